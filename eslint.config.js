@@ -1,0 +1,58 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+// A folder imports only from the folders before it.
+const layers = [
+  'model',
+  'codecs',
+  'checker',
+  'fuzzer',
+  'proxy',
+  'targets',
+  'compose',
+  'campaign',
+  'report',
+  'api',
+  'cli',
+];
+const freeOfIo = ['model', 'codecs', 'checker', 'fuzzer'];
+
+function importRules(layer, position) {
+  const later = layers.slice(position + 1);
+  const patterns = [];
+  if (later.length > 0) {
+    patterns.push({
+      regex: `^(\\.\\./)+(${later.join('|')})/`,
+      message: `${layer}/ may import only from the folders before it: ${layers.join(', ')}.`,
+    });
+  }
+  if (freeOfIo.includes(layer)) {
+    patterns.push({ regex: '^node:(?!assert|crypto|util|zlib)', message: `${layer}/ does no I/O.` });
+  }
+  return { files: [`${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
+export default defineConfig(
+  { ignores: ['dist', 'conan-runs', '.tools'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
+  {
+    files: layers.map((layer) => `${layer}/**/*.ts`),
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-non-null-assertion': 'error',
+      '@typescript-eslint/no-unnecessary-condition': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+      'max-lines-per-function': ['error', 70],
+    },
+  },
+  layers.map(importRules),
+);

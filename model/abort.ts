@@ -1,0 +1,20 @@
+/** Aborts `controller` when `signal` aborts, until the returned function is called. */
+export function forward(signal: AbortSignal, controller: AbortController): () => void {
+  const abort = (): void => controller.abort(signal.reason);
+  if (signal.aborted) abort();
+  signal.addEventListener('abort', abort);
+  return () => signal.removeEventListener('abort', abort);
+}
+
+export function aborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) =>
+    signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
+  );
+}
+
+/** The result of `work`, unless the signal aborts first: then its reason is thrown. */
+export async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  await Promise.race([work.catch(() => undefined), aborted(signal)]);
+  signal.throwIfAborted();
+  return work;
+}

@@ -1,0 +1,28 @@
+export const RUNTIMES = ['docker', 'local'] as const;
+
+export type RuntimeName = (typeof RUNTIMES)[number];
+
+/** The cluster's own timers, by which our deadlines and the fuzzer's times are scaled. */
+export interface Timeouts {
+  readonly heartbeatMs: number;
+  readonly electionMs: number;
+}
+
+export interface Endpoint {
+  readonly address: string;
+  readonly port: number;
+}
+
+/** One way in which one member can dial another: one network, one peer port. */
+export interface Link {
+  readonly dialer: string;
+  readonly listener: string;
+  readonly dialerAddress: string;
+  /** Where the dialer believes that it connects. */
+  readonly peer: Endpoint;
+  /**
+   * Where it really connects. The port is the link's own, so it tells the proxy who dialled whom;
+   * the proxy dials the listener on the same port, which tells the listener's rules whom to show.
+   */
+  readonly proxy: Endpoint;
+}

@@ -1,0 +1,49 @@
+const REQUEST_CLASSES = [
+  'append',
+  'empty-append',
+  'heartbeat',
+  'pre-vote',
+  'vote',
+  'snapshot',
+  'read-index',
+  'proposal',
+  'transfer',
+] as const;
+
+/** What a message is for, in words that hold for every protocol. */
+export const MESSAGE_CLASSES = [
+  ...REQUEST_CLASSES,
+  ...REQUEST_CLASSES.map((name) => `${name}-reply` as const),
+  'other',
+] as const;
+
+export type MessageClass = (typeof MESSAGE_CLASSES)[number];
+
+export const MAX_UINT64 = 2n ** 64n - 1n;
+
+export interface LogEntry {
+  readonly index: bigint;
+  readonly term: bigint;
+  readonly data: Uint8Array;
+}
+
+/** Native fields for the trace. Every uint64 is a decimal string. */
+export type Fields = Record<string, string | number | boolean>;
+
+/** A peer message as its sender wrote it. */
+export interface Message {
+  readonly class: MessageClass;
+  /** The protocol's own name for it. */
+  readonly type: string;
+  /** Absent where the message has no term to read or rewrite. */
+  readonly term?: bigint;
+  /** The consensus group, where one transport carries several. */
+  readonly group: string;
+  /** The protocol's own names for the two ends; the proxy knows them by service name instead. */
+  readonly sender: string;
+  readonly receiver: string;
+  /** A reply that refuses its request. */
+  readonly rejected: boolean;
+  readonly entries: readonly LogEntry[];
+  readonly fields: Fields;
+}

@@ -1,0 +1,20 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+const MOST_NAMES_LISTED = 16;
+
+/** Finds a name as people type it: an exact match first, then in any letter case. */
+export function findName<Name extends string>(typed: string, known: readonly Name[]): Name | undefined {
+  return (
+    known.find((name) => name === typed) ?? known.find((name) => name.toLowerCase() === typed.toLowerCase())
+  );
+}
+
+/** Says that a name is unknown, and suggests the nearest one. */
+export function unknownName(what: string, typed: string, known: readonly string[]): string {
+  const problem = `unknown ${what} "${typed}"`;
+  if (known.length === 0) return problem;
+  const nearest = closest(typed.toLowerCase(), known);
+  const isNear = distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, typed.length / 2);
+  if (isNear || known.length > MOST_NAMES_LISTED) return `${problem}; did you mean "${nearest}"?`;
+  return `${problem}; expected one of ${known.join(', ')}`;
+}

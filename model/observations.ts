@@ -1,0 +1,47 @@
+/** What a round leaves for the oracles to judge. */
+import type { HistoryEvent } from './history.ts';
+import type { FaultModel } from './sequence.ts';
+import type { StateRecord } from './trace.ts';
+
+/** A member that died by itself, or printed what only a dying program prints. */
+export interface Crash {
+  readonly node: string;
+  /** Absent if the process was still alive at the end. */
+  exitCode?: number;
+  /** The line that announced it, if there was one. */
+  readonly fatalLine?: string;
+  /** The output from that line on, or else the last lines before the exit. */
+  readonly output: string[];
+}
+
+export interface NodeStatus {
+  /** Whether the node itself believes that it leads. */
+  readonly leads: boolean;
+  readonly term: string;
+}
+
+/** One member after healing. What it would not tell us is absent, and `error` says why. */
+export interface Replica {
+  readonly node: string;
+  readonly status?: NodeStatus;
+  /** Its own copy of the workload's keys, once that copy held the marker write. */
+  readonly values?: Readonly<Record<string, number>>;
+  readonly error?: string;
+}
+
+export interface Aftermath {
+  /** Whether any write was acknowledged after healing. */
+  readonly committed: boolean;
+  readonly waitedMs: number;
+  readonly replicas: readonly Replica[];
+}
+
+export interface Observations {
+  /** Each node's first message as leader of each term. */
+  readonly leaders: readonly StateRecord[];
+  readonly crashes: readonly Crash[];
+  readonly history: readonly HistoryEvent[];
+  /** Absent where there was no workload, or the round was cut short. */
+  readonly aftermath?: Aftermath;
+  readonly model: FaultModel;
+}

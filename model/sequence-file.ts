@@ -1,0 +1,97 @@
+/** Sequence files and finding files. A finding file is a sequence file that also says how to replay it. */
+import { Document, isMap, isSeq } from 'yaml';
+import { z } from 'zod';
+import { RUNTIMES } from './cluster.ts';
+import type { RuntimeName } from './cluster.ts';
+import { formatDuration } from './duration.ts';
+import { ORACLES } from './finding.ts';
+import type { BriefFinding } from './finding.ts';
+import { integer, mapping, oneOf, scalar, text } from './schemas.ts';
+import { stepsSchema } from './sequence-schema.ts';
+import type { Vocabulary } from './sequence-schema.ts';
+import { FAULT_MODELS } from './sequence.ts';
+import type { Fault, Sequence, Step, Trigger } from './sequence.ts';
+import type { YamlFile } from './yaml-file.ts';
+
+const VERSION = 1;
+
+export const MAX_SEED = 2 ** 32 - 1;
+
+export interface ReplaySettings {
+  /** Relative to the file's own folder. */
+  readonly compose?: readonly string[];
+  readonly runtime?: RuntimeName;
+  readonly workload?: string;
+  readonly seed?: number;
+  readonly seen?: readonly BriefFinding[];
+}
+
+const header = {
+  version: scalar(`${VERSION}, the only version that this release reads`, (typed) =>
+    typed === String(VERSION) ? VERSION : undefined,
+  ),
+  compose: z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)).optional(),
+  runtime: oneOf('runtime', RUNTIMES).optional(),
+  workload: text.optional(),
+  seed: integer(0, MAX_SEED).optional(),
+  seen: z
+    .array(
+      mapping({
+        oracle: oneOf('oracle', ORACLES),
+        check: text,
+        summary: text,
+        model: oneOf('model', FAULT_MODELS),
+      }),
+    )
+    .optional(),
+};
+
+/** Reads all but the steps, which cannot be checked before the cluster is known. */
+export function readReplaySettings(file: YamlFile): ReplaySettings {
+  return file.read(mapping({ ...header, steps: z.array(z.unknown()) }));
+}
+
+export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
+  return file.read(mapping({ ...header, steps: stepsSchema(vocabulary) })).steps;
+}
+
+export function formatSequenceFile(sequence: Sequence, settings: ReplaySettings = {}): string {
+  const document = new Document({ version: VERSION, ...settings });
+  const steps = sequence.map((step) => {
+    const node = document.createNode(writeStep(step), { aliasDuplicateObjects: false });
+    for (const { value } of node.items) if (isMap(value) || isSeq(value)) value.flow = true;
+    return node;
+  });
+  document.set('steps', document.createNode(steps));
+  return document.toString({ lineWidth: 0 });
+}
+
+/** A step as a file spells it. */
+export function writeStep({ when, times, inject }: Step): Record<string, unknown> {
+  return { when: writeTrigger(when), ...(times > 1 && { times }), inject: inject.map(writeFault) };
+}
+
+function writeTrigger(when: Trigger): unknown {
+  switch (when.kind) {
+    case 'message':
+      return { at: when.at, message: when.message, from: when.from, to: when.to };
+    case 'after':
+      return { after: formatDuration(when.ms) };
+    case 'event':
+      return { event: when.event };
+  }
+}
+
+function writeFault(fault: Fault): unknown {
+  if (fault.kind === 'drop') return 'drop';
+  if (fault.kind === 'delay') return { delay: formatDuration(fault.ms) };
+  if (fault.kind === 'term') {
+    const amount = Number(fault.amount);
+    return { term: { [fault.change]: Number.isSafeInteger(amount) ? amount : fault.amount } };
+  }
+  const target = { node: fault.node, as: fault.as };
+  if (fault.kind === 'restart') return { restart: target };
+  const strength =
+    fault.kind === 'network-loss' ? { percent: fault.percent } : { delay: formatDuration(fault.ms) };
+  return { [fault.kind]: { ...target, ...strength, for: formatDuration(fault.forMs) } };
+}

@@ -1,0 +1,99 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import type { Document, Pair, YAMLMap } from 'yaml';
+import type { z } from 'zod';
+import { InputError, messageOf } from './errors.ts';
+
+export type Path = readonly PropertyKey[];
+
+/** Compose files alias one block from every service, so the library's default of 100 is too low. */
+const MOST_ALIAS_USES = 10_000;
+
+/** A parsed YAML file that can say on which line any of its values stands. Integers are `bigint`. */
+export class YamlFile {
+  readonly data: unknown;
+  readonly #document: Document;
+  readonly #lines = new LineCounter();
+
+  constructor(
+    readonly name: string,
+    text: string,
+  ) {
+    const options = { intAsBigInt: true, merge: true, prettyErrors: false, lineCounter: this.#lines };
+    this.#document = parseDocument(text, options);
+    const [problem] = [...this.#document.errors, ...this.#document.warnings];
+    if (problem)
+      throw new InputError(`${name}:${this.#lines.linePos(problem.pos[0]).line}: ${problem.message}`);
+    try {
+      this.data = this.#document.toJS({ maxAliasCount: MOST_ALIAS_USES });
+    } catch (error) {
+      throw new InputError(`${name}: ${messageOf(error)}`);
+    }
+  }
+
+  /** Checks `data` against a schema. The error names the line of the most telling problem. */
+  read<Value>(schema: z.ZodType<Value>, data: unknown = this.data): Value {
+    const result = schema.safeParse(data, { error: describeWrongType });
+    if (result.success) return result.data;
+    // A misspelt key also shows up as a missing one, and the misspelling is the cause.
+    const { issues } = result.error;
+    const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+    if (issue?.code === 'unrecognized_keys')
+      throw this.error([...issue.path, ...issue.keys.slice(0, 1)], issue.message);
+    const key = issue?.path.findLast((part) => typeof part === 'string');
+    throw this.error(
+      issue?.path ?? [],
+      `${key === undefined ? '' : `${key}: `}${issue?.message ?? 'invalid'}`,
+    );
+  }
+
+  error(path: Path, cause: string): InputError {
+    return new InputError(`${this.name}:${this.locate(path).line}: ${cause}`);
+  }
+
+  /** The line of the deepest part of `path` that the file has, and how many parts that is. */
+  locate(path: Path): { line: number; depth: number } {
+    let node: unknown = this.#document.contents;
+    let offset = startOf(node) ?? 0;
+    let depth = 0;
+    for (const part of path) {
+      const parent = this.#resolve(node);
+      const pair = isMap(parent) ? this.#findPair(parent, String(part)) : undefined;
+      node = isSeq(parent) && typeof part === 'number' ? parent.items[part] : pair?.value;
+      const start = startOf(pair?.key ?? node);
+      if (start === undefined) break;
+      offset = start;
+      depth++;
+    }
+    return { line: Math.max(1, this.#lines.linePos(offset).line), depth };
+  }
+
+  #resolve(node: unknown): unknown {
+    return isAlias(node) ? node.resolve(this.#document) : node;
+  }
+
+  #findPair(map: YAMLMap, key: string): Pair | undefined {
+    const named = (name: string): Pair | undefined =>
+      map.items.find((pair) => isScalar(pair.key) && pair.key.source === name);
+    const merged = this.#resolve(named('<<')?.value);
+    const bases = (isSeq(merged) ? merged.items : [merged]).map((base) => this.#resolve(base)).filter(isMap);
+    return named(key) ?? bases.map((base) => this.#findPair(base, key)).find(Boolean);
+  }
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  object: 'a mapping',
+  record: 'a mapping',
+  array: 'a list',
+  string: 'text',
+};
+
+function describeWrongType(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return 'is missing';
+  return issue.code === 'invalid_type'
+    ? `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}`
+    : undefined;
+}
