@@ -1,0 +1,75 @@
+import type { Message } from '../model/message.ts';
+import type { Transport } from '../model/sequence.ts';
+
+export type Side = 'dialer' | 'listener';
+
+/** What to do with the connection's two sockets. */
+export interface Output {
+  /** Bytes for the other side. */
+  readonly forward?: readonly Buffer[];
+  /** Bytes for the side that sent the piece. */
+  readonly reply?: Buffer;
+  /** End the connection, because nothing valid can follow. */
+  readonly close?: boolean;
+}
+
+export interface Rewrite {
+  readonly term: bigint;
+}
+
+/** A message on the wire. Exactly one of `deliver` and `drop` is called, or neither if the connection dies. */
+export interface Frame {
+  readonly kind: 'message';
+  readonly size: number;
+  readonly message: Message;
+  /** A streamed body follows, as passages up to one that `endsBody`. */
+  readonly hasBody?: boolean;
+  deliver(rewrite?: Rewrite): Output;
+  drop(): Output;
+}
+
+/** Bytes that are no message. A `keepalive` may pass held messages; other `bytes` keep their place. */
+export interface Passage {
+  readonly kind: 'bytes' | 'keepalive';
+  readonly size: number;
+  readonly endsBody?: boolean;
+  /** Why the codec gave up on the rest of this direction. */
+  readonly warning?: string;
+  deliver(): Output;
+}
+
+/**
+ * Pieces encode themselves only when they are delivered, because what is valid then depends on what
+ * the receiver was given before. Delivered in order and unchanged, they give back the input exactly.
+ */
+export type Piece = Frame | Passage;
+
+/** Reads one direction of a connection. */
+export interface Decoder {
+  write(bytes: Buffer): Piece[];
+  /** The sender has closed: returns whatever is left of an unfinished frame. */
+  end(): Piece[];
+}
+
+export interface ConnectionContext {
+  /**
+   * Set while a cluster whose members all start together has sent no message yet. A codec may then turn away
+   * start-up requests that would only time out, as a peer that is not yet listening would.
+   */
+  readonly isBootstrapping?: boolean;
+}
+
+/** A protocol, as a state machine for one connection with no sockets or timers. */
+export interface Codec extends Transport {
+  readonly name: string;
+  readonly nativeTypes: readonly string[];
+  open(context?: ConnectionContext): Record<Side, Decoder>;
+}
+
+export function sizeOf(buffers: readonly Buffer[]): number {
+  return buffers.reduce((sum, buffer) => sum + buffer.length, 0);
+}
+
+export function verbatim(raw: readonly Buffer[]): Passage {
+  return { kind: 'bytes', size: sizeOf(raw), deliver: () => ({ forward: raw }) };
+}

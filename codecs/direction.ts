@@ -1,0 +1,51 @@
+import { messageOf } from '../model/errors.ts';
+import { sizeOf } from './codec.ts';
+import type { Decoder, Passage, Piece } from './codec.ts';
+import { Input } from './input.ts';
+import type { Parser } from './input.ts';
+
+/** Runs a parser over one direction of a connection. From the first thing that it cannot read, bytes pass as they are. */
+export class Direction implements Decoder {
+  readonly input = new Input();
+  /**
+   * Set while the receiver's idea of the stream differs from the sender's. Raw bytes would then be
+   * misread, so the connection is closed instead: the proxy must never cause the bug.
+   */
+  diverged = false;
+  #parser: Parser<never> | undefined;
+  #pieces: Piece[] = [];
+
+  constructor(parse: (direction: Direction) => Parser<never>) {
+    this.#parser = parse(this);
+  }
+
+  emit(piece: Piece): void {
+    this.#pieces.push(piece);
+  }
+
+  write(bytes: Buffer): Piece[] {
+    this.input.push(bytes);
+    if (!this.#parser) return this.end();
+    try {
+      this.#parser.next();
+    } catch (error) {
+      this.#parser = undefined;
+      this.emit({ ...this.#unread(), warning: messageOf(error) });
+    }
+    return this.#pieces.splice(0);
+  }
+
+  end(): Piece[] {
+    const rest = this.#unread();
+    return rest.size > 0 ? [rest] : [];
+  }
+
+  #unread(): Passage {
+    const raw = this.input.cutAll();
+    return {
+      kind: 'bytes',
+      size: sizeOf(raw),
+      deliver: () => (this.diverged ? { close: true } : { forward: raw }),
+    };
+  }
+}

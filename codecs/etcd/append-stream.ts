@@ -1,0 +1,96 @@
+import { take } from '../input.ts';
+import type { ByteSource, Parser } from '../input.ts';
+import { LONGEST_FRAME, readSized, readUint64, sized, uint64 } from './framing.ts';
+import { decodeEntry, decodeMessage, encodeAppend, MSG_APP, withTerm } from './raftpb.ts';
+import type { RaftEntry, RaftMessage } from './raftpb.ts';
+import type { StreamFormat, StreamFrame } from './stream-format.ts';
+
+const LINK_HEARTBEAT = 0;
+const COMPACT = 1;
+const FULL = 2;
+
+/** etcd batches a megabyte of entries at most, so no real frame comes near this. */
+const MOST_ENTRIES = 1_000_000;
+
+interface LogPosition {
+  readonly term: bigint;
+  readonly index: bigint;
+}
+
+function positionAfterFull({ term, index, entries }: RaftMessage): LogPosition {
+  return { term, index: entries.at(-1)?.index ?? index };
+}
+
+/**
+ * msgappv2. A compact frame leaves out term and index, which the receiver takes from the frames before it.
+ * So one position follows what the sender wrote and another what the receiver was given, and a compact
+ * frame that the receiver would misread goes out as a full one.
+ */
+export class AppendStream implements StreamFormat {
+  #sent: LogPosition = { term: 0n, index: 0n };
+  #received: LogPosition = this.#sent;
+
+  constructor(private readonly ends: { readonly from: bigint; readonly to: bigint }) {}
+
+  *read(source: ByteSource): Parser<StreamFrame> {
+    const tag = (yield* take(source, 1)).readUInt8();
+    if (tag === LINK_HEARTBEAT) return { content: () => [Buffer.of(LINK_HEARTBEAT)] };
+    if (tag === COMPACT) return yield* this.#readCompact(source);
+    if (tag === FULL) return yield* this.#readFull(source);
+    throw new Error(`a msgappv2 frame has the unknown tag ${tag}`);
+  }
+
+  *#readFull(source: ByteSource): Parser<StreamFrame> {
+    const encoded = yield* readSized(source);
+    const message = decodeMessage(encoded);
+    this.#sent = positionAfterFull(message);
+    return {
+      raft: { message, kind: 'full' },
+      content: () => [Buffer.of(FULL), ...sized(encoded)],
+      recode: (rewrite) => {
+        this.#received = positionAfterFull({ ...message, ...rewrite });
+        return rewrite && [Buffer.of(FULL), ...sized(withTerm(encoded, rewrite.term))];
+      },
+    };
+  }
+
+  *#readCompact(source: ByteSource): Parser<StreamFrame> {
+    const entries = yield* readEntries(source);
+    const commit = yield* readUint64(source);
+    const { term, index } = this.#sent;
+    const next = { term, index: BigInt.asUintN(64, index + BigInt(entries.length)) };
+    this.#sent = next;
+    const header = { type: MSG_APP, ...this.ends, reject: false, rejectHint: 0n };
+    const message: RaftMessage = { ...header, term, logTerm: term, index, entries, commit };
+    return {
+      raft: { message, kind: 'compact' },
+      content: () => [
+        Buffer.of(COMPACT),
+        uint64(entries.length),
+        ...entries.flatMap(({ encoded }) => sized(encoded)),
+        uint64(commit),
+      ],
+      recode: (rewrite) => {
+        if (!rewrite && this.#received.term === term && this.#received.index === index) {
+          this.#received = next;
+          return undefined;
+        }
+        const intended = { ...message, ...rewrite };
+        this.#received = positionAfterFull(intended);
+        return [Buffer.of(FULL), ...sized(encodeAppend(intended))];
+      },
+    };
+  }
+}
+
+function* readEntries(source: ByteSource): Parser<RaftEntry[]> {
+  const count = yield* readUint64(source);
+  if (count > MOST_ENTRIES) throw new Error(`a msgappv2 frame claims ${count} entries`);
+  const entries: RaftEntry[] = [];
+  for (let allowance = LONGEST_FRAME; entries.length < count;) {
+    const encoded = yield* readSized(source, allowance);
+    allowance -= encoded.length;
+    entries.push(decodeEntry(encoded));
+  }
+  return entries;
+}

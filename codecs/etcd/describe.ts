@@ -1,0 +1,55 @@
+import type { Fields, Message, MessageClass } from '../../model/message.ts';
+import { MSG_APP } from './raftpb.ts';
+import type { RaftMessage } from './raftpb.ts';
+
+/** The types that travel between nodes. */
+const TYPES = new Map<number, readonly [type: string, MessageClass]>([
+  [2, ['MsgProp', 'proposal']],
+  [3, ['MsgApp', 'append']],
+  [4, ['MsgAppResp', 'append-reply']],
+  [5, ['MsgVote', 'vote']],
+  [6, ['MsgVoteResp', 'vote-reply']],
+  [7, ['MsgSnap', 'snapshot']],
+  [8, ['MsgHeartbeat', 'heartbeat']],
+  [9, ['MsgHeartbeatResp', 'heartbeat-reply']],
+  [13, ['MsgTransferLeader', 'transfer']],
+  [14, ['MsgTimeoutNow', 'transfer']],
+  [15, ['MsgReadIndex', 'read-index']],
+  [16, ['MsgReadIndexResp', 'read-index-reply']],
+  [17, ['MsgPreVote', 'pre-vote']],
+  [18, ['MsgPreVoteResp', 'pre-vote-reply']],
+]);
+
+export const NATIVE_TYPES = [...TYPES.values()].map(([type]) => type);
+
+export type FrameKind = 'message' | 'full' | 'compact' | 'pipeline' | 'snapshot';
+
+export function describe(raft: RaftMessage, frame: FrameKind, group: string): Message {
+  const [type, messageClass] = TYPES.get(raft.type) ?? [`Msg${raft.type}`, 'other'];
+  const fields: Fields = {
+    frame,
+    from: String(raft.from),
+    to: String(raft.to),
+    index: String(raft.index),
+    logTerm: String(raft.logTerm),
+    commit: String(raft.commit),
+    reject: raft.reject,
+  };
+  if (raft.reject) fields.rejectHint = String(raft.rejectHint);
+  if (raft.context) fields.context = raft.context.toString('hex');
+  if (raft.snapshot) {
+    fields.snapshotIndex = String(raft.snapshot.index);
+    fields.snapshotTerm = String(raft.snapshot.term);
+  }
+  return {
+    class: raft.type === MSG_APP && raft.entries.length === 0 ? 'empty-append' : messageClass,
+    type,
+    term: raft.term,
+    group,
+    sender: raft.from.toString(16),
+    receiver: raft.to.toString(16),
+    rejected: raft.reject,
+    entries: raft.entries,
+    fields,
+  };
+}

@@ -1,0 +1,24 @@
+import { verbatim } from '../codec.ts';
+import type { Direction } from '../direction.ts';
+import type { Parser } from '../input.ts';
+import { ChunkReader } from './chunked.ts';
+import { framingOf } from './head.ts';
+import type { Head } from './head.ts';
+
+/** Passes on a head that was just read, and its body as it arrives. */
+export function* passThrough(head: Head, direction: Direction): Parser<void> {
+  const { input } = direction;
+  const flush = (): void => direction.emit(verbatim(input.cut()));
+  const framing = framingOf(head);
+  flush();
+  if (framing === 'chunked') {
+    const body = new ChunkReader(input);
+    while (yield* body.hasMore()) {
+      yield* body.takeSome(Infinity);
+      flush();
+    }
+    flush();
+  } else {
+    for (let missing = framing; missing > 0; flush()) missing -= (yield* input.takeSome(missing)).length;
+  }
+}

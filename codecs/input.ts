@@ -1,0 +1,72 @@
+/** A parser reads top to bottom, and yields whenever it must wait for more bytes. */
+export type Parser<Result> = Generator<undefined, Result, undefined>;
+
+export interface ByteSource {
+  /** Waits for at least one byte, and takes at most `limit`. */
+  takeSome(limit: number): Parser<Buffer>;
+}
+
+/** Waits for exactly `count` bytes. They are copied only if they arrived in parts. */
+export function* take(source: ByteSource, count: number): Parser<Buffer> {
+  const parts: Buffer[] = [];
+  for (let missing = count; missing > 0;) {
+    const part = yield* source.takeSome(missing);
+    if (part.length === count) return part;
+    parts.push(part);
+    missing -= part.length;
+  }
+  return Buffer.concat(parts);
+}
+
+const LINE_FEED = 0x0a;
+
+/** The bytes of one direction of a connection. It remembers what was read, so that it can be forwarded as it came. */
+export class Input implements ByteSource {
+  #current: Buffer = Buffer.alloc(0);
+  #offset = 0;
+  /** Read since the last cut: earlier buffers, then `#current` from `#cutOffset` to `#offset`. */
+  #uncut: Buffer[] = [];
+  #cutOffset = 0;
+
+  /** Supplies more bytes to a parser that is waiting, and so has read all the earlier ones. */
+  push(bytes: Buffer): void {
+    this.#uncut = this.cutAll();
+    this.#current = bytes;
+    this.#offset = this.#cutOffset = 0;
+  }
+
+  *takeSome(limit: number): Parser<Buffer> {
+    while (this.#offset === this.#current.length) yield;
+    const bytes = this.#current.subarray(this.#offset, this.#offset + limit);
+    this.#offset += bytes.length;
+    return bytes;
+  }
+
+  /** Takes one line, with its ending. */
+  *takeLine(limit: number): Parser<string> {
+    let line = '';
+    while (!line.endsWith('\n')) {
+      while (this.#offset === this.#current.length) yield;
+      const end = this.#current.indexOf(LINE_FEED, this.#offset) + 1 || this.#current.length;
+      if (line.length + end - this.#offset > limit) throw new Error(`a line is longer than ${limit} bytes`);
+      line += this.#current.toString('latin1', this.#offset, end);
+      this.#offset = end;
+    }
+    return line;
+  }
+
+  /** The bytes that were read since the last cut. */
+  cut(): Buffer[] {
+    const raw = this.#uncut;
+    if (this.#offset > this.#cutOffset) raw.push(this.#current.subarray(this.#cutOffset, this.#offset));
+    this.#uncut = [];
+    this.#cutOffset = this.#offset;
+    return raw;
+  }
+
+  /** The same, and the unread bytes too. */
+  cutAll(): Buffer[] {
+    this.#offset = this.#current.length;
+    return this.cut();
+  }
+}
