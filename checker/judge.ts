@@ -1,0 +1,24 @@
+import type { Finding } from '../model/finding.ts';
+import type { Observations } from '../model/observations.ts';
+import { checkCrashes } from './crashes.ts';
+import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
+import { checkAcknowledgedWrites } from './lost-writes.ts';
+import type { Check } from './oracle.ts';
+import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
+import { checkWriteAfterHealing } from './service.ts';
+
+const SAFETY: readonly Check[] = [
+  checkCrashes,
+  checkOneLeaderPerTerm,
+  checkAcknowledgedWrites,
+  checkReplicasAgree,
+];
+const LIVENESS: readonly Check[] = [checkWriteAfterHealing, checkLeaderAfterHealing, checkReplicasCatchUp];
+
+export function judge(observations: Observations): Finding[] {
+  // A crash explains any stall that follows it, and one defect should be one finding.
+  const checks = observations.crashes.length > 0 ? SAFETY : [...SAFETY, ...LIVENESS];
+  return checks
+    .flatMap((check) => check(observations))
+    .map(({ evidence, ...violation }) => ({ ...violation, model: observations.model, evidence }));
+}

@@ -1,0 +1,119 @@
+import type { Timeouts } from '../model/cluster.ts';
+import { MAX_UINT64 } from '../model/message.ts';
+import type { MessageClass } from '../model/message.ts';
+import { isStronger, MESSAGE_FAULTS, misfit, modelOf, rolesOf, TRIGGER_POINTS } from '../model/sequence.ts';
+import type { Fault, FaultKind, FaultModel, Sequence, Step, Transport, Trigger } from '../model/sequence.ts';
+import type { Random } from './random.ts';
+
+/** All that the fuzzer knows of a cluster, and what it may do to it. */
+export interface SearchSpace {
+  readonly nodeCount: number;
+  readonly timeouts: Timeouts;
+  readonly transport: Transport;
+  readonly strongestModel: FaultModel;
+  readonly faults: readonly FaultKind[];
+}
+
+export const MOST_STEPS = 12;
+export const MOST_FAULTS_IN_A_STEP = 3;
+const MOST_FIRST_STEPS = 6;
+
+/** The steady traffic of a working cluster. A step that waited for anything rarer would block all the steps behind it. */
+const FROM_LEADER: readonly MessageClass[] = ['append', 'heartbeat'];
+const TO_LEADER: readonly MessageClass[] = ['append-reply', 'heartbeat-reply'];
+
+/** Where 64-bit arithmetic goes wrong: the two values at each end of the range, and each side of the sign bit. */
+const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];
+const LARGEST_SMALL_STEP = 5;
+
+/** Draws the parts of fault sequences. It names nodes by role alone, since another node may lead the next round. */
+export class Generator {
+  constructor(
+    private readonly space: SearchSpace,
+    readonly random: Random,
+  ) {}
+
+  sequence(): Sequence {
+    return Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());
+  }
+
+  step(): Step {
+    const when = this.trigger();
+    return { when, times: this.times(), inject: [this.fault(when)] };
+  }
+
+  /** A trigger at which some fault is allowed, and at which all of `faults` are. */
+  trigger(faults: readonly Fault[] = []): Trigger {
+    const fitting = this.#triggers().filter(
+      (when) => this.#kindsAt(when).length > 0 && faults.every(({ kind }) => this.allows(kind, when)),
+    );
+    return this.random.pick(fitting);
+  }
+
+  /** Mostly once; sometimes as often as a broadcast or two takes. */
+  times(): number {
+    return this.random.chance(0.7) ? 1 : this.random.integer(2, 2 * this.space.nodeCount);
+  }
+
+  fault(when: Trigger, kind: FaultKind = this.#kind(when)): Fault {
+    const { random } = this;
+    const node = (): string => (random.chance(0.5) ? 'leader' : random.pick(rolesOf(this.space.nodeCount)));
+    switch (kind) {
+      case 'drop':
+        return { kind };
+      case 'delay':
+        return { kind, ms: this.#delayMs() };
+      case 'term':
+        if (random.chance(0.5)) return { kind, change: 'set', amount: String(random.pick(BOUNDARIES)) };
+        return {
+          kind,
+          change: 'add',
+          amount: String(random.pick([-1, 1]) * random.integer(1, LARGEST_SMALL_STEP)),
+        };
+      case 'restart':
+        return { kind, node: node() };
+      case 'network-loss':
+        return { kind, node: node(), percent: random.integer(1, 100), forMs: this.#spellMs() };
+      case 'network-delay':
+        return { kind, node: node(), ms: this.#delayMs(), forMs: this.#spellMs() };
+    }
+  }
+
+  allows(kind: FaultKind, when: Trigger): boolean {
+    const { transport, strongestModel } = this.space;
+    return misfit(kind, when) === undefined && !isStronger(modelOf(kind, when, transport), strongestModel);
+  }
+
+  /** Whether any fault at all is allowed. */
+  get isUsable(): boolean {
+    return this.#triggers().some((when) => this.#kindsAt(when).length > 0);
+  }
+
+  #triggers(): Trigger[] {
+    return TRIGGER_POINTS.flatMap((at) => {
+      const classes = /leader-send|follower-receive/.test(at) ? FROM_LEADER : TO_LEADER;
+      return classes.map((message): Trigger => ({ kind: 'message', at, message }));
+    });
+  }
+
+  /** A message fault is drawn twice as often as a system fault, which costs the round seconds. */
+  #kind(when: Trigger): FaultKind {
+    const kinds = this.#kindsAt(when);
+    return this.random.pick([...kinds, ...kinds.filter((kind) => MESSAGE_FAULTS.includes(kind))]);
+  }
+
+  #kindsAt(when: Trigger): FaultKind[] {
+    return this.space.faults.filter((kind) => this.allows(kind, when));
+  }
+
+  /** From barely noticed to long enough for an election. */
+  #delayMs(): number {
+    const { heartbeatMs, electionMs } = this.space.timeouts;
+    return Math.round(this.random.logUniform(heartbeatMs, 2.5 * electionMs));
+  }
+
+  #spellMs(): number {
+    const { electionMs } = this.space.timeouts;
+    return this.random.integer(electionMs, 4 * electionMs);
+  }
+}
