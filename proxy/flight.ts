@@ -1,0 +1,11 @@
+import type { Frame, Rewrite } from '../codecs/codec.ts';
+import type { MessageRecord } from '../model/trace.ts';
+import type { Passing } from './cursor.ts';
+
+/** One message on its way through the proxy, with what the faults so far have decided for it. */
+export interface Flight extends Passing {
+  readonly frame: Frame;
+  readonly record: MessageRecord;
+  rewrite?: Rewrite;
+  isDropped?: boolean;
+}

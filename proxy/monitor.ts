@@ -1,0 +1,95 @@
+import type { Message } from '../model/message.ts';
+import type { StateChange } from '../model/trace.ts';
+
+/** The state changes that can be read from any protocol's messages, with their weights in a round's fitness. */
+export const WIRE_POINTS = {
+  term: 2,
+  'pre-vote': 1,
+  election: 3,
+  leader: 5,
+  'step-down': 4,
+  rejection: 1,
+  snapshot: 4,
+};
+
+type WirePoint = keyof typeof WIRE_POINTS;
+
+interface NodeState {
+  term: bigint;
+  /** Whether it last acted as leader. */
+  leads: boolean;
+  /** The last term for which each point was reported, since a broadcast is one change and not one a peer. */
+  readonly reported: Map<WirePoint, bigint>;
+  readonly termsLed: Set<bigint>;
+}
+
+/** Infers each node's role and term from what it sends, before any rewrite. */
+export class Monitor {
+  readonly #nodes = new Map<string, NodeState>();
+  #leader: string | undefined;
+
+  constructor(private readonly report: (change: StateChange) => void) {}
+
+  /** The node that was most recently seen to win a term. */
+  get leader(): string | undefined {
+    return this.#leader;
+  }
+
+  leads(node: string): boolean {
+    return this.#stateOf(node).leads;
+  }
+
+  /** A process that starts again starts as a follower. */
+  restarted(node: string): void {
+    this.#stateOf(node).leads = false;
+  }
+
+  observe(node: string, message: Message): void {
+    const { term } = message;
+    // Term 0 marks a message that is forwarded for a client.
+    if (term === undefined || term === 0n) return;
+    const state = this.#stateOf(node);
+    const report = (point: WirePoint): void =>
+      this.report({ node, point, source: 'wire', term: String(term), group: message.group });
+    const reportOnce = (point: WirePoint): void => {
+      if (state.reported.get(point) !== term) report(point);
+      state.reported.set(point, term);
+    };
+
+    // A pre-vote, and a reply that grants it, carry a term that nobody holds yet.
+    const isProspective = message.class === 'pre-vote' || message.class === 'pre-vote-reply';
+    if (term > state.term && state.leads && message.class !== 'pre-vote-reply') {
+      state.leads = false;
+      report('step-down');
+    }
+    if (term > state.term && !isProspective) {
+      state.term = term;
+      report('term');
+    }
+
+    if (message.class === 'pre-vote') reportOnce('pre-vote');
+    if (message.class === 'vote') reportOnce('election');
+    if (message.class === 'append-reply' && message.rejected) report('rejection');
+    if (message.class === 'snapshot') report('snapshot');
+    if (isFromLeader(message) && !state.termsLed.has(term)) {
+      state.termsLed.add(term);
+      // Connections are not ordered against each other, so a claim may arrive after its term is over.
+      if (term === state.term) {
+        state.leads = true;
+        this.#leader = node;
+      }
+      report('leader');
+    }
+  }
+
+  #stateOf(node: string): NodeState {
+    let state = this.#nodes.get(node);
+    if (!state)
+      this.#nodes.set(node, (state = { term: 0n, leads: false, reported: new Map(), termsLed: new Set() }));
+    return state;
+  }
+}
+
+function isFromLeader(message: Message): boolean {
+  return ['append', 'empty-append', 'heartbeat', 'snapshot'].includes(message.class);
+}

@@ -1,0 +1,177 @@
+import type { Socket } from 'node:net';
+import type { Decoder, Frame, Output, Passage, Piece } from '../codecs/codec.ts';
+import type { Flight } from './flight.ts';
+import { after, Lane } from './lane.ts';
+import type { Wait } from './lane.ts';
+
+/** Held messages wait here and not in the sender's socket, whose writes time out. Beyond this much, the sender does wait. */
+const MOST_HELD_BYTES = 16 * 1024 * 1024;
+
+/** What a pipe asks of the rest of the proxy. */
+export interface Traffic {
+  /** A message was read. */
+  sight(frame: Frame, pipe: Pipe): Flight;
+  /** Takes a message through its trigger points, and ends with `pipe.deliver`. */
+  carry(flight: Flight, pipe: Pipe): void;
+  settle(flight: Flight, wasDelivered: boolean): void;
+  latencyOf(node: string): Wait;
+  unreadable(pipe: Pipe, reason: string): void;
+}
+
+export interface PipeEnd {
+  readonly node: string;
+  readonly socket: Socket;
+}
+
+const END_OF_STREAM = 'end';
+
+/** One direction of one connection. It keeps other bytes in their place among the messages, and bounds what is held. */
+export class Pipe {
+  /** The wire between the two nodes: whatever waits here holds up all behind it. */
+  readonly wire = new Lane();
+  readonly #waiting: (Flight | Passage | typeof END_OF_STREAM)[] = [];
+  #isAdmitting = false;
+  #messagesUnderWay = 0;
+  #heldBytes = 0;
+  #isSevered = false;
+  #hasEnded = false;
+  #onBodyEnd: ((wasDelivered: boolean) => void) | undefined;
+
+  constructor(
+    readonly connection: number,
+    readonly source: PipeEnd,
+    readonly sink: PipeEnd,
+    private readonly decoder: Decoder,
+    private readonly traffic: Traffic,
+  ) {
+    source.socket.on('data', (bytes: Buffer) => this.#accept(decoder.write(bytes)));
+    source.socket.on('end', () => this.#end());
+    source.socket.on('close', () => this.#end());
+    sink.socket.on('drain', () => this.#regulate());
+    sink.socket.on('close', () => this.#regulate());
+  }
+
+  /** Whether what is delivered now can still reach the receiver. */
+  get isOpen(): boolean {
+    return this.sink.socket.writable;
+  }
+
+  /** Set once a message has died with its sender. Nothing sent after it may then arrive, as on a real connection. */
+  get isSevered(): boolean {
+    return this.#isSevered;
+  }
+
+  sever(flight: Flight): void {
+    this.#isSevered = true;
+    this.traffic.settle(flight, false);
+    this.#release(flight);
+  }
+
+  /** Writes a message, or drops it. `onDelivered` is called once its last byte is written, if that happens. */
+  deliver(flight: Flight, onDelivered: () => void): void {
+    const { frame } = flight;
+    const isDelivered = this.isOpen && !flight.isDropped;
+    const finish = (wasWritten: boolean): void => {
+      this.traffic.settle(flight, isDelivered && wasWritten);
+      if (isDelivered && wasWritten) onDelivered();
+    };
+    if (this.isOpen) this.#perform(flight.isDropped ? frame.drop() : frame.deliver(flight.rewrite));
+    if (frame.hasBody) this.#onBodyEnd = finish;
+    else finish(true);
+    this.#release(flight);
+  }
+
+  #accept(pieces: readonly Piece[]): void {
+    for (const piece of pieces) {
+      this.#heldBytes += piece.size;
+      if (piece.kind !== 'message' && piece.warning !== undefined)
+        this.traffic.unreadable(this, piece.warning);
+      this.#waiting.push(piece.kind === 'message' ? this.traffic.sight(piece, this) : piece);
+      this.#admit();
+    }
+    this.#regulate();
+  }
+
+  #end(): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    this.#accept(this.decoder.end());
+    this.#waiting.push(END_OF_STREAM);
+    this.#admit();
+  }
+
+  #admit(): void {
+    if (this.#isAdmitting) return;
+    this.#isAdmitting = true;
+    for (let [next] = this.#waiting; next; [next] = this.#waiting) {
+      const mustKeepItsPlace = next === END_OF_STREAM || ('kind' in next && next.kind === 'bytes');
+      if (mustKeepItsPlace && this.#messagesUnderWay > 0) break;
+      this.#waiting.shift();
+      if (next === END_OF_STREAM) {
+        this.#send(() => this.#close());
+      } else if ('kind' in next) {
+        this.#pass(next);
+      } else {
+        this.#messagesUnderWay++;
+        this.traffic.carry(next, this);
+      }
+    }
+    this.#isAdmitting = false;
+  }
+
+  #pass(passage: Passage): void {
+    const isLost = this.#isSevered;
+    this.#send(() => {
+      const canWrite = this.isOpen && !isLost;
+      if (canWrite) this.#perform(passage.deliver());
+      if (passage.endsBody) this.#endBody(canWrite);
+      this.#heldBytes -= passage.size;
+      this.#regulate();
+    });
+  }
+
+  #send(arrive: () => void): void {
+    const latency = this.traffic.latencyOf(this.source.node);
+    this.wire.run(() => after(latency, () => void arrive()));
+  }
+
+  #release(flight: Flight): void {
+    this.#messagesUnderWay--;
+    this.#heldBytes -= flight.frame.size;
+    this.#admit();
+    this.#regulate();
+  }
+
+  #endBody(wasDelivered: boolean): void {
+    const onBodyEnd = this.#onBodyEnd;
+    this.#onBodyEnd = undefined;
+    onBodyEnd?.(wasDelivered);
+  }
+
+  #perform({ forward = [], reply, close }: Output): void {
+    const { socket } = this.sink;
+    socket.cork();
+    for (const bytes of forward) socket.write(bytes);
+    socket.uncork();
+    if (reply && this.source.socket.writable) this.source.socket.write(reply);
+    if (close) {
+      socket.destroySoon();
+      this.source.socket.destroySoon();
+    }
+  }
+
+  /** Hands on a half-close as one; if the sender is gone altogether, so is the connection. */
+  #close(): void {
+    this.#endBody(false);
+    const { socket } = this.source;
+    this.sink.socket.end();
+    if (socket.closed) this.sink.socket.destroySoon();
+    else socket.once('close', () => this.sink.socket.destroySoon());
+  }
+
+  #regulate(): void {
+    const isFull = this.#heldBytes > MOST_HELD_BYTES || (this.isOpen && this.sink.socket.writableNeedDrain);
+    if (isFull) this.source.socket.pause();
+    else this.source.socket.resume();
+  }
+}

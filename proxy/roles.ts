@@ -1,0 +1,40 @@
+import { isRole, SERVICE_PREFIX } from '../model/sequence.ts';
+import type { NodeReference } from '../model/sequence.ts';
+import type { Monitor } from './monitor.ts';
+
+/** Turns the node references of a sequence into members. */
+export class Roles {
+  readonly #bound = new Map<string, string>();
+  #hasFollowers = false;
+
+  constructor(
+    private readonly nodes: readonly string[],
+    private readonly monitor: Monitor,
+  ) {}
+
+  /** Numbers the followers once, as soon as there is a leader to tell them from. */
+  bindFollowers(): void {
+    const { leader } = this.monitor;
+    if (this.#hasFollowers || leader === undefined) return;
+    this.#hasFollowers = true;
+    this.nodes
+      .filter((node) => node !== leader)
+      .sort(new Intl.Collator('en', { numeric: true }).compare)
+      .forEach((node, index) => this.#bound.set(`follower-${index + 1}`, node));
+  }
+
+  keep(name: string, node: string): void {
+    this.#bound.set(name, node);
+  }
+
+  /** A role names nobody until the cluster has had a leader. */
+  isPending(reference: NodeReference): boolean {
+    return isRole(reference) && !this.#hasFollowers;
+  }
+
+  resolve(reference: NodeReference): string | undefined {
+    if (reference === 'leader') return this.monitor.leader;
+    if (reference.startsWith(SERVICE_PREFIX)) return reference.slice(SERVICE_PREFIX.length);
+    return this.#bound.get(reference) ?? (isRole(reference) ? undefined : reference);
+  }
+}

@@ -1,0 +1,28 @@
+/** The timers of all running faults, which healing ends at once. */
+export class Timers {
+  readonly #pending = new Set<() => void>();
+  #isFinished = false;
+
+  get isIdle(): boolean {
+    return this.#pending.size === 0;
+  }
+
+  wait(ms: number): Promise<void> {
+    if (this.#isFinished) return Promise.resolve();
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        this.#pending.delete(finish);
+        resolve();
+      };
+      const timer = setTimeout(finish, ms);
+      this.#pending.add(finish);
+    });
+  }
+
+  /** Ends every wait, in the order in which they began, and all later ones too. */
+  finish(): void {
+    this.#isFinished = true;
+    for (const finish of this.#pending) finish();
+  }
+}

@@ -1,0 +1,52 @@
+/** The few calls of etcd's gRPC API (etcdserverpb) that the client makes. They are the same from 3.3 to 3.7. */
+import protobuf from 'protobufjs';
+
+const { root } = protobuf.parse(`
+  syntax = "proto3";
+  message ResponseHeader { uint64 memberId = 2; }
+  message KeyValue { string key = 1; string value = 5; }
+
+  message RangeRequest { string key = 1; string rangeEnd = 2; bool serializable = 7; }
+  message RangeResponse { repeated KeyValue kvs = 2; }
+
+  message PutRequest { string key = 1; string value = 2; }
+  message PutResponse {}
+
+  message Compare {
+    enum Target { VERSION = 0; VALUE = 3; }
+    Target target = 2;
+    string key = 3;
+    oneof operand { int64 version = 4; string value = 7; }
+  }
+  message RequestOp { PutRequest put = 2; }
+  message TxnRequest { repeated Compare compare = 1; repeated RequestOp success = 2; }
+  message TxnResponse { bool succeeded = 2; }
+
+  message StatusRequest {}
+  message StatusResponse { ResponseHeader header = 1; uint64 leader = 4; uint64 raftTerm = 6; }
+`);
+
+export interface Method<Response> {
+  readonly path: string;
+  readonly serialize: (request: object) => Buffer;
+  readonly deserialize: (bytes: Buffer) => Response;
+}
+
+function method<Response>(service: string, name: string): Method<Response> {
+  const request = root.lookupType(`${name}Request`);
+  const response = root.lookupType(`${name}Response`);
+  return {
+    path: `/etcdserverpb.${service}/${name}`,
+    serialize: (fields) => Buffer.from(request.encode(request.fromObject(fields)).finish()),
+    deserialize: (bytes) =>
+      response.toObject(response.decode(bytes), { longs: String, defaults: true }) as Response,
+  };
+}
+
+export const RANGE = method<{ kvs: { key: string; value: string }[] }>('KV', 'Range');
+export const PUT = method<object>('KV', 'Put');
+export const TXN = method<{ succeeded: boolean }>('KV', 'Txn');
+export const STATUS = method<{ header: { memberId: string }; leader: string; raftTerm: string }>(
+  'Maintenance',
+  'Status',
+);

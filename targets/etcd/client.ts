@@ -1,0 +1,85 @@
+import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
+import type { ClientUnaryCall } from '@grpc/grpc-js';
+import type { Endpoint } from '../../model/cluster.ts';
+import type { Value } from '../../model/history.ts';
+import type { NodeStatus } from '../../model/observations.ts';
+import type { Client } from '../target.ts';
+import { PUT, RANGE, STATUS, TXN } from './api.ts';
+import type { Method } from './api.ts';
+
+const CHANNEL_OPTIONS = {
+  // A retry that the history does not show would make one write look like two.
+  'grpc.enable_retries': 0,
+  'grpc.enable_http_proxy': 0,
+  'grpc.enable_channelz': 0,
+  'grpc.use_local_subchannel_pool': 1,
+  'grpc.initial_reconnect_backoff_ms': 25,
+  'grpc.max_reconnect_backoff_ms': 100,
+  'grpc.max_receive_message_length': -1,
+};
+
+export class EtcdClient implements Client {
+  readonly #grpc: GrpcClient;
+  readonly #open = new Set<ClientUnaryCall>();
+
+  constructor(
+    { address, port }: Endpoint,
+    private readonly timeoutMs: number,
+  ) {
+    this.#grpc = new GrpcClient(`ipv4:${address}:${port}`, credentials.createInsecure(), CHANNEL_OPTIONS);
+  }
+
+  isConnected(): boolean {
+    return this.#grpc.getChannel().getConnectivityState(true) === connectivityState.READY;
+  }
+
+  async read(key: string): Promise<Value> {
+    const [found] = (await this.#call(RANGE, { key })).kvs;
+    return found ? Number(found.value) : null;
+  }
+
+  async write(key: string, value: number): Promise<void> {
+    await this.#call(PUT, { key, value: String(value) });
+  }
+
+  async compareAndSwap(key: string, expected: Value, next: number): Promise<boolean> {
+    const operand =
+      expected === null ? { target: 'VERSION', version: 0 } : { target: 'VALUE', value: String(expected) };
+    const request = { compare: [{ key, ...operand }], success: [{ put: { key, value: String(next) } }] };
+    return (await this.#call(TXN, request)).succeeded;
+  }
+
+  async readOwnCopy(prefix: string): Promise<Record<string, number>> {
+    const { kvs } = await this.#call(RANGE, { key: prefix, rangeEnd: `${prefix}\x7f`, serializable: true });
+    return Object.fromEntries(kvs.map(({ key, value }) => [key, Number(value)]));
+  }
+
+  async status(): Promise<NodeStatus> {
+    const { header, leader, raftTerm } = await this.#call(STATUS, {});
+    return { leads: leader === header.memberId, term: raftTerm };
+  }
+
+  close(): void {
+    for (const call of this.#open) call.cancel();
+    this.#grpc.close();
+  }
+
+  #call<Response>({ path, serialize, deserialize }: Method<Response>, request: object): Promise<Response> {
+    return new Promise((resolve, reject) => {
+      const options = { deadline: Date.now() + this.timeoutMs };
+      const call = this.#grpc.makeUnaryRequest(
+        path,
+        serialize,
+        deserialize,
+        request,
+        options,
+        (error, response) => {
+          this.#open.delete(call);
+          if (response !== undefined) resolve(response);
+          else reject(new Error(error?.message.replace(/^\d+ /, '').replace(/( after [\d.]+s)?,.*$/s, '')));
+        },
+      );
+      this.#open.add(call);
+    });
+  }
+}

@@ -1,0 +1,38 @@
+import { etcdCodec } from '../../codecs/etcd/index.ts';
+import type { Target } from '../target.ts';
+import { EtcdClient } from './client.ts';
+import { DEFAULTS, recognise } from './recognise.ts';
+
+export const etcd: Target = {
+  name: 'etcd',
+  codec: etcdCodec,
+  defaults: DEFAULTS,
+  // A stream that falls silent is given up after this long.
+  fixedTimerMs: 5000,
+  // Each pattern covers both the text and the JSON log format.
+  logPoints: [
+    { point: 'became-follower', pattern: /became follower at term/, weight: 1 },
+    { point: 'became-candidate', pattern: /became (pre-)?candidate at term/, weight: 2 },
+    { point: 'became-leader', pattern: /became leader at term/, weight: 3 },
+    { point: 'lost-leader', pattern: /lost leader \w+ at term/, weight: 2 },
+    { point: 'lost-quorum', pattern: /stepped down to follower since quorum is not active/, weight: 5 },
+    { point: 'log-conflict', pattern: /found conflict at index/, weight: 8 },
+    { point: 'stale-message', pattern: /ignored a \w+ message with lower term/, weight: 0.2 },
+    { point: 'stream-lost', pattern: /lost (the )?TCP streaming connection/, weight: 0.2 },
+    { point: 'snapshot-saved', pattern: /saved snapshot/, weight: 1 },
+    {
+      point: 'snapshot-applied',
+      pattern: /finished applying incoming snapshot|"applied snapshot"/,
+      weight: 5,
+    },
+  ],
+  fatalOutput: [
+    /^(panic: .*?)(?: \[recovered.*\])?$/,
+    /^(fatal error: .*)/,
+    /^[\d-]+ [\d:.]+ C \| (.*)/,
+    /"level":"fatal".*?"msg":"(.*?)"/,
+  ],
+  recognise,
+  programOf: (image) => (/(^|\/)etcd[^/]*$/.test(image) ? 'etcd' : undefined),
+  connect: (endpoint, timeoutMs) => new EtcdClient(endpoint, timeoutMs),
+};
