@@ -1,0 +1,63 @@
+import { createReadStream } from 'node:fs';
+import type { Piece, Side } from '../codecs/codec.ts';
+import { CODECS } from '../codecs/index.ts';
+import { unreadable } from '../compose/read-file.ts';
+import { InputError } from '../model/errors.ts';
+import { unknownName } from '../model/names.ts';
+import { recordMessage } from '../model/trace.ts';
+import type { MessageRecord } from '../model/trace.ts';
+import type { CommonOptions } from './options.ts';
+
+export interface DecodeOptions extends Pick<CommonOptions, 'logger'> {
+  readonly codec: string;
+  /** The files with every byte that each side wrote. */
+  readonly dialer: string;
+  readonly listener: string;
+  readonly payloads?: boolean;
+}
+
+/** Decodes one recorded connection: the dialer's messages, then the listener's. The files hold no times, so `ms` is 0. */
+export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRecord> {
+  const codec = CODECS.find(({ name }) => name === options.codec.toLowerCase());
+  if (!codec)
+    throw new InputError(
+      unknownName(
+        'codec',
+        options.codec,
+        CODECS.map(({ name }) => name),
+      ),
+    );
+  const decoders = codec.open();
+  async function* piecesOf(side: Side): AsyncGenerator<Piece> {
+    try {
+      for await (const bytes of createReadStream(options[side])) yield* decoders[side].write(bytes as Buffer);
+    } catch (error) {
+      throw unreadable(options[side], error);
+    }
+  }
+
+  let id = 0;
+  for (const side of ['dialer', 'listener'] as const) {
+    // A record is complete only once any body behind its message has been counted.
+    let latest: MessageRecord | undefined;
+    for await (const piece of piecesOf(side)) {
+      if (piece.kind === 'message') {
+        if (latest) yield latest;
+        const { sender: from, receiver: to } = piece.message;
+        latest = recordMessage(
+          piece.message,
+          { ms: 0, from, to, id: id++, connection: 0 },
+          options.payloads ?? false,
+        );
+      } else if (piece.warning !== undefined) {
+        if (latest) yield latest;
+        throw new InputError(
+          `${options[side]}: cannot be read further as ${codec.name} traffic from the ${side}: ${piece.warning}`,
+        );
+      }
+    }
+    if (latest) yield latest;
+    const left = decoders[side].end().reduce((sum, { size }) => sum + size, 0);
+    if (left > 0) options.logger?.warn(`${options[side]} ends with ${left} bytes of an unfinished frame`);
+  }
+}

@@ -1,0 +1,47 @@
+import { resolve } from 'node:path';
+import { until } from '../campaign/until.ts';
+import { findRuns, removeLeftovers } from '../compose/leftovers.ts';
+import { isAlive, isOnThisMachine } from '../compose/workspace.ts';
+import type { Owner } from '../compose/workspace.ts';
+import { EnvironmentError } from '../model/errors.ts';
+import type { DownResult } from '../report/events.ts';
+import type { CommonOptions } from './options.ts';
+
+const STOP_DEADLINE_MS = 60_000;
+
+export interface DownOptions extends CommonOptions {
+  /** Picks one run by its folder, and stops it first if it is live. */
+  readonly out?: string;
+}
+
+/** Removes what dead runs left. Results are never removed. */
+export async function down({
+  out,
+  onEvent,
+  signal = new AbortController().signal,
+}: DownOptions = {}): Promise<DownResult> {
+  const runs = (await findRuns()).filter(
+    (run) => isOnThisMachine(run) && (out === undefined || run.out === resolve(out)),
+  );
+  const result = { removed: [] as string[], live: [] as string[] };
+  for (const run of runs) {
+    if (out !== undefined && isAlive(run)) await stop(run, signal);
+    if (isAlive(run)) {
+      result.live.push(run.out);
+    } else {
+      await removeLeftovers(run);
+      result.removed.push(run.out);
+    }
+  }
+  onEvent?.({ kind: 'down', ...result });
+  return result;
+}
+
+async function stop(run: Owner, signal: AbortSignal): Promise<void> {
+  process.kill(run.pid, 'SIGTERM');
+  if (!(await until(() => !isAlive(run), STOP_DEADLINE_MS, signal))) {
+    throw new EnvironmentError(
+      `the run of ${run.out} does not stop. To mend this: kill -9 ${run.pid}, then conan-proxy down`,
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import { runCampaign } from '../campaign/fuzzing.ts';
+import type { Campaign } from '../campaign/fuzzing.ts';
+import { checkClientsCanConnect } from '../campaign/round.ts';
+import type { STRATEGIES } from '../fuzzer/conan.ts';
+import { Generator } from '../fuzzer/generator.ts';
+import { Random } from '../fuzzer/random.ts';
+import { InputError } from '../model/errors.ts';
+import { FAULT_KINDS } from '../model/sequence.ts';
+import type { FaultKind, FaultModel } from '../model/sequence.ts';
+import type { FuzzResult } from '../report/events.ts';
+import { WORKLOAD_NAMES } from '../targets/workloads.ts';
+import type { ClusterOptions } from './options.ts';
+import { launch, prepare, randomSeed, workloadNamed } from './prepare.ts';
+
+const DEFAULT_BUDGET_MS = 10 * 60_000;
+
+export interface FuzzOptions extends ClusterOptions {
+  /** With neither a budget nor a number of rounds, the budget is ten minutes. */
+  readonly budgetMs?: number;
+  readonly rounds?: number;
+  /** Fixes the generator. */
+  readonly seed?: number;
+  readonly strategy?: (typeof STRATEGIES)[number];
+  /** All of them unless given. */
+  readonly workload?: string;
+  /** The strongest model allowed; `forged` unless given. */
+  readonly faultModel?: FaultModel;
+  /** The faults to draw from; all unless given. */
+  readonly only?: readonly FaultKind[];
+  readonly stopOnFinding?: boolean;
+}
+
+/** Searches for fault sequences that break the cluster. */
+export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
+  const {
+    seed = randomSeed(),
+    faultModel = 'forged',
+    only = FAULT_KINDS,
+    stopOnFinding = false,
+    onEvent,
+  } = options;
+  const workloads = options.workload === undefined ? WORKLOAD_NAMES : [workloadNamed(options.workload)];
+  const prepared = await prepare(options);
+  const { cluster, origin } = prepared;
+  checkClientsCanConnect(cluster);
+  const { members, timeouts, target } = cluster;
+  const space = {
+    nodeCount: members.length,
+    timeouts,
+    transport: target.codec,
+    strongestModel: faultModel,
+    faults: only,
+  };
+  const generator = new Generator(space, new Random(seed));
+  if (!generator.isUsable)
+    throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')}`);
+
+  const campaign: Campaign = {
+    generator,
+    seed,
+    workloads,
+    rounds: options.rounds ?? Infinity,
+    budgetMs: options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity),
+    stopOnFinding,
+    origin,
+    onRound: (line) => onEvent?.({ kind: 'round', ...line }),
+  };
+  const result = await launch(prepared, { seed }, async (harness, folder) => ({
+    ...(await runCampaign(harness, campaign, folder)),
+    out: folder.path,
+  }));
+  onEvent?.({ kind: 'campaign', ...result });
+  return result;
+}

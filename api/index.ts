@@ -1,0 +1,20 @@
+/** The library entry: each command as a function. Bad input throws `InputError`, a broken machine `EnvironmentError`. */
+export { decode } from './decode.ts';
+export { down } from './down.ts';
+export { fuzz } from './fuzz.ts';
+export { replay } from './replay.ts';
+export { run } from './run.ts';
+export { up } from './up.ts';
+export { EnvironmentError, InputError } from '../model/errors.ts';
+
+export type { DecodeOptions } from './decode.ts';
+export type { DownOptions } from './down.ts';
+export type { FuzzOptions } from './fuzz.ts';
+export type { ClusterOptions } from './options.ts';
+export type { ReplayOptions } from './replay.ts';
+export type { RunOptions } from './run.ts';
+export type { UpOptions } from './up.ts';
+export type { Finding, Verdict } from '../model/finding.ts';
+export type { HistoryEvent } from '../model/history.ts';
+export type { TraceRecord } from '../model/trace.ts';
+export type { DownResult, Event, FuzzResult, ReplayResult, RunResult } from '../report/events.ts';

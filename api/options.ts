@@ -1,0 +1,23 @@
+import type { Logger } from 'pino';
+import type { RuntimeName } from '../model/cluster.ts';
+import type { Event } from '../report/events.ts';
+
+export interface CommonOptions {
+  /** Told of the start, of progress and of the result. */
+  readonly onEvent?: (event: Event) => void;
+  /** Silent unless given. */
+  readonly logger?: Logger;
+  /** Ends the command as Ctrl-C does: the results are kept, and all that was started is removed. */
+  readonly signal?: AbortSignal;
+}
+
+export interface ClusterOptions extends CommonOptions {
+  /** Later files override earlier ones. Compose's usual names in the working folder unless given. */
+  readonly compose?: readonly string[];
+  /** Docker where an engine answers, and local otherwise, unless given. */
+  readonly runtime?: RuntimeName;
+  /** A new folder under `conan-runs` unless given. */
+  readonly out?: string;
+  /** Puts the data of log entries into the trace. */
+  readonly payloads?: boolean;
+}

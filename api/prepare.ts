@@ -1,0 +1,117 @@
+/** What every command that starts a cluster does first. All bad input is found here, before anything starts. */
+import { randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pino } from 'pino';
+import type { Origin } from '../campaign/finding-file.ts';
+import { Harness } from '../campaign/harness.ts';
+import type { HarnessOptions } from '../campaign/harness.ts';
+import { weightsOf } from '../campaign/points.ts';
+import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
+import { chooseRuntime } from '../compose/choose-runtime.ts';
+import { detectCluster } from '../compose/cluster.ts';
+import type { Cluster } from '../compose/cluster.ts';
+import type { Runtime } from '../compose/runtime.ts';
+import { InputError } from '../model/errors.ts';
+import { findName, unknownName } from '../model/names.ts';
+import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
+import type { Sequence } from '../model/sequence.ts';
+import type { YamlFile } from '../model/yaml-file.ts';
+import { WORKLOAD_NAMES } from '../targets/workloads.ts';
+import type { WorkloadName } from '../targets/workloads.ts';
+import type { ClusterOptions } from './options.ts';
+
+const USUAL_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
+
+export interface Prepared {
+  readonly options: ClusterOptions;
+  readonly cluster: Cluster;
+  readonly runtime: Runtime;
+  readonly origin: Origin;
+  /** Empty without a file. */
+  readonly sequence: Sequence;
+}
+
+export async function prepare(options: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
+  if (options.out !== undefined) checkUnused(options.out);
+  const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
+  const runtime = await chooseRuntime(options.runtime);
+  const cluster = detectCluster(await runtime.load(composeFiles));
+  const vocabulary = {
+    nodes: cluster.members.map(({ name }) => name),
+    nativeTypes: cluster.target.codec.nativeTypes,
+    events: Object.keys(weightsOf(cluster.target)),
+  };
+  const sequence = faults ? readSequence(faults, vocabulary) : [];
+  runtime.check(cluster);
+  return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
+}
+
+/** Makes the run folder, says what is about to run, and lends `use` a harness. */
+export async function launch<Result>(
+  { options, cluster, runtime }: Prepared,
+  { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
+  use: (harness: Harness, folder: RunFolder) => Promise<Result>,
+): Promise<Result> {
+  const {
+    onEvent,
+    logger = pino({ enabled: false }),
+    signal = new AbortController().signal,
+    payloads = false,
+  } = options;
+  const folder = new RunFolder(options.out ?? newFolderName());
+  const members = cluster.members.map(({ name }) => name);
+  onEvent?.({
+    kind: 'start',
+    runtime: runtime.name,
+    system: cluster.target.name,
+    members,
+    out: folder.path,
+    seed,
+  });
+  const settings = {
+    cluster,
+    runtime,
+    out: resolve(folder.path),
+    purpose,
+    withPayloads: payloads,
+    logger,
+    signal,
+  };
+  try {
+    return await Harness.with(settings, (harness) => use(harness, folder));
+  } finally {
+    folder.close();
+  }
+}
+
+export function workloadNamed(typed = 'kv'): WorkloadName {
+  const name = findName(typed, WORKLOAD_NAMES);
+  if (name === undefined) throw new InputError(unknownName('workload', typed, WORKLOAD_NAMES));
+  return name;
+}
+
+export function randomSeed(): number {
+  return randomInt(MAX_SEED + 1);
+}
+
+function usualComposeFiles(): string[] {
+  const name = USUAL_NAMES.find((candidate) => existsSync(candidate));
+  if (name === undefined)
+    throw new InputError('there is no compose.yaml here; name the Compose file with --compose FILE');
+  return [
+    name,
+    ...['yaml', 'yml']
+      .map((ending) => name.replace(/\w+$/, `override.${ending}`))
+      .filter((path) => existsSync(path)),
+  ];
+}
+
+/** Sorted by time, and different for runs that start in the same second. */
+function newFolderName(): string {
+  const time = new Date()
+    .toISOString()
+    .replace(/[-:]|\..*/g, '')
+    .replace('T', '-');
+  return join('conan-runs', `${time}-${randomInt(0x1000, 0x10000).toString(16)}`);
+}

@@ -1,0 +1,33 @@
+import { saveFinding } from '../campaign/finding-file.ts';
+import { checkClientsCanConnect, runRound } from '../campaign/round.ts';
+import { readYamlFile } from '../compose/read-file.ts';
+import type { RunResult } from '../report/events.ts';
+import type { ClusterOptions } from './options.ts';
+import { launch, prepare, randomSeed, workloadNamed } from './prepare.ts';
+
+export interface RunOptions extends ClusterOptions {
+  /** A sequence file. */
+  readonly faults?: string;
+  readonly workload?: string;
+  /** Fixes the workload's choices. */
+  readonly seed?: number;
+}
+
+/** Runs one round. */
+export async function run(options: RunOptions): Promise<RunResult> {
+  const { faults, seed = randomSeed() } = options;
+  const workload = workloadNamed(options.workload);
+  const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
+  checkClientsCanConnect(prepared.cluster);
+  const exercise = { sequence: prepared.sequence, workload, seed };
+  const result = await launch(prepared, { seed }, async (harness, folder) => {
+    const round = await runRound(harness, exercise, folder.path);
+    const file =
+      round.verdict === 'fail'
+        ? saveFinding(folder, 'run', prepared.origin, exercise, round.findings)
+        : undefined;
+    return { ...round, out: folder.path, file };
+  });
+  options.onEvent?.({ kind: 'result', ...result });
+  return result;
+}

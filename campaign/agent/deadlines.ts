@@ -1,0 +1,26 @@
+import type { Timeouts } from '../../model/cluster.ts';
+import type { Target } from '../../targets/target.ts';
+
+export interface Deadlines {
+  /** For one client request. */
+  readonly requestMs: number;
+  /** For a fresh cluster's first write. */
+  readonly startMs: number;
+  /** For the armed step's next match, once no fault is left running. */
+  readonly stepMs: number;
+  /** For a write after healing; and again for every replica to have it. */
+  readonly recoveryMs: number;
+}
+
+export const LONGEST_WORKLOAD_MS = 60 * 60_000;
+
+/** Scaled by the cluster's own timers. An election starts within two election timeouts, and may have to be repeated. */
+export function deadlinesFor({ electionMs }: Timeouts, { fixedTimerMs }: Target): Deadlines {
+  const recoveryMs = 10 * electionMs + 3 * fixedTimerMs;
+  return {
+    requestMs: Math.max(2 * electionMs, 1000),
+    startMs: 2 * recoveryMs,
+    stepMs: Math.max(4 * electionMs, 2000),
+    recoveryMs,
+  };
+}

@@ -1,0 +1,73 @@
+/** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import { createBirpc } from 'birpc';
+import type { BirpcReturn } from 'birpc';
+import type { Endpoint, Link, Timeouts } from '../../model/cluster.ts';
+import type { HistoryEvent } from '../../model/history.ts';
+import type { Aftermath } from '../../model/observations.ts';
+import type { Sequence } from '../../model/sequence.ts';
+import type { StateChange, TraceRecord } from '../../model/trace.ts';
+import type { WorkloadName } from '../../targets/workloads.ts';
+
+export interface SessionPlan {
+  readonly system: string;
+  readonly timeouts: Timeouts;
+  /** A member that our clients cannot use has no endpoint. */
+  readonly members: readonly { readonly node: string; readonly client?: Endpoint }[];
+  readonly links: readonly Link[];
+  readonly withPayloads: boolean;
+  readonly hurriesStart: boolean;
+}
+
+export interface Exercise {
+  readonly sequence: Sequence;
+  readonly workload: WorkloadName;
+  readonly seed: number;
+}
+
+export interface SessionSummary {
+  readonly fired: readonly number[];
+  readonly stateCounts: Readonly<Record<string, number>>;
+}
+
+/** A session lasts for one life of the cluster, from `open` to `close`. */
+export interface Inside {
+  open(plan: SessionPlan): Promise<void>;
+  /** Waits until every member has committed a write. */
+  awaitReady(): Promise<void>;
+  /** Starts the cursor, with no workload. */
+  inject(sequence: Sequence): void;
+  /** Runs the workload while the sequence fires, heals, and waits for quiet. */
+  exercise(exercise: Exercise): Promise<Aftermath>;
+  noteStateChange(change: StateChange): void;
+  close(): Promise<SessionSummary>;
+}
+
+export interface Outside {
+  record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void;
+  warn(text: string): void;
+  fail(cause: string): void;
+  kill(node: string): Promise<void>;
+  revive(node: string): Promise<void>;
+}
+
+export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
+
+/** Serves `local`, and returns the other side's functions. Calls travel as lines of JSON; an error as its message. */
+export function connect<Functions extends object>(
+  local: Inside | Outside,
+  input: Readable,
+  output: Writable,
+): Remote<Functions> {
+  const lines = createInterface({ input, crlfDelay: Infinity });
+  return createBirpc<Functions, object>(local, {
+    post: (line: string) => output.write(`${line}\n`),
+    on: (onLine) => lines.on('line', onLine),
+    serialize: (call: { e?: unknown }) =>
+      JSON.stringify(call.e instanceof Error ? { ...call, e: call.e.message } : call),
+    deserialize: (line: string) => JSON.parse(line) as unknown,
+    bind: 'functions',
+    timeout: -1,
+  });
+}

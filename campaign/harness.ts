@@ -1,0 +1,121 @@
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import type { Logger } from 'pino';
+import type { Cluster } from '../compose/cluster.ts';
+import type { Runtime, Testbed } from '../compose/runtime.ts';
+import { Workspace } from '../compose/workspace.ts';
+import { EnvironmentError, messageOf } from '../model/errors.ts';
+import { connect } from './agent/protocol.ts';
+import type { Inside, Outside, Remote, SessionPlan } from './agent/protocol.ts';
+
+const AGENT_SCRIPT = fileURLToPath(new URL('agent/bundle.mjs', import.meta.url));
+
+export interface HarnessOptions {
+  readonly cluster: Cluster;
+  readonly runtime: Runtime;
+  readonly out: string;
+  /** Under `up` the cluster is the user's to talk to, and starts exactly as it would without us. */
+  readonly purpose: 'up' | 'rounds';
+  readonly withPayloads: boolean;
+  readonly logger: Logger;
+  /** Ctrl-C. */
+  readonly signal: AbortSignal;
+}
+
+/** A cluster's testbed and the line to its agent, ready to start the cluster any number of times. */
+export class Harness {
+  readonly agent: Remote<Inside>;
+  /** Where the agent's records go during one life of the cluster. */
+  onRecords: Outside['record'] | undefined;
+  readonly #failure = new AbortController();
+  readonly #warned = new Set<string>();
+
+  private constructor(
+    readonly options: HarnessOptions,
+    readonly testbed: Testbed,
+  ) {
+    const outside: Outside = {
+      record: (trace, history) => this.guard(() => this.onRecords?.(trace, history)),
+      warn: (warning) => this.warnOnce(warning),
+      fail: (cause) => this.fail(new EnvironmentError(cause)),
+      kill: (node) => testbed.kill(node),
+      revive: (node) => testbed.revive(node),
+    };
+    const { stdin, stdout, stderr } = testbed.agent;
+    this.agent = connect<Inside>(outside, stdout, stdin);
+    void text(stderr).then((complaint) => {
+      const error = new EnvironmentError(
+        `the proxy stopped unexpectedly${complaint && `:\n${complaint.trim()}`}`,
+      );
+      this.fail(error);
+      this.agent.$close(error);
+    });
+  }
+
+  /** Runs `use`, and then removes all that was started, however it ends. */
+  static async with<Result>(
+    options: HarnessOptions,
+    use: (harness: Harness) => Promise<Result>,
+  ): Promise<Result> {
+    const { cluster, runtime, out, purpose, logger, signal } = options;
+    const publishesPorts = purpose === 'up';
+    const workspace = new Workspace({ out, runtime: runtime.name });
+    try {
+      const testbed = await runtime.prepare(cluster, {
+        workspace,
+        agentScript: AGENT_SCRIPT,
+        publishesPorts,
+        logger,
+        signal,
+      });
+      return await use(new Harness(options, testbed));
+    } finally {
+      await workspace.release().catch((error: unknown) => {
+        logger.warn(
+          `could not remove all that was started (${messageOf(error)}); "conan-proxy down" removes the rest`,
+        );
+      });
+    }
+  }
+
+  /** Aborted, with the cause, once something of ours has failed for good. */
+  get failure(): AbortSignal {
+    return this.#failure.signal;
+  }
+
+  get sessionPlan(): SessionPlan {
+    const { cluster, purpose, withPayloads } = this.options;
+    const { links, addresses } = this.testbed.wiring;
+    const members = cluster.members.map(({ name, client }) => ({
+      node: name,
+      client: 'port' in client ? { address: addresses[name] ?? '', port: client.port } : undefined,
+    }));
+    const hurriesStart = purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder);
+    return {
+      system: cluster.target.name,
+      timeouts: cluster.timeouts,
+      members,
+      links,
+      withPayloads,
+      hurriesStart,
+    };
+  }
+
+  fail(error: unknown): void {
+    this.#failure.abort(error);
+  }
+
+  /** For callbacks, which have no caller to throw to. */
+  guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  warnOnce(warning: string): void {
+    if (!this.#warned.has(warning)) this.options.logger.warn(warning);
+    this.#warned.add(warning);
+  }
+}

@@ -1,0 +1,130 @@
+/** One life of a cluster: start it on fresh data, let a script drive it, remove it, and judge what was seen. */
+import { judge } from '../checker/judge.ts';
+import type { Observer } from '../compose/runtime.ts';
+import { forward, unlessAborted } from '../model/abort.ts';
+import { EnvironmentError, messageOf } from '../model/errors.ts';
+import type { Finding, Verdict } from '../model/finding.ts';
+import type { Aftermath, Crash } from '../model/observations.ts';
+import type { Sequence } from '../model/sequence.ts';
+import type { TraceRecord } from '../model/trace.ts';
+import type { SessionSummary } from './agent/protocol.ts';
+import type { Harness } from './harness.ts';
+import { Recorder } from './recorder.ts';
+import { RunFolder } from './run-folder.ts';
+
+/** Some members exit until their peers are up, and rely on their restart policy for that. */
+const MOST_FALSE_STARTS = 3;
+
+export interface Script {
+  readonly sequence: Sequence;
+  /** Whether a member that exits now has crashed, rather than failed to start. */
+  hasStarted(node: string, recorder: Recorder): boolean;
+  /** Whether the first crash ends the life. */
+  readonly endsAtCrash: boolean;
+  onTrace?(records: readonly TraceRecord[]): void;
+  /** Calls `start` to start the services. When `signal` aborts it need not return, as its result is no longer awaited. */
+  drive(start: () => Promise<void>, signal: AbortSignal): Promise<Aftermath | undefined>;
+}
+
+export interface Result {
+  readonly verdict: Verdict;
+  /** Why the verdict is unknown. */
+  readonly reason?: string;
+  readonly findings: readonly Finding[];
+  readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
+  readonly stateChanges: Readonly<Record<string, number>>;
+  readonly messages: number;
+  readonly durationMs: number;
+}
+
+/** The reason with which a life is aborted when a crash has already decided it. */
+const CRASHED = Symbol('crashed');
+
+export async function live(
+  harness: Harness,
+  path: string,
+  script: Script,
+  interrupt: AbortSignal,
+): Promise<Result> {
+  const { agent, testbed } = harness;
+  const began = performance.now();
+  const folder = new RunFolder(path);
+  const recorder = new Recorder(harness.options.cluster, folder, (change) => {
+    if (!agent.$closed) void agent.noteStateChange.asEvent(change);
+  });
+  harness.onRecords = (trace, history) => {
+    recorder.record(trace, history);
+    script.onTrace?.(trace);
+  };
+
+  const ending = new AbortController();
+  const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
+  const observer = observerOf(harness, recorder, script, ending);
+  let starting: Promise<void> | undefined;
+  let aftermath: Aftermath | undefined;
+  let reason: string | undefined;
+  try {
+    await agent.open(harness.sessionPlan);
+    const start = (): Promise<void> => (starting = testbed.start(observer, ending.signal));
+    aftermath = await unlessAborted(script.drive(start, ending.signal), ending.signal);
+  } catch (error) {
+    if (error !== CRASHED) reason = error === interrupt.reason ? 'interrupted' : messageOf(error);
+  }
+
+  ending.abort();
+  await starting?.catch(() => undefined);
+  const summary = await agent.close().catch((): SessionSummary => ({ fired: [], stateCounts: {} }));
+  await testbed.stop().catch((error: unknown) => harness.fail(error));
+  for (const undo of unlink) undo();
+  harness.onRecords = undefined;
+
+  if (harness.failure.aborted) reason = messageOf(harness.failure.reason);
+  // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
+  const findings =
+    reason === undefined || reason === 'interrupted' ? judge(recorder.observations(aftermath)) : [];
+  const verdict = findings.length > 0 ? 'fail' : reason === undefined ? 'pass' : 'unknown';
+  const result: Result = {
+    verdict,
+    reason: verdict === 'unknown' ? reason : undefined,
+    findings,
+    steps: script.sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
+    stateChanges: summary.stateCounts,
+    messages: recorder.messages,
+    durationMs: Math.round(performance.now() - began),
+  };
+  folder.close();
+  folder.writeResult(result);
+  return result;
+}
+
+function observerOf(harness: Harness, recorder: Recorder, script: Script, ending: AbortController): Observer {
+  const falseStarts = new Map<string, number>();
+  const onFalseStart = (crash: Crash): void => {
+    const { node, exitCode, output } = crash;
+    recorder.crashWatch.forget(crash);
+    falseStarts.set(node, (falseStarts.get(node) ?? 0) + 1);
+    const policy = harness.options.cluster.members.find(({ name }) => name === node)?.service.restart ?? 'no';
+    if (policy !== 'no' && (falseStarts.get(node) ?? 0) < MOST_FALSE_STARTS) return;
+    const lines = output.map((line) => `\n  ${line}`).join('');
+    ending.abort(
+      new EnvironmentError(
+        `${node} exited with status ${String(exitCode)} before the cluster was up:${lines}`,
+      ),
+    );
+  };
+  return {
+    onError: (error) => harness.fail(error),
+    onOutput: (instance, line) => harness.guard(() => recorder.output(instance, line)),
+    onExit(instance, exitCode) {
+      const crash = recorder.exit(instance, exitCode);
+      if (!crash) {
+        if (exitCode !== 0)
+          harness.warnOnce(`${instance}, which is no member, exited with status ${exitCode}`);
+      } else if (!script.hasStarted(instance, recorder)) {
+        onFalseStart(crash);
+      } else if (script.endsAtCrash) {
+        ending.abort(CRASHED);
+      }
+    },
+  };
+}

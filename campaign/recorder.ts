@@ -1,0 +1,73 @@
+import type { Cluster } from '../compose/cluster.ts';
+import type { HistoryEvent } from '../model/history.ts';
+import type { Aftermath, Crash, Observations } from '../model/observations.ts';
+import { isStronger } from '../model/sequence.ts';
+import type { FaultModel } from '../model/sequence.ts';
+import type { StateChange, StateRecord, TraceRecord } from '../model/trace.ts';
+import { CrashWatch } from './crash-watch.ts';
+import { EXIT_POINT } from './points.ts';
+import type { RunFolder } from './run-folder.ts';
+
+/** Writes down one life of a cluster, and keeps in memory only what the oracles need. */
+export class Recorder {
+  readonly crashWatch: CrashWatch;
+  /** The members that have sent or been given a message. */
+  readonly heardFrom = new Set<string>();
+  readonly #leaders: StateRecord[] = [];
+  readonly #history: HistoryEvent[] = [];
+  #model: FaultModel = 'network';
+  messages = 0;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly folder: RunFolder,
+    private readonly onStateChange: (change: StateChange) => void,
+  ) {
+    this.crashWatch = new CrashWatch(cluster.target.fatalOutput);
+    this.record([], []);
+  }
+
+  record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void {
+    this.folder.appendJson('trace.jsonl', trace);
+    this.folder.appendJson('history.jsonl', history);
+    for (const event of history) this.#history.push(event);
+    for (const record of trace) {
+      if (record.kind === 'state' && record.point === 'leader') this.#leaders.push(record);
+      if (record.kind !== 'message') continue;
+      this.messages++;
+      this.heardFrom.add(record.from);
+      if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
+      for (const { model } of record.faults ?? []) if (isStronger(model, this.#model)) this.#model = model;
+    }
+  }
+
+  output(instance: string, line: string): void {
+    this.folder.append(`logs/${instance}.log`, `${line}\n`);
+    if (!this.#isMember(instance)) return;
+    this.crashWatch.onOutput(instance, line);
+    for (const { point, pattern } of this.cluster.target.logPoints) {
+      if (pattern.test(line)) this.onStateChange({ node: instance, point, source: 'log' });
+    }
+  }
+
+  /** Returns the crash, if the instance is a member. */
+  exit(instance: string, exitCode: number): Crash | undefined {
+    if (!this.#isMember(instance)) return undefined;
+    this.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });
+    return this.crashWatch.onExit(instance, exitCode);
+  }
+
+  observations(aftermath: Aftermath | undefined): Observations {
+    return {
+      leaders: this.#leaders,
+      crashes: this.crashWatch.crashes,
+      history: this.#history,
+      model: this.#model,
+      aftermath,
+    };
+  }
+
+  #isMember(instance: string): boolean {
+    return this.cluster.members.some(({ name }) => name === instance);
+  }
+}

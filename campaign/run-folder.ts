@@ -1,0 +1,83 @@
+/** The files that a command leaves in `--out`. Each line is written at once, so that a kill loses nothing that came before. */
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
+
+/** Covers `result.json` and the JSON Lines files beside it. */
+export const FORMAT_VERSION = 1;
+
+const OUR_NAMES = [
+  'result.json',
+  'trace.jsonl',
+  'history.jsonl',
+  'rounds.jsonl',
+  'logs',
+  'rounds',
+  'findings',
+];
+
+/** Refuses a folder in which anything would be overwritten. */
+export function checkUnused(path: string): void {
+  const taken = OUR_NAMES.find((name) => existsSync(join(path, name)));
+  if (taken !== undefined)
+    throw new InputError(`--out: ${join(path, taken)} exists and would be overwritten; name another folder`);
+}
+
+export class RunFolder {
+  readonly #open = new Map<string, number>();
+
+  constructor(readonly path: string) {
+    this.#writing('.', () => mkdirSync(path, { recursive: true }));
+  }
+
+  append(name: string, text: string): void {
+    this.#writing(name, (path) => {
+      let descriptor = this.#open.get(name);
+      if (descriptor === undefined) {
+        mkdirSync(dirname(path), { recursive: true });
+        this.#open.set(name, (descriptor = openSync(path, 'a')));
+      }
+      appendFileSync(descriptor, text);
+    });
+  }
+
+  appendJson(name: string, records: readonly object[]): void {
+    this.append(name, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+  }
+
+  /** Writes a file whole or not at all, and returns its path. */
+  write(name: string, text: string): string {
+    this.#writing(name, (path) => {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(`${path}.part`, text);
+      renameSync(`${path}.part`, path);
+    });
+    return join(this.path, name);
+  }
+
+  writeResult(result: object): void {
+    this.write('result.json', `${JSON.stringify({ version: FORMAT_VERSION, ...result }, null, 2)}\n`);
+  }
+
+  close(): void {
+    for (const descriptor of this.#open.values()) closeSync(descriptor);
+    this.#open.clear();
+  }
+
+  #writing(name: string, write: (path: string) => unknown): void {
+    const path = join(this.path, name);
+    try {
+      write(path);
+    } catch (error) {
+      throw new EnvironmentError(`cannot write ${path}: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { aborted } from '../model/abort.ts';
+import type { Sequence } from '../model/sequence.ts';
+import type { TraceRecord } from '../model/trace.ts';
+import type { Harness } from './harness.ts';
+import { live } from './life.ts';
+import type { Result, Script } from './life.ts';
+
+export interface Watch {
+  readonly sequence: Sequence;
+  /** Counted from when all services have started; until Ctrl-C if absent. */
+  readonly durationMs?: number;
+  readonly onTrace: (records: readonly TraceRecord[]) => void;
+}
+
+/** Keeps the cluster up behind the proxy, with no workload of ours. */
+export function watchCluster(
+  harness: Harness,
+  { sequence, durationMs, onTrace }: Watch,
+  path: string,
+): Promise<Result> {
+  const script: Script = {
+    sequence,
+    onTrace,
+    hasStarted: (node, { heardFrom }) => heardFrom.has(node),
+    endsAtCrash: false,
+    async drive(start, signal) {
+      await harness.agent.inject(sequence);
+      const timeIsUp = start().then(() =>
+        durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal }),
+      );
+      await Promise.race([timeIsUp, aborted(harness.options.signal)]);
+      return undefined;
+    },
+  };
+  // Ctrl-C is the ordinary end here, so the script awaits it and nothing counts as an interruption.
+  return live(harness, path, script, new AbortController().signal);
+}

@@ -1,0 +1,32 @@
+/** Flag values are read by the same schemas as the files, and get the same errors. */
+import { InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
+import { duration, integer, oneOf } from '../model/schemas.ts';
+import { MAX_SEED } from '../model/sequence-file.ts';
+
+function parserOf<Value>(schema: z.ZodType<Value>): (typed: string) => Value {
+  return (typed) => {
+    const result = schema.safeParse(typed);
+    if (result.success) return result.data;
+    throw new InvalidArgumentError(result.error.issues[0]?.message ?? '');
+  };
+}
+
+export const asDuration = parserOf(duration);
+export const asCount = parserOf(integer(1, 1_000_000_000));
+export const asSeed = parserOf(integer(0, MAX_SEED));
+
+export function asOneOf<Name extends string>(what: string, known: readonly Name[]): (typed: string) => Name {
+  return parserOf(oneOf(what, known));
+}
+
+export function asListOf<Name extends string>(
+  what: string,
+  known: readonly Name[],
+): (typed: string) => Name[] {
+  return (typed) => typed.split(',').map((item) => asOneOf(what, known)(item.trim()));
+}
+
+export function asRepeated(typed: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, typed];
+}

@@ -1,0 +1,159 @@
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { decode, down, fuzz, replay, run, up } from '../api/index.ts';
+import type {
+  DecodeOptions,
+  DownOptions,
+  FuzzOptions,
+  ReplayOptions,
+  RunOptions,
+  UpOptions,
+  Verdict,
+} from '../api/index.ts';
+import type { CommonOptions } from '../api/options.ts';
+import { CODECS } from '../codecs/index.ts';
+import { STRATEGIES } from '../fuzzer/conan.ts';
+import { RUNTIMES } from '../model/cluster.ts';
+import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
+import { Terminal } from '../report/terminal.ts';
+import { WORKLOAD_NAMES } from '../targets/workloads.ts';
+import { asCount, asDuration, asListOf, asOneOf, asRepeated, asSeed } from './arguments.ts';
+
+const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
+
+const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
+const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
+const FAULTS_FLAG = ['--faults <file>', 'a fault sequence to inject'] as const;
+const WORKLOAD_FLAG = ['--workload <name>', `what the clients do: ${WORKLOAD_NAMES.join(', ')}`] as const;
+
+type Flags<Options> = Options & { readonly json?: boolean };
+
+export interface Host {
+  readonly signal: AbortSignal;
+  readonly onVerdict: (verdict: Verdict) => void;
+}
+
+export function createProgram(host: Host): Command {
+  const program = new Command('conan-proxy')
+    .description('Shows, disturbs and fuzzes the peer messages of an unmodified consensus cluster.')
+    .version(version)
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 nothing found, 1 a finding, 2 bad input, 3 a failure of ours or an unknown verdict.',
+    )
+    .exitOverride();
+  addClusterCommands(program, host);
+  addOtherCommands(program, host);
+  return program;
+}
+
+/** Runs a command with a terminal to talk to, and reports its verdict if it has one. */
+async function withTerminal(
+  { signal, onVerdict }: Host,
+  { json = false }: { readonly json?: boolean },
+  command: (common: CommonOptions, terminal: Terminal) => Promise<object>,
+): Promise<void> {
+  const terminal = new Terminal(json);
+  try {
+    const result = await command(
+      { signal, logger: terminal.logger, onEvent: (event) => terminal.show(event) },
+      terminal,
+    );
+    if ('verdict' in result) onVerdict(result.verdict as Verdict);
+  } finally {
+    terminal.endProgress();
+  }
+}
+
+function addClusterCommands(program: Command, host: Host): void {
+  const command = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option('--compose <file>', "the cluster's Compose file; repeat it for overrides", asRepeated)
+      .option(
+        '--runtime <name>',
+        'docker or local (default: docker where an engine answers)',
+        asOneOf('runtime', RUNTIMES),
+      )
+      .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
+      .option(...PAYLOADS_FLAG)
+      .option(...JSON_FLAG);
+
+  command('up', 'start the cluster behind the proxy, and trace it until Ctrl-C')
+    .option(...FAULTS_FLAG)
+    .option('--duration <time>', 'stop after this long, such as 30s', asDuration)
+    .action((flags: Flags<UpOptions> & { duration?: number }) =>
+      withTerminal(host, flags, (common) => up({ ...flags, ...common, durationMs: flags.duration })),
+    );
+
+  command('run', 'run one round: a workload, the faults, healing and a verdict')
+    .option(...FAULTS_FLAG)
+    .option(...WORKLOAD_FLAG)
+    .option('--seed <n>', "fix the workload's choices", asSeed)
+    .action((flags: Flags<RunOptions>) =>
+      withTerminal(host, flags, (common) => run({ ...flags, ...common })),
+    );
+
+  command('fuzz', 'search for fault sequences that break the cluster')
+    .option(
+      '--budget <time>',
+      'start no round after this long (default: 10m, unless --rounds is given)',
+      asDuration,
+    )
+    .option('--rounds <n>', 'stop after this many rounds', asCount)
+    .option('--seed <n>', 'fix the generator', asSeed)
+    .option('--strategy <name>', `the search: ${STRATEGIES.join(', ')}`, asOneOf('strategy', STRATEGIES))
+    .option(...WORKLOAD_FLAG)
+    .option(
+      '--fault-model <model>',
+      `the strongest allowed: ${FAULT_MODELS.join(', ')} (default)`,
+      asOneOf('model', FAULT_MODELS),
+    )
+    .option(
+      '--only <faults>',
+      `draw only these, with commas between: ${FAULT_KINDS.join(', ')}`,
+      asListOf('fault', FAULT_KINDS),
+    )
+    .option('--stop-on-finding', 'stop at the first finding')
+    .action((flags: Flags<FuzzOptions> & { budget?: number }) =>
+      withTerminal(host, flags, (common, terminal) => {
+        terminal.startProgress();
+        return fuzz({ ...flags, ...common, budgetMs: flags.budget });
+      }),
+    );
+
+  command('replay <file>', 'run a saved finding again')
+    .option('--times <n>', 'how many rounds (default: 1)', asCount)
+    .action((file: string, flags: Flags<ReplayOptions>) =>
+      withTerminal(host, flags, (common) => replay({ ...flags, ...common, file })),
+    );
+}
+
+function addOtherCommands(program: Command, host: Host): void {
+  program
+    .command('decode')
+    .description('print the messages of one recorded connection as trace records')
+    .requiredOption('--codec <name>', CODECS.map(({ name }) => name).join(', '))
+    .requiredOption('--dialer <file>', 'every byte that the dialer wrote')
+    .requiredOption('--listener <file>', 'every byte that the listener wrote')
+    .option(...PAYLOADS_FLAG)
+    .option('--json', 'accepted for symmetry: the output is always JSON Lines')
+    .action(async (flags: DecodeOptions) => {
+      for await (const record of decode({ ...flags, logger: new Terminal(true).logger })) {
+        if (host.signal.aborted) return;
+        if (!process.stdout.write(`${JSON.stringify(record)}\n`))
+          await once(process.stdout, 'drain').catch(() => undefined);
+      }
+    });
+
+  program
+    .command('down')
+    .description('remove what dead runs left behind; results are kept')
+    .option('--out <dir>', 'only the run with this folder, which is stopped first if it is live')
+    .option(...JSON_FLAG)
+    .action((flags: Flags<DownOptions>) =>
+      withTerminal(host, flags, (common) => down({ ...flags, ...common })),
+    );
+}

@@ -1,0 +1,64 @@
+import { PassThrough } from 'node:stream';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type Docker from 'dockerode';
+import { EnvironmentError } from '../../model/errors.ts';
+import type { AgentStreams } from '../runtime.ts';
+import type { Owner } from '../workspace.ts';
+import { TOOLS_IMAGE } from './image.ts';
+import { labelsOf } from './labels.ts';
+
+/** Splits the engine's multiplexed output into its two streams, which end when it does. */
+export function demultiplex(
+  docker: Docker,
+  stream: NodeJS.ReadableStream,
+): Record<'stdout' | 'stderr', Readable> {
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  docker.modem.demuxStream(stream, stdout, stderr);
+  for (const event of ['end', 'close', 'error']) stream.on(event, () => [stdout.end(), stderr.end()]);
+  return { stdout, stderr };
+}
+
+export async function startIn(
+  docker: Docker,
+  container: string,
+  command: string[],
+): Promise<AgentStreams & { exec: Docker.Exec }> {
+  const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+  const exec = await docker.getContainer(container).exec({ Cmd: command, ...attach });
+  const stdin = await exec.start({ hijack: true, stdin: true });
+  return { exec, stdin, ...demultiplex(docker, stdin) };
+}
+
+export async function runIn(docker: Docker, container: string, command: string[]): Promise<void> {
+  const { exec, stdin, stdout, stderr } = await startIn(docker, container, command);
+  const [complaint] = await Promise.all([text(stderr), text(stdout)]);
+  stdin.destroy();
+  if ((await exec.inspect()).ExitCode)
+    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${complaint.trim()}`);
+}
+
+/** Runs a file tool as root in a container of its own, since containers leave files that the user cannot read or delete. */
+export async function runTool(
+  docker: Docker,
+  owner: Owner,
+  command: string[],
+  mounts: Docker.MountSettings[],
+): Promise<void> {
+  const container = await docker.createContainer({
+    Image: TOOLS_IMAGE,
+    Cmd: command,
+    Tty: true,
+    Labels: labelsOf(owner),
+    HostConfig: { Mounts: mounts, NetworkMode: 'none', LogConfig: { Type: 'json-file', Config: {} } },
+  });
+  try {
+    await container.start();
+    const { StatusCode } = (await container.wait()) as { StatusCode: number };
+    if (StatusCode === 0) return;
+    const output = await container.logs({ stdout: true, stderr: true });
+    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${output.toString().trim()}`);
+  } finally {
+    await container.remove({ force: true });
+  }
+}

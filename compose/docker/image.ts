@@ -1,0 +1,73 @@
+/** The image of the proxy and the anchors: Node, nftables and a few file tools. The agent is copied in at run time. */
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type Docker from 'dockerode';
+import { pack } from 'tar-fs';
+import { EnvironmentError, messageOf } from '../../model/errors.ts';
+import { execute, requireProgram } from '../programs.ts';
+import type { TestbedOptions } from '../runtime.ts';
+import { ignoreStatus, NOT_FOUND } from './engine.ts';
+
+/** The tag counts changes to the recipes below. */
+export const TOOLS_IMAGE = 'conan-proxy-tools:1';
+
+const FROM_REGISTRY = 'FROM node:22-alpine\nRUN apk add --no-cache nftables coreutils\nENTRYPOINT []\n';
+const FROM_THIS_MACHINE = 'FROM scratch\nCOPY root /\nENV PATH=/bin\n';
+
+export async function ensureToolsImage(
+  docker: Docker,
+  { workspace, logger, signal }: TestbedOptions,
+): Promise<void> {
+  if (await docker.getImage(TOOLS_IMAGE).inspect().catch(ignoreStatus(NOT_FOUND))) return;
+  logger.info(`building the image ${TOOLS_IMAGE}, once`);
+  const context = workspace.path('image');
+  mkdirSync(context);
+  try {
+    await build(docker, context, FROM_REGISTRY, signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (process.platform !== 'linux') throw error;
+    logger.info("no base image could be pulled, so it is made from this machine's own node and nft");
+    await copyPrograms(join(context, 'root'));
+    await build(docker, context, FROM_THIS_MACHINE, signal);
+  }
+}
+
+async function build(
+  docker: Docker,
+  context: string,
+  dockerfile: string,
+  abortSignal: AbortSignal,
+): Promise<void> {
+  writeFileSync(join(context, 'Dockerfile'), dockerfile);
+  try {
+    const progress = await text(
+      await docker.buildImage(Readable.from(pack(context)), { t: TOOLS_IMAGE, forcerm: true, abortSignal }),
+    );
+    const { error } = JSON.parse(progress.trim().split('\n').at(-1) ?? '') as { error?: string };
+    if (error !== undefined) throw new Error(error);
+  } catch (error) {
+    throw new EnvironmentError(`cannot build the image ${TOOLS_IMAGE}: ${messageOf(error)}`);
+  }
+}
+
+async function copyPrograms(root: string): Promise<void> {
+  const copy = (source: string, path: string): void => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    copyFileSync(source, join(root, path));
+  };
+  for (const name of ['node', 'nft', 'sleep', 'cp', 'rm']) {
+    const program =
+      name === 'node' ? process.execPath : requireProgram(name, ", and the proxy's image needs it");
+    copy(program, `bin/${name}`);
+    // ldd fails on a static program, which needs no libraries.
+    const libraries = await execute('ldd', [program]).catch(() => '');
+    for (const [library] of libraries.matchAll(/\/\S+/g)) {
+      copy(library, library);
+      // A program that found its libraries beside itself has moved, so they also go where all programs look.
+      if (!/^(\/usr)?\/lib/.test(library)) copy(library, library.replace(/.*\//, 'lib/'));
+    }
+  }
+}

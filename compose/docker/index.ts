@@ -1,0 +1,90 @@
+/** The runtime on a real engine: Compose resolves and starts a derived file, and dockerode does the rest. */
+import { writeFileSync } from 'node:fs';
+import type Docker from 'dockerode';
+import { EnvironmentError } from '../../model/errors.ts';
+import { BindCopies } from '../bind-copies.ts';
+import type { Cluster } from '../cluster.ts';
+import { ProgramFailed } from '../programs.ts';
+import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
+import { findCompose } from './compose-cli.ts';
+import type { ComposeCli } from './compose-cli.ts';
+import { bindCopiesFolder, existingVolumes } from './data.ts';
+import { anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
+import { connectToEngine } from './engine.ts';
+import { ensureToolsImage } from './image.ts';
+import { interpose } from './interpose.ts';
+import { loadWithCompose } from './load.ts';
+import { sweep } from './sweep.ts';
+import { DockerTestbed } from './testbed.ts';
+
+export async function openDockerRuntime(): Promise<Runtime> {
+  const docker = await connectToEngine();
+  const compose = await findCompose();
+  return {
+    name: 'docker',
+    load: (files) => loadWithCompose(files, compose),
+    check,
+    prepare: (cluster, options) => prepare(docker, compose, cluster, options),
+  };
+}
+
+function check({ project, members }: Cluster): void {
+  const ours = [PROXY_SERVICE, ...members.map(({ name }) => anchorOf(name))];
+  for (const [name, service] of Object.entries(project.model.services)) {
+    if (ours.includes(name))
+      throw project.error(['services', name], `conan-proxy needs the service name "${name}" for itself`);
+    if (service.volumes_from?.some((source) => source.startsWith('container:'))) {
+      throw project.error(
+        ['services', name, 'volumes_from'],
+        'the volumes of an outside container cannot be swapped for copies',
+      );
+    }
+  }
+}
+
+async function prepare(
+  docker: Docker,
+  compose: ComposeCli,
+  cluster: Cluster,
+  options: TestbedOptions,
+): Promise<Testbed> {
+  const { workspace, publishesPorts, logger, signal } = options;
+  const { owner } = workspace;
+  const { model } = cluster.project;
+  workspace.onRelease(() => sweep(docker, owner));
+  await ensureToolsImage(docker, options);
+  for (const volume of (await existingVolumes(docker, model)).values()) {
+    const users = await docker.listContainers({ filters: { volume: [volume] } });
+    if (users.length > 0)
+      logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
+  }
+
+  const bindCopies = new BindCopies(model, bindCopiesFolder(owner));
+  const file = workspace.path('compose.json');
+  const derived = deriveModel({ cluster, owner, bindCopies, publishesPorts });
+  writeFileSync(
+    file,
+    JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
+  );
+  const up = async (services: readonly string[], stop: AbortSignal): Promise<void> => {
+    await compose(['--file', file, '--project-name', owner.id, 'up', '--detach', ...services], stop).catch(
+      (error: unknown) => {
+        throw error instanceof ProgramFailed ? explain(error.complaint) : error;
+      },
+    );
+  };
+
+  // The anchors start first, so that the rules are in place before any member's first packet.
+  await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
+  const { wiring, agent } = await interpose(docker, cluster, options);
+  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up });
+}
+
+/** Compose reports its progress before the cause. */
+function explain(complaint: string): EnvironmentError {
+  const cause = complaint.split('\n').at(-1) ?? complaint;
+  const hint = /pool overlaps/i.test(cause)
+    ? '\nThe file fixes a subnet that is in use on this engine. Run such clusters one at a time, or use --runtime local.'
+    : '';
+  return new EnvironmentError(`Compose could not start the cluster: ${cause}${hint}`);
+}

@@ -1,0 +1,68 @@
+import assert from 'node:assert';
+import type Docker from 'dockerode';
+import type { BindCopies } from '../bind-copies.ts';
+import type { ComposeModel } from '../project.ts';
+import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
+import type { Wiring } from '../wiring.ts';
+import type { Owner } from '../workspace.ts';
+import { createData, removeData } from './data.ts';
+import { ignoreStatus, NOT_MODIFIED } from './engine.ts';
+import { INSTANCE_LABEL, ownedBy } from './labels.ts';
+import { removeContainers } from './sweep.ts';
+import { Watcher } from './watcher.ts';
+
+export interface DockerSetting {
+  readonly docker: Docker;
+  readonly owner: Owner;
+  readonly model: ComposeModel;
+  readonly bindCopies: BindCopies;
+  /** Has Compose start the named services of the derived file, or all of them. */
+  readonly up: (services: readonly string[], signal: AbortSignal) => Promise<void>;
+}
+
+export class DockerTestbed implements Testbed {
+  #watcher: Watcher | undefined;
+  #started: Promise<void> = Promise.resolve();
+
+  constructor(
+    readonly wiring: Wiring,
+    readonly agent: AgentStreams,
+    private readonly setting: DockerSetting,
+  ) {}
+
+  async start(observer: Observer, signal: AbortSignal): Promise<void> {
+    const { docker, owner, model, bindCopies, up } = this.setting;
+    await createData(docker, owner, model, bindCopies);
+    this.#watcher = await Watcher.start(docker, owner, observer);
+    this.#started = up([], signal);
+    await this.#started;
+  }
+
+  async kill(member: string): Promise<void> {
+    // Under `up` a step can fire while Compose is still starting the cluster, and would fail on a dependency that we killed.
+    await this.#started;
+    await this.#watcher?.kill(await this.#containerOf(member));
+  }
+
+  async revive(member: string): Promise<void> {
+    const container = this.setting.docker.getContainer(await this.#containerOf(member));
+    await container.start().catch(ignoreStatus(NOT_MODIFIED));
+  }
+
+  async stop(): Promise<void> {
+    const { docker, owner } = this.setting;
+    await this.#watcher?.stop(() => removeContainers(docker, owner, INSTANCE_LABEL));
+    this.#watcher = undefined;
+    await removeData(docker, owner);
+  }
+
+  async #containerOf(member: string): Promise<string> {
+    const { docker, owner } = this.setting;
+    const [container] = await docker.listContainers({
+      all: true,
+      ...ownedBy(owner, `${INSTANCE_LABEL}=${member}`),
+    });
+    assert(container, `${member} has no container`);
+    return container.Id;
+  }
+}

@@ -1,0 +1,46 @@
+export type Variables = (name: string) => string | undefined;
+
+/** Fills in `$NAME` and `${NAME}`, with Compose's `:-`, `-`, `:+`, `+`, `:?` and `?` forms. `$$` is a dollar sign. */
+export function interpolate(text: string, variables: Variables): string {
+  let result = '';
+  let rest = text;
+  for (let dollar = rest.indexOf('$'); dollar >= 0; dollar = rest.indexOf('$')) {
+    result += rest.slice(0, dollar);
+    rest = rest.slice(dollar + 1);
+    const name = /^[A-Za-z_]\w*/.exec(rest)?.[0];
+    if (name !== undefined) {
+      result += variables(name) ?? '';
+      rest = rest.slice(name.length);
+    } else if (rest.startsWith('{')) {
+      const end = closingBrace(rest);
+      result += expand(rest.slice(1, end), variables);
+      rest = rest.slice(end + 1);
+    } else {
+      result += '$';
+      if (rest.startsWith('$')) rest = rest.slice(1);
+    }
+  }
+  return result + rest;
+}
+
+function closingBrace(text: string): number {
+  let depth = 0;
+  for (const { 0: brace, index } of text.matchAll(/[{}]/g)) {
+    depth += brace === '{' ? 1 : -1;
+    if (depth === 0) return index;
+  }
+  throw new Error(`"$${text}" has no closing brace`);
+}
+
+function expand(expression: string, variables: Variables): string {
+  const [, name, colon, operator, operand = ''] =
+    /^([A-Za-z_]\w*)(?:(:?)([-+?])(.*))?$/s.exec(expression) ?? [];
+  if (name === undefined) throw new Error(`"\${${expression}}" is no variable; write $$ for a dollar sign`);
+  const value = variables(name);
+  const isSet = value !== undefined && !(colon === ':' && value === '');
+  if (operator === '+') return isSet ? interpolate(operand, variables) : '';
+  if (operator === '-' && !isSet) return interpolate(operand, variables);
+  if (operator === '?' && !isSet)
+    throw new Error(`the variable ${name} must be set: ${interpolate(operand, variables)}`);
+  return value ?? '';
+}

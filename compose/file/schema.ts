@@ -1,0 +1,144 @@
+/** One Compose file. The keys that we act on are read in full; the others are only known by name. */
+import { z } from 'zod';
+import { DURATION_HINT, parseDuration } from '../../model/duration.ts';
+import { flag, integer, mapping, oneOf, scalar, text } from '../../model/schemas.ts';
+import type { Network, Service, Volume } from '../project.ts';
+import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words } from './short-forms.ts';
+
+const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_add cap_drop cgroup cgroup_parent configs cpu_count
+  cpu_percent cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares cpus cpuset credential_spec develop
+  device_cgroup_rules devices dns dns_opt dns_search domainname expose extends external_links gpus group_add init ipc
+  isolation label_file logging mac_address mem_limit mem_reservation mem_swappiness memswap_limit models oom_kill_disable
+  oom_score_adj pid pids_limit platform post_start pre_stop privileged provider pull_policy read_only runtime secrets
+  security_opt shm_size stdin_open stop_grace_period stop_signal storage_opt sysctls tty ulimits use_api_socket userns_mode
+  uts volumes_from`;
+
+/** A mapping with optional keys, which also takes the `others` and, as everywhere in Compose, ignores `x-` keys. */
+function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  others = '',
+): z.ZodType<Partial<z.infer<z.ZodObject<Shape>>>> {
+  const unread = Object.fromEntries((others.match(/\S+/g) ?? []).map((key) => [key, z.unknown()]));
+  const withoutExtensions = (input: unknown): unknown =>
+    input && typeof input === 'object' && !Array.isArray(input)
+      ? Object.fromEntries(Object.entries(input).filter(([key]) => !key.startsWith('x-')))
+      : (input ?? {});
+  return z.preprocess(withoutExtensions, mapping({ ...unread, ...shape }).partial()) as z.ZodType<
+    Partial<z.infer<z.ZodObject<Shape>>>
+  >;
+}
+
+/** Names reach file paths and hosts files, so they hold nothing that could be syntax there. */
+const NAME = /^\w[\w.-]*$/;
+const NAME_HINT = 'a name of letters, digits, ".", "_" and "-"';
+const name = scalar(NAME_HINT, (typed) => (NAME.test(typed) ? typed : undefined));
+
+function named<Value>(value: z.ZodType<Value>): z.ZodType<Record<string, Value>> {
+  const error = (issue: z.core.$ZodRawIssue): string | undefined =>
+    issue.code === 'invalid_key' ? `expected ${NAME_HINT}` : undefined;
+  return z.preprocess((input) => input ?? {}, z.record(z.string().regex(NAME), value, { error }));
+}
+
+const durationText = scalar(DURATION_HINT, (typed) =>
+  parseDuration(typed) === undefined ? undefined : typed,
+);
+const count = integer(0, 1000);
+
+const healthcheck = section(
+  {
+    test: z.preprocess((test) => (typeof test === 'string' ? ['CMD-SHELL', test] : test), z.array(text)),
+    interval: durationText,
+    timeout: durationText,
+    start_period: durationText,
+    retries: integer(0, 1_000_000),
+    disable: flag,
+  },
+  'start_interval',
+);
+
+const dependency = section(
+  {
+    condition: oneOf('condition', ['service_started', 'service_healthy', 'service_completed_successfully']),
+    required: flag,
+  },
+  'restart',
+).transform((settings) => ({ condition: 'service_started', ...settings }));
+
+const attachment = section(
+  { aliases: z.array(name), ipv4_address: z.ipv4({ error: 'expected an IPv4 address' }) },
+  'ipv6_address link_local_ips mac_address driver_opts priority gw_priority interface_name',
+);
+
+export interface EnvFile {
+  readonly path: string;
+  readonly required: boolean;
+}
+
+export type WrittenService = Service & { readonly env_file?: readonly EnvFile[] };
+
+function service(folder: string): z.ZodType<WrittenService> {
+  const envFile = z.preprocess(
+    (input) => (typeof input === 'string' ? { path: input } : input),
+    z.object({ path: text.transform((path) => hostPath(folder, path)), required: flag.default(true) }),
+  );
+  return section(
+    {
+      image: text,
+      entrypoint: words,
+      command: words,
+      environment: assignments,
+      env_file: listOf(envFile),
+      hostname: name,
+      container_name: name,
+      working_dir: text,
+      user: text,
+      restart: text,
+      networks: z.preprocess(namesAs(null), named(attachment)),
+      network_mode: text,
+      links: z.array(text),
+      extra_hosts: extraHosts,
+      ports: z.array(ports).transform((items) => items.flat()),
+      volumes: z.array(mount(folder)),
+      tmpfs: listOf(text),
+      depends_on: z.preprocess(namesAs(null), named(dependency)),
+      healthcheck,
+      labels: assignments,
+      profiles: z.array(text),
+      scale: count,
+      deploy: section(
+        { replicas: count },
+        'mode endpoint_mode labels placement resources restart_policy rollback_config update_config',
+      ),
+    },
+    OTHER_SERVICE_KEYS,
+  );
+}
+
+const network: z.ZodType<Network> = section(
+  {
+    driver: text,
+    enable_ipv6: flag,
+    ipam: section(
+      { config: z.array(section({ subnet: text, gateway: text }, 'ip_range aux_addresses')) },
+      'driver options',
+    ),
+  },
+  'name external internal attachable driver_opts enable_ipv4 labels',
+);
+
+const volume: z.ZodType<Volume> = section({ name: text, external: z.unknown() }, 'driver driver_opts labels');
+
+export interface WrittenFile {
+  readonly name?: string;
+  readonly services?: Readonly<Record<string, WrittenService>>;
+  readonly networks?: Readonly<Record<string, Network>>;
+  readonly volumes?: Readonly<Record<string, Volume>>;
+}
+
+/** Relative paths are resolved from `folder`. */
+export function composeFileSchema(folder: string): z.ZodType<WrittenFile> {
+  return section(
+    { name: text, services: named(service(folder)), networks: named(network), volumes: named(volume) },
+    'version include configs secrets models',
+  );
+}

@@ -1,0 +1,79 @@
+/** The runtime that needs no Docker and no root: this machine's own programs, each in namespaces of its own. */
+import { EnvironmentError } from '../../model/errors.ts';
+import type { Cluster } from '../cluster.ts';
+import { loadProject } from '../file/load.ts';
+import { instancesOf } from '../instances.ts';
+import { requireProgram } from '../programs.ts';
+import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
+import { interceptionRules, wire } from '../wiring.ts';
+import type { Addresses } from '../wiring.ts';
+import { planNetworks } from './addresses.ts';
+import { publishPorts } from './publish.ts';
+import { Sandbox } from './sandbox.ts';
+import { checkSupported, commandOf } from './support.ts';
+import { LocalTestbed } from './testbed.ts';
+
+function check(cluster: Cluster): void {
+  checkSupported(cluster);
+  planNetworks(cluster.project, instancesOf(cluster.project.model));
+  if (process.platform !== 'linux')
+    throw new EnvironmentError('the local runtime needs Linux. To mend this: start Docker');
+  for (const program of ['unshare', 'nsenter', 'ip', 'nft', 'bwrap'])
+    requireProgram(program, ', and the local runtime needs it');
+}
+
+async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {
+  const { workspace, logger } = options;
+  const instances = instancesOf(cluster.project.model);
+  const standIns = cluster.members.map(
+    (member) => `${commandOf(member, cluster)[0]} in place of ${member.service.image ?? 'an image'}`,
+  );
+  for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
+
+  const networks = planNetworks(cluster.project, instances);
+  const addressesOf = (instance: string): Addresses =>
+    new Map(
+      networks.flatMap(({ name, addressByInstance }) => {
+        const address = addressByInstance.get(instance);
+        return address === undefined ? [] : [[name, address]];
+      }),
+    );
+  const wiring = wire(
+    cluster.members,
+    addressesOf,
+    new Map(networks.map(({ name, proxyAddress }) => [name, proxyAddress])),
+  );
+
+  const sandbox = await Sandbox.create(workspace);
+  const agent = sandbox.launch([process.execPath, options.agentScript]);
+  await sandbox.buildNetworks(
+    instances.map(({ name }) => name),
+    networks,
+  );
+  await Promise.all(
+    cluster.members.map(({ name }) => sandbox.loadRules(name, interceptionRules(name, wiring.links))),
+  );
+  if (options.publishesPorts) {
+    const publications = instances.flatMap(({ name, service }) => {
+      const [address] = addressesOf(name).values();
+      return address === undefined
+        ? []
+        : (service.ports ?? []).map((port) => ({ instance: name, address, port }));
+    });
+    await publishPorts(publications, sandbox, options);
+  }
+  return new LocalTestbed(wiring, agent, {
+    cluster,
+    instances,
+    networks,
+    sandbox,
+    dataFolder: workspace.path('data'),
+  });
+}
+
+export const localRuntime: Runtime = {
+  name: 'local',
+  load: (files) => Promise.resolve(loadProject(files)),
+  check,
+  prepare,
+};

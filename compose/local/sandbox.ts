@@ -1,0 +1,110 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { EnvironmentError } from '../../model/errors.ts';
+import { execute, exitOf, launch, requireProgram } from '../programs.ts';
+import type { Workspace } from '../workspace.ts';
+import type { LocalNetwork } from './addresses.ts';
+
+const HOW_TO_ALLOW_NAMESPACES = `To mend this, one of:
+  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0    (Ubuntu)
+  sudo sysctl kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000    (others)`;
+
+/**
+ * A user namespace in which we may build networks without being root. It has a process namespace too, whose
+ * first process ends when its input does: however we die, the kernel then kills everything inside.
+ * Its own network namespace is the proxy's, and holds the bridges.
+ */
+export class Sandbox {
+  private constructor(
+    private readonly pid: number,
+    private readonly workspace: Workspace,
+  ) {}
+
+  static async create(workspace: Workspace): Promise<Sandbox> {
+    const namespaces = ['--user', '--map-root-user', '--net', '--mount', '--pid', '--fork', '--mount-proc'];
+    const holder = launch('unshare', [...namespaces, requireProgram('cat')]);
+    const complaint = text(holder.stderr);
+    const exited = exitOf(holder);
+    workspace.onRelease(() => {
+      holder.stdin.end();
+      return exited;
+    });
+    holder.stdin.write('\n');
+    const hasStarted = await Promise.race([
+      once(holder.stdout, 'data').then(() => true),
+      exited.then(() => false),
+    ]);
+    if (!hasStarted || holder.pid === undefined) {
+      throw new EnvironmentError(
+        `cannot make a user namespace (${(await complaint).trim()}). ${HOW_TO_ALLOW_NAMESPACES}`,
+      );
+    }
+    return new Sandbox(holder.pid, workspace);
+  }
+
+  /** The arguments of `nsenter` that run a command in the named anchor's network, or else in the proxy's. */
+  entering(command: readonly string[], anchor?: string): string[] {
+    const inside = ['--target', String(this.pid), '--user', '--preserve-credentials', '--mount', '--net'];
+    const inAnchor =
+      anchor === undefined ? [] : [requireProgram('nsenter'), `--net=${this.#anchorFile(anchor)}`];
+    return [...inside, `--pid=/proc/${this.pid}/ns/pid_for_children`, ...inAnchor, ...command];
+  }
+
+  launch(command: readonly string[], anchor?: string): ChildProcessWithoutNullStreams {
+    return launch('nsenter', this.entering(command, anchor));
+  }
+
+  /** Makes a network namespace for each anchor, and joins them by a bridge for each network. There is no route out. */
+  async buildNetworks(anchors: readonly string[], networks: readonly LocalNetwork[]): Promise<void> {
+    mkdirSync(this.workspace.path('anchors'));
+    const onBridges = networks.flatMap(({ proxyAddress, prefixLength }, index) => [
+      `link add br${index} up type bridge`,
+      `address add ${proxyAddress}/${prefixLength} dev br${index}`,
+    ]);
+    await Promise.all(
+      anchors.map(async (anchor, number) => {
+        writeFileSync(this.#anchorFile(anchor), '');
+        await this.#run([
+          requireProgram('unshare'),
+          `--net=${this.#anchorFile(anchor)}`,
+          requireProgram('true'),
+        ]);
+        const commands: string[] = [];
+        let interfaces = 0;
+        networks.forEach(({ addressByInstance, prefixLength }, index) => {
+          const address = addressByInstance.get(anchor);
+          if (address === undefined) return;
+          const [inner, outer] = [`eth${interfaces++}`, `v${number}n${index}`];
+          // Process 1 of the sandbox is in the proxy's network.
+          commands.push(`link add ${inner} type veth peer name ${outer} netns 1`, `link set ${inner} up`);
+          commands.push(`address add ${address}/${prefixLength} dev ${inner}`);
+          onBridges.push(`link set ${outer} master br${index} up`);
+        });
+        await this.#configure(commands, anchor);
+      }),
+    );
+    await this.#configure(onBridges);
+  }
+
+  async loadRules(anchor: string, rules: string): Promise<void> {
+    await this.#run([requireProgram('nft'), '-f', '-'], anchor, rules);
+  }
+
+  async #configure(commands: readonly string[], anchor?: string): Promise<void> {
+    await this.#run(
+      [requireProgram('ip'), '-batch', '-'],
+      anchor,
+      ['link set lo up', ...commands, ''].join('\n'),
+    );
+  }
+
+  async #run(command: readonly string[], anchor?: string, input?: string): Promise<void> {
+    await execute('nsenter', this.entering(command, anchor), { input });
+  }
+
+  #anchorFile(anchor: string): string {
+    return this.workspace.path('anchors', anchor);
+  }
+}

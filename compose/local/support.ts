@@ -1,0 +1,70 @@
+/** What the local runtime can honour. It refuses the rest by name, because ignoring a key would test another cluster. */
+import { posix } from 'node:path';
+import type { Path } from '../../model/yaml-file.ts';
+import type { Cluster } from '../cluster.ts';
+import { commandLineOf } from '../instances.ts';
+import type { Instance } from '../instances.ts';
+import { findProgram, requireProgram } from '../programs.ts';
+
+const HONOURED = `image entrypoint command environment hostname container_name working_dir user restart networks network_mode
+  links extra_hosts ports volumes tmpfs depends_on healthcheck profiles scale deploy init`;
+
+/** These change nothing that a running program could notice. */
+const WITHOUT_EFFECT =
+  'labels annotations expose logging pull_policy platform attach develop stop_grace_period stop_signal';
+
+const ACCEPTED = new Set(`${HONOURED} ${WITHOUT_EFFECT}`.split(/\s+/));
+
+export function checkSupported(cluster: Cluster): void {
+  const { model } = cluster.project;
+  const refuse = (path: Path, what = `"${String(path.at(-1))}"`): never => {
+    throw cluster.project.error(path, `the local runtime cannot honour ${what}; use --runtime docker`);
+  };
+
+  if (model.include !== undefined) refuse(['include']);
+  for (const [name, service] of Object.entries(model.services)) {
+    const at = ['services', name];
+    for (const key of Object.keys(service)) if (!ACCEPTED.has(key)) refuse([...at, key]);
+    for (const key of Object.keys(service.deploy ?? {}))
+      if (key !== 'replicas') refuse([...at, 'deploy', key]);
+    if (!/^(none|service:.*)$/.test(service.network_mode ?? 'none')) refuse([...at, 'network_mode']);
+    if (!/^(root|\d+(:\d+)?)$/.test(service.user ?? 'root'))
+      refuse([...at, 'user'], 'a "user" that is not a number');
+    if (service.ports?.some(({ protocol = 'tcp' }) => protocol !== 'tcp'))
+      refuse([...at, 'ports'], 'a UDP port');
+    if (service.extra_hosts?.some((entry) => !/^[\w.-]+=[\d.]+$/.test(entry))) {
+      refuse([...at, 'extra_hosts'], 'an extra host without an IPv4 address');
+    }
+    service.volumes?.forEach(({ type, source = '' }, index) => {
+      if (!['bind', 'volume', 'tmpfs'].includes(type))
+        refuse([...at, 'volumes', index], `a mount of type "${type}"`);
+      if (type === 'volume' && model.volumes?.[source]?.external) refuse(['volumes', source, 'external']);
+    });
+  }
+  for (const instance of [...cluster.members, ...cluster.others]) commandOf(instance, cluster);
+}
+
+/** The command line of a service, with its program taken from this machine in place of the image's. */
+export function commandOf(
+  { service, serviceName }: Instance,
+  { target, project }: Cluster,
+): [string, ...string[]] {
+  const words = commandLineOf(service);
+  const namesProgram = /^[^-]/.test(words[0] ?? '');
+  const program = namesProgram ? words[0] : target.programOf(service.image ?? '');
+  const args = words.slice(namesProgram ? 1 : 0);
+  if (program === undefined) {
+    const cause = `${serviceName} leaves its program to the image, and the local runtime has no images; give it a command, or use --runtime docker`;
+    throw project.error(['services', serviceName], cause);
+  }
+  const path = posix.resolve(service.working_dir ?? '/', program);
+  const isMounted =
+    program.includes('/') &&
+    service.volumes?.some(({ target: folder }) => `${path}/`.startsWith(`${folder}/`));
+  if (isMounted) return [program, ...args];
+  return [
+    findProgram(program) ??
+      requireProgram(posix.basename(program), `, and the service ${serviceName} runs it`),
+    ...args,
+  ];
+}

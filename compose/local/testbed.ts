@@ -1,0 +1,105 @@
+import assert from 'node:assert';
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { BindCopies } from '../bind-copies.ts';
+import type { Cluster } from '../cluster.ts';
+import type { Instance } from '../instances.ts';
+import { execute } from '../programs.ts';
+import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
+import type { Wiring } from '../wiring.ts';
+import { removeFolder } from '../workspace.ts';
+import { hostsFile } from './addresses.ts';
+import type { LocalNetwork } from './addresses.ts';
+import { LocalContainer } from './container.ts';
+import { makePrivateRoot } from './private-root.ts';
+import type { Sandbox } from './sandbox.ts';
+import { commandOf } from './support.ts';
+
+export interface LocalSetting {
+  readonly cluster: Cluster;
+  readonly instances: readonly Instance[];
+  readonly networks: readonly LocalNetwork[];
+  readonly sandbox: Sandbox;
+  readonly dataFolder: string;
+}
+
+export class LocalTestbed implements Testbed {
+  readonly #containers = new Map<string, LocalContainer>();
+
+  constructor(
+    readonly wiring: Wiring,
+    readonly agent: AgentStreams,
+    private readonly setting: LocalSetting,
+  ) {}
+
+  async start(observer: Observer, signal: AbortSignal): Promise<void> {
+    const { cluster, instances, dataFolder } = this.setting;
+    const bindCopies = new BindCopies(cluster.project.model, `${dataFolder}/binds`);
+    for (const { original, copy } of bindCopies.copies) {
+      await mkdir(original === undefined ? copy : dirname(copy), { recursive: true });
+      if (original !== undefined)
+        await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
+    }
+    for (const instance of instances)
+      this.#containers.set(instance.name, this.#create(instance, bindCopies, observer));
+
+    // Once one service has failed, the others must not start behind the back of `stop`.
+    const failure = new AbortController();
+    const starting = AbortSignal.any([signal, failure.signal]);
+    const started = new Map<string, Promise<void>>();
+    const startOnce = (instance: Instance): Promise<void> => {
+      const promise =
+        started.get(instance.name) ?? this.#startAfterDependencies(instance, startOnce, starting);
+      started.set(instance.name, promise);
+      return promise;
+    };
+    await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
+  }
+
+  kill(member: string): Promise<void> {
+    return this.#containerOf(member).kill();
+  }
+
+  revive(member: string): Promise<void> {
+    this.#containerOf(member).start();
+    return Promise.resolve();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#containers.values()].map((container) => container.kill()));
+    this.#containers.clear();
+    await removeFolder(this.setting.dataFolder);
+  }
+
+  #create(instance: Instance, bindCopies: BindCopies, observer: Observer): LocalContainer {
+    const { cluster, instances, networks, sandbox, dataFolder } = this.setting;
+    const host =
+      instances.find(({ serviceName }) => instance.service.network_mode === `service:${serviceName}`) ??
+      instance;
+    const command = commandOf(instance, cluster);
+    const hosts = hostsFile(host, instances, networks);
+    const inRoot = makePrivateRoot({ instance, program: command[0], hosts, dataFolder, bindCopies });
+    return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
+  }
+
+  async #startAfterDependencies(
+    instance: Instance,
+    start: (other: Instance) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    for (const other of this.setting.instances) {
+      const dependency = instance.service.depends_on?.[other.serviceName];
+      if (!dependency) continue;
+      await start(other);
+      await this.#containerOf(other.name).reach(dependency.condition, signal);
+    }
+    signal.throwIfAborted();
+    this.#containerOf(instance.name).start();
+  }
+
+  #containerOf(name: string): LocalContainer {
+    const container = this.#containers.get(name);
+    assert(container, `${name} has no container`);
+    return container;
+  }
+}

@@ -1,0 +1,91 @@
+/** A Compose project with its short forms spelt out and its variables filled in. Keys are Compose's own. */
+import type { InputError } from '../model/errors.ts';
+import type { Path } from '../model/yaml-file.ts';
+import type { Settings } from './settings.ts';
+
+export interface Mount {
+  readonly type: string;
+  /** A volume's key, or an absolute path. Absent for an anonymous volume. */
+  readonly source?: string;
+  readonly target: string;
+  readonly read_only?: boolean;
+}
+
+export interface PublishedPort {
+  readonly target: number;
+  /** Any free port if absent. */
+  readonly published?: string;
+  readonly host_ip?: string;
+  readonly protocol?: string;
+}
+
+export interface Attachment {
+  readonly aliases?: readonly string[];
+  readonly ipv4_address?: string;
+}
+
+export interface Healthcheck {
+  readonly test?: readonly string[];
+  readonly interval?: string;
+  readonly timeout?: string;
+  readonly start_period?: string;
+  readonly retries?: number;
+  readonly disable?: boolean;
+}
+
+export interface Service {
+  readonly image?: string;
+  readonly build?: unknown;
+  readonly entrypoint?: readonly string[] | null;
+  readonly command?: readonly string[] | null;
+  readonly environment?: Readonly<Record<string, string | null>>;
+  readonly hostname?: string;
+  readonly container_name?: string;
+  readonly working_dir?: string;
+  readonly user?: string;
+  readonly restart?: string;
+  readonly networks?: Readonly<Record<string, Attachment | null>>;
+  readonly network_mode?: string;
+  readonly links?: readonly string[];
+  readonly extra_hosts?: readonly string[];
+  readonly ports?: readonly PublishedPort[];
+  readonly volumes?: readonly Mount[];
+  readonly volumes_from?: readonly string[];
+  readonly tmpfs?: readonly string[];
+  readonly depends_on?: Readonly<Record<string, { readonly condition: string; readonly required?: boolean }>>;
+  readonly healthcheck?: Healthcheck;
+  readonly labels?: Readonly<Record<string, string | null>>;
+  readonly profiles?: readonly string[];
+  readonly scale?: number;
+  readonly deploy?: { readonly replicas?: number };
+  readonly [other: string]: unknown;
+}
+
+export interface Network {
+  readonly driver?: string;
+  readonly enable_ipv6?: boolean;
+  readonly ipam?: { readonly config?: readonly { readonly subnet?: string; readonly gateway?: string }[] };
+  readonly [other: string]: unknown;
+}
+
+export interface Volume {
+  /** What the engine calls it. */
+  readonly name?: string;
+  readonly external?: unknown;
+}
+
+export interface ComposeModel {
+  readonly name: string;
+  readonly services: Readonly<Record<string, Service>>;
+  readonly networks?: Readonly<Record<string, Network | null>>;
+  readonly volumes?: Readonly<Record<string, Volume | null>>;
+  readonly [other: string]: unknown;
+}
+
+export interface Project {
+  readonly model: ComposeModel;
+  /** The `x-conan` block. */
+  readonly settings: Settings;
+  /** An error that names the file and line where `path` is written. */
+  error(path: Path, cause: string): InputError;
+}

@@ -1,0 +1,55 @@
+import type { Readable, Writable } from 'node:stream';
+import type { Logger } from 'pino';
+import type { RuntimeName } from '../model/cluster.ts';
+import type { Cluster } from './cluster.ts';
+import type { Project } from './project.ts';
+import type { Wiring } from './wiring.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Told what each container does, members and others alike. */
+export interface Observer {
+  onOutput(instance: string, line: string): void;
+  /** An exit that we did not cause. It comes after the process's last line of output. */
+  onExit(instance: string, exitCode: number): void;
+  /** The runtime itself has failed, so that nothing more will be reported. */
+  onError(error: unknown): void;
+}
+
+/** The standard streams of the program that runs inside the cluster's network. */
+export interface AgentStreams {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+}
+
+/** The networks, anchors, rules and agent of a cluster. They last while its services are started afresh again and again. */
+export interface Testbed {
+  readonly wiring: Wiring;
+  readonly agent: AgentStreams;
+  /** Starts every service on fresh or copied data. */
+  start(observer: Observer, signal: AbortSignal): Promise<void>;
+  /** Kills a member as a power cut would, but keeps its data. */
+  kill(member: string): Promise<void>;
+  revive(member: string): Promise<void>;
+  /** Removes the services and their data, after the observer has been told all. */
+  stop(): Promise<void>;
+}
+
+export interface TestbedOptions {
+  readonly workspace: Workspace;
+  /** The script that the agent runs. It is a bundle, which needs nothing but Node. */
+  readonly agentScript: string;
+  /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
+  readonly publishesPorts: boolean;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+export interface Runtime {
+  readonly name: RuntimeName;
+  load(composeFiles: readonly string[]): Promise<Project>;
+  /** Refuses what this runtime cannot run, before anything starts. */
+  check(cluster: Cluster): void;
+  /** All that this makes, even if it fails halfway, goes when the workspace is released. */
+  prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed>;
+}

@@ -1,0 +1,123 @@
+/** A run's scratch folder and its identity, by which `down` tells a live run from a dead one. */
+import { randomBytes } from 'node:crypto';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { codeOf, EnvironmentError } from '../model/errors.ts';
+import { execute } from './programs.ts';
+
+export interface Owner {
+  readonly id: string;
+  readonly host: string;
+  readonly pid: number;
+  /** Tells the process from a later one with the same id, where the system says when it started. */
+  readonly started?: string;
+  readonly folder: string;
+  /** The run's `--out`. */
+  readonly out: string;
+  readonly runtime: string;
+}
+
+const OWNER_FILE = 'owner.json';
+
+function home(): string {
+  const folder = join(tmpdir(), `conan-proxy-${process.getuid?.() ?? 'runs'}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) {
+    throw new EnvironmentError(
+      `${folder} belongs to someone else. To mend this: set TMPDIR to a folder of your own`,
+    );
+  }
+  return folder;
+}
+
+export function folderOf(id: string): string {
+  return join(home(), id.replace(/[^\w-]/g, '_') || '_');
+}
+
+/** The start time of a process that has not exited, from Linux's /proc. */
+function startOf(pid: number): string | undefined {
+  try {
+    const [state, ...fields] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    return state === 'Z' ? undefined : fields[18];
+  } catch {
+    return undefined;
+  }
+}
+
+/** Machines can share an engine, and none can tell whether another's run is alive. */
+export function isOnThisMachine({ host }: Owner): boolean {
+  return host === hostname();
+}
+
+export function isAlive({ pid, started }: Owner): boolean {
+  if (started !== undefined) return startOf(pid) === started;
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+export function listOwners(): Owner[] {
+  return readdirSync(home())
+    .map((id) => join(home(), id, OWNER_FILE))
+    .filter((path) => existsSync(path))
+    .map((path) => JSON.parse(readFileSync(path, 'utf8')) as Owner);
+}
+
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove().catch(async () => {
+    // A copy keeps the modes of the user's folders, which may forbid deleting from them.
+    await execute('chmod', ['-R', 'u+rwX', folder]);
+    await remove();
+  });
+}
+
+export class Workspace {
+  readonly owner: Owner;
+  readonly #cleanups: (() => unknown)[] = [];
+
+  constructor(run: Pick<Owner, 'out' | 'runtime'>) {
+    const id = `conan-${randomBytes(4).toString('hex')}`;
+    const folder = folderOf(id);
+    this.owner = { id, host: hostname(), pid: process.pid, started: startOf(process.pid), folder, ...run };
+    mkdirSync(folder);
+    writeFileSync(this.path('owner.new'), JSON.stringify(this.owner));
+    renameSync(this.path('owner.new'), this.path(OWNER_FILE));
+  }
+
+  path(...parts: string[]): string {
+    return join(this.owner.folder, ...parts);
+  }
+
+  /** Cleanups run in the reverse of this order. */
+  onRelease(cleanup: () => unknown): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  /** Tries every cleanup. If one fails the folder stays, so that `down` finds the run and finishes the job. */
+  async release(): Promise<void> {
+    const failures: unknown[] = [];
+    for (const cleanup of this.#cleanups.splice(0).reverse()) {
+      await Promise.resolve()
+        .then(cleanup)
+        .catch((error: unknown) => failures.push(error));
+    }
+    if (failures.length > 0) throw failures[0];
+    await removeFolder(this.owner.folder);
+  }
+}

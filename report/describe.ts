@@ -1,0 +1,132 @@
+/** Events as lines for people. */
+import { quote } from 'shlex';
+import type { RoundLine } from '../campaign/fuzzing.ts';
+import type { BriefFinding } from '../model/finding.ts';
+import type { TraceRecord } from '../model/trace.ts';
+import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+
+const MOST_FINDINGS_LISTED = 10;
+
+export function describeEvent(event: Event): string[] {
+  switch (event.kind) {
+    case 'start':
+      return [describeStart(event)];
+    case 'round':
+      return describeRound(event);
+    case 'result':
+      return describeResult(event);
+    case 'campaign':
+      return describeCampaign(event);
+    case 'replay':
+      return [
+        `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
+      ];
+    case 'down':
+      return describeDown(event);
+    default:
+      return describeRecord(event).map((line) => `${seconds(event.ms, 3).padStart(10)}  ${line}`);
+  }
+}
+
+export function seconds(ms: number, digits = 1): string {
+  return `${(ms / 1000).toFixed(digits)} s`;
+}
+
+export function count(amount: number, thing: string): string {
+  return `${amount} ${thing}${amount === 1 ? '' : 's'}`;
+}
+
+function describeStart({ runtime, system, members, seed }: Start): string {
+  return `runtime ${runtime}: ${system} on ${members.join(', ')}${seed === undefined ? '' : `; seed ${seed}`}`;
+}
+
+/** Only what stands out: the trace has the rest. */
+function describeRecord(record: TraceRecord): string[] {
+  switch (record.kind) {
+    case 'message':
+      return (record.faults ?? []).map(({ step, fault, term, delayMs }) => {
+        const detail =
+          term === undefined
+            ? delayMs === undefined
+              ? ''
+              : ` ${delayMs}ms`
+            : ` ${record.term ?? ''} -> ${term}`;
+        return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
+      });
+    case 'fault':
+      return [`step ${record.step}: ${record.fault} on ${record.node} ${record.phase}s`];
+    case 'state':
+      if (record.source === 'process') return [`${record.node} exited by itself`];
+      if (record.point === 'election') return [`${record.node} stands for term ${record.term ?? ''}`];
+      return record.point === 'leader' ? [`${record.node} leads term ${record.term ?? ''}`] : [];
+  }
+}
+
+function describeFinding({ oracle, check, model, summary }: BriefFinding): string {
+  return `  ${summary} [${oracle}/${check}, ${model}]`;
+}
+
+function describeRound({
+  round,
+  verdict,
+  reason,
+  fitness,
+  durationMs,
+  operator,
+  findings,
+}: RoundLine): string[] {
+  const details = `${operator ?? 'random seed'}, fitness ${fitness}, ${seconds(durationMs)}`;
+  return [
+    `round ${round}: ${verdict} (${details})${reason ? `: ${reason}` : ''}`,
+    ...findings.map(describeFinding),
+  ];
+}
+
+function describeResult({
+  verdict,
+  reason,
+  findings,
+  steps,
+  messages,
+  durationMs,
+  out,
+  file,
+}: RunResult): string[] {
+  const unfinished = steps.filter(({ fired, times }) => fired < times);
+  return [
+    `${verdict}: ${reason ?? `${count(messages, 'message')} in ${seconds(durationMs)}`}`,
+    ...findings.map(describeFinding),
+    ...unfinished.map(
+      ({ step, fired, times }) =>
+        `  step ${step} ${fired === 0 ? 'never fired' : `fired only ${fired} of ${times} times`}`,
+    ),
+    ...(file === undefined ? [] : [`  conan-proxy replay ${quote(file)}`]),
+    `  results in ${out}`,
+  ];
+}
+
+function describeCampaign({ verdict, reason, rounds, durationMs, findings, out }: FuzzResult): string[] {
+  const total = count(rounds.pass + rounds.fail + rounds.unknown, 'round');
+  const unlisted = findings.length - MOST_FINDINGS_LISTED;
+  return [
+    `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
+    ...(reason === undefined ? [] : [`  ${reason}`]),
+    ...findings
+      .slice(0, MOST_FINDINGS_LISTED)
+      .flatMap((finding) => [
+        describeFinding(finding),
+        `    conan-proxy replay ${quote(finding.file ?? '')}`,
+      ]),
+    ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
+    `  results in ${out}`,
+  ];
+}
+
+function describeDown({ removed, live }: DownResult): string[] {
+  return [
+    ...(removed.length === 0
+      ? ['nothing to remove']
+      : removed.map((out) => `removed what the run of ${out} had started`)),
+    ...live.map((out) => `still running: stop it with conan-proxy down --out ${quote(out)}`),
+  ];
+}

@@ -1,0 +1,48 @@
+import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
+import type { Result } from '../campaign/life.ts';
+import type { RuntimeName } from '../model/cluster.ts';
+import type { TraceRecord } from '../model/trace.ts';
+
+export interface Start {
+  readonly kind: 'start';
+  readonly runtime: RuntimeName;
+  readonly system: string;
+  readonly members: readonly string[];
+  readonly out: string;
+  readonly seed?: number;
+}
+
+export interface RunResult extends Result {
+  readonly out: string;
+  /** The finding file. */
+  readonly file?: string;
+}
+
+export interface FuzzResult extends CampaignResult {
+  readonly out: string;
+}
+
+export interface ReplayResult {
+  readonly verdict: Result['verdict'];
+  readonly out: string;
+  /** The rounds that were run, those that could be judged, and those that showed a finding that the file had seen. */
+  readonly rounds: number;
+  readonly judged: number;
+  readonly reproduced: number;
+}
+
+export interface DownResult {
+  /** The `--out` folders of the runs that were removed, and of the live ones that were left alone. */
+  readonly removed: readonly string[];
+  readonly live: readonly string[];
+}
+
+/** What a command tells as it goes. `--json` prints one a line. */
+export type Event =
+  | Start
+  | TraceRecord
+  | ({ readonly kind: 'round' } & RoundLine)
+  | ({ readonly kind: 'result' } & RunResult)
+  | ({ readonly kind: 'campaign' } & FuzzResult)
+  | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'down' } & DownResult);
