@@ -8,9 +8,8 @@ import { InputError } from '../model/errors.ts';
 import { FAULT_KINDS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
-import { WORKLOAD_NAMES } from '../targets/workloads.ts';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed, workloadNamed } from './prepare.ts';
+import { launch, prepare, randomSeed, workloadOf } from './prepare.ts';
 
 const DEFAULT_BUDGET_MS = 10 * 60_000;
 
@@ -39,11 +38,12 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
     stopOnFinding = false,
     onEvent,
   } = options;
-  const workloads = options.workload === undefined ? WORKLOAD_NAMES : [workloadNamed(options.workload)];
   const prepared = await prepare(options);
   const { cluster, origin } = prepared;
   checkClientsCanConnect(cluster);
   const { members, timeouts, target } = cluster;
+  const workloads =
+    options.workload === undefined ? Object.keys(target.workloads) : [workloadOf(cluster, options.workload)];
   const space = {
     nodeCount: members.length,
     timeouts,

@@ -17,8 +17,6 @@ import { findName, unknownName } from '../model/names.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
-import { WORKLOAD_NAMES } from '../targets/workloads.ts';
-import type { WorkloadName } from '../targets/workloads.ts';
 import type { ClusterOptions } from './options.ts';
 
 const USUAL_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
@@ -85,9 +83,11 @@ export async function launch<Result>(
   }
 }
 
-export function workloadNamed(typed = 'kv'): WorkloadName {
-  const name = findName(typed, WORKLOAD_NAMES);
-  if (name === undefined) throw new InputError(unknownName('workload', typed, WORKLOAD_NAMES));
+/** The system's first workload unless one is named. */
+export function workloadOf({ target }: Cluster, typed?: string): string {
+  const known = Object.keys(target.workloads);
+  const name = typed === undefined ? known[0] : findName(typed, known);
+  if (name === undefined) throw new InputError(unknownName(`${target.name} workload`, typed ?? '', known));
   return name;
 }
 

@@ -7,7 +7,7 @@ import { readReplaySettings } from '../model/sequence-file.ts';
 import type { ReplaySettings } from '../model/sequence-file.ts';
 import type { ReplayResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed, workloadNamed } from './prepare.ts';
+import { launch, prepare, randomSeed, workloadOf } from './prepare.ts';
 
 export interface ReplayOptions extends ClusterOptions {
   /** A finding file. Its Compose files and runtime serve unless others are given. */
@@ -21,12 +21,12 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
   const file = readYamlFile(options.file);
   const saved = readReplaySettings(file);
   const savedCompose = saved.compose?.map((path) => relative('.', resolve(dirname(options.file), path)));
-  const workload = workloadNamed(saved.workload);
   const prepared = await prepare(
     { ...options, compose: options.compose ?? savedCompose, runtime: options.runtime ?? saved.runtime },
     file,
   );
   checkClientsCanConnect(prepared.cluster);
+  const workload = workloadOf(prepared.cluster, saved.workload);
   const exercise = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
 
   const result = await launch(prepared, { seed: exercise.seed }, async (harness, folder) => {

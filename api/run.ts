@@ -3,7 +3,7 @@ import { checkClientsCanConnect, runRound } from '../campaign/round.ts';
 import { readYamlFile } from '../compose/read-file.ts';
 import type { RunResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed, workloadNamed } from './prepare.ts';
+import { launch, prepare, randomSeed, workloadOf } from './prepare.ts';
 
 export interface RunOptions extends ClusterOptions {
   /** A sequence file. */
@@ -16,9 +16,9 @@ export interface RunOptions extends ClusterOptions {
 /** Runs one round. */
 export async function run(options: RunOptions): Promise<RunResult> {
   const { faults, seed = randomSeed() } = options;
-  const workload = workloadNamed(options.workload);
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
   checkClientsCanConnect(prepared.cluster);
+  const workload = workloadOf(prepared.cluster, options.workload);
   const exercise = { sequence: prepared.sequence, workload, seed };
   const result = await launch(prepared, { seed }, async (harness, folder) => {
     const round = await runRound(harness, exercise, folder.path);

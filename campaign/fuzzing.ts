@@ -8,7 +8,6 @@ import type { Operator } from '../fuzzer/operators.ts';
 import { withoutEvidence } from '../model/finding.ts';
 import type { BriefFinding, Verdict } from '../model/finding.ts';
 import { MAX_SEED, writeStep } from '../model/sequence-file.ts';
-import type { WorkloadName } from '../targets/workloads.ts';
 import { saveFinding } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import type { Harness } from './harness.ts';
@@ -22,7 +21,7 @@ const MOST_UNKNOWN_IN_A_ROW = 3;
 export interface Campaign {
   readonly generator: Generator;
   readonly seed: number;
-  readonly workloads: readonly WorkloadName[];
+  readonly workloads: readonly string[];
   readonly rounds: number;
   /** No round starts after this long, but the last one is finished. */
   readonly budgetMs: number;

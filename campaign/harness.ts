@@ -40,6 +40,7 @@ export class Harness {
       fail: (cause) => this.fail(new EnvironmentError(cause)),
       kill: (node) => testbed.kill(node),
       revive: (node) => testbed.revive(node),
+      readFile: (node, path) => testbed.readFile(node, path),
     };
     const { stdin, stdout, stderr } = testbed.agent;
     this.agent = connect<Inside>(outside, stdout, stdin);
@@ -86,9 +87,11 @@ export class Harness {
   get sessionPlan(): SessionPlan {
     const { cluster, purpose, withPayloads } = this.options;
     const { links, addresses } = this.testbed.wiring;
-    const members = cluster.members.map(({ name, client }) => ({
+    const members = cluster.members.map(({ name, client, peerKeys }) => ({
       node: name,
-      client: 'port' in client ? { address: addresses[name] ?? '', port: client.port } : undefined,
+      address: addresses[name] ?? '',
+      client: 'port' in client ? client : undefined,
+      peerKeys,
     }));
     const hurriesStart = purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder);
     return {

@@ -2,6 +2,7 @@ import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
 import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
+import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check } from './oracle.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
@@ -11,6 +12,7 @@ const SAFETY: readonly Check[] = [
   checkCrashes,
   checkOneLeaderPerTerm,
   checkAcknowledgedWrites,
+  checkLists,
   checkReplicasAgree,
 ];
 const LIVENESS: readonly Check[] = [checkWriteAfterHealing, checkLeaderAfterHealing, checkReplicasCatchUp];

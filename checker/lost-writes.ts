@@ -15,7 +15,7 @@ interface Update {
 function updatesByKey(history: readonly HistoryEvent[]): Map<string, Update[]> {
   const updates = new Map<string, Update[]>();
   const add = (event: HistoryEvent, invokedAt: number, acknowledgedAt: number): void => {
-    if (event.f === 'read' || event.type === 'fail') return;
+    if (event.f === 'read' || event.f === 'append' || event.type === 'fail') return;
     const value = event.f === 'cas' ? event.value[1] : event.value;
     const ofKey = updates.get(event.key) ?? [];
     ofKey.push({ event, value, invokedAt, acknowledgedAt });
@@ -53,6 +53,7 @@ export const checkAcknowledgedWrites: Check = ({ history, aftermath }) => {
     if (!values) continue;
     for (const key of new Set([...updates.keys(), ...Object.keys(values)])) {
       const final = values[key] ?? null;
+      if (typeof final === 'object' && final !== null) continue;
       const ofKey = updates.get(key) ?? [];
       if (final !== null && !ofKey.some(({ value }) => value === final)) {
         unwritten.set(key, { key, node, final });

@@ -4,7 +4,9 @@ import type { Check } from './oracle.ts';
 export const checkReplicasAgree: Check = ({ aftermath }) => {
   const copies = aftermath?.replicas.flatMap(({ node, values }) => (values ? [{ node, values }] : [])) ?? [];
   const keys = new Set(copies.flatMap(({ values }) => Object.keys(values)));
-  const differing = [...keys].filter((key) => new Set(copies.map(({ values }) => values[key])).size > 1);
+  const differing = [...keys].filter(
+    (key) => new Set(copies.map(({ values }) => JSON.stringify(values[key]))).size > 1,
+  );
   if (differing.length === 0) return [];
   const examples = differing.slice(0, MOST_EXAMPLES).map((key) => ({
     key,

@@ -17,7 +17,6 @@ import { STRATEGIES } from '../fuzzer/conan.ts';
 import { RUNTIMES } from '../model/cluster.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { Terminal } from '../report/terminal.ts';
-import { WORKLOAD_NAMES } from '../targets/workloads.ts';
 import { asCount, asDuration, asListOf, asOneOf, asRepeated, asSeed } from './arguments.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
@@ -25,7 +24,7 @@ const { version } = createRequire(import.meta.url)('conan-proxy/package.json') a
 const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
 const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
 const FAULTS_FLAG = ['--faults <file>', 'a fault sequence to inject'] as const;
-const WORKLOAD_FLAG = ['--workload <name>', `what the clients do: ${WORKLOAD_NAMES.join(', ')}`] as const;
+const WORKLOAD_FLAG = ['--workload <name>', "what the clients do: one of the system's workloads"] as const;
 
 type Flags<Options> = Options & { readonly json?: boolean };
 

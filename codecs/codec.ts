@@ -63,6 +63,12 @@ export interface ConnectionContext {
 export interface Codec extends Transport {
   readonly name: string;
   readonly nativeTypes: readonly string[];
+  /**
+   * For a protocol that can start TLS after some bytes in the clear: how many each side sends before the
+   * handshake may begin, given the dialer's first byte. The proxy removes TLS, so the decoders are given
+   * these bytes and then the plain text. TLS from the very first byte needs no preamble.
+   */
+  tlsPreamble?(firstByte: number): Readonly<Record<Side, number>> | undefined;
   open(context?: ConnectionContext): Record<Side, Decoder>;
 }
 

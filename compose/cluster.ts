@@ -56,7 +56,7 @@ function chooseTarget(project: Project, instances: readonly Instance[]): Target 
   });
   if (system !== undefined) return targetNamed(system);
   const target = TARGETS.find((candidate) =>
-    instances.some(({ service }) => candidate.recognise(launchOf(service))),
+    instances.some(({ service }) => candidate.recognise(launchOf(service, project.model))),
   );
   if (target) return target;
   throw project.error(
@@ -65,15 +65,19 @@ function chooseTarget(project: Project, instances: readonly Instance[]): Target 
   );
 }
 
-function asMember(instance: Instance, target: Target, { settings }: Project): Member | undefined {
-  const recognised = target.recognise(launchOf(instance.service));
+function asMember(instance: Instance, target: Target, { settings, model }: Project): Member | undefined {
+  const recognised = target.recognise(launchOf(instance.service, model));
   if (!(settings.members?.includes(instance.serviceName) ?? recognised)) return undefined;
-  const { peers, client, timeouts, isFounder } = recognised ?? target.defaults;
+  const detected = recognised ?? target.defaults;
+  const { peers, client, timeouts } = detected;
   return {
     ...instance,
-    isFounder,
+    ...detected,
     peers: settings['peer-port'] === undefined ? peers : [{ port: settings['peer-port'] }],
-    client: settings['client-port'] === undefined ? client : { port: settings['client-port'] },
+    client:
+      settings['client-port'] === undefined
+        ? client
+        : { ...('port' in client && client), port: settings['client-port'] },
     timeouts: {
       heartbeatMs: settings.heartbeat ?? timeouts.heartbeatMs,
       electionMs: settings['election-timeout'] ?? timeouts.electionMs,

@@ -2,16 +2,22 @@ import { posix } from 'node:path';
 import { split } from 'shlex';
 import type { Launch } from '../targets/target.ts';
 import { commandLineOf, environmentOf } from './instances.ts';
-import type { Service } from './project.ts';
+import { mountedFiles } from './mounted-files.ts';
+import type { ComposeModel, Service } from './project.ts';
 
 const SHELLS = ['sh', 'bash', 'ash', 'dash'];
 
-export function launchOf(service: Service): Launch {
+export function launchOf(service: Service, model: ComposeModel): Launch {
   const environment = environmentOf(service);
   const words = commandLineOf(service);
   const [shell = '', options = '', script] = words;
   const isScript = SHELLS.includes(posix.basename(shell)) && /^-\w*c$/.test(options) && script !== undefined;
-  return { image: service.image, environment, words: isScript ? wordsOfScript(script, environment) : words };
+  return {
+    image: service.image,
+    environment,
+    filesAt: (path) => mountedFiles(service, model, path),
+    words: isScript ? wordsOfScript(script, environment) : words,
+  };
 }
 
 /** Enough of a shell to find flags: known variables are filled in, and the rest stays as one unreadable word. */

@@ -31,6 +31,8 @@ export interface Testbed {
   /** Kills a member as a power cut would, but keeps its data. */
   kill(member: string): Promise<void>;
   revive(member: string): Promise<void>;
+  /** Reads a file as a member sees it. A relative path starts at its working folder. */
+  readFile(member: string, path: string): Promise<string>;
   /** Removes the services and their data, after the observer has been told all. */
   stop(): Promise<void>;
 }

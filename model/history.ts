@@ -2,8 +2,8 @@
 export type Value = number | null;
 
 export type Operation =
-  | { readonly f: 'read'; readonly key: string; readonly value: Value }
-  | { readonly f: 'write'; readonly key: string; readonly value: number }
+  | { readonly f: 'read'; readonly key: string; readonly value: Value; readonly level?: string }
+  | { readonly f: 'write' | 'append'; readonly key: string; readonly value: number }
   | { readonly f: 'cas'; readonly key: string; readonly value: readonly [expected: Value, next: number] };
 
 /** One line of a history, in Jepsen's shape. `fail` had no effect; `info` may or may not have. */

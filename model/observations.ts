@@ -20,12 +20,15 @@ export interface NodeStatus {
   readonly term: string;
 }
 
+/** Keys with their values: a register's number, or a list's numbers in order. */
+export type Copy = Readonly<Record<string, number | readonly number[]>>;
+
 /** One member after healing. What it would not tell us is absent, and `error` says why. */
 export interface Replica {
   readonly node: string;
   readonly status?: NodeStatus;
   /** Its own copy of the workload's keys, once that copy held the marker write. */
-  readonly values?: Readonly<Record<string, number>>;
+  readonly values?: Copy;
   readonly error?: string;
 }
 

@@ -1,7 +1,8 @@
 import type { Codec } from '../codecs/codec.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
-import type { Value } from '../model/history.ts';
-import type { NodeStatus } from '../model/observations.ts';
+import type { KeyFiles, KeyPair } from '../model/keys.ts';
+import type { Client } from './client.ts';
+import type { WorkloadFactory } from './workloads.ts';
 
 /** How a Compose service starts its program. */
 export interface Launch {
@@ -9,33 +10,37 @@ export interface Launch {
   /** Entrypoint and command together, with any `sh -c` script taken apart. */
   readonly words: readonly string[];
   readonly environment: Readonly<Record<string, string>>;
+  /** What the service has mounted at a path, be it one file or a folder of them: text by path, in name order. */
+  filesAt(path: string): ReadonlyMap<string, string>;
 }
 
-/** What a member's flags and environment say about it. */
+/** How our clients reach a member. */
+export interface ClientAccess {
+  readonly port: number;
+  /** Set if the port speaks TLS; the files, if any, are the certificate that a client shows. */
+  readonly tls?: Partial<KeyFiles>;
+  /** Whatever else the system's client needs, such as a user and password. Never recorded. */
+  readonly login?: Readonly<Record<string, string>>;
+}
+
+/** What a member's flags, environment and mounted configuration say about it. */
 export interface MemberSettings {
   /** Where its peers dial it. The host is absent if only a running container could tell. */
   readonly peers: readonly { readonly host?: string; readonly port: number }[];
-  /** Why our clients cannot use it is given in place of a port. */
-  readonly client: { readonly port: number } | { readonly problem: string };
+  /** The files, inside the member, with which it speaks TLS to its peers: as listener, and as dialer if they differ. */
+  readonly peerKeys?: KeyFiles & { readonly dialer?: KeyFiles };
+  /** Or why our clients cannot use it. */
+  readonly client: ClientAccess | { readonly problem: string };
   readonly timeouts: Timeouts;
   /** Known to found the cluster with its peers, rather than join one that is running. */
-  readonly isFounder: boolean;
+  readonly isFounder?: boolean;
 }
 
-/** A client of one member. It sends each request once, and a request that fails or times out rejects. */
-export interface Client {
-  /** Whether a request would leave at once. If not, the client starts connecting. */
-  isConnected(): boolean;
-  /** A linearizable read. */
-  read(key: string): Promise<Value>;
-  write(key: string, value: number): Promise<void>;
-  /** Resolves to false if the key held another value. */
-  compareAndSwap(key: string, expected: Value, next: number): Promise<boolean>;
-  /** The member's own copy of every key with this prefix, read without asking its peers. */
-  readOwnCopy(prefix: string): Promise<Record<string, number>>;
-  status(): Promise<NodeStatus>;
-  /** Rejects the requests that are still open. */
-  close(): void;
+export interface ClientSettings extends Endpoint {
+  readonly timeoutMs: number;
+  /** Set if the port speaks TLS. The member's certificate is not verified: we dial its address, not its name. */
+  readonly tls?: Partial<KeyPair>;
+  readonly login?: Readonly<Record<string, string>>;
 }
 
 export interface LogPoint {
@@ -52,12 +57,20 @@ export interface Target {
   readonly defaults: MemberSettings;
   /** The longest timer in the transport that does not scale with the cluster's timeouts. */
   readonly fixedTimerMs: number;
+  /** By name. The first is the default. */
+  readonly workloads: Readonly<Record<string, WorkloadFactory>>;
   readonly logPoints: readonly LogPoint[];
   /** The first line that a dying member prints. Group 1 is the cause, without times or addresses. */
   readonly fatalOutput: readonly RegExp[];
   /** The member's settings, if the service is a member. */
   recognise(launch: Launch): MemberSettings | undefined;
-  /** The program that an image runs when the service names none. */
-  programOf(image: string): string | undefined;
-  connect(endpoint: Endpoint, timeoutMs: number): Client;
+  /**
+   * For the local runtime, which has no images: the command line that the system's usual image would run for a
+   * service with this command and no entrypoint of its own. Nothing, if the command is run as it stands.
+   */
+  imageCommand?(
+    service: Pick<Launch, 'image' | 'environment'>,
+    command: readonly string[],
+  ): string[] | undefined;
+  connect(settings: ClientSettings): Client;
 }

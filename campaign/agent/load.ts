@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../model/errors.ts';
 import type { HistoryEvent, Operation } from '../../model/history.ts';
-import type { Client } from '../../targets/target.ts';
+import { Refused } from '../../targets/client.ts';
+import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
 
 const PROCESSES_PER_MEMBER = 2;
@@ -59,21 +60,32 @@ export class Load {
   }
 
   async #perform(operation: Operation, client: Client): Promise<Completion> {
-    const { key } = operation;
     try {
-      if (operation.f === 'read') {
-        const value = await client.read(key);
-        this.workload.saw(key, value);
-        return { ...operation, type: 'ok', value };
-      }
-      if (operation.f === 'write') await client.write(key, operation.value);
-      else if (!(await client.compareAndSwap(key, ...operation.value)))
-        return { ...operation, type: 'fail', error: 'mismatch' };
-      this.workload.saw(key, operation.f === 'write' ? operation.value : operation.value[1]);
-      return { ...operation, type: 'ok' };
+      const completion = await perform(operation, client);
+      const { type, f, key, value } = completion;
+      if (type === 'ok') this.workload.saw?.(key, f === 'cas' ? value[1] : value);
+      return completion;
     } catch (error) {
-      // A read has no effect either way. No error proves that a write had none.
-      return { ...operation, type: operation.f === 'read' ? 'fail' : 'info', error: messageOf(error) };
+      const hadNoEffect = operation.f === 'read' || error instanceof Refused;
+      return { ...operation, type: hadNoEffect ? 'fail' : 'info', error: messageOf(error) };
     }
+  }
+}
+
+async function perform(operation: Operation, client: Client): Promise<Completion> {
+  const { key } = operation;
+  switch (operation.f) {
+    case 'read':
+      return { ...operation, type: 'ok', value: await client.read(key, operation.level) };
+    case 'write':
+      await client.write(key, operation.value);
+      return { ...operation, type: 'ok' };
+    case 'append':
+      if (!client.append) throw new Refused('this client cannot append');
+      await client.append(key, operation.value);
+      return { ...operation, type: 'ok' };
+    case 'cas':
+      if (await client.compareAndSwap(key, ...operation.value)) return { ...operation, type: 'ok' };
+      return { ...operation, type: 'fail', error: 'mismatch' };
   }
 }

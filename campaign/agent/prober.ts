@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { Aftermath, Replica } from '../../model/observations.ts';
-import type { Client } from '../../targets/target.ts';
-import type { Deadlines } from './deadlines.ts';
+import type { Aftermath, Copy, Replica } from '../../model/observations.ts';
+import type { Client } from '../../targets/client.ts';
 import { until } from '../until.ts';
+import type { Deadlines } from './deadlines.ts';
 
 export const WORKLOAD_PREFIX = 'conan-proxy/data/';
 const MARKER_PREFIX = 'conan-proxy/marker/';
@@ -21,15 +21,23 @@ export class Prober {
     private readonly signal: AbortSignal,
   ) {}
 
+  /** Waits until a write has been committed and every member has it. */
   async awaitReady(): Promise<void> {
     const { startMs } = this.deadlines;
-    await Promise.all(
-      [...this.clients.keys()].map(async (node) => {
-        if ((await until(() => this.#writeMarker(node), startMs, this.signal)) !== undefined) return;
-        const cause = this.#lastErrors.get(node) ?? 'no answer';
-        throw new EnvironmentError(`${node} committed no write in the first ${startMs / 1000} s (${cause})`);
-      }),
+    const setUp = (node: string): Promise<true | undefined> =>
+      this.#ask(node, async (client) => {
+        await client.setUp?.();
+        return true as const;
+      });
+    const marker = (await this.#onAnyMember(setUp, startMs)) && (await this.#commitMarker(startMs));
+    const nodes = [...this.clients.keys()];
+    const replicas = await Promise.all(nodes.map((node) => this.#readReplica(node, marker, startMs)));
+    const causes = replicas.flatMap(({ node, values, error }) =>
+      values ? [] : `\n  ${node}: ${error ?? 'no answer'}`,
     );
+    if (causes.length === 0) return;
+    const problem = marker ? 'not every member had the first write' : 'the cluster committed no write';
+    throw new EnvironmentError(`${problem} after ${startMs / 1000} s:${causes.join('')}`);
   }
 
   /**
@@ -37,13 +45,14 @@ export class Prober {
    * outcome was unknown can still land between two reads, so a difference counts only once it stays the same.
    */
   async settle(onCommit: () => Promise<void>): Promise<Aftermath> {
+    const { recoveryMs } = this.deadlines;
     let previous: unknown;
     for (let reading = 1; ; reading++) {
       const began = performance.now();
-      const marker = await this.#commitAnywhere();
+      const marker = await this.#commitMarker(recoveryMs);
       await onCommit();
       const replicas = await Promise.all(
-        [...this.clients.keys()].map((node) => this.#readReplica(node, marker)),
+        [...this.clients.keys()].map((node) => this.#readReplica(node, marker, recoveryMs)),
       );
       const copies = replicas.map(({ values }) => values);
       const isFinal =
@@ -57,38 +66,39 @@ export class Prober {
     }
   }
 
-  async #commitAnywhere(): Promise<string | undefined> {
-    let committed: string | undefined;
+  /** Returns the key that was written. */
+  #commitMarker(limitMs: number): Promise<string | undefined> {
+    return this.#onAnyMember((node) => {
+      const marker = `${MARKER_PREFIX}${this.#markers++}/`;
+      return this.#ask(node, (client) => client.write(marker, 1).then(() => marker));
+    }, limitMs);
+  }
+
+  /** Keeps trying on all members at once, and returns the first success. */
+  #onAnyMember<Answer>(
+    attempt: (node: string) => Promise<Answer | undefined>,
+    limitMs: number,
+  ): Promise<Answer | undefined> {
+    let first: Answer | undefined;
     return new Promise((resolve, reject) => {
       const attempts = [...this.clients.keys()].map(async (node) => {
-        const marker = await until(
-          () => committed ?? this.#writeMarker(node),
-          this.deadlines.recoveryMs,
-          this.signal,
-        );
-        if (marker !== undefined) resolve((committed ??= marker));
+        const answer = await until(() => first ?? attempt(node), limitMs, this.signal);
+        if (answer !== undefined) resolve((first ??= answer));
       });
       Promise.all(attempts).then(() => resolve(undefined), reject);
     });
   }
 
-  async #readReplica(node: string, marker: string | undefined): Promise<Replica> {
-    const readIfCaughtUp = async (client: Client): Promise<Replica['values']> => {
-      if (marker !== undefined && marker in (await client.readOwnCopy(marker)))
-        return client.readOwnCopy(WORKLOAD_PREFIX);
-      throw new Error('its copy lacks a write that was committed after healing');
-    };
+  async #readReplica(node: string, marker: string | undefined, limitMs: number): Promise<Replica> {
+    const readIfItHas = (key: string): Promise<Copy | undefined> =>
+      this.#ask(node, async (client) => {
+        if (key in (await client.readOwnCopy(key))) return client.readOwnCopy(WORKLOAD_PREFIX);
+        throw new Error('its copy lacks a committed write');
+      });
     const values =
-      marker === undefined
-        ? undefined
-        : await until(() => this.#ask(node, readIfCaughtUp), this.deadlines.recoveryMs, this.signal);
+      marker === undefined ? undefined : await until(() => readIfItHas(marker), limitMs, this.signal);
     const error = values ? undefined : this.#lastErrors.get(node);
     return { node, values, error, status: await this.#ask(node, (client) => client.status()) };
-  }
-
-  #writeMarker(node: string): Promise<string | undefined> {
-    const marker = `${MARKER_PREFIX}${this.#markers++}/`;
-    return this.#ask(node, (client) => client.write(marker, 1).then(() => marker));
   }
 
   async #ask<Answer>(

@@ -3,18 +3,24 @@ import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
-import type { Endpoint, Link, Timeouts } from '../../model/cluster.ts';
+import type { Link, Timeouts } from '../../model/cluster.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { StateChange, TraceRecord } from '../../model/trace.ts';
-import type { WorkloadName } from '../../targets/workloads.ts';
+import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
+
+export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
+  readonly node: string;
+  readonly address: string;
+  /** Absent if our clients cannot use it. */
+  readonly client?: ClientAccess;
+}
 
 export interface SessionPlan {
   readonly system: string;
   readonly timeouts: Timeouts;
-  /** A member that our clients cannot use has no endpoint. */
-  readonly members: readonly { readonly node: string; readonly client?: Endpoint }[];
+  readonly members: readonly PlannedMember[];
   readonly links: readonly Link[];
   readonly withPayloads: boolean;
   readonly hurriesStart: boolean;
@@ -22,7 +28,7 @@ export interface SessionPlan {
 
 export interface Exercise {
   readonly sequence: Sequence;
-  readonly workload: WorkloadName;
+  readonly workload: string;
   readonly seed: number;
 }
 
@@ -34,7 +40,7 @@ export interface SessionSummary {
 /** A session lasts for one life of the cluster, from `open` to `close`. */
 export interface Inside {
   open(plan: SessionPlan): Promise<void>;
-  /** Waits until every member has committed a write. */
+  /** Waits until every member has a first committed write. */
   awaitReady(): Promise<void>;
   /** Starts the cursor, with no workload. */
   inject(sequence: Sequence): void;
@@ -50,6 +56,8 @@ export interface Outside {
   fail(cause: string): void;
   kill(node: string): Promise<void>;
   revive(node: string): Promise<void>;
+  /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
+  readFile(node: string, path: string): Promise<string>;
 }
 
 export type Remote<Functions extends object> = BirpcReturn<Functions, object>;

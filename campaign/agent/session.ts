@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
@@ -5,9 +6,9 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { TraceRecord } from '../../model/trace.ts';
 import { Proxy } from '../../proxy/proxy.ts';
+import type { Client } from '../../targets/client.ts';
 import { targetNamed } from '../../targets/index.ts';
-import type { Client, Target } from '../../targets/target.ts';
-import { WORKLOADS } from '../../targets/workloads.ts';
+import type { ClientSettings, Target } from '../../targets/target.ts';
 import { deadlinesFor, LONGEST_WORKLOAD_MS } from './deadlines.ts';
 import type { Deadlines } from './deadlines.ts';
 import { Load } from './load.ts';
@@ -28,8 +29,9 @@ export class Session {
   readonly #closing = new AbortController();
   readonly #history: HistoryEvent[] = [];
   readonly #flushTimer = setInterval(() => this.#flush(this.proxy.tracer.takeSettled()), FLUSH_INTERVAL_MS);
-  readonly #probes: Map<string, Client>;
-  readonly #prober: Prober;
+  readonly #clients: Client[] = [];
+  #settings: Promise<Map<string, ClientSettings>> | undefined;
+  #prober: Prober | undefined;
   #load: Load | undefined;
 
   constructor(
@@ -38,8 +40,6 @@ export class Session {
   ) {
     this.#target = targetNamed(plan.system);
     this.#deadlines = deadlinesFor(plan.timeouts, this.#target);
-    this.#probes = this.#newClients();
-    this.#prober = new Prober(this.#probes, this.#deadlines, this.#closing.signal);
     this.proxy = new Proxy({
       codec: this.#target.codec,
       nodes: plan.members.map(({ node }) => node),
@@ -57,6 +57,7 @@ export class Session {
   }
 
   async awaitReady(): Promise<void> {
+    this.#prober = new Prober(await this.#newClients(), this.#deadlines, this.#closing.signal);
     await this.#prober.awaitReady();
     const unseen = this.plan.members.find(({ node }) => !this.proxy.connected.has(node));
     if (unseen) {
@@ -67,8 +68,9 @@ export class Session {
   }
 
   async exercise({ sequence, workload, seed }: Exercise): Promise<Aftermath> {
-    const clients = this.#newClients();
-    const load = new Load(clients, WORKLOADS[workload](WORKLOAD_PREFIX, new Random(seed)), (event) =>
+    const workloadOf = this.#target.workloads[workload];
+    assert(this.#prober && workloadOf);
+    const load = new Load(await this.#newClients(), workloadOf(WORKLOAD_PREFIX, new Random(seed)), (event) =>
       this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
     );
     this.#load = load;
@@ -82,7 +84,7 @@ export class Session {
   async close(): Promise<SessionSummary> {
     this.#closing.abort();
     const summary = { fired: [...this.proxy.fired], stateCounts: { ...this.proxy.stateCounts } };
-    for (const client of this.#probes.values()) client.close();
+    for (const client of this.#clients) client.close();
     await this.#load?.close();
     await this.proxy.close();
     clearInterval(this.#flushTimer);
@@ -107,10 +109,25 @@ export class Session {
     await until(hasEnded, LONGEST_WORKLOAD_MS, this.#closing.signal);
   }
 
-  #newClients(): Map<string, Client> {
-    const connect = ({ node, client }: SessionPlan['members'][number]): [string, Client][] =>
-      client ? [[node, this.#target.connect(client, this.#deadlines.requestMs)]] : [];
-    return new Map(this.plan.members.flatMap(connect));
+  async #clientSettings(): Promise<Map<string, ClientSettings>> {
+    const settings = new Map<string, ClientSettings>();
+    for (const { node, address, client } of this.plan.members) {
+      if (!client) continue;
+      const read = async (path?: string): Promise<string | undefined> =>
+        path === undefined ? undefined : this.outside.readFile(node, path);
+      const tls = client.tls && { cert: await read(client.tls.cert), key: await read(client.tls.key) };
+      settings.set(node, { ...client, address, tls, timeoutMs: this.#deadlines.requestMs });
+    }
+    return settings;
+  }
+
+  /** A new client of each member, which lives until the session closes at the latest. */
+  async #newClients(): Promise<Map<string, Client>> {
+    const settings = await (this.#settings ??= this.#clientSettings());
+    this.#closing.signal.throwIfAborted();
+    const clients = new Map([...settings].map(([node, each]) => [node, this.#target.connect(each)]));
+    this.#clients.push(...clients.values());
+    return clients;
   }
 
   #flush(trace: readonly TraceRecord[]): void {

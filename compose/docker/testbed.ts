@@ -8,6 +8,7 @@ import type { Owner } from '../workspace.ts';
 import { createData, removeData } from './data.ts';
 import { ignoreStatus, NOT_MODIFIED } from './engine.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
+import { readFileIn } from './read-file.ts';
 import { removeContainers } from './sweep.ts';
 import { Watcher } from './watcher.ts';
 
@@ -47,6 +48,10 @@ export class DockerTestbed implements Testbed {
   async revive(member: string): Promise<void> {
     const container = this.setting.docker.getContainer(await this.#containerOf(member));
     await container.start().catch(ignoreStatus(NOT_MODIFIED));
+  }
+
+  async readFile(member: string, path: string): Promise<string> {
+    return readFileIn(this.setting.docker.getContainer(await this.#containerOf(member)), path);
   }
 
   async stop(): Promise<void> {

@@ -5,7 +5,7 @@ import { unlessAborted } from '../../model/abort.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Instance } from '../instances.ts';
-import { exitOf, killGroup } from '../programs.ts';
+import { execute, exitOf, killGroup, requireProgram } from '../programs.ts';
 import type { Observer } from '../runtime.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -59,6 +59,11 @@ export class LocalContainer {
     this.#process.isKilled = true;
     killGroup(this.#process.child);
     await this.#process.exited;
+  }
+
+  readFile(path: string): Promise<string> {
+    const { inRoot, anchor } = this.plan;
+    return execute('nsenter', this.sandbox.entering([...inRoot, requireProgram('cat'), '--', path], anchor));
   }
 
   /** Waits for a `depends_on` condition. */

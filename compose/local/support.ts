@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Path } from '../../model/yaml-file.ts';
 import type { Cluster } from '../cluster.ts';
-import { commandLineOf } from '../instances.ts';
+import { commandLineOf, environmentOf } from '../instances.ts';
 import type { Instance } from '../instances.ts';
 import { findProgram, requireProgram } from '../programs.ts';
 
@@ -49,11 +49,11 @@ export function commandOf(
   { service, serviceName }: Instance,
   { target, project }: Cluster,
 ): [string, ...string[]] {
-  const words = commandLineOf(service);
-  const namesProgram = /^[^-]/.test(words[0] ?? '');
-  const program = namesProgram ? words[0] : target.programOf(service.image ?? '');
-  const args = words.slice(namesProgram ? 1 : 0);
-  if (program === undefined) {
+  const written = commandLineOf(service);
+  const image = { image: service.image, environment: environmentOf(service) };
+  const [program = '-', ...args] =
+    (service.entrypoint ? undefined : target.imageCommand?.(image, written)) ?? written;
+  if (program.startsWith('-')) {
     const cause = `${serviceName} leaves its program to the image, and the local runtime has no images; give it a command, or use --runtime docker`;
     throw project.error(['services', serviceName], cause);
   }

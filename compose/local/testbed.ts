@@ -65,6 +65,10 @@ export class LocalTestbed implements Testbed {
     return Promise.resolve();
   }
 
+  readFile(member: string, path: string): Promise<string> {
+    return this.#containerOf(member).readFile(path);
+  }
+
   async stop(): Promise<void> {
     await Promise.all([...this.#containers.values()].map((container) => container.kill()));
     this.#containers.clear();

@@ -1,9 +1,10 @@
+import { createSecureContext } from 'node:tls';
 import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
 import type { ClientUnaryCall } from '@grpc/grpc-js';
-import type { Endpoint } from '../../model/cluster.ts';
 import type { Value } from '../../model/history.ts';
 import type { NodeStatus } from '../../model/observations.ts';
-import type { Client } from '../target.ts';
+import type { Client } from '../client.ts';
+import type { ClientSettings } from '../target.ts';
 import { PUT, RANGE, STATUS, TXN } from './api.ts';
 import type { Method } from './api.ts';
 
@@ -20,13 +21,17 @@ const CHANNEL_OPTIONS = {
 
 export class EtcdClient implements Client {
   readonly #grpc: GrpcClient;
+  readonly #timeoutMs: number;
   readonly #open = new Set<ClientUnaryCall>();
 
-  constructor(
-    { address, port }: Endpoint,
-    private readonly timeoutMs: number,
-  ) {
-    this.#grpc = new GrpcClient(`ipv4:${address}:${port}`, credentials.createInsecure(), CHANNEL_OPTIONS);
+  constructor({ address, port, timeoutMs, tls }: ClientSettings) {
+    this.#timeoutMs = timeoutMs;
+    const security = tls
+      ? credentials.createFromSecureContext(createSecureContext(tls), { rejectUnauthorized: false })
+      : credentials.createInsecure();
+    // TLS allows no address as a server name.
+    const options = { ...CHANNEL_OPTIONS, ...(tls && { 'grpc.ssl_target_name_override': 'etcd' }) };
+    this.#grpc = new GrpcClient(`ipv4:${address}:${port}`, security, options);
   }
 
   isConnected(): boolean {
@@ -66,7 +71,7 @@ export class EtcdClient implements Client {
 
   #call<Response>({ path, serialize, deserialize }: Method<Response>, request: object): Promise<Response> {
     return new Promise((resolve, reject) => {
-      const options = { deadline: Date.now() + this.timeoutMs };
+      const options = { deadline: Date.now() + this.#timeoutMs };
       const call = this.#grpc.makeUnaryRequest(
         path,
         serialize,

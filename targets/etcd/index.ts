@@ -1,5 +1,7 @@
 import { etcdCodec } from '../../codecs/etcd/index.ts';
+import { GO_FATAL_OUTPUT } from '../go-output.ts';
 import type { Target } from '../target.ts';
+import { registers } from '../workloads.ts';
 import { EtcdClient } from './client.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
@@ -9,6 +11,7 @@ export const etcd: Target = {
   defaults: DEFAULTS,
   // A stream that falls silent is given up after this long.
   fixedTimerMs: 5000,
+  workloads: { kv: registers() },
   // Each pattern covers both the text and the JSON log format.
   logPoints: [
     { point: 'became-follower', pattern: /became follower at term/, weight: 1 },
@@ -26,13 +29,9 @@ export const etcd: Target = {
       weight: 5,
     },
   ],
-  fatalOutput: [
-    /^(panic: .*?)(?: \[recovered.*\])?$/,
-    /^(fatal error: .*)/,
-    /^[\d-]+ [\d:.]+ C \| (.*)/,
-    /"level":"fatal".*?"msg":"(.*?)"/,
-  ],
+  fatalOutput: [...GO_FATAL_OUTPUT, /^[\d-]+ [\d:.]+ C \| (.*)/, /"level":"fatal".*?"msg":"(.*?)"/],
   recognise,
-  programOf: (image) => (/(^|\/)etcd[^/]*$/.test(image) ? 'etcd' : undefined),
-  connect: (endpoint, timeoutMs) => new EtcdClient(endpoint, timeoutMs),
+  imageCommand: ({ image = '' }, command) =>
+    /(^|\/)etcd[^/]*$/.test(image) && (command[0] ?? '-').startsWith('-') ? ['etcd', ...command] : undefined,
+  connect: (settings) => new EtcdClient(settings),
 };

@@ -1,3 +1,4 @@
+import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf, flagValue } from '../flags.ts';
 import type { Launch, MemberSettings } from '../target.ts';
 
@@ -5,7 +6,6 @@ export const DEFAULTS = {
   peers: [{ port: 2380 }],
   client: { port: 2379 },
   timeouts: { heartbeatMs: 100, electionMs: 1000 },
-  isFounder: false,
 } satisfies MemberSettings;
 
 /** The same image runs these, often with the members' own environment. */
@@ -44,7 +44,8 @@ export function recognise({ words, environment }: Launch): MemberSettings | unde
     peers,
     isFounder:
       setting('initial-cluster') !== undefined && (setting('initial-cluster-state') ?? 'new') === 'new',
-    client: clientOf(parseUrls(setting('listen-client-urls'))),
+    peerKeys: peerKeysOf(setting),
+    client: clientOf(setting),
     timeouts: {
       heartbeatMs: Number(setting('heartbeat-interval')) || DEFAULTS.timeouts.heartbeatMs,
       electionMs: Number(setting('election-timeout')) || DEFAULTS.timeouts.electionMs,
@@ -52,13 +53,30 @@ export function recognise({ words, environment }: Launch): MemberSettings | unde
   };
 }
 
-function clientOf(urls: readonly Url[]): MemberSettings['client'] {
+type Setting = (name: string) => string | undefined;
+
+function keyFilesOf(setting: Setting, prefix: string): KeyFiles | undefined {
+  const [cert, key] = [setting(`${prefix}cert-file`), setting(`${prefix}key-file`)];
+  return cert && key ? { cert, key } : undefined;
+}
+
+function peerKeysOf(setting: Setting): MemberSettings['peerKeys'] {
+  const named = keyFilesOf(setting, 'peer-');
+  if (named) return { ...named, dialer: keyFilesOf(setting, 'peer-client-') };
+  if (!/https:/.test(setting('listen-peer-urls') ?? '')) return undefined;
+  // With auto-TLS a member makes its own certificate, and keeps it with its data.
+  const folder = `${setting('data-dir') ?? `${setting('name') ?? 'default'}.etcd`}/fixtures/peer`;
+  return { cert: `${folder}/cert.pem`, key: `${folder}/key.pem` };
+}
+
+function clientOf(setting: Setting): MemberSettings['client'] {
+  const urls = parseUrls(setting('listen-client-urls'));
   // etcd itself would then listen on localhost, but images commonly set another default.
   if (urls.length === 0) return DEFAULTS.client;
   const reachable = urls.filter(({ host }) => !LOOPBACK.test(host));
-  const plain = reachable.find(({ scheme }) => scheme === 'http');
-  if (plain) return { port: plain.port };
-  return {
-    problem: reachable.length > 0 ? 'it serves clients over TLS only' : 'it serves clients on loopback only',
-  };
+  const url = reachable.find(({ scheme }) => scheme === 'http') ?? reachable[0];
+  if (!url) return { problem: 'it serves clients on loopback only' };
+  // etcd's own gateway dials it with the server's certificate, so that one is good for a client too.
+  const tls = keyFilesOf(setting, 'client-') ?? keyFilesOf(setting, '') ?? {};
+  return { port: url.port, tls: url.scheme === 'https' ? tls : undefined };
 }

@@ -1,0 +1,54 @@
+/** What the tests need from the machine. A test whose need is missing is skipped, and says why. */
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TestContext } from 'vitest';
+import { findProgram } from '../../compose/programs.ts';
+import { ROOT } from './files.ts';
+
+export const RUNTIMES = ['local', 'docker'];
+
+function succeeds(program: string, ...args: string[]) {
+  return spawnSync(program, args, { stdio: 'ignore' }).status === 0;
+}
+
+/** For what `scripts/setup` can install. CI sets NO_SKIPS, so that a broken set-up cannot pass as a skip. */
+function need(context: TestContext, isMet: boolean, what: string) {
+  if (!isMet && process.env.NO_SKIPS) throw new Error(`NO_SKIPS is set, and this test needs ${what}`);
+  context.skip(!isMet, `needs ${what}`);
+}
+
+export function needPrograms(context: TestContext, ...programs: string[]) {
+  for (const program of programs) need(context, findProgram(program) !== undefined, program);
+}
+
+const images = new Set<string>();
+
+/** Checks for a runtime and for the cluster's programs. Returns an image that holds them, or any name on `local`. */
+export function needRuntime(context: TestContext, runtime: string, ...programs: string[]) {
+  needPrograms(context, ...programs);
+  const image = `conan-proxy-test/${programs[0]}:local`;
+  if (runtime === 'local') return image;
+  if (!images.has(image)) {
+    const hasCompose = succeeds('docker', 'compose', 'version') || succeeds('docker-compose', 'version');
+    need(context, hasCompose && succeeds('docker', 'info'), 'a Docker engine and Compose');
+    const made = spawnSync(join(ROOT, 'scripts/image-of'), [image, ...programs], { encoding: 'utf8' });
+    if (made.status !== 0) throw new Error(`cannot make ${image}: ${made.stderr}`);
+    images.add(image);
+  }
+  return image;
+}
+
+/** For what no registry has: the variable names an installed copy. Returns its value. */
+export function needInstalledCopy(context: TestContext, variable: string, what: string) {
+  const value = process.env[variable] ?? '';
+  context.skip(value === '', `needs ${variable} to name ${what}`);
+  return value;
+}
+
+/** For other people's files, which are read where they lie beside the project and never copied into it. */
+export function needShared(context: TestContext, name: string) {
+  const path = join(process.env.SHARED ?? join(ROOT, '../shared'), name);
+  context.skip(!existsSync(path), `needs ${name} in ../shared`);
+  return path;
+}
