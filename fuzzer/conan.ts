@@ -7,7 +7,14 @@ import { ThompsonSampler } from './thompson.ts';
 
 export const STRATEGIES = ['conan'] as const;
 
-export const FIRST_SEEDS = 10;
+/** The bank is filled with this many random sequences at the start, and again whenever it runs dry. */
+export const RANDOM_SEEDS = 10;
+
+/**
+ * The paper leaves the threshold open. Longer sequences cause more state changes, so under a fixed one nearly every
+ * mutant of a good seed passes, and one family grows without end. A rank among the rounds so far rises with them.
+ */
+const THRESHOLD_QUANTILE = 0.9;
 
 export interface Candidate {
   readonly sequence: Sequence;
@@ -19,7 +26,8 @@ export interface Candidate {
 export class ConanSearch {
   readonly #bank: SeedBank;
   readonly #operators: ThompsonSampler<Operator>;
-  readonly #firstFitnesses: number[] = [];
+  readonly #fitnesses: number[] = [];
+  #seedsWanted = 0;
 
   constructor(private readonly generator: Generator) {
     this.#bank = new SeedBank(generator.random);
@@ -27,27 +35,23 @@ export class ConanSearch {
   }
 
   propose(): Candidate {
-    if (this.#firstFitnesses.length < FIRST_SEEDS || this.#bank.size === 0) {
-      return { sequence: this.generator.sequence() };
-    }
+    if (this.#bank.size === 0) this.#seedsWanted = RANDOM_SEEDS;
+    if (this.#seedsWanted > 0) return { sequence: this.generator.sequence() };
     const seed = this.#bank.select();
     const operator = this.#operators.choose(applicableOperators(seed, this.generator));
     return { sequence: mutate(seed, operator, this.generator), operator };
   }
 
   learn({ sequence, operator }: Candidate, fitness: number): void {
-    if (operator === undefined) {
-      if (this.#firstFitnesses.length < FIRST_SEEDS) this.#firstFitnesses.push(fitness);
-      this.#bank.add(sequence, fitness);
-      return;
-    }
     const isValuable = fitness > this.#threshold;
-    this.#operators.reward(operator, isValuable);
-    if (isValuable) this.#bank.add(sequence, fitness);
+    this.#fitnesses.push(fitness);
+    if (operator === undefined) this.#seedsWanted--;
+    else this.#operators.reward(operator, isValuable);
+    if (operator === undefined || isValuable) this.#bank.add(sequence, fitness);
   }
 
-  /** The paper leaves the threshold open. The median of the first seeds fits any cluster and any weights. */
   get #threshold(): number {
-    return this.#firstFitnesses.toSorted((a, b) => a - b)[FIRST_SEEDS / 2] ?? 0;
+    const sorted = this.#fitnesses.toSorted((a, b) => a - b);
+    return sorted[Math.floor(sorted.length * THRESHOLD_QUANTILE)] ?? 0;
   }
 }

@@ -50,9 +50,9 @@ export class Generator {
     return this.random.pick(fitting);
   }
 
-  /** Mostly once; sometimes as often as a broadcast or two takes. */
+  /** Mostly once; sometimes up to as often as a broadcast takes. */
   times(): number {
-    return this.random.chance(0.7) ? 1 : this.random.integer(2, 2 * this.space.nodeCount);
+    return this.random.chance(0.7) ? 1 : this.random.integer(2, Math.max(2, this.space.nodeCount - 1));
   }
 
   fault(when: Trigger, kind: FaultKind = this.#kind(when)): Fault {

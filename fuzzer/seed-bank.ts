@@ -5,7 +5,7 @@ import type { Random } from './random.ts';
 const TOURNAMENT_SIZE = 3;
 
 /** A seed leaves the bank after this many uses, so that one good seed cannot crowd out the rest. */
-export const REUSE_LIMIT = 4;
+export const REUSE_LIMIT = 2;
 
 export class SeedBank {
   readonly #seeds: { readonly sequence: Sequence; readonly fitness: number; uses: number }[] = [];
