@@ -1,11 +1,10 @@
 import { createReadStream } from 'node:fs';
 import type { Piece, Side } from '../codecs/codec.ts';
-import { CODECS } from '../codecs/index.ts';
-import { unreadable } from '../compose/read-file.ts';
+import { readUserFile, unreadable } from '../compose/read-file.ts';
 import { InputError } from '../model/errors.ts';
-import { unknownName } from '../model/names.ts';
 import { recordMessage } from '../model/trace.ts';
 import type { MessageRecord } from '../model/trace.ts';
+import { named, openCatalogue } from '../targets/catalogue.ts';
 import type { CommonOptions } from './options.ts';
 
 export interface DecodeOptions extends Pick<CommonOptions, 'logger'> {
@@ -13,20 +12,16 @@ export interface DecodeOptions extends Pick<CommonOptions, 'logger'> {
   /** The files with every byte that each side wrote. */
   readonly dialer: string;
   readonly listener: string;
+  /** A module that supplies the codec. */
+  readonly plugin?: string;
   readonly payloads?: boolean;
 }
 
 /** Decodes one recorded connection: the dialer's messages, then the listener's. The files hold no times, so `ms` is 0. */
 export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRecord> {
-  const codec = CODECS.find(({ name }) => name === options.codec.toLowerCase());
-  if (!codec)
-    throw new InputError(
-      unknownName(
-        'codec',
-        options.codec,
-        CODECS.map(({ name }) => name),
-      ),
-    );
+  const { plugin: path } = options;
+  const { codecs } = await openCatalogue(path === undefined ? undefined : { path, text: readUserFile(path) });
+  const codec = named('codec', options.codec, codecs);
   const decoders = codec.open();
   async function* piecesOf(side: Side): AsyncGenerator<Piece> {
     try {

@@ -1,6 +1,7 @@
 import { runCampaign } from '../campaign/fuzzing.ts';
 import type { Campaign } from '../campaign/fuzzing.ts';
-import { checkClientsCanConnect } from '../campaign/round.ts';
+import { chooseWorkloads } from '../campaign/workloads.ts';
+import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
 import { Random } from '../fuzzer/random.ts';
@@ -9,7 +10,7 @@ import { FAULT_KINDS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed, workloadOf } from './prepare.ts';
+import { launch, prepare, randomSeed } from './prepare.ts';
 
 const DEFAULT_BUDGET_MS = 10 * 60_000;
 
@@ -40,12 +41,11 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   } = options;
   const prepared = await prepare(options);
   const { cluster, origin } = prepared;
-  checkClientsCanConnect(cluster);
   const { members, timeouts, target } = cluster;
-  const workloads =
-    options.workload === undefined ? Object.keys(target.workloads) : [workloadOf(cluster, options.workload)];
+  const workloads = chooseWorkloads(cluster, options.workload);
   const space = {
-    nodeCount: members.length,
+    nodes: members.map(({ name }) => name),
+    isBlind: target.codec === tcpCodec,
     timeouts,
     transport: target.codec,
     strongestModel: faultModel,

@@ -18,3 +18,7 @@ export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';
 export type { TraceRecord } from '../model/trace.ts';
 export type { DownResult, Event, FuzzResult, ReplayResult, RunResult } from '../report/events.ts';
+export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
+export type { Client } from '../targets/client.ts';
+export type { Plugin, Toolkit } from '../targets/plugin.ts';
+export type { Target } from '../targets/target.ts';

@@ -13,7 +13,6 @@ import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { InputError } from '../model/errors.ts';
-import { findName, unknownName } from '../model/names.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
@@ -34,7 +33,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const cluster = detectCluster(await runtime.load(composeFiles));
+  const cluster = await detectCluster(await runtime.load(composeFiles));
   const vocabulary = {
     nodes: cluster.members.map(({ name }) => name),
     nativeTypes: cluster.target.codec.nativeTypes,
@@ -81,14 +80,6 @@ export async function launch<Result>(
   } finally {
     folder.close();
   }
-}
-
-/** The system's first workload unless one is named. */
-export function workloadOf({ target }: Cluster, typed?: string): string {
-  const known = Object.keys(target.workloads);
-  const name = typed === undefined ? known[0] : findName(typed, known);
-  if (name === undefined) throw new InputError(unknownName(`${target.name} workload`, typed ?? '', known));
-  return name;
 }
 
 export function randomSeed(): number {

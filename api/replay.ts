@@ -1,13 +1,14 @@
 import { dirname, join, relative, resolve } from 'node:path';
 import { roundName } from '../campaign/fuzzing.ts';
 import type { Result } from '../campaign/life.ts';
-import { checkClientsCanConnect, runRound } from '../campaign/round.ts';
+import { runRound } from '../campaign/round.ts';
+import { chooseWorkloads } from '../campaign/workloads.ts';
 import { readYamlFile } from '../compose/read-file.ts';
 import { readReplaySettings } from '../model/sequence-file.ts';
 import type { ReplaySettings } from '../model/sequence-file.ts';
 import type { ReplayResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed, workloadOf } from './prepare.ts';
+import { launch, prepare, randomSeed } from './prepare.ts';
 
 export interface ReplayOptions extends ClusterOptions {
   /** A finding file. Its Compose files and runtime serve unless others are given. */
@@ -25,8 +26,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayResult> {
     { ...options, compose: options.compose ?? savedCompose, runtime: options.runtime ?? saved.runtime },
     file,
   );
-  checkClientsCanConnect(prepared.cluster);
-  const workload = workloadOf(prepared.cluster, saved.workload);
+  const [workload] = chooseWorkloads(prepared.cluster, saved.workload);
   const exercise = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
 
   const result = await launch(prepared, { seed: exercise.seed }, async (harness, folder) => {

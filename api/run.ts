@@ -1,9 +1,10 @@
 import { saveFinding } from '../campaign/finding-file.ts';
-import { checkClientsCanConnect, runRound } from '../campaign/round.ts';
+import { runRound } from '../campaign/round.ts';
+import { chooseWorkloads } from '../campaign/workloads.ts';
 import { readYamlFile } from '../compose/read-file.ts';
 import type { RunResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed, workloadOf } from './prepare.ts';
+import { launch, prepare, randomSeed } from './prepare.ts';
 
 export interface RunOptions extends ClusterOptions {
   /** A sequence file. */
@@ -17,8 +18,7 @@ export interface RunOptions extends ClusterOptions {
 export async function run(options: RunOptions): Promise<RunResult> {
   const { faults, seed = randomSeed() } = options;
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
-  checkClientsCanConnect(prepared.cluster);
-  const workload = workloadOf(prepared.cluster, options.workload);
+  const [workload] = chooseWorkloads(prepared.cluster, options.workload);
   const exercise = { sequence: prepared.sequence, workload, seed };
   const result = await launch(prepared, { seed }, async (harness, folder) => {
     const round = await runRound(harness, exercise, folder.path);

@@ -1,6 +1,7 @@
 /** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back its fitness, keep what fails. */
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { tcpCodec } from '../codecs/tcp/index.ts';
 import { ConanSearch } from '../fuzzer/conan.ts';
 import { fitnessOf } from '../fuzzer/fitness.ts';
 import type { Generator } from '../fuzzer/generator.ts';
@@ -117,9 +118,10 @@ async function playRound(
   round: number,
   search: ConanSearch,
   harness: Harness,
-  { generator: { random }, workloads, origin }: Campaign,
+  { generator, workloads, origin }: Campaign,
   folder: RunFolder,
 ): Promise<Omit<RoundLine, 'elapsedMs'>> {
+  const { random } = generator;
   const candidate = search.propose();
   const exercise = {
     sequence: candidate.sequence,
@@ -127,13 +129,14 @@ async function playRound(
     seed: random.integer(0, MAX_SEED),
   };
   const path = join(folder.path, 'rounds', roundName(round));
-  const { verdict, reason, findings, steps, stateChanges, durationMs } = await runRound(
+  const { verdict, reason, findings, steps, stateChanges, messages, unread, durationMs } = await runRound(
     harness,
     exercise,
     path,
   );
   const fitness = Math.round(fitnessOf(stateChanges, weightsOf(harness.options.cluster.target)) * 10) / 10;
-  if (verdict !== 'unknown') search.learn(candidate, fitness);
+  const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
+  if (!hasGoneBlind && verdict !== 'unknown') search.learn(candidate, fitness);
   if (verdict === 'pass') rmSync(path, { recursive: true });
   return {
     round,

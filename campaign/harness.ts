@@ -25,8 +25,8 @@ export interface HarnessOptions {
 /** A cluster's testbed and the line to its agent, ready to start the cluster any number of times. */
 export class Harness {
   readonly agent: Remote<Inside>;
-  /** Where the agent's records go during one life of the cluster. */
-  onRecords: Outside['record'] | undefined;
+  /** The part of the agent's calls that the current life of the cluster answers. */
+  life: Pick<Outside, 'record' | 'runProgram'> | undefined;
   readonly #failure = new AbortController();
   readonly #warned = new Set<string>();
 
@@ -35,7 +35,8 @@ export class Harness {
     readonly testbed: Testbed,
   ) {
     const outside: Outside = {
-      record: (trace, history) => this.guard(() => this.onRecords?.(trace, history)),
+      record: (trace, history) => this.guard(() => this.life?.record(trace, history)),
+      runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
       warn: (warning) => this.warnOnce(warning),
       fail: (cause) => this.fail(new EnvironmentError(cause)),
       kill: (node) => testbed.kill(node),
@@ -96,6 +97,9 @@ export class Harness {
     const hurriesStart = purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder);
     return {
       system: cluster.target.name,
+      codec: cluster.target.codec.name,
+      plugin: cluster.plugin,
+      commands: cluster.project.settings.commands,
       timeouts: cluster.timeouts,
       members,
       links,

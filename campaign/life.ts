@@ -1,7 +1,7 @@
 /** One life of a cluster: start it on fresh data, let a script drive it, remove it, and judge what was seen. */
 import { judge } from '../checker/judge.ts';
 import type { Observer } from '../compose/runtime.ts';
-import { forward, unlessAborted } from '../model/abort.ts';
+import { forward, unlessAborted, withDeadline } from '../model/abort.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import type { Finding, Verdict } from '../model/finding.ts';
 import type { Aftermath, Crash } from '../model/observations.ts';
@@ -11,6 +11,7 @@ import type { SessionSummary } from './agent/protocol.ts';
 import type { Harness } from './harness.ts';
 import { Recorder } from './recorder.ts';
 import { RunFolder } from './run-folder.ts';
+import { runUserProgram } from './user-programs.ts';
 
 /** Some members exit until their peers are up, and rely on their restart policy for that. */
 const MOST_FALSE_STARTS = 3;
@@ -34,6 +35,8 @@ export interface Result {
   readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
   readonly stateChanges: Readonly<Record<string, number>>;
   readonly messages: number;
+  /** How many of them could not be read, as when they are encrypted. */
+  readonly unread: number;
   readonly durationMs: number;
 }
 
@@ -52,12 +55,16 @@ export async function live(
   const recorder = new Recorder(harness.options.cluster, folder, (change) => {
     if (!agent.$closed) void agent.noteStateChange.asEvent(change);
   });
-  harness.onRecords = (trace, history) => {
-    recorder.record(trace, history);
-    script.onTrace?.(trace);
+  const ending = new AbortController();
+  harness.life = {
+    record(trace, history) {
+      recorder.record(trace, history);
+      script.onTrace?.(trace);
+    },
+    runProgram: (name, limitMs) =>
+      withDeadline(ending.signal, limitMs, (signal) => runUserProgram(harness, folder, name, signal)),
   };
 
-  const ending = new AbortController();
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
   const observer = observerOf(harness, recorder, script, ending);
   let starting: Promise<void> | undefined;
@@ -76,7 +83,7 @@ export async function live(
   const summary = await agent.close().catch((): SessionSummary => ({ fired: [], stateCounts: {} }));
   await testbed.stop().catch((error: unknown) => harness.fail(error));
   for (const undo of unlink) undo();
-  harness.onRecords = undefined;
+  harness.life = undefined;
 
   if (harness.failure.aborted) reason = messageOf(harness.failure.reason);
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
@@ -90,6 +97,7 @@ export async function live(
     steps: script.sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
     stateChanges: summary.stateCounts,
     messages: recorder.messages,
+    unread: recorder.unread,
     durationMs: Math.round(performance.now() - began),
   };
   folder.close();

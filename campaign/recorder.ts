@@ -1,3 +1,4 @@
+import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
@@ -17,6 +18,7 @@ export class Recorder {
   readonly #history: HistoryEvent[] = [];
   #model: FaultModel = 'network';
   messages = 0;
+  unread = 0;
 
   constructor(
     private readonly cluster: Cluster,
@@ -35,6 +37,7 @@ export class Recorder {
       if (record.kind === 'state' && record.point === 'leader') this.#leaders.push(record);
       if (record.kind !== 'message') continue;
       this.messages++;
+      if (tcpCodec.nativeTypes.includes(record.type)) this.unread++;
       this.heardFrom.add(record.from);
       if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
       for (const { model } of record.faults ?? []) if (isStronger(model, this.#model)) this.#model = model;

@@ -1,16 +1,7 @@
-import type { Cluster } from '../compose/cluster.ts';
 import type { Exercise } from './agent/protocol.ts';
 import type { Harness } from './harness.ts';
 import { live } from './life.ts';
 import type { Result, Script } from './life.ts';
-
-/** A round has clients on every member, which `up` can do without. */
-export function checkClientsCanConnect({ members, project }: Cluster): void {
-  for (const { name, serviceName, client } of members) {
-    if ('problem' in client)
-      throw project.error(['services', serviceName], `the workload cannot use ${name}: ${client.problem}`);
-  }
-}
 
 /** A fresh cluster, a committed write, the workload while the sequence fires, healing, quiet, and the verdict. */
 export function runRound(harness: Harness, exercise: Exercise, path: string): Promise<Result> {
@@ -21,10 +12,10 @@ export function runRound(harness: Harness, exercise: Exercise, path: string): Pr
     endsAtCrash: true,
     async drive(start, signal) {
       await start();
-      await harness.agent.awaitReady();
+      await harness.agent.awaitReady(exercise);
       signal.throwIfAborted();
       isReady = true;
-      return harness.agent.exercise(exercise);
+      return harness.agent.exercise(exercise.sequence);
     },
   };
   return live(harness, path, script, harness.options.signal);

@@ -7,6 +7,7 @@ import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check } from './oracle.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
+import { checkUsersProgram } from './user-check.ts';
 
 const SAFETY: readonly Check[] = [
   checkCrashes,
@@ -15,7 +16,12 @@ const SAFETY: readonly Check[] = [
   checkLists,
   checkReplicasAgree,
 ];
-const LIVENESS: readonly Check[] = [checkWriteAfterHealing, checkLeaderAfterHealing, checkReplicasCatchUp];
+const LIVENESS: readonly Check[] = [
+  checkWriteAfterHealing,
+  checkLeaderAfterHealing,
+  checkReplicasCatchUp,
+  checkUsersProgram,
+];
 
 export function judge(observations: Observations): Finding[] {
   // A crash explains any stall that follows it, and one defect should be one finding.

@@ -137,6 +137,7 @@ function addOtherCommands(program: Command, host: Host): void {
     .requiredOption('--codec <name>', CODECS.map(({ name }) => name).join(', '))
     .requiredOption('--dialer <file>', 'every byte that the dialer wrote')
     .requiredOption('--listener <file>', 'every byte that the listener wrote')
+    .option('--plugin <file>', 'a module that supplies the codec')
     .option(...PAYLOADS_FLAG)
     .option('--json', 'accepted for symmetry: the output is always JSON Lines')
     .action(async (flags: DecodeOptions) => {

@@ -1,4 +1,5 @@
 import type { Codec } from './codec.ts';
 import { etcdCodec } from './etcd/index.ts';
+import { tcpCodec } from './tcp/index.ts';
 
-export const CODECS: readonly Codec[] = [etcdCodec];
+export const CODECS: readonly Codec[] = [etcdCodec, tcpCodec];

@@ -1,12 +1,20 @@
 /** Finds the consensus cluster among the services of a project. */
+import { resolve } from 'node:path';
 import type { Timeouts } from '../model/cluster.ts';
+import { messageOf } from '../model/errors.ts';
+import type { KeyFiles } from '../model/keys.ts';
 import { unknownName } from '../model/names.ts';
-import { SYSTEMS, targetNamed, TARGETS } from '../targets/index.ts';
+import type { Path } from '../model/yaml-file.ts';
+import { named, openCatalogue } from '../targets/catalogue.ts';
+import type { Catalogue } from '../targets/catalogue.ts';
+import type { PluginSource } from '../targets/plugin.ts';
 import type { MemberSettings, Target } from '../targets/target.ts';
 import { instancesOf } from './instances.ts';
 import type { Instance } from './instances.ts';
+import { checkInterceptable } from './interceptable.ts';
 import { launchOf } from './launch.ts';
 import type { Project } from './project.ts';
+import { readUserFile } from './read-file.ts';
 
 const MOST_MEMBERS = 31;
 
@@ -14,6 +22,7 @@ export type Member = Instance & MemberSettings;
 
 export interface Cluster {
   readonly project: Project;
+  readonly plugin?: PluginSource;
   readonly target: Target;
   readonly members: readonly Member[];
   /** The services that are not members, and run as written. */
@@ -22,9 +31,15 @@ export interface Cluster {
   readonly timeouts: Timeouts;
 }
 
-export function detectCluster(project: Project): Cluster {
+export async function detectCluster(project: Project): Promise<Cluster> {
+  const { settings, folder } = project;
+  const path = settings.plugin === undefined ? undefined : resolve(folder, settings.plugin);
+  const plugin =
+    path === undefined ? undefined : { path, text: atSetting(project, ['plugin'], () => readUserFile(path)) };
   const instances = instancesOf(project.model);
-  const target = chooseTarget(project, instances);
+  checkNamedServices(project, instances);
+  const target = chooseTarget(project, instances, await openCatalogue(plugin));
+
   const members = instances.flatMap((instance) => asMember(instance, target, project) ?? []);
   if (members.length < 2 || members.length > MOST_MEMBERS) {
     const problem = `found ${members.length} ${target.name} member(s), and a cluster has 2 to ${MOST_MEMBERS}`;
@@ -33,6 +48,7 @@ export function detectCluster(project: Project): Cluster {
   for (const member of members) checkInterceptable(member, members, project);
   return {
     project,
+    plugin,
     target,
     members,
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
@@ -43,76 +59,89 @@ export function detectCluster(project: Project): Cluster {
   };
 }
 
+/** Blames any failure of `read` on a line of `x-conan`. */
+function atSetting<Value>(project: Project, path: Path, read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    throw project.error(['x-conan', ...path], messageOf(error));
+  }
+}
+
 function howToName(system: string): string {
   return `If the file does not show their settings, name them:\n  x-conan:\n    system: ${system}\n    members: [SERVICE, ...]`;
 }
 
-function chooseTarget(project: Project, instances: readonly Instance[]): Target {
-  const { system, members = [] } = project.settings;
-  const services = Object.keys(project.model.services);
-  members.forEach((member, index) => {
-    if (!services.includes(member))
-      throw project.error(['x-conan', 'members', index], unknownName('service', member, services));
-  });
-  if (system !== undefined) return targetNamed(system);
-  const target = TARGETS.find((candidate) =>
-    instances.some(({ service }) => candidate.recognise(launchOf(service, project.model))),
-  );
-  if (target) return target;
-  throw project.error(
-    ['services'],
-    `no service looks like a member of a known system. ${howToName(SYSTEMS.join(' | '))}`,
-  );
+function checkNamedServices(project: Project, instances: readonly Instance[]): void {
+  const { members = [], commands } = project.settings;
+  const check = (name: string, known: readonly string[], ...path: PropertyKey[]): void => {
+    if (!known.includes(name)) throw project.error(['x-conan', ...path], unknownName('service', name, known));
+  };
+  members.forEach((member, index) => check(member, Object.keys(project.model.services), 'members', index));
+  if (commands)
+    check(
+      commands.service,
+      instances.map(({ name }) => name),
+      'commands',
+      'service',
+    );
 }
 
-function asMember(instance: Instance, target: Target, { settings, model }: Project): Member | undefined {
+function chooseTarget(
+  project: Project,
+  instances: readonly Instance[],
+  { targets, codecs, supplied }: Catalogue,
+): Target {
+  const { system, codec } = project.settings;
+  const isRunning = (candidate: Target): boolean =>
+    instances.some(({ service }) => candidate.recognise(launchOf(service, project.model)));
+  const target =
+    system === undefined
+      ? (supplied.target ?? targets.find(isRunning))
+      : atSetting(project, ['system'], () => named('system', system, targets));
+  if (!target) {
+    const systems = targets.map(({ name }) => name).join(' | ');
+    throw project.error(
+      ['services'],
+      `no service looks like a member of a known system. ${howToName(systems)}`,
+    );
+  }
+  if (codec !== undefined)
+    return { ...target, codec: atSetting(project, ['codec'], () => named('codec', codec, codecs)) };
+  return supplied.codec && target !== supplied.target ? { ...target, codec: supplied.codec } : target;
+}
+
+function asMember(instance: Instance, target: Target, project: Project): Member | undefined {
+  const { settings, model } = project;
   const recognised = target.recognise(launchOf(instance.service, model));
   if (!(settings.members?.includes(instance.serviceName) ?? recognised)) return undefined;
   const detected = recognised ?? target.defaults;
-  const { peers, client, timeouts } = detected;
+  const peers = settings['peer-port'] === undefined ? detected.peers : [{ port: settings['peer-port'] }];
+  if (peers.length === 0)
+    throw project.error(
+      ['x-conan'],
+      `the peer port of ${instance.name} is unknown: add "peer-port" to x-conan`,
+    );
+
+  const own = (files?: KeyFiles): KeyFiles | undefined =>
+    files && {
+      cert: files.cert.replaceAll('{node}', instance.name),
+      key: files.key.replaceAll('{node}', instance.name),
+    };
+  const access = 'port' in detected.client ? detected.client : undefined;
+  const port = settings['client-port'] ?? access?.port;
   return {
     ...instance,
     ...detected,
-    peers: settings['peer-port'] === undefined ? peers : [{ port: settings['peer-port'] }],
+    peers,
+    peerKeys: own(settings.tls) ?? detected.peerKeys,
     client:
-      settings['client-port'] === undefined
-        ? client
-        : { ...('port' in client && client), port: settings['client-port'] },
+      port === undefined
+        ? detected.client
+        : { ...access, port, tls: own(settings['client-tls']) ?? access?.tls },
     timeouts: {
-      heartbeatMs: settings.heartbeat ?? timeouts.heartbeatMs,
-      electionMs: settings['election-timeout'] ?? timeouts.electionMs,
+      heartbeatMs: settings.heartbeat ?? detected.timeouts.heartbeatMs,
+      electionMs: settings['election-timeout'] ?? detected.timeouts.electionMs,
     },
   };
-}
-
-/** Peer traffic that could bypass the proxy is refused here, never missed in silence. */
-function checkInterceptable(member: Member, members: readonly Member[], project: Project): void {
-  const { name, service, namesByNetwork } = member;
-  const at = ['services', member.serviceName];
-  if (service.network_mode !== undefined) {
-    const cause = `the member ${name} has "network_mode: ${service.network_mode}", but the proxy can only get between members that have addresses of their own`;
-    throw project.error([...at, 'network_mode'], cause);
-  }
-  const networks = [...namesByNetwork.keys()];
-  for (const network of networks) {
-    if (project.model.networks?.[network]?.enable_ipv6) {
-      throw project.error(
-        ['networks', network, 'enable_ipv6'],
-        'peer traffic over IPv6 would bypass the proxy',
-      );
-    }
-  }
-  const stranger = members.find((peer) => !networks.some((network) => peer.namesByNetwork.has(network)));
-  if (stranger)
-    throw project.error([...at, 'networks'], `the members ${name} and ${stranger.name} share no network`);
-
-  const addresses = Object.values(service.networks ?? {}).map((attachment) => attachment?.ipv4_address);
-  const own = [...namesByNetwork.values(), addresses].flat().map((known) => known?.toLowerCase());
-  for (const { host = '$' } of member.peers) {
-    // A container also answers to NAME.NETWORK; and what a shell will fill in cannot be checked.
-    if (host.includes('$') || own.some((known) => `${host.toLowerCase()}.`.startsWith(`${known ?? ''}.`)))
-      continue;
-    const cause = `${name} tells its peers to dial "${host}", which is none of its own names or addresses, so that traffic would bypass the proxy`;
-    throw project.error(at, cause);
-  }
 }

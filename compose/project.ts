@@ -84,6 +84,8 @@ export interface ComposeModel {
 
 export interface Project {
   readonly model: ComposeModel;
+  /** Where relative paths start. */
+  readonly folder: string;
   /** The `x-conan` block. */
   readonly settings: Settings;
   /** An error that names the file and line where `path` is written. */

@@ -33,6 +33,13 @@ export interface Testbed {
   revive(member: string): Promise<void>;
   /** Reads a file as a member sees it. A relative path starts at its working folder. */
   readFile(member: string, path: string): Promise<string>;
+  /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */
+  exec(
+    instance: string,
+    command: readonly string[],
+    onLine: (line: string) => void,
+    signal: AbortSignal,
+  ): Promise<number>;
   /** Removes the services and their data, after the observer has been told all. */
   stop(): Promise<void>;
 }

@@ -1,17 +1,32 @@
 import { z } from 'zod';
-import { duration, mapping, oneOf, portNumber, text } from '../model/schemas.ts';
-import { SYSTEMS } from '../targets/index.ts';
+import { duration, mapping, portNumber, text } from '../model/schemas.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
 
+/** `{node}` in a path stands for each member's name. */
+const keyFiles = mapping({ cert: text, key: text });
+
+/** As with a healthcheck, text is for the service's shell and a list is run as it is. */
+const program = z.preprocess(
+  (input) => (typeof input === 'string' ? ['sh', '-c', input] : input),
+  z.array(text).min(1),
+);
+
 /** The `x-conan` block, which says what cannot be detected and overrides what can. */
 export const settingsSchema = mapping({
-  system: oneOf('system', SYSTEMS),
+  system: text,
+  codec: text,
+  plugin: text,
   members: z.array(text),
   'peer-port': portNumber,
   'client-port': portNumber,
   heartbeat: timeout,
   'election-timeout': timeout,
+  tls: keyFiles,
+  'client-tls': keyFiles,
+  commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
 }).partial();
 
 export type Settings = z.infer<typeof settingsSchema>;
+
+export type Commands = NonNullable<Settings['commands']>;

@@ -1,13 +1,33 @@
 import type { Timeouts } from '../model/cluster.ts';
+import { InputError } from '../model/errors.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
-import { isStronger, MESSAGE_FAULTS, misfit, modelOf, rolesOf, TRIGGER_POINTS } from '../model/sequence.ts';
-import type { Fault, FaultKind, FaultModel, Sequence, Step, Transport, Trigger } from '../model/sequence.ts';
+import {
+  isStronger,
+  MESSAGE_FAULTS,
+  misfit,
+  modelOf,
+  rolesOf,
+  SERVICE_PREFIX,
+  TRIGGER_POINTS,
+} from '../model/sequence.ts';
+import type {
+  Fault,
+  FaultKind,
+  FaultModel,
+  NodeReference,
+  Sequence,
+  Step,
+  Transport,
+  Trigger,
+} from '../model/sequence.ts';
 import type { Random } from './random.ts';
 
 /** All that the fuzzer knows of a cluster, and what it may do to it. */
 export interface SearchSpace {
-  readonly nodeCount: number;
+  readonly nodes: readonly string[];
+  /** Set where messages cannot be read, so that neither their class nor anyone's role is known. */
+  readonly isBlind: boolean;
   readonly timeouts: Timeouts;
   readonly transport: Transport;
   readonly strongestModel: FaultModel;
@@ -29,9 +49,18 @@ const LARGEST_SMALL_STEP = 5;
 /** Draws the parts of fault sequences. It names nodes by role alone, since another node may lead the next round. */
 export class Generator {
   constructor(
-    private readonly space: SearchSpace,
+    private space: SearchSpace,
     readonly random: Random,
   ) {}
+
+  /** From now on draws only what needs no reading of messages, for when the traffic turns out to be encrypted. Returns whether that is a change. */
+  goBlind(transport: Transport): boolean {
+    if (this.space.isBlind) return false;
+    this.space = { ...this.space, isBlind: true, transport };
+    if (!this.isUsable)
+      throw new InputError('none of the chosen faults can act on traffic that cannot be read');
+    return true;
+  }
 
   sequence(): Sequence {
     return Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());
@@ -52,12 +81,11 @@ export class Generator {
 
   /** Mostly once; sometimes up to as often as a broadcast takes. */
   times(): number {
-    return this.random.chance(0.7) ? 1 : this.random.integer(2, Math.max(2, this.space.nodeCount - 1));
+    return this.random.chance(0.7) ? 1 : this.random.integer(2, Math.max(2, this.space.nodes.length - 1));
   }
 
   fault(when: Trigger, kind: FaultKind = this.#kind(when)): Fault {
     const { random } = this;
-    const node = (): string => (random.chance(0.5) ? 'leader' : random.pick(rolesOf(this.space.nodeCount)));
     switch (kind) {
       case 'drop':
         return { kind };
@@ -71,17 +99,20 @@ export class Generator {
           amount: String(random.pick([-1, 1]) * random.integer(1, LARGEST_SMALL_STEP)),
         };
       case 'restart':
-        return { kind, node: node() };
+        return { kind, node: this.#node() };
       case 'network-loss':
-        return { kind, node: node(), percent: random.integer(1, 100), forMs: this.#spellMs() };
+        return { kind, node: this.#node(), percent: random.integer(1, 100), forMs: this.#spellMs() };
       case 'network-delay':
-        return { kind, node: node(), ms: this.#delayMs(), forMs: this.#spellMs() };
+        return { kind, node: this.#node(), ms: this.#delayMs(), forMs: this.#spellMs() };
     }
   }
 
   allows(kind: FaultKind, when: Trigger): boolean {
-    const { transport, strongestModel } = this.space;
-    return misfit(kind, when) === undefined && !isStronger(modelOf(kind, when, transport), strongestModel);
+    const { transport, strongestModel, isBlind } = this.space;
+    if (isBlind && kind === 'term') return false;
+    return (
+      misfit(kind, when) === undefined && !isStronger(modelOf({ kind }, when, transport), strongestModel)
+    );
   }
 
   /** Whether any fault at all is allowed. */
@@ -89,7 +120,16 @@ export class Generator {
     return this.#triggers().some((when) => this.#kindsAt(when).length > 0);
   }
 
+  #node(): NodeReference {
+    const { nodes, isBlind } = this.space;
+    if (isBlind) return SERVICE_PREFIX + this.random.pick(nodes);
+    return this.random.chance(0.5) ? 'leader' : this.random.pick(rolesOf(nodes.length));
+  }
+
   #triggers(): Trigger[] {
+    // A node that was never seen to lead counts as a follower.
+    if (this.space.isBlind)
+      return TRIGGER_POINTS.filter((at) => at.includes('follower')).map((at) => ({ kind: 'message', at }));
     return TRIGGER_POINTS.flatMap((at) => {
       const classes = /leader-send|follower-receive/.test(at) ? FROM_LEADER : TO_LEADER;
       return classes.map((message): Trigger => ({ kind: 'message', at, message }));

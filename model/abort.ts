@@ -18,3 +18,20 @@ export async function unlessAborted<Result>(work: Promise<Result>, signal: Abort
   signal.throwIfAborted();
   return work;
 }
+
+/** Runs `work` with a signal that aborts when `signal` does, or after `limitMs`. */
+export async function withDeadline<Result>(
+  signal: AbortSignal,
+  limitMs: number,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const controller = new AbortController();
+  const unlink = forward(signal, controller);
+  const timer = setTimeout(() => controller.abort(), limitMs);
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    unlink();
+  }
+}

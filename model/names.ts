@@ -9,6 +9,11 @@ export function findName<Name extends string>(typed: string, known: readonly Nam
   );
 }
 
+/** Orders names as people do: n2 before n10. */
+export function byName(a: string, b: string): number {
+  return a.localeCompare(b, 'en', { numeric: true });
+}
+
 /** Says that a name is unknown, and suggests the nearest one. */
 export function unknownName(what: string, typed: string, known: readonly string[]): string {
   const problem = `unknown ${what} "${typed}"`;

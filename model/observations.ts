@@ -32,11 +32,20 @@ export interface Replica {
   readonly error?: string;
 }
 
+export interface ProgramResult {
+  /** Absent if it ran out of time. */
+  readonly status?: number;
+  /** Its last lines. */
+  readonly output: readonly string[];
+}
+
 export interface Aftermath {
   /** Whether any write was acknowledged after healing. */
   readonly committed: boolean;
   readonly waitedMs: number;
   readonly replicas: readonly Replica[];
+  /** The last run of the user's check program, where that examines the cluster in place of our clients. */
+  readonly check?: ProgramResult;
 }
 
 export interface Observations {

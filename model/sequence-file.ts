@@ -6,6 +6,7 @@ import type { RuntimeName } from './cluster.ts';
 import { formatDuration } from './duration.ts';
 import { ORACLES } from './finding.ts';
 import type { BriefFinding } from './finding.ts';
+import { paperSequenceSchema } from './paper-sequence.ts';
 import { integer, mapping, oneOf, scalar, text } from './schemas.ts';
 import { stepsSchema } from './sequence-schema.ts';
 import type { Vocabulary } from './sequence-schema.ts';
@@ -48,10 +49,12 @@ const header = {
 
 /** Reads all but the steps, which cannot be checked before the cluster is known. */
 export function readReplaySettings(file: YamlFile): ReplaySettings {
+  if (Array.isArray(file.data)) return {};
   return file.read(mapping({ ...header, steps: z.array(z.unknown()) }));
 }
 
 export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
+  if (Array.isArray(file.data)) return file.read(paperSequenceSchema(vocabulary));
   return file.read(mapping({ ...header, steps: stepsSchema(vocabulary) })).steps;
 }
 
@@ -83,7 +86,7 @@ function writeTrigger(when: Trigger): unknown {
 }
 
 function writeFault(fault: Fault): unknown {
-  if (fault.kind === 'drop') return 'drop';
+  if (fault.kind === 'drop') return fault.by ? { drop: fault.by } : 'drop';
   if (fault.kind === 'delay') return { delay: formatDuration(fault.ms) };
   if (fault.kind === 'term') {
     const amount = Number(fault.amount);

@@ -3,7 +3,15 @@ import { z } from 'zod';
 import { MAX_UINT64, MESSAGE_CLASSES } from './message.ts';
 import { findName, unknownName } from './names.ts';
 import { bigInteger, duration, integer, mapping, oneOf, reject, scalar, text } from './schemas.ts';
-import { isRole, isSystemFault, misfit, rolesOf, SERVICE_PREFIX, TRIGGER_POINTS } from './sequence.ts';
+import {
+  DROP_METHODS,
+  isRole,
+  isSystemFault,
+  misfit,
+  rolesOf,
+  SERVICE_PREFIX,
+  TRIGGER_POINTS,
+} from './sequence.ts';
 import type { Fault, NodeReference, Sequence, Step, Trigger } from './sequence.ts';
 
 /** The names that a sequence may use on one cluster. */
@@ -53,7 +61,9 @@ const termChange = mapping({
 });
 
 const FAULTS = {
-  drop: z.null({ error: 'takes no settings: write "drop" alone' }).transform((): Fault => ({ kind: 'drop' })),
+  drop: oneOf('way to drop', DROP_METHODS)
+    .nullable()
+    .transform((by): Fault => (by ? { kind: 'drop', by } : { kind: 'drop' })),
   delay: duration.transform((ms): Fault => ({ kind: 'delay', ms })),
   term: termChange,
   restart: mapping(onNode).transform((settings): Fault => ({ kind: 'restart', ...settings })),

@@ -47,9 +47,15 @@ export type Trigger =
   | { readonly kind: 'after'; readonly ms: number }
   | { readonly kind: 'event'; readonly event: string };
 
+/** Drops that any connection allows: close it, or let nothing more through in that direction. */
+export const DROP_METHODS = ['reset', 'stall'] as const;
+
+export type DropMethod = (typeof DROP_METHODS)[number];
+
 export type MessageFault =
   | { readonly kind: 'delay'; readonly ms: number }
-  | { readonly kind: 'drop' }
+  /** In the way that the codec chooses, unless `by` says how. */
+  | { readonly kind: 'drop'; readonly by?: DropMethod }
   /** `amount` is a decimal string, which keeps a sequence plain JSON. */
   | { readonly kind: 'term'; readonly change: 'add' | 'set'; readonly amount: string };
 
@@ -109,9 +115,13 @@ export function isOvertaken(at: TriggerPoint, transport: Transport): boolean {
   return transport.allowsOvertaking && at.startsWith('before-') && at.endsWith('-receive');
 }
 
-export function modelOf(kind: FaultKind, when: Trigger, transport: Transport): FaultModel {
+export function modelOf(
+  { kind, by }: { kind: FaultKind; by?: DropMethod },
+  when: Trigger,
+  transport: Transport,
+): FaultModel {
   if (kind === 'term') return 'forged';
-  if (kind === 'drop') return transport.dropModel;
+  if (kind === 'drop') return by ? 'network' : transport.dropModel;
   if (kind === 'delay' && when.kind === 'message' && isOvertaken(when.at, transport)) return 'protocol';
   return 'network';
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Fields, Message, MessageClass } from './message.ts';
-import type { FaultModel, MessageFault, SystemFault, TriggerPoint } from './sequence.ts';
+import type { DropMethod, FaultModel, MessageFault, SystemFault, TriggerPoint } from './sequence.ts';
 
 export interface AppliedFault {
   readonly step: number;
@@ -8,6 +8,7 @@ export interface AppliedFault {
   readonly at: TriggerPoint;
   readonly model: FaultModel;
   readonly delayMs?: number;
+  readonly by?: DropMethod;
   /** The term that the receiver was given. */
   readonly term?: string;
 }

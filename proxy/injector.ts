@@ -1,5 +1,6 @@
 import { isOvertaken, isSystemFault, modelOf } from '../model/sequence.ts';
-import type { MessageFault, Sequence, Transport, TriggerPoint } from '../model/sequence.ts';
+import type { MessageFault, Sequence, TriggerPoint } from '../model/sequence.ts';
+import type { AppliedFault } from '../model/trace.ts';
 import { Cursor } from './cursor.ts';
 import type { Firing } from './cursor.ts';
 import type { Flight } from './flight.ts';
@@ -19,7 +20,6 @@ export interface Hold {
 
 export interface InjectorParts {
   readonly nodes: readonly string[];
-  readonly transport: Transport;
   readonly monitor: Monitor;
   readonly timers: Timers;
   readonly systemFaults: SystemFaults;
@@ -40,7 +40,7 @@ export class Injector {
 
   /** Tells the injector that a message has reached one of its four points. */
   reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight): Hold | undefined {
-    if (flight.isDropped || this.cursor.armed?.when.kind !== 'message') return undefined;
+    if (flight.drop || this.cursor.armed?.when.kind !== 'message') return undefined;
     const role = this.parts.monitor.leads(action === 'send' ? flight.from : flight.to)
       ? 'leader'
       : 'follower';
@@ -58,7 +58,7 @@ export class Injector {
       until: after(this.#startSystemFaults(firing), () =>
         delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined,
       ),
-      isOvertaken: delayMs > 0 && isOvertaken(at, this.parts.transport),
+      isOvertaken: delayMs > 0 && isOvertaken(at, flight.transport),
     };
   }
 
@@ -67,17 +67,17 @@ export class Injector {
       step: index,
       fault: fault.kind,
       at,
-      model: modelOf(fault.kind, step.when, this.parts.transport),
+      model: modelOf(fault, step.when, flight.transport),
     };
-    const note = (details: { delayMs?: number; term?: string } = {}): void => {
+    const note = (details: Partial<AppliedFault>): void => {
       (flight.record.faults ??= []).push({ ...applied, ...details });
     };
     switch (fault.kind) {
       case 'delay':
         return note({ delayMs: fault.ms });
       case 'drop':
-        flight.isDropped = true;
-        return note();
+        flight.drop = fault.by ?? 'by-codec';
+        return note({ by: fault.by });
       case 'term': {
         const current = flight.rewrite?.term ?? flight.message.term;
         if (current === undefined) return;

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Decoder, Frame, Output, Passage, Piece } from '../codecs/codec.ts';
+import type { Transport } from '../model/sequence.ts';
 import type { Flight } from './flight.ts';
 import { after, Lane } from './lane.ts';
 import type { Wait } from './lane.ts';
@@ -16,6 +17,13 @@ export interface Traffic {
   settle(flight: Flight, wasDelivered: boolean): void;
   latencyOf(node: string): Wait;
   unreadable(pipe: Pipe, reason: string): void;
+  /** Nothing more will pass, until the pipe is reset. */
+  stalled(pipe: Pipe): void;
+}
+
+export interface Connection {
+  readonly id: number;
+  readonly transport: Transport;
 }
 
 export interface PipeEnd {
@@ -34,26 +42,32 @@ export class Pipe {
   #messagesUnderWay = 0;
   #heldBytes = 0;
   #isSevered = false;
+  #isStalled = false;
   #hasEnded = false;
   #onBodyEnd: ((wasDelivered: boolean) => void) | undefined;
 
   constructor(
-    readonly connection: number,
+    readonly connection: Connection,
     readonly source: PipeEnd,
     readonly sink: PipeEnd,
     private readonly decoder: Decoder,
     private readonly traffic: Traffic,
-  ) {
-    source.socket.on('data', (bytes: Buffer) => this.#accept(decoder.write(bytes)));
+  ) {}
+
+  start(): void {
+    const { source, sink } = this;
+    source.socket.on('data', (bytes: Buffer) => this.#accept(this.decoder.write(bytes)));
     source.socket.on('end', () => this.#end());
     source.socket.on('close', () => this.#end());
     sink.socket.on('drain', () => this.#regulate());
     sink.socket.on('close', () => this.#regulate());
+    if (source.socket.readableEnded || source.socket.destroyed) this.#end();
+    else source.socket.resume();
   }
 
   /** Whether what is delivered now can still reach the receiver. */
   get isOpen(): boolean {
-    return this.sink.socket.writable;
+    return this.sink.socket.writable && !this.#isStalled;
   }
 
   /** Set once a message has died with its sender. Nothing sent after it may then arrive, as on a real connection. */
@@ -70,15 +84,30 @@ export class Pipe {
   /** Writes a message, or drops it. `onDelivered` is called once its last byte is written, if that happens. */
   deliver(flight: Flight, onDelivered: () => void): void {
     const { frame } = flight;
-    const isDelivered = this.isOpen && !flight.isDropped;
+    const isDelivered = this.isOpen && !flight.drop;
     const finish = (wasWritten: boolean): void => {
       this.traffic.settle(flight, isDelivered && wasWritten);
       if (isDelivered && wasWritten) onDelivered();
     };
-    if (this.isOpen) this.#perform(flight.isDropped ? frame.drop() : frame.deliver(flight.rewrite));
+    if (this.isOpen) this.#perform(this.#outputOf(flight));
     if (frame.hasBody) this.#onBodyEnd = finish;
     else finish(true);
     this.#release(flight);
+  }
+
+  /** Ends the whole connection, once what was already written has left. */
+  reset(): void {
+    this.sink.socket.destroySoon();
+    this.source.socket.destroySoon();
+  }
+
+  #outputOf({ frame, drop, rewrite }: Flight): Output {
+    if (drop === undefined) return frame.deliver(rewrite);
+    if (drop === 'by-codec') return frame.drop();
+    if (drop === 'reset') return { close: true };
+    this.#isStalled = true;
+    this.traffic.stalled(this);
+    return {};
   }
 
   #accept(pieces: readonly Piece[]): void {
@@ -154,10 +183,7 @@ export class Pipe {
     for (const bytes of forward) socket.write(bytes);
     socket.uncork();
     if (reply && this.source.socket.writable) this.source.socket.write(reply);
-    if (close) {
-      socket.destroySoon();
-      this.source.socket.destroySoon();
-    }
+    if (close) this.reset();
   }
 
   /** Hands on a half-close as one; if the sender is gone altogether, so is the connection. */

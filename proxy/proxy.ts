@@ -1,30 +1,29 @@
-import type { Socket } from 'node:net';
-import type { Codec, Frame } from '../codecs/codec.ts';
+import { setImmediate } from 'node:timers/promises';
+import type { Frame } from '../codecs/codec.ts';
 import type { Link } from '../model/cluster.ts';
 import type { Sequence } from '../model/sequence.ts';
 import { recordMessage } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
+import { Connections } from './connections.ts';
+import type { ConnectionOptions } from './connections.ts';
 import type { Flight } from './flight.ts';
 import { Injector } from './injector.ts';
 import { Journeys } from './journey.ts';
 import { Monitor } from './monitor.ts';
-import { Pipe } from './pipe.ts';
-import type { Traffic } from './pipe.ts';
+import type { Pipe } from './pipe.ts';
 import { Relay } from './relay.ts';
 import { SystemFaults } from './system-faults.ts';
 import type { NodeControl } from './system-faults.ts';
 import { Timers } from './timers.ts';
 import { Tracer } from './tracer.ts';
 
-export interface ProxyOptions {
-  readonly codec: Codec;
+export interface ProxyOptions extends ConnectionOptions {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
   readonly withPayloads: boolean;
   /** Lets the codec cut short the members' waits for each other at their first start. */
   readonly hurriesStart: boolean;
   readonly control: NodeControl;
-  readonly onWarning: (text: string) => void;
   /** A fault could not be made or undone, so nothing that follows can be trusted. */
   readonly onError: (error: unknown) => void;
 }
@@ -32,23 +31,21 @@ export interface ProxyOptions {
 /** The proxy for one life of one cluster. */
 export class Proxy {
   readonly tracer = new Tracer();
-  /** The members that have had a connection through the proxy. */
-  readonly connected = new Set<string>();
   readonly #relay = new Relay();
   readonly #timers = new Timers();
   readonly #monitor = new Monitor((change) => this.noteStateChange(change));
   readonly #systemFaults: SystemFaults;
-  readonly #traffic: Traffic;
+  readonly #connections: Connections;
+  readonly #stalled: Pipe[] = [];
   readonly #warned = new Set<string>();
   #injector: Injector | undefined;
   #stateCounts: Record<string, number> = {};
-  #connections = 0;
   #messages = 0;
 
   constructor(private readonly options: ProxyOptions) {
     this.#systemFaults = new SystemFaults(options.control, this.#timers, this.tracer, options.onError);
     const journeys = new Journeys((...point) => this.#injector?.reach(...point), this.#systemFaults);
-    this.#traffic = {
+    this.#connections = new Connections(options, {
       sight: (frame, pipe) => this.#sight(frame, pipe),
       carry: (flight, pipe) => journeys.begin(flight, pipe),
       settle: ({ record }, wasDelivered) => {
@@ -57,7 +54,8 @@ export class Proxy {
       },
       latencyOf: (node) => this.#systemFaults.latencyOf(node),
       unreadable: (pipe, reason) => this.#warnUnreadable(pipe, reason),
-    };
+      stalled: (pipe) => this.#stalled.push(pipe),
+    });
   }
 
   /** How often each step has fired. */
@@ -77,28 +75,27 @@ export class Proxy {
     return armed ? 'waiting' : 'done';
   }
 
+  /** Whether a member has had a connection through the proxy. */
+  hasSeen(node: string): boolean {
+    return this.#connections.members.has(node);
+  }
+
   async listen(): Promise<void> {
+    const { links, hurriesStart, onError } = this.options;
     await Promise.all(
-      this.options.links.map((link) =>
-        this.#relay.listen(
-          link.proxy,
-          { address: link.peer.address, port: link.proxy.port },
-          (dialer, listener) => this.#join(link, dialer, listener),
-        ),
+      links.map((link) =>
+        this.#relay.listen(link.proxy, { address: link.peer.address, port: link.proxy.port }, (sockets) => {
+          const context = { isBootstrapping: hurriesStart && this.#messages === 0 };
+          this.#connections.join(link, sockets, context).catch(onError);
+        }),
       ),
     );
   }
 
   /** Starts the cursor. */
   inject(sequence: Sequence): void {
-    const { nodes, codec: transport } = this.options;
-    const parts = {
-      nodes,
-      transport,
-      monitor: this.#monitor,
-      timers: this.#timers,
-      systemFaults: this.#systemFaults,
-    };
+    const { nodes } = this.options;
+    const parts = { nodes, monitor: this.#monitor, timers: this.#timers, systemFaults: this.#systemFaults };
     this.#stateCounts = {};
     this.#injector = new Injector(sequence, parts);
   }
@@ -115,6 +112,9 @@ export class Proxy {
     this.#injector?.cursor.stop();
     this.#timers.finish();
     await this.#systemFaults.ended();
+    // A sender that expects no replies would never notice its stalled connection.
+    await setImmediate();
+    for (const pipe of this.#stalled.splice(0)) pipe.reset();
   }
 
   /** Messages that are still held are never delivered. */
@@ -124,26 +124,14 @@ export class Proxy {
     await this.heal();
   }
 
-  #join(link: Link, dialerSocket: Socket, listenerSocket: Socket): void {
-    const connection = this.#connections++;
-    const decoders = this.options.codec.open({
-      isBootstrapping: this.options.hurriesStart && this.#messages === 0,
-    });
-    const dialer = { node: link.dialer, socket: dialerSocket };
-    const listener = { node: link.listener, socket: listenerSocket };
-    new Pipe(connection, dialer, listener, decoders.dialer, this.#traffic);
-    new Pipe(connection, listener, dialer, decoders.listener, this.#traffic);
-    this.connected.add(link.dialer).add(link.listener);
-  }
-
   #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {
     const { message } = frame;
     const ends = { from: source.node, to: sink.node };
     this.#monitor.observe(ends.from, message);
-    const sighting = { ...ends, ms: this.tracer.now(), id: this.#messages++, connection };
+    const sighting = { ...ends, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
     const record = recordMessage(message, sighting, this.options.withPayloads);
     this.tracer.add(record);
-    return { ...ends, message, frame, record };
+    return { ...ends, message, frame, record, transport: connection.transport };
   }
 
   #warnUnreadable({ source, sink }: Pipe, reason: string): void {

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import type { Server, Socket } from 'node:net';
+import type { Side } from '../codecs/codec.ts';
 import type { Endpoint } from '../model/cluster.ts';
 
 const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true };
 
-/** Owns the proxy's sockets: it accepts, dials on, and hands over each pair once both are connected. */
+/** Owns the proxy's sockets: it accepts, dials on, and hands over each pair, unread, once both are connected. */
 export class Relay {
   readonly #servers: Server[] = [];
   readonly #sockets = new Set<Socket>();
@@ -13,7 +14,7 @@ export class Relay {
   async listen(
     at: Endpoint,
     onward: Endpoint,
-    onPair: (dialer: Socket, listener: Socket) => void,
+    onPair: (sockets: Record<Side, Socket>) => void,
   ): Promise<void> {
     const server = createServer({ ...SOCKET_OPTIONS, pauseOnConnect: true }, (dialer) => {
       const listener = connect({ ...SOCKET_OPTIONS, host: onward.address, port: onward.port });
@@ -24,8 +25,7 @@ export class Relay {
       listener.once('connect', () => {
         listener.off('error', refuse);
         if (dialer.destroyed) return void listener.destroy();
-        onPair(dialer, listener);
-        dialer.resume();
+        onPair({ dialer, listener });
       });
     });
     this.#servers.push(server);

@@ -1,3 +1,4 @@
+import { byName } from '../model/names.ts';
 import { isRole, SERVICE_PREFIX } from '../model/sequence.ts';
 import type { NodeReference } from '../model/sequence.ts';
 import type { Monitor } from './monitor.ts';
@@ -19,7 +20,7 @@ export class Roles {
     this.#hasFollowers = true;
     this.nodes
       .filter((node) => node !== leader)
-      .sort(new Intl.Collator('en', { numeric: true }).compare)
+      .sort(byName)
       .forEach((node, index) => this.#bound.set(`follower-${index + 1}`, node));
   }
 

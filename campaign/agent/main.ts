@@ -1,5 +1,7 @@
 /** The program inside the cluster's network. It serves the command outside over its standard streams. */
 import assert from 'node:assert';
+import { Console } from 'node:console';
+import { named, openCatalogue } from '../../targets/catalogue.ts';
 import { connect } from './protocol.ts';
 import type { Inside, Outside } from './protocol.ts';
 import { Session } from './session.ts';
@@ -13,12 +15,14 @@ function current(): Session {
 
 const inside: Inside = {
   async open(plan) {
-    session = new Session(plan, outside);
+    const { targets, codecs } = await openCatalogue(plan.plugin);
+    const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };
+    session = new Session(plan, target, outside);
     await session.proxy.listen();
   },
-  awaitReady: () => current().awaitReady(),
+  awaitReady: (work) => current().awaitReady(work),
   inject: (sequence) => current().proxy.inject(sequence),
-  exercise: (exercise) => current().exercise(exercise),
+  exercise: (sequence) => current().exercise(sequence),
   noteStateChange: (change) => session?.proxy.noteStateChange(change),
   close() {
     const closing = current();
@@ -28,4 +32,6 @@ const inside: Inside = {
 };
 
 const outside = connect<Outside>(inside, process.stdin, process.stdout);
+// Standard output belongs to the protocol, and a plug-in may well call console.log.
+globalThis.console = new Console(process.stderr);
 process.stdin.on('end', () => process.exit());

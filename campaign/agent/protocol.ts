@@ -3,12 +3,15 @@ import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
+import type { Commands } from '../../compose/settings.ts';
 import type { Link, Timeouts } from '../../model/cluster.ts';
 import type { HistoryEvent } from '../../model/history.ts';
-import type { Aftermath } from '../../model/observations.ts';
+import type { Aftermath, ProgramResult } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { StateChange, TraceRecord } from '../../model/trace.ts';
+import type { PluginSource } from '../../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
+import type { ProgramName } from './command-driver.ts';
 
 export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
   readonly node: string;
@@ -19,6 +22,9 @@ export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
 
 export interface SessionPlan {
   readonly system: string;
+  readonly codec: string;
+  readonly plugin?: PluginSource;
+  readonly commands?: Commands;
   readonly timeouts: Timeouts;
   readonly members: readonly PlannedMember[];
   readonly links: readonly Link[];
@@ -26,10 +32,13 @@ export interface SessionPlan {
   readonly hurriesStart: boolean;
 }
 
-export interface Exercise {
-  readonly sequence: Sequence;
+export interface Work {
   readonly workload: string;
   readonly seed: number;
+}
+
+export interface Exercise extends Work {
+  readonly sequence: Sequence;
 }
 
 export interface SessionSummary {
@@ -40,12 +49,12 @@ export interface SessionSummary {
 /** A session lasts for one life of the cluster, from `open` to `close`. */
 export interface Inside {
   open(plan: SessionPlan): Promise<void>;
-  /** Waits until every member has a first committed write. */
-  awaitReady(): Promise<void>;
+  /** Waits until the fresh cluster serves. */
+  awaitReady(work: Work): Promise<void>;
   /** Starts the cursor, with no workload. */
   inject(sequence: Sequence): void;
   /** Runs the workload while the sequence fires, heals, and waits for quiet. */
-  exercise(exercise: Exercise): Promise<Aftermath>;
+  exercise(sequence: Sequence): Promise<Aftermath>;
   noteStateChange(change: StateChange): void;
   close(): Promise<SessionSummary>;
 }
@@ -56,6 +65,7 @@ export interface Outside {
   fail(cause: string): void;
   kill(node: string): Promise<void>;
   revive(node: string): Promise<void>;
+  runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;
 }

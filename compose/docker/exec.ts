@@ -1,7 +1,9 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
+import { aborted } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { AgentStreams } from '../runtime.ts';
 import type { Owner } from '../workspace.ts';
@@ -30,12 +32,21 @@ export async function startIn(
   return { exec, stdin, ...demultiplex(docker, stdin) };
 }
 
-export async function runIn(docker: Docker, container: string, command: string[]): Promise<void> {
-  const { exec, stdin, stdout, stderr } = await startIn(docker, container, command);
-  const [complaint] = await Promise.all([text(stderr), text(stdout)]);
+/** Runs a command in a container. The engine cannot end one, so after an abort it runs on until its container is removed. */
+export async function execIn(
+  docker: Docker,
+  container: string,
+  command: readonly string[],
+  onLine: (line: string) => void,
+  signal: AbortSignal,
+): Promise<number> {
+  const { exec, stdin, stdout, stderr } = await startIn(docker, container, [...command]);
+  const readers = [stdout, stderr].map((input) =>
+    createInterface({ input, crlfDelay: Infinity }).on('line', onLine),
+  );
+  await Promise.race([Promise.all(readers.map((reader) => once(reader, 'close'))), aborted(signal)]);
   stdin.destroy();
-  if ((await exec.inspect()).ExitCode)
-    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${complaint.trim()}`);
+  return signal.aborted ? -1 : ((await exec.inspect()).ExitCode ?? -1);
 }
 
 /** Runs a file tool as root in a container of its own, since containers leave files that the user cannot read or delete. */

@@ -10,13 +10,13 @@ import type { AgentStreams, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
 import type { Addresses, Wiring } from '../wiring.ts';
 import { anchorOf, PROXY_SERVICE } from './derive.ts';
-import { runIn, startIn } from './exec.ts';
+import { execIn, startIn } from './exec.ts';
 import { ownedBy } from './labels.ts';
 
 export async function interpose(
   docker: Docker,
   cluster: Cluster,
-  { workspace, agentScript, logger }: TestbedOptions,
+  { workspace, agentScript, logger, signal }: TestbedOptions,
 ): Promise<{ wiring: Wiring; agent: AgentStreams }> {
   const { owner } = workspace;
   const containers = await docker.listContainers(ownedBy(owner));
@@ -50,7 +50,17 @@ export async function interpose(
       const anchor = await copyInto(anchorOf(name), (folder) =>
         writeFileSync(join(folder, 'rules.nft'), rules),
       );
-      await runIn(docker, anchor, ['nft', '-f', '/rules.nft']);
+      const output: string[] = [];
+      const status = await execIn(
+        docker,
+        anchor,
+        ['nft', '-f', '/rules.nft'],
+        (line) => output.push(line),
+        signal,
+      );
+      signal.throwIfAborted();
+      if (status !== 0)
+        throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output.join('\n')}`);
     }),
   );
   for (const { name } of cluster.members) {

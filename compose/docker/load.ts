@@ -1,3 +1,4 @@
+import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../model/errors.ts';
 import type { YamlFile } from '../../model/yaml-file.ts';
@@ -24,6 +25,7 @@ export async function loadWithCompose(paths: readonly string[], compose: Compose
   const model = JSON.parse(json.replaceAll('$$', '$')) as ComposeModel;
   return {
     model,
+    folder: dirname(resolve(paths[0] ?? '.')),
     settings: readSettings(model, files),
     error: (path, cause) => errorAmong(files, path, cause),
   };

@@ -7,6 +7,7 @@ import type { Wiring } from '../wiring.ts';
 import type { Owner } from '../workspace.ts';
 import { createData, removeData } from './data.ts';
 import { ignoreStatus, NOT_MODIFIED } from './engine.ts';
+import { execIn } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
 import { readFileIn } from './read-file.ts';
 import { removeContainers } from './sweep.ts';
@@ -52,6 +53,15 @@ export class DockerTestbed implements Testbed {
 
   async readFile(member: string, path: string): Promise<string> {
     return readFileIn(this.setting.docker.getContainer(await this.#containerOf(member)), path);
+  }
+
+  async exec(
+    instance: string,
+    command: readonly string[],
+    onLine: (line: string) => void,
+    signal: AbortSignal,
+  ): Promise<number> {
+    return execIn(this.setting.docker, await this.#containerOf(instance), command, onLine, signal);
   }
 
   async stop(): Promise<void> {

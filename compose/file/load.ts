@@ -48,7 +48,7 @@ export function loadProject(paths: readonly string[], environment: NodeJS.Proces
     services: Object.fromEntries(services),
     networks: { default: {}, ...written.networks },
   };
-  const project = { model, settings, error };
+  const project = { model, folder, settings, error };
   checkReferences(project);
   return project;
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unlessAborted } from '../../model/abort.ts';
+import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Instance } from '../instances.ts';
@@ -61,6 +61,13 @@ export class LocalContainer {
     await this.#process.exited;
   }
 
+  exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number> {
+    // The shell gives the usual status for a program that is missing, which bubblewrap does not.
+    const child = this.#launch(['/bin/sh', '-c', 'exec "$@"', 'sh', ...command], onLine);
+    void aborted(signal).then(() => killGroup(child));
+    return exitOf(child);
+  }
+
   readFile(path: string): Promise<string> {
     const { inRoot, anchor } = this.plan;
     return execute('nsenter', this.sandbox.entering([...inRoot, requireProgram('cat'), '--', path], anchor));
@@ -87,15 +94,13 @@ export class LocalContainer {
     ].map(parseDuration);
     const deadline = performance.now() + startMs + (retries + 1) * intervalMs;
 
+    const command = form === 'CMD' ? words : ['/bin/sh', '-c', words.join(' ')];
     let lastLine = '';
     do {
-      const check = this.#launch(
-        form === 'CMD' ? words : ['/bin/sh', '-c', words.join(' ')],
-        (line) => (lastLine = line),
+      const status = await withDeadline(signal, timeoutMs, (stop) =>
+        this.exec(command, (line) => (lastLine = line), stop),
       );
-      const stop = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
-      stop.addEventListener('abort', () => killGroup(check));
-      if ((await exitOf(check)) === 0) return;
+      if (status === 0) return;
       await sleep(Math.min(intervalMs, HEALTH_POLL_MS), undefined, { signal });
     } while (performance.now() < deadline);
     throw new EnvironmentError(`${name} never became healthy: ${lastLine}`);

@@ -69,6 +69,15 @@ export class LocalTestbed implements Testbed {
     return this.#containerOf(member).readFile(path);
   }
 
+  exec(
+    instance: string,
+    command: readonly string[],
+    onLine: (line: string) => void,
+    signal: AbortSignal,
+  ): Promise<number> {
+    return this.#containerOf(instance).exec(command, onLine, signal);
+  }
+
   async stop(): Promise<void> {
     await Promise.all([...this.#containers.values()].map((container) => container.kill()));
     this.#containers.clear();

@@ -1,0 +1,64 @@
+import assert from 'node:assert';
+import type { HistoryEvent } from '../../model/history.ts';
+import type { Aftermath } from '../../model/observations.ts';
+import type { Client } from '../../targets/client.ts';
+import type { Workload } from '../../targets/workloads.ts';
+import type { Deadlines } from './deadlines.ts';
+import type { Driver } from './driver.ts';
+import { Load } from './load.ts';
+import { Prober } from './prober.ts';
+
+const OPERATIONS_IN_A_UNIT = 200;
+
+export interface ClientDriverParts {
+  /** Makes a new client of each member. */
+  readonly connect: () => Promise<Map<string, Client>>;
+  readonly workload: Workload;
+  readonly record: (event: HistoryEvent) => void;
+  readonly deadlines: Deadlines;
+  readonly signal: AbortSignal;
+}
+
+/** Drives a round with the target's own clients: one set for the workload, and another to examine the cluster. */
+export class ClientDriver implements Driver {
+  readonly #clients: Client[] = [];
+  #prober: Prober | undefined;
+  #load: Load | undefined;
+
+  constructor(private readonly parts: ClientDriverParts) {}
+
+  get workDone(): number {
+    return (this.#load?.completed ?? 0) / OPERATIONS_IN_A_UNIT;
+  }
+
+  async awaitReady(): Promise<void> {
+    this.#prober = new Prober(await this.#connect(), this.parts.deadlines, this.parts.signal);
+    await this.#prober.awaitReady();
+  }
+
+  async start(): Promise<void> {
+    this.#load = new Load(await this.#connect(), this.parts.workload, this.parts.record);
+  }
+
+  stop(): void {
+    this.#load?.stop();
+  }
+
+  settle(): Promise<Aftermath> {
+    assert(this.#prober, 'the cluster was never ready');
+    return this.#prober.settle(async () => this.#load?.close());
+  }
+
+  async close(): Promise<void> {
+    await this.#load?.close();
+    for (const client of this.#clients) client.close();
+  }
+
+  async #connect(): Promise<Map<string, Client>> {
+    const clients = await this.parts.connect();
+    this.#clients.push(...clients.values());
+    if (this.parts.signal.aborted) await this.close();
+    this.parts.signal.throwIfAborted();
+    return clients;
+  }
+}

@@ -1,0 +1,18 @@
+import type { Aftermath } from '../../model/observations.ts';
+
+/** What puts a cluster to work in a round and examines it afterwards: our own clients, or the user's programs. */
+export interface Driver {
+  /** Rejects if the fresh cluster never starts serving. */
+  awaitReady(): Promise<void>;
+  start(): Promise<void>;
+  /** The work done so far, in units of which one is enough to show what a fault did. */
+  readonly workDone: number;
+  /** Starts no more work. */
+  stop(): void;
+  /** Called after healing: waits for quiet, and looks at the result. */
+  settle(): Promise<Aftermath>;
+  close(): Promise<void>;
+}
+
+/** The name of the workload that runs the programs under `commands` in `x-conan`. */
+export const COMMAND_WORKLOAD = 'command';

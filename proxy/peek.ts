@@ -1,0 +1,49 @@
+/** Reading the first bytes of a paused socket, before anything else is attached to it. */
+import type { Socket } from 'node:net';
+
+/** Waits until any of the sockets has news: more bytes, or its end. */
+function stirred(sockets: readonly Socket[]): Promise<void> {
+  const events = ['readable', 'end', 'close'];
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      for (const socket of sockets) for (const event of events) socket.off(event, wake);
+      resolve();
+    };
+    for (const socket of sockets) for (const event of events) socket.on(event, wake);
+  });
+}
+
+function isOver(socket: Socket): boolean {
+  return socket.destroyed || socket.readableEnded;
+}
+
+/** Takes up to `count` bytes; nothing if the socket ends, or if `rival` speaks or ends, first. */
+async function takeSome(socket: Socket, count: number, rival?: Socket): Promise<Buffer | undefined> {
+  for (;;) {
+    if (socket.readableLength > 0) return socket.read(Math.min(count, socket.readableLength)) as Buffer;
+    if (isOver(socket) || (rival && (isOver(rival) || rival.readableLength > 0))) return undefined;
+    const news = stirred(rival ? [socket, rival] : [socket]);
+    // An empty read is what makes a stream notice its own end.
+    for (const each of [socket, rival]) each?.read(0);
+    await news;
+  }
+}
+
+/** The next byte of `socket`, which stays unread; nothing if it ends, or if `rival` speaks or ends, first. */
+export async function peek(socket: Socket, rival: Socket): Promise<number | undefined> {
+  const byte = await takeSome(socket, 1, rival);
+  if (byte) socket.unshift(byte);
+  return byte?.[0];
+}
+
+/** Passes `count` bytes on in one write, or as many as come before the end, and returns them. */
+export async function handOn(source: Socket, sink: Socket, count: number): Promise<Buffer> {
+  let bytes = Buffer.alloc(0);
+  while (bytes.length < count) {
+    const part = await takeSome(source, count - bytes.length, sink);
+    if (!part) break;
+    bytes = Buffer.concat([bytes, part]);
+  }
+  if (bytes.length > 0 && sink.writable) sink.write(bytes);
+  return bytes;
+}
