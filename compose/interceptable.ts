@@ -18,7 +18,9 @@ export function checkInterceptable(member: Member, members: readonly Member[], p
       );
     }
   }
-  const stranger = members.find((peer) => !networks.some((network) => peer.namesByNetwork.has(network)));
+  const stranger = members.find(
+    (peer) => peer.namesByNetwork.size > 0 && !networks.some((network) => peer.namesByNetwork.has(network)),
+  );
   if (stranger)
     throw project.error([...at, 'networks'], `the members ${name} and ${stranger.name} share no network`);
 

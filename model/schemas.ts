@@ -13,11 +13,14 @@ export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   });
 }
 
+function asText(value: unknown): unknown {
+  // A float this large has already lost digits, and must not pass for a whole number.
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
+  return ['bigint', 'number', 'boolean'].includes(typeof value) ? String(value) : value;
+}
+
 /** Any scalar as text, so that `3` and `"3"` read alike. */
-export const text = z.preprocess(
-  (value) => (['bigint', 'number', 'boolean'].includes(typeof value) ? String(value) : value),
-  z.string(),
-);
+export const text = z.preprocess(asText, z.string());
 
 /** Reports a problem from inside a transform. */
 export function reject(context: z.RefinementCtx, message: string, ...path: PropertyKey[]): never {

@@ -1,0 +1,71 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { cli, startCli } from '../support/cli.ts';
+import { etcdCompose } from '../support/etcd-compose.ts';
+import { folderWith, parseJsonLines, readJsonLines } from '../support/files.ts';
+import { needRuntime } from '../support/needs.ts';
+
+const EXAMPLE = ['--compose', 'examples/etcd/cluster.yml', '--runtime', 'local'];
+
+test('from random seeds the fuzzer finds the term overflow in the example, and the finding replays', async (context) => {
+  needRuntime(context, 'local', 'etcd');
+  const out = join(folderWith(), 'out');
+  const flags = [
+    '--seed',
+    '1',
+    '--only',
+    'term',
+    '--rounds',
+    '40',
+    '--stop-on-finding',
+    '--json',
+    '--out',
+    out,
+  ];
+  const { status, stdout } = await cli(['fuzz', ...EXAMPLE, ...flags]);
+  const events = parseJsonLines(stdout);
+  const rounds = readJsonLines(out, 'rounds.jsonl');
+  expect(events.map(({ kind }) => kind)).toEqual(['start', ...rounds.map(() => 'round'), 'campaign']);
+  expect(status).toBe(1);
+
+  const { findings, file, round } = rounds.at(-1);
+  expect(findings[0].summary).toContain('panic: term should be set when sending MsgVote');
+  expect(readFileSync(join(out, 'rounds', String(round).padStart(4, '0'), 'trace.jsonl'), 'utf8')).toContain(
+    '"fault":"term"',
+  );
+  const replay = await cli(['replay', file, '--times', '4', '--out', join(out, 'again')]);
+  expect(replay.stdout).toMatch(/reproduced in [1-4] of 4/);
+});
+
+test('drops and delays raise no finding, and Ctrl-C keeps the results', async (context) => {
+  const out = join(folderWith(), 'out');
+  const compose = etcdCompose(needRuntime(context, 'local', 'etcd'));
+  const fuzz = startCli([
+    'fuzz',
+    '--compose',
+    compose,
+    '--runtime',
+    'local',
+    '--seed',
+    '1',
+    '--only',
+    'drop,delay',
+    '--out',
+    out,
+  ]);
+  await fuzz.printed(/round 4: /);
+  fuzz.child.kill('SIGINT');
+  const { status } = await fuzz.ended;
+  expect(
+    readJsonLines(out, 'rounds.jsonl')
+      .slice(0, 4)
+      .map(({ verdict }) => verdict),
+  ).toEqual(Array(4).fill('pass'));
+  expect(JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'))).toMatchObject({
+    version: 1,
+    verdict: 'pass',
+    findings: [],
+  });
+  expect([status, existsSync(join(out, 'findings'))]).toEqual([0, false]);
+});

@@ -1,0 +1,100 @@
+// etcd with TLS between its peers, from Compose files that say nothing to conan-proxy.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { cli, round } from '../support/cli.ts';
+import { etcdCompose, NODES } from '../support/etcd-compose.ts';
+import { folderWith, readJsonLines } from '../support/files.ts';
+import { needPrograms, needRuntime, RUNTIMES } from '../support/needs.ts';
+
+const STEPS = `
+- { when: { at: before-leader-send, message: append }, times: 2, inject: [drop] }
+- { when: { at: before-follower-receive, message: heartbeat }, inject: [term: { add: 1 }] }
+- { when: { event: leader }, inject: [restart: { node: follower-1 }] }`;
+
+/** A certificate authority, and for each member a certificate that is good for its own name alone. */
+function makeCertificates() {
+  const cwd = folderWith();
+  const create = (name, ...more) => {
+    const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', `${name}.key`];
+    execFileSync(
+      'openssl',
+      ['req', '-x509', ...key, '-out', `${name}.crt`, '-subj', `/CN=${name}`, ...more],
+      { cwd, stdio: 'pipe' },
+    );
+  };
+  create('ca');
+  for (const node of NODES)
+    create(node, '-CA', 'ca.crt', '-CAkey', 'ca.key', '-addext', `subjectAltName=DNS:${node},IP:127.0.0.1`);
+  return Object.fromEntries(
+    readdirSync(cwd).map((name) => [`certs/${name}`, readFileSync(join(cwd, name), 'utf8')]),
+  );
+}
+
+function mutualTls(context, runtime, rest = {}) {
+  needPrograms(context, 'openssl');
+  const files = makeCertificates();
+  const flags = (
+    node,
+  ) => `--peer-cert-file /certs/${node}.crt --peer-key-file /certs/${node}.key --peer-client-cert-auth
+    --peer-trusted-ca-file /certs/ca.crt --cert-file /certs/${node}.crt --key-file /certs/${node}.key --client-cert-auth
+    --trusted-ca-file /certs/ca.crt --listen-client-urls https://0.0.0.0:2379`;
+  const member = () => ({ volumes: ['./certs:/certs:ro'] });
+  return {
+    files,
+    compose: etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'), {
+      scheme: 'https',
+      flags,
+      member,
+      files,
+      rest,
+    }),
+  };
+}
+
+function expectFaulted({ status, result, messages, log }) {
+  expect(result.steps.map(({ fired }) => fired)).toEqual([2, 1, 1]);
+  expect(log(messages.find(({ faults }) => faults?.[0].fault === 'term').to)).toContain(
+    'received a MsgHeartbeat message with higher term',
+  );
+  expect([status, result.unread]).toEqual([0, 0]);
+}
+
+describe.for(RUNTIMES)('on %s', (runtime) => {
+  test('mutual TLS is decoded and faulted, and no key reaches the results', async (context) => {
+    const { compose, files } = mutualTls(context, runtime);
+    const ended = await round(compose, runtime, STEPS);
+    expectFaulted(ended);
+
+    const paths = readdirSync(ended.out, { recursive: true }).map((name) => join(ended.out, name));
+    const written =
+      ended.output +
+      paths.filter((path) => statSync(path).isFile()).map((path) => readFileSync(path, 'utf8'));
+    for (const node of NODES) expect(written).not.toContain(files[`certs/${node}.key`].split('\n')[2]);
+  });
+
+  test('so is auto-TLS', async (context) => {
+    const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'), {
+      scheme: 'https',
+      flags: () => '--peer-auto-tls',
+    });
+    expectFaulted(await round(compose, runtime, STEPS));
+  });
+});
+
+test('without the keys it says so, and the fuzzer falls back to connection-level faults', async (context) => {
+  const { compose } = mutualTls(context, 'local', {
+    'x-conan': { tls: { cert: '/gone.crt', key: '/gone.key' } },
+  });
+  const out = join(folderWith(), 'out');
+  const flags = ['--only', 'drop,delay,term', '--seed', '1', '--rounds', '3', '--out', out];
+  const { status, stderr } = await cli(['fuzz', '--compose', compose, '--runtime', 'local', ...flags]);
+  expect(stderr).toMatch(
+    /warning: peer traffic is encrypted, and \/gone.crt cannot be read in n\d.*only connection-level faults/,
+  );
+  const [first, ...later] = readJsonLines(out, 'rounds.jsonl');
+  expect(first.fired[0]).toBe(0);
+  expect(later.flatMap(({ fired }) => fired)).not.toContain(0);
+  expect(status).toBe(0);
+});
