@@ -6,6 +6,7 @@ import {
   mkdirSync,
   openSync,
   renameSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -26,6 +27,8 @@ const OUR_NAMES = [
 
 /** Refuses a folder in which anything would be overwritten. */
 export function checkUnused(path: string): void {
+  if (existsSync(path) && !statSync(path).isDirectory())
+    throw new InputError(`--out: ${path} is not a folder`);
   const taken = OUR_NAMES.find((name) => existsSync(join(path, name)));
   if (taken !== undefined)
     throw new InputError(`--out: ${join(path, taken)} exists and would be overwritten; name another folder`);

@@ -14,14 +14,18 @@ export interface Watch {
 }
 
 /** Keeps the cluster up behind the proxy, with no workload of ours. */
-export function watchCluster(
+export async function watchCluster(
   harness: Harness,
   { sequence, durationMs, onTrace }: Watch,
   path: string,
 ): Promise<Result> {
+  const silent = new Set(harness.options.cluster.members.map(({ name }) => name));
   const script: Script = {
     sequence,
-    onTrace,
+    onTrace(records) {
+      for (const record of records) if (record.kind === 'message') silent.delete(record.from);
+      onTrace(records);
+    },
     hasStarted: (node, { heardFrom }) => heardFrom.has(node),
     endsAtCrash: false,
     async drive(start, signal) {
@@ -34,5 +38,11 @@ export function watchCluster(
     },
   };
   // Ctrl-C is the ordinary end here, so the script awaits it and nothing counts as an interruption.
-  return live(harness, path, script, new AbortController().signal);
+  const result = await live(harness, path, script, new AbortController().signal);
+  if (silent.size > 0 && result.verdict === 'pass') {
+    const causes =
+      'the run was too short, or the peer port is not the one detected (set "peer-port" in x-conan)';
+    harness.warnOnce(`no message from ${[...silent].join(', ')} passed the proxy: ${causes}`);
+  }
+  return result;
 }

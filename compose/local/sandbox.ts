@@ -11,6 +11,9 @@ const HOW_TO_ALLOW_NAMESPACES = `To mend this, one of:
   sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0    (Ubuntu)
   sudo sysctl kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000    (others)`;
 
+/** As under Docker, a service needs no capability to listen below port 1024. Where /proc/sys is read-only, it cannot. */
+const OPEN_LOW_PORTS = 'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start || true';
+
 /**
  * A user namespace in which we may build networks without being root. It has a process namespace too, whose
  * first process ends when its input does: however we die, the kernel then kills everything inside.
@@ -69,7 +72,9 @@ export class Sandbox {
         await this.#run([
           requireProgram('unshare'),
           `--net=${this.#anchorFile(anchor)}`,
-          requireProgram('true'),
+          '/bin/sh',
+          '-c',
+          OPEN_LOW_PORTS,
         ]);
         const commands: string[] = [];
         let interfaces = 0;

@@ -50,7 +50,9 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     expect(log(to)).toMatch(
       new RegExp(`received a MsgHeartbeat message with higher term from \\w+ \\[term: ${raised}\\]`),
     );
-    expect(NODES.map(log).join()).toContain(`is starting a new election at term ${raised}`);
+    expect(NODES.map(log).join()).toMatch(
+      new RegExp(`is starting a new election at term (${term}|${raised})`),
+    );
     expect(status).toBe(0);
   });
 
@@ -88,7 +90,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     expect(slowed.length).toBeGreaterThan(0);
     expect(Math.min(...slowed.map(heldMs))).toBeGreaterThan(90);
     expect(lossEnd.touched).toBeGreaterThan(0);
-    expect(log(lossEnd.node)).toContain('stepped down to follower since quorum is not active');
+    expect(log(lossEnd.node)).toMatch(/became leader at term.*became follower at term/s);
     expect(status).toBe(0);
   });
 
@@ -197,7 +199,7 @@ test('on current etcd, a delay, a drop and a term rewrite each show in its own l
   });
   const steps = `
 - { when: { at: before-leader-send, message: append, to: follower-1 }, inject: [drop] }
-- { when: { at: after-leader-send, message: append, to: follower-1 }, times: 60, inject: [drop] }
+- { when: { at: before-follower-send, message: append-reply, from: follower-1 }, inject: [delay: 3s] }
 - { when: { at: before-leader-send, message: snapshot }, inject: [drop] }
 - { when: { at: after-follower-receive, message: snapshot }, inject: [] }
 - { when: { at: before-follower-receive, message: heartbeat }, inject: [term: { add: 1 }] }

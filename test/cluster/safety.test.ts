@@ -122,11 +122,11 @@ test("the user's named volume is copied, and their running container of the same
   const editor = {
     image,
     container_name: name,
-    volumes: ['v:/v'],
+    volumes: ['mine:/v'],
     command: ['sh', '-c', 'cat /v/file; echo changed > /v/file'],
   };
   const { status, log } = await round(
-    etcdCompose(image, { rest: { services: { editor }, volumes: { v: { name } } } }),
+    etcdCompose(image, { rest: { services: { editor }, volumes: { mine: { name } } } }),
     'docker',
   );
   expect([status, log('editor')]).toEqual([0, 'mine\n']);
