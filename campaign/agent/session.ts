@@ -59,12 +59,13 @@ export class Session {
   async awaitReady(work: Work): Promise<void> {
     this.#driver = this.#driverFor(work);
     await this.#driver.awaitReady();
-    const unseen = this.plan.members.find(({ node }) => !this.proxy.hasSeen(node));
-    if (unseen) {
-      const cause =
-        'it uses another port than was detected (set "peer-port" in x-conan), or is not in this cluster';
-      throw new EnvironmentError(`no peer traffic of ${unseen.node} reached the proxy: ${cause}`);
-    }
+    // A quorum can serve before the last member has joined it.
+    const unseen = (): string[] =>
+      this.plan.members.map(({ node }) => node).filter((node) => !this.proxy.hasSeen(node));
+    if (await until(() => unseen().length === 0, this.#deadlines.recoveryMs, this.#closing.signal)) return;
+    const causes =
+      'the peer port is not the one detected (set "peer-port" in x-conan), or it is not in this cluster';
+    throw new EnvironmentError(`no peer traffic of ${unseen().join(', ')} reached the proxy: ${causes}`);
   }
 
   async exercise(sequence: Sequence): Promise<Aftermath> {
