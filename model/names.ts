@@ -5,7 +5,8 @@ const MOST_NAMES_LISTED = 16;
 /** Finds a name as people type it: an exact match first, then in any letter case. */
 export function findName<Name extends string>(typed: string, known: readonly Name[]): Name | undefined {
   return (
-    known.find((name) => name === typed) ?? known.find((name) => name.toLowerCase() === typed.toLowerCase())
+    known.find((name) => name === typed) ??
+    known.find((name) => name.toLowerCase() === typed.trim().toLowerCase())
   );
 }
 

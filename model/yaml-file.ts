@@ -21,8 +21,12 @@ export class YamlFile {
     const options = { intAsBigInt: true, merge: true, prettyErrors: false, lineCounter: this.#lines };
     this.#document = parseDocument(text, options);
     const [problem] = [...this.#document.errors, ...this.#document.warnings];
-    if (problem)
-      throw new InputError(`${name}:${this.#lines.linePos(problem.pos[0]).line}: ${problem.message}`);
+    if (problem) {
+      // Text that was pasted from a web page looks right, and the parser's own message does not help.
+      const pasted = text.indexOf('\u00a0');
+      const hint = pasted < 0 ? '' : ` (line ${this.#lines.linePos(pasted).line} has a no-break space)`;
+      throw new InputError(`${name}:${this.#lines.linePos(problem.pos[0]).line}: ${problem.message}${hint}`);
+    }
     try {
       this.data = this.#document.toJS({ maxAliasCount: MOST_ALIAS_USES });
     } catch (error) {
@@ -93,6 +97,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 
 function describeWrongType(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is missing';
+  if (issue.input === null) return issue.path?.length ? 'has no value' : 'the file is empty';
   return issue.code === 'invalid_type'
     ? `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}`
     : undefined;

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { cli, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
 import { folderWith, parseJsonLines, readJsonLines } from '../support/files.ts';
+import { keysLost } from '../support/formats.ts';
 import { needRuntime } from '../support/needs.ts';
 
 const EXAMPLE = ['--compose', 'examples/etcd/cluster.yml', '--runtime', 'local'];
@@ -28,6 +29,7 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   const rounds = readJsonLines(out, 'rounds.jsonl');
   expect(events.map(({ kind }) => kind)).toEqual(['start', ...rounds.map(() => 'round'), 'campaign']);
   expect(status).toBe(1);
+  for (const name of ['rounds.jsonl', 'result.json']) expect(keysLost('campaign', out, name)).toEqual([]);
 
   const { findings, file, round } = rounds.at(-1);
   expect(findings[0].summary).toContain('panic: term should be set when sending MsgVote');

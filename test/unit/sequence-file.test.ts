@@ -130,7 +130,12 @@ test.for([
   ['version: 2\nsteps: []', ':1: version: expected 1, the only version that this release reads'],
   ['version: 1\nstep: []', ':2: unknown key "step"; did you mean "steps"?'],
   ['version: 1\nsteps: []\nsteps: []', ':3: Map keys must be unique'],
-  ['', ':1: expected a mapping'],
+  ['', ':1: the file is empty'],
+  ['version:\nsteps: []', ':1: version: has no value'],
+  [
+    'version:\u00a01\nsteps: []',
+    ':1: Implicit keys need to be on a single line (line 1 has a no-break space)',
+  ],
 ])('a mistake is named with its line: %#', ([text, error]) => {
   expect(() => read(text)).toThrow(InputError);
   expect(() => read(text)).toThrow(`faults.yml${error}`);
