@@ -8,6 +8,7 @@ import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
 import { weightsOf } from '../campaign/points.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
+import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
@@ -40,6 +41,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
     events: Object.keys(weightsOf(cluster.target)),
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];
+  checkCopyable(cluster.project);
   runtime.check(cluster);
   return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
 }

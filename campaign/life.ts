@@ -1,6 +1,6 @@
 /** One life of a cluster: start it on fresh data, let a script drive it, remove it, and judge what was seen. */
 import { judge } from '../checker/judge.ts';
-import type { Observer } from '../compose/runtime.ts';
+import type { Observer, Testbed } from '../compose/runtime.ts';
 import { forward, unlessAborted, withDeadline } from '../model/abort.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import type { Finding, Verdict } from '../model/finding.ts';
@@ -15,6 +15,9 @@ import { runUserProgram } from './user-programs.ts';
 
 /** Some members exit until their peers are up, and rely on their restart policy for that. */
 const MOST_FALSE_STARTS = 3;
+
+/** Long enough to pull or build images. */
+const LONGEST_START_MS = 15 * 60_000;
 
 export interface Script {
   readonly sequence: Sequence;
@@ -52,10 +55,12 @@ export async function live(
   const { agent, testbed } = harness;
   const began = performance.now();
   const folder = new RunFolder(path);
-  const recorder = new Recorder(harness.options.cluster, folder, (change) => {
-    if (!agent.$closed) void agent.noteStateChange.asEvent(change);
+  const recorder: Recorder = new Recorder(harness.options.cluster, folder, {
+    hasStarted: (node) => script.hasStarted(node, recorder),
+    onStateChange: (change) => void (agent.$closed || agent.noteStateChange.asEvent(change)),
   });
   const ending = new AbortController();
+  let starting: Promise<void> | undefined;
   harness.life = {
     record(trace, history) {
       recorder.record(trace, history);
@@ -63,23 +68,25 @@ export async function live(
     },
     runProgram: (name, limitMs) =>
       withDeadline(ending.signal, limitMs, (signal) => runUserProgram(harness, folder, name, signal)),
+    // Under `up` a step can fire while services are still being started.
+    kill: async (node) => starting?.then(() => testbed.kill(node), ignore),
+    revive: async (node) => starting?.then(() => testbed.revive(node), ignore),
   };
 
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
   const observer = observerOf(harness, recorder, script, ending);
-  let starting: Promise<void> | undefined;
   let aftermath: Aftermath | undefined;
   let reason: string | undefined;
   try {
     await agent.open(harness.sessionPlan);
-    const start = (): Promise<void> => (starting = testbed.start(observer, ending.signal));
+    const start = (): Promise<void> => (starting = startInTime(testbed, observer, ending.signal));
     aftermath = await unlessAborted(script.drive(start, ending.signal), ending.signal);
   } catch (error) {
     if (error !== CRASHED) reason = error === interrupt.reason ? 'interrupted' : messageOf(error);
   }
 
   ending.abort();
-  await starting?.catch(() => undefined);
+  await starting?.catch(ignore);
   const summary = await agent.close().catch((): SessionSummary => ({ fired: [], stateCounts: {} }));
   await testbed.stop().catch((error: unknown) => harness.fail(error));
   for (const undo of unlink) undo();
@@ -105,11 +112,23 @@ export async function live(
   return result;
 }
 
+function ignore(): void {}
+
+function startInTime(testbed: Testbed, observer: Observer, ending: AbortSignal): Promise<void> {
+  return withDeadline(ending, LONGEST_START_MS, (signal) =>
+    testbed.start(observer, signal).catch((error: unknown) => {
+      if (!signal.aborted || ending.aborted) throw error;
+      throw new EnvironmentError(
+        'the services had not all started after 15 minutes: does one wait for a job that never ends?',
+      );
+    }),
+  );
+}
+
 function observerOf(harness: Harness, recorder: Recorder, script: Script, ending: AbortController): Observer {
   const falseStarts = new Map<string, number>();
   const onFalseStart = (crash: Crash): void => {
     const { node, exitCode, output } = crash;
-    recorder.crashWatch.forget(crash);
     falseStarts.set(node, (falseStarts.get(node) ?? 0) + 1);
     const policy = harness.options.cluster.members.find(({ name }) => name === node)?.service.restart ?? 'no';
     if (policy !== 'no' && (falseStarts.get(node) ?? 0) < MOST_FALSE_STARTS) return;

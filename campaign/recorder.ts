@@ -11,7 +11,7 @@ import type { RunFolder } from './run-folder.ts';
 
 /** Writes down one life of a cluster, and keeps in memory only what the oracles need. */
 export class Recorder {
-  readonly crashWatch: CrashWatch;
+  readonly #crashWatch: CrashWatch;
   /** The members that have sent or been given a message. */
   readonly heardFrom = new Set<string>();
   readonly #leaders: StateRecord[] = [];
@@ -23,9 +23,9 @@ export class Recorder {
   constructor(
     private readonly cluster: Cluster,
     private readonly folder: RunFolder,
-    private readonly onStateChange: (change: StateChange) => void,
+    private readonly life: { hasStarted(node: string): boolean; onStateChange(change: StateChange): void },
   ) {
-    this.crashWatch = new CrashWatch(cluster.target.fatalOutput);
+    this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node));
     this.record([], []);
   }
 
@@ -47,23 +47,23 @@ export class Recorder {
   output(instance: string, line: string): void {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
     if (!this.#isMember(instance)) return;
-    this.crashWatch.onOutput(instance, line);
+    this.#crashWatch.onOutput(instance, line);
     for (const { point, pattern } of this.cluster.target.logPoints) {
-      if (pattern.test(line)) this.onStateChange({ node: instance, point, source: 'log' });
+      if (pattern.test(line)) this.life.onStateChange({ node: instance, point, source: 'log' });
     }
   }
 
   /** Returns the crash, if the instance is a member. */
   exit(instance: string, exitCode: number): Crash | undefined {
     if (!this.#isMember(instance)) return undefined;
-    this.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });
-    return this.crashWatch.onExit(instance, exitCode);
+    this.life.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });
+    return this.#crashWatch.onExit(instance, exitCode);
   }
 
   observations(aftermath: Aftermath | undefined): Observations {
     return {
       leaders: this.#leaders,
-      crashes: this.crashWatch.crashes,
+      crashes: this.#crashWatch.crashes,
       history: this.#history,
       model: this.#model,
       aftermath,

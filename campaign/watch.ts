@@ -29,8 +29,7 @@ export async function watchCluster(
     hasStarted: (node, { heardFrom }) => heardFrom.has(node),
     endsAtCrash: false,
     async drive(start, signal) {
-      await harness.agent.inject(sequence);
-      const timeIsUp = start().then(() =>
+      const timeIsUp = Promise.all([harness.agent.inject(sequence), start()]).then(() =>
         durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal }),
       );
       await Promise.race([timeIsUp, aborted(harness.options.signal)]);

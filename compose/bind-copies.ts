@@ -1,10 +1,11 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
-import type { ComposeModel } from './project.ts';
+import { lastingMounts } from './mounts.ts';
+import type { ComposeModel, Mount, Project, Service } from './project.ts';
 
 export interface BindCopy {
-  /** Absent if the user's path does not exist, and the copy is a new empty folder. */
-  readonly original?: string;
+  readonly original: string;
   readonly copy: string;
 }
 
@@ -14,38 +15,72 @@ export interface BindCopy {
  */
 export class BindCopies {
   readonly #copyByRoot: ReadonlyMap<string, string>;
+  readonly #emptyFolders: string[] = [];
 
-  constructor(model: ComposeModel, folder: string) {
-    const sources = Object.values(model.services)
-      .flatMap((service) => service.volumes ?? [])
-      .flatMap(({ type, source, read_only }) =>
-        type === 'bind' && source && needsCopy(source, read_only) ? [real(source)] : [],
-      );
+  constructor(
+    model: ComposeModel,
+    private readonly folder: string,
+  ) {
+    const sources = Object.values(model.services).flatMap(({ volumes = [] }) =>
+      volumes.flatMap((mount) => originalOf(mount) ?? []),
+    );
     const roots = [...new Set(sources)].filter(
       (path) => !sources.some((other) => other !== path && isWithin(other, path)),
     );
     this.#copyByRoot = new Map(roots.map((root, index) => [root, join(folder, String(index))]));
   }
 
-  get copies(): BindCopy[] {
-    return [...this.#copyByRoot].map(([root, copy]) => ({
-      original: existsSync(root) ? root : undefined,
-      copy,
-    }));
+  /** Makes the folders that start empty, and returns what is left to copy. */
+  prepare(): BindCopy[] {
+    const copies = [...this.#copyByRoot].map(([original, copy]) => ({ original, copy }));
+    const missing = copies.filter(({ original }) => !existsSync(original));
+    for (const path of [...this.#emptyFolders, ...missing.map(({ copy }) => copy)]) {
+      mkdirSync(path, { recursive: true });
+      // As on a tmpfs, any user of the container may write there.
+      chmodSync(path, 0o1777);
+    }
+    if (copies.length > 0) mkdirSync(this.folder, { recursive: true });
+    return copies.filter((copy) => !missing.includes(copy));
   }
 
-  /** What to mount in place of `source`. */
-  substitute(source: string): string {
+  /** A service's mounts as they are really made. `keepsTmpfs` is for a service that we never restart. */
+  mountsOf(service: Service, { keepsTmpfs = false } = {}): Mount[] {
+    const volumes = service.volumes?.map((mount) =>
+      mount.type === 'bind' && mount.source ? { ...mount, source: this.#substitute(mount.source) } : mount,
+    );
+    if (keepsTmpfs) return volumes ?? [];
+    return lastingMounts({ ...service, volumes }, () => {
+      const path = join(this.folder, `tmpfs-${this.#emptyFolders.length}`);
+      this.#emptyFolders.push(path);
+      return path;
+    });
+  }
+
+  #substitute(source: string): string {
     const path = real(source);
     const [root, copy] = [...this.#copyByRoot].find(([candidate]) => isWithin(candidate, path)) ?? [];
     return root === undefined || copy === undefined ? source : join(copy, relative(root, path));
   }
 }
 
-/** A socket or a device is no data, and cannot be copied. */
-function needsCopy(source: string, isReadOnly = false): boolean {
+/** Refuses a mount whose copy would have to go inside itself. */
+export function checkCopyable(project: Project): void {
+  for (const [name, { volumes = [] }] of Object.entries(project.model.services)) {
+    volumes.forEach((mount, index) => {
+      const original = originalOf(mount);
+      if (original === undefined || !isWithin(original, real(tmpdir()))) return;
+      const cause = `${original} is mounted writable, and cannot be swapped for a copy because the copy would lie inside it; mount it read-only, or set TMPDIR`;
+      throw project.error(['services', name, 'volumes', index], cause);
+    });
+  }
+}
+
+/** The user's path, if the mount needs a copy. A socket, a device or the kernel's own folders hold no data. */
+function originalOf({ type, source, read_only }: Mount): string | undefined {
+  if (type !== 'bind' || source === undefined || /^\/(sys|proc|dev(?!\/shm\/))(\/|$)/.test(source))
+    return undefined;
   const stats = statSync(source, { throwIfNoEntry: false });
-  return !stats || (!isReadOnly && (stats.isFile() || stats.isDirectory()));
+  return !stats || (!read_only && (stats.isFile() || stats.isDirectory())) ? real(source) : undefined;
 }
 
 /** Resolves links as far as the path exists. */

@@ -12,7 +12,7 @@ import type { MemberSettings, Target } from '../targets/target.ts';
 import { instancesOf } from './instances.ts';
 import type { Instance } from './instances.ts';
 import { checkInterceptable } from './interceptable.ts';
-import { launchOf } from './launch.ts';
+import { isIdle, launchOf } from './launch.ts';
 import type { Project } from './project.ts';
 import { readUserFile } from './read-file.ts';
 
@@ -113,7 +113,8 @@ function chooseTarget(
 
 function asMember(instance: Instance, target: Target, project: Project): Member | undefined {
   const { settings, model } = project;
-  const recognised = target.recognise(launchOf(instance.service, model));
+  const launch = launchOf(instance.service, model);
+  const recognised = isIdle(launch) ? undefined : target.recognise(launch);
   if (!(settings.members?.includes(instance.serviceName) ?? recognised)) return undefined;
   const detected = recognised ?? target.defaults;
   const peers = settings['peer-port'] === undefined ? detected.peers : [{ port: settings['peer-port'] }];

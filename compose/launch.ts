@@ -20,6 +20,11 @@ export function launchOf(service: Service, model: ComposeModel): Launch {
   };
 }
 
+/** A service that only waits to be used, as a client or toolbox does that shares the members' settings. */
+export function isIdle({ words }: Launch): boolean {
+  return /^(sleep \w+|tail -\w*f \/dev\/null|cat|true|\w*sh)$/.test(words.join(' ').replace(/^\S*\//, ''));
+}
+
 /** Enough of a shell to find flags: known variables are filled in, and the rest stays as one unreadable word. */
 function wordsOfScript(script: string, environment: Readonly<Record<string, string>>): string[] {
   const filled = script

@@ -9,6 +9,7 @@ export interface Mount {
   readonly source?: string;
   readonly target: string;
   readonly read_only?: boolean;
+  readonly volume?: { readonly subpath?: string };
 }
 
 export interface PublishedPort {
@@ -72,6 +73,7 @@ export interface Volume {
   /** What the engine calls it. */
   readonly name?: string;
   readonly external?: unknown;
+  readonly driver_opts?: Readonly<Record<string, string | undefined>>;
 }
 
 export interface ComposeModel {

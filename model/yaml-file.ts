@@ -1,7 +1,8 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { isAlias, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Document, Pair, YAMLMap } from 'yaml';
 import type { z } from 'zod';
 import { InputError, messageOf } from './errors.ts';
+import { validate } from './validate.ts';
 
 export type Path = readonly PropertyKey[];
 
@@ -17,10 +18,13 @@ export class YamlFile {
   constructor(
     readonly name: string,
     text: string,
+    knownTags: readonly string[] = [],
   ) {
     const options = { intAsBigInt: true, merge: true, prettyErrors: false, lineCounter: this.#lines };
     this.#document = parseDocument(text, options);
-    const [problem] = [...this.#document.errors, ...this.#document.warnings];
+    const problem = [...this.#document.errors, ...this.#document.warnings].find(
+      ({ code, pos }) => code !== 'TAG_RESOLVE_FAILED' || !knownTags.includes(text.slice(...pos)),
+    );
     if (problem) {
       // Text that was pasted from a web page looks right, and the parser's own message does not help.
       const pasted = text.indexOf('\u00a0');
@@ -36,18 +40,19 @@ export class YamlFile {
 
   /** Checks `data` against a schema. The error names the line of the most telling problem. */
   read<Value>(schema: z.ZodType<Value>, data: unknown = this.data): Value {
-    const result = schema.safeParse(data, { error: describeWrongType });
-    if (result.success) return result.data;
-    // A misspelt key also shows up as a missing one, and the misspelling is the cause.
-    const { issues } = result.error;
-    const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
-    if (issue?.code === 'unrecognized_keys')
-      throw this.error([...issue.path, ...issue.keys.slice(0, 1)], issue.message);
-    const key = issue?.path.findLast((part) => typeof part === 'string');
-    throw this.error(
-      issue?.path ?? [],
-      `${key === undefined ? '' : `${key}: `}${issue?.message ?? 'invalid'}`,
-    );
+    return validate(schema, data, (path, cause) => this.error(path, cause));
+  }
+
+  /** The paths of the mapping values that carry a tag. */
+  pathsTagged(tag: string): Path[] {
+    const paths: Path[] = [];
+    visit(this.#document, {
+      Pair(_, pair, ancestors) {
+        if (isNode(pair.value) && pair.value.tag === tag)
+          paths.push([...ancestors, pair].filter(isPair).map(({ key }) => String(key)));
+      },
+    });
+    return paths;
   }
 
   error(path: Path, cause: string): InputError {
@@ -86,19 +91,4 @@ export class YamlFile {
 
 function startOf(node: unknown): number | undefined {
   return isNode(node) ? node.range?.[0] : undefined;
-}
-
-const TYPE_NAMES: Readonly<Record<string, string>> = {
-  object: 'a mapping',
-  record: 'a mapping',
-  array: 'a list',
-  string: 'text',
-};
-
-function describeWrongType(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return 'is missing';
-  if (issue.input === null) return issue.path?.length ? 'has no value' : 'the file is empty';
-  return issue.code === 'invalid_type'
-    ? `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}`
-    : undefined;
 }

@@ -38,6 +38,11 @@ export class Cursor {
     return this.#isStopped ? undefined : this.sequence[this.#index];
   }
 
+  /** Whether the armed step waits for its time to come. */
+  get isTiming(): boolean {
+    return this.armed?.when.kind === 'after' && !this.#isOverdue;
+  }
+
   matchMessage(at: TriggerPoint, { from, to, message }: Passing): Firing | undefined {
     const when = this.armed?.when;
     const matches =

@@ -70,9 +70,9 @@ export class Proxy {
 
   /** `busy` while a fault lasts or a step waits for its time; `waiting` while a step waits for something to happen. */
   get progress(): 'busy' | 'waiting' | 'done' {
-    const armed = this.#injector?.cursor.armed;
-    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || armed?.when.kind === 'after') return 'busy';
-    return armed ? 'waiting' : 'done';
+    const cursor = this.#injector?.cursor;
+    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || cursor?.isTiming) return 'busy';
+    return cursor?.armed ? 'waiting' : 'done';
   }
 
   /** Whether a member has had a connection through the proxy. */

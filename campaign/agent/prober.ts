@@ -49,8 +49,10 @@ export class Prober {
     let previous: unknown;
     for (let reading = 1; ; reading++) {
       const began = performance.now();
-      const marker = await this.#commitMarker(recoveryMs);
+      const hasRecovered = await this.#commitMarker(recoveryMs);
       await onCommit();
+      // Only a marker from after the clients' last acknowledgement shows that a replica has all their writes.
+      const marker = hasRecovered && (await this.#commitMarker(recoveryMs));
       const replicas = await Promise.all(
         [...this.clients.keys()].map((node) => this.#readReplica(node, marker, recoveryMs)),
       );

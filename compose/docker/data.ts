@@ -1,5 +1,5 @@
 /** The volumes and bind mounts that a cluster runs on: copies of the user's, which are only ever mounted read-only. */
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type Docker from 'dockerode';
 import type { BindCopies } from '../bind-copies.ts';
@@ -45,9 +45,7 @@ export async function createData(
     if (original !== undefined)
       await runTool(docker, owner, ['cp', '-a', '/from/.', '/to'], copying('volume', original, copy));
   }
-  for (const { original, copy } of bindCopies.copies) {
-    mkdirSync(original === undefined ? copy : dirname(copy), { recursive: true });
-    if (original === undefined) continue;
+  for (const { original, copy } of bindCopies.prepare()) {
     await runTool(
       docker,
       owner,

@@ -40,6 +40,8 @@ export interface Derivation {
   readonly owner: Owner;
   readonly bindCopies: BindCopies;
   readonly publishesPorts: boolean;
+  /** The tags that Compose would build, rather than use as they are. */
+  readonly imagesToBuild: readonly string[];
 }
 
 export function deriveModel(derivation: Derivation): ComposeModel {
@@ -103,12 +105,11 @@ function isolated({ service, namesByNetwork }: Instance, name: string, derivatio
     (membersOf(other).length > 0 ? membersOf(other) : [other]).map((each) => [each, condition] as const),
   );
   const [hostMember] = membersOf(service.network_mode?.replace(/^service:/, '') ?? '');
-  const labels = labelsOf(owner);
+  const isMember = cluster.members.some((member) => member.name === name);
   return {
     ...without(service, REPLACED_KEYS),
-    labels: { ...service.labels, ...labels, [INSTANCE_LABEL]: name },
-    // An image that Compose names after our project would otherwise outlive it.
-    build: service.build && service.image === undefined ? { ...service.build, labels } : service.build,
+    labels: { ...service.labels, ...labelsOf(owner), [INSTANCE_LABEL]: name },
+    ...imageOf(service, derivation),
     // Output is read back through the engine, which not every log driver allows.
     logging: { driver: 'json-file' },
     depends_on: Object.fromEntries(dependencies),
@@ -117,11 +118,18 @@ function isolated({ service, namesByNetwork }: Instance, name: string, derivatio
       service.networks &&
       mapValues(service.networks, (link, key) => ({ ...link, aliases: namesByNetwork.get(key) })),
     ports: publishesPorts ? service.ports : undefined,
-    volumes: service.volumes?.map((mount) =>
-      mount.type === 'bind' && mount.source
-        ? { ...mount, source: bindCopies.substitute(mount.source) }
-        : mount,
-    ),
+    tmpfs: isMember ? undefined : service.tmpfs,
+    volumes: bindCopies.mountsOf(service, { keepsTmpfs: !isMember }),
+  };
+}
+
+/** An image that has to be built gets our name and our label, so that it goes with the run and replaces no tag. */
+function imageOf({ image, build }: Service, { owner, imagesToBuild }: Derivation): Service {
+  const number = imagesToBuild.indexOf(image ?? '');
+  if (image !== undefined && number < 0) return { build: undefined };
+  return {
+    ...(image !== undefined && { image: `${owner.id}-image-${number}`, pull_policy: 'never' }),
+    build: build ? { ...build, labels: labelsOf(owner) } : undefined,
   };
 }
 

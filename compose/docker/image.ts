@@ -7,6 +7,7 @@ import type Docker from 'dockerode';
 import { pack } from 'tar-fs';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import { execute, requireProgram } from '../programs.ts';
+import type { ComposeModel } from '../project.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from './engine.ts';
 
@@ -16,11 +17,25 @@ export const TOOLS_IMAGE = 'conan-proxy-tools:1';
 const FROM_REGISTRY = 'FROM node:22-alpine\nRUN apk add --no-cache nftables coreutils\nENTRYPOINT []\n';
 const FROM_THIS_MACHINE = 'FROM scratch\nCOPY root /\nENV PATH=/bin\n';
 
+async function hasImage(docker: Docker, tag: string): Promise<boolean> {
+  return (await docker.getImage(tag).inspect().catch(ignoreStatus(NOT_FOUND))) !== undefined;
+}
+
+/** The tags among a project's services that Compose would build. */
+export async function imagesToBuild(docker: Docker, model: ComposeModel): Promise<string[]> {
+  const tags = new Set<string>();
+  for (const { image, build, pull_policy } of Object.values(model.services)) {
+    if (build && image !== undefined && (pull_policy === 'build' || !(await hasImage(docker, image))))
+      tags.add(image);
+  }
+  return [...tags];
+}
+
 export async function ensureToolsImage(
   docker: Docker,
   { workspace, logger, signal }: TestbedOptions,
 ): Promise<void> {
-  if (await docker.getImage(TOOLS_IMAGE).inspect().catch(ignoreStatus(NOT_FOUND))) return;
+  if (await hasImage(docker, TOOLS_IMAGE)) return;
   logger.info(`building the image ${TOOLS_IMAGE}, once`);
   const context = workspace.path('image');
   mkdirSync(context);

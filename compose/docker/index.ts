@@ -11,9 +11,10 @@ import type { ComposeCli } from './compose-cli.ts';
 import { bindCopiesFolder, existingVolumes } from './data.ts';
 import { anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
 import { connectToEngine } from './engine.ts';
-import { ensureToolsImage } from './image.ts';
+import { ensureToolsImage, imagesToBuild } from './image.ts';
 import { interpose } from './interpose.ts';
 import { loadWithCompose } from './load.ts';
+import { checkSupported } from './support.ts';
 import { sweep } from './sweep.ts';
 import { DockerTestbed } from './testbed.ts';
 
@@ -23,23 +24,9 @@ export async function openDockerRuntime(): Promise<Runtime> {
   return {
     name: 'docker',
     load: (files) => loadWithCompose(files, compose),
-    check,
+    check: checkSupported,
     prepare: (cluster, options) => prepare(docker, compose, cluster, options),
   };
-}
-
-function check({ project, members }: Cluster): void {
-  const ours = [PROXY_SERVICE, ...members.map(({ name }) => anchorOf(name))];
-  for (const [name, service] of Object.entries(project.model.services)) {
-    if (ours.includes(name))
-      throw project.error(['services', name], `conan-proxy needs the service name "${name}" for itself`);
-    if (service.volumes_from?.some((source) => source.startsWith('container:'))) {
-      throw project.error(
-        ['services', name, 'volumes_from'],
-        'the volumes of an outside container cannot be swapped for copies',
-      );
-    }
-  }
 }
 
 async function prepare(
@@ -61,7 +48,13 @@ async function prepare(
 
   const bindCopies = new BindCopies(model, bindCopiesFolder(owner));
   const file = workspace.path('compose.json');
-  const derived = deriveModel({ cluster, owner, bindCopies, publishesPorts });
+  const derived = deriveModel({
+    cluster,
+    owner,
+    bindCopies,
+    publishesPorts,
+    imagesToBuild: await imagesToBuild(docker, model),
+  });
   writeFileSync(
     file,
     JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),

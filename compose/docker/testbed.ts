@@ -24,7 +24,6 @@ export interface DockerSetting {
 
 export class DockerTestbed implements Testbed {
   #watcher: Watcher | undefined;
-  #started: Promise<void> = Promise.resolve();
 
   constructor(
     readonly wiring: Wiring,
@@ -36,13 +35,10 @@ export class DockerTestbed implements Testbed {
     const { docker, owner, model, bindCopies, up } = this.setting;
     await createData(docker, owner, model, bindCopies);
     this.#watcher = await Watcher.start(docker, owner, observer);
-    this.#started = up([], signal);
-    await this.#started;
+    await up([], signal);
   }
 
   async kill(member: string): Promise<void> {
-    // Under `up` a step can fire while Compose is still starting the cluster, and would fail on a dependency that we killed.
-    await this.#started;
     await this.#watcher?.kill(await this.#containerOf(member));
   }
 

@@ -1,43 +1,45 @@
 /** Reads Compose files without Compose: for the local runtime, and to find the line of what Compose rejects. */
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { z } from 'zod';
 import { messageOf } from '../../model/errors.ts';
 import type { Path, YamlFile } from '../../model/yaml-file.ts';
+import { withPlainBinds } from '../mounts.ts';
 import type { ComposeModel, Project, Service } from '../project.ts';
-import { readUserFile, readYamlFile } from '../read-file.ts';
-import { settingsSchema } from '../settings.ts';
-import type { Settings } from '../settings.ts';
+import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
 import { interpolate } from './interpolate.ts';
 import type { Variables } from './interpolate.ts';
+import { isMapping, merge, MERGE_TAGS, withoutPath } from './merge.ts';
 import { checkReferences } from './references.ts';
 import { composeFileSchema } from './schema.ts';
 import type { WrittenFile, WrittenService } from './schema.ts';
-import { errorAmong } from './sources.ts';
+import { errorsAmong, readComposeFile, readSettings } from './sources.ts';
 
 export function loadProject(paths: readonly string[], environment: NodeJS.ProcessEnv = process.env): Project {
-  const files = paths.map(readYamlFile);
-  const error: Project['error'] = (path, cause) => errorAmong(files, path, cause);
+  const files = paths.map(readComposeFile);
+  const error = errorsAmong(files);
   const folder = dirname(resolve(paths[0] ?? '.'));
   const given = withDotEnv(folder, (name) => environment[name]);
   const name = projectName(files, folder, given);
   const variables: Variables = (key) => (key === 'COMPOSE_PROJECT_NAME' ? name : given(key));
 
-  let written: WrittenFile = {};
-  let settings: Settings = {};
+  let merged: unknown = {};
   for (const file of files) {
-    const data = fillIn(file.data, file, [], variables);
-    written = merge(written, file.read(composeFileSchema(folder), data)) as WrittenFile;
-    settings = {
-      ...settings,
-      ...file.read(z.object({ 'x-conan': settingsSchema.nullish() }), data ?? {})['x-conan'],
+    const data = file.pathsTagged('!reset').reduce(withoutPath, fillIn(file.data, file, [], variables));
+    const layer = {
+      ...file.read(composeFileSchema(folder), data),
+      'x-conan': isMapping(data) ? (data['x-conan'] ?? {}) : {},
     };
+    merged = merge(MERGE_TAGS.flatMap((tag) => file.pathsTagged(tag)).reduce(withoutPath, merged), layer);
   }
+  const written = merged as WrittenFile;
 
   const profiles = variables('COMPOSE_PROFILES')?.split(',') ?? [];
   const services = Object.entries(written.services ?? {})
-    .filter(([, service]) => service.profiles?.some((profile) => profiles.includes(profile)) ?? true)
+    .filter(
+      ([, service]) =>
+        !service.profiles?.length || service.profiles.some((profile) => profiles.includes(profile)),
+    )
     .map(
       ([key, service]) =>
         [key, complete(service, variables, (cause) => error(['services', key, 'env_file'], cause))] as const,
@@ -48,7 +50,12 @@ export function loadProject(paths: readonly string[], environment: NodeJS.Proces
     services: Object.fromEntries(services),
     networks: { default: {}, ...written.networks },
   };
-  const project = { model, folder, settings, error };
+  const project = {
+    model: withPlainBinds(model, folder),
+    folder,
+    settings: readSettings(written, error),
+    error,
+  };
   checkReferences(project);
   return project;
 }
@@ -75,10 +82,6 @@ function projectName(files: readonly YamlFile[], folder: string, variables: Vari
     .replace(/^[_-]+/, '');
 }
 
-function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function fillIn(value: unknown, file: YamlFile, path: Path, variables: Variables): unknown {
   if (Array.isArray(value))
     return value.map((item, index) => fillIn(item, file, [...path, index], variables));
@@ -92,25 +95,6 @@ function fillIn(value: unknown, file: YamlFile, path: Path, variables: Variables
   } catch (error) {
     throw file.error(path, messageOf(error));
   }
-}
-
-/** Compose's rules for an override: mappings merge, command lines are replaced, other lists grow. */
-function merge(base: unknown, override: unknown, key = ''): unknown {
-  if (isMapping(base) && isMapping(override)) {
-    const merged = Object.entries(override).map(
-      ([name, value]) => [name, merge(base[name], value, name)] as const,
-    );
-    return { ...base, ...Object.fromEntries(merged) };
-  }
-  if (!Array.isArray(base) || !Array.isArray(override) || ['command', 'entrypoint', 'test'].includes(key))
-    return override;
-  const identity = (item: unknown): string =>
-    JSON.stringify(key === 'volumes' && isMapping(item) ? item.target : item);
-  return [
-    ...new Map(
-      [...(base as unknown[]), ...(override as unknown[])].map((item) => [identity(item), item]),
-    ).values(),
-  ];
 }
 
 /** Adds what Compose leaves implicit: the environment from files, the default network, and dependencies by link. */

@@ -126,7 +126,10 @@ const network: z.ZodType<Network> = section(
   'name external internal attachable driver_opts enable_ipv4 labels',
 );
 
-const volume: z.ZodType<Volume> = section({ name: text, external: z.unknown() }, 'driver driver_opts labels');
+const volume: z.ZodType<Volume> = section(
+  { name: text, external: z.unknown(), driver_opts: z.record(z.string(), text) },
+  'driver labels',
+);
 
 export interface WrittenFile {
   readonly name?: string;

@@ -61,7 +61,13 @@ export function mount(folder: string): z.ZodType<Mount> {
   return z
     .preprocess(
       fromShort,
-      z.object({ type: text, source: text.optional(), target: text, read_only: flag.optional() }),
+      z.object({
+        type: text,
+        source: text.optional(),
+        target: text,
+        read_only: flag.optional(),
+        volume: z.object({ subpath: text.optional() }).optional(),
+      }),
     )
     .transform((long) =>
       long.type === 'bind' ? { ...long, source: hostPath(folder, long.source ?? '') } : long,

@@ -1,7 +1,6 @@
 /** A service's own root folder, with the machine's programs mounted into it read-only by bubblewrap. */
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import type { BindCopies } from '../bind-copies.ts';
 import { environmentOf } from '../instances.ts';
 import type { Instance } from '../instances.ts';
 import { requireProgram, searchPath } from '../programs.ts';
@@ -17,7 +16,7 @@ export interface RootPlan {
   readonly program: string;
   readonly hosts: string;
   readonly dataFolder: string;
-  readonly bindCopies: BindCopies;
+  readonly mounts: readonly Mount[];
 }
 
 /** Creates the root, and returns the command that runs its further arguments inside it. */
@@ -38,13 +37,12 @@ export function makePrivateRoot(plan: RootPlan): string[] {
     ...environmentOf(service),
   };
   const [uid = '0', gid = '0'] = service.user?.match(/\d+/g) ?? [];
-  const mounts = service.volumes?.toSorted((a, b) => a.target.length - b.target.length) ?? [];
+  const mounts = plan.mounts.toSorted((a, b) => a.target.length - b.target.length);
   return [
     requireProgram('bwrap'),
     ...['--bind', root, '/', '--proc', '/proc', '--dev', '/dev'],
     ...programFolders(plan.program).flatMap((path) => ['--ro-bind-try', path, path]),
-    ...(service.tmpfs ?? []).flatMap((entry) => ['--tmpfs', entry.replace(/:.*/, '')]),
-    ...mounts.flatMap((mount) => mountArguments(mount, plan)),
+    ...mounts.flatMap((mount) => mountArguments(mount, plan.dataFolder)),
     ...['--dir', workingFolder, '--chdir', workingFolder],
     ...['--unshare-user', '--uid', uid, '--gid', gid, '--unshare-pid', '--unshare-ipc', '--unshare-uts'],
     // Without capabilities a service cannot make the read-only mounts writable, or change the rules.
@@ -59,20 +57,18 @@ function programFolders(program: string): string[] {
   const linked =
     isAbsolute(program) && existsSync(program) ? [dirname(program), dirname(realpathSync(program))] : [];
   const extra = [...searchPath(), ...linked]
-    .filter(
-      (folder) => folder !== '/' && !SYSTEM_FOLDERS.some((system) => `${folder}/`.startsWith(`${system}/`)),
-    )
+    .filter((folder) => folder !== '/' && !isInSystemFolder(folder))
     .flatMap((folder) => (basename(folder) === 'bin' ? [folder, join(dirname(folder), 'lib')] : [folder]));
   return [...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS, ...new Set(extra)].filter((path) => existsSync(path));
 }
 
-function mountArguments(
-  { type, source, target, read_only }: Mount,
-  { dataFolder, bindCopies }: RootPlan,
-): string[] {
-  if (type === 'tmpfs') return ['--tmpfs', target];
+function mountArguments({ type, source, target, read_only }: Mount, dataFolder: string): string[] {
   if (source === undefined) return ['--dir', target];
-  const path = type === 'bind' ? bindCopies.substitute(source) : join(dataFolder, 'volumes', source);
+  const path = type === 'bind' ? source : join(dataFolder, 'volumes', source);
   if (!existsSync(path)) mkdirSync(path, { recursive: true });
   return [read_only ? '--ro-bind' : '--bind', path, target];
+}
+
+export function isInSystemFolder(path: string): boolean {
+  return SYSTEM_FOLDERS.some((system) => `${path}/`.startsWith(`${system}/`));
 }

@@ -1,10 +1,12 @@
 /** What the local runtime can honour. It refuses the rest by name, because ignoring a key would test another cluster. */
+import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Path } from '../../model/yaml-file.ts';
 import type { Cluster } from '../cluster.ts';
 import { commandLineOf, environmentOf } from '../instances.ts';
 import type { Instance } from '../instances.ts';
 import { findProgram, requireProgram } from '../programs.ts';
+import { isInSystemFolder } from './private-root.ts';
 
 const HONOURED = `image entrypoint command environment hostname container_name working_dir user restart networks network_mode
   links extra_hosts ports volumes tmpfs depends_on healthcheck profiles scale deploy init`;
@@ -14,6 +16,12 @@ const WITHOUT_EFFECT =
   'labels annotations expose logging pull_policy platform attach develop stop_grace_period stop_signal';
 
 const ACCEPTED = new Set(`${HONOURED} ${WITHOUT_EFFECT}`.split(/\s+/));
+
+const UNMAKEABLE = "a new path inside this machine's read-only program folders";
+
+function isUnmakeable(path = '/'): boolean {
+  return isInSystemFolder(path) && !existsSync(path);
+}
 
 export function checkSupported(cluster: Cluster): void {
   const { model } = cluster.project;
@@ -35,10 +43,15 @@ export function checkSupported(cluster: Cluster): void {
     if (service.extra_hosts?.some((entry) => !/^[\w.-]+=[\d.]+$/.test(entry))) {
       refuse([...at, 'extra_hosts'], 'an extra host without an IPv4 address');
     }
-    service.volumes?.forEach(({ type, source = '' }, index) => {
-      if (!['bind', 'volume', 'tmpfs'].includes(type))
-        refuse([...at, 'volumes', index], `a mount of type "${type}"`);
-      if (type === 'volume' && model.volumes?.[source]?.external) refuse(['volumes', source, 'external']);
+    if (isUnmakeable(service.working_dir)) refuse([...at, 'working_dir'], UNMAKEABLE);
+    service.volumes?.forEach(({ type, source = '', target, volume }, index) => {
+      const here = [...at, 'volumes', index];
+      if (!['bind', 'volume', 'tmpfs'].includes(type)) refuse(here, `a mount of type "${type}"`);
+      if (isUnmakeable(target)) refuse(here, UNMAKEABLE);
+      if (volume?.subpath !== undefined) refuse([...here, 'volume', 'subpath']);
+      const definition = type === 'volume' ? model.volumes?.[source] : undefined;
+      for (const key of ['external', 'driver_opts'] as const)
+        if (definition?.[key]) refuse(['volumes', source, key]);
     });
   }
   for (const instance of [...cluster.members, ...cluster.others]) commandOf(instance, cluster);

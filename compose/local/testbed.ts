@@ -1,10 +1,9 @@
 import assert from 'node:assert';
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { BindCopies } from '../bind-copies.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
 import { execute } from '../programs.ts';
+import type { Mount } from '../project.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
 import { removeFolder } from '../workspace.ts';
@@ -35,13 +34,13 @@ export class LocalTestbed implements Testbed {
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
     const { cluster, instances, dataFolder } = this.setting;
     const bindCopies = new BindCopies(cluster.project.model, `${dataFolder}/binds`);
-    for (const { original, copy } of bindCopies.copies) {
-      await mkdir(original === undefined ? copy : dirname(copy), { recursive: true });
-      if (original !== undefined)
-        await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
+    const mounts = new Map(instances.map(({ name, service }) => [name, bindCopies.mountsOf(service)]));
+    for (const { original, copy } of bindCopies.prepare()) {
+      await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
     }
-    for (const instance of instances)
-      this.#containers.set(instance.name, this.#create(instance, bindCopies, observer));
+    for (const instance of instances) {
+      this.#containers.set(instance.name, this.#create(instance, mounts.get(instance.name) ?? [], observer));
+    }
 
     // Once one service has failed, the others must not start behind the back of `stop`.
     const failure = new AbortController();
@@ -84,14 +83,14 @@ export class LocalTestbed implements Testbed {
     await removeFolder(this.setting.dataFolder);
   }
 
-  #create(instance: Instance, bindCopies: BindCopies, observer: Observer): LocalContainer {
+  #create(instance: Instance, mounts: readonly Mount[], observer: Observer): LocalContainer {
     const { cluster, instances, networks, sandbox, dataFolder } = this.setting;
     const host =
       instances.find(({ serviceName }) => instance.service.network_mode === `service:${serviceName}`) ??
       instance;
     const command = commandOf(instance, cluster);
     const hosts = hostsFile(host, instances, networks);
-    const inRoot = makePrivateRoot({ instance, program: command[0], hosts, dataFolder, bindCopies });
+    const inRoot = makePrivateRoot({ instance, program: command[0], hosts, dataFolder, mounts });
     return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
   }
 

@@ -1,6 +1,8 @@
 import type { KeyFiles } from '../../model/keys.ts';
-import { argumentsOf, flagValue } from '../flags.ts';
+import { argumentsOf } from '../flags.ts';
 import type { Launch, MemberSettings } from '../target.ts';
+import { settingsOf } from './settings.ts';
+import type { Setting } from './settings.ts';
 
 export const DEFAULTS = {
   peers: [{ port: 2380 }],
@@ -28,12 +30,12 @@ function parseUrls(list = ''): Url[] {
   });
 }
 
-export function recognise({ words, environment }: Launch): MemberSettings | undefined {
+export function recognise(launch: Launch): MemberSettings | undefined {
+  const { words } = launch;
   const own = argumentsOf('etcd', words);
   if (!own && OTHER_PROGRAMS.some((program) => argumentsOf(program, words))) return undefined;
   const flags = own ?? words;
-  const setting = (name: string): string | undefined =>
-    flagValue(flags, name) ?? environment[`ETCD_${name.toUpperCase().replaceAll('-', '_')}`];
+  const setting = settingsOf(flags, launch);
   if (OTHER_ROLES.includes(flags[0] ?? '') || (setting('proxy') ?? 'off') !== 'off') return undefined;
 
   const advertised = parseUrls(setting('initial-advertise-peer-urls'));
@@ -52,8 +54,6 @@ export function recognise({ words, environment }: Launch): MemberSettings | unde
     },
   };
 }
-
-type Setting = (name: string) => string | undefined;
 
 function keyFilesOf(setting: Setting, prefix: string): KeyFiles | undefined {
   const [cert, key] = [setting(`${prefix}cert-file`), setting(`${prefix}key-file`)];

@@ -60,7 +60,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     const steps =
       '- { when: { at: after-leader-send, message: append }, inject: [restart: { node: leader }] }';
     const { status, trace, messages, log } = await round(
-      compose(context, { member: () => ({ restart: 'always' }) }),
+      compose(context, { member: () => ({ restart: 'always', tmpfs: '/etcd-data' }) }),
       runtime,
       steps,
     );

@@ -166,3 +166,32 @@ test('the local runtime needs no root', (context) => {
   });
   expect([status, stdout]).toEqual([0, expect.stringContaining('pass: ')]);
 });
+
+test('an image that has to be built is shared by its members, and goes with the run', async (context) => {
+  const base = needRuntime(context, 'docker', 'etcd', 'etcdctl');
+  const tag = `conan-test-built-${process.pid}`;
+  const images = () => docker('images', '--format', '{{.Repository}}');
+  const before = images();
+  const member = (node) => (node === 'n1' ? { build: '.' } : {});
+  const { status, output } = await round(
+    etcdCompose(tag, { member, files: { Dockerfile: `FROM ${base}\nENV BUILT=1\n` } }),
+    'docker',
+  );
+  expect([status, output]).toEqual([0, expect.stringContaining('pass: ')]);
+  expect(images().replaceAll('conan-proxy-tools\n', '')).toBe(before.replaceAll('conan-proxy-tools\n', ''));
+});
+
+test('under `up`, a restart waits for a member that has not been started yet', async (context) => {
+  const image = needRuntime(context, 'local', 'etcd');
+  const member = (node) =>
+    node === 'n3' ? { depends_on: { job: { condition: 'service_completed_successfully' } } } : {};
+  const files = {
+    'faults.yml': 'version: 1\nsteps: [{ when: { after: 0ms }, inject: [restart: { node: n3 }] }]',
+  };
+  const cwd = dirname(
+    etcdCompose(image, { member, files, rest: { services: { job: { image, command: 'sleep 1' } } } }),
+  );
+  const flags = ['--runtime', 'local', '--faults', 'faults.yml', '--duration', '2s'];
+  const { status, stdout } = await cli(['up', '--compose', 'cluster.yml', ...flags], { cwd });
+  expect([status, stdout]).toEqual([0, expect.stringContaining('restart on n3 ends')]);
+});

@@ -149,7 +149,7 @@ test.for([
 });
 
 test('one panic is one finding, however many members and restarts it strikes', () => {
-  const watch = new CrashWatch(etcd.fatalOutput);
+  const watch = new CrashWatch(etcd.fatalOutput, () => true);
   for (const node of ['n2', 'n1', 'n2']) {
     for (const line of ['the value "panic: no" is stored', 'panic: boom', 'goroutine 1 [running]:'])
       watch.onOutput(node, line);
@@ -162,4 +162,14 @@ test('one panic is one finding, however many members and restarts it strikes', (
       evidence: { exitCode: 2, output: ['panic: boom', 'goroutine 1 [running]:'] },
     },
   ]);
+});
+
+test('a fatal line from before the start is no finding, and is not blamed for a later exit', () => {
+  let hasStarted = false;
+  const watch = new CrashWatch(etcd.fatalOutput, () => hasStarted);
+  watch.onOutput('n1', 'panic: no peers yet');
+  hasStarted = true;
+  expect(watch.crashes).toEqual([]);
+  watch.onExit('n1', 139);
+  expect(findingsOf({ crashes: watch.crashes })).toMatchObject([{ summary: 'n1 crashed: exit status 139' }]);
 });

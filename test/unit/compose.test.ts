@@ -1,8 +1,10 @@
 // Reading Compose files, and finding the cluster in them.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BindCopies } from '../../compose/bind-copies.ts';
 import { detectCluster } from '../../compose/cluster.ts';
+import { checkSupported as checkOnDocker } from '../../compose/docker/support.ts';
 import { parseEnvFile } from '../../compose/file/env-file.ts';
 import { interpolate } from '../../compose/file/interpolate.ts';
 import { loadProject } from '../../compose/file/load.ts';
@@ -38,6 +40,10 @@ describe('a member is found from', () => {
       'a list of variables',
       `environment: [ETCD_INITIAL_ADVERTISE_PEER_URLS=${PEER}, ETCD_ELECTION_TIMEOUT=1250]`,
     ],
+    [
+      'a configuration file',
+      'command: etcd --config-file /etc/etcd.yml\n    volumes: [./etcd.yml:/etc/etcd.yml]',
+    ],
     ['files of variables', 'env_file: [./shared.env, n.env]'],
     [
       'a shell script',
@@ -46,6 +52,7 @@ describe('a member is found from', () => {
   ])('%s', async ([, settings]) => {
     const files = {
       '.env': 'SLOW="1250" # ms\r\n',
+      'etcd.yml': `initial-advertise-peer-urls: ${PEER}\nelection-timeout: 1250`,
       'shared.env': 'ETCD_ELECTION_TIMEOUT=1250',
       'n.env': `ETCD_INITIAL_ADVERTISE_PEER_URLS=${PEER}`,
     };
@@ -61,9 +68,9 @@ describe('a member is found from', () => {
 
 test("gateways and jobs are no members, even with the members' environment", async () => {
   const environment = 'environment: { ETCD_LISTEN_PEER_URLS: "http://0.0.0.0:2380" }';
-  const others = `  gateway: { command: etcd gateway start, ${environment} }\n  job: { command: etcdctl put a b, ${environment} }\n  web: { image: nginx }`;
+  const others = `  gateway: { command: etcd gateway start, ${environment} }\n  job: { command: etcdctl put a b, ${environment} }\n  web: { image: nginx }\n  idle: { command: sleep infinity, ${environment} }`;
   const cluster = await detectCluster(load(pair(others)));
-  expect(cluster.others.map(({ name }) => name)).toEqual(['gateway', 'job', 'web']);
+  expect(cluster.others.map(({ name }) => name)).toEqual(['gateway', 'job', 'web', 'idle']);
 });
 
 test('replicas become members of their own, under the names that Compose would give them', async () => {
@@ -136,6 +143,7 @@ test.for([
   [pair('x-conan:\n  system: command\n  members: [a, b]'), ':8: the peer port of a is unknown'],
   ['services:\n  web: { image: nginx }', ':1: no service looks like a member of a known system'],
   ['', ':1: the file defines no services'],
+  [pair('    working_dir: /usr/src/no-such-app'), ':8: the local runtime cannot honour a new path'],
   [pair('    cap_add: [NET_ADMIN]'), ':8: the local runtime cannot honour "cap_add"; use --runtime docker'],
   [pair('    deploy:\n      resources: {}'), ':9: the local runtime cannot honour "resources"'],
 ])('a mistake is named with its line: %#', async ([text, error]) => {
@@ -161,23 +169,47 @@ test('an .env file keeps what its quoting means', () => {
   );
 });
 
-test('every mount inside a writable bind mount sees the same copy, and read-only ones stay', () => {
-  const mounts = '[./certs:/a, ./certs/n1:/b:ro, ./config:/c:ro, ./missing:/d:ro, /dev/null:/e]';
-  const { model, folder } = load(`services: { a: { volumes: ${mounts} } }`, {
+test('writable mounts get copies, which any mount inside them sees too, and a tmpfs outlives a restart', () => {
+  const mounts = '[./certs:/a, ./certs/n1:/b:ro, ./config:/c:ro, ./missing:/d:ro, /dev:/e, disguised:/f]';
+  const volumes = 'volumes: { disguised: { driver_opts: { type: none, o: bind, device: ./certs } } }';
+  const { model, folder } = load(`services: { a: { volumes: ${mounts}, tmpfs: /g } }\n${volumes}`, {
     'certs/n1/key': '',
     config: '',
   });
-  const copies = new BindCopies(model, '/copies');
-  const substitutes = model.services.a.volumes.map(({ source }) => copies.substitute(source));
-  expect(substitutes).toEqual([
-    '/copies/0',
-    '/copies/0/n1',
-    join(folder, 'config'),
-    '/copies/1',
-    '/dev/null',
+  const copies = new BindCopies(model, join(folder, 'copies'));
+  const sources = copies.mountsOf(model.services.a).map(({ source }) => source.replace(`${folder}/`, ''));
+  expect(sources).toEqual([
+    'copies/0',
+    'copies/0/n1',
+    'config',
+    'copies/1',
+    '/dev',
+    'copies/0',
+    'copies/tmpfs-0',
   ]);
-  expect(copies.copies).toEqual([
-    { original: join(folder, 'certs'), copy: '/copies/0' },
-    { copy: '/copies/1' },
-  ]);
+  expect(copies.prepare()).toEqual([{ original: join(folder, 'certs'), copy: join(folder, 'copies/0') }]);
+  expect(readdirSync(join(folder, 'copies'))).toEqual(['1', 'tmpfs-0']);
+});
+
+test('an override can replace, remove, and add to x-conan', () => {
+  const folder = folderWith({
+    'base.yml':
+      'x-conan: { tls: { cert: a, key: b } }\nservices: { a: { ports: [80], user: me, profiles: [] } }',
+    'over.yml': 'x-conan: { tls: { key: c } }\nservices: { a: { ports: !override [90], user: !reset null } }',
+  });
+  const { model, settings } = loadProject([join(folder, 'base.yml'), join(folder, 'over.yml')], {});
+  expect([model.services.a.ports, model.services.a.user]).toMatchObject([[{ target: 90 }], undefined]);
+  expect(settings).toEqual({ tls: { cert: 'a', key: 'c' } });
+});
+
+test.for([
+  ['  job: { image: x, network_mode: host }', ":8: job would run outside the cluster's network"],
+  ['  job: { image: x, volumes_from: ["container:mine"] }', ':8: the volumes of an outside container'],
+  [
+    'networks:\n  default: { driver: macvlan, ipam: { config: [subnet: 192.0.2.0/24] } }',
+    ':9: a macvlan network has the subnet',
+  ],
+])('Docker refuses what would reach out of the run: %s', async ([more, error]) => {
+  const cluster = await detectCluster(load(pair(more)));
+  expect(() => checkOnDocker(cluster)).toThrow(`cluster.yml${error}`);
 });

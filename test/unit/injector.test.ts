@@ -186,3 +186,11 @@ test('when the receiver refuses, the dialer is reset', async () => {
   const [error] = await once(toy.dial('n1', 'n2'), 'error');
   expect(error.code).toBe('ECONNRESET');
 });
+
+test('a timed step whose role never comes to be is only waiting, so that the round can end', async () => {
+  const toy = await toyCluster('- { when: { after: 1ms }, inject: [restart: { node: leader }] }');
+  toy.inject();
+  expect(toy.proxy.progress).toBe('busy');
+  await vi.waitUntil(() => toy.proxy.progress === 'waiting');
+  expect(toy.calls).toEqual([]);
+});
