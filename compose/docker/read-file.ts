@@ -15,9 +15,10 @@ export async function readFileIn(container: Docker.Container, file: string): Pro
     for await (const entry of entries) {
       const { type, linkname } = entry.header;
       if (type === 'file') return text(entry);
-      path = posix.resolve(posix.dirname(path), linkname ?? path);
+      if (type !== 'symlink') throw new EnvironmentError(`${file} is not a file`);
+      path = posix.resolve(posix.dirname(path), linkname);
       break;
     }
   }
-  throw new EnvironmentError(`${file} is not a file`);
+  throw new EnvironmentError(`${file} leads through too many links`);
 }
