@@ -22,6 +22,7 @@ export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRec
   const { plugin: path } = options;
   const { codecs } = await openCatalogue(path === undefined ? undefined : { path, text: readUserFile(path) });
   const codec = named('codec', options.codec, codecs);
+  await codec.prepare?.();
   const decoders = codec.open();
   async function* piecesOf(side: Side): AsyncGenerator<Piece> {
     try {

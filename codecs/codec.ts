@@ -11,6 +11,11 @@ export interface Output {
   readonly reply?: Buffer;
   /** End the connection, because nothing valid can follow. */
   readonly close?: boolean;
+  /**
+   * Set if bytes are kept back for pieces that share a frame with this one. It is called once all that is due
+   * at this moment has been delivered, and gives up whatever is still kept.
+   */
+  readonly flush?: () => Output;
 }
 
 export interface Rewrite {
@@ -69,6 +74,8 @@ export interface Codec extends Transport {
    * these bytes and then the plain text. TLS from the very first byte needs no preamble.
    */
   tlsPreamble?(firstByte: number): Readonly<Record<Side, number>> | undefined;
+  /** Loads what is too slow to load with every command. It is awaited before the first `open`. */
+  prepare?(): Promise<void>;
   open(context?: ConnectionContext): Record<Side, Decoder>;
 }
 

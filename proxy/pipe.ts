@@ -177,12 +177,13 @@ export class Pipe {
     onBodyEnd?.(wasDelivered);
   }
 
-  #perform({ forward = [], reply, close }: Output): void {
+  #perform({ forward = [], reply, close, flush }: Output): void {
     const { socket } = this.sink;
     socket.cork();
     for (const bytes of forward) socket.write(bytes);
     socket.uncork();
     if (reply && this.source.socket.writable) this.source.socket.write(reply);
+    if (flush) queueMicrotask(() => void (this.isOpen && this.#perform(flush())));
     if (close) this.reset();
   }
 

@@ -81,6 +81,7 @@ export class Proxy {
   }
 
   async listen(): Promise<void> {
+    await this.options.codec.prepare?.();
     const { links, hurriesStart, onError } = this.options;
     await Promise.all(
       links.map((link) =>
