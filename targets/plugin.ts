@@ -61,6 +61,7 @@ const targetShape = mapping({
     timeouts: z.object({ heartbeatMs: z.number(), electionMs: z.number() }),
   }),
   fixedTimerMs: z.number(),
+  slowStartTimeouts: z.number(),
   workloads: z.record(z.string(), aFunction),
   logPoints: z.array(z.object({ point: z.string(), pattern: z.instanceof(RegExp), weight: z.number() })),
   fatalOutput: z.array(z.instanceof(RegExp)),

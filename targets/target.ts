@@ -57,6 +57,8 @@ export interface Target {
   readonly defaults: MemberSettings;
   /** The longest timer in the transport that does not scale with the cluster's timeouts. */
   readonly fixedTimerMs: number;
+  /** For how many election timeouts a member that has just started may hold back from an election, if it does. */
+  readonly slowStartTimeouts?: number;
   /** By name. The first is the default. */
   readonly workloads: Readonly<Record<string, WorkloadFactory>>;
   readonly logPoints: readonly LogPoint[];

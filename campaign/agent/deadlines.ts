@@ -15,8 +15,11 @@ export interface Deadlines {
 export const LONGEST_WORKLOAD_MS = 60 * 60_000;
 
 /** Scaled by the cluster's own timers. An election starts within two election timeouts, and may have to be repeated. */
-export function deadlinesFor({ electionMs }: Timeouts, { fixedTimerMs }: Target): Deadlines {
-  const recoveryMs = 10 * electionMs + 3 * fixedTimerMs;
+export function deadlinesFor(
+  { electionMs }: Timeouts,
+  { fixedTimerMs, slowStartTimeouts = 0 }: Target,
+): Deadlines {
+  const recoveryMs = (10 + slowStartTimeouts) * electionMs + 3 * fixedTimerMs;
   return {
     requestMs: Math.max(2 * electionMs, 1000),
     startMs: 2 * recoveryMs,
