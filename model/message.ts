@@ -42,6 +42,8 @@ export interface Message {
   /** The protocol's own names for the two ends; the proxy knows them by service name instead. */
   readonly sender: string;
   readonly receiver: string;
+  /** Set where the message itself says that its sender holds `term`, and neither leads it nor stands for it. */
+  readonly isFromFollower?: boolean;
   /** A reply that refuses its request. */
   readonly rejected: boolean;
   readonly entries: readonly LogEntry[];

@@ -41,7 +41,7 @@ export class Injector {
   /** Tells the injector that a message has reached one of its four points. */
   reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight): Hold | undefined {
     if (flight.drop || this.cursor.armed?.when.kind !== 'message') return undefined;
-    const role = this.parts.monitor.leads(action === 'send' ? flight.from : flight.to)
+    const role = this.parts.monitor.leads(action === 'send' ? flight.from : flight.to, flight.message.group)
       ? 'leader'
       : 'follower';
     const at: TriggerPoint = `${when}-${role}-${action}`;

@@ -23,32 +23,44 @@ interface NodeState {
   readonly termsLed: Set<bigint>;
 }
 
+/** Each consensus group has terms and a leader of its own. */
+interface Group {
+  readonly name: string;
+  readonly nodes: Map<string, NodeState>;
+  leader?: string;
+}
+
+const NAME_ORDER = new Intl.Collator('en', { numeric: true });
+
 /** Infers each node's role and term from what it sends, before any rewrite. */
 export class Monitor {
-  readonly #nodes = new Map<string, NodeState>();
-  #leader: string | undefined;
+  readonly #groups = new Map<string, Group>();
+  /** The first group by name. A role that no message ties to a group is a role in this one. */
+  #mainGroup: Group | undefined;
 
   constructor(private readonly report: (change: StateChange) => void) {}
 
   /** The node that was most recently seen to win a term. */
   get leader(): string | undefined {
-    return this.#leader;
+    return this.#mainGroup?.leader;
   }
 
-  leads(node: string): boolean {
-    return this.#stateOf(node).leads;
+  leads(node: string, group?: string): boolean {
+    const named = group === undefined ? undefined : this.#groups.get(group);
+    return (named ?? this.#mainGroup)?.nodes.get(node)?.leads ?? false;
   }
 
   /** A process that starts again starts as a follower. */
   restarted(node: string): void {
-    this.#stateOf(node).leads = false;
+    for (const group of this.#groups.values()) stateOf(node, group).leads = false;
   }
 
   observe(node: string, message: Message): void {
-    const { term } = message;
+    const { term, isFromFollower = false } = message;
     // Term 0 marks a message that is forwarded for a client.
     if (term === undefined || term === 0n) return;
-    const state = this.#stateOf(node);
+    const group = this.#groupNamed(message.group);
+    const state = stateOf(node, group);
     const report = (point: WirePoint): void =>
       this.report({ node, point, source: 'wire', term: String(term), group: message.group });
     const reportOnce = (point: WirePoint): void => {
@@ -56,9 +68,12 @@ export class Monitor {
       state.reported.set(point, term);
     };
 
-    // A pre-vote, and a reply that grants it, carry a term that nobody holds yet.
-    const isProspective = message.class === 'pre-vote' || message.class === 'pre-vote-reply';
-    if (term > state.term && state.leads && message.class !== 'pre-vote-reply') {
+    // A pre-vote, and a reply that grants it, carry a term that nobody holds yet, unless they say otherwise.
+    const isProspective =
+      !isFromFollower && (message.class === 'pre-vote' || message.class === 'pre-vote-reply');
+    const hasMovedOn = term > state.term && message.class !== 'pre-vote-reply';
+    // A leader can also resign and keep its term.
+    if (state.leads && (hasMovedOn || (isFromFollower && term === state.term))) {
       state.leads = false;
       report('step-down');
     }
@@ -76,18 +91,25 @@ export class Monitor {
       // Connections are not ordered against each other, so a claim may arrive after its term is over.
       if (term === state.term) {
         state.leads = true;
-        this.#leader = node;
+        group.leader = node;
       }
       report('leader');
     }
   }
 
-  #stateOf(node: string): NodeState {
-    let state = this.#nodes.get(node);
-    if (!state)
-      this.#nodes.set(node, (state = { term: 0n, leads: false, reported: new Map(), termsLed: new Set() }));
-    return state;
+  #groupNamed(name: string): Group {
+    let group = this.#groups.get(name);
+    if (group) return group;
+    this.#groups.set(name, (group = { name, nodes: new Map() }));
+    if (!this.#mainGroup || NAME_ORDER.compare(name, this.#mainGroup.name) < 0) this.#mainGroup = group;
+    return group;
   }
+}
+
+function stateOf(node: string, { nodes }: Group): NodeState {
+  let state = nodes.get(node);
+  if (!state) nodes.set(node, (state = { term: 0n, leads: false, reported: new Map(), termsLed: new Set() }));
+  return state;
 }
 
 function isFromLeader(message: Message): boolean {
