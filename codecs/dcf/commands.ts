@@ -1,0 +1,92 @@
+/** What each command is for, and the fields at the start of its body. They are packed, with no padding. */
+import type { MessageClass } from '../../model/message.ts';
+
+export const CONNECT = 0;
+export const HEALTH_CHECKS = [1, 2];
+
+const U32 = 4;
+const U64 = 8;
+
+/** Names with their widths in bytes, in wire order. A name that starts with `_` is skipped. */
+type Layout = Readonly<Record<string, typeof U32 | typeof U64>>;
+
+export interface Command {
+  readonly type: string;
+  readonly class: MessageClass;
+  readonly layout: Layout;
+}
+
+const APPEND = {
+  reqSeq: U64,
+  ackSeq: U64,
+  traceKey: U64,
+  term: U64,
+  leader: U32,
+  lastIndex: U64,
+  commitTerm: U64,
+  commitIndex: U64,
+  firstTerm: U64,
+  firstIndex: U64,
+  prevTerm: U64,
+  prevIndex: U64,
+  minApplied: U64,
+  count: U64,
+} as const;
+
+const APPEND_ACK = {
+  reqSeq: U64,
+  ackSeq: U64,
+  term: U64,
+  code: U32,
+  prevTerm: U64,
+  prevIndex: U64,
+  mismatchTerm: U64,
+  mismatchIndex: U64,
+  acceptTerm: U64,
+  acceptIndex: U64,
+  applied: U64,
+} as const;
+
+const VOTE = {
+  term: U64,
+  candidate: U32,
+  lastTerm: U64,
+  lastIndex: U64,
+  voteFlags: U32,
+  workMode: U32,
+} as const;
+const VOTE_ACK = { term: U64, granted: U32, workMode: U32, voteFlags: U32 } as const;
+
+const STATUS = {
+  role: U32,
+  group: U32,
+  priority: U64,
+  inMajority: U32,
+  futureHeartbeat: U32,
+  term: U64,
+  workMode: U32,
+  configChecksum: U32,
+  sendTime: U64,
+} as const;
+
+const INDEX_ACK = { requestId: U32, index: U64 } as const;
+
+export const COMMANDS = new Map<number, Command>([
+  [3, { type: 'appendReq', class: 'append', layout: APPEND }],
+  [4, { type: 'appendAck', class: 'append-reply', layout: APPEND_ACK }],
+  [5, { type: 'voteReq', class: 'vote', layout: VOTE }],
+  [6, { type: 'voteAck', class: 'vote-reply', layout: VOTE_ACK }],
+  [7, { type: 'commitIndexReq', class: 'read-index', layout: { requestId: U32, consensus: U32 } }],
+  [8, { type: 'commitIndexAck', class: 'read-index-reply', layout: INDEX_ACK }],
+  [9, { type: 'promote', class: 'transfer', layout: { term: U64, _unset: U64, sendTime: U64 } }],
+  [10, { type: 'blockReq', class: 'other', layout: { blockMs: U32 } }],
+  [11, { type: 'blockAck', class: 'other', layout: { result: U32, lastIndex: U64 } }],
+  [12, { type: 'userMsg', class: 'other', layout: { dataLength: U32 } }],
+  [13, { type: 'changeMember', class: 'other', layout: { op: U32, role: U32, group: U32, priority: U64 } }],
+  [14, { type: 'writeReq', class: 'proposal', layout: { requestId: U32, key: U64, dataLength: U32 } }],
+  [15, { type: 'writeAck', class: 'proposal-reply', layout: INDEX_ACK }],
+  [16, { type: 'statusReq', class: 'heartbeat', layout: STATUS }],
+  [17, { type: 'statusAck', class: 'heartbeat-reply', layout: STATUS }],
+]);
+
+export const NATIVE_TYPES = [...COMMANDS.values()].map(({ type }) => type);
