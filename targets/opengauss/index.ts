@@ -1,0 +1,27 @@
+import { DCF_LIBRARY } from '../dcf/library.ts';
+import type { Target } from '../target.ts';
+import { inserts, registers } from '../workloads.ts';
+import { OpenGaussClient } from './client.ts';
+import { DEFAULTS, recognise } from './recognise.ts';
+
+export const openGauss: Target = {
+  ...DCF_LIBRARY,
+  name: 'opengauss',
+  defaults: DEFAULTS,
+  // A first start makes a database and copies it twice, and a change of role replays the log. This is an estimate.
+  fixedTimerMs: 20_000,
+  workloads: { registers: registers(), inserts },
+  logPoints: [
+    ...DCF_LIBRARY.logPoints,
+    { point: 'became-primary', pattern: /database system is ready to accept connections/, weight: 3 },
+    {
+      point: 'became-standby',
+      pattern: /database system is ready to accept read only connections/,
+      weight: 2,
+    },
+  ],
+  // FATAL ends only one session.
+  fatalOutput: [/\b(PANIC: .*)/],
+  recognise,
+  connect: (settings) => new OpenGaussClient(settings),
+};

@@ -1,0 +1,64 @@
+import { Socket } from 'node:net';
+import pg from 'pg';
+import { Refused } from '../client.ts';
+import type { Connection } from '../connections.ts';
+import type { ClientSettings } from '../target.ts';
+
+/** The first user, omm, may not log in from another host. The official image makes this one beside it. */
+const DEFAULT_LOGIN = { user: 'gaussdb', database: 'postgres', password: '' };
+
+/** The SQLSTATEs with which a statement ends before it can commit. Any other error may have struck during the commit. */
+const NO_EFFECT = [
+  '25006', // A standby takes no writes.
+  '23505', // Another transaction inserted the key.
+  '40001', // A conflict with another transaction, or with recovery.
+  '40P01', // A deadlock.
+  '42P01', // The table has not reached this member yet.
+];
+
+export interface Rows<Row> {
+  readonly rows: readonly Row[];
+  /** The rows that were read or changed. */
+  readonly rowCount: number | null;
+}
+
+export class SqlConnection implements Connection {
+  readonly opened: Promise<unknown>;
+  readonly #socket = new Socket();
+  readonly #client: pg.Client;
+
+  constructor({ address, port, tls, login }: ClientSettings) {
+    const { user, database, password } = { ...DEFAULT_LOGIN, ...login };
+    this.#client = new pg.Client({
+      host: address,
+      port,
+      user,
+      database,
+      // As a function, so that the library never falls back on this machine's own password file.
+      password: () => password,
+      ssl: tls ? { ...tls, rejectUnauthorized: false } : false,
+      stream: () => this.#socket,
+    });
+    this.#client.on('error', () => this.close());
+    this.opened = this.#client.connect();
+  }
+
+  get isClosed(): boolean {
+    return this.#socket.destroyed;
+  }
+
+  /** Runs one statement as a transaction of its own. */
+  async query<Row extends object>(text: string, values: readonly unknown[] = []): Promise<Rows<Row>> {
+    try {
+      return await this.#client.query<Row>(text, [...values]);
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && NO_EFFECT.includes(error.code ?? ''))
+        throw new Refused(error.message, { cause: error });
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#socket.destroy();
+  }
+}
