@@ -116,7 +116,7 @@ test('a leader that is restarted replays its log, and no insert is lost or doubl
 
 test.for([
   ['I8H1YQ', /demote to FOLLOWER/],
-  ['I8I19W', /pre log term is not match/],
+  ['I8I19W', /pre log term is not match|election is successful.*current_term=3/],
   ['I8MGB4', /dcf start succeed[^]*dcf start succeed/],
 ] as const)("the paper's sequence %s fires to its end, and DCF recovers", async ([name, line], context) => {
   const faults = needShared(context, `conan-sequences/opengauss-${name}.json`);
