@@ -1,0 +1,26 @@
+import { consulCodec } from '../../codecs/hashicorp/index.ts';
+import { GO_FATAL_OUTPUT } from '../go-output.ts';
+import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../hashicorp-raft.ts';
+import type { Target } from '../target.ts';
+import { registers } from '../workloads.ts';
+import { ConsulClient } from './client.ts';
+import { imageCommand } from './image.ts';
+import { DEFAULTS, recognise } from './recognise.ts';
+
+export const consul: Target = {
+  name: 'consul',
+  codec: consulCodec,
+  defaults: DEFAULTS,
+  fixedTimerMs: RAFT_FIXED_TIMER_MS,
+  workloads: { kv: registers(), 'stale-reads': registers(['stale']) },
+  logPoints: [
+    ...RAFT_LOG_POINTS,
+    { point: 'leadership-acquired', pattern: /cluster leadership acquired/, weight: 1 },
+    { point: 'leadership-lost', pattern: /cluster leadership lost/, weight: 2 },
+    { point: 'member-failed', pattern: /member .*failed, marking health critical/, weight: 3 },
+  ],
+  fatalOutput: GO_FATAL_OUTPUT,
+  recognise,
+  imageCommand,
+  connect: (settings) => new ConsulClient(settings),
+};

@@ -1,0 +1,63 @@
+import { isIPv4 } from 'node:net';
+import type { KeyFiles } from '../../model/keys.ts';
+import { raftTimeouts } from '../hashicorp-raft.ts';
+import type { Launch, MemberSettings } from '../target.ts';
+import { configurationOf } from './configuration.ts';
+import type { Configuration } from './configuration.ts';
+
+const SERVER_PORT = 8300;
+const HTTP_PORT = 8500;
+
+/** The library's timeouts, which Consul multiplies. */
+const BASE_TIMEOUT_MS = 1000;
+const DEFAULT_MULTIPLIER = 5;
+
+export const DEFAULTS: MemberSettings = {
+  peers: [{ port: SERVER_PORT }],
+  client: { port: HTTP_PORT },
+  timeouts: raftTimeouts(DEFAULT_MULTIPLIER * BASE_TIMEOUT_MS),
+};
+
+/** The names that the token with every right has had, newest first. */
+const MANAGEMENT_TOKENS = ['acl.tokens.initial_management', 'acl.tokens.master', 'acl_master_token'];
+
+const UNREACHABLE = /^(localhost|127\..*|\[?::1\]?|unix:.*)$/;
+
+/** Only servers are members: a client agent takes no part in Raft. */
+export function recognise(launch: Launch): MemberSettings | undefined {
+  const settings = configurationOf(launch);
+  if (settings?.get('server') !== 'true') return undefined;
+  // The address may also be a template, which only the running agent can fill in.
+  const address = settings.get('advertise_addr') ?? settings.get('bind_addr') ?? '';
+  const host = isIPv4(address) && address !== '0.0.0.0' ? address : undefined;
+  const multiplier = Number(settings.get('performance.raft_multiplier')) || DEFAULT_MULTIPLIER;
+  return {
+    peers: [{ host, port: Number(settings.get('ports.server')) || SERVER_PORT }],
+    peerKeys: keyFilesOf(settings, 'internal_rpc'),
+    client: clientOf(settings, launch),
+    timeouts: raftTimeouts(multiplier * BASE_TIMEOUT_MS),
+  };
+}
+
+/** From 1.12 each listener may have its own files, in a `tls` block. */
+function keyFilesOf(settings: Configuration, listener: string): KeyFiles | undefined {
+  const file = (name: string): string | undefined =>
+    settings.get(`tls.${listener}.${name}`) ?? settings.get(`tls.defaults.${name}`) ?? settings.get(name);
+  const [cert, key] = [file('cert_file'), file('key_file')];
+  return cert && key ? { cert, key } : undefined;
+}
+
+function clientOf(settings: Configuration, { environment }: Launch): MemberSettings['client'] {
+  const portOf = (scheme: string, fallback: number): number | undefined => {
+    const addresses = settings.get(`addresses.${scheme}`) ?? settings.get('client_addr') ?? '127.0.0.1';
+    const port = Number(settings.get(`ports.${scheme}`)) || fallback;
+    return port > 0 && !addresses.split(/\s+/).every((host) => UNREACHABLE.test(host)) ? port : undefined;
+  };
+  const token =
+    MANAGEMENT_TOKENS.map((path) => settings.get(path)).find(Boolean) ?? environment.CONSUL_HTTP_TOKEN;
+  const login = token ? { token } : undefined;
+  const [http, https] = [portOf('http', HTTP_PORT), portOf('https', -1)];
+  if (http !== undefined) return { port: http, login };
+  if (https !== undefined) return { port: https, tls: keyFilesOf(settings, 'https') ?? {}, login };
+  return { problem: 'it serves HTTP on loopback only, or not at all; give it -client 0.0.0.0' };
+}

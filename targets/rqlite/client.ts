@@ -1,0 +1,121 @@
+import type { Value } from '../../model/history.ts';
+import type { Copy, NodeStatus } from '../../model/observations.ts';
+import { Refused } from '../client.ts';
+import type { Client } from '../client.ts';
+import { describeResponse, HttpClient } from '../http.ts';
+import type { HttpResponse } from '../http.ts';
+import type { ClientSettings } from '../target.ts';
+
+type Statement = readonly [sql: string, ...parameters: (string | number)[]];
+
+interface Result {
+  readonly error?: string;
+  /** Left out when it is zero. */
+  readonly rows_affected?: number;
+  readonly values?: readonly (readonly [key: string, value: number])[];
+}
+
+const REGISTERS = 'conan_proxy_registers';
+
+/** It has no unique column, so that an insert which is applied twice shows. */
+const LISTS = 'conan_proxy_lists';
+
+/**
+ * A node answers so before it proposes or forwards anything. No other error proves that a write had no effect,
+ * not even "not leader": a follower may forward a write several times, and reports only its last attempt.
+ */
+function errorOf(response: HttpResponse): Error {
+  const { status, body } = response;
+  const isRefusal = status === 401 || (status === 503 && body.trim() === 'leader not found');
+  return new (isRefusal ? Refused : Error)(describeResponse(response));
+}
+
+export class RqliteClient implements Client {
+  readonly #http: HttpClient;
+
+  constructor(settings: ClientSettings) {
+    const { username, password = '' } = settings.login ?? {};
+    this.#http = new HttpClient(settings, {
+      'Content-Type': 'application/json',
+      ...(username && {
+        Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
+      }),
+    });
+  }
+
+  isConnected(): boolean {
+    return this.#http.isConnected();
+  }
+
+  async setUp(): Promise<void> {
+    await this.#post('/db/execute', [
+      [`CREATE TABLE IF NOT EXISTS ${REGISTERS} (name TEXT PRIMARY KEY, value INTEGER)`],
+      [`CREATE TABLE IF NOT EXISTS ${LISTS} (name TEXT, value INTEGER)`],
+    ]);
+  }
+
+  /** `strong` is the one linearizable level that every version knows, and an unknown level silently means `weak`. */
+  async read(key: string, level = 'strong'): Promise<Value> {
+    const select: Statement = [`SELECT name, value FROM ${REGISTERS} WHERE name = ?`, key];
+    const [result] = await this.#post(`/db/query?level=${level}`, [select]);
+    return result?.values?.[0]?.[1] ?? null;
+  }
+
+  async write(key: string, value: number): Promise<void> {
+    await this.#execute([`INSERT OR REPLACE INTO ${REGISTERS} VALUES (?, ?)`, key, value]);
+  }
+
+  async compareAndSwap(key: string, expected: Value, next: number): Promise<boolean> {
+    const changed = await this.#execute(
+      expected === null
+        ? [`INSERT OR IGNORE INTO ${REGISTERS} VALUES (?, ?)`, key, next]
+        : [`UPDATE ${REGISTERS} SET value = ? WHERE name = ? AND value = ?`, next, key, expected],
+    );
+    return changed > 0;
+  }
+
+  async append(key: string, value: number): Promise<void> {
+    await this.#execute([`INSERT INTO ${LISTS} VALUES (?, ?)`, key, value]);
+  }
+
+  async readOwnCopy(prefix: string): Promise<Copy> {
+    const selects = [REGISTERS, LISTS].map((table): Statement => {
+      const sql = `SELECT name, value FROM ${table} WHERE name >= ? AND name < ? ORDER BY rowid`;
+      return [sql, prefix, `${prefix}\x7f`];
+    });
+    const [registers, items] = await this.#post('/db/query?level=none', selects);
+    const lists: Record<string, number[]> = {};
+    for (const [key, value] of items?.values ?? []) (lists[key] ??= []).push(value);
+    return { ...Object.fromEntries(registers?.values ?? []), ...lists };
+  }
+
+  async status(): Promise<NodeStatus> {
+    const response = await this.#http.send('GET', '/status');
+    if (response.status !== 200) throw errorOf(response);
+    // As a JSON number, a term above 2^53 would be rounded.
+    const exact = response.body.replace(/"term":\s*(\d+)/g, '"term":"$1"');
+    const { raft } = (JSON.parse(exact) as { store: { raft: Record<'state' | 'term', string> } }).store;
+    return { leads: raft.state === 'Leader', term: raft.term };
+  }
+
+  close(): void {
+    this.#http.close();
+  }
+
+  /** Returns the number of rows that changed. */
+  async #execute(statement: Statement): Promise<number> {
+    const [result] = await this.#post('/db/execute', [statement]);
+    return result?.rows_affected ?? 0;
+  }
+
+  /** Most failures come back inside a 200, for the whole request or for one statement. */
+  async #post(path: string, statements: readonly Statement[]): Promise<readonly Result[]> {
+    const response = await this.#http.send('POST', path, JSON.stringify(statements));
+    if (response.status !== 200) throw errorOf(response);
+    const { error, results = [] } = JSON.parse(response.body) as { error?: string; results?: Result[] };
+    const failure = error ?? results.find((result) => result.error !== undefined)?.error;
+    if (failure !== undefined) throw new Error(failure);
+    if (results.length !== statements.length) throw new Error(describeResponse(response));
+    return results;
+  }
+}

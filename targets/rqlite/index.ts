@@ -1,0 +1,21 @@
+import { rqliteCodec } from '../../codecs/hashicorp/index.ts';
+import { GO_FATAL_OUTPUT } from '../go-output.ts';
+import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../hashicorp-raft.ts';
+import type { Target } from '../target.ts';
+import { inserts, registers } from '../workloads.ts';
+import { RqliteClient } from './client.ts';
+import { imageCommand } from './image.ts';
+import { DEFAULTS, recognise } from './recognise.ts';
+
+export const rqlite: Target = {
+  name: 'rqlite',
+  codec: rqliteCodec,
+  defaults: DEFAULTS,
+  fixedTimerMs: RAFT_FIXED_TIMER_MS,
+  workloads: { kv: registers(), inserts, 'stale-reads': registers(['weak', 'none']) },
+  logPoints: [...RAFT_LOG_POINTS, { point: 'database-restored', pattern: /node restored in/, weight: 1 }],
+  fatalOutput: GO_FATAL_OUTPUT,
+  recognise,
+  imageCommand,
+  connect: (settings) => new RqliteClient(settings),
+};
