@@ -33,7 +33,7 @@ export class Connections {
     if (codec === tcpCodec) return this.#pipe(link, sockets, tcpCodec, context);
     const { preamble, startsTls } = await readOpening(sockets, codec);
     if (!startsTls) return this.#pipe(link, sockets, codec, context, preamble);
-    const identities = await this.#identitiesFor(link);
+    const identities = await this.#identitiesFor(link, sockets.listener);
     if (!identities) return this.#pipe(link, sockets, tcpCodec, context);
     try {
       this.#pipe(link, await terminateTls(sockets, identities), codec, context, preamble);
@@ -45,7 +45,7 @@ export class Connections {
     }
   }
 
-  async #identitiesFor(link: Link): Promise<Pair<SecureContext> | undefined> {
+  async #identitiesFor(link: Link, listener: Socket): Promise<Pair<SecureContext> | undefined> {
     try {
       const { identityOf } = this.options;
       return {
@@ -53,9 +53,9 @@ export class Connections {
         dialer: await identityOf(link.dialer, 'dialer'),
       };
     } catch (error) {
-      this.options.onWarning(
-        `peer traffic is encrypted, and ${messageOf(error)}. Such connections are not decoded: only connection-level faults reach them. Name the keys under "tls" in x-conan`,
-      );
+      const warning = `peer traffic is encrypted, and ${messageOf(error)}. Such connections are not decoded: only connection-level faults reach them. Name the keys under "tls" in x-conan`;
+      // A member may only be probing for TLS, as rqlite does at start. A listener without it hangs up in silence.
+      listener.once('data', () => this.options.onWarning(warning));
       return undefined;
     }
   }
