@@ -44,9 +44,14 @@ export class HttpClient {
   }
 
   /** Rejects with `Refused` only if there never was a connection on which the request could have left. */
-  send(method: string, path: string, body?: string): Promise<HttpResponse> {
+  send(
+    method: string,
+    path: string,
+    body?: string,
+    timeoutMs = this.settings.timeoutMs,
+  ): Promise<HttpResponse> {
     if (this.#isClosed) return Promise.reject(new Refused('the client is closed'));
-    const { address: host, port, timeoutMs } = this.settings;
+    const { address: host, port } = this.settings;
     const sent = request({ host, port, method, path, headers: this.headers, agent: this.#agent });
     this.#open.add(sent);
     const timer = setTimeout(() => sent.destroy(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);

@@ -17,6 +17,9 @@ interface Entry {
 /** As the index of a cas, this means that the key must not exist. */
 const ABSENT = 0;
 
+/** With no leader, an agent's own sync waits 7 s for one, and meanwhile holds a lock that the status needs. */
+const STATUS_TIMEOUT_MS = 10_000;
+
 function valueOf({ Value }: Entry): number {
   return Number(Buffer.from(Value ?? '', 'base64').toString());
 }
@@ -64,7 +67,7 @@ export class ConsulClient implements Client {
   }
 
   async status(): Promise<NodeStatus> {
-    const response = await this.#http.send('GET', '/v1/agent/self');
+    const response = await this.#http.send('GET', '/v1/agent/self', undefined, STATUS_TIMEOUT_MS);
     if (response.status !== 200) throw errorOf(response);
     const { raft } = (JSON.parse(response.body) as { Stats: { raft: Record<'state' | 'term', string> } })
       .Stats;
