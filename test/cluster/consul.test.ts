@@ -135,8 +135,8 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
   expect(run.output).not.toContain('cannot read');
 });
 
-// Whether the cluster escapes depends on the servers' random timers, and now and then it does.
-test('the largest term leaves the cluster without a leader', { retry: 3 }, async (context) => {
+// The cluster escapes if two servers happen to time out together, which ends that attempt in a few seconds.
+test('the largest term leaves the cluster without a leader', { retry: 7 }, async (context) => {
   needRuntime(context, 'local', 'consul');
   const out = join(folderWith(), 'out');
   const finding = join(ROOT, 'examples/consul/term-overflow.yml');
