@@ -135,7 +135,7 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
   expect(run.output).not.toContain('cannot read');
 });
 
-// The cluster escapes if two servers happen to time out together, which ends that attempt in a few seconds.
+// Now and then the servers' random timers let the cluster escape, which ends that attempt in a few seconds.
 test('the largest term leaves the cluster without a leader', { retry: 7 }, async (context) => {
   needRuntime(context, 'local', 'consul');
   const out = join(folderWith(), 'out');

@@ -29,8 +29,8 @@ function argumentsGiven(program: string, [first, ...rest]: string[] = [], enviro
 test.for([
   ['consul', 8300, 8500],
   ['rqlite', 4002, 4001],
-] as const)('the %s example', ([system, peerPort, clientPort]) => {
-  const cluster = detectCluster(loadProject([join(ROOT, 'examples', system, 'cluster.yml')], {}));
+] as const)('the %s example', async ([system, peerPort, clientPort]) => {
+  const cluster = await detectCluster(loadProject([join(ROOT, 'examples', system, 'cluster.yml')], {}));
   const member = { peers: [{ port: peerPort }], client: { port: clientPort } };
   expect(cluster).toMatchObject({
     target: { name: system },
@@ -42,8 +42,8 @@ test.for([
 describe('Consul', () => {
   const image = 'hashicorp/consul:1.15';
 
-  test('client agents and other commands are not members', () => {
-    const { members, others, timeouts } = detect(
+  test('client agents and other commands are not members', async () => {
+    const { members, others, timeouts } = await detect(
       { image, command: 'agent -server -client 0.0.0.0 -server-port=9300 -http-port 9500' },
       {},
       {
@@ -58,8 +58,8 @@ describe('Consul', () => {
     expect(timeouts.electionMs).toBe(5000);
   });
 
-  test('files merge in name order, then come flags, then -hcl', () => {
-    const { members, timeouts } = detect(
+  test('files merge in name order, then come flags, then -hcl', async () => {
+    const { members, timeouts } = await detect(
       {
         image,
         command: ['agent', '-http-port=3', '-server-port=3', '-hcl', 'ports { server = 4 }'],
@@ -79,21 +79,23 @@ describe('Consul', () => {
   test.for([
     'cert_file = "/c.pem" key_file = "/k.pem"',
     'tls { defaults { cert_file = "/c.pem" key_file = "/k.pem" } grpc { cert_file = "/other" } }',
-  ])('TLS from %s', (keys) => {
+  ])('TLS from %s', async (keys) => {
     const hcl = `${keys} ports = { http = -1, https = 8501 }`;
-    const [member] = detect({
-      image,
-      command: ['agent', '-server', '-client=0.0.0.0', `-hcl=${hcl}`],
-    }).members;
+    const [member] = (
+      await detect({
+        image,
+        command: ['agent', '-server', '-client=0.0.0.0', `-hcl=${hcl}`],
+      })
+    ).members;
     const files = { cert: '/c.pem', key: '/k.pem' };
     expect(member).toMatchObject({ peerKeys: files, client: { port: 8501, tls: files } });
   });
 
-  test('HTTP on loopback and an address that bypasses the proxy are named', () => {
-    expect(detect({ image, command: 'agent -server' }).members[0].client).toEqual({
+  test('HTTP on loopback and an address that bypasses the proxy are named', async () => {
+    expect((await detect({ image, command: 'agent -server' })).members[0].client).toEqual({
       problem: expect.stringContaining('loopback'),
     });
-    expect(() => detect({ image, command: 'agent -server -advertise 192.0.2.1' })).toThrow(
+    await expect(detect({ image, command: 'agent -server -advertise 192.0.2.1' })).rejects.toThrow(
       /bypass the proxy/,
     );
   });
@@ -138,8 +140,8 @@ describe('Consul', () => {
 describe('rqlite', () => {
   const image = 'rqlite/rqlite:8.17.0';
 
-  test("the image's defaults and variables count, and its shell is no member", () => {
-    const { members, others, timeouts } = detect(
+  test("the image's defaults and variables count, and its shell is no member", async () => {
+    const { members, others, timeouts } = await detect(
       {
         image,
         command: '-raft-timeout 300ms -raft-election-timeout=0.5s',
@@ -153,7 +155,7 @@ describe('rqlite', () => {
     expect(timeouts).toEqual({ heartbeatMs: 30, electionMs: 500 });
   });
 
-  test('keys, and a user who may do all that the client does', () => {
+  test('keys, and a user who may do all that the client does', async () => {
     const users = [
       { username: 'reader', password: '1', perms: ['query'] },
       { username: 'writer', password: '2', perms: ['query', 'execute'] },
@@ -161,16 +163,16 @@ describe('rqlite', () => {
     ];
     const command = '-node-cert /n.crt -node-key /n.key -http-cert /h.crt -http-key /h.key -auth /users.json';
     const service = { image, command, volumes: ['./users.json:/users.json'] };
-    expect(detect(service, { 'users.json': JSON.stringify(users) }).members[0]).toMatchObject({
+    expect((await detect(service, { 'users.json': JSON.stringify(users) })).members[0]).toMatchObject({
       peerKeys: { cert: '/n.crt', key: '/n.key' },
       client: { tls: { cert: '/h.crt', key: '/h.key' }, login: { username: 'writer', password: '2' } },
     });
-    expect(detect(service, { 'users.json': '[' }).members[0].client).toHaveProperty('problem');
+    expect((await detect(service, { 'users.json': '[' })).members[0].client).toHaveProperty('problem');
   });
 
-  test("the program's own defaults are loopback", () => {
+  test("the program's own defaults are loopback", async () => {
     const command = ['sh', '-c', 'rqlited -raft-addr $$(hostname):5002 /data'];
-    expect(detect({ image: 'custom', command }).members[0]).toMatchObject({
+    expect((await detect({ image: 'custom', command })).members[0]).toMatchObject({
       peers: [{ port: 5002 }],
       client: { problem: expect.stringContaining('loopback') },
     });
