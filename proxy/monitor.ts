@@ -1,4 +1,5 @@
 import type { Message } from '../model/message.ts';
+import { byName } from '../model/names.ts';
 import type { StateChange } from '../model/trace.ts';
 
 /** The state changes that can be read from any protocol's messages, with their weights in a round's fitness. */
@@ -29,8 +30,6 @@ interface Group {
   readonly nodes: Map<string, NodeState>;
   leader?: string;
 }
-
-const NAME_ORDER = new Intl.Collator('en', { numeric: true });
 
 /** Infers each node's role and term from what it sends, before any rewrite. */
 export class Monitor {
@@ -84,7 +83,7 @@ export class Monitor {
 
     if (message.class === 'pre-vote') reportOnce('pre-vote');
     if (message.class === 'vote') reportOnce('election');
-    if (message.class === 'append-reply' && message.rejected) report('rejection');
+    if (message.class.endsWith('append-reply') && message.rejected) report('rejection');
     if (message.class === 'snapshot') report('snapshot');
     if (isFromLeader(message) && !state.termsLed.has(term)) {
       state.termsLed.add(term);
@@ -101,7 +100,7 @@ export class Monitor {
     let group = this.#groups.get(name);
     if (group) return group;
     this.#groups.set(name, (group = { name, nodes: new Map() }));
-    if (!this.#mainGroup || NAME_ORDER.compare(name, this.#mainGroup.name) < 0) this.#mainGroup = group;
+    if (!this.#mainGroup || byName(name, this.#mainGroup.name) < 0) this.#mainGroup = group;
     return group;
   }
 }

@@ -2,7 +2,7 @@ import type { Value } from '../../model/history.ts';
 import type { Copy, NodeStatus } from '../../model/observations.ts';
 import { Refused } from '../client.ts';
 import type { Client } from '../client.ts';
-import { Connections } from '../connections.ts';
+import { ConnectionPool } from '../connection-pool.ts';
 import type { ClientSettings } from '../target.ts';
 import { LineConnection } from './line-connection.ts';
 
@@ -10,14 +10,14 @@ const ABSENT = '-';
 
 /** Speaks the line protocol that examples/dcf/node.c describes. */
 export class DcfClient implements Client {
-  readonly #connections: Connections<LineConnection>;
+  readonly #pool: ConnectionPool<LineConnection>;
 
   constructor(settings: ClientSettings) {
-    this.#connections = new Connections(() => new LineConnection(settings), settings.timeoutMs);
+    this.#pool = new ConnectionPool(() => new LineConnection(settings), settings.timeoutMs);
   }
 
   isConnected(): boolean {
-    return this.#connections.isConnected();
+    return this.#pool.isConnected();
   }
 
   async read(key: string): Promise<Value> {
@@ -53,12 +53,12 @@ export class DcfClient implements Client {
   }
 
   close(): void {
-    this.#connections.close();
+    this.#pool.close();
   }
 
   /** Returns the words after "ok". */
   #ask(request: string): Promise<string[]> {
-    return this.#connections.use(async (connection) => {
+    return this.#pool.use(async (connection) => {
       const [outcome, ...words] = (await connection.ask(request)).split(' ');
       if (outcome === 'ok') return words;
       throw outcome === 'refused' ? new Refused(words.join(' ')) : new Error(words.join(' '));

@@ -9,7 +9,7 @@ export const dcf: Target = {
   ...DCF_LIBRARY,
   name: 'dcf',
   defaults: DEFAULTS,
-  workloads: { registers: registers(), inserts },
+  workloads: { kv: registers(), inserts },
   fatalOutput: [/^dcf-kv: (fatal: .*)/, /^dcf-kv: .*: (Assertion .* failed)/],
   recognise,
   connect: (settings) => new DcfClient(settings),

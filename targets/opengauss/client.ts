@@ -3,7 +3,7 @@ import type { Value } from '../../model/history.ts';
 import type { Copy, NodeStatus } from '../../model/observations.ts';
 import { Refused } from '../client.ts';
 import type { Client } from '../client.ts';
-import { Connections } from '../connections.ts';
+import { ConnectionPool } from '../connection-pool.ts';
 import type { ClientSettings } from '../target.ts';
 import { SqlConnection } from './sql-connection.ts';
 import type { Rows } from './sql-connection.ts';
@@ -25,14 +25,14 @@ const STATUS =
 const streamInfo = z.object({ role: z.string(), term: z.number() });
 
 export class OpenGaussClient implements Client {
-  readonly #connections: Connections<SqlConnection>;
+  readonly #pool: ConnectionPool<SqlConnection>;
 
   constructor(settings: ClientSettings) {
-    this.#connections = new Connections(() => new SqlConnection(settings), settings.timeoutMs);
+    this.#pool = new ConnectionPool(() => new SqlConnection(settings), settings.timeoutMs);
   }
 
   isConnected(): boolean {
-    return this.#connections.isConnected();
+    return this.#pool.isConnected();
   }
 
   async setUp(): Promise<void> {
@@ -93,7 +93,7 @@ export class OpenGaussClient implements Client {
   }
 
   close(): void {
-    this.#connections.close();
+    this.#pool.close();
   }
 
   /** A statement that changed nothing has committed nothing. A commit after it shows that this member still led. */
@@ -106,6 +106,6 @@ export class OpenGaussClient implements Client {
   }
 
   #query<Row extends object>(text: string, values?: readonly unknown[]): Promise<Rows<Row>> {
-    return this.#connections.use((connection) => connection.query<Row>(text, values));
+    return this.#pool.use((connection) => connection.query<Row>(text, values));
   }
 }

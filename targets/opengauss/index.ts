@@ -10,7 +10,7 @@ export const openGauss: Target = {
   defaults: DEFAULTS,
   // A first start makes a database and copies it twice, and a change of role replays the log. This is an estimate.
   fixedTimerMs: 20_000,
-  workloads: { registers: registers(), inserts },
+  workloads: { kv: registers(), inserts },
   logPoints: [
     ...DCF_LIBRARY.logPoints,
     { point: 'became-primary', pattern: /database system is ready to accept connections/, weight: 3 },

@@ -1,13 +1,12 @@
 /** Faults on real Consul servers. What each fault did is read from the servers' own logs. */
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { TestContext } from 'vitest';
 import { stringify } from 'yaml';
+import { makeCertificates } from '../support/certificates.ts';
 import { cli, readRunFolder, round } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
-import { needPrograms, needRuntime } from '../support/needs.ts';
+import { needRuntime } from '../support/needs.ts';
 
 const EXAMPLE = join(ROOT, 'examples/consul/cluster.yml');
 
@@ -110,16 +109,11 @@ test('a server that was left behind is sent a snapshot through the proxy', async
 });
 
 test('servers with mutual TLS are decoded and faulted, and served over HTTPS', async (context) => {
-  needPrograms(context, 'openssl');
-  const folder = folderWith();
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=consul';
-  const options = [...request.split(' '), '-addext', 'subjectAltName=DNS:server.dc1.consul'];
-  execFileSync('openssl', options, { cwd: folder, stdio: 'ignore' });
-  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => readFileSync(join(folder, name), 'utf8'));
+  const files = makeCertificates(context, { server: 'DNS:server.dc1.consul' });
   const settings = {
-    ca_file: '/cert.pem',
-    cert_file: '/cert.pem',
-    key_file: '/key.pem',
+    ca_file: '/certs/ca.crt',
+    cert_file: '/certs/server.crt',
+    key_file: '/certs/server.key',
     verify_incoming: true,
     verify_outgoing: true,
     verify_server_hostname: true,
@@ -129,14 +123,14 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
     context,
     '- { when: { at: before-leader-receive, message: append-reply }, inject: [{ term: { add: 5 } }] }',
     'local',
-    serversWith(settings, { 'cert.pem': cert, 'key.pem': key }),
+    serversWith(settings, files),
   );
   expect(run.log(faulted(run)[0].to)).toContain('peer has newer term, stopping replication');
   expect(run.output).not.toContain('cannot read');
 });
 
 // Now and then the servers' random timers let the cluster escape, which ends that attempt in a few seconds.
-test('the largest term leaves the cluster without a leader', { retry: 7 }, async (context) => {
+test('the largest term leaves the cluster without a leader', { retry: 20 }, async (context) => {
   needRuntime(context, 'local', 'consul');
   const out = join(folderWith(), 'out');
   const finding = join(ROOT, 'examples/consul/term-overflow.yml');

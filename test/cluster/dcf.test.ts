@@ -1,24 +1,14 @@
 /** Our key-value node on the real DCF library. Each fault is confirmed by a line that DCF itself logs. */
-import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { TestContext } from 'vitest';
+import { makeCertificates } from '../support/certificates.ts';
 import { cli, readRunFolder, round } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
-import { needInstalledCopy, needPrograms, needShared } from '../support/needs.ts';
+import { needDcfNode } from '../support/installed.ts';
+import { needShared } from '../support/needs.ts';
 
-const EXAMPLE = join(ROOT, 'examples/dcf');
-const COMPOSE = join(EXAMPLE, 'cluster.yml');
-
-/** Compiles the node, and returns an environment in which the local runtime finds it and the library. */
-function needNode(context: TestContext) {
-  const dcf = resolve(needInstalledCopy(context, 'DCF_DIR', 'an installed DCF, with include/ and lib/'));
-  needPrograms(context, 'make', 'cc');
-  const bin = folderWith();
-  execFileSync('make', ['-C', EXAMPLE, `DCF_DIR=${dcf}`, `BIN=${bin}`], { stdio: 'pipe' });
-  return { PATH: [bin, join(dcf, 'lib'), process.env.PATH].join(delimiter) };
-}
+const COMPOSE = join(ROOT, 'examples/dcf/cluster.yml');
 
 const DROP_REWRITE_DELAY = `
   - when: { at: before-follower-receive, message: append, to: follower-1 }
@@ -59,7 +49,7 @@ test.for([
   ['batched, with zstd', { DCF_BATCH_SIZE: '64', DCF_COMPRESS_ALGORITHM: '1' }],
 ] as const)('a drop, a term rewrite and a delay: %s', async ([name, settings], context) => {
   const ended = await round(COMPOSE, 'local', DROP_REWRITE_DELAY, {
-    env: { ...needNode(context), ...settings },
+    env: { ...needDcfNode(context), ...settings },
   });
   expectEachConfirmed(ended);
   const some = (field: string) => ended.messages.some(({ fields }) => fields[field]);
@@ -67,27 +57,19 @@ test.for([
 });
 
 test('the same under TLS', async (context) => {
-  const env = needNode(context);
-  needPrograms(context, 'openssl');
+  const env = needDcfNode(context);
+  const files = makeCertificates(context, { node: 'DNS:node' });
+  const keys = folderWith(files);
+  // DCF refuses a certificate that others can read.
+  for (const name of Object.keys(files)) chmodSync(join(keys, name), 0o600);
   const member = {
     environment: {
       DCF_PARAM_SSL_CA: '/tls/ca.crt',
       DCF_PARAM_SSL_CERT: '/tls/node.crt',
       DCF_PARAM_SSL_KEY: '/tls/node.key',
     },
-    volumes: [] as string[],
+    volumes: [`${keys}/certs:/tls:ro`],
   };
-  const keys = folderWith();
-  const certify = (name: string, ...signer: string[]) => {
-    const files = ['-keyout', `${name}.key`, '-out', `${name}.crt`];
-    const request = ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-days', '365', '-subj', `/CN=${name}`];
-    execFileSync('openssl', [...request, ...files, ...signer], { cwd: keys, stdio: 'pipe' });
-    // DCF refuses a certificate that others can read.
-    chmodSync(join(keys, `${name}.crt`), 0o600);
-  };
-  certify('ca');
-  certify('node', '-CA', 'ca.crt', '-CAkey', 'ca.key');
-  member.volumes.push(`${keys}:/tls:ro`);
   const override = folderWith({
     'tls.yml': JSON.stringify({ services: { n1: member, n2: member, n3: member } }),
   });
@@ -98,14 +80,14 @@ test('the same under TLS', async (context) => {
   });
   expect(ended.log('n1')).toContain('ssl is enabled');
   expectEachConfirmed(ended);
-  const secret = readFileSync(join(keys, 'node.key'), 'utf8').split('\n')[2];
+  const secret = files['certs/node.key'].split('\n')[2];
   expect(ended.output + JSON.stringify([ended.trace, ended.result])).not.toContain(secret);
 });
 
 test('a leader that is restarted replays its log, and no insert is lost or doubled', async (context) => {
   const steps = '  - when: { after: 500ms }\n    inject: [{ restart: { node: leader } }]\n';
   const ended = await round(COMPOSE, 'local', steps, {
-    env: needNode(context),
+    env: needDcfNode(context),
     args: ['--workload', 'inserts'],
   });
   expect(ended.status, ended.output).toBe(0);
@@ -123,7 +105,7 @@ test.for([
   const out = join(folderWith(), 'out');
   const flags = ['--compose', COMPOSE, '--runtime', 'local', '--faults', faults, '--out', out];
   const { status, output } = await cli(['run', ...flags], {
-    env: { ...needNode(context), DCF_ELECTION_TIMEOUT: '3' },
+    env: { ...needDcfNode(context), DCF_ELECTION_TIMEOUT: '3' },
   });
   expect(status, output).toBe(0);
   const { result, log } = readRunFolder(out);

@@ -1,19 +1,13 @@
 /** Faults on real rqlite nodes, which no registry has. */
-import { execFileSync } from 'node:child_process';
-import { delimiter, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { TestContext } from 'vitest';
 import { stringify } from 'yaml';
+import { makeCertificates } from '../support/certificates.ts';
 import { cli, readRunFolder, round } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
-import { needInstalledCopy, needPrograms } from '../support/needs.ts';
+import { needRqlite } from '../support/installed.ts';
 
 const EXAMPLE = join(ROOT, 'examples/rqlite/cluster.yml');
-
-function needRqlite(context: TestContext) {
-  const folder = needInstalledCopy(context, 'RQLITE_DIR', 'a folder with rqlited');
-  return { PATH: `${resolve(folder)}${delimiter}${process.env.PATH}` };
-}
 
 test('without faults, every insert through any node lands once', async (context) => {
   const run = await round(EXAMPLE, 'local', '', {
@@ -45,21 +39,18 @@ test('a drop, a delay and a rewritten term each show in the logs', async (contex
 
 test("a compressed snapshot passes between the official image's nodes, with TLS and users", async (context) => {
   const env = needRqlite(context);
-  needPrograms(context, 'openssl');
   const node = {
     image: 'rqlite/rqlite:8.17.0',
     command: `-bootstrap-expect 3 -join n1:4002,n2:4002,n3:4002 -raft-snap 10 -raft-snap-int 200ms
-      -node-cert /keys/cert.pem -node-key /keys/key.pem -node-ca-cert /keys/cert.pem -node-verify-client
+      -node-cert /keys/certs/node.crt -node-key /keys/certs/node.key -node-ca-cert /keys/certs/ca.crt -node-verify-client
       -auth /keys/users.json -join-as root`,
     volumes: ['.:/keys:ro'],
   };
   const folder = folderWith({
+    ...makeCertificates(context, { node: 'DNS:n1,DNS:n2,DNS:n3' }),
     'compose.yml': stringify({ services: { n1: node, n2: node, n3: node } }),
     'users.json': JSON.stringify([{ username: 'root', password: 'open sesame', perms: ['all'] }]),
   });
-  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=rqlite';
-  const options = [...request.split(' '), '-addext', 'subjectAltName=DNS:n1,DNS:n2,DNS:n3'];
-  execFileSync('openssl', options, { cwd: folder, stdio: 'ignore' });
   const steps =
     '- { when: { at: before-follower-receive, message: append, to: follower-1 }, inject: [{ delay: 2s }, drop] }';
   const run = await round(join(folder, 'compose.yml'), 'local', steps, { env });

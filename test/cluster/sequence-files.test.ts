@@ -1,9 +1,11 @@
 // Whole sequence files on real clusters: our own example, and those published with the paper.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { TRIGGER_POINTS } from '../../model/sequence.ts';
 import { cli, readRunFolder } from '../support/cli.ts';
 import { folderWith } from '../support/files.ts';
 import { keysLost } from '../support/formats.ts';
+import { needDcfNode } from '../support/installed.ts';
 import { needRuntime, needShared } from '../support/needs.ts';
 
 async function runOn(system, faults, env = {}) {
@@ -32,10 +34,30 @@ test('the example sequence runs on etcd, and the files that it leaves keep all o
   expect(status).toBe(0);
 });
 
-test('the same sequence runs on hashicorp/raft', async (context) => {
-  needRuntime(context, 'local', 'raft-kv');
-  expect((await runOn('raft-kv', 'examples/faults.yml')).status).toBe(0);
+/** What each protocol's example cluster needs; the result is its environment. */
+const NEEDS = {
+  etcd: (context) => void needRuntime(context, 'local', 'etcd'),
+  'raft-kv': (context) => void needRuntime(context, 'local', 'raft-kv'),
+  dcf: needDcfNode,
+};
+
+test.for(['raft-kv', 'dcf'])('the same sequence runs on %s', async (system, context) => {
+  expect((await runOn(system, 'examples/faults.yml', NEEDS[system](context))).status).toBe(0);
 });
+
+test.for(Object.keys(NEEDS))(
+  'on %s, a delay acts at each of the eight trigger points',
+  async (system, context) => {
+    const steps = TRIGGER_POINTS.map((at) => {
+      const message = /leader-send|follower-receive/.test(at) ? 'append' : 'append-reply';
+      return { when: { at, message }, inject: [{ delay: '20ms' }] };
+    });
+    const folder = folderWith({ 'faults.yml': JSON.stringify({ version: 1, steps }) });
+    const { status, messages } = await runOn(system, join(folder, 'faults.yml'), NEEDS[system](context));
+    const applied = messages.flatMap(({ faults }) => faults ?? []).sort((a, b) => a.step - b.step);
+    expect([status, applied.map(({ at }) => at)]).toEqual([0, TRIGGER_POINTS]);
+  },
+);
 
 test("the paper's etcd-17332 stalls the leader until it is deposed, which is legal", async (context) => {
   needRuntime(context, 'local', 'etcd');

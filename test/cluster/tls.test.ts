@@ -1,40 +1,24 @@
 // etcd with TLS between its peers, from Compose files that say nothing to conan-proxy.
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { makeCertificates } from '../support/certificates.ts';
 import { cli, round } from '../support/cli.ts';
 import { etcdCompose, NODES } from '../support/etcd-compose.ts';
 import { folderWith, readJsonLines } from '../support/files.ts';
-import { needPrograms, needRuntime, RUNTIMES } from '../support/needs.ts';
+import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const STEPS = `
 - { when: { at: before-leader-send, message: append }, times: 2, inject: [drop] }
 - { when: { at: before-follower-receive, message: heartbeat }, inject: [term: { add: 1 }] }
 - { when: { event: leader }, inject: [restart: { node: follower-1 }] }`;
 
-/** A certificate authority, and for each member a certificate that is good for its own name alone. */
-function makeCertificates() {
-  const cwd = folderWith();
-  const create = (name, ...more) => {
-    const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', `${name}.key`];
-    execFileSync(
-      'openssl',
-      ['req', '-x509', ...key, '-out', `${name}.crt`, '-subj', `/CN=${name}`, ...more],
-      { cwd, stdio: 'pipe' },
-    );
-  };
-  create('ca');
-  for (const node of NODES)
-    create(node, '-CA', 'ca.crt', '-CAkey', 'ca.key', '-addext', `subjectAltName=DNS:${node},IP:127.0.0.1`);
-  return Object.fromEntries(
-    readdirSync(cwd).map((name) => [`certs/${name}`, readFileSync(join(cwd, name), 'utf8')]),
-  );
-}
-
 function mutualTls(context, runtime, rest = {}) {
-  needPrograms(context, 'openssl');
-  const files = makeCertificates();
+  // Each certificate is good for its own member's name alone, so a listener checks the dialer's real address.
+  const files = makeCertificates(
+    context,
+    Object.fromEntries(NODES.map((node) => [node, `DNS:${node},IP:127.0.0.1`])),
+  );
   const flags = (
     node,
   ) => `--peer-cert-file /certs/${node}.crt --peer-key-file /certs/${node}.key --peer-client-cert-auth

@@ -39,13 +39,6 @@ export function needRuntime(context: TestContext, runtime: string, ...programs: 
   return image;
 }
 
-/** For what no registry has: the variable names an installed copy. Returns its value. */
-export function needInstalledCopy(context: TestContext, variable: string, what: string) {
-  const value = process.env[variable] ?? '';
-  context.skip(value === '', `needs ${variable} to name ${what}`);
-  return value;
-}
-
 /** For other people's files, which are read where they lie beside the project and never copied into it. */
 export function needShared(context: TestContext, name: string) {
   const path = join(process.env.SHARED ?? join(ROOT, '../shared'), name);

@@ -11,7 +11,7 @@ export interface Connection {
 }
 
 /** Gives each request a connection to itself, and one deadline. After an unknown outcome the connection is never used again. */
-export class Connections<Each extends Connection> {
+export class ConnectionPool<Each extends Connection> {
   readonly #all = new Set<Each>();
   readonly #usable = new Set<Each>();
   #idle: Each[] = [];
