@@ -2,10 +2,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TRIGGER_POINTS } from '../../model/sequence.ts';
-import { cli, readRunFolder } from '../support/cli.ts';
+import { cli, readRunFolder, round } from '../support/cli.ts';
 import { folderWith } from '../support/files.ts';
 import { keysLost } from '../support/formats.ts';
-import { needDcfNode } from '../support/installed.ts';
+import { needDcfNode, needRqlite } from '../support/installed.ts';
 import { needRuntime, needShared } from '../support/needs.ts';
 
 async function runOn(system, faults, env = {}) {
@@ -68,4 +68,26 @@ test("the paper's etcd-17332 stalls the leader until it is deposed, which is leg
   expect(result.stateChanges.leader).toBeGreaterThan(0);
   expect(history.map(({ type }) => type)).toContain('info');
   expect(status).toBe(0);
+});
+
+test("the paper's rqlite-1629 takes the quorum away, and service returns", async (context) => {
+  const { trace, result } = await runOn(
+    'rqlite',
+    needShared(context, 'conan-sequences/rqlite-1629.json'),
+    needRqlite(context),
+  );
+  const losses = trace.filter(({ kind, touched }) => kind === 'fault' && touched > 0);
+  expect(losses.map(({ node }) => node).sort()).toEqual(['n2', 'n3']);
+  expect(result.findings.filter(({ check }) => check !== 'duplicate-insert')).toEqual([]);
+});
+
+test("the paper's rqlite-1712 wraps the term, after which its last step may never fire", async (context) => {
+  const faults = needShared(context, 'conan-sequences/rqlite-1712.json');
+  const { log } = await round('examples/rqlite/cluster.yml', 'local', '', {
+    env: needRqlite(context),
+    args: ['--faults', faults],
+  });
+  expect(['n1', 'n2', 'n3'].map(log).join()).toMatch(
+    /entering candidate state.* term=(18446744073709551615|0)/,
+  );
 });
