@@ -1,6 +1,5 @@
 /** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back its fitness, keep what fails. */
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import { ConanSearch } from '../fuzzer/conan.ts';
 import { fitnessOf } from '../fuzzer/fitness.ts';
@@ -14,6 +13,7 @@ import type { Origin } from './finding-file.ts';
 import type { Harness } from './harness.ts';
 import { weightsOf } from './points.ts';
 import { runRound } from './round.ts';
+import { roundName } from './run-folder.ts';
 import type { RunFolder } from './run-folder.ts';
 
 /** A cluster that keeps failing to start will not be helped by more rounds. */
@@ -59,10 +59,6 @@ export interface CampaignResult {
   readonly rounds: Readonly<Record<Verdict, number>>;
   readonly durationMs: number;
   readonly findings: readonly (BriefFinding & { readonly round: number; readonly file?: string })[];
-}
-
-export function roundName(round: number): string {
-  return String(round).padStart(4, '0');
 }
 
 export async function runCampaign(
@@ -128,7 +124,7 @@ async function playRound(
     workload: random.pick(workloads),
     seed: random.integer(0, MAX_SEED),
   };
-  const path = join(folder.path, 'rounds', roundName(round));
+  const path = folder.pathOfRound(round);
   const { verdict, reason, findings, steps, stateChanges, messages, unread, durationMs } = await runRound(
     harness,
     exercise,

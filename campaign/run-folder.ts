@@ -15,15 +15,12 @@ import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
 /** Covers `result.json` and the JSON Lines files beside it. */
 export const FORMAT_VERSION = 1;
 
-const OUR_NAMES = [
-  'result.json',
-  'trace.jsonl',
-  'history.jsonl',
-  'rounds.jsonl',
-  'logs',
-  'rounds',
-  'findings',
-];
+const NAMES_OF_A_ROUND = ['result.json', 'trace.jsonl', 'history.jsonl', 'logs'];
+const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings'];
+
+export function roundName(round: number): string {
+  return String(round).padStart(4, '0');
+}
 
 /** Refuses a folder in which anything would be overwritten. */
 export function checkUnused(path: string): void {
@@ -68,6 +65,19 @@ export class RunFolder {
 
   writeResult(result: object): void {
     this.write('result.json', `${JSON.stringify({ version: FORMAT_VERSION, ...result }, null, 2)}\n`);
+  }
+
+  pathOfRound(round: number): string {
+    return join(this.path, 'rounds', roundName(round));
+  }
+
+  /** Moves the round that was just run here into `rounds/`, and returns its new path. */
+  shelve(round: number): string {
+    const shelf = this.pathOfRound(round);
+    this.#writing('rounds', () => mkdirSync(shelf, { recursive: true }));
+    for (const name of NAMES_OF_A_ROUND)
+      this.#writing(name, (path) => existsSync(path) && renameSync(path, join(shelf, name)));
+    return shelf;
   }
 
   close(): void {

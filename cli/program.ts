@@ -124,7 +124,7 @@ function addClusterCommands(program: Command, host: Host): void {
     );
 
   command('replay <file>', 'run a saved finding again')
-    .option('--times <n>', 'how many rounds (default: 1)', asCount)
+    .option('--times <n>', 'run exactly this many rounds (default: until it shows, 10 at most)', asCount)
     .action((file: string, flags: Flags<ReplayOptions>) =>
       withTerminal(host, flags, (common) => replay({ ...flags, ...common, file })),
     );

@@ -1,5 +1,6 @@
 import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
 import type { Result } from '../campaign/life.ts';
+import type { ReplaySummary } from '../campaign/replaying.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { TraceRecord } from '../model/trace.ts';
 
@@ -22,13 +23,8 @@ export interface FuzzResult extends CampaignResult {
   readonly out: string;
 }
 
-export interface ReplayResult {
-  readonly verdict: Result['verdict'];
+export interface ReplayResult extends ReplaySummary {
   readonly out: string;
-  /** The rounds that were run, those that could be judged, and those that showed a finding that the file had seen. */
-  readonly rounds: number;
-  readonly judged: number;
-  readonly reproduced: number;
 }
 
 export interface DownResult {

@@ -130,7 +130,7 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
 });
 
 // Now and then the servers' random timers let the cluster escape, which ends that attempt in a few seconds.
-test('the largest term leaves the cluster without a leader', { retry: 20 }, async (context) => {
+test('the largest term leaves the cluster without a leader', { retry: 2 }, async (context) => {
   needRuntime(context, 'local', 'consul');
   const out = join(folderWith(), 'out');
   const finding = join(ROOT, 'examples/consul/term-overflow.yml');

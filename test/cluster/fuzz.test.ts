@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cli, startCli } from '../support/cli.ts';
+import { cli, readRunFolder, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
 import { folderWith, parseJsonLines, readJsonLines } from '../support/files.ts';
 import { keysLost } from '../support/formats.ts';
@@ -36,8 +36,8 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   expect(readFileSync(join(out, 'rounds', String(round).padStart(4, '0'), 'trace.jsonl'), 'utf8')).toContain(
     '"fault":"term"',
   );
-  const replay = await cli(['replay', file, '--times', '4', '--out', join(out, 'again')]);
-  expect(replay.stdout).toMatch(/reproduced in [1-4] of 4/);
+  const replay = await cli(['replay', file, '--out', join(out, 'again')]);
+  expect(replay.stdout).toMatch(/reproduced in 1 of/);
 });
 
 test('drops and delays raise no finding, and Ctrl-C keeps the results', async (context) => {
@@ -70,4 +70,17 @@ test('drops and delays raise no finding, and Ctrl-C keeps the results', async (c
     findings: [],
   });
   expect([status, existsSync(join(out, 'findings'))]).toEqual([0, false]);
+});
+
+test('a finding that does not show is tried again, and the last round fills the folder', async (context) => {
+  const seen = [{ oracle: 'unexpected-output', check: 'panic', summary: 'gone', model: 'network' }];
+  const compose = etcdCompose(needRuntime(context, 'local', 'etcd'));
+  const cwd = folderWith({
+    'finding.yml': JSON.stringify({ version: 1, compose, runtime: 'local', seen, steps: [] }),
+  });
+  const { status, stdout } = await cli(['replay', 'finding.yml', '--out', 'out'], { cwd });
+  expect([status, stdout]).toEqual([0, expect.stringContaining('reproduced in 0 of 10 judged rounds')]);
+  expect(readdirSync(join(cwd, 'out/rounds'))).toHaveLength(9);
+  for (const folder of ['out', 'out/rounds/0009'])
+    expect(readRunFolder(join(cwd, folder)).result.verdict).toBe('pass');
 });
