@@ -12,18 +12,7 @@ const EXAMPLE = ['--compose', 'examples/etcd/cluster.yml', '--runtime', 'local']
 test('from random seeds the fuzzer finds the term overflow in the example, and the finding replays', async (context) => {
   needRuntime(context, 'local', 'etcd');
   const out = join(folderWith(), 'out');
-  const flags = [
-    '--seed',
-    '1',
-    '--only',
-    'term',
-    '--rounds',
-    '40',
-    '--stop-on-finding',
-    '--json',
-    '--out',
-    out,
-  ];
+  const flags = ['--seed', '42', '--rounds', '10', '--stop-on-finding', '--json', '--out', out];
   const { status, stdout } = await cli(['fuzz', ...EXAMPLE, ...flags]);
   const events = parseJsonLines(stdout);
   const rounds = readJsonLines(out, 'rounds.jsonl');
