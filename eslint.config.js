@@ -37,7 +37,7 @@ function importRules(layer, position) {
 export default defineConfig(
   { ignores: ['dist', 'conan-runs', '.tools'] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  { languageOptions: { globals: globals.node }, rules: { curly: ['error', 'multi-line'] } },
   { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
   {
     files: layers.map((layer) => `${layer}/**/*.ts`),

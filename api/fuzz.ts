@@ -52,8 +52,9 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
     faults: only,
   };
   const generator = new Generator(space, new Random(seed));
-  if (!generator.isUsable)
+  if (!generator.isUsable) {
     throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')}`);
+  }
 
   const campaign: Campaign = {
     generator,

@@ -90,8 +90,9 @@ export function randomSeed(): number {
 
 function usualComposeFiles(): string[] {
   const name = USUAL_NAMES.find((candidate) => existsSync(candidate));
-  if (name === undefined)
+  if (name === undefined) {
     throw new InputError('there is no compose.yaml here; name the Compose file with --compose FILE');
+  }
   return [
     name,
     ...['yaml', 'yml']

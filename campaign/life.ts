@@ -145,8 +145,9 @@ function observerOf(harness: Harness, recorder: Recorder, script: Script, ending
     onExit(instance, exitCode) {
       const crash = recorder.exit(instance, exitCode);
       if (!crash) {
-        if (exitCode !== 0)
+        if (exitCode !== 0) {
           harness.warnOnce(`${instance}, which is no member, exited with status ${exitCode}`);
+        }
       } else if (!script.hasStarted(instance, recorder)) {
         onFalseStart(crash);
       } else if (script.endsAtCrash) {

@@ -24,11 +24,13 @@ export function roundName(round: number): string {
 
 /** Refuses a folder in which anything would be overwritten. */
 export function checkUnused(path: string): void {
-  if (existsSync(path) && !statSync(path).isDirectory())
+  if (existsSync(path) && !statSync(path).isDirectory()) {
     throw new InputError(`--out: ${path} is not a folder`);
+  }
   const taken = OUR_NAMES.find((name) => existsSync(join(path, name)));
-  if (taken !== undefined)
+  if (taken !== undefined) {
     throw new InputError(`--out: ${join(path, taken)} exists and would be overwritten; name another folder`);
+  }
 }
 
 export class RunFolder {
@@ -75,8 +77,9 @@ export class RunFolder {
   shelve(round: number): string {
     const shelf = this.pathOfRound(round);
     this.#writing('rounds', () => mkdirSync(shelf, { recursive: true }));
-    for (const name of NAMES_OF_A_ROUND)
+    for (const name of NAMES_OF_A_ROUND) {
       this.#writing(name, (path) => existsSync(path) && renameSync(path, join(shelf, name)));
+    }
     return shelf;
   }
 

@@ -11,8 +11,9 @@ export function chooseWorkloads(
   const usersOwn = project.settings.commands ? [COMMAND_WORKLOAD] : [];
   const known = [...usersOwn, ...Object.keys(target.workloads)];
   const wanted = typed === undefined ? undefined : findName(typed, known);
-  if (typed !== undefined && wanted === undefined)
+  if (typed !== undefined && wanted === undefined) {
     throw new InputError(unknownName(`${target.name} workload`, typed, known));
+  }
 
   const [obstacle] = members.flatMap((member) =>
     'problem' in member.client ? [{ ...member, ...member.client }] : [],

@@ -143,8 +143,9 @@ function addOtherCommands(program: Command, host: Host): void {
     .action(async (flags: DecodeOptions) => {
       for await (const record of decode({ ...flags, logger: new Terminal(true).logger })) {
         if (host.signal.aborted) return;
-        if (!process.stdout.write(`${JSON.stringify(record)}\n`))
+        if (!process.stdout.write(`${JSON.stringify(record)}\n`)) {
           await once(process.stdout, 'drain').catch(() => undefined);
+        }
       }
     });
 

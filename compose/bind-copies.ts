@@ -77,8 +77,9 @@ export function checkCopyable(project: Project): void {
 
 /** The user's path, if the mount needs a copy. A socket, a device or the kernel's own folders hold no data. */
 function originalOf({ type, source, read_only }: Mount): string | undefined {
-  if (type !== 'bind' || source === undefined || /^\/(sys|proc|dev(?!\/shm\/))(\/|$)/.test(source))
+  if (type !== 'bind' || source === undefined || /^\/(sys|proc|dev(?!\/shm\/))(\/|$)/.test(source)) {
     return undefined;
+  }
   const stats = statSync(source, { throwIfNoEntry: false });
   return !stats || (!read_only && (stats.isFile() || stats.isDirectory())) ? real(source) : undefined;
 }

@@ -78,13 +78,14 @@ function checkNamedServices(project: Project, instances: readonly Instance[]): v
     if (!known.includes(name)) throw project.error(['x-conan', ...path], unknownName('service', name, known));
   };
   members.forEach((member, index) => check(member, Object.keys(project.model.services), 'members', index));
-  if (commands)
+  if (commands) {
     check(
       commands.service,
       instances.map(({ name }) => name),
       'commands',
       'service',
     );
+  }
 }
 
 function chooseTarget(
@@ -106,8 +107,9 @@ function chooseTarget(
       `no service looks like a member of a known system. ${howToName(systems)}`,
     );
   }
-  if (codec !== undefined)
+  if (codec !== undefined) {
     return { ...target, codec: atSetting(project, ['codec'], () => named('codec', codec, codecs)) };
+  }
   return supplied.codec && target !== supplied.target ? { ...target, codec: supplied.codec } : target;
 }
 
@@ -118,11 +120,12 @@ function asMember(instance: Instance, target: Target, project: Project): Member 
   if (!(settings.members?.includes(instance.serviceName) ?? recognised)) return undefined;
   const detected = recognised ?? target.defaults;
   const peers = settings['peer-port'] === undefined ? detected.peers : [{ port: settings['peer-port'] }];
-  if (peers.length === 0)
+  if (peers.length === 0) {
     throw project.error(
       ['x-conan'],
       `the peer port of ${instance.name} is unknown: add "peer-port" to x-conan`,
     );
+  }
 
   const own = (files?: KeyFiles): KeyFiles | undefined =>
     files && {

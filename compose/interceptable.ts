@@ -21,15 +21,17 @@ export function checkInterceptable(member: Member, members: readonly Member[], p
   const stranger = members.find(
     (peer) => peer.namesByNetwork.size > 0 && !networks.some((network) => peer.namesByNetwork.has(network)),
   );
-  if (stranger)
+  if (stranger) {
     throw project.error([...at, 'networks'], `the members ${name} and ${stranger.name} share no network`);
+  }
 
   const addresses = Object.values(service.networks ?? {}).map((attachment) => attachment?.ipv4_address);
   const own = [...namesByNetwork.values(), addresses].flat().map((known) => known?.toLowerCase());
   for (const { host = '$' } of member.peers) {
     // A container also answers to NAME.NETWORK; and what a shell will fill in cannot be checked.
-    if (host.includes('$') || own.some((known) => `${host.toLowerCase()}.`.startsWith(`${known ?? ''}.`)))
+    if (host.includes('$') || own.some((known) => `${host.toLowerCase()}.`.startsWith(`${known ?? ''}.`))) {
       continue;
+    }
     const cause = `${name} tells its peers to dial "${host}", which is none of its own names or addresses, so that traffic would bypass the proxy`;
     throw project.error(at, cause);
   }

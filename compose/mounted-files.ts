@@ -33,8 +33,9 @@ export function mountedFiles(service: Service, model: ComposeModel, path: string
   const files = new Map<string, string>();
   const add = (inside: string, outside: string): void => {
     const stats = statSync(outside, { throwIfNoEntry: false });
-    if (stats?.isFile() && stats.size <= LARGEST_CONFIGURATION_BYTES)
+    if (stats?.isFile() && stats.size <= LARGEST_CONFIGURATION_BYTES) {
       files.set(inside, readUserFile(outside));
+    }
     if (stats?.isDirectory() && inside === wanted) {
       for (const name of readdirSync(outside)) add(posix.join(inside, name), join(outside, name));
     }

@@ -57,8 +57,9 @@ export class Generator {
   goBlind(transport: Transport): boolean {
     if (this.space.isBlind) return false;
     this.space = { ...this.space, isBlind: true, transport };
-    if (!this.isUsable)
+    if (!this.isUsable) {
       throw new InputError('none of the chosen faults can act on traffic that cannot be read');
+    }
     return true;
   }
 
@@ -128,8 +129,9 @@ export class Generator {
 
   #triggers(): Trigger[] {
     // A node that was never seen to lead counts as a follower.
-    if (this.space.isBlind)
+    if (this.space.isBlind) {
       return TRIGGER_POINTS.filter((at) => at.includes('follower')).map((at) => ({ kind: 'message', at }));
+    }
     return TRIGGER_POINTS.flatMap((at) => {
       const classes = /leader-send|follower-receive/.test(at) ? FROM_LEADER : TO_LEADER;
       return classes.map((message): Trigger => ({ kind: 'message', at, message }));

@@ -36,8 +36,9 @@ function triggerSchema({ nativeTypes, events }: Vocabulary): z.ZodType<Trigger> 
     const isAlone = Object.keys(when).length === 1;
     if (after !== undefined && isAlone) return { kind: 'after', ms: after };
     if (event !== undefined && isAlone) return { kind: 'event', event };
-    if (at !== undefined && after === undefined && event === undefined)
+    if (at !== undefined && after === undefined && event === undefined) {
       return { kind: 'message', at, ...match };
+    }
     return reject(
       context,
       'expected one of: "at" (with "message", "from" and "to" if wanted), "after", "event"',

@@ -18,8 +18,9 @@ export function validate<Value>(
   // A misspelt key also shows up as a missing one, and the misspelling is the cause.
   const { issues } = result.error;
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
-  if (issue?.code === 'unrecognized_keys')
+  if (issue?.code === 'unrecognized_keys') {
     throw errorAt([...issue.path, ...issue.keys.slice(0, 1)], issue.message);
+  }
   const key = issue?.path.findLast((part) => typeof part === 'string');
   throw errorAt(issue?.path ?? [], `${key === undefined ? '' : `${key}: `}${issue?.message ?? 'invalid'}`);
 }

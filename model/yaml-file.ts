@@ -48,8 +48,9 @@ export class YamlFile {
     const paths: Path[] = [];
     visit(this.#document, {
       Pair(_, pair, ancestors) {
-        if (isNode(pair.value) && pair.value.tag === tag)
+        if (isNode(pair.value) && pair.value.tag === tag) {
           paths.push([...ancestors, pair].filter(isPair).map(({ key }) => String(key)));
+        }
       },
     });
     return paths;

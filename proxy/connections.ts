@@ -40,8 +40,9 @@ export class Connections {
     } catch (error) {
       for (const socket of Object.values(sockets)) socket.destroy();
       const code = String(codeOf(error));
-      if (code.startsWith('ERR_SSL'))
+      if (code.startsWith('ERR_SSL')) {
         this.options.onWarning(`a peer's TLS handshake with the proxy failed (${code})`);
+      }
     }
   }
 
@@ -71,8 +72,9 @@ export class Connections {
     const decoders = codec.open(context);
     for (const side of ['dialer', 'listener'] as const) {
       // These bytes are already on their way; the codec only needs to know of them.
-      for (const piece of preamble?.[side].length ? decoders[side].write(preamble[side]) : [])
+      for (const piece of preamble?.[side].length ? decoders[side].write(preamble[side]) : []) {
         piece.deliver();
+      }
     }
     const dialer = { node: link.dialer, socket: sockets.dialer };
     const listener = { node: link.listener, socket: sockets.listener };

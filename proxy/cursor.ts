@@ -68,8 +68,9 @@ export class Cursor {
   #fire(): Firing | undefined {
     const step = this.armed;
     // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
-    if (!step || step.inject.some((fault) => isSystemFault(fault) && this.roles.isPending(fault.node)))
+    if (!step || step.inject.some((fault) => isSystemFault(fault) && this.roles.isPending(fault.node))) {
       return undefined;
+    }
     const index = this.#index;
     const fired = (this.fired[index] ?? 0) + 1;
     this.fired[index] = fired;

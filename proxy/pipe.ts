@@ -113,8 +113,9 @@ export class Pipe {
   #accept(pieces: readonly Piece[]): void {
     for (const piece of pieces) {
       this.#heldBytes += piece.size;
-      if (piece.kind !== 'message' && piece.warning !== undefined)
+      if (piece.kind !== 'message' && piece.warning !== undefined) {
         this.traffic.unreadable(this, piece.warning);
+      }
       this.#waiting.push(piece.kind === 'message' ? this.traffic.sight(piece, this) : piece);
       this.#admit();
     }

@@ -55,7 +55,8 @@ function handshake(socket: TLSSocket, done: 'secure' | 'secureConnect'): Promise
   return new Promise((resolve, reject) => {
     // The error listener stays, since a later error is followed by the `close` that the pipes act on.
     socket.once(done, resolve).on('error', reject);
-    for (const event of ['end', 'close'])
+    for (const event of ['end', 'close']) {
       socket.once(event, () => reject(new Error('closed during the handshake')));
+    }
   });
 }

@@ -60,8 +60,9 @@ export class Terminal {
     }
     if (this.isJson) return this.#print(this.stdout, JSON.stringify(event));
     if (event.kind === 'round' && event.verdict === 'pass' && progress) return this.#redraw();
-    for (const line of describeEvent(event))
+    for (const line of describeEvent(event)) {
       this.#print(event.kind === 'round' ? this.stderr : this.stdout, printable(line));
+    }
   }
 
   #print(stream: Stream, line: string): void {

@@ -31,7 +31,7 @@ export function named<Item extends { readonly name: string }>(
   items: readonly Item[],
 ): Item {
   const item = items.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
-  if (!item)
+  if (!item) {
     throw new InputError(
       unknownName(
         what,
@@ -39,5 +39,6 @@ export function named<Item extends { readonly name: string }>(
         items.map(({ name }) => name),
       ),
     );
+  }
   return item;
 }

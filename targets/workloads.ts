@@ -27,8 +27,9 @@ export function registers(readLevels: readonly string[] = []): WorkloadFactory {
         const value = ++count;
         const key = `${prefix}${Math.floor(count / OPERATIONS_PER_KEY) + random.integer(0, LIVE_KEYS - 1)}`;
         const f = random.pick(['read', 'write', 'cas'] as const);
-        if (f === 'read')
+        if (f === 'read') {
           return { f, key, value: null, level: readLevels.length > 0 ? random.pick(readLevels) : undefined };
+        }
         return f === 'write' ? { f, key, value } : { f, key, value: [lastSeen.get(key) ?? null, value] };
       },
       saw: (key, value) => void lastSeen.set(key, value),

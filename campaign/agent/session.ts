@@ -139,7 +139,8 @@ export class Session {
   }
 
   #flush(trace: readonly TraceRecord[]): void {
-    if (trace.length + this.#history.length > 0)
+    if (trace.length + this.#history.length > 0) {
       void this.outside.record.asEvent(trace, this.#history.splice(0));
+    }
   }
 }

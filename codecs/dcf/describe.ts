@@ -37,8 +37,9 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
   for (const [name, width] of Object.entries(command.layout)) {
     if (offset + width > body.length) throw new Error(`a body is too short for ${command.type}`);
     if (name === 'term') termOffset = offset;
-    else if (!name.startsWith('_'))
+    else if (!name.startsWith('_')) {
       fields[name] = width === 8 ? String(body.readBigUInt64LE(offset)) : body.readUInt32LE(offset);
+    }
     offset += width;
   }
 

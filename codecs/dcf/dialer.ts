@@ -78,8 +78,9 @@ export class DialerDecoder implements Decoder {
     if (isCompressed(first)) transport.compressed = true;
     if (later.length > 0) transport.fragments = packets.length;
     const { message, termOffset } = describe(first, body, transport);
-    if (termOffset !== undefined && termOffset + 8 > start.length)
+    if (termOffset !== undefined && termOffset + 8 > start.length) {
       throw new Error('a term lies outside the first fragment');
+    }
 
     const deliver = (rewrite?: Rewrite): Output => {
       if (!rewrite || termOffset === undefined) return unchanged();
@@ -93,8 +94,9 @@ export class DialerDecoder implements Decoder {
 
   #inflate(packet: Packet): Buffer {
     if (!isCompressed(packet)) return packet.body;
-    if (this.#inflatedBytes > MOST_INFLATED_BYTES)
+    if (this.#inflatedBytes > MOST_INFLATED_BYTES) {
       throw new Error('compressed bodies grow to more than can be held');
+    }
     const plain = plainBodyOf(packet);
     this.#inflatedBytes += plain.length;
     return plain;

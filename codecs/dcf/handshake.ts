@@ -19,23 +19,26 @@ export function tlsPreamble(firstByte: number): Record<Side, number> | undefined
 export function* readGreeting(direction: Direction): Parser<void> {
   const { input } = direction;
   // The listener reads only once, so the magic goes on as one piece.
-  if (!(yield* take(input, MAGIC.length)).equals(MAGIC))
+  if (!(yield* take(input, MAGIC.length)).equals(MAGIC)) {
     throw new Error("it does not open with DCF's magic number");
+  }
   direction.emit(verbatim(input.cut()));
 
   const command = yield* take(input, 1);
   if (command[0] === TLS_HANDSHAKE) throw new Error('it is encrypted with TLS');
   const head = Buffer.concat([command, yield* take(input, HEADER_BYTES - 1)]);
-  if (command[0] !== CONNECT || parseHeader(head).size !== HEADER_BYTES)
+  if (command[0] !== CONNECT || parseHeader(head).size !== HEADER_BYTES) {
     throw new Error('its first frame is no greeting');
+  }
   direction.emit(verbatim(input.cut()));
 }
 
 /** All that a listener ever sends: its replies go on connections that it dials itself. */
 export function* readAnswer(direction: Direction): Parser<never> {
   const { input } = direction;
-  if ((yield* take(input, ANSWER_BYTES))[BIG_ENDIAN_OFFSET] !== 0)
+  if ((yield* take(input, ANSWER_BYTES))[BIG_ENDIAN_OFFSET] !== 0) {
     throw new Error('the listener asks for big-endian frames');
+  }
   direction.emit(verbatim(input.cut()));
   const [next] = yield* take(input, 1);
   throw new Error(

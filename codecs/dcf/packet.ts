@@ -45,8 +45,9 @@ export interface Packet extends Header {
 
 export function parseHeader(head: Buffer): Header {
   const size = head.readUInt32LE(OFFSETS.size);
-  if (size < HEADER_BYTES || size > LONGEST_PACKET)
+  if (size < HEADER_BYTES || size > LONGEST_PACKET) {
     throw new Error('a frame claims a size that DCF does not allow');
+  }
   if (head.readUInt32LE(OFFSETS.version) !== 0) throw new Error('a frame has an unknown version');
   return {
     command: head.readUInt8(OFFSETS.command),
@@ -79,8 +80,9 @@ export function unbatch(packet: Packet): Packet[] {
     packets.push({ ...header, head, body: rest.subarray(HEADER_BYTES, header.size) });
     rest = rest.subarray(header.size);
   }
-  if (rest.length > 0 || packets.length !== packet.count || packets.length < 2)
+  if (rest.length > 0 || packets.length !== packet.count || packets.length < 2) {
     throw new Error('a batch does not hold the frames that it announces');
+  }
   return packets;
 }
 

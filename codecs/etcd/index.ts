@@ -32,11 +32,11 @@ function* readRequests(
     };
     const route = `${head.method ?? ''} ${head.url ?? ''}`;
     const framing = framingOf(head);
-    if (route === 'POST /raft' && framing !== 'chunked')
+    if (route === 'POST /raft' && framing !== 'chunked') {
       yield* readPipeline({ head, direction, swallow }, framing);
-    else if (route === 'POST /raft/snapshot' && framing === 'chunked')
+    } else if (route === 'POST /raft/snapshot' && framing === 'chunked') {
       yield* readSnapshot({ head, direction, swallow });
-    else if (route === 'GET /members' && context.isBootstrapping) direction.emit(turnAway(direction));
+    } else if (route === 'GET /members' && context.isBootstrapping) direction.emit(turnAway(direction));
     else yield* passThrough(head, direction);
   }
 }

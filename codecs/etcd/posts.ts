@@ -20,8 +20,9 @@ export interface Post {
 }
 
 export function* readPipeline({ head, direction, swallow }: Post, length: number): Parser<void> {
-  if (length > LONGEST_FRAME)
+  if (length > LONGEST_FRAME) {
     throw new Error(`a pipeline POST claims ${length} bytes, more than etcd allows`);
+  }
   const encoded = yield* take(direction.input, length);
   const message = describe(decodeMessage(encoded), 'pipeline', groupOf(head));
   const raw = direction.input.cut();

@@ -42,7 +42,7 @@ export function* readStream(request: Head, format: StreamFormat, direction: Dire
       direction.diverged = true;
       return {};
     };
-    if (raft)
+    if (raft) {
       direction.emit({
         kind: 'message',
         size,
@@ -50,7 +50,7 @@ export function* readStream(request: Head, format: StreamFormat, direction: Dire
         deliver,
         drop,
       });
-    else direction.emit({ kind: 'keepalive', size, deliver });
+    } else direction.emit({ kind: 'keepalive', size, deliver });
   }
 
   const lastChunk = verbatim(body.cut().raw);

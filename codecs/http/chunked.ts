@@ -50,8 +50,9 @@ export class ChunkReader implements ByteSource {
 
   *#skipTrailers(): Parser<void> {
     let allowance = LONGEST_LINE;
-    for (let line = ''; line !== '\r\n'; allowance -= line.length)
+    for (let line = ''; line !== '\r\n'; allowance -= line.length) {
       line = yield* this.input.takeLine(allowance);
+    }
   }
 }
 

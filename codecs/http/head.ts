@@ -19,8 +19,9 @@ export interface Head {
 export function* readHead(input: Input, kind: 'REQUEST' | 'RESPONSE'): Parser<Head> {
   // A TLS client waits for an answer before it sends a line ending, so the first byte must decide.
   let text = (yield* input.takeSome(1)).toString('latin1');
-  if (!/[A-Z]/.test(text))
+  if (!/[A-Z]/.test(text)) {
     throw new Error(text === '\x16' || text === '\x15' ? 'it is TLS' : 'it is not HTTP');
+  }
   while (!/\n\r?\n$/.test(text.slice(-3))) text += yield* input.takeLine(LONGEST_HEAD - text.length);
 
   let head: Head | undefined;

@@ -8,8 +8,9 @@ export async function findCompose(): Promise<ComposeCli> {
   for (const [program, ...prefix] of [['docker', 'compose'], ['docker-compose']] as const) {
     const version = await execute(program, [...prefix, 'version', '--short']).catch(() => '');
     // Some builds call themselves "dev", so only the old Python Compose is ruled out.
-    if (version !== '' && !version.startsWith('1.'))
+    if (version !== '' && !version.startsWith('1.')) {
       return (args, signal) => execute(program, [...prefix, ...args], { signal });
+    }
   }
   throw new EnvironmentError(
     'Docker Compose 2 or later is not installed. To mend this: sudo apt-get install docker-compose-plugin (from Docker), or use --runtime local',

@@ -42,8 +42,9 @@ export async function createData(
     const copy = volumeCopyName(owner, key);
     await docker.createVolume({ Name: copy, Labels: labelsOf(owner) });
     const original = originals.get(key);
-    if (original !== undefined)
+    if (original !== undefined) {
       await runTool(docker, owner, ['cp', '-a', '/from/.', '/to'], copying('volume', original, copy));
+    }
   }
   for (const { original, copy } of bindCopies.prepare()) {
     await runTool(

@@ -37,8 +37,9 @@ export async function connectToEngine(): Promise<Docker> {
 /** For `catch`: swallows the engine's replies with these HTTP statuses. */
 export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
-    if (error instanceof Error && 'statusCode' in error && statuses.includes(Number(error.statusCode)))
+    if (error instanceof Error && 'statusCode' in error && statuses.includes(Number(error.statusCode))) {
       return undefined;
+    }
     throw error;
   };
 }

@@ -25,8 +25,9 @@ async function hasImage(docker: Docker, tag: string): Promise<boolean> {
 export async function imagesToBuild(docker: Docker, model: ComposeModel): Promise<string[]> {
   const tags = new Set<string>();
   for (const { image, build, pull_policy } of Object.values(model.services)) {
-    if (build && image !== undefined && (pull_policy === 'build' || !(await hasImage(docker, image))))
+    if (build && image !== undefined && (pull_policy === 'build' || !(await hasImage(docker, image)))) {
       tags.add(image);
+    }
   }
   return [...tags];
 }

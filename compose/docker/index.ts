@@ -42,8 +42,9 @@ async function prepare(
   await ensureToolsImage(docker, options);
   for (const volume of (await existingVolumes(docker, model)).values()) {
     const users = await docker.listContainers({ filters: { volume: [volume] } });
-    if (users.length > 0)
+    if (users.length > 0) {
       logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
+    }
   }
 
   const bindCopies = new BindCopies(model, bindCopiesFolder(owner));

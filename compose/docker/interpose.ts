@@ -59,14 +59,16 @@ export async function interpose(
         signal,
       );
       signal.throwIfAborted();
-      if (status !== 0)
+      if (status !== 0) {
         throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output.join('\n')}`);
+      }
     }),
   );
   for (const { name } of cluster.members) {
     for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {
-      if (PublicPort && !IP.includes(':'))
+      if (PublicPort && !IP.includes(':')) {
         logger.info(`${name}:${PrivatePort} is published on ${IP}:${PublicPort}`);
+      }
     }
   }
 

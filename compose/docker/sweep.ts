@@ -29,8 +29,9 @@ export async function removeContainers(docker: Docker, owner: Owner, ...labels: 
 export async function sweep(docker: Docker, owner: Owner): Promise<void> {
   await removeContainers(docker, owner);
   await removeData(docker, owner);
-  for (const { Id } of await docker.listNetworks(ownedBy(owner)))
+  for (const { Id } of await docker.listNetworks(ownedBy(owner))) {
     await docker.getNetwork(Id).remove().catch(ignoreStatus(NOT_FOUND));
+  }
   for (const { Id } of await docker.listImages(ownedBy(owner))) {
     await docker.getImage(Id).remove({ force: true }).catch(ignoreStatus(NOT_FOUND, CONFLICT));
   }

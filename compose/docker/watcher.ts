@@ -82,8 +82,9 @@ export class Watcher {
     };
     this.#watched.set(id, watched);
     const exitCode = Number(Attributes.exitCode);
-    if (Action === 'die' && exitCode === KILLED && (this.#expectedKills.delete(id) || this.#isStopping))
+    if (Action === 'die' && exitCode === KILLED && (this.#expectedKills.delete(id) || this.#isStopping)) {
       return;
+    }
     watched.reports = watched.reports
       .then(async () => {
         await this.#readOutput(watched, Action === 'start').catch(ignoreStatus(NOT_FOUND, CONFLICT));

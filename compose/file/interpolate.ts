@@ -40,7 +40,8 @@ function expand(expression: string, variables: Variables): string {
   const isSet = value !== undefined && !(colon === ':' && value === '');
   if (operator === '+') return isSet ? interpolate(operand, variables) : '';
   if (operator === '-' && !isSet) return interpolate(operand, variables);
-  if (operator === '?' && !isSet)
+  if (operator === '?' && !isSet) {
     throw new Error(`the variable ${name} must be set: ${interpolate(operand, variables)}`);
+  }
   return value ?? '';
 }

@@ -83,8 +83,9 @@ function projectName(files: readonly YamlFile[], folder: string, variables: Vari
 }
 
 function fillIn(value: unknown, file: YamlFile, path: Path, variables: Variables): unknown {
-  if (Array.isArray(value))
+  if (Array.isArray(value)) {
     return value.map((item, index) => fillIn(item, file, [...path, index], variables));
+  }
   if (isMapping(value)) {
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [key, fillIn(item, file, [...path, key], variables)]),
@@ -108,8 +109,9 @@ function complete(
     if (existsSync(path)) Object.assign(environment, parseEnvFile(path, readUserFile(path), variables));
     else if (required) throw error(`env_file: ${path} does not exist`);
   }
-  for (const [name, value] of Object.entries(service.environment ?? {}))
+  for (const [name, value] of Object.entries(service.environment ?? {})) {
     environment[name] = value ?? variables(name) ?? null;
+  }
 
   const linked = [
     ...(service.links ?? []),

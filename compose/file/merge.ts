@@ -16,8 +16,9 @@ export function merge(base: unknown, override: unknown, key = ''): unknown {
     );
     return { ...base, ...Object.fromEntries(merged) };
   }
-  if (!Array.isArray(base) || !Array.isArray(override) || ['command', 'entrypoint', 'test'].includes(key))
+  if (!Array.isArray(base) || !Array.isArray(override) || ['command', 'entrypoint', 'test'].includes(key)) {
     return override;
+  }
   const identity = (item: unknown): string =>
     JSON.stringify(key === 'volumes' && isMapping(item) ? item.target : item);
   const items = [...(base as unknown[]), ...(override as unknown[])];

@@ -6,8 +6,9 @@ import type { Project } from '../project.ts';
 export function checkReferences(project: Project): void {
   const { services, networks = {}, volumes = {} } = project.model;
   const expect = (what: string, name: string, known: object, path: Path): void => {
-    if (!Object.hasOwn(known, name))
+    if (!Object.hasOwn(known, name)) {
       throw project.error(['services', ...path], unknownName(what, name, Object.keys(known)));
+    }
   };
 
   if (Object.keys(services).length === 0) throw project.error(['services'], 'the file defines no services');
@@ -15,11 +16,13 @@ export function checkReferences(project: Project): void {
     for (const [other, { required }] of Object.entries(service.depends_on ?? {})) {
       if (required !== false) expect('service', other, services, [name, 'depends_on', other]);
     }
-    for (const network of Object.keys(service.networks ?? {}))
+    for (const network of Object.keys(service.networks ?? {})) {
       expect('network', network, networks, [name, 'networks', network]);
+    }
     service.volumes?.forEach(({ type, source }, index) => {
-      if (type === 'volume' && source !== undefined)
+      if (type === 'volume' && source !== undefined) {
         expect('volume', source, volumes, [name, 'volumes', index]);
+      }
     });
   }
 

@@ -89,8 +89,9 @@ export const ports: z.ZodType<PublishedPort[]> = z.preprocess(
       protocol = 'tcp',
     } = SHORT_PORT.exec(String(input))?.groups ?? {};
     const length = Number(last) - Number(first) + 1;
-    if (!(length >= 1 && length <= 65_535))
+    if (!(length >= 1 && length <= 65_535)) {
       return reject(context, `expected [HOST:][PUBLISHED:]PORT, not "${input}"`);
+    }
     return Array.from({ length }, (_, offset) => ({
       target: Number(first) + offset,
       ...(published && { published: Number(published) + offset }),

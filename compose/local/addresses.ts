@@ -23,8 +23,9 @@ export function planNetworks(project: Project, instances: readonly Instance[]): 
     const subnet = fixed[index] ?? new Subnet(`${spare[index] ?? ''}/24`);
     const take = (): string => {
       const address = subnet.take('lowest');
-      if (address === undefined)
+      if (address === undefined) {
         throw project.error(['networks', name], `the subnet has no address left for the proxy`);
+      }
       return address;
     };
     const addressOf = ({ service, serviceName }: Instance): string => {

@@ -78,15 +78,17 @@ export class LocalContainer {
     if (condition === 'service_healthy') await this.#becomeHealthy(signal);
     if (condition !== 'service_completed_successfully') return;
     const status = this.#process && (await unlessAborted(this.#process.exited, signal));
-    if (status !== 0)
+    if (status !== 0) {
       throw new EnvironmentError(`${this.plan.instance.name} ended with exit status ${String(status)}`);
+    }
   }
 
   async #becomeHealthy(signal: AbortSignal): Promise<void> {
     const { name, service } = this.plan.instance;
     const { test: [form, ...words] = [], disable, retries = 3, ...times } = service.healthcheck ?? {};
-    if (disable || (form !== 'CMD' && form !== 'CMD-SHELL'))
+    if (disable || (form !== 'CMD' && form !== 'CMD-SHELL')) {
       throw new EnvironmentError(`${name} has no healthcheck to wait for`);
+    }
     const [intervalMs = 0, timeoutMs = 0, startMs = 0] = [
       times.interval ?? '30s',
       times.timeout ?? '30s',
@@ -109,8 +111,9 @@ export class LocalContainer {
   #launch(command: readonly string[], onLine: (line: string) => void): ChildProcess {
     const child = this.sandbox.launch([...this.plan.inRoot, ...command], this.plan.anchor);
     child.stdin.end();
-    for (const input of [child.stdout, child.stderr])
+    for (const input of [child.stdout, child.stderr]) {
       createInterface({ input, crlfDelay: Infinity }).on('line', onLine);
+    }
     return child;
   }
 

@@ -16,10 +16,12 @@ import { LocalTestbed } from './testbed.ts';
 function check(cluster: Cluster): void {
   checkSupported(cluster);
   planNetworks(cluster.project, instancesOf(cluster.project.model));
-  if (process.platform !== 'linux')
+  if (process.platform !== 'linux') {
     throw new EnvironmentError('the local runtime needs Linux. To mend this: start Docker');
-  for (const program of ['unshare', 'nsenter', 'ip', 'nft', 'bwrap'])
+  }
+  for (const program of ['unshare', 'nsenter', 'ip', 'nft', 'bwrap']) {
     requireProgram(program, ', and the local runtime needs it');
+  }
 }
 
 async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {

@@ -33,13 +33,16 @@ export function checkSupported(cluster: Cluster): void {
   for (const [name, service] of Object.entries(model.services)) {
     const at = ['services', name];
     for (const key of Object.keys(service)) if (!ACCEPTED.has(key)) refuse([...at, key]);
-    for (const key of Object.keys(service.deploy ?? {}))
+    for (const key of Object.keys(service.deploy ?? {})) {
       if (key !== 'replicas') refuse([...at, 'deploy', key]);
+    }
     if (!/^(none|service:.*)$/.test(service.network_mode ?? 'none')) refuse([...at, 'network_mode']);
-    if (!/^(root|\d+(:\d+)?)$/.test(service.user ?? 'root'))
+    if (!/^(root|\d+(:\d+)?)$/.test(service.user ?? 'root')) {
       refuse([...at, 'user'], 'a "user" that is not a number');
-    if (service.ports?.some(({ protocol = 'tcp' }) => protocol !== 'tcp'))
+    }
+    if (service.ports?.some(({ protocol = 'tcp' }) => protocol !== 'tcp')) {
       refuse([...at, 'ports'], 'a UDP port');
+    }
     if (service.extra_hosts?.some((entry) => !/^[\w.-]+=[\d.]+$/.test(entry))) {
       refuse([...at, 'extra_hosts'], 'an extra host without an IPv4 address');
     }
@@ -50,8 +53,9 @@ export function checkSupported(cluster: Cluster): void {
       if (isUnmakeable(target)) refuse(here, UNMAKEABLE);
       if (volume?.subpath !== undefined) refuse([...here, 'volume', 'subpath']);
       const definition = type === 'volume' ? model.volumes?.[source] : undefined;
-      for (const key of ['external', 'driver_opts'] as const)
+      for (const key of ['external', 'driver_opts'] as const) {
         if (definition?.[key]) refuse(['volumes', source, key]);
+      }
     });
   }
   for (const instance of [...cluster.members, ...cluster.others]) commandOf(instance, cluster);

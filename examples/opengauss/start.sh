@@ -14,6 +14,7 @@ retry() {
   return 1
 }
 
+# shellcheck disable=SC2317 # It is called through another function.
 accepts_login() {
   gsql -h "$1" -d postgres -U "$GS_USERNAME" -W "$GS_PASSWORD" -c 'SELECT 1'
 }

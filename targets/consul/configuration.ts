@@ -52,8 +52,9 @@ function filesAt(launch: Launch, path: string): string[] {
   const files = new Map(launch.filesAt(path));
   const written = posix.join(configFolderOf(launch), 'local.json');
   const { CONSUL_LOCAL_CONFIG: local } = launch.environment;
-  if (local && [written, posix.dirname(written)].includes(posix.resolve('/', path)))
+  if (local && [written, posix.dirname(written)].includes(posix.resolve('/', path))) {
     files.set(written, local);
+  }
   return [...files]
     .filter(([name]) => /\.(json|hcl)$/.test(name) || posix.basename(name) === posix.basename(path))
     .sort(([a], [b]) => (a < b ? -1 : 1))

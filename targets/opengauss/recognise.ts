@@ -38,8 +38,9 @@ function peerKeysOf({ settings, dataFolder }: Configuration): MemberSettings['pe
 function clientOf({ settings }: Configuration, { environment }: Launch): MemberSettings['client'] {
   // The server's own default is loopback, but images commonly set another.
   const hosts = (settings.get('listen_addresses') ?? '*').split(',');
-  if (hosts.every((host) => LOOPBACK.test(host.trim())))
+  if (hosts.every((host) => LOOPBACK.test(host.trim()))) {
     return { problem: 'it serves clients on loopback only' };
+  }
   const password = environment.GS_PASSWORD ?? environment.PGPASSWORD;
   return {
     port: Number(settings.get('port')) || DEFAULTS.client.port,

@@ -52,8 +52,9 @@ export class SqlConnection implements Connection {
     try {
       return await this.#client.query<Row>(text, [...values]);
     } catch (error) {
-      if (error instanceof pg.DatabaseError && NO_EFFECT.includes(error.code ?? ''))
+      if (error instanceof pg.DatabaseError && NO_EFFECT.includes(error.code ?? '')) {
         throw new Refused(error.message, { cause: error });
+      }
       throw error;
     }
   }

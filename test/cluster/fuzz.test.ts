@@ -70,6 +70,7 @@ test('a finding that does not show is tried again, and the last round fills the 
   const { status, stdout } = await cli(['replay', 'finding.yml', '--out', 'out'], { cwd });
   expect([status, stdout]).toEqual([0, expect.stringContaining('reproduced in 0 of 10 judged rounds')]);
   expect(readdirSync(join(cwd, 'out/rounds'))).toHaveLength(9);
-  for (const folder of ['out', 'out/rounds/0009'])
+  for (const folder of ['out', 'out/rounds/0009']) {
     expect(readRunFolder(join(cwd, folder)).result.verdict).toBe('pass');
+  }
 });

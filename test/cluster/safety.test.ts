@@ -150,8 +150,9 @@ test('the local runtime needs no root', (context) => {
   const file = etcdCompose(needRuntime(context, 'local', 'etcd'));
   const folder = dirname(file);
   // A copy that anyone may read, since the checkout may lie in a private home folder.
-  for (const name of ['dist', 'package.json', 'node_modules'])
+  for (const name of ['dist', 'package.json', 'node_modules']) {
     cpSync(join(ROOT, name), join(folder, name), { recursive: true });
+  }
   cpSync(findProgram('etcd'), join(folder, 'bin/etcd'));
   cpSync(process.execPath, join(folder, 'bin/node'));
   chmodSync(folder, 0o777);

@@ -29,8 +29,9 @@ async function runOn(system, faults, env = {}) {
 test('the example sequence runs on etcd, and the files that it leaves keep all of version 1', async (context) => {
   needRuntime(context, 'local', 'etcd');
   const { status, out } = await runOn('etcd', 'examples/faults.yml');
-  for (const name of ['trace.jsonl', 'history.jsonl', 'result.json'])
+  for (const name of ['trace.jsonl', 'history.jsonl', 'result.json']) {
     expect(keysLost('run', out, name)).toEqual([]);
+  }
   expect(status).toBe(0);
 });
 

@@ -27,8 +27,9 @@ export function startCli(args: string[], { cwd = ROOT, env = {} } = {}) {
     vi.waitUntil(
       () => {
         const match = pattern.exec(seen.stdout + seen.stderr);
-        if (!match && child.exitCode !== null)
+        if (!match && child.exitCode !== null) {
           throw new Error(`ended without ${pattern}:\n${seen.stdout}${seen.stderr}`);
+        }
         return match;
       },
       { timeout: 120_000 },

@@ -84,11 +84,12 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
   };
   /** Sends one message, and waits until the proxy has read it. */
   const send = async (from, to, kind, label, term = 2) => {
-    if (!sockets.has(from + to))
+    if (!sockets.has(from + to)) {
       sockets.set(
         from + to,
         dial(from, to).on('error', () => undefined),
       );
+    }
     sockets.get(from + to).write(`${kind} ${term} ${label}\n`);
     await vi.waitUntil(() => recordOf(label), { interval: 2, timeout: 10_000 });
   };

@@ -151,8 +151,9 @@ test.for([
 test('one panic is one finding, however many members and restarts it strikes', () => {
   const watch = new CrashWatch(etcd.fatalOutput, () => true);
   for (const node of ['n2', 'n1', 'n2']) {
-    for (const line of ['the value "panic: no" is stored', 'panic: boom', 'goroutine 1 [running]:'])
+    for (const line of ['the value "panic: no" is stored', 'panic: boom', 'goroutine 1 [running]:']) {
       watch.onOutput(node, line);
+    }
     watch.onExit(node, 2);
   }
   expect(findingsOf({ crashes: watch.crashes })).toMatchObject([

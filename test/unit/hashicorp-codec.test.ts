@@ -212,10 +212,12 @@ describe('bad bytes', () => {
 
   test('a stream that is cut anywhere passes with no warning', () => {
     for (const [sent, answered] of CONVERSATIONS) {
-      for (let length = 0; length < sent.length; length++)
+      for (let length = 0; length < sent.length; length++) {
         expect(talk(rqliteCodec, sent.subarray(0, length)).warnings).toEqual([]);
-      for (let length = 0; length < answered.length; length++)
+      }
+      for (let length = 0; length < answered.length; length++) {
         expect(talk(rqliteCodec, sent, answered.subarray(0, length)).warnings).toEqual([]);
+      }
     }
   });
 
@@ -262,8 +264,9 @@ describe('bad bytes', () => {
       const { dialer } = rqliteCodec.open();
       dialer.write(bytesOf(1, request(SNAPSHOT, { Term: 2, Size: 2n ** 62n + 1n }), start));
       const part = Buffer.alloc(65_536);
-      for (let count = 0; count < 100; count++)
+      for (let count = 0; count < 100; count++) {
         expect(forwarded(dialer.write(part)).length).toBe(part.length);
+      }
     }
   });
 
