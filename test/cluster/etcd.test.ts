@@ -203,7 +203,7 @@ test('on current etcd, a delay, a drop and a term rewrite each show in its own l
 - { when: { at: before-leader-send, message: snapshot }, inject: [drop] }
 - { when: { at: after-follower-receive, message: snapshot }, inject: [] }
 - { when: { at: before-follower-receive, message: heartbeat }, inject: [term: { add: 1 }] }
-- { when: { event: leader }, inject: [] }
+- { when: { after: 2500ms }, inject: [] }
 - { when: { at: before-leader-send, message: heartbeat }, inject: [delay: 2s] }`;
   const { status, result, messages, log } = await round(file, 'local', steps);
   expect(result.steps.filter(({ fired, times }) => fired < times)).toEqual([]);

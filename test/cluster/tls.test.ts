@@ -11,9 +11,9 @@ import { needRuntime, RUNTIMES } from '../support/needs.ts';
 const STEPS = `
 - { when: { at: before-leader-send, message: append }, times: 2, inject: [drop] }
 - { when: { at: before-follower-receive, message: heartbeat }, inject: [term: { add: 1 }] }
-- { when: { event: leader }, inject: [restart: { node: follower-1 }] }`;
+- { when: { after: 1s }, inject: [restart: { node: follower-1 }] }`;
 
-function mutualTls(context, runtime, rest = {}) {
+function mutualTls(context, runtime, changes = {}) {
   // Each certificate is good for its own member's name alone, so a listener checks the dialer's real address.
   const files = makeCertificates(
     context,
@@ -32,7 +32,7 @@ function mutualTls(context, runtime, rest = {}) {
       flags,
       member,
       files,
-      rest,
+      ...changes,
     }),
   };
 }
@@ -69,7 +69,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
 
 test('without the keys it says so, and the fuzzer falls back to connection-level faults', async (context) => {
   const { compose } = mutualTls(context, 'local', {
-    'x-conan': { tls: { cert: '/gone.crt', key: '/gone.key' } },
+    rest: { 'x-conan': { tls: { cert: '/gone.crt', key: '/gone.key' } } },
   });
   const out = join(folderWith(), 'out');
   const flags = ['--only', 'drop,delay,term', '--seed', '1', '--rounds', '3', '--out', out];
@@ -81,4 +81,22 @@ test('without the keys it says so, and the fuzzer falls back to connection-level
   expect(first.fired[0]).toBe(0);
   expect(later.flatMap(({ fired }) => fired)).not.toContain(0);
   expect(status).toBe(0);
+});
+
+test.for(RUNTIMES)('on %s, keys that a job supplies at start-up are found', async (runtime, context) => {
+  const image = needRuntime(context, runtime, 'etcd', 'etcdctl');
+  const job = {
+    image,
+    volumes: ['./certs:/made:ro', 'certs:/certs'],
+    command: ['sh', '-c', 'sleep 1; cp /made/* /certs'],
+  };
+  const member = () => ({
+    volumes: ['certs:/certs:ro'],
+    depends_on: { job: { condition: 'service_completed_successfully' } },
+  });
+  const { compose } = mutualTls(context, runtime, {
+    member,
+    rest: { services: { job }, volumes: { certs: null } },
+  });
+  expectFaulted(await round(compose, runtime, STEPS));
 });
