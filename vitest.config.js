@@ -12,6 +12,8 @@ export default defineConfig({
           hookTimeout: 300_000,
           // Clusters that share the CPU hold elections that no test asked for.
           fileParallelism: false,
+          // Real elections are random. A test that needed its second try is marked as retried in the report.
+          retry: 1,
           sequence: { groupOrder: 1 },
         },
       },

@@ -81,10 +81,11 @@ describe("the user's own programs", () => {
   }
 
   test.for(RUNTIMES)('drive a round on %s', async (runtime, context) => {
-    const steps =
-      '- { when: { at: after-leader-send, message: append }, inject: [restart: { node: leader }] }';
+    const steps = `
+- { when: { after: 1s }, inject: [] }
+- { when: { at: after-leader-send, message: append }, inject: [restart: { node: leader }] }`;
     const { status, result, log } = await round(compose(context, runtime, 'rqlite'), runtime, steps);
-    expect([status, result.steps[0].fired]).toEqual([0, 1]);
+    expect([status, result.steps[1].fired]).toEqual([0, 1]);
     expect(log('commands/workload')).toContain('true');
     expect(log('commands/check')).toMatch(/^1$/m);
   });
