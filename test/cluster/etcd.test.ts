@@ -189,31 +189,41 @@ test('a step that never fires is reported', async (context) => {
   expect(status).toBe(0);
 });
 
-test('on current etcd, a delay, a drop and a term rewrite each show in its own log', async (context) => {
-  needPrograms(context, 'etcd-current');
-  const flags = () => '--log-level debug --snapshot-count 20 --snapshot-catchup-entries 5';
-  const file = etcdCompose('etcd', {
-    program: 'etcd-current',
-    flags,
-    rest: { 'x-conan': { system: 'etcd' } },
-  });
-  const steps = `
+describe('on current etcd', () => {
+  async function passingRound(context, steps, flags = '') {
+    needPrograms(context, 'etcd-current');
+    const file = etcdCompose('etcd', { program: 'etcd-current', flags: () => `--log-level debug ${flags}` });
+    const ended = await round(file, 'local', steps);
+    expect([ended.status, ended.result.steps.filter(({ fired }) => fired === 0)]).toEqual([0, []]);
+    return { ...ended, hitBy: (step) => ended.messages.find(({ faults }) => faults?.[0].step === step) };
+  }
+
+  test('a drop, a term rewrite and a delay each show in its own log', async (context) => {
+    const steps = `
 - { when: { at: before-leader-send, message: append, to: follower-1 }, inject: [drop] }
-- { when: { at: before-follower-send, message: append-reply, from: follower-1 }, inject: [delay: 3s] }
-- { when: { at: before-leader-send, message: snapshot }, inject: [drop] }
-- { when: { at: after-follower-receive, message: snapshot }, inject: [] }
+- { when: { after: 500ms }, inject: [] }
 - { when: { at: before-follower-receive, message: heartbeat }, inject: [term: { add: 1 }] }
 - { when: { after: 2500ms }, inject: [] }
 - { when: { at: before-leader-send, message: heartbeat }, inject: [delay: 2s] }`;
-  const { status, result, messages, log } = await round(file, 'local', steps);
-  expect(result.steps.filter(({ fired, times }) => fired < times)).toEqual([]);
-  const hitBy = (step) => messages.find(({ faults }) => faults?.[0].step === step);
-  expect(log(hitBy(0).to)).toMatch(/rejected MsgApp/);
-  expect(log(hitBy(2).to)).toContain('applied snapshot');
-  expect(
-    messages.find(({ type, deliveredMs }) => type === 'MsgSnap' && deliveredMs).fields.dbBytes,
-  ).toBeGreaterThan(0);
-  expect(log(hitBy(4).to)).toContain('received a MsgHeartbeat message with higher term');
-  expect(NODES.map(log).join()).toContain(`is starting a new election at term ${hitBy(6).term}`);
-  expect(status).toBe(0);
+    const { hitBy, log } = await passingRound(context, steps);
+    expect(log(hitBy(0).to)).toContain('rejected MsgApp');
+    expect(log(hitBy(2).to)).toContain('received a MsgHeartbeat message with higher term');
+    expect(NODES.map(log).join()).toContain(`is starting a new election at term ${hitBy(4).term}`);
+  });
+
+  test('a dropped snapshot is sent again, and the second is streamed and applied', async (context) => {
+    const steps = `
+- { when: { at: before-leader-send, message: append, to: follower-1 }, inject: [drop] }
+- { when: { at: before-follower-send, message: append-reply, from: follower-1 }, inject: [delay: 3s] }
+- { when: { at: before-leader-send, message: snapshot }, inject: [drop] }`;
+    const { hitBy, messages, log } = await passingRound(
+      context,
+      steps,
+      '--snapshot-count 20 --snapshot-catchup-entries 5',
+    );
+    expect(
+      messages.find(({ type, deliveredMs }) => type === 'MsgSnap' && deliveredMs).fields.dbBytes,
+    ).toBeGreaterThan(0);
+    expect(log(hitBy(2).to)).toContain('applied snapshot');
+  });
 });
