@@ -6,6 +6,9 @@ import type { Project } from './project.ts';
 import type { Wiring } from './wiring.ts';
 import type { Workspace } from './workspace.ts';
 
+/** The exit status of a process that got SIGKILL, as ours do from `kill` and `stop`. */
+export const KILLED = 137;
+
 /** Told what each container does, members and others alike. */
 export interface Observer {
   onOutput(instance: string, line: string): void;

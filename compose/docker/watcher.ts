@@ -3,13 +3,12 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
+import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
 import type { Owner } from '../workspace.ts';
 import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
 import { demultiplex } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
-
-const KILLED = 137;
 
 interface EngineEvent {
   readonly Action: string;

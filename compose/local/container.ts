@@ -6,10 +6,9 @@ import { parseDuration } from '../../model/duration.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Instance } from '../instances.ts';
 import { execute, exitOf, killGroup, requireProgram } from '../programs.ts';
+import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
 import type { Sandbox } from './sandbox.ts';
-
-const KILLED = 137;
 
 /** Docker's pause before a restart: it starts here and doubles. */
 const FIRST_BACKOFF_MS = 100;

@@ -1,5 +1,6 @@
 import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf } from '../flags.ts';
+import { LOOPBACK } from '../loopback.ts';
 import type { Launch, MemberSettings } from '../target.ts';
 import { settingsOf } from './settings.ts';
 import type { Setting } from './settings.ts';
@@ -13,8 +14,6 @@ export const DEFAULTS = {
 /** The same image runs these, often with the members' own environment. */
 const OTHER_ROLES = ['gateway', 'grpc-proxy'];
 const OTHER_PROGRAMS = ['etcdctl', 'etcdutl', 'benchmark'];
-
-const LOOPBACK = /^(localhost|127\..*|\[::1\])$/;
 
 interface Url {
   readonly scheme: string;

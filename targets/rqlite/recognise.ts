@@ -3,6 +3,7 @@ import { parseDuration } from '../../model/duration.ts';
 import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf, flagValue } from '../flags.ts';
 import { raftTimeouts } from '../hashicorp-raft.ts';
+import { LOOPBACK } from '../loopback.ts';
 import type { ClientAccess, Launch, MemberSettings } from '../target.ts';
 import { completedArguments } from './image.ts';
 
@@ -15,8 +16,6 @@ export const DEFAULTS: MemberSettings = {
   client: { port: HTTP_PORT },
   timeouts: raftTimeouts(DEFAULT_TIMEOUT_MS),
 };
-
-const LOOPBACK = /^(localhost|127\..*|\[::1\])$/;
 
 const RIGHTS_NEEDED = ['execute', 'query', 'status'];
 
