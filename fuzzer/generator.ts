@@ -2,26 +2,13 @@ import type { Timeouts } from '../model/cluster.ts';
 import { InputError } from '../model/errors.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
-import {
-  isStronger,
-  MESSAGE_FAULTS,
-  misfit,
-  modelOf,
-  rolesOf,
-  SERVICE_PREFIX,
-  TRIGGER_POINTS,
-} from '../model/sequence.ts';
-import type {
-  Fault,
-  FaultKind,
-  FaultModel,
-  NodeReference,
-  Sequence,
-  Step,
-  Transport,
-  Trigger,
-} from '../model/sequence.ts';
+import { rolesOf, SERVICE_PREFIX } from '../model/node-reference.ts';
+import { isStronger, MESSAGE_FAULTS, misfit, modelOf, TRIGGER_POINTS } from '../model/sequence.ts';
+import type { NodeReference } from '../model/node-reference.ts';
+import type { Fault, FaultKind, FaultModel, Sequence, Step, Transport, Trigger } from '../model/sequence.ts';
 import type { Random } from './random.ts';
+import { drawSystemFault } from './system-faults.ts';
+import type { Draws } from './system-faults.ts';
 
 /** All that the fuzzer knows of a cluster, and what it may do to it. */
 export interface SearchSpace {
@@ -47,7 +34,7 @@ const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT
 const LARGEST_SMALL_STEP = 5;
 
 /** Draws the parts of fault sequences. It names nodes by role alone, since another node may lead the next round. */
-export class Generator {
+export class Generator implements Draws {
   constructor(
     private space: SearchSpace,
     readonly random: Random,
@@ -91,7 +78,7 @@ export class Generator {
       case 'drop':
         return { kind };
       case 'delay':
-        return { kind, ms: this.#delayMs() };
+        return { kind, ms: this.delayMs() };
       case 'term':
         if (random.chance(0.5)) return { kind, change: 'set', amount: String(random.pick(BOUNDARIES)) };
         return {
@@ -99,12 +86,8 @@ export class Generator {
           change: 'add',
           amount: String(random.pick([-1, 1]) * random.integer(1, LARGEST_SMALL_STEP)),
         };
-      case 'restart':
-        return { kind, node: this.#node() };
-      case 'network-loss':
-        return { kind, node: this.#node(), percent: random.integer(1, 100), forMs: this.#spellMs() };
-      case 'network-delay':
-        return { kind, node: this.#node(), ms: this.#delayMs(), forMs: this.#spellMs() };
+      default:
+        return drawSystemFault(kind, this);
     }
   }
 
@@ -121,7 +104,7 @@ export class Generator {
     return this.#triggers().some((when) => this.#kindsAt(when).length > 0);
   }
 
-  #node(): NodeReference {
+  node(): NodeReference {
     const { nodes, isBlind } = this.space;
     if (isBlind) return SERVICE_PREFIX + this.random.pick(nodes);
     return this.random.chance(0.5) ? 'leader' : this.random.pick(rolesOf(nodes.length));
@@ -148,13 +131,12 @@ export class Generator {
     return this.space.faults.filter((kind) => this.allows(kind, when));
   }
 
-  /** From barely noticed to long enough for an election. */
-  #delayMs(): number {
+  delayMs(): number {
     const { heartbeatMs, electionMs } = this.space.timeouts;
     return Math.round(this.random.logUniform(heartbeatMs, 2.5 * electionMs));
   }
 
-  #spellMs(): number {
+  spellMs(): number {
     const { electionMs } = this.space.timeouts;
     return this.random.integer(electionMs, 4 * electionMs);
   }

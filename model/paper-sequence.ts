@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { byName, unknownName } from './names.ts';
 import { mapping, oneOf, reject, text } from './schemas.ts';
 import type { Vocabulary } from './sequence-schema.ts';
-import { misfit, SERVICE_PREFIX } from './sequence.ts';
+import { SERVICE_PREFIX } from './node-reference.ts';
+import { misfit } from './sequence.ts';
 import type { Fault, MessageTrigger, Sequence, Step } from './sequence.ts';
 
 /** The words that follow each action's name. */

@@ -12,6 +12,7 @@ import { stepsSchema } from './sequence-schema.ts';
 import type { Vocabulary } from './sequence-schema.ts';
 import { FAULT_MODELS } from './sequence.ts';
 import type { Fault, Sequence, Step, Trigger } from './sequence.ts';
+import { writeSystemFault } from './system-faults.ts';
 import type { YamlFile } from './yaml-file.ts';
 
 const VERSION = 1;
@@ -92,9 +93,5 @@ function writeFault(fault: Fault): unknown {
     const amount = Number(fault.amount);
     return { term: { [fault.change]: Number.isSafeInteger(amount) ? amount : fault.amount } };
   }
-  const target = { node: fault.node, as: fault.as };
-  if (fault.kind === 'restart') return { restart: target };
-  const strength =
-    fault.kind === 'network-loss' ? { percent: fault.percent } : { delay: formatDuration(fault.ms) };
-  return { [fault.kind]: { ...target, ...strength, for: formatDuration(fault.forMs) } };
+  return writeSystemFault(fault);
 }

@@ -2,17 +2,12 @@
 import { z } from 'zod';
 import { MAX_UINT64, MESSAGE_CLASSES } from './message.ts';
 import { findName, unknownName } from './names.ts';
-import { bigInteger, duration, integer, mapping, oneOf, reject, scalar, text } from './schemas.ts';
-import {
-  DROP_METHODS,
-  isRole,
-  isSystemFault,
-  misfit,
-  rolesOf,
-  SERVICE_PREFIX,
-  TRIGGER_POINTS,
-} from './sequence.ts';
-import type { Fault, NodeReference, Sequence, Step, Trigger } from './sequence.ts';
+import { bigInteger, duration, integer, mapping, oneOf, reject, text } from './schemas.ts';
+import { isRole, rolesOf, SERVICE_PREFIX } from './node-reference.ts';
+import { DROP_METHODS, isSystemFault, misfit, TRIGGER_POINTS } from './sequence.ts';
+import type { NodeReference } from './node-reference.ts';
+import type { Fault, Sequence, Step, Trigger } from './sequence.ts';
+import { mapNodes, SYSTEM_FAULT_SCHEMAS } from './system-faults.ts';
 
 /** The names that a sequence may use on one cluster. */
 export interface Vocabulary {
@@ -46,13 +41,6 @@ function triggerSchema({ nativeTypes, events }: Vocabulary): z.ZodType<Trigger> 
   });
 }
 
-const onNode = { node: text, as: text.optional() };
-
-const percent = scalar('a percentage above 0 and up to 100', (typed) => {
-  const value = Number(typed.replace(/%$/, ''));
-  return value > 0 && value <= 100 ? value : undefined;
-});
-
 const termChange = mapping({
   add: bigInteger(-MAX_UINT64, MAX_UINT64).optional(),
   set: bigInteger(0n, MAX_UINT64).optional(),
@@ -67,13 +55,7 @@ const FAULTS = {
     .transform((by): Fault => (by ? { kind: 'drop', by } : { kind: 'drop' })),
   delay: duration.transform((ms): Fault => ({ kind: 'delay', ms })),
   term: termChange,
-  restart: mapping(onNode).transform((settings): Fault => ({ kind: 'restart', ...settings })),
-  'network-loss': mapping({ ...onNode, percent, for: duration }).transform(
-    ({ for: forMs, ...settings }): Fault => ({ kind: 'network-loss', ...settings, forMs }),
-  ),
-  'network-delay': mapping({ ...onNode, delay: duration, for: duration }).transform(
-    ({ delay: ms, for: forMs, ...settings }): Fault => ({ kind: 'network-delay', ...settings, ms, forMs }),
-  ),
+  ...SYSTEM_FAULT_SCHEMAS,
 };
 
 const faultSchema = z.preprocess(
@@ -115,14 +97,14 @@ function checkSteps(steps: Sequence, nodes: readonly string[], context: z.Refine
       const problem = misfit(fault.kind, when);
       if (problem !== undefined) return reject(context, problem, ...path);
       if (!isSystemFault(fault)) return fault;
-      const node = spell(fault.node, ...path, fault.kind, 'node');
+      const spelled = mapNodes(fault, (node, ...within) => spell(node, ...path, fault.kind, ...within));
       if (fault.as !== undefined) {
         if (isRole(fault.as) || nodes.includes(fault.as) || fault.as.startsWith(SERVICE_PREFIX)) {
           reject(context, `"${fault.as}" already names a role or a service`, ...path, fault.kind, 'as');
         }
         kept.push(fault.as);
       }
-      return { ...fault, node };
+      return spelled;
     });
     return { ...step, when, inject };
   });

@@ -1,3 +1,7 @@
+import type { NodeReference } from './node-reference.ts';
+import { SYSTEM_FAULTS } from './system-faults.ts';
+import type { SystemFault } from './system-faults.ts';
+
 export const TRIGGER_POINTS = [
   'before-leader-send',
   'after-leader-send',
@@ -18,19 +22,6 @@ export type FaultModel = (typeof FAULT_MODELS)[number];
 
 export function isStronger(model: FaultModel, than: FaultModel): boolean {
   return FAULT_MODELS.indexOf(model) > FAULT_MODELS.indexOf(than);
-}
-
-/** `leader`, `follower-N`, a name kept with `as`, a service name, or `service:NAME`. */
-export type NodeReference = string;
-
-export const SERVICE_PREFIX = 'service:';
-
-export function isRole(reference: NodeReference): boolean {
-  return /^(leader|follower-\d+)$/.test(reference);
-}
-
-export function rolesOf(nodeCount: number): NodeReference[] {
-  return ['leader', ...Array.from({ length: nodeCount - 1 }, (_, index) => `follower-${index + 1}`)];
 }
 
 export interface MessageTrigger {
@@ -59,28 +50,13 @@ export type MessageFault =
   /** `amount` is a decimal string, which keeps a sequence plain JSON. */
   | { readonly kind: 'term'; readonly change: 'add' | 'set'; readonly amount: string };
 
-interface OnNode {
-  readonly node: NodeReference;
-  readonly as?: string;
-}
-
-export type SystemFault =
-  | (OnNode & { readonly kind: 'restart' })
-  | (OnNode & { readonly kind: 'network-loss'; readonly percent: number; readonly forMs: number })
-  | (OnNode & { readonly kind: 'network-delay'; readonly ms: number; readonly forMs: number });
-
 export type Fault = MessageFault | SystemFault;
 
 export type FaultKind = Fault['kind'];
 
 export const MESSAGE_FAULTS: readonly FaultKind[] = ['delay', 'drop', 'term'];
 
-export const FAULT_KINDS: readonly FaultKind[] = [
-  ...MESSAGE_FAULTS,
-  'restart',
-  'network-loss',
-  'network-delay',
-];
+export const FAULT_KINDS: readonly FaultKind[] = [...MESSAGE_FAULTS, ...SYSTEM_FAULTS];
 
 export interface Step {
   readonly when: Trigger;

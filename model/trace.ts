@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Fields, Message, MessageClass } from './message.ts';
-import type { DropMethod, FaultModel, MessageFault, SystemFault, TriggerPoint } from './sequence.ts';
+import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
+import type { SystemFault } from './system-faults.ts';
 
 export interface AppliedFault {
   readonly step: number;

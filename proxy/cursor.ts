@@ -1,6 +1,7 @@
 import type { Message } from '../model/message.ts';
 import { isSystemFault } from '../model/sequence.ts';
 import type { Sequence, Step, TriggerPoint } from '../model/sequence.ts';
+import { nodesOf } from '../model/system-faults.ts';
 import type { Roles } from './roles.ts';
 
 export interface Firing {
@@ -68,7 +69,13 @@ export class Cursor {
   #fire(): Firing | undefined {
     const step = this.armed;
     // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
-    if (!step || step.inject.some((fault) => isSystemFault(fault) && this.roles.isPending(fault.node))) {
+    if (
+      !step ||
+      step.inject
+        .filter(isSystemFault)
+        .flatMap(nodesOf)
+        .some((node) => this.roles.isPending(node))
+    ) {
       return undefined;
     }
     const index = this.#index;

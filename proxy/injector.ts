@@ -91,11 +91,10 @@ export class Injector {
   #startSystemFaults({ index, step }: Firing): Wait {
     let tookHold: Wait;
     for (const fault of step.inject.filter(isSystemFault)) {
-      const node = this.#roles.resolve(fault.node);
-      if (node === undefined) continue;
-      if (fault.as !== undefined) this.#roles.keep(fault.as, node);
-      tookHold = both(tookHold, this.parts.systemFaults.start(fault, node, index));
-      if (fault.kind === 'restart') this.parts.monitor.restarted(node);
+      const resolved = this.#roles.resolveIn(fault);
+      if (!resolved) continue;
+      tookHold = both(tookHold, this.parts.systemFaults.start(resolved, index));
+      if (resolved.kind === 'restart') this.parts.monitor.restarted(resolved.node);
     }
     return tookHold;
   }

@@ -1,4 +1,4 @@
-import type { SystemFault } from '../model/sequence.ts';
+import type { SystemFault } from '../model/system-faults.ts';
 import type { Wait } from './lane.ts';
 import type { Timers } from './timers.ts';
 import type { Tracer } from './tracer.ts';
@@ -50,7 +50,8 @@ export class SystemFaults {
   }
 
   /** Returns the wait until the fault has taken hold. It ends by itself, or when the timers are finished. */
-  start(fault: SystemFault, node: string, step: number): Wait {
+  start(fault: SystemFault, step: number): Wait {
+    const { node } = fault;
     // A node that is already down cannot be killed again.
     if (fault.kind === 'restart' && this.#restarting.has(node)) return undefined;
     const record = (phase: 'start' | 'end', touched?: number): void =>
