@@ -94,8 +94,11 @@ export async function live(
 
   if (harness.failure.aborted) reason = messageOf(harness.failure.reason);
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
-  const findings =
-    reason === undefined || reason === 'interrupted' ? judge(recorder.observations(aftermath)) : [];
+  const isJudged = reason === undefined || reason === 'interrupted';
+  const { findings, doubts } = isJudged
+    ? judge(recorder.observations(aftermath))
+    : { findings: [], doubts: [] };
+  reason ??= doubts[0];
   const verdict = findings.length > 0 ? 'fail' : reason === undefined ? 'pass' : 'unknown';
   const result: Result = {
     verdict,

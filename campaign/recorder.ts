@@ -1,10 +1,9 @@
+import { TraceDigest } from '../checker/trace-digest.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
-import { isStronger } from '../model/sequence.ts';
-import type { FaultModel } from '../model/sequence.ts';
-import type { StateChange, StateRecord, TraceRecord } from '../model/trace.ts';
+import type { StateChange, TraceRecord } from '../model/trace.ts';
 import { CrashWatch } from './crash-watch.ts';
 import { EXIT_POINT } from './points.ts';
 import type { RunFolder } from './run-folder.ts';
@@ -14,9 +13,8 @@ export class Recorder {
   readonly #crashWatch: CrashWatch;
   /** The members that have sent or been given a message. */
   readonly heardFrom = new Set<string>();
-  readonly #leaders: StateRecord[] = [];
+  readonly #digest = new TraceDigest();
   readonly #history: HistoryEvent[] = [];
-  #model: FaultModel = 'network';
   messages = 0;
   unread = 0;
 
@@ -34,13 +32,12 @@ export class Recorder {
     this.folder.appendJson('history.jsonl', history);
     for (const event of history) this.#history.push(event);
     for (const record of trace) {
-      if (record.kind === 'state' && record.point === 'leader') this.#leaders.push(record);
+      this.#digest.add(record);
       if (record.kind !== 'message') continue;
       this.messages++;
       if (tcpCodec.nativeTypes.includes(record.type)) this.unread++;
       this.heardFrom.add(record.from);
       if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
-      for (const { model } of record.faults ?? []) if (isStronger(model, this.#model)) this.#model = model;
     }
   }
 
@@ -62,10 +59,9 @@ export class Recorder {
 
   observations(aftermath: Aftermath | undefined): Observations {
     return {
-      leaders: this.#leaders,
+      ...this.#digest.observations(),
       crashes: this.#crashWatch.crashes,
       history: this.#history,
-      model: this.#model,
       aftermath,
     };
   }

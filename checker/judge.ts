@@ -23,10 +23,20 @@ const LIVENESS: readonly Check[] = [
   checkUsersProgram,
 ];
 
-export function judge(observations: Observations): Finding[] {
+export interface Judgement {
+  readonly findings: readonly Finding[];
+  /** Why some checks could not decide. */
+  readonly doubts: readonly string[];
+}
+
+export function judge(observations: Observations): Judgement {
   // A crash explains any stall that follows it, and one defect should be one finding.
   const checks = observations.crashes.length > 0 ? SAFETY : [...SAFETY, ...LIVENESS];
-  return checks
-    .flatMap((check) => check(observations))
-    .map(({ evidence, ...violation }) => ({ ...violation, model: observations.model, evidence }));
+  const results = checks.flatMap((check) => check(observations));
+  return {
+    findings: results
+      .filter((result) => 'oracle' in result)
+      .map(({ evidence, ...violation }) => ({ ...violation, model: observations.model, evidence })),
+    doubts: results.filter((result) => 'reason' in result).map(({ reason }) => reason),
+  };
 }

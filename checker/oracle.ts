@@ -3,7 +3,12 @@ import type { Observations } from '../model/observations.ts';
 
 export type Violation = Omit<Finding, 'model'>;
 
-export type Check = (observations: Observations) => Violation[];
+/** A check that could not decide. It makes the verdict `unknown`, unless something else fails. */
+export interface Doubt {
+  readonly reason: string;
+}
+
+export type Check = (observations: Observations) => (Violation | Doubt)[];
 
 /** Evidence is for reading, so a long list is cut to its first few items. */
 export const MOST_EXAMPLES = 5;

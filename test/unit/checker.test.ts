@@ -12,7 +12,7 @@ const settled = (...copies) => ({
   replicas: copies.map((values, index) => ({ node: `n${index + 1}`, values, status: follower })),
 });
 const findingsOf = (observations) =>
-  judge({ leaders: [], crashes: [], history: [], model: 'network', ...observations });
+  judge({ leaders: [], crashes: [], history: [], model: 'network', ...observations }).findings;
 const checksOf = (observations) => findingsOf(observations).map(({ oracle, check }) => `${oracle}/${check}`);
 
 const event = (process, type, f, value) => ({ process, type, f, key: 'k', value });
