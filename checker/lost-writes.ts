@@ -15,7 +15,7 @@ interface Update {
 function updatesByKey(history: readonly HistoryEvent[]): Map<string, Update[]> {
   const updates = new Map<string, Update[]>();
   const add = (event: HistoryEvent, invokedAt: number, acknowledgedAt: number): void => {
-    if (event.f === 'read' || event.f === 'append' || event.type === 'fail') return;
+    if ((event.f !== 'write' && event.f !== 'cas') || event.type === 'fail') return;
     const value = event.f === 'cas' ? event.value[1] : event.value;
     const ofKey = updates.get(event.key) ?? [];
     ofKey.push({ event, value, invokedAt, acknowledgedAt });

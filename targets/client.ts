@@ -1,4 +1,4 @@
-import type { Value } from '../model/history.ts';
+import type { Lease, Value } from '../model/history.ts';
 import type { Copy, NodeStatus } from '../model/observations.ts';
 
 /** Thrown for a request that certainly had no effect. After any other error the outcome is unknown. */
@@ -17,6 +17,12 @@ export interface Client {
   compareAndSwap(key: string, expected: Value, next: number): Promise<boolean>;
   /** Adds a value to the key's list, in a way that would show if it were done twice. */
   append?(key: string, value: number): Promise<void>;
+  /** Makes a lease of at least `ttlMs`, and a key that is deleted when the lease expires. */
+  grant?(key: string, ttlMs: number): Promise<Lease>;
+  /** Resolves to nothing if the server knows no such lease. */
+  renew?(id: string): Promise<Lease | undefined>;
+  /** The keys with this prefix, read at the system's strongest level. */
+  listKeys?(prefix: string): Promise<string[]>;
   /** The member's own copy of every key with this prefix, read without asking its peers. */
   readOwnCopy(prefix: string): Promise<Copy>;
   status(): Promise<NodeStatus>;

@@ -1,15 +1,22 @@
 import type { Random } from '../fuzzer/random.ts';
-import type { Operation, Value } from '../model/history.ts';
+import type { Completion, Operation, Value } from '../model/history.ts';
 
 /** Decides what the clients ask for next. One serves all the clients of a round. */
 export interface Workload {
   next(): Operation;
   /** Told of each value that a key was seen to hold. */
   saw?(key: string, value: Value): void;
+  /** Told how each operation ended. */
+  ended?(completion: Completion): void;
+  /** A last look, which is taken through every member once the cluster has healed. */
+  last?(): Operation;
 }
 
-/** Every key must start with `prefix`, and no value may be written twice, so that a value names its write. */
-export type WorkloadFactory = (prefix: string, random: Random) => Workload;
+/**
+ * The keys that start with `prefix` are compared between replicas and with the history. No value may be written to
+ * them twice, so that a value names its write. `requestMs` is the time that a client gives one request.
+ */
+export type WorkloadFactory = (prefix: string, random: Random, requestMs?: number) => Workload;
 
 const LIVE_KEYS = 4;
 const OPERATIONS_PER_KEY = 12;

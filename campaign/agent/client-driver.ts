@@ -46,7 +46,7 @@ export class ClientDriver implements Driver {
 
   settle(): Promise<Aftermath> {
     assert(this.#prober, 'the cluster was never ready');
-    return this.#prober.settle(async () => this.#load?.close());
+    return this.#prober.settle(async () => this.#load?.finish());
   }
 
   async close(): Promise<void> {

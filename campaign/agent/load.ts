@@ -1,16 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../model/errors.ts';
-import type { HistoryEvent, Operation } from '../../model/history.ts';
-import { Refused } from '../../targets/client.ts';
+import type { Completion, HistoryEvent, Operation } from '../../model/history.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
+import { perform } from './perform.ts';
 
 const PROCESSES_PER_MEMBER = 2;
 
 /** Each process starts at most one operation in this time, so that the load does not starve the cluster of CPU. */
 const PACE_MS = 15;
-
-type Completion = Operation & Pick<HistoryEvent, 'type' | 'error'>;
 
 /** Concurrent client processes on every member, each with one operation open at a time. */
 export class Load {
@@ -35,6 +32,16 @@ export class Load {
     this.#isStopping = true;
   }
 
+  /** Takes the workload's last look at the healed cluster, and closes. */
+  async finish(): Promise<void> {
+    const looks = [...this.clients].map(async ([node, client]) => {
+      const operation = client.isConnected() ? this.workload.last?.() : undefined;
+      if (operation) await this.#perform(this.#nextProcess++, node, client, operation);
+    });
+    await Promise.all(looks);
+    await this.close();
+  }
+
   /** Gives up on the open operations, whose outcome stays unknown. */
   async close(): Promise<void> {
     this.stop();
@@ -47,11 +54,7 @@ export class Load {
     while (!this.#isStopping) {
       const paced = sleep(PACE_MS);
       if (client.isConnected()) {
-        const operation = this.workload.next();
-        this.record({ process, type: 'invoke', ...operation, node });
-        const { type, ...outcome } = await this.#perform(operation, client);
-        this.record({ process, type, ...outcome, node });
-        this.completed++;
+        const { type } = await this.#perform(process, node, client, this.workload.next());
         // As in Jepsen, a process whose operation may still be under way is never heard from again.
         if (type === 'info') process = this.#nextProcess++;
       }
@@ -59,33 +62,22 @@ export class Load {
     }
   }
 
-  async #perform(operation: Operation, client: Client): Promise<Completion> {
-    try {
-      const completion = await perform(operation, client);
-      const { type, f, key, value } = completion;
-      if (type === 'ok') this.workload.saw?.(key, f === 'cas' ? value[1] : value);
-      return completion;
-    } catch (error) {
-      const hadNoEffect = operation.f === 'read' || error instanceof Refused;
-      return { ...operation, type: hadNoEffect ? 'fail' : 'info', error: messageOf(error) };
-    }
+  /** Records one operation from start to end. */
+  async #perform(process: number, node: string, client: Client, operation: Operation): Promise<Completion> {
+    this.record({ process, type: 'invoke', ...operation, node });
+    const completion = await perform(operation, client);
+    const { type, ...outcome } = completion;
+    this.record({ process, type, ...outcome, node });
+    this.completed++;
+    this.#tellWorkload(completion);
+    return completion;
   }
-}
 
-async function perform(operation: Operation, client: Client): Promise<Completion> {
-  const { key } = operation;
-  switch (operation.f) {
-    case 'read':
-      return { ...operation, type: 'ok', value: await client.read(key, operation.level) };
-    case 'write':
-      await client.write(key, operation.value);
-      return { ...operation, type: 'ok' };
-    case 'append':
-      if (!client.append) throw new Refused('this client cannot append');
-      await client.append(key, operation.value);
-      return { ...operation, type: 'ok' };
-    case 'cas':
-      if (await client.compareAndSwap(key, ...operation.value)) return { ...operation, type: 'ok' };
-      return { ...operation, type: 'fail', error: 'mismatch' };
+  #tellWorkload(completion: Completion): void {
+    const { type, f, key, value } = completion;
+    this.workload.ended?.(completion);
+    if (type !== 'ok') return;
+    if (f === 'cas') this.workload.saw?.(key, value[1]);
+    if (f === 'read' || f === 'write' || f === 'append') this.workload.saw?.(key, value);
   }
 }

@@ -9,7 +9,7 @@ const { root } = protobuf.parse(`
   message RangeRequest { string key = 1; string rangeEnd = 2; bool serializable = 7; }
   message RangeResponse { repeated KeyValue kvs = 2; }
 
-  message PutRequest { string key = 1; string value = 2; }
+  message PutRequest { string key = 1; string value = 2; int64 lease = 3; }
   message PutResponse {}
 
   message Compare {
@@ -21,6 +21,11 @@ const { root } = protobuf.parse(`
   message RequestOp { PutRequest put = 2; }
   message TxnRequest { repeated Compare compare = 1; repeated RequestOp success = 2; }
   message TxnResponse { bool succeeded = 2; }
+
+  message LeaseGrantRequest { int64 ttl = 1; }
+  message LeaseGrantResponse { int64 id = 2; int64 ttl = 3; }
+  message LeaseKeepAliveRequest { int64 id = 1; }
+  message LeaseKeepAliveResponse { int64 id = 2; int64 ttl = 3; }
 
   message StatusRequest {}
   message StatusResponse { ResponseHeader header = 1; uint64 leader = 4; uint64 raftTerm = 6; }
@@ -46,6 +51,9 @@ function method<Response>(service: string, name: string): Method<Response> {
 export const RANGE = method<{ kvs: { key: string; value: string }[] }>('KV', 'Range');
 export const PUT = method<object>('KV', 'Put');
 export const TXN = method<{ succeeded: boolean }>('KV', 'Txn');
+export const GRANT = method<{ id: string; ttl: string }>('Lease', 'LeaseGrant');
+/** A stream, which a single request and its answer may use as they would a plain call. */
+export const KEEP_ALIVE = method<{ id: string; ttl: string }>('Lease', 'LeaseKeepAlive');
 export const STATUS = method<{ header: { memberId: string }; leader: string; raftTerm: string }>(
   'Maintenance',
   'Status',

@@ -1,11 +1,11 @@
 import { createSecureContext } from 'node:tls';
 import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
 import type { ClientUnaryCall } from '@grpc/grpc-js';
-import type { Value } from '../../model/history.ts';
+import type { Lease, Value } from '../../model/history.ts';
 import type { NodeStatus } from '../../model/observations.ts';
 import type { Client } from '../client.ts';
 import type { ClientSettings } from '../target.ts';
-import { PUT, RANGE, STATUS, TXN } from './api.ts';
+import { GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN } from './api.ts';
 import type { Method } from './api.ts';
 
 const CHANNEL_OPTIONS = {
@@ -18,6 +18,10 @@ const CHANNEL_OPTIONS = {
   'grpc.max_reconnect_backoff_ms': 100,
   'grpc.max_receive_message_length': -1,
 };
+
+function keysUnder(prefix: string): { key: string; rangeEnd: string } {
+  return { key: prefix, rangeEnd: `${prefix}\x7f` };
+}
 
 export class EtcdClient implements Client {
   readonly #grpc: GrpcClient;
@@ -54,8 +58,23 @@ export class EtcdClient implements Client {
     return (await this.#call(TXN, request)).succeeded;
   }
 
+  async grant(key: string, ttlMs: number): Promise<Lease> {
+    const { id, ttl } = await this.#call(GRANT, { ttl: Math.ceil(ttlMs / 1000) });
+    await this.#call(PUT, { key, lease: id });
+    return { id, ttlMs: Number(ttl) * 1000 };
+  }
+
+  async renew(id: string): Promise<Lease | undefined> {
+    const ttlMs = Number((await this.#call(KEEP_ALIVE, { id })).ttl) * 1000;
+    return ttlMs > 0 ? { id, ttlMs } : undefined;
+  }
+
+  async listKeys(prefix: string): Promise<string[]> {
+    return (await this.#call(RANGE, keysUnder(prefix))).kvs.map(({ key }) => key);
+  }
+
   async readOwnCopy(prefix: string): Promise<Record<string, number>> {
-    const { kvs } = await this.#call(RANGE, { key: prefix, rangeEnd: `${prefix}\x7f`, serializable: true });
+    const { kvs } = await this.#call(RANGE, { ...keysUnder(prefix), serializable: true });
     return Object.fromEntries(kvs.map(({ key, value }) => [key, Number(value)]));
   }
 

@@ -1,5 +1,6 @@
 import { etcdCodec } from '../../codecs/etcd/index.ts';
 import { GO_FATAL_OUTPUT } from '../go-output.ts';
+import { leases } from '../leases.ts';
 import type { Target } from '../target.ts';
 import { registers } from '../workloads.ts';
 import { EtcdClient } from './client.ts';
@@ -11,7 +12,7 @@ export const etcd: Target = {
   defaults: DEFAULTS,
   // A stream that falls silent is given up after this long.
   fixedTimerMs: 5000,
-  workloads: { kv: registers() },
+  workloads: { kv: registers(), leases },
   // Each pattern covers both the text and the JSON log format.
   logPoints: [
     { point: 'became-follower', pattern: /became follower at term/, weight: 1 },

@@ -1,0 +1,58 @@
+/**
+ * A server counts a TTL from some moment between a request's start and its return. So a lease is certain to be alive
+ * only while each acknowledged renewal returned within one TTL of the previous one's start, and then until one TTL
+ * after the last one's start. Its key must be in every listing that began after the grant and returned by that time.
+ */
+import type { HistoryEvent } from '../model/history.ts';
+import { callsOf } from './calls.ts';
+import { inconsistency } from './inconsistency.ts';
+import type { Check } from './oracle.ts';
+
+interface Promised {
+  /** The line of the grant's acknowledgement. */
+  readonly grantedAt: number;
+  readonly untilMs: number;
+  /** The grant or renewal that promised so. */
+  readonly by: HistoryEvent;
+}
+
+export const checkLeases: Check = ({ history }) => {
+  const alive = new Map<string, Promised>();
+  const examples: object[] = [];
+
+  for (const { invocation, outcome, invokedAt, returnedAt } of callsOf(history)) {
+    const { type, f, key, value, ms: returnedMs } = outcome;
+    if (type !== 'ok' || invocation.ms === undefined || returnedMs === undefined) continue;
+    if (f === 'grant') {
+      alive.set(key, { grantedAt: returnedAt, untilMs: invocation.ms + value.ttlMs, by: outcome });
+    } else if (f === 'renew') {
+      const promised = alive.get(key);
+      const untilMs = invocation.ms + value.ttlMs;
+      if (promised && returnedMs < promised.untilMs && untilMs > promised.untilMs) {
+        alive.set(key, { ...promised, untilMs, by: outcome });
+      }
+    } else if (f === 'leased') {
+      const listed = new Set(value.map((name) => key + name));
+      for (const [leased, { grantedAt, untilMs, by }] of alive) {
+        if (returnedMs >= untilMs) {
+          alive.delete(leased);
+        } else if (grantedAt < invokedAt && leased.startsWith(key) && !listed.has(leased)) {
+          const missing = { node: outcome.node, ms: returnedMs };
+          examples.push({
+            key: leased,
+            acknowledged: by,
+            missing,
+            earlyByMs: Math.floor(untilMs - returnedMs),
+          });
+          alive.delete(leased);
+        }
+      }
+    }
+  }
+
+  return inconsistency(
+    'early-expiry',
+    `${examples.length} key(s) vanished while their leases were kept alive`,
+    examples,
+  );
+};
