@@ -2,6 +2,7 @@ import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
 import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
+import { checkLeases } from './leases.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check } from './oracle.ts';
@@ -14,6 +15,7 @@ const SAFETY: readonly Check[] = [
   checkOneLeaderPerTerm,
   checkAcknowledgedWrites,
   checkLists,
+  checkLeases,
   checkReplicasAgree,
 ];
 const LIVENESS: readonly Check[] = [

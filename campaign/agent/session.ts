@@ -124,7 +124,7 @@ export class Session {
     return new ClientDriver({
       ...parts,
       connect: () => this.#connect(),
-      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed)),
+      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed), this.#deadlines.requestMs),
       record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
     });
   }
