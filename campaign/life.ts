@@ -1,10 +1,8 @@
-/** One life of a cluster: start it on fresh data, let a script drive it, remove it, and judge what was seen. */
-import { judge } from '../checker/judge.ts';
+/** One life of a cluster: start it on fresh data, let a script drive it, and remove it. */
 import type { Observer, Testbed } from '../compose/runtime.ts';
 import { forward, unlessAborted, withDeadline } from '../model/abort.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
-import type { Finding, Verdict } from '../model/finding.ts';
-import type { Aftermath, Crash } from '../model/observations.ts';
+import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { SessionSummary } from './agent/protocol.ts';
@@ -30,17 +28,21 @@ export interface Script {
   drive(start: () => Promise<void>, signal: AbortSignal): Promise<Aftermath | undefined>;
 }
 
-export interface Result {
-  readonly verdict: Verdict;
-  /** Why the verdict is unknown. */
-  readonly reason?: string;
-  readonly findings: readonly Finding[];
+export interface Tally {
   readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
   readonly stateChanges: Readonly<Record<string, number>>;
   readonly messages: number;
   /** How many of them could not be read, as when they are encrypted. */
   readonly unread: number;
   readonly durationMs: number;
+}
+
+export interface Life {
+  readonly observations: Observations;
+  /** Why it did not run its course, unless a crash ended it. */
+  readonly mishap?: string;
+  readonly tally: Tally;
+  readonly folder: RunFolder;
 }
 
 /** The reason with which a life is aborted when a crash has already decided it. */
@@ -51,7 +53,7 @@ export async function live(
   path: string,
   script: Script,
   interrupt: AbortSignal,
-): Promise<Result> {
+): Promise<Life> {
   const { agent, testbed } = harness;
   const began = performance.now();
   const folder = new RunFolder(path);
@@ -76,13 +78,13 @@ export async function live(
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
   const observer = observerOf(harness, recorder, script, ending);
   let aftermath: Aftermath | undefined;
-  let reason: string | undefined;
+  let mishap: string | undefined;
   try {
     await agent.open(harness.sessionPlan);
     const start = (): Promise<void> => (starting = startInTime(testbed, observer, ending.signal));
     aftermath = await unlessAborted(script.drive(start, ending.signal), ending.signal);
   } catch (error) {
-    if (error !== CRASHED) reason = error === interrupt.reason ? 'interrupted' : messageOf(error);
+    if (error !== CRASHED) mishap = error === interrupt.reason ? 'interrupted' : messageOf(error);
   }
 
   ending.abort();
@@ -92,18 +94,8 @@ export async function live(
   for (const undo of unlink) undo();
   harness.life = undefined;
 
-  if (harness.failure.aborted) reason = messageOf(harness.failure.reason);
-  // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
-  const isJudged = reason === undefined || reason === 'interrupted';
-  const { findings, doubts } = isJudged
-    ? judge(recorder.observations(aftermath))
-    : { findings: [], doubts: [] };
-  reason ??= doubts[0];
-  const verdict = findings.length > 0 ? 'fail' : reason === undefined ? 'pass' : 'unknown';
-  const result: Result = {
-    verdict,
-    reason: verdict === 'unknown' ? reason : undefined,
-    findings,
+  if (harness.failure.aborted) mishap = messageOf(harness.failure.reason);
+  const tally: Tally = {
     steps: script.sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
     stateChanges: summary.stateCounts,
     messages: recorder.messages,
@@ -111,8 +103,7 @@ export async function live(
     durationMs: Math.round(performance.now() - began),
   };
   folder.close();
-  folder.writeResult(result);
-  return result;
+  return { observations: recorder.observations(aftermath), mishap, tally, folder };
 }
 
 function ignore(): void {}

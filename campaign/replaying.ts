@@ -1,7 +1,7 @@
 import type { BriefFinding, Verdict } from '../model/finding.ts';
 import type { Exercise } from './agent/protocol.ts';
+import type { Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
-import type { Result } from './life.ts';
 import { runRound } from './round.ts';
 import type { RunFolder } from './run-folder.ts';
 

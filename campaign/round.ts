@@ -1,10 +1,39 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { missedDeadline } from '../checker/judge.ts';
 import type { Exercise } from './agent/protocol.ts';
+import { conclude } from './conclusion.ts';
+import type { Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
 import { live } from './life.ts';
-import type { Result, Script } from './life.ts';
+import type { Life, Script } from './life.ts';
+import { CONTROL_FOLDER } from './run-folder.ts';
 
 /** A fresh cluster, a committed write, the workload while the sequence fires, healing, quiet, and the verdict. */
-export function runRound(harness: Harness, exercise: Exercise, path: string): Promise<Result> {
+export async function runRound(harness: Harness, exercise: Exercise, path: string): Promise<Result> {
+  const life = await play(harness, exercise, path);
+  const { observations, tally } = life;
+  const { aftermath } = observations;
+  const hadFaults = tally.steps.some(({ fired }) => fired > 0);
+  if (!aftermath || !hadFaults || !missedDeadline(observations)) return conclude(life);
+
+  const starvation =
+    aftermath.starvation ?? (await runControl(harness, exercise, join(path, CONTROL_FOLDER)));
+  return conclude({ ...life, observations: { ...observations, aftermath: { ...aftermath, starvation } } });
+}
+
+/** A missed deadline is the faults' doing only if the same round meets it without them. Says why, if that is not shown. */
+async function runControl(harness: Harness, exercise: Exercise, path: string): Promise<string | undefined> {
+  const control = await play(harness, { ...exercise, sequence: [] }, path);
+  if (control.mishap === undefined && !missedDeadline(control.observations)) {
+    rmSync(path, { recursive: true });
+    return undefined;
+  }
+  const { reason, findings } = conclude(control);
+  return `a control round with no faults did not pass either (${reason ?? findings[0]?.summary})`;
+}
+
+function play(harness: Harness, exercise: Exercise, path: string): Promise<Life> {
   let isReady = false;
   const script: Script = {
     sequence: exercise.sequence,

@@ -15,7 +15,10 @@ import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
 /** Covers `result.json` and the JSON Lines files beside it. */
 export const FORMAT_VERSION = 1;
 
-const NAMES_OF_A_ROUND = ['result.json', 'trace.jsonl', 'history.jsonl', 'logs'];
+/** Holds the round's fault-free control, if that did not pass. */
+export const CONTROL_FOLDER = 'control';
+
+const NAMES_OF_A_ROUND = ['result.json', 'trace.jsonl', 'history.jsonl', 'logs', CONTROL_FOLDER];
 const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings'];
 
 export function roundName(round: number): string {

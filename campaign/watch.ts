@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted } from '../model/abort.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { conclude } from './conclusion.ts';
+import type { Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
 import { live } from './life.ts';
-import type { Result, Script } from './life.ts';
+import type { Script } from './life.ts';
 
 export interface Watch {
   readonly sequence: Sequence;
@@ -37,7 +39,7 @@ export async function watchCluster(
     },
   };
   // Ctrl-C is the ordinary end here, so the script awaits it and nothing counts as an interruption.
-  const result = await live(harness, path, script, new AbortController().signal);
+  const result = conclude(await live(harness, path, script, new AbortController().signal));
   if (silent.size > 0 && result.verdict === 'pass') {
     const causes =
       'the run was too short, or the peer port is not the one detected (set "peer-port" in x-conan)';

@@ -4,7 +4,7 @@ import { checkCrashes } from './crashes.ts';
 import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
-import type { Check } from './oracle.ts';
+import type { Check, Doubt, Violation } from './oracle.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
 import { checkUsersProgram } from './user-check.ts';
@@ -16,6 +16,8 @@ const SAFETY: readonly Check[] = [
   checkLists,
   checkReplicasAgree,
 ];
+
+/** These rest on a deadline, which a starved machine can make any cluster miss. */
 const LIVENESS: readonly Check[] = [
   checkWriteAfterHealing,
   checkLeaderAfterHealing,
@@ -30,13 +32,28 @@ export interface Judgement {
 }
 
 export function judge(observations: Observations): Judgement {
-  // A crash explains any stall that follows it, and one defect should be one finding.
-  const checks = observations.crashes.length > 0 ? SAFETY : [...SAFETY, ...LIVENESS];
-  const results = checks.flatMap((check) => check(observations));
+  const starvation = observations.aftermath?.starvation;
+  const excuse = (result: Violation | Doubt): Violation | Doubt =>
+    starvation !== undefined && 'oracle' in result
+      ? { reason: `${result.summary}, but ${starvation}` }
+      : result;
+  const results = [
+    ...SAFETY.flatMap((check) => check(observations)),
+    ...checkLiveness(observations).map(excuse),
+  ];
   return {
     findings: results
       .filter((result) => 'oracle' in result)
       .map(({ evidence, ...violation }) => ({ ...violation, model: observations.model, evidence })),
     doubts: results.filter((result) => 'reason' in result).map(({ reason }) => reason),
   };
+}
+
+export function missedDeadline(observations: Observations): boolean {
+  return checkLiveness(observations).some((result) => 'oracle' in result);
+}
+
+function checkLiveness(observations: Observations): (Violation | Doubt)[] {
+  // A crash explains any stall that follows it, and one defect should be one finding.
+  return observations.crashes.length > 0 ? [] : LIVENESS.flatMap((check) => check(observations));
 }

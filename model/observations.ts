@@ -43,6 +43,8 @@ export interface Aftermath {
   /** Whether any write was acknowledged after healing. */
   readonly committed: boolean;
   readonly waitedMs: number;
+  /** Why a missed deadline may be the machine's doing and not the cluster's. */
+  readonly starvation?: string;
   readonly replicas: readonly Replica[];
   /** The last run of the user's check program, where that examines the cluster in place of our clients. */
   readonly check?: ProgramResult;

@@ -1,5 +1,5 @@
+import type { Result } from '../campaign/conclusion.ts';
 import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
-import type { Result } from '../campaign/life.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { TraceRecord } from '../model/trace.ts';

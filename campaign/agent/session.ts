@@ -17,6 +17,7 @@ import type { Deadlines } from './deadlines.ts';
 import { COMMAND_WORKLOAD } from './driver.ts';
 import type { Driver } from './driver.ts';
 import { Keyring } from './keyring.ts';
+import { withLag } from './lag-meter.ts';
 import { WORKLOAD_PREFIX } from './prober.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
 
@@ -76,7 +77,7 @@ export class Session {
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
-    return driver.settle();
+    return withLag(this.plan.timeouts, () => driver.settle());
   }
 
   async close(): Promise<SessionSummary> {
