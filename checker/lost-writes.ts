@@ -1,6 +1,7 @@
 /** Compares each replica's final values with the history. It relies on the workload writing no value twice. */
 import type { HistoryEvent, Value } from '../model/history.ts';
-import { MOST_EXAMPLES } from './oracle.ts';
+import { callsOf } from './calls.ts';
+import { inconsistency } from './inconsistency.ts';
 import type { Check, Violation } from './oracle.ts';
 
 /** A write or cas that took effect, or may have. Times are line numbers in the history. */
@@ -12,26 +13,15 @@ interface Update {
   readonly acknowledgedAt: number;
 }
 
-function updatesByKey(history: readonly HistoryEvent[]): Map<string, Update[]> {
+export function updatesByKey(history: readonly HistoryEvent[]): Map<string, Update[]> {
   const updates = new Map<string, Update[]>();
-  const add = (event: HistoryEvent, invokedAt: number, acknowledgedAt: number): void => {
-    if ((event.f !== 'write' && event.f !== 'cas') || event.type === 'fail') return;
+  for (const { outcome: event, invokedAt, returnedAt } of callsOf(history)) {
+    if ((event.f !== 'write' && event.f !== 'cas') || event.type === 'fail') continue;
     const value = event.f === 'cas' ? event.value[1] : event.value;
     const ofKey = updates.get(event.key) ?? [];
-    ofKey.push({ event, value, invokedAt, acknowledgedAt });
+    ofKey.push({ event, value, invokedAt, acknowledgedAt: returnedAt });
     updates.set(event.key, ofKey);
-  };
-
-  const open = new Map<number, { event: HistoryEvent; line: number }>();
-  history.forEach((event, line) => {
-    if (event.type === 'invoke') {
-      open.set(event.process, { event, line });
-    } else {
-      add(event, open.get(event.process)?.line ?? line, event.type === 'ok' ? line : Infinity);
-      open.delete(event.process);
-    }
-  });
-  for (const { event, line } of open.values()) add(event, line, Infinity);
+  }
   return updates;
 }
 
@@ -46,6 +36,10 @@ function findSuccessor(updates: readonly Update[], final: Value): Update | undef
 
 export const checkAcknowledgedWrites: Check = ({ history, aftermath }) => {
   const updates = updatesByKey(history);
+  // The keys of transactions have a check of their own.
+  const transacted = new Set(
+    history.flatMap(({ f, value }) => (f === 'txn' ? Object.keys(value.write) : [])),
+  );
   const lost = new Map<string, unknown>();
   const unwritten = new Map<string, unknown>();
 
@@ -53,7 +47,7 @@ export const checkAcknowledgedWrites: Check = ({ history, aftermath }) => {
     if (!values) continue;
     for (const key of new Set([...updates.keys(), ...Object.keys(values)])) {
       const final = values[key] ?? null;
-      if (typeof final === 'object' && final !== null) continue;
+      if (transacted.has(key) || (typeof final === 'object' && final !== null)) continue;
       const ofKey = updates.get(key) ?? [];
       if (final !== null && !ofKey.some(({ value }) => value === final)) {
         unwritten.set(key, { key, node, final });
@@ -64,11 +58,8 @@ export const checkAcknowledgedWrites: Check = ({ history, aftermath }) => {
     }
   }
 
-  const report = (check: string, keys: Map<string, unknown>, problem: string): Violation[] => {
-    const evidence = { examples: [...keys.values()].slice(0, MOST_EXAMPLES) };
-    const summary = `${problem} on ${keys.size} of ${updates.size} keys`;
-    return keys.size > 0 ? [{ oracle: 'inconsistency', check, summary, evidence }] : [];
-  };
+  const report = (check: string, keys: Map<string, unknown>, problem: string): Violation[] =>
+    inconsistency(check, `${problem} on ${keys.size} of ${updates.size} keys`, [...keys.values()]);
   return [
     ...report('lost-write', lost, 'an acknowledged write was lost'),
     ...report('unwritten-value', unwritten, 'a value was found that no successful or unknown write gave'),

@@ -22,7 +22,37 @@ export type LeaseOperation =
   | { readonly f: 'grant' | 'renew'; readonly key: string; readonly value: Lease }
   | { readonly f: 'leased'; readonly key: string; readonly value: readonly string[] };
 
-export type Operation = RegisterOperation | LeaseOperation;
+/** All its reads come before its writes. In an invocation, `read` only names the keys. */
+export interface Transaction {
+  readonly read: Readonly<Record<string, Value>>;
+  readonly write: Readonly<Record<string, number>>;
+  /** The revision of its writes, where the system numbers them. */
+  readonly revision?: number;
+}
+
+export interface Change {
+  readonly revision: number;
+  readonly key: string;
+  readonly value: number;
+}
+
+/** One stream of the changes under a prefix, from the revision `from` on. It is kept open for `forMs` at most. */
+export interface Watch {
+  readonly from: number;
+  readonly forMs: number;
+  readonly changes: readonly Change[];
+  /** The oldest revision that is left, if the server ended the stream because it had discarded what came next. */
+  readonly compactedTo?: number;
+}
+
+/** Here `key` is a prefix. `fill` makes `value` writes at once under it, which no oracle reads. */
+export type PrefixOperation =
+  | { readonly f: 'txn'; readonly key: string; readonly value: Transaction }
+  | { readonly f: 'watch'; readonly key: string; readonly value: Watch }
+  | { readonly f: 'fill'; readonly key: string; readonly value: number }
+  | { readonly f: 'compact'; readonly key: string; readonly value: null };
+
+export type Operation = RegisterOperation | LeaseOperation | PrefixOperation;
 
 /** How an operation ended. `fail` had no effect; `info` may or may not have. */
 export type Completion = Operation & { readonly type: 'ok' | 'fail' | 'info'; readonly error?: string };

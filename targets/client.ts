@@ -1,4 +1,4 @@
-import type { Lease, Value } from '../model/history.ts';
+import type { Lease, Transaction, Value, Watch } from '../model/history.ts';
 import type { Copy, NodeStatus } from '../model/observations.ts';
 
 /** Thrown for a request that certainly had no effect. After any other error the outcome is unknown. */
@@ -23,6 +23,12 @@ export interface Client {
   renew?(id: string): Promise<Lease | undefined>;
   /** The keys with this prefix, read at the system's strongest level. */
   listKeys?(prefix: string): Promise<string[]>;
+  /** Reads and then writes in one atomic step, at the system's strongest level. Resolves with the reads filled in. */
+  transact?(transaction: Transaction): Promise<Transaction>;
+  /** Resolves with the changes that came, however the stream ends. It rejects only if none did. */
+  watch?(prefix: string, watch: Watch): Promise<Watch>;
+  /** Has the system discard what it can of its past: old revisions, or the log behind a new snapshot. */
+  compact?(): Promise<void>;
   /** The member's own copy of every key with this prefix, read without asking its peers. */
   readOwnCopy(prefix: string): Promise<Copy>;
   status(): Promise<NodeStatus>;

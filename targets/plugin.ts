@@ -8,9 +8,13 @@ import { take } from '../codecs/input.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { mapping } from '../model/schemas.ts';
 import { FAULT_MODELS } from '../model/sequence.ts';
+import { bulk } from './bulk.ts';
 import { Refused } from './client.ts';
 import { command } from './command/index.ts';
+import { leases } from './leases.ts';
 import type { Target } from './target.ts';
+import { transactions } from './transactions.ts';
+import { watches } from './watches.ts';
 import { inserts, registers } from './workloads.ts';
 
 const toolkit = {
@@ -22,6 +26,10 @@ const toolkit = {
   Refused,
   registers,
   inserts,
+  transactions,
+  watches,
+  leases,
+  bulk,
 };
 
 /** The built-in codecs by name, and the parts from which they and the built-in targets are made. */

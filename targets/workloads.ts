@@ -4,6 +4,8 @@ import type { Completion, Operation, Value } from '../model/history.ts';
 /** Decides what the clients ask for next. One serves all the clients of a round. */
 export interface Workload {
   next(): Operation;
+  /** For operations that stay open for long. Each member gets one more client process, which does only these. */
+  nextLong?(): Operation;
   /** Told of each value that a key was seen to hold. */
   saw?(key: string, value: Value): void;
   /** Told how each operation ended. */
@@ -18,8 +20,13 @@ export interface Workload {
  */
 export type WorkloadFactory = (prefix: string, random: Random, requestMs?: number) => Workload;
 
-const LIVE_KEYS = 4;
+export const LIVE_KEYS = 4;
 const OPERATIONS_PER_KEY = 12;
+
+/** The number of the oldest key that is still in use after `count` operations. */
+export function oldestLiveKey(count: number): number {
+  return Math.floor(count / OPERATIONS_PER_KEY);
+}
 
 /**
  * Reads, writes and compare-and-swaps on a few contended registers. Keys are retired early, so that many writes
@@ -32,7 +39,7 @@ export function registers(readLevels: readonly string[] = []): WorkloadFactory {
     return {
       next() {
         const value = ++count;
-        const key = `${prefix}${Math.floor(count / OPERATIONS_PER_KEY) + random.integer(0, LIVE_KEYS - 1)}`;
+        const key = `${prefix}${oldestLiveKey(count) + random.integer(0, LIVE_KEYS - 1)}`;
         const f = random.pick(['read', 'write', 'cas'] as const);
         if (f === 'read') {
           return { f, key, value: null, level: readLevels.length > 0 ? random.pick(readLevels) : undefined };

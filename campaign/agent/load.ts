@@ -22,8 +22,10 @@ export class Load {
     private readonly workload: Workload,
     private readonly record: (event: HistoryEvent) => void,
   ) {
+    const sources = Array.from({ length: PROCESSES_PER_MEMBER }, () => () => workload.next());
+    if (workload.nextLong) sources.push(workload.nextLong.bind(workload));
     this.#processes = [...clients].flatMap(([node, client]) =>
-      Array.from({ length: PROCESSES_PER_MEMBER }, () => this.#run(node, client)),
+      sources.map((next) => this.#run(node, client, next)),
     );
   }
 
@@ -49,12 +51,12 @@ export class Load {
     await Promise.all(this.#processes);
   }
 
-  async #run(node: string, client: Client): Promise<void> {
+  async #run(node: string, client: Client, next: () => Operation): Promise<void> {
     let process = this.#nextProcess++;
     while (!this.#isStopping) {
       const paced = sleep(PACE_MS);
       if (client.isConnected()) {
-        const { type } = await this.#perform(process, node, client, this.workload.next());
+        const { type } = await this.#perform(process, node, client, next());
         // As in Jepsen, a process whose operation may still be under way is never heard from again.
         if (type === 'info') process = this.#nextProcess++;
       }

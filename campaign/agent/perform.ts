@@ -14,8 +14,8 @@ export async function perform(operation: Operation, client: Client): Promise<Com
   }
 }
 
-function onlyReads({ f }: Operation): boolean {
-  return f === 'read' || f === 'leased';
+function onlyReads({ f, value }: Operation): boolean {
+  return f === 'txn' ? Object.keys(value.write).length === 0 : ['read', 'leased', 'watch'].includes(f);
 }
 
 function lacking(ability: keyof Client): never {
@@ -53,5 +53,26 @@ async function request(operation: Operation, client: Client): Promise<Completion
         type,
         value: (await client.listKeys(key)).map((each) => each.slice(key.length)),
       };
+    case 'txn':
+      if (!client.transact) lacking('transact');
+      return { ...operation, type, value: await client.transact(operation.value) };
+    case 'watch':
+      if (!client.watch) lacking('watch');
+      return { ...operation, type, value: await client.watch(key, operation.value) };
+    case 'fill':
+      await fill(client, key, operation.value);
+      return { ...operation, type };
+    case 'compact':
+      if (!client.compact) lacking('compact');
+      await client.compact();
+      return { ...operation, type };
   }
+}
+
+/** Waits for every write even if one fails, so that a struggling member is not sent more and more at once. */
+async function fill(client: Client, prefix: string, count: number): Promise<void> {
+  const writes = Array.from({ length: count }, (_, index) => client.write(`${prefix}${index}`, index));
+  const failure = (await Promise.allSettled(writes)).find((result) => result.status === 'rejected');
+  // One refusal says nothing of the other writes.
+  if (failure) throw new Error(messageOf(failure.reason));
 }

@@ -1,11 +1,12 @@
 import { messageOf } from '../../model/errors.ts';
-import type { Value } from '../../model/history.ts';
+import type { Lease, Transaction, Value } from '../../model/history.ts';
 import type { Copy, NodeStatus } from '../../model/observations.ts';
 import { Refused } from '../client.ts';
 import type { Client } from '../client.ts';
-import { describeResponse, HttpClient } from '../http.ts';
-import type { HttpResponse } from '../http.ts';
+import { HttpClient } from '../http.ts';
 import type { ClientSettings } from '../target.ts';
+import { bodyOf, errorOf } from './responses.ts';
+import { Sessions } from './sessions.ts';
 
 interface Entry {
   readonly Key: string;
@@ -24,18 +25,18 @@ function valueOf({ Value }: Entry): number {
   return Number(Buffer.from(Value ?? '', 'base64').toString());
 }
 
-/** A write is turned away before it is proposed for want of a right or of a leader. Any other error may follow a commit. */
-function errorOf(response: HttpResponse): Error {
-  const isRefusal = response.status === 403 || response.body.trim().endsWith('No cluster leader');
-  return new (isRefusal ? Refused : Error)(describeResponse(response));
+function copyOf(entries: readonly Entry[]): Record<string, number> {
+  return Object.fromEntries(entries.map((entry) => [entry.Key, valueOf(entry)]));
 }
 
 export class ConsulClient implements Client {
   readonly #http: HttpClient;
+  readonly #sessions: Sessions;
 
   constructor(settings: ClientSettings) {
     const token = settings.login?.token;
     this.#http = new HttpClient(settings, token === undefined ? {} : { 'X-Consul-Token': token });
+    this.#sessions = new Sessions(this.#http);
   }
 
   isConnected(): boolean {
@@ -61,15 +62,48 @@ export class ConsulClient implements Client {
     return this.#put(key, next, `?cas=${found.ModifyIndex}`);
   }
 
+  async grant(key: string, ttlMs: number): Promise<Lease> {
+    const session = await this.#sessions.create(ttlMs);
+    if (await this.#put(key, 0, `?acquire=${session.id}`)) return session;
+    throw new Error('the session could not lock its key');
+  }
+
+  renew(id: string): Promise<Lease | undefined> {
+    return this.#sessions.renew(id);
+  }
+
+  async listKeys(prefix: string): Promise<string[]> {
+    return (await this.#get(prefix, 'consistent&recurse')).map(({ Key }) => Key);
+  }
+
+  /** It reads with `get-tree`, because a `get` of a missing key would roll the transaction back. */
+  async transact({ read, write }: Transaction): Promise<Transaction> {
+    const steps = [
+      ...Object.keys(read).map((Key) => ({ Verb: 'get-tree', Key })),
+      ...Object.entries(write).map(([Key, value]) => ({ Verb: 'set', Key, Value: btoa(String(value)) })),
+    ];
+    const body = JSON.stringify(steps.map((KV) => ({ KV })));
+    const response = await this.#http.send('PUT', '/v1/txn?consistent', body);
+    const { Results } = JSON.parse(bodyOf(response)) as { Results: { KV: Entry }[] | null };
+    // The result of a `set` has no value.
+    const found = (Results ?? [])
+      .map(({ KV }) => KV)
+      .filter(({ Key, Value }) => Key in read && Value !== null);
+    return { read: { ...read, ...copyOf(found) }, write };
+  }
+
+  /** The leader takes a new snapshot to answer this, and then cuts its log. */
+  async compact(): Promise<void> {
+    bodyOf(await this.#http.send('GET', '/v1/snapshot'));
+  }
+
   async readOwnCopy(prefix: string): Promise<Copy> {
-    const entries = await this.#get(prefix, 'stale&recurse');
-    return Object.fromEntries(entries.map((entry) => [entry.Key, valueOf(entry)]));
+    return copyOf(await this.#get(prefix, 'stale&recurse'));
   }
 
   async status(): Promise<NodeStatus> {
     const response = await this.#http.send('GET', '/v1/agent/self', undefined, STATUS_TIMEOUT_MS);
-    if (response.status !== 200) throw errorOf(response);
-    const { raft } = (JSON.parse(response.body) as { Stats: { raft: Record<'state' | 'term', string> } })
+    const { raft } = (JSON.parse(bodyOf(response)) as { Stats: { raft: Record<'state' | 'term', string> } })
       .Stats;
     return { leads: raft.state === 'Leader', term: raft.term };
   }
@@ -81,8 +115,7 @@ export class ConsulClient implements Client {
   async #get(key: string, query: string): Promise<Entry[]> {
     const response = await this.#http.send('GET', `/v1/kv/${encodeURI(key)}?${query}`);
     if (response.status === 404 && response.body === '') return [];
-    if (response.status !== 200) throw errorOf(response);
-    return JSON.parse(response.body) as Entry[];
+    return JSON.parse(bodyOf(response)) as Entry[];
   }
 
   async #put(key: string, value: number, query = ''): Promise<boolean> {

@@ -1,7 +1,10 @@
 import { consulCodec } from '../../codecs/hashicorp/index.ts';
+import { bulk } from '../bulk.ts';
 import { GO_FATAL_OUTPUT } from '../go-output.ts';
 import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../hashicorp-raft.ts';
+import { leases } from '../leases.ts';
 import type { Target } from '../target.ts';
+import { transactions } from '../transactions.ts';
 import { registers } from '../workloads.ts';
 import { ConsulClient } from './client.ts';
 import { imageCommand } from './image.ts';
@@ -12,7 +15,13 @@ export const consul: Target = {
   codec: consulCodec,
   defaults: DEFAULTS,
   fixedTimerMs: RAFT_FIXED_TIMER_MS,
-  workloads: { kv: registers(), 'stale-reads': registers(['stale']) },
+  workloads: {
+    kv: registers(),
+    'stale-reads': registers(['stale']),
+    transactions,
+    sessions: leases,
+    bulk: bulk({ compacts: true }),
+  },
   logPoints: [
     ...RAFT_LOG_POINTS,
     { point: 'leadership-acquired', pattern: /cluster leadership acquired/, weight: 1 },

@@ -3,11 +3,11 @@ import protobuf from 'protobufjs';
 
 const { root } = protobuf.parse(`
   syntax = "proto3";
-  message ResponseHeader { uint64 memberId = 2; }
-  message KeyValue { string key = 1; string value = 5; }
+  message ResponseHeader { uint64 memberId = 2; int64 revision = 3; }
+  message KeyValue { string key = 1; int64 modRevision = 3; string value = 5; }
 
   message RangeRequest { string key = 1; string rangeEnd = 2; bool serializable = 7; }
-  message RangeResponse { repeated KeyValue kvs = 2; }
+  message RangeResponse { ResponseHeader header = 1; repeated KeyValue kvs = 2; }
 
   message PutRequest { string key = 1; string value = 2; int64 lease = 3; }
   message PutResponse {}
@@ -18,9 +18,18 @@ const { root } = protobuf.parse(`
     string key = 3;
     oneof operand { int64 version = 4; string value = 7; }
   }
-  message RequestOp { PutRequest put = 2; }
+  message RequestOp { RangeRequest range = 1; PutRequest put = 2; }
+  message ResponseOp { RangeResponse range = 1; }
   message TxnRequest { repeated Compare compare = 1; repeated RequestOp success = 2; }
-  message TxnResponse { bool succeeded = 2; }
+  message TxnResponse { ResponseHeader header = 1; bool succeeded = 2; repeated ResponseOp responses = 3; }
+
+  message CompactRequest { int64 revision = 1; }
+  message CompactResponse {}
+
+  message WatchCreate { string key = 1; string rangeEnd = 2; int64 startRevision = 3; }
+  message WatchRequest { WatchCreate create = 1; }
+  message Event { KeyValue kv = 2; }
+  message WatchResponse { bool canceled = 4; int64 compactRevision = 5; string cancelReason = 6; repeated Event events = 11; }
 
   message LeaseGrantRequest { int64 ttl = 1; }
   message LeaseGrantResponse { int64 id = 2; int64 ttl = 3; }
@@ -48,13 +57,41 @@ function method<Response>(service: string, name: string): Method<Response> {
   };
 }
 
-export const RANGE = method<{ kvs: { key: string; value: string }[] }>('KV', 'Range');
+interface KeyValue {
+  readonly key: string;
+  readonly value: string;
+  readonly modRevision: string;
+}
+
+interface Header {
+  readonly memberId: string;
+  readonly revision: string;
+}
+
+interface RangeResponse {
+  readonly header: Header;
+  readonly kvs: readonly KeyValue[];
+}
+
+interface TxnResponse {
+  readonly header: Header;
+  readonly succeeded: boolean;
+  readonly responses: readonly { readonly range: RangeResponse | null }[];
+}
+
+export interface WatchResponse {
+  readonly canceled: boolean;
+  readonly cancelReason: string;
+  readonly compactRevision: string;
+  readonly events: readonly { readonly kv: KeyValue }[];
+}
+
+export const RANGE = method<RangeResponse>('KV', 'Range');
 export const PUT = method<object>('KV', 'Put');
-export const TXN = method<{ succeeded: boolean }>('KV', 'Txn');
+export const TXN = method<TxnResponse>('KV', 'Txn');
+export const COMPACT = method<object>('KV', 'Compact');
+export const WATCH = method<WatchResponse>('Watch', 'Watch');
 export const GRANT = method<{ id: string; ttl: string }>('Lease', 'LeaseGrant');
 /** A stream, which a single request and its answer may use as they would a plain call. */
 export const KEEP_ALIVE = method<{ id: string; ttl: string }>('Lease', 'LeaseKeepAlive');
-export const STATUS = method<{ header: { memberId: string }; leader: string; raftTerm: string }>(
-  'Maintenance',
-  'Status',
-);
+export const STATUS = method<{ header: Header; leader: string; raftTerm: string }>('Maintenance', 'Status');

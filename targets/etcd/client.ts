@@ -1,12 +1,12 @@
 import { createSecureContext } from 'node:tls';
 import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
-import type { ClientUnaryCall } from '@grpc/grpc-js';
-import type { Lease, Value } from '../../model/history.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Change, Lease, Transaction, Value, Watch } from '../../model/history.ts';
 import type { NodeStatus } from '../../model/observations.ts';
 import type { Client } from '../client.ts';
 import type { ClientSettings } from '../target.ts';
-import { GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN } from './api.ts';
-import type { Method } from './api.ts';
+import { COMPACT, GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN, WATCH } from './api.ts';
+import type { Method, WatchResponse } from './api.ts';
 
 const CHANNEL_OPTIONS = {
   // A retry that the history does not show would make one write look like two.
@@ -23,10 +23,19 @@ function keysUnder(prefix: string): { key: string; rangeEnd: string } {
   return { key: prefix, rangeEnd: `${prefix}\x7f` };
 }
 
+/** Without gRPC's code number, times and addresses. */
+function plainError(error: unknown): Error {
+  return new Error(
+    messageOf(error)
+      .replace(/^\d+ /, '')
+      .replace(/( after [\d.]+s)?,.*$/s, ''),
+  );
+}
+
 export class EtcdClient implements Client {
   readonly #grpc: GrpcClient;
   readonly #timeoutMs: number;
-  readonly #open = new Set<ClientUnaryCall>();
+  readonly #open = new Set<{ cancel(): void }>();
 
   constructor({ address, port, timeoutMs, tls }: ClientSettings) {
     this.#timeoutMs = timeoutMs;
@@ -42,8 +51,8 @@ export class EtcdClient implements Client {
     return this.#grpc.getChannel().getConnectivityState(true) === connectivityState.READY;
   }
 
-  async read(key: string): Promise<Value> {
-    const [found] = (await this.#call(RANGE, { key })).kvs;
+  async read(key: string, level?: string): Promise<Value> {
+    const [found] = (await this.#call(RANGE, { key, serializable: level === 'serializable' })).kvs;
     return found ? Number(found.value) : null;
   }
 
@@ -73,6 +82,55 @@ export class EtcdClient implements Client {
     return (await this.#call(RANGE, keysUnder(prefix))).kvs.map(({ key }) => key);
   }
 
+  async transact({ read, write }: Transaction): Promise<Transaction> {
+    const success = [
+      ...Object.keys(read).map((key) => ({ range: { key } })),
+      ...Object.entries(write).map(([key, value]) => ({ put: { key, value: String(value) } })),
+    ];
+    const { header, responses } = await this.#call(TXN, { success });
+    const found = responses.flatMap(({ range }) => range?.kvs ?? []);
+    const values = Object.fromEntries(found.map(({ key, value }) => [key, Number(value)]));
+    return { read: { ...read, ...values }, write, revision: Number(header.revision) };
+  }
+
+  watch(prefix: string, { from, forMs }: Watch): Promise<Watch> {
+    const stream = this.#grpc.makeBidiStreamRequest(WATCH.path, WATCH.serialize, WATCH.deserialize);
+    const timer = setTimeout(() => end(), forMs);
+    const changes: Change[] = [];
+    let compactedTo: number | undefined;
+    let failure: Error | undefined;
+    let isWanted = true;
+    const end = (): void => {
+      isWanted = false;
+      stream.cancel();
+    };
+    const call = { cancel: end };
+    this.#open.add(call);
+    stream.on('data', ({ events, canceled, cancelReason, compactRevision }: WatchResponse) => {
+      for (const { kv } of events) {
+        changes.push({ revision: Number(kv.modRevision), key: kv.key, value: Number(kv.value) });
+      }
+      compactedTo ??= Number(compactRevision) || undefined;
+      if (cancelReason) failure = new Error(cancelReason);
+      if (canceled || compactedTo) end();
+    });
+    stream.on('error', (error) => (failure ??= isWanted ? plainError(error) : undefined));
+    stream.write({ create: { ...keysUnder(prefix), startRevision: from } });
+    return new Promise((resolve, reject) => {
+      stream.on('status', () => {
+        clearTimeout(timer);
+        this.#open.delete(call);
+        if (failure && changes.length === 0) reject(failure);
+        else resolve({ from, forMs, changes: [...changes], compactedTo });
+      });
+    });
+  }
+
+  async compact(): Promise<void> {
+    const { header } = await this.#call(STATUS, {});
+    await this.#call(COMPACT, { revision: header.revision });
+  }
+
   async readOwnCopy(prefix: string): Promise<Record<string, number>> {
     const { kvs } = await this.#call(RANGE, { ...keysUnder(prefix), serializable: true });
     return Object.fromEntries(kvs.map(({ key, value }) => [key, Number(value)]));
@@ -100,7 +158,7 @@ export class EtcdClient implements Client {
         (error, response) => {
           this.#open.delete(call);
           if (response !== undefined) resolve(response);
-          else reject(new Error(error?.message.replace(/^\d+ /, '').replace(/( after [\d.]+s)?,.*$/s, '')));
+          else reject(plainError(error));
         },
       );
       this.#open.add(call);

@@ -1,7 +1,10 @@
 import { etcdCodec } from '../../codecs/etcd/index.ts';
+import { bulk } from '../bulk.ts';
 import { GO_FATAL_OUTPUT } from '../go-output.ts';
 import { leases } from '../leases.ts';
 import type { Target } from '../target.ts';
+import { transactions } from '../transactions.ts';
+import { watches } from '../watches.ts';
 import { registers } from '../workloads.ts';
 import { EtcdClient } from './client.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
@@ -12,7 +15,14 @@ export const etcd: Target = {
   defaults: DEFAULTS,
   // A stream that falls silent is given up after this long.
   fixedTimerMs: 5000,
-  workloads: { kv: registers(), leases },
+  workloads: {
+    kv: registers(),
+    'stale-reads': registers(['serializable']),
+    transactions,
+    watch: watches,
+    leases,
+    bulk: bulk({ compacts: true }),
+  },
   // Each pattern covers both the text and the JSON log format.
   logPoints: [
     { point: 'became-follower', pattern: /became follower at term/, weight: 1 },

@@ -1,4 +1,4 @@
-import type { Value } from '../../model/history.ts';
+import type { Transaction, Value } from '../../model/history.ts';
 import type { Copy, NodeStatus } from '../../model/observations.ts';
 import { Refused } from '../client.ts';
 import type { Client } from '../client.ts';
@@ -19,6 +19,14 @@ const REGISTERS = 'conan_proxy_registers';
 
 /** It has no unique column, so that an insert which is applied twice shows. */
 const LISTS = 'conan_proxy_lists';
+
+function select(key: string): Statement {
+  return [`SELECT name, value FROM ${REGISTERS} WHERE name = ?`, key];
+}
+
+function replace(key: string, value: number): Statement {
+  return [`INSERT OR REPLACE INTO ${REGISTERS} VALUES (?, ?)`, key, value];
+}
 
 /**
  * A node answers so before it proposes or forwards anything. No other error proves that a write had no effect,
@@ -56,13 +64,12 @@ export class RqliteClient implements Client {
 
   /** `strong` is the one linearizable level that every version knows, and an unknown level silently means `weak`. */
   async read(key: string, level = 'strong'): Promise<Value> {
-    const select: Statement = [`SELECT name, value FROM ${REGISTERS} WHERE name = ?`, key];
-    const [result] = await this.#post(`/db/query?level=${level}`, [select]);
+    const [result] = await this.#post(`/db/query?level=${level}`, [select(key)]);
     return result?.values?.[0]?.[1] ?? null;
   }
 
   async write(key: string, value: number): Promise<void> {
-    await this.#execute([`INSERT OR REPLACE INTO ${REGISTERS} VALUES (?, ?)`, key, value]);
+    await this.#execute(replace(key, value));
   }
 
   async compareAndSwap(key: string, expected: Value, next: number): Promise<boolean> {
@@ -76,6 +83,14 @@ export class RqliteClient implements Client {
 
   async append(key: string, value: number): Promise<void> {
     await this.#execute([`INSERT INTO ${LISTS} VALUES (?, ?)`, key, value]);
+  }
+
+  async transact({ read, write }: Transaction): Promise<Transaction> {
+    const results = await this.#post('/db/request?transaction&level=strong', [
+      ...Object.keys(read).map(select),
+      ...Object.entries(write).map(([key, value]) => replace(key, value)),
+    ]);
+    return { read: { ...read, ...Object.fromEntries(results.flatMap(({ values }) => values ?? [])) }, write };
   }
 
   async readOwnCopy(prefix: string): Promise<Copy> {

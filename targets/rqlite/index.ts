@@ -1,7 +1,9 @@
 import { rqliteCodec } from '../../codecs/hashicorp/index.ts';
+import { bulk } from '../bulk.ts';
 import { GO_FATAL_OUTPUT } from '../go-output.ts';
 import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../hashicorp-raft.ts';
 import type { Target } from '../target.ts';
+import { transactions } from '../transactions.ts';
 import { inserts, registers } from '../workloads.ts';
 import { RqliteClient } from './client.ts';
 import { imageCommand } from './image.ts';
@@ -12,7 +14,13 @@ export const rqlite: Target = {
   codec: rqliteCodec,
   defaults: DEFAULTS,
   fixedTimerMs: RAFT_FIXED_TIMER_MS,
-  workloads: { kv: registers(), inserts, 'stale-reads': registers(['weak', 'none']) },
+  workloads: {
+    kv: registers(),
+    inserts,
+    'stale-reads': registers(['weak', 'none']),
+    transactions,
+    bulk: bulk({ compacts: false }),
+  },
   logPoints: [...RAFT_LOG_POINTS, { point: 'database-restored', pattern: /node restored in/, weight: 1 }],
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,

@@ -1,0 +1,15 @@
+import { Refused } from '../client.ts';
+import { describeResponse } from '../http.ts';
+import type { HttpResponse } from '../http.ts';
+
+/** A write is turned away before it is proposed for want of a right or of a leader. Any other error may follow a commit. */
+export function errorOf(response: HttpResponse): Error {
+  const isRefusal = response.status === 403 || response.body.trim().endsWith('No cluster leader');
+  return new (isRefusal ? Refused : Error)(describeResponse(response));
+}
+
+/** Throws unless the request succeeded. */
+export function bodyOf(response: HttpResponse): string {
+  if (response.status !== 200) throw errorOf(response);
+  return response.body;
+}
