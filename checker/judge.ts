@@ -8,7 +8,10 @@ import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check, Doubt, Violation } from './oracle.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
+import { checkStaleReads } from './stale-reads.ts';
+import { checkTransactions } from './transactions.ts';
 import { checkUsersProgram } from './user-check.ts';
+import { checkWatches } from './watches.ts';
 
 const SAFETY: readonly Check[] = [
   checkCrashes,
@@ -16,6 +19,9 @@ const SAFETY: readonly Check[] = [
   checkAcknowledgedWrites,
   checkLists,
   checkLeases,
+  checkStaleReads,
+  checkTransactions,
+  checkWatches,
   checkReplicasAgree,
 ];
 
