@@ -1,4 +1,6 @@
 import type { Crash } from '../model/observations.ts';
+import { isIgnored } from '../model/output-rules.ts';
+import type { OutputRules } from '../model/output-rules.ts';
 
 const LINES_BEFORE_EXIT = 10;
 const LINES_AFTER_FATAL = 30;
@@ -11,10 +13,13 @@ export class CrashWatch {
   readonly crashes: Crash[] = [];
   readonly #recent = new Map<string, string[]>();
   readonly #dying = new Map<string, { readonly crash: Crash; readonly hadStarted: boolean }>();
+  /** Each member's last fatal line that the user ignores. It is a crash only if the member then exits. */
+  readonly #ignored = new Map<string, Crash>();
 
   constructor(
     private readonly fatalOutput: readonly RegExp[],
     private readonly hasStarted: (node: string) => boolean,
+    private readonly rules: OutputRules = {},
   ) {}
 
   onOutput(node: string, line: string): void {
@@ -25,11 +30,16 @@ export class CrashWatch {
       return;
     }
     const fatalLine = this.fatalOutput.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
-    if (fatalLine !== undefined) this.#begin({ node, fatalLine, output: [line] });
+    if (fatalLine === undefined) return;
+    const crash = { node, fatalLine, output: [line] };
+    if (!isIgnored(this.rules, line)) this.#begin(crash);
+    else if (this.hasStarted(node)) this.#ignored.set(node, { ...crash, isIgnored: true });
   }
 
   onExit(node: string, exitCode: number): Crash {
-    const crash = this.#crashUnderWay(node) ?? this.#begin({ node, output: this.#recent.get(node) ?? [] });
+    const unannounced = { node, output: this.#recent.get(node) ?? [] };
+    const crash = this.#crashUnderWay(node) ?? this.#begin(this.#ignored.get(node) ?? unannounced);
+    this.#ignored.delete(node);
     this.#dying.delete(node);
     crash.exitCode = exitCode;
     return crash;
