@@ -5,12 +5,14 @@ import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { StateChange, TraceRecord } from '../model/trace.ts';
 import { CrashWatch } from './crash-watch.ts';
+import { OutputWatch } from './output-watch.ts';
 import { EXIT_POINT } from './points.ts';
 import type { RunFolder } from './run-folder.ts';
 
 /** Writes down one life of a cluster, and keeps in memory only what the oracles need. */
 export class Recorder {
   readonly #crashWatch: CrashWatch;
+  readonly #outputWatch: OutputWatch;
   /** The members that have sent or been given a message. */
   readonly heardFrom = new Set<string>();
   readonly #digest = new TraceDigest();
@@ -23,7 +25,9 @@ export class Recorder {
     private readonly folder: RunFolder,
     private readonly life: { hasStarted(node: string): boolean; onStateChange(change: StateChange): void },
   ) {
-    this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node));
+    const { output } = cluster.project.settings;
+    this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node), output);
+    this.#outputWatch = new OutputWatch(output);
     this.record([], []);
   }
 
@@ -31,6 +35,7 @@ export class Recorder {
     this.folder.appendJson('trace.jsonl', trace);
     this.folder.appendJson('history.jsonl', history);
     for (const event of history) this.#history.push(event);
+    for (const event of history) this.#outputWatch.onEvent(event);
     for (const record of trace) {
       this.#digest.add(record);
       if (record.kind !== 'message') continue;
@@ -45,6 +50,7 @@ export class Recorder {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
     if (!this.#isMember(instance)) return;
     this.#crashWatch.onOutput(instance, line);
+    this.#outputWatch.onOutput(instance, line);
     for (const { point, pattern } of this.cluster.target.logPoints) {
       if (pattern.test(line)) this.life.onStateChange({ node: instance, point, source: 'log' });
     }
@@ -61,6 +67,7 @@ export class Recorder {
     return {
       ...this.#digest.observations(),
       crashes: this.#crashWatch.crashes,
+      outputMatches: this.#outputWatch.matches,
       history: this.#history,
       aftermath,
     };

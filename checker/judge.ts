@@ -6,6 +6,7 @@ import { checkLeases } from './leases.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check, Doubt, Violation } from './oracle.ts';
+import { checkOutput } from './output.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
 import { checkStaleReads } from './stale-reads.ts';
@@ -15,6 +16,7 @@ import { checkWatches } from './watches.ts';
 
 const SAFETY: readonly Check[] = [
   checkCrashes,
+  checkOutput,
   checkOneLeaderPerTerm,
   checkAcknowledgedWrites,
   checkLists,

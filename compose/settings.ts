@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { outputRulesSchema } from '../model/output-rules.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
@@ -24,6 +25,7 @@ export const settingsSchema = mapping({
   'election-timeout': timeout,
   tls: keyFiles,
   'client-tls': keyFiles,
+  output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
 }).partial();
 

@@ -12,6 +12,17 @@ export interface Crash {
   readonly fatalLine?: string;
   /** The output from that line on, or else the last lines before the exit. */
   readonly output: string[];
+  /** Set if the user's output rules ignore that line. */
+  readonly isIgnored?: boolean;
+}
+
+/** A line that one of the user's patterns calls a finding. */
+export interface OutputMatch {
+  readonly pattern: string;
+  readonly node: string;
+  /** Whether the member printed it, or gave it to a client as an error. */
+  readonly source: 'log' | 'client';
+  readonly line: string;
 }
 
 export interface NodeStatus {
@@ -54,6 +65,7 @@ export interface Observations {
   /** Each node's first message as leader of each term. */
   readonly leaders: readonly StateRecord[];
   readonly crashes: readonly Crash[];
+  readonly outputMatches?: readonly OutputMatch[];
   readonly history: readonly HistoryEvent[];
   /** Absent where there was no workload, or the round was cut short. */
   readonly aftermath?: Aftermath;
