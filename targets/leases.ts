@@ -15,6 +15,8 @@ const LONGEST_TTL = 4;
 const LISTING_CHANCE = 0.1;
 /** Renewals bypass the log, and the faults need appends to act on. */
 const REGISTER_CHANCE = 0.2;
+/** While leases are missing. The rest are renewed meanwhile. */
+const GRANT_CHANCE = 0.7;
 /** At each turn to be renewed, so that some leases expire in every long round. */
 const ABANDON_CHANCE = 0.005;
 
@@ -55,8 +57,8 @@ export const leases: WorkloadFactory = (prefix, random, requestMs = 1000) => {
     next() {
       if (random.chance(LISTING_CHANCE)) return listing();
       if (random.chance(REGISTER_CHANCE)) return others.next();
-      const missing = LEASES - held.size - granting;
-      return (random.chance(missing / LEASES) ? undefined : renewal()) ?? grant();
+      if (held.size + granting < LEASES && random.chance(GRANT_CHANCE)) return grant();
+      return renewal() ?? grant();
     },
     saw: (key, value) => others.saw?.(key, value),
     ended({ type, f, key, value, error }: Completion) {
@@ -66,6 +68,7 @@ export const leases: WorkloadFactory = (prefix, random, requestMs = 1000) => {
         held.set(key, { lease: value, acknowledgedMs: performance.now() });
       }
     },
+    isPrepared: () => held.size >= LEASES,
     last: listing,
   };
 };

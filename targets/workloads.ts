@@ -10,6 +10,8 @@ export interface Workload {
   saw?(key: string, value: Value): void;
   /** Told how each operation ended. */
   ended?(completion: Completion): void;
+  /** Whether it has built up the state that faults should meet. The first fault waits a little for that. */
+  isPrepared?(): boolean;
   /** A last look, which is taken through every member once the cluster has healed. */
   last?(): Operation;
 }

@@ -3,6 +3,7 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
+import { until } from '../until.ts';
 import type { Deadlines } from './deadlines.ts';
 import type { Driver } from './driver.ts';
 import { Load } from './load.ts';
@@ -37,7 +38,9 @@ export class ClientDriver implements Driver {
   }
 
   async start(): Promise<void> {
-    this.#load = new Load(await this.#connect(), this.parts.workload, this.parts.record);
+    const { workload, record, deadlines, signal } = this.parts;
+    this.#load = new Load(await this.#connect(), workload, record);
+    await until(() => workload.isPrepared?.() ?? true, deadlines.stepMs, signal);
   }
 
   stop(): void {

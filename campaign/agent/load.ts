@@ -14,6 +14,7 @@ export class Load {
   /** Operations that have ended, in any way. */
   completed = 0;
   #isStopping = false;
+  #isClosed = false;
   #nextProcess = 0;
   readonly #processes: Promise<void>[];
 
@@ -36,6 +37,7 @@ export class Load {
 
   /** Takes the workload's last look at the healed cluster, and closes. */
   async finish(): Promise<void> {
+    if (this.#isClosed) return;
     const looks = [...this.clients].map(async ([node, client]) => {
       const operation = client.isConnected() ? this.workload.last?.() : undefined;
       if (operation) await this.#perform(this.#nextProcess++, node, client, operation);
@@ -47,6 +49,7 @@ export class Load {
   /** Gives up on the open operations, whose outcome stays unknown. */
   async close(): Promise<void> {
     this.stop();
+    this.#isClosed = true;
     for (const client of this.clients.values()) client.close();
     await Promise.all(this.#processes);
   }
