@@ -1,4 +1,4 @@
-import { runCampaign } from '../campaign/fuzzing.ts';
+import { Fuzzing } from '../campaign/fuzzing.ts';
 import type { Campaign } from '../campaign/fuzzing.ts';
 import { chooseWorkloads } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
@@ -18,6 +18,8 @@ export interface FuzzOptions extends ClusterOptions {
   /** With neither a budget nor a number of rounds, the budget is ten minutes. */
   readonly budgetMs?: number;
   readonly rounds?: number;
+  /** For shrinking and replaying the findings after the search: half the budget unless given, or else five minutes. */
+  readonly shrinkBudgetMs?: number;
   /** Fixes the generator. */
   readonly seed?: number;
   readonly strategy?: (typeof STRATEGIES)[number];
@@ -56,18 +58,21 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
     throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')}`);
   }
 
+  const budgetMs = options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity);
   const campaign: Campaign = {
     generator,
     seed,
     workloads,
     rounds: options.rounds ?? Infinity,
-    budgetMs: options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity),
+    budgetMs,
+    shrinkBudgetMs: options.shrinkBudgetMs ?? (budgetMs === Infinity ? DEFAULT_BUDGET_MS : budgetMs) / 2,
     stopOnFinding,
     origin,
     onRound: (line) => onEvent?.({ kind: 'round', ...line }),
+    onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
   };
   const result = await launch(prepared, { seed }, async (harness, folder) => ({
-    ...(await runCampaign(harness, campaign, folder)),
+    ...(await new Fuzzing(harness, campaign, folder).run()),
     out: folder.path,
   }));
   onEvent?.({ kind: 'campaign', ...result });

@@ -4,6 +4,7 @@ export { down } from './down.ts';
 export { fuzz } from './fuzz.ts';
 export { replay } from './replay.ts';
 export { run } from './run.ts';
+export { shrink } from './shrink.ts';
 export { up } from './up.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
@@ -13,11 +14,19 @@ export type { FuzzOptions } from './fuzz.ts';
 export type { ClusterOptions } from './options.ts';
 export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
+export type { ShrinkOptions } from './shrink.ts';
 export type { UpOptions } from './up.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';
 export type { TraceRecord } from '../model/trace.ts';
-export type { DownResult, Event, FuzzResult, ReplayResult, RunResult } from '../report/events.ts';
+export type {
+  DownResult,
+  Event,
+  FuzzResult,
+  ReplayResult,
+  RunResult,
+  ShrinkResult,
+} from '../report/events.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';

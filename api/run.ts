@@ -1,4 +1,4 @@
-import { saveFinding } from '../campaign/finding-file.ts';
+import { saveRound } from '../campaign/finding-file.ts';
 import { runRound } from '../campaign/round.ts';
 import { chooseWorkloads } from '../campaign/workloads.ts';
 import { readYamlFile } from '../compose/read-file.ts';
@@ -24,7 +24,7 @@ export async function run(options: RunOptions): Promise<RunResult> {
     const round = await runRound(harness, exercise, folder.path);
     const file =
       round.verdict === 'fail'
-        ? saveFinding(folder, 'run', prepared.origin, exercise, round.findings)
+        ? saveRound(folder, prepared.origin, { exercise, seen: round.findings })
         : undefined;
     return { ...round, out: folder.path, file };
   });

@@ -28,3 +28,8 @@ export function conclude({ observations, mishap, tally, folder }: Life): Result 
   folder.writeResult(result);
   return result;
 }
+
+/** Whether a round never came to be judged. Another try will hardly mend that, though it may settle a doubt. */
+export function isMishap({ verdict, doubts }: Result): boolean {
+  return verdict === 'unknown' && doubts.length === 0;
+}

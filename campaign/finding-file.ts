@@ -1,7 +1,7 @@
 import { join, relative, resolve } from 'node:path';
 import type { RuntimeName } from '../model/cluster.ts';
 import { withoutEvidence } from '../model/finding.ts';
-import type { Finding } from '../model/finding.ts';
+import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import { formatSequenceFile } from '../model/sequence-file.ts';
 import type { Exercise } from './agent/protocol.ts';
 import type { RunFolder } from './run-folder.ts';
@@ -11,21 +11,35 @@ export interface Origin {
   readonly runtime: RuntimeName;
 }
 
-/** Saves all that `replay` needs, and returns the file's path. `label` tells it from the folder's other findings. */
-export function saveFinding(
-  folder: RunFolder,
-  label: string,
-  origin: Origin,
-  exercise: Exercise,
-  findings: readonly Finding[],
-): string {
+/** A round to run again, and what it should show. */
+export interface Recipe {
+  readonly exercise: Exercise;
+  /** The first is the finding itself, and the others came with it. */
+  readonly seen: readonly BriefFinding[];
+  readonly replayed?: ReplayRate;
+}
+
+/** `label` tells the file from the folder's other findings. */
+export function findingName(label: string, [finding]: readonly BriefFinding[]): string {
+  return `${label}-${finding?.check ?? 'finding'}`;
+}
+
+/** Saves all that `replay` needs, and returns the file's path. */
+export function saveFinding(folder: RunFolder, name: string, origin: Origin, recipe: Recipe): string {
+  const { exercise, seen, replayed } = recipe;
   const text = formatSequenceFile(exercise.sequence, {
     // Relative, so that a finding still replays in another checkout.
     compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
     runtime: origin.runtime,
     workload: exercise.workload,
     seed: exercise.seed,
-    seen: findings.map(withoutEvidence),
+    seen: seen.map(withoutEvidence),
+    replayed,
   });
-  return folder.write(join('findings', `${label}-${findings[0]?.check ?? 'finding'}.yml`), text);
+  return folder.write(join('findings', `${name}.yml`), text);
+}
+
+/** Saves a failed round, as it was run, in its own folder. */
+export function saveRound(folder: RunFolder, origin: Origin, recipe: Recipe): string {
+  return saveFinding(folder, findingName('run', recipe.seen), origin, recipe);
 }

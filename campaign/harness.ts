@@ -85,6 +85,11 @@ export class Harness {
     return this.#failure.signal;
   }
 
+  /** After Ctrl-C, or a failure of ours, no further round can be run. */
+  get isOver(): boolean {
+    return this.options.signal.aborted || this.failure.aborted;
+  }
+
   get sessionPlan(): SessionPlan {
     const { cluster, purpose, withPayloads } = this.options;
     const { links, addresses } = this.testbed.wiring;

@@ -6,6 +6,7 @@ import {
   mkdirSync,
   openSync,
   renameSync,
+  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
@@ -72,8 +73,16 @@ export class RunFolder {
     this.write('result.json', `${JSON.stringify({ version: FORMAT_VERSION, ...result }, null, 2)}\n`);
   }
 
-  pathOfRound(round: number): string {
-    return join(this.path, 'rounds', roundName(round));
+  pathOfRound(round: number | string): string {
+    return join(this.path, 'rounds', typeof round === 'number' ? roundName(round) : round);
+  }
+
+  /** Renames a folder in `rounds/`, in place of any that had that name. */
+  moveRound(from: string, to: string): void {
+    this.#writing('rounds', () => {
+      rmSync(this.pathOfRound(to), { recursive: true, force: true });
+      renameSync(this.pathOfRound(from), this.pathOfRound(to));
+    });
   }
 
   /** Moves the round that was just run here into `rounds/`, and returns its new path. */

@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { decode, down, fuzz, replay, run, up } from '../api/index.ts';
+import { decode, down, fuzz, replay, run, shrink, up } from '../api/index.ts';
 import type {
   DecodeOptions,
   DownOptions,
   FuzzOptions,
   ReplayOptions,
   RunOptions,
+  ShrinkOptions,
   UpOptions,
   Verdict,
 } from '../api/index.ts';
@@ -43,6 +44,7 @@ export function createProgram(host: Host): Command {
     )
     .exitOverride();
   addClusterCommands(program, host);
+  addFindingCommands(program, host);
   addOtherCommands(program, host);
   return program;
 }
@@ -65,29 +67,30 @@ async function withTerminal(
   }
 }
 
-function addClusterCommands(program: Command, host: Host): void {
-  const command = (usage: string, description: string): Command =>
-    program
-      .command(usage)
-      .description(description)
-      .option('--compose <file>', "the cluster's Compose file; repeat it for overrides", asRepeated)
-      .option(
-        '--runtime <name>',
-        'docker or local (default: docker where an engine answers)',
-        asOneOf('runtime', RUNTIMES),
-      )
-      .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
-      .option(...PAYLOADS_FLAG)
-      .option(...JSON_FLAG);
+function clusterCommand(program: Command, usage: string, description: string): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .option('--compose <file>', "the cluster's Compose file; repeat it for overrides", asRepeated)
+    .option(
+      '--runtime <name>',
+      'docker or local (default: docker where an engine answers)',
+      asOneOf('runtime', RUNTIMES),
+    )
+    .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
+    .option(...PAYLOADS_FLAG)
+    .option(...JSON_FLAG);
+}
 
-  command('up', 'start the cluster behind the proxy, and trace it until Ctrl-C')
+function addClusterCommands(program: Command, host: Host): void {
+  clusterCommand(program, 'up', 'start the cluster behind the proxy, and trace it until Ctrl-C')
     .option(...FAULTS_FLAG)
     .option('--duration <time>', 'stop after this long, such as 30s', asDuration)
     .action((flags: Flags<UpOptions> & { duration?: number }) =>
       withTerminal(host, flags, (common) => up({ ...flags, ...common, durationMs: flags.duration })),
     );
 
-  command('run', 'run one round: a workload, the faults, healing and a verdict')
+  clusterCommand(program, 'run', 'run one round: a workload, the faults, healing and a verdict')
     .option(...FAULTS_FLAG)
     .option(...WORKLOAD_FLAG)
     .option('--seed <n>', "fix the workload's choices", asSeed)
@@ -95,7 +98,7 @@ function addClusterCommands(program: Command, host: Host): void {
       withTerminal(host, flags, (common) => run({ ...flags, ...common })),
     );
 
-  command('fuzz', 'search for fault sequences that break the cluster')
+  clusterCommand(program, 'fuzz', 'search for fault sequences that break the cluster')
     .option(
       '--budget <time>',
       'start no round after this long (default: 10m, unless --rounds is given)',
@@ -116,17 +119,33 @@ function addClusterCommands(program: Command, host: Host): void {
       asListOf('fault', FAULT_KINDS),
     )
     .option('--stop-on-finding', 'stop at the first finding')
-    .action((flags: Flags<FuzzOptions> & { budget?: number }) =>
+    .option(
+      '--shrink-budget <time>',
+      'then shrink and replay the findings for this long (default: half the budget, or 5m)',
+      asDuration,
+    )
+    .action((flags: Flags<FuzzOptions> & { budget?: number; shrinkBudget?: number }) =>
       withTerminal(host, flags, (common, terminal) => {
         terminal.startProgress();
-        return fuzz({ ...flags, ...common, budgetMs: flags.budget });
+        return fuzz({ ...flags, ...common, budgetMs: flags.budget, shrinkBudgetMs: flags.shrinkBudget });
       }),
     );
+}
 
-  command('replay <file>', 'run a saved finding again')
+function addFindingCommands(program: Command, host: Host): void {
+  clusterCommand(program, 'replay <file>', 'run a saved finding again')
     .option('--times <n>', 'run exactly this many rounds (default: until it shows, 10 at most)', asCount)
+    .option(...WORKLOAD_FLAG)
     .action((file: string, flags: Flags<ReplayOptions>) =>
       withTerminal(host, flags, (common) => replay({ ...flags, ...common, file })),
+    );
+
+  clusterCommand(program, 'shrink <file>', 'make a finding smaller, and measure how often it replays')
+    .option('--times <n>', 'replay the result this many times (default: 10)', asCount)
+    .option('--budget <time>', 'start no round after this long (default: no limit)', asDuration)
+    .option(...WORKLOAD_FLAG)
+    .action((file: string, flags: Flags<ShrinkOptions> & { budget?: number }) =>
+      withTerminal(host, flags, (common) => shrink({ ...flags, ...common, file, budgetMs: flags.budget })),
     );
 }
 

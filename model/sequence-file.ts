@@ -5,7 +5,7 @@ import { RUNTIMES } from './cluster.ts';
 import type { RuntimeName } from './cluster.ts';
 import { formatDuration } from './duration.ts';
 import { ORACLES } from './finding.ts';
-import type { BriefFinding } from './finding.ts';
+import type { BriefFinding, ReplayRate } from './finding.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
 import { integer, mapping, oneOf, scalar, text } from './schemas.ts';
 import { stepsSchema } from './sequence-schema.ts';
@@ -26,7 +26,10 @@ export interface ReplaySettings {
   readonly workload?: string;
   readonly seed?: number;
   readonly seen?: readonly BriefFinding[];
+  readonly replayed?: ReplayRate;
 }
+
+const roundCount = integer(0, Number.MAX_SAFE_INTEGER);
 
 const header = {
   version: scalar(`${VERSION}, the only version that this release reads`, (typed) =>
@@ -46,6 +49,7 @@ const header = {
       }),
     )
     .optional(),
+  replayed: mapping({ reproduced: roundCount, judged: roundCount }).optional(),
 };
 
 /** Reads all but the steps, which cannot be checked before the cluster is known. */

@@ -1,9 +1,11 @@
 /** Events as lines for people. */
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
-import type { BriefFinding } from '../model/finding.ts';
+import type { CampaignFinding } from '../campaign/finding-groups.ts';
+import type { TrialLine } from '../campaign/refining.ts';
+import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
-import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -21,6 +23,10 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
+    case 'trial':
+      return [describeTrial(event)];
+    case 'shrink':
+      return describeShrink(event);
     case 'down':
       return describeDown(event);
     default:
@@ -111,13 +117,46 @@ function describeCampaign({ verdict, reason, rounds, durationMs, findings, out }
   return [
     `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
     ...(reason === undefined ? [] : [`  ${reason}`]),
-    ...findings
-      .slice(0, MOST_FINDINGS_LISTED)
-      .flatMap((finding) => [
-        describeFinding(finding),
-        `    conan-proxy replay ${quote(finding.file ?? '')}`,
-      ]),
+    ...findings.slice(0, MOST_FINDINGS_LISTED).flatMap(describeGroup),
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
+    `  results in ${out}`,
+  ];
+}
+
+function describeGroup(finding: CampaignFinding): string[] {
+  const { also, hits, round, steps, replayed, file } = finding;
+  return [
+    describeFinding(finding),
+    ...also.map((other) => `    and ${other.summary} [${other.oracle}/${other.check}]`),
+    `    ${count(hits, 'hit')}, first in round ${round}; ${count(steps, 'step')}, ${describeRate(replayed)}`,
+    `    conan-proxy replay ${quote(file)}`,
+  ];
+}
+
+function describeRate(rate: ReplayRate | undefined): string {
+  return rate ? `reproduced in ${rate.reproduced} of ${rate.judged} replays` : 'not replayed';
+}
+
+function describeTrial({ phase, steps, verdict, reason, shows, durationMs }: TrialLine): string {
+  const outcome = shows
+    ? 'shows'
+    : { pass: 'passes', fail: 'fails in another way', unknown: `unknown: ${reason}` }[verdict];
+  return `${phase} with ${count(steps, 'step')} (${seconds(durationMs)}): ${outcome}`;
+}
+
+function describeShrink(result: ShrinkResult): string[] {
+  const { verdict, reason, findings, rounds, stepsBefore, stepsAfter, isMinimal, replayed, file, out } =
+    result;
+  if (file === undefined) {
+    return [
+      `${verdict}: ${reason ?? `the finding did not show in ${count(rounds, 'round')}`}; results in ${out}`,
+    ];
+  }
+  return [
+    `${verdict}: shrunk from ${count(stepsBefore, 'step')} to ${stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
+    ...findings.map(describeFinding),
+    ...(isMinimal ? [] : ['  stopped early, so it may shrink further']),
+    `  conan-proxy replay ${quote(file)}`,
     `  results in ${out}`,
   ];
 }

@@ -1,6 +1,8 @@
 import type { Result } from '../campaign/conclusion.ts';
 import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
+import type { TrialLine } from '../campaign/refining.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
+import type { ShrinkSummary } from '../campaign/shrinking.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { TraceRecord } from '../model/trace.ts';
 
@@ -27,6 +29,10 @@ export interface ReplayResult extends ReplaySummary {
   readonly out: string;
 }
 
+export interface ShrinkResult extends ShrinkSummary {
+  readonly out: string;
+}
+
 export interface DownResult {
   /** The `--out` folders of the runs that were removed, and of the live ones that were left alone. */
   readonly removed: readonly string[];
@@ -41,4 +47,6 @@ export type Event =
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'trial' } & TrialLine)
+  | ({ readonly kind: 'shrink' } & ShrinkResult)
   | ({ readonly kind: 'down' } & DownResult);

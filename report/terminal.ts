@@ -19,7 +19,7 @@ export function printable(text: string): string {
 /** Results go to stdout, as text or JSON Lines. Logs and progress go to stderr, where a terminal gets one live line. */
 export class Terminal {
   readonly logger: Logger;
-  #progress: { readonly began: number; rounds: number; failed: number; bestFitness: number } | undefined;
+  #progress: { readonly began: number; rounds: number; findings: number; bestFitness: number } | undefined;
   #redrawTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -40,7 +40,7 @@ export class Terminal {
   /** Starts the live line of a campaign, if there is a terminal to show it on. */
   startProgress(): void {
     if (!this.stderr.isTTY) return;
-    this.#progress = { began: performance.now(), rounds: 0, failed: 0, bestFitness: 0 };
+    this.#progress = { began: performance.now(), rounds: 0, findings: 0, bestFitness: 0 };
     this.#redrawTimer = setInterval(() => this.#redraw(), REDRAW_MS).unref();
   }
 
@@ -51,17 +51,20 @@ export class Terminal {
   }
 
   show(event: Event): void {
-    if (event.kind === 'campaign') this.endProgress();
+    if (event.kind === 'campaign' || event.kind === 'trial') this.endProgress();
     const progress = this.#progress;
     if (event.kind === 'round' && progress) {
       progress.rounds++;
-      progress.failed += event.verdict === 'fail' ? 1 : 0;
+      progress.findings += event.hits === 1 ? 1 : 0;
       progress.bestFitness = Math.max(progress.bestFitness, event.fitness);
     }
     if (this.isJson) return this.#print(this.stdout, JSON.stringify(event));
     if (event.kind === 'round' && event.verdict === 'pass' && progress) return this.#redraw();
     for (const line of describeEvent(event)) {
-      this.#print(event.kind === 'round' ? this.stderr : this.stdout, printable(line));
+      this.#print(
+        event.kind === 'round' || event.kind === 'trial' ? this.stderr : this.stdout,
+        printable(line),
+      );
     }
   }
 
@@ -73,8 +76,8 @@ export class Terminal {
 
   #redraw(): void {
     if (!this.#progress) return;
-    const { began, rounds, failed, bestFitness } = this.#progress;
-    const line = `round ${rounds + 1} | ${seconds(performance.now() - began, 0)} | ${count(failed, 'finding')} | best fitness ${bestFitness}`;
+    const { began, rounds, findings, bestFitness } = this.#progress;
+    const line = `round ${rounds + 1} | ${seconds(performance.now() - began, 0)} | ${count(findings, 'finding')} | best fitness ${bestFitness}`;
     this.stderr.write(CLEAR_LINE + line.slice(0, (this.stderr.columns || 80) - 1));
   }
 }

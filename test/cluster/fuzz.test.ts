@@ -12,11 +12,24 @@ const EXAMPLE = ['--compose', 'examples/etcd/cluster.yml', '--runtime', 'local']
 test('from random seeds the fuzzer finds the term overflow in the example, and the finding replays', async (context) => {
   needRuntime(context, 'local', 'etcd');
   const out = join(folderWith(), 'out');
-  const flags = ['--seed', '42', '--rounds', '10', '--stop-on-finding', '--json', '--out', out];
+  const flags = [
+    '--seed',
+    '42',
+    '--rounds',
+    '10',
+    '--stop-on-finding',
+    '--shrink-budget',
+    '20s',
+    '--json',
+    '--out',
+    out,
+  ];
   const { status, stdout } = await cli(['fuzz', ...EXAMPLE, ...flags]);
   const events = parseJsonLines(stdout);
   const rounds = readJsonLines(out, 'rounds.jsonl');
-  expect(events.map(({ kind }) => kind)).toEqual(['start', ...rounds.map(() => 'round'), 'campaign']);
+  expect(events.map(({ kind }) => kind).join(' ')).toMatch(/^start( round)+( trial)+ campaign$/);
+  expect(events.at(-1).findings).toMatchObject([{ check: 'panic', hits: 1, round: rounds.length }]);
+  expect(events.at(-1).findings[0].replayed.reproduced).toBeGreaterThan(0);
   expect(status).toBe(1);
   for (const name of ['rounds.jsonl', 'result.json']) expect(keysLost('campaign', out, name)).toEqual([]);
 

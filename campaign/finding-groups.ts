@@ -1,0 +1,79 @@
+import { signatureOf, withoutEvidence } from '../model/finding.ts';
+import type { BriefFinding, ReplayRate } from '../model/finding.ts';
+import { isStronger } from '../model/sequence.ts';
+import { findingName, saveFinding } from './finding-file.ts';
+import type { Origin, Recipe } from './finding-file.ts';
+import { roundName } from './run-folder.ts';
+import type { RunFolder } from './run-folder.ts';
+
+/** One finding of a campaign, however many rounds hit it. */
+export interface CampaignFinding extends BriefFinding {
+  /** The first round that hit it. */
+  readonly round: number;
+  readonly hits: number;
+  readonly file: string;
+  /** What else the file's round showed. */
+  readonly also: readonly BriefFinding[];
+  /** How many steps the file has. */
+  readonly steps: number;
+  /** Absent until it has been replayed. */
+  readonly replayed?: ReplayRate;
+}
+
+export interface Group {
+  readonly name: string;
+  readonly round: number;
+  hits: number;
+  recipe: Recipe;
+  file: string;
+}
+
+/** Sorts a campaign's failed rounds by signature, and keeps one finding file for each. */
+export class FindingGroups {
+  readonly #groups = new Map<string, Group>();
+  readonly #everSeen = new Set<string>();
+
+  constructor(
+    private readonly folder: RunFolder,
+    private readonly origin: Origin,
+  ) {}
+
+  get all(): Group[] {
+    return [...this.#groups.values()];
+  }
+
+  /** A defect often breaks several rules, so a round counts once: for what is new in it, or else for its first finding. */
+  add(round: number, { exercise, seen }: Recipe): Group | undefined {
+    const finding = seen.find((each) => !this.#everSeen.has(signatureOf(each))) ?? seen[0];
+    if (!finding) return undefined;
+    for (const each of seen) this.#everSeen.add(signatureOf(each));
+
+    const recipe = { exercise, seen: [finding, ...seen.filter((other) => other !== finding)] };
+    const name = findingName(roundName(round), recipe.seen);
+    const group = this.#groups.get(signatureOf(finding)) ?? { name, round, hits: 0, recipe, file: '' };
+    this.#groups.set(signatureOf(finding), group);
+    if (++group.hits === 1 || isSimpler(recipe, group.recipe)) this.save(group, recipe);
+    return group;
+  }
+
+  save(group: Group, recipe: Recipe): void {
+    group.recipe = recipe;
+    group.file = saveFinding(this.folder, group.name, this.origin, recipe);
+  }
+
+  summarise(): CampaignFinding[] {
+    return this.all.flatMap(({ round, hits, file, recipe: { exercise, seen, replayed } }) => {
+      const [finding, ...also] = seen.map(withoutEvidence);
+      return finding
+        ? { ...finding, round, hits, file, also, steps: exercise.sequence.length, replayed }
+        : [];
+    });
+  }
+}
+
+/** A weaker model matters more to a maintainer than fewer steps. */
+function isSimpler(recipe: Recipe, than: Recipe): boolean {
+  const [model = 'network', other = 'network'] = [recipe, than].map(({ seen }) => seen[0]?.model);
+  if (model !== other) return isStronger(other, model);
+  return recipe.exercise.sequence.length < than.exercise.sequence.length;
+}

@@ -1,0 +1,115 @@
+/** Shrinks a finding, and then replays it for its rate. The rounds that chose the sequence would flatter it, so none of them counts. */
+import { rmSync } from 'node:fs';
+import { shrink } from '../fuzzer/shrink.ts';
+import type { Shrunk, Trial } from '../fuzzer/shrink.ts';
+import { signatureOf } from '../model/finding.ts';
+import type { BriefFinding, Verdict } from '../model/finding.ts';
+import type { Sequence } from '../model/sequence.ts';
+import type { Recipe } from './finding-file.ts';
+import type { Harness } from './harness.ts';
+import { runRound } from './round.ts';
+import type { RunFolder } from './run-folder.ts';
+
+export const REPLAYS_FOR_A_RATE = 10;
+
+const SCRATCH = 'trial';
+
+export interface TrialLine {
+  readonly phase: 'shrinking' | 'replaying';
+  readonly steps: number;
+  readonly verdict: Verdict;
+  readonly reason?: string;
+  /** Whether the round showed this finding, and not merely another. */
+  readonly shows: boolean;
+  readonly durationMs: number;
+}
+
+export interface Refinement {
+  /** If nothing is `seen` yet, the finding is the first that shows. */
+  readonly recipe: Recipe;
+  readonly replays: number;
+  /** No round starts after this long. */
+  readonly budgetMs: number;
+  /** The folder in `rounds/` that keeps the last replay which showed the finding. */
+  readonly keepAs: string;
+  readonly onTrial: (line: TrialLine) => void;
+  /** Told of each better recipe at once, so that an interruption loses none. */
+  readonly onRecipe: (recipe: Recipe) => void;
+}
+
+export interface Refined extends Recipe {
+  readonly outcome: Shrunk['outcome'];
+}
+
+export class Refiner {
+  readonly #began = performance.now();
+  /** What each sequence gave the last time that it showed the finding. */
+  readonly #seenWith = new WeakMap<Sequence, readonly BriefFinding[]>();
+  #wanted: BriefFinding | undefined;
+  #lastRoundMs = 0;
+
+  constructor(
+    private readonly harness: Harness,
+    private readonly folder: RunFolder,
+    private readonly refinement: Refinement,
+  ) {
+    this.#wanted = refinement.recipe.seen[0];
+  }
+
+  async run(): Promise<Refined> {
+    const { recipe, replays, budgetMs, onRecipe } = this.refinement;
+    let best = recipe;
+    const take = (sequence: Sequence, replayed?: Recipe['replayed']): void => {
+      best = {
+        exercise: { ...recipe.exercise, sequence },
+        seen: this.#seenWith.get(sequence) ?? recipe.seen,
+        replayed,
+      };
+      onRecipe(best);
+    };
+    const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
+      transport: this.harness.options.cluster.target.codec,
+      isWellFormed: () => true,
+      // The replays get the time that they need, up to half of it all.
+      attempt: (candidate) =>
+        this.#attempt('shrinking', candidate, Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs)),
+      onSmaller: take,
+    });
+    if (!this.#wanted) return { ...best, outcome };
+    take(sequence);
+
+    let [reproduced, judged] = [0, 0];
+    for (let round = 0; round < replays; round++) {
+      const trial = await this.#attempt('replaying', sequence, budgetMs);
+      if (trial === 'stop') break;
+      if (trial.shows) reproduced++;
+      if (trial.verdict !== 'unknown') judged++;
+      take(sequence, { reproduced, judged });
+    }
+    return { ...best, outcome };
+  }
+
+  async #attempt(
+    phase: TrialLine['phase'],
+    sequence: Sequence,
+    limitMs: number,
+  ): Promise<'stop' | (Exclude<Trial, 'stop'> & { verdict: Verdict })> {
+    const { harness, folder, refinement } = this;
+    if (harness.isOver || performance.now() - this.#began >= limitMs) return 'stop';
+    const path = folder.pathOfRound(SCRATCH);
+    const { verdict, reason, findings, steps, durationMs } = await runRound(
+      harness,
+      { ...refinement.recipe.exercise, sequence },
+      path,
+    );
+    const wanted = (this.#wanted ??= findings[0]);
+    const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
+    if (hit) this.#seenWith.set(sequence, [hit, ...findings.filter((other) => other !== hit)]);
+    if (hit && phase === 'replaying') folder.moveRound(SCRATCH, refinement.keepAs);
+    else rmSync(path, { recursive: true });
+    this.#lastRoundMs = durationMs;
+    const shows = hit !== undefined;
+    refinement.onTrial({ phase, steps: sequence.length, verdict, reason, shows, durationMs });
+    return { verdict, shows, fired: steps.map(({ fired }) => fired) };
+  }
+}

@@ -1,0 +1,65 @@
+import { messageOf } from '../model/errors.ts';
+import { withoutEvidence } from '../model/finding.ts';
+import type { BriefFinding, ReplayRate, Verdict } from '../model/finding.ts';
+import { findingName, saveFinding } from './finding-file.ts';
+import type { Origin } from './finding-file.ts';
+import type { Harness } from './harness.ts';
+import { Refiner } from './refining.ts';
+import type { Refinement, TrialLine } from './refining.ts';
+import type { RunFolder } from './run-folder.ts';
+
+export interface Shrink extends Pick<Refinement, 'recipe' | 'replays' | 'budgetMs' | 'onTrial'> {
+  readonly origin: Origin;
+}
+
+export interface ShrinkSummary {
+  /** `fail` if the finding showed in any round. */
+  readonly verdict: Verdict;
+  /** Why the verdict is unknown. */
+  readonly reason?: string;
+  readonly findings: readonly BriefFinding[];
+  readonly rounds: number;
+  readonly stepsBefore: number;
+  readonly stepsAfter: number;
+  /** Whether every reduction was tried. */
+  readonly isMinimal: boolean;
+  readonly replayed?: ReplayRate;
+  /** The smaller finding file. */
+  readonly file?: string;
+}
+
+/** The `shrink` command: one finding is refined, in a run folder of its own. */
+export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder): Promise<ShrinkSummary> {
+  const trials: TrialLine[] = [];
+  let file: string | undefined;
+  const hasShown = (): boolean => trials.some(({ shows }) => shows);
+  const save: Refinement['onRecipe'] = (recipe) => {
+    if (hasShown()) file = saveFinding(folder, findingName('shrunk', recipe.seen), job.origin, recipe);
+  };
+  const refined = await new Refiner(harness, folder, {
+    ...job,
+    keepAs: 'shrunk',
+    onRecipe: save,
+    onTrial(line) {
+      trials.push(line);
+      job.onTrial(line);
+    },
+  }).run();
+
+  const isJudged = trials.some(({ verdict }) => verdict !== 'unknown') && !harness.failure.aborted;
+  const verdict = hasShown() ? 'fail' : isJudged ? 'pass' : 'unknown';
+  const cause = harness.failure.aborted ? messageOf(harness.failure.reason) : trials.at(-1)?.reason;
+  const summary: ShrinkSummary = {
+    verdict,
+    reason: verdict === 'unknown' ? (cause ?? 'no round was run') : undefined,
+    findings: hasShown() ? refined.seen.map(withoutEvidence) : [],
+    rounds: trials.length,
+    stepsBefore: job.recipe.exercise.sequence.length,
+    stepsAfter: refined.exercise.sequence.length,
+    isMinimal: refined.outcome === 'minimal',
+    replayed: refined.replayed,
+    file,
+  };
+  folder.writeResult(summary);
+  return summary;
+}
