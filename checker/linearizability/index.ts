@@ -1,0 +1,59 @@
+import { MOST_EXAMPLES } from '../oracle.ts';
+import type { Check, Doubt, Violation } from '../oracle.ts';
+import { explain, nameOfKey } from './explain.ts';
+import { decideKeys } from './keys.ts';
+import { minimise } from './minimise.ts';
+import { Operations } from './operations.ts';
+
+export const DEFAULT_TIME_LIMIT_MS = 60_000;
+const SEARCH_BYTES = 400 * 2 ** 20;
+
+/** The verdict is settled by then, so a shorter explanation is worth only so much waiting. */
+const LONGEST_MINIMISING_MS = 10_000;
+const MINIMISING_MOVES = 50_000;
+const MINIMISING_MOVES_AN_OPERATION = 20;
+
+export const checkLinearizability: Check = ({ history }) => {
+  const operations = new Operations();
+  history.forEach((event, index) => operations.add(event, index + 1));
+  return judgeOperations(operations.end());
+};
+
+/** At most one violation, with the first keys that failed as its examples, and at most one doubt. */
+export function judgeOperations(
+  operations: Operations,
+  timeLimitMs = DEFAULT_TIME_LIMIT_MS,
+  bytes = SEARCH_BYTES,
+): (Violation | Doubt)[] {
+  const { violated, undecided } = decideKeys(operations, {
+    bytes,
+    deadline: performance.now() + timeLimitMs,
+  });
+  const deadline = performance.now() + Math.min(timeLimitMs, LONGEST_MINIMISING_MS);
+  const examples = violated.slice(0, MOST_EXAMPLES).map(({ key, operations: ofKey, shape }) => {
+    const moves = MINIMISING_MOVES + MINIMISING_MOVES_AN_OPERATION * ofKey.length;
+    return explain(key, ofKey, shape, minimise(ofKey, shape, { moves, bytes, deadline }));
+  });
+
+  const results: (Violation | Doubt)[] = [];
+  if (examples[0]) {
+    results.push({
+      oracle: 'inconsistency',
+      check: 'linearizability',
+      summary: `${examples[0].summary}${andOthers(violated.length, 'failed')}`,
+      evidence: { failedKeys: violated.length, examples },
+    });
+  }
+  const [first] = undecided;
+  if (first) {
+    const [key, cause] = first;
+    results.push({
+      reason: `linearizability is undecided for ${nameOfKey(key)}: ${cause}${andOthers(undecided.size, 'stayed undecided')}`,
+    });
+  }
+  return results;
+}
+
+function andOthers(keys: number, fate: string): string {
+  return keys > 1 ? `; ${keys} keys ${fate} in all` : '';
+}

@@ -1,0 +1,59 @@
+/** A history is linearizable if each key's part of it is. */
+import { decide } from './decide.ts';
+import type { Key, Operation, Operations } from './operations.ts';
+import { observes, problemOf, shapeOf } from './problem.ts';
+import type { Shape } from './problem.ts';
+import type { Budget } from './search.ts';
+
+const FIRST_MOVES = 20_000;
+const FIRST_MOVES_AN_OPERATION = 20;
+const GROWTH = 8;
+
+export interface KeyHistory {
+  readonly key: Key;
+  readonly operations: readonly Operation[];
+  readonly shape: Shape;
+}
+
+export interface KeyVerdicts {
+  readonly violated: readonly KeyHistory[];
+  /** With the cause of each. */
+  readonly undecided: ReadonlyMap<Key, string>;
+}
+
+/** Hard keys are put off and tried again with more moves, so that one of them cannot hide a plain failure of another. */
+export function decideKeys({ byKey, foreign }: Operations, limits: Omit<Budget, 'moves'>): KeyVerdicts {
+  const violated: KeyHistory[] = [];
+  const undecided = new Map<Key, string>();
+  let waiting: KeyHistory[] = [];
+  for (const [key, operations] of byKey) {
+    if (!operations.some(observes)) continue;
+    const shape = shapeOf(operations);
+    if (shape) waiting.push({ key, operations, shape });
+    else undecided.set(key, 'it is appended to, but its values are neither all text nor all lists');
+  }
+
+  for (let effort = 1; waiting.length > 0 && violated.length === 0; effort *= GROWTH) {
+    const isAlone = waiting.length === 1;
+    waiting = waiting.filter((history) => {
+      const { key, operations, shape } = history;
+      const moves = isAlone
+        ? Infinity
+        : effort * (FIRST_MOVES + FIRST_MOVES_AN_OPERATION * operations.length);
+      const decision = decide(problemOf(operations, shape), {
+        moves,
+        bytes: limits.bytes,
+        deadline: limits.deadline,
+      });
+      if (decision === 'time' || decision === 'memory')
+        undecided.set(key, `the search ran out of ${decision}`);
+      if (decision !== 'violated') return decision === 'moves';
+      const f = foreign.get(key);
+      if (f === undefined) violated.push(history);
+      else undecided.set(key, `it is legal only if "${f}" changes it, and that f is not known`);
+      return false;
+    });
+  }
+  for (const { key } of waiting) undecided.set(key, 'the search stopped when another key had failed');
+  return { violated, undecided };
+}

@@ -1,0 +1,170 @@
+/** The general path: a depth-first search over the orders that real time allows, which remembers its dead ends. */
+import { DeadEnds } from './dead-ends.ts';
+import { outlookOf } from './outlook.ts';
+import type { Outlook } from './outlook.ts';
+import { NEVER } from './problem.ts';
+import type { Decision, Problem, Step } from './problem.ts';
+import { ABSENT } from './states.ts';
+import { lift, Mark, restore, Timeline } from './timeline.ts';
+import { Unknowns } from './unknowns.ts';
+import type { Pool } from './unknowns.ts';
+
+const MOVES_BETWEEN_CLOCK_READINGS = 256;
+
+export interface Budget {
+  readonly moves: number;
+  readonly bytes: number;
+  /** On the clock of `performance.now()`. */
+  readonly deadline: number;
+}
+
+export type Exhausted = 'moves' | 'memory' | 'time';
+
+/** To place a step, to spend an unknown update, or to let an optional step end with no effect. */
+type Move = Mark | Pool | { readonly omit: Mark };
+
+interface Position {
+  readonly state: number;
+  /** How many moves lead here, with the reads that followed them. */
+  readonly depth: number;
+  /** It was reached by an optional update that nobody has seen yet, so overwriting that would be pointless. */
+  readonly isUnwitnessed: boolean;
+  /** Those not yet tried, the most promising last. */
+  moves: Move[];
+  hasTriedOptional: boolean;
+}
+
+export function search(problem: Problem, budget: Budget): Decision | Exhausted {
+  return new Search(problem).run(budget);
+}
+
+class Search {
+  readonly #timeline: Timeline;
+  readonly #unknowns: Unknowns;
+  readonly #deadEnds: DeadEnds;
+  readonly #outlook: Outlook;
+  readonly #trail: (Mark | Pool)[] = [];
+  readonly #path: Position[] = [];
+
+  constructor(private readonly problem: Problem) {
+    const isUnknown = ({ isOptional, end }: Step): boolean => isOptional && end === NEVER;
+    this.#timeline = new Timeline(problem.steps.filter((step) => !isUnknown(step)));
+    this.#unknowns = new Unknowns(problem.steps.filter(isUnknown));
+    this.#deadEnds = new DeadEnds(this.#timeline, this.#unknowns);
+    this.#outlook = outlookOf(problem);
+  }
+
+  run({ moves, bytes, deadline }: Budget): Decision | Exhausted {
+    this.#arrive(ABSENT, ABSENT, false);
+    for (let made = 0; !this.#timeline.isEmpty; made++) {
+      const position = this.#path.at(-1);
+      if (!position) return 'violated';
+      if (made >= moves) return 'moves';
+      if (this.#deadEnds.bytes > bytes) return 'memory';
+      if (made % MOVES_BETWEEN_CLOCK_READINGS === 0 && performance.now() > deadline) return 'time';
+      this.#advance(position);
+    }
+    return 'linearizable';
+  }
+
+  #advance(position: Position): void {
+    const { state, depth, isUnwitnessed } = position;
+    while (this.#trail.length > depth) this.#undo();
+    if (position.moves.length === 0 && !position.hasTriedOptional) {
+      position.moves = this.#optionalMoves(position);
+      position.hasTriedOptional = true;
+    }
+
+    const move = position.moves.pop();
+    if (!move) {
+      if (!isUnwitnessed) this.#deadEnds.add(state);
+      this.#path.pop();
+    } else if ('omit' in move) {
+      this.#place(move.omit);
+      this.#arrive(state, state, false);
+    } else {
+      const step = move instanceof Mark ? move.step : move.effect;
+      this.#place(move);
+      this.#arrive(state, this.#after(state, step), step.isOptional);
+    }
+  }
+
+  #arrive(before: number, state: number, isByOption: boolean): void {
+    if (!this.#outlook.isHopeful(before, state)) return;
+    const isUnwitnessed = !this.#placeObservers(state) && isByOption;
+    if (this.#deadEnds.has(state)) return;
+    const moves = this.#requiredMoves(state, isUnwitnessed);
+    this.#path.push({ state, depth: this.#trail.length, isUnwitnessed, moves, hasTriedOptional: false });
+  }
+
+  /** A step that changes nothing is placed as soon as it fits, since waiting gains nothing. Says whether any was. */
+  #placeObservers(state: number): boolean {
+    const depth = this.#trail.length;
+    for (let mark = this.#timeline.first; mark.ending; mark = mark.next) {
+      const { kind, needs } = mark.step;
+      if (kind === 'read' ? needs !== state : kind !== 'mismatch' || needs === state) continue;
+      this.#place(mark);
+      mark = mark.previous;
+    }
+    return this.#trail.length > depth;
+  }
+
+  /** Of steps with the same effect, only the one that ends first is worth trying. */
+  #requiredMoves(state: number, isUnwitnessed: boolean): Mark[] {
+    const moves: Mark[] = [];
+    for (let mark = this.#timeline.first; mark.ending; mark = mark.next) {
+      const { step } = mark;
+      if (step.isOptional || !canUpdate(step, state, isUnwitnessed)) continue;
+      const twin = moves.findIndex((move) => hasSameEffect(move.step, step));
+      if (twin < 0) moves.push(mark);
+      else if (step.end < (moves[twin]?.step.end ?? 0)) moves[twin] = mark;
+    }
+    return moves.sort((a, b) => b.step.end - a.step.end);
+  }
+
+  #optionalMoves({ state, isUnwitnessed }: Position): Move[] {
+    const changes = (step: Step): boolean =>
+      canUpdate(step, state, isUnwitnessed) && this.#after(state, step) !== state;
+    const open: Mark[] = [];
+    let firstEnd = this.#timeline.first;
+    for (; firstEnd.ending; firstEnd = firstEnd.next) if (firstEnd.step.isOptional) open.push(firstEnd);
+    const omit = open.find(({ step }) => step === firstEnd.step);
+    return [
+      ...this.#unknowns.available(state, firstEnd.step.end).filter(({ effect }) => changes(effect)),
+      ...(omit ? [{ omit }] : []),
+      ...open.filter(({ step }) => changes(step)).reverse(),
+    ];
+  }
+
+  #after(state: number, { kind, gives, suffix }: Step): number {
+    return kind === 'append' ? (this.problem.appends?.append(state, suffix) ?? state) : gives;
+  }
+
+  #place(move: Mark | Pool): void {
+    this.#trail.push(move);
+    if (move instanceof Mark) {
+      lift(move);
+      this.#outlook.place(move.step);
+    } else {
+      this.#unknowns.spend(move);
+    }
+  }
+
+  #undo(): void {
+    const move = this.#trail.pop();
+    if (move instanceof Mark) {
+      restore(move);
+      this.#outlook.unplace(move.step);
+    } else {
+      this.#unknowns.refund();
+    }
+  }
+}
+
+function canUpdate({ kind, needs }: Step, state: number, isUnwitnessed: boolean): boolean {
+  return kind === 'append' || (kind === 'write' && !isUnwitnessed) || (kind === 'cas' && needs === state);
+}
+
+function hasSameEffect(a: Step, b: Step): boolean {
+  return a.gives === b.gives && a.needs === b.needs && a.suffix === b.suffix;
+}
