@@ -2,6 +2,7 @@ import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
 import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
+import { checkLinearizability } from './linearizability/index.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check, Doubt, Violation } from './oracle.ts';
@@ -13,6 +14,7 @@ const SAFETY: readonly Check[] = [
   checkCrashes,
   checkOneLeaderPerTerm,
   checkAcknowledgedWrites,
+  checkLinearizability,
   checkLists,
   checkReplicasAgree,
 ];
