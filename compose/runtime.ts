@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
 import type { Cluster } from './cluster.ts';
 import type { Project } from './project.ts';
 import type { Wiring } from './wiring.ts';
@@ -31,9 +32,9 @@ export interface Testbed {
   readonly agent: AgentStreams;
   /** Starts every service on fresh or copied data. */
   start(observer: Observer, signal: AbortSignal): Promise<void>;
-  /** Kills a member as a power cut would, but keeps its data. */
-  kill(member: string): Promise<void>;
-  revive(member: string): Promise<void>;
+  operate(member: string, operation: NodeOperation): Promise<OperationResult>;
+  /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
+  nft(member: string, script: string): Promise<string>;
   /** Reads a file as a member sees it. A relative path starts at its working folder. */
   readFile(member: string, path: string): Promise<string>;
   /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */

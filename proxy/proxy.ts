@@ -6,14 +6,15 @@ import { recordMessage } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
 import { Connections } from './connections.ts';
 import type { ConnectionOptions } from './connections.ts';
+import type { NodeControl } from './faults/action.ts';
 import type { Flight } from './flight.ts';
 import { Injector } from './injector.ts';
 import { Journeys } from './journey.ts';
 import { Monitor } from './monitor.ts';
+import { Network } from './network.ts';
 import type { Pipe } from './pipe.ts';
 import { Relay } from './relay.ts';
 import { SystemFaults } from './system-faults.ts';
-import type { NodeControl } from './system-faults.ts';
 import { Timers } from './timers.ts';
 import { Tracer } from './tracer.ts';
 
@@ -33,6 +34,7 @@ export class Proxy {
   readonly tracer = new Tracer();
   readonly #relay = new Relay();
   readonly #timers = new Timers();
+  readonly #network = new Network(this.#timers);
   readonly #monitor = new Monitor((change) => this.noteStateChange(change));
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
@@ -43,16 +45,25 @@ export class Proxy {
   #messages = 0;
 
   constructor(private readonly options: ProxyOptions) {
-    this.#systemFaults = new SystemFaults(options.control, this.#timers, this.tracer, options.onError);
+    this.#systemFaults = new SystemFaults({
+      ...options,
+      network: this.#network,
+      tracer: this.tracer,
+      onDeath: (node) => this.#monitor.restarted(node),
+    });
     const journeys = new Journeys((...point) => this.#injector?.reach(...point), this.#systemFaults);
     this.#connections = new Connections(options, {
       sight: (frame, pipe) => this.#sight(frame, pipe),
-      carry: (flight, pipe) => journeys.begin(flight, pipe),
+      carry: (flight, pipe) => {
+        journeys.begin(flight, pipe);
+        this.#network.count(pipe, flight.frame);
+      },
       settle: ({ record }, wasDelivered) => {
         if (wasDelivered) record.deliveredMs = this.tracer.now();
         this.tracer.settle(record);
       },
-      latencyOf: (node) => this.#systemFaults.latencyOf(node),
+      latencyOf: (node) => this.#network.latencyOf(node),
+      crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
       unreadable: (pipe, reason) => this.#warnUnreadable(pipe, reason),
       stalled: (pipe) => this.#stalled.push(pipe),
     });
@@ -75,6 +86,11 @@ export class Proxy {
     return cursor?.armed ? 'waiting' : 'done';
   }
 
+  /** How much longer TCP may keep silent on a connection that lost packets to a fault. */
+  get backOffMs(): number {
+    return this.#network.backOffMs;
+  }
+
   /** Whether a member has had a connection through the proxy. */
   hasSeen(node: string): boolean {
     return this.#connections.members.has(node);
@@ -85,10 +101,15 @@ export class Proxy {
     const { links, hurriesStart, onError } = this.options;
     await Promise.all(
       links.map((link) =>
-        this.#relay.listen(link.proxy, { address: link.peer.address, port: link.proxy.port }, (sockets) => {
-          const context = { isBootstrapping: hurriesStart && this.#messages === 0 };
-          this.#connections.join(link, sockets, context).catch(onError);
-        }),
+        this.#relay.listen(
+          link.proxy,
+          { address: link.peer.address, port: link.proxy.port },
+          (dialer) => this.#network.admits(link, dialer),
+          (sockets) => {
+            const context = { isBootstrapping: hurriesStart && this.#messages === 0 };
+            this.#connections.join(link, sockets, context).catch(onError);
+          },
+        ),
       ),
     );
   }
@@ -112,7 +133,7 @@ export class Proxy {
   async heal(): Promise<void> {
     this.#injector?.cursor.stop();
     this.#timers.finish();
-    await this.#systemFaults.ended();
+    await this.#systemFaults.heal();
     // A sender that expects no replies would never notice its stalled connection.
     await setImmediate();
     for (const pipe of this.#stalled.splice(0)) pipe.reset();

@@ -14,11 +14,14 @@ export class Relay {
   async listen(
     at: Endpoint,
     onward: Endpoint,
+    /** Whoever says no takes the dialer's socket over. */
+    admits: (dialer: Socket) => boolean,
     onPair: (sockets: Record<Side, Socket>) => void,
   ): Promise<void> {
     const server = createServer({ ...SOCKET_OPTIONS, pauseOnConnect: true }, (dialer) => {
-      const listener = connect({ ...SOCKET_OPTIONS, host: onward.address, port: onward.port });
       this.#track(dialer);
+      if (!admits(dialer)) return;
+      const listener = connect({ ...SOCKET_OPTIONS, host: onward.address, port: onward.port });
       this.#track(listener);
       const refuse = (): void => void (dialer.destroyed || dialer.resetAndDestroy());
       listener.once('error', refuse);

@@ -1,109 +1,104 @@
+import type { Proof } from '../model/fault-record.ts';
+import { routesOf } from '../model/links.ts';
 import type { SystemFault } from '../model/system-faults.ts';
+import type { NodeControl, Scene } from './faults/action.ts';
+import { act } from './faults/index.ts';
 import type { Wait } from './lane.ts';
-import type { Timers } from './timers.ts';
+import type { Network } from './network.ts';
+import { Processes } from './processes.ts';
+import { Spell } from './spell.ts';
 import type { Tracer } from './tracer.ts';
 
-/** What the proxy needs done to a node from outside the node's connections. */
-export interface NodeControl {
-  /** Resolves once the process is gone. Its data stays. */
-  kill(node: string): Promise<void>;
-  revive(node: string): Promise<void>;
-  /** Starts losing the peer packets that leave a node. The result stops that, and gives the number lost. */
-  losePackets(node: string, percent: number): Promise<() => Promise<number>>;
+export interface SystemFaultParts {
+  readonly nodes: readonly string[];
+  readonly control: NodeControl;
+  readonly network: Network;
+  readonly tracer: Tracer;
+  readonly onDeath: (node: string) => void;
+  readonly onError: (error: unknown) => void;
 }
 
-/** A fault that has taken hold. Ending it gives the number of things that it touched, if it counts any. */
-type Undo = () => Promise<number | undefined>;
+interface Running {
+  readonly fault: SystemFault;
+  readonly spell: Spell;
+  readonly undone: Promise<unknown>;
+}
 
-/** The faults that act on a whole node, each from its start to its end. */
+/** Runs and records the faults that act on a whole node or link. What each kind does is in `faults/`. */
 export class SystemFaults {
-  readonly #running = new Set<Promise<unknown>>();
-  readonly #restarting = new Set<string>();
-  readonly #deaths = new Map<string, number>();
-  readonly #delays = new Set<{ readonly node: string; readonly ms: number; touched: number }>();
+  readonly #running = new Set<Running>();
+  readonly #processes = new Map<string, Processes>();
 
-  constructor(
-    private readonly control: NodeControl,
-    private readonly timers: Timers,
-    private readonly tracer: Tracer,
-    private readonly onError: (error: unknown) => void,
-  ) {}
+  constructor(private readonly parts: SystemFaultParts) {}
 
+  /** Whether nothing more will happen by itself. A fault with no end does not keep a round going. */
   get isIdle(): boolean {
-    return this.#running.size === 0;
+    return [...this.#running].every(({ spell }) => spell.isOpenEnded);
   }
 
   /** How often we have killed a node. */
   deathsOf(node: string): number {
-    return this.#deaths.get(node) ?? 0;
+    return this.#processes.get(node)?.deaths ?? 0;
   }
 
-  /** The network delay that something leaving `node` now must wait out. */
   latencyOf(node: string): Wait {
-    let ms = 0;
-    for (const delay of this.#delays) {
-      if (delay.node !== node) continue;
-      delay.touched++;
-      ms += delay.ms;
-    }
-    return ms > 0 ? this.timers.wait(ms) : undefined;
+    return this.parts.network.latencyOf(node);
   }
 
-  /** Returns the wait until the fault has taken hold. It ends by itself, or when the timers are finished. */
+  /** Returns the wait until the fault has taken hold. */
   start(fault: SystemFault, step: number): Wait {
-    const { node } = fault;
-    // A node that is already down cannot be killed again.
-    if (fault.kind === 'restart' && this.#restarting.has(node)) return undefined;
-    const record = (phase: 'start' | 'end', touched?: number): void =>
-      this.tracer.add({
-        kind: 'fault',
-        ms: this.tracer.now(),
-        step,
-        fault: fault.kind,
-        phase,
-        node,
-        model: 'network',
-        touched,
-      });
+    const { nodes, control, network, tracer, onError } = this.parts;
+    const routes =
+      fault.kind === 'partition' || fault.kind === 'bandwidth' ? routesOf(fault, nodes) : undefined;
+    const subject = { step, fault: fault.kind, node: fault.node, routes, model: 'network' } as const;
+    const record = (phase: 'start' | 'end', proof?: Proof): void =>
+      tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...proof });
 
+    const spell = new Spell('forMs' in fault ? fault.forMs : undefined);
+    const scene: Scene = {
+      spell,
+      control,
+      network,
+      routes: routes ?? [],
+      processesOf: (node) => this.#processesOf(node),
+      endEarlier: (matches) => this.#end(matches),
+    };
     record('start');
-    const tookHold = this.#apply(fault, node);
-    const running = tookHold
-      .then(async (undo) => {
-        if (fault.kind !== 'restart') await this.timers.wait(fault.forMs);
-        record('end', await undo());
-      })
-      .catch(this.onError)
-      .finally(() => this.#running.delete(running));
+    const undone = act(fault, scene)
+      .then((proof) => record('end', proof))
+      .catch(onError)
+      .finally(() => {
+        spell.tookHold();
+        spell.end();
+        this.#running.delete(running);
+      });
+    const running = { fault, spell, undone };
     this.#running.add(running);
-    return tookHold.catch(() => undefined);
+    return spell.held;
   }
 
-  async ended(): Promise<void> {
-    await Promise.all(this.#running);
+  /** Ends every fault, and waits until all are undone. */
+  async heal(): Promise<void> {
+    await this.#end(() => true);
   }
 
-  async #apply(fault: SystemFault, node: string): Promise<Undo> {
-    switch (fault.kind) {
-      case 'restart':
-        this.#restarting.add(node);
-        await this.control.kill(node);
-        this.#deaths.set(node, this.deathsOf(node) + 1);
-        return async () => {
-          await this.control.revive(node);
-          this.#restarting.delete(node);
-          return undefined;
-        };
-      case 'network-loss':
-        return this.control.losePackets(node, fault.percent);
-      case 'network-delay': {
-        const delay = { node, ms: fault.ms, touched: 0 };
-        this.#delays.add(delay);
-        return () => {
-          this.#delays.delete(delay);
-          return Promise.resolve(delay.touched);
-        };
-      }
-    }
+  async #end(matches: (fault: SystemFault) => boolean): Promise<number> {
+    const matching = [...this.#running].filter(({ fault }) => matches(fault));
+    const ended = matching.filter(({ spell }) => !spell.isOver).length;
+    for (const { spell } of matching) spell.end();
+    await Promise.all(matching.map(({ undone }) => undone));
+    return ended;
+  }
+
+  #processesOf(node: string): Processes {
+    const { control, onDeath } = this.parts;
+    const processes =
+      this.#processes.get(node) ??
+      new Processes(
+        (operation) => control.operate(node, operation),
+        () => onDeath(node),
+      );
+    this.#processes.set(node, processes);
+    return processes;
   }
 }

@@ -70,8 +70,8 @@ async function prepare(
 
   // The anchors start first, so that the rules are in place before any member's first packet.
   await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
-  const { wiring, agent } = await interpose(docker, cluster, options);
-  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up });
+  const { wiring, agent, nft } = await interpose(docker, cluster, options);
+  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up, nft });
 }
 
 /** Compose reports its progress before the cause. */

@@ -1,14 +1,15 @@
 /** Puts the rules into the running anchors and the agent into the proxy's container. */
-import { mkdirSync, copyFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { pack } from 'tar-fs';
+import { unlessAborted } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Cluster } from '../cluster.ts';
-import type { AgentStreams, TestbedOptions } from '../runtime.ts';
+import type { Testbed, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
-import type { Addresses, Wiring } from '../wiring.ts';
+import type { Addresses } from '../wiring.ts';
 import { anchorOf, PROXY_SERVICE } from './derive.ts';
 import { execIn, startIn } from './exec.ts';
 import { ownedBy } from './labels.ts';
@@ -17,7 +18,7 @@ export async function interpose(
   docker: Docker,
   cluster: Cluster,
   { workspace, agentScript, logger, signal }: TestbedOptions,
-): Promise<{ wiring: Wiring; agent: AgentStreams }> {
+): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'>> {
   const { owner } = workspace;
   const containers = await docker.listContainers(ownedBy(owner));
   const containerOf = (service: string): Docker.ContainerInfo => {
@@ -34,36 +35,11 @@ export async function interpose(
     }
     return new Map(networks.map(([network, { IPAddress }]) => [network, IPAddress]));
   };
-  const copyInto = async (service: string, write: (folder: string) => void): Promise<string> => {
-    const folder = workspace.path('uploads', service);
-    mkdirSync(folder, { recursive: true });
-    write(folder);
-    const { Id } = containerOf(service);
-    await docker.getContainer(Id).putArchive(Readable.from(pack(folder)), { path: '/' });
-    return Id;
-  };
+  const nft: Testbed['nft'] = (member, script) => nftIn(docker, containerOf(anchorOf(member)).Id, script);
 
   const wiring = wire(cluster.members, (member) => addressesOf(anchorOf(member)), addressesOf(PROXY_SERVICE));
-  await Promise.all(
-    cluster.members.map(async ({ name }) => {
-      const rules = interceptionRules(name, wiring.links);
-      const anchor = await copyInto(anchorOf(name), (folder) =>
-        writeFileSync(join(folder, 'rules.nft'), rules),
-      );
-      const output: string[] = [];
-      const status = await execIn(
-        docker,
-        anchor,
-        ['nft', '-f', '/rules.nft'],
-        (line) => output.push(line),
-        signal,
-      );
-      signal.throwIfAborted();
-      if (status !== 0) {
-        throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output.join('\n')}`);
-      }
-    }),
-  );
+  const loaded = cluster.members.map(({ name }) => nft(name, interceptionRules(name, wiring.links)));
+  await unlessAborted(Promise.all(loaded), signal);
   for (const { name } of cluster.members) {
     for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {
       if (PublicPort && !IP.includes(':')) {
@@ -72,10 +48,27 @@ export async function interpose(
     }
   }
 
-  const proxy = await copyInto(PROXY_SERVICE, (folder) =>
-    copyFileSync(agentScript, join(folder, 'agent.mjs')),
-  );
+  const proxy = containerOf(PROXY_SERVICE).Id;
+  const upload = workspace.path('upload');
+  mkdirSync(upload);
+  copyFileSync(agentScript, join(upload, 'agent.mjs'));
+  await docker.getContainer(proxy).putArchive(Readable.from(pack(upload)), { path: '/' });
   const agent = await startIn(docker, proxy, ['node', '/agent.mjs']);
   workspace.onRelease(() => agent.stdin.destroy());
-  return { wiring, agent };
+  return { wiring, agent, nft };
+}
+
+/** It cannot be aborted, because rules are also taken out after Ctrl-C. */
+async function nftIn(docker: Docker, container: string, script: string): Promise<string> {
+  const lines: string[] = [];
+  const status = await execIn(
+    docker,
+    container,
+    ['nft', script],
+    (line) => lines.push(line),
+    new AbortController().signal,
+  );
+  const output = lines.join('\n');
+  if (status !== 0) throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output}`);
+  return output;
 }

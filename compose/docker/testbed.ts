@@ -1,14 +1,15 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { BindCopies } from '../bind-copies.ts';
 import type { ComposeModel } from '../project.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
 import type { Owner } from '../workspace.ts';
 import { createData, removeData } from './data.ts';
-import { ignoreStatus, NOT_MODIFIED } from './engine.ts';
 import { execIn } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
+import { operate } from './operate.ts';
 import { readFileIn } from './read-file.ts';
 import { removeContainers } from './sweep.ts';
 import { Watcher } from './watcher.ts';
@@ -20,6 +21,7 @@ export interface DockerSetting {
   readonly bindCopies: BindCopies;
   /** Has Compose start the named services of the derived file, or all of them. */
   readonly up: (services: readonly string[], signal: AbortSignal) => Promise<void>;
+  readonly nft: Testbed['nft'];
 }
 
 export class DockerTestbed implements Testbed {
@@ -38,13 +40,14 @@ export class DockerTestbed implements Testbed {
     await up([], signal);
   }
 
-  async kill(member: string): Promise<void> {
-    await this.#watcher?.kill(await this.#containerOf(member));
+  async operate(member: string, operation: NodeOperation): Promise<OperationResult> {
+    assert(this.#watcher, 'the cluster was never started');
+    const watcher = this.#watcher;
+    return operate(this.setting.docker.getContainer(await this.#containerOf(member)), operation, watcher);
   }
 
-  async revive(member: string): Promise<void> {
-    const container = this.setting.docker.getContainer(await this.#containerOf(member));
-    await container.start().catch(ignoreStatus(NOT_MODIFIED));
+  nft(member: string, script: string): Promise<string> {
+    return this.setting.nft(member, script);
   }
 
   async readFile(member: string, path: string): Promise<string> {

@@ -28,6 +28,7 @@ interface Watched {
 export class Watcher {
   readonly #watched = new Map<string, Watched>();
   readonly #expectedKills = new Set<string>();
+  readonly #expectedShutdowns = new Set<string>();
   #isStopping = false;
 
   private constructor(
@@ -49,16 +50,13 @@ export class Watcher {
     return new Watcher(docker, (await docker.getEvents({ filters })) as Readable, observer);
   }
 
-  async kill(id: string): Promise<void> {
-    this.#expectedKills.add(id);
-    await this.docker
-      .getContainer(id)
-      .kill()
-      .catch((error: unknown) => {
-        // It had already stopped, by itself.
-        ignoreStatus(CONFLICT)(error);
-        this.#expectedKills.delete(id);
-      });
+  /** Runs `end`, whose exit is no crash. It says whether it ended the container, which may just have ended by itself. */
+  async expectExit(id: string, by: 'kill' | 'shut-down', end: () => Promise<boolean>): Promise<boolean> {
+    const expected = by === 'kill' ? this.#expectedKills : this.#expectedShutdowns;
+    expected.add(id);
+    const hasEnded = await end();
+    if (!hasEnded) expected.delete(id);
+    return hasEnded;
   }
 
   /** Runs `remove`, whose kills are expected, and waits until all has been reported. */
@@ -81,15 +79,19 @@ export class Watcher {
     };
     this.#watched.set(id, watched);
     const exitCode = Number(Attributes.exitCode);
-    if (Action === 'die' && exitCode === KILLED && (this.#expectedKills.delete(id) || this.#isStopping)) {
-      return;
-    }
+    if (Action === 'die' && this.#wasExpected(id, exitCode)) return;
     watched.reports = watched.reports
       .then(async () => {
         await this.#readOutput(watched, Action === 'start').catch(ignoreStatus(NOT_FOUND, CONFLICT));
         if (Action === 'die') this.observer.onExit(watched.instance, exitCode);
       })
       .catch((error: unknown) => this.observer.onError(error));
+  }
+
+  /** A process that had crashed just before we killed it has still crashed, but a shutdown may end in any status. */
+  #wasExpected(id: string, exitCode: number): boolean {
+    const wasKilled = this.#expectedKills.delete(id) || this.#isStopping;
+    return this.#expectedShutdowns.delete(id) || (wasKilled && exitCode === KILLED);
   }
 
   /** Reports the lines that are newer than all so far; if `untilExit`, also those that are still to come. */

@@ -1,14 +1,18 @@
+import assert from 'node:assert';
 import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { EnvironmentError } from '../../model/errors.ts';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { Instance } from '../instances.ts';
 import { execute, exitOf, killGroup, requireProgram } from '../programs.ts';
 import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
+import { processesUnder, signalAll, stopAllUnder } from './processes.ts';
 import type { Sandbox } from './sandbox.ts';
+import { gracePeriodMsOf, stopSignalOf } from './stop-settings.ts';
 
 /** Docker's pause before a restart: it starts here and doubles. */
 const FIRST_BACKOFF_MS = 100;
@@ -16,6 +20,17 @@ const LONGEST_BACKOFF_MS = 60_000;
 
 /** A healthcheck is tried more often than its file says, so that a slow interval does not slow every round. */
 const HEALTH_POLL_MS = 200;
+
+const LAUNCH_POLL_MS = 5;
+
+/** One start of a container. */
+interface Run {
+  readonly child: ChildProcess;
+  readonly exited: Promise<number>;
+  hasExited: boolean;
+  /** How we first asked it to end. */
+  endedBy?: 'kill' | 'shut-down';
+}
 
 export interface ContainerPlan {
   readonly instance: Instance;
@@ -27,7 +42,7 @@ export interface ContainerPlan {
 
 /** What a container is under Docker: a process that can be started again on the same root and network. */
 export class LocalContainer {
-  #process: { readonly child: ChildProcess; readonly exited: Promise<number>; isKilled: boolean } | undefined;
+  #process: Run | undefined;
   #restarts = 0;
   #restartTimer: NodeJS.Timeout | undefined;
 
@@ -40,13 +55,15 @@ export class LocalContainer {
   start(): void {
     const { name } = this.plan.instance;
     const child = this.#launch(this.plan.command, (line) => this.observer.onOutput(name, line));
-    const current = { child, exited: exitOf(child), isKilled: false };
+    const current: Run = { child, exited: exitOf(child), hasExited: false };
     this.#process = current;
     current.exited.then(
       (status) => {
+        current.hasExited = true;
         // A process that had crashed just before we killed it has still crashed.
-        if (!current.isKilled || status !== KILLED) this.observer.onExit(name, status);
-        if (!current.isKilled) this.#applyRestartPolicy(status);
+        const isOurs = current.endedBy === 'shut-down' || (current.endedBy === 'kill' && status === KILLED);
+        if (!isOurs) this.observer.onExit(name, status);
+        if (!current.endedBy) this.#applyRestartPolicy(status);
       },
       (error: unknown) => this.observer.onError(error),
     );
@@ -55,9 +72,32 @@ export class LocalContainer {
   async kill(): Promise<void> {
     clearTimeout(this.#restartTimer);
     if (!this.#process) return;
-    this.#process.isKilled = true;
+    this.#process.endedBy ??= 'kill';
     killGroup(this.#process.child);
     await this.#process.exited;
+  }
+
+  async operate(operation: NodeOperation): Promise<OperationResult> {
+    const run = this.#process;
+    assert(run?.child.pid !== undefined, `${this.plan.instance.name} was never started`);
+    const launcher = run.child.pid;
+    if (operation === 'revive') {
+      if (!run.hasExited) return { processes: 0 };
+      clearTimeout(this.#restartTimer);
+      this.start();
+      return { processes: 1 };
+    }
+
+    const pids = await processesOf(run, launcher);
+    // A restart policy has been quicker than we were.
+    if (this.#process !== run) return this.operate(operation);
+    if (operation === 'pause') return { processes: pids.length > 0 ? stopAllUnder(launcher) : 0 };
+    if (operation === 'shut-down' && pids.length > 0) {
+      return { processes: pids.length, exitCode: await this.#shutDown(run, pids) };
+    }
+    if (operation === 'resume') signalAll(pids, 'SIGCONT');
+    else await this.kill();
+    return { processes: pids.length };
   }
 
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number> {
@@ -80,6 +120,15 @@ export class LocalContainer {
     if (status !== 0) {
       throw new EnvironmentError(`${this.plan.instance.name} ended with exit status ${String(status)}`);
     }
+  }
+
+  /** As under Docker, only the service's command gets the signal. */
+  async #shutDown(run: Run, pids: readonly number[]): Promise<number> {
+    const { service } = this.plan.instance;
+    run.endedBy ??= 'shut-down';
+    signalAll(pids.slice(0, 1), stopSignalOf(service) ?? 'SIGTERM');
+    const timer = setTimeout(() => killGroup(run.child), gracePeriodMsOf(service));
+    return run.exited.finally(() => clearTimeout(timer));
   }
 
   async #becomeHealthy(signal: AbortSignal): Promise<void> {
@@ -123,4 +172,14 @@ export class LocalContainer {
     const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#restarts++, LONGEST_BACKOFF_MS);
     this.#restartTimer = setTimeout(() => this.start(), backoffMs);
   }
+}
+
+/** Waits for a command that is still being launched. None once it has exited. */
+async function processesOf(run: Run, launcher: number): Promise<number[]> {
+  while (!run.hasExited) {
+    const pids = processesUnder(launcher);
+    if (pids.length > 0) return pids;
+    await sleep(LAUNCH_POLL_MS);
+  }
+  return [];
 }

@@ -53,7 +53,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     networks,
   );
   await Promise.all(
-    cluster.members.map(({ name }) => sandbox.loadRules(name, interceptionRules(name, wiring.links))),
+    cluster.members.map(({ name }) => sandbox.nft(name, interceptionRules(name, wiring.links))),
   );
   if (options.publishesPorts) {
     const publications = instances.flatMap(({ name, service }) => {

@@ -93,8 +93,8 @@ export class Sandbox {
     await this.#configure(onBridges);
   }
 
-  async loadRules(anchor: string, rules: string): Promise<void> {
-    await this.#run([requireProgram('nft'), '-f', '-'], anchor, rules);
+  nft(anchor: string, script: string): Promise<string> {
+    return this.#run([requireProgram('nft'), '-f', '-'], anchor, script);
   }
 
   async #configure(commands: readonly string[], anchor?: string): Promise<void> {
@@ -105,8 +105,8 @@ export class Sandbox {
     );
   }
 
-  async #run(command: readonly string[], anchor?: string, input?: string): Promise<void> {
-    await execute('nsenter', this.entering(command, anchor), { input });
+  #run(command: readonly string[], anchor?: string, input?: string): Promise<string> {
+    return execute('nsenter', this.entering(command, anchor), { input });
   }
 
   #anchorFile(anchor: string): string {

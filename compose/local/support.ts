@@ -7,13 +7,13 @@ import { commandLineOf, environmentOf } from '../instances.ts';
 import type { Instance } from '../instances.ts';
 import { findProgram, requireProgram } from '../programs.ts';
 import { isInSystemFolder } from './private-root.ts';
+import { stopSignalOf } from './stop-settings.ts';
 
 const HONOURED = `image entrypoint command environment hostname container_name working_dir user restart networks network_mode
-  links extra_hosts ports volumes tmpfs depends_on healthcheck profiles scale deploy init`;
+  links extra_hosts ports volumes tmpfs depends_on healthcheck profiles scale deploy init stop_grace_period stop_signal`;
 
 /** These change nothing that a running program could notice. */
-const WITHOUT_EFFECT =
-  'labels annotations expose logging pull_policy platform attach develop stop_grace_period stop_signal';
+const WITHOUT_EFFECT = 'labels annotations expose logging pull_policy platform attach develop';
 
 const ACCEPTED = new Set(`${HONOURED} ${WITHOUT_EFFECT}`.split(/\s+/));
 
@@ -46,6 +46,8 @@ export function checkSupported(cluster: Cluster): void {
     if (service.extra_hosts?.some((entry) => !/^[\w.-]+=[\d.]+$/.test(entry))) {
       refuse([...at, 'extra_hosts'], 'an extra host without an IPv4 address');
     }
+    if (stopSignalOf(service) === undefined)
+      refuse([...at, 'stop_signal'], `the signal "${service.stop_signal ?? ''}"`);
     if (isUnmakeable(service.working_dir)) refuse([...at, 'working_dir'], UNMAKEABLE);
     service.volumes?.forEach(({ type, source = '', target, volume }, index) => {
       const here = [...at, 'volumes', index];

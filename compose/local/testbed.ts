@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { BindCopies } from '../bind-copies.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
@@ -55,13 +56,12 @@ export class LocalTestbed implements Testbed {
     await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
   }
 
-  kill(member: string): Promise<void> {
-    return this.#containerOf(member).kill();
+  operate(member: string, operation: NodeOperation): Promise<OperationResult> {
+    return this.#containerOf(member).operate(operation);
   }
 
-  revive(member: string): Promise<void> {
-    this.#containerOf(member).start();
-    return Promise.resolve();
+  nft(member: string, script: string): Promise<string> {
+    return this.setting.sandbox.nft(member, script);
   }
 
   readFile(member: string, path: string): Promise<string> {

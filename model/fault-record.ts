@@ -1,0 +1,33 @@
+import type { Route } from './links.ts';
+import type { FaultModel } from './sequence.ts';
+import type { SystemFault } from './system-faults.ts';
+
+/** What shows that a system fault took hold. */
+export interface Proof {
+  /** How many of `unit` it acted on. */
+  readonly touched: number;
+  readonly unit: 'process' | 'packet' | 'frame' | 'byte' | 'fault';
+  /** Of a partition: the new connections that it kept from being made. */
+  readonly connections?: number;
+  /** Of a partition: the packets that it dropped on ports which the proxy does not carry. */
+  readonly packets?: number;
+  /** Of a graceful restart: how the node ended. */
+  readonly exitCode?: number;
+}
+
+/** A system fault leaves one record when it starts, and one with its proof when it ends. */
+export interface FaultRecord extends Partial<Proof> {
+  readonly kind: 'fault';
+  readonly ms: number;
+  readonly step: number;
+  readonly fault: SystemFault['kind'];
+  readonly phase: 'start' | 'end';
+  /** Absent if the fault names no single node. */
+  readonly node?: string;
+  readonly routes?: readonly Route[];
+  readonly model: FaultModel;
+}
+
+export function touchedNothing({ touched, connections, packets }: FaultRecord): boolean {
+  return touched === 0 && !connections && !packets;
+}

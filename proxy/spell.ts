@@ -1,0 +1,40 @@
+import { aborted } from '../model/abort.ts';
+
+/** The time from a system fault's start until it is to be undone. */
+export class Spell {
+  readonly #holding = new AbortController();
+  readonly #ending = new AbortController();
+  /** Resolves once the fault has taken hold. The message that fired its step waits for that. */
+  readonly held = aborted(this.#holding.signal);
+  /** Resolves when the fault is to end: after its time, by a later step, or by healing. */
+  readonly over = aborted(this.#ending.signal);
+  #isLasting = false;
+
+  constructor(private readonly forMs: number | undefined) {}
+
+  /** Whether the fault only waits for something else to end it. */
+  get isOpenEnded(): boolean {
+    return this.#isLasting && this.forMs === undefined && !this.isOver;
+  }
+
+  get isOver(): boolean {
+    return this.#ending.signal.aborted;
+  }
+
+  tookHold(): void {
+    this.#holding.abort();
+  }
+
+  /** Says that the fault has taken hold, and waits until it is over. Its time counts from here. */
+  async last(): Promise<void> {
+    this.tookHold();
+    this.#isLasting = true;
+    const timer = this.forMs === undefined ? undefined : setTimeout(() => this.end(), this.forMs);
+    await this.over;
+    clearTimeout(timer);
+  }
+
+  end(): void {
+    this.#ending.abort();
+  }
+}
