@@ -26,7 +26,7 @@ export interface HarnessOptions {
 export class Harness {
   readonly agent: Remote<Inside>;
   /** The part of the agent's calls that the current life of the cluster answers. */
-  life: Pick<Outside, 'record' | 'runProgram' | 'kill' | 'revive'> | undefined;
+  life: Pick<Outside, 'record' | 'runProgram' | 'operate'> | undefined;
   readonly #failure = new AbortController();
   readonly #warned = new Set<string>();
 
@@ -39,8 +39,8 @@ export class Harness {
       runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
       warn: (warning) => this.warnOnce(warning),
       fail: (cause) => this.fail(new EnvironmentError(cause)),
-      kill: async (node) => this.life?.kill(node),
-      revive: async (node) => this.life?.revive(node),
+      operate: async (node, operation) => (await this.life?.operate(node, operation)) ?? { processes: 0 },
+      nft: (node, script) => testbed.nft(node, script),
       readFile: (node, path) => testbed.readFile(node, path),
     };
     const { stdin, stdout, stderr } = testbed.agent;

@@ -71,8 +71,8 @@ export async function live(
     runProgram: (name, limitMs) =>
       withDeadline(ending.signal, limitMs, (signal) => runUserProgram(harness, folder, name, signal)),
     // Under `up` a step can fire while services are still being started.
-    kill: async (node) => starting?.then(() => testbed.kill(node), ignore),
-    revive: async (node) => starting?.then(() => testbed.revive(node), ignore),
+    operate: async (node, operation) =>
+      (await starting?.then(() => testbed.operate(node, operation), ignore)) ?? { processes: 0 },
   };
 
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));

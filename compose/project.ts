@@ -45,6 +45,8 @@ export interface Service {
   readonly working_dir?: string;
   readonly user?: string;
   readonly restart?: string;
+  readonly stop_signal?: string;
+  readonly stop_grace_period?: string;
   readonly networks?: Readonly<Record<string, Attachment | null>>;
   readonly network_mode?: string;
   readonly links?: readonly string[];

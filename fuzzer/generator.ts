@@ -110,6 +110,11 @@ export class Generator implements Draws {
     return this.random.chance(0.5) ? 'leader' : this.random.pick(rolesOf(nodes.length));
   }
 
+  nodes(): NodeReference[] {
+    const { nodes, isBlind } = this.space;
+    return isBlind ? nodes.map((node) => SERVICE_PREFIX + node) : rolesOf(nodes.length);
+  }
+
   #triggers(): Trigger[] {
     // A node that was never seen to lead counts as a follower.
     if (this.space.isBlind) {

@@ -1,5 +1,5 @@
 import type { NodeReference } from './node-reference.ts';
-import { SYSTEM_FAULTS } from './system-faults.ts';
+import { ENDINGS, SYSTEM_FAULTS } from './system-faults.ts';
 import type { SystemFault } from './system-faults.ts';
 
 export const TRIGGER_POINTS = [
@@ -56,7 +56,10 @@ export type FaultKind = Fault['kind'];
 
 export const MESSAGE_FAULTS: readonly FaultKind[] = ['delay', 'drop', 'term'];
 
-export const FAULT_KINDS: readonly FaultKind[] = [...MESSAGE_FAULTS, ...SYSTEM_FAULTS];
+export const FAULT_KINDS: readonly FaultKind[] = [
+  ...MESSAGE_FAULTS,
+  ...SYSTEM_FAULTS.filter((kind) => !ENDINGS.includes(kind)),
+];
 
 export interface Step {
   readonly when: Trigger;

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
+import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from './message.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
-import type { SystemFault } from './system-faults.ts';
 
 export interface AppliedFault {
   readonly step: number;
@@ -45,19 +45,6 @@ export interface StateChange {
 export interface StateRecord extends StateChange {
   readonly kind: 'state';
   readonly ms: number;
-}
-
-/** A system fault leaves one record when it starts and one when it ends. */
-export interface FaultRecord {
-  readonly kind: 'fault';
-  readonly ms: number;
-  readonly step: number;
-  readonly fault: SystemFault['kind'];
-  readonly phase: 'start' | 'end';
-  readonly node: string;
-  readonly model: FaultModel;
-  /** At the end: the packets that a loss dropped, or the frames that a delay held. */
-  readonly touched?: number;
 }
 
 export type TraceRecord = MessageRecord | StateRecord | FaultRecord;

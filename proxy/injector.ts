@@ -94,7 +94,6 @@ export class Injector {
       const resolved = this.#roles.resolveIn(fault);
       if (!resolved) continue;
       tookHold = both(tookHold, this.parts.systemFaults.start(resolved, index));
-      if (resolved.kind === 'restart') this.parts.monitor.restarted(resolved.node);
     }
     return tookHold;
   }

@@ -41,7 +41,8 @@ export class Journeys {
   #arrive(flight: Flight, pipe: Pipe): Wait {
     const hold = pipe.isOpen ? this.reach('before', 'receive', flight) : undefined;
     const inbox = laneOf(this.#inboxes, flight.to);
-    const entered = after(hold?.until, () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
+    const crossed = after(hold?.until, () => pipe.cross(flight.frame));
+    const entered = after(crossed, () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
     return hold?.isOvertaken ? undefined : entered;
   }
 

@@ -16,6 +16,8 @@ export interface Traffic {
   carry(flight: Flight, pipe: Pipe): void;
   settle(flight: Flight, wasDelivered: boolean): void;
   latencyOf(node: string): Wait;
+  /** The last wait on the way to the receiver: of a piece, or without one, of the end of the stream. */
+  crossing(pipe: Pipe, piece?: Piece): Wait;
   unreadable(pipe: Pipe, reason: string): void;
   /** Nothing more will pass, until the pipe is reset. */
   stalled(pipe: Pipe): void;
@@ -95,6 +97,17 @@ export class Pipe {
     this.#release(flight);
   }
 
+  /** Waits out the partitions and bandwidth limits on this pipe's route. */
+  cross(piece?: Piece): Wait {
+    return this.traffic.crossing(this, piece);
+  }
+
+  /** Lets nothing more through, until the pipe is reset. */
+  stall(): void {
+    this.#isStalled = true;
+    this.traffic.stalled(this);
+  }
+
   /** Ends the whole connection, once what was already written has left. */
   reset(): void {
     this.sink.socket.destroySoon();
@@ -105,8 +118,7 @@ export class Pipe {
     if (drop === undefined) return frame.deliver(rewrite);
     if (drop === 'by-codec') return frame.drop();
     if (drop === 'reset') return { close: true };
-    this.#isStalled = true;
-    this.traffic.stalled(this);
+    this.stall();
     return {};
   }
 
@@ -157,12 +169,17 @@ export class Pipe {
       if (passage.endsBody) this.#endBody(canWrite);
       this.#heldBytes -= passage.size;
       this.#regulate();
-    });
+    }, passage);
   }
 
-  #send(arrive: () => void): void {
+  #send(arrive: () => void, passage?: Passage): void {
     const latency = this.traffic.latencyOf(this.source.node);
-    this.wire.run(() => after(latency, () => void arrive()));
+    this.wire.run(() =>
+      after(
+        after(latency, () => this.cross(passage)),
+        () => void arrive(),
+      ),
+    );
   }
 
   #release(flight: Flight): void {

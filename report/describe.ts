@@ -4,6 +4,7 @@ import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { BriefFinding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import { describeSystemFault } from './system-faults.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -54,7 +55,7 @@ function describeRecord(record: TraceRecord): string[] {
         return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
       });
     case 'fault':
-      return [`step ${record.step}: ${record.fault} on ${record.node} ${record.phase}s`];
+      return describeSystemFault(record);
     case 'state':
       if (record.source === 'process') return [`${record.node} exited by itself`];
       if (record.point === 'election') return [`${record.node} stands for term ${record.term ?? ''}`];

@@ -8,8 +8,8 @@ export interface Deadlines {
   readonly startMs: number;
   /** For the armed step's next match, once no fault is left running. */
   readonly stepMs: number;
-  /** For a write after healing; and again for every replica to have it. */
-  readonly recoveryMs: number;
+  /** For a write after healing; and again for every replica to have it. Healing adds what is left of TCP's back-off. */
+  recoveryMs: number;
 }
 
 export const LONGEST_WORKLOAD_MS = 60 * 60_000;

@@ -6,6 +6,7 @@ import type { BirpcReturn } from 'birpc';
 import type { Commands } from '../../compose/settings.ts';
 import type { Link, Timeouts } from '../../model/cluster.ts';
 import type { HistoryEvent } from '../../model/history.ts';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { Aftermath, ProgramResult } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { StateChange, TraceRecord } from '../../model/trace.ts';
@@ -63,8 +64,9 @@ export interface Outside {
   record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void;
   warn(text: string): void;
   fail(cause: string): void;
-  kill(node: string): Promise<void>;
-  revive(node: string): Promise<void>;
+  operate(node: string, operation: NodeOperation): Promise<OperationResult>;
+  /** Runs an nftables script in a member's network. */
+  nft(node: string, script: string): Promise<string>;
   runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
@@ -48,8 +49,8 @@ export class Session {
       hurriesStart: plan.hurriesStart,
       identityOf: (node, side) => this.#keyring.identityOf(node, side),
       control: {
-        kill: (node) => outside.kill(node),
-        revive: (node) => outside.revive(node),
+        operate: (node, operation) => outside.operate(node, operation),
+        cutBypasses: (routes) => cutBypasses(routes, plan.links, (node, script) => outside.nft(node, script)),
         losePackets: (node, percent) => losePackets(node, percent, plan.links),
       },
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
@@ -77,6 +78,7 @@ export class Session {
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
+    this.#deadlines.recoveryMs += this.proxy.backOffMs;
     return withLag(this.plan.timeouts, () => driver.settle());
   }
 

@@ -10,7 +10,7 @@ const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_add cap_dr
   device_cgroup_rules devices dns dns_opt dns_search domainname expose extends external_links gpus group_add init ipc
   isolation label_file logging mac_address mem_limit mem_reservation mem_swappiness memswap_limit models oom_kill_disable
   oom_score_adj pid pids_limit platform post_start pre_stop privileged provider pull_policy read_only runtime secrets
-  security_opt shm_size stdin_open stop_grace_period stop_signal storage_opt sysctls tty ulimits use_api_socket userns_mode
+  security_opt shm_size stdin_open storage_opt sysctls tty ulimits use_api_socket userns_mode
   uts volumes_from`;
 
 /** A mapping with optional keys, which also takes the `others` and, as everywhere in Compose, ignores `x-` keys. */
@@ -93,6 +93,8 @@ function service(folder: string): z.ZodType<WrittenService> {
       working_dir: text,
       user: text,
       restart: text,
+      stop_signal: text,
+      stop_grace_period: durationText,
       networks: z.preprocess(namesAs(null), named(attachment)),
       network_mode: text,
       links: z.array(text),

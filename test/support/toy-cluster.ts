@@ -65,8 +65,8 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
     nodes: NODES,
     links,
     control: {
-      kill: async (node) => calls.push(`kill ${node}`),
-      revive: async (node) => calls.push(`revive ${node}`),
+      operate: async (node, operation) => (calls.push(`${operation} ${node}`), { processes: 1 }),
+      cutBypasses: async () => async () => 0,
     },
     onWarning: (text) => calls.push(`warning ${text}`),
     onError: (error) => calls.push(`error ${error}`),
