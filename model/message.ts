@@ -1,3 +1,5 @@
+import type { RaftFacts } from './raft-facts.ts';
+
 const REQUEST_CLASSES = [
   'append',
   'empty-append',
@@ -47,5 +49,6 @@ export interface Message {
   /** A reply that refuses its request. */
   readonly rejected: boolean;
   readonly entries: readonly LogEntry[];
+  readonly raft?: RaftFacts;
   readonly fields: Fields;
 }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Fields, Message, MessageClass } from './message.ts';
+import type { RaftFacts } from './raft-facts.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
 import type { SystemFault } from './system-faults.ts';
 
@@ -28,6 +29,7 @@ export interface MessageRecord {
   readonly id: number;
   readonly connection: number;
   readonly group: string;
+  readonly raft?: RaftFacts;
   readonly log?: readonly { index: string; term: string; digest: string; data?: string }[];
   faults?: AppliedFault[];
   /** Absent if the message never reached its receiver. */
@@ -86,6 +88,7 @@ export function recordMessage(message: Message, sighting: Sighting, withPayloads
     id: sighting.id,
     connection: sighting.connection,
     group: message.group,
+    raft: message.raft,
     log: log.length > 0 ? log : undefined,
   };
 }

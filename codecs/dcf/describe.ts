@@ -1,6 +1,7 @@
 import type { Fields, LogEntry, Message, MessageClass } from '../../model/message.ts';
 import { COMMANDS } from './commands.ts';
 import type { Command } from './commands.ts';
+import { factsOf } from './facts.ts';
 import { FLAGS } from './packet.ts';
 import type { Header } from './packet.ts';
 
@@ -45,10 +46,11 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
 
   const entries = command.class === 'append' ? readEntries(body.subarray(offset), Number(fields.count)) : [];
   const messageClass = classOf(command, fields);
+  const term = termOffset === undefined ? undefined : body.readBigUInt64LE(termOffset);
   const message: Message = {
     class: messageClass,
     type: command.type,
-    term: termOffset === undefined ? undefined : body.readBigUInt64LE(termOffset),
+    term,
     group: String(header.stream),
     sender: String(header.source),
     receiver: String(header.destination),
@@ -58,6 +60,7 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
       (command.class.startsWith('heartbeat') && FOLLOWING_ROLES.includes(fields.role)),
     rejected: fields.granted === 0 || (fields.code ?? 0) !== 0 || (fields.result ?? 1) !== 1,
     entries,
+    raft: factsOf(messageClass, term, fields),
     fields,
   };
   return { message, termOffset };

@@ -1,4 +1,5 @@
 import type { Fields, Message, MessageClass } from '../../model/message.ts';
+import { factsOf } from './facts.ts';
 import { MSG_APP } from './raftpb.ts';
 import type { RaftMessage } from './raftpb.ts';
 
@@ -50,6 +51,7 @@ export function describe(raft: RaftMessage, frame: FrameKind, group: string): Me
     receiver: raft.to.toString(16),
     rejected: raft.reject,
     entries: raft.entries,
+    raft: factsOf(raft, messageClass, frame === 'pipeline'),
     fields,
   };
 }

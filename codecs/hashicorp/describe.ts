@@ -1,4 +1,5 @@
 import type { Fields, Message, MessageClass } from '../../model/message.ts';
+import { requestFacts, responseFacts } from './facts.ts';
 import type { Struct } from './msgpack.ts';
 
 /** In the order of their type bytes. */
@@ -24,16 +25,18 @@ export interface Question {
   readonly type: Rpc;
   readonly class: RequestClass;
   readonly sender: string;
+  readonly turn: number;
 }
 
-export function describeRequest(type: Rpc, body: Struct): Message & Question {
+export function describeRequest(type: Rpc, body: Struct, turn: number): Message & Omit<Question, 'turn'> {
   const entries = body.structs('Entries').map((entry) => ({
     index: entry.integer('Index'),
     term: entry.integer('Term'),
     data: entry.bytes('Data'),
   }));
+  const requestClass = classOf(type, body);
   return {
-    class: classOf(type, body),
+    class: requestClass,
     type,
     term: termOf(body),
     group: GROUP,
@@ -41,6 +44,7 @@ export function describeRequest(type: Rpc, body: Struct): Message & Question {
     receiver: 'listener',
     rejected: false,
     entries,
+    raft: requestFacts(turn, requestClass.endsWith('append'), body),
     fields: { ...headerOf(body), ...requestFields(type, body) },
   };
 }
@@ -57,6 +61,7 @@ export function describeResponse(request: Question, error: string, body: Struct)
     receiver: request.sender,
     rejected: error !== '' || fields.success === false || fields.granted === false,
     entries: [],
+    raft: responseFacts(request.turn, error, body),
     fields,
   };
 }

@@ -25,14 +25,14 @@ function rewritable(message: Message, body: Struct, raw: readonly Buffer[]): Fra
 }
 
 function* readRequests(direction: Direction, unanswered: Unanswered<Question>): Parser<never> {
-  for (;;) {
+  for (let turn = 0; ; turn++) {
     const reader = new FrameReader(direction.input);
     const type = RPCS[yield* reader.byte()];
     if (!type) throw new Error('a request starts with an unknown type byte');
     const body = yield* reader.value();
     if (!(body instanceof Struct)) throw new Error(`the body of ${type} is no map`);
-    const message = describeRequest(type, body);
-    unanswered.add({ type, class: message.class, sender: message.sender });
+    const message = describeRequest(type, body, turn);
+    unanswered.add({ type, class: message.class, sender: message.sender, turn });
     const hasBody = type === 'InstallSnapshot';
     direction.emit({ ...rewritable(message, body, direction.input.cut()), hasBody });
     if (hasBody) {
