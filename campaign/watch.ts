@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted } from '../model/abort.ts';
+import type { Finding } from '../model/finding.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { conclude } from './conclusion.ts';
@@ -13,20 +14,26 @@ export interface Watch {
   /** Counted from when all services have started; until Ctrl-C if absent. */
   readonly durationMs?: number;
   readonly onTrace: (records: readonly TraceRecord[]) => void;
+  /** Called as soon as the trace shows that one of Raft's rules was broken, once for each rule. */
+  readonly onFinding: (finding: Finding) => void;
 }
 
 /** Keeps the cluster up behind the proxy, with no workload of ours. */
 export async function watchCluster(
   harness: Harness,
-  { sequence, durationMs, onTrace }: Watch,
+  { sequence, durationMs, onTrace, onFinding }: Watch,
   path: string,
 ): Promise<Result> {
   const silent = new Set(harness.options.cluster.members.map(({ name }) => name));
+  let told = 0;
   const script: Script = {
     sequence,
-    onTrace(records) {
+    onTrace(records, recorder) {
       for (const record of records) if (record.kind === 'message') silent.delete(record.from);
       onTrace(records);
+      const { brokenRules = [], model } = recorder.observations(undefined);
+      for (const violation of brokenRules.slice(told)) onFinding({ ...violation, model });
+      told = brokenRules.length;
     },
     hasStarted: (node, { heardFrom }) => heardFrom.has(node),
     endsAtCrash: false,

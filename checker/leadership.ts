@@ -1,24 +1,4 @@
-import type { Check, Violation } from './oracle.ts';
-
-/** Leaders in different terms at one moment are legal; two in one term never are. */
-export const checkOneLeaderPerTerm: Check = ({ leaders }) => {
-  const firstOfTerm = new Map<string, (typeof leaders)[number]>();
-  return leaders.flatMap((claim): Violation[] => {
-    const { node, term = '', group = '' } = claim;
-    const key = `${group} ${term}`;
-    const first = firstOfTerm.get(key) ?? claim;
-    firstOfTerm.set(key, first);
-    if (first.node === node) return [];
-    return [
-      {
-        oracle: 'cluster-status',
-        check: 'two-leaders',
-        summary: `${first.node} and ${node} both led term ${term}`,
-        evidence: { claims: [first, claim] },
-      },
-    ];
-  });
-};
+import type { Check } from './oracle.ts';
 
 export const checkLeaderAfterHealing: Check = ({ aftermath }) => {
   if (!aftermath || aftermath.committed) return [];

@@ -1,7 +1,8 @@
 /** What a round leaves for the oracles to judge. */
+import type { Finding } from './finding.ts';
 import type { HistoryEvent } from './history.ts';
 import type { FaultModel } from './sequence.ts';
-import type { StateRecord } from './trace.ts';
+import type { TraceRecord } from './trace.ts';
 
 /** A member that died by itself, or printed what only a dying program prints. */
 export interface Crash {
@@ -39,6 +40,17 @@ export interface ProgramResult {
   readonly output: readonly string[];
 }
 
+export type UnrestKind = 'elections' | 'rejections' | 'snapshots';
+
+/** Something that a healthy cluster does only for a while. */
+export interface Unrest {
+  readonly kind: UnrestKind;
+  readonly lastedMs: number;
+  /** How many records showed it, and the last few of them. */
+  readonly signs: number;
+  readonly latest: readonly TraceRecord[];
+}
+
 export interface Aftermath {
   /** Whether any write was acknowledged after healing. */
   readonly committed: boolean;
@@ -48,11 +60,13 @@ export interface Aftermath {
   readonly replicas: readonly Replica[];
   /** The last run of the user's check program, where that examines the cluster in place of our clients. */
   readonly check?: ProgramResult;
+  /** What had still not stopped at the deadline, in a cluster that had otherwise recovered. */
+  readonly unrest?: readonly Unrest[];
 }
 
 export interface Observations {
-  /** Each node's first message as leader of each term. */
-  readonly leaders: readonly StateRecord[];
+  /** The first violation of each of Raft's safety rules. Absent where there is no trace. */
+  readonly brokenRules?: readonly Omit<Finding, 'model'>[];
   readonly crashes: readonly Crash[];
   readonly history: readonly HistoryEvent[];
   /** Absent where there was no workload, or the round was cut short. */

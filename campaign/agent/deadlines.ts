@@ -1,4 +1,5 @@
 import type { Timeouts } from '../../model/cluster.ts';
+import type { UnrestKind } from '../../model/observations.ts';
 import type { Target } from '../../targets/target.ts';
 
 export interface Deadlines {
@@ -8,8 +9,10 @@ export interface Deadlines {
   readonly startMs: number;
   /** For the armed step's next match, once no fault is left running. */
   readonly stepMs: number;
-  /** For a write after healing; and again for every replica to have it. */
+  /** For a write after healing; again for every replica to have it; and again for quiet. */
   readonly recoveryMs: number;
+  /** How long each kind of unrest must stay away to be over. */
+  readonly calmMs: Readonly<Record<UnrestKind, number>>;
 }
 
 export const LONGEST_WORKLOAD_MS = 60 * 60_000;
@@ -25,5 +28,7 @@ export function deadlinesFor(
     startMs: 2 * recoveryMs,
     stepMs: Math.max(4 * electionMs, 2000),
     recoveryMs,
+    // A rejected append is retried sooner than an election, and most faults cause one.
+    calmMs: { elections: 2.5 * electionMs, snapshots: 2.5 * electionMs, rejections: 1.5 * electionMs },
   };
 }
