@@ -23,7 +23,7 @@ export interface Script {
   hasStarted(node: string, recorder: Recorder): boolean;
   /** Whether the first crash ends the life. */
   readonly endsAtCrash: boolean;
-  onTrace?(records: readonly TraceRecord[]): void;
+  onTrace?(records: readonly TraceRecord[], recorder: Recorder): void;
   /** Calls `start` to start the services. When `signal` aborts it need not return, as its result is no longer awaited. */
   drive(start: () => Promise<void>, signal: AbortSignal): Promise<Aftermath | undefined>;
 }
@@ -66,7 +66,7 @@ export async function live(
   harness.life = {
     record(trace, history) {
       recorder.record(trace, history);
-      script.onTrace?.(trace);
+      script.onTrace?.(trace, recorder);
     },
     runProgram: (name, limitMs) =>
       withDeadline(ending.signal, limitMs, (signal) => runUserProgram(harness, folder, name, signal)),

@@ -1,17 +1,19 @@
 import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
-import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
+import { checkLeaderAfterHealing } from './leadership.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check, Doubt, Violation } from './oracle.ts';
+import { checkRaftRules } from './raft/index.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
+import { checkQuiet } from './unrest.ts';
 import { checkUsersProgram } from './user-check.ts';
 
 const SAFETY: readonly Check[] = [
   checkCrashes,
-  checkOneLeaderPerTerm,
+  checkRaftRules,
   checkAcknowledgedWrites,
   checkLists,
   checkReplicasAgree,
@@ -22,6 +24,7 @@ const LIVENESS: readonly Check[] = [
   checkWriteAfterHealing,
   checkLeaderAfterHealing,
   checkReplicasCatchUp,
+  checkQuiet,
   checkUsersProgram,
 ];
 

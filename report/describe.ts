@@ -11,6 +11,8 @@ export function describeEvent(event: Event): string[] {
   switch (event.kind) {
     case 'start':
       return [describeStart(event)];
+    case 'finding':
+      return [`finding:${describeFinding(event)}`];
     case 'round':
       return describeRound(event);
     case 'result':

@@ -2,6 +2,7 @@ import type { Result } from '../campaign/conclusion.ts';
 import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 
 export interface Start {
@@ -37,6 +38,7 @@ export interface DownResult {
 export type Event =
   | Start
   | TraceRecord
+  | ({ readonly kind: 'finding' } & Finding)
   | ({ readonly kind: 'round' } & RoundLine)
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)

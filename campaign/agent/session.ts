@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { UnrestWatch } from '../../checker/unrest.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
@@ -20,6 +21,7 @@ import { Keyring } from './keyring.ts';
 import { withLag } from './lag-meter.ts';
 import { WORKLOAD_PREFIX } from './prober.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
+import { awaitQuiet } from './quiet.ts';
 
 const FLUSH_INTERVAL_MS = 50;
 
@@ -30,8 +32,9 @@ export class Session {
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
   readonly #history: HistoryEvent[] = [];
-  readonly #flushTimer = setInterval(() => this.#flush(this.proxy.tracer.takeSettled()), FLUSH_INTERVAL_MS);
+  readonly #flushTimer = setInterval(() => this.#catchUp(), FLUSH_INTERVAL_MS);
   #driver: Driver | undefined;
+  #unrest: UnrestWatch | undefined;
 
   constructor(
     private readonly plan: SessionPlan,
@@ -73,11 +76,17 @@ export class Session {
     const driver = this.#driver;
     assert(driver, 'the cluster was never ready');
     await driver.start();
+    // The first election is no unrest, and a round without faults should not have to wait it out.
+    this.#catchUp();
+    const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
     this.proxy.inject(sequence);
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
-    return withLag(this.plan.timeouts, () => driver.settle());
+    const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
+    return withLag(this.plan.timeouts, async () =>
+      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
+    );
   }
 
   async close(): Promise<SessionSummary> {
@@ -139,7 +148,14 @@ export class Session {
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
   }
 
+  /** Hands on the records that are complete, and returns the time on their clock. */
+  #catchUp(): number {
+    this.#flush(this.proxy.tracer.takeSettled());
+    return this.proxy.tracer.now();
+  }
+
   #flush(trace: readonly TraceRecord[]): void {
+    for (const record of trace) this.#unrest?.add(record);
     if (trace.length + this.#history.length > 0) {
       void this.outside.record.asEvent(trace, this.#history.splice(0));
     }

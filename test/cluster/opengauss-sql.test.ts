@@ -105,7 +105,7 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
     [...probes].map(async ([node, client]) => ({ node, values: await client.readOwnCopy('data/') })),
   );
   const aftermath = { committed: true, waitedMs: 0, replicas };
-  expect(judge({ leaders: [], crashes: [], history, aftermath, model: 'network' })).toEqual({
+  expect(judge({ crashes: [], history, aftermath, model: 'network' })).toEqual({
     findings: [],
     doubts: [],
   });

@@ -12,7 +12,7 @@ const settled = (...copies) => ({
   replicas: copies.map((values, index) => ({ node: `n${index + 1}`, values, status: follower })),
 });
 const findingsOf = (observations) =>
-  judge({ leaders: [], crashes: [], history: [], model: 'network', ...observations }).findings;
+  judge({ crashes: [], history: [], model: 'network', ...observations }).findings;
 const checksOf = (observations) => findingsOf(observations).map(({ oracle, check }) => `${oracle}/${check}`);
 
 const event = (process, type, f, value) => ({ process, type, f, key: 'k', value });
@@ -103,14 +103,6 @@ test('replicas that differ are shown side by side', () => {
 
 test('a replica that never catches up is a finding', () => {
   expect(checksOf({ aftermath: settled({}, undefined) })).toEqual(['inconsistency/replica-behind']);
-});
-
-test('two leaders are a finding only in one term of one group', () => {
-  const leader = (node, term, group = 'a') => ({ node, term, group });
-  expect(checksOf({ leaders: [leader('n1', '2'), leader('n2', '3'), leader('n3', '3', 'b')] })).toEqual([]);
-  expect(findingsOf({ leaders: [leader('n1', '2'), leader('n2', '2')], model: 'forged' })).toMatchObject([
-    { oracle: 'cluster-status', summary: 'n1 and n2 both led term 2', model: 'forged' },
-  ]);
 });
 
 describe('with no write after healing', () => {
