@@ -4,6 +4,7 @@ import type { TrialLine } from '../campaign/refining.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
 import type { ShrinkSummary } from '../campaign/shrinking.ts';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 
 export interface Start {
@@ -43,6 +44,7 @@ export interface DownResult {
 export type Event =
   | Start
   | TraceRecord
+  | ({ readonly kind: 'finding' } & Finding)
   | ({ readonly kind: 'round' } & RoundLine)
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
