@@ -12,7 +12,7 @@ export const checkOutput: Check = ({ outputMatches = [] }) =>
     return {
       oracle: 'unexpected-output',
       check: 'output-pattern',
-      summary: `${nodes.join(', ')} gave output that matches ${pattern}`,
+      summary: `${nodes.join(', ')} gave output that matches a pattern: ${pattern}`,
       evidence: { pattern, nodes, examples },
     };
   });

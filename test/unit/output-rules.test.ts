@@ -29,7 +29,7 @@ test('a pattern is one finding, however many lines and members it matches', () =
   watch.onEvent({ process: 0, type: 'info', f: 'write', key: 'k', value: 1, node: 'n1', error: 'corrupt' });
   expect(watch.matches).toHaveLength(6);
   expect(checkOutput({ outputMatches: watch.matches })).toMatchObject([
-    { check: 'output-pattern', summary: 'n1, n2 gave output that matches /corrupt/' },
+    { check: 'output-pattern', summary: 'n1, n2 gave output that matches a pattern: /corrupt/' },
   ]);
 });
 
