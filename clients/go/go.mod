@@ -1,0 +1,3 @@
+module conan
+
+go 1.19
