@@ -1,11 +1,75 @@
+/** The state-change points of a cluster: those of every system, its own system's, and those in `x-conan`. */
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type { Cluster } from '../compose/cluster.ts';
+import { monitorEndpoints } from '../compose/monitor-address.ts';
+import type { Link } from '../model/cluster.ts';
+import { DEFAULT_WEIGHT } from '../model/points.ts';
+import type { StateChange } from '../model/trace.ts';
+import type { MonitorPlan } from '../proxy/monitor-service.ts';
 import { WIRE_POINTS } from '../proxy/monitor.ts';
-import type { Target } from '../targets/target.ts';
+import type { LogPoint } from '../targets/target.ts';
 
 /** A member's process ended without our doing. */
 export const EXIT_POINT = 'exit';
 
-/** Every state-change point of a system, with its weight in a round's fitness. */
-export function weightsOf(target: Target): Record<string, number> {
-  const fromLogs = target.logPoints.map(({ point, weight }) => [point, weight] as const);
-  return { ...WIRE_POINTS, ...Object.fromEntries(fromLogs), [EXIT_POINT]: 10 };
+const EXIT_WEIGHT = 10;
+
+const PROTO_PATH = join(
+  createRequire(import.meta.url).resolve('conan-proxy/package.json'),
+  '../clients/monitor.proto',
+);
+
+interface Point {
+  readonly point: string;
+  readonly source: StateChange['source'];
+  readonly weight: number;
+  readonly pattern?: RegExp;
+}
+
+/** Every known point, with its weight in a round's fitness. */
+export function weightsOf(cluster: Cluster): Record<string, number> {
+  return Object.fromEntries(pointsOf(cluster).map(({ point, weight }) => [point, weight]));
+}
+
+export function logPointsOf(cluster: Cluster): LogPoint[] {
+  return pointsOf(cluster).flatMap(({ point, pattern, weight }) =>
+    pattern ? { point, pattern, weight } : [],
+  );
+}
+
+export function monitorPlanOf(cluster: Cluster, links: readonly Link[]): MonitorPlan {
+  const points = pointsOf(cluster);
+  return {
+    proto: readFileSync(PROTO_PATH, 'utf8'),
+    endpoints: monitorEndpoints(links),
+    nodeByAddress: Object.fromEntries(links.map(({ dialerAddress, dialer }) => [dialerAddress, dialer])),
+    taken: points.filter(({ source }) => source !== 'client').map(({ point }) => point),
+    declared: points.filter(({ source }) => source === 'client').map(({ point }) => point),
+  };
+}
+
+function pointsOf({ target, project }: Cluster): Point[] {
+  let points: Point[] = [
+    ...Object.entries(WIRE_POINTS).map(([point, weight]) => ({ point, weight, source: 'wire' as const })),
+    ...target.logPoints.map((point) => ({ ...point, source: 'log' as const })),
+    { point: EXIT_POINT, weight: EXIT_WEIGHT, source: 'process' },
+  ];
+  for (const [point, { weight, log }] of Object.entries(project.settings.points ?? {})) {
+    const builtIn = points.find((known) => known.point === point);
+    // The oracles trust these points, so a line of output must not be able to make one.
+    if (log && builtIn && builtIn.source !== 'log') {
+      const cause = `"${point}" is a built-in point that comes from the ${builtIn.source}; give the log pattern another name`;
+      throw project.error(['x-conan', 'points', point, 'log'], cause);
+    }
+    const declared: Point = {
+      point,
+      source: log ? 'log' : (builtIn?.source ?? 'client'),
+      weight: weight ?? builtIn?.weight ?? DEFAULT_WEIGHT,
+      pattern: log ?? builtIn?.pattern,
+    };
+    points = builtIn ? points.with(points.indexOf(builtIn), declared) : [...points, declared];
+  }
+  return points;
 }

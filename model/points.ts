@@ -1,0 +1,64 @@
+/** What state-change points may be called, and the `points` of `x-conan`. */
+import { z } from 'zod';
+import { messageOf } from './errors.ts';
+import { mapping, reject, scalar, text } from './schemas.ts';
+
+/** The weight of a point that nobody gave one. */
+export const DEFAULT_WEIGHT = 1;
+
+const MOST_WEIGHT = 1_000_000;
+
+const LONGEST_NAME_BYTES = 100;
+
+export const NAME_RULE = `a point's name is 1 to ${LONGEST_NAME_BYTES} bytes of UTF-8, with no control characters or outer spaces`;
+
+/** U+FFFD is what bytes that are not UTF-8 turn into. */
+export function isPointName(name: string): boolean {
+  return (
+    name !== '' &&
+    name === name.trim() &&
+    Buffer.byteLength(name) <= LONGEST_NAME_BYTES &&
+    !/[\p{Cc}\uFFFD]/u.test(name)
+  );
+}
+
+/** Counts are kept in plain objects, all of which have `constructor`, `__proto__` and the like already. */
+export function isInheritedKey(name: string): boolean {
+  return name in Object.prototype;
+}
+
+/** What a client's point is called when its own name is taken. */
+export function asClientPoint(name: string): string {
+  return `client/${name}`;
+}
+
+const weight = scalar(`a number from 0 to ${MOST_WEIGHT}`, (typed) => {
+  const value = typed.trim() === '' ? NaN : Number(typed);
+  return value >= 0 && value <= MOST_WEIGHT ? value : undefined;
+});
+
+const pattern = text.transform((typed, context) => {
+  if (typed === '') return reject(context, 'is empty, and would match every line');
+  try {
+    return new RegExp(typed);
+  } catch (error) {
+    return reject(context, messageOf(error));
+  }
+});
+
+const declaration = z.preprocess(
+  (input) => (typeof input === 'object' ? input : { weight: input }),
+  mapping({ weight, log: pattern }).partial(),
+);
+
+/** The names are checked first, because a record would drop `__proto__` in silence. */
+export const pointsSchema = z.preprocess(
+  (input, context) => {
+    for (const name of Object.keys(input ?? {})) {
+      if (!isPointName(name)) reject(context, NAME_RULE, name);
+      if (isInheritedKey(name)) reject(context, `is reserved; a client's is "${asClientPoint(name)}"`, name);
+    }
+    return input;
+  },
+  z.record(z.string(), declaration),
+);
