@@ -1,7 +1,15 @@
-# Three members of the small store in this folder. First `docker build -t raft-kv .` here,
-# or for the local runtime `go install .`.
+# Three members of the small store in this folder. First build the image as the Dockerfile says,
+# or for the local runtime run `go install .` here.
 x-conan:
   plugin: ./plugin.mjs
+  points:
+    # The store reports these with the Go client.
+    command-in-doubt: 2
+    key-created: 0.1
+    peer-dialled: 0.5
+    state-restored: 5
+    # The library logs this one already.
+    lost-quorum: { weight: 5, log: 'failed to contact quorum of nodes' }
 
 x-member: &member
   image: ${RAFT_KV_IMAGE:-raft-kv}

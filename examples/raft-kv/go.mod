@@ -2,7 +2,10 @@ module raft-kv
 
 go 1.22
 
+replace conan => ../../clients/go
+
 require (
+	conan v0.0.0
 	github.com/hashicorp/raft v1.7.2
 	github.com/hashicorp/raft-boltdb/v2 v2.3.0
 )

@@ -7,6 +7,7 @@ import (
 	"log"
 	"net/http"
 
+	"conan"
 	"github.com/hashicorp/raft"
 )
 
@@ -24,6 +25,7 @@ func routes(node *raft.Raft, state *store) http.Handler {
 		case errors.Is(err, raft.ErrNotLeader):
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		case err != nil:
+			conan.Point("command-in-doubt")
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		default:
 			reply(w, future.Response())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"conan"
 	"github.com/hashicorp/raft"
 )
 
@@ -39,6 +40,9 @@ func (s *store) Apply(entry *raft.Log) any {
 	case c.F == "cas" && (exists != (c.Expected != nil) || exists && current != *c.Expected):
 		return false
 	}
+	if !exists {
+		conan.Point("key-created")
+	}
 	s.values[c.Key] = c.Value
 	return true
 }
@@ -58,6 +62,7 @@ func (s *store) withPrefix(prefix string) snapshot {
 func (s *store) Snapshot() (raft.FSMSnapshot, error) { return s.withPrefix(""), nil }
 
 func (s *store) Restore(source io.ReadCloser) error {
+	conan.Point("state-restored")
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	clear(s.values)

@@ -5,6 +5,7 @@ import (
 	"net"
 	"time"
 
+	"conan"
 	"github.com/hashicorp/raft"
 )
 
@@ -43,6 +44,7 @@ func (s *prefixedStream) Dial(address raft.ServerAddress, timeout time.Duration)
 		conn.Close()
 		return nil, err
 	}
+	conan.Point("peer-dialled")
 	return conn, nil
 }
 
