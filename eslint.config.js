@@ -35,12 +35,12 @@ function importRules(layer, position) {
 }
 
 export default defineConfig(
-  { ignores: ['dist', 'conan-runs', '.tools'] },
+  { ignores: ['dist', 'conan-runs', '.tools', 'clients/*/{build,target}'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { curly: ['error', 'multi-line'] } },
   { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
   {
-    files: layers.map((layer) => `${layer}/**/*.ts`),
+    files: [...layers, 'clients'].map((folder) => `${folder}/**/*.ts`),
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -38,7 +38,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   const vocabulary = {
     nodes: cluster.members.map(({ name }) => name),
     nativeTypes: cluster.target.codec.nativeTypes,
-    events: Object.keys(weightsOf(cluster.target)),
+    events: Object.keys(weightsOf(cluster)),
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];
   checkCopyable(cluster.project);

@@ -11,6 +11,8 @@ import { MAX_SEED, writeStep } from '../model/sequence-file.ts';
 import { saveFinding } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import type { Harness } from './harness.ts';
+import { PointTally } from './point-tally.ts';
+import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from './points.ts';
 import { runRound } from './round.ts';
 import { roundName } from './run-folder.ts';
@@ -37,6 +39,7 @@ export interface RoundLine {
   readonly verdict: Verdict;
   readonly reason?: string;
   readonly fitness: number;
+  readonly stateChanges: Readonly<Record<string, number>>;
   readonly durationMs: number;
   /** Since the campaign began. */
   readonly elapsedMs: number;
@@ -59,6 +62,7 @@ export interface CampaignResult {
   readonly rounds: Readonly<Record<Verdict, number>>;
   readonly durationMs: number;
   readonly findings: readonly (BriefFinding & { readonly round: number; readonly file?: string })[];
+  readonly points: PointCoverage;
 }
 
 export async function runCampaign(
@@ -72,6 +76,7 @@ export async function runCampaign(
   const elapsedMs = (): number => Math.round(performance.now() - began);
   const rounds = { pass: 0, fail: 0, unknown: 0 };
   const findings: CampaignResult['findings'][number][] = [];
+  const tally = new PointTally(Object.keys(weightsOf(harness.options.cluster)));
   let unknownInARow = 0;
   let reason: string | undefined;
 
@@ -85,6 +90,7 @@ export async function runCampaign(
       rounds,
       durationMs: elapsedMs(),
       findings,
+      points: tally.coverage,
     } as const;
     folder.writeResult(result);
     return result;
@@ -99,6 +105,7 @@ export async function runCampaign(
     folder.appendJson('rounds.jsonl', [line]);
     campaign.onRound(line);
     rounds[line.verdict]++;
+    tally.add(line.stateChanges);
     findings.push(...line.findings.map((finding) => ({ ...finding, round, file: line.file })));
     unknownInARow = line.verdict === 'unknown' ? unknownInARow + 1 : 0;
 
@@ -130,7 +137,7 @@ async function playRound(
     exercise,
     path,
   );
-  const fitness = Math.round(fitnessOf(stateChanges, weightsOf(harness.options.cluster.target)) * 10) / 10;
+  const fitness = Math.round(fitnessOf(stateChanges, weightsOf(harness.options.cluster)) * 10) / 10;
   const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
   if (!hasGoneBlind && verdict !== 'unknown') search.learn(candidate, fitness);
   if (verdict === 'pass') rmSync(path, { recursive: true });
@@ -139,6 +146,7 @@ async function playRound(
     verdict,
     reason,
     fitness,
+    stateChanges,
     durationMs,
     operator: candidate.operator,
     ...exercise,

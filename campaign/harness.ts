@@ -7,6 +7,7 @@ import { Workspace } from '../compose/workspace.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import { connect } from './agent/protocol.ts';
 import type { Inside, Outside, Remote, SessionPlan } from './agent/protocol.ts';
+import { monitorPlanOf } from './points.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent/bundle.mjs', import.meta.url));
 
@@ -103,6 +104,7 @@ export class Harness {
       timeouts: cluster.timeouts,
       members,
       links,
+      monitor: monitorPlanOf(cluster, links),
       withPayloads,
       hurriesStart,
     };

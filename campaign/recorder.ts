@@ -4,13 +4,15 @@ import type { Cluster } from '../compose/cluster.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { StateChange, TraceRecord } from '../model/trace.ts';
+import type { LogPoint } from '../targets/target.ts';
 import { CrashWatch } from './crash-watch.ts';
-import { EXIT_POINT } from './points.ts';
+import { EXIT_POINT, logPointsOf } from './points.ts';
 import type { RunFolder } from './run-folder.ts';
 
 /** Writes down one life of a cluster, and keeps in memory only what the oracles need. */
 export class Recorder {
   readonly #crashWatch: CrashWatch;
+  readonly #logPoints: readonly LogPoint[];
   /** The members that have sent or been given a message. */
   readonly heardFrom = new Set<string>();
   readonly #digest = new TraceDigest();
@@ -24,6 +26,7 @@ export class Recorder {
     private readonly life: { hasStarted(node: string): boolean; onStateChange(change: StateChange): void },
   ) {
     this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node));
+    this.#logPoints = logPointsOf(cluster);
     this.record([], []);
   }
 
@@ -45,7 +48,7 @@ export class Recorder {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
     if (!this.#isMember(instance)) return;
     this.#crashWatch.onOutput(instance, line);
-    for (const { point, pattern } of this.cluster.target.logPoints) {
+    for (const { point, pattern } of this.#logPoints) {
       if (pattern.test(line)) this.life.onStateChange({ node: instance, point, source: 'log' });
     }
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pointsSchema } from '../model/points.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
@@ -25,6 +26,7 @@ export const settingsSchema = mapping({
   tls: keyFiles,
   'client-tls': keyFiles,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
+  points: pointsSchema,
 }).partial();
 
 export type Settings = z.infer<typeof settingsSchema>;

@@ -37,7 +37,7 @@ export interface MessageRecord {
 export interface StateChange {
   readonly node: string;
   readonly point: string;
-  readonly source: 'wire' | 'log' | 'process';
+  readonly source: 'wire' | 'log' | 'process' | 'client';
   readonly term?: string;
   readonly group?: string;
 }

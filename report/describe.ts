@@ -4,6 +4,7 @@ import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { BriefFinding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import { describePointCoverage } from './point-coverage.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -105,12 +106,21 @@ function describeResult({
   ];
 }
 
-function describeCampaign({ verdict, reason, rounds, durationMs, findings, out }: FuzzResult): string[] {
+function describeCampaign({
+  verdict,
+  reason,
+  rounds,
+  durationMs,
+  findings,
+  points,
+  out,
+}: FuzzResult): string[] {
   const total = count(rounds.pass + rounds.fail + rounds.unknown, 'round');
   const unlisted = findings.length - MOST_FINDINGS_LISTED;
   return [
     `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
     ...(reason === undefined ? [] : [`  ${reason}`]),
+    ...describePointCoverage(points),
     ...findings
       .slice(0, MOST_FINDINGS_LISTED)
       .flatMap((finding) => [

@@ -19,6 +19,7 @@ const inside: Inside = {
     const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };
     session = new Session(plan, target, outside);
     await session.proxy.listen();
+    await session.monitorService.listen();
   },
   awaitReady: (work) => current().awaitReady(work),
   inject: (sequence) => current().proxy.inject(sequence),

@@ -9,6 +9,7 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath, ProgramResult } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { StateChange, TraceRecord } from '../../model/trace.ts';
+import type { MonitorPlan } from '../../proxy/monitor-service.ts';
 import type { PluginSource } from '../../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
 import type { ProgramName } from './command-driver.ts';
@@ -28,6 +29,7 @@ export interface SessionPlan {
   readonly timeouts: Timeouts;
   readonly members: readonly PlannedMember[];
   readonly links: readonly Link[];
+  readonly monitor: MonitorPlan;
   readonly withPayloads: boolean;
   readonly hurriesStart: boolean;
 }

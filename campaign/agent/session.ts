@@ -6,6 +6,7 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { TraceRecord } from '../../model/trace.ts';
+import { MonitorService } from '../../proxy/monitor-service.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Target } from '../../targets/target.ts';
@@ -26,6 +27,7 @@ const FLUSH_INTERVAL_MS = 50;
 /** The inside of one life of a cluster: its proxy, and in a round its driver. */
 export class Session {
   readonly proxy: Proxy;
+  readonly monitorService: MonitorService;
   readonly #deadlines: Deadlines;
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
@@ -55,6 +57,10 @@ export class Session {
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
       onError: (error) => void outside.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
+    this.monitorService = new MonitorService(plan.monitor, {
+      onStateChange: (change) => this.proxy.noteStateChange(change),
+      onWarning: (text) => void outside.warn.asEvent(text),
+    });
   }
 
   async awaitReady(work: Work): Promise<void> {
@@ -82,6 +88,7 @@ export class Session {
 
   async close(): Promise<SessionSummary> {
     this.#closing.abort();
+    this.monitorService.close();
     const summary = { fired: [...this.proxy.fired], stateCounts: { ...this.proxy.stateCounts } };
     await this.#driver?.close();
     await this.proxy.close();

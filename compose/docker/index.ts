@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
 import { BindCopies } from '../bind-copies.ts';
-import type { Cluster } from '../cluster.ts';
+import type { Cluster, Member } from '../cluster.ts';
+import { withMonitorAddress } from '../monitor-address.ts';
 import { ProgramFailed } from '../programs.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { findCompose } from './compose-cli.ts';
@@ -49,17 +50,15 @@ async function prepare(
 
   const bindCopies = new BindCopies(model, bindCopiesFolder(owner));
   const file = workspace.path('compose.json');
-  const derived = deriveModel({
-    cluster,
-    owner,
-    bindCopies,
-    publishesPorts,
-    imagesToBuild: await imagesToBuild(docker, model),
-  });
-  writeFileSync(
-    file,
-    JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
-  );
+  const derivation = { owner, bindCopies, publishesPorts, imagesToBuild: await imagesToBuild(docker, model) };
+  const writeDerived = (members: readonly Member[]): void => {
+    const derived = deriveModel({ ...derivation, cluster: { ...cluster, members } });
+    writeFileSync(
+      file,
+      JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
+    );
+  };
+  writeDerived(cluster.members);
   const up = async (services: readonly string[], stop: AbortSignal): Promise<void> => {
     await compose(['--file', file, '--project-name', owner.id, 'up', '--detach', ...services], stop).catch(
       (error: unknown) => {
@@ -71,6 +70,8 @@ async function prepare(
   // The anchors start first, so that the rules are in place before any member's first packet.
   await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
   const { wiring, agent } = await interpose(docker, cluster, options);
+  // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
+  writeDerived(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));
   return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up });
 }
 

@@ -3,6 +3,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { loadProject } from '../file/load.ts';
 import { instancesOf } from '../instances.ts';
+import { withMonitorAddress } from '../monitor-address.ts';
 import { requireProgram } from '../programs.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
@@ -66,7 +67,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
   }
   return new LocalTestbed(wiring, agent, {
     cluster,
-    instances,
+    instances: instances.map((instance) => withMonitorAddress(instance, wiring.links)),
     networks,
     sandbox,
     dataFolder: workspace.path('data'),

@@ -134,6 +134,6 @@ test('a bank that runs dry is filled with new random seeds', () => {
 
 test('fitness is the weighted count of state changes', () => {
   expect(fitnessOf({ election: 2, leader: 1, unweighted: 9 }, { election: 3, leader: 5, unreached: 7 })).toBe(
-    11,
+    20,
   );
 });
