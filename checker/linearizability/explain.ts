@@ -3,7 +3,7 @@ import { endOf } from './minimise.ts';
 import type { Conflict } from './minimise.ts';
 import type { Key, Operation } from './operations.ts';
 import type { Shape } from './problem.ts';
-import { canonical } from './states.ts';
+import { canonical, same } from './values.ts';
 
 const MOST_OPERATIONS = 12;
 const LONGEST_VALUE = 60;
@@ -97,10 +97,6 @@ function foundBy({ f, value, expected }: Operation): unknown {
 
 function gives({ f, outcome, value }: Operation, wanted: unknown): boolean {
   return (f === 'write' || f === 'cas') && outcome !== 'mismatch' && same(value, wanted);
-}
-
-function same(a: unknown, b: unknown): boolean {
-  return a === b || (typeof a === 'object' && canonical(a) === canonical(b));
 }
 
 /** Such as `cas from 1 to 2`. */

@@ -1,29 +1,28 @@
 import { MOST_EXAMPLES } from '../oracle.ts';
-import type { Check, Doubt, Violation } from '../oracle.ts';
+import type { Check, Doubt, Limits, Violation } from '../oracle.ts';
 import { explain, nameOfKey } from './explain.ts';
 import { decideKeys } from './keys.ts';
 import { minimise } from './minimise.ts';
 import { Operations } from './operations.ts';
 
-export const DEFAULT_TIME_LIMIT_MS = 60_000;
-const SEARCH_BYTES = 400 * 2 ** 20;
+const DEFAULT_TIME_LIMIT_MS = 60_000;
+const DEFAULT_SEARCH_BYTES = 400 * 2 ** 20;
 
 /** The verdict is settled by then, so a shorter explanation is worth only so much waiting. */
 const LONGEST_MINIMISING_MS = 10_000;
 const MINIMISING_MOVES = 50_000;
 const MINIMISING_MOVES_AN_OPERATION = 20;
 
-export const checkLinearizability: Check = ({ history }) => {
+export const checkLinearizability: Check = ({ history }, limits) => {
   const operations = new Operations();
   history.forEach((event, index) => operations.add(event, index + 1));
-  return judgeOperations(operations.end());
+  return judgeOperations(operations.end(), limits);
 };
 
 /** At most one violation, with the first keys that failed as its examples, and at most one doubt. */
 export function judgeOperations(
   operations: Operations,
-  timeLimitMs = DEFAULT_TIME_LIMIT_MS,
-  bytes = SEARCH_BYTES,
+  { timeLimitMs = DEFAULT_TIME_LIMIT_MS, searchBytes: bytes = DEFAULT_SEARCH_BYTES }: Limits = {},
 ): (Violation | Doubt)[] {
   const { violated, undecided } = decideKeys(operations, {
     bytes,

@@ -1,4 +1,5 @@
 /** Numbers the states of one key. Only what some operation reads or expects is told apart. */
+import { canonical } from './values.ts';
 
 /** The key does not exist, as at the start. */
 export const ABSENT = 0;
@@ -9,14 +10,6 @@ export interface States {
   /** Every state so far is below this. */
   readonly count: number;
   of(value: unknown): number;
-}
-
-/** JSON that is equal for equal values, whatever the order of their keys. */
-export function canonical(value: unknown): string {
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`;
-  const members = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}:${canonical(item)}`);
-  return `{${members.sort().join(',')}}`;
 }
 
 export class RegisterStates implements States {

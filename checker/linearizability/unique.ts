@@ -2,7 +2,7 @@
  * The fast path, for a register that is given no value twice. A read then names its write, and a cas ties two values
  * together, so the steps fall into chains that nothing can interrupt. What is left is to put the chains in order.
  */
-import { orderChains } from './chain-order.ts';
+import { findUnreplaced, sortChains } from './chain-order.ts';
 import type { Chain } from './chain-order.ts';
 import { NEVER, NONE } from './problem.ts';
 import type { Decision, Problem, Step } from './problem.ts';
@@ -68,9 +68,22 @@ export function decideUnique({ steps, stateCount, appends }: Problem): Decision 
     casCount -= chain.casCount;
   }
   // A cas in no chain shares its expected value with another, or lies on a cycle.
-  if (casCount > 0) return 'violated';
-  const decision = orderChains(chains, spares);
-  return isExact || decision === 'violated' ? decision : undefined;
+  if (casCount > 0 || !sortChains(chains)) return 'violated';
+  const unreplaced = findUnreplaced(chains, spares);
+  if (unreplaced) return mayBeReplaced(unreplaced, chains, steps) ? undefined : 'violated';
+  return isExact ? 'linearizable' : undefined;
+}
+
+/** Whether any update at all could follow the chain in time. */
+function mayBeReplaced(chain: Chain, chains: readonly Chain[], steps: readonly Step[]): boolean {
+  const fits = (start: number, end: number): boolean => start < chain.overBy && end > chain.lastStart;
+  return (
+    chains.some((other) => other !== chain && fits(other.start, other.firstEnd)) ||
+    steps.some(
+      ({ kind, needs, start, end, isOptional }) =>
+        isOptional && (kind === 'write' || needs === chain.tail) && fits(start, end),
+    )
+  );
 }
 
 function newTenure(): Tenure {
@@ -121,7 +134,8 @@ function chainFrom(head: Tenure, tenureOf: (state: number) => Tenure): Chain | u
     firstEnd = Math.min(firstEnd, sourceBy, overBy);
     if (!successor) {
       const start = head.source?.start ?? BEFORE_ALL;
-      return { start, firstEnd, lastStart, overBy: escape < overBy ? NEVER : overBy, casCount };
+      const tail = source?.gives ?? ABSENT;
+      return { start, firstEnd, lastStart, tail, overBy: escape < overBy ? NEVER : overBy, casCount };
     }
     sourceBy = overBy;
     tenure = tenureOf(successor.gives);
