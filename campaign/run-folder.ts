@@ -12,13 +12,23 @@ import {
 import { dirname, join } from 'node:path';
 import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
 
-/** Covers `result.json` and the JSON Lines files beside it. */
+/** Covers `result.json` and the JSON and JSON Lines files beside it. */
 export const FORMAT_VERSION = 1;
 
 /** Holds the round's fault-free control, if that did not pass. */
 export const CONTROL_FOLDER = 'control';
 
-const NAMES_OF_A_ROUND = ['result.json', 'trace.jsonl', 'history.jsonl', 'logs', CONTROL_FOLDER];
+/** What the oracles need beyond the trace and the history. */
+export const OBSERVATIONS_FILE = 'observations.json';
+
+const NAMES_OF_A_ROUND = [
+  'result.json',
+  'trace.jsonl',
+  'history.jsonl',
+  OBSERVATIONS_FILE,
+  'logs',
+  CONTROL_FOLDER,
+];
 const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings'];
 
 export function roundName(round: number): string {
