@@ -1,4 +1,5 @@
 /** The library entry: each command as a function. Bad input throws `InputError`, a broken machine `EnvironmentError`. */
+export { check } from './check.ts';
 export { decode } from './decode.ts';
 export { down } from './down.ts';
 export { fuzz } from './fuzz.ts';
@@ -7,6 +8,7 @@ export { run } from './run.ts';
 export { up } from './up.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
+export type { CheckOptions } from './check.ts';
 export type { DecodeOptions } from './decode.ts';
 export type { DownOptions } from './down.ts';
 export type { FuzzOptions } from './fuzz.ts';
@@ -14,6 +16,7 @@ export type { ClusterOptions } from './options.ts';
 export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { UpOptions } from './up.ts';
+export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';
 export type { TraceRecord } from '../model/trace.ts';

@@ -1,6 +1,9 @@
 import { judge } from '../checker/judge.ts';
+import type { Judgement } from '../checker/judge.ts';
+import type { Limits } from '../checker/oracle.ts';
 import type { Finding, Verdict } from '../model/finding.ts';
 import type { Life, Tally } from './life.ts';
+import { saveObservations } from './saved-round.ts';
 
 export interface Result extends Tally {
   readonly verdict: Verdict;
@@ -12,19 +15,26 @@ export interface Result extends Tally {
 }
 
 /** Judges a life that is over, and completes its folder. */
-export function conclude({ observations, mishap, tally, folder }: Life): Result {
+export function conclude(life: Life): Result {
+  saveObservations(life);
+  const { findings, doubts, reason } = judgeLife(life);
+  const result: Result = { ...verdictOf(findings, reason), findings, doubts, ...life.tally };
+  life.folder.writeResult(result);
+  return result;
+}
+
+/** `reason` is what stands in the way of a pass, other than a finding. */
+export function judgeLife(
+  { observations, mishap }: Pick<Life, 'observations' | 'mishap'>,
+  limits?: Limits,
+): Judgement & Pick<Result, 'reason'> {
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
   const isJudged = mishap === undefined || mishap === 'interrupted';
-  const { findings, doubts } = isJudged ? judge(observations) : { findings: [], doubts: [] };
-  const reason = mishap ?? doubts[0];
-  const verdict = findings.length > 0 ? 'fail' : reason === undefined ? 'pass' : 'unknown';
-  const result: Result = {
-    verdict,
-    reason: verdict === 'unknown' ? reason : undefined,
-    findings,
-    doubts,
-    ...tally,
-  };
-  folder.writeResult(result);
-  return result;
+  const { findings, doubts } = isJudged ? judge(observations, limits) : { findings: [], doubts: [] };
+  return { findings, doubts, reason: mishap ?? doubts[0] };
+}
+
+export function verdictOf(findings: readonly object[], reason?: string): Pick<Result, 'verdict' | 'reason'> {
+  if (findings.length > 0) return { verdict: 'fail' };
+  return reason === undefined ? { verdict: 'pass' } : { verdict: 'unknown', reason };
 }

@@ -5,7 +5,7 @@ import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts'
 import { checkLinearizability } from './linearizability/index.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
-import type { Check, Doubt, Violation } from './oracle.ts';
+import type { Check, Doubt, Limits, Violation } from './oracle.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
 import { checkUsersProgram } from './user-check.ts';
@@ -33,14 +33,14 @@ export interface Judgement {
   readonly doubts: readonly string[];
 }
 
-export function judge(observations: Observations): Judgement {
+export function judge(observations: Observations, limits?: Limits): Judgement {
   const starvation = observations.aftermath?.starvation;
   const excuse = (result: Violation | Doubt): Violation | Doubt =>
     starvation !== undefined && 'oracle' in result
       ? { reason: `${result.summary}, but ${starvation}` }
       : result;
   const results = [
-    ...SAFETY.flatMap((check) => check(observations)),
+    ...SAFETY.flatMap((check) => check(observations, limits)),
     ...checkLiveness(observations).map(excuse),
   ];
   return {

@@ -8,7 +8,13 @@ export interface Doubt {
   readonly reason: string;
 }
 
-export type Check = (observations: Observations) => (Violation | Doubt)[];
+/** Bounds on a check that searches. Each has a default. */
+export interface Limits {
+  readonly timeLimitMs?: number;
+  readonly searchBytes?: number;
+}
+
+export type Check = (observations: Observations, limits?: Limits) => (Violation | Doubt)[];
 
 /** Evidence is for reading, so a long list is cut to its first few items. */
 export const MOST_EXAMPLES = 5;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { decode, down, fuzz, replay, run, up } from '../api/index.ts';
+import { check, decode, down, fuzz, replay, run, up } from '../api/index.ts';
 import type {
   DecodeOptions,
   DownOptions,
@@ -148,6 +148,19 @@ function addOtherCommands(program: Command, host: Host): void {
         }
       }
     });
+
+  program
+    .command('check <file>')
+    .description('judge a history for linearizability, or a saved round (its folder) again')
+    .option(
+      '--time-limit <time>',
+      'give up the search for a legal order after this long (default: 1m)',
+      asDuration,
+    )
+    .option(...JSON_FLAG)
+    .action((file: string, flags: Flags<{ timeLimit?: number }>) =>
+      withTerminal(host, flags, (common) => check({ ...common, file, timeLimitMs: flags.timeLimit })),
+    );
 
   program
     .command('down')

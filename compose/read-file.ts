@@ -14,13 +14,16 @@ export function unreadable(path: string, error: unknown): InputError {
   return new InputError(`${path}: ${CAUSES.get(codeOf(error)) ?? messageOf(error)}`);
 }
 
+export function encodingOf(firstBytes: Buffer): string {
+  return { fffe: 'utf-16le', feff: 'utf-16be' }[firstBytes.toString('hex', 0, 2)] ?? 'utf-8';
+}
+
 /** Reads a file that a person wrote, in UTF-8 or (as Windows tools save it) UTF-16, with any line endings. */
 export function readUserFile(path: string): string {
   try {
     if (statSync(path).size > LARGEST_FILE_BYTES) throw new Error('is larger than the limit of 8 MiB');
     const bytes = readFileSync(path);
-    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-    return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+    return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
   } catch (error) {
     throw unreadable(path, error);
   }

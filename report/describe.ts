@@ -3,6 +3,7 @@ import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { BriefFinding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { describeCheck } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
 
 const MOST_FINDINGS_LISTED = 10;
@@ -21,6 +22,8 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
+    case 'check':
+      return describeCheck(event);
     case 'down':
       return describeDown(event);
     default:

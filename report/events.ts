@@ -1,3 +1,4 @@
+import type { CheckResult } from '../campaign/checking.ts';
 import type { Result } from '../campaign/conclusion.ts';
 import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
@@ -41,4 +42,5 @@ export type Event =
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'check' } & CheckResult)
   | ({ readonly kind: 'down' } & DownResult);
