@@ -1,0 +1,110 @@
+// Each of Raft's rules and each kind of unrest, found in a real process that has that one defect.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { readRunFolder, round, startCli } from '../support/cli.ts';
+import { NODES } from '../support/etcd-compose.ts';
+import { folderWith, parseJsonLines, ROOT } from '../support/files.ts';
+import { needRuntime } from '../support/needs.ts';
+
+const SAFETY_RULES = [
+  'two-leaders',
+  'two-votes',
+  'stale-term-accepted',
+  'commit-fell',
+  'entries-differ',
+  'committed-entry-replaced',
+];
+
+/** The toy has raft-kv's client API and no back-off, so that plug-in serves, with a shorter deadline. */
+function toyCluster(context, defect = '') {
+  const image = needRuntime(context, 'local', 'toy-raft');
+  const plugin = readFileSync(join(ROOT, 'examples/raft-kv/plugin.mjs'), 'utf8')
+    .replaceAll('raft-kv', 'toy-raft')
+    .replace('logPoints:', 'fixedTimerMs: 1000, logPoints:');
+  const services = NODES.map((node) => [
+    node,
+    { image, command: `toy-raft -name ${node} -members ${NODES} ${defect}` },
+  ]);
+  const cluster = stringify({
+    'x-conan': { plugin: './plugin.mjs', 'election-timeout': '400ms' },
+    services: Object.fromEntries(services),
+  });
+  return join(folderWith({ 'plugin.mjs': plugin, 'cluster.yml': cluster }), 'cluster.yml');
+}
+
+const STALL_THE_LEADER = `
+- { when: { at: before-leader-send, message: append }, inject: [delay: 2s] }`;
+const TWO_CANDIDATES = `${STALL_THE_LEADER}
+- { when: { at: before-follower-send, message: vote }, times: 2, inject: [delay: 1s] }`;
+const RESTART_A_FOLLOWER = `
+- { when: { after: 0s }, inject: [restart: { node: follower-1 }] }
+- { when: { after: 1500ms }, inject: [] }`;
+
+const checksIn = ({ findings }) => findings.map(({ check }) => check);
+
+test('without a defect the toy survives all of these faults', async (context) => {
+  const steps = RESTART_A_FOLLOWER + TWO_CANDIDATES;
+  const { status, output, result } = await round(toyCluster(context), 'local', steps);
+  expect(status, output).toBe(0);
+  expect(result.steps.filter(({ fired, times }) => fired < times)).toEqual([]);
+  expect(result.stateChanges.leader).toBeGreaterThanOrEqual(2);
+});
+
+test.for([
+  ['-counts-itself-twice', 'two-leaders', TWO_CANDIDATES],
+  ['-grants-all', 'two-votes', TWO_CANDIDATES],
+  ['-obeys-old-leaders', 'stale-term-accepted', STALL_THE_LEADER],
+  ['-commits-alone', 'committed-entry-replaced', STALL_THE_LEADER],
+])('%s is found as %s', async ([defect, check, steps], context) => {
+  const { status, output, result, messages } = await round(toyCluster(context, defect), 'local', steps);
+  expect(checksIn(result), output).toContain(check);
+  expect(status).toBe(1);
+  const cited = result.findings.find((finding) => finding.check === check).evidence.messages;
+  expect(cited.length).toBeGreaterThan(1);
+  for (const message of cited) expect(messages.find(({ id }) => id === message.id)).toMatchObject(message);
+});
+
+test.for([
+  ['-omits-commit', 'commit-fell'],
+  ['-stamps-on-send', 'entries-differ'],
+])('%s is told as %s while `up` is still running', async ([defect, check], context) => {
+  const out = join(folderWith(), 'out');
+  const compose = toyCluster(context, defect);
+  const up = startCli(['up', '--compose', compose, '--runtime', 'local', '--out', out, '--json']);
+  await up.printed(/"kind":"finding"/);
+  up.child.kill('SIGINT');
+  const { status, stdout } = await up.ended;
+  const told = parseJsonLines(stdout).filter(({ kind }) => kind === 'finding');
+  expect(told).toMatchObject([{ check, model: 'network' }]);
+  expect(checksIn(readRunFolder(out).result)).toEqual([check]);
+  expect(status).toBe(1);
+});
+
+test('what a forged term makes the nodes do is not held against them', async (context) => {
+  const steps = `
+- { when: { at: before-follower-receive, message: append }, inject: [term: { set: '0' }] }${TWO_CANDIDATES}`;
+  const { result, messages } = await round(toyCluster(context, '-counts-itself-twice'), 'local', steps);
+  const appends = messages.filter(({ message }) => message === 'append');
+  expect(
+    appends.some((one) => appends.some(({ term, from }) => term === one.term && from !== one.from)),
+  ).toBe(true);
+  expect(checksIn(result).filter((check) => SAFETY_RULES.includes(check))).toEqual([]);
+});
+
+test.for([
+  ['-never-rests', 'endless-elections'],
+  ['-rejects-empty', 'endless-rejections'],
+  ['-keeps-snapshotting', 'endless-snapshots'],
+])('%s is found as %s, although clients are served', async ([defect, check], context) => {
+  const { status, output, result, history } = await round(
+    toyCluster(context, defect),
+    'local',
+    RESTART_A_FOLLOWER,
+  );
+  expect(checksIn(result), output).toContain(check);
+  expect(checksIn(result).filter((each) => !each.startsWith('endless-'))).toEqual([]);
+  expect(history.some(({ type }) => type === 'ok')).toBe(true);
+  expect(status).toBe(1);
+});
