@@ -19,8 +19,9 @@ export function modelTrace(seed: number, turns: number) {
 
   function stand(node) {
     Object.assign(node, { term: node.term + 1, votedFor: node.name, role: 'candidate' });
-    for (const to of othersOf(node))
+    for (const to of othersOf(node)) {
       send(node, to, 'vote', { last: [node.log.at(-1).term, node.log.length] });
+    }
   }
 
   function replicate(node) {
