@@ -9,8 +9,8 @@ export interface Deadlines {
   readonly startMs: number;
   /** For the armed step's next match, once no fault is left running. */
   readonly stepMs: number;
-  /** For a write after healing; again for every replica to have it; and again for quiet. */
-  readonly recoveryMs: number;
+  /** For a write after healing; again for every replica to have it; and again for quiet. Healing adds what is left of TCP's back-off. */
+  recoveryMs: number;
   /** How long each kind of unrest must stay away to be over. */
   readonly calmMs: Readonly<Record<UnrestKind, number>>;
 }

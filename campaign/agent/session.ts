@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { UnrestWatch } from '../../checker/unrest.ts';
+import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
@@ -51,8 +52,8 @@ export class Session {
       hurriesStart: plan.hurriesStart,
       identityOf: (node, side) => this.#keyring.identityOf(node, side),
       control: {
-        kill: (node) => outside.kill(node),
-        revive: (node) => outside.revive(node),
+        operate: (node, operation) => outside.operate(node, operation),
+        cutBypasses: (routes) => cutBypasses(routes, plan.links, (node, script) => outside.nft(node, script)),
         losePackets: (node, percent) => losePackets(node, percent, plan.links),
       },
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
@@ -83,10 +84,12 @@ export class Session {
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
+    this.#deadlines.recoveryMs += this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
       awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
     );
+
   }
 
   async close(): Promise<SessionSummary> {
@@ -134,7 +137,7 @@ export class Session {
     return new ClientDriver({
       ...parts,
       connect: () => this.#connect(),
-      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed)),
+      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed), this.#deadlines.requestMs),
       record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
     });
   }
