@@ -1,12 +1,12 @@
 import { createSecureContext } from 'node:tls';
 import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
-import { messageOf } from '../../model/errors.ts';
-import type { Change, Lease, Transaction, Value, Watch } from '../../model/history.ts';
+import type { Lease, Transaction, Value, Watch } from '../../model/history.ts';
 import type { NodeStatus } from '../../model/observations.ts';
 import type { Client } from '../client.ts';
 import type { ClientSettings } from '../target.ts';
 import { COMPACT, GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN, WATCH } from './api.ts';
-import type { Method, WatchResponse } from './api.ts';
+import type { Method } from './api.ts';
+import { follow } from './watch.ts';
 
 const CHANNEL_OPTIONS = {
   // A retry that the history does not show would make one write look like two.
@@ -21,15 +21,6 @@ const CHANNEL_OPTIONS = {
 
 function keysUnder(prefix: string): { key: string; rangeEnd: string } {
   return { key: prefix, rangeEnd: `${prefix}\x7f` };
-}
-
-/** Without gRPC's code number, times and addresses. */
-function plainError(error: unknown): Error {
-  return new Error(
-    messageOf(error)
-      .replace(/^\d+ /, '')
-      .replace(/( after [\d.]+s)?,.*$/s, ''),
-  );
 }
 
 export class EtcdClient implements Client {
@@ -93,37 +84,11 @@ export class EtcdClient implements Client {
     return { read: { ...read, ...values }, write, revision: Number(header.revision) };
   }
 
-  watch(prefix: string, { from, forMs }: Watch): Promise<Watch> {
+  watch(prefix: string, watch: Watch): Promise<Watch> {
     const stream = this.#grpc.makeBidiStreamRequest(WATCH.path, WATCH.serialize, WATCH.deserialize);
-    const timer = setTimeout(() => end(), forMs);
-    const changes: Change[] = [];
-    let compactedTo: number | undefined;
-    let failure: Error | undefined;
-    let isWanted = true;
-    const end = (): void => {
-      isWanted = false;
-      stream.cancel();
-    };
-    const call = { cancel: end };
-    this.#open.add(call);
-    stream.on('data', ({ events, canceled, cancelReason, compactRevision }: WatchResponse) => {
-      for (const { kv } of events) {
-        changes.push({ revision: Number(kv.modRevision), key: kv.key, value: Number(kv.value) });
-      }
-      compactedTo ??= Number(compactRevision) || undefined;
-      if (cancelReason) failure = new Error(cancelReason);
-      if (canceled || compactedTo) end();
-    });
-    stream.on('error', (error) => (failure ??= isWanted ? plainError(error) : undefined));
-    stream.write({ create: { ...keysUnder(prefix), startRevision: from } });
-    return new Promise((resolve, reject) => {
-      stream.on('status', () => {
-        clearTimeout(timer);
-        this.#open.delete(call);
-        if (failure && changes.length === 0) reject(failure);
-        else resolve({ from, forMs, changes: [...changes], compactedTo });
-      });
-    });
+    this.#open.add(stream);
+    stream.write({ create: { ...keysUnder(prefix), startRevision: watch.from } });
+    return follow(stream, watch).finally(() => this.#open.delete(stream));
   }
 
   async compact(): Promise<void> {
@@ -158,7 +123,7 @@ export class EtcdClient implements Client {
         (error, response) => {
           this.#open.delete(call);
           if (response !== undefined) resolve(response);
-          else reject(plainError(error));
+          else reject(new Error(error?.message.replace(/^\d+ /, '').replace(/( after [\d.]+s)?,.*$/s, '')));
         },
       );
       this.#open.add(call);

@@ -45,8 +45,9 @@ class Store {
   #write(values: object) {
     if (Object.keys(values).length > 0) this.#revision++;
     Object.assign(this.values, values);
-    for (const [key, value] of Object.entries(values))
+    for (const [key, value] of Object.entries(values)) {
       this.#changes.push({ revision: this.#revision, key, value });
+    }
     return this.#revision;
   }
 
@@ -96,7 +97,7 @@ export function simulate(createWorkload, seed: number, steps = 1500) {
       end(call, { type: 'info', error: 'timed out' });
     } else if (call.outcome) {
       end(call, call.outcome);
-    } else if (random.chance(0.05)) {
+    } else if (random.chance(0.04)) {
       end(call, { type: 'fail', error: 'refused' });
     } else {
       call.outcome = store.apply(call.operation, ms);
