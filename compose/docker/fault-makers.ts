@@ -1,0 +1,68 @@
+import assert from 'node:assert';
+import type Docker from 'dockerode';
+import { EnvironmentError } from '../../model/errors.ts';
+import { destroyRecorded } from '../chaosblade/experiment.ts';
+import { ChaosBlade } from '../chaosblade/index.ts';
+import type { Cluster } from '../cluster.ts';
+import { NotMade } from '../fault-maker.ts';
+import type { FaultMaker } from '../fault-maker.ts';
+import { BuiltinLoads } from '../load/builtin.ts';
+import { DockerLoadSite } from '../load/docker-site.ts';
+import type { TestbedOptions } from '../runtime.ts';
+import type { Wiring } from '../wiring.ts';
+import { anchorOf } from './derive.ts';
+import { ownedBy } from './labels.ts';
+
+/** Chooses who makes the faults, the preferred first, and says so. The anchors must be running. */
+export async function openFaultMakers(
+  docker: Docker,
+  cluster: Cluster,
+  { links }: Wiring,
+  { workspace, systemFaults, logger }: TestbedOptions,
+): Promise<FaultMaker[]> {
+  const { owner } = workspace;
+  const members = cluster.members.map(({ name }) => name);
+  const containerOf = async (service: string): Promise<Docker.Container> => {
+    const filter = ownedBy(owner, `com.docker.compose.service=${service}`);
+    const [container] = await docker.listContainers({ all: true, ...filter });
+    assert(container, `${service} has no container`);
+    return docker.getContainer(container.Id);
+  };
+  const site = new DockerLoadSite({ docker, owner, members, containerOf });
+  const builtin = new BuiltinLoads(site);
+  if (systemFaults === 'builtin') {
+    logger.info('system faults are the built-in ones');
+    return [builtin];
+  }
+
+  workspace.onRelease(() => destroyRecorded(owner.folder));
+  const setting = { folder: owner.folder, endpoint: endpointOf(docker), links, site, containerOf };
+  try {
+    const chaosBlade = await ChaosBlade.open(
+      { ...setting, anchorOf: (member) => containerOf(anchorOf(member)) },
+      members[0] ?? '',
+    );
+    const { networkObstacle } = chaosBlade;
+    logger.info(
+      networkObstacle === undefined
+        ? 'ChaosBlade makes the loads, network delay and network loss'
+        : `ChaosBlade makes the loads; network delay and loss are the built-in ones, as it needs tc and a kernel with netem and prio (${networkObstacle})`,
+    );
+    return [chaosBlade, builtin];
+  } catch (error) {
+    if (!(error instanceof NotMade)) throw error;
+    if (systemFaults === 'chaosblade') {
+      throw new EnvironmentError(
+        `cannot use ChaosBlade (${error.message}). To mend this: run as root on the engine's host with blade on PATH, or use --system-faults builtin`,
+      );
+    }
+    logger.info(`system faults are the built-in ones (${error.message})`);
+    return [builtin];
+  }
+}
+
+/** blade reads DOCKER_HOST, but knows nothing of Docker's contexts. */
+function endpointOf(docker: Docker): string | undefined {
+  const { socketPath } = docker.modem as { socketPath?: unknown };
+  return typeof socketPath === 'string' ? `unix://${socketPath}` : undefined;
+}

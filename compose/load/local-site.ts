@@ -1,0 +1,85 @@
+/** Loads on the local runtime, which has no root and therefore no control groups. */
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../../model/errors.ts';
+import type { Load } from '../../model/load-faults.ts';
+import type { Sandbox } from '../local/sandbox.ts';
+import { fieldOf, withDescendants } from '../process-table.ts';
+import { execute, exitOf, killGroup, ProgramFailed, requireProgram } from '../programs.ts';
+import { coreFor, CPU_WEIGHT } from './site.ts';
+import type { LoadSite, Worker } from './site.ts';
+
+/** Each step of niceness takes a fifth from a weight. */
+const NICENESS = Math.round(Math.log(CPU_WEIGHT) / Math.log(1.25));
+
+/** Without root, the kernel takes one change of a session's niceness in this time. */
+const RENICE_INTERVAL_MS = 110;
+const MOST_RENICE_TRIES = 50;
+
+export interface LocalLoadSetting {
+  readonly members: readonly string[];
+  readonly sandbox: Sandbox;
+  readonly dataFolder: string;
+  /** The process from which all of a member's descend, while it runs. */
+  pidOf(member: string): number | undefined;
+}
+
+export class LocalLoadSite implements LoadSite {
+  readonly scratchFolder: string;
+  readonly #cores = fieldOf('self', 'status', 'Cpus_allowed_list') ?? '0';
+
+  constructor(private readonly setting: LocalLoadSetting) {
+    this.scratchFolder = setting.dataFolder;
+  }
+
+  async confine({ kind, node }: Load): Promise<() => Promise<void>> {
+    if (kind !== 'cpu-load') return () => Promise.resolve();
+    await this.#schedule(node, this.#coreOf(node), NICENESS);
+    return () => this.#schedule(node, this.#cores, 0);
+  }
+
+  startWorker({ kind, node }: Load, args: readonly string[]): Promise<Worker> {
+    const pinned = kind === 'cpu-load' ? [requireProgram('taskset'), '--cpu-list', this.#coreOf(node)] : [];
+    const child = this.setting.sandbox.launch([...pinned, process.execPath, ...args]);
+    const exited = exitOf(child);
+    const remove = async (): Promise<void> => {
+      killGroup(child);
+      await exited;
+    };
+    return Promise.resolve({ stdout: child.stdout, stderr: child.stderr, remove });
+  }
+
+  #coreOf(node: string): string {
+    return coreFor(node, this.setting.members, this.#cores);
+  }
+
+  async #schedule(node: string, cores: string, niceness: number): Promise<void> {
+    const root = this.setting.pidOf(node);
+    if (root === undefined) return;
+    await Promise.all([
+      reniceSession(root, niceness),
+      ...withDescendants([root]).map((pid) =>
+        execute('taskset', ['--all-tasks', '--cpu-list', '--pid', cores, String(pid)]).catch(unlessGone),
+      ),
+    ]);
+  }
+}
+
+function unlessGone(error: unknown): void {
+  if (!(error instanceof ProgramFailed)) throw error;
+}
+
+/**
+ * Where the kernel shares a core among sessions and not among threads, the worker's many threads count as one.
+ * Unlike a process's own niceness, a session's can be put back without root. Other kernels have no such file.
+ */
+async function reniceSession(pid: number, niceness: number): Promise<void> {
+  for (let tries = 0; tries < MOST_RENICE_TRIES; tries++) {
+    try {
+      return writeFileSync(`/proc/${pid}/autogroup`, String(niceness), { flag: 'r+' });
+    } catch (error) {
+      if (codeOf(error) !== 'EAGAIN') return;
+      await sleep(RENICE_INTERVAL_MS);
+    }
+  }
+}
