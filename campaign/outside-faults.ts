@@ -1,13 +1,9 @@
 import { NotMade } from '../compose/fault-maker.ts';
 import type { EndFault, FaultMaker } from '../compose/fault-maker.ts';
 import { KILLED } from '../compose/runtime.ts';
-import type { MakerName, OutsideFault } from '../model/fault-makers.ts';
+import type { OutsideFault } from '../model/fault-makers.ts';
 import { isLoad } from '../model/load-faults.ts';
-
-export interface Started {
-  readonly id: number;
-  readonly by: MakerName;
-}
+import type { Started } from '../proxy/faults/outside.ts';
 
 interface Running extends Started {
   readonly end: EndFault;

@@ -1,4 +1,7 @@
 /** Loads, network delay and network loss can be made in two ways. */
+import type { RuntimeName } from './cluster.ts';
+import { InputError } from './errors.ts';
+import { unknownName } from './names.ts';
 import type { SystemFault } from './system-faults.ts';
 
 export const MAKER_CHOICES = ['auto', 'chaosblade', 'builtin'] as const;
@@ -9,3 +12,12 @@ export type MakerName = Exclude<MakerChoice, 'auto'>;
 
 /** The faults that may be made from outside the cluster's network. Their node is a member by then, not a role. */
 export type OutsideFault = Extract<SystemFault, { kind: `${string}-load` | `network-${'delay' | 'loss'}` }>;
+
+export function checkMakerChoice(choice: MakerChoice, runtime: RuntimeName): void {
+  if (!MAKER_CHOICES.includes(choice)) throw new InputError(unknownName('maker', choice, MAKER_CHOICES));
+  if (choice === 'chaosblade' && runtime === 'local') {
+    throw new InputError(
+      'ChaosBlade acts on containers, and the local runtime has none; use --runtime docker, or --system-faults builtin',
+    );
+  }
+}

@@ -2,8 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../../model/errors.ts';
 import { OVERTIME_MS } from '../fault-maker.ts';
+import { signalAll } from '../local/processes.ts';
 import { allProcesses, readProcessFile, withDescendants } from '../process-table.ts';
 import { BladeFailed, callBlade } from './blade.ts';
 import { checkInReach, isInReach } from './reach.ts';
@@ -62,16 +62,6 @@ export function processesOf({ uid }: Experiment): number[] {
   });
 }
 
-export function killProcesses(pids: readonly number[]): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, 'SIGKILL');
-    } catch (error) {
-      if (codeOf(error) !== 'ESRCH') throw error;
-    }
-  }
-}
-
 /** A load is nothing but processes, which go anyway. Only a queue on an interface can outlast a failed destroy. */
 function leavesSomething({ words }: Experiment, error: unknown): boolean {
   const hadNothingToUndo =
@@ -88,7 +78,7 @@ export async function destroy(experiment: Experiment): Promise<void> {
     });
   }
   // blade leaves its workers' children running, and the shell that sleeps until the timeout.
-  killProcesses(started);
+  signalAll(started, 'SIGKILL');
   rmSync(recordOf(experiment), { force: true });
 }
 

@@ -9,8 +9,9 @@ import type { Load } from '../../model/load-faults.ts';
 import { NotMade } from '../fault-maker.ts';
 import type { EndFault } from '../fault-maker.ts';
 import { HEADROOM_BYTES, spareMemoryOf } from '../load/docker-site.ts';
+import { signalAll } from '../local/processes.ts';
 import { fieldOf, readProcessFile, statOf, withDescendants } from '../process-table.ts';
-import { create, destroy, killProcesses, processesOf } from './experiment.ts';
+import { create, destroy, processesOf } from './experiment.ts';
 import type { Experiment, Laboratory } from './experiment.ts';
 import { isInReach, reach } from './reach.ts';
 
@@ -109,7 +110,8 @@ async function watch(experiment: Experiment, kind: Load['kind']): Promise<EndFau
     clearInterval(sampling);
     sample();
     // Left without its parent, `dd` would become a child of the node, which may take its death for a crash of its own.
-    killProcesses(withDescendants([worker]).filter((pid) => readProcessFile(pid, 'comm') === 'dd\n'));
+    const writers = withDescendants([worker]).filter((pid) => readProcessFile(pid, 'comm') === 'dd\n');
+    signalAll(writers, 'SIGKILL');
     await destroy(experiment);
     return consumed;
   };

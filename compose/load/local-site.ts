@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../model/errors.ts';
 import type { Load } from '../../model/load-faults.ts';
 import type { Sandbox } from '../local/sandbox.ts';
-import { fieldOf, withDescendants } from '../process-table.ts';
+import { fieldOf } from '../process-table.ts';
 import { execute, exitOf, killGroup, ProgramFailed, requireProgram } from '../programs.ts';
 import { coreFor, CPU_WEIGHT } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
@@ -20,8 +20,8 @@ export interface LocalLoadSetting {
   readonly members: readonly string[];
   readonly sandbox: Sandbox;
   readonly dataFolder: string;
-  /** The process from which all of a member's descend, while it runs. */
-  pidOf(member: string): number | undefined;
+  /** None while the member is down. */
+  processesOf(member: string): Promise<number[]>;
 }
 
 export class LocalLoadSite implements LoadSite {
@@ -54,11 +54,11 @@ export class LocalLoadSite implements LoadSite {
   }
 
   async #schedule(node: string, cores: string, niceness: number): Promise<void> {
-    const root = this.setting.pidOf(node);
-    if (root === undefined) return;
+    const pids = await this.setting.processesOf(node);
+    if (pids[0] === undefined) return;
     await Promise.all([
-      reniceSession(root, niceness),
-      ...withDescendants([root]).map((pid) =>
+      reniceSession(pids[0], niceness),
+      ...pids.map((pid) =>
         execute('taskset', ['--all-tasks', '--cpu-list', '--pid', cores, String(pid)]).catch(unlessGone),
       ),
     ]);

@@ -1,0 +1,21 @@
+import type { Load } from '../model/load-faults.ts';
+import type { NodeReference } from '../model/node-reference.ts';
+import { FAULT_KINDS } from '../model/sequence.ts';
+import type { Draws } from './system-faults.ts';
+
+/** Memory and disk loads bear on the whole machine, so they are drawn only when asked for by name. */
+export const USUAL_FAULTS = FAULT_KINDS.filter((kind) => kind !== 'memory-load' && kind !== 'disk-load');
+
+export function drawLoad(kind: Load['kind'], node: NodeReference, draw: Draws): Load {
+  const { random } = draw;
+  const forMs = draw.spellMs();
+  switch (kind) {
+    case 'cpu-load':
+      // A node hardly notices less than half of its core being gone.
+      return { kind, node, percent: random.integer(50, 100), forMs };
+    case 'memory-load':
+      return { kind, node, megabytes: Math.round(random.logUniform(16, 256)), forMs };
+    case 'disk-load':
+      return { kind, node, megabytes: random.integer(1, 4), forMs };
+  }
+}
