@@ -1,6 +1,8 @@
 import { NotMade } from '../compose/fault-maker.ts';
 import type { EndFault, FaultMaker } from '../compose/fault-maker.ts';
 import { KILLED } from '../compose/runtime.ts';
+import type { Observer } from '../compose/runtime.ts';
+import { EnvironmentError } from '../model/errors.ts';
 import type { OutsideFault } from '../model/fault-makers.ts';
 import { isLoad } from '../model/load-faults.ts';
 import type { Started } from '../proxy/faults/outside.ts';
@@ -51,9 +53,17 @@ export class OutsideFaults {
     await Promise.allSettled([...this.#faults.keys()].map((id) => this.end(id)));
   }
 
-  /** The kernel kills for want of memory with a signal that names no cause. */
-  mayHaveCaused(exitCode: number): boolean {
-    return this.#hasLoadedMemory && exitCode === KILLED;
+  /** A kill for want of memory names no cause, so after a memory load none is held against the cluster. */
+  excusing(observer: Observer, ending: AbortController): Observer {
+    return {
+      ...observer,
+      onExit: (instance, exitCode) => {
+        if (!this.#hasLoadedMemory || exitCode !== KILLED) return observer.onExit(instance, exitCode);
+        ending.abort(
+          new EnvironmentError(`${instance} was killed, probably for the memory that our load took`),
+        );
+      },
+    };
   }
 
   async #make(fault: OutsideFault, id: number): Promise<Running | undefined> {

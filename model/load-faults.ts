@@ -4,7 +4,7 @@ import { parseDuration } from './duration.ts';
 import type { NodeReference } from './node-reference.ts';
 import { integer, mapping, scalar, text } from './schemas.ts';
 
-interface Spell {
+export interface LoadSpell {
   readonly node: NodeReference;
   readonly as?: string;
   readonly forMs: number;
@@ -12,10 +12,10 @@ interface Spell {
 
 export type Load =
   /** Takes `percent` of the one core that the node is kept to meanwhile. */
-  | (Spell & { readonly kind: 'cpu-load'; readonly percent: number })
-  | (Spell & { readonly kind: 'memory-load'; readonly megabytes: number })
+  | (LoadSpell & { readonly kind: 'cpu-load'; readonly percent: number })
+  | (LoadSpell & { readonly kind: 'memory-load'; readonly megabytes: number })
   /** Writes `megabytes` and waits for the disk, over and over. */
-  | (Spell & { readonly kind: 'disk-load'; readonly megabytes: number });
+  | (LoadSpell & { readonly kind: 'disk-load'; readonly megabytes: number });
 
 export const MEGABYTE = 2 ** 20;
 
@@ -44,9 +44,11 @@ function sized(kind: 'memory-load' | 'disk-load', mostMegabytes: number): z.ZodT
 }
 
 export const LOAD_SCHEMAS = {
-  'cpu-load': mapping({ ...spell, percent: wholePercent }).transform(
-    ({ for: forMs, ...settings }): Load => ({ kind: 'cpu-load', ...settings, forMs }),
-  ),
+  'cpu-load': mapping({ ...spell, percent: wholePercent }).transform(({ for: forMs, ...settings }): Load => ({
+    kind: 'cpu-load',
+    ...settings,
+    forMs,
+  })),
   'memory-load': sized('memory-load', MOST_MEMORY_MEGABYTES),
   'disk-load': sized('disk-load', MOST_DISK_MEGABYTES),
 };

@@ -16,12 +16,11 @@ import { ownedBy } from './labels.ts';
 /** Chooses who makes the faults, the preferred first, and says so. The anchors must be running. */
 export async function openFaultMakers(
   docker: Docker,
-  cluster: Cluster,
+  { members }: Cluster,
   { links }: Wiring,
   { workspace, systemFaults, logger }: TestbedOptions,
 ): Promise<FaultMaker[]> {
   const { owner } = workspace;
-  const members = cluster.members.map(({ name }) => name);
   const containerOf = async (service: string): Promise<Docker.Container> => {
     const filter = ownedBy(owner, `com.docker.compose.service=${service}`);
     const [container] = await docker.listContainers({ all: true, ...filter });
@@ -40,7 +39,7 @@ export async function openFaultMakers(
   try {
     const chaosBlade = await ChaosBlade.open(
       { ...setting, anchorOf: (member) => containerOf(anchorOf(member)) },
-      members[0] ?? '',
+      members[0]?.name ?? '',
     );
     const { networkObstacle } = chaosBlade;
     logger.info(

@@ -52,7 +52,9 @@ export class BuiltinLoads implements FaultMaker {
     await Promise.race([once(reports, 'line'), once(reports, 'close')]);
     if (consumed === 0) {
       await worker.remove();
-      throw new NotMade(`its worker ended at once (${/^\w*Error.*/m.exec(await complaint)?.[0] ?? 'killed'})`);
+      throw new NotMade(
+        `its worker ended at once (${/^\w*Error.*/m.exec(await complaint)?.[0] ?? 'killed'})`,
+      );
     }
     return async () => {
       await worker.remove();

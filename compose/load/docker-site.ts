@@ -3,6 +3,7 @@ import type Docker from 'dockerode';
 import { messageOf } from '../../model/errors.ts';
 import { MEGABYTE } from '../../model/load-faults.ts';
 import type { Load } from '../../model/load-faults.ts';
+import type { Member } from '../cluster.ts';
 import { ignoreStatus, NOT_FOUND } from '../docker/engine.ts';
 import { demultiplex } from '../docker/exec.ts';
 import { TOOLS_IMAGE } from '../docker/image.ts';
@@ -20,15 +21,12 @@ export const HEADROOM_BYTES = 32 * MEGABYTE;
 export interface DockerLoadSetting {
   readonly docker: Docker;
   readonly owner: Owner;
-  readonly members: readonly string[];
+  readonly members: readonly Member[];
   containerOf(member: string): Promise<Docker.Container>;
 }
 
 /** How much of a node's memory limit a load may take: all but the node's own pages, which the kernel cannot drop. */
-export async function spareMemoryOf(
-  container: Docker.Container,
-  limitBytes: number,
-): Promise<number> {
+export async function spareMemoryOf(container: Docker.Container, limitBytes: number): Promise<number> {
   const { memory_stats } = await container.stats({ stream: false, 'one-shot': true });
   // The first name is that of control groups v2. A container that is not running has neither.
   const { anon, rss } = (memory_stats.stats as { anon?: number; rss?: number } | undefined) ?? {};
@@ -51,7 +49,11 @@ export class DockerLoadSite implements LoadSite {
     if (Memory === 0) return () => Promise.resolve();
     // The worker is not in the node's control group, so what it holds is taken off the node's limit.
     const spareBytes = await spareMemoryOf(container, Memory);
-    return change(container, { Memory: Memory - Math.min(load.megabytes * MEGABYTE, spareBytes) }, { Memory });
+    return change(
+      container,
+      { Memory: Memory - Math.min(load.megabytes * MEGABYTE, spareBytes) },
+      { Memory },
+    );
   }
 
   async startWorker(load: Load, args: readonly string[]): Promise<Worker> {
@@ -67,7 +69,8 @@ export class DockerLoadSite implements LoadSite {
         ...(await this.#placementOf(load)),
       },
     });
-    const remove = (): Promise<void> => container.remove({ force: true, v: true }).catch(ignoreStatus(NOT_FOUND));
+    const remove = (): Promise<void> =>
+      container.remove({ force: true, v: true }).catch(ignoreStatus(NOT_FOUND));
     const output = demultiplex(docker, await container.attach({ stream: true, stdout: true, stderr: true }));
     await container.start().catch(async (error: unknown) => {
       await remove();

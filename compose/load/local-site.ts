@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../model/errors.ts';
 import type { Load } from '../../model/load-faults.ts';
-import type { Sandbox } from '../local/sandbox.ts';
+import type { LocalSetting } from '../local/testbed.ts';
 import { fieldOf } from '../process-table.ts';
 import { execute, exitOf, killGroup, ProgramFailed, requireProgram } from '../programs.ts';
 import { coreFor, CPU_WEIGHT } from './site.ts';
@@ -16,19 +16,14 @@ const NICENESS = Math.round(Math.log(CPU_WEIGHT) / Math.log(1.25));
 const RENICE_INTERVAL_MS = 110;
 const MOST_RENICE_TRIES = 50;
 
-export interface LocalLoadSetting {
-  readonly members: readonly string[];
-  readonly sandbox: Sandbox;
-  readonly dataFolder: string;
-  /** None while the member is down. */
-  processesOf(member: string): Promise<number[]>;
-}
-
 export class LocalLoadSite implements LoadSite {
   readonly scratchFolder: string;
   readonly #cores = fieldOf('self', 'status', 'Cpus_allowed_list') ?? '0';
 
-  constructor(private readonly setting: LocalLoadSetting) {
+  constructor(
+    private readonly setting: LocalSetting,
+    private readonly processesOf: (member: string) => Promise<number[]>,
+  ) {
     this.scratchFolder = setting.dataFolder;
   }
 
@@ -50,11 +45,11 @@ export class LocalLoadSite implements LoadSite {
   }
 
   #coreOf(node: string): string {
-    return coreFor(node, this.setting.members, this.#cores);
+    return coreFor(node, this.setting.cluster.members, this.#cores);
   }
 
   async #schedule(node: string, cores: string, niceness: number): Promise<void> {
-    const pids = await this.setting.processesOf(node);
+    const pids = await this.processesOf(node);
     if (pids[0] === undefined) return;
     await Promise.all([
       reniceSession(pids[0], niceness),

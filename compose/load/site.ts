@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { Load } from '../../model/load-faults.ts';
+import type { Member } from '../cluster.ts';
 import type { EndFault } from '../fault-maker.ts';
 
 /** While a CPU load is busy, it has this many times the node's claim to their core. */
@@ -44,7 +45,7 @@ function coresIn(list: string): number[] {
 }
 
 /** One of the listed cores for a member: another for each, as far as they go round. */
-export function coreFor(member: string, members: readonly string[], list: string): string {
+export function coreFor(member: string, members: readonly Member[], list: string): string {
   const cores = coresIn(list);
-  return String(cores[members.indexOf(member) % cores.length]);
+  return String(cores[members.findIndex(({ name }) => name === member) % cores.length]);
 }

@@ -62,7 +62,7 @@ function keepWriting(megabytes: number): void {
   // Without a name, the file goes when this process does, however it ends.
   unlinkSync(file);
   const block = randomBytes(megabytes * MEGABYTE);
-  for (let written = 0; hasTimeLeft(); ) {
+  for (let written = 0; hasTimeLeft();) {
     written += writeSync(descriptor, block, 0, block.length, written % LARGEST_FILE_BYTES);
     fdatasyncSync(descriptor);
     report(written);

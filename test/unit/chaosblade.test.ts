@@ -120,7 +120,9 @@ describe('an experiment', () => {
 describe('a load', () => {
   function engineContainer() {
     const { id, pid } = container();
-    return { inspect: async () => ({ Id: id, State: { Running: true, Pid: pid }, HostConfig: { Memory: 0 } }) };
+    return {
+      inspect: async () => ({ Id: id, State: { Running: true, Pid: pid }, HostConfig: { Memory: 0 } }),
+    };
   }
 
   test('whose worker died is no load, though blade reports success', async () => {
