@@ -4,9 +4,9 @@ import { chooseWorkloads } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
+import { USUAL_FAULTS } from '../fuzzer/loads.ts';
 import { Random } from '../fuzzer/random.ts';
 import { InputError } from '../model/errors.ts';
-import { FAULT_KINDS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
@@ -25,7 +25,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `forged` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from; all unless given. */
+  /** The faults to draw from; all but memory and disk loads unless given. */
   readonly only?: readonly FaultKind[];
   readonly stopOnFinding?: boolean;
 }
@@ -35,7 +35,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const {
     seed = randomSeed(),
     faultModel = 'forged',
-    only = FAULT_KINDS,
+    only = USUAL_FAULTS,
     stopOnFinding = false,
     onEvent,
   } = options;

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { MakerChoice } from '../model/fault-makers.ts';
 import type { Event } from '../report/events.ts';
 
 export interface CommonOptions {
@@ -16,6 +17,8 @@ export interface ClusterOptions extends CommonOptions {
   readonly compose?: readonly string[];
   /** Docker where an engine answers, and local otherwise, unless given. */
   readonly runtime?: RuntimeName;
+  /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
+  readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */
   readonly out?: string;
   /** Puts the data of log entries into the trace. */

@@ -14,6 +14,7 @@ import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { InputError } from '../model/errors.ts';
+import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
@@ -42,6 +43,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];
   checkCopyable(cluster.project);
+  checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
   return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
 }
@@ -74,6 +76,7 @@ export async function launch<Result>(
     out: resolve(folder.path),
     purpose,
     withPayloads: payloads,
+    systemFaults: options.systemFaults ?? 'auto',
     logger,
     signal,
   };

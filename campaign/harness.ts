@@ -5,6 +5,7 @@ import type { Cluster } from '../compose/cluster.ts';
 import type { Runtime, Testbed } from '../compose/runtime.ts';
 import { Workspace } from '../compose/workspace.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
+import type { MakerChoice } from '../model/fault-makers.ts';
 import { connect } from './agent/protocol.ts';
 import type { Inside, Outside, Remote, SessionPlan } from './agent/protocol.ts';
 
@@ -17,6 +18,7 @@ export interface HarnessOptions {
   /** Under `up` the cluster is the user's to talk to, and starts exactly as it would without us. */
   readonly purpose: 'up' | 'rounds';
   readonly withPayloads: boolean;
+  readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   /** Ctrl-C. */
   readonly signal: AbortSignal;
@@ -26,7 +28,7 @@ export interface HarnessOptions {
 export class Harness {
   readonly agent: Remote<Inside>;
   /** The part of the agent's calls that the current life of the cluster answers. */
-  life: Pick<Outside, 'record' | 'runProgram' | 'operate'> | undefined;
+  life: Pick<Outside, 'record' | 'runProgram' | 'operate' | 'startFault' | 'endFault'> | undefined;
   readonly #failure = new AbortController();
   readonly #warned = new Set<string>();
 
@@ -40,6 +42,8 @@ export class Harness {
       warn: (warning) => this.warnOnce(warning),
       fail: (cause) => this.fail(new EnvironmentError(cause)),
       operate: async (node, operation) => (await this.life?.operate(node, operation)) ?? { processes: 0 },
+      startFault: async (fault) => this.life?.startFault(fault),
+      endFault: async (id) => (await this.life?.endFault(id)) ?? 0,
       nft: (node, script) => testbed.nft(node, script),
       readFile: (node, path) => testbed.readFile(node, path),
     };
@@ -67,6 +71,7 @@ export class Harness {
         workspace,
         agentScript: AGENT_SCRIPT,
         publishesPorts,
+        systemFaults: options.systemFaults,
         logger,
         signal,
       });
@@ -105,6 +110,7 @@ export class Harness {
       links,
       withPayloads,
       hurriesStart,
+      outsideKinds: this.testbed.faultMakers.flatMap(({ kinds }) => kinds),
     };
   }
 

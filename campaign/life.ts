@@ -7,6 +7,7 @@ import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { SessionSummary } from './agent/protocol.ts';
 import type { Harness } from './harness.ts';
+import { OutsideFaults } from './outside-faults.ts';
 import { Recorder } from './recorder.ts';
 import { RunFolder } from './run-folder.ts';
 import { runUserProgram } from './user-programs.ts';
@@ -62,6 +63,7 @@ export async function live(
     onStateChange: (change) => void (agent.$closed || agent.noteStateChange.asEvent(change)),
   });
   const ending = new AbortController();
+  const outsideFaults = new OutsideFaults(testbed.faultMakers, (warning) => harness.warnOnce(warning));
   let starting: Promise<void> | undefined;
   harness.life = {
     record(trace, history) {
@@ -73,10 +75,13 @@ export async function live(
     // Under `up` a step can fire while services are still being started.
     operate: async (node, operation) =>
       (await starting?.then(() => testbed.operate(node, operation), ignore)) ?? { processes: 0 },
+    startFault: async (fault) =>
+      (await starting?.then(() => outsideFaults.start(fault), ignore)) ?? undefined,
+    endFault: (id) => outsideFaults.end(id),
   };
 
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
-  const observer = observerOf(harness, recorder, script, ending);
+  const observer = outsideFaults.excusing(observerOf(harness, recorder, script, ending), ending);
   let aftermath: Aftermath | undefined;
   let mishap: string | undefined;
   try {
@@ -90,6 +95,7 @@ export async function live(
   ending.abort();
   await starting?.catch(ignore);
   const summary = await agent.close().catch((): SessionSummary => ({ fired: [], stateCounts: {} }));
+  await outsideFaults.close();
   await testbed.stop().catch((error: unknown) => harness.fail(error));
   for (const undo of unlink) undo();
   harness.life = undefined;

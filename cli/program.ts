@@ -15,6 +15,7 @@ import type { CommonOptions } from '../api/options.ts';
 import { CODECS } from '../codecs/index.ts';
 import { STRATEGIES } from '../fuzzer/conan.ts';
 import { RUNTIMES } from '../model/cluster.ts';
+import { MAKER_CHOICES } from '../model/fault-makers.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asCount, asDuration, asListOf, asOneOf, asRepeated, asSeed } from './arguments.ts';
@@ -25,6 +26,11 @@ const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
 const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
 const FAULTS_FLAG = ['--faults <file>', 'a fault sequence to inject'] as const;
 const WORKLOAD_FLAG = ['--workload <name>', "what the clients do: one of the system's workloads"] as const;
+const SYSTEM_FAULTS_FLAG = [
+  '--system-faults <maker>',
+  'who makes loads, network delay and loss: chaosblade, builtin, or auto (default: ChaosBlade where it can)',
+  asOneOf('maker', MAKER_CHOICES),
+] as const;
 
 type Flags<Options> = Options & { readonly json?: boolean };
 
@@ -77,6 +83,7 @@ function addClusterCommands(program: Command, host: Host): void {
         asOneOf('runtime', RUNTIMES),
       )
       .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
+      .option(...SYSTEM_FAULTS_FLAG)
       .option(...PAYLOADS_FLAG)
       .option(...JSON_FLAG);
 

@@ -1,3 +1,4 @@
+import { destroyRecorded } from './chaosblade/experiment.ts';
 import { connectToEngine } from './docker/engine.ts';
 import { ownersOnEngine, sweep } from './docker/sweep.ts';
 import { folderOf, listOwners, removeFolder } from './workspace.ts';
@@ -13,6 +14,7 @@ export async function findRuns(): Promise<Owner[]> {
 
 /** A local run's processes die with it, so only Docker needs more than the folder removed. */
 export async function removeLeftovers(owner: Owner): Promise<void> {
+  await destroyRecorded(owner.folder);
   if (owner.runtime === 'docker') await sweep(await connectToEngine(), owner);
   await removeFolder(owner.folder);
 }

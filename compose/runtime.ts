@@ -1,8 +1,10 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { MakerChoice } from '../model/fault-makers.ts';
 import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
 import type { Cluster } from './cluster.ts';
+import type { FaultMaker } from './fault-maker.ts';
 import type { Project } from './project.ts';
 import type { Wiring } from './wiring.ts';
 import type { Workspace } from './workspace.ts';
@@ -30,6 +32,8 @@ export interface AgentStreams {
 export interface Testbed {
   readonly wiring: Wiring;
   readonly agent: AgentStreams;
+  /** Those that make faults from outside the cluster's network, the preferred first. */
+  readonly faultMakers: readonly FaultMaker[];
   /** Starts every service on fresh or copied data. */
   start(observer: Observer, signal: AbortSignal): Promise<void>;
   operate(member: string, operation: NodeOperation): Promise<OperationResult>;
@@ -54,6 +58,7 @@ export interface TestbedOptions {
   readonly agentScript: string;
   /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
   readonly publishesPorts: boolean;
+  readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   readonly signal: AbortSignal;
 }

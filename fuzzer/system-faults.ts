@@ -2,6 +2,7 @@ import { DIRECTIONS } from '../model/links.ts';
 import type { AroundNode, Groups } from '../model/links.ts';
 import type { NodeReference } from '../model/node-reference.ts';
 import type { SystemFault } from '../model/system-faults.ts';
+import { drawLoad } from './loads.ts';
 import type { Random } from './random.ts';
 
 /** A workload's traffic lies within this, so a limit ranges from starving the heartbeats to barely felt. */
@@ -36,6 +37,10 @@ export function drawSystemFault(kind: SystemFault['kind'], draw: Draws): SystemF
     case 'kill':
     case 'pause':
       return { kind, node, forMs: draw.spellMs() };
+    case 'cpu-load':
+    case 'memory-load':
+    case 'disk-load':
+      return drawLoad(kind, node, draw);
     case 'partition':
       return { kind, ...drawParting(node, draw), forMs: draw.spellMs() };
     case 'bandwidth': {

@@ -1,3 +1,4 @@
+import type { MakerName } from './fault-makers.ts';
 import type { Route } from './links.ts';
 import type { FaultModel } from './sequence.ts';
 import type { SystemFault } from './system-faults.ts';
@@ -6,7 +7,9 @@ import type { SystemFault } from './system-faults.ts';
 export interface Proof {
   /** How many of `unit` it acted on. */
   readonly touched: number;
-  readonly unit: 'process' | 'packet' | 'frame' | 'byte' | 'fault';
+  readonly unit: 'process' | 'packet' | 'frame' | 'byte' | 'fault' | 'cpu-ms';
+  /** Of a fault that ChaosBlade can make too: who made it. */
+  readonly by?: MakerName;
   /** Of a partition: the new connections that it kept from being made. */
   readonly connections?: number;
   /** Of a partition: the packets that it dropped on ports which the proxy does not carry. */

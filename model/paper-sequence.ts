@@ -1,5 +1,6 @@
 /** The sequence files of the Conan paper's own tool: a JSON array of entries, each of which fires once. */
 import { z } from 'zod';
+import { LONGEST_LOAD_MS } from './load-faults.ts';
 import { byName, unknownName } from './names.ts';
 import { mapping, oneOf, reject, text } from './schemas.ts';
 import type { Vocabulary } from './sequence-schema.ts';
@@ -13,6 +14,7 @@ const PARAMETERS = {
   EnumRestartNode: ['NODE'],
   EnumNetworkLoss: ['PERCENT', 'NODE', 'SECONDS'],
   EnumNetworkDelay: ['MS', 'NODE', 'SECONDS'],
+  EnumCPUHog: ['PERCENT', 'NODE', 'SECONDS'],
 } as const;
 
 const entrySchema = mapping({
@@ -53,7 +55,6 @@ function triggerOf(
 
 function faultsOf(action: string, { nodes }: Vocabulary): Fault[] {
   const [name = '', ...words] = action.trim().split(/\s+/);
-  if (name === 'EnumCPUHog') throw new Error('EnumCPUHog is not supported: there is no CPU fault');
   if (!Object.hasOwn(PARAMETERS, name)) throw new Error(unknownName('action', name, Object.keys(PARAMETERS)));
   const known = name as keyof typeof PARAMETERS;
   const parameters: readonly string[] = PARAMETERS[known];
@@ -93,6 +94,10 @@ function faultsOf(action: string, { nodes }: Vocabulary): Fault[] {
           forMs: 1000 * number('SECONDS'),
         },
       ];
+    case 'EnumCPUHog': {
+      const forMs = 1000 * number('SECONDS', 1, LONGEST_LOAD_MS / 1000);
+      return [{ kind: 'cpu-load', node: node(), percent: number('PERCENT', 1, 100), forMs }];
+    }
     case 'EnumNetworkDelay':
       return [{ kind: 'network-delay', node: node(), ms: number('MS'), forMs: 1000 * number('SECONDS') }];
   }

@@ -5,11 +5,13 @@ import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import type { Commands } from '../../compose/settings.ts';
 import type { Link, Timeouts } from '../../model/cluster.ts';
+import type { OutsideFault } from '../../model/fault-makers.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { Aftermath, ProgramResult } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { StateChange, TraceRecord } from '../../model/trace.ts';
+import type { OutsideMaker } from '../../proxy/faults/outside.ts';
 import type { PluginSource } from '../../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
 import type { ProgramName } from './command-driver.ts';
@@ -31,6 +33,7 @@ export interface SessionPlan {
   readonly links: readonly Link[];
   readonly withPayloads: boolean;
   readonly hurriesStart: boolean;
+  readonly outsideKinds: readonly OutsideFault['kind'][];
 }
 
 export interface Work {
@@ -67,6 +70,8 @@ export interface Outside {
   operate(node: string, operation: NodeOperation): Promise<OperationResult>;
   /** Runs an nftables script in a member's network. */
   nft(node: string, script: string): Promise<string>;
+  startFault: OutsideMaker['start'];
+  endFault: OutsideMaker['end'];
   runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;

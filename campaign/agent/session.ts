@@ -52,6 +52,7 @@ export class Session {
         operate: (node, operation) => outside.operate(node, operation),
         cutBypasses: (routes) => cutBypasses(routes, plan.links, (node, script) => outside.nft(node, script)),
         losePackets: (node, percent) => losePackets(node, percent, plan.links),
+        outside: { kinds: plan.outsideKinds, start: outside.startFault, end: outside.endFault },
       },
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
       onError: (error) => void outside.fail.asEvent(`the proxy failed: ${messageOf(error)}`),

@@ -11,6 +11,7 @@ import type { ComposeCli } from './compose-cli.ts';
 import { bindCopiesFolder, existingVolumes } from './data.ts';
 import { anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
 import { connectToEngine } from './engine.ts';
+import { openFaultMakers } from './fault-makers.ts';
 import { ensureToolsImage, imagesToBuild } from './image.ts';
 import { interpose } from './interpose.ts';
 import { loadWithCompose } from './load.ts';
@@ -71,7 +72,8 @@ async function prepare(
   // The anchors start first, so that the rules are in place before any member's first packet.
   await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
   const { wiring, agent, nft } = await interpose(docker, cluster, options);
-  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up, nft });
+  const faultMakers = await openFaultMakers(docker, cluster, wiring, options);
+  return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, model, bindCopies, up, nft });
 }
 
 /** Compose reports its progress before the cause. */

@@ -30,6 +30,7 @@ export class DockerTestbed implements Testbed {
   constructor(
     readonly wiring: Wiring,
     readonly agent: AgentStreams,
+    readonly faultMakers: Testbed['faultMakers'],
     private readonly setting: DockerSetting,
   ) {}
 

@@ -100,6 +100,11 @@ export class LocalContainer {
     return { processes: pids.length };
   }
 
+  async processes(): Promise<number[]> {
+    const run = this.#process;
+    return run?.child.pid === undefined ? [] : processesOf(run, run.child.pid);
+  }
+
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number> {
     // The shell gives the usual status for a program that is missing, which bubblewrap does not.
     const child = this.#launch(['/bin/sh', '-c', 'exec "$@"', 'sh', ...command], onLine);

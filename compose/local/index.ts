@@ -31,6 +31,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     (member) => `${commandOf(member, cluster)[0]} in place of ${member.service.image ?? 'an image'}`,
   );
   for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
+  logger.info('system faults are the built-in ones');
 
   const networks = planNetworks(cluster.project, instances);
   const addressesOf = (instance: string): Addresses =>

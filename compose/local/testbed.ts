@@ -3,6 +3,8 @@ import type { NodeOperation, OperationResult } from '../../model/node-operation.
 import { BindCopies } from '../bind-copies.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
+import { BuiltinLoads } from '../load/builtin.ts';
+import { LocalLoadSite } from '../load/local-site.ts';
 import { execute } from '../programs.ts';
 import type { Mount } from '../project.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
@@ -24,13 +26,17 @@ export interface LocalSetting {
 }
 
 export class LocalTestbed implements Testbed {
+  readonly faultMakers: Testbed['faultMakers'];
   readonly #containers = new Map<string, LocalContainer>();
 
   constructor(
     readonly wiring: Wiring,
     readonly agent: AgentStreams,
     private readonly setting: LocalSetting,
-  ) {}
+  ) {
+    const site = new LocalLoadSite(setting, (member) => this.#containerOf(member).processes());
+    this.faultMakers = [new BuiltinLoads(site)];
+  }
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
     const { cluster, instances, dataFolder } = this.setting;

@@ -5,6 +5,7 @@ import type { SystemFault, SystemFaultOf } from '../../model/system-faults.ts';
 import type { Network } from '../network.ts';
 import type { Processes } from '../processes.ts';
 import type { Spell } from '../spell.ts';
+import type { OutsideMaker } from './outside.ts';
 
 /** Stops dropping packets, and gives the number dropped. */
 export type StopDropping = () => Promise<number>;
@@ -16,6 +17,7 @@ export interface NodeControl {
   losePackets(node: string, percent: number): Promise<StopDropping>;
   /** Starts dropping all packets on these routes that do not go through the proxy. */
   cutBypasses(routes: readonly Route[]): Promise<StopDropping>;
+  readonly outside?: OutsideMaker;
 }
 
 /** What one fault has to work with while it runs. */

@@ -3,6 +3,7 @@ import type { SystemFault, SystemFaultOf } from '../../model/system-faults.ts';
 import type { Action, Scene } from './action.ts';
 import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './links.ts';
 import { gracefulRestart, kill, pause, restart, resume, start } from './nodes.ts';
+import { load, outsideOr } from './outside.ts';
 
 const ACTIONS: { readonly [Kind in SystemFault['kind']]: Action<Kind> } = {
   restart,
@@ -11,11 +12,14 @@ const ACTIONS: { readonly [Kind in SystemFault['kind']]: Action<Kind> } = {
   start,
   pause,
   resume,
-  'network-loss': networkLoss,
-  'network-delay': networkDelay,
+  'network-loss': outsideOr(networkLoss),
+  'network-delay': outsideOr(networkDelay),
   partition,
   bandwidth,
   reconnect,
+  'cpu-load': load,
+  'memory-load': load,
+  'disk-load': load,
 };
 
 export function act<Kind extends SystemFault['kind']>(

@@ -176,7 +176,7 @@ describe("the paper's format", () => {
     ['EnumRestartNod 1', 'unknown action "EnumRestartNod"; did you mean "EnumRestartNode"?'],
     ['EnumRestartNode 4', 'NODE of EnumRestartNode must be a whole number from 1 to 3, not "4"'],
     ['EnumNetworkLoss 50 1', 'expected EnumNetworkLoss PERCENT NODE SECONDS'],
-    ['EnumCPUHog 50 1 1', 'EnumCPUHog is not supported'],
+    ['EnumCPUHog 101 1 1', 'PERCENT of EnumCPUHog must be a whole number from 1 to 100, not "101"'],
   ])('refuses %s', ([actions, error]) => {
     expect(() => read(entry('Leader', 'MsgApp', actions), neutral)).toThrow(
       `faults.yml:6: faultActionList: ${error}`,
