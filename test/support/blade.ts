@@ -1,4 +1,4 @@
-/** A stand-in for ChaosBlade's `blade`, and the way to the real one. */
+/** A stand-in for ChaosBlade's `blade`. */
 import { spawn } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
