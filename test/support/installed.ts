@@ -20,6 +20,13 @@ export function needRqlite(context: TestContext) {
   };
 }
 
+/** Returns an environment in which ChaosBlade is found. */
+export function needBlade(context: TestContext) {
+  const folder = needInstalledCopy(context, 'BLADE_DIR', 'an installed ChaosBlade, with blade and bin/');
+  context.skip(process.getuid?.() !== 0, 'needs root, as ChaosBlade does');
+  return { PATH: [folder, process.env.PATH].join(delimiter) };
+}
+
 /** Compiles our node, and returns an environment in which the local runtime finds it and the library. */
 export function needDcfNode(context: TestContext) {
   const dcf = needInstalledCopy(context, 'DCF_DIR', 'an installed DCF, with include/ and lib/');
