@@ -1,4 +1,5 @@
-import type { Message } from '../model/message.ts';
+import type { NativeNames } from '../model/match.ts';
+import type { Message, NeutralFields } from '../model/message.ts';
 import type { Transport } from '../model/sequence.ts';
 
 export type Side = 'dialer' | 'listener';
@@ -18,8 +19,9 @@ export interface Output {
   readonly flush?: () => Output;
 }
 
-export interface Rewrite {
-  readonly term: bigint;
+/** New values, only ever for fields that the message has: its `term`, and those in its `neutral`. */
+export interface Rewrite extends NeutralFields {
+  readonly term?: bigint;
 }
 
 /** A message on the wire. Exactly one of `deliver` and `drop` is called, or neither if the connection dies. */
@@ -29,6 +31,8 @@ export interface Frame {
   readonly message: Message;
   /** A streamed body follows, as passages up to one that `endsBody`. */
   readonly hasBody?: boolean;
+  /** Set if `deliver` may be called again, to make a duplicate. */
+  readonly isRepeatable?: boolean;
   deliver(rewrite?: Rewrite): Output;
   drop(): Output;
 }
@@ -65,9 +69,8 @@ export interface ConnectionContext {
 }
 
 /** A protocol, as a state machine for one connection with no sockets or timers. */
-export interface Codec extends Transport {
+export interface Codec extends Transport, NativeNames {
   readonly name: string;
-  readonly nativeTypes: readonly string[];
   /**
    * For a protocol that can start TLS after some bytes in the clear: how many each side sends before the
    * handshake may begin, given the dialer's first byte. The proxy removes TLS, so the decoders are given

@@ -3,9 +3,10 @@ import { InputError } from '../model/errors.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
 import { rolesOf, SERVICE_PREFIX } from '../model/node-reference.ts';
-import { isStronger, MESSAGE_FAULTS, misfit, modelOf, TRIGGER_POINTS } from '../model/sequence.ts';
+import { isStronger, MESSAGE_FAULTS, misfit, modelOf, obstacle, TRIGGER_POINTS } from '../model/sequence.ts';
 import type { NodeReference } from '../model/node-reference.ts';
-import type { Fault, FaultKind, FaultModel, Sequence, Step, Transport, Trigger } from '../model/sequence.ts';
+import type { Fault, FaultKind, FaultModel, HoldFault, Release, Sequence, Step, Transport, Trigger } from '../model/sequence.ts';
+import { isWellFormed } from '../model/well-formed.ts';
 import type { Random } from './random.ts';
 import { drawSystemFault } from './system-faults.ts';
 import type { Draws } from './system-faults.ts';
@@ -32,9 +33,16 @@ const TO_LEADER: readonly MessageClass[] = ['append-reply', 'heartbeat-reply'];
 /** Where 64-bit arithmetic goes wrong: the two values at each end of the range, and each side of the sign bit. */
 const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];
 const LARGEST_SMALL_STEP = 5;
+const MOST_OVERTAKERS = 4;
+const MOST_RELEASED_EARLY = 8;
+
+/** What is worth holding apart from the rest. A hold blocks no step, so it can wait for the rare ones too. */
+const HELD_CLASSES: readonly MessageClass[] = [...FROM_LEADER, ...TO_LEADER, 'vote', 'vote-reply', 'read-index', 'read-index-reply', 'proposal'];
 
 /** Draws the parts of fault sequences. It names nodes by role alone, since another node may lead the next round. */
 export class Generator implements Draws {
+  #holds = 0;
+
   constructor(
     private space: SearchSpace,
     readonly random: Random,
@@ -51,7 +59,26 @@ export class Generator implements Draws {
   }
 
   sequence(): Sequence {
-    return Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());
+    const steps = Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());
+    return this.withReleases(steps, steps.flatMap(({ inject }) => inject));
+  }
+
+  /** The sequence with a release, somewhere later, for each hold among these faults of its own. */
+  withReleases(sequence: Sequence, faults: readonly Fault[]): Sequence {
+    const { random } = this;
+    const holds = faults.filter((fault) => fault.kind === 'hold');
+    return holds.reduce((steps, fault, done) => {
+      const start = steps.findIndex(({ inject }) => inject.includes(fault));
+      const end = random.integer(start + 1, steps.length);
+      const released = steps.toSpliced(end, 0, this.#afterDelay({ kind: 'release', hold: fault.name }));
+      if (released.length + holds.length - done > MOST_STEPS || random.chance(0.5)) return released;
+      return released.toSpliced(random.integer(start + 1, end), 0, this.#afterDelay(this.#partialRelease(fault.name)));
+    }, sequence);
+  }
+
+  /** Whether a sequence is short enough, and can be written to a file. */
+  accepts(sequence: Sequence): boolean {
+    return sequence.length <= MOST_STEPS && isWellFormed(sequence, this.space.nodes);
   }
 
   step(): Step {
@@ -79,7 +106,25 @@ export class Generator implements Draws {
         return { kind };
       case 'delay':
         return { kind, ms: this.delayMs() };
+      case 'duplicate':
+        return { kind, ms: random.chance(0.5) ? 0 : this.delayMs() };
+      case 'reorder':
+        return { kind, behind: random.integer(1, MOST_OVERTAKERS), forMs: this.space.timeouts.electionMs };
+      case 'hold':
+        return this.#hold(when, `h${++this.#holds}`);
+      case 'release':
+        return this.#partialRelease();
+      case 'reset':
+        return when.kind === 'message' && random.chance(0.5) ? { kind } : { kind, node: this.node() };
+      case 'read':
+      case 'write':
+      case 'cas':
+        return { kind, node: this.node(), key: 'x', wait: random.chance(0.5) };
+      case 'reject':
+        return { kind, value: random.chance(0.5) };
       case 'term':
+      case 'index':
+      case 'commit':
         if (random.chance(0.5)) return { kind, change: 'set', amount: String(random.pick(BOUNDARIES)) };
         return {
           kind,
@@ -91,12 +136,16 @@ export class Generator implements Draws {
     }
   }
 
+  /** The fault with its settings drawn anew. A hold and its releases stay a pair. */
+  vary(fault: Fault, when: Trigger): Fault {
+    if (fault.kind === 'hold') return this.#hold(when, fault.name);
+    if (fault.kind === 'release') return this.#partialRelease(fault.hold);
+    return this.fault(when, fault.kind);
+  }
+
   allows(kind: FaultKind, when: Trigger): boolean {
-    const { transport, strongestModel, isBlind } = this.space;
-    if (isBlind && kind === 'term') return false;
-    return (
-      misfit(kind, when) === undefined && !isStronger(modelOf({ kind }, when, transport), strongestModel)
-    );
+    if (this.space.isBlind && kind === 'term') return false;
+    return misfit(kind, when) === undefined && this.#permits({ kind }, when);
   }
 
   /** Whether any fault at all is allowed. */
@@ -108,6 +157,37 @@ export class Generator implements Draws {
     const { nodes, isBlind } = this.space;
     if (isBlind) return SERVICE_PREFIX + this.random.pick(nodes);
     return this.random.chance(0.5) ? 'leader' : this.random.pick(rolesOf(nodes.length));
+  }
+
+  #permits(fault: { kind: FaultKind; overtake?: boolean }, when: Trigger): boolean {
+    const { transport, strongestModel } = this.space;
+    return obstacle(fault, when, transport) === undefined && !isStronger(modelOf(fault, when, transport), strongestModel);
+  }
+
+  /** All that a node sends or receives; or else one class of message, on every link or on one follower's. */
+  #hold(when: Trigger, name?: string): HoldFault {
+    const { random } = this;
+    const node = this.node();
+    if (this.space.isBlind || random.chance(0.5)) {
+      return { kind: 'hold', name, match: random.chance(0.5) ? { from: node } : { to: node } };
+    }
+    const message = random.pick(HELD_CLASSES);
+    const end = FROM_LEADER.includes(message) || message === 'read-index-reply' ? 'to' : 'from';
+    const match = node === 'leader' ? { message } : { message, [end]: node };
+    const hold = { kind: 'hold', name, match } as const;
+    const overtaken = { ...hold, overtake: true };
+    return this.#permits(overtaken, when) && random.chance(0.5) ? overtaken : hold;
+  }
+
+  #partialRelease(hold?: string): Release {
+    const { random } = this;
+    if (this.space.isBlind || random.chance(0.5)) return { kind: 'release', hold, count: random.integer(1, MOST_RELEASED_EARLY) };
+    return { kind: 'release', hold, through: random.pick(HELD_CLASSES) };
+  }
+
+  /** A release cannot wait for a message, since its hold may have silenced the sender. */
+  #afterDelay(release: Release): Step {
+    return { when: { kind: 'after', ms: this.delayMs() }, times: 1, inject: [release] };
   }
 
   #triggers(): Trigger[] {

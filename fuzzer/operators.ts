@@ -1,11 +1,14 @@
 /** The paper's four mutations. Each acts either on whole steps (its trigger points) or on the faults in one step. */
-import type { Sequence, Step } from '../model/sequence.ts';
+import { endsHold } from '../model/sequence.ts';
+import type { Fault, Sequence, Step } from '../model/sequence.ts';
 import { MOST_FAULTS_IN_A_STEP, MOST_STEPS } from './generator.ts';
 import type { Generator } from './generator.ts';
 
 export const OPERATORS = ['insert', 'delete', 'modify', 'reverse'] as const;
 
 export type Operator = (typeof OPERATORS)[number];
+
+const MOST_ATTEMPTS = 20;
 
 /** The ways in which an operator could change a sequence; none if it cannot. */
 type Mutations = (sequence: Sequence, generator: Generator) => (() => Sequence)[];
@@ -17,6 +20,14 @@ function inEachStep(
   change: (step: Step) => Step,
 ): (() => Sequence)[] {
   return sequence.flatMap((step, index) => (applies(step) ? [() => sequence.with(index, change(step))] : []));
+}
+
+function faultsIn(sequence: Sequence): Fault[] {
+  return sequence.flatMap(({ inject }) => inject);
+}
+
+function hasSettings(fault: Fault): boolean {
+  return fault.kind !== 'drop' && !(fault.kind === 'release' && endsHold(fault));
 }
 
 function swapTwo<Item>(items: readonly Item[], { random }: Generator): Item[] {
@@ -35,7 +46,10 @@ const MUTATIONS: Readonly<Record<Operator, Mutations>> = {
         ({ inject }) => inject.length < MOST_FAULTS_IN_A_STEP,
         (step) => ({ ...step, inject: [...step.inject, generator.fault(step.when)] }),
       ),
-    ];
+    ].map((insert) => () => {
+      const longer = insert();
+      return generator.withReleases(longer, faultsIn(longer).filter((fault) => !faultsIn(sequence).includes(fault)));
+    });
   },
 
   delete: (sequence, { random }) => [
@@ -55,11 +69,11 @@ const MUTATIONS: Readonly<Record<Operator, Mutations>> = {
     ),
     ...inEachStep(
       sequence,
-      ({ inject }) => inject.some(({ kind }) => kind !== 'drop'),
+      ({ inject }) => inject.some(hasSettings),
       (step) => {
-        const chosen = generator.random.pick(step.inject.filter(({ kind }) => kind !== 'drop'));
+        const chosen = generator.random.pick(step.inject.filter(hasSettings));
         const inject = step.inject.map((fault) =>
-          fault === chosen ? generator.fault(step.when, fault.kind) : fault,
+          fault === chosen ? generator.vary(fault, step.when) : fault,
         );
         return { ...step, inject };
       },
@@ -80,6 +94,12 @@ export function applicableOperators(sequence: Sequence, generator: Generator): O
   return OPERATORS.filter((operator) => MUTATIONS[operator](sequence, generator).length > 0);
 }
 
+/** A mutant that parts a release from its hold is drawn again. If no other turns up, the sequence stays as it is. */
 export function mutate(sequence: Sequence, operator: Operator, generator: Generator): Sequence {
-  return generator.random.pick(MUTATIONS[operator](sequence, generator))();
+  const mutations = MUTATIONS[operator](sequence, generator);
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    const mutant = generator.random.pick(mutations)();
+    if (generator.accepts(mutant)) return mutant;
+  }
+  return sequence;
 }

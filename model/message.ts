@@ -30,6 +30,17 @@ export interface LogEntry {
 /** Native fields for the trace. Every uint64 is a decimal string. */
 export type Fields = Record<string, string | number | boolean>;
 
+/** The fields beside the term that can be rewritten, by names that hold for every protocol. */
+export interface NeutralFields {
+  /** The log position that a message stands on: before an append's entries, or the last that its sender has. */
+  readonly index?: bigint;
+  readonly commit?: bigint;
+  readonly reject?: boolean;
+}
+
+/** The classes of message in which a protocol has each neutral field. */
+export type Carriers = Readonly<Record<keyof NeutralFields, readonly MessageClass[]>>;
+
 /** A peer message as its sender wrote it. */
 export interface Message {
   readonly class: MessageClass;
@@ -48,4 +59,6 @@ export interface Message {
   readonly rejected: boolean;
   readonly entries: readonly LogEntry[];
   readonly fields: Fields;
+  /** Those that this message has. */
+  readonly neutral?: NeutralFields;
 }

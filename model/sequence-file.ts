@@ -4,15 +4,16 @@ import { z } from 'zod';
 import { RUNTIMES } from './cluster.ts';
 import type { RuntimeName } from './cluster.ts';
 import { formatDuration } from './duration.ts';
+import { writeFault } from './fault-spelling.ts';
 import { ORACLES } from './finding.ts';
 import type { BriefFinding } from './finding.ts';
+import { writeMatch } from './match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
 import { integer, mapping, oneOf, scalar, text } from './schemas.ts';
 import { stepsSchema } from './sequence-schema.ts';
 import type { Vocabulary } from './sequence-schema.ts';
 import { FAULT_MODELS } from './sequence.ts';
-import type { Fault, Sequence, Step, Trigger } from './sequence.ts';
-import { writeSystemFault } from './system-faults.ts';
+import type { Sequence, Step, Trigger } from './sequence.ts';
 import type { YamlFile } from './yaml-file.ts';
 
 const VERSION = 1;
@@ -78,20 +79,10 @@ export function writeStep({ when, times, inject }: Step): Record<string, unknown
 function writeTrigger(when: Trigger): unknown {
   switch (when.kind) {
     case 'message':
-      return { at: when.at, message: when.message, from: when.from, to: when.to };
+      return { at: when.at, ...writeMatch(when) };
     case 'after':
       return { after: formatDuration(when.ms) };
     case 'event':
-      return { event: when.event };
+      return { event: when.event, node: when.node, as: when.as };
   }
-}
-
-function writeFault(fault: Fault): unknown {
-  if (fault.kind === 'drop') return fault.by ? { drop: fault.by } : 'drop';
-  if (fault.kind === 'delay') return { delay: formatDuration(fault.ms) };
-  if (fault.kind === 'term') {
-    const amount = Number(fault.amount);
-    return { term: { [fault.change]: Number.isSafeInteger(amount) ? amount : fault.amount } };
-  }
-  return writeSystemFault(fault);
 }

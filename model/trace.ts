@@ -5,13 +5,23 @@ import type { SystemFault } from './system-faults.ts';
 
 export interface AppliedFault {
   readonly step: number;
-  readonly fault: MessageFault['kind'];
-  readonly at: TriggerPoint;
+  readonly fault: MessageFault['kind'] | 'hold' | 'reset';
+  /** Absent for a hold, which outlasts its step. */
+  readonly at?: TriggerPoint;
   readonly model: FaultModel;
   readonly delayMs?: number;
   readonly by?: DropMethod;
-  /** The term that the receiver was given. */
+  /** The values that the receiver was given. */
   readonly term?: string;
+  readonly index?: string;
+  readonly commit?: string;
+  readonly reject?: boolean;
+  /** When a duplicate was delivered, if it was. */
+  deliveredMs?: number;
+  /** How many later messages passed one that was reordered. */
+  overtakenBy?: number;
+  /** The step that released a held message; absent if none did. */
+  releasedBy?: number;
 }
 
 /** A message as it was sent, and what became of it. */
@@ -60,7 +70,20 @@ export interface FaultRecord {
   readonly touched?: number;
 }
 
-export type TraceRecord = MessageRecord | StateRecord | FaultRecord;
+/** A hold leaves one record when it starts and one when it ends; a reset only the latter. */
+export interface TrafficRecord extends Omit<FaultRecord, 'fault' | 'node'> {
+  readonly fault: 'hold' | 'reset';
+  /** The ends of a hold, where it names them. */
+  readonly from?: string;
+  readonly to?: string;
+  /** The ends of a reset. */
+  readonly node?: string;
+  readonly peer?: string;
+  /** What ended a hold. */
+  readonly cause?: 'release' | 'healing' | 'overflow';
+}
+
+export type TraceRecord = MessageRecord | StateRecord | FaultRecord | TrafficRecord;
 
 export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
 

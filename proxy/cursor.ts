@@ -1,18 +1,15 @@
-import type { Message } from '../model/message.ts';
-import { isSystemFault } from '../model/sequence.ts';
+import { matchesContent } from '../model/match.ts';
+import type { NodeReference } from '../model/node-reference.ts';
 import type { Sequence, Step, TriggerPoint } from '../model/sequence.ts';
-import { nodesOf } from '../model/system-faults.ts';
+import type { StateChange } from '../model/trace.ts';
+import { referencesOf } from '../model/well-formed.ts';
+import type { Flight } from './flight.ts';
+import { canActOn } from './message-faults.ts';
 import type { Roles } from './roles.ts';
 
 export interface Firing {
   readonly index: number;
   readonly step: Step;
-}
-
-export interface Passing {
-  readonly from: string;
-  readonly to: string;
-  readonly message: Message;
 }
 
 /** Walks the steps of a sequence: one is armed at a time, and fires on its next matches. */
@@ -21,6 +18,7 @@ export class Cursor {
   readonly fired: number[];
   #index = 0;
   #isStopped = false;
+  #isPaused = false;
   #timer: NodeJS.Timeout | undefined;
   #isOverdue = false;
 
@@ -36,7 +34,7 @@ export class Cursor {
   }
 
   get armed(): Step | undefined {
-    return this.#isStopped ? undefined : this.sequence[this.#index];
+    return this.#isStopped || this.#isPaused ? undefined : this.sequence[this.#index];
   }
 
   /** Whether the armed step waits for its time to come. */
@@ -44,21 +42,37 @@ export class Cursor {
     return this.armed?.when.kind === 'after' && !this.#isOverdue;
   }
 
-  matchMessage(at: TriggerPoint, { from, to, message }: Passing): Firing | undefined {
-    const when = this.armed?.when;
+  matchMessage(at: TriggerPoint, flight: Flight): Firing | undefined {
+    const step = this.armed;
     const matches =
-      when?.kind === 'message' &&
-      when.at === at &&
-      (when.message === undefined || when.message === message.class || when.message === message.type) &&
-      (when.from === undefined || this.roles.resolve(when.from) === from) &&
-      (when.to === undefined || this.roles.resolve(when.to) === to);
+      step?.when.kind === 'message' &&
+      step.when.at === at &&
+      matchesContent(step.when, flight.message) &&
+      this.#names(step.when.from, flight.from) &&
+      this.#names(step.when.to, flight.to) &&
+      step.inject.every((fault) => canActOn(fault, flight));
     return matches ? this.#fire() : undefined;
   }
 
-  noteStateChange(point: string): void {
+  noteStateChange({ node, point }: StateChange): void {
     this.roles.bindFollowers();
     const when = this.armed?.when;
-    if (this.#isOverdue || (when?.kind === 'event' && when.event === point)) this.#fireAlone();
+    if (this.#isOverdue) {
+      this.#fireAlone();
+    } else if (when?.kind === 'event' && when.event === point && this.#names(when.node, node)) {
+      if (when.as !== undefined) this.roles.keep(when.as, node);
+      this.#fireAlone();
+    }
+  }
+
+  /** Arms no step until then. The time of an `after` counts from then too. */
+  pause(until: Promise<unknown>): void {
+    this.#isPaused = true;
+    clearTimeout(this.#timer);
+    void until.then(() => {
+      this.#isPaused = false;
+      this.#arm();
+    });
   }
 
   stop(): void {
@@ -66,18 +80,15 @@ export class Cursor {
     clearTimeout(this.#timer);
   }
 
+  /** An absent reference stands for any node. */
+  #names(reference: NodeReference | undefined, node: string): boolean {
+    return reference === undefined || this.roles.resolve(reference) === node;
+  }
+
   #fire(): Firing | undefined {
     const step = this.armed;
     // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
-    if (
-      !step ||
-      step.inject
-        .filter(isSystemFault)
-        .flatMap(nodesOf)
-        .some((node) => this.roles.isPending(node))
-    ) {
-      return undefined;
-    }
+    if (!step || step.inject.flatMap(referencesOf).some((node) => this.roles.isPending(node))) return undefined;
     const index = this.#index;
     const fired = (this.fired[index] ?? 0) + 1;
     this.fired[index] = fired;

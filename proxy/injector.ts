@@ -1,18 +1,26 @@
-import { isOvertaken, isSystemFault, modelOf } from '../model/sequence.ts';
-import type { MessageFault, Sequence, TriggerPoint } from '../model/sequence.ts';
-import type { AppliedFault } from '../model/trace.ts';
+import assert from 'node:assert';
+import type { Match } from '../model/match.ts';
+import { isClientOperation, isDeliveredAt, isMessageFault, isOvertaken, isSystemFault } from '../model/sequence.ts';
+import type { ClientOperation, HoldFault, Reset, Sequence, Step, TriggerPoint } from '../model/sequence.ts';
+import type { SystemFault } from '../model/system-faults.ts';
 import { Cursor } from './cursor.ts';
 import type { Firing } from './cursor.ts';
+import { noteFault } from './flight.ts';
 import type { Flight } from './flight.ts';
+import { Hold, Holds } from './holds.ts';
 import { after, both } from './lane.ts';
 import type { Wait } from './lane.ts';
+import { applyMessageFault } from './message-faults.ts';
+import type { Catch } from './message-faults.ts';
 import type { Monitor } from './monitor.ts';
+import type { Pipe } from './pipe.ts';
 import { Roles } from './roles.ts';
 import type { SystemFaults } from './system-faults.ts';
 import type { Timers } from './timers.ts';
+import type { Tracer } from './tracer.ts';
 
-/** What a step makes a message wait for. */
-export interface Hold {
+/** What a step makes its message wait for. */
+export interface Stop {
   readonly until: Wait;
   /** Whether later messages pass it meanwhile. */
   readonly isOvertaken: boolean;
@@ -22,24 +30,42 @@ export interface InjectorParts {
   readonly nodes: readonly string[];
   readonly monitor: Monitor;
   readonly timers: Timers;
+  readonly tracer: Tracer;
   readonly systemFaults: SystemFaults;
+  /** One for each direction of each open connection. */
+  readonly pipes: ReadonlySet<Pipe>;
+  /** Performs an operation on a member. It ends within the clients' timeout, and never rejects. */
+  readonly operate: (operation: ClientOperation) => Promise<void>;
 }
 
 /** Carries out the faults of one sequence as its steps fire. */
 export class Injector {
   readonly cursor: Cursor;
   readonly #roles: Roles;
+  readonly #holds = new Holds();
+  #openOperations = 0;
 
   constructor(
     sequence: Sequence,
     private readonly parts: InjectorParts,
   ) {
     this.#roles = new Roles(parts.nodes, parts.monitor);
-    this.cursor = new Cursor(sequence, this.#roles, (firing) => void this.#startSystemFaults(firing));
+    this.cursor = new Cursor(sequence, this.#roles, (firing) => void this.#carryOut(firing));
+  }
+
+  /** Whether something is under way that will end by itself. */
+  get isBusy(): boolean {
+    return this.cursor.isTiming || this.#openOperations > 0;
+  }
+
+  /** Stops the cursor and ends every hold. */
+  heal(): void {
+    this.cursor.stop();
+    for (const hold of this.#holds.named()) hold.end('healing');
   }
 
   /** Tells the injector that a message has reached one of its four points. */
-  reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight): Hold | undefined {
+  reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight, pipe: Pipe): Stop | undefined {
     if (flight.drop || this.cursor.armed?.when.kind !== 'message') return undefined;
     const role = this.parts.monitor.leads(action === 'send' ? flight.from : flight.to, flight.message.group)
       ? 'leader'
@@ -48,54 +74,90 @@ export class Injector {
     const firing = this.cursor.matchMessage(at, flight);
     if (!firing) return undefined;
 
+    const caught = { flight, pipe, at, step: firing.index };
     let delayMs = 0;
-    for (const fault of firing.step.inject) {
-      if (isSystemFault(fault)) continue;
+    for (const fault of firing.step.inject.filter(isMessageFault)) {
       if (fault.kind === 'delay') delayMs += fault.ms;
-      this.#mark(flight, fault, at, firing);
+      applyMessageFault(fault, caught, this.parts);
     }
     return {
-      until: after(this.#startSystemFaults(firing), () =>
-        delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined,
-      ),
+      until: after(this.#carryOut(firing, caught), () => (delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined)),
       isOvertaken: delayMs > 0 && isOvertaken(at, flight.transport),
     };
   }
 
-  #mark(flight: Flight, fault: MessageFault, at: TriggerPoint, { index, step }: Firing): void {
-    const applied = {
-      step: index,
-      fault: fault.kind,
-      at,
-      model: modelOf(fault, step.when, flight.transport),
-    };
-    const note = (details: Partial<AppliedFault>): void => {
-      (flight.record.faults ??= []).push({ ...applied, ...details });
-    };
-    switch (fault.kind) {
-      case 'delay':
-        return note({ delayMs: fault.ms });
-      case 'drop':
-        flight.drop = fault.by ?? 'by-codec';
-        return note({ by: fault.by });
-      case 'term': {
-        const current = flight.rewrite?.term ?? flight.message.term;
-        if (current === undefined) return;
-        const term = BigInt.asUintN(64, BigInt(fault.amount) + (fault.change === 'add' ? current : 0n));
-        flight.rewrite = { term };
-        return note({ term: String(term) });
-      }
-    }
+  /** Offers a message that has left its sender to the open holds. Returns what its connection must wait for. */
+  offer(flight: Flight, pipe: Pipe): Wait {
+    return flight.drop ? undefined : this.#holds.take(flight, pipe);
   }
 
-  #startSystemFaults({ index, step }: Firing): Wait {
+  /**
+   * Starts all in a step that is not about its message alone, and returns what that message must wait for.
+   * A release, a reset or an operation follows the system faults that are listed before it.
+   */
+  #carryOut({ index, step }: Firing, caught?: Catch): Wait {
     let tookHold: Wait;
-    for (const fault of step.inject.filter(isSystemFault)) {
-      const resolved = this.#roles.resolveIn(fault);
-      if (!resolved) continue;
-      tookHold = both(tookHold, this.parts.systemFaults.start(resolved, index));
-      if (resolved.kind === 'restart') this.parts.monitor.restarted(resolved.node);
+    let held: Wait;
+    let awaited: Wait;
+    for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
+      if (isSystemFault(fault)) tookHold = both(tookHold, this.#startSystemFault(fault, index));
+      else if (fault.kind === 'hold') held = both(held, this.#startHold(fault, index, step, caught));
+      else if (fault.kind === 'reset') tookHold = after(tookHold, () => void this.#reset(fault, index, caught));
+      else if (fault.kind === 'release') {
+        const holds = this.#holds.named(fault.hold);
+        void after(tookHold, () => void holds.forEach((hold) => hold.release(fault, index)));
+      } else if (isClientOperation(fault)) {
+        const ended = this.#operate(fault, tookHold);
+        if (fault.wait) awaited = both(awaited, ended);
+      }
     }
+    if (awaited) this.cursor.pause(awaited);
+    return both(tookHold, held);
+  }
+
+  #startSystemFault(fault: SystemFault, step: number): Wait {
+    const tookHold = this.parts.systemFaults.start(fault, step);
+    if (fault.kind === 'restart') this.parts.monitor.restarted(fault.node);
     return tookHold;
+  }
+
+  #startHold(fault: HoldFault, index: number, step: Step, caught?: Catch): Wait {
+    const hold = new Hold(fault, fault.match ?? this.#matchLike(step, caught), index, this.parts.tracer);
+    this.#holds.add(hold);
+    // At the earlier points the message has yet to be offered, and at the later one it is gone.
+    const isArriving = caught && caught.at.endsWith('-receive') && !isDeliveredAt(caught.at);
+    return isArriving && !caught.flight.drop ? hold.take(caught.flight, caught.pipe) : undefined;
+  }
+
+  /** The step's own match, kept to the node whose point it fired at. */
+  #matchLike({ when }: Step, caught?: Catch): Match {
+    assert(when.kind === 'message' && caught, 'a hold has nothing to match');
+    const { from, to } = caught.flight;
+    const isSending = when.at.endsWith('-send');
+    return {
+      ...when,
+      from: isSending || when.from !== undefined ? from : undefined,
+      to: !isSending || when.to !== undefined ? to : undefined,
+    };
+  }
+
+  #reset({ node, peer }: Reset, step: number, caught?: Catch): void {
+    if (node === undefined) {
+      assert(caught, 'a reset has no connection');
+      noteFault(caught.flight, { step, fault: 'reset', at: caught.at, model: 'network' });
+      return caught.pipe.abort();
+    }
+    const { pipes, tracer } = this.parts;
+    const chosen = [...pipes].filter(({ source, sink }) => source.node === node && sink.node === (peer ?? sink.node));
+    for (const pipe of chosen) pipe.abort();
+    const outcome = { phase: 'end', model: 'network', touched: chosen.length } as const;
+    tracer.add({ kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, peer, ...outcome });
+  }
+
+  async #operate(operation: ClientOperation, turn: Wait): Promise<void> {
+    this.#openOperations++;
+    if (turn) await turn;
+    await this.parts.operate(operation);
+    this.#openOperations--;
   }
 }

@@ -12,13 +12,15 @@ import type { SystemFaults } from './system-faults.ts';
  *     after send       the pipe's wire         the rest of that connection
  *     before receive   aside, or on the wire   nobody, where the transport allows overtaking
  *     after receive    the receiver's inbox    all further input of the receiver
+ *
+ * A hold keeps its messages on the wire, or aside if they may be overtaken. A reordered one waits aside.
  */
 export class Journeys {
   readonly #outboxes = new Map<string, Lane>();
   readonly #inboxes = new Map<string, Lane>();
 
   constructor(
-    private readonly reach: Injector['reach'],
+    private readonly injector: () => Injector | undefined,
     private readonly systemFaults: SystemFaults,
   ) {}
 
@@ -26,27 +28,29 @@ export class Journeys {
     const deaths = this.systemFaults.deathsOf(flight.from);
     const hasDied = (): boolean => pipe.isSevered || this.systemFaults.deathsOf(flight.from) > deaths;
     laneOf(this.#outboxes, flight.from).run(() => {
-      const hold = pipe.isOpen && !hasDied() ? this.reach('before', 'send', flight) : undefined;
-      return after(hold?.until, () => void (hasDied() ? pipe.sever(flight) : this.#transmit(flight, pipe)));
+      const stop = pipe.isOpen && !hasDied() ? this.injector()?.reach('before', 'send', flight, pipe) : undefined;
+      return after(stop?.until, () => void (hasDied() ? pipe.sever(flight) : this.#transmit(flight, pipe)));
     });
   }
 
   #transmit(flight: Flight, pipe: Pipe): void {
-    const hold = pipe.isOpen ? this.reach('after', 'send', flight) : undefined;
+    const stop = pipe.isOpen ? this.injector()?.reach('after', 'send', flight, pipe) : undefined;
+    const held = pipe.isOpen ? this.injector()?.offer(flight, pipe) : undefined;
     // The wait starts now, so that a message which queues behind another does not pay twice.
-    const inFlight = both(hold?.until, this.systemFaults.latencyOf(flight.from));
+    const inFlight = both(both(stop?.until, held), this.systemFaults.latencyOf(flight.from));
     pipe.wire.run(() => after(inFlight, () => this.#arrive(flight, pipe)));
   }
 
   #arrive(flight: Flight, pipe: Pipe): Wait {
-    const hold = pipe.isOpen ? this.reach('before', 'receive', flight) : undefined;
+    const stop = pipe.isOpen ? this.injector()?.reach('before', 'receive', flight, pipe) : undefined;
     const inbox = laneOf(this.#inboxes, flight.to);
-    const entered = after(hold?.until, () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
-    return hold?.isOvertaken ? undefined : entered;
+    const enter = (): Wait => void inbox.run(() => this.#receive(flight, pipe, inbox));
+    const entered = after(stop?.until, () => void after(stepAside(flight), enter));
+    return stop?.isOvertaken ? undefined : entered;
   }
 
   #receive(flight: Flight, pipe: Pipe, inbox: Lane): Wait {
-    const received = (): Wait => this.reach('after', 'receive', flight)?.until;
+    const received = (): Wait => this.injector()?.reach('after', 'receive', flight, pipe)?.until;
     // A streamed body is written long after its message has left the inbox.
     if (flight.frame.hasBody) return void pipe.deliver(flight, () => inbox.run(received));
     let stall: Wait;
@@ -55,6 +59,10 @@ export class Journeys {
     });
     return stall;
   }
+}
+
+function stepAside({ asides }: Flight): Wait {
+  return asides?.reduce<Wait>((wait, aside) => both(wait, aside()), undefined);
 }
 
 function laneOf(lanes: Map<string, Lane>, node: string): Lane {

@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
 import type { Decoder, Frame, Output, Passage, Piece } from '../codecs/codec.ts';
 import type { Transport } from '../model/sequence.ts';
-import type { Flight } from './flight.ts';
-import { after, Lane } from './lane.ts';
+import type { Duplicate, Flight } from './flight.ts';
+import { after, both, Lane } from './lane.ts';
 import type { Wait } from './lane.ts';
 
 /** Held messages wait here and not in the sender's socket, whose writes time out. Beyond this much, the sender does wait. */
@@ -10,11 +11,14 @@ const MOST_HELD_BYTES = 16 * 1024 * 1024;
 
 /** What a pipe asks of the rest of the proxy. */
 export interface Traffic {
+  opened(pipe: Pipe): void;
   /** A message was read. */
   sight(frame: Frame, pipe: Pipe): Flight;
   /** Takes a message through its trigger points, and ends with `pipe.deliver`. */
   carry(flight: Flight, pipe: Pipe): void;
-  settle(flight: Flight, wasDelivered: boolean): void;
+  delivered(flight: Flight): void;
+  /** Nothing more will happen to a message. */
+  settle(flight: Flight): void;
   latencyOf(node: string): Wait;
   unreadable(pipe: Pipe, reason: string): void;
   /** Nothing more will pass, until the pipe is reset. */
@@ -38,6 +42,7 @@ export class Pipe {
   /** The wire between the two nodes: whatever waits here holds up all behind it. */
   readonly wire = new Lane();
   readonly #waiting: (Flight | Passage | typeof END_OF_STREAM)[] = [];
+  readonly #watchers = new Map<(delivered: Flight) => void, Flight>();
   #isAdmitting = false;
   #messagesUnderWay = 0;
   #heldBytes = 0;
@@ -56,6 +61,7 @@ export class Pipe {
 
   start(): void {
     const { source, sink } = this;
+    this.traffic.opened(this);
     source.socket.on('data', (bytes: Buffer) => this.#accept(this.decoder.write(bytes)));
     source.socket.on('end', () => this.#end());
     source.socket.on('close', () => this.#end());
@@ -77,7 +83,7 @@ export class Pipe {
 
   sever(flight: Flight): void {
     this.#isSevered = true;
-    this.traffic.settle(flight, false);
+    this.traffic.settle(flight);
     this.#release(flight);
   }
 
@@ -86,19 +92,61 @@ export class Pipe {
     const { frame } = flight;
     const isDelivered = this.isOpen && !flight.drop;
     const finish = (wasWritten: boolean): void => {
-      this.traffic.settle(flight, isDelivered && wasWritten);
+      if (isDelivered && wasWritten) this.traffic.delivered(flight);
+      this.traffic.settle(flight);
       if (isDelivered && wasWritten) onDelivered();
     };
     if (this.isOpen) this.#perform(this.#outputOf(flight));
+    this.#tellWatchers(flight, isDelivered);
+    if (isDelivered && flight.duplicates) return this.#repeat(flight, flight.duplicates, onDelivered);
     if (frame.hasBody) this.#onBodyEnd = finish;
     else finish(true);
     this.#release(flight);
+  }
+
+  /** Shows `watch` each message that is delivered while `flight` still waits. */
+  watchUntilTurnOf(flight: Flight, watch: (delivered: Flight) => void): void {
+    this.#watchers.set(watch, flight);
+  }
+
+  /** Ends the whole connection at once, as a TCP reset where TLS does not hide the socket. */
+  abort(): void {
+    for (const { socket } of [this.source, this.sink]) {
+      if (socket.writable && !(socket instanceof TLSSocket)) socket.resetAndDestroy();
+      else socket.destroy();
+    }
   }
 
   /** Ends the whole connection, once what was already written has left. */
   reset(): void {
     this.sink.socket.destroySoon();
     this.source.socket.destroySoon();
+  }
+
+  #tellWatchers(flight: Flight, isDelivered: boolean): void {
+    for (const [watch, waiting] of this.#watchers) {
+      if (waiting === flight) this.#watchers.delete(watch);
+      else if (isDelivered) watch(flight);
+    }
+  }
+
+  /** The message stays under way until its last copy is written, so that no bytes that end the stream get ahead of one. */
+  #repeat(flight: Flight, duplicates: readonly Duplicate[], onDelivered: () => void): void {
+    this.traffic.delivered(flight);
+    let written: Wait;
+    for (const duplicate of duplicates) {
+      const write = (): Wait => {
+        if (!this.isOpen) return;
+        this.#perform(flight.frame.deliver(flight.rewrite));
+        duplicate.onDelivered();
+      };
+      written = both(written, after(duplicate.wait(), write));
+    }
+    onDelivered();
+    void after(written, () => {
+      this.traffic.settle(flight);
+      return void this.#release(flight);
+    });
   }
 
   #outputOf({ frame, drop, rewrite }: Flight): Output {

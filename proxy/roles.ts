@@ -1,8 +1,8 @@
 import { byName } from '../model/names.ts';
 import { isRole, SERVICE_PREFIX } from '../model/node-reference.ts';
 import type { NodeReference } from '../model/node-reference.ts';
-import { mapNodes, nodesOf } from '../model/system-faults.ts';
-import type { SystemFault } from '../model/system-faults.ts';
+import type { Fault } from '../model/sequence.ts';
+import { mapReferences, referencesOf } from '../model/well-formed.ts';
 import type { Monitor } from './monitor.ts';
 
 /** Turns the node references of a sequence into members. */
@@ -31,10 +31,10 @@ export class Roles {
   }
 
   /** The fault with members in place of its references, if each names one. It also keeps the name given with `as`. */
-  resolveIn(fault: SystemFault): SystemFault | undefined {
-    if (nodesOf(fault).some((reference) => this.resolve(reference) === undefined)) return undefined;
-    const resolved = mapNodes(fault, (reference) => this.resolve(reference) ?? reference);
-    if (resolved.as !== undefined) this.keep(resolved.as, resolved.node);
+  resolveIn(fault: Fault): Fault | undefined {
+    if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return undefined;
+    const resolved = mapReferences(fault, (reference) => this.resolve(reference) ?? reference);
+    if ('as' in resolved && resolved.as !== undefined) this.keep(resolved.as, resolved.node);
     return resolved;
   }
 

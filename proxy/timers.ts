@@ -7,7 +7,8 @@ export class Timers {
     return this.#pending.size === 0;
   }
 
-  wait(ms: number): Promise<void> {
+  /** Waits that long, or until `sooner` if that comes first. */
+  wait(ms: number, sooner?: Promise<unknown>): Promise<void> {
     if (this.#isFinished) return Promise.resolve();
     return new Promise((resolve) => {
       const finish = (): void => {
@@ -17,6 +18,7 @@ export class Timers {
       };
       const timer = setTimeout(finish, ms);
       this.#pending.add(finish);
+      void sooner?.then(finish);
     });
   }
 

@@ -11,6 +11,11 @@ export class Tracer {
     return Math.round((performance.now() - this.#origin) * 1000) / 1000;
   }
 
+  /** How many records are not yet taken. */
+  get backlog(): number {
+    return this.#queue.length;
+  }
+
   add(record: TraceRecord): void {
     this.#queue.push(record);
     if (record.kind === 'message') this.#unsettled.add(record);

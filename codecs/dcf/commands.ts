@@ -1,5 +1,5 @@
 /** What each command is for, and the fields at the start of its body. They are packed, with no padding. */
-import type { MessageClass } from '../../model/message.ts';
+import type { Carriers, MessageClass, NeutralFields } from '../../model/message.ts';
 
 export const CONNECT = 0;
 export const HEALTH_CHECKS = [1, 2];
@@ -14,6 +14,8 @@ export interface Command {
   readonly type: string;
   readonly class: MessageClass;
   readonly layout: Layout;
+  /** The layout's name for each neutral field that it has. */
+  readonly neutral?: Readonly<Partial<Record<keyof NeutralFields, string>>>;
 }
 
 const APPEND = {
@@ -72,12 +74,12 @@ const STATUS = {
 const INDEX_ACK = { requestId: U32, index: U64 } as const;
 
 export const COMMANDS = new Map<number, Command>([
-  [3, { type: 'appendReq', class: 'append', layout: APPEND }],
-  [4, { type: 'appendAck', class: 'append-reply', layout: APPEND_ACK }],
-  [5, { type: 'voteReq', class: 'vote', layout: VOTE }],
-  [6, { type: 'voteAck', class: 'vote-reply', layout: VOTE_ACK }],
+  [3, { type: 'appendReq', class: 'append', layout: APPEND, neutral: { index: 'prevIndex', commit: 'commitIndex' } }],
+  [4, { type: 'appendAck', class: 'append-reply', layout: APPEND_ACK, neutral: { index: 'acceptIndex', reject: 'code' } }],
+  [5, { type: 'voteReq', class: 'vote', layout: VOTE, neutral: { index: 'lastIndex' } }],
+  [6, { type: 'voteAck', class: 'vote-reply', layout: VOTE_ACK, neutral: { reject: 'granted' } }],
   [7, { type: 'commitIndexReq', class: 'read-index', layout: { requestId: U32, consensus: U32 } }],
-  [8, { type: 'commitIndexAck', class: 'read-index-reply', layout: INDEX_ACK }],
+  [8, { type: 'commitIndexAck', class: 'read-index-reply', layout: INDEX_ACK, neutral: { index: 'index' } }],
   [9, { type: 'promote', class: 'transfer', layout: { term: U64, _unset: U64, sendTime: U64 } }],
   [10, { type: 'blockReq', class: 'other', layout: { blockMs: U32 } }],
   [11, { type: 'blockAck', class: 'other', layout: { result: U32, lastIndex: U64 } }],
@@ -90,3 +92,14 @@ export const COMMANDS = new Map<number, Command>([
 ]);
 
 export const NATIVE_TYPES = [...COMMANDS.values()].map(({ type }) => type);
+
+export const FIELD_NAMES = [
+  ...['serial', 'lane', 'batched', 'compressed', 'fragments'],
+  ...[...COMMANDS.values()].flatMap(({ layout }) => Object.keys(layout).filter((name) => !name.startsWith('_'))),
+];
+
+export const CARRIERS: Carriers = {
+  index: ['append', 'empty-append', 'append-reply', 'vote', 'pre-vote', 'read-index-reply'],
+  commit: ['append', 'empty-append'],
+  reject: ['append-reply', 'vote-reply', 'pre-vote-reply'],
+};

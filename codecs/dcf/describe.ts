@@ -1,4 +1,5 @@
 import type { Fields, LogEntry, Message, MessageClass } from '../../model/message.ts';
+import type { Rewrite } from '../codec.ts';
 import { COMMANDS } from './commands.ts';
 import type { Command } from './commands.ts';
 import { FLAGS } from './packet.ts';
@@ -6,6 +7,11 @@ import type { Header } from './packet.ts';
 
 const PRE_VOTE = 1;
 const LEADER = 1;
+const PREVIOUS_ENTRY_DIFFERS = 600;
+
+const NUMBER_FIELDS = ['term', 'index', 'commit'] as const;
+
+type NumberField = (typeof NUMBER_FIELDS)[number];
 
 /** Follower, logger, passive and pre-candidate. A candidate is left out, as it may be about to lead its term. */
 const FOLLOWING_ROLES: readonly unknown[] = [2, 3, 4, 5];
@@ -16,13 +22,15 @@ const ENTRY_TAIL_BYTES = 12;
 
 export interface Description {
   readonly message: Message;
-  /** Where the term is in the body, if there is one. */
-  readonly termOffset?: number;
+  /** How much of the body the command's fields take. */
+  readonly fieldBytes: number;
+  /** Writes new values into a copy of at least that much. */
+  readonly overwrite: (copy: Buffer, rewrite: Rewrite) => void;
 }
 
 /** Reads a whole message from its joined, plain body. `transport` says how it travelled. */
 export function describe(header: Header, body: Buffer, transport: Fields): Description {
-  const command = COMMANDS.get(header.command) ?? {
+  const command: Command = COMMANDS.get(header.command) ?? {
     type: `command${header.command}`,
     class: 'other',
     layout: {},
@@ -32,12 +40,12 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
     lane: header.flags & FLAGS.lowPriority ? 'low' : 'high',
     ...transport,
   };
-  let termOffset: number | undefined;
+  const offsets = new Map<string | undefined, number>();
   let offset = 0;
   for (const [name, width] of Object.entries(command.layout)) {
     if (offset + width > body.length) throw new Error(`a body is too short for ${command.type}`);
-    if (name === 'term') termOffset = offset;
-    else if (!name.startsWith('_')) {
+    offsets.set(name, offset);
+    if (name !== 'term' && !name.startsWith('_')) {
       fields[name] = width === 8 ? String(body.readBigUInt64LE(offset)) : body.readUInt32LE(offset);
     }
     offset += width;
@@ -45,10 +53,17 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
 
   const entries = command.class === 'append' ? readEntries(body.subarray(offset), Number(fields.count)) : [];
   const messageClass = classOf(command, fields);
+  const offsetOf = (field: keyof Rewrite): number | undefined =>
+    offsets.get(field === 'term' ? field : command.neutral?.[field]);
+  const numberOf = (field: NumberField): bigint | undefined => {
+    const at = offsetOf(field);
+    return at === undefined ? undefined : body.readBigUInt64LE(at);
+  };
+  const rejected = fields.granted === 0 || (fields.code ?? 0) !== 0 || (fields.result ?? 1) !== 1;
   const message: Message = {
     class: messageClass,
     type: command.type,
-    term: termOffset === undefined ? undefined : body.readBigUInt64LE(termOffset),
+    term: numberOf('term'),
     group: String(header.stream),
     sender: String(header.source),
     receiver: String(header.destination),
@@ -56,11 +71,32 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
     isFromFollower:
       messageClass === 'pre-vote' ||
       (command.class.startsWith('heartbeat') && FOLLOWING_ROLES.includes(fields.role)),
-    rejected: fields.granted === 0 || (fields.code ?? 0) !== 0 || (fields.result ?? 1) !== 1,
+    rejected,
     entries,
     fields,
+    neutral: {
+      index: numberOf('index'),
+      commit: numberOf('commit'),
+      reject: offsetOf('reject') === undefined ? undefined : rejected,
+    },
   };
-  return { message, termOffset };
+  return { message, fieldBytes: offset, overwrite: (copy, rewrite) => overwrite(copy, rewrite, command, offsetOf) };
+}
+
+function overwrite(
+  body: Buffer,
+  rewrite: Rewrite,
+  command: Command,
+  offsetOf: (field: keyof Rewrite) => number | undefined,
+): void {
+  for (const field of NUMBER_FIELDS) {
+    const [value, offset] = [rewrite[field], offsetOf(field)];
+    if (value !== undefined && offset !== undefined) body.writeBigUInt64LE(value, offset);
+  }
+  const offset = offsetOf('reject');
+  if (rewrite.reject === undefined || offset === undefined) return;
+  const [yes, no] = command.class === 'vote-reply' ? [1, 0] : [0, PREVIOUS_ENTRY_DIFFERS];
+  body.writeUInt32LE(rewrite.reject ? no : yes, offset);
 }
 
 function classOf(command: Command, fields: Fields): MessageClass {

@@ -77,19 +77,17 @@ export class DialerDecoder implements Decoder {
     if (isBatched) transport.batched = true;
     if (isCompressed(first)) transport.compressed = true;
     if (later.length > 0) transport.fragments = packets.length;
-    const { message, termOffset } = describe(first, body, transport);
-    if (termOffset !== undefined && termOffset + 8 > start.length) {
-      throw new Error('a term lies outside the first fragment');
-    }
+    const { message, fieldBytes, overwrite } = describe(first, body, transport);
+    if (fieldBytes > start.length) throw new Error('a field lies outside the first fragment');
 
     const deliver = (rewrite?: Rewrite): Output => {
-      if (!rewrite || termOffset === undefined) return unchanged();
+      if (!rewrite) return unchanged();
       const rewritten = Buffer.from(start);
-      rewritten.writeBigUInt64LE(rewrite.term, termOffset);
+      overwrite(rewritten, rewrite);
       // Inside a batch of compressed frames the receiver would lose a plain one, so it always goes alone.
       return this.#writer.write(bytesOf([withPlainBody(first, rewritten), ...later]));
     };
-    return { kind: 'message', message, deliver, drop: () => this.#writer.write([]) };
+    return { kind: 'message', message, isRepeatable: true, deliver, drop: () => this.#writer.write([]) };
   }
 
   #inflate(packet: Packet): Buffer {

@@ -1,7 +1,7 @@
 import { take } from '../input.ts';
 import type { ByteSource, Parser } from '../input.ts';
 import { LONGEST_FRAME, readSized, readUint64, sized, uint64 } from './framing.ts';
-import { decodeEntry, decodeMessage, encodeAppend, MSG_APP, withTerm } from './raftpb.ts';
+import { decodeEntry, decodeMessage, encodeAppend, MSG_APP, rewritten } from './raftpb.ts';
 import type { RaftEntry, RaftMessage } from './raftpb.ts';
 import type { StreamFormat, StreamFrame } from './stream-format.ts';
 
@@ -49,7 +49,7 @@ export class AppendStream implements StreamFormat {
       content: () => [Buffer.of(FULL), ...sized(encoded)],
       recode: (rewrite) => {
         this.#received = positionAfterFull({ ...message, ...rewrite });
-        return rewrite && [Buffer.of(FULL), ...sized(withTerm(encoded, rewrite.term))];
+        return rewrite && [Buffer.of(FULL), ...sized(rewritten(encoded, rewrite))];
       },
     };
   }

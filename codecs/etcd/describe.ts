@@ -1,4 +1,4 @@
-import type { Fields, Message, MessageClass } from '../../model/message.ts';
+import type { Carriers, Fields, Message, MessageClass } from '../../model/message.ts';
 import { MSG_APP } from './raftpb.ts';
 import type { RaftMessage } from './raftpb.ts';
 
@@ -21,6 +21,15 @@ const TYPES = new Map<number, readonly [type: string, MessageClass]>([
 ]);
 
 export const NATIVE_TYPES = [...TYPES.values()].map(([type]) => type);
+
+export const FIELD_NAMES = ['frame', 'from', 'to', 'logTerm', 'rejectHint', 'context', 'snapshotIndex', 'snapshotTerm', 'dbBytes'];
+
+/** Every message has room for all three, but Raft reads them only in these. */
+export const CARRIERS: Carriers = {
+  index: ['append', 'empty-append', 'append-reply', 'vote', 'pre-vote', 'read-index-reply'],
+  commit: ['append', 'empty-append', 'heartbeat'],
+  reject: ['append-reply', 'vote-reply', 'pre-vote-reply'],
+};
 
 export type FrameKind = 'message' | 'full' | 'compact' | 'pipeline' | 'snapshot';
 
@@ -51,5 +60,10 @@ export function describe(raft: RaftMessage, frame: FrameKind, group: string): Me
     rejected: raft.reject,
     entries: raft.entries,
     fields,
+    neutral: {
+      index: CARRIERS.index.includes(messageClass) ? raft.index : undefined,
+      commit: CARRIERS.commit.includes(messageClass) ? raft.commit : undefined,
+      reject: CARRIERS.reject.includes(messageClass) ? raft.reject : undefined,
+    },
   };
 }

@@ -6,7 +6,7 @@ import { passThrough } from '../http/body.ts';
 import { framingOf, readHead } from '../http/head.ts';
 import type { Head } from '../http/head.ts';
 import type { Parser } from '../input.ts';
-import { NATIVE_TYPES } from './describe.ts';
+import { CARRIERS, FIELD_NAMES, NATIVE_TYPES } from './describe.ts';
 import { readPipeline, readSnapshot } from './posts.ts';
 import { readStream, streamFormatOf } from './streams.ts';
 
@@ -55,8 +55,12 @@ function* readResponses(direction: Direction, unanswered: Set<Head>): Parser<nev
 export const etcdCodec: Codec = {
   name: 'etcd',
   nativeTypes: NATIVE_TYPES,
+  fieldNames: FIELD_NAMES,
+  carriers: CARRIERS,
   dropModel: 'protocol',
   allowsOvertaking: true,
+  // On the streams only: a second POST would get a response that nobody waits for.
+  allowsDuplicates: true,
   open(context = {}) {
     const unanswered = new Set<Head>();
     return {

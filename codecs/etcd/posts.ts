@@ -10,7 +10,7 @@ import type { Parser } from '../input.ts';
 import { describe } from './describe.ts';
 import { LONGEST_FRAME, readSized, sized } from './framing.ts';
 import { groupOf } from './headers.ts';
-import { decodeMessage, withTerm } from './raftpb.ts';
+import { decodeMessage, rewritten } from './raftpb.ts';
 
 export interface Post {
   readonly head: Head;
@@ -33,7 +33,7 @@ export function* readPipeline({ head, direction, swallow }: Post, length: number
     drop: swallow,
     deliver(rewrite) {
       if (!rewrite) return { forward: raw };
-      const body = withTerm(encoded, rewrite.term);
+      const body = rewritten(encoded, rewrite);
       return { forward: [withContentLength(head, body.length), body] };
     },
   });
@@ -60,7 +60,7 @@ export function* readSnapshot({ head, direction, swallow }: Post): Parser<void> 
       if (!rewrite) return { forward: writer.forward({ raw, owedBefore: 0, owedAfter }, () => []) };
       direction.diverged = true;
       return {
-        forward: [Buffer.from(head.text, 'latin1'), ...writer.write(sized(withTerm(encoded, rewrite.term)))],
+        forward: [Buffer.from(head.text, 'latin1'), ...writer.write(sized(rewritten(encoded, rewrite)))],
       };
     },
   });

@@ -1,6 +1,7 @@
 /** The parts of etcd's raftpb that matching needs. Other fields stay in the bytes, untouched. */
 import protobuf from 'protobufjs';
 import type { LogEntry } from '../../model/message.ts';
+import type { Rewrite } from '../codec.ts';
 
 // Entries are declared as bytes, so that they move between frame kinds without being encoded again.
 const { root } = protobuf.parse(`
@@ -25,7 +26,6 @@ const { root } = protobuf.parse(`
 `);
 const entryType = root.lookupType('Entry');
 const messageType = root.lookupType('Message');
-const TERM_FIELD = 4;
 
 export const MSG_APP = 3;
 export const MSG_SNAP = 7;
@@ -103,18 +103,19 @@ export function encodeAppend({ to, from, term, logTerm, index, commit, entries }
   return Buffer.from(messageType.encode(messageType.fromObject(fields)).finish());
 }
 
-/** Replaces the term, or adds it where the sender left it out, and keeps every other byte. */
-export function withTerm(encoded: Buffer, term: bigint): Buffer {
+/** Replaces fields, or adds them where the sender left them out, and keeps every other byte. */
+export function rewritten(encoded: Buffer, rewrite: Rewrite): Buffer {
+  const fields = Object.entries(rewrite).map(
+    ([name, value]: [string, unknown]) => [name, typeof value === 'bigint' ? String(value) : value] as const,
+  );
+  const numbers = fields.map(([name]) => messageType.fields[name]?.id);
   const kept: Uint8Array[] = [];
   const reader = protobuf.Reader.create(encoded);
   while (reader.pos < reader.len) {
     const start = reader.pos;
     const tag = reader.uint32();
     reader.skipType(tag & 7);
-    if (tag >>> 3 !== TERM_FIELD) kept.push(encoded.subarray(start, reader.pos));
+    if (!numbers.includes(tag >>> 3)) kept.push(encoded.subarray(start, reader.pos));
   }
-  return Buffer.concat([
-    ...kept,
-    messageType.encode(messageType.fromObject({ term: String(term) })).finish(),
-  ]);
+  return Buffer.concat([...kept, messageType.encode(messageType.fromObject(Object.fromEntries(fields))).finish()]);
 }

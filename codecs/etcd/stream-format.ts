@@ -2,7 +2,7 @@ import type { Rewrite } from '../codec.ts';
 import type { ByteSource, Parser } from '../input.ts';
 import type { FrameKind } from './describe.ts';
 import { readSized, sized } from './framing.ts';
-import { decodeMessage, MSG_HEARTBEAT, withTerm } from './raftpb.ts';
+import { decodeMessage, MSG_HEARTBEAT, rewritten } from './raftpb.ts';
 import type { RaftMessage } from './raftpb.ts';
 
 export interface StreamFrame {
@@ -29,7 +29,7 @@ export const messageStream: StreamFormat = {
     return {
       raft: { message, kind: 'message' },
       content,
-      recode: (rewrite) => rewrite && sized(withTerm(encoded, rewrite.term)),
+      recode: (rewrite) => rewrite && sized(rewritten(encoded, rewrite)),
     };
   },
 };

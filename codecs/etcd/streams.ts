@@ -47,6 +47,7 @@ export function* readStream(request: Head, format: StreamFormat, direction: Dire
         kind: 'message',
         size,
         message: describe(raft.message, raft.kind, group),
+        isRepeatable: true,
         deliver,
         drop,
       });

@@ -98,6 +98,7 @@ function* readResponses(direction: Direction, unanswered: Unanswered<Command>): 
 
 export const clusterService: Service = {
   nativeTypes: COMMANDS.flatMap((type) => [type, `${type}Response`]),
+  fieldNames: ['bytes', 'failed'],
   open() {
     const unanswered = new Unanswered<Command>();
     return {

@@ -14,6 +14,11 @@ export type Rpc = (typeof RPCS)[number];
 
 export const RAFT_TYPES = RPCS.flatMap((rpc) => [rpc, `${rpc}Response`]);
 
+export const RAFT_FIELDS = [
+  ...['id', 'prevLogIndex', 'prevLogTerm', 'leaderCommit', 'lastLogIndex', 'lastLogTerm', 'leadershipTransfer'],
+  ...['configurationIndex', 'size', 'bodyBytes', 'success', 'lastLog', 'noRetryBackoff', 'granted', 'error'],
+];
+
 /** A transport carries one group, and the wire gives it no name. */
 export const GROUP = 'raft';
 

@@ -6,6 +6,7 @@ import { take } from '../input.ts';
 import type { Parser } from '../input.ts';
 import { clusterService } from './cluster-service.ts';
 import { raftService } from './raft.ts';
+import { CARRIERS } from './rewrite.ts';
 import { passRest } from './service.ts';
 import type { Conversation, Service } from './service.ts';
 
@@ -30,6 +31,8 @@ function codecOf({ name, services, tlsPrefixes }: Product): Codec {
   return {
     name,
     nativeTypes: Object.values(services).flatMap(({ nativeTypes }) => nativeTypes),
+    fieldNames: Object.values(services).flatMap(({ fieldNames }) => fieldNames),
+    carriers: CARRIERS,
     dropModel: 'network',
     allowsOvertaking: false,
     tlsPreamble: (firstByte) => (tlsPrefixes.includes(firstByte) ? { dialer: 1, listener: 0 } : undefined),

@@ -143,3 +143,7 @@ export function encodeUnsigned(value: bigint): Buffer {
   const digits = value.toString(16).padStart(2 << family, '0');
   return Buffer.concat([Buffer.of(0xcc + family), Buffer.from(digits, 'hex')]);
 }
+
+export function encodeFlag(value: boolean): Buffer {
+  return Buffer.of(value ? 0xc3 : 0xc2);
+}

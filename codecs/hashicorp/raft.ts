@@ -1,28 +1,13 @@
 /** The library's NetworkTransport: a request is a type byte and a map, a response an error string and a map. */
-import type { Message } from '../../model/message.ts';
-import type { Frame } from '../codec.ts';
 import type { Direction } from '../direction.ts';
 import type { Parser } from '../input.ts';
-import { describeRequest, describeResponse, RAFT_TYPES, RPCS } from './describe.ts';
+import { describeRequest, describeResponse, RAFT_FIELDS, RAFT_TYPES, RPCS } from './describe.ts';
 import type { Question } from './describe.ts';
-import { encodeUnsigned, FrameReader, shortText, Struct } from './msgpack.ts';
-import { frameOf, passRest, Unanswered } from './service.ts';
+import { FrameReader, shortText, Struct } from './msgpack.ts';
+import { rewritable } from './rewrite.ts';
+import { passRest, Unanswered } from './service.ts';
 import type { Service } from './service.ts';
 import { passSnapshotBody } from './snapshot-body.ts';
-
-/** A rewrite replaces the top-level term alone. Entries have terms of their own, and data can hold any bytes. */
-function rewritable(message: Message, body: Struct, raw: readonly Buffer[]): Frame {
-  const span = body.spanOf('Term');
-  return {
-    ...frameOf(message, raw),
-    deliver(rewrite) {
-      if (!rewrite || !span) return { forward: raw };
-      const [start, end] = span;
-      const bytes = Buffer.concat(raw);
-      return { forward: [bytes.subarray(0, start), encodeUnsigned(rewrite.term), bytes.subarray(end)] };
-    },
-  };
-}
 
 function* readRequests(direction: Direction, unanswered: Unanswered<Question>): Parser<never> {
   for (;;) {
@@ -57,6 +42,7 @@ function* readResponses(direction: Direction, unanswered: Unanswered<Question>):
 
 export const raftService: Service = {
   nativeTypes: RAFT_TYPES,
+  fieldNames: RAFT_FIELDS,
   open() {
     const unanswered = new Unanswered<Question>();
     return {

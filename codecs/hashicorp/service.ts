@@ -10,6 +10,7 @@ export type Conversation = Record<Side, (direction: Direction) => Parser<never>>
 
 export interface Service {
   readonly nativeTypes: readonly string[];
+  readonly fieldNames: readonly string[];
   open(): Conversation;
 }
 

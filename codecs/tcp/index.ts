@@ -28,6 +28,7 @@ function decoderOf(sender: Side, receiver: Side): Decoder {
 export const tcpCodec: Codec = {
   name: 'tcp',
   nativeTypes: ['Bytes'],
+  fieldNames: ['bytes'],
   dropModel: 'network',
   allowsOvertaking: false,
   open: () => ({ dialer: decoderOf('dialer', 'listener'), listener: decoderOf('listener', 'dialer') }),
