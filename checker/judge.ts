@@ -3,6 +3,7 @@ import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
 import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
 import { checkLeases } from './leases.ts';
+import { checkLinearizability } from './linearizability/index.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import type { Check, Doubt, Violation } from './oracle.ts';
@@ -14,6 +15,7 @@ const SAFETY: readonly Check[] = [
   checkCrashes,
   checkOneLeaderPerTerm,
   checkAcknowledgedWrites,
+  checkLinearizability,
   checkLists,
   checkLeases,
   checkReplicasAgree,
