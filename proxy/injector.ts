@@ -34,8 +34,9 @@ export interface InjectorParts {
   readonly systemFaults: SystemFaults;
   /** One for each direction of each open connection. */
   readonly pipes: ReadonlySet<Pipe>;
-  /** Performs an operation on a member. It ends within the clients' timeout, and never rejects. */
-  readonly operate: (operation: ClientOperation) => Promise<void>;
+  /** Performs an operation on a member. It ends within the clients' timeout, and rejects only if it cannot be tried. */
+  readonly askClient: (operation: ClientOperation) => Promise<void>;
+  readonly onError: (error: unknown) => void;
 }
 
 /** Carries out the faults of one sequence as its steps fire. */
@@ -157,7 +158,7 @@ export class Injector {
   async #operate(operation: ClientOperation, turn: Wait): Promise<void> {
     this.#openOperations++;
     if (turn) await turn;
-    await this.parts.operate(operation);
+    await this.parts.askClient(operation).catch(this.parts.onError);
     this.#openOperations--;
   }
 }

@@ -18,7 +18,7 @@ export class StepClients {
   #clients: Promise<ReadonlyMap<string, Client>> | undefined;
   #next = FIRST_NUMBER;
 
-  constructor(private readonly parts: Omit<ClientDriverParts, 'workload'>) {}
+  constructor(private readonly parts: ClientDriverParts) {}
 
   /** Connects ahead of the first operation, so that it leaves the moment that its step fires. */
   async prepare(): Promise<void> {
@@ -56,6 +56,7 @@ export class StepClients {
 
   async #awaitConnection(client: Client): Promise<void> {
     const { deadlines, signal } = this.parts;
-    await until(() => client.isConnected(), deadlines.requestMs, signal);
+    // The end of the session ends this wait too, and is no failure.
+    await until(() => client.isConnected(), deadlines.requestMs, signal).catch(() => undefined);
   }
 }
