@@ -1,12 +1,12 @@
 import { runCampaign } from '../campaign/fuzzing.ts';
 import type { Campaign } from '../campaign/fuzzing.ts';
-import { chooseWorkloads } from '../campaign/workloads.ts';
+import { chooseWorkloads, clientProblemOf } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
 import { Random } from '../fuzzer/random.ts';
 import { InputError } from '../model/errors.ts';
-import { FAULT_KINDS } from '../model/sequence.ts';
+import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
@@ -25,7 +25,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `forged` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from; all unless given. */
+  /** The faults to draw from; unless given, all but client operations and rewrites of other fields than the term. */
   readonly only?: readonly FaultKind[];
   readonly stopOnFinding?: boolean;
 }
@@ -35,7 +35,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const {
     seed = randomSeed(),
     faultModel = 'forged',
-    only = FAULT_KINDS,
+    only = USUAL_FAULTS,
     stopOnFinding = false,
     onEvent,
   } = options;
@@ -43,6 +43,9 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const { cluster, origin } = prepared;
   const { members, timeouts, target } = cluster;
   const workloads = chooseWorkloads(cluster, options.workload);
+  const lacking = clientProblemOf(cluster);
+  const operation = only.find((kind) => isClientOperation({ kind }));
+  if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
   const space = {
     nodes: members.map(({ name }) => name),
     isBlind: target.codec === tcpCodec,
@@ -53,7 +56,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   };
   const generator = new Generator(space, new Random(seed));
   if (!generator.isUsable) {
-    throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')}`);
+    throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')} (with the ${target.codec.name} codec)`);
   }
 
   const campaign: Campaign = {

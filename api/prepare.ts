@@ -8,6 +8,7 @@ import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
 import { weightsOf } from '../campaign/points.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
+import { clientProblemOf } from '../campaign/workloads.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
 import { detectCluster } from '../compose/cluster.ts';
@@ -38,6 +39,9 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   const vocabulary = {
     nodes: cluster.members.map(({ name }) => name),
     nativeTypes: cluster.target.codec.nativeTypes,
+    fieldNames: cluster.target.codec.fieldNames,
+    transport: cluster.target.codec,
+    clientProblem: clientProblemOf(cluster),
     events: Object.keys(weightsOf(cluster.target)),
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];

@@ -1,7 +1,7 @@
 import type { Cluster } from '../compose/cluster.ts';
 import { InputError } from '../model/errors.ts';
 import { findName, unknownName } from '../model/names.ts';
-import { COMMAND_WORKLOAD } from './agent/driver.ts';
+import { COMMAND_WORKLOAD, NO_WORKLOAD } from './agent/driver.ts';
 
 /** The named workload, or else all that can run on the cluster, with the default first. Never none. */
 export function chooseWorkloads(
@@ -9,7 +9,8 @@ export function chooseWorkloads(
   typed?: string,
 ): [string, ...string[]] {
   const usersOwn = project.settings.commands ? [COMMAND_WORKLOAD] : [];
-  const known = [...usersOwn, ...Object.keys(target.workloads)];
+  const builtIn = Object.keys(target.workloads);
+  const known = [...usersOwn, ...builtIn, ...(typed !== undefined && builtIn.length > 0 ? [NO_WORKLOAD] : [])];
   const wanted = typed === undefined ? undefined : findName(typed, known);
   if (typed !== undefined && wanted === undefined) {
     throw new InputError(unknownName(`${target.name} workload`, typed, known));
@@ -30,4 +31,10 @@ export function chooseWorkloads(
     ['x-conan'],
     `a round needs a workload: name your own programs under "commands" in x-conan`,
   );
+}
+
+/** Why our own clients cannot use the cluster, if they cannot. */
+export function clientProblemOf({ target, members }: Cluster): string | undefined {
+  if (Object.keys(target.workloads).length === 0) return `the system "${target.name}" has none`;
+  return members.flatMap(({ name, client }) => ('problem' in client ? `ours cannot use ${name}: ${client.problem}` : []))[0];
 }

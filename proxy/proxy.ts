@@ -8,6 +8,7 @@ import { Connections } from './connections.ts';
 import type { ConnectionOptions } from './connections.ts';
 import type { Flight } from './flight.ts';
 import { Injector } from './injector.ts';
+import type { InjectorParts } from './injector.ts';
 import { Journeys } from './journey.ts';
 import { Monitor } from './monitor.ts';
 import type { Pipe } from './pipe.ts';
@@ -17,7 +18,7 @@ import type { NodeControl } from './system-faults.ts';
 import { Timers } from './timers.ts';
 import { Tracer } from './tracer.ts';
 
-export interface ProxyOptions extends ConnectionOptions {
+export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'askClient'> {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
   readonly withPayloads: boolean;
@@ -36,6 +37,7 @@ export class Proxy {
   readonly #monitor = new Monitor((change) => this.noteStateChange(change));
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
+  readonly #pipes = new Set<Pipe>();
   readonly #stalled: Pipe[] = [];
   readonly #warned = new Set<string>();
   #injector: Injector | undefined;
@@ -44,14 +46,16 @@ export class Proxy {
 
   constructor(private readonly options: ProxyOptions) {
     this.#systemFaults = new SystemFaults(options.control, this.#timers, this.tracer, options.onError);
-    const journeys = new Journeys((...point) => this.#injector?.reach(...point), this.#systemFaults);
+    const journeys = new Journeys(() => this.#injector, this.#systemFaults);
     this.#connections = new Connections(options, {
+      opened: (pipe) => {
+        this.#pipes.add(pipe);
+        pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
+      },
       sight: (frame, pipe) => this.#sight(frame, pipe),
       carry: (flight, pipe) => journeys.begin(flight, pipe),
-      settle: ({ record }, wasDelivered) => {
-        if (wasDelivered) record.deliveredMs = this.tracer.now();
-        this.tracer.settle(record);
-      },
+      delivered: ({ record }) => (record.deliveredMs = this.tracer.now()),
+      settle: ({ record }) => this.tracer.settle(record),
       latencyOf: (node) => this.#systemFaults.latencyOf(node),
       unreadable: (pipe, reason) => this.#warnUnreadable(pipe, reason),
       stalled: (pipe) => this.#stalled.push(pipe),
@@ -70,9 +74,8 @@ export class Proxy {
 
   /** `busy` while a fault lasts or a step waits for its time; `waiting` while a step waits for something to happen. */
   get progress(): 'busy' | 'waiting' | 'done' {
-    const cursor = this.#injector?.cursor;
-    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || cursor?.isTiming) return 'busy';
-    return cursor?.armed ? 'waiting' : 'done';
+    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || this.#injector?.isBusy) return 'busy';
+    return this.#injector?.cursor.armed ? 'waiting' : 'done';
   }
 
   /** Whether a member has had a connection through the proxy. */
@@ -95,22 +98,22 @@ export class Proxy {
 
   /** Starts the cursor. */
   inject(sequence: Sequence): void {
-    const { nodes } = this.options;
+    const { nodes, askClient, onError } = this.options;
     const parts = { nodes, monitor: this.#monitor, timers: this.#timers, systemFaults: this.#systemFaults };
     this.#stateCounts = {};
-    this.#injector = new Injector(sequence, parts);
+    this.#injector = new Injector(sequence, { ...parts, tracer: this.tracer, pipes: this.#pipes, askClient, onError });
   }
 
   noteStateChange(change: StateChange): void {
     if (change.source === 'process') this.#monitor.restarted(change.node);
     this.tracer.add({ kind: 'state', ms: this.tracer.now(), ...change });
     this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
-    this.#injector?.cursor.noteStateChange(change.point);
+    this.#injector?.cursor.noteStateChange(change);
   }
 
   /** Stops the cursor, releases all that is held, and ends every system fault. */
   async heal(): Promise<void> {
-    this.#injector?.cursor.stop();
+    this.#injector?.heal();
     this.#timers.finish();
     await this.#systemFaults.ended();
     // A sender that expects no replies would never notice its stalled connection.

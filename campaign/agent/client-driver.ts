@@ -13,7 +13,8 @@ const OPERATIONS_IN_A_UNIT = 200;
 export interface ClientDriverParts {
   /** Makes a new client of each member. */
   readonly connect: () => Promise<Map<string, Client>>;
-  readonly workload: Workload;
+  /** Without one, the cluster is only examined. */
+  readonly workload?: Workload;
   readonly record: (event: HistoryEvent) => void;
   readonly deadlines: Deadlines;
   readonly signal: AbortSignal;
@@ -37,7 +38,8 @@ export class ClientDriver implements Driver {
   }
 
   async start(): Promise<void> {
-    this.#load = new Load(await this.#connect(), this.parts.workload, this.parts.record);
+    const { workload, record } = this.parts;
+    if (workload) this.#load = new Load(await this.#connect(), workload, record);
   }
 
   stop(): void {

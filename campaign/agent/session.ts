@@ -4,6 +4,7 @@ import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
+import { isClientOperation } from '../../model/sequence.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { TraceRecord } from '../../model/trace.ts';
 import { Proxy } from '../../proxy/proxy.ts';
@@ -11,15 +12,17 @@ import type { Client } from '../../targets/client.ts';
 import type { Target } from '../../targets/target.ts';
 import { until } from '../until.ts';
 import { ClientDriver } from './client-driver.ts';
+import type { ClientDriverParts } from './client-driver.ts';
 import { CommandDriver } from './command-driver.ts';
 import { deadlinesFor, LONGEST_WORKLOAD_MS } from './deadlines.ts';
 import type { Deadlines } from './deadlines.ts';
-import { COMMAND_WORKLOAD } from './driver.ts';
+import { COMMAND_WORKLOAD, NO_WORKLOAD } from './driver.ts';
 import type { Driver } from './driver.ts';
 import { Keyring } from './keyring.ts';
 import { withLag } from './lag-meter.ts';
 import { WORKLOAD_PREFIX } from './prober.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
+import { StepClients } from './step-clients.ts';
 
 const FLUSH_INTERVAL_MS = 50;
 
@@ -31,6 +34,7 @@ export class Session {
   readonly #closing = new AbortController();
   readonly #history: HistoryEvent[] = [];
   readonly #flushTimer = setInterval(() => this.#flush(this.proxy.tracer.takeSettled()), FLUSH_INTERVAL_MS);
+  readonly #stepClients: StepClients;
   #driver: Driver | undefined;
 
   constructor(
@@ -40,7 +44,9 @@ export class Session {
   ) {
     this.#deadlines = deadlinesFor(plan.timeouts, target);
     this.#keyring = new Keyring(plan.members, (node, path) => outside.readFile(node, path));
+    this.#stepClients = new StepClients(this.#clientParts);
     this.proxy = new Proxy({
+      askClient: (operation) => this.#stepClients.operate(operation),
       codec: target.codec,
       nodes: plan.members.map(({ node }) => node),
       links: plan.links,
@@ -72,6 +78,7 @@ export class Session {
   async exercise(sequence: Sequence): Promise<Aftermath> {
     const driver = this.#driver;
     assert(driver, 'the cluster was never ready');
+    if (sequence.some(({ inject }) => inject.some(isClientOperation))) await this.#stepClients.prepare();
     await driver.start();
     this.proxy.inject(sequence);
     await this.#awaitEndOfSequence(driver);
@@ -84,6 +91,7 @@ export class Session {
     this.#closing.abort();
     const summary = { fired: [...this.proxy.fired], stateCounts: { ...this.proxy.stateCounts } };
     await this.#driver?.close();
+    await this.#stepClients.close();
     await this.proxy.close();
     clearInterval(this.#flushTimer);
     this.#flush(this.proxy.tracer.takeAll());
@@ -120,14 +128,22 @@ export class Session {
         run: (name, limitMs) => this.outside.runProgram(name, limitMs),
       });
     }
+    if (workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
     const createWorkload = this.target.workloads[workload];
     assert(createWorkload, `there is no workload ${workload}`);
     return new ClientDriver({
-      ...parts,
-      connect: () => this.#connect(),
+      ...this.#clientParts,
       workload: createWorkload(WORKLOAD_PREFIX, new Random(seed), this.#deadlines.requestMs),
-      record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
     });
+  }
+
+  get #clientParts(): ClientDriverParts {
+    return {
+      deadlines: this.#deadlines,
+      signal: this.#closing.signal,
+      connect: () => this.#connect(),
+      record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
+    };
   }
 
   async #connect(): Promise<Map<string, Client>> {
