@@ -159,6 +159,11 @@ export class Generator implements Draws {
     return this.random.chance(0.5) ? 'leader' : this.random.pick(rolesOf(nodes.length));
   }
 
+  nodes(): NodeReference[] {
+    const { nodes, isBlind } = this.space;
+    return isBlind ? nodes.map((node) => SERVICE_PREFIX + node) : rolesOf(nodes.length);
+  }
+
   #permits(fault: { kind: FaultKind; overtake?: boolean }, when: Trigger): boolean {
     const { transport, strongestModel } = this.space;
     return obstacle(fault, when, transport) === undefined && !isStronger(modelOf(fault, when, transport), strongestModel);

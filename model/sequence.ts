@@ -2,7 +2,7 @@ import type { Match } from './match.ts';
 import { MESSAGE_CLASSES } from './message.ts';
 import type { Carriers, MessageClass } from './message.ts';
 import type { NodeReference } from './node-reference.ts';
-import { SYSTEM_FAULTS } from './system-faults.ts';
+import { ENDINGS, SYSTEM_FAULTS } from './system-faults.ts';
 import type { SystemFault } from './system-faults.ts';
 
 export const TRIGGER_POINTS = [
@@ -114,7 +114,7 @@ const OTHER_REWRITES = ['index', 'commit', 'reject'] as const;
 export const MESSAGE_FAULTS: readonly FaultKind[] = ['delay', 'drop', 'term', 'duplicate', 'reorder', ...OTHER_REWRITES];
 
 /** All that the fuzzer can be asked to draw. A release comes with its hold. */
-export const FAULT_KINDS: readonly FaultKind[] = [...MESSAGE_FAULTS, 'hold', 'reset', ...SYSTEM_FAULTS, ...CLIENT_OPERATIONS];
+export const FAULT_KINDS: readonly FaultKind[] = [...MESSAGE_FAULTS, 'hold', 'reset', ...SYSTEM_FAULTS.filter((kind) => !ENDINGS.includes(kind)), ...CLIENT_OPERATIONS];
 
 /** What it draws unless asked. The workload already makes client operations. */
 export const USUAL_FAULTS = FAULT_KINDS.filter((kind) => !isAmong(OTHER_REWRITES, kind) && !isAmong(CLIENT_OPERATIONS, kind));

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
+import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from './message.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
-import type { SystemFault } from './system-faults.ts';
 
 export interface AppliedFault {
   readonly step: number;
@@ -57,33 +57,7 @@ export interface StateRecord extends StateChange {
   readonly ms: number;
 }
 
-/** A system fault leaves one record when it starts and one when it ends. */
-export interface FaultRecord {
-  readonly kind: 'fault';
-  readonly ms: number;
-  readonly step: number;
-  readonly fault: SystemFault['kind'];
-  readonly phase: 'start' | 'end';
-  readonly node: string;
-  readonly model: FaultModel;
-  /** At the end: the packets that a loss dropped, or the frames that a delay held. */
-  readonly touched?: number;
-}
-
-/** A hold leaves one record when it starts and one when it ends; a reset only the latter. */
-export interface TrafficRecord extends Omit<FaultRecord, 'fault' | 'node'> {
-  readonly fault: 'hold' | 'reset';
-  /** The ends of a hold, where it names them. */
-  readonly from?: string;
-  readonly to?: string;
-  /** The ends of a reset. */
-  readonly node?: string;
-  readonly peer?: string;
-  /** What ended a hold. */
-  readonly cause?: 'release' | 'healing' | 'overflow';
-}
-
-export type TraceRecord = MessageRecord | StateRecord | FaultRecord | TrafficRecord;
+export type TraceRecord = MessageRecord | StateRecord | FaultRecord;
 
 export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
 

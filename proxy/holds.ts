@@ -1,9 +1,10 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
+import type { Proof } from '../model/fault-record.ts';
 import { isOfKind, matchesContent } from '../model/match.ts';
 import type { Match } from '../model/match.ts';
 import { endsHold } from '../model/sequence.ts';
 import type { HoldFault, Release } from '../model/sequence.ts';
-import type { AppliedFault, TrafficRecord } from '../model/trace.ts';
+import type { AppliedFault } from '../model/trace.ts';
 import { noteFault } from './flight.ts';
 import type { Flight } from './flight.ts';
 import { both } from './lane.ts';
@@ -42,7 +43,7 @@ export class Hold {
     private readonly step: number,
     private readonly tracer: Tracer,
   ) {
-    this.#record({ phase: 'start' });
+    this.#record('start');
   }
 
   /** Takes a message if it matches. Returns what its whole connection must then wait for. */
@@ -71,10 +72,10 @@ export class Hold {
     this.#spendAllowances();
   }
 
-  end(cause: TrafficRecord['cause'], step?: number): void {
+  end(cause: Proof['cause'], step?: number): void {
     if (this.isOver) return;
     this.isOver = true;
-    this.#record({ phase: 'end', touched: this.#touched, cause });
+    this.#record('end', { touched: this.#touched, unit: 'message', cause });
     for (const held of this.#held.splice(0)) letGo(held, step);
   }
 
@@ -95,10 +96,10 @@ export class Hold {
     this.#held = this.#held.filter(({ pipe }) => pipe.isOpen);
   }
 
-  #record(details: Pick<TrafficRecord, 'phase' | 'touched' | 'cause'>): void {
+  #record(phase: 'start' | 'end', proof?: Proof): void {
     const { step, match, tracer } = this;
     const model = this.fault.overtake ? 'protocol' : 'network';
-    tracer.add({ kind: 'fault', ms: tracer.now(), step, fault: 'hold', from: match.from, to: match.to, model, ...details });
+    tracer.add({ kind: 'fault', ms: tracer.now(), step, fault: 'hold', phase, node: match.from ?? match.to, model, ...proof });
   }
 }
 

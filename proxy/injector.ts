@@ -2,7 +2,6 @@ import assert from 'node:assert';
 import type { Match } from '../model/match.ts';
 import { isClientOperation, isDeliveredAt, isMessageFault, isOvertaken, isSystemFault } from '../model/sequence.ts';
 import type { ClientOperation, HoldFault, Reset, Sequence, Step, TriggerPoint } from '../model/sequence.ts';
-import type { SystemFault } from '../model/system-faults.ts';
 import { Cursor } from './cursor.ts';
 import type { Firing } from './cursor.ts';
 import { noteFault } from './flight.ts';
@@ -101,7 +100,7 @@ export class Injector {
     let held: Wait;
     let awaited: Wait;
     for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
-      if (isSystemFault(fault)) tookHold = both(tookHold, this.#startSystemFault(fault, index));
+      if (isSystemFault(fault)) tookHold = both(tookHold, this.parts.systemFaults.start(fault, index));
       else if (fault.kind === 'hold') held = both(held, this.#startHold(fault, index, step, caught));
       else if (fault.kind === 'reset') tookHold = after(tookHold, () => void this.#reset(fault, index, caught));
       else if (fault.kind === 'release') {
@@ -114,12 +113,6 @@ export class Injector {
     }
     if (awaited) this.cursor.pause(awaited);
     return both(tookHold, held);
-  }
-
-  #startSystemFault(fault: SystemFault, step: number): Wait {
-    const tookHold = this.parts.systemFaults.start(fault, step);
-    if (fault.kind === 'restart') this.parts.monitor.restarted(fault.node);
-    return tookHold;
   }
 
   #startHold(fault: HoldFault, index: number, step: Step, caught?: Catch): Wait {
@@ -151,8 +144,9 @@ export class Injector {
     const { pipes, tracer } = this.parts;
     const chosen = [...pipes].filter(({ source, sink }) => source.node === node && sink.node === (peer ?? sink.node));
     for (const pipe of chosen) pipe.abort();
-    const outcome = { phase: 'end', model: 'network', touched: chosen.length } as const;
-    tracer.add({ kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, peer, ...outcome });
+    const record = { kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, model: 'network' } as const;
+    tracer.add({ ...record, phase: 'start' });
+    tracer.add({ ...record, phase: 'end', touched: chosen.length, unit: 'connection' });
   }
 
   async #operate(operation: ClientOperation, turn: Wait): Promise<void> {

@@ -44,8 +44,9 @@ export class Journeys {
   #arrive(flight: Flight, pipe: Pipe): Wait {
     const stop = pipe.isOpen ? this.injector()?.reach('before', 'receive', flight, pipe) : undefined;
     const inbox = laneOf(this.#inboxes, flight.to);
-    const enter = (): Wait => void inbox.run(() => this.#receive(flight, pipe, inbox));
-    const entered = after(stop?.until, () => void after(stepAside(flight), enter));
+    const enter = (): Wait =>
+      after(pipe.cross(flight.frame), () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
+    const entered = after(stop?.until, () => (flight.asides ? void after(stepAside(flight), enter) : enter()));
     return stop?.isOvertaken ? undefined : entered;
   }
 
