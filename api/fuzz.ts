@@ -56,7 +56,9 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   };
   const generator = new Generator(space, new Random(seed));
   if (!generator.isUsable) {
-    throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')} (with the ${target.codec.name} codec)`);
+    throw new InputError(
+      `the fault model ${faultModel} allows none of the faults: ${only.join(', ')} (with the ${target.codec.name} codec)`,
+    );
   }
 
   const campaign: Campaign = {

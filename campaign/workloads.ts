@@ -10,7 +10,11 @@ export function chooseWorkloads(
 ): [string, ...string[]] {
   const usersOwn = project.settings.commands ? [COMMAND_WORKLOAD] : [];
   const builtIn = Object.keys(target.workloads);
-  const known = [...usersOwn, ...builtIn, ...(typed !== undefined && builtIn.length > 0 ? [NO_WORKLOAD] : [])];
+  const known = [
+    ...usersOwn,
+    ...builtIn,
+    ...(typed !== undefined && builtIn.length > 0 ? [NO_WORKLOAD] : []),
+  ];
   const wanted = typed === undefined ? undefined : findName(typed, known);
   if (typed !== undefined && wanted === undefined) {
     throw new InputError(unknownName(`${target.name} workload`, typed, known));
@@ -36,5 +40,7 @@ export function chooseWorkloads(
 /** Why our own clients cannot use the cluster, if they cannot. */
 export function clientProblemOf({ target, members }: Cluster): string | undefined {
   if (Object.keys(target.workloads).length === 0) return `the system "${target.name}" has none`;
-  return members.flatMap(({ name, client }) => ('problem' in client ? `ours cannot use ${name}: ${client.problem}` : []))[0];
+  return members.flatMap(({ name, client }) =>
+    'problem' in client ? `ours cannot use ${name}: ${client.problem}` : [],
+  )[0];
 }

@@ -5,7 +5,17 @@ import type { MessageClass } from '../model/message.ts';
 import { rolesOf, SERVICE_PREFIX } from '../model/node-reference.ts';
 import { isStronger, MESSAGE_FAULTS, misfit, modelOf, obstacle, TRIGGER_POINTS } from '../model/sequence.ts';
 import type { NodeReference } from '../model/node-reference.ts';
-import type { Fault, FaultKind, FaultModel, HoldFault, Release, Sequence, Step, Transport, Trigger } from '../model/sequence.ts';
+import type {
+  Fault,
+  FaultKind,
+  FaultModel,
+  HoldFault,
+  Release,
+  Sequence,
+  Step,
+  Transport,
+  Trigger,
+} from '../model/sequence.ts';
 import { isWellFormed } from '../model/well-formed.ts';
 import type { Random } from './random.ts';
 import { drawSystemFault } from './system-faults.ts';
@@ -37,7 +47,15 @@ const MOST_OVERTAKERS = 4;
 const MOST_RELEASED_EARLY = 8;
 
 /** What is worth holding apart from the rest. A hold blocks no step, so it can wait for the rare ones too. */
-const HELD_CLASSES: readonly MessageClass[] = [...FROM_LEADER, ...TO_LEADER, 'vote', 'vote-reply', 'read-index', 'read-index-reply', 'proposal'];
+const HELD_CLASSES: readonly MessageClass[] = [
+  ...FROM_LEADER,
+  ...TO_LEADER,
+  'vote',
+  'vote-reply',
+  'read-index',
+  'read-index-reply',
+  'proposal',
+];
 
 /** Draws the parts of fault sequences. It names nodes by role alone, since another node may lead the next round. */
 export class Generator implements Draws {
@@ -60,7 +78,10 @@ export class Generator implements Draws {
 
   sequence(): Sequence {
     const steps = Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());
-    return this.withReleases(steps, steps.flatMap(({ inject }) => inject));
+    return this.withReleases(
+      steps,
+      steps.flatMap(({ inject }) => inject),
+    );
   }
 
   /** The sequence with a release, somewhere later, for each hold among these faults of its own. */
@@ -72,7 +93,11 @@ export class Generator implements Draws {
       const end = random.integer(start + 1, steps.length);
       const released = steps.toSpliced(end, 0, this.#afterDelay({ kind: 'release', hold: fault.name }));
       if (released.length + holds.length - done > MOST_STEPS || random.chance(0.5)) return released;
-      return released.toSpliced(random.integer(start + 1, end), 0, this.#afterDelay(this.#partialRelease(fault.name)));
+      return released.toSpliced(
+        random.integer(start + 1, end),
+        0,
+        this.#afterDelay(this.#partialRelease(fault.name)),
+      );
     }, sequence);
   }
 
@@ -166,7 +191,10 @@ export class Generator implements Draws {
 
   #permits(fault: { kind: FaultKind; overtake?: boolean }, when: Trigger): boolean {
     const { transport, strongestModel } = this.space;
-    return obstacle(fault, when, transport) === undefined && !isStronger(modelOf(fault, when, transport), strongestModel);
+    return (
+      obstacle(fault, when, transport) === undefined &&
+      !isStronger(modelOf(fault, when, transport), strongestModel)
+    );
   }
 
   /** All that a node sends or receives; or else one class of message, on every link or on one follower's. */
@@ -186,7 +214,8 @@ export class Generator implements Draws {
 
   #partialRelease(hold?: string): Release {
     const { random } = this;
-    if (this.space.isBlind || random.chance(0.5)) return { kind: 'release', hold, count: random.integer(1, MOST_RELEASED_EARLY) };
+    if (this.space.isBlind || random.chance(0.5))
+      return { kind: 'release', hold, count: random.integer(1, MOST_RELEASED_EARLY) };
     return { kind: 'release', hold, through: random.pick(HELD_CLASSES) };
   }
 

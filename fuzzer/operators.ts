@@ -48,7 +48,10 @@ const MUTATIONS: Readonly<Record<Operator, Mutations>> = {
       ),
     ].map((insert) => () => {
       const longer = insert();
-      return generator.withReleases(longer, faultsIn(longer).filter((fault) => !faultsIn(sequence).includes(fault)));
+      return generator.withReleases(
+        longer,
+        faultsIn(longer).filter((fault) => !faultsIn(sequence).includes(fault)),
+      );
     });
   },
 

@@ -45,14 +45,12 @@ function clientOperation(kind: ClientOperation['kind']): z.ZodType<Fault> {
 
 function holdSchema(names: NativeNames): z.ZodType<Fault> {
   const settings = mapping({ name: text.optional(), ...matchShape(names), overtake: flag.optional() });
-  return optionalSettings(settings, 'name').transform(
-    ({ name, overtake, ...match }): Fault => ({
-      kind: 'hold',
-      name,
-      match: Object.keys(match).length > 0 ? match : undefined,
-      overtake,
-    }),
-  );
+  return optionalSettings(settings, 'name').transform(({ name, overtake, ...match }): Fault => ({
+    kind: 'hold',
+    name,
+    match: Object.keys(match).length > 0 ? match : undefined,
+    overtake,
+  }));
 }
 
 function releaseSchema(names: NativeNames): z.ZodType<Fault> {
@@ -61,11 +59,10 @@ function releaseSchema(names: NativeNames): z.ZodType<Fault> {
     count: repeats.optional(),
     through: messageKindSchema(names).optional(),
   });
-  return optionalSettings(settings, 'hold').transform(
-    (release, context): Fault =>
-      release.count !== undefined && release.through !== undefined
-        ? reject(context, 'expected "count" or "through", not both')
-        : { kind: 'release', ...release },
+  return optionalSettings(settings, 'hold').transform((release, context): Fault =>
+    release.count !== undefined && release.through !== undefined
+      ? reject(context, 'expected "count" or "through", not both')
+      : { kind: 'release', ...release },
   );
 }
 

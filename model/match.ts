@@ -66,7 +66,9 @@ export function messageKindSchema({ nativeTypes }: NativeNames): z.ZodType<strin
 }
 
 /** The keys of a match, for the mappings that hold one. */
-export function matchShape(names: NativeNames): { [Key in keyof Match]-?: z.ZodOptional<z.ZodType<NonNullable<Match[Key]>>> } {
+export function matchShape(names: NativeNames): {
+  [Key in keyof Match]-?: z.ZodOptional<z.ZodType<NonNullable<Match[Key]>>>;
+} {
   return {
     message: messageKindSchema(names).optional(),
     from: text.optional(),
@@ -94,7 +96,10 @@ function whereSchema({ fieldNames }: NativeNames): z.ZodType<readonly Condition[
         if (value === undefined) return [];
         return { field, test, value: FLAGS.includes(field) ? value.toLowerCase() : value };
       });
-      const problem = conditions.length === 0 ? 'expected "equal", "above" or "below"' : conditions.map(flawOf).find(Boolean);
+      const problem =
+        conditions.length === 0
+          ? 'expected "equal", "above" or "below"'
+          : conditions.map(flawOf).find(Boolean);
       return problem === undefined ? conditions : reject(context, problem, typed);
     }),
   );

@@ -111,13 +111,28 @@ export type FaultKind = Fault['kind'];
 /** No Raft survives a forged commit or vote, so the fuzzer draws these only when asked. */
 const OTHER_REWRITES = ['index', 'commit', 'reject'] as const;
 
-export const MESSAGE_FAULTS: readonly FaultKind[] = ['delay', 'drop', 'term', 'duplicate', 'reorder', ...OTHER_REWRITES];
+export const MESSAGE_FAULTS: readonly FaultKind[] = [
+  'delay',
+  'drop',
+  'term',
+  'duplicate',
+  'reorder',
+  ...OTHER_REWRITES,
+];
 
 /** All that the fuzzer can be asked to draw. A release comes with its hold. */
-export const FAULT_KINDS: readonly FaultKind[] = [...MESSAGE_FAULTS, 'hold', 'reset', ...SYSTEM_FAULTS.filter((kind) => !ENDINGS.includes(kind)), ...CLIENT_OPERATIONS];
+export const FAULT_KINDS: readonly FaultKind[] = [
+  ...MESSAGE_FAULTS,
+  'hold',
+  'reset',
+  ...SYSTEM_FAULTS.filter((kind) => !ENDINGS.includes(kind)),
+  ...CLIENT_OPERATIONS,
+];
 
 /** What it draws unless asked. The workload already makes client operations. */
-export const USUAL_FAULTS = FAULT_KINDS.filter((kind) => !isAmong(OTHER_REWRITES, kind) && !isAmong(CLIENT_OPERATIONS, kind));
+export const USUAL_FAULTS = FAULT_KINDS.filter(
+  (kind) => !isAmong(OTHER_REWRITES, kind) && !isAmong(CLIENT_OPERATIONS, kind),
+);
 
 export interface Step {
   readonly when: Trigger;

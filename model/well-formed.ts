@@ -23,7 +23,9 @@ export function checkSequence(sequence: Sequence, nodes: readonly string[], comp
   const scope = new Scope(nodes, complain);
   return sequence.map((step, index): Step => {
     const when = scope.trigger(step.when, [index, 'when']);
-    const inject = step.inject.map((fault, position) => scope.fault(fault, when, [index, 'inject', position]));
+    const inject = step.inject.map((fault, position) =>
+      scope.fault(fault, when, [index, 'inject', position]),
+    );
     return { ...step, when, inject };
   });
 }

@@ -56,7 +56,11 @@ export class Hold {
     this.#pipes.add(pipe);
 
     const isOvertaken = this.fault.overtake === true && flight.transport.allowsOvertaking;
-    const applied = noteFault(flight, { step: this.step, fault: 'hold', model: isOvertaken ? 'protocol' : 'network' });
+    const applied = noteFault(flight, {
+      step: this.step,
+      fault: 'hold',
+      model: isOvertaken ? 'protocol' : 'network',
+    });
     const released = new Promise<void>((letGo) => this.#held.push({ flight, pipe, applied, letGo }));
     this.#touched++;
     this.#spendAllowances();
@@ -99,7 +103,16 @@ export class Hold {
   #record(phase: 'start' | 'end', proof?: Proof): void {
     const { step, match, tracer } = this;
     const model = this.fault.overtake ? 'protocol' : 'network';
-    tracer.add({ kind: 'fault', ms: tracer.now(), step, fault: 'hold', phase, node: match.from ?? match.to, model, ...proof });
+    tracer.add({
+      kind: 'fault',
+      ms: tracer.now(),
+      step,
+      fault: 'hold',
+      phase,
+      node: match.from ?? match.to,
+      model,
+      ...proof,
+    });
   }
 }
 

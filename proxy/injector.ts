@@ -1,6 +1,12 @@
 import assert from 'node:assert';
 import type { Match } from '../model/match.ts';
-import { isClientOperation, isDeliveredAt, isMessageFault, isOvertaken, isSystemFault } from '../model/sequence.ts';
+import {
+  isClientOperation,
+  isDeliveredAt,
+  isMessageFault,
+  isOvertaken,
+  isSystemFault,
+} from '../model/sequence.ts';
 import type { ClientOperation, HoldFault, Reset, Sequence, Step, TriggerPoint } from '../model/sequence.ts';
 import { Cursor } from './cursor.ts';
 import type { Firing } from './cursor.ts';
@@ -81,7 +87,9 @@ export class Injector {
       applyMessageFault(fault, caught, this.parts);
     }
     return {
-      until: after(this.#carryOut(firing, caught), () => (delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined)),
+      until: after(this.#carryOut(firing, caught), () =>
+        delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined,
+      ),
       isOvertaken: delayMs > 0 && isOvertaken(at, flight.transport),
     };
   }
@@ -102,7 +110,8 @@ export class Injector {
     for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
       if (isSystemFault(fault)) tookHold = both(tookHold, this.parts.systemFaults.start(fault, index));
       else if (fault.kind === 'hold') held = both(held, this.#startHold(fault, index, step, caught));
-      else if (fault.kind === 'reset') tookHold = after(tookHold, () => void this.#reset(fault, index, caught));
+      else if (fault.kind === 'reset')
+        tookHold = after(tookHold, () => void this.#reset(fault, index, caught));
       else if (fault.kind === 'release') {
         const holds = this.#holds.named(fault.hold);
         void after(tookHold, () => void holds.forEach((hold) => hold.release(fault, index)));
@@ -142,7 +151,9 @@ export class Injector {
       return caught.pipe.abort();
     }
     const { pipes, tracer } = this.parts;
-    const chosen = [...pipes].filter(({ source, sink }) => source.node === node && sink.node === (peer ?? sink.node));
+    const chosen = [...pipes].filter(
+      ({ source, sink }) => source.node === node && sink.node === (peer ?? sink.node),
+    );
     for (const pipe of chosen) pipe.abort();
     const record = { kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, model: 'network' } as const;
     tracer.add({ ...record, phase: 'start' });

@@ -28,7 +28,8 @@ export class Journeys {
     const deaths = this.systemFaults.deathsOf(flight.from);
     const hasDied = (): boolean => pipe.isSevered || this.systemFaults.deathsOf(flight.from) > deaths;
     laneOf(this.#outboxes, flight.from).run(() => {
-      const stop = pipe.isOpen && !hasDied() ? this.injector()?.reach('before', 'send', flight, pipe) : undefined;
+      const stop =
+        pipe.isOpen && !hasDied() ? this.injector()?.reach('before', 'send', flight, pipe) : undefined;
       return after(stop?.until, () => void (hasDied() ? pipe.sever(flight) : this.#transmit(flight, pipe)));
     });
   }
@@ -46,7 +47,9 @@ export class Journeys {
     const inbox = laneOf(this.#inboxes, flight.to);
     const enter = (): Wait =>
       after(pipe.cross(flight.frame), () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
-    const entered = after(stop?.until, () => (flight.asides ? void after(stepAside(flight), enter) : enter()));
+    const entered = after(stop?.until, () =>
+      flight.asides ? void after(stepAside(flight), enter) : enter(),
+    );
     return stop?.isOvertaken ? undefined : entered;
   }
 

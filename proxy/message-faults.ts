@@ -88,7 +88,10 @@ function letPass(
   return timers.wait(forMs, overtaken);
 }
 
-function rewrittenValue({ kind, change, amount }: NumberRewrite, { message, rewrite }: Flight): bigint | undefined {
+function rewrittenValue(
+  { kind, change, amount }: NumberRewrite,
+  { message, rewrite }: Flight,
+): bigint | undefined {
   const current = rewrite?.[kind] ?? (kind === 'term' ? message.term : message.neutral?.[kind]);
   if (current === undefined) return undefined;
   return BigInt.asUintN(64, BigInt(amount) + (change === 'add' ? current : 0n));

@@ -122,7 +122,13 @@ export class Proxy {
     const { nodes, askClient, onError } = this.options;
     const parts = { nodes, monitor: this.#monitor, timers: this.#timers, systemFaults: this.#systemFaults };
     this.#stateCounts = {};
-    this.#injector = new Injector(sequence, { ...parts, tracer: this.tracer, pipes: this.#pipes, askClient, onError });
+    this.#injector = new Injector(sequence, {
+      ...parts,
+      tracer: this.tracer,
+      pipes: this.#pipes,
+      askClient,
+      onError,
+    });
   }
 
   noteStateChange(change: StateChange): void {

@@ -4,6 +4,7 @@ import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { BriefFinding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import { describeMessageFaults } from './message-faults.ts';
 import { describeSystemFault } from './system-faults.ts';
 
 const MOST_FINDINGS_LISTED = 10;
@@ -45,15 +46,7 @@ function describeStart({ runtime, system, members, seed }: Start): string {
 function describeRecord(record: TraceRecord): string[] {
   switch (record.kind) {
     case 'message':
-      return (record.faults ?? []).map(({ step, fault, term, delayMs }) => {
-        const detail =
-          term === undefined
-            ? delayMs === undefined
-              ? ''
-              : ` ${delayMs}ms`
-            : ` ${record.term ?? ''} -> ${term}`;
-        return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
-      });
+      return describeMessageFaults(record);
     case 'fault':
       return describeSystemFault(record);
     case 'state':

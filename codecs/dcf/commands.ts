@@ -74,8 +74,24 @@ const STATUS = {
 const INDEX_ACK = { requestId: U32, index: U64 } as const;
 
 export const COMMANDS = new Map<number, Command>([
-  [3, { type: 'appendReq', class: 'append', layout: APPEND, neutral: { index: 'prevIndex', commit: 'commitIndex' } }],
-  [4, { type: 'appendAck', class: 'append-reply', layout: APPEND_ACK, neutral: { index: 'acceptIndex', reject: 'code' } }],
+  [
+    3,
+    {
+      type: 'appendReq',
+      class: 'append',
+      layout: APPEND,
+      neutral: { index: 'prevIndex', commit: 'commitIndex' },
+    },
+  ],
+  [
+    4,
+    {
+      type: 'appendAck',
+      class: 'append-reply',
+      layout: APPEND_ACK,
+      neutral: { index: 'acceptIndex', reject: 'code' },
+    },
+  ],
   [5, { type: 'voteReq', class: 'vote', layout: VOTE, neutral: { index: 'lastIndex' } }],
   [6, { type: 'voteAck', class: 'vote-reply', layout: VOTE_ACK, neutral: { reject: 'granted' } }],
   [7, { type: 'commitIndexReq', class: 'read-index', layout: { requestId: U32, consensus: U32 } }],
@@ -95,7 +111,9 @@ export const NATIVE_TYPES = [...COMMANDS.values()].map(({ type }) => type);
 
 export const FIELD_NAMES = [
   ...['serial', 'lane', 'batched', 'compressed', 'fragments'],
-  ...[...COMMANDS.values()].flatMap(({ layout }) => Object.keys(layout).filter((name) => !name.startsWith('_'))),
+  ...[...COMMANDS.values()].flatMap(({ layout }) =>
+    Object.keys(layout).filter((name) => !name.startsWith('_')),
+  ),
 ];
 
 export const CARRIERS: Carriers = {

@@ -80,7 +80,11 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
       reject: offsetOf('reject') === undefined ? undefined : rejected,
     },
   };
-  return { message, fieldBytes: offset, overwrite: (copy, rewrite) => overwrite(copy, rewrite, command, offsetOf) };
+  return {
+    message,
+    fieldBytes: offset,
+    overwrite: (copy, rewrite) => overwrite(copy, rewrite, command, offsetOf),
+  };
 }
 
 function overwrite(

@@ -22,7 +22,17 @@ const TYPES = new Map<number, readonly [type: string, MessageClass]>([
 
 export const NATIVE_TYPES = [...TYPES.values()].map(([type]) => type);
 
-export const FIELD_NAMES = ['frame', 'from', 'to', 'logTerm', 'rejectHint', 'context', 'snapshotIndex', 'snapshotTerm', 'dbBytes'];
+export const FIELD_NAMES = [
+  'frame',
+  'from',
+  'to',
+  'logTerm',
+  'rejectHint',
+  'context',
+  'snapshotIndex',
+  'snapshotTerm',
+  'dbBytes',
+];
 
 /** Every message has room for all three, but Raft reads them only in these. */
 export const CARRIERS: Carriers = {

@@ -117,5 +117,8 @@ export function rewritten(encoded: Buffer, rewrite: Rewrite): Buffer {
     reader.skipType(tag & 7);
     if (!numbers.includes(tag >>> 3)) kept.push(encoded.subarray(start, reader.pos));
   }
-  return Buffer.concat([...kept, messageType.encode(messageType.fromObject(Object.fromEntries(fields))).finish()]);
+  return Buffer.concat([
+    ...kept,
+    messageType.encode(messageType.fromObject(Object.fromEntries(fields))).finish(),
+  ]);
 }

@@ -15,7 +15,15 @@ export type Rpc = (typeof RPCS)[number];
 export const RAFT_TYPES = RPCS.flatMap((rpc) => [rpc, `${rpc}Response`]);
 
 export const RAFT_FIELDS = [
-  ...['id', 'prevLogIndex', 'prevLogTerm', 'leaderCommit', 'lastLogIndex', 'lastLogTerm', 'leadershipTransfer'],
+  ...[
+    'id',
+    'prevLogIndex',
+    'prevLogTerm',
+    'leaderCommit',
+    'lastLogIndex',
+    'lastLogTerm',
+    'leadershipTransfer',
+  ],
   ...['configurationIndex', 'size', 'bodyBytes', 'success', 'lastLog', 'noRetryBackoff', 'granted', 'error'],
 ];
 

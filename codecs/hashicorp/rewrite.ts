@@ -47,7 +47,11 @@ export function rewritable(message: Message, body: Struct, raw: readonly Buffer[
   };
   // Beside an error, the dialer reads nothing in the map.
   const canReject = keyOf('reject') !== undefined && message.fields.error === undefined;
-  const neutral = { index: numberOf('index'), commit: numberOf('commit'), reject: canReject ? message.rejected : undefined };
+  const neutral = {
+    index: numberOf('index'),
+    commit: numberOf('commit'),
+    reject: canReject ? message.rejected : undefined,
+  };
   return {
     ...frameOf({ ...message, neutral }, raw),
     deliver(rewrite) {

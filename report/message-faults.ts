@@ -1,0 +1,21 @@
+import type { AppliedFault, MessageRecord } from '../model/trace.ts';
+
+/** A hold may take thousands of messages, and has lines of its own for its start and end. */
+export function describeMessageFaults(record: MessageRecord): string[] {
+  const { type, from, to, faults = [] } = record;
+  return faults
+    .filter(({ fault }) => fault !== 'hold')
+    .map(
+      (applied) =>
+        `step ${applied.step}: ${applied.fault}${detailOf(applied, record)} on ${type} from ${from} to ${to}`,
+    );
+}
+
+function detailOf(applied: AppliedFault, record: MessageRecord): string {
+  const { term, index, commit, reject, delayMs, overtakenBy } = applied;
+  if (term !== undefined) return ` ${record.term ?? ''} -> ${term}`;
+  const value = index ?? commit ?? reject;
+  if (value !== undefined) return ` -> ${value}`;
+  if (overtakenBy !== undefined) return ` behind ${overtakenBy}`;
+  return delayMs === undefined ? '' : ` ${delayMs}ms`;
+}
