@@ -22,9 +22,7 @@ const ENTRY_TAIL_BYTES = 12;
 
 export interface Description {
   readonly message: Message;
-  /** How much of the body the command's fields take. */
-  readonly fieldBytes: number;
-  /** Writes new values into a copy of at least that much. */
+  /** Writes new values into a copy of the body. */
   readonly overwrite: (copy: Buffer, rewrite: Rewrite) => void;
 }
 
@@ -82,7 +80,6 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
   };
   return {
     message,
-    fieldBytes: offset,
     overwrite: (copy, rewrite) => overwrite(copy, rewrite, command, offsetOf),
   };
 }

@@ -69,23 +69,26 @@ export class DialerDecoder implements Decoder {
   }
 
   #frameOf({ packets, isBatched }: Parcel, unchanged: () => Output): Omit<Frame, 'size'> {
-    const [first, ...later] = packets;
-    const start = this.#inflate(first);
-    const body =
-      later.length > 0 ? Buffer.concat([start, ...later.map((packet) => this.#inflate(packet))]) : start;
+    const [first] = packets;
+    const parts = packets.map((packet) => ({ packet, plain: this.#inflate(packet) }));
+    const bodies = parts.map(({ plain }) => plain);
     const transport: Fields = {};
     if (isBatched) transport.batched = true;
     if (isCompressed(first)) transport.compressed = true;
-    if (later.length > 0) transport.fragments = packets.length;
-    const { message, fieldBytes, overwrite } = describe(first, body, transport);
-    if (fieldBytes > start.length) throw new Error('a field lies outside the first fragment');
+    if (packets.length > 1) transport.fragments = packets.length;
+    const body = (bodies.length === 1 ? bodies[0] : undefined) ?? Buffer.concat(bodies);
+    const { message, overwrite } = describe(first, body, transport);
 
     const deliver = (rewrite?: Rewrite): Output => {
       if (!rewrite) return unchanged();
-      const rewritten = Buffer.from(start);
+      const rewritten = Buffer.from(body);
       overwrite(rewritten, rewrite);
+      let end = 0;
+      const fragments = parts.map(({ packet, plain: { length } }) =>
+        withPlainBody(packet, rewritten.subarray(end, (end += length))),
+      );
       // Inside a batch of compressed frames the receiver would lose a plain one, so it always goes alone.
-      return this.#writer.write(bytesOf([withPlainBody(first, rewritten), ...later]));
+      return this.#writer.write(bytesOf(fragments));
     };
     return { kind: 'message', message, isRepeatable: true, deliver, drop: () => this.#writer.write([]) };
   }
