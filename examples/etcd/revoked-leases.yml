@@ -7,8 +7,11 @@ version: 1
 compose: three-members.yml
 workload: leases
 steps:
-  # By this log index the workload holds its leases, and the pause outlasts the longest of them.
-  - when: { at: after-leader-send, message: append, where: { index: { above: 100 } } }
+  # After this many appends the workload holds its leases, and the pause outlasts the longest of them.
+  - when: { at: after-leader-send, message: append, to: follower-1 }
+    times: 80
+    inject: []
+  - when: { after: 0s }
     inject: [{ hold: { to: leader } }, { pause: { node: leader, as: old } }]
   - when: { after: 6s }
     inject: [{ resume: { node: old } }]

@@ -18,6 +18,7 @@ function* readLines(direction) {
     direction.emit({
       kind: 'message',
       size: 1,
+      isRepeatable: kind !== 'snapshot',
       message: {
         class: kind,
         type: kind,
@@ -37,6 +38,8 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
   /** By receiver: the labels that arrived, with `@TERM` on a rewritten one, and `closed` for each connection that ended. */
   const received = { n1: [], n2: [], n3: [] };
   const calls = [];
+  /** The client operations that steps have started, each with the function that ends it. */
+  const operations = [];
   const pairs = NODES.flatMap((dialer) =>
     NODES.filter((node) => node !== dialer).map((listener) => ({ dialer, listener })),
   );
@@ -68,6 +71,7 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
       operate: async (node, operation) => (calls.push(`${operation} ${node}`), { processes: 1 }),
       cutBypasses: async () => async () => 0,
     },
+    askClient: (operation) => new Promise((end) => operations.push({ ...operation, end })),
     onWarning: (text) => calls.push(`warning ${text}`),
     onError: (error) => calls.push(`error ${error}`),
   });
@@ -106,5 +110,5 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
     received.n2.length = 0;
     inject();
   };
-  return { proxy, links, received, calls, sockets, records, recordOf, dial, send, arrival, inject, start };
+  return { proxy, links, received, calls, operations, sockets, records, recordOf, dial, send, arrival, inject, start };
 }

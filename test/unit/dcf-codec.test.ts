@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import lz4 from 'lz4js';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { Output, Piece } from '../../codecs/codec.ts';
+import type { Output, Piece, Rewrite } from '../../codecs/codec.ts';
 import { dcfCodec } from '../../codecs/dcf/index.ts';
 import type { Message } from '../../model/message.ts';
 import { cli } from '../support/cli.ts';
@@ -129,22 +129,25 @@ describe('faults', () => {
     batch(half(2, 1), ack(5)),
     half(4, 1),
   );
+  const uint64 = fc.bigInt({ min: 0n, max: 2n ** 64n - 1n });
   const verdicts = fc.array(
     fc.oneof(
       { weight: 5, arbitrary: fc.constant('pass') },
-      fc.constantFrom('drop', 'wait', 'be overtaken'),
-      fc.bigInt({ min: 0n, max: 2n ** 64n - 1n }),
+      fc.constantFrom('drop', 'wait', 'be overtaken', 'repeat', 'repeat later'),
+      fc.record({ term: uint64, index: uint64, commit: uint64, reject: fc.boolean() }, { requiredKeys: [] }),
     ),
     { minLength: 1 },
   );
+  const ABOUT_TRAVEL = ['batched', 'compressed'];
+  const NEUTRAL = ['prevIndex', 'commitIndex', 'acceptIndex', 'lastIndex', 'index', 'code', 'granted'];
   /** How a message travelled may change; what it says may not. */
-  const content = ({ type, term, group, entries, fields }: Message) => ({
-    ...{ type, term, group },
+  const content = ({ type, term, group, entries, fields, neutral }: Message) => ({
+    ...{ type, term, group, neutral },
     entries: entries.map(({ index, data }) => [index, crc32(data)]),
-    fields: { ...fields, batched: undefined, compressed: undefined },
+    fields: Object.entries(fields).filter(([name]) => ![...ABOUT_TRAVEL, ...NEUTRAL].includes(name)),
   });
 
-  test('after any drops, rewrites and delays the receiver reads exactly the intended messages', () => {
+  test('after any drops, rewrites, delays and duplicates the receiver reads exactly the intended messages', () => {
     const streams = fc.constantFrom(interleaved, ...captures.map(({ dialer }) => dialer));
     const property = fc.property(streams, verdicts, (bytes, plan) => {
       const written: Buffer[] = [];
@@ -152,21 +155,22 @@ describe('faults', () => {
       const late: Piece[] = [];
       let latest: Output = {};
       const perform = (output: Output) => written.push(...((latest = output).forward ?? []));
-      const deliver = (piece: Piece, term?: bigint) => {
+      const deliver = (piece: Piece, wanted?: Rewrite) => {
         if (piece.kind !== 'message') return perform(piece.deliver());
-        perform(piece.deliver(term === undefined ? undefined : { term }));
+        perform(piece.deliver(wanted));
         const { message } = piece;
-        return intended.push({
-          ...message,
-          term: message.term === undefined ? undefined : (term ?? message.term),
-        });
+        const after = (name: string, value: unknown) => (value === undefined ? value : (wanted?.[name] ?? value));
+        const neutral = Object.entries(message.neutral).map(([name, value]) => [name, after(name, value)]);
+        return intended.push({ ...message, term: after('term', message.term), neutral: Object.fromEntries(neutral) });
       };
       read(bytes).forEach((piece, place) => {
         const verdict = piece.kind === 'message' ? plan[place % plan.length] : 'pass';
         if (verdict === 'wait') perform(latest.flush?.() ?? {});
         if (verdict === 'drop' && piece.kind === 'message') perform(piece.drop());
         else if (verdict === 'be overtaken') late.push(piece);
-        else deliver(piece, typeof verdict === 'bigint' ? verdict : undefined);
+        else deliver(piece, typeof verdict === 'object' ? verdict : undefined);
+        if (verdict === 'repeat') deliver(piece);
+        if (verdict === 'repeat later') late.push(piece);
       });
       for (const piece of late) deliver(piece);
       perform(latest.flush?.() ?? {});
@@ -176,6 +180,18 @@ describe('faults', () => {
       expect(messagesIn(received).map(content)).toEqual(intended.map(content));
     });
     fc.assert(property, { ...SEEDED, numRuns: 600 });
+  });
+
+  test('the neutral names stand for the fields that Raft means by them', () => {
+    const messages = captures.flatMap(({ dialer }) => messagesIn(read(dialer)));
+    for (const { class: kind, neutral, fields } of messages) {
+      const index = { vote: fields.lastIndex, 'pre-vote': fields.lastIndex, 'read-index-reply': fields.index }[kind] ?? fields.acceptIndex ?? fields.prevIndex;
+      expect([neutral.index?.toString(), neutral.commit?.toString()]).toEqual([index, fields.commitIndex]);
+      for (const name of ['index', 'commit', 'reject']) {
+        expect(neutral[name] !== undefined).toBe(dcfCodec.carriers[name].includes(kind));
+      }
+      expect(dcfCodec.fieldNames).toEqual(expect.arrayContaining(Object.keys(fields)));
+    }
   });
 
   test('frames among fragments keep their place', () => {

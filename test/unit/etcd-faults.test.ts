@@ -16,9 +16,10 @@ const events = fc.array(
     isDropped: fc.constantFrom(false, false, false, true),
     rewrite: fc.oneof(
       { weight: 3, arbitrary: fc.constant(undefined) },
-      { weight: 1, arbitrary: fc.record({ term: terms }) },
+      { weight: 1, arbitrary: fc.record({ term: terms, index: terms, commit: terms }, { requiredKeys: [] }) },
     ),
     overtakenBy: fc.constantFrom(0, 0, 0, 1, 4),
+    repeatedAfter: fc.constantFrom(undefined, undefined, undefined, 0, 3),
   }),
   { minLength: 1, maxLength: 30, size: 'max' },
 );
@@ -78,6 +79,11 @@ test.for(['msgapp', 'message'])(
           message: sent[place],
           turn: place + 1.1 * event.overtakenBy,
         }))
+        .flatMap((first) =>
+          first.message && !first.isDropped && first.repeatedAfter !== undefined
+            ? [first, { ...first, turn: first.turn + first.repeatedAfter }]
+            : [first],
+        )
         .sort((a, b) => a.turn - b.turn);
       const outputs = deliveries.map(({ frame, message, isDropped, rewrite }) =>
         message && isDropped ? frame.drop() : frame.deliver(message && rewrite),
@@ -120,6 +126,17 @@ describe('a pipeline POST', () => {
     const received = feed(etcdCodec.open().dialer, rewritten);
     expect(received.map(({ message }) => [message.type, message.term])).toEqual([['MsgProp', MAX_UINT64]]);
     expect(rewritten.includes(unknownField)).toBe(true);
+  });
+
+  test('can have a refusal added and taken away, and is never repeated', () => {
+    const frameOf = (bytes) => feed(etcdCodec.open().dialer, bytes)[0];
+    const rewrite = (frame, reject) => frameOf(Buffer.concat(frame.deliver({ reject }).forward));
+    const granted = frameOf(wire.pipelinePost(wire.encodeMessage({ type: 6n, term: 4n })));
+    const refused = rewrite(granted, true);
+    expect([granted, refused, rewrite(refused, false)].map(({ message }) => message.neutral)).toEqual(
+      [false, true, false].map((reject) => ({ reject })),
+    );
+    expect(granted.isRepeatable).toBeUndefined();
   });
 
   test('that is dropped is answered by the proxy, and the next response still finds its request', () => {

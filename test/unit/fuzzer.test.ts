@@ -1,5 +1,9 @@
+import { hash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { etcdCodec } from '../../codecs/etcd/index.ts';
+import { consulCodec } from '../../codecs/hashicorp/index.ts';
+import { tcpCodec } from '../../codecs/tcp/index.ts';
 import { ConanSearch, RANDOM_SEEDS } from '../../fuzzer/conan.ts';
 import { fitnessOf } from '../../fuzzer/fitness.ts';
 import { Generator, MOST_STEPS } from '../../fuzzer/generator.ts';
@@ -8,15 +12,15 @@ import { Random } from '../../fuzzer/random.ts';
 import { REUSE_LIMIT, SeedBank } from '../../fuzzer/seed-bank.ts';
 import { ThompsonSampler } from '../../fuzzer/thompson.ts';
 import { formatSequenceFile, readSequence } from '../../model/sequence-file.ts';
-import { FAULT_KINDS, FAULT_MODELS, isStronger, modelOf, TRIGGER_POINTS } from '../../model/sequence.ts';
+import { endsHold, FAULT_KINDS, FAULT_MODELS, USUAL_FAULTS, isStronger, modelOf, TRIGGER_POINTS } from '../../model/sequence.ts';
 import { YamlFile } from '../../model/yaml-file.ts';
 import { SEEDED } from '../support/codecs.ts';
 
 const nodes = ['n1', 'n2', 'n3'];
-const transport = { dropModel: 'protocol', allowsOvertaking: true };
+const PAPERS_FAULTS = ['delay', 'drop', 'term', 'restart', 'network-loss', 'network-delay'];
 const SPACE = {
   nodes,
-  transport,
+  transport: etcdCodec,
   timeouts: { heartbeatMs: 50, electionMs: 500 },
   strongestModel: 'forged',
   faults: FAULT_KINDS,
@@ -38,11 +42,37 @@ test('a seed fixes the campaign', () => {
   expect(campaign(generatorOf(1), 5)).not.toEqual(campaign(generatorOf(2), 5));
 });
 
+test("with the paper's faults, a seed gives the campaign that it gave when those were all", () => {
+  const drawn = JSON.stringify(campaign(generatorOf(1, { faults: PAPERS_FAULTS }), 300));
+  expect(hash('sha256', drawn).slice(0, 16)).toBe('d7157696aadc3154');
+});
+
+test('unless asked, only terms are forged', () => {
+  const steps = campaign(generatorOf(1, { faults: USUAL_FAULTS }), 200).flatMap(({ sequence }) => sequence);
+  const forged = steps.flatMap(({ when, inject }) => inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'));
+  expect(new Set(forged.map(({ kind }) => kind))).toEqual(new Set(['term']));
+});
+
+test('each hold is drawn with its release, some with a partial one too', () => {
+  const generator = generatorOf(1, { faults: ['hold'] });
+  const sequences = Array.from({ length: 200 }, () => generator.sequence());
+  for (const sequence of sequences) {
+    const faults = faultsIn(sequence);
+    const names = faults.filter(({ kind }) => kind === 'hold').map(({ name }) => name);
+    const ended = faults.filter((fault) => fault.kind === 'release' && endsHold(fault)).map(({ hold }) => hold);
+    expect(ended.sort()).toEqual(names.sort());
+    expect(generator.accepts(sequence)).toBe(true);
+  }
+  const settings = sequences.flatMap(faultsIn).flatMap(Object.keys);
+  expect(settings).toEqual(expect.arrayContaining(['count', 'through', 'overtake']));
+});
+
 test('every proposal is a valid file, and keeps to the fault model', () => {
-  const holds = (seed, strongestModel, isBlind) => {
-    for (const { sequence } of campaign(generatorOf(seed, { strongestModel, isBlind }), 40)) {
+  const holds = (seed, strongestModel, transport) => {
+    const isBlind = transport === tcpCodec;
+    for (const { sequence } of campaign(generatorOf(seed, { strongestModel, isBlind, transport }), 40)) {
       const text = formatSequenceFile(sequence);
-      expect(readSequence(new YamlFile('f', text), { nodes, nativeTypes: [], events: [] })).toEqual(sequence);
+      expect(readSequence(new YamlFile('f', text), { nodes, nativeTypes: [], events: [], transport })).toEqual(sequence);
       expect(text).not.toMatch(isBlind ? /leader|follower-\d|term|message/ : /n\d/);
       expect(sequence.length).toBeLessThanOrEqual(MOST_STEPS);
       const models = sequence.flatMap(({ when, inject }) =>
@@ -51,7 +81,7 @@ test('every proposal is a valid file, and keeps to the fault model', () => {
       expect(models.filter((model) => isStronger(model, strongestModel))).toEqual([]);
     }
   };
-  fc.assert(fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), fc.boolean(), holds), {
+  fc.assert(fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), fc.constantFrom(etcdCodec, consulCodec, tcpCodec), holds), {
     ...SEEDED,
     numRuns: 12,
   });
@@ -75,7 +105,7 @@ test('each operator does what its name says', () => {
       .sort();
   const kinds = (sequence) => faultsIn(sequence).map(({ kind }) => kind);
   const holds = (seed) => {
-    const generator = generatorOf(seed);
+    const generator = generatorOf(seed, { faults: PAPERS_FAULTS });
     const before = [generator.step(), ...generator.sequence()];
     const [inserted, deleted, modified, reversed] = OPERATORS.map((operator) =>
       mutate(before, operator, generator),
@@ -88,7 +118,7 @@ test('each operator does what its name says', () => {
     expect(reversed.filter((step, index) => step !== before[index])).toHaveLength(2);
   };
   fc.assert(fc.property(fc.nat(), holds), SEEDED);
-  expect(applicableOperators([generatorOf(1).step()], generatorOf(1))).toEqual(['insert', 'modify']);
+  expect(applicableOperators([generatorOf(1, { faults: PAPERS_FAULTS }).step()], generatorOf(1))).toEqual(['insert', 'modify']);
 });
 
 test('the tournament favours fit seeds, and every seed leaves after its uses', () => {

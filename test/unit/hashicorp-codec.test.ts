@@ -139,6 +139,33 @@ describe('faults', () => {
     fc.assert(property, { ...SEEDED, examples: edges.map((term) => [term, [3]]) });
   });
 
+  test('several rewrites at once change their own top-level values and nothing else', () => {
+    const unpack = (parts: readonly Buffer[]) => [...decodeMulti(Buffer.concat(parts), { useBigInt64: true })][1];
+    const sent = request(APPEND, { Term: 5, PrevLogEntry: 7, LeaderCommitIndex: 300, Entries: [ENTRY] });
+    const { dialer, listener } = talk(
+      consulCodec,
+      bytesOf(1, sent, request(VOTE, { Term: 6, LastLogIndex: 2 })),
+      bytesOf(AN_ACK, response({ Term: 6, Granted: false })),
+    );
+    const frames = framesIn([...dialer, ...listener]);
+    expect(frames.map(({ message }) => message.neutral)).toEqual([
+      { index: 7n, commit: 300n },
+      { index: 2n },
+      { index: 7n, reject: false },
+      { reject: true },
+    ]);
+    const number = fc.bigInt(0n, MAX_UINT64).map((value) => value >> (value % 64n));
+    const property = fc.property(number, number, number, fc.boolean(), (term, index, commit, reject) => {
+      const [Term, at, LeaderCommitIndex] = [term, index, commit].map((each) => (each < 2n ** 32n ? Number(each) : each));
+      const changes = [{ PrevLogEntry: at, LeaderCommitIndex }, { LastLogIndex: at }, { LastLog: at, Success: !reject }, { Granted: !reject }];
+      expect(frames.map((frame) => unpack(frame.deliver({ term, index, commit, reject }).forward))).toEqual(
+        frames.map((frame, place) => ({ ...unpack(frame.deliver().forward), Term, ...changes[place] })),
+      );
+    });
+    fc.assert(property, SEEDED);
+    expect(frames.filter(({ isRepeatable }) => isRepeatable)).toEqual([]);
+  });
+
   test('a message without a term is not given one', () => {
     const sent = request(TIMEOUT_NOW, {});
     const [frame] = framesIn(talk(consulCodec, bytesOf(1, sent)).dialer);
