@@ -1,3 +1,5 @@
+import type { RaftFacts } from './raft-facts.ts';
+
 const REQUEST_CLASSES = [
   'append',
   'empty-append',
@@ -58,6 +60,7 @@ export interface Message {
   /** A reply that refuses its request. */
   readonly rejected: boolean;
   readonly entries: readonly LogEntry[];
+  readonly raft?: RaftFacts;
   readonly fields: Fields;
   /** Those that this message has. */
   readonly neutral?: NeutralFields;

@@ -2,6 +2,7 @@ import type { Fields, LogEntry, Message, MessageClass } from '../../model/messag
 import type { Rewrite } from '../codec.ts';
 import { COMMANDS } from './commands.ts';
 import type { Command } from './commands.ts';
+import { factsOf } from './facts.ts';
 import { FLAGS } from './packet.ts';
 import type { Header } from './packet.ts';
 
@@ -58,10 +59,11 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
     return at === undefined ? undefined : body.readBigUInt64LE(at);
   };
   const rejected = fields.granted === 0 || (fields.code ?? 0) !== 0 || (fields.result ?? 1) !== 1;
+  const term = numberOf('term');
   const message: Message = {
     class: messageClass,
     type: command.type,
-    term: numberOf('term'),
+    term,
     group: String(header.stream),
     sender: String(header.source),
     receiver: String(header.destination),
@@ -71,6 +73,7 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
       (command.class.startsWith('heartbeat') && FOLLOWING_ROLES.includes(fields.role)),
     rejected,
     entries,
+    raft: factsOf(messageClass, term, fields),
     fields,
     neutral: {
       index: numberOf('index'),
