@@ -6,13 +6,23 @@ import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './seque
 
 export interface AppliedFault {
   readonly step: number;
-  readonly fault: MessageFault['kind'];
-  readonly at: TriggerPoint;
+  readonly fault: MessageFault['kind'] | 'hold' | 'reset';
+  /** Absent for a hold, which outlasts its step. */
+  readonly at?: TriggerPoint;
   readonly model: FaultModel;
   readonly delayMs?: number;
   readonly by?: DropMethod;
-  /** The term that the receiver was given. */
+  /** The values that the receiver was given. */
   readonly term?: string;
+  readonly index?: string;
+  readonly commit?: string;
+  readonly reject?: boolean;
+  /** When a duplicate was delivered, if it was. */
+  deliveredMs?: number;
+  /** How many later messages passed one that was reordered. */
+  overtakenBy?: number;
+  /** The step that released a held message; absent if none did. */
+  releasedBy?: number;
 }
 
 /** A message as it was sent, and what became of it. */
