@@ -51,6 +51,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const space = {
     nodes: members.map(({ name }) => name),
     isBlind: target.codec === tcpCodec,
+    seesRequests: options.proxyClients,
     timeouts,
     transport: target.codec,
     strongestModel: faultModel,

@@ -21,6 +21,8 @@ export interface ClusterOptions extends CommonOptions {
   readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */
   readonly out?: string;
+  /** Sends the members' client ports through the proxy too. A sequence that names a request does that by itself. */
+  readonly proxyClients?: boolean;
   /** Puts the data of log entries into the trace. */
   readonly payloads?: boolean;
 }

@@ -11,6 +11,7 @@ import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
 import { clientProblemOf } from '../campaign/workloads.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
+import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { Runtime } from '../compose/runtime.ts';
@@ -36,16 +37,19 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const cluster = await detectCluster(await runtime.load(composeFiles));
+  const detected = await detectCluster(await runtime.load(composeFiles));
   const vocabulary = {
-    nodes: cluster.members.map(({ name }) => name),
-    nativeTypes: cluster.target.codec.nativeTypes,
-    fieldNames: cluster.target.codec.fieldNames,
-    transport: cluster.target.codec,
-    clientProblem: clientProblemOf(cluster),
-    events: Object.keys(weightsOf(cluster)),
+    nodes: detected.members.map(({ name }) => name),
+    nativeTypes: detected.target.codec.nativeTypes,
+    fieldNames: detected.target.codec.fieldNames,
+    transport: detected.target.codec,
+    clientProblem: clientProblemOf(detected),
+    events: Object.keys(weightsOf(detected)),
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];
+  const proxiesClients =
+    options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
+  const cluster = proxiesClients ? withProxiedClients(detected) : detected;
   checkCopyable(cluster.project);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);

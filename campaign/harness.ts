@@ -98,7 +98,7 @@ export class Harness {
 
   get sessionPlan(): SessionPlan {
     const { cluster, purpose, withPayloads } = this.options;
-    const { links, addresses } = this.testbed.wiring;
+    const { links, clientLinks, addresses } = this.testbed.wiring;
     const members = cluster.members.map(({ name, client, peerKeys }) => ({
       node: name,
       address: addresses[name] ?? '',
@@ -114,6 +114,7 @@ export class Harness {
       timeouts: cluster.timeouts,
       members,
       links,
+      clientLinks,
       monitor: monitorPlanOf(cluster, links),
       withPayloads,
       hurriesStart,

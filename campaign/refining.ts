@@ -5,6 +5,7 @@ import type { Shrunk, Trial } from '../fuzzer/shrink.ts';
 import { signatureOf } from '../model/finding.ts';
 import type { BriefFinding, Verdict } from '../model/finding.ts';
 import type { Sequence } from '../model/sequence.ts';
+import { isWellFormed } from '../model/well-formed.ts';
 import type { Recipe } from './finding-file.ts';
 import type { Harness } from './harness.ts';
 import { runRound } from './round.ts';
@@ -58,6 +59,7 @@ export class Refiner {
 
   async run(): Promise<Refined> {
     const { recipe, replays, budgetMs, onRecipe } = this.refinement;
+    const { target, members } = this.harness.options.cluster;
     let best = recipe;
     const take = (sequence: Sequence, replayed?: Recipe['replayed']): void => {
       best = {
@@ -68,8 +70,12 @@ export class Refiner {
       onRecipe(best);
     };
     const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
-      transport: this.harness.options.cluster.target.codec,
-      isWellFormed: () => true,
+      transport: target.codec,
+      isWellFormed: (candidate) =>
+        isWellFormed(
+          candidate,
+          members.map(({ name }) => name),
+        ),
       // The replays get the time that they need, up to half of it all.
       attempt: (candidate) =>
         this.#attempt('shrinking', candidate, Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs)),

@@ -85,6 +85,7 @@ function clusterCommand(program: Command, usage: string, description: string): C
     )
     .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
     .option(...SYSTEM_FAULTS_FLAG)
+    .option('--proxy-clients', "trace the requests to the members' HTTP client ports too")
     .option(...PAYLOADS_FLAG)
     .option(...JSON_FLAG);
 }

@@ -18,7 +18,10 @@ import { readUserFile } from './read-file.ts';
 
 const MOST_MEMBERS = 31;
 
-export type Member = Instance & MemberSettings;
+export interface Member extends Instance, MemberSettings {
+  /** Its client port, if that goes through the proxy too. */
+  readonly proxiedPort?: number;
+}
 
 export interface Cluster {
   readonly project: Project;

@@ -1,7 +1,8 @@
 /** Who dials whom through which port of the proxy, and the nftables rules that make it so. */
 import assert from 'node:assert';
 import { isIPv4 } from 'node:net';
-import type { Link } from '../model/cluster.ts';
+import type { ClientLink, Link } from '../model/cluster.ts';
+import { clientPortRules, wireClientPorts } from './client-ports.ts';
 import type { Member } from './cluster.ts';
 
 /** Below the range from which the kernel picks source ports. */
@@ -15,6 +16,7 @@ export type Addresses = ReadonlyMap<string, string>;
 
 export interface Wiring {
   readonly links: readonly Link[];
+  readonly clientLinks: readonly ClientLink[];
   /** Where the proxy's side reaches each member. */
   readonly addresses: Readonly<Record<string, string>>;
 }
@@ -41,12 +43,14 @@ export function wire(
   // A member may listen only on the address that its peers know, so one on a shared network is the safest.
   return {
     links,
+    clientLinks: wireClientPorts(members, addressesOf, proxy),
     addresses: Object.fromEntries(links.toReversed().map(({ listener, peer }) => [listener, peer.address])),
   };
 }
 
 /** The rules for one member's network namespace. They hold numbers only, never a name from a file. */
-export function interceptionRules(member: string, links: readonly Link[]): string {
+export function interceptionRules(member: string, wiring: Wiring): string {
+  const { links } = wiring;
   assert(links.every((link) => [link.dialerAddress, link.peer.address, link.proxy.address].every(isIPv4)));
   const outgoing = links.filter(({ dialer }) => dialer === member);
   const incoming = links.filter(({ listener }) => listener === member);
@@ -70,5 +74,5 @@ export function interceptionRules(member: string, links: readonly Link[]): strin
     chain('prerouting', -110, restorePort),
     chain('input', 100, restoreSender),
   ];
-  return `table ip conan {\n${chains.join('\n')}\n}\n`;
+  return `table ip conan {\n${chains.join('\n')}\n}\n${clientPortRules(member, wiring)}`;
 }

@@ -3,6 +3,7 @@ import { InputError } from '../model/errors.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
 import { rolesOf, SERVICE_PREFIX } from '../model/node-reference.ts';
+import { REQUEST_POINTS } from '../model/request.ts';
 import { isStronger, MESSAGE_FAULTS, misfit, modelOf, obstacle, TRIGGER_POINTS } from '../model/sequence.ts';
 import type { NodeReference } from '../model/node-reference.ts';
 import type {
@@ -26,6 +27,8 @@ export interface SearchSpace {
   readonly nodes: readonly string[];
   /** Set where messages cannot be read, so that neither their class nor anyone's role is known. */
   readonly isBlind: boolean;
+  /** Set where the clients' requests go through the proxy too. */
+  readonly seesRequests?: boolean;
   readonly timeouts: Timeouts;
   readonly transport: Transport;
   readonly strongestModel: FaultModel;
@@ -225,6 +228,15 @@ export class Generator implements Draws {
   }
 
   #triggers(): Trigger[] {
+    const { seesRequests, isBlind } = this.space;
+    const nodes = isBlind ? [undefined] : [undefined, 'leader'];
+    const onRequests = REQUEST_POINTS.flatMap((at) =>
+      nodes.map((node): Trigger => ({ kind: 'request', at, node })),
+    );
+    return [...this.#messageTriggers(), ...(seesRequests ? onRequests : [])];
+  }
+
+  #messageTriggers(): Trigger[] {
     // A node that was never seen to lead counts as a follower.
     if (this.space.isBlind) {
       return TRIGGER_POINTS.filter((at) => at.includes('follower')).map((at) => ({ kind: 'message', at }));

@@ -26,3 +26,11 @@ export interface Link {
    */
   readonly proxy: Endpoint;
 }
+
+/** A member's client port on one network, where that goes through the proxy. */
+export interface ClientLink {
+  readonly node: string;
+  readonly member: Endpoint;
+  /** As with a link, the proxy dials the member on this same port, which its rules let through. */
+  readonly proxy: Endpoint;
+}

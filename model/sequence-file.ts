@@ -84,6 +84,8 @@ function writeTrigger(when: Trigger): unknown {
   switch (when.kind) {
     case 'message':
       return { at: when.at, ...writeMatch(when) };
+    case 'request':
+      return { at: when.at, node: when.node, method: when.method, path: when.path };
     case 'after':
       return { after: formatDuration(when.ms) };
     case 'event':

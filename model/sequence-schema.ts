@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { faultSchema, repeats } from './fault-spelling.ts';
 import { matchShape } from './match.ts';
 import type { NativeNames } from './match.ts';
+import { isRequestPoint, REQUEST_POINTS, requestShape } from './request.ts';
 import { duration, mapping, oneOf, reject, text } from './schemas.ts';
 import { isClientOperation, obstacle, TRIGGER_POINTS } from './sequence.ts';
 import type { Fault, Sequence, Transport, Trigger } from './sequence.ts';
@@ -23,7 +24,8 @@ const TRIGGER_FORMS =
 function triggerSchema(vocabulary: Vocabulary): z.ZodType<Trigger> {
   const match = matchShape(vocabulary);
   return mapping({
-    at: oneOf('trigger point', TRIGGER_POINTS).optional(),
+    at: oneOf('trigger point', [...TRIGGER_POINTS, ...REQUEST_POINTS]).optional(),
+    ...requestShape,
     ...match,
     after: duration.optional(),
     event: oneOf('event', vocabulary.events).optional(),
@@ -34,6 +36,10 @@ function triggerSchema(vocabulary: Vocabulary): z.ZodType<Trigger> {
     const hasOnly = (...keys: string[]): boolean => Object.keys(when).every((key) => keys.includes(key));
     if (after !== undefined && hasOnly('after')) return { kind: 'after', ms: after };
     if (event !== undefined && hasOnly('event', 'node', 'as')) return { kind: 'event', ...when, event };
+    if (at !== undefined && isRequestPoint(at)) {
+      if (hasOnly('at', 'node', ...Object.keys(requestShape))) return { kind: 'request', ...when, at };
+      return reject(context, `${at} takes only "node", "method" and "path"`);
+    }
     if (at !== undefined && hasOnly('at', ...Object.keys(match))) return { kind: 'message', ...when, at };
     return reject(context, TRIGGER_FORMS);
   });

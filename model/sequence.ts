@@ -2,6 +2,7 @@ import type { Match } from './match.ts';
 import { MESSAGE_CLASSES } from './message.ts';
 import type { Carriers, MessageClass } from './message.ts';
 import type { NodeReference } from './node-reference.ts';
+import type { RequestTrigger } from './request.ts';
 import { ENDINGS, SYSTEM_FAULTS } from './system-faults.ts';
 import type { SystemFault } from './system-faults.ts';
 
@@ -41,7 +42,8 @@ export interface EventTrigger {
   readonly as?: string;
 }
 
-export type Trigger = MessageTrigger | { readonly kind: 'after'; readonly ms: number } | EventTrigger;
+export type Trigger =
+  MessageTrigger | { readonly kind: 'after'; readonly ms: number } | EventTrigger | RequestTrigger;
 
 /** Drops that any connection allows: close it, or let nothing more through in that direction. */
 export const DROP_METHODS = ['reset', 'stall'] as const;
@@ -175,6 +177,11 @@ export function isDeliveredAt(at: TriggerPoint): boolean {
 /** Why a fault cannot be injected at a trigger, if it cannot. */
 export function misfit(kind: FaultKind, when: Trigger): string | undefined {
   if (!MESSAGE_FAULTS.includes(kind)) return undefined;
+  if (when.kind === 'request') {
+    return kind === 'delay' || kind === 'drop'
+      ? undefined
+      : `${kind} cannot act at ${when.at}; delay and drop can`;
+  }
   if (when.kind !== 'message') return `${kind} needs a message to act on: give the step an "at"`;
   if (kind !== 'delay' && isDeliveredAt(when.at)) {
     return `${kind} cannot act at ${when.at}, where the message is already delivered`;
@@ -230,7 +237,7 @@ export function modelOf(
     // Raft does not deduplicate what is forwarded for a client, and promises nothing about messages that are not its own.
     return ['proposal', 'other'].includes(classAt(when) ?? 'other') ? 'forged' : 'protocol';
   }
-  if (kind === 'drop') return by ? 'network' : transport.dropModel;
+  if (kind === 'drop') return by || when.kind === 'request' ? 'network' : transport.dropModel;
   if (kind === 'reorder' || overtake) return 'protocol';
   if (kind === 'delay' && when.kind === 'message' && isOvertaken(when.at, transport)) return 'protocol';
   return 'network';

@@ -2,13 +2,14 @@ import { hash } from 'node:crypto';
 import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from './message.ts';
 import type { RaftFacts } from './raft-facts.ts';
+import type { RequestPoint, RequestRecord } from './request.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
 
 export interface AppliedFault {
   readonly step: number;
   readonly fault: MessageFault['kind'] | 'hold' | 'reset';
   /** Absent for a hold, which outlasts its step. */
-  readonly at?: TriggerPoint;
+  readonly at?: TriggerPoint | RequestPoint;
   readonly model: FaultModel;
   readonly delayMs?: number;
   readonly by?: DropMethod;
@@ -59,7 +60,7 @@ export interface StateRecord extends StateChange {
   readonly ms: number;
 }
 
-export type TraceRecord = MessageRecord | StateRecord | FaultRecord;
+export type TraceRecord = MessageRecord | StateRecord | FaultRecord | RequestRecord;
 
 export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
 

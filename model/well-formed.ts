@@ -73,7 +73,7 @@ class Scope {
     if (when.kind === 'after') return when;
     if (when.kind === 'message') return mapEnds(when, this.#speller(path));
     const spelled = { ...when, ...mapKeys(when, ['node'], this.#speller(path)) };
-    this.#keep(when.as, path);
+    if (when.kind === 'event') this.#keep(when.as, path);
     return spelled;
   }
 

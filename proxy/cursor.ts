@@ -1,5 +1,6 @@
 import { matchesContent } from '../model/match.ts';
 import type { NodeReference } from '../model/node-reference.ts';
+import type { Request, RequestPoint } from '../model/request.ts';
 import type { Sequence, Step, TriggerPoint } from '../model/sequence.ts';
 import type { StateChange } from '../model/trace.ts';
 import { referencesOf } from '../model/well-formed.ts';
@@ -51,6 +52,17 @@ export class Cursor {
       this.#names(step.when.from, flight.from) &&
       this.#names(step.when.to, flight.to) &&
       step.inject.every((fault) => canActOn(fault, flight));
+    return matches ? this.#fire() : undefined;
+  }
+
+  matchRequest(at: RequestPoint, { node, method, path }: Request): Firing | undefined {
+    const when = this.armed?.when;
+    const matches =
+      when?.kind === 'request' &&
+      when.at === at &&
+      this.#names(when.node, node) &&
+      (when.method ?? method) === method &&
+      path.startsWith(when.path ?? '');
     return matches ? this.#fire() : undefined;
   }
 

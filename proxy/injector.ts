@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import type { Match } from '../model/match.ts';
+import type { Request, RequestPoint } from '../model/request.ts';
 import {
   isClientOperation,
   isDeliveredAt,
@@ -8,6 +9,8 @@ import {
   isSystemFault,
 } from '../model/sequence.ts';
 import type { ClientOperation, HoldFault, Reset, Sequence, Step, TriggerPoint } from '../model/sequence.ts';
+import type { AppliedFault } from '../model/trace.ts';
+import type { Interference } from './client-port.ts';
 import { Cursor } from './cursor.ts';
 import type { Firing } from './cursor.ts';
 import { noteFault } from './flight.ts';
@@ -81,22 +84,37 @@ export class Injector {
     if (!firing) return undefined;
 
     const caught = { flight, pipe, at, step: firing.index };
-    let delayMs = 0;
-    for (const fault of firing.step.inject.filter(isMessageFault)) {
-      if (fault.kind === 'delay') delayMs += fault.ms;
+    for (const fault of firing.step.inject.filter(isMessageFault))
       applyMessageFault(fault, caught, this.parts);
-    }
     return {
-      until: after(this.#carryOut(firing, caught), () =>
-        delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined,
-      ),
-      isOvertaken: delayMs > 0 && isOvertaken(at, flight.transport),
+      until: this.#waitOf(firing, caught),
+      isOvertaken: delayOf(firing.step) > 0 && isOvertaken(at, flight.transport),
     };
+  }
+
+  /** Tells the injector that a client's request, or the response to it, is about to be passed on. */
+  reachClient(at: RequestPoint, request: Request): Interference | undefined {
+    const firing = this.cursor.matchRequest(at, request);
+    if (!firing) return undefined;
+    const applied = { step: firing.index, at, model: 'network' } as const;
+    const faults = firing.step.inject.flatMap((fault): AppliedFault | [] => {
+      if (fault.kind === 'delay') return { ...applied, fault: 'delay', delayMs: fault.ms };
+      return fault.kind === 'drop' ? { ...applied, fault: 'drop', by: fault.by } : [];
+    });
+    return { faults, until: this.#waitOf(firing) };
   }
 
   /** Offers a message that has left its sender to the open holds. Returns what its connection must wait for. */
   offer(flight: Flight, pipe: Pipe): Wait {
     return flight.drop ? undefined : this.#holds.take(flight, pipe);
+  }
+
+  /** Carries out a step, and returns what the thing that fired it must wait for: its other faults, then its delays. */
+  #waitOf(firing: Firing, caught?: Catch): Wait {
+    const delayMs = delayOf(firing.step);
+    return after(this.#carryOut(firing, caught), () =>
+      delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined,
+    );
   }
 
   /**
@@ -166,4 +184,8 @@ export class Injector {
     await this.parts.askClient(operation).catch(this.parts.onError);
     this.#openOperations--;
   }
+}
+
+function delayOf({ inject }: Step): number {
+  return inject.reduce((sum, fault) => sum + (fault.kind === 'delay' ? fault.ms : 0), 0);
 }

@@ -29,11 +29,15 @@ async function takeSome(socket: Socket, count: number, rival?: Socket): Promise<
   }
 }
 
-/** The next byte of `socket`, which stays unread; nothing if it ends, or if `rival` speaks or ends, first. */
+/** Up to `count` next bytes of `socket`, which stay unread; nothing if it ends, or if `rival` speaks or ends, first. */
+export async function peekBytes(socket: Socket, rival: Socket, count: number): Promise<Buffer | undefined> {
+  const bytes = await takeSome(socket, count, rival);
+  if (bytes) socket.unshift(bytes);
+  return bytes;
+}
+
 export async function peek(socket: Socket, rival: Socket): Promise<number | undefined> {
-  const byte = await takeSome(socket, 1, rival);
-  if (byte) socket.unshift(byte);
-  return byte?.[0];
+  return (await peekBytes(socket, rival, 1))?.[0];
 }
 
 /** Passes `count` bytes on in one write, or as many as come before the end, and returns them. */

@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../codecs/codec.ts';
-import type { Link } from '../model/cluster.ts';
+import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Sequence } from '../model/sequence.ts';
 import { recordMessage } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
+import { ClientPort } from './client-port.ts';
 import { Connections } from './connections.ts';
 import type { ConnectionOptions } from './connections.ts';
 import type { NodeControl } from './faults/action.ts';
@@ -22,6 +23,7 @@ import { Tracer } from './tracer.ts';
 export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'askClient'> {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
+  readonly clientLinks?: readonly ClientLink[];
   readonly withPayloads: boolean;
   /** Lets the codec cut short the members' waits for each other at their first start. */
   readonly hurriesStart: boolean;
@@ -40,11 +42,13 @@ export class Proxy {
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
   readonly #pipes = new Set<Pipe>();
-  readonly #stalled: Pipe[] = [];
+  readonly #stalled: Pick<Pipe, 'reset'>[] = [];
+  readonly #clientPorts: ClientPort[] = [];
   readonly #warned = new Set<string>();
   #injector: Injector | undefined;
   #stateCounts: Record<string, number> = {};
   #messages = 0;
+  #requests = 0;
 
   constructor(private readonly options: ProxyOptions) {
     this.#systemFaults = new SystemFaults({
@@ -101,7 +105,8 @@ export class Proxy {
 
   async listen(): Promise<void> {
     await this.options.codec.prepare?.();
-    const { links, hurriesStart, onError } = this.options;
+    const { links, clientLinks = [], hurriesStart, onError } = this.options;
+    await Promise.all(clientLinks.map((link) => this.#listenForClients(link)));
     await Promise.all(
       links.map((link) =>
         this.#relay.listen(
@@ -152,7 +157,27 @@ export class Proxy {
   async close(): Promise<void> {
     this.#injector?.cursor.stop();
     await this.#relay.close();
+    for (const port of this.#clientPorts) port.close();
     await this.heal();
+  }
+
+  #listenForClients(link: ClientLink): Promise<void> {
+    const { onWarning, onError } = this.options;
+    const port = new ClientPort(link, {
+      tracer: this.tracer,
+      nextId: () => this.#requests++,
+      reach: (at, request) => this.#injector?.reachClient(at, request),
+      stalled: (connection) => this.#stalled.push(connection),
+      onWarning,
+    });
+    this.#clientPorts.push(port);
+    const onward = { address: link.member.address, port: link.proxy.port };
+    return this.#relay.listen(
+      link.proxy,
+      onward,
+      () => true,
+      (sockets) => void port.join(sockets).catch(onError),
+    );
   }
 
   #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {

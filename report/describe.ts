@@ -7,10 +7,9 @@ import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
-import { describeMessageFaults } from './message-faults.ts';
+import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describeSystemFault } from './system-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
-
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -60,6 +59,9 @@ function describeRecord(record: TraceRecord): string[] {
   switch (record.kind) {
     case 'message':
       return describeMessageFaults(record);
+    case 'request':
+    case 'response':
+      return describeRequestFaults(record);
     case 'fault':
       return describeSystemFault(record);
     case 'state':

@@ -1,3 +1,4 @@
+import type { RequestRecord } from '../model/request.ts';
 import type { AppliedFault, MessageRecord } from '../model/trace.ts';
 
 /** A hold may take thousands of messages, and has lines of its own for its start and end. */
@@ -11,7 +12,13 @@ export function describeMessageFaults(record: MessageRecord): string[] {
     );
 }
 
-function detailOf(applied: AppliedFault, record: MessageRecord): string {
+export function describeRequestFaults({ kind, method, path, node, faults = [] }: RequestRecord): string[] {
+  const what =
+    kind === 'request' ? `${method} ${path} to ${node}` : `${node}'s response to ${method} ${path}`;
+  return faults.map((applied) => `step ${applied.step}: ${applied.fault}${detailOf(applied, {})} on ${what}`);
+}
+
+function detailOf(applied: AppliedFault, record: Pick<MessageRecord, 'term'>): string {
   const { term, index, commit, reject, delayMs, overtakenBy } = applied;
   if (term !== undefined) return ` ${record.term ?? ''} -> ${term}`;
   const value = index ?? commit ?? reject;

@@ -4,7 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import type { Commands } from '../../compose/settings.ts';
-import type { Link, Timeouts } from '../../model/cluster.ts';
+import type { ClientLink, Link, Timeouts } from '../../model/cluster.ts';
 import type { OutsideFault } from '../../model/fault-makers.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
@@ -32,6 +32,7 @@ export interface SessionPlan {
   readonly timeouts: Timeouts;
   readonly members: readonly PlannedMember[];
   readonly links: readonly Link[];
+  readonly clientLinks: readonly ClientLink[];
   readonly monitor: MonitorPlan;
   readonly withPayloads: boolean;
   readonly hurriesStart: boolean;

@@ -56,6 +56,7 @@ export class Session {
       codec: target.codec,
       nodes: plan.members.map(({ node }) => node),
       links: plan.links,
+      clientLinks: plan.clientLinks,
       withPayloads: plan.withPayloads,
       hurriesStart: plan.hurriesStart,
       identityOf: (node, side) => this.#keyring.identityOf(node, side),

@@ -87,7 +87,11 @@ function anchored(member: Member, derivation: Derivation): Record<string, Servic
   const service = isolated(member, member.name, derivation);
   const network = Object.entries(service).filter(([key]) => NETWORK_KEYS.includes(key));
   return {
-    [anchorOf(member.name)]: { ...toolService(derivation.owner), ...Object.fromEntries(network) },
+    [anchorOf(member.name)]: {
+      ...toolService(derivation.owner),
+      ...Object.fromEntries(network),
+      ...(member.proxiedPort !== undefined && { sysctls: { 'net.ipv4.ip_forward': '1' } }),
+    },
     [member.name]: {
       ...without(service, [...NETWORK_KEYS, 'scale']),
       network_mode: `service:${anchorOf(member.name)}`,

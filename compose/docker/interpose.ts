@@ -38,7 +38,7 @@ export async function interpose(
   const nft: Testbed['nft'] = (member, script) => nftIn(docker, containerOf(anchorOf(member)).Id, script);
 
   const wiring = wire(cluster.members, (member) => addressesOf(anchorOf(member)), addressesOf(PROXY_SERVICE));
-  const loaded = cluster.members.map(({ name }) => nft(name, interceptionRules(name, wiring.links)));
+  const loaded = cluster.members.map(({ name }) => nft(name, interceptionRules(name, wiring)));
   await unlessAborted(Promise.all(loaded), signal);
   for (const { name } of cluster.members) {
     for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {

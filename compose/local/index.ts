@@ -53,10 +53,9 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
   await sandbox.buildNetworks(
     instances.map(({ name }) => name),
     networks,
+    wiring.clientLinks.map(({ node }) => node),
   );
-  await Promise.all(
-    cluster.members.map(({ name }) => sandbox.nft(name, interceptionRules(name, wiring.links))),
-  );
+  await Promise.all(cluster.members.map(({ name }) => sandbox.nft(name, interceptionRules(name, wiring))));
   if (options.publishesPorts) {
     const publications = instances.flatMap(({ name, service }) => {
       const [address] = addressesOf(name).values();

@@ -13,6 +13,7 @@ const HOW_TO_ALLOW_NAMESPACES = `To mend this, one of:
 
 /** As under Docker, a service needs no capability to listen below port 1024. Where /proc/sys is read-only, it cannot. */
 const OPEN_LOW_PORTS = 'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start || true';
+const FORWARD_PACKETS = 'echo 1 > /proc/sys/net/ipv4/ip_forward';
 
 /**
  * A user namespace in which we may build networks without being root. It has a process namespace too, whose
@@ -60,7 +61,11 @@ export class Sandbox {
   }
 
   /** Makes a network namespace for each anchor, and joins them by a bridge for each network. There is no route out. */
-  async buildNetworks(anchors: readonly string[], networks: readonly LocalNetwork[]): Promise<void> {
+  async buildNetworks(
+    anchors: readonly string[],
+    networks: readonly LocalNetwork[],
+    routers: readonly string[],
+  ): Promise<void> {
     mkdirSync(this.workspace.path('anchors'));
     const onBridges = networks.flatMap(({ proxyAddress, prefixLength }, index) => [
       `link add br${index} up type bridge`,
@@ -74,7 +79,7 @@ export class Sandbox {
           `--net=${this.#anchorFile(anchor)}`,
           '/bin/sh',
           '-c',
-          OPEN_LOW_PORTS,
+          routers.includes(anchor) ? `${OPEN_LOW_PORTS}; ${FORWARD_PACKETS}` : OPEN_LOW_PORTS,
         ]);
         const commands: string[] = [];
         let interfaces = 0;
