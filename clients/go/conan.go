@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"strings"
+	"time"
 )
 
 const (
@@ -13,13 +14,14 @@ const (
 	// With one more name, a datagram of this size still fits in one packet.
 	fullDatagramBytes = 1200
 	mostQueued        = 4096
+	sendInterval      = 5 * time.Millisecond
 )
 
 // queue is nil unless the program runs under conan-proxy.
 var queue = open(os.Getenv("CONAN_MONITOR"))
 
 // Point reports that the program has reached the named point. It never blocks, and it does nothing outside
-// conan-proxy. A system call would cost the caller microseconds, so another goroutine sends the report.
+// conan-proxy. The report is sent in the background, so it is lost if the program ends at once.
 func Point(name string) {
 	if queue == nil || len(name) > longestNameBytes || strings.Contains(name, "\n") {
 		return
@@ -45,15 +47,17 @@ func open(address string) chan<- string {
 	return names
 }
 
-// send waits for nothing: names share a datagram only if they were queued already.
+// send polls the queue. To send in Point, or even to wake a goroutine from there, would cost it microseconds.
 func send(names <-chan string, conn net.Conn) {
 	var datagram []byte
-	for name := range names {
-		datagram = append(append(datagram, name...), '\n')
-		if len(names) == 0 || len(datagram) >= fullDatagramBytes {
-			// The program must not notice whether the monitor is there.
-			_, _ = conn.Write(datagram)
-			datagram = datagram[:0]
+	for range time.NewTicker(sendInterval).C {
+		for left := len(names); left > 0; left-- {
+			datagram = append(append(datagram, <-names...), '\n')
+			if left == 1 || len(datagram) >= fullDatagramBytes {
+				// The program must not notice whether the monitor is there.
+				_, _ = conn.Write(datagram)
+				datagram = datagram[:0]
+			}
 		}
 	}
 }

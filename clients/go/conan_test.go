@@ -3,72 +3,60 @@ package conan
 import (
 	"bytes"
 	"net"
-	"sort"
 	"testing"
 	"time"
 )
 
 const name = "became-leader"
 
-// listen points the client at a socket, and returns a function that waits until so many points have arrived there.
-func listen(b *testing.B) func(points int) {
-	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+// BenchmarkPoint fails if a point is lost, since dropping one would be cheaper than sending it.
+func BenchmarkPoint(b *testing.B) {
+	monitor, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		b.Fatal(err)
 	}
-	queue = open(conn.LocalAddr().String())
-	b.Cleanup(func() {
-		close(queue)
-		queue = nil
-		conn.Close()
-	})
-	datagram := make([]byte, 2*fullDatagramBytes)
-	b.ResetTimer()
-	return func(points int) {
-		_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
-		for points > 0 {
-			size, err := conn.Read(datagram)
-			if err != nil {
-				b.Fatalf("%d points were lost: %v", points, err)
+	defer monitor.Close()
+	queue = open(monitor.LocalAddr().String())
+
+	// From the first call until the last point has arrived.
+	b.Run("busy", func(b *testing.B) {
+		for i := 1; i <= b.N; i++ {
+			Point(name)
+			if i%mostQueued == 0 {
+				await(b, monitor, mostQueued)
 			}
-			points -= bytes.Count(datagram[:size], []byte("\n"))
 		}
-	}
-}
+		await(b, monitor, b.N%mostQueued)
+	})
 
-// BenchmarkBursts counts the sending and receiving too, and fails if a point is lost.
-func BenchmarkBursts(b *testing.B) {
-	const burst = 100
-	await := listen(b)
-	for i := 1; i <= b.N; i++ {
-		Point(name)
-		if i%burst == 0 {
-			await(burst)
+	// The call alone, in a program that was asleep.
+	b.Run("idle", func(b *testing.B) {
+		var inCalls time.Duration
+		for i := 0; i < b.N; i++ {
+			began := time.Now()
+			Point(name)
+			inCalls += time.Since(began)
+			await(b, monitor, 1)
 		}
-	}
-	await(b.N % burst)
+		b.ReportMetric(float64(inCalls)/float64(b.N), "ns/op")
+	})
+
+	queue = nil
+	b.Run("unset", func(b *testing.B) {
+		for i := 0; i < b.N; i++ {
+			Point(name)
+		}
+	})
 }
 
-// BenchmarkAlone times the dearest call: one in an idle program, which has to wake the sender and a thread for it.
-func BenchmarkAlone(b *testing.B) {
-	await := listen(b)
-	calls := make([]time.Duration, b.N)
-	var total time.Duration
-	for i := range calls {
-		time.Sleep(time.Millisecond)
-		began := time.Now()
-		Point(name)
-		calls[i] = time.Since(began)
-		total += calls[i]
-		await(1)
-	}
-	sort.Slice(calls, func(i, j int) bool { return calls[i] < calls[j] })
-	b.ReportMetric(float64(total)/float64(b.N), "ns/op")
-	b.ReportMetric(float64(calls[b.N/2]), "median-ns/op")
-}
-
-func BenchmarkOutsideTheProxy(b *testing.B) {
-	for i := 0; i < b.N; i++ {
-		Point(name)
+func await(b *testing.B, monitor net.Conn, points int) {
+	datagram := make([]byte, 2*fullDatagramBytes)
+	_ = monitor.SetReadDeadline(time.Now().Add(10 * time.Second))
+	for points > 0 {
+		size, err := monitor.Read(datagram)
+		if err != nil {
+			b.Fatalf("%d points were lost: %v", points, err)
+		}
+		points -= bytes.Count(datagram[:size], []byte("\n"))
 	}
 }
