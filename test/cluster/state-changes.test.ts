@@ -12,9 +12,9 @@ import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const EXAMPLE = join(ROOT, 'examples/raft-kv/cluster.yml');
 
-function withOverride(context, runtime, override, files = {}) {
-  const env = { RAFT_KV_IMAGE: needRuntime(context, runtime, 'raft-kv') };
-  const folder = folderWith({ 'override.yml': stringify(override), ...files });
+function withOverride(context, runtime, override, ...programs) {
+  const env = { RAFT_KV_IMAGE: needRuntime(context, runtime, ...programs, 'raft-kv') };
+  const folder = folderWith({ 'override.yml': stringify(override) });
   const flags = ['--compose', EXAMPLE, '--compose', join(folder, 'override.yml'), '--runtime', runtime];
   return { env, folder, flags, out: join(folder, 'out') };
 }
@@ -52,7 +52,7 @@ test.for(RUNTIMES)("on %s, a client's point and a log pattern each fire a step",
   expect(nodesAt('restarted', 'log').at(-1)).toBe('n2');
 });
 
-test('under up, members reach both forms, and what they claim there fools no oracle', async (context) => {
+test.for(RUNTIMES)('under up on %s, both forms work and fool no oracle', async (runtime, context) => {
   const contents = `
     const { credentials, loadPackageDefinition } = require('@grpc/grpc-js');
     const { Monitor } = loadPackageDefinition(require('@grpc/proto-loader').loadSync('/monitor.proto')).conan.v1;
@@ -70,7 +70,7 @@ test('under up, members reach both forms, and what they claim there fools no ora
     volumes: [`${folder}/report.cjs:/report.cjs:ro`, `${PROTO_PATH}:/monitor.proto:ro`],
   });
   const services = Object.fromEntries(NODES.map((node) => [node, member(node)]));
-  const { env, flags, out } = withOverride(context, 'local', { services });
+  const { env, flags, out } = withOverride(context, runtime, { services }, 'node');
 
   const up = startCli(['up', ...flags, '--json', '--out', out], { env });
   await up.printed(/"point":"peer-dialled","source":"client"/);
