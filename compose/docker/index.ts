@@ -69,10 +69,10 @@ async function prepare(
 
   // The anchors start first, so that the rules are in place before any member's first packet.
   await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
-  const { wiring, agent } = await interpose(docker, cluster, options);
+  const { wiring, agent, nft } = await interpose(docker, cluster, options);
   // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
   writeDerived(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));
-  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up });
+  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up, nft });
 }
 
 /** Compose reports its progress before the cause. */
