@@ -5,9 +5,11 @@ import type { CampaignFinding } from '../campaign/finding-groups.ts';
 import type { TrialLine } from '../campaign/refining.ts';
 import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { describeCheck } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
 import { describeSystemFault } from './system-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -31,6 +33,8 @@ export function describeEvent(event: Event): string[] {
       return [describeTrial(event)];
     case 'shrink':
       return describeShrink(event);
+    case 'check':
+      return describeCheck(event);
     case 'down':
       return describeDown(event);
     default:

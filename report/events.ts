@@ -1,3 +1,4 @@
+import type { CheckResult } from '../campaign/checking.ts';
 import type { Result } from '../campaign/conclusion.ts';
 import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
 import type { TrialLine } from '../campaign/refining.ts';
@@ -51,4 +52,5 @@ export type Event =
   | ({ readonly kind: 'replay' } & ReplayResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
+  | ({ readonly kind: 'check' } & CheckResult)
   | ({ readonly kind: 'down' } & DownResult);

@@ -12,6 +12,7 @@ import type { ComposeCli } from './compose-cli.ts';
 import { bindCopiesFolder, existingVolumes } from './data.ts';
 import { anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
 import { connectToEngine } from './engine.ts';
+import { openFaultMakers } from './fault-makers.ts';
 import { ensureToolsImage, imagesToBuild } from './image.ts';
 import { interpose } from './interpose.ts';
 import { loadWithCompose } from './load.ts';
@@ -72,7 +73,9 @@ async function prepare(
   const { wiring, agent, nft } = await interpose(docker, cluster, options);
   // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
   writeDerived(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));
-  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up, nft });
+  const faultMakers = await openFaultMakers(docker, cluster, wiring, options);
+  return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, model, bindCopies, up, nft });
+
 }
 
 /** Compose reports its progress before the cause. */
