@@ -6,7 +6,7 @@ import { mapping, reject, text } from './schemas.ts';
 /** Go, Java and Python write the flag so, where JavaScript has no inline form for it. */
 const IGNORE_CASE = '(?i)';
 
-const pattern = text.transform((typed, context) => {
+export const linePattern = text.transform((typed, context) => {
   const ignoresCase = typed.startsWith(IGNORE_CASE);
   // A YAML block scalar ends in a line break, which no line holds.
   const source = typed.slice(ignoresCase ? IGNORE_CASE.length : 0).replace(/[\r\n]+$/, '');
@@ -19,7 +19,7 @@ const pattern = text.transform((typed, context) => {
   }
 });
 
-const patterns = z.preprocess((input) => [input ?? []].flat(), z.array(pattern));
+const patterns = z.preprocess((input) => [input ?? []].flat(), z.array(linePattern));
 
 export const outputRulesSchema = mapping({ findings: patterns, ignore: patterns }).partial();
 
