@@ -1,7 +1,7 @@
 /** What state-change points may be called, and the `points` of `x-conan`. */
 import { z } from 'zod';
-import { messageOf } from './errors.ts';
-import { mapping, reject, scalar, text } from './schemas.ts';
+import { linePattern } from './output-rules.ts';
+import { mapping, reject, scalar } from './schemas.ts';
 
 /** The weight of a point that nobody gave one. */
 export const DEFAULT_WEIGHT = 1;
@@ -37,18 +37,9 @@ const weight = scalar(`a number from 0 to ${MOST_WEIGHT}`, (typed) => {
   return value >= 0 && value <= MOST_WEIGHT ? value : undefined;
 });
 
-const pattern = text.transform((typed, context) => {
-  if (typed === '') return reject(context, 'is empty, and would match every line');
-  try {
-    return new RegExp(typed);
-  } catch (error) {
-    return reject(context, messageOf(error));
-  }
-});
-
 const declaration = z.preprocess(
   (input) => (typeof input === 'object' ? input : { weight: input }),
-  mapping({ weight, log: pattern }).partial(),
+  mapping({ weight, log: linePattern }).partial(),
 );
 
 /** The names are checked first, because a record would drop `__proto__` in silence. */

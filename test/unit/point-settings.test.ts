@@ -43,7 +43,7 @@ test.for([
   ['a: .inf', 'expected a number from 0'],
   ['a:', 'a: has no value'],
   ['a: { wieght: 2 }', 'did you mean "weight"'],
-  ["a: { log: '(' }", 'Invalid regular expression'],
+  ["a: { log: '(' }", 'is not a regular expression'],
   ["a: { log: '' }", 'would match every line'],
   ["leader: { log: 'elected' }", '"leader" is a built-in point that comes from the wire'],
   ['constructor: 2', 'is reserved; a client\'s is "client/constructor"'],
