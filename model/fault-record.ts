@@ -26,7 +26,11 @@ export interface FaultRecord extends Partial<Proof> {
   readonly node?: string;
   readonly routes?: readonly Route[];
   readonly model: FaultModel;
+  /** At the end of a fault that lasted: when it had fully taken hold, which is when its `for` began. */
+  readonly heldMs?: number;
 }
+
+export type FaultSubject = Pick<FaultRecord, 'step' | 'fault' | 'node'>;
 
 export function touchedNothing({ touched, connections, packets }: FaultRecord): boolean {
   return touched === 0 && !connections && !packets;

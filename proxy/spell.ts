@@ -8,13 +8,17 @@ export class Spell {
   readonly held = aborted(this.#holding.signal);
   /** Resolves when the fault is to end: after its time, by a later step, or by healing. */
   readonly over = aborted(this.#ending.signal);
-  #isLasting = false;
+  /** When the fault began to last, on the trace's clock. */
+  heldMs: number | undefined;
 
-  constructor(private readonly forMs: number | undefined) {}
+  constructor(
+    private readonly forMs: number | undefined,
+    private readonly now: () => number,
+  ) {}
 
   /** Whether the fault only waits for something else to end it. */
   get isOpenEnded(): boolean {
-    return this.#isLasting && this.forMs === undefined && !this.isOver;
+    return this.heldMs !== undefined && this.forMs === undefined && !this.isOver;
   }
 
   get isOver(): boolean {
@@ -28,7 +32,7 @@ export class Spell {
   /** Says that the fault has taken hold, and waits until it is over. Its time counts from here. */
   async last(): Promise<void> {
     this.tookHold();
-    this.#isLasting = true;
+    this.heldMs = this.now();
     const timer = this.forMs === undefined ? undefined : setTimeout(() => this.end(), this.forMs);
     await this.over;
     clearTimeout(timer);

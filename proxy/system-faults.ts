@@ -1,4 +1,4 @@
-import type { Proof } from '../model/fault-record.ts';
+import type { FaultRecord } from '../model/fault-record.ts';
 import { routesOf } from '../model/links.ts';
 import type { SystemFault } from '../model/system-faults.ts';
 import type { NodeControl, Scene } from './faults/action.ts';
@@ -51,10 +51,10 @@ export class SystemFaults {
     const routes =
       fault.kind === 'partition' || fault.kind === 'bandwidth' ? routesOf(fault, nodes) : undefined;
     const subject = { step, fault: fault.kind, node: fault.node, routes, model: 'network' } as const;
-    const record = (phase: 'start' | 'end', proof?: Proof): void =>
-      tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...proof });
+    const record = (phase: 'start' | 'end', outcome?: Partial<FaultRecord>): void =>
+      tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...outcome });
 
-    const spell = new Spell('forMs' in fault ? fault.forMs : undefined);
+    const spell = new Spell('forMs' in fault ? fault.forMs : undefined, () => tracer.now());
     const scene: Scene = {
       spell,
       control,
@@ -65,7 +65,7 @@ export class SystemFaults {
     };
     record('start');
     const undone = act(fault, scene)
-      .then((proof) => record('end', proof))
+      .then((proof) => record('end', { heldMs: spell.heldMs, ...proof }))
       .catch(onError)
       .finally(() => {
         spell.tookHold();

@@ -1,8 +1,21 @@
 import { touchedNothing } from '../model/fault-record.ts';
-import type { FaultRecord } from '../model/fault-record.ts';
+import type { FaultRecord, FaultSubject } from '../model/fault-record.ts';
+
+function nameOf({ step, fault, node }: FaultSubject): string {
+  return `step ${step}: ${fault}${node === undefined ? '' : ` on ${node}`}`;
+}
 
 export function describeSystemFault(record: FaultRecord): string[] {
-  const { step, fault, node, phase } = record;
-  const line = `step ${step}: ${fault}${node === undefined ? '' : ` on ${node}`} ${phase}s`;
-  return [touchedNothing(record) ? `${line}, and touched nothing` : line];
+  const line = `${nameOf(record)} ${record.phase}s`;
+  if (touchedNothing(record)) return [`${line}, and touched nothing`];
+  const { unit, touched, connections, packets, exitCode } = record;
+  if (unit === undefined) return [line];
+  const units = unit === 'process' ? 'processes' : `${unit}s`;
+  const figures = Object.entries({ connections, packets, 'exit status': exitCode, [units]: touched });
+  const proof = figures.flatMap(([name, figure]) => (figure === undefined ? [] : `${name}: ${figure}`));
+  return [`${line} (${proof.join(', ')})`];
+}
+
+export function describeIdleFault(subject: FaultSubject): string {
+  return `  ${nameOf(subject)} touched nothing`;
 }

@@ -7,8 +7,12 @@ import { aborted } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { AgentStreams } from '../runtime.ts';
 import type { Owner } from '../workspace.ts';
+import { CONFLICT, ignoreStatus } from './engine.ts';
 import { TOOLS_IMAGE } from './image.ts';
 import { labelsOf } from './labels.ts';
+
+/** What the engine gives for a command that it could not start, whatever the cause. */
+const NOT_STARTED = 126;
 
 /** Splits the engine's multiplexed output into its two streams, which end when it does. */
 export function demultiplex(
@@ -47,6 +51,21 @@ export async function execIn(
   await Promise.race([Promise.all(readers.map((reader) => once(reader, 'close'))), aborted(signal)]);
   stdin.destroy();
   return signal.aborted ? -1 : ((await exec.inspect()).ExitCode ?? -1);
+}
+
+/** Like `execIn`, but where a fault has killed or paused the container the command only fails, as a request to it would. */
+export async function execUnlessDown(
+  ...[docker, container, command, onLine, signal]: Parameters<typeof execIn>
+): Promise<number> {
+  const stateOf = async (): Promise<Docker.ContainerInspectInfo['State']> =>
+    (await docker.getContainer(container).inspect()).State;
+  const before = await stateOf();
+  const status = await execIn(docker, container, command, onLine, signal).catch(ignoreStatus(CONFLICT));
+  if (status !== undefined && status !== NOT_STARTED) return status;
+  const { Running, Paused, StartedAt } = await stateOf();
+  if (status !== undefined && Running && !Paused && StartedAt === before.StartedAt) return status;
+  onLine('the container is stopped or paused');
+  return 1;
 }
 
 /** Runs a file tool as root in a container of its own, since containers leave files that the user cannot read or delete. */

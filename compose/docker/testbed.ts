@@ -7,7 +7,7 @@ import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
 import type { Owner } from '../workspace.ts';
 import { createData, removeData } from './data.ts';
-import { execIn } from './exec.ts';
+import { execUnlessDown } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
 import { operate } from './operate.ts';
 import { readFileIn } from './read-file.ts';
@@ -60,7 +60,7 @@ export class DockerTestbed implements Testbed {
     onLine: (line: string) => void,
     signal: AbortSignal,
   ): Promise<number> {
-    return execIn(this.setting.docker, await this.#containerOf(instance), command, onLine, signal);
+    return execUnlessDown(this.setting.docker, await this.#containerOf(instance), command, onLine, signal);
   }
 
   async stop(): Promise<void> {
