@@ -2,6 +2,7 @@
 import type { Observer, Testbed } from '../compose/runtime.ts';
 import { forward, unlessAborted, withDeadline } from '../model/abort.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
+import type { FaultSubject } from '../model/fault-record.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
@@ -30,6 +31,7 @@ export interface Script {
 
 export interface Tally {
   readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
+  readonly touchedNothing: readonly FaultSubject[];
   readonly stateChanges: Readonly<Record<string, number>>;
   readonly messages: number;
   /** How many of them could not be read, as when they are encrypted. */
@@ -97,6 +99,7 @@ export async function live(
   if (harness.failure.aborted) mishap = messageOf(harness.failure.reason);
   const tally: Tally = {
     steps: script.sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
+    touchedNothing: [...recorder.idleFaults.values()],
     stateChanges: summary.stateCounts,
     messages: recorder.messages,
     unread: recorder.unread,

@@ -1,6 +1,8 @@
 import { TraceDigest } from '../checker/trace-digest.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { Cluster } from '../compose/cluster.ts';
+import { touchedNothing } from '../model/fault-record.ts';
+import type { FaultSubject } from '../model/fault-record.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { StateChange, TraceRecord } from '../model/trace.ts';
@@ -15,6 +17,8 @@ export class Recorder {
   readonly heardFrom = new Set<string>();
   readonly #digest = new TraceDigest();
   readonly #history: HistoryEvent[] = [];
+  /** The system faults that touched nothing, each once. */
+  readonly idleFaults = new Map<string, FaultSubject>();
   messages = 0;
   unread = 0;
 
@@ -33,6 +37,10 @@ export class Recorder {
     for (const event of history) this.#history.push(event);
     for (const record of trace) {
       this.#digest.add(record);
+      if (record.kind === 'fault' && touchedNothing(record)) {
+        const { step, fault, node } = record;
+        this.idleFaults.set(`${step} ${fault} ${node ?? ''}`, { step, fault, node });
+      }
       if (record.kind !== 'message') continue;
       this.messages++;
       if (tcpCodec.nativeTypes.includes(record.type)) this.unread++;

@@ -4,7 +4,7 @@ import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { BriefFinding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
-import { describeSystemFault } from './system-faults.ts';
+import { describeIdleFault, describeSystemFault } from './system-faults.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -88,6 +88,7 @@ function describeResult({
   reason,
   findings,
   steps,
+  touchedNothing,
   messages,
   durationMs,
   out,
@@ -101,6 +102,7 @@ function describeResult({
       ({ step, fired, times }) =>
         `  step ${step} ${fired === 0 ? 'never fired' : `fired only ${fired} of ${times} times`}`,
     ),
+    ...touchedNothing.map(describeIdleFault),
     ...(file === undefined ? [] : [`  conan-proxy replay ${quote(file)}`]),
     `  results in ${out}`,
   ];
