@@ -9,7 +9,10 @@
 export type NodeOperation = 'kill' | 'shut-down' | 'revive' | 'pause' | 'resume';
 
 export interface OperationResult {
-  /** None if the member was in no state for the operation, which is no error. */
+  /**
+   * None if the member was in no state for the operation, which is no error. `kill` and `revive` count its command
+   * alone: listing the others first would make a kill miss its moment.
+   */
   readonly processes: number;
   /** After `shut-down`. */
   readonly exitCode?: number;

@@ -36,7 +36,7 @@ export async function operate(
     case 'shut-down': {
       // Between the tries of a restart policy there is no process, but stopping calls the next try off.
       if (!isAlive) return succeeds(container.stop()).then(() => NOTHING);
-      const processes = await countProcesses(container);
+      const processes = operation === 'kill' ? 1 : await countProcesses(container);
       const end = (): Promise<boolean> =>
         succeeds(operation === 'kill' ? container.kill() : container.stop());
       if (!(await watcher.expectExit(container.id, operation, end))) return NOTHING;

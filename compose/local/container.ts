@@ -87,17 +87,19 @@ export class LocalContainer {
       this.start();
       return { processes: 1 };
     }
-
-    const pids = await processesOf(run, launcher);
-    // A restart policy has been quicker than we were.
-    if (this.#process !== run) return this.operate(operation);
-    if (operation === 'pause') return { processes: pids.length > 0 ? stopAllUnder(launcher) : 0 };
-    if (operation === 'shut-down' && pids.length > 0) {
-      return { processes: pids.length, exitCode: await this.#shutDown(run, pids) };
+    if (operation === 'kill' || (operation === 'shut-down' && run.hasExited)) {
+      const processes = run.hasExited ? 0 : 1;
+      await this.kill();
+      return { processes };
     }
+    if (run.hasExited) return { processes: 0 };
+
+    const pids = operation === 'pause' ? stopAllUnder(launcher) : processesUnder(launcher);
+    // The command is still being launched, or is just ending.
+    if (pids.length === 0) return sleep(LAUNCH_POLL_MS).then(() => this.operate(operation));
     if (operation === 'resume') signalAll(pids, 'SIGCONT');
-    else await this.kill();
-    return { processes: pids.length };
+    const exitCode = operation === 'shut-down' ? await this.#shutDown(run, pids) : undefined;
+    return { processes: pids.length, exitCode };
   }
 
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number> {
@@ -172,14 +174,4 @@ export class LocalContainer {
     const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#restarts++, LONGEST_BACKOFF_MS);
     this.#restartTimer = setTimeout(() => this.start(), backoffMs);
   }
-}
-
-/** Waits for a command that is still being launched. None once it has exited. */
-async function processesOf(run: Run, launcher: number): Promise<number[]> {
-  while (!run.hasExited) {
-    const pids = processesUnder(launcher);
-    if (pids.length > 0) return pids;
-    await sleep(LAUNCH_POLL_MS);
-  }
-  return [];
 }

@@ -48,12 +48,12 @@ export function signalAll(pids: readonly number[], signal: NodeJS.Signals | numb
   }
 }
 
-/** Stops them all, and also any that they start meanwhile. Returns their number. */
-export function stopAllUnder(launcher: number): number {
+/** Stops them all, and also any that they start meanwhile. Returns those stopped. */
+export function stopAllUnder(launcher: number): number[] {
   const stopped = new Set<number>();
   for (;;) {
     const running = processesUnder(launcher).filter((pid) => !stopped.has(pid));
-    if (running.length === 0) return stopped.size;
+    if (running.length === 0) return [...stopped];
     signalAll(running, 'SIGSTOP');
     for (const pid of running) stopped.add(pid);
   }

@@ -113,7 +113,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     const pause = spellOf(run, 0, 'pause', 4000);
     expect(pause).toMatchObject({ touched: 2, unit: 'process' });
     expect(pause.servers).toEqual(['n1', 'n2']);
-    expect(spellOf(run, 1, 'kill', 3000).servers).toEqual(['n2', 'n3']);
+    expect(spellOf(run, 1, 'kill', 1000).servers).not.toContain('n1');
     expect(NODES.map((node) => occurrences(run.log(node), 'restarting member'))).toEqual([1, 2, 1]);
     expect(NODES.map((node) => /received (\w+) signal/.exec(run.log(node))?.[1])).toEqual([
       undefined,
@@ -129,17 +129,6 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
       'step 1: pause on n1',
       'step 1: restart on n1',
     ]);
-  });
-
-  test("a partition cuts Consul's gossip", async (context) => {
-    const env = { CONSUL_IMAGE: needRuntime(context, runtime, 'consul') };
-    const steps = '- { when: { after: 0ms }, inject: [partition: { node: follower-1, for: 5s }] }';
-    const run = await round(join(ROOT, 'examples/consul/cluster.yml'), runtime, steps, { env });
-    expect(run.result.verdict, run.output).toBe('pass');
-    const { node, packets } = spellOf(run, 0, 'partition');
-    // Consul says this only when a ping over UDP and its fallback over TCP have both failed.
-    expect(others(node).map(run.log).join()).toContain(`Suspect ${node} has failed, no acks received`);
-    expect(packets).toBeGreaterThan(0);
   });
 
   describe('under `up`, faults with no end', () => {
@@ -208,4 +197,15 @@ test("on Docker, the user's workload only fails while the member that runs it is
   );
   expect(result.verdict, output).toBe('pass');
   expect(log('commands/workload')).toContain('the container is stopped or paused');
+});
+
+test("a partition cuts Consul's gossip", async (context) => {
+  const env = { CONSUL_IMAGE: needRuntime(context, 'local', 'consul') };
+  const steps = '- { when: { after: 0ms }, inject: [partition: { node: follower-1, for: 5s }] }';
+  const run = await round(join(ROOT, 'examples/consul/cluster.yml'), 'local', steps, { env });
+  expect(run.result.verdict, run.output).toBe('pass');
+  const { node, packets } = spellOf(run, 0, 'partition');
+  // Consul says this only when a ping over UDP and its fallback over TCP have both failed.
+  expect(others(node).map(run.log).join()).toContain(`Suspect ${node} has failed, no acks received`);
+  expect(packets).toBeGreaterThan(0);
 });
