@@ -14,6 +14,8 @@ import type { Origin } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
 import type { Harness } from './harness.ts';
+import { PointTally } from './point-tally.ts';
+import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from './points.ts';
 import { Refiner, REPLAYS_FOR_A_RATE } from './refining.ts';
 import type { TrialLine } from './refining.ts';
@@ -44,6 +46,7 @@ export interface RoundLine {
   readonly verdict: Verdict;
   readonly reason?: string;
   readonly fitness: number;
+  readonly stateChanges: Readonly<Record<string, number>>;
   readonly durationMs: number;
   /** Since the campaign began. */
   readonly elapsedMs: number;
@@ -69,12 +72,14 @@ export interface CampaignResult {
   /** Of the search, without the shrinking that follows. */
   readonly durationMs: number;
   readonly findings: readonly CampaignFinding[];
+  readonly points: PointCoverage;
 }
 
 export class Fuzzing {
   readonly #began = performance.now();
   readonly #search: ConanSearch;
   readonly #groups: FindingGroups;
+  readonly #points: PointTally;
   readonly #rounds = { pass: 0, fail: 0, unknown: 0 };
   #elapsedMs = 0;
   #mishapsInARow = 0;
@@ -87,6 +92,7 @@ export class Fuzzing {
   ) {
     this.#search = new ConanSearch(campaign.generator);
     this.#groups = new FindingGroups(folder, campaign.origin);
+    this.#points = new PointTally(Object.keys(weightsOf(harness.options.cluster)));
   }
 
   async run(): Promise<CampaignResult> {
@@ -100,6 +106,7 @@ export class Fuzzing {
       folder.appendJson('rounds.jsonl', [line]);
       campaign.onRound(line);
       this.#rounds[line.verdict]++;
+      this.#points.add(line.stateChanges);
       const isHopeless =
         harness.failure.aborted || this.#mishapsInARow === Math.min(round, MOST_MISHAPS_IN_A_ROW);
       if (isHopeless) this.#reason = line.reason;
@@ -126,8 +133,7 @@ export class Fuzzing {
     this.#elapsedMs = Math.round(performance.now() - this.#began);
     this.#mishapsInARow = isMishap(result) ? this.#mishapsInARow + 1 : 0;
 
-    const fitness =
-      Math.round(fitnessOf(stateChanges, weightsOf(this.harness.options.cluster.target)) * 10) / 10;
+    const fitness = Math.round(fitnessOf(stateChanges, weightsOf(this.harness.options.cluster)) * 10) / 10;
     const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
     if (!hasGoneBlind && verdict !== 'unknown') this.#search.learn(candidate, fitness);
 
@@ -139,6 +145,7 @@ export class Fuzzing {
       verdict,
       reason,
       fitness,
+      stateChanges,
       durationMs,
       elapsedMs: this.#elapsedMs,
       operator: candidate.operator,
@@ -180,6 +187,7 @@ export class Fuzzing {
       rounds,
       durationMs: this.#elapsedMs,
       findings: this.#groups.summarise(),
+      points: this.#points.coverage,
     };
     this.folder.writeResult(result);
     return result;

@@ -102,6 +102,16 @@ export class LocalContainer {
     return { processes: pids.length, exitCode };
   }
 
+  /** Waits for a command that is still being launched. None once it has exited. */
+  async processes(): Promise<number[]> {
+    while (this.#process?.child.pid !== undefined && !this.#process.hasExited) {
+      const pids = processesUnder(this.#process.child.pid);
+      if (pids.length > 0) return pids;
+      await sleep(LAUNCH_POLL_MS);
+    }
+    return [];
+  }
+
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number> {
     // The shell gives the usual status for a program that is missing, which bubblewrap does not.
     const child = this.#launch(['/bin/sh', '-c', 'exec "$@"', 'sh', ...command], onLine);
