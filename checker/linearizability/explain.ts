@@ -26,10 +26,10 @@ export function explain(key: Key, all: readonly Operation[], shape: Shape, confl
   const last = shown.findLast(({ f }) => f === 'read' || f === 'cas');
   const sources = last ? all.filter((other) => other !== last && gives(other, foundBy(last))) : [];
   const source = last && (sources.findLast(({ line }) => line < endOf(last)) ?? sources[0]);
-  const [anomaly, sentence] = (last && isMinimal && diagnose(last, shown, shape, source)) || [
-    'no-order',
-    `no order of the operations ${isMinimal ? `on lines ${shown.map(({ line }) => line).join(', ')}` : `up to line ${shown.at(-1)?.endLine ?? 0}`} gives their results`,
-  ];
+  const lines = shown.map(({ line }) => line).sort((a, b) => a - b);
+  const which = isMinimal ? `on lines ${lines.join(', ')}` : `up to line ${lines.at(-1) ?? 0}`;
+  const diagnosis = last && isMinimal ? diagnose(last, shown, shape, source) : undefined;
+  const [anomaly, sentence] = diagnosis ?? ['no-order', `no order of the operations ${which} gives their results`];
   const operations = [...new Set(source ? [source, ...shown] : shown)].sort((a, b) => a.line - b.line);
   return { key, anomaly, summary: `${nameOfKey(key)}: ${sentence}`, operations, isMinimal };
 }
@@ -63,6 +63,9 @@ function diagnose(
   const subject =
     last.f === 'read' ? `the read${placeOf(last)} returned ${show(found)}` : `${mention(last)} succeeded`;
   const named = (anomaly: Anomaly): Anomaly => (last.f === 'read' ? anomaly : 'wrong-cas');
+  if (others.length === 0 && shape !== 'register') {
+    return ['no-order', `${subject}, but no order of the updates that may have taken effect by then gives that`];
+  }
   if (others.length === 0) {
     const cause =
       source && source.line > endOf(last)

@@ -2,6 +2,8 @@
 import { Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { Random } from '../../fuzzer/random.ts';
+import { registers } from '../../targets/workloads.ts';
+import type { WorkloadFactory } from '../../targets/workloads.ts';
 
 export interface Request {
   readonly f: string;
@@ -68,6 +70,36 @@ export function* simulate(random: Random, simulation: Simulation): Generator<His
       client.answer = apply(request);
     }
   }
+}
+
+/** The kv workload, with every operation on the same key. */
+export const oneRegister: WorkloadFactory = (key, random) => {
+  const workload = registers()(key, random);
+  let lastSeen: number | null = null;
+  return {
+    next() {
+      const operation = { ...workload.next(), key };
+      return operation.f === 'cas' ? { ...operation, value: [lastSeen, operation.value[1]] } : operation;
+    },
+    saw: (_key, value) => void (lastSeen = value),
+  };
+};
+
+/** One process that does these on the key `k`, each after the other. */
+export function inTurn(...operations: [f: string, value: unknown, ending?: object][]): HistoryLine[] {
+  return operations.flatMap(([f, value, ending]): HistoryLine[] => [
+    { process: 1, type: 'invoke', f, key: 'k', value: f === 'read' ? null : value },
+    { process: 1, type: 'ok', f, key: 'k', value, ...ending },
+  ]);
+}
+
+/** Concurrent cas from each of 12 values to each other. They must end where they began, which no search sees soon. */
+export function hardHistory(): HistoryLine[] {
+  const values = Array.from({ length: 12 }, (_, value) => value);
+  const swaps = values.flatMap((from) => values.filter((to) => to !== from).map((to) => [from, to]));
+  const lines = (type: 'invoke' | 'ok') => swaps.map((value, index) => ({ process: index + 2, type, f: 'cas', value }));
+  const history = [...inTurn(['write', 0]), ...lines('invoke'), ...lines('ok'), ...inTurn(['read', 1])];
+  return history.map((line) => ({ ...line, key: 'hard' }));
 }
 
 export function operationsOf(history: Iterable<HistoryLine>) {

@@ -1,0 +1,51 @@
+/** Times our checker on history files: contender PASSES FILE... It prints one line of JSON a pass. */
+import { readLines } from '../../campaign/read-lines.ts';
+import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
+import { decideKeys } from '../../checker/linearizability/keys.ts';
+import { Operations } from '../../checker/linearizability/operations.ts';
+
+const TIME_LIMIT_MS = 60_000;
+const SEARCH_BYTES = 400 * 2 ** 20;
+
+export interface Cost {
+  wallMs: number;
+  cpuMs: number;
+}
+
+export interface Pass {
+  readonly read: Cost;
+  readonly decide: Cost;
+  readonly verdicts: string[];
+}
+
+/** Starts a stopwatch, and returns what stops it. */
+function charge(total: Cost): () => void {
+  const began = performance.now();
+  const spent = process.cpuUsage();
+  return () => {
+    const { user, system } = process.cpuUsage(spent);
+    total.wallMs += performance.now() - began;
+    total.cpuMs += (user + system) / 1000;
+  };
+}
+
+async function judge(path: string, pass: Pass): Promise<void> {
+  const endReading = charge(pass.read);
+  const operations = new Operations();
+  await readLines(path, (text, line) => operations.add(parseHistoryLine(text), line));
+  operations.end();
+  endReading();
+
+  const endDeciding = charge(pass.decide);
+  const limits = { bytes: SEARCH_BYTES, deadline: performance.now() + TIME_LIMIT_MS };
+  const { violated, undecided } = decideKeys(operations, limits);
+  endDeciding();
+  pass.verdicts.push(violated.length > 0 ? 'fail' : undecided.size > 0 ? 'unknown' : 'pass');
+}
+
+const [passes, ...paths] = process.argv.slice(2);
+for (let count = 0; count < Number(passes); count++) {
+  const pass: Pass = { read: { wallMs: 0, cpuMs: 0 }, decide: { wallMs: 0, cpuMs: 0 }, verdicts: [] };
+  for (const path of paths) await judge(path, pass);
+  console.log(JSON.stringify(pass));
+}
