@@ -38,3 +38,8 @@ export function verdictOf(findings: readonly object[], reason?: string): Pick<Re
   if (findings.length > 0) return { verdict: 'fail' };
   return reason === undefined ? { verdict: 'pass' } : { verdict: 'unknown', reason };
 }
+
+/** Whether a round never came to be judged. Another try will hardly mend that, though it may settle a doubt. */
+export function isMishap({ verdict, doubts }: Result): boolean {
+  return verdict === 'unknown' && doubts.length === 0;
+}

@@ -23,7 +23,7 @@ export interface Script {
   hasStarted(node: string, recorder: Recorder): boolean;
   /** Whether the first crash ends the life. */
   readonly endsAtCrash: boolean;
-  onTrace?(records: readonly TraceRecord[]): void;
+  onTrace?(records: readonly TraceRecord[], recorder: Recorder): void;
   /** Calls `start` to start the services. When `signal` aborts it need not return, as its result is no longer awaited. */
   drive(start: () => Promise<void>, signal: AbortSignal): Promise<Aftermath | undefined>;
 }
@@ -66,13 +66,13 @@ export async function live(
   harness.life = {
     record(trace, history) {
       recorder.record(trace, history);
-      script.onTrace?.(trace);
+      script.onTrace?.(trace, recorder);
     },
     runProgram: (name, limitMs) =>
       withDeadline(ending.signal, limitMs, (signal) => runUserProgram(harness, folder, name, signal)),
     // Under `up` a step can fire while services are still being started.
-    kill: async (node) => starting?.then(() => testbed.kill(node), ignore),
-    revive: async (node) => starting?.then(() => testbed.revive(node), ignore),
+    operate: async (node, operation) =>
+      (await starting?.then(() => testbed.operate(node, operation), ignore)) ?? { processes: 0 },
   };
 
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));

@@ -1,7 +1,8 @@
 /** What a round leaves for the oracles to judge. */
+import type { Finding } from './finding.ts';
 import type { HistoryEvent } from './history.ts';
 import type { FaultModel } from './sequence.ts';
-import type { StateRecord } from './trace.ts';
+import type { TraceRecord } from './trace.ts';
 
 /** A member that died by itself, or printed what only a dying program prints. */
 export interface Crash {
@@ -12,6 +13,17 @@ export interface Crash {
   readonly fatalLine?: string;
   /** The output from that line on, or else the last lines before the exit. */
   readonly output: string[];
+  /** Set if the user's output rules ignore that line. */
+  readonly isIgnored?: boolean;
+}
+
+/** A line that one of the user's patterns calls a finding. */
+export interface OutputMatch {
+  readonly pattern: string;
+  readonly node: string;
+  /** Whether the member printed it, or gave it to a client as an error. */
+  readonly source: 'log' | 'client';
+  readonly line: string;
 }
 
 export interface NodeStatus {
@@ -39,6 +51,17 @@ export interface ProgramResult {
   readonly output: readonly string[];
 }
 
+export type UnrestKind = 'elections' | 'rejections' | 'snapshots';
+
+/** Something that a healthy cluster does only for a while. */
+export interface Unrest {
+  readonly kind: UnrestKind;
+  readonly lastedMs: number;
+  /** How many records showed it, and the last few of them. */
+  readonly signs: number;
+  readonly latest: readonly TraceRecord[];
+}
+
 export interface Aftermath {
   /** Whether any write was acknowledged after healing. */
   readonly committed: boolean;
@@ -48,12 +71,15 @@ export interface Aftermath {
   readonly replicas: readonly Replica[];
   /** The last run of the user's check program, where that examines the cluster in place of our clients. */
   readonly check?: ProgramResult;
+  /** What had still not stopped at the deadline, in a cluster that had otherwise recovered. */
+  readonly unrest?: readonly Unrest[];
 }
 
 export interface Observations {
-  /** Each node's first message as leader of each term. */
-  readonly leaders: readonly StateRecord[];
+  /** The first violation of each of Raft's safety rules. Absent where there is no trace. */
+  readonly brokenRules?: readonly Omit<Finding, 'model'>[];
   readonly crashes: readonly Crash[];
+  readonly outputMatches?: readonly OutputMatch[];
   readonly history: readonly HistoryEvent[];
   /** Absent where there was no workload, or the round was cut short. */
   readonly aftermath?: Aftermath;

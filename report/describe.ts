@@ -1,10 +1,13 @@
 /** Events as lines for people. */
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
-import type { BriefFinding } from '../model/finding.ts';
+import type { CampaignFinding } from '../campaign/finding-groups.ts';
+import type { TrialLine } from '../campaign/refining.ts';
+import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck } from './describe-check.ts';
-import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
+import { describeSystemFault } from './system-faults.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -12,6 +15,8 @@ export function describeEvent(event: Event): string[] {
   switch (event.kind) {
     case 'start':
       return [describeStart(event)];
+    case 'finding':
+      return [`finding:${describeFinding(event)}`];
     case 'round':
       return describeRound(event);
     case 'result':
@@ -24,6 +29,10 @@ export function describeEvent(event: Event): string[] {
       ];
     case 'check':
       return describeCheck(event);
+    case 'trial':
+      return [describeTrial(event)];
+    case 'shrink':
+      return describeShrink(event);
     case 'down':
       return describeDown(event);
     default:
@@ -57,7 +66,7 @@ function describeRecord(record: TraceRecord): string[] {
         return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
       });
     case 'fault':
-      return [`step ${record.step}: ${record.fault} on ${record.node} ${record.phase}s`];
+      return describeSystemFault(record);
     case 'state':
       if (record.source === 'process') return [`${record.node} exited by itself`];
       if (record.point === 'election') return [`${record.node} stands for term ${record.term ?? ''}`];
@@ -114,13 +123,46 @@ function describeCampaign({ verdict, reason, rounds, durationMs, findings, out }
   return [
     `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
     ...(reason === undefined ? [] : [`  ${reason}`]),
-    ...findings
-      .slice(0, MOST_FINDINGS_LISTED)
-      .flatMap((finding) => [
-        describeFinding(finding),
-        `    conan-proxy replay ${quote(finding.file ?? '')}`,
-      ]),
+    ...findings.slice(0, MOST_FINDINGS_LISTED).flatMap(describeGroup),
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
+    `  results in ${out}`,
+  ];
+}
+
+function describeGroup(finding: CampaignFinding): string[] {
+  const { also, hits, round, steps, replayed, file } = finding;
+  return [
+    describeFinding(finding),
+    ...also.map((other) => `    and ${other.summary} [${other.oracle}/${other.check}]`),
+    `    ${count(hits, 'hit')}, first in round ${round}; ${count(steps, 'step')}, ${describeRate(replayed)}`,
+    `    conan-proxy replay ${quote(file)}`,
+  ];
+}
+
+function describeRate(rate: ReplayRate | undefined): string {
+  return rate ? `reproduced in ${rate.reproduced} of ${rate.judged} replays` : 'not replayed';
+}
+
+function describeTrial({ phase, steps, verdict, reason, shows, durationMs }: TrialLine): string {
+  const outcome = shows
+    ? 'shows'
+    : { pass: 'passes', fail: 'fails in another way', unknown: `unknown: ${reason}` }[verdict];
+  return `${phase} with ${count(steps, 'step')} (${seconds(durationMs)}): ${outcome}`;
+}
+
+function describeShrink(result: ShrinkResult): string[] {
+  const { verdict, reason, findings, rounds, stepsBefore, stepsAfter, isMinimal, replayed, file, out } =
+    result;
+  if (file === undefined) {
+    return [
+      `${verdict}: ${reason ?? `the finding did not show in ${count(rounds, 'round')}`}; results in ${out}`,
+    ];
+  }
+  return [
+    `${verdict}: shrunk from ${count(stepsBefore, 'step')} to ${stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
+    ...findings.map(describeFinding),
+    ...(isMinimal ? [] : ['  stopped early, so it may shrink further']),
+    `  conan-proxy replay ${quote(file)}`,
     `  results in ${out}`,
   ];
 }
