@@ -35,11 +35,12 @@ export function* simulate(random: Random, simulation: Simulation): Generator<His
     const past = versions.get(key) ?? [null];
     versions.set(key, past);
     const held = past[random.chance(staleness) ? random.integer(0, past.length - 1) : past.length - 1];
-    if (f === 'read') return { type: 'ok' as const, value: held };
+    if (f === 'read') return { type: 'ok' as const, value: Array.isArray(held) ? [...held] : held };
     const [expected, next] = f === 'cas' ? (value as unknown[]) : [held, value];
     if (f === 'cas' && !same(expected, held)) return { type: 'fail' as const, value, error: 'mismatch' };
-    past.push(f === 'append' ? appended(held, next) : next);
-    if (staleness === 0) past.shift();
+    // With no past to keep, a list grows in place, so that a million appends stay cheap.
+    if (staleness === 0 && f === 'append' && Array.isArray(held)) held.push(next);
+    else past[staleness === 0 ? 0 : past.length] = f === 'append' ? appended(held, next) : next;
     return { type: 'ok' as const, value };
   };
 
