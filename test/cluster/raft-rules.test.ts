@@ -95,7 +95,7 @@ test('what a forged term makes the nodes do is not held against them', async (co
 
 test.for([
   ['-never-rests', 'endless-elections'],
-  ['-rejects-empty', 'endless-rejections'],
+  ['-rejects-half', 'endless-rejections'],
   ['-keeps-snapshotting', 'endless-snapshots'],
 ])('%s is found as %s, although clients are served', async ([defect, check], context) => {
   const { status, output, result, history } = await round(

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"io"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/hashicorp/raft"
@@ -44,7 +45,7 @@ func (n *node) append(request *raft.AppendEntriesRequest) bool {
 		n.role = raft.Follower
 	}
 	n.resetTimer()
-	if !n.has(request.PrevLogEntry, request.PrevLogTerm) || *rejectsEmpty && n.hasRestarted && len(request.Entries) == 0 {
+	if !n.has(request.PrevLogEntry, request.PrevLogTerm) || *rejectsHalf && n.hasRestarted && rand.N(2) == 0 {
 		return false
 	}
 	isNew := func(entry *raft.Log) bool { return !n.has(entry.Index, entry.Term) }

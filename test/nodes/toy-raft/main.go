@@ -33,7 +33,7 @@ var (
 	stampsOnSend      = flag.Bool("stamps-on-send", false, "an entry gets the time at which it is sent")
 	commitsAlone      = flag.Bool("commits-alone", false, "a leader waits for no quorum")
 	neverRests        = flag.Bool("never-rests", false, "a restarted node stands again and again, whoever leads")
-	rejectsEmpty      = flag.Bool("rejects-empty", false, "a restarted node rejects appends that have no entries")
+	rejectsHalf       = flag.Bool("rejects-half", false, "a restarted node rejects half of all appends")
 	keepsSnapshotting = flag.Bool("keeps-snapshotting", false, "a follower that was once lost gets all entries by snapshot")
 )
 
