@@ -8,12 +8,14 @@ import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
 import { weightsOf } from '../campaign/points.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
+import { clientProblemOf } from '../campaign/workloads.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { InputError } from '../model/errors.ts';
+import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
@@ -38,10 +40,14 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   const vocabulary = {
     nodes: cluster.members.map(({ name }) => name),
     nativeTypes: cluster.target.codec.nativeTypes,
-    events: Object.keys(weightsOf(cluster.target)),
+    fieldNames: cluster.target.codec.fieldNames,
+    transport: cluster.target.codec,
+    clientProblem: clientProblemOf(cluster),
+    events: Object.keys(weightsOf(cluster)),
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];
   checkCopyable(cluster.project);
+  checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
   return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
 }
@@ -74,6 +80,7 @@ export async function launch<Result>(
     out: resolve(folder.path),
     purpose,
     withPayloads: payloads,
+    systemFaults: options.systemFaults ?? 'auto',
     logger,
     signal,
   };

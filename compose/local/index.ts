@@ -3,6 +3,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { loadProject } from '../file/load.ts';
 import { instancesOf } from '../instances.ts';
+import { withMonitorAddress } from '../monitor-address.ts';
 import { requireProgram } from '../programs.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
@@ -31,6 +32,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     (member) => `${commandOf(member, cluster)[0]} in place of ${member.service.image ?? 'an image'}`,
   );
   for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
+  logger.info('system faults are the built-in ones');
 
   const networks = planNetworks(cluster.project, instances);
   const addressesOf = (instance: string): Addresses =>
@@ -66,7 +68,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
   }
   return new LocalTestbed(wiring, agent, {
     cluster,
-    instances,
+    instances: instances.map((instance) => withMonitorAddress(instance, wiring.links)),
     networks,
     sandbox,
     dataFolder: workspace.path('data'),

@@ -57,6 +57,8 @@ function agentOf(pid) {
   }
 }
 
+const parentOf = (pid) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+
 const A_FAULT = stringify([{ when: { at: 'before-leader-send', message: 'heartbeat' }, inject: ['drop'] }]);
 
 test('a deadline that a fault-free control misses too is no finding', async (context) => {
@@ -73,7 +75,9 @@ test('a deadline that is missed while the proxy cannot run is no finding', async
   const agent = agentOf(run.child.pid);
   process.kill(agent, 'SIGSTOP');
   await sleep(700);
+  // Its parent stops with it.
   process.kill(agent, 'SIGCONT');
+  process.kill(parentOf(agent), 'SIGCONT');
   const { status, stdout } = await run.ended;
   expect(stdout).toMatch(/^unknown: .*no answer, but the machine starved the proxy/m);
   expect(status).toBe(3);
