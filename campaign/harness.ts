@@ -8,6 +8,7 @@ import { EnvironmentError, messageOf } from '../model/errors.ts';
 import type { MakerChoice } from '../model/fault-makers.ts';
 import { connect } from './agent/protocol.ts';
 import type { Inside, Outside, Remote, SessionPlan } from './agent/protocol.ts';
+import { monitorPlanOf } from './points.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent/bundle.mjs', import.meta.url));
 
@@ -90,6 +91,11 @@ export class Harness {
     return this.#failure.signal;
   }
 
+  /** After Ctrl-C, or a failure of ours, no further round can be run. */
+  get isOver(): boolean {
+    return this.options.signal.aborted || this.failure.aborted;
+  }
+
   get sessionPlan(): SessionPlan {
     const { cluster, purpose, withPayloads } = this.options;
     const { links, addresses } = this.testbed.wiring;
@@ -108,6 +114,7 @@ export class Harness {
       timeouts: cluster.timeouts,
       members,
       links,
+      monitor: monitorPlanOf(cluster, links),
       withPayloads,
       hurriesStart,
       outsideKinds: this.testbed.faultMakers.flatMap(({ kinds }) => kinds),

@@ -1,19 +1,33 @@
 import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
-import { checkLeaderAfterHealing, checkOneLeaderPerTerm } from './leadership.ts';
+import { checkLeaderAfterHealing } from './leadership.ts';
+import { checkLeases } from './leases.ts';
+import { checkLinearizability } from './linearizability/index.ts';
 import { checkLists } from './lists.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
-import type { Check, Doubt, Violation } from './oracle.ts';
+import type { Check, Doubt, Limits, Violation } from './oracle.ts';
+import { checkOutput } from './output.ts';
+import { checkRaftRules } from './raft/index.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
+import { checkStaleReads } from './stale-reads.ts';
+import { checkTransactions } from './transactions.ts';
+import { checkQuiet } from './unrest.ts';
 import { checkUsersProgram } from './user-check.ts';
+import { checkWatches } from './watches.ts';
 
 const SAFETY: readonly Check[] = [
   checkCrashes,
-  checkOneLeaderPerTerm,
+  checkOutput,
+  checkRaftRules,
   checkAcknowledgedWrites,
+  checkLinearizability,
   checkLists,
+  checkLeases,
+  checkStaleReads,
+  checkTransactions,
+  checkWatches,
   checkReplicasAgree,
 ];
 
@@ -22,6 +36,7 @@ const LIVENESS: readonly Check[] = [
   checkWriteAfterHealing,
   checkLeaderAfterHealing,
   checkReplicasCatchUp,
+  checkQuiet,
   checkUsersProgram,
 ];
 
@@ -31,14 +46,14 @@ export interface Judgement {
   readonly doubts: readonly string[];
 }
 
-export function judge(observations: Observations): Judgement {
+export function judge(observations: Observations, limits?: Limits): Judgement {
   const starvation = observations.aftermath?.starvation;
   const excuse = (result: Violation | Doubt): Violation | Doubt =>
     starvation !== undefined && 'oracle' in result
       ? { reason: `${result.summary}, but ${starvation}` }
       : result;
   const results = [
-    ...SAFETY.flatMap((check) => check(observations)),
+    ...SAFETY.flatMap((check) => check(observations, limits)),
     ...checkLiveness(observations).map(excuse),
   ];
   return {

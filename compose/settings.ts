@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { outputRulesSchema } from '../model/output-rules.ts';
+import { pointsSchema } from '../model/points.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
@@ -24,7 +26,9 @@ export const settingsSchema = mapping({
   'election-timeout': timeout,
   tls: keyFiles,
   'client-tls': keyFiles,
+  output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
+  points: pointsSchema,
 }).partial();
 
 export type Settings = z.infer<typeof settingsSchema>;

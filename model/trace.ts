@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from './message.ts';
+import type { RaftFacts } from './raft-facts.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
 
 export interface AppliedFault {
@@ -28,6 +29,7 @@ export interface MessageRecord {
   readonly id: number;
   readonly connection: number;
   readonly group: string;
+  readonly raft?: RaftFacts;
   readonly log?: readonly { index: string; term: string; digest: string; data?: string }[];
   faults?: AppliedFault[];
   /** Absent if the message never reached its receiver. */
@@ -37,7 +39,7 @@ export interface MessageRecord {
 export interface StateChange {
   readonly node: string;
   readonly point: string;
-  readonly source: 'wire' | 'log' | 'process';
+  readonly source: 'wire' | 'log' | 'process' | 'client';
   readonly term?: string;
   readonly group?: string;
 }
@@ -73,6 +75,7 @@ export function recordMessage(message: Message, sighting: Sighting, withPayloads
     id: sighting.id,
     connection: sighting.connection,
     group: message.group,
+    raft: message.raft,
     log: log.length > 0 ? log : undefined,
   };
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { UnrestWatch } from '../../checker/unrest.ts';
 import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { Random } from '../../fuzzer/random.ts';
@@ -7,6 +8,7 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { TraceRecord } from '../../model/trace.ts';
+import { MonitorService } from '../../proxy/monitor-service.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Target } from '../../targets/target.ts';
@@ -21,18 +23,21 @@ import { Keyring } from './keyring.ts';
 import { withLag } from './lag-meter.ts';
 import { WORKLOAD_PREFIX } from './prober.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
+import { awaitQuiet } from './quiet.ts';
 
 const FLUSH_INTERVAL_MS = 50;
 
 /** The inside of one life of a cluster: its proxy, and in a round its driver. */
 export class Session {
   readonly proxy: Proxy;
+  readonly monitorService: MonitorService;
   readonly #deadlines: Deadlines;
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
   readonly #history: HistoryEvent[] = [];
-  readonly #flushTimer = setInterval(() => this.#flush(this.proxy.tracer.takeSettled()), FLUSH_INTERVAL_MS);
+  readonly #flushTimer = setInterval(() => this.#catchUp(), FLUSH_INTERVAL_MS);
   #driver: Driver | undefined;
+  #unrest: UnrestWatch | undefined;
 
   constructor(
     private readonly plan: SessionPlan,
@@ -57,6 +62,10 @@ export class Session {
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
       onError: (error) => void outside.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
+    this.monitorService = new MonitorService(plan.monitor, {
+      onStateChange: (change) => this.proxy.noteStateChange(change),
+      onWarning: (text) => void outside.warn.asEvent(text),
+    });
   }
 
   async awaitReady(work: Work): Promise<void> {
@@ -75,16 +84,23 @@ export class Session {
     const driver = this.#driver;
     assert(driver, 'the cluster was never ready');
     await driver.start();
+    // The first election is no unrest, and a round without faults should not have to wait it out.
+    this.#catchUp();
+    const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
     this.proxy.inject(sequence);
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
     this.#deadlines.recoveryMs += this.proxy.backOffMs;
-    return withLag(this.plan.timeouts, () => driver.settle());
+    const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
+    return withLag(this.plan.timeouts, async () =>
+      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
+    );
   }
 
   async close(): Promise<SessionSummary> {
     this.#closing.abort();
+    this.monitorService.close();
     const summary = { fired: [...this.proxy.fired], stateCounts: { ...this.proxy.stateCounts } };
     await this.#driver?.close();
     await this.proxy.close();
@@ -128,7 +144,7 @@ export class Session {
     return new ClientDriver({
       ...parts,
       connect: () => this.#connect(),
-      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed)),
+      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed), this.#deadlines.requestMs),
       record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
     });
   }
@@ -142,7 +158,14 @@ export class Session {
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
   }
 
+  /** Hands on the records that are complete, and returns the time on their clock. */
+  #catchUp(): number {
+    this.#flush(this.proxy.tracer.takeSettled());
+    return this.proxy.tracer.now();
+  }
+
   #flush(trace: readonly TraceRecord[]): void {
+    for (const record of trace) this.#unrest?.add(record);
     if (trace.length + this.#history.length > 0) {
       void this.outside.record.asEvent(trace, this.#history.splice(0));
     }
