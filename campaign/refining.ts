@@ -5,6 +5,7 @@ import type { Shrunk, Trial } from '../fuzzer/shrink.ts';
 import { signatureOf } from '../model/finding.ts';
 import type { BriefFinding, Verdict } from '../model/finding.ts';
 import type { Sequence } from '../model/sequence.ts';
+import { isWellFormed } from '../model/well-formed.ts';
 import type { Recipe } from './finding-file.ts';
 import type { Harness } from './harness.ts';
 import { runRound } from './round.ts';
@@ -67,9 +68,10 @@ export class Refiner {
       };
       onRecipe(best);
     };
+    const nodes = this.harness.options.cluster.members.map(({ name }) => name);
     const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
       transport: this.harness.options.cluster.target.codec,
-      isWellFormed: () => true,
+      isWellFormed: (candidate) => isWellFormed(candidate, nodes),
       // The replays get the time that they need, up to half of it all.
       attempt: (candidate) =>
         this.#attempt('shrinking', candidate, Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs)),
