@@ -96,7 +96,6 @@ export class Session {
     return withLag(this.plan.timeouts, async () =>
       awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
     );
-
   }
 
   async close(): Promise<SessionSummary> {

@@ -103,7 +103,9 @@ describe('hashicorp/raft', () => {
     const env = { RAFT_KV_IMAGE: needRuntime(context, 'local', 'raft-kv') };
     const { status, output, messages, log } = await round(COMPOSE, 'local', steps, { env });
     expect(log(struckBy(messages, 'reset').from)).toMatch(/failed to heartbeat.*connection reset by peer/);
-    expect(log(struckBy(messages, 'reject').to)).toMatch(/aborting pipeline replication|appendEntries rejected/);
+    expect(log(struckBy(messages, 'reject').to)).toMatch(
+      /aborting pipeline replication|appendEntries rejected/,
+    );
     expect(log(struckBy(messages, 'hold').to)).toContain('failed to contact quorum of nodes, stepping down');
     expect(NODES.map(log).join()).not.toContain('failed to decode incoming command: error="msgpack');
     expect(status, output).toBe(0);

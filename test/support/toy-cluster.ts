@@ -110,5 +110,19 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
     received.n2.length = 0;
     inject();
   };
-  return { proxy, links, received, calls, operations, sockets, records, recordOf, dial, send, arrival, inject, start };
+  return {
+    proxy,
+    links,
+    received,
+    calls,
+    operations,
+    sockets,
+    records,
+    recordOf,
+    dial,
+    send,
+    arrival,
+    inject,
+    start,
+  };
 }

@@ -159,9 +159,14 @@ describe('faults', () => {
         if (piece.kind !== 'message') return perform(piece.deliver());
         perform(piece.deliver(wanted));
         const { message } = piece;
-        const after = (name: string, value: unknown) => (value === undefined ? value : (wanted?.[name] ?? value));
+        const after = (name: string, value: unknown) =>
+          value === undefined ? value : (wanted?.[name] ?? value);
         const neutral = Object.entries(message.neutral).map(([name, value]) => [name, after(name, value)]);
-        return intended.push({ ...message, term: after('term', message.term), neutral: Object.fromEntries(neutral) });
+        return intended.push({
+          ...message,
+          term: after('term', message.term),
+          neutral: Object.fromEntries(neutral),
+        });
       };
       read(bytes).forEach((piece, place) => {
         const verdict = piece.kind === 'message' ? plan[place % plan.length] : 'pass';
@@ -185,7 +190,10 @@ describe('faults', () => {
   test('the neutral names stand for the fields that Raft means by them', () => {
     const messages = captures.flatMap(({ dialer }) => messagesIn(read(dialer)));
     for (const { class: kind, neutral, fields } of messages) {
-      const index = { vote: fields.lastIndex, 'pre-vote': fields.lastIndex, 'read-index-reply': fields.index }[kind] ?? fields.acceptIndex ?? fields.prevIndex;
+      const index =
+        { vote: fields.lastIndex, 'pre-vote': fields.lastIndex, 'read-index-reply': fields.index }[kind] ??
+        fields.acceptIndex ??
+        fields.prevIndex;
       expect([neutral.index?.toString(), neutral.commit?.toString()]).toEqual([index, fields.commitIndex]);
       for (const name of ['index', 'commit', 'reject']) {
         expect(neutral[name] !== undefined).toBe(dcfCodec.carriers[name].includes(kind));

@@ -12,7 +12,15 @@ import { Random } from '../../fuzzer/random.ts';
 import { REUSE_LIMIT, SeedBank } from '../../fuzzer/seed-bank.ts';
 import { ThompsonSampler } from '../../fuzzer/thompson.ts';
 import { formatSequenceFile, readSequence } from '../../model/sequence-file.ts';
-import { endsHold, FAULT_KINDS, FAULT_MODELS, USUAL_FAULTS, isStronger, modelOf, TRIGGER_POINTS } from '../../model/sequence.ts';
+import {
+  endsHold,
+  FAULT_KINDS,
+  FAULT_MODELS,
+  USUAL_FAULTS,
+  isStronger,
+  modelOf,
+  TRIGGER_POINTS,
+} from '../../model/sequence.ts';
 import { YamlFile } from '../../model/yaml-file.ts';
 import { SEEDED } from '../support/codecs.ts';
 
@@ -49,7 +57,9 @@ test("with the paper's faults, a seed gives the campaign that it gave when those
 
 test('unless asked, only terms are forged', () => {
   const steps = campaign(generatorOf(1, { faults: USUAL_FAULTS }), 200).flatMap(({ sequence }) => sequence);
-  const forged = steps.flatMap(({ when, inject }) => inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'));
+  const forged = steps.flatMap(({ when, inject }) =>
+    inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'),
+  );
   expect(new Set(forged.map(({ kind }) => kind))).toEqual(new Set(['term']));
 });
 
@@ -59,7 +69,9 @@ test('each hold is drawn with its release, some with a partial one too', () => {
   for (const sequence of sequences) {
     const faults = faultsIn(sequence);
     const names = faults.filter(({ kind }) => kind === 'hold').map(({ name }) => name);
-    const ended = faults.filter((fault) => fault.kind === 'release' && endsHold(fault)).map(({ hold }) => hold);
+    const ended = faults
+      .filter((fault) => fault.kind === 'release' && endsHold(fault))
+      .map(({ hold }) => hold);
     expect(ended.sort()).toEqual(names.sort());
     expect(generator.accepts(sequence)).toBe(true);
   }
@@ -72,7 +84,9 @@ test('every proposal is a valid file, and keeps to the fault model', () => {
     const isBlind = transport === tcpCodec;
     for (const { sequence } of campaign(generatorOf(seed, { strongestModel, isBlind, transport }), 40)) {
       const text = formatSequenceFile(sequence);
-      expect(readSequence(new YamlFile('f', text), { nodes, nativeTypes: [], events: [], transport })).toEqual(sequence);
+      expect(
+        readSequence(new YamlFile('f', text), { nodes, nativeTypes: [], events: [], transport }),
+      ).toEqual(sequence);
       expect(text).not.toMatch(isBlind ? /leader|follower-\d|term|message/ : /n\d/);
       expect(sequence.length).toBeLessThanOrEqual(MOST_STEPS);
       const models = sequence.flatMap(({ when, inject }) =>
@@ -81,10 +95,18 @@ test('every proposal is a valid file, and keeps to the fault model', () => {
       expect(models.filter((model) => isStronger(model, strongestModel))).toEqual([]);
     }
   };
-  fc.assert(fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), fc.constantFrom(etcdCodec, consulCodec, tcpCodec), holds), {
-    ...SEEDED,
-    numRuns: 12,
-  });
+  fc.assert(
+    fc.property(
+      fc.nat(),
+      fc.constantFrom(...FAULT_MODELS),
+      fc.constantFrom(etcdCodec, consulCodec, tcpCodec),
+      holds,
+    ),
+    {
+      ...SEEDED,
+      numRuns: 12,
+    },
+  );
 });
 
 test('random steps reach every point and fault, and terms both near and extreme', () => {
@@ -118,7 +140,10 @@ test('each operator does what its name says', () => {
     expect(reversed.filter((step, index) => step !== before[index])).toHaveLength(2);
   };
   fc.assert(fc.property(fc.nat(), holds), SEEDED);
-  expect(applicableOperators([generatorOf(1, { faults: PAPERS_FAULTS }).step()], generatorOf(1))).toEqual(['insert', 'modify']);
+  expect(applicableOperators([generatorOf(1, { faults: PAPERS_FAULTS }).step()], generatorOf(1))).toEqual([
+    'insert',
+    'modify',
+  ]);
 });
 
 test('the tournament favours fit seeds, and every seed leaves after its uses', () => {

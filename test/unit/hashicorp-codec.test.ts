@@ -140,7 +140,8 @@ describe('faults', () => {
   });
 
   test('several rewrites at once change their own top-level values and nothing else', () => {
-    const unpack = (parts: readonly Buffer[]) => [...decodeMulti(Buffer.concat(parts), { useBigInt64: true })][1];
+    const unpack = (parts: readonly Buffer[]) =>
+      [...decodeMulti(Buffer.concat(parts), { useBigInt64: true })][1];
     const sent = request(APPEND, { Term: 5, PrevLogEntry: 7, LeaderCommitIndex: 300, Entries: [ENTRY] });
     const { dialer, listener } = talk(
       consulCodec,
@@ -156,8 +157,15 @@ describe('faults', () => {
     ]);
     const number = fc.bigInt(0n, MAX_UINT64).map((value) => value >> (value % 64n));
     const property = fc.property(number, number, number, fc.boolean(), (term, index, commit, reject) => {
-      const [Term, at, LeaderCommitIndex] = [term, index, commit].map((each) => (each < 2n ** 32n ? Number(each) : each));
-      const changes = [{ PrevLogEntry: at, LeaderCommitIndex }, { LastLogIndex: at }, { LastLog: at, Success: !reject }, { Granted: !reject }];
+      const [Term, at, LeaderCommitIndex] = [term, index, commit].map((each) =>
+        each < 2n ** 32n ? Number(each) : each,
+      );
+      const changes = [
+        { PrevLogEntry: at, LeaderCommitIndex },
+        { LastLogIndex: at },
+        { LastLog: at, Success: !reject },
+        { Granted: !reject },
+      ];
       expect(frames.map((frame) => unpack(frame.deliver({ term, index, commit, reject }).forward))).toEqual(
         frames.map((frame, place) => ({ ...unpack(frame.deliver().forward), Term, ...changes[place] })),
       );

@@ -5,7 +5,8 @@ import { MOST_WAITING_RECORDS } from '../../proxy/holds.ts';
 import { toyCluster } from '../support/toy-cluster.ts';
 
 /** A step that the test fires by sending a `transfer` from n3 to n1. */
-const onCue = (faults: string) => `- { when: { at: after-follower-send, message: transfer }, inject: [${faults}] }`;
+const onCue = (faults: string) =>
+  `- { when: { at: after-follower-send, message: transfer }, inject: [${faults}] }`;
 
 async function started(...steps: string[]) {
   const toy = await toyCluster(steps.join('\n'));
@@ -17,7 +18,8 @@ async function started(...steps: string[]) {
     async toN2(...messages: [kind: string, label: string][]) {
       for (const [kind, label] of messages) await toy.send('n1', 'n2', kind, label);
     },
-    delivered: (...labels: string[]) => labels.filter((label) => toy.recordOf(label).deliveredMs !== undefined),
+    delivered: (...labels: string[]) =>
+      labels.filter((label) => toy.recordOf(label).deliveredMs !== undefined),
     ends: () => toy.records().filter(({ kind, phase }) => kind === 'fault' && phase === 'end'),
   };
 }
@@ -145,7 +147,9 @@ describe('a duplicate', () => {
 });
 
 test('a reordered message goes behind that many others, and then its timer is over', async () => {
-  const toy = await started('- { when: { at: before-leader-send }, inject: [reorder: { behind: 2, for: 1h }] }');
+  const toy = await started(
+    '- { when: { at: before-leader-send }, inject: [reorder: { behind: 2, for: 1h }] }',
+  );
   await toy.toN2(['append', 'a'], ['append', 'b'], ['append', 'c'], ['append', 'd']);
   await toy.arrival('n2', 'd');
   expect(toy.received.n2).toEqual(['b', 'c', 'a', 'd']);

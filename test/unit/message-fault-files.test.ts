@@ -11,13 +11,23 @@ import { YamlFile } from '../../model/yaml-file.ts';
 import { ROOT } from '../support/files.ts';
 
 const nodes = ['n1', 'n2', 'n3'];
-const vocabularyOf = (codec, more = {}) => ({ ...codec, transport: codec, nodes, events: ['leader'], ...more });
-const read = (text, vocabulary = vocabularyOf(etcdCodec)) => readSequence(new YamlFile('faults.yml', text), vocabulary);
+const vocabularyOf = (codec, more = {}) => ({
+  ...codec,
+  transport: codec,
+  nodes,
+  events: ['leader'],
+  ...more,
+});
+const read = (text, vocabulary = vocabularyOf(etcdCodec)) =>
+  readSequence(new YamlFile('faults.yml', text), vocabulary);
 const withStep = (when, inject) => `version: 1\nsteps:\n  - when: { ${when} }\n    inject: [${inject}]\n`;
 const SENDING = 'at: before-leader-send';
 
 test('the released sample opens, and is written back as it was read', () => {
-  const sequence = readSequence(readYamlFile(join(ROOT, 'test/fixtures/formats/v1/messages.yml')), vocabularyOf(etcdCodec));
+  const sequence = readSequence(
+    readYamlFile(join(ROOT, 'test/fixtures/formats/v1/messages.yml')),
+    vocabularyOf(etcdCodec),
+  );
   expect(sequence[0].when.where).toEqual([
     { field: 'term', test: 'above', value: '1' },
     { field: 'term', test: 'below', value: '18446744073709551615' },
@@ -74,7 +84,11 @@ test.for([
   [SENDING, 'hold: a, release: b', 'the steps before leave no hold named "b"'],
   [SENDING, 'hold, release, release', 'the steps before leave no hold'],
   [SENDING, 'hold, release: { count: 1, through: vote }', 'not both'],
-  [`${SENDING}, message: heartbeat`, 'index: { add: 1 }', 'in this protocol heartbeat has no index to rewrite'],
+  [
+    `${SENDING}, message: heartbeat`,
+    'index: { add: 1 }',
+    'in this protocol heartbeat has no index to rewrite',
+  ],
 ])('{ %s } with [%s] is a mistake', ([when, inject, error]) => {
   expect(() => read(withStep(when, inject))).toThrow(error);
 });
@@ -97,5 +111,9 @@ steps:
   - { when: { after: 1s }, inject: [hold: { to: n1 }] }
   - { when: { after: 1s }, inject: [release, read: { node: new }] }`);
   expect(isWellFormed(sequence, nodes)).toBe(true);
-  expect(sequence.map((_, step) => isWellFormed(sequence.toSpliced(step, 1), nodes))).toEqual([false, false, true]);
+  expect(sequence.map((_, step) => isWellFormed(sequence.toSpliced(step, 1), nodes))).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });
