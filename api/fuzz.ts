@@ -4,9 +4,10 @@ import { chooseWorkloads, clientProblemOf } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
+import { USUAL_FAULTS } from '../fuzzer/loads.ts';
 import { Random } from '../fuzzer/random.ts';
 import { InputError } from '../model/errors.ts';
-import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
+import { isClientOperation } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
@@ -27,7 +28,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `forged` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from; unless given, all but client operations and rewrites of other fields than the term. */
+  /** The faults to draw from. Unless given, all but memory and disk loads, client operations, and rewrites beyond the term. */
   readonly only?: readonly FaultKind[];
   readonly stopOnFinding?: boolean;
 }

@@ -1,4 +1,5 @@
 /** The library entry: each command as a function. Bad input throws `InputError`, a broken machine `EnvironmentError`. */
+export { check } from './check.ts';
 export { decode } from './decode.ts';
 export { down } from './down.ts';
 export { fuzz } from './fuzz.ts';
@@ -8,6 +9,7 @@ export { shrink } from './shrink.ts';
 export { up } from './up.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
+export type { CheckOptions } from './check.ts';
 export type { DecodeOptions } from './decode.ts';
 export type { DownOptions } from './down.ts';
 export type { FuzzOptions } from './fuzz.ts';
@@ -16,6 +18,7 @@ export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
 export type { UpOptions } from './up.ts';
+export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';
 export type { TraceRecord } from '../model/trace.ts';

@@ -108,7 +108,6 @@ export type Fault = MessageFault | HoldFault | Release | Reset | ClientOperation
 
 export type FaultKind = Fault['kind'];
 
-/** No Raft survives a forged commit or vote, so the fuzzer draws these only when asked. */
 const OTHER_REWRITES = ['index', 'commit', 'reject'] as const;
 
 export const MESSAGE_FAULTS: readonly FaultKind[] = [
@@ -129,10 +128,8 @@ export const FAULT_KINDS: readonly FaultKind[] = [
   ...CLIENT_OPERATIONS,
 ];
 
-/** What it draws unless asked. The workload already makes client operations. */
-export const USUAL_FAULTS = FAULT_KINDS.filter(
-  (kind) => !isAmong(OTHER_REWRITES, kind) && !isAmong(CLIENT_OPERATIONS, kind),
-);
+/** No Raft survives a forged commit or vote, and the workload already makes client operations. */
+export const DRAWN_ONLY_IF_ASKED: readonly FaultKind[] = [...OTHER_REWRITES, ...CLIENT_OPERATIONS];
 
 export interface Step {
   readonly when: Trigger;

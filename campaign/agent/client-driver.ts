@@ -3,6 +3,7 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
+import { until } from '../until.ts';
 import type { Deadlines } from './deadlines.ts';
 import type { Driver } from './driver.ts';
 import { Load } from './load.ts';
@@ -38,8 +39,10 @@ export class ClientDriver implements Driver {
   }
 
   async start(): Promise<void> {
-    const { workload, record } = this.parts;
-    if (workload) this.#load = new Load(await this.#connect(), workload, record);
+    const { workload, record, deadlines, signal } = this.parts;
+    if (!workload) return;
+    this.#load = new Load(await this.#connect(), workload, record);
+    await until(() => workload.isPrepared?.() ?? true, deadlines.stepMs, signal);
   }
 
   stop(): void {

@@ -9,6 +9,7 @@ import type { Aftermath } from '../../model/observations.ts';
 import { isClientOperation } from '../../model/sequence.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { TraceRecord } from '../../model/trace.ts';
+import { MonitorService } from '../../proxy/monitor-service.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Target } from '../../targets/target.ts';
@@ -32,6 +33,7 @@ const FLUSH_INTERVAL_MS = 50;
 /** The inside of one life of a cluster: its proxy, and in a round its driver. */
 export class Session {
   readonly proxy: Proxy;
+  readonly monitorService: MonitorService;
   readonly #deadlines: Deadlines;
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
@@ -61,9 +63,14 @@ export class Session {
         operate: (node, operation) => outside.operate(node, operation),
         cutBypasses: (routes) => cutBypasses(routes, plan.links, (node, script) => outside.nft(node, script)),
         losePackets: (node, percent) => losePackets(node, percent, plan.links),
+        outside: { kinds: plan.outsideKinds, start: outside.startFault, end: outside.endFault },
       },
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
       onError: (error) => void outside.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
+    });
+    this.monitorService = new MonitorService(plan.monitor, {
+      onStateChange: (change) => this.proxy.noteStateChange(change),
+      onWarning: (text) => void outside.warn.asEvent(text),
     });
   }
 
@@ -100,6 +107,7 @@ export class Session {
 
   async close(): Promise<SessionSummary> {
     this.#closing.abort();
+    this.monitorService.close();
     const summary = { fired: [...this.proxy.fired], stateCounts: { ...this.proxy.stateCounts } };
     await this.#driver?.close();
     await this.#stepClients.close();

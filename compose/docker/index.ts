@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
 import { BindCopies } from '../bind-copies.ts';
-import type { Cluster } from '../cluster.ts';
+import type { Cluster, Member } from '../cluster.ts';
+import { withMonitorAddress } from '../monitor-address.ts';
 import { ProgramFailed } from '../programs.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { findCompose } from './compose-cli.ts';
@@ -11,6 +12,7 @@ import type { ComposeCli } from './compose-cli.ts';
 import { bindCopiesFolder, existingVolumes } from './data.ts';
 import { anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
 import { connectToEngine } from './engine.ts';
+import { openFaultMakers } from './fault-makers.ts';
 import { ensureToolsImage, imagesToBuild } from './image.ts';
 import { interpose } from './interpose.ts';
 import { loadWithCompose } from './load.ts';
@@ -49,17 +51,15 @@ async function prepare(
 
   const bindCopies = new BindCopies(model, bindCopiesFolder(owner));
   const file = workspace.path('compose.json');
-  const derived = deriveModel({
-    cluster,
-    owner,
-    bindCopies,
-    publishesPorts,
-    imagesToBuild: await imagesToBuild(docker, model),
-  });
-  writeFileSync(
-    file,
-    JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
-  );
+  const derivation = { owner, bindCopies, publishesPorts, imagesToBuild: await imagesToBuild(docker, model) };
+  const writeDerived = (members: readonly Member[]): void => {
+    const derived = deriveModel({ ...derivation, cluster: { ...cluster, members } });
+    writeFileSync(
+      file,
+      JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
+    );
+  };
+  writeDerived(cluster.members);
   const up = async (services: readonly string[], stop: AbortSignal): Promise<void> => {
     await compose(['--file', file, '--project-name', owner.id, 'up', '--detach', ...services], stop).catch(
       (error: unknown) => {
@@ -71,7 +71,11 @@ async function prepare(
   // The anchors start first, so that the rules are in place before any member's first packet.
   await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
   const { wiring, agent, nft } = await interpose(docker, cluster, options);
-  return new DockerTestbed(wiring, agent, { docker, owner, model, bindCopies, up, nft });
+  // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
+  writeDerived(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));
+  const faultMakers = await openFaultMakers(docker, cluster, wiring, options);
+  return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, model, bindCopies, up, nft });
+
 }
 
 /** Compose reports its progress before the cause. */
