@@ -59,7 +59,6 @@ export class Refiner {
 
   async run(): Promise<Refined> {
     const { recipe, replays, budgetMs, onRecipe } = this.refinement;
-    const { target, members } = this.harness.options.cluster;
     let best = recipe;
     const take = (sequence: Sequence, replayed?: Recipe['replayed']): void => {
       best = {
@@ -69,13 +68,10 @@ export class Refiner {
       };
       onRecipe(best);
     };
+    const nodes = this.harness.options.cluster.members.map(({ name }) => name);
     const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
-      transport: target.codec,
-      isWellFormed: (candidate) =>
-        isWellFormed(
-          candidate,
-          members.map(({ name }) => name),
-        ),
+      transport: this.harness.options.cluster.target.codec,
+      isWellFormed: (candidate) => isWellFormed(candidate, nodes),
       // The replays get the time that they need, up to half of it all.
       attempt: (candidate) =>
         this.#attempt('shrinking', candidate, Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs)),

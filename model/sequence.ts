@@ -110,7 +110,6 @@ export type Fault = MessageFault | HoldFault | Release | Reset | ClientOperation
 
 export type FaultKind = Fault['kind'];
 
-/** No Raft survives a forged commit or vote, so the fuzzer draws these only when asked. */
 const OTHER_REWRITES = ['index', 'commit', 'reject'] as const;
 
 export const MESSAGE_FAULTS: readonly FaultKind[] = [
