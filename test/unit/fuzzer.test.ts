@@ -7,7 +7,7 @@ import { tcpCodec } from '../../codecs/tcp/index.ts';
 import { ConanSearch, RANDOM_SEEDS } from '../../fuzzer/conan.ts';
 import { fitnessOf } from '../../fuzzer/fitness.ts';
 import { Generator, MOST_STEPS } from '../../fuzzer/generator.ts';
-import { USUAL_FAULTS } from '../../fuzzer/loads.ts';
+import { USUAL_FAULTS } from '../../model/sequence.ts';
 import { applicableOperators, mutate, OPERATORS } from '../../fuzzer/operators.ts';
 import { Random } from '../../fuzzer/random.ts';
 import { REUSE_LIMIT, SeedBank } from '../../fuzzer/seed-bank.ts';
