@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { MakerChoice } from '../model/fault-makers.ts';
 import type { Event } from '../report/events.ts';
 
 export interface CommonOptions {
@@ -16,8 +17,12 @@ export interface ClusterOptions extends CommonOptions {
   readonly compose?: readonly string[];
   /** Docker where an engine answers, and local otherwise, unless given. */
   readonly runtime?: RuntimeName;
+  /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
+  readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */
   readonly out?: string;
+  /** Sends the members' client ports through the proxy too. A sequence that names a request does that by itself. */
+  readonly proxyClients?: boolean;
   /** Puts the data of log entries into the trace. */
   readonly payloads?: boolean;
 }
