@@ -9,6 +9,7 @@ import type { ConnectionOptions } from './connections.ts';
 import type { NodeControl } from './faults/action.ts';
 import type { Flight } from './flight.ts';
 import { Injector } from './injector.ts';
+import type { InjectorParts } from './injector.ts';
 import { Journeys } from './journey.ts';
 import { Monitor } from './monitor.ts';
 import { Network } from './network.ts';
@@ -18,7 +19,7 @@ import { SystemFaults } from './system-faults.ts';
 import { Timers } from './timers.ts';
 import { Tracer } from './tracer.ts';
 
-export interface ProxyOptions extends ConnectionOptions {
+export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'askClient'> {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
   readonly withPayloads: boolean;
@@ -38,6 +39,7 @@ export class Proxy {
   readonly #monitor = new Monitor((change) => this.noteStateChange(change));
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
+  readonly #pipes = new Set<Pipe>();
   readonly #stalled: Pipe[] = [];
   readonly #warned = new Set<string>();
   #injector: Injector | undefined;
@@ -51,17 +53,19 @@ export class Proxy {
       tracer: this.tracer,
       onDeath: (node) => this.#monitor.restarted(node),
     });
-    const journeys = new Journeys((...point) => this.#injector?.reach(...point), this.#systemFaults);
+    const journeys = new Journeys(() => this.#injector, this.#systemFaults);
     this.#connections = new Connections(options, {
+      opened: (pipe) => {
+        this.#pipes.add(pipe);
+        pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
+      },
       sight: (frame, pipe) => this.#sight(frame, pipe),
       carry: (flight, pipe) => {
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },
-      settle: ({ record }, wasDelivered) => {
-        if (wasDelivered) record.deliveredMs = this.tracer.now();
-        this.tracer.settle(record);
-      },
+      delivered: ({ record }) => (record.deliveredMs = this.tracer.now()),
+      settle: ({ record }) => this.tracer.settle(record),
       latencyOf: (node) => this.#network.latencyOf(node),
       crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
       unreadable: (pipe, reason) => this.#warnUnreadable(pipe, reason),
@@ -81,9 +85,8 @@ export class Proxy {
 
   /** `busy` while a fault lasts or a step waits for its time; `waiting` while a step waits for something to happen. */
   get progress(): 'busy' | 'waiting' | 'done' {
-    const cursor = this.#injector?.cursor;
-    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || cursor?.isTiming) return 'busy';
-    return cursor?.armed ? 'waiting' : 'done';
+    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || this.#injector?.isBusy) return 'busy';
+    return this.#injector?.cursor.armed ? 'waiting' : 'done';
   }
 
   /** How much longer TCP may keep silent on a connection that lost packets to a fault. */
@@ -116,22 +119,28 @@ export class Proxy {
 
   /** Starts the cursor. */
   inject(sequence: Sequence): void {
-    const { nodes } = this.options;
+    const { nodes, askClient, onError } = this.options;
     const parts = { nodes, monitor: this.#monitor, timers: this.#timers, systemFaults: this.#systemFaults };
     this.#stateCounts = {};
-    this.#injector = new Injector(sequence, parts);
+    this.#injector = new Injector(sequence, {
+      ...parts,
+      tracer: this.tracer,
+      pipes: this.#pipes,
+      askClient,
+      onError,
+    });
   }
 
   noteStateChange(change: StateChange): void {
     if (change.source === 'process') this.#monitor.restarted(change.node);
     this.tracer.add({ kind: 'state', ms: this.tracer.now(), ...change });
     this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
-    this.#injector?.cursor.noteStateChange(change.point);
+    this.#injector?.cursor.noteStateChange(change);
   }
 
   /** Stops the cursor, releases all that is held, and ends every system fault. */
   async heal(): Promise<void> {
-    this.#injector?.cursor.stop();
+    this.#injector?.heal();
     this.#timers.finish();
     await this.#systemFaults.heal();
     // A sender that expects no replies would never notice its stalled connection.
