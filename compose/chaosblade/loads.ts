@@ -63,8 +63,9 @@ async function memoryWords(container: Docker.Container, megabytes: number): Prom
   if (Memory === 0) throw new NotMade('only a memory limit on the service would keep blade within bounds');
   const spare = Math.floor((await spareMemoryOf(container, Memory)) / MEGABYTE);
   const taken = Math.min(megabytes, spare);
-  if (taken * MEGABYTE < 2 * GAUGES['memory-load'].least)
+  if (taken * MEGABYTE < 2 * GAUGES['memory-load'].least) {
     throw new NotMade('the load is too small to measure');
+  }
   // Asked for no more than its rate, it would take only a tenth of what is missing each second.
   const rate = Math.floor(0.9 * taken);
   const reserve = HEADROOM_BYTES / MEGABYTE + spare - taken;

@@ -28,9 +28,9 @@ export interface DockerLoadSetting {
 /** How much of a node's memory limit a load may take: all but the node's own pages, which the kernel cannot drop. */
 export async function spareMemoryOf(container: Docker.Container, limitBytes: number): Promise<number> {
   const { memory_stats } = await container.stats({ stream: false, 'one-shot': true });
-  // The first name is that of control groups v2. A container that is not running has neither.
-  const { anon, rss } = (memory_stats.stats as { anon?: number; rss?: number } | undefined) ?? {};
-  return Math.max(0, limitBytes - (anon ?? rss ?? limitBytes) - HEADROOM_BYTES);
+  // Control groups v2 say `anon` where v1 says `rss`. A container that is not running has neither.
+  const { anon, rss, shmem = 0 } = (memory_stats.stats as Partial<Record<string, number>> | undefined) ?? {};
+  return Math.max(0, limitBytes - (anon ?? rss ?? limitBytes) - shmem - HEADROOM_BYTES);
 }
 
 export class DockerLoadSite implements LoadSite {

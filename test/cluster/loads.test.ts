@@ -50,8 +50,9 @@ test.for(RUNTIMES)(
     expect(changes(seen('nodeCores'))).toEqual(changes([coresOf('self'), core, coresOf('self')]));
     expect(Math.max(...seen('heldBytes'))).toBeGreaterThan(64 * MEGABYTE);
     expect(Math.max(...seen('writtenBytes'))).toBeGreaterThanOrEqual(MEGABYTE);
-    if (runtime === 'docker')
+    if (runtime === 'docker') {
       expect(changes(seen('limit'))).toEqual([300, 236, 300].map((size) => size * MEGABYTE));
+    }
     expect([2001, 2002, 1003].map(workerOf).filter(Boolean)).toEqual([]);
 
     const proofs = (kind: string) => proofsIn(run.trace).filter(({ fault }) => fault === kind);
