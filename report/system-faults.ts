@@ -1,9 +1,23 @@
 import { touchedNothing } from '../model/fault-record.ts';
-import type { FaultRecord } from '../model/fault-record.ts';
+import type { FaultRecord, FaultSubject } from '../model/fault-record.ts';
+
+const IRREGULAR_PLURALS: Readonly<Record<string, string>> = { process: 'processes', 'cpu-ms': 'CPU ms' };
+
+function nameOf({ step, fault, node }: FaultSubject): string {
+  return `step ${step}: ${fault}${node === undefined ? '' : ` on ${node}`}`;
+}
 
 export function describeSystemFault(record: FaultRecord): string[] {
-  const { step, fault, node, phase, by } = record;
-  const line = `step ${step}: ${fault}${node === undefined ? '' : ` on ${node}`} ${phase}s`;
-  const made = by === 'chaosblade' ? `${line} (ChaosBlade)` : line;
-  return [touchedNothing(record) ? `${made}, and touched nothing` : made];
+  const line = `${nameOf(record)} ${record.phase}s${record.by === 'chaosblade' ? ' (ChaosBlade)' : ''}`;
+  if (touchedNothing(record)) return [`${line}, and touched nothing`];
+  const { unit, touched, connections, packets, exitCode } = record;
+  if (unit === undefined) return [line];
+  const units = IRREGULAR_PLURALS[unit] ?? `${unit}s`;
+  const figures = Object.entries({ connections, packets, 'exit status': exitCode, [units]: touched });
+  const proof = figures.flatMap(([name, figure]) => (figure === undefined ? [] : `${name}: ${figure}`));
+  return [`${line} (${proof.join(', ')})`];
+}
+
+export function describeIdleFault(subject: FaultSubject): string {
+  return `  ${nameOf(subject)} touched nothing`;
 }
