@@ -45,10 +45,10 @@ test('a failure that shows half the time keeps its cause, and mostly loses all e
     at('before-leader-send', TERM),
   );
   const results = await Promise.all(
-    Array.from({ length: 100 }, (_, seed) => shrunk(sequence, (steps) => has(steps, 'term') / 2, { seed })),
+    Array.from({ length: 400 }, (_, seed) => shrunk(sequence, (steps) => has(steps, 'term') / 2, { seed })),
   );
   expect(results.every((result) => has(result.sequence, 'term'))).toBe(true);
-  expect(results.filter((result) => result.sequence.length === 1).length).toBeGreaterThan(85);
+  expect(results.filter((result) => result.sequence.length === 1).length).toBeGreaterThan(300);
 });
 
 test('a step that makes a failure reliable is seldom given up for a lucky round', async () => {
