@@ -1,11 +1,9 @@
 /** Times our checker on history files: contender PASSES FILE... It prints one line of JSON a pass. */
 import { readLines } from '../../campaign/read-lines.ts';
 import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
+import { DEFAULT_SEARCH_BYTES, DEFAULT_TIME_LIMIT_MS } from '../../checker/linearizability/index.ts';
 import { decideKeys } from '../../checker/linearizability/keys.ts';
 import { Operations } from '../../checker/linearizability/operations.ts';
-
-const TIME_LIMIT_MS = 60_000;
-const SEARCH_BYTES = 400 * 2 ** 20;
 
 export interface Cost {
   wallMs: number;
@@ -37,7 +35,7 @@ async function judge(path: string, pass: Pass): Promise<void> {
   endReading();
 
   const endDeciding = charge(pass.decide);
-  const limits = { bytes: SEARCH_BYTES, deadline: performance.now() + TIME_LIMIT_MS };
+  const limits = { bytes: DEFAULT_SEARCH_BYTES, deadline: performance.now() + DEFAULT_TIME_LIMIT_MS };
   const { violated, undecided } = decideKeys(operations, limits);
   endDeciding();
   pass.verdicts.push(violated.length > 0 ? 'fail' : undecided.size > 0 ? 'unknown' : 'pass');

@@ -24,18 +24,32 @@ export function simulated(folder: string, name: keyof typeof WORKLOADS, operatio
   let ms = 0;
   for (const event of simulate(random, { operations, processes: PROCESSES, timeouts: TIMEOUTS, workload })) {
     const line = { ...event, node: `n${(Number(event.process) % 5) + 1}`, ms: ++ms / 8 };
-    if (lines.push(`${JSON.stringify(line)}\n`) >= LINES_A_WRITE) appendFileSync(path, lines.splice(0).join(''));
+    if (lines.push(`${JSON.stringify(line)}\n`) >= LINES_A_WRITE)
+      appendFileSync(path, lines.splice(0).join(''));
   }
   appendFileSync(path, lines.join(''));
   return [path];
 }
 
 export function recorded(folder: string): string[] {
-  const flags = ['--compose', 'examples/etcd/cluster.yml', '--faults', 'examples/faults.yml', '--runtime', 'local'];
+  const flags = [
+    '--compose',
+    'examples/etcd/cluster.yml',
+    '--faults',
+    'examples/faults.yml',
+    '--runtime',
+    'local',
+  ];
   const paths: string[] = [];
   for (let round = 1; round <= RECORDED_ROUNDS; round++) {
     const out = join(folder, `round-${round}`);
-    const { status, stdout, stderr } = spawnSync(process.execPath, ['dist/cli/main.js', 'run', ...flags, '--out', out]);
+    const { status, stdout, stderr } = spawnSync(process.execPath, [
+      'dist/cli/main.js',
+      'run',
+      ...flags,
+      '--out',
+      out,
+    ]);
     if (status !== 0) {
       console.log(`skipped a recorded round, which did not pass:\n${stdout}${stderr}`);
       break;

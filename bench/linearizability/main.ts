@@ -25,9 +25,14 @@ interface Timing {
 
 /** Returns the cause, if there is no verdict on some file. */
 function time([program = '', ...args]: readonly string[], passes: number, paths: string[]): Timing | string {
-  const { status, stdout, stderr } = spawnSync(program, [...args, `${passes}`, ...paths], { encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(program, [...args, `${passes}`, ...paths], {
+    encoding: 'utf8',
+  });
   if (status !== 0) return stderr.trim();
-  const all = stdout.trim().split('\n').map((line) => JSON.parse(line) as Pass);
+  const all = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line) as Pass);
   const [{ read, decide, verdicts }] = all as [Pass];
   if (verdicts.includes('unknown')) return 'undecided in 60 s';
   const warmMs = Math.min(...all.map((pass) => pass.decide[clock]));
@@ -44,7 +49,8 @@ function compare(name: string, passes: number, paths: string[]): void {
   if (paths.length === 0) return;
   const ours = timeOurs(passes, paths);
   const theirs = time(PORCUPINE, passes, paths);
-  if (typeof theirs !== 'string') assert.deepEqual(ours.verdicts, theirs.verdicts, `the verdicts differ on ${name}`);
+  if (typeof theirs !== 'string')
+    assert.deepEqual(ours.verdicts, theirs.verdicts, `the verdicts differ on ${name}`);
   const cells = (['coldMs', 'warmMs'] as const).map((figure) =>
     typeof theirs === 'string'
       ? `${ours[figure].toFixed(1)} ms; Porcupine ${theirs}`
@@ -73,11 +79,18 @@ function peakMegabytes(paths: string[]): number {
 }
 
 function printRow(...cells: string[]): void {
-  console.log(cells.map((cell) => cell.padEnd(40)).join(' ').trimEnd());
+  console.log(
+    cells
+      .map((cell) => cell.padEnd(40))
+      .join(' ')
+      .trimEnd(),
+  );
 }
 
 try {
-  execFileSync('go', ['-C', 'bench/linearizability/porcupine', 'build', '-o', ...PORCUPINE], { stdio: 'inherit' });
+  execFileSync('go', ['-C', 'bench/linearizability/porcupine', 'build', '-o', ...PORCUPINE], {
+    stdio: 'inherit',
+  });
   console.log(`Our ${flags.cpu ? 'CPU' : 'elapsed'} time over Porcupine's: below 1, we are ahead.`);
   printRow('histories', 'reading and deciding, cold', 'deciding alone, warm');
   compare('kv, recorded on etcd under faults', 100, recorded(folder));

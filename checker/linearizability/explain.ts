@@ -2,6 +2,7 @@
 import { endOf } from './minimise.ts';
 import type { Conflict } from './minimise.ts';
 import type { Key, Operation } from './operations.ts';
+import { observes } from './problem.ts';
 import type { Shape } from './problem.ts';
 import { canonical, same } from './values.ts';
 
@@ -14,7 +15,7 @@ export interface Explanation {
   readonly key: Key;
   readonly anomaly: Anomaly;
   readonly summary: string;
-  /** In the order of their starts. */
+  /** Those that conflict, and the updates that gave what they found, in the order of their starts. */
   readonly operations: readonly Operation[];
   /** False if these are only the last of more operations, or some of them may be needless. */
   readonly isMinimal: boolean;
@@ -23,14 +24,19 @@ export interface Explanation {
 export function explain(key: Key, all: readonly Operation[], shape: Shape, conflict: Conflict): Explanation {
   const shown = conflict.operations.slice(-MOST_OPERATIONS);
   const isMinimal = conflict.isMinimal && shown.length === conflict.operations.length;
-  const last = shown.findLast(({ f }) => f === 'read' || f === 'cas');
-  const sources = last ? all.filter((other) => other !== last && gives(other, foundBy(last))) : [];
-  const source = last && (sources.findLast(({ line }) => line < endOf(last)) ?? sources[0]);
+  const observers = shown.filter(observes);
+  const sources = observers.map((observer) => sourceOf(observer, all));
+  const last = observers.at(-1);
   const lines = shown.map(({ line }) => line).sort((a, b) => a - b);
   const which = isMinimal ? `on lines ${lines.join(', ')}` : `up to line ${lines.at(-1) ?? 0}`;
-  const diagnosis = last && isMinimal ? diagnose(last, shown, shape, source) : undefined;
-  const [anomaly, sentence] = diagnosis ?? ['no-order', `no order of the operations ${which} gives their results`];
-  const operations = [...new Set(source ? [source, ...shown] : shown)].sort((a, b) => a.line - b.line);
+  const diagnosis = last && isMinimal ? diagnose(last, shown, shape, sources.at(-1)) : undefined;
+  const [anomaly, sentence] = diagnosis ?? [
+    'no-order',
+    `no order of the operations ${which} gives their results`,
+  ];
+  const operations = [...new Set([...sources, ...shown])]
+    .filter((operation) => operation !== undefined)
+    .sort((a, b) => a.line - b.line);
   return { key, anomaly, summary: `${nameOfKey(key)}: ${sentence}`, operations, isMinimal };
 }
 
@@ -38,7 +44,13 @@ export function nameOfKey(key: Key): string {
   return key === undefined ? 'the register' : `key ${show(key)}`;
 }
 
-/** `source` is the last update that could have given `last` the value that it found, or else the first that came too late. */
+/** The last update that could have given the value that was found, or else the first that came too late. */
+function sourceOf(observer: Operation, all: readonly Operation[]): Operation | undefined {
+  const sources = all.filter((other) => other !== observer && gives(other, foundBy(observer)));
+  sources.sort((a, b) => a.line - b.line);
+  return sources.findLast(({ line }) => line < endOf(observer)) ?? sources[0];
+}
+
 function diagnose(
   last: Operation,
   conflict: readonly Operation[],
@@ -48,7 +60,10 @@ function diagnose(
   const found = foundBy(last);
   const others = conflict.filter((other) => other !== last);
   if (last.outcome === 'mismatch') {
-    return ['wrong-cas', `${mention(last)} was refused, although the key must have held ${show(found)}`];
+    return [
+      'wrong-cas',
+      `the ${nameOf(last)}${placeOf(last)} was refused, although the key must have held ${show(found)}`,
+    ];
   }
   const rival = others.find(
     ({ f, outcome, expected }) => f === 'cas' && outcome === 'ok' && same(expected, found),
@@ -64,7 +79,10 @@ function diagnose(
     last.f === 'read' ? `the read${placeOf(last)} returned ${show(found)}` : `${mention(last)} succeeded`;
   const named = (anomaly: Anomaly): Anomaly => (last.f === 'read' ? anomaly : 'wrong-cas');
   if (others.length === 0 && shape !== 'register') {
-    return ['no-order', `${subject}, but no order of the updates that may have taken effect by then gives that`];
+    return [
+      'no-order',
+      `${subject}, but no order of the updates that may have taken effect by then gives that`,
+    ];
   }
   if (others.length === 0) {
     const cause =

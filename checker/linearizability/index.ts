@@ -5,8 +5,8 @@ import { decideKeys } from './keys.ts';
 import { minimise } from './minimise.ts';
 import { Operations } from './operations.ts';
 
-const DEFAULT_TIME_LIMIT_MS = 60_000;
-const DEFAULT_SEARCH_BYTES = 400 * 2 ** 20;
+export const DEFAULT_TIME_LIMIT_MS = 60_000;
+export const DEFAULT_SEARCH_BYTES = 400 * 2 ** 20;
 
 /** The verdict is settled by then, so a shorter explanation is worth only so much waiting. */
 const LONGEST_MINIMISING_MS = 10_000;

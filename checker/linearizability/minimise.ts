@@ -34,12 +34,17 @@ export function minimise(operations: readonly Operation[], shape: Shape, budget:
     const isEnough = (count: number): boolean =>
       performance.now() < budget.deadline && conflicts(needed.concat(suspects.slice(0, count)));
     suspects = suspects.slice(0, fewest(suspects.length, isEnough));
-    needed.push(...suspects.splice(-1));
-    // The first one found ends the shortest illegal prefix. Its causes are most likely just before it.
-    if (needed.length === 1) suspects.sort(byEnd).reverse();
+    const found = suspects.pop();
+    if (found && needed.push(found) === 1) suspects = likeliestCausesFirst(suspects, found);
   }
   isMinimal &&= performance.now() < budget.deadline;
   return { operations: needed.concat(suspects).sort(byEnd), isMinimal };
+}
+
+/** The first operation found ends the shortest illegal prefix. What ended just before it began makes the plainest case. */
+function likeliestCausesFirst(suspects: readonly Operation[], { line }: Operation): Operation[] {
+  const earlier = suspects.filter((suspect) => endOf(suspect) < line);
+  return earlier.reverse().concat(suspects.slice(earlier.length));
 }
 
 /** The least count that is enough, given that `most` is. Small counts are tried first. */

@@ -9,7 +9,8 @@ import { lift, Mark, restore, Timeline } from './timeline.ts';
 import { Unknowns } from './unknowns.ts';
 import type { Pool } from './unknowns.ts';
 
-const MOVES_BETWEEN_CLOCK_READINGS = 256;
+const MOVES_BETWEEN_CLOCK_READINGS = 16;
+const BYTES_A_MOVE = 8;
 
 export interface Budget {
   readonly moves: number;
@@ -32,6 +33,8 @@ interface Position {
   /** Those not yet tried, the most promising last. */
   moves: Move[];
   hasTriedOptional: boolean;
+  /** What the lists of moves take, along the path to here. */
+  readonly bytes: number;
 }
 
 export function search(problem: Problem, budget: Budget): Decision | Exhausted {
@@ -60,7 +63,7 @@ class Search {
       const position = this.#path.at(-1);
       if (!position) return 'violated';
       if (made >= moves) return 'moves';
-      if (this.#deadEnds.bytes > bytes) return 'memory';
+      if (this.#deadEnds.bytes + position.bytes > bytes) return 'memory';
       if (made % MOVES_BETWEEN_CLOCK_READINGS === 0 && performance.now() > deadline) return 'time';
       this.#advance(position);
     }
@@ -94,7 +97,15 @@ class Search {
     const isUnwitnessed = !this.#placeObservers(state) && isByOption;
     if (this.#deadEnds.has(state)) return;
     const moves = this.#requiredMoves(state, isUnwitnessed);
-    this.#path.push({ state, depth: this.#trail.length, isUnwitnessed, moves, hasTriedOptional: false });
+    const bytes = (this.#path.at(-1)?.bytes ?? 0) + BYTES_A_MOVE * moves.length;
+    this.#path.push({
+      state,
+      bytes,
+      depth: this.#trail.length,
+      isUnwitnessed,
+      moves,
+      hasTriedOptional: false,
+    });
   }
 
   /** A step that changes nothing is placed as soon as it fits, since waiting gains nothing. Says whether any was. */
@@ -111,15 +122,14 @@ class Search {
 
   /** Of steps with the same effect, only the one that ends first is worth trying. */
   #requiredMoves(state: number, isUnwitnessed: boolean): Mark[] {
-    const moves: Mark[] = [];
+    const byEffect = new Map<number | string, Mark>();
     for (let mark = this.#timeline.first; mark.ending; mark = mark.next) {
       const { step } = mark;
       if (step.isOptional || !canUpdate(step, state, isUnwitnessed)) continue;
-      const twin = moves.findIndex((move) => hasSameEffect(move.step, step));
-      if (twin < 0) moves.push(mark);
-      else if (step.end < (moves[twin]?.step.end ?? 0)) moves[twin] = mark;
+      const effect = effectOf(step);
+      if (step.end <= (byEffect.get(effect)?.step.end ?? NEVER)) byEffect.set(effect, mark);
     }
-    return moves.sort((a, b) => b.step.end - a.step.end);
+    return [...byEffect.values()].sort((a, b) => b.step.end - a.step.end);
   }
 
   #optionalMoves({ state, isUnwitnessed }: Position): Move[] {
@@ -165,6 +175,7 @@ function canUpdate({ kind, needs }: Step, state: number, isUnwitnessed: boolean)
   return kind === 'append' || (kind === 'write' && !isUnwitnessed) || (kind === 'cas' && needs === state);
 }
 
-function hasSameEffect(a: Step, b: Step): boolean {
-  return a.gives === b.gives && a.needs === b.needs && a.suffix === b.suffix;
+/** Equal for updates that can stand in for each other, among those that fit one state. */
+function effectOf({ kind, gives, suffix }: Step): number | string {
+  return kind === 'append' ? suffix : 2 * gives + Number(kind === 'cas');
 }

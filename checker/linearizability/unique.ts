@@ -27,9 +27,9 @@ const BEFORE_ALL = -1;
 /** Gives no decision if a value repeats, or in the few cases where mismatches leave a real choice. */
 export function decideUnique({ steps, stateCount, appends }: Problem): Decision | undefined {
   if (appends) return undefined;
-  const tenures = Array.from({ length: stateCount }, () => newTenure());
+  const tenures = new Array<Tenure | undefined>(stateCount);
   const tenureOf = (state: number): Tenure =>
-    state === UNSEEN ? newTenure() : (tenures[state] ?? newTenure());
+    state === UNSEEN ? newTenure() : (tenures[state] ??= newTenure());
   const initial = tenureOf(ABSENT);
   initial.firstEnd = BEFORE_ALL;
 

@@ -26,9 +26,15 @@ const HOLD_APPENDS = `
 
 test('reads from a trailing follower are found stale, in the round and again by check', async (context) => {
   needRuntime(context, 'local', 'raft-kv');
-  const folder = folderWith({ 'plugin.mjs': PLUGIN, 'cluster.yml': readFileSync(join(EXAMPLE, 'cluster.yml')) });
+  const folder = folderWith({
+    'plugin.mjs': PLUGIN,
+    'cluster.yml': readFileSync(join(EXAMPLE, 'cluster.yml')),
+  });
   const { status, result, history, out } = await round(join(folder, 'cluster.yml'), 'local', HOLD_APPENDS);
-  expect([status, result.findings]).toMatchObject([1, [{ check: 'linearizability', model: expect.any(String) }]]);
+  expect([status, result.findings]).toMatchObject([
+    1,
+    [{ check: 'linearizability', model: expect.any(String) }],
+  ]);
 
   const [{ summary, evidence }] = result.findings;
   expect(summary).toContain('stale read');

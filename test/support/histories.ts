@@ -98,7 +98,8 @@ export function inTurn(...operations: [f: string, value: unknown, ending?: objec
 export function hardHistory(): HistoryLine[] {
   const values = Array.from({ length: 12 }, (_, value) => value);
   const swaps = values.flatMap((from) => values.filter((to) => to !== from).map((to) => [from, to]));
-  const lines = (type: 'invoke' | 'ok') => swaps.map((value, index) => ({ process: index + 2, type, f: 'cas', value }));
+  const lines = (type: 'invoke' | 'ok') =>
+    swaps.map((value, index) => ({ process: index + 2, type, f: 'cas', value }));
   const history = [...inTurn(['write', 0]), ...lines('invoke'), ...lines('ok'), ...inTurn(['read', 1])];
   return history.map((line) => ({ ...line, key: 'hard' }));
 }

@@ -39,13 +39,26 @@ describe('the command', () => {
   });
 
   test('gives unknown when the time runs out', async () => {
-    const { status, stdout } = await cli(['check', fileWith(textOf(hardHistory())), '--time-limit', '50ms', '--json']);
+    const { status, stdout } = await cli([
+      'check',
+      fileWith(textOf(hardHistory())),
+      '--time-limit',
+      '50ms',
+      '--json',
+    ]);
     expect(status).toBe(3);
-    expect(JSON.parse(stdout)).toMatchObject({ kind: 'check', verdict: 'unknown', reason: expect.stringContaining('out of time') });
+    expect(JSON.parse(stdout)).toMatchObject({
+      kind: 'check',
+      verdict: 'unknown',
+      reason: expect.stringContaining('out of time'),
+    });
   });
 
   test('refuses a file that is not there', async () => {
-    expect(await cli(['check', 'none.jsonl'])).toMatchObject({ status: 2, stderr: 'error: none.jsonl: no such file\n' });
+    expect(await cli(['check', 'none.jsonl'])).toMatchObject({
+      status: 2,
+      stderr: 'error: none.jsonl: no such file\n',
+    });
   });
 
   test('stops in mid-search when the signal aborts', async () => {
@@ -71,7 +84,11 @@ describe('a history file', () => {
 
   test('keeps integers beyond 2^53 apart', async () => {
     const withRead = (digits: string) =>
-      fileWith(textOf(inTurn(['write', 'W'], ['read', 'R'])).replaceAll('"W"', '9007199254740993').replaceAll('"R"', digits));
+      fileWith(
+        textOf(inTurn(['write', 'W'], ['read', 'R']))
+          .replaceAll('"W"', '9007199254740993')
+          .replaceAll('"R"', digits),
+      );
     expect((await checkFile(withRead('9007199254740993'), {})).verdict).toBe('pass');
     expect((await checkFile(withRead('9007199254740992'), {})).verdict).toBe('fail');
   });
@@ -88,7 +105,10 @@ describe('a history file', () => {
     ['{"process":2,"type":"invoke","f":"write"}', 'value: is missing'],
     ['{"process":2,"type":"invoke","f":"cas","value":1}', 'value: expected [expected, new] for a cas'],
     ['{"process":2,"type":"ok","f":"write"}', '"ok" ends nothing: process 2 has no open operation'],
-    ['{"process":1,"type":"ok","f":"write","key":"j"}', '"ok" ends nothing: process 1 invoked another f or key on line 1'],
+    [
+      '{"process":1,"type":"ok","f":"write","key":"j"}',
+      '"ok" ends nothing: process 1 invoked another f or key on line 1',
+    ],
     ['{"process":1,"type":"invoke","f":"read"}', 'process 1 invokes again'],
   ])('is refused at the line %s', async (line, cause) => {
     const file = fileWith(`${textOf(LEGAL.slice(0, 1))}\n${line}\n`);
@@ -100,7 +120,10 @@ describe('a saved round', () => {
   function saved(seen: object, mishap?: string) {
     const folder = new RunFolder(folderWith({ 'trace.jsonl': '', 'history.jsonl': textOf(LEGAL) }));
     const observations = { ...new TraceDigest().observations(), crashes: [], history: LEGAL, ...seen };
-    return { out: folder.path, result: conclude({ observations, mishap, folder, tally: {} } as unknown as Life) };
+    return {
+      out: folder.path,
+      result: conclude({ observations, mishap, folder, tally: {} } as unknown as Life),
+    };
   }
   const crashes = [{ node: 'n1', exitCode: 2, output: [] }];
   const aftermath = { committed: true, waitedMs: 5, replicas: [{ node: 'n1', values: {} }] };
@@ -115,7 +138,11 @@ describe('a saved round', () => {
   ])('that %s is judged as at the time', async (_, seen, mishap, verdict) => {
     const { out, result } = saved(seen, mishap);
     const again = await checkFile(join(out, 'result.json'), {});
-    expect(again).toMatchObject({ verdict, findings: result.findings, round: { isWhole: true, savedVerdict: verdict } });
+    expect(again).toMatchObject({
+      verdict,
+      findings: result.findings,
+      round: { isWhole: true, savedVerdict: verdict },
+    });
 
     rmSync(join(out, 'observations.json'));
     expect((await checkFile(out, {})).verdict).toBe(verdict === 'pass' ? 'pass' : 'unknown');

@@ -43,15 +43,18 @@ const WORKLOADS = {
   lists: mix(['read', 'append'], (random, count) => (random.chance(0.8) ? count : 1)),
 };
 
-function* cases(name: keyof typeof WORKLOADS, seeds: number) {
+const SMALL = { operations: 11, processes: 4, staleness: [0, 0.3, 0.6] };
+const LARGER = { operations: 80, processes: 9, staleness: [0, 0.02, 0.1] };
+
+function* cases(name: keyof typeof WORKLOADS, seeds: number, most = SMALL) {
   for (let seed = 0; seed < seeds; seed++) {
     const random = new Random(seed);
     const history = [
       ...simulate(random, {
-        operations: random.integer(3, 11),
-        processes: random.integer(1, 4),
+        operations: random.integer(3, most.operations),
+        processes: random.integer(1, most.processes),
         timeouts: random.pick([0, 0.1, 0.3]),
-        staleness: random.pick([0, 0.3, 0.6]),
+        staleness: random.pick(most.staleness),
         workload: WORKLOADS[name](random),
       }),
     ];
@@ -63,14 +66,15 @@ function* cases(name: keyof typeof WORKLOADS, seeds: number) {
     if (reads.length > 1 && random.chance(0.2)) Object.assign(reads[0]!, { value: random.pick(reads).value });
 
     const operations = operationsOf(history).byKey.get('k') ?? [];
-    yield { seed, history, operations, shape: shapeOf(operations)!, isLegal: bruteForce(history) };
+    yield { seed, history, operations, shape: shapeOf(operations)! };
   }
 }
 
 describe.each(Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[])('%s', (name) => {
   test('each path agrees with brute force', () => {
     const counts = { legal: 0, fast: 0 };
-    for (const { seed, operations, shape, isLegal } of cases(name, SEEDS)) {
+    for (const { seed, history, operations, shape } of cases(name, SEEDS)) {
+      const isLegal = bruteForce(history);
       const expected = isLegal ? 'linearizable' : 'violated';
       const problem = problemOf(operations, shape);
       const fast = decideUnique(problem);
@@ -84,8 +88,8 @@ describe.each(Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[])('%s', (name)
   });
 
   test('the operations named are illegal together, and legal without any one of them', () => {
-    for (const { seed, history, operations, shape, isLegal } of cases(name, SEEDS / 4)) {
-      if (isLegal) continue;
+    for (const { seed, history, operations, shape } of cases(name, SEEDS / 4)) {
+      if (bruteForce(history)) continue;
       const conflict = minimise(operations, shape, UNLIMITED);
       const lines = conflict.operations.map(({ line }) => line);
       const needless = lines.filter((_, index) => !bruteForce(history, lines.toSpliced(index, 1)));
@@ -98,3 +102,17 @@ describe.each(Object.keys(WORKLOADS) as (keyof typeof WORKLOADS)[])('%s', (name)
     }
   });
 });
+
+test.each(['unique values', 'unique values, few reads', 'unique values, guessed'] as const)(
+  'the paths agree with each other beyond the reach of brute force: %s',
+  (name) => {
+    const decisions = new Set();
+    for (const { seed, operations, shape } of cases(name, SEEDS / 4, LARGER)) {
+      const problem = problemOf(operations, shape);
+      const fast = decideUnique(problem);
+      if (fast) expect([seed, search(problem, UNLIMITED)]).toEqual([seed, fast]);
+      decisions.add(fast);
+    }
+    expect([...decisions]).toEqual(expect.arrayContaining(['linearizable', 'violated']));
+  },
+);

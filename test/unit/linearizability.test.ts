@@ -11,7 +11,8 @@ import { inserts, registers } from '../../targets/workloads.ts';
 import { hardHistory, inTurn, oneRegister, operationsOf, simulate } from '../support/histories.ts';
 import { needShared } from '../support/needs.ts';
 
-const judged = (history: Iterable<HistoryLine>, limits = {}) => judgeOperations(operationsOf(history), limits);
+const judged = (history: Iterable<HistoryLine>, limits = {}) =>
+  judgeOperations(operationsOf(history), limits);
 
 test('every shared history gets its expected verdict', async (context) => {
   const folder = needShared(context, 'histories');
@@ -84,7 +85,10 @@ describe('what is legal', () => {
     ['an unknown write that lands late', inTurn(['write', 1, { type: 'info' }], ['write', 2], ['read', 1])],
     ['a stale read that named a level', inTurn(['write', 1], ['read', null, { level: 'stale' }])],
     ['a cas that failed for another cause', inTurn(['cas', [null, 1], { type: 'fail', error: 'no leader' }])],
-    ['an object read with its keys in another order', inTurn(['write', { a: 1, b: 2 }], ['read', { b: 2, a: 1 }])],
+    [
+      'an object read with its keys in another order',
+      inTurn(['write', { a: 1, b: 2 }], ['read', { b: 2, a: 1 }]),
+    ],
     ['text appended to a list', inTurn(['append', 'a'], ['append', 'b'], ['read', ['a', 'b']])],
     ['a key that is deleted by writing null', inTurn(['write', 1], ['write', null], ['read', null])],
   ])('%s', (_, history) => expect(judged(history)).toEqual([]));
