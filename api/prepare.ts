@@ -8,12 +8,15 @@ import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
 import { weightsOf } from '../campaign/points.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
+import { clientProblemOf } from '../campaign/workloads.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
+import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { InputError } from '../model/errors.ts';
+import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
@@ -34,14 +37,21 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const cluster = await detectCluster(await runtime.load(composeFiles));
+  const detected = await detectCluster(await runtime.load(composeFiles));
   const vocabulary = {
-    nodes: cluster.members.map(({ name }) => name),
-    nativeTypes: cluster.target.codec.nativeTypes,
-    events: Object.keys(weightsOf(cluster.target)),
+    nodes: detected.members.map(({ name }) => name),
+    nativeTypes: detected.target.codec.nativeTypes,
+    fieldNames: detected.target.codec.fieldNames,
+    transport: detected.target.codec,
+    clientProblem: clientProblemOf(detected),
+    events: Object.keys(weightsOf(detected)),
   };
   const sequence = faults ? readSequence(faults, vocabulary) : [];
+  const proxiesClients =
+    options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
+  const cluster = proxiesClients ? withProxiedClients(detected) : detected;
   checkCopyable(cluster.project);
+  checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
   return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
 }
@@ -74,6 +84,7 @@ export async function launch<Result>(
     out: resolve(folder.path),
     purpose,
     withPayloads: payloads,
+    systemFaults: options.systemFaults ?? 'auto',
     logger,
     signal,
   };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { outputRulesSchema } from '../model/output-rules.ts';
+import { pointsSchema } from '../model/points.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
@@ -27,6 +28,7 @@ export const settingsSchema = mapping({
   'client-tls': keyFiles,
   output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
+  points: pointsSchema,
 }).partial();
 
 export type Settings = z.infer<typeof settingsSchema>;

@@ -1,14 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../codecs/codec.ts';
-import type { Link } from '../model/cluster.ts';
+import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Sequence } from '../model/sequence.ts';
 import { recordMessage } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
+import { ClientPort } from './client-port.ts';
 import { Connections } from './connections.ts';
 import type { ConnectionOptions } from './connections.ts';
 import type { NodeControl } from './faults/action.ts';
 import type { Flight } from './flight.ts';
 import { Injector } from './injector.ts';
+import type { InjectorParts } from './injector.ts';
 import { Journeys } from './journey.ts';
 import { Monitor } from './monitor.ts';
 import { Network } from './network.ts';
@@ -18,9 +20,10 @@ import { SystemFaults } from './system-faults.ts';
 import { Timers } from './timers.ts';
 import { Tracer } from './tracer.ts';
 
-export interface ProxyOptions extends ConnectionOptions {
+export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'askClient'> {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
+  readonly clientLinks?: readonly ClientLink[];
   readonly withPayloads: boolean;
   /** Lets the codec cut short the members' waits for each other at their first start. */
   readonly hurriesStart: boolean;
@@ -38,11 +41,14 @@ export class Proxy {
   readonly #monitor = new Monitor((change) => this.noteStateChange(change));
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
-  readonly #stalled: Pipe[] = [];
+  readonly #pipes = new Set<Pipe>();
+  readonly #stalled: Pick<Pipe, 'reset'>[] = [];
+  readonly #clientPorts: ClientPort[] = [];
   readonly #warned = new Set<string>();
   #injector: Injector | undefined;
   #stateCounts: Record<string, number> = {};
   #messages = 0;
+  #requests = 0;
 
   constructor(private readonly options: ProxyOptions) {
     this.#systemFaults = new SystemFaults({
@@ -51,17 +57,19 @@ export class Proxy {
       tracer: this.tracer,
       onDeath: (node) => this.#monitor.restarted(node),
     });
-    const journeys = new Journeys((...point) => this.#injector?.reach(...point), this.#systemFaults);
+    const journeys = new Journeys(() => this.#injector, this.#systemFaults);
     this.#connections = new Connections(options, {
+      opened: (pipe) => {
+        this.#pipes.add(pipe);
+        pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
+      },
       sight: (frame, pipe) => this.#sight(frame, pipe),
       carry: (flight, pipe) => {
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },
-      settle: ({ record }, wasDelivered) => {
-        if (wasDelivered) record.deliveredMs = this.tracer.now();
-        this.tracer.settle(record);
-      },
+      delivered: ({ record }) => (record.deliveredMs = this.tracer.now()),
+      settle: ({ record }) => this.tracer.settle(record),
       latencyOf: (node) => this.#network.latencyOf(node),
       crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
       unreadable: (pipe, reason) => this.#warnUnreadable(pipe, reason),
@@ -81,9 +89,8 @@ export class Proxy {
 
   /** `busy` while a fault lasts or a step waits for its time; `waiting` while a step waits for something to happen. */
   get progress(): 'busy' | 'waiting' | 'done' {
-    const cursor = this.#injector?.cursor;
-    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || cursor?.isTiming) return 'busy';
-    return cursor?.armed ? 'waiting' : 'done';
+    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || this.#injector?.isBusy) return 'busy';
+    return this.#injector?.cursor.armed ? 'waiting' : 'done';
   }
 
   /** How much longer TCP may keep silent on a connection that lost packets to a fault. */
@@ -98,7 +105,8 @@ export class Proxy {
 
   async listen(): Promise<void> {
     await this.options.codec.prepare?.();
-    const { links, hurriesStart, onError } = this.options;
+    const { links, clientLinks = [], hurriesStart, onError } = this.options;
+    await Promise.all(clientLinks.map((link) => this.#listenForClients(link)));
     await Promise.all(
       links.map((link) =>
         this.#relay.listen(
@@ -116,22 +124,28 @@ export class Proxy {
 
   /** Starts the cursor. */
   inject(sequence: Sequence): void {
-    const { nodes } = this.options;
+    const { nodes, askClient, onError } = this.options;
     const parts = { nodes, monitor: this.#monitor, timers: this.#timers, systemFaults: this.#systemFaults };
     this.#stateCounts = {};
-    this.#injector = new Injector(sequence, parts);
+    this.#injector = new Injector(sequence, {
+      ...parts,
+      tracer: this.tracer,
+      pipes: this.#pipes,
+      askClient,
+      onError,
+    });
   }
 
   noteStateChange(change: StateChange): void {
     if (change.source === 'process') this.#monitor.restarted(change.node);
     this.tracer.add({ kind: 'state', ms: this.tracer.now(), ...change });
     this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
-    this.#injector?.cursor.noteStateChange(change.point);
+    this.#injector?.cursor.noteStateChange(change);
   }
 
   /** Stops the cursor, releases all that is held, and ends every system fault. */
   async heal(): Promise<void> {
-    this.#injector?.cursor.stop();
+    this.#injector?.heal();
     this.#timers.finish();
     await this.#systemFaults.heal();
     // A sender that expects no replies would never notice its stalled connection.
@@ -143,7 +157,27 @@ export class Proxy {
   async close(): Promise<void> {
     this.#injector?.cursor.stop();
     await this.#relay.close();
+    for (const port of this.#clientPorts) port.close();
     await this.heal();
+  }
+
+  #listenForClients(link: ClientLink): Promise<void> {
+    const { onWarning, onError } = this.options;
+    const port = new ClientPort(link, {
+      tracer: this.tracer,
+      nextId: () => this.#requests++,
+      reach: (at, request) => this.#injector?.reachClient(at, request),
+      stalled: (connection) => this.#stalled.push(connection),
+      onWarning,
+    });
+    this.#clientPorts.push(port);
+    const onward = { address: link.member.address, port: link.proxy.port };
+    return this.#relay.listen(
+      link.proxy,
+      onward,
+      () => true,
+      (sockets) => void port.join(sockets).catch(onError),
+    );
   }
 
   #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {

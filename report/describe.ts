@@ -7,7 +7,10 @@ import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
-import { describeSystemFault } from './system-faults.ts';
+import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
+import { describePointCoverage } from './point-coverage.ts';
+import { describeIdleFault, describeSystemFault } from './system-faults.ts';
+
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -27,12 +30,12 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
-    case 'check':
-      return describeCheck(event);
     case 'trial':
       return [describeTrial(event)];
     case 'shrink':
       return describeShrink(event);
+    case 'check':
+      return describeCheck(event);
     case 'down':
       return describeDown(event);
     default:
@@ -56,15 +59,10 @@ function describeStart({ runtime, system, members, seed }: Start): string {
 function describeRecord(record: TraceRecord): string[] {
   switch (record.kind) {
     case 'message':
-      return (record.faults ?? []).map(({ step, fault, term, delayMs }) => {
-        const detail =
-          term === undefined
-            ? delayMs === undefined
-              ? ''
-              : ` ${delayMs}ms`
-            : ` ${record.term ?? ''} -> ${term}`;
-        return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
-      });
+      return describeMessageFaults(record);
+    case 'request':
+    case 'response':
+      return describeRequestFaults(record);
     case 'fault':
       return describeSystemFault(record);
     case 'state':
@@ -99,6 +97,7 @@ function describeResult({
   reason,
   findings,
   steps,
+  touchedNothing,
   messages,
   durationMs,
   out,
@@ -112,18 +111,29 @@ function describeResult({
       ({ step, fired, times }) =>
         `  step ${step} ${fired === 0 ? 'never fired' : `fired only ${fired} of ${times} times`}`,
     ),
+    ...touchedNothing.map(describeIdleFault),
     ...(file === undefined ? [] : [`  conan-proxy replay ${quote(file)}`]),
     `  results in ${out}`,
   ];
 }
 
-function describeCampaign({ verdict, reason, rounds, durationMs, findings, out }: FuzzResult): string[] {
+function describeCampaign({
+  verdict,
+  reason,
+  rounds,
+  durationMs,
+  findings,
+  points,
+  out,
+}: FuzzResult): string[] {
   const total = count(rounds.pass + rounds.fail + rounds.unknown, 'round');
   const unlisted = findings.length - MOST_FINDINGS_LISTED;
   return [
     `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
     ...(reason === undefined ? [] : [`  ${reason}`]),
+    ...describePointCoverage(points),
     ...findings.slice(0, MOST_FINDINGS_LISTED).flatMap(describeGroup),
+
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
     `  results in ${out}`,
   ];

@@ -50,7 +50,7 @@ export type Event =
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
-  | ({ readonly kind: 'check' } & CheckResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
+  | ({ readonly kind: 'check' } & CheckResult)
   | ({ readonly kind: 'down' } & DownResult);

@@ -3,6 +3,7 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
+import { until } from '../until.ts';
 import type { Deadlines } from './deadlines.ts';
 import type { Driver } from './driver.ts';
 import { Load } from './load.ts';
@@ -13,7 +14,8 @@ const OPERATIONS_IN_A_UNIT = 200;
 export interface ClientDriverParts {
   /** Makes a new client of each member. */
   readonly connect: () => Promise<Map<string, Client>>;
-  readonly workload: Workload;
+  /** Without one, the cluster is only examined. */
+  readonly workload?: Workload;
   readonly record: (event: HistoryEvent) => void;
   readonly deadlines: Deadlines;
   readonly signal: AbortSignal;
@@ -37,7 +39,10 @@ export class ClientDriver implements Driver {
   }
 
   async start(): Promise<void> {
-    this.#load = new Load(await this.#connect(), this.parts.workload, this.parts.record);
+    const { workload, record, deadlines, signal } = this.parts;
+    if (!workload) return;
+    this.#load = new Load(await this.#connect(), workload, record);
+    await until(() => workload.isPrepared?.() ?? true, deadlines.stepMs, signal);
   }
 
   stop(): void {
