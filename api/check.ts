@@ -14,8 +14,9 @@ export interface CheckOptions extends Pick<CommonOptions, 'onEvent' | 'signal'> 
 
 /** Judges a history for linearizability, or a saved round again with every oracle. */
 export async function check({ file, timeLimitMs, signal, onEvent }: CheckOptions): Promise<CheckResult> {
-  if (timeLimitMs !== undefined && !(timeLimitMs > 0))
+  if (timeLimitMs !== undefined && !(timeLimitMs > 0)) {
     throw new InputError('the time limit must be above zero');
+  }
   const answer = await inThread({ file, limits: { timeLimitMs } }, signal);
   if ('badInput' in answer) throw new InputError(answer.badInput);
   onEvent?.({ kind: 'check', ...answer });

@@ -25,8 +25,9 @@ export async function readLines(path: string, onLine: (text: string, line: numbe
     const lines = /[\r\n]/.test(chunk) ? (rest + chunk).split(LINE_ENDING) : [rest + chunk];
     rest = lines.pop() ?? '';
     lines.forEach(take);
-    if (rest.length > LONGEST_LINE)
+    if (rest.length > LONGEST_LINE) {
       throw new InputError(`${path}:${line + 1}: the line is longer than 64 MiB`);
+    }
   }
   rest.split('\r').forEach(take);
 }

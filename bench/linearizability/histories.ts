@@ -24,8 +24,9 @@ export function simulated(folder: string, name: keyof typeof WORKLOADS, operatio
   let ms = 0;
   for (const event of simulate(random, { operations, processes: PROCESSES, timeouts: TIMEOUTS, workload })) {
     const line = { ...event, node: `n${(Number(event.process) % 5) + 1}`, ms: ++ms / 8 };
-    if (lines.push(`${JSON.stringify(line)}\n`) >= LINES_A_WRITE)
+    if (lines.push(`${JSON.stringify(line)}\n`) >= LINES_A_WRITE) {
       appendFileSync(path, lines.splice(0).join(''));
+    }
   }
   appendFileSync(path, lines.join(''));
   return [path];

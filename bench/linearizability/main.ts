@@ -49,8 +49,9 @@ function compare(name: string, passes: number, paths: string[]): void {
   if (paths.length === 0) return;
   const ours = timeOurs(passes, paths);
   const theirs = time(PORCUPINE, passes, paths);
-  if (typeof theirs !== 'string')
+  if (typeof theirs !== 'string') {
     assert.deepEqual(ours.verdicts, theirs.verdicts, `the verdicts differ on ${name}`);
+  }
   const cells = (['coldMs', 'warmMs'] as const).map((figure) =>
     typeof theirs === 'string'
       ? `${ours[figure].toFixed(1)} ms; Porcupine ${theirs}`

@@ -59,6 +59,7 @@ function keepLongIntegers(event: Record<string, unknown>, text: string): void {
     return digits === undefined ? item : new LongInteger(digits);
   }) as Record<string, unknown>;
   event.value = exact.value;
-  for (const name of ['key', 'process'])
+  for (const name of ['key', 'process']) {
     if (exact[name] instanceof LongInteger) event[name] = exact[name].digits;
+  }
 }

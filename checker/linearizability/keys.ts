@@ -45,8 +45,9 @@ export function decideKeys({ byKey, foreign }: Operations, limits: Omit<Budget, 
         bytes: limits.bytes,
         deadline: limits.deadline,
       });
-      if (decision === 'time' || decision === 'memory')
+      if (decision === 'time' || decision === 'memory') {
         undecided.set(key, `the search ran out of ${decision}`);
+      }
       if (decision !== 'violated') return decision === 'moves';
       const f = foreign.get(key);
       if (f === undefined) violated.push(history);

@@ -80,8 +80,9 @@ function confirmWitnessed(steps: readonly Step[], stateCount: number): void {
   if (!steps.some(({ isOptional }) => isOptional)) return;
   const sources = new Array<Step | 'many' | undefined>(stateCount);
   sources[ABSENT] = sources[UNSEEN] = 'many';
-  for (const step of steps)
+  for (const step of steps) {
     if (step.gives !== NONE) sources[step.gives] = sources[step.gives] ? 'many' : step;
+  }
 
   for (const step of steps) {
     let witness = step;

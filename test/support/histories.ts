@@ -130,8 +130,9 @@ export function bruteForce(history: readonly HistoryLine[], trusted?: readonly n
       if (left.some(({ isNeeded, end }) => isNeeded && end < call.start)) return false;
       const rest = left.filter((other) => other !== call && other.end > call.start);
       if (call.f === 'read') return same(held, call.result) && canFinish(held, rest);
-      if (call.f !== 'cas')
+      if (call.f !== 'cas') {
         return canFinish(call.f === 'write' ? call.value : appended(held, call.value), rest);
+      }
       const [expected, next] = call.value as unknown[];
       if (call.type === 'fail') return !same(held, expected) && canFinish(held, rest);
       return same(held, expected) && canFinish(next, rest);
