@@ -12,7 +12,7 @@ export function describeCheck({ verdict, reason, findings, doubts, history, roun
   const leftOut = Object.entries(history?.leftOut ?? {}).map(([why, amount]) => `${amount} ${why}`);
   const { isWhole = true, savedVerdict = verdict } = round ?? {};
   return [
-    `${verdict}: ${reason ?? `${round ? 'a saved round with ' : ''}${size}`}`,
+    `${verdict}: ${reason ?? `${round ? 'a saved round; linearizability covers ' : ''}${size}`}`,
     ...findings.flatMap((finding) => [
       `  ${finding.summary} [${finding.oracle}/${finding.check}${finding.model ? `, ${finding.model}` : ''}]`,
       ...describeConflicts(finding),
