@@ -98,7 +98,8 @@ export function inTurn(...operations: [f: string, value: unknown, ending?: objec
 export function hardHistory(): HistoryLine[] {
   const values = Array.from({ length: 12 }, (_, value) => value);
   const swaps = values.flatMap((from) => values.filter((to) => to !== from).map((to) => [from, to]));
-  const lines = (type: 'invoke' | 'ok') => swaps.map((value, index) => ({ process: index + 2, type, f: 'cas', value }));
+  const lines = (type: 'invoke' | 'ok') =>
+    swaps.map((value, index) => ({ process: index + 2, type, f: 'cas', value }));
   const history = [...inTurn(['write', 0]), ...lines('invoke'), ...lines('ok'), ...inTurn(['read', 1])];
   return history.map((line) => ({ ...line, key: 'hard' }));
 }
@@ -129,8 +130,9 @@ export function bruteForce(history: readonly HistoryLine[], trusted?: readonly n
       if (left.some(({ isNeeded, end }) => isNeeded && end < call.start)) return false;
       const rest = left.filter((other) => other !== call && other.end > call.start);
       if (call.f === 'read') return same(held, call.result) && canFinish(held, rest);
-      if (call.f !== 'cas')
+      if (call.f !== 'cas') {
         return canFinish(call.f === 'write' ? call.value : appended(held, call.value), rest);
+      }
       const [expected, next] = call.value as unknown[];
       if (call.type === 'fail') return !same(held, expected) && canFinish(held, rest);
       return same(held, expected) && canFinish(next, rest);
