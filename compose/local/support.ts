@@ -46,8 +46,9 @@ export function checkSupported(cluster: Cluster): void {
     if (service.extra_hosts?.some((entry) => !/^[\w.-]+=[\d.]+$/.test(entry))) {
       refuse([...at, 'extra_hosts'], 'an extra host without an IPv4 address');
     }
-    if (stopSignalOf(service) === undefined)
+    if (stopSignalOf(service) === undefined) {
       refuse([...at, 'stop_signal'], `the signal "${service.stop_signal ?? ''}"`);
+    }
     if (isUnmakeable(service.working_dir)) refuse([...at, 'working_dir'], UNMAKEABLE);
     service.volumes?.forEach(({ type, source = '', target, volume }, index) => {
       const here = [...at, 'volumes', index];

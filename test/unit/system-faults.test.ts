@@ -187,8 +187,9 @@ test('a bandwidth limit is shared by its routes, spares others, and lets all go 
   const throttle = new Throttle(routes, 1000);
   const passedAtMs = [];
   const began = performance.now();
-  for (const route of [...routes, ...routes])
+  for (const route of [...routes, ...routes]) {
     void throttle.pass(route, 500).then(() => passedAtMs.push(performance.now() - began));
+  }
   expect(throttle.pass({ from: 'n2', to: 'n1' }, 500)).toBeUndefined();
   await vi.advanceTimersByTimeAsync(1200);
   throttle.lift();
