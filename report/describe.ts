@@ -7,8 +7,10 @@ import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
+import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
+
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -57,15 +59,10 @@ function describeStart({ runtime, system, members, seed }: Start): string {
 function describeRecord(record: TraceRecord): string[] {
   switch (record.kind) {
     case 'message':
-      return (record.faults ?? []).map(({ step, fault, term, delayMs }) => {
-        const detail =
-          term === undefined
-            ? delayMs === undefined
-              ? ''
-              : ` ${delayMs}ms`
-            : ` ${record.term ?? ''} -> ${term}`;
-        return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
-      });
+      return describeMessageFaults(record);
+    case 'request':
+    case 'response':
+      return describeRequestFaults(record);
     case 'fault':
       return describeSystemFault(record);
     case 'state':

@@ -14,7 +14,8 @@ const OPERATIONS_IN_A_UNIT = 200;
 export interface ClientDriverParts {
   /** Makes a new client of each member. */
   readonly connect: () => Promise<Map<string, Client>>;
-  readonly workload: Workload;
+  /** Without one, the cluster is only examined. */
+  readonly workload?: Workload;
   readonly record: (event: HistoryEvent) => void;
   readonly deadlines: Deadlines;
   readonly signal: AbortSignal;
@@ -39,6 +40,7 @@ export class ClientDriver implements Driver {
 
   async start(): Promise<void> {
     const { workload, record, deadlines, signal } = this.parts;
+    if (!workload) return;
     this.#load = new Load(await this.#connect(), workload, record);
     await until(() => workload.isPrepared?.() ?? true, deadlines.stepMs, signal);
   }
