@@ -108,11 +108,13 @@ export class Injector {
     let held: Wait;
     let awaited: Wait;
     for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
-      if (isSystemFault(fault)) tookHold = both(tookHold, this.parts.systemFaults.start(fault, index));
-      else if (fault.kind === 'hold') held = both(held, this.#startHold(fault, index, step, caught));
-      else if (fault.kind === 'reset')
+      if (isSystemFault(fault)) {
+        tookHold = both(tookHold, this.parts.systemFaults.start(fault, index));
+      } else if (fault.kind === 'hold') {
+        held = both(held, this.#startHold(fault, index, step, caught));
+      } else if (fault.kind === 'reset') {
         tookHold = after(tookHold, () => void this.#reset(fault, index, caught));
-      else if (fault.kind === 'release') {
+      } else if (fault.kind === 'release') {
         const holds = this.#holds.named(fault.hold);
         void after(tookHold, () => void holds.forEach((hold) => hold.release(fault, index)));
       } else if (isClientOperation(fault)) {
@@ -152,7 +154,7 @@ export class Injector {
     }
     const { pipes, tracer } = this.parts;
     const chosen = [...pipes].filter(
-      ({ source, sink }) => source.node === node && sink.node === (peer ?? sink.node),
+      ({ source, sink }) => !source.socket.destroyed && source.node === node && sink.node === (peer ?? sink.node),
     );
     for (const pipe of chosen) pipe.abort();
     const record = { kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, model: 'network' } as const;

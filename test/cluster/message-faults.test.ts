@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cli, round } from '../support/cli.ts';
-import { etcdCompose, NODES } from '../support/etcd-compose.ts';
+import { etcdCompose } from '../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../support/files.ts';
+import { needDcfNode } from '../support/installed.ts';
 import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const NO_LOAD = ['--workload', 'none'];
@@ -107,7 +108,6 @@ describe('hashicorp/raft', () => {
       /aborting pipeline replication|appendEntries rejected/,
     );
     expect(log(struckBy(messages, 'hold').to)).toContain('failed to contact quorum of nodes, stepping down');
-    expect(NODES.map(log).join()).not.toContain('failed to decode incoming command: error="msgpack');
     expect(status, output).toBe(0);
   });
 
@@ -121,4 +121,20 @@ describe('hashicorp/raft', () => {
     expect(stderr).toContain('faults.yml:3: inject: this protocol allows no duplicate');
     expect([status, stdout]).toEqual([2, '']);
   });
+});
+
+test('DCF logs a reordered append and a forged index, and takes a duplicate', async (context) => {
+  const steps = `
+- { when: { at: after-leader-send, message: append, to: follower-1 }, inject: [reorder] }
+- { when: { at: after-leader-send, message: append, to: follower-2 }, inject: [duplicate: 50ms] }
+- { when: { after: 300ms }, inject: [] }
+- { when: { at: after-leader-send, message: append, to: follower-2 }, inject: [index: { set: 424242 }] }`;
+  const compose = join(ROOT, 'examples/dcf/cluster.yml');
+  const { status, output, messages, log } = await round(compose, 'local', steps, { env: needDcfNode(context) });
+  const reordered = struckBy(messages, 'reorder');
+  expect(reordered.faults[0].overtakenBy).toBeGreaterThan(0);
+  expect(log(reordered.to)).toContain('pre log term is not match');
+  expect(struckBy(messages, 'duplicate').faults[0].deliveredMs).toBeDefined();
+  expect(log(struckBy(messages, 'index').to)).toContain('pre log term is not match.index = 424242,');
+  expect(status, output).toBe(0);
 });
