@@ -4,10 +4,9 @@ import { chooseWorkloads, clientProblemOf } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
-import { USUAL_FAULTS } from '../fuzzer/loads.ts';
 import { Random } from '../fuzzer/random.ts';
 import { InputError } from '../model/errors.ts';
-import { isClientOperation } from '../model/sequence.ts';
+import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
@@ -28,7 +27,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `forged` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from. Unless given, all but memory and disk loads, client operations, and rewrites beyond the term. */
+  /** The faults to draw from. Unless given: all but memory and disk loads, client operations, and rewrites other than of the term. */
   readonly only?: readonly FaultKind[];
   readonly stopOnFinding?: boolean;
 }
@@ -52,6 +51,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const space = {
     nodes: members.map(({ name }) => name),
     isBlind: target.codec === tcpCodec,
+    seesRequests: options.proxyClients,
     timeouts,
     transport: target.codec,
     strongestModel: faultModel,

@@ -1,12 +1,6 @@
 import type { Load } from '../model/load-faults.ts';
 import type { NodeReference } from '../model/node-reference.ts';
-import { DRAWN_ONLY_IF_ASKED, FAULT_KINDS } from '../model/sequence.ts';
 import type { Draws } from './system-faults.ts';
-
-/** Memory and disk loads bear on the whole machine, so they are drawn only when asked for by name. */
-export const USUAL_FAULTS = FAULT_KINDS.filter(
-  (kind) => !DRAWN_ONLY_IF_ASKED.includes(kind) && kind !== 'memory-load' && kind !== 'disk-load',
-);
 
 export function drawLoad(kind: Load['kind'], node: NodeReference, draw: Draws): Load {
   const { random } = draw;

@@ -7,7 +7,7 @@ import type { SystemFault } from './system-faults.ts';
 export interface Proof {
   /** How many of `unit` it acted on. */
   readonly touched: number;
-  readonly unit: 'process' | 'packet' | 'frame' | 'byte' | 'fault' | 'cpu-ms' | 'message' | 'connection';
+  readonly unit: 'process' | 'packet' | 'frame' | 'byte' | 'fault' | 'message' | 'connection' | 'cpu-ms';
   /** Of a fault that ChaosBlade can make too: who made it. */
   readonly by?: MakerName;
   /** Of a partition: the new connections that it kept from being made. */
@@ -31,7 +31,11 @@ export interface FaultRecord extends Partial<Proof> {
   readonly node?: string;
   readonly routes?: readonly Route[];
   readonly model: FaultModel;
+  /** At the end of a fault that lasted: when it had fully taken hold, which is when its `for` began. */
+  readonly heldMs?: number;
 }
+
+export type FaultSubject = Pick<FaultRecord, 'step' | 'fault' | 'node'>;
 
 export function touchedNothing({ touched, connections, packets }: FaultRecord): boolean {
   return touched === 0 && !connections && !packets;

@@ -2,8 +2,8 @@
 # A leader that wakes from a long pause finds that its leases have run out. It asks for them to be revoked, and its
 # successor, which has been renewing them, obliges.
 #
-# etcd 3.7.4 fails this too. Its fix (ensureLeadership) asks the peers who leads only if Raft has not ticked for three
-# heartbeats, as when a disk stalls. A process that wakes up ticks at once, and so skips that check.
+# etcd 3.7.4 often fails this too. Its fix (ensureLeadership) asks the peers who leads only if Raft has not ticked for
+# three heartbeats, as when a disk stalls. In a process that wakes up, the next tick races with that check.
 #
 #   conan-proxy replay examples/etcd/revoked-leases.yml --times 10
 version: 1

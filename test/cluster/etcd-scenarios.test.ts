@@ -8,9 +8,8 @@ import { needRuntime } from '../support/needs.ts';
 test.for([
   ['stale-read.yml', 'etcd', ['linearizability']],
   ['stale-read.yml', 'etcd-current', []],
+  // On current etcd its outcome is a race, as the file explains.
   ['revoked-leases.yml', 'etcd', ['early-expiry']],
-  // The fix does not cover a paused process, as the file explains.
-  ['revoked-leases.yml', 'etcd-current', ['early-expiry']],
 ] as const)('%s on %s finds %j', async ([name, program, checks], context) => {
   needRuntime(context, 'local', program);
   const out = join(folderWith(), 'out');

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { OutsideFaults } from '../../campaign/outside-faults.ts';
 import { NotMade } from '../../compose/fault-maker.ts';
 import { coreFor } from '../../compose/load/site.ts';
-import { USUAL_FAULTS } from '../../fuzzer/loads.ts';
+import { USUAL_FAULTS } from '../../model/sequence.ts';
 import { LOADS } from '../../model/load-faults.ts';
 import { readSequence } from '../../model/sequence-file.ts';
 import { writeSystemFault } from '../../model/system-faults.ts';
