@@ -1,0 +1,56 @@
+/** The points and their summary as lines for people. */
+import { quote } from 'shlex';
+import { count } from '../report/describe.ts';
+import type { LeftOut } from './files.ts';
+import type { Point } from './proposals.ts';
+
+const MOST_PLACES_LISTED = 3;
+
+function describeMeans(point: Point): string {
+  switch (point.via) {
+    case 'log': {
+      const { log, alsoMatches } = point;
+      const places = [
+        ...alsoMatches.slice(0, MOST_PLACES_LISTED),
+        ...(alsoMatches.length > MOST_PLACES_LISTED ? ['...'] : []),
+      ];
+      return `logs /${log}/${places.length > 0 ? `, which also matches ${places.join(', ')}` : ''}`;
+    }
+    case 'patch':
+      return 'needs the patch';
+    case 'client':
+      return 'is reported already';
+    case 'none':
+      return 'has no safe place for a call; add one by hand';
+  }
+}
+
+export function describePoint(point: Point): string[] {
+  return [
+    `${point.file}:${point.line}: ${point.kind}: ${point.reason}`,
+    `    ${point.name} ${describeMeans(point)}`,
+  ];
+}
+
+export function describeLeftOut(leftOut: readonly LeftOut[]): string {
+  const reasons = [...new Set(leftOut.map(({ why }) => why))];
+  const parts = reasons.map((reason) => `${leftOut.filter(({ why }) => why === reason).length} ${reason}`);
+  return `left out these files and folders: ${parts.join(', ')}; --dry-run names them`;
+}
+
+export function describeNextSteps(
+  dir: string,
+  points: readonly Point[],
+  override?: string,
+  patch?: string,
+): string[] {
+  const needing = points.filter(({ via }) => via === 'patch').length;
+  return [
+    ...(override === undefined ? [] : [`to use them, add: --compose ${quote(override)}`]),
+    ...(patch === undefined
+      ? []
+      : [
+          `for the ${count(needing, 'point')} that no log shows: git -C ${quote(dir)} apply < ${quote(patch)}`,
+        ]),
+  ];
+}

@@ -1,0 +1,91 @@
+/** Says how each point can be reported: by a line that it logs already, or by a call of the client. */
+import { stringify } from 'yaml';
+import { byName } from '../model/names.ts';
+import type { Claim } from './answer.ts';
+import { KINDS } from './kinds.ts';
+import type { Kind } from './kinds.ts';
+import type { SourceFile } from './source.ts';
+
+const LONGEST_STEM_CHARACTERS = 48;
+
+export type Means =
+  /** `alsoMatches` lists, as FILE:LINE, the other log statements that the pattern would count. */
+  | { readonly via: 'log'; readonly log: string; readonly alsoMatches: readonly string[] }
+  /** `client`: the source makes the call already. `none`: no call can be added safely. */
+  | { readonly via: 'patch' | 'client' | 'none' };
+
+export type Point = {
+  readonly file: string;
+  readonly line: number;
+  readonly function: string;
+  readonly kind: Kind;
+  readonly reason: string;
+  /** Points with one log pattern share a name, so that a line counts once. */
+  readonly name: string;
+  readonly weight: number;
+} & Means;
+
+export interface Proposal {
+  readonly claim: Claim;
+  readonly point: Point;
+}
+
+function meansOf({ statement, file }: Claim, files: readonly SourceFile[]): Means {
+  const { log, insertion, reportedAs } = statement;
+  if (reportedAs !== undefined) return { via: 'client' };
+  if (!log) return { via: insertion ? 'patch' : 'none' };
+  const pattern = new RegExp(log.pattern);
+  const alsoMatches = files.flatMap(({ path, logs }) =>
+    logs
+      .filter(({ line, format }) => pattern.test(format) && (path !== file.path || line !== log.line))
+      .map(({ line }) => `${path}:${line}`),
+  );
+  return { via: 'log', log: log.pattern, alsoMatches };
+}
+
+/** Names go into source and YAML, so they are made of the kind and the function's name, never of the model's words. */
+function stemOf({ kind, within }: Claim): string {
+  const words = `${kind} ${within.name}`.replace(/([a-z\d])([A-Z])/g, '$1 $2').toLowerCase();
+  return (
+    words
+      .slice(0, LONGEST_STEM_CHARACTERS)
+      .match(/[a-z\d]+/g)
+      ?.join('-') ?? kind
+  );
+}
+
+/** In the order of the source, however the answers arrived. */
+export function propose(claims: readonly Claim[], files: readonly SourceFile[]): Proposal[] {
+  const statements = files.flatMap(({ functions }) => functions.flatMap(({ statements }) => statements));
+  const taken = new Set(statements.flatMap(({ reportedAs }) => reportedAs ?? []));
+  const namesByLog = new Map<string, string>();
+  const freshName = (stem: string): string => {
+    let name = stem;
+    for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
+    taken.add(name);
+    return name;
+  };
+  return claims
+    .toSorted((a, b) => byName(a.file.path, b.file.path) || a.statement.line - b.statement.line)
+    .map((claim) => {
+      const { file, within, statement, kind, reason } = claim;
+      const means = meansOf(claim, files);
+      const known = means.via === 'log' ? namesByLog.get(means.log) : statement.reportedAs;
+      const name = known ?? freshName(stemOf(claim));
+      if (means.via === 'log') namesByLog.set(means.log, name);
+      const place = { file: file.path, line: statement.line, function: within.name };
+      return { claim, point: { ...place, kind, reason, name, weight: KINDS[kind].weight, ...means } };
+    });
+}
+
+/** A Compose override file, or no text if nothing can be reported. A shared name takes its greatest weight. */
+export function overrideOf(points: readonly Point[]): string {
+  const settings = new Map<string, number | { weight: number; log: string }>();
+  for (const point of points.filter(({ via }) => via !== 'none')) {
+    const weight = Math.max(...points.filter(({ name }) => name === point.name).map(({ weight }) => weight));
+    settings.set(point.name, point.via === 'log' ? { weight, log: point.log } : weight);
+  }
+  return settings.size === 0
+    ? ''
+    : stringify({ 'x-conan': { points: settings } }, { lineWidth: 0, singleQuote: true });
+}
