@@ -14,6 +14,7 @@ const layers = [
   'compose',
   'campaign',
   'report',
+  'points',
   'api',
   'cli',
 ];

@@ -2,6 +2,7 @@
 export { decode } from './decode.ts';
 export { down } from './down.ts';
 export { fuzz } from './fuzz.ts';
+export { points, pointsPlan } from './points.ts';
 export { replay } from './replay.ts';
 export { run } from './run.ts';
 export { up } from './up.ts';
@@ -11,6 +12,7 @@ export type { DecodeOptions } from './decode.ts';
 export type { DownOptions } from './down.ts';
 export type { FuzzOptions } from './fuzz.ts';
 export type { ClusterOptions } from './options.ts';
+export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
 export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { UpOptions } from './up.ts';

@@ -18,6 +18,7 @@ import { RUNTIMES } from '../model/cluster.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asCount, asDuration, asListOf, asOneOf, asRepeated, asSeed } from './arguments.ts';
+import { addPointsCommand } from './points.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
 
@@ -44,6 +45,7 @@ export function createProgram(host: Host): Command {
     .exitOverride();
   addClusterCommands(program, host);
   addOtherCommands(program, host);
+  addPointsCommand(program, host);
   return program;
 }
 

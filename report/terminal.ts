@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { count, describeEvent, seconds } from './describe.ts';
 import type { Event } from './events.ts';
 
-const CLEAR_LINE = '\r\x1b[K';
+export const CLEAR_LINE = '\r\x1b[K';
 const REDRAW_MS = 1000;
 
 export type Stream = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'columns'>;

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
+import { copyGrammars } from './copy-grammars.js';
 
 rmSync('dist', { recursive: true, force: true });
 try {
@@ -13,6 +14,7 @@ try {
   process.exit(1);
 }
 chmodSync('dist/cli/main.js', 0o755);
+copyGrammars('dist/points/grammars');
 
 await build({
   entryPoints: ['dist/campaign/agent/main.js'],
