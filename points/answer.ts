@@ -33,22 +33,21 @@ export interface Answer {
   readonly discarded: number;
 }
 
+function parseList(json: string): unknown[] | undefined {
+  try {
+    return listSchema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}
+
 /** Models wrap their JSON in thoughts, prose and code fences. */
 function listIn(text: string): unknown[] | undefined {
   const said = text.split('</think>').at(-1) ?? '';
-  const fenced = said.split('```')[1] ?? '';
-  for (const part of [said, fenced]) {
-    for (const [open, close] of ['{}', '[]']) {
-      try {
-        return listSchema.parse(
-          JSON.parse(part.slice(part.indexOf(open ?? ''), part.lastIndexOf(close ?? '') + 1)),
-        );
-      } catch {
-        continue;
-      }
-    }
-  }
-  return undefined;
+  const fenced = said.split('```')[1] ?? said;
+  const span = (open: string, close: string): string =>
+    fenced.slice(fenced.indexOf(open), fenced.lastIndexOf(close) + 1);
+  return parseList(said) ?? parseList(span('{', '}')) ?? parseList(span('[', ']'));
 }
 
 function oneSafeLine(text: string): string {

@@ -17,12 +17,13 @@ const LOGGER = /\b(\w?log|logger|logging|logrus|lg|zap|syslog|spdlog|tracing)\b/
 const LEVEL = /\b(info?|notice|war(n|ning)?|err(or)?|severe|crit(ical)?|fatal|panic|print)(f|ln|w)?\b/;
 const PRINTER =
   /^((fmt|system (out|err)|std) )?(e?print(f|ln)?|puts|cout|cerr|clog|fprintf std(out|err)|info|warn|error)$/;
-/** These levels are usually off, so a pattern would never match. */
-const QUIET = /\b(debug|dbg|trace|fine[rst]*|v|vlog|dlog|verbose)f?\b/;
+/** These levels are usually off, and these macros print only sometimes. */
+const QUIET = /\b(debug|dbg|trace|fine[rst]*|v|vlog|dlog|verbose|if|every|once)f?\b/;
 
 const STRING = /string_literal$/;
 const QUOTES = /^\w*#*("""|"|`)|("""|"|`)#*$/g;
 const RAW_CPP_QUOTES = /^R"\w*\(|\)\w*"$/g;
+const FIELD_KEY = /^[\w.-]*$/;
 const PLAIN_STATEMENT = /^(expression|assignment|inc|dec)_statement$|declaration$/;
 const LEAVES = /\b(return|break|continue|goto|throw|panic|exit|abort|if|match|while|for|loop)\b|\?|RETURN/;
 
@@ -55,6 +56,7 @@ function formatOf(node: Node): string {
   if (STRING.test(node.type)) {
     return node.text.replace(node.text.startsWith('R"') ? RAW_CPP_QUOTES : QUOTES, '');
   }
+  if (/^((std::)?endl|'\\n')$/.test(node.text)) return '\n';
   if (node.type === 'concatenated_string') return node.namedChildren.map(formatOf).join('');
   const terms = operandsOf(node, '+');
   if (terms.length > 1) return terms.map(formatOf).join('');
@@ -69,9 +71,8 @@ function readExpression(expression: Node): { head: string; format: string } | un
   const call = callOf(expression);
   if (!call) return undefined;
   const formats = call.operands.map(formatOf);
-  // A single word after other arguments is the key of a field.
-  const position = formats.findIndex((format, index) =>
-    index === 0 ? format !== ANY_TEXT : format.includes(' '),
+  const position = formats.findIndex(
+    (format, index) => format !== ANY_TEXT && (index === 0 || !FIELD_KEY.test(format)),
   );
   const format = formats[position];
   if (format === undefined) return undefined;

@@ -4,6 +4,7 @@ import { byName } from '../model/names.ts';
 import type { Claim } from './answer.ts';
 import { KINDS } from './kinds.ts';
 import type { Kind } from './kinds.ts';
+import { statementsOf } from './source.ts';
 import type { SourceFile } from './source.ts';
 
 const LONGEST_STEM_CHARACTERS = 48;
@@ -30,16 +31,23 @@ export interface Proposal {
   readonly point: Point;
 }
 
-function meansOf({ statement, file }: Claim, files: readonly SourceFile[]): Means {
+/** The format of each log statement, by its FILE:LINE. */
+type Formats = readonly { readonly place: string; readonly format: string }[];
+
+function formatsIn(file: SourceFile): Formats {
+  return statementsOf(file).flatMap(({ line, log }) =>
+    log?.line === line ? { place: `${file.path}:${line}`, format: log.format } : [],
+  );
+}
+
+function meansOf({ statement, file }: Claim, formats: Formats): Means {
   const { log, insertion, reportedAs } = statement;
   if (reportedAs !== undefined) return { via: 'client' };
   if (!log) return { via: insertion ? 'patch' : 'none' };
   const pattern = new RegExp(log.pattern);
-  const alsoMatches = files.flatMap(({ path, logs }) =>
-    logs
-      .filter(({ line, format }) => pattern.test(format) && (path !== file.path || line !== log.line))
-      .map(({ line }) => `${path}:${line}`),
-  );
+  const alsoMatches = formats
+    .filter(({ place, format }) => pattern.test(format) && place !== `${file.path}:${log.line}`)
+    .map(({ place }) => place);
   return { via: 'log', log: log.pattern, alsoMatches };
 }
 
@@ -56,8 +64,8 @@ function stemOf({ kind, within }: Claim): string {
 
 /** In the order of the source, however the answers arrived. */
 export function propose(claims: readonly Claim[], files: readonly SourceFile[]): Proposal[] {
-  const statements = files.flatMap(({ functions }) => functions.flatMap(({ statements }) => statements));
-  const taken = new Set(statements.flatMap(({ reportedAs }) => reportedAs ?? []));
+  const formats = files.flatMap(formatsIn);
+  const taken = new Set(files.flatMap(statementsOf).flatMap(({ reportedAs }) => reportedAs ?? []));
   const namesByLog = new Map<string, string>();
   const freshName = (stem: string): string => {
     let name = stem;
@@ -69,7 +77,7 @@ export function propose(claims: readonly Claim[], files: readonly SourceFile[]):
     .toSorted((a, b) => byName(a.file.path, b.file.path) || a.statement.line - b.statement.line)
     .map((claim) => {
       const { file, within, statement, kind, reason } = claim;
-      const means = meansOf(claim, files);
+      const means = meansOf(claim, formats);
       const known = means.via === 'log' ? namesByLog.get(means.log) : statement.reportedAs;
       const name = known ?? freshName(stemOf(claim));
       if (means.via === 'log') namesByLog.set(means.log, name);
@@ -80,9 +88,11 @@ export function propose(claims: readonly Claim[], files: readonly SourceFile[]):
 
 /** A Compose override file, or no text if nothing can be reported. A shared name takes its greatest weight. */
 export function overrideOf(points: readonly Point[]): string {
+  const weights = new Map<string, number>();
   const settings = new Map<string, number | { weight: number; log: string }>();
   for (const point of points.filter(({ via }) => via !== 'none')) {
-    const weight = Math.max(...points.filter(({ name }) => name === point.name).map(({ weight }) => weight));
+    const weight = Math.max(point.weight, weights.get(point.name) ?? 0);
+    weights.set(point.name, weight);
     settings.set(point.name, point.via === 'log' ? { weight, log: point.log } : weight);
   }
   return settings.size === 0

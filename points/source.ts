@@ -35,7 +35,6 @@ export interface SourceText {
 export interface SourceFile extends SourceText {
   readonly language: Language;
   readonly functions: readonly SourceFunction[];
-  readonly logs: readonly LogStatement[];
   /** The row in front of which the client's import goes, unless the file has it. */
   readonly importRow?: number;
   /** The first lines of what the parser could not read outside any function. A function may hide there. */
@@ -45,22 +44,23 @@ export interface SourceFile extends SourceText {
 export function splitSource(source: SourceText, language: Language): Promise<SourceFile> {
   return withTree(language.grammar, source.text, (root) => {
     const all = outermost(root.descendantsOfType([...language.functionTypes]));
-    const definitions = all.filter((definition) => !language.isTest(definition));
     return {
       ...source,
       language,
-      functions: definitions
+      functions: all
+        .filter((definition) => !language.isTest(definition))
         .map((definition) => readFunction(definition, language))
         .filter(({ statements }) => statements.length > 0),
-      logs: definitions
-        .flatMap((definition) => definition.descendantsOfType('expression_statement'))
-        .flatMap((statement) => logAt(statement) ?? []),
       importRow: importRowOf(root, language),
       unparsedLines: outermost(root.descendantsOfType('ERROR'))
         .filter((error) => error.text.includes('{') && !all.some((definition) => contains(definition, error)))
         .map(({ startPosition }) => startPosition.row + 1),
     };
   });
+}
+
+export function statementsOf({ functions }: SourceFile): Statement[] {
+  return functions.flatMap(({ statements }) => statements);
 }
 
 function contains(outer: Node, inner: Node): boolean {

@@ -24,7 +24,7 @@ export type Reaction =
 
 /** A model that names the numbered lines on which the source has a comment such as `// @role`. */
 export function byMarks({ code }: Asked): Reaction {
-  const points = [...code.matchAll(/^(\d+): .*\/\/ @(\w+)/gm)].map(([, line, kind]) => ({
+  const points = [...code.matchAll(/^(\d+): .* @(\w+)/gm)].map(([, line, kind]) => ({
     line: Number(line),
     kind,
     reason: 'marked',

@@ -67,7 +67,7 @@ describe.for(PROGRAMS)('$file', ({ file, functions, needs, run }) => {
     const marked = readFileSync(join(dir, name), 'utf8')
       .split('\n')
       .flatMap((text, row) => {
-        const [, kind, note] = /\/\/ @(\w+) ?(\w*)/.exec(text) ?? [];
+        const [, kind, note] = / @(\w+) ?(\w*)/.exec(text) ?? [];
         return kind ? { line: row + 1, kind, via: { logs: 'log', none: 'none' }[note] ?? 'patch' } : [];
       });
     const found = await findIn(dir);

@@ -56,7 +56,7 @@ test('tests, vendored and generated code, ignored files and links are left out, 
     (await pointsPlan({ dir, ...selection })).files.map(({ path }) => path);
   expect(await paths({ only: ['./raft*.go'] })).toEqual(['raft.go']);
   expect(await paths({ exclude: ['latest.go', '!vendor/'] })).toEqual(['raft.go', 'vendor/lib/lib.go']);
-  expect(await paths({ exclude: ['!vendor/lib'], only: ['lib.go'] })).toEqual(['vendor/lib/lib.go']);
+  expect(await paths({ exclude: ['!vendor'], only: ['lib.go'] })).toEqual(['vendor/lib/lib.go']);
 });
 
 test.for([
@@ -116,6 +116,7 @@ test.for([
   ['c', 'serverLog(LL_NOTICE, "Failover won:\\tepoch %llu\\nbye", e);', '1:M * Failover won:\tepoch 4'],
   ['c', 'fprintf(stderr, "cost $%d, too much for C:\\\\new\\n", c);', 'cost $3, too much for C:\\new'],
   ['cc', 'spdlog::info(R"(term {} [starts] here)", t);', '[info] term 3 [starts] here'],
+  ['cc', 'std::cerr << "oh" << std::endl << "quorum lost by " << id;', 'quorum lost by n1'],
   ['java', 'LOG.info("Node {} starts a pre-vote.", id);', 'INFO Node <g/n1> starts a pre-vote.'],
   ['java', 'System.err.println(String.format("%1$s lost its quorum%n", id));', 'n1 lost its quorum'],
   [
