@@ -1,12 +1,12 @@
-import { runCampaign } from '../campaign/fuzzing.ts';
+import { Fuzzing } from '../campaign/fuzzing.ts';
 import type { Campaign } from '../campaign/fuzzing.ts';
 import { chooseWorkloads } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
+import { USUAL_FAULTS } from '../fuzzer/loads.ts';
 import { Random } from '../fuzzer/random.ts';
 import { InputError } from '../model/errors.ts';
-import { FAULT_KINDS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
@@ -18,6 +18,8 @@ export interface FuzzOptions extends ClusterOptions {
   /** With neither a budget nor a number of rounds, the budget is ten minutes. */
   readonly budgetMs?: number;
   readonly rounds?: number;
+  /** For shrinking and replaying the findings after the search: half the budget unless given, or else five minutes. */
+  readonly shrinkBudgetMs?: number;
   /** Fixes the generator. */
   readonly seed?: number;
   readonly strategy?: (typeof STRATEGIES)[number];
@@ -25,7 +27,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `forged` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from; all unless given. */
+  /** The faults to draw from; all but memory and disk loads unless given. */
   readonly only?: readonly FaultKind[];
   readonly stopOnFinding?: boolean;
 }
@@ -35,7 +37,7 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const {
     seed = randomSeed(),
     faultModel = 'forged',
-    only = FAULT_KINDS,
+    only = USUAL_FAULTS,
     stopOnFinding = false,
     onEvent,
   } = options;
@@ -56,18 +58,21 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
     throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')}`);
   }
 
+  const budgetMs = options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity);
   const campaign: Campaign = {
     generator,
     seed,
     workloads,
     rounds: options.rounds ?? Infinity,
-    budgetMs: options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity),
+    budgetMs,
+    shrinkBudgetMs: options.shrinkBudgetMs ?? (budgetMs === Infinity ? DEFAULT_BUDGET_MS : budgetMs) / 2,
     stopOnFinding,
     origin,
     onRound: (line) => onEvent?.({ kind: 'round', ...line }),
+    onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
   };
   const result = await launch(prepared, { seed }, async (harness, folder) => ({
-    ...(await runCampaign(harness, campaign, folder)),
+    ...(await new Fuzzing(harness, campaign, folder).run()),
     out: folder.path,
   }));
   onEvent?.({ kind: 'campaign', ...result });

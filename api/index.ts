@@ -1,13 +1,16 @@
 /** The library entry: each command as a function. Bad input throws `InputError`, a broken machine `EnvironmentError`. */
+export { check } from './check.ts';
 export { decode } from './decode.ts';
 export { down } from './down.ts';
 export { fuzz } from './fuzz.ts';
 export { points, pointsPlan } from './points.ts';
 export { replay } from './replay.ts';
 export { run } from './run.ts';
+export { shrink } from './shrink.ts';
 export { up } from './up.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
+export type { CheckOptions } from './check.ts';
 export type { DecodeOptions } from './decode.ts';
 export type { DownOptions } from './down.ts';
 export type { FuzzOptions } from './fuzz.ts';
@@ -15,11 +18,20 @@ export type { ClusterOptions } from './options.ts';
 export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
 export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
+export type { ShrinkOptions } from './shrink.ts';
 export type { UpOptions } from './up.ts';
+export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';
 export type { TraceRecord } from '../model/trace.ts';
-export type { DownResult, Event, FuzzResult, ReplayResult, RunResult } from '../report/events.ts';
+export type {
+  DownResult,
+  Event,
+  FuzzResult,
+  ReplayResult,
+  RunResult,
+  ShrinkResult,
+} from '../report/events.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';

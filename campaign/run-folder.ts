@@ -6,19 +6,30 @@ import {
   mkdirSync,
   openSync,
   renameSync,
+  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
 
-/** Covers `result.json` and the JSON Lines files beside it. */
+/** Covers `result.json` and the JSON and JSON Lines files beside it. */
 export const FORMAT_VERSION = 1;
 
 /** Holds the round's fault-free control, if that did not pass. */
 export const CONTROL_FOLDER = 'control';
 
-const NAMES_OF_A_ROUND = ['result.json', 'trace.jsonl', 'history.jsonl', 'logs', CONTROL_FOLDER];
+/** What the oracles need beyond the trace and the history. */
+export const OBSERVATIONS_FILE = 'observations.json';
+
+const NAMES_OF_A_ROUND = [
+  'result.json',
+  'trace.jsonl',
+  'history.jsonl',
+  OBSERVATIONS_FILE,
+  'logs',
+  CONTROL_FOLDER,
+];
 const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings'];
 
 export function roundName(round: number): string {
@@ -72,8 +83,16 @@ export class RunFolder {
     this.write('result.json', `${JSON.stringify({ version: FORMAT_VERSION, ...result }, null, 2)}\n`);
   }
 
-  pathOfRound(round: number): string {
-    return join(this.path, 'rounds', roundName(round));
+  pathOfRound(round: number | string): string {
+    return join(this.path, 'rounds', typeof round === 'number' ? roundName(round) : round);
+  }
+
+  /** Renames a folder in `rounds/`, in place of any that had that name. */
+  moveRound(from: string, to: string): void {
+    this.#writing('rounds', () => {
+      rmSync(this.pathOfRound(to), { recursive: true, force: true });
+      renameSync(this.pathOfRound(from), this.pathOfRound(to));
+    });
   }
 
   /** Moves the round that was just run here into `rounds/`, and returns its new path. */

@@ -1,7 +1,10 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { MakerChoice } from '../model/fault-makers.ts';
+import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
 import type { Cluster } from './cluster.ts';
+import type { FaultMaker } from './fault-maker.ts';
 import type { Project } from './project.ts';
 import type { Wiring } from './wiring.ts';
 import type { Workspace } from './workspace.ts';
@@ -29,11 +32,13 @@ export interface AgentStreams {
 export interface Testbed {
   readonly wiring: Wiring;
   readonly agent: AgentStreams;
+  /** Those that make faults from outside the cluster's network, the preferred first. */
+  readonly faultMakers: readonly FaultMaker[];
   /** Starts every service on fresh or copied data. */
   start(observer: Observer, signal: AbortSignal): Promise<void>;
-  /** Kills a member as a power cut would, but keeps its data. */
-  kill(member: string): Promise<void>;
-  revive(member: string): Promise<void>;
+  operate(member: string, operation: NodeOperation): Promise<OperationResult>;
+  /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
+  nft(member: string, script: string): Promise<string>;
   /** Reads a file as a member sees it. A relative path starts at its working folder. */
   readFile(member: string, path: string): Promise<string>;
   /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */
@@ -53,6 +58,7 @@ export interface TestbedOptions {
   readonly agentScript: string;
   /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
   readonly publishesPorts: boolean;
+  readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   readonly signal: AbortSignal;
 }

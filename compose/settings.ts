@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { outputRulesSchema } from '../model/output-rules.ts';
 import { pointsSchema } from '../model/points.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
 
@@ -25,6 +26,7 @@ export const settingsSchema = mapping({
   'election-timeout': timeout,
   tls: keyFiles,
   'client-tls': keyFiles,
+  output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
   points: pointsSchema,
 }).partial();

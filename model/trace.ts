@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
+import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from './message.ts';
+import type { RaftFacts } from './raft-facts.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
-import type { SystemFault } from './system-faults.ts';
 
 export interface AppliedFault {
   readonly step: number;
@@ -28,6 +29,7 @@ export interface MessageRecord {
   readonly id: number;
   readonly connection: number;
   readonly group: string;
+  readonly raft?: RaftFacts;
   readonly log?: readonly { index: string; term: string; digest: string; data?: string }[];
   faults?: AppliedFault[];
   /** Absent if the message never reached its receiver. */
@@ -45,19 +47,6 @@ export interface StateChange {
 export interface StateRecord extends StateChange {
   readonly kind: 'state';
   readonly ms: number;
-}
-
-/** A system fault leaves one record when it starts and one when it ends. */
-export interface FaultRecord {
-  readonly kind: 'fault';
-  readonly ms: number;
-  readonly step: number;
-  readonly fault: SystemFault['kind'];
-  readonly phase: 'start' | 'end';
-  readonly node: string;
-  readonly model: FaultModel;
-  /** At the end: the packets that a loss dropped, or the frames that a delay held. */
-  readonly touched?: number;
 }
 
 export type TraceRecord = MessageRecord | StateRecord | FaultRecord;
@@ -86,6 +75,7 @@ export function recordMessage(message: Message, sighting: Sighting, withPayloads
     id: sighting.id,
     connection: sighting.connection,
     group: message.group,
+    raft: message.raft,
     log: log.length > 0 ? log : undefined,
   };
 }

@@ -32,6 +32,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     (member) => `${commandOf(member, cluster)[0]} in place of ${member.service.image ?? 'an image'}`,
   );
   for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
+  logger.info('system faults are the built-in ones');
 
   const networks = planNetworks(cluster.project, instances);
   const addressesOf = (instance: string): Addresses =>
@@ -54,7 +55,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     networks,
   );
   await Promise.all(
-    cluster.members.map(({ name }) => sandbox.loadRules(name, interceptionRules(name, wiring.links))),
+    cluster.members.map(({ name }) => sandbox.nft(name, interceptionRules(name, wiring.links))),
   );
   if (options.publishesPorts) {
     const publications = instances.flatMap(({ name, service }) => {

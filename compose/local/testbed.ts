@@ -1,7 +1,10 @@
 import assert from 'node:assert';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { BindCopies } from '../bind-copies.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
+import { BuiltinLoads } from '../load/builtin.ts';
+import { LocalLoadSite } from '../load/local-site.ts';
 import { execute } from '../programs.ts';
 import type { Mount } from '../project.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
@@ -23,13 +26,17 @@ export interface LocalSetting {
 }
 
 export class LocalTestbed implements Testbed {
+  readonly faultMakers: Testbed['faultMakers'];
   readonly #containers = new Map<string, LocalContainer>();
 
   constructor(
     readonly wiring: Wiring,
     readonly agent: AgentStreams,
     private readonly setting: LocalSetting,
-  ) {}
+  ) {
+    const site = new LocalLoadSite(setting, (member) => this.#containerOf(member).processes());
+    this.faultMakers = [new BuiltinLoads(site)];
+  }
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
     const { cluster, instances, dataFolder } = this.setting;
@@ -55,13 +62,12 @@ export class LocalTestbed implements Testbed {
     await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
   }
 
-  kill(member: string): Promise<void> {
-    return this.#containerOf(member).kill();
+  operate(member: string, operation: NodeOperation): Promise<OperationResult> {
+    return this.#containerOf(member).operate(operation);
   }
 
-  revive(member: string): Promise<void> {
-    this.#containerOf(member).start();
-    return Promise.resolve();
+  nft(member: string, script: string): Promise<string> {
+    return this.setting.sandbox.nft(member, script);
   }
 
   readFile(member: string, path: string): Promise<string> {
