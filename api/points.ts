@@ -60,7 +60,7 @@ async function read(options: PlanOptions): Promise<Sources> {
   const sources = await readSources(options.dir, options, options.signal);
   for (const { path, unparsedLines } of sources.files.filter((file) => file.unparsedLines.length > 0)) {
     options.logger?.warn(
-      `${path}: cannot parse the code at line ${unparsedLines.join(', ')}; a function there is missed`,
+      `${path}: cannot parse the code at line ${unparsedLines.join(', ')}; a function there may be missed`,
     );
   }
   return sources;
@@ -97,8 +97,9 @@ export async function points(options: PointsOptions): Promise<PointsResult> {
   const { files, leftOut } = await read(options);
   if (leftOut.length > 0) logger?.info(describeLeftOut(leftOut));
   const excerpts = files.flatMap(excerptsOf);
-  if (excerpts.length === 0)
+  if (excerpts.length === 0) {
     throw new InputError(`${dir}: found no Go, C, C++, Java or Rust function to ask about`);
+  }
 
   const folder = new OutFolder(options.out ?? DEFAULT_OUT);
   const survey = new Survey(endpoint, folder, options.onProgress);
@@ -106,8 +107,9 @@ export async function points(options: PointsOptions): Promise<PointsResult> {
     `${count(excerpts.length, 'question')} about ${count(files.length, 'file')} for ${endpoint.model} at ${endpoint.address}`,
   );
   await survey.run(excerpts, options.jobs ?? 1, options.signal).catch((error: unknown) => {
-    if (survey.counts.asked > 0)
+    if (survey.counts.asked > 0) {
       logger?.info(`the answers so far are in ${folder.path}; run the same command to go on`);
+    }
     throw error;
   });
 

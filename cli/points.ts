@@ -62,8 +62,9 @@ function print(record: object, lines: readonly string[], { json }: Flags): void 
 }
 
 function printPlan({ files, leftOut }: PointsPlan, flags: Flags): void {
-  for (const { path, why } of leftOut)
+  for (const { path, why } of leftOut) {
     print({ file: path, leftOut: why }, [`${path}: left out: ${why}`], flags);
+  }
   for (const { path, functions, questions } of files) {
     const line = `${path}: ${count(functions, 'function')}, ${count(questions, 'question')}`;
     print({ file: path, functions, questions }, [line], flags);

@@ -45,8 +45,9 @@ function completionsUrl(typed: string): URL {
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw new InputError('--endpoint: expected an http or https URL, such as http://127.0.0.1:8080/v1');
   }
-  if (url.username || url.password)
+  if (url.username || url.password) {
     throw new InputError(`--endpoint: put the key in ${KEY_VARIABLE}, not in the URL`);
+  }
   url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, '/chat/completions');
   return url;
 }
@@ -109,10 +110,12 @@ export class Endpoint {
       const problem = `${this.address}: ${isResponse ? describeResponse(outcome) : outcome}`;
       const pauseMs =
         (isResponse ? pauseAskedMs(outcome.retryAfter) : undefined) ?? FIRST_PAUSE_MS * 2 ** (attempt - 1);
-      if (attempt === MOST_ATTEMPTS)
+      if (attempt === MOST_ATTEMPTS) {
         throw new EnvironmentError(`${problem}; gave up after ${attempt} attempts`);
-      if (pauseMs > LONGEST_PAUSE_MS)
+      }
+      if (pauseMs > LONGEST_PAUSE_MS) {
         throw new EnvironmentError(`${problem}; it asks us to wait ${formatDuration(pauseMs)}`);
+      }
       this.settings.logger?.warn(`${problem}; trying again in ${formatDuration(pauseMs)}`);
       await unlessAborted(sleep(pauseMs, undefined, { signal }), signal);
     }
@@ -134,8 +137,9 @@ export class Endpoint {
       const code = String(codeOf(error));
       // The failure to reach both addresses of `localhost` has a code and no message.
       const cause = messageOf(error) || code;
-      if (!this.#hasResponded && LASTING_FAILURE.test(code))
+      if (!this.#hasResponded && LASTING_FAILURE.test(code)) {
         throw new EnvironmentError(`${this.address}: ${cause}`);
+      }
       return code === 'ABORT_ERR' || performance.now() - began >= timeoutMs
         ? `no answer in ${formatDuration(timeoutMs)}`
         : cause;

@@ -113,8 +113,9 @@ function reportedName(statement: Node | null, { client }: Language): string | un
 }
 
 function importRowOf(root: Node, { clientImport, client }: Language): number | undefined {
-  if (!clientImport || root.text.includes(clientImport.line) || root.text.includes(`${client.call}(`))
+  if (!clientImport || root.text.includes(clientImport.line) || root.text.includes(`${client.call}(`)) {
     return undefined;
+  }
   const after = clientImport.after(root);
   // An #include ends with its line break.
   return after ? after.startPosition.row + after.text.trimEnd().split('\n').length : 0;

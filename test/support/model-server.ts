@@ -41,8 +41,9 @@ export async function startModelServer(react: (asked: Asked, number: number) => 
     const reaction = react(question, asked.push(question));
     if (reaction === 'hang') return;
     if (reaction === 'reset') return void request.socket.destroy();
-    if ('status' in reaction)
+    if ('status' in reaction) {
       return void response.writeHead(reaction.status, reaction.headers).end(reaction.body);
+    }
     response.end(
       JSON.stringify({
         choices: [{ message: { content: reaction.says }, finish_reason: reaction.finish ?? 'stop' }],

@@ -94,8 +94,9 @@ test.for(['SIGINT', 'SIGKILL'] as const)('goes on after %s where it stopped', as
   await vi.waitUntil(() => asked.length === 2, { timeout: 50_000 });
   child.kill(signal);
   const stopped = await ended;
-  if (signal === 'SIGINT')
+  if (signal === 'SIGINT') {
     expect(stopped).toMatchObject({ status: 3, stderr: expect.stringContaining('to go on') });
+  }
   expect(await lines()).toEqual(LINES);
   expect(asked.map(({ code }) => /(\w+)\(\)/.exec(code)![1])).toEqual([
     'becomeLeader',

@@ -95,8 +95,9 @@ describe.for(PROGRAMS)('$file', ({ file, functions, needs, run }) => {
       const source = readFileSync(join(dir, name), 'utf8');
       for (const point of found.points) {
         expect(source.includes(`("${point.name}")`)).toBe(point.via === 'patch');
-        if (point.via === 'log')
+        if (point.via === 'log') {
           expect(before.split('\n').filter((line) => RegExp(point.log).test(line))).toHaveLength(1);
+        }
       }
     },
   );
