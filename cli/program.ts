@@ -20,6 +20,7 @@ import { MAKER_CHOICES } from '../model/fault-makers.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asCount, asDuration, asListOf, asOneOf, asRepeated, asSeed } from './arguments.ts';
+import { addPointsCommand } from './points.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
 
@@ -52,6 +53,7 @@ export function createProgram(host: Host): Command {
   addClusterCommands(program, host);
   addFindingCommands(program, host);
   addOtherCommands(program, host);
+  addPointsCommand(program, host);
   return program;
 }
 
