@@ -1,6 +1,9 @@
 /** This machine's processes, from Linux's /proc. Any of them may end at any moment. */
 import { readdirSync, readFileSync } from 'node:fs';
 
+/** Where `statOf` has the time at which a process started. */
+const START_TIME = 19;
+
 /** Empty for a process that is gone. */
 export function readProcessFile(pid: number | 'self', name: string): string {
   try {
@@ -15,6 +18,12 @@ export function statOf(pid: number): string[] {
   return readProcessFile(pid, 'stat')
     .replace(/^.*\) /s, '')
     .split(' ');
+}
+
+/** When a process started, in clock ticks. Nothing once it has exited. */
+export function startOf(pid: number): string | undefined {
+  const stat = statOf(pid);
+  return stat[0] === 'Z' ? undefined : stat[START_TIME];
 }
 
 /** The value on a `Name: value` line of a file such as `status` or `io`. */

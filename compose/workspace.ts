@@ -14,6 +14,7 @@ import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, EnvironmentError } from '../model/errors.ts';
 import { execute } from './programs.ts';
+import { startOf } from './process-table.ts';
 
 export interface Owner {
   readonly id: string;
@@ -43,18 +44,6 @@ function home(): string {
 
 export function folderOf(id: string): string {
   return join(home(), id.replace(/[^\w-]/g, '_') || '_');
-}
-
-/** The start time of a process that has not exited, from Linux's /proc. */
-function startOf(pid: number): string | undefined {
-  try {
-    const [state, ...fields] = readFileSync(`/proc/${pid}/stat`, 'utf8')
-      .replace(/^.*\) /s, '')
-      .split(' ');
-    return state === 'Z' ? undefined : fields[18];
-  } catch {
-    return undefined;
-  }
 }
 
 /** Machines can share an engine, and none can tell whether another's run is alive. */

@@ -5,7 +5,7 @@ import type { Explanation } from '../checker/linearizability/explain.ts';
 import { nameOf } from '../checker/linearizability/explain.ts';
 import type { Operation } from '../checker/linearizability/operations.ts';
 import type { Violation } from '../checker/oracle.ts';
-import { count, seconds } from './describe.ts';
+import { count, seconds } from './words.ts';
 
 export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
   const size = history && `${count(history.operations, 'operation')} on ${count(history.keys, 'key')}`;

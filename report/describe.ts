@@ -1,16 +1,14 @@
 /** Events as lines for people. */
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
-import type { CampaignFinding } from '../campaign/finding-groups.ts';
-import type { TrialLine } from '../campaign/refining.ts';
-import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
-import { describeCheck } from './describe-check.ts';
-import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
+import { describeCheck, describeConflicts } from './describe-check.ts';
+import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
-
+import { count, seconds } from './words.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 
@@ -43,14 +41,6 @@ export function describeEvent(event: Event): string[] {
   }
 }
 
-export function seconds(ms: number, digits = 1): string {
-  return `${(ms / 1000).toFixed(digits)} s`;
-}
-
-export function count(amount: number, thing: string): string {
-  return `${amount} ${thing}${amount === 1 ? '' : 's'}`;
-}
-
 function describeStart({ runtime, system, members, seed }: Start): string {
   return `runtime ${runtime}: ${system} on ${members.join(', ')}${seed === undefined ? '' : `; seed ${seed}`}`;
 }
@@ -70,10 +60,6 @@ function describeRecord(record: TraceRecord): string[] {
       if (record.point === 'election') return [`${record.node} stands for term ${record.term ?? ''}`];
       return record.point === 'leader' ? [`${record.node} leads term ${record.term ?? ''}`] : [];
   }
-}
-
-function describeFinding({ oracle, check, model, summary }: BriefFinding): string {
-  return `  ${summary} [${oracle}/${check}, ${model}]`;
 }
 
 function describeRound({
@@ -106,7 +92,7 @@ function describeResult({
   const unfinished = steps.filter(({ fired, times }) => fired < times);
   return [
     `${verdict}: ${reason ?? `${count(messages, 'message')} in ${seconds(durationMs)}`}`,
-    ...findings.map(describeFinding),
+    ...findings.flatMap((finding) => [describeFinding(finding), ...describeConflicts(finding)]),
     ...unfinished.map(
       ({ step, fired, times }) =>
         `  step ${step} ${fired === 0 ? 'never fired' : `fired only ${fired} of ${times} times`}`,
@@ -133,46 +119,7 @@ function describeCampaign({
     ...(reason === undefined ? [] : [`  ${reason}`]),
     ...describePointCoverage(points),
     ...findings.slice(0, MOST_FINDINGS_LISTED).flatMap(describeGroup),
-
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
-    `  results in ${out}`,
-  ];
-}
-
-function describeGroup(finding: CampaignFinding): string[] {
-  const { also, hits, round, steps, replayed, file } = finding;
-  return [
-    describeFinding(finding),
-    ...also.map((other) => `    and ${other.summary} [${other.oracle}/${other.check}]`),
-    `    ${count(hits, 'hit')}, first in round ${round}; ${count(steps, 'step')}, ${describeRate(replayed)}`,
-    `    conan-proxy replay ${quote(file)}`,
-  ];
-}
-
-function describeRate(rate: ReplayRate | undefined): string {
-  return rate ? `reproduced in ${rate.reproduced} of ${rate.judged} replays` : 'not replayed';
-}
-
-function describeTrial({ phase, steps, verdict, reason, shows, durationMs }: TrialLine): string {
-  const outcome = shows
-    ? 'shows'
-    : { pass: 'passes', fail: 'fails in another way', unknown: `unknown: ${reason}` }[verdict];
-  return `${phase} with ${count(steps, 'step')} (${seconds(durationMs)}): ${outcome}`;
-}
-
-function describeShrink(result: ShrinkResult): string[] {
-  const { verdict, reason, findings, rounds, stepsBefore, stepsAfter, isMinimal, replayed, file, out } =
-    result;
-  if (file === undefined) {
-    return [
-      `${verdict}: ${reason ?? `the finding did not show in ${count(rounds, 'round')}`}; results in ${out}`,
-    ];
-  }
-  return [
-    `${verdict}: shrunk from ${count(stepsBefore, 'step')} to ${stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
-    ...findings.map(describeFinding),
-    ...(isMinimal ? [] : ['  stopped early, so it may shrink further']),
-    `  conan-proxy replay ${quote(file)}`,
     `  results in ${out}`,
   ];
 }

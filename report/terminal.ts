@@ -1,7 +1,8 @@
 import { pino } from 'pino';
 import type { Logger } from 'pino';
-import { count, describeEvent, seconds } from './describe.ts';
+import { describeEvent } from './describe.ts';
 import type { Event } from './events.ts';
+import { count, seconds } from './words.ts';
 
 export const CLEAR_LINE = '\r\x1b[K';
 const REDRAW_MS = 1000;

@@ -1,20 +1,17 @@
 /** Finds and signals a service's processes from outside its namespaces. */
 import { codeOf } from '../../model/errors.ts';
-import { statOf, withDescendants } from '../process-table.ts';
+import { startOf, withDescendants } from '../process-table.ts';
 
 /** nsenter, bubblewrap, and the namespace's first process, which starts the command and adopts orphans. */
 const LAUNCHING_PROCESSES = 3;
-
-/** Where `statOf` has the time at which a process started. */
-const START_TIME = 19;
 
 /** The living processes of the service that `launcher` started, oldest first, which puts its command first. */
 export function processesUnder(launcher: number): number[] {
   return withDescendants([launcher])
     .slice(LAUNCHING_PROCESSES)
-    .map((pid) => ({ pid, stat: statOf(pid) }))
-    .filter(({ stat: [state] }) => state && state !== 'Z')
-    .sort((a, b) => Number(a.stat[START_TIME]) - Number(b.stat[START_TIME]))
+    .map((pid) => ({ pid, start: startOf(pid) }))
+    .filter(({ start }) => start !== undefined)
+    .sort((a, b) => Number(a.start) - Number(b.start))
     .map(({ pid }) => pid);
 }
 
