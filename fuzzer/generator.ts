@@ -217,8 +217,9 @@ export class Generator implements Draws {
 
   #partialRelease(hold?: string): Release {
     const { random } = this;
-    if (this.space.isBlind || random.chance(0.5))
+    if (this.space.isBlind || random.chance(0.5)) {
       return { kind: 'release', hold, count: random.integer(1, MOST_RELEASED_EARLY) };
+    }
     return { kind: 'release', hold, through: random.pick(HELD_CLASSES) };
   }
 

@@ -100,8 +100,9 @@ export class Cursor {
   #fire(): Firing | undefined {
     const step = this.armed;
     // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
-    if (!step || step.inject.flatMap(referencesOf).some((node) => this.roles.isPending(node)))
+    if (!step || step.inject.flatMap(referencesOf).some((node) => this.roles.isPending(node))) {
       return undefined;
+    }
     const index = this.#index;
     const fired = (this.fired[index] ?? 0) + 1;
     this.fired[index] = fired;

@@ -84,8 +84,9 @@ export class Injector {
     if (!firing) return undefined;
 
     const caught = { flight, pipe, at, step: firing.index };
-    for (const fault of firing.step.inject.filter(isMessageFault))
+    for (const fault of firing.step.inject.filter(isMessageFault)) {
       applyMessageFault(fault, caught, this.parts);
+    }
     return {
       until: this.#waitOf(firing, caught),
       isOvertaken: delayOf(firing.step) > 0 && isOvertaken(at, flight.transport),
@@ -172,7 +173,8 @@ export class Injector {
     }
     const { pipes, tracer } = this.parts;
     const chosen = [...pipes].filter(
-      ({ source, sink }) => !source.socket.destroyed && source.node === node && sink.node === (peer ?? sink.node),
+      ({ source, sink }) =>
+        !source.socket.destroyed && source.node === node && sink.node === (peer ?? sink.node),
     );
     for (const pipe of chosen) pipe.abort();
     const record = { kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, model: 'network' } as const;

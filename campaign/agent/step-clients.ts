@@ -37,8 +37,9 @@ export class StepClients {
     this.parts.record({ process, type: 'invoke', ...operation, node });
     const completion = await perform(operation, client);
     this.parts.record({ process, ...completion, node });
-    if (completion.type === 'ok')
+    if (completion.type === 'ok') {
       this.#lastSeen.set(key, completion.f === 'read' ? completion.value : process);
+    }
   }
 
   async close(): Promise<void> {

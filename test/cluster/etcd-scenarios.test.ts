@@ -17,6 +17,8 @@ test.for([
   const { status, output } = await cli(args, { env: { ETCD: program } });
   const { steps, findings } = readRunFolder(out).result;
   expect(steps.filter(({ fired, times }) => fired < times)).toEqual([]);
-  expect(findings).toMatchObject(checks.map((check) => ({ oracle: 'inconsistency', check, model: 'network' })));
+  expect(findings).toMatchObject(
+    checks.map((check) => ({ oracle: 'inconsistency', check, model: 'network' })),
+  );
   expect(status, output).toBe(checks.length > 0 ? 1 : 0);
 });

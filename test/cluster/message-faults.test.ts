@@ -130,7 +130,9 @@ test('DCF logs a reordered append and a forged index, and takes a duplicate', as
 - { when: { after: 300ms }, inject: [] }
 - { when: { at: after-leader-send, message: append, to: follower-2 }, inject: [index: { set: 424242 }] }`;
   const compose = join(ROOT, 'examples/dcf/cluster.yml');
-  const { status, output, messages, log } = await round(compose, 'local', steps, { env: needDcfNode(context) });
+  const { status, output, messages, log } = await round(compose, 'local', steps, {
+    env: needDcfNode(context),
+  });
   const reordered = struckBy(messages, 'reorder');
   expect(reordered.faults[0].overtakenBy).toBeGreaterThan(0);
   expect(log(reordered.to)).toContain('pre log term is not match');
