@@ -35,7 +35,11 @@ class Timeline {
   constructor(history: readonly HistoryEvent[], streams: readonly Stream[]) {
     const known = new Map<string, Change>();
     for (const { outcome } of callsOf(history)) {
-      if (outcome.f !== 'txn' || outcome.type === 'fail') continue;
+      if (outcome.type === 'fail') continue;
+      // A step of the sequence can write beside the workload, and is told no revision.
+      if (outcome.f === 'write') this.#writes.set(`${outcome.value} ${outcome.key}`, undefined);
+      if (outcome.f === 'cas') this.#writes.set(`${outcome.value[1]} ${outcome.key}`, undefined);
+      if (outcome.f !== 'txn') continue;
       const { write, revision } = outcome.value;
       for (const [key, value] of Object.entries(write)) {
         this.#writes.set(`${value} ${key}`, revision);
