@@ -1,12 +1,12 @@
 import { Fuzzing } from '../campaign/fuzzing.ts';
 import type { Campaign } from '../campaign/fuzzing.ts';
-import { chooseWorkloads } from '../campaign/workloads.ts';
+import { chooseWorkloads, clientProblemOf } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { STRATEGIES } from '../fuzzer/conan.ts';
 import { Generator } from '../fuzzer/generator.ts';
-import { USUAL_FAULTS } from '../fuzzer/loads.ts';
 import { Random } from '../fuzzer/random.ts';
 import { InputError } from '../model/errors.ts';
+import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import type { ClusterOptions } from './options.ts';
@@ -27,7 +27,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `forged` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from; all but memory and disk loads unless given. */
+  /** The faults to draw from. Unless given: all but memory and disk loads, client operations, and rewrites other than of the term. */
   readonly only?: readonly FaultKind[];
   readonly stopOnFinding?: boolean;
 }
@@ -45,9 +45,13 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   const { cluster, origin } = prepared;
   const { members, timeouts, target } = cluster;
   const workloads = chooseWorkloads(cluster, options.workload);
+  const lacking = clientProblemOf(cluster);
+  const operation = only.find((kind) => isClientOperation({ kind }));
+  if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
   const space = {
     nodes: members.map(({ name }) => name),
     isBlind: target.codec === tcpCodec,
+    seesRequests: options.proxyClients,
     timeouts,
     transport: target.codec,
     strongestModel: faultModel,
@@ -55,7 +59,9 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
   };
   const generator = new Generator(space, new Random(seed));
   if (!generator.isUsable) {
-    throw new InputError(`the fault model ${faultModel} allows none of the faults: ${only.join(', ')}`);
+    throw new InputError(
+      `the fault model ${faultModel} allows none of the faults: ${only.join(', ')} (with the ${target.codec.name} codec)`,
+    );
   }
 
   const budgetMs = options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity);

@@ -42,5 +42,4 @@ export function verdictOf(findings: readonly object[], reason?: string): Pick<Re
 /** Whether a round never came to be judged. Another try will hardly mend that, though it may settle a doubt. */
 export function isMishap({ verdict, doubts }: Result): boolean {
   return verdict === 'unknown' && doubts.length === 0;
-
 }

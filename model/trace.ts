@@ -2,17 +2,28 @@ import { hash } from 'node:crypto';
 import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from './message.ts';
 import type { RaftFacts } from './raft-facts.ts';
+import type { RequestPoint, RequestRecord } from './request.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './sequence.ts';
 
 export interface AppliedFault {
   readonly step: number;
-  readonly fault: MessageFault['kind'];
-  readonly at: TriggerPoint;
+  readonly fault: MessageFault['kind'] | 'hold' | 'reset';
+  /** Absent for a hold, which outlasts its step. */
+  readonly at?: TriggerPoint | RequestPoint;
   readonly model: FaultModel;
   readonly delayMs?: number;
   readonly by?: DropMethod;
-  /** The term that the receiver was given. */
+  /** The values that the receiver was given. */
   readonly term?: string;
+  readonly index?: string;
+  readonly commit?: string;
+  readonly reject?: boolean;
+  /** When a duplicate was delivered, if it was. */
+  deliveredMs?: number;
+  /** How many later messages passed one that was reordered. */
+  overtakenBy?: number;
+  /** The step that released a held message; absent if none did. */
+  releasedBy?: number;
 }
 
 /** A message as it was sent, and what became of it. */
@@ -49,7 +60,7 @@ export interface StateRecord extends StateChange {
   readonly ms: number;
 }
 
-export type TraceRecord = MessageRecord | StateRecord | FaultRecord;
+export type TraceRecord = MessageRecord | StateRecord | FaultRecord | RequestRecord;
 
 export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
 

@@ -7,8 +7,9 @@ import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, ShrinkResult, Start } from './events.ts';
-import { describeSystemFault } from './system-faults.ts';
+import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+import { describeIdleFault, describeSystemFault } from './system-faults.ts';
 
 
 const MOST_FINDINGS_LISTED = 10;
@@ -58,15 +59,10 @@ function describeStart({ runtime, system, members, seed }: Start): string {
 function describeRecord(record: TraceRecord): string[] {
   switch (record.kind) {
     case 'message':
-      return (record.faults ?? []).map(({ step, fault, term, delayMs }) => {
-        const detail =
-          term === undefined
-            ? delayMs === undefined
-              ? ''
-              : ` ${delayMs}ms`
-            : ` ${record.term ?? ''} -> ${term}`;
-        return `step ${step}: ${fault}${detail} on ${record.type} from ${record.from} to ${record.to}`;
-      });
+      return describeMessageFaults(record);
+    case 'request':
+    case 'response':
+      return describeRequestFaults(record);
     case 'fault':
       return describeSystemFault(record);
     case 'state':
@@ -101,6 +97,7 @@ function describeResult({
   reason,
   findings,
   steps,
+  touchedNothing,
   messages,
   durationMs,
   out,
@@ -114,6 +111,7 @@ function describeResult({
       ({ step, fired, times }) =>
         `  step ${step} ${fired === 0 ? 'never fired' : `fired only ${fired} of ${times} times`}`,
     ),
+    ...touchedNothing.map(describeIdleFault),
     ...(file === undefined ? [] : [`  conan-proxy replay ${quote(file)}`]),
     `  results in ${out}`,
   ];
