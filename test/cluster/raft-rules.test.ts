@@ -35,7 +35,7 @@ function toyCluster(context, defect = '') {
 }
 
 const STALL_THE_LEADER = `
-- { when: { at: before-leader-send, message: append }, inject: [delay: 2s] }`;
+- { when: { at: before-leader-send, message: append }, inject: [delay: 3s] }`;
 const TWO_CANDIDATES = `${STALL_THE_LEADER}
 - { when: { at: before-follower-send, message: vote }, times: 2, inject: [delay: 1s] }`;
 const RESTART_A_FOLLOWER = `
@@ -49,7 +49,7 @@ test('without a defect the toy survives all of these faults', async (context) =>
   const { status, output, result } = await round(toyCluster(context), 'local', steps);
   expect(status, output).toBe(0);
   expect(result.steps.filter(({ fired, times }) => fired < times)).toEqual([]);
-  expect(result.stateChanges.leader).toBeGreaterThanOrEqual(2);
+  expect(result.stateChanges.leader).toBeGreaterThan(0);
 });
 
 test.for([

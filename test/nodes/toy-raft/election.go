@@ -17,13 +17,13 @@ type node struct {
 	// The mutex guards all below.
 	sync.Mutex
 	storage
-	role       raft.RaftState
-	deadline   time.Time
-	stoodAt    time.Time
-	unanswered int
-	commit     uint64
-	applied    uint64
-	values     map[string]int64
+	role      raft.RaftState
+	deadline  time.Time
+	stoodAt   time.Time
+	hasAnswer bool
+	commit    uint64
+	applied   uint64
+	values    map[string]int64
 	// While it leads: its followers, and its clients by the index of their entry.
 	followers []*follower
 	waiting   map[uint64]chan any
@@ -50,11 +50,11 @@ func (n *node) observe(term uint64) {
 	clear(n.waiting)
 }
 
-// watchTimer lets a candidate wait for all its answers before it tries again, so a delay can make two stand in one term.
+// watchTimer lets a candidate wait for one answer before it tries again, so a delay can make two stand in one term.
 func (n *node) watchTimer() {
 	for range time.Tick(heartbeatInterval) {
 		n.Lock()
-		mayStand := n.role == raft.Follower || n.role == raft.Candidate && n.unanswered == 0
+		mayStand := n.role == raft.Follower || n.role == raft.Candidate && n.hasAnswer
 		if mayStand && time.Now().After(n.deadline) || *neverRests && n.hasRestarted && time.Since(n.stoodAt) > 2*electionTimeout {
 			n.stand()
 		}
@@ -64,7 +64,7 @@ func (n *node) watchTimer() {
 
 func (n *node) stand() {
 	n.save(n.term+1, n.name)
-	n.role, n.stoodAt = raft.Candidate, time.Now()
+	n.role, n.stoodAt, n.hasAnswer = raft.Candidate, time.Now(), false
 	n.resetTimer()
 	request := raft.RequestVoteRequest{
 		Term: n.term, Candidate: []byte(n.name), LastLogIndex: n.last().Index, LastLogTerm: n.last().Term,
@@ -81,13 +81,12 @@ func (n *node) stand() {
 		count()
 	}
 	for _, peer := range n.peers {
-		n.unanswered++
 		go func() {
 			var reply raft.RequestVoteResponse
 			err := n.transport.RequestVote("", addressOf(peer), &request, &reply)
 			n.Lock()
 			defer n.Unlock()
-			n.unanswered--
+			n.hasAnswer = n.hasAnswer || n.term == request.Term
 			n.observe(reply.Term)
 			if err == nil && reply.Granted {
 				count()
