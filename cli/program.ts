@@ -20,6 +20,7 @@ import { MAKER_CHOICES } from '../model/fault-makers.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asCount, asDuration, asListOf, asOneOf, asRepeated, asSeed } from './arguments.ts';
+import { addPointsCommand } from './points.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
 
@@ -52,6 +53,7 @@ export function createProgram(host: Host): Command {
   addClusterCommands(program, host);
   addFindingCommands(program, host);
   addOtherCommands(program, host);
+  addPointsCommand(program, host);
   return program;
 }
 
@@ -85,6 +87,7 @@ function clusterCommand(program: Command, usage: string, description: string): C
     )
     .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
     .option(...SYSTEM_FAULTS_FLAG)
+    .option('--proxy-clients', "trace the requests to the members' HTTP client ports too")
     .option(...PAYLOADS_FLAG)
     .option(...JSON_FLAG);
 }

@@ -2,15 +2,15 @@
 # A leader that wakes from a long pause finds that its leases have run out. It asks for them to be revoked, and its
 # successor, which has been renewing them, obliges.
 #
+# etcd 3.7.4 often fails this too. Its fix (ensureLeadership) asks the peers who leads only if Raft has not ticked for
+# three heartbeats, as when a disk stalls. In a process that wakes up, the next tick races with that check.
+#
 #   conan-proxy replay examples/etcd/revoked-leases.yml --times 10
 version: 1
 compose: three-members.yml
 workload: leases
 steps:
-  # After this many appends the workload holds its leases, and the pause outlasts the longest of them.
-  - when: { at: after-leader-send, message: append, to: follower-1 }
-    times: 80
-    inject: []
+  # The pause outlasts the workload's longest lease.
   - when: { after: 0s }
     inject: [{ hold: { to: leader } }, { pause: { node: leader, as: old } }]
   - when: { after: 6s }

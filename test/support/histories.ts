@@ -2,6 +2,8 @@
 import { Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { Random } from '../../fuzzer/random.ts';
+import { registers } from '../../targets/workloads.ts';
+import type { WorkloadFactory } from '../../targets/workloads.ts';
 
 export interface Request {
   readonly f: string;
@@ -33,11 +35,12 @@ export function* simulate(random: Random, simulation: Simulation): Generator<His
     const past = versions.get(key) ?? [null];
     versions.set(key, past);
     const held = past[random.chance(staleness) ? random.integer(0, past.length - 1) : past.length - 1];
-    if (f === 'read') return { type: 'ok' as const, value: held };
+    if (f === 'read') return { type: 'ok' as const, value: Array.isArray(held) ? [...held] : held };
     const [expected, next] = f === 'cas' ? (value as unknown[]) : [held, value];
     if (f === 'cas' && !same(expected, held)) return { type: 'fail' as const, value, error: 'mismatch' };
-    past.push(f === 'append' ? appended(held, next) : next);
-    if (staleness === 0) past.shift();
+    // With no past to keep, a list grows in place, so that a million appends stay cheap.
+    if (staleness === 0 && f === 'append' && Array.isArray(held)) held.push(next);
+    else past[staleness === 0 ? 0 : past.length] = f === 'append' ? appended(held, next) : next;
     return { type: 'ok' as const, value };
   };
 
@@ -70,6 +73,37 @@ export function* simulate(random: Random, simulation: Simulation): Generator<His
   }
 }
 
+/** The kv workload, with every operation on the same key. */
+export const oneRegister: WorkloadFactory = (key, random) => {
+  const workload = registers()(key, random);
+  let lastSeen: number | null = null;
+  return {
+    next() {
+      const operation = { ...workload.next(), key };
+      return operation.f === 'cas' ? { ...operation, value: [lastSeen, operation.value[1]] } : operation;
+    },
+    saw: (_key, value) => void (lastSeen = value),
+  };
+};
+
+/** One process that does these on the key `k`, each after the other. */
+export function inTurn(...operations: [f: string, value: unknown, ending?: object][]): HistoryLine[] {
+  return operations.flatMap(([f, value, ending]): HistoryLine[] => [
+    { process: 1, type: 'invoke', f, key: 'k', value: f === 'read' ? null : value },
+    { process: 1, type: 'ok', f, key: 'k', value, ...ending },
+  ]);
+}
+
+/** Concurrent cas from each of 12 values to each other. They must end where they began, which no search sees soon. */
+export function hardHistory(): HistoryLine[] {
+  const values = Array.from({ length: 12 }, (_, value) => value);
+  const swaps = values.flatMap((from) => values.filter((to) => to !== from).map((to) => [from, to]));
+  const lines = (type: 'invoke' | 'ok') =>
+    swaps.map((value, index) => ({ process: index + 2, type, f: 'cas', value }));
+  const history = [...inTurn(['write', 0]), ...lines('invoke'), ...lines('ok'), ...inTurn(['read', 1])];
+  return history.map((line) => ({ ...line, key: 'hard' }));
+}
+
 export function operationsOf(history: Iterable<HistoryLine>) {
   const operations = new Operations();
   let line = 0;
@@ -96,8 +130,9 @@ export function bruteForce(history: readonly HistoryLine[], trusted?: readonly n
       if (left.some(({ isNeeded, end }) => isNeeded && end < call.start)) return false;
       const rest = left.filter((other) => other !== call && other.end > call.start);
       if (call.f === 'read') return same(held, call.result) && canFinish(held, rest);
-      if (call.f !== 'cas')
+      if (call.f !== 'cas') {
         return canFinish(call.f === 'write' ? call.value : appended(held, call.value), rest);
+      }
       const [expected, next] = call.value as unknown[];
       if (call.type === 'fail') return !same(held, expected) && canFinish(held, rest);
       return same(held, expected) && canFinish(next, rest);
