@@ -12,7 +12,7 @@ export interface CampaignFinding extends BriefFinding {
   readonly round: number;
   readonly hits: number;
   readonly file: string;
-  /** What else the file's round showed. */
+  /** What else its rounds showed. */
   readonly also: readonly BriefFinding[];
   /** How many steps the file has. */
   readonly steps: number;
@@ -24,6 +24,8 @@ export interface Group {
   readonly name: string;
   readonly round: number;
   hits: number;
+  /** By signature. A simpler recipe may show less than an earlier one did. */
+  readonly also: Map<string, BriefFinding>;
   recipe: Recipe;
   file: string;
 }
@@ -42,32 +44,53 @@ export class FindingGroups {
     return [...this.#groups.values()];
   }
 
+  isNew({ seen }: Recipe): boolean {
+    return seen.some((finding) => !this.#everSeen.has(signatureOf(finding)));
+  }
+
   /** A defect often breaks several rules, so a round counts once: for what is new in it, or else for its first finding. */
   add(round: number, { exercise, seen }: Recipe): Group | undefined {
     const finding = seen.find((each) => !this.#everSeen.has(signatureOf(each))) ?? seen[0];
     if (!finding) return undefined;
-    for (const each of seen) this.#everSeen.add(signatureOf(each));
 
     const recipe = { exercise, seen: [finding, ...seen.filter((other) => other !== finding)] };
-    const name = findingName(roundName(round), recipe.seen);
-    const group = this.#groups.get(signatureOf(finding)) ?? { name, round, hits: 0, recipe, file: '' };
+    const group = this.#groups.get(signatureOf(finding)) ?? this.#open(round, recipe);
     this.#groups.set(signatureOf(finding), group);
+    this.#note(group, recipe);
     if (++group.hits === 1 || isSimpler(recipe, group.recipe)) this.save(group, recipe);
     return group;
   }
 
   save(group: Group, recipe: Recipe): void {
+    this.#note(group, recipe);
     group.recipe = recipe;
     group.file = saveFinding(this.folder, group.name, this.origin, recipe);
   }
 
   summarise(): CampaignFinding[] {
-    return this.all.flatMap(({ round, hits, file, recipe: { exercise, seen, replayed } }) => {
-      const [finding, ...also] = seen.map(withoutEvidence);
-      return finding
-        ? { ...finding, round, hits, file, also, steps: exercise.sequence.length, replayed }
-        : [];
+    return this.all.flatMap(({ round, hits, file, also, recipe: { exercise, seen, replayed } }) => {
+      const details = {
+        round,
+        hits,
+        file,
+        also: [...also.values()],
+        steps: exercise.sequence.length,
+        replayed,
+      };
+      return seen[0] ? { ...withoutEvidence(seen[0]), ...details } : [];
     });
+  }
+
+  #open(round: number, recipe: Recipe): Group {
+    const usual = findingName(roundName(round), recipe.seen);
+    // What turns up during shrinking has no round number of its own.
+    const name = this.all.some((group) => group.name === usual) ? `${usual}-${this.#groups.size}` : usual;
+    return { name, round, hits: 0, also: new Map(), recipe, file: '' };
+  }
+
+  #note(group: Group, { seen }: Recipe): void {
+    for (const finding of seen) this.#everSeen.add(signatureOf(finding));
+    for (const other of seen.slice(1)) group.also.set(signatureOf(other), withoutEvidence(other));
   }
 }
 

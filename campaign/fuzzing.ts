@@ -162,6 +162,7 @@ export class Fuzzing {
   async #refineFindings(): Promise<void> {
     const deadline = performance.now() + this.campaign.shrinkBudgetMs;
     const groups = this.#groups.all;
+    const lastRound = this.#rounds.pass + this.#rounds.fail + this.#rounds.unknown;
     for (const [index, group] of groups.entries()) {
       await new Refiner(this.harness, this.folder, {
         recipe: group.recipe,
@@ -169,6 +170,8 @@ export class Fuzzing {
         budgetMs: (deadline - performance.now()) / (groups.length - index),
         keepAs: group.name,
         onTrial: this.campaign.onTrial,
+        onOther: (recipe) =>
+          this.#groups.isNew(recipe) ? this.#groups.add(lastRound, recipe)?.name : undefined,
         onRecipe: (recipe) => {
           this.#groups.save(group, recipe);
           this.#summarise();

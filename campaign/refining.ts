@@ -15,6 +15,9 @@ export const REPLAYS_FOR_A_RATE = 10;
 
 const SCRATCH = 'trial';
 
+/** A round that cannot be judged says nothing about a candidate. One that never can is turned down. */
+const MOST_TRIES = 3;
+
 export interface TrialLine {
   readonly phase: 'shrinking' | 'replaying';
   readonly steps: number;
@@ -34,6 +37,8 @@ export interface Refinement {
   /** The folder in `rounds/` that keeps the last replay which showed the finding. */
   readonly keepAs: string;
   readonly onTrial: (line: TrialLine) => void;
+  /** Told of a round that failed in another way. Returns the folder in `rounds/` to keep it in, if it is news. */
+  readonly onOther: (recipe: Recipe) => string | undefined;
   /** Told of each better recipe at once, so that an interruption loses none. */
   readonly onRecipe: (recipe: Recipe) => void;
 }
@@ -72,9 +77,7 @@ export class Refiner {
     const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
       transport: this.harness.options.cluster.target.codec,
       isWellFormed: (candidate) => isWellFormed(candidate, nodes),
-      // The replays get the time that they need, up to half of it all.
-      attempt: (candidate) =>
-        this.#attempt('shrinking', candidate, Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs)),
+      attempt: (candidate) => this.#tryCandidate(candidate),
       onSmaller: take,
     });
     if (!this.#wanted) return { ...best, outcome };
@@ -91,6 +94,16 @@ export class Refiner {
     return { ...best, outcome };
   }
 
+  async #tryCandidate(sequence: Sequence): Promise<Trial> {
+    const { replays, budgetMs } = this.refinement;
+    for (let tries = 1; ; tries++) {
+      // The replays get the time that they need, up to half of it all.
+      const limitMs = Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs);
+      const trial = await this.#attempt('shrinking', sequence, limitMs);
+      if (trial === 'stop' || trial.verdict !== 'unknown' || tries === MOST_TRIES) return trial;
+    }
+  }
+
   async #attempt(
     phase: TrialLine['phase'],
     sequence: Sequence,
@@ -98,16 +111,16 @@ export class Refiner {
   ): Promise<'stop' | (Exclude<Trial, 'stop'> & { verdict: Verdict })> {
     const { harness, folder, refinement } = this;
     if (harness.isOver || performance.now() - this.#began >= limitMs) return 'stop';
+    const exercise = { ...refinement.recipe.exercise, sequence };
     const path = folder.pathOfRound(SCRATCH);
-    const { verdict, reason, findings, steps, durationMs } = await runRound(
-      harness,
-      { ...refinement.recipe.exercise, sequence },
-      path,
-    );
+    const { verdict, reason, findings, steps, durationMs } = await runRound(harness, exercise, path);
     const wanted = (this.#wanted ??= findings[0]);
     const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
     if (hit) this.#seenWith.set(sequence, [hit, ...findings.filter((other) => other !== hit)]);
-    if (hit && phase === 'replaying') folder.moveRound(SCRATCH, refinement.keepAs);
+    const keepAs = hit
+      ? phase === 'replaying' && refinement.keepAs
+      : refinement.onOther({ exercise, seen: findings });
+    if (keepAs) folder.moveRound(SCRATCH, keepAs);
     else rmSync(path, { recursive: true });
     this.#lastRoundMs = durationMs;
     const shows = hit !== undefined;

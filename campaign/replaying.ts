@@ -31,18 +31,18 @@ export async function runReplay(harness: Harness, replay: Replay, folder: RunFol
   } = replay;
   const limit = times ?? (wanted ? MOST_ATTEMPTS : 1);
   const isSeries = times !== undefined && times > 1;
+  const wasSeen = (finding: BriefFinding): boolean => !wanted || signatureOf(finding) === signatureOf(wanted);
   const results: Result[] = [];
   for (let isLast = false; !isLast;) {
     const result = await runRound(harness, exercise, folder.path);
     const round = results.push(result);
-    const isSettled = times === undefined && (result.verdict === 'fail' || isMishap(result));
+    const isSettled = times === undefined && (result.findings.some(wasSeen) || isMishap(result));
     isLast = isSettled || round === limit || harness.isOver;
     onRound(result, isLast && !isSeries ? folder.path : folder.shelve(round));
   }
 
   const judged = results.filter(({ verdict }) => verdict !== 'unknown');
   const failed = results.filter(({ verdict }) => verdict === 'fail');
-  const wasSeen = (finding: BriefFinding): boolean => !wanted || signatureOf(finding) === signatureOf(wanted);
   const summary: ReplaySummary = {
     verdict: failed.length > 0 ? 'fail' : judged.length > 0 ? 'pass' : 'unknown',
     rounds: results.length,

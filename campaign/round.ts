@@ -12,9 +12,8 @@ import { CONTROL_FOLDER } from './run-folder.ts';
 /** A fresh cluster, a committed write, the workload while the sequence fires, healing, quiet, and the verdict. */
 export async function runRound(harness: Harness, exercise: Exercise, path: string): Promise<Result> {
   const life = await play(harness, exercise, path);
-  const { observations, tally } = life;
-  const { aftermath } = observations;
-  const hadFaults = tally.steps.some(({ fired }) => fired > 0);
+  const { observations } = life;
+  const { aftermath, hadFaults } = observations;
   if (!aftermath || !hadFaults || !missedDeadline(observations)) return conclude(life);
 
   const starvation =
@@ -24,13 +23,11 @@ export async function runRound(harness: Harness, exercise: Exercise, path: strin
 
 /** A missed deadline is the faults' doing only if the same round meets it without them. Says why, if that is not shown. */
 async function runControl(harness: Harness, exercise: Exercise, path: string): Promise<string | undefined> {
-  const control = await play(harness, { ...exercise, sequence: [] }, path);
-  if (control.mishap === undefined && !missedDeadline(control.observations)) {
-    rmSync(path, { recursive: true });
-    return undefined;
-  }
-  const { reason, findings } = conclude(control);
-  return `a control round with no faults did not pass either (${reason ?? findings[0]?.summary})`;
+  const { verdict, reason, findings } = conclude(await play(harness, { ...exercise, sequence: [] }, path));
+  if (verdict !== 'pass')
+    return `a control round with no faults did not pass either (${reason ?? findings[0]?.summary})`;
+  rmSync(path, { recursive: true });
+  return undefined;
 }
 
 function play(harness: Harness, exercise: Exercise, path: string): Promise<Life> {

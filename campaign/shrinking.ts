@@ -3,6 +3,8 @@ import { withoutEvidence } from '../model/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../model/finding.ts';
 import { findingName, saveFinding } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
+import { FindingGroups } from './finding-groups.ts';
+import type { CampaignFinding } from './finding-groups.ts';
 import type { Harness } from './harness.ts';
 import { Refiner } from './refining.ts';
 import type { Refinement, TrialLine } from './refining.ts';
@@ -13,11 +15,13 @@ export interface Shrink extends Pick<Refinement, 'recipe' | 'replays' | 'budgetM
 }
 
 export interface ShrinkSummary {
-  /** `fail` if the finding showed in any round. */
+  /** `fail` if any round failed, in whatever way. */
   readonly verdict: Verdict;
   /** Why the verdict is unknown. */
   readonly reason?: string;
   readonly findings: readonly BriefFinding[];
+  /** The findings of the rounds that failed in another way. */
+  readonly others: readonly CampaignFinding[];
   readonly rounds: number;
   readonly stepsBefore: number;
   readonly stepsAfter: number;
@@ -31,6 +35,7 @@ export interface ShrinkSummary {
 /** The `shrink` command: one finding is refined, in a run folder of its own. */
 export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder): Promise<ShrinkSummary> {
   const trials: TrialLine[] = [];
+  const others = new FindingGroups(folder, job.origin);
   let file: string | undefined;
   const hasShown = (): boolean => trials.some(({ shows }) => shows);
   const save: Refinement['onRecipe'] = (recipe) => {
@@ -40,6 +45,7 @@ export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder
     ...job,
     keepAs: 'shrunk',
     onRecipe: save,
+    onOther: (recipe) => others.add(trials.length + 1, recipe)?.name,
     onTrial(line) {
       trials.push(line);
       job.onTrial(line);
@@ -47,12 +53,13 @@ export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder
   }).run();
 
   const isJudged = trials.some(({ verdict }) => verdict !== 'unknown') && !harness.failure.aborted;
-  const verdict = hasShown() ? 'fail' : isJudged ? 'pass' : 'unknown';
+  const verdict = trials.some((trial) => trial.verdict === 'fail') ? 'fail' : isJudged ? 'pass' : 'unknown';
   const cause = harness.failure.aborted ? messageOf(harness.failure.reason) : trials.at(-1)?.reason;
   const summary: ShrinkSummary = {
     verdict,
     reason: verdict === 'unknown' ? (cause ?? 'no round was run') : undefined,
     findings: hasShown() ? refined.seen.map(withoutEvidence) : [],
+    others: others.summarise(),
     rounds: trials.length,
     stepsBefore: job.recipe.exercise.sequence.length,
     stepsAfter: refined.exercise.sequence.length,

@@ -1,6 +1,7 @@
 import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
+import { checkWorkloadWorks } from './idle-workload.ts';
 import { checkLeaderAfterHealing } from './leadership.ts';
 import { checkLeases } from './leases.ts';
 import { checkLinearizability } from './linearizability/index.ts';
@@ -29,6 +30,7 @@ const SAFETY: readonly Check[] = [
   checkTransactions,
   checkWatches,
   checkReplicasAgree,
+  checkWorkloadWorks,
 ];
 
 /** These rest on a deadline, which a starved machine can make any cluster miss. */

@@ -84,4 +84,5 @@ export interface Observations {
   /** Absent where there was no workload, or the round was cut short. */
   readonly aftermath?: Aftermath;
   readonly model: FaultModel;
+  readonly hadFaults?: boolean;
 }

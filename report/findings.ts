@@ -32,11 +32,23 @@ export function describeTrial({ phase, steps, verdict, reason, shows, durationMs
 }
 
 export function describeShrink(result: ShrinkResult): string[] {
-  const { verdict, reason, findings, rounds, stepsBefore, stepsAfter, isMinimal, replayed, file, out } =
-    result;
+  const {
+    verdict,
+    reason,
+    findings,
+    others,
+    rounds,
+    stepsBefore,
+    stepsAfter,
+    isMinimal,
+    replayed,
+    file,
+    out,
+  } = result;
   if (file === undefined) {
     return [
       `${verdict}: ${reason ?? `the finding did not show in ${count(rounds, 'round')}`}; results in ${out}`,
+      ...others.flatMap(describeGroup),
     ];
   }
   return [
@@ -44,6 +56,7 @@ export function describeShrink(result: ShrinkResult): string[] {
     ...findings.map(describeFinding),
     ...(isMinimal ? [] : ['  stopped early, so it may shrink further']),
     `  conan-proxy replay ${quote(file)}`,
+    ...others.flatMap(describeGroup),
     `  results in ${out}`,
   ];
 }

@@ -22,7 +22,10 @@ export interface KeyVerdicts {
 }
 
 /** Hard keys are put off and tried again with more moves, so that one of them cannot hide a plain failure of another. */
-export function decideKeys({ byKey, foreign }: Operations, limits: Omit<Budget, 'moves'>): KeyVerdicts {
+export function decideKeys(
+  { byKey, foreign, foreignToAll }: Operations,
+  limits: Omit<Budget, 'moves'>,
+): KeyVerdicts {
   const violated: KeyHistory[] = [];
   const undecided = new Map<Key, string>();
   let waiting: KeyHistory[] = [];
@@ -49,7 +52,7 @@ export function decideKeys({ byKey, foreign }: Operations, limits: Omit<Budget, 
         undecided.set(key, `the search ran out of ${decision}`);
       }
       if (decision !== 'violated') return decision === 'moves';
-      const f = foreign.get(key);
+      const f = foreign.get(key) ?? foreignToAll;
       if (f === undefined) violated.push(history);
       else undecided.set(key, `it is legal only if "${f}" changes it, and that f is not known`);
       return false;

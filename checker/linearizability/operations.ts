@@ -3,6 +3,9 @@ import { InputError } from '../../model/errors.ts';
 
 export const FUNCTIONS = ['read', 'write', 'cas', 'append'] as const;
 
+/** A read that names any other `level` is allowed to be stale. */
+const STRONG_LEVELS: readonly unknown[] = [null, 'linearizable', 'strong', 'consistent'];
+
 export type Key = string | number | undefined;
 
 /** A line of anybody's history. Unlike ours, it may hold any JSON value. */
@@ -46,6 +49,8 @@ export class Operations {
   readonly leftOut = new Map<string, number>();
   /** The keys that may have been changed by an `f` whose meaning is not known here, with that `f`. */
   readonly foreign = new Map<Key, string>();
+  /** Such an `f` that does not say which key it changes. */
+  foreignToAll: string | undefined;
   readonly #open = new Map<number | string, Invocation>();
 
   /** Throws an `InputError` if the line does not fit those before it. */
@@ -82,13 +87,18 @@ export class Operations {
   #close({ event, line }: Invocation, ending?: HistoryLine, endLine?: number): void {
     const { f, key, process, node, ms } = event;
     if (!isKnown(f)) {
-      if (ending?.type !== 'fail' && key !== undefined) this.foreign.set(key, f);
+      if (ending?.type !== 'fail') {
+        // A transaction names its keys in its value. What no client invoked, such as a nemesis's line, changes none.
+        const isByClient = event.type === 'invoke' && process !== 'nemesis';
+        if (f === 'txn' || (key === undefined && isByClient)) this.foreignToAll = f;
+        else if (key !== undefined) this.foreign.set(key, f);
+      }
       return this.#leaveOut(`with f ${JSON.stringify(f)}`);
     }
     const outcome = outcomeOf(f, ending);
     if (outcome === undefined) return this.#leaveOut('failed with no effect');
     if (f === 'read' && outcome === 'unknown') return this.#leaveOut('read with no answer');
-    if (f === 'read' && (event.level ?? ending?.level ?? null) !== null) {
+    if (f === 'read' && !STRONG_LEVELS.includes(event.level ?? ending?.level ?? null)) {
       return this.#leaveOut('read at a named level');
     }
 

@@ -30,7 +30,6 @@ export class RaftRules {
 
   add(record: TraceRecord): void {
     if (record.ms > this.#forgedMs) return;
-    if (record.kind === 'fault' && record.model === 'forged') this.#forgedMs = record.ms;
     if (record.kind !== 'message') return;
 
     const dueMs = earliestDelivery(record);

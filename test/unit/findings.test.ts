@@ -5,6 +5,7 @@ import { withLag } from '../../campaign/agent/lag-meter.ts';
 import { FindingGroups } from '../../campaign/finding-groups.ts';
 import { RunFolder } from '../../campaign/run-folder.ts';
 import { judge } from '../../checker/judge.ts';
+import { checkLinearizability } from '../../checker/linearizability/index.ts';
 import { folderWith } from '../support/files.ts';
 
 describe('grouping', () => {
@@ -52,6 +53,11 @@ describe('grouping', () => {
     expect(readFileSync(findings[0].file, 'utf8')).toContain('seed: 3');
   });
 
+  test('what came with one hit stays listed when a simpler hit lacks it', () => {
+    const { findings } = grouped([[rule('a'), rule('b')], 5], [[rule('a')], 1]);
+    expect(findings).toMatchObject([{ check: 'a', steps: 1, also: [{ check: 'b' }] }]);
+  });
+
   test('rules that break together are one finding, but a known one does not hide a new one', () => {
     const { findings } = grouped(
       [[rule('a'), rule('b')]],
@@ -63,6 +69,39 @@ describe('grouping', () => {
       { check: 'c', hits: 1, also: [{ check: 'a' }] },
     ]);
   });
+});
+
+test('an operation that always fails on an undisturbed cluster is no pass', () => {
+  const call = (type, error) => ({ process: 0, type, f: 'read', key: 'k', value: null, error });
+  const history = Array(10)
+    .fill([call('invoke'), call('fail', 'HTTP 403')])
+    .flat();
+  const doubtsOf = (rest) =>
+    judge({ crashes: [], history, model: 'network', hadFaults: false, ...rest }).doubts;
+  expect(doubtsOf({})).toEqual([expect.stringMatching(/all 10 tries of "read" failed.*HTTP 403/)]);
+  expect(doubtsOf({ hadFaults: true })).toEqual([]);
+  expect(doubtsOf({ history: [...history, call('invoke'), call('ok')] })).toEqual([]);
+});
+
+test.for([
+  ['a stale read that calls itself linearizable fails', [], { level: 'linearizable' }, [1, 0]],
+  ['one that calls itself stale is left out', [], { level: 'stale' }, [0, 0]],
+  [
+    'a transaction may explain it',
+    [{ process: 1, type: 'invoke', f: 'txn', value: { read: {}, write: {} } }],
+    {},
+    [0, 1],
+  ],
+  ['a nemesis does not', [{ process: 'nemesis', type: 'info', f: 'start' }], {}, [1, 0]],
+])('%s', ([, others, level, expected]) => {
+  const whole = (f, value, rest) =>
+    ['invoke', 'ok'].map((type) => ({ process: 0, type, f, key: 'k', value, ...rest }));
+  const results = checkLinearizability({
+    history: [...whole('write', 1), ...others, ...whole('read', null, level)],
+  });
+  expect(['oracle', 'reason'].map((key) => results.filter((result) => key in result).length)).toEqual(
+    expected,
+  );
 });
 
 describe('starvation', () => {
@@ -83,7 +122,7 @@ describe('starvation', () => {
     });
   }
   const judged = (aftermath, rest = {}) =>
-    judge({ leaders: [], crashes: [], history: [], model: 'network', aftermath, ...rest });
+    judge({ crashes: [], history: [], model: 'network', aftermath, ...rest });
 
   test.for([
     ['no lag', []],
