@@ -26,8 +26,10 @@ export class OutsideFaults {
   /** Resolves once the fault has taken hold, or to nothing if no maker could make it. */
   async start(fault: OutsideFault): Promise<Started | undefined> {
     const isTwin = (other: OutsideFault): boolean => other.kind === fault.kind && other.node === fault.node;
-    // The first of two loads to end would lift the other's confinement.
-    const isLoaded = isLoad(fault) && [...this.#faults.values()].some((other) => isTwin(other.fault));
+    // The first of two loads to end would lift the other's confinement, and a process can have only one tracer.
+    const isLoaded =
+      (isLoad(fault) || fault.kind === 'disk-stall') &&
+      [...this.#faults.values()].some((other) => isTwin(other.fault));
     if (isLoaded || this.#isClosed) return undefined;
     if (fault.kind === 'memory-load') this.#hasLoadedMemory = true;
     const id = this.#count++;

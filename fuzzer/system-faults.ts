@@ -36,6 +36,7 @@ export function drawSystemFault(kind: SystemFault['kind'], draw: Draws): SystemF
       return { kind, node };
     case 'kill':
     case 'pause':
+    case 'disk-stall':
       return { kind, node, forMs: draw.spellMs() };
     case 'cpu-load':
     case 'memory-load':

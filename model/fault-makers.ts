@@ -1,6 +1,7 @@
 /** Loads, network delay and network loss can be made in two ways. */
 import type { RuntimeName } from './cluster.ts';
 import { InputError } from './errors.ts';
+import type { DiskStall, Load } from './load-faults.ts';
 import { unknownName } from './names.ts';
 import type { SystemFault } from './system-faults.ts';
 
@@ -10,8 +11,10 @@ export type MakerChoice = (typeof MAKER_CHOICES)[number];
 
 export type MakerName = Exclude<MakerChoice, 'auto'>;
 
+export type NetworkFault = Extract<SystemFault, { kind: 'network-delay' | 'network-loss' }>;
+
 /** The faults that may be made from outside the cluster's network. Their node is a member by then, not a role. */
-export type OutsideFault = Extract<SystemFault, { kind: `${string}-load` | `network-${'delay' | 'loss'}` }>;
+export type OutsideFault = Load | DiskStall | NetworkFault;
 
 export function checkMakerChoice(choice: MakerChoice, runtime: RuntimeName): void {
   if (!MAKER_CHOICES.includes(choice)) throw new InputError(unknownName('maker', choice, MAKER_CHOICES));

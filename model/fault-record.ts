@@ -7,7 +7,8 @@ import type { SystemFault } from './system-faults.ts';
 export interface Proof {
   /** How many of `unit` it acted on. */
   readonly touched: number;
-  readonly unit: 'process' | 'packet' | 'frame' | 'byte' | 'fault' | 'message' | 'connection' | 'cpu-ms';
+  readonly unit:
+    'process' | 'packet' | 'frame' | 'byte' | 'fault' | 'message' | 'connection' | 'cpu-ms' | 'sync';
   /** Of a fault that ChaosBlade can make too: who made it. */
   readonly by?: MakerName;
   /** Of a partition: the new connections that it kept from being made. */

@@ -17,6 +17,11 @@ export type Load =
   /** Writes `megabytes` and waits for the disk, over and over. */
   | (LoadSpell & { readonly kind: 'disk-load'; readonly megabytes: number });
 
+/** Every sync of a file waits until the end. */
+export interface DiskStall extends LoadSpell {
+  readonly kind: 'disk-stall';
+}
+
 export const MEGABYTE = 2 ** 20;
 
 /** A load is felt by the whole machine, so a slip of the pen must not be able to ask for much. */
@@ -53,13 +58,20 @@ export const LOAD_SCHEMAS = {
   'disk-load': sized('disk-load', MOST_DISK_MEGABYTES),
 };
 
+export const diskStallSchema = mapping(spell).transform(({ for: forMs, ...settings }): DiskStall => ({
+  kind: 'disk-stall',
+  ...settings,
+  forMs,
+}));
+
 export const LOADS = Object.keys(LOAD_SCHEMAS) as readonly Load['kind'][];
 
 export function isLoad(fault: { readonly kind: string }): fault is Load {
   return Object.hasOwn(LOAD_SCHEMAS, fault.kind);
 }
 
-/** What the consumption of a load is counted in: milliseconds of CPU time, or bytes held or written. */
-export function unitOf({ kind }: Load): 'cpu-ms' | 'byte' {
+/** What the consumption of a load is counted in: milliseconds of CPU time, bytes held or written, or syncs held up. */
+export function unitOf({ kind }: Load | DiskStall): 'cpu-ms' | 'byte' | 'sync' {
+  if (kind === 'disk-stall') return 'sync';
   return kind === 'cpu-load' ? 'cpu-ms' : 'byte';
 }

@@ -130,12 +130,13 @@ export const FAULT_KINDS: readonly FaultKind[] = [
   ...CLIENT_OPERATIONS,
 ];
 
-/** The workload already makes client operations, and these two loads bear on the whole machine. */
+/** The workload already makes client operations, these two loads bear on the whole machine, and a stall needs strace. */
 const ONLY_WHEN_ASKED: readonly FaultKind[] = [
   ...OTHER_REWRITES,
   ...CLIENT_OPERATIONS,
   'memory-load',
   'disk-load',
+  'disk-stall',
 ];
 
 /** What it draws unless asked. */

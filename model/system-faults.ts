@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { formatDuration } from './duration.ts';
 import { DIRECTIONS } from './links.ts';
 import type { AroundNode, Groups } from './links.ts';
-import { LOAD_SCHEMAS } from './load-faults.ts';
-import type { Load } from './load-faults.ts';
+import { diskStallSchema, LOAD_SCHEMAS } from './load-faults.ts';
+import type { DiskStall, Load } from './load-faults.ts';
 import type { NodeReference } from './node-reference.ts';
 import { formatRate, parseRate, RATE_HINT } from './rate.ts';
 import { duration, mapping, oneOf, reject, scalar, text } from './schemas.ts';
@@ -26,6 +26,7 @@ interface Lasting {
 
 export type SystemFault =
   | Load
+  | DiskStall
   | (OnNode & { readonly kind: 'restart' })
   | (OnNode & { readonly kind: 'network-loss'; readonly percent: number; readonly forMs: number })
   | (OnNode & { readonly kind: 'network-delay'; readonly ms: number; readonly forMs: number })
@@ -114,6 +115,7 @@ export const SYSTEM_FAULT_SCHEMAS = {
       settings?.node === undefined ? { kind: 'reconnect' } : { kind: 'reconnect', node: settings.node },
     ),
   ...LOAD_SCHEMAS,
+  'disk-stall': diskStallSchema,
 };
 
 export const SYSTEM_FAULTS = Object.keys(SYSTEM_FAULT_SCHEMAS) as readonly SystemFault['kind'][];

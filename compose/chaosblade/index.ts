@@ -1,7 +1,8 @@
 /** Has ChaosBlade make the faults that it proves able to make on this engine. */
+import assert from 'node:assert';
 import type Docker from 'dockerode';
 import type { Link } from '../../model/cluster.ts';
-import type { OutsideFault } from '../../model/fault-makers.ts';
+import type { NetworkFault, OutsideFault } from '../../model/fault-makers.ts';
 import { isLoad, LOADS } from '../../model/load-faults.ts';
 import { NotMade } from '../fault-maker.ts';
 import type { EndFault, FaultMaker } from '../fault-maker.ts';
@@ -12,7 +13,6 @@ import { create, destroy } from './experiment.ts';
 import type { Laboratory } from './experiment.ts';
 import { cpuWords, startLoad, workerOf } from './loads.ts';
 import { shapeTraffic } from './network.ts';
-import type { NetworkFault } from './network.ts';
 import { reach } from './reach.ts';
 
 export interface BladeSetting extends Omit<Laboratory, 'blade'> {
@@ -52,6 +52,7 @@ export class ChaosBlade implements FaultMaker {
   }
 
   async start(fault: OutsideFault): Promise<EndFault> {
+    assert(fault.kind !== 'disk-stall');
     if (!isLoad(fault)) return this.#shape(fault);
     const container = await this.setting.containerOf(fault.node);
     const start = (): Promise<EndFault> => startLoad(this.#laboratory, container, fault);

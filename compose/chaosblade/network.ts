@@ -1,15 +1,12 @@
 /** ChaosBlade's network delay and loss: a netem queue on each interface by which a node's peer packets leave. */
 import type { Link } from '../../model/cluster.ts';
-import type { OutsideFault } from '../../model/fault-makers.ts';
-import type { Load } from '../../model/load-faults.ts';
+import type { NetworkFault } from '../../model/fault-makers.ts';
 import { NotMade } from '../fault-maker.ts';
 import type { EndFault } from '../fault-maker.ts';
 import { execute, findProgram } from '../programs.ts';
 import { create, destroy } from './experiment.ts';
 import type { Experiment, Laboratory } from './experiment.ts';
 import type { Reached } from './reach.ts';
-
-export type NetworkFault = Exclude<OutsideFault, Load>;
 
 /** The handle that blade gives the queue into which its filters lead. */
 const NETEM_HANDLE = '40:';

@@ -7,6 +7,7 @@ import type { Cluster } from '../cluster.ts';
 import { NotMade } from '../fault-maker.ts';
 import type { FaultMaker } from '../fault-maker.ts';
 import { BuiltinLoads } from '../load/builtin.ts';
+import { DiskStalls } from '../load/disk-stall.ts';
 import { DockerLoadSite } from '../load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
@@ -28,10 +29,10 @@ export async function openFaultMakers(
     return docker.getContainer(container.Id);
   };
   const site = new DockerLoadSite({ docker, owner, members, containerOf });
-  const builtin = new BuiltinLoads(site);
+  const builtin = [new BuiltinLoads(site), new DiskStalls(site)];
   if (systemFaults === 'builtin') {
     logger.info('system faults are the built-in ones');
-    return [builtin];
+    return builtin;
   }
 
   workspace.onRelease(() => destroyRecorded(owner.folder));
@@ -47,7 +48,7 @@ export async function openFaultMakers(
         ? 'ChaosBlade makes the loads, network delay and network loss'
         : `ChaosBlade makes the loads; network delay and loss are the built-in ones, as it needs tc and a kernel with netem and prio (${networkObstacle})`,
     );
-    return [chaosBlade, builtin];
+    return [chaosBlade, ...builtin];
   } catch (error) {
     if (!(error instanceof NotMade)) throw error;
     if (systemFaults === 'chaosblade') {
@@ -56,7 +57,7 @@ export async function openFaultMakers(
       );
     }
     logger.info(`system faults are the built-in ones (${error.message})`);
-    return [builtin];
+    return builtin;
   }
 }
 

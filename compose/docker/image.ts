@@ -1,4 +1,4 @@
-/** The image of the proxy and the anchors: Node, nftables and a few file tools. The agent is copied in at run time. */
+/** The image of the proxy and the anchors: Node, nftables, strace and a few file tools. The agent is copied in at run time. */
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -6,15 +6,16 @@ import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { pack } from 'tar-fs';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import { execute, requireProgram } from '../programs.ts';
+import { execute, findProgram, requireProgram } from '../programs.ts';
 import type { ComposeModel } from '../project.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from './engine.ts';
 
 /** The tag counts changes to the recipes below. */
-export const TOOLS_IMAGE = 'conan-proxy-tools:1';
+export const TOOLS_IMAGE = 'conan-proxy-tools:2';
 
-const FROM_REGISTRY = 'FROM node:22-alpine\nRUN apk add --no-cache nftables coreutils\nENTRYPOINT []\n';
+const FROM_REGISTRY =
+  'FROM node:22-alpine\nRUN apk add --no-cache nftables coreutils strace\nENTRYPOINT []\n';
 const FROM_THIS_MACHINE = 'FROM scratch\nCOPY root /\nENV PATH=/bin\n';
 
 async function hasImage(docker: Docker, tag: string): Promise<boolean> {
@@ -74,7 +75,8 @@ async function copyPrograms(root: string): Promise<void> {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     copyFileSync(source, join(root, path));
   };
-  for (const name of ['node', 'nft', 'sleep', 'cp', 'rm']) {
+  // Only a disk stall needs strace.
+  for (const name of ['node', 'nft', 'sleep', 'cp', 'rm', ...(findProgram('strace') ? ['strace'] : [])]) {
     const program =
       name === 'node' ? process.execPath : requireProgram(name, ", and the proxy's image needs it");
     copy(program, `bin/${name}`);

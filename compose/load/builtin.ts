@@ -1,7 +1,6 @@
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import type { OutsideFault } from '../../model/fault-makers.ts';
@@ -9,7 +8,7 @@ import { isLoad, LOADS } from '../../model/load-faults.ts';
 import type { Load } from '../../model/load-faults.ts';
 import { NotMade, OVERTIME_MS } from '../fault-maker.ts';
 import type { EndFault, FaultMaker } from '../fault-maker.ts';
-import { CPU_WEIGHT, startConfined } from './site.ts';
+import { CPU_WEIGHT, evaluating, startConfined } from './site.ts';
 import type { LoadSite } from './site.ts';
 
 /** What a worker is told. */
@@ -42,9 +41,7 @@ export class BuiltinLoads implements FaultMaker {
       threads: CPU_WEIGHT,
       limitMs: load.forMs + OVERTIME_MS,
     };
-    const program = readFileSync(new URL('worker.js', import.meta.url), 'utf8');
-    const args = ['--input-type=module', '--eval', program, JSON.stringify(order)];
-    const worker = await this.site.startWorker(load, args);
+    const worker = await this.site.startWorker(load, evaluating('worker.js', order));
 
     let consumed = 0;
     const complaint = text(worker.stderr);

@@ -10,7 +10,7 @@ import { TOOLS_IMAGE } from '../docker/image.ts';
 import { labelsOf } from '../docker/labels.ts';
 import { NotMade } from '../fault-maker.ts';
 import type { Owner } from '../workspace.ts';
-import { coreFor, CPU_WEIGHT } from './site.ts';
+import { coreFor, CPU_WEIGHT, evaluating } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
 
 const USUAL_CPU_SHARES = 1024;
@@ -57,6 +57,16 @@ export class DockerLoadSite implements LoadSite {
   }
 
   async startWorker(load: Load, args: readonly string[]): Promise<Worker> {
+    return this.#startNode(args, await this.#placementOf(load));
+  }
+
+  async startTracer(node: string, args: readonly string[], limitMs: number): Promise<Worker> {
+    const { id } = await this.setting.containerOf(node);
+    const placement = { PidMode: `container:${id}`, CapAdd: ['SYS_PTRACE'] };
+    return this.#startNode(evaluating('tracer.js', { args, limitMs }), placement);
+  }
+
+  async #startNode(args: readonly string[], placement: Docker.HostConfig): Promise<Worker> {
     const { docker, owner } = this.setting;
     const container = await docker.createContainer({
       Image: TOOLS_IMAGE,
@@ -66,7 +76,7 @@ export class DockerLoadSite implements LoadSite {
         NetworkMode: 'none',
         CapDrop: ['ALL'],
         LogConfig: { Type: 'none', Config: {} },
-        ...(await this.#placementOf(load)),
+        ...placement,
       },
     });
     const remove = (): Promise<void> =>

@@ -1,11 +1,13 @@
 /** Loads on the local runtime, which has no root and therefore no control groups. */
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../model/errors.ts';
 import type { Load } from '../../model/load-faults.ts';
+import { NotMade } from '../fault-maker.ts';
 import type { LocalSetting } from '../local/testbed.ts';
 import { fieldOf } from '../process-table.ts';
-import { execute, exitOf, killGroup, ProgramFailed, requireProgram } from '../programs.ts';
+import { execute, exitOf, killGroup, launch, ProgramFailed, requireProgram } from '../programs.ts';
 import { coreFor, CPU_WEIGHT } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
 
@@ -35,13 +37,15 @@ export class LocalLoadSite implements LoadSite {
 
   startWorker({ kind, node }: Load, args: readonly string[]): Promise<Worker> {
     const pinned = kind === 'cpu-load' ? [requireProgram('taskset'), '--cpu-list', this.#coreOf(node)] : [];
-    const child = this.setting.sandbox.launch([...pinned, process.execPath, ...args]);
-    const exited = exitOf(child);
-    const remove = async (): Promise<void> => {
-      killGroup(child);
-      await exited;
-    };
-    return Promise.resolve({ stdout: child.stdout, stderr: child.stderr, remove });
+    return Promise.resolve(workerOf(this.setting.sandbox.launch([...pinned, process.execPath, ...args])));
+  }
+
+  /** It needs no time limit, since it ends with the node, which ends with us. */
+  async startTracer(node: string, args: readonly string[]): Promise<Worker> {
+    requireProgram('strace', ', and a disk-stall needs it');
+    const pids = await this.processesOf(node);
+    if (pids.length === 0) throw new NotMade('the node is not running');
+    return workerOf(launch('strace', [...args, '-p', pids.join(',')]));
   }
 
   #coreOf(node: string): string {
@@ -58,6 +62,15 @@ export class LocalLoadSite implements LoadSite {
       ),
     ]);
   }
+}
+
+function workerOf(child: ChildProcessWithoutNullStreams): Worker {
+  const exited = exitOf(child);
+  const remove = async (): Promise<void> => {
+    killGroup(child);
+    await exited;
+  };
+  return { stdout: child.stdout, stderr: child.stderr, remove };
 }
 
 function unlessGone(error: unknown): void {

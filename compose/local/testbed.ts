@@ -4,6 +4,7 @@ import { BindCopies } from '../bind-copies.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
 import { BuiltinLoads } from '../load/builtin.ts';
+import { DiskStalls } from '../load/disk-stall.ts';
 import { LocalLoadSite } from '../load/local-site.ts';
 import { execute } from '../programs.ts';
 import type { Mount } from '../project.ts';
@@ -35,7 +36,7 @@ export class LocalTestbed implements Testbed {
     private readonly setting: LocalSetting,
   ) {
     const site = new LocalLoadSite(setting, (member) => this.#containerOf(member).processes());
-    this.faultMakers = [new BuiltinLoads(site)];
+    this.faultMakers = [new BuiltinLoads(site), new DiskStalls(site)];
   }
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {

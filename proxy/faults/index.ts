@@ -20,6 +20,7 @@ const ACTIONS: { readonly [Kind in SystemFault['kind']]: Action<Kind> } = {
   'cpu-load': load,
   'memory-load': load,
   'disk-load': load,
+  'disk-stall': load,
 };
 
 export function act<Kind extends SystemFault['kind']>(

@@ -1,8 +1,8 @@
 /** The faults that are made from outside the cluster's network: all loads, and whatever ChaosBlade takes on. */
-import type { MakerName, OutsideFault } from '../../model/fault-makers.ts';
+import type { MakerName, NetworkFault, OutsideFault } from '../../model/fault-makers.ts';
 import type { Proof } from '../../model/fault-record.ts';
 import { unitOf } from '../../model/load-faults.ts';
-import type { Load } from '../../model/load-faults.ts';
+import type { DiskStall, Load } from '../../model/load-faults.ts';
 import type { Scene } from './action.ts';
 
 export interface Started {
@@ -18,7 +18,7 @@ export interface OutsideMaker {
   end(id: number): Promise<number>;
 }
 
-export async function load(fault: Load, { control: { outside }, spell }: Scene): Promise<Proof> {
+export async function load(fault: Load | DiskStall, { control: { outside }, spell }: Scene): Promise<Proof> {
   // A load can take a second to build up, and a message held for that long would be the greater fault.
   spell.tookHold();
   const started = await outside?.start(fault);
@@ -28,7 +28,7 @@ export async function load(fault: Load, { control: { outside }, spell }: Scene):
 }
 
 /** Leaves a network fault to ChaosBlade where that can make it, and otherwise to `builtin`. */
-export function outsideOr<Fault extends Exclude<OutsideFault, Load>>(
+export function outsideOr<Fault extends NetworkFault>(
   builtin: (fault: Fault, scene: Scene) => Promise<Proof>,
 ): typeof builtin {
   return async (fault, scene) => {

@@ -8,8 +8,8 @@ import { needRuntime } from '../support/needs.ts';
 test.for([
   ['stale-read.yml', 'etcd', ['linearizability']],
   ['stale-read.yml', 'etcd-current', []],
-  // On current etcd its outcome is a race, as the file explains.
   ['revoked-leases.yml', 'etcd', ['early-expiry']],
+  ['revoked-leases.yml', 'etcd-current', []],
 ] as const)('%s on %s finds %j', async ([name, program, checks], context) => {
   needRuntime(context, 'local', program);
   const out = join(folderWith(), 'out');

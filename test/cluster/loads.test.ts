@@ -2,8 +2,9 @@
 import { expect, test } from 'vitest';
 import { fieldOf, readProcessFile } from '../../compose/process-table.ts';
 import { round } from '../support/cli.ts';
+import { etcdCompose } from '../support/etcd-compose.ts';
 import { markedCluster, MEGABYTE, proofsIn, running, sampling } from '../support/loads.ts';
-import { needRuntime, RUNTIMES } from '../support/needs.ts';
+import { needPrograms, needRuntime, RUNTIMES } from '../support/needs.ts';
 
 // The odd times tell these workers from any others on the machine.
 const STEPS = `
@@ -62,3 +63,16 @@ test.for(RUNTIMES)(
     expect(proofs('disk-load')[0].touched).toBeGreaterThanOrEqual(MEGABYTE);
   },
 );
+
+test.for(RUNTIMES)('on %s, a disk stall stops a leader's writes, and deposes it', async (runtime, context) => {
+  const compose = etcdCompose(needRuntime(context, runtime, 'etcd'));
+  needPrograms(context, 'strace');
+  const steps = '- { when: { after: 0 }, inject: [disk-stall: { node: leader, for: 2500ms }] }';
+  const { status, trace, history, log } = await round(compose, runtime, steps);
+  const [{ node, heldMs, ms: endMs, touched, unit }] = proofsIn(trace);
+  expect([status, unit, touched > 0]).toEqual([0, 'sync', true]);
+  expect(log(node)).toMatch(/sync duration of \d[\d.]*s|slow fdatasync/);
+  const served = history.filter((event) => event.node === node && event.type === 'ok' && event.ms > heldMs + 1000 && event.ms < endMs - 1000);
+  expect(served.filter(({ f }) => f !== 'read')).toEqual([]);
+  expect(trace.some(({ point, node: other, ms }) => point === 'leader' && other !== node && ms > heldMs)).toBe(true);
+});
