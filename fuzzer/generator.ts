@@ -99,7 +99,7 @@ export class Generator implements Draws {
       return released.toSpliced(
         random.integer(start + 1, end),
         0,
-        this.#afterDelay(this.#partialRelease(fault.name)),
+        this.#afterDelay(this.#partialRelease(fault.name, fault.match?.message === undefined)),
       );
     }, sequence);
   }
@@ -141,7 +141,7 @@ export class Generator implements Draws {
       case 'hold':
         return this.#hold(when, `h${++this.#holds}`);
       case 'release':
-        return this.#partialRelease();
+        return this.#partialRelease(undefined, false);
       case 'reset':
         return when.kind === 'message' && random.chance(0.5) ? { kind } : { kind, node: this.node() };
       case 'read':
@@ -167,7 +167,7 @@ export class Generator implements Draws {
   /** The fault with its settings drawn anew. A hold and its releases stay a pair. */
   vary(fault: Fault, when: Trigger): Fault {
     if (fault.kind === 'hold') return this.#hold(when, fault.name);
-    if (fault.kind === 'release') return this.#partialRelease(fault.hold);
+    if (fault.kind === 'release') return this.#partialRelease(fault.hold, fault.through !== undefined);
     return this.fault(when, fault.kind);
   }
 
@@ -215,9 +215,10 @@ export class Generator implements Draws {
     return this.#permits(overtaken, when) && random.chance(0.5) ? overtaken : hold;
   }
 
-  #partialRelease(hold?: string): Release {
+  /** A hold of one class would let everything through while it waited for another. */
+  #partialRelease(hold: string | undefined, mayNameClass: boolean): Release {
     const { random } = this;
-    if (this.space.isBlind || random.chance(0.5)) {
+    if (this.space.isBlind || !mayNameClass || random.chance(0.5)) {
       return { kind: 'release', hold, count: random.integer(1, MOST_RELEASED_EARLY) };
     }
     return { kind: 'release', hold, through: random.pick(HELD_CLASSES) };

@@ -43,7 +43,7 @@ export class ClientPort {
   readonly #proxy: httpProxy;
   readonly #server = createServer(
     { maxHeaderSize: LONGEST_HEAD_BYTES, keepAliveTimeout: 0, requireHostHeader: false },
-    (request, response) => void this.#onRequest(request, response),
+    (request, response) => void this.#onRequest(request, response).catch(() => reset(request.socket)),
   );
 
   constructor(
@@ -59,7 +59,13 @@ export class ClientPort {
     });
     // An error page of ours would pass for the member's answer.
     this.#proxy.on('error', (_, request) => reset(request.socket));
-    this.#server.on('upgrade', (request, socket, head) => this.#proxy.ws(request, socket, head));
+    this.#server.on('upgrade', (request, socket, head) => {
+      try {
+        this.#proxy.ws(request, socket, head);
+      } catch {
+        reset(request.socket);
+      }
+    });
   }
 
   async join({ dialer, listener }: Record<Side, Socket>): Promise<void> {
@@ -94,6 +100,8 @@ export class ClientPort {
     this.#exchanges.set(request, exchange);
     // Node has already told the client to continue.
     delete request.headers.expect;
+    // Trailers are not passed on, and Node throws if one is announced that cannot follow.
+    delete request.headers.trailer;
     const body = request.pipe(new PassThrough({ highWaterMark: KEPT_BODY_BYTES }));
     if (await this.#passes('request', exchange, request.socket))
       this.#proxy.web(request, response, { buffer: body });

@@ -3,6 +3,7 @@ import type { Piece } from '../codecs/codec.ts';
 import { aborted } from '../model/abort.ts';
 import { includesRoute } from '../model/links.ts';
 import type { Route } from '../model/links.ts';
+import { after } from './lane.ts';
 import type { Pipe } from './pipe.ts';
 
 /** The trace waits for a held message, so a connection is given up after this long, as its ends' timeouts would do. */
@@ -71,7 +72,8 @@ export class Cut {
 
   mend(): void {
     for (const { release } of this.#held.values()) release();
-    for (const pipe of this.#givenUp) pipe.reset();
+    // Another cut may still cover the route.
+    for (const pipe of this.#givenUp) void after(pipe.cross(), () => void pipe.reset());
     for (const dialer of this.#unanswered) if (!dialer.destroyed) dialer.resetAndDestroy();
     this.#mending.abort();
   }

@@ -92,6 +92,8 @@ export class Session {
     assert(driver, 'the cluster was never ready');
     if (sequence.some(({ inject }) => inject.some(isClientOperation))) await this.#stepClients.prepare();
     await driver.start();
+    // The faults of a session that is over would strike the next one's cluster.
+    this.#closing.signal.throwIfAborted();
     // The first election is no unrest, and a round without faults should not have to wait it out.
     this.#catchUp();
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));

@@ -75,7 +75,6 @@ async function prepare(
   writeDerived(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));
   const faultMakers = await openFaultMakers(docker, cluster, wiring, options);
   return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, model, bindCopies, up, nft });
-
 }
 
 /** Compose reports its progress before the cause. */

@@ -64,15 +64,23 @@ test.for(RUNTIMES)(
   },
 );
 
-test.for(RUNTIMES)('on %s, a disk stall stops a leader's writes, and deposes it', async (runtime, context) => {
-  const compose = etcdCompose(needRuntime(context, runtime, 'etcd'));
-  needPrograms(context, 'strace');
-  const steps = '- { when: { after: 0 }, inject: [disk-stall: { node: leader, for: 2500ms }] }';
-  const { status, trace, history, log } = await round(compose, runtime, steps);
-  const [{ node, heldMs, ms: endMs, touched, unit }] = proofsIn(trace);
-  expect([status, unit, touched > 0]).toEqual([0, 'sync', true]);
-  expect(log(node)).toMatch(/sync duration of \d[\d.]*s|slow fdatasync/);
-  const served = history.filter((event) => event.node === node && event.type === 'ok' && event.ms > heldMs + 1000 && event.ms < endMs - 1000);
-  expect(served.filter(({ f }) => f !== 'read')).toEqual([]);
-  expect(trace.some(({ point, node: other, ms }) => point === 'leader' && other !== node && ms > heldMs)).toBe(true);
-});
+test.for(RUNTIMES)(
+  'on %s, a disk stall stops the writes of a leader, and deposes it',
+  async (runtime, context) => {
+    const compose = etcdCompose(needRuntime(context, runtime, 'etcd'));
+    needPrograms(context, 'strace');
+    const steps = '- { when: { after: 0 }, inject: [disk-stall: { node: leader, for: 2500ms }] }';
+    const { status, trace, history, log } = await round(compose, runtime, steps);
+    const [{ node, heldMs, ms: endMs, touched, unit }] = proofsIn(trace);
+    expect([status, unit, touched > 0]).toEqual([0, 'sync', true]);
+    expect(log(node)).toMatch(/sync duration of \d[\d.]*s|slow fdatasync/);
+    const served = history.filter(
+      (event) =>
+        event.node === node && event.type === 'ok' && event.ms > heldMs + 1000 && event.ms < endMs - 1000,
+    );
+    expect(served.filter(({ f }) => f !== 'read')).toEqual([]);
+    expect(
+      trace.some(({ point, node: other, ms }) => point === 'leader' && other !== node && ms > heldMs),
+    ).toBe(true);
+  },
+);
