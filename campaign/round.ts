@@ -24,8 +24,9 @@ export async function runRound(harness: Harness, exercise: Exercise, path: strin
 /** A missed deadline is the faults' doing only if the same round meets it without them. Says why, if that is not shown. */
 async function runControl(harness: Harness, exercise: Exercise, path: string): Promise<string | undefined> {
   const { verdict, reason, findings } = conclude(await play(harness, { ...exercise, sequence: [] }, path));
-  if (verdict !== 'pass')
+  if (verdict !== 'pass') {
     return `a control round with no faults did not pass either (${reason ?? findings[0]?.summary})`;
+  }
   rmSync(path, { recursive: true });
   return undefined;
 }

@@ -103,8 +103,9 @@ export class ClientPort {
     // Trailers are not passed on, and Node throws if one is announced that cannot follow.
     delete request.headers.trailer;
     const body = request.pipe(new PassThrough({ highWaterMark: KEPT_BODY_BYTES }));
-    if (await this.#passes('request', exchange, request.socket))
+    if (await this.#passes('request', exchange, request.socket)) {
       this.#proxy.web(request, response, { buffer: body });
+    }
   }
 
   async #onResponse(
