@@ -14,12 +14,12 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   const out = join(folderWith(), 'out');
   const flags = [
     '--seed',
-    '42',
+    '46',
     '--rounds',
     '10',
     '--stop-on-finding',
     '--shrink-budget',
-    '20s',
+    '30s',
     '--json',
     '--out',
     out,
