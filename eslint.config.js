@@ -13,6 +13,7 @@ const layers = [
   'targets',
   'compose',
   'campaign',
+  'explore',
   'report',
   'points',
   'api',

@@ -7,7 +7,7 @@ import { count } from '../report/words.ts';
 import { ProgressLine } from '../report/progress-line.ts';
 import { printable, Terminal } from '../report/terminal.ts';
 import { asCount, asDuration, asRepeated } from './arguments.ts';
-import type { Host } from './program.ts';
+import type { Host } from './command.ts';
 
 interface Flags extends Omit<PointsOptions, 'dir'> {
   readonly timeout?: number;

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { fuzz } from '../api/index.ts';
+import type { FuzzOptions } from '../api/index.ts';
+import { STRATEGIES } from '../fuzzer/conan.ts';
+import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
+import { asCount, asDuration, asListOf, asOneOf, asSeed } from './arguments.ts';
+import { clusterCommand, withTerminal, WORKLOAD_FLAG } from './command.ts';
+import type { Flags, Host } from './command.ts';
+
+export function addFuzzCommand(program: Command, host: Host): void {
+  clusterCommand(program, 'fuzz', 'search for fault sequences that break the cluster')
+    .option(
+      '--budget <time>',
+      'start no round after this long (default: 10m, unless --rounds is given)',
+      asDuration,
+    )
+    .option('--rounds <n>', 'stop after this many rounds', asCount)
+    .option('--seed <n>', 'fix the generator', asSeed)
+    .option('--strategy <name>', `the search: ${STRATEGIES.join(', ')}`, asOneOf('strategy', STRATEGIES))
+    .option(...WORKLOAD_FLAG)
+    .option(
+      '--fault-model <model>',
+      `the strongest allowed: ${FAULT_MODELS.join(', ')} (default)`,
+      asOneOf('model', FAULT_MODELS),
+    )
+    .option(
+      '--only <faults>',
+      `draw only these, with commas between: ${FAULT_KINDS.join(', ')}`,
+      asListOf('fault', FAULT_KINDS),
+    )
+    .option('--stop-on-finding', 'stop at the first finding')
+    .option(
+      '--shrink-budget <time>',
+      'then shrink and replay the findings for this long (default: half the budget, or 5m)',
+      asDuration,
+    )
+    .action((flags: Flags<FuzzOptions> & { budget?: number; shrinkBudget?: number }) =>
+      withTerminal(host, flags, (common, terminal) => {
+        terminal.startProgress();
+        return fuzz({ ...flags, ...common, budgetMs: flags.budget, shrinkBudgetMs: flags.shrinkBudget });
+      }),
+    );
+}
