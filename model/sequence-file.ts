@@ -9,7 +9,7 @@ import { ORACLES } from './finding.ts';
 import type { BriefFinding, ReplayRate } from './finding.ts';
 import { writeMatch } from './match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
-import { integer, mapping, oneOf, scalar, text } from './schemas.ts';
+import { flag, integer, mapping, oneOf, scalar, text } from './schemas.ts';
 import { stepsSchema } from './sequence-schema.ts';
 import type { Vocabulary } from './sequence-schema.ts';
 import { FAULT_MODELS } from './sequence.ts';
@@ -24,6 +24,7 @@ export interface ReplaySettings {
   /** Relative to the file's own folder. */
   readonly compose?: readonly string[];
   readonly runtime?: RuntimeName;
+  readonly fast?: boolean;
   readonly workload?: string;
   readonly seed?: number;
   readonly seen?: readonly BriefFinding[];
@@ -38,6 +39,7 @@ const header = {
   ),
   compose: z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)).optional(),
   runtime: oneOf('runtime', RUNTIMES).optional(),
+  fast: flag.optional(),
   workload: text.optional(),
   seed: integer(0, MAX_SEED).optional(),
   seen: z
