@@ -17,6 +17,8 @@ export interface ClusterOptions extends CommonOptions {
   readonly compose?: readonly string[];
   /** Docker where an engine answers, and local otherwise, unless given. */
   readonly runtime?: RuntimeName;
+  /** Shortens the members' timeouts and logs. A finding that was made so is replayed so, unless this is false. */
+  readonly fast?: boolean;
   /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
   readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */

@@ -14,7 +14,9 @@ import { chooseRuntime } from '../compose/choose-runtime.ts';
 import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
+import { hastened } from '../compose/fast.ts';
 import type { Runtime } from '../compose/runtime.ts';
+import { formatDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
 import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
@@ -37,7 +39,8 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const detected = await detectCluster(await runtime.load(composeFiles));
+  const written = await detectCluster(await runtime.load(composeFiles));
+  const detected = options.fast ? hastened(written) : written;
   const vocabulary = {
     nodes: detected.members.map(({ name }) => name),
     nativeTypes: detected.target.codec.nativeTypes,
@@ -53,7 +56,8 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   checkCopyable(cluster.project);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
+  const origin = { composeFiles, runtime: runtime.name, fast: options.fast };
+  return { options, cluster, runtime, origin, sequence };
 }
 
 /** Makes the run folder, says what is about to run, and lends `use` a harness. */
@@ -78,6 +82,8 @@ export async function launch<Result>(
     out: folder.path,
     seed,
   });
+  if (options.fast)
+    logger.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
   const settings = {
     cluster,
     runtime,

@@ -9,6 +9,7 @@ import type { RunFolder } from './run-folder.ts';
 export interface Origin {
   readonly composeFiles: readonly string[];
   readonly runtime: RuntimeName;
+  readonly fast?: boolean;
 }
 
 /** A round to run again, and what it should show. */
@@ -31,6 +32,7 @@ export function saveFinding(folder: RunFolder, name: string, origin: Origin, rec
     // Relative, so that a finding still replays in another checkout.
     compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
     runtime: origin.runtime,
+    ...(origin.fast && { fast: true }),
     workload: exercise.workload,
     seed: exercise.seed,
     seen: seen.map(withoutEvidence),

@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import type { Cluster } from '../compose/cluster.ts';
+import { withChangedFilesMounted } from '../compose/fast.ts';
 import type { Runtime, Testbed } from '../compose/runtime.ts';
 import { Workspace } from '../compose/workspace.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
@@ -68,7 +69,7 @@ export class Harness {
     const publishesPorts = purpose === 'up';
     const workspace = new Workspace({ out, runtime: runtime.name });
     try {
-      const testbed = await runtime.prepare(cluster, {
+      const testbed = await runtime.prepare(withChangedFilesMounted(cluster, workspace), {
         workspace,
         agentScript: AGENT_SCRIPT,
         publishesPorts,

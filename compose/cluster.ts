@@ -21,6 +21,8 @@ const MOST_MEMBERS = 31;
 export interface Member extends Instance, MemberSettings {
   /** Its client port, if that goes through the proxy too. */
   readonly proxiedPort?: number;
+  /** What it is to see in place of the user's mounted files: text by path. */
+  readonly changedFiles?: ReadonlyMap<string, string>;
 }
 
 export interface Cluster {
@@ -55,10 +57,14 @@ export async function detectCluster(project: Project): Promise<Cluster> {
     target,
     members,
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
-    timeouts: {
-      heartbeatMs: Math.max(...members.map(({ timeouts }) => timeouts.heartbeatMs)),
-      electionMs: Math.max(...members.map(({ timeouts }) => timeouts.electionMs)),
-    },
+    timeouts: slowestOf(members),
+  };
+}
+
+export function slowestOf(members: readonly Member[]): Timeouts {
+  return {
+    heartbeatMs: Math.max(...members.map(({ timeouts }) => timeouts.heartbeatMs)),
+    electionMs: Math.max(...members.map(({ timeouts }) => timeouts.electionMs)),
   };
 }
 

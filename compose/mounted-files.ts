@@ -12,17 +12,21 @@ interface Supply {
   readonly content?: string;
 }
 
-type Grant = string | { readonly source: string; readonly target?: string };
+export type Grant = string | { readonly source: string; readonly target?: string };
 type Definitions = Readonly<
   Record<string, { readonly file?: string; readonly content?: string } | undefined>
 >;
 
+export function configTargetOf(grant: Grant): string {
+  return posix.resolve('/', typeof grant === 'string' ? grant : (grant.target ?? grant.source));
+}
+
 /** Bind mounts and `configs`. Secrets are left alone, and volumes can only be read once a container runs. */
 function suppliesOf(service: Service, model: ComposeModel): Supply[] {
   const configs = ((service.configs ?? []) as readonly Grant[]).map((grant) => {
-    const { source, target = source } = typeof grant === 'string' ? { source: grant } : grant;
+    const source = typeof grant === 'string' ? grant : grant.source;
     const definition = (model.configs as Definitions | undefined)?.[source];
-    return { target: posix.resolve('/', target), source: definition?.file, content: definition?.content };
+    return { target: configTargetOf(grant), source: definition?.file, content: definition?.content };
   });
   return [...(service.volumes ?? []).filter(({ type }) => type === 'bind'), ...configs];
 }

@@ -9,7 +9,7 @@ export function argumentsOf(program: string, words: readonly string[]): readonly
 }
 
 /** In `--data-dir /var/lib/etcd` the last word is no program. */
-function isFlagValue(words: readonly string[], index: number): boolean {
+export function isFlagValue(words: readonly string[], index: number): boolean {
   return /^--?[a-z][\w-]+$/.test(words[index - 1] ?? '') || (words[index] ?? '').includes('=');
 }
 

@@ -75,6 +75,7 @@ const targetShape = mapping({
   fatalOutput: z.array(z.instanceof(RegExp)),
   recognise: aFunction,
   imageCommand: aFunction,
+  hasten: aFunction,
   connect: aFunction,
 })
   .partial()

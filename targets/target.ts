@@ -2,6 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import type { Client } from './client.ts';
+import type { Hasten } from './fast.ts';
 import type { WorkloadFactory } from './workloads.ts';
 
 /** How a Compose service starts its program. */
@@ -74,5 +75,7 @@ export interface Target {
     service: Pick<Launch, 'image' | 'environment'>,
     command: readonly string[],
   ): string[] | undefined;
+  /** For `--fast`. */
+  readonly hasten?: Hasten;
   connect(settings: ClientSettings): Client;
 }

@@ -27,7 +27,9 @@ function check(cluster: Cluster): void {
 
 async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {
   const { workspace, logger } = options;
-  const instances = instancesOf(cluster.project.model);
+  const instances = instancesOf(cluster.project.model).map(
+    (written) => cluster.members.find(({ name }) => name === written.name) ?? written,
+  );
   const standIns = cluster.members.map(
     (member) => `${commandOf(member, cluster)[0]} in place of ${member.service.image ?? 'an image'}`,
   );

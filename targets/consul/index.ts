@@ -7,6 +7,7 @@ import type { Target } from '../target.ts';
 import { transactions } from '../transactions.ts';
 import { registers } from '../workloads.ts';
 import { ConsulClient } from './client.ts';
+import { hasten } from './fast.ts';
 import { imageCommand } from './image.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
@@ -30,6 +31,7 @@ export const consul: Target = {
   ],
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,
+  hasten,
   imageCommand,
   connect: (settings) => new ConsulClient(settings),
 };

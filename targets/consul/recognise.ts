@@ -9,7 +9,7 @@ const SERVER_PORT = 8300;
 const HTTP_PORT = 8500;
 
 /** The library's timeouts, which Consul multiplies. */
-const BASE_TIMEOUT_MS = 1000;
+export const BASE_TIMEOUT_MS = 1000;
 const DEFAULT_MULTIPLIER = 5;
 
 export const DEFAULTS: MemberSettings = {

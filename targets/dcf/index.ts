@@ -1,7 +1,7 @@
 import type { Target } from '../target.ts';
 import { inserts, registers } from '../workloads.ts';
 import { DcfClient } from './client.ts';
-import { DCF_LIBRARY } from './library.ts';
+import { DCF_LIBRARY, timeoutsOf } from './library.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
 /** The key-value node in examples/dcf. */
@@ -12,5 +12,10 @@ export const dcf: Target = {
   workloads: { kv: registers(), inserts },
   fatalOutput: [/^dcf-kv: (fatal: .*)/, /^dcf-kv: .*: (Assertion .* failed)/],
   recognise,
+  // The timeout is given in whole seconds, and DCF has no snapshots.
+  hasten(_launch, _timeouts, editor) {
+    editor.setVariable('DCF_PARAM_ELECTION_TIMEOUT', '1');
+    return timeoutsOf('1');
+  },
   connect: (settings) => new DcfClient(settings),
 };

@@ -7,6 +7,7 @@ import { transactions } from '../transactions.ts';
 import { watches } from '../watches.ts';
 import { registers } from '../workloads.ts';
 import { EtcdClient } from './client.ts';
+import { hasten } from './fast.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
 export const etcd: Target = {
@@ -42,6 +43,7 @@ export const etcd: Target = {
   ],
   fatalOutput: [...GO_FATAL_OUTPUT, /^[\d-]+ [\d:.]+ C \| (.*)/, /"level":"fatal".*?"msg":"(.*?)"/],
   recognise,
+  hasten,
   imageCommand: ({ image = '' }, command) =>
     /(^|\/)etcd[^/]*$/.test(image) && (command[0] ?? '-').startsWith('-') ? ['etcd', ...command] : undefined,
   connect: (settings) => new EtcdClient(settings),

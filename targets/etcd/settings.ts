@@ -7,11 +7,21 @@ export type Setting = (name: string) => string | undefined;
 
 type Section = Readonly<Record<string, unknown>> | null | undefined;
 
+export function variableOf(flag: string): string {
+  return `ETCD_${flag.toUpperCase().replaceAll('-', '_')}`;
+}
+
+function givenOutsideFile(flags: readonly string[], { environment }: Launch): Setting {
+  return (name) => flagValue(flags, name) ?? environment[variableOf(name)];
+}
+
+export function configFileOf(flags: readonly string[], launch: Launch): string | undefined {
+  return givenOutsideFile(flags, launch)('config-file');
+}
+
 export function settingsOf(flags: readonly string[], launch: Launch): Setting {
-  const given: Setting = (name) =>
-    flagValue(flags, name) ?? launch.environment[`ETCD_${name.toUpperCase().replaceAll('-', '_')}`];
-  const path = given('config-file');
-  if (path === undefined) return given;
+  const path = configFileOf(flags, launch);
+  if (path === undefined) return givenOutsideFile(flags, launch);
 
   // With a configuration file, etcd ignores all other flags and variables.
   const [text = ''] = launch.filesAt(path).values();

@@ -10,12 +10,16 @@ const HOSTNAME = '$HOSTNAME';
 /** The image's own command, in later and in earlier versions. */
 const DEFAULT_COMMANDS = ['run', 'rqlite'];
 
+export function ownFlags(command: readonly string[]): readonly string[] {
+  return DEFAULT_COMMANDS.includes(command.join(' ')) ? [] : command;
+}
+
 /** A command of flags, or none, is completed with defaults. */
 export function completedArguments(
   { image = '', environment }: Service,
   command: readonly string[],
 ): string[] | undefined {
-  const flags = DEFAULT_COMMANDS.includes(command.join(' ')) ? [] : command;
+  const flags = ownFlags(command);
   if (!/(^|\/)rqlite[^/]*$/.test(image) || !(flags[0] ?? '-').startsWith('-')) return undefined;
   // Of a flag that is given twice the last counts, so the service's own override these.
   return [

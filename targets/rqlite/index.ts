@@ -6,6 +6,7 @@ import type { Target } from '../target.ts';
 import { transactions } from '../transactions.ts';
 import { inserts, registers } from '../workloads.ts';
 import { RqliteClient } from './client.ts';
+import { hasten } from './fast.ts';
 import { imageCommand } from './image.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
@@ -24,6 +25,7 @@ export const rqlite: Target = {
   logPoints: [...RAFT_LOG_POINTS, { point: 'database-restored', pattern: /node restored in/, weight: 1 }],
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,
+  hasten,
   imageCommand,
   connect: (settings) => new RqliteClient(settings),
 };

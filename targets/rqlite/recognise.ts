@@ -27,10 +27,16 @@ const usersSchema = z.array(
   }),
 );
 
-export function recognise(launch: Launch): MemberSettings | undefined {
-  const flags =
+/** Nothing, if the service does not run rqlited. */
+export function flagsOf(launch: Launch): readonly string[] | undefined {
+  return (
     argumentsOf('rqlited', launch.words) ??
-    completedArguments(launch, argumentsOf('docker-entrypoint.sh', launch.words) ?? launch.words);
+    completedArguments(launch, argumentsOf('docker-entrypoint.sh', launch.words) ?? launch.words)
+  );
+}
+
+export function recognise(launch: Launch): MemberSettings | undefined {
+  const flags = flagsOf(launch);
   if (!flags) return undefined;
   const timeoutOf = (name: string): number =>
     parseDuration(flagValue(flags, name) ?? '') || DEFAULT_TIMEOUT_MS;

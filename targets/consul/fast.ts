@@ -1,0 +1,46 @@
+import { parseDuration } from '../../model/duration.ts';
+import { atMost, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../fast.ts';
+import type { Hasten } from '../fast.ts';
+import { raftTimeouts } from '../hashicorp-raft.ts';
+import { configurationOf } from './configuration.ts';
+import { BASE_TIMEOUT_MS } from './recognise.ts';
+
+/** Consul lets no setting take Raft's timers below the library's own. */
+const COUNTS = {
+  'performance.raft_multiplier': 1,
+  raft_snapshot_threshold: FAST_LOG_ENTRIES,
+  raft_trailing_logs: FAST_LOG_ENTRIES,
+};
+
+const DURATIONS_MS = {
+  raft_snapshot_interval: FAST_SNAPSHOT_CHECK_MS,
+  session_ttl_min: BASE_TIMEOUT_MS,
+  retry_interval: 100,
+  // How long a request waits for a leader. It looks for one at random intervals of up to a sixteenth of this.
+  'performance.rpc_hold_timeout': 1.5 * BASE_TIMEOUT_MS,
+  'autopilot.server_stabilization_time': BASE_TIMEOUT_MS,
+};
+
+/** A fragment in the last `-hcl` flag overrides every file and every other flag. */
+export const hasten: Hasten = (launch, _timeouts, editor) => {
+  const written = configurationOf(launch);
+  const settings = [
+    ...Object.entries(COUNTS).map(([path, most]) => toHcl(path, atMost(most, written?.get(path)))),
+    ...Object.entries(DURATIONS_MS).map(([path, most]) =>
+      toHcl(path, `${atMost(most, parseDuration(written?.get(path) ?? ''))}ms`),
+    ),
+  ];
+  const flags = settings.map((fragment) => `-hcl=${fragment}`);
+  const isAdded = ['consul', 'docker-entrypoint.sh'].some((program) =>
+    editor.addArguments([program, 'agent'], 'last', flags),
+  );
+  if (!isAdded && !written) return { problem: 'its command does not show where "consul agent" is run' };
+  if (!isAdded) editor.changeCommand((command) => [...command, ...flags]);
+  return raftTimeouts(BASE_TIMEOUT_MS);
+};
+
+function toHcl(path: string, value: number | string): string {
+  const [outer = '', inner] = path.split('.');
+  const assignment = `${inner ?? outer} = ${JSON.stringify(value)}`;
+  return inner === undefined ? assignment : `${outer} { ${assignment} }`;
+}
