@@ -18,7 +18,12 @@ export async function openFinding(options: FindingOptions): Promise<{ prepared: 
   const saved = readReplaySettings(file);
   const savedCompose = saved.compose?.map((path) => relative('.', resolve(dirname(options.file), path)));
   const prepared = await prepare(
-    { ...options, compose: options.compose ?? savedCompose, runtime: options.runtime ?? saved.runtime },
+    {
+      ...options,
+      compose: options.compose ?? savedCompose,
+      runtime: options.runtime ?? saved.runtime,
+      fast: options.fast ?? saved.fast,
+    },
     file,
   );
   const [workload] = chooseWorkloads(prepared.cluster, options.workload ?? saved.workload);
