@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { lastingMounts } from './mounts.ts';
-import type { ComposeModel, Mount, Project, Service } from './project.ts';
+import type { Mount, Project, Service } from './project.ts';
 
 export interface BindCopy {
   readonly original: string;
@@ -18,10 +18,10 @@ export class BindCopies {
   readonly #emptyFolders: string[] = [];
 
   constructor(
-    model: ComposeModel,
+    services: readonly Service[],
     private readonly folder: string,
   ) {
-    const sources = Object.values(model.services).flatMap(({ volumes = [] }) =>
+    const sources = services.flatMap(({ volumes = [] }) =>
       volumes.flatMap((mount) => originalOf(mount) ?? []),
     );
     const roots = [...new Set(sources)].filter(
@@ -77,11 +77,13 @@ export function checkCopyable(project: Project): void {
 
 /** The user's path, if the mount needs a copy. A socket, a device or the kernel's own folders hold no data. */
 function originalOf({ type, source, read_only }: Mount): string | undefined {
-  if (type !== 'bind' || source === undefined || /^\/(sys|proc|dev(?!\/shm\/))(\/|$)/.test(source)) {
-    return undefined;
-  }
+  if (type !== 'bind' || source === undefined || isKernels(source)) return undefined;
   const stats = statSync(source, { throwIfNoEntry: false });
   return !stats || (!read_only && (stats.isFile() || stats.isDirectory())) ? real(source) : undefined;
+}
+
+export function isKernels(path: string): boolean {
+  return /^\/(sys|proc|dev(?!\/shm\/))(\/|$)/.test(path);
 }
 
 /** Resolves links as far as the path exists. */
@@ -89,6 +91,6 @@ function real(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
 }
 
-function isWithin(folder: string, path: string): boolean {
+export function isWithin(folder: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(folder, path));
 }

@@ -13,7 +13,7 @@ import { instancesOf } from './instances.ts';
 import type { Instance } from './instances.ts';
 import { checkInterceptable } from './interceptable.ts';
 import { isIdle, launchOf } from './launch.ts';
-import type { Project } from './project.ts';
+import type { Project, Service } from './project.ts';
 import { readUserFile } from './read-file.ts';
 
 const MOST_MEMBERS = 31;
@@ -59,6 +59,11 @@ export async function detectCluster(project: Project): Promise<Cluster> {
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
     timeouts: slowestOf(members),
   };
+}
+
+/** The services as they really run, which for a member may differ from the project's. */
+export function servicesOf({ members, others }: Cluster): Service[] {
+  return [...members, ...others].map(({ service }) => service);
 }
 
 export function slowestOf(members: readonly Member[]): Timeouts {

@@ -41,6 +41,8 @@ export interface Testbed {
   nft(member: string, script: string): Promise<string>;
   /** Reads a file as a member sees it. A relative path starts at its working folder. */
   readFile(member: string, path: string): Promise<string>;
+  /** Copies a folder of a member's, running or not, to a new one on this machine. False if it has no such folder. */
+  copyFolder(member: string, path: string, to: string): Promise<boolean>;
   /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */
   exec(
     instance: string,
@@ -68,6 +70,8 @@ export interface Runtime {
   load(composeFiles: readonly string[]): Promise<Project>;
   /** Refuses what this runtime cannot run, before anything starts. */
   check(cluster: Cluster): void;
+  /** Why the cluster cannot have several testbeds at once, if it cannot. */
+  whyOnlyOne(cluster: Cluster): string | undefined;
   /** All that this makes, even if it fails halfway, goes when the workspace is released. */
   prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed>;
 }

@@ -58,6 +58,8 @@ export interface Target {
   readonly defaults: MemberSettings;
   /** The longest timer in the transport that does not scale with the cluster's timeouts. */
   readonly fixedTimerMs: number;
+  /** Set if its timers outlast healing only as a back-off, which grows with the outage up to `fixedTimerMs`. */
+  readonly backsOff?: boolean;
   /** For how many election timeouts a member that has just started may hold back from an election, if it does. */
   readonly slowStartTimeouts?: number;
   /** By name. The first is the default. */
@@ -75,6 +77,8 @@ export interface Target {
     service: Pick<Launch, 'image' | 'environment'>,
     command: readonly string[],
   ): string[] | undefined;
+  /** Where a member's settings say that it keeps its state. */
+  dataFolders?(launch: Launch): string[];
   /** For `--fast`. */
   readonly hasten?: Hasten;
   connect(settings: ClientSettings): Client;

@@ -9,7 +9,7 @@ export interface Deadlines {
   readonly startMs: number;
   /** For the armed step's next match, once no fault is left running. */
   readonly stepMs: number;
-  /** For a write after healing; again for every replica to have it; and again for quiet. Healing adds what is left of TCP's back-off. */
+  /** For a write after healing; again for every replica to have it; and again for quiet. It is settled at healing. */
   recoveryMs: number;
   /** How long each kind of unrest must stay away to be over. */
   readonly calmMs: Readonly<Record<UnrestKind, number>>;
@@ -18,11 +18,9 @@ export interface Deadlines {
 export const LONGEST_WORKLOAD_MS = 60 * 60_000;
 
 /** Scaled by the cluster's own timers. An election starts within two election timeouts, and may have to be repeated. */
-export function deadlinesFor(
-  { electionMs }: Timeouts,
-  { fixedTimerMs, slowStartTimeouts = 0 }: Target,
-): Deadlines {
-  const recoveryMs = (10 + slowStartTimeouts) * electionMs + 3 * fixedTimerMs;
+export function deadlinesFor(timeouts: Timeouts, target: Target): Deadlines {
+  const { electionMs } = timeouts;
+  const recoveryMs = recoveryMsAfter(Infinity, timeouts, target);
   return {
     requestMs: Math.max(2 * electionMs, 1000),
     startMs: 2 * recoveryMs,
@@ -31,4 +29,17 @@ export function deadlinesFor(
     // A rejected append is retried sooner than an election, and most faults cause one.
     calmMs: { elections: 2.5 * electionMs, snapshots: 2.5 * electionMs, rejections: 1.5 * electionMs },
   };
+}
+
+/**
+ * A pause that doubles at each failure is no longer than all before it together, so no longer than the faults have
+ * lasted. That one and the next make three times as much. One whole fixed timer is allowed in any case.
+ */
+export function recoveryMsAfter(
+  faultsMs: number,
+  { electionMs }: Timeouts,
+  { fixedTimerMs, backsOff, slowStartTimeouts = 0 }: Target,
+): number {
+  const pausesMs = Math.min(2 * fixedTimerMs, backsOff ? 3 * faultsMs : Infinity);
+  return (10 + slowStartTimeouts) * electionMs + fixedTimerMs + pausesMs;
 }

@@ -17,7 +17,7 @@ import { until } from '../until.ts';
 import { ClientDriver } from './client-driver.ts';
 import type { ClientDriverParts } from './client-driver.ts';
 import { CommandDriver } from './command-driver.ts';
-import { deadlinesFor, LONGEST_WORKLOAD_MS } from './deadlines.ts';
+import { deadlinesFor, LONGEST_WORKLOAD_MS, recoveryMsAfter } from './deadlines.ts';
 import type { Deadlines } from './deadlines.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from './driver.ts';
 import type { Driver } from './driver.ts';
@@ -97,11 +97,13 @@ export class Session {
     // The first election is no unrest, and a round without faults should not have to wait it out.
     this.#catchUp();
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
+    const began = performance.now();
     this.proxy.inject(sequence);
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
-    this.#deadlines.recoveryMs += this.proxy.backOffMs;
+    this.#deadlines.recoveryMs =
+      recoveryMsAfter(performance.now() - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
       awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),

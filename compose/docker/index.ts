@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
 import { BindCopies } from '../bind-copies.ts';
+import { servicesOf } from '../cluster.ts';
 import type { Cluster, Member } from '../cluster.ts';
 import { withMonitorAddress } from '../monitor-address.ts';
 import { ProgramFailed } from '../programs.ts';
@@ -16,7 +17,7 @@ import { openFaultMakers } from './fault-makers.ts';
 import { ensureToolsImage, imagesToBuild } from './image.ts';
 import { interpose } from './interpose.ts';
 import { loadWithCompose } from './load.ts';
-import { checkSupported } from './support.ts';
+import { checkSupported, whyOnlyOne } from './support.ts';
 import { sweep } from './sweep.ts';
 import { DockerTestbed } from './testbed.ts';
 
@@ -27,6 +28,7 @@ export async function openDockerRuntime(): Promise<Runtime> {
     name: 'docker',
     load: (files) => loadWithCompose(files, compose),
     check: checkSupported,
+    whyOnlyOne,
     prepare: (cluster, options) => prepare(docker, compose, cluster, options),
   };
 }
@@ -49,7 +51,7 @@ async function prepare(
     }
   }
 
-  const bindCopies = new BindCopies(model, bindCopiesFolder(owner));
+  const bindCopies = new BindCopies(servicesOf(cluster), bindCopiesFolder(owner));
   const file = workspace.path('compose.json');
   const derivation = { owner, bindCopies, publishesPorts, imagesToBuild: await imagesToBuild(docker, model) };
   const writeDerived = (members: readonly Member[]): void => {

@@ -37,3 +37,15 @@ export function checkSupported({ project, members }: Cluster): void {
     }
   }
 }
+
+/** Names become aliases and rounds publish no ports, so only addresses can collide. */
+export function whyOnlyOne({ project }: Cluster): string | undefined {
+  const [name] =
+    Object.entries(project.model.networks ?? {}).find(([, network]) =>
+      network?.ipam?.config?.some(({ subnet }) => subnet !== undefined),
+    ) ?? [];
+  return (
+    name &&
+    `the network ${name} has a fixed subnet, which can exist only once on an engine; --runtime local has no such limit`
+  );
+}

@@ -6,6 +6,7 @@ import type { ComposeModel } from '../project.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
 import type { Owner } from '../workspace.ts';
+import { copyFolderFrom } from './copy-folder.ts';
 import { createData, removeData } from './data.ts';
 import { execUnlessDown } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
@@ -53,6 +54,10 @@ export class DockerTestbed implements Testbed {
 
   async readFile(member: string, path: string): Promise<string> {
     return readFileIn(this.setting.docker.getContainer(await this.#containerOf(member)), path);
+  }
+
+  async copyFolder(member: string, path: string, to: string): Promise<boolean> {
+    return copyFolderFrom(this.setting.docker.getContainer(await this.#containerOf(member)), path, to);
   }
 
   async exec(

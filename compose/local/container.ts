@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import type { ChildProcess } from 'node:child_process';
+import { mkdir, rmdir } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
@@ -10,7 +11,7 @@ import type { Instance } from '../instances.ts';
 import { execute, exitOf, killGroup, requireProgram } from '../programs.ts';
 import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
-import { processesUnder, signalAll, stopAllUnder } from './processes.ts';
+import { areStoppedUnder, processesUnder, signalAll, stopAllUnder } from './processes.ts';
 import type { Sandbox } from './sandbox.ts';
 import { gracePeriodMsOf, stopSignalOf } from './stop-settings.ts';
 
@@ -92,7 +93,7 @@ export class LocalContainer {
       await this.kill();
       return { processes };
     }
-    if (run.hasExited) return { processes: 0 };
+    if (run.hasExited || (operation === 'pause' && areStoppedUnder(launcher))) return { processes: 0 };
 
     const pids = operation === 'pause' ? stopAllUnder(launcher) : processesUnder(launcher);
     // The command is still being launched, or is just ending.
@@ -122,6 +123,19 @@ export class LocalContainer {
   readFile(path: string): Promise<string> {
     const { inRoot, anchor } = this.plan;
     return execute('nsenter', this.sandbox.entering([...inRoot, requireProgram('cat'), '--', path], anchor));
+  }
+
+  async copyFolder(path: string, to: string): Promise<boolean> {
+    const { inRoot, anchor } = this.plan;
+    // A mount point in /dev leaves no trace in the service's root.
+    const withCopy = inRoot.toSpliced(-1, 0, '--bind', to, '/dev/copy');
+    const copy = [requireProgram('cp'), '-R', '-P', '--preserve=mode,timestamps', '--sparse=always'];
+    const script = ['/bin/sh', '-c', 'if test -d "$0"; then "$@" "$0/." /dev/copy && echo copied; fi', path];
+    await mkdir(to);
+    const isCopied =
+      (await execute('nsenter', this.sandbox.entering([...withCopy, ...script, ...copy], anchor))) !== '';
+    if (!isCopied) await rmdir(to);
+    return isCopied;
   }
 
   /** Waits for a `depends_on` condition. */

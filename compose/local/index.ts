@@ -80,5 +80,6 @@ export const localRuntime: Runtime = {
   name: 'local',
   load: (files) => Promise.resolve(loadProject(files)),
   check,
+  whyOnlyOne: () => undefined,
   prepare,
 };

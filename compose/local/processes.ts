@@ -1,6 +1,6 @@
 /** Finds and signals a service's processes from outside its namespaces. */
 import { codeOf } from '../../model/errors.ts';
-import { startOf, withDescendants } from '../process-table.ts';
+import { fieldOf, startOf, withDescendants } from '../process-table.ts';
 
 /** nsenter, bubblewrap, and the namespace's first process, which starts the command and adopts orphans. */
 const LAUNCHING_PROCESSES = 3;
@@ -23,6 +23,11 @@ export function signalAll(pids: readonly number[], signal: NodeJS.Signals | numb
       if (codeOf(error) !== 'ESRCH') throw error;
     }
   }
+}
+
+export function areStoppedUnder(launcher: number): boolean {
+  const pids = processesUnder(launcher);
+  return pids.length > 0 && pids.every((pid) => fieldOf(pid, 'status', 'State')?.startsWith('T'));
 }
 
 /** Stops them all, and also any that they start meanwhile. Returns those stopped. */

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { BindCopies } from '../bind-copies.ts';
+import { servicesOf } from '../cluster.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
 import { BuiltinLoads } from '../load/builtin.ts';
@@ -41,7 +42,7 @@ export class LocalTestbed implements Testbed {
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
     const { cluster, instances, dataFolder } = this.setting;
-    const bindCopies = new BindCopies(cluster.project.model, `${dataFolder}/binds`);
+    const bindCopies = new BindCopies(servicesOf(cluster), `${dataFolder}/binds`);
     const mounts = new Map(instances.map(({ name, service }) => [name, bindCopies.mountsOf(service)]));
     for (const { original, copy } of bindCopies.prepare()) {
       await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
@@ -73,6 +74,10 @@ export class LocalTestbed implements Testbed {
 
   readFile(member: string, path: string): Promise<string> {
     return this.#containerOf(member).readFile(path);
+  }
+
+  copyFolder(member: string, path: string, to: string): Promise<boolean> {
+    return this.#containerOf(member).copyFolder(path, to);
   }
 
   exec(

@@ -12,6 +12,7 @@ const PATHS_BY_FLAG = {
   advertise: 'advertise_addr',
   bind: 'bind_addr',
   client: 'client_addr',
+  'data-dir': 'data_dir',
   'http-port': 'ports.http',
   'https-port': 'ports.https',
   'server-port': 'ports.server',

@@ -7,6 +7,7 @@ import type { Target } from '../target.ts';
 import { transactions } from '../transactions.ts';
 import { registers } from '../workloads.ts';
 import { ConsulClient } from './client.ts';
+import { configurationOf } from './configuration.ts';
 import { hasten } from './fast.ts';
 import { imageCommand } from './image.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
@@ -16,6 +17,7 @@ export const consul: Target = {
   codec: consulCodec,
   defaults: DEFAULTS,
   fixedTimerMs: RAFT_FIXED_TIMER_MS,
+  backsOff: true,
   workloads: {
     kv: registers(),
     'stale-reads': registers(['stale']),
@@ -31,6 +33,7 @@ export const consul: Target = {
   ],
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,
+  dataFolders: (launch) => [configurationOf(launch)?.get('data_dir') ?? []].flat(),
   hasten,
   imageCommand,
   connect: (settings) => new ConsulClient(settings),

@@ -12,6 +12,7 @@ export const dcf: Target = {
   workloads: { kv: registers(), inserts },
   fatalOutput: [/^dcf-kv: (fatal: .*)/, /^dcf-kv: .*: (Assertion .* failed)/],
   recognise,
+  dataFolders: ({ environment }) => [environment.DCF_PARAM_DATA_PATH ?? '/data'],
   // The timeout is given in whole seconds, and DCF has no snapshots.
   hasten(_launch, _timeouts, editor) {
     editor.setVariable('DCF_PARAM_ELECTION_TIMEOUT', '1');

@@ -8,7 +8,7 @@ import { watches } from '../watches.ts';
 import { registers } from '../workloads.ts';
 import { EtcdClient } from './client.ts';
 import { hasten } from './fast.ts';
-import { DEFAULTS, recognise } from './recognise.ts';
+import { dataFolders, DEFAULTS, recognise } from './recognise.ts';
 
 export const etcd: Target = {
   name: 'etcd',
@@ -43,6 +43,7 @@ export const etcd: Target = {
   ],
   fatalOutput: [...GO_FATAL_OUTPUT, /^[\d-]+ [\d:.]+ C \| (.*)/, /"level":"fatal".*?"msg":"(.*?)"/],
   recognise,
+  dataFolders,
   hasten,
   imageCommand: ({ image = '' }, command) =>
     /(^|\/)etcd[^/]*$/.test(image) && (command[0] ?? '-').startsWith('-') ? ['etcd', ...command] : undefined,

@@ -54,6 +54,15 @@ export function recognise(launch: Launch): MemberSettings | undefined {
   };
 }
 
+export function dataFolders(launch: Launch): string[] {
+  const setting = settingsOf(argumentsOf('etcd', launch.words) ?? launch.words, launch);
+  return [dataFolderOf(setting), setting('wal-dir')].filter((folder) => folder !== undefined);
+}
+
+function dataFolderOf(setting: Setting): string {
+  return setting('data-dir') ?? `${setting('name') ?? 'default'}.etcd`;
+}
+
 function keyFilesOf(setting: Setting, prefix: string): KeyFiles | undefined {
   const [cert, key] = [setting(`${prefix}cert-file`), setting(`${prefix}key-file`)];
   return cert && key ? { cert, key } : undefined;
@@ -64,7 +73,7 @@ function peerKeysOf(setting: Setting): MemberSettings['peerKeys'] {
   if (named) return { ...named, dialer: keyFilesOf(setting, 'peer-client-') };
   if (!/https:/.test(setting('listen-peer-urls') ?? '')) return undefined;
   // With auto-TLS a member makes its own certificate, and keeps it with its data.
-  const folder = `${setting('data-dir') ?? `${setting('name') ?? 'default'}.etcd`}/fixtures/peer`;
+  const folder = `${dataFolderOf(setting)}/fixtures/peer`;
   return { cert: `${folder}/cert.pem`, key: `${folder}/key.pem` };
 }
 

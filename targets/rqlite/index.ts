@@ -8,13 +8,14 @@ import { inserts, registers } from '../workloads.ts';
 import { RqliteClient } from './client.ts';
 import { hasten } from './fast.ts';
 import { imageCommand } from './image.ts';
-import { DEFAULTS, recognise } from './recognise.ts';
+import { DEFAULTS, flagsOf, recognise } from './recognise.ts';
 
 export const rqlite: Target = {
   name: 'rqlite',
   codec: rqliteCodec,
   defaults: DEFAULTS,
   fixedTimerMs: RAFT_FIXED_TIMER_MS,
+  backsOff: true,
   workloads: {
     kv: registers(),
     inserts,
@@ -25,6 +26,7 @@ export const rqlite: Target = {
   logPoints: [...RAFT_LOG_POINTS, { point: 'database-restored', pattern: /node restored in/, weight: 1 }],
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,
+  dataFolders: (launch) => flagsOf(launch)?.slice(-1) ?? [],
   hasten,
   imageCommand,
   connect: (settings) => new RqliteClient(settings),

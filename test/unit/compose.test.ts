@@ -176,7 +176,7 @@ test('writable mounts get copies, which any mount inside them sees too, and a tm
     'certs/n1/key': '',
     config: '',
   });
-  const copies = new BindCopies(model, join(folder, 'copies'));
+  const copies = new BindCopies([model.services.a], join(folder, 'copies'));
   const sources = copies.mountsOf(model.services.a).map(({ source }) => source.replace(`${folder}/`, ''));
   expect(sources).toEqual([
     'copies/0',
