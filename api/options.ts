@@ -19,6 +19,8 @@ export interface ClusterOptions extends CommonOptions {
   readonly runtime?: RuntimeName;
   /** Shortens the members' timeouts and logs. A finding that was made so is replayed so, unless this is false. */
   readonly fast?: boolean;
+  /** Keeps data that starts empty on a tmpfs, for a machine whose disk is slow to sync. */
+  readonly inMemory?: boolean;
   /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
   readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */

@@ -15,6 +15,7 @@ import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import { hastened } from '../compose/fast.ts';
+import { checkFitsInMemory } from '../compose/in-memory.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { formatDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
@@ -54,6 +55,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
     options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
   const cluster = proxiesClients ? withProxiedClients(detected) : detected;
   checkCopyable(cluster.project);
+  if (options.inMemory) checkFitsInMemory(cluster);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
   const origin = { composeFiles, runtime: runtime.name, fast: options.fast };
@@ -90,6 +92,7 @@ export async function launch<Result>(
     out: resolve(folder.path),
     purpose,
     withPayloads: payloads,
+    isInMemory: options.inMemory,
     systemFaults: options.systemFaults ?? 'auto',
     logger,
     signal,

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import type { Cluster } from '../compose/cluster.ts';
 import { withChangedFilesMounted } from '../compose/fast.ts';
+import { withoutDiskLoads } from '../compose/in-memory.ts';
 import type { Runtime, Testbed } from '../compose/runtime.ts';
 import { Workspace } from '../compose/workspace.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
@@ -20,6 +21,7 @@ export interface HarnessOptions {
   /** Under `up` the cluster is the user's to talk to, and starts exactly as it would without us. */
   readonly purpose: 'up' | 'rounds';
   readonly withPayloads: boolean;
+  readonly isInMemory?: boolean;
   readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   /** Ctrl-C. */
@@ -73,6 +75,7 @@ export class Harness {
         workspace,
         agentScript: AGENT_SCRIPT,
         publishesPorts,
+        isInMemory: options.isInMemory ?? false,
         systemFaults: options.systemFaults,
         logger,
         signal,
@@ -95,6 +98,10 @@ export class Harness {
   /** After Ctrl-C, or a failure of ours, no further round can be run. */
   get isOver(): boolean {
     return this.options.signal.aborted || this.failure.aborted;
+  }
+
+  get faultMakers(): Testbed['faultMakers'] {
+    return this.options.isInMemory ? withoutDiskLoads(this.testbed.faultMakers) : this.testbed.faultMakers;
   }
 
   get sessionPlan(): SessionPlan {

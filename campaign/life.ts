@@ -65,7 +65,7 @@ export async function live(
     onStateChange: (change) => void (agent.$closed || agent.noteStateChange.asEvent(change)),
   });
   const ending = new AbortController();
-  const outsideFaults = new OutsideFaults(testbed.faultMakers, (warning) => harness.warnOnce(warning));
+  const outsideFaults = new OutsideFaults(harness.faultMakers, (warning) => harness.warnOnce(warning));
   let starting: Promise<void> | undefined;
   harness.life = {
     record(trace, history) {

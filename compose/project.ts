@@ -60,7 +60,10 @@ export interface Service {
   readonly labels?: Readonly<Record<string, string | null>>;
   readonly profiles?: readonly string[];
   readonly scale?: number;
-  readonly deploy?: { readonly replicas?: number };
+  readonly deploy?: {
+    readonly replicas?: number;
+    readonly resources?: { readonly limits?: { readonly memory?: unknown } };
+  };
   readonly [other: string]: unknown;
 }
 

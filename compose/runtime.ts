@@ -60,6 +60,8 @@ export interface TestbedOptions {
   readonly agentScript: string;
   /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
   readonly publishesPorts: boolean;
+  /** Whether data that starts empty lies on a tmpfs. */
+  readonly isInMemory: boolean;
   readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   readonly signal: AbortSignal;

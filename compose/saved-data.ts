@@ -1,6 +1,7 @@
 /** The members' data, saved from a running cluster, for other rounds to start from. */
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
+import { allEnded } from '../model/abort.ts';
 import { EnvironmentError, InputError } from '../model/errors.ts';
 import { isKernels, isWithin } from './bind-copies.ts';
 import type { Cluster, Member } from './cluster.ts';
@@ -73,10 +74,4 @@ async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, fo
 
 function isData(source: string): boolean {
   return !isKernels(source) && (statSync(source, { throwIfNoEntry: false })?.isDirectory() ?? true);
-}
-
-/** Like `Promise.all`, but nothing is still under way when it fails. */
-async function allEnded<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
 }

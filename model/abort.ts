@@ -35,3 +35,9 @@ export async function withDeadline<Result>(
     unlink();
   }
 }
+
+/** Like `Promise.all`, but nothing is still under way when it fails. */
+export async function allEnded<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

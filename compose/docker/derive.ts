@@ -10,6 +10,9 @@ import { INSTANCE_LABEL, labelsOf } from './labels.ts';
 
 export const PROXY_SERVICE = 'conan-proxy';
 
+/** A tmpfs is emptied when its last user stops, as at a member's restart. So the proxy keeps each mounted here. */
+export const MEMORY_FOLDER = '/memory';
+
 export function anchorOf(member: string): string {
   return `conan-anchor-${member}`;
 }
@@ -39,6 +42,8 @@ export interface Derivation {
   readonly cluster: Cluster;
   readonly owner: Owner;
   readonly bindCopies: BindCopies;
+  /** The keys of the volumes that lie in memory. */
+  readonly inMemory: readonly string[];
   readonly publishesPorts: boolean;
   /** The tags that Compose would build, rather than use as they are. */
   readonly imagesToBuild: readonly string[];
@@ -74,13 +79,14 @@ function toolService(owner: Owner): Service {
   };
 }
 
-function proxyService({ cluster, owner }: Derivation): Service {
+function proxyService({ cluster, owner, inMemory }: Derivation): Service {
   const networks = [...new Set(cluster.members.flatMap(({ namesByNetwork }) => [...namesByNetwork.keys()]))];
   // Docker hands out low addresses first, and might give the proxy one that a later service has fixed.
   const attachments = networks.map(
     (name) => [name, { ipv4_address: Subnet.of(cluster.project.model, name)?.take('highest') }] as const,
   );
-  return { ...toolService(owner), networks: Object.fromEntries(attachments) };
+  const volumes = inMemory.map((key) => ({ type: 'volume', source: key, target: `${MEMORY_FOLDER}/${key}` }));
+  return { ...toolService(owner), networks: Object.fromEntries(attachments), volumes };
 }
 
 function anchored(member: Member, derivation: Derivation): Record<string, Service> {

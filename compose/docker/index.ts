@@ -10,12 +10,13 @@ import { ProgramFailed } from '../programs.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { findCompose } from './compose-cli.ts';
 import type { ComposeCli } from './compose-cli.ts';
-import { bindCopiesFolder, existingVolumes } from './data.ts';
+import { bindCopiesFolder, createMemoryVolumes, existingVolumes } from './data.ts';
 import { anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
 import { connectToEngine } from './engine.ts';
 import { openFaultMakers } from './fault-makers.ts';
 import { ensureToolsImage, imagesToBuild } from './image.ts';
 import { interpose } from './interpose.ts';
+import { RUN_LABEL } from './labels.ts';
 import { loadWithCompose } from './load.ts';
 import { checkSupported, whyOnlyOne } from './support.ts';
 import { sweep } from './sweep.ts';
@@ -44,16 +45,29 @@ async function prepare(
   const { model } = cluster.project;
   workspace.onRelease(() => sweep(docker, owner));
   await ensureToolsImage(docker, options);
-  for (const volume of (await existingVolumes(docker, model)).values()) {
+  const originals = await existingVolumes(docker, model);
+  for (const volume of originals.values()) {
     const users = await docker.listContainers({ filters: { volume: [volume] } });
-    if (users.length > 0) {
+    // Another run of ours only reads it.
+    if (users.some(({ Labels }) => !(RUN_LABEL in Labels))) {
       logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
     }
   }
 
   const bindCopies = new BindCopies(servicesOf(cluster), bindCopiesFolder(owner));
+  const inMemory = Object.keys(model.volumes ?? {}).filter(
+    (key) => options.isInMemory && !originals.has(key),
+  );
+  const data = { model, originals, bindCopies, inMemory };
+  await createMemoryVolumes(docker, owner, data);
   const file = workspace.path('compose.json');
-  const derivation = { owner, bindCopies, publishesPorts, imagesToBuild: await imagesToBuild(docker, model) };
+  const derivation = {
+    owner,
+    bindCopies,
+    inMemory,
+    publishesPorts,
+    imagesToBuild: await imagesToBuild(docker, model),
+  };
   const writeDerived = (members: readonly Member[]): void => {
     const derived = deriveModel({ ...derivation, cluster: { ...cluster, members } });
     writeFileSync(
@@ -72,11 +86,11 @@ async function prepare(
 
   // The anchors start first, so that the rules are in place before any member's first packet.
   await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], signal);
-  const { wiring, agent, nft } = await interpose(docker, cluster, options);
+  const { wiring, agent, nft, proxy } = await interpose(docker, cluster, options);
   // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
   writeDerived(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));
   const faultMakers = await openFaultMakers(docker, cluster, wiring, options);
-  return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, model, bindCopies, up, nft });
+  return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, cluster, data, proxy, up, nft });
 }
 
 /** Compose reports its progress before the cause. */

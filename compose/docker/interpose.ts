@@ -18,7 +18,7 @@ export async function interpose(
   docker: Docker,
   cluster: Cluster,
   { workspace, agentScript, logger, signal }: TestbedOptions,
-): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'>> {
+): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'> & { proxy: string }> {
   const { owner } = workspace;
   const containers = await docker.listContainers(ownedBy(owner));
   const containerOf = (service: string): Docker.ContainerInfo => {
@@ -55,7 +55,7 @@ export async function interpose(
   await docker.getContainer(proxy).putArchive(Readable.from(pack(upload)), { path: '/' });
   const agent = await startIn(docker, proxy, ['node', '/agent.mjs']);
   workspace.onRelease(() => agent.stdin.destroy());
-  return { wiring, agent, nft };
+  return { wiring, agent, nft, proxy };
 }
 
 /** It cannot be aborted, because rules are also taken out after Ctrl-C. */

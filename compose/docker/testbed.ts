@@ -1,13 +1,14 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
-import type { BindCopies } from '../bind-copies.ts';
-import type { ComposeModel } from '../project.ts';
+import type { Cluster } from '../cluster.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
 import type { Owner } from '../workspace.ts';
+import { canBeCloned, patternsOf, startClones } from './clones.ts';
 import { copyFolderFrom } from './copy-folder.ts';
-import { createData, removeData } from './data.ts';
+import { createData, emptyMemoryVolumes, removeData } from './data.ts';
+import type { DataPlan } from './data.ts';
 import { execUnlessDown } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
 import { operate } from './operate.ts';
@@ -18,8 +19,10 @@ import { Watcher } from './watcher.ts';
 export interface DockerSetting {
   readonly docker: Docker;
   readonly owner: Owner;
-  readonly model: ComposeModel;
-  readonly bindCopies: BindCopies;
+  readonly cluster: Cluster;
+  readonly data: DataPlan;
+  /** The proxy's container. */
+  readonly proxy: string;
   /** Has Compose start the named services of the derived file, or all of them. */
   readonly up: (services: readonly string[], signal: AbortSignal) => Promise<void>;
   readonly nft: Testbed['nft'];
@@ -27,6 +30,7 @@ export interface DockerSetting {
 
 export class DockerTestbed implements Testbed {
   #watcher: Watcher | undefined;
+  #patterns: Docker.ContainerCreateOptions[] | undefined;
 
   constructor(
     readonly wiring: Wiring,
@@ -36,10 +40,12 @@ export class DockerTestbed implements Testbed {
   ) {}
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
-    const { docker, owner, model, bindCopies, up } = this.setting;
-    await createData(docker, owner, model, bindCopies);
+    const { docker, owner, cluster, data, up } = this.setting;
+    await createData(docker, owner, data);
     this.#watcher = await Watcher.start(docker, owner, observer);
+    if (this.#patterns) return startClones(docker, this.#patterns);
     await up([], signal);
+    if (canBeCloned(cluster)) this.#patterns = await patternsOf(docker, owner);
   }
 
   async operate(member: string, operation: NodeOperation): Promise<OperationResult> {
@@ -70,10 +76,11 @@ export class DockerTestbed implements Testbed {
   }
 
   async stop(): Promise<void> {
-    const { docker, owner } = this.setting;
+    const { docker, owner, data, proxy } = this.setting;
     await this.#watcher?.stop(() => removeContainers(docker, owner, INSTANCE_LABEL));
     this.#watcher = undefined;
-    await removeData(docker, owner);
+    await removeData(docker, owner, data.inMemory);
+    if (data.inMemory.length > 0) await emptyMemoryVolumes(docker, proxy);
   }
 
   async #containerOf(member: string): Promise<string> {

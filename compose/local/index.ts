@@ -67,12 +67,14 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     });
     await publishPorts(publications, sandbox, options);
   }
+  if (options.isInMemory) await sandbox.mountMemory(workspace.path('memory'));
   return new LocalTestbed(wiring, agent, {
     cluster,
     instances: instances.map((instance) => withMonitorAddress(instance, wiring.links)),
     networks,
     sandbox,
     dataFolder: workspace.path('data'),
+    freshFolder: workspace.path(options.isInMemory ? 'memory/data' : 'data'),
   });
 }
 

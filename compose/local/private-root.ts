@@ -15,7 +15,9 @@ export interface RootPlan {
   readonly instance: Instance;
   readonly program: string;
   readonly hosts: string;
+  /** Holds the roots and the volumes. */
   readonly dataFolder: string;
+  readonly fromOutside: (path: string) => string;
   readonly mounts: readonly Mount[];
 }
 
@@ -25,10 +27,11 @@ export function makePrivateRoot(plan: RootPlan): string[] {
   const root = join(plan.dataFolder, 'roots', name);
   const hostname = service.hostname ?? name;
   const workingFolder = service.working_dir ?? '/';
-  for (const folder of ['etc', 'tmp', 'root', 'var/lib']) mkdirSync(join(root, folder), { recursive: true });
-  writeFileSync(join(root, 'etc/hosts'), plan.hosts);
-  writeFileSync(join(root, 'etc/hostname'), `${hostname}\n`);
-  writeFileSync(join(root, 'etc/nsswitch.conf'), 'hosts: files\n');
+  const inRoot = (path: string): string => plan.fromOutside(join(root, path));
+  for (const folder of ['etc', 'tmp', 'root', 'var/lib']) mkdirSync(inRoot(folder), { recursive: true });
+  writeFileSync(inRoot('etc/hosts'), plan.hosts);
+  writeFileSync(inRoot('etc/hostname'), `${hostname}\n`);
+  writeFileSync(inRoot('etc/nsswitch.conf'), 'hosts: files\n');
 
   const environment = {
     HOME: '/root',
@@ -42,7 +45,7 @@ export function makePrivateRoot(plan: RootPlan): string[] {
     requireProgram('bwrap'),
     ...['--bind', root, '/', '--proc', '/proc', '--dev', '/dev'],
     ...programFolders(plan.program).flatMap((path) => ['--ro-bind-try', path, path]),
-    ...mounts.flatMap((mount) => mountArguments(mount, plan.dataFolder)),
+    ...mounts.flatMap((mount) => mountArguments(mount, plan)),
     ...['--dir', workingFolder, '--chdir', workingFolder],
     ...['--unshare-user', '--uid', uid, '--gid', gid, '--unshare-pid', '--unshare-ipc', '--unshare-uts'],
     // Without capabilities a service cannot make the read-only mounts writable, or change the rules.
@@ -62,10 +65,14 @@ function programFolders(program: string): string[] {
   return [...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS, ...new Set(extra)].filter((path) => existsSync(path));
 }
 
-function mountArguments({ type, source, target, read_only }: Mount, dataFolder: string): string[] {
+function mountArguments(
+  { type, source, target, read_only }: Mount,
+  { dataFolder, fromOutside }: RootPlan,
+): string[] {
   if (source === undefined) return ['--dir', target];
   const path = type === 'bind' ? source : join(dataFolder, 'volumes', source);
-  if (!existsSync(path)) mkdirSync(path, { recursive: true });
+  const reached = type === 'bind' ? path : fromOutside(path);
+  if (!existsSync(reached)) mkdirSync(reached, { recursive: true });
   return [read_only ? '--ro-bind' : '--bind', path, target];
 }
 

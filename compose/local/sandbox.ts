@@ -98,6 +98,17 @@ export class Sandbox {
     await this.#configure(onBridges);
   }
 
+  /** Mounts a tmpfs that goes when the sandbox does, and that only processes inside it see at this path. */
+  async mountMemory(path: string): Promise<void> {
+    mkdirSync(path);
+    await this.#run([requireProgram('mount'), '--no-mtab', '-t', 'tmpfs', '-o', 'mode=700', 'tmpfs', path]);
+  }
+
+  /** The path by which we reach what the sandbox sees at `path`. */
+  fromOutside(path: string): string {
+    return `/proc/${this.pid}/root${path}`;
+  }
+
   nft(anchor: string, script: string): Promise<string> {
     return this.#run([requireProgram('nft'), '-f', '-'], anchor, script);
   }

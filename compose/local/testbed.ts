@@ -24,7 +24,10 @@ export interface LocalSetting {
   readonly instances: readonly Instance[];
   readonly networks: readonly LocalNetwork[];
   readonly sandbox: Sandbox;
+  /** On disk, for the copies of bind mounts. */
   readonly dataFolder: string;
+  /** For all that starts empty: the same folder, or one in the sandbox's memory. */
+  readonly freshFolder: string;
 }
 
 export class LocalTestbed implements Testbed {
@@ -92,17 +95,28 @@ export class LocalTestbed implements Testbed {
   async stop(): Promise<void> {
     await Promise.all([...this.#containers.values()].map((container) => container.kill()));
     this.#containers.clear();
-    await removeFolder(this.setting.dataFolder);
+    const { sandbox, dataFolder, freshFolder } = this.setting;
+    await removeFolder(dataFolder);
+    if (freshFolder !== dataFolder) await removeFolder(sandbox.fromOutside(freshFolder));
   }
 
   #create(instance: Instance, mounts: readonly Mount[], observer: Observer): LocalContainer {
-    const { cluster, instances, networks, sandbox, dataFolder } = this.setting;
+    const { cluster, instances, networks, sandbox, dataFolder, freshFolder } = this.setting;
     const host =
       instances.find(({ serviceName }) => instance.service.network_mode === `service:${serviceName}`) ??
       instance;
     const command = commandOf(instance, cluster);
     const hosts = hostsFile(host, instances, networks);
-    const inRoot = makePrivateRoot({ instance, program: command[0], hosts, dataFolder, mounts });
+    const fromOutside = (path: string): string =>
+      freshFolder === dataFolder ? path : sandbox.fromOutside(path);
+    const inRoot = makePrivateRoot({
+      instance,
+      program: command[0],
+      hosts,
+      dataFolder: freshFolder,
+      fromOutside,
+      mounts,
+    });
     return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
   }
 
