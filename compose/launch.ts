@@ -10,13 +10,15 @@ const SHELLS = ['sh', 'bash', 'ash', 'dash'];
 export function launchOf(service: Service, model: ComposeModel): Launch {
   const environment = environmentOf(service);
   const words = commandLineOf(service);
-  const [shell = '', options = '', script] = words;
+  const [shell = '', options = '', script, , ...passedOn] = words;
   const isScript = SHELLS.includes(posix.basename(shell)) && /^-\w*c$/.test(options) && script !== undefined;
   return {
     image: service.image,
     environment,
     filesAt: (path) => mountedFiles(service, model, path),
-    words: isScript ? wordsOfScript(script, environment) : words,
+    words: isScript
+      ? wordsOfScript(script, environment).flatMap((word) => (word === '$@' ? passedOn : word))
+      : words,
   };
 }
 

@@ -1,0 +1,84 @@
+/** The work of a fault-free round with no proxy, namespace, trace or verdict: the same members, clients and workload. */
+import assert from 'node:assert';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { ClientDriver } from '../../campaign/agent/client-driver.ts';
+import { deadlinesFor } from '../../campaign/agent/deadlines.ts';
+import { WORKLOAD_PREFIX } from '../../campaign/agent/prober.ts';
+import { until } from '../../campaign/until.ts';
+import type { Cluster } from '../../compose/cluster.ts';
+import { commandLineOf, environmentOf } from '../../compose/instances.ts';
+import { Random } from '../../fuzzer/random.ts';
+
+const ADDRESS = '127.0.0.1';
+const PORTS = [2379, 2380];
+
+/** A free port on loopback for each `NAME:PORT` of the etcd example. */
+async function freePorts({ members }: Cluster): Promise<Map<string, number>> {
+  const names = members.flatMap(({ name }) => PORTS.map((port) => `${name}:${port}`));
+  const servers = names.map(() => createServer().listen(0, ADDRESS));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = new Map(names.map((name, index) => [name, (servers[index].address() as AddressInfo).port]));
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+export async function runBare(cluster: Cluster, seed: number, folder: string): Promise<void> {
+  const ports = await freePorts(cluster);
+  const children = cluster.members.map(({ name, service }) => {
+    const moved = (text: string): string =>
+      text
+        .replaceAll('0.0.0.0', name)
+        .replace(/\w+:23(79|80)/g, (written) => `${ADDRESS}:${ports.get(written)}`)
+        .replace('/etcd-data', join(folder, name));
+    const [program, ...args] = commandLineOf(service).map(moved);
+    const variables = Object.entries(environmentOf(service)).map(([key, value]) => [key, moved(value)]);
+    return spawn(program, args, {
+      env: { PATH: process.env.PATH, ...Object.fromEntries(variables) },
+      stdio: 'ignore',
+    });
+  });
+  const exits = children.map((child) => once(child, 'exit'));
+  try {
+    await work(cluster, seed, ports);
+  } finally {
+    for (const child of children) child.kill('SIGKILL');
+    await Promise.all(exits);
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function work(
+  { members, target, timeouts }: Cluster,
+  seed: number,
+  ports: Map<string, number>,
+): Promise<void> {
+  const deadlines = deadlinesFor(timeouts, target);
+  const { signal } = new AbortController();
+  const clientOf = (name: string) =>
+    target.connect({
+      address: ADDRESS,
+      port: ports.get(`${name}:2379`) ?? 0,
+      timeoutMs: deadlines.requestMs,
+    });
+  const driver = new ClientDriver({
+    connect: () => Promise.resolve(new Map(members.map(({ name }) => [name, clientOf(name)]))),
+    workload: target.workloads.kv(WORKLOAD_PREFIX, new Random(seed), deadlines.requestMs),
+    record: () => undefined,
+    deadlines,
+    signal,
+  });
+  try {
+    await driver.awaitReady();
+    await driver.start();
+    await until(() => driver.workDone >= 1, deadlines.stepMs, signal);
+    driver.stop();
+    assert((await driver.settle()).committed, 'the bare cluster committed no write');
+  } finally {
+    await driver.close();
+  }
+}
