@@ -1,36 +1,49 @@
-/** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back its fitness, keep what fails. */
+/** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back what it reached, keep what fails. */
 import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { tcpCodec } from '../codecs/tcp/index.ts';
-import { ConanSearch } from '../fuzzer/conan.ts';
 import { fitnessOf } from '../fuzzer/fitness.ts';
 import type { Generator } from '../fuzzer/generator.ts';
-import type { Operator } from '../fuzzer/operators.ts';
+import type { Candidate, Search } from '../fuzzer/search.ts';
+import type { RoundLine } from '../model/campaign.ts';
 import { withoutEvidence } from '../model/finding.ts';
-import type { BriefFinding, Verdict } from '../model/finding.ts';
+import type { Verdict } from '../model/finding.ts';
 import { MAX_SEED, writeStep } from '../model/sequence-file.ts';
+import type { Exercise } from './agent/protocol.ts';
 import { isMishap } from './conclusion.ts';
 import { saveRound } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
-import type { Harness } from './harness.ts';
 import { PointTally } from './point-tally.ts';
 import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from './points.ts';
-import { Refiner, REPLAYS_FOR_A_RATE } from './refining.ts';
+import { refineGroups } from './refining-groups.ts';
 import type { TrialLine } from './refining.ts';
-import { runRound } from './round.ts';
-import { RunFolder } from './run-folder.ts';
+import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from './run-folder.ts';
+import type { Played, Runner } from './runner.ts';
+import type { Past, PastRound } from './saved-campaign.ts';
+
+export type { RoundLine };
 
 /** A cluster that keeps failing to start will not be helped by more rounds. */
 const MOST_MISHAPS_IN_A_ROW = 3;
 
+/** Clients may make up new names for their points in every round. */
+const MOST_STATES = 100_000;
+
+/** Workers come and go. */
+const WIDTH_CHECK_MS = 500;
+
 export interface Campaign {
   readonly generator: Generator;
+  readonly search: Search;
+  readonly past: Past;
   readonly seed: number;
   readonly workloads: readonly string[];
+  /** This and the budget count the past too. */
   readonly rounds: number;
-  /** No round starts after this long, but the last one is finished. */
+  /** No round starts after this long, but those under way are finished. */
   readonly budgetMs: number;
   /** For shrinking and replaying all the findings, after the search. */
   readonly shrinkBudgetMs: number;
@@ -38,29 +51,6 @@ export interface Campaign {
   readonly origin: Origin;
   readonly onRound: (line: RoundLine) => void;
   readonly onTrial: (line: TrialLine) => void;
-}
-
-/** A line of `rounds.jsonl`. */
-export interface RoundLine {
-  readonly round: number;
-  readonly verdict: Verdict;
-  readonly reason?: string;
-  readonly fitness: number;
-  readonly stateChanges: Readonly<Record<string, number>>;
-  readonly durationMs: number;
-  /** Since the campaign began. */
-  readonly elapsedMs: number;
-  readonly operator?: Operator;
-  readonly workload: string;
-  readonly seed: number;
-  /** The steps as a sequence file has them. */
-  readonly sequence: readonly unknown[];
-  readonly fired: readonly number[];
-  readonly findings: readonly BriefFinding[];
-  /** The file of the finding that this round is a hit of. */
-  readonly file?: string;
-  /** How many rounds have hit that finding so far. */
-  readonly hits?: number;
 }
 
 export interface CampaignResult {
@@ -76,112 +66,139 @@ export interface CampaignResult {
 }
 
 export class Fuzzing {
-  readonly #began = performance.now();
-  readonly #search: ConanSearch;
+  readonly #beganMs: number;
   readonly #groups: FindingGroups;
   readonly #points: PointTally;
-  readonly #rounds = { pass: 0, fail: 0, unknown: 0 };
+  readonly #states = new Set<string>();
+  readonly #verdicts = { pass: 0, fail: 0, unknown: 0 };
+  /** Rounds are numbered as they end, so that the journal has no gaps. */
+  #ended = 0;
+  #started = 0;
   #elapsedMs = 0;
   #mishapsInARow = 0;
+  #hasFound = false;
   #reason: string | undefined;
 
   constructor(
-    private readonly harness: Harness,
+    private readonly runner: Runner,
     private readonly campaign: Campaign,
     private readonly folder: RunFolder,
   ) {
-    this.#search = new ConanSearch(campaign.generator);
-    this.#groups = new FindingGroups(folder, campaign.origin);
-    this.#points = new PointTally(Object.keys(weightsOf(harness.options.cluster)));
+    const { past, origin } = campaign;
+    this.#groups = new FindingGroups(folder, origin, past.groups);
+    this.#points = new PointTally(Object.keys(weightsOf(runner.cluster)));
+    for (const round of past.rounds) this.#learn(round);
+    for (const { line, sequence } of past.rounds.slice(past.groupedRounds)) {
+      const { round, workload, seed, findings } = line;
+      this.#groups.add(round, { exercise: { sequence, workload, seed }, seen: findings });
+    }
+    this.#started = this.#ended;
+    this.#beganMs = performance.now() - this.#elapsedMs;
   }
 
   async run(): Promise<CampaignResult> {
-    const { harness, campaign, folder } = this;
-    for (
-      let round = 1;
-      round <= campaign.rounds && this.#elapsedMs < campaign.budgetMs && !harness.isOver;
-      round++
-    ) {
-      const line = await this.#play(round);
-      folder.appendJson('rounds.jsonl', [line]);
-      campaign.onRound(line);
-      this.#rounds[line.verdict]++;
-      this.#points.add(line.stateChanges);
-      const isHopeless =
-        harness.failure.aborted || this.#mishapsInARow === Math.min(round, MOST_MISHAPS_IN_A_ROW);
-      if (isHopeless) this.#reason = line.reason;
-      const soFar = this.#summarise();
-      if (isHopeless) return soFar;
-      if (campaign.stopOnFinding && line.verdict === 'fail') break;
+    const { runner, campaign, folder } = this;
+    const running = new Set<Promise<void>>();
+    try {
+      do {
+        while (running.size < runner.width && this.#wantsRound) {
+          const round: Promise<void> = this.#play().then(() => void running.delete(round));
+          running.add(round);
+        }
+        if (running.size > 0) await Promise.race([...running, sleep(WIDTH_CHECK_MS, 0, { ref: false })]);
+      } while (running.size > 0 || this.#wantsRound);
+    } finally {
+      await Promise.allSettled(running);
     }
-    await this.#refineFindings();
+    if (this.#reason === undefined) {
+      const { shrinkBudgetMs: budgetMs, onTrial } = campaign;
+      const job = { budgetMs, lastRound: this.#ended, onTrial, onChange: () => void this.#summarise() };
+      await refineGroups(runner, folder, this.#groups, job);
+    }
     return this.#summarise();
   }
 
-  async #play(round: number): Promise<RoundLine> {
-    const { generator, workloads, origin } = this.campaign;
-    const { random } = generator;
-    const candidate = this.#search.propose();
-    const exercise = {
-      sequence: candidate.sequence,
-      workload: random.pick(workloads),
-      seed: random.integer(0, MAX_SEED),
-    };
-    const path = this.folder.pathOfRound(round);
-    const result = await runRound(this.harness, exercise, path);
-    const { verdict, reason, findings, steps, stateChanges, messages, unread, durationMs } = result;
-    this.#elapsedMs = Math.round(performance.now() - this.#began);
-    this.#mishapsInARow = isMishap(result) ? this.#mishapsInARow + 1 : 0;
+  get #wantsRound(): boolean {
+    const { rounds, budgetMs, stopOnFinding } = this.campaign;
+    const isCutShort = this.runner.isOver || this.#reason !== undefined || (stopOnFinding && this.#hasFound);
+    return !isCutShort && this.#started < rounds && this.#elapsedMs < budgetMs;
+  }
 
-    const fitness = Math.round(fitnessOf(stateChanges, weightsOf(this.harness.options.cluster)) * 10) / 10;
-    const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
-    if (!hasGoneBlind && verdict !== 'unknown') this.#search.learn(candidate, fitness);
+  async #play(): Promise<void> {
+    const { runner, folder, campaign } = this;
+    const { generator, search, workloads, origin, past } = campaign;
+    const candidate = search.propose();
+    const { sequence, workload = generator.random.pick(workloads) } = candidate;
+    const exercise = { sequence, workload, seed: generator.random.integer(0, MAX_SEED) };
+    const scratch = SCRATCH_PREFIX + String(++this.#started);
+    const played = await runner.play(exercise, folder.pathOfRound(scratch));
 
-    if (verdict === 'pass') rmSync(path, { recursive: true });
-    if (verdict === 'fail') saveRound(new RunFolder(path), origin, { exercise, seen: findings });
+    const round = this.#ended + 1;
+    const { verdict, reason, findings, messages, unread } = played.result;
+    if (verdict === 'pass') rmSync(folder.pathOfRound(scratch), { recursive: true, force: true });
+    else folder.moveRound(scratch, roundName(round));
+    if (verdict === 'fail') {
+      saveRound(new RunFolder(folder.pathOfRound(round)), origin, { exercise, seen: findings });
+      this.#hasFound = true;
+    }
     const group = this.#groups.add(round, { exercise, seen: findings });
+    const line = { round, ...this.#describe(candidate, exercise, played), file: group?.file, hits: group?.hits };
+    folder.appendJson(JOURNAL_FILE, [line]);
+    const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
+    this.#learn({ line, sequence }, hasGoneBlind);
+    campaign.onRound(line);
+
+    this.#mishapsInARow = isMishap(played.result) ? this.#mishapsInARow + 1 : 0;
+    const mostMishaps = Math.min(round - past.rounds.length, MOST_MISHAPS_IN_A_ROW);
+    if (runner.failure.aborted || this.#mishapsInARow === mostMishaps) this.#reason ??= reason;
+    this.#summarise();
+  }
+
+  #describe(
+    { operator, parent, motifs }: Candidate,
+    { sequence, workload, seed }: Exercise,
+    { result, coverage }: Played,
+  ): Omit<RoundLine, 'round'> {
+    const { verdict, reason, stateChanges, durationMs, steps, findings } = result;
     return {
-      round,
       verdict,
       reason,
-      fitness,
+      fitness: Math.round(fitnessOf(stateChanges, weightsOf(this.runner.cluster)) * 10) / 10,
       stateChanges,
+      newStates: coverage.states
+        .filter((state) => !this.#states.has(state))
+        .slice(0, MOST_STATES - this.#states.size),
+      traffic: sequence.length === 0 ? coverage.traffic : undefined,
       durationMs,
-      elapsedMs: this.#elapsedMs,
-      operator: candidate.operator,
-      ...exercise,
-      sequence: exercise.sequence.map(writeStep),
+      elapsedMs: Math.round(performance.now() - this.#beganMs),
+      operator,
+      parent,
+      motifs,
+      workload,
+      seed,
+      sequence: sequence.map(writeStep),
       fired: steps.map(({ fired }) => fired),
       findings: findings.map(withoutEvidence),
-      file: group?.file,
-      hits: group?.hits,
     };
   }
 
-  /** Each finding gets an equal share of the time that is left. */
-  async #refineFindings(): Promise<void> {
-    const deadline = performance.now() + this.campaign.shrinkBudgetMs;
-    const groups = this.#groups.all;
-    const lastRound = this.#rounds.pass + this.#rounds.fail + this.#rounds.unknown;
-    for (const [index, group] of groups.entries()) {
-      await new Refiner(this.harness, this.folder, {
-        recipe: group.recipe,
-        replays: REPLAYS_FOR_A_RATE,
-        budgetMs: (deadline - performance.now()) / (groups.length - index),
-        keepAs: group.name,
-        onTrial: this.campaign.onTrial,
-        onOther: (recipe) =>
-          this.#groups.isNew(recipe) ? this.#groups.add(lastRound, recipe)?.name : undefined,
-        onRecipe: (recipe) => {
-          this.#groups.save(group, recipe);
-          this.#summarise();
-        },
-      }).run();
-    }
+  /** Takes in a round, be it one that has just ended or one from the journal. */
+  #learn({ line, sequence }: PastRound, isMisleading = false): void {
+    const { round, verdict, newStates = [], stateChanges, elapsedMs } = line;
+    this.#ended = round;
+    this.#elapsedMs = elapsedMs;
+    this.#verdicts[verdict]++;
+    this.#points.add(stateChanges);
+    for (const state of newStates) this.#states.add(state);
+    const isJudged = verdict !== 'unknown' && !isMisleading;
+    this.campaign.search.learn(
+      { ...line, sequence },
+      { ...line, isJudged, newStates: newStates.length, hasFailed: verdict === 'fail' },
+    );
   }
 
   #summarise(): CampaignResult {
-    const [rounds, reason] = [this.#rounds, this.#reason];
+    const [rounds, reason] = [this.#verdicts, this.#reason];
     const verdict = rounds.fail > 0 ? 'fail' : reason === undefined && rounds.pass > 0 ? 'pass' : 'unknown';
     const result: CampaignResult = {
       verdict,

@@ -1,13 +1,16 @@
 import type { Cluster } from '../compose/cluster.ts';
 import { InputError } from '../model/errors.ts';
 import { findName, unknownName } from '../model/names.ts';
+import { MIX_SIGN } from '../model/workload-names.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from './agent/driver.ts';
 
-/** The named workload, or else all that can run on the cluster, with the default first. Never none. */
+/** The named workload or mix, or else all that can run on the cluster, with the default first. Never none. */
 export function chooseWorkloads(
-  { project, target, members }: Cluster,
+  cluster: Cluster,
   typed?: string,
 ): [string, ...string[]] {
+  const { project, target, members } = cluster;
+  if (typed?.includes(MIX_SIGN) && !(typed in target.workloads)) return [chooseMix(cluster, typed)];
   const usersOwn = project.settings.commands ? [COMMAND_WORKLOAD] : [];
   const builtIn = Object.keys(target.workloads);
   const known = [
@@ -35,6 +38,13 @@ export function chooseWorkloads(
     ['x-conan'],
     `a round needs a workload: name your own programs under "commands" in x-conan`,
   );
+}
+
+function chooseMix(cluster: Cluster, typed: string): string {
+  const names = typed.split(MIX_SIGN).map((part) => chooseWorkloads(cluster, part.trim())[0]);
+  const loner = names.find((name) => !(name in cluster.target.workloads));
+  if (loner !== undefined) throw new InputError(`the workload ${loner} cannot run beside another`);
+  return [...new Set(names)].join(MIX_SIGN);
 }
 
 /** Why our own clients cannot use the cluster, if they cannot. */

@@ -1,11 +1,8 @@
-import type { Sequence } from '../model/sequence.ts';
 import type { Generator } from './generator.ts';
 import { applicableOperators, mutate } from './operators.ts';
-import type { Operator } from './operators.ts';
+import type { Candidate, Outcome, Search } from './search.ts';
 import { SeedBank } from './seed-bank.ts';
 import { ThompsonSampler } from './thompson.ts';
-
-export const STRATEGIES = ['conan'] as const;
 
 /** The bank is filled with this many random sequences at the start, and again whenever it runs dry. */
 export const RANDOM_SEEDS = 10;
@@ -16,18 +13,12 @@ export const RANDOM_SEEDS = 10;
  */
 const THRESHOLD_QUANTILE = 0.9;
 
-export interface Candidate {
-  readonly sequence: Sequence;
-  /** Absent for a random seed sequence. */
-  readonly operator?: Operator;
-}
-
 /** The paper's Algorithm 1, less the running of rounds: it proposes a sequence and is told its fitness. */
-export class ConanSearch {
+export class ConanSearch implements Search {
   readonly #bank: SeedBank;
-  readonly #operators: ThompsonSampler<Operator>;
+  readonly #operators: ThompsonSampler<string>;
   readonly #fitnesses: number[] = [];
-  #seedsWanted = 0;
+  #seedsWanted = RANDOM_SEEDS;
 
   constructor(private readonly generator: Generator) {
     this.#bank = new SeedBank(generator.random);
@@ -35,19 +26,22 @@ export class ConanSearch {
   }
 
   propose(): Candidate {
-    if (this.#bank.size === 0) this.#seedsWanted = RANDOM_SEEDS;
     if (this.#seedsWanted > 0) return { sequence: this.generator.sequence() };
-    const seed = this.#bank.select();
-    const operator = this.#operators.choose(applicableOperators(seed, this.generator));
-    return { sequence: mutate(seed, operator, this.generator), operator };
+    const { sequence, round } = this.#bank.select();
+    const operator = this.#operators.choose(applicableOperators(sequence, this.generator));
+    return { sequence: mutate(sequence, operator, this.generator), operator, parent: round };
   }
 
-  learn({ sequence, operator }: Candidate, fitness: number): void {
-    const isValuable = fitness > this.#threshold;
-    this.#fitnesses.push(fitness);
-    if (operator === undefined) this.#seedsWanted--;
-    else this.#operators.reward(operator, isValuable);
-    if (operator === undefined || isValuable) this.#bank.add(sequence, fitness);
+  learn({ sequence, operator, parent }: Candidate, { round, isJudged, fitness }: Outcome): void {
+    if (parent !== undefined) this.#bank.noteUse(parent);
+    if (isJudged) {
+      const isValuable = fitness > this.#threshold;
+      this.#fitnesses.push(fitness);
+      if (operator === undefined) this.#seedsWanted--;
+      else this.#operators.reward(operator, isValuable);
+      if (operator === undefined || isValuable) this.#bank.add({ round, sequence, fitness });
+    }
+    if (this.#bank.size === 0) this.#seedsWanted = RANDOM_SEEDS;
   }
 
   get #threshold(): number {

@@ -44,7 +44,7 @@ const FROM_LEADER: readonly MessageClass[] = ['append', 'heartbeat'];
 const TO_LEADER: readonly MessageClass[] = ['append-reply', 'heartbeat-reply'];
 
 /** Where 64-bit arithmetic goes wrong: the two values at each end of the range, and each side of the sign bit. */
-const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];
+export const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];
 const LARGEST_SMALL_STEP = 5;
 const MOST_OVERTAKERS = 4;
 const MOST_RELEASED_EARLY = 8;
@@ -65,7 +65,7 @@ export class Generator implements Draws {
   #holds = 0;
 
   constructor(
-    private space: SearchSpace,
+    public space: SearchSpace,
     readonly random: Random,
   ) {}
 
@@ -116,8 +116,8 @@ export class Generator implements Draws {
 
   /** A trigger at which some fault is allowed, and at which all of `faults` are. */
   trigger(faults: readonly Fault[] = []): Trigger {
-    const fitting = this.#triggers().filter(
-      (when) => this.#kindsAt(when).length > 0 && faults.every(({ kind }) => this.allows(kind, when)),
+    const fitting = this.triggers().filter(
+      (when) => this.kindsAt(when).length > 0 && faults.every(({ kind }) => this.allows(kind, when)),
     );
     return this.random.pick(fitting);
   }
@@ -178,7 +178,7 @@ export class Generator implements Draws {
 
   /** Whether any fault at all is allowed. */
   get isUsable(): boolean {
-    return this.#triggers().some((when) => this.#kindsAt(when).length > 0);
+    return this.triggers().some((when) => this.kindsAt(when).length > 0);
   }
 
   node(): NodeReference {
@@ -229,7 +229,7 @@ export class Generator implements Draws {
     return { when: { kind: 'after', ms: this.delayMs() }, times: 1, inject: [release] };
   }
 
-  #triggers(): Trigger[] {
+  triggers(): Trigger[] {
     const { seesRequests, isBlind } = this.space;
     const nodes = isBlind ? [undefined] : [undefined, 'leader'];
     const onRequests = REQUEST_POINTS.flatMap((at) =>
@@ -251,11 +251,11 @@ export class Generator implements Draws {
 
   /** A message fault is drawn twice as often as a system fault, which costs the round seconds. */
   #kind(when: Trigger): FaultKind {
-    const kinds = this.#kindsAt(when);
+    const kinds = this.kindsAt(when);
     return this.random.pick([...kinds, ...kinds.filter((kind) => MESSAGE_FAULTS.includes(kind))]);
   }
 
-  #kindsAt(when: Trigger): FaultKind[] {
+  kindsAt(when: Trigger): FaultKind[] {
     return this.space.faults.filter((kind) => this.allows(kind, when));
   }
 

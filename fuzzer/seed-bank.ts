@@ -7,8 +7,14 @@ const TOURNAMENT_SIZE = 3;
 /** A seed leaves the bank after this many uses, so that one good seed cannot crowd out the rest. */
 export const REUSE_LIMIT = 2;
 
+export interface Seed {
+  readonly round: number;
+  readonly sequence: Sequence;
+  readonly fitness: number;
+}
+
 export class SeedBank {
-  readonly #seeds: { readonly sequence: Sequence; readonly fitness: number; uses: number }[] = [];
+  #seeds: (Seed & { uses: number })[] = [];
 
   constructor(private readonly random: Random) {}
 
@@ -16,15 +22,17 @@ export class SeedBank {
     return this.#seeds.length;
   }
 
-  add(sequence: Sequence, fitness: number): void {
-    this.#seeds.push({ sequence, fitness, uses: 0 });
+  add(seed: Seed): void {
+    this.#seeds.push({ ...seed, uses: 0 });
   }
 
   /** The fittest of a few seeds drawn at random, so that every seed has a chance. */
-  select(): Sequence {
+  select(): Seed {
     const entrants = Array.from({ length: TOURNAMENT_SIZE }, () => this.random.pick(this.#seeds));
-    const winner = best(entrants, ({ fitness }) => fitness);
-    if (++winner.uses === REUSE_LIMIT) this.#seeds.splice(this.#seeds.indexOf(winner), 1);
-    return winner.sequence;
+    return best(entrants, ({ fitness }) => fitness);
+  }
+
+  noteUse(round: number): void {
+    this.#seeds = this.#seeds.filter((seed) => seed.round !== round || ++seed.uses < REUSE_LIMIT);
   }
 }

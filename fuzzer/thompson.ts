@@ -7,7 +7,7 @@ export class ThompsonSampler<Arm> {
 
   constructor(private readonly random: Random) {}
 
-  choose(arms: readonly Arm[]): Arm {
+  choose<Among extends Arm>(arms: readonly Among[]): Among {
     return best(arms, (arm) => {
       const { successes, failures } = this.#countsOf(arm);
       return this.random.beta(successes, failures);

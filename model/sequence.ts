@@ -112,6 +112,8 @@ export type FaultKind = Fault['kind'];
 
 const OTHER_REWRITES = ['index', 'commit', 'reject'] as const;
 
+export const REWRITES: readonly FaultKind[] = ['term', ...OTHER_REWRITES];
+
 export const MESSAGE_FAULTS: readonly FaultKind[] = [
   'delay',
   'drop',
@@ -226,16 +228,21 @@ export function isOvertaken(at: TriggerPoint, transport: Transport): boolean {
   return transport.allowsOvertaking && at.startsWith('before-') && at.endsWith('-receive');
 }
 
+/** Raft does not deduplicate what is forwarded for a client, and promises nothing about messages that are not its own. */
+export function isDeduplicated(message: MessageClass): boolean {
+  return message !== 'proposal' && message !== 'other';
+}
+
 /** Where that depends on a message whose class the trigger does not name, it is the strongest that may be needed. */
 export function modelOf(
   { kind, by, overtake }: { kind: FaultKind; by?: DropMethod; overtake?: boolean },
   when: Trigger,
   transport: Transport,
 ): FaultModel {
-  if (kind === 'term' || isAmong(OTHER_REWRITES, kind)) return 'forged';
+  if (REWRITES.includes(kind)) return 'forged';
   if (kind === 'duplicate') {
-    // Raft does not deduplicate what is forwarded for a client, and promises nothing about messages that are not its own.
-    return ['proposal', 'other'].includes(classAt(when) ?? 'other') ? 'forged' : 'protocol';
+    const isNamed = when.kind === 'message' && when.message !== undefined;
+    return isNamed && !isDeduplicated(classAt(when) ?? 'other') ? 'forged' : 'protocol';
   }
   if (kind === 'drop') return by || when.kind === 'request' ? 'network' : transport.dropModel;
   if (kind === 'reorder' || overtake) return 'protocol';

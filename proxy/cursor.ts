@@ -44,14 +44,14 @@ export class Cursor {
   }
 
   matchMessage(at: TriggerPoint, flight: Flight): Firing | undefined {
-    const step = this.armed;
+    const { when, inject = [] } = this.armed ?? {};
     const matches =
-      step?.when.kind === 'message' &&
-      step.when.at === at &&
-      matchesContent(step.when, flight.message) &&
-      this.#names(step.when.from, flight.from) &&
-      this.#names(step.when.to, flight.to) &&
-      step.inject.every((fault) => canActOn(fault, flight));
+      when?.kind === 'message' &&
+      when.at === at &&
+      matchesContent(when, flight.message) &&
+      this.#names(when.from, flight.from) &&
+      this.#names(when.to, flight.to) &&
+      inject.every((fault) => canActOn(fault, when, flight));
     return matches ? this.#fire() : undefined;
   }
 

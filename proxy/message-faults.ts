@@ -1,6 +1,6 @@
 /** The faults that act on the message that fired their step. Each is decided here, and happens on the message's way. */
-import { isMessageFault, modelOf } from '../model/sequence.ts';
-import type { Fault, MessageFault, NumberRewrite, TriggerPoint } from '../model/sequence.ts';
+import { isDeduplicated, isMessageFault, modelOf } from '../model/sequence.ts';
+import type { Fault, MessageFault, MessageTrigger, NumberRewrite, TriggerPoint } from '../model/sequence.ts';
 import type { AppliedFault } from '../model/trace.ts';
 import { noteFault } from './flight.ts';
 import type { Flight } from './flight.ts';
@@ -17,11 +17,12 @@ export interface Catch {
 }
 
 /** A step waits for a message on which it can do all that it says. Only a term rewrite is content with none to make. */
-export function canActOn(fault: Fault, { frame, message, transport }: Flight): boolean {
+export function canActOn(fault: Fault, when: MessageTrigger, { frame, message, transport }: Flight): boolean {
   if (!isMessageFault(fault)) return true;
   switch (fault.kind) {
     case 'duplicate':
-      return frame.isRepeatable ?? false;
+      // Doubling a proposal is a forgery, which a step has to ask for by name.
+      return (frame.isRepeatable ?? false) && (when.message !== undefined || isDeduplicated(message.class));
     case 'reorder':
       return transport.allowsOvertaking;
     case 'index':

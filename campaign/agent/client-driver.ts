@@ -14,8 +14,8 @@ const OPERATIONS_IN_A_UNIT = 200;
 export interface ClientDriverParts {
   /** Makes a new client of each member. */
   readonly connect: () => Promise<Map<string, Client>>;
-  /** Without one, the cluster is only examined. */
-  readonly workload?: Workload;
+  /** These run at once. Without any, the cluster is only examined. */
+  readonly workloads?: readonly Workload[];
   readonly record: (event: HistoryEvent) => void;
   readonly deadlines: Deadlines;
   readonly signal: AbortSignal;
@@ -39,10 +39,10 @@ export class ClientDriver implements Driver {
   }
 
   async start(): Promise<void> {
-    const { workload, record, deadlines, signal } = this.parts;
-    if (!workload) return;
-    this.#load = new Load(await this.#connect(), workload, record);
-    await until(() => workload.isPrepared?.() ?? true, deadlines.stepMs, signal);
+    const { workloads, record, deadlines, signal } = this.parts;
+    if (!workloads) return;
+    this.#load = new Load(await this.#connect(), workloads, record);
+    await until(() => workloads.every((each) => each.isPrepared?.() ?? true), deadlines.stepMs, signal);
   }
 
   stop(): void {

@@ -4,10 +4,18 @@ import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
 import { perform } from './perform.ts';
 
+/** Shared out among the workloads, of which each has at least one. */
 const PROCESSES_PER_MEMBER = 2;
 
 /** Each process starts at most one operation in this time, so that the load does not starve the cluster of CPU. */
 const PACE_MS = 15;
+
+/** Where a process works, and for which workload. */
+interface Seat {
+  readonly node: string;
+  readonly client: Client;
+  readonly workload: Workload;
+}
 
 /** Concurrent client processes on every member, each with one operation open at a time. */
 export class Load {
@@ -20,13 +28,17 @@ export class Load {
 
   constructor(
     private readonly clients: ReadonlyMap<string, Client>,
-    private readonly workload: Workload,
+    private readonly workloads: readonly Workload[],
     private readonly record: (event: HistoryEvent) => void,
   ) {
-    const sources = Array.from({ length: PROCESSES_PER_MEMBER }, () => () => workload.next());
-    if (workload.nextLong) sources.push(workload.nextLong.bind(workload));
+    const sources = workloads.flatMap((workload) => {
+      const length = Math.ceil(PROCESSES_PER_MEMBER / workloads.length);
+      const nexts = Array.from({ length }, () => () => workload.next());
+      if (workload.nextLong) nexts.push(workload.nextLong.bind(workload));
+      return nexts.map((next) => ({ workload, next }));
+    });
     this.#processes = [...clients].flatMap(([node, client]) =>
-      sources.map((next) => this.#run(node, client, next)),
+      sources.map(({ workload, next }) => this.#run({ node, client, workload }, next)),
     );
   }
 
@@ -38,10 +50,12 @@ export class Load {
   /** Takes the workload's last look at the healed cluster, and closes. */
   async finish(): Promise<void> {
     if (this.#isClosed) return;
-    const looks = [...this.clients].map(async ([node, client]) => {
-      const operation = client.isConnected() ? this.workload.last?.() : undefined;
-      if (operation) await this.#perform(this.#nextProcess++, node, client, operation);
-    });
+    const looks = [...this.clients].flatMap(([node, client]) =>
+      this.workloads.map(async (workload) => {
+        const operation = client.isConnected() ? workload.last?.() : undefined;
+        if (operation) await this.#perform(this.#nextProcess++, { node, client, workload }, operation);
+      }),
+    );
     await Promise.all(looks);
     await this.close();
   }
@@ -54,12 +68,12 @@ export class Load {
     await Promise.all(this.#processes);
   }
 
-  async #run(node: string, client: Client, next: () => Operation): Promise<void> {
+  async #run(seat: Seat, next: () => Operation): Promise<void> {
     let process = this.#nextProcess++;
     while (!this.#isStopping) {
       const paced = sleep(PACE_MS);
-      if (client.isConnected()) {
-        const { type } = await this.#perform(process, node, client, next());
+      if (seat.client.isConnected()) {
+        const { type } = await this.#perform(process, seat, next());
         // As in Jepsen, a process whose operation may still be under way is never heard from again.
         if (type === 'info') process = this.#nextProcess++;
       }
@@ -68,21 +82,21 @@ export class Load {
   }
 
   /** Records one operation from start to end. */
-  async #perform(process: number, node: string, client: Client, operation: Operation): Promise<Completion> {
+  async #perform(process: number, { node, client, workload }: Seat, operation: Operation): Promise<Completion> {
     this.record({ process, type: 'invoke', ...operation, node });
     const completion = await perform(operation, client);
     const { type, ...outcome } = completion;
     this.record({ process, type, ...outcome, node });
     this.completed++;
-    this.#tellWorkload(completion);
+    tell(workload, completion);
     return completion;
   }
+}
 
-  #tellWorkload(completion: Completion): void {
-    const { type, f, key, value } = completion;
-    this.workload.ended?.(completion);
-    if (type !== 'ok') return;
-    if (f === 'cas') this.workload.saw?.(key, value[1]);
-    if (f === 'read' || f === 'write' || f === 'append') this.workload.saw?.(key, value);
-  }
+function tell(workload: Workload, completion: Completion): void {
+  const { type, f, key, value } = completion;
+  workload.ended?.(completion);
+  if (type !== 'ok') return;
+  if (f === 'cas') workload.saw?.(key, value[1]);
+  if (f === 'read' || f === 'write' || f === 'append') workload.saw?.(key, value);
 }

@@ -2,7 +2,6 @@ import assert from 'node:assert';
 import { UnrestWatch } from '../../checker/unrest.ts';
 import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
-import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
@@ -23,7 +22,7 @@ import { COMMAND_WORKLOAD, NO_WORKLOAD } from './driver.ts';
 import type { Driver } from './driver.ts';
 import { Keyring } from './keyring.ts';
 import { withLag } from './lag-meter.ts';
-import { WORKLOAD_PREFIX } from './prober.ts';
+import { createMix } from './mix.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { awaitQuiet } from './quiet.ts';
 import { StepClients } from './step-clients.ts';
@@ -140,7 +139,8 @@ export class Session {
     await until(hasEnded, LONGEST_WORKLOAD_MS, this.#closing.signal);
   }
 
-  #driverFor({ workload, seed }: Work): Driver {
+  #driverFor(work: Work): Driver {
+    const { workload } = work;
     const parts = { deadlines: this.#deadlines, signal: this.#closing.signal };
     const { commands } = this.plan;
     if (commands && workload === COMMAND_WORKLOAD) {
@@ -151,12 +151,8 @@ export class Session {
       });
     }
     if (workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
-    const createWorkload = this.target.workloads[workload];
-    assert(createWorkload, `there is no workload ${workload}`);
-    return new ClientDriver({
-      ...this.#clientParts,
-      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed), this.#deadlines.requestMs),
-    });
+    const workloads = createMix(this.target, work, this.#deadlines.requestMs);
+    return new ClientDriver({ ...this.#clientParts, workloads });
   }
 
   get #clientParts(): ClientDriverParts {

@@ -1,0 +1,74 @@
+/** What goes through the queue. A job holds steps, a workload's name and a seed: never a file's name or a command. */
+import { hash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip, createGzip } from 'node:zlib';
+import { extract, pack } from 'tar-fs';
+import { z } from 'zod';
+import type { Cluster } from '../../compose/cluster.ts';
+import { briefFindingSchema, trafficSchema, verdictSchema } from '../../model/campaign.ts';
+import { InputError } from '../../model/errors.ts';
+import { integer, mapping, text } from '../../model/schemas.ts';
+import { MAX_SEED, writeStep } from '../../model/sequence-file.ts';
+import { stepsSchema } from '../../model/sequence-schema.ts';
+import { validate } from '../../model/validate.ts';
+import type { Exercise } from '../agent/protocol.ts';
+import type { Played } from '../runner.ts';
+import { vocabularyOf } from '../vocabulary.ts';
+import { chooseWorkloads } from '../workloads.ts';
+
+const PROTOCOL_VERSION = 1;
+
+/** Campaigns and workers meet only if they have the same cluster. Paths are left out, as machines differ in those. */
+export function queueNameOf({ target, members, timeouts }: Cluster): string {
+  const services = members.map(({ name, proxiedPort, service }) => {
+    const environment = Object.entries(service.environment ?? {}).sort();
+    return [name, proxiedPort, service.image, service.entrypoint, service.command, environment];
+  });
+  const digest = hash('sha256', JSON.stringify([PROTOCOL_VERSION, target.name, timeouts, services]));
+  return `conan-proxy-${digest.slice(0, 12)}`;
+}
+
+export function writeJob({ sequence, workload, seed }: Exercise): object {
+  return { steps: sequence.map(writeStep), workload, seed };
+}
+
+export function readJob(data: unknown, cluster: Cluster): Exercise {
+  const schema = mapping({ steps: stepsSchema(vocabularyOf(cluster)), workload: text, seed: integer(0, MAX_SEED) });
+  const { steps, workload, seed } = validate(schema, data, (_, cause) => new InputError(cause));
+  return { sequence: steps, workload: chooseWorkloads(cluster, workload)[0], seed };
+}
+
+const answerSchema = z.object({
+  result: z.object({
+    verdict: verdictSchema,
+    reason: z.string().optional(),
+    findings: z.array(briefFindingSchema.extend({ evidence: z.record(z.string(), z.unknown()) })),
+    doubts: z.array(z.string()),
+    steps: z.array(z.object({ step: z.int(), fired: z.int(), times: z.int() })),
+    stateChanges: z.record(z.string(), z.number()),
+    messages: z.int(),
+    unread: z.int(),
+    durationMs: z.number(),
+  }),
+  coverage: z.object({ states: z.array(z.string()), traffic: trafficSchema }),
+  /** The round's folder as a gzipped tar, unless it passed. */
+  folder: z.string().optional(),
+});
+
+export async function writeAnswer(played: Played, path: string): Promise<object> {
+  if (played.result.verdict === 'pass') return played;
+  const archive = await pipeline(pack(path), createGzip(), (zipped) => buffer(zipped));
+  return { ...played, folder: archive.toString('base64') };
+}
+
+/** Unpacks the round's folder, if the answer has one, at `path`. */
+export async function readAnswer(data: unknown, path: string): Promise<Played> {
+  const { result, coverage, folder } = validate(answerSchema, data, (_, cause) => new InputError(cause));
+  if (folder !== undefined) {
+    const files = extract(path, { chown: false, ignore: (_, header) => header?.type !== 'file' });
+    await pipeline(Readable.from([Buffer.from(folder, 'base64')]), createGunzip(), files);
+  }
+  return { result: { ...result, touchedNothing: [] }, coverage };
+}

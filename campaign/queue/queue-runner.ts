@@ -1,0 +1,108 @@
+import { mkdirSync } from 'node:fs';
+import { Queue, QueueEvents } from 'bullmq';
+import type { Logger } from 'pino';
+import type { Cluster } from '../../compose/cluster.ts';
+import { forward, unlessAborted } from '../../model/abort.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Exercise } from '../agent/protocol.ts';
+import type { Played, Runner } from '../runner.ts';
+import { queueNameOf, readAnswer, writeJob } from './messages.ts';
+import { connectRedis } from './redis.ts';
+
+const COUNT_WORKERS_MS = 1000;
+
+/** Each event carries its answer, so Redis should keep few. A campaign that was killed leaves answers that nobody takes. */
+const MOST_EVENTS_KEPT = 1000;
+const UNCLAIMED = { age: 3600 };
+
+export interface QueueSettings {
+  readonly url: string;
+  readonly cluster: Cluster;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+/** Hands rounds to workers. A round whose worker dies goes to another, and only one answer to it is ever taken. */
+export class QueueRunner implements Runner {
+  readonly cluster: Cluster;
+  #workers: number | undefined;
+
+  private constructor(
+    private readonly settings: QueueSettings,
+    private readonly queue: Queue,
+    private readonly events: QueueEvents,
+    readonly failure: AbortSignal,
+    private readonly ending: AbortSignal,
+  ) {
+    this.cluster = settings.cluster;
+  }
+
+  static async with<Result>(settings: QueueSettings, use: (runner: Runner) => Promise<Result>): Promise<Result> {
+    const [failure, ending] = [new AbortController(), new AbortController()];
+    const connection = await connectRedis(settings.url, (error) => failure.abort(error));
+    const unlink = [settings.signal, failure.signal].map((signal) => forward(signal, ending));
+    const name = queueNameOf(settings.cluster);
+    const queue = new Queue(name, { connection, streams: { events: { maxLen: MOST_EVENTS_KEPT } } });
+    const events = new QueueEvents(name, { connection });
+    // The connection itself reports a loss that lasts.
+    queue.on('error', ignore);
+    events.on('error', ignore);
+    const runner = new QueueRunner(settings, queue, events, failure.signal, ending.signal);
+    const timer = setInterval(() => void runner.#countWorkers(), COUNT_WORKERS_MS);
+    try {
+      await unlessAborted(Promise.all([events.waitUntilReady(), runner.#countWorkers()]), failure.signal);
+      return await use(runner);
+    } finally {
+      clearInterval(timer);
+      for (const undo of unlink) undo();
+      await Promise.allSettled([events.close(), queue.close()]);
+      connection.disconnect();
+    }
+  }
+
+  /** With no worker one round waits in the queue. */
+  get width(): number {
+    return Math.max(1, this.#workers ?? 0);
+  }
+
+  get isOver(): boolean {
+    return this.ending.aborted;
+  }
+
+  async play(exercise: Exercise, path: string): Promise<Played> {
+    const began = performance.now();
+    try {
+      const options = { removeOnComplete: UNCLAIMED, removeOnFail: UNCLAIMED };
+      const job = await unlessAborted(this.queue.add('round', writeJob(exercise), options), this.ending);
+      const answer = unlessAborted<unknown>(job.waitUntilFinished(this.events), this.ending);
+      // A job that a worker still has cannot be removed, and expires instead.
+      const remove = (): Promise<void> => unlessAborted(job.remove(), this.failure).catch(ignore);
+      return await readAnswer(await answer.finally(remove), path);
+    } catch (error) {
+      mkdirSync(path, { recursive: true });
+      const cause = this.isOver ? messageOf(error) : `no worker could run it: ${messageOf(error)}`;
+      return unplayed(this.settings.signal.aborted ? 'interrupted' : cause, performance.now() - began);
+    }
+  }
+
+  async #countWorkers(): Promise<void> {
+    const workers = await this.queue.getWorkersCount().catch(() => this.#workers);
+    if (workers === this.#workers) return;
+    this.#workers = workers;
+    this.settings.logger.info(
+      workers
+        ? `${workers} worker(s) on ${this.queue.name}`
+        : `waiting for a worker on ${this.queue.name}: run "conan-proxy worker" with the same --queue, Compose files, variables, --fast and --proxy-clients`,
+    );
+  }
+}
+
+function ignore(): void {}
+
+function unplayed(reason: string, durationMs: number): Played {
+  const tally = { steps: [], touchedNothing: [], stateChanges: {}, messages: 0, unread: 0 };
+  return {
+    result: { verdict: 'unknown', reason, findings: [], doubts: [], ...tally, durationMs: Math.round(durationMs) },
+    coverage: { states: [], traffic: [] },
+  };
+}

@@ -1,0 +1,65 @@
+import { rmSync } from 'node:fs';
+import { UnrecoverableError, WaitingError, Worker } from 'bullmq';
+import type { Job } from 'bullmq';
+import type { Logger } from 'pino';
+import { aborted, unlessAborted } from '../../model/abort.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { RunFolder } from '../run-folder.ts';
+import type { Runner } from '../runner.ts';
+import { queueNameOf, readJob, writeAnswer } from './messages.ts';
+import { connectRedis } from './redis.ts';
+
+/** A round goes to another worker once its own has been silent for this long. Judging a round can block for seconds. */
+const LOCK_MS = 10_000;
+const STALL_CHECK_MS = 2000;
+
+/** A round that has cost this many workers may be what kills them. */
+const MOST_STALLS = 3;
+
+export interface WorkerSettings {
+  readonly url: string;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+/** Runs rounds from the queue until Ctrl-C, and returns their number. A round that it cannot finish goes back. */
+export async function serveQueue(runner: Runner, folder: RunFolder, settings: WorkerSettings): Promise<number> {
+  const { url, logger, signal } = settings;
+  const loss = new AbortController();
+  const connection = await connectRedis(url, (error) => loss.abort(error));
+  const name = queueNameOf(runner.cluster);
+  let [started, finished] = [0, 0];
+
+  const play = async (job: Job, token?: string): Promise<object> => {
+    const path = folder.pathOfRound(++started);
+    try {
+      const exercise = readJob(job.data, runner.cluster);
+      logger.info(`round ${started}: started`);
+      const played = runner.isOver ? undefined : await runner.play(exercise, path);
+      if (!played || (runner.isOver && played.result.verdict === 'unknown')) {
+        await job.moveToWait(token);
+        throw new WaitingError();
+      }
+      logger.info(`${++finished} done; the last: ${played.result.verdict}`);
+      return await writeAnswer(played, path);
+    } catch (error) {
+      if (error instanceof WaitingError) throw error;
+      logger.warn(`refused a job: ${messageOf(error)}`);
+      throw new UnrecoverableError(messageOf(error));
+    } finally {
+      rmSync(path, { recursive: true, force: true });
+    }
+  };
+
+  // One for each cluster, since a campaign counts them to know how many rounds to hand out.
+  const timing = { lockDuration: LOCK_MS, stalledInterval: STALL_CHECK_MS, maxStalledCount: MOST_STALLS };
+  const workers = Array.from({ length: runner.width }, () =>
+    new Worker(name, play, { connection, ...timing }).on('error', (error) => logger.debug(error.message)),
+  );
+  logger.info(`taking rounds from ${name} until Ctrl-C`);
+  await Promise.race([signal, runner.failure, loss.signal].map(aborted));
+  const closed = Promise.all(workers.map((worker) => worker.close(loss.signal.aborted)));
+  await unlessAborted(closed, loss.signal).finally(() => connection.disconnect());
+  runner.failure.throwIfAborted();
+  return finished;
+}

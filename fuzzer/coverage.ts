@@ -1,0 +1,123 @@
+/** What a round's trace teaches a search: which states the cluster reached, and which messages flow in it. */
+import type { MessageRecord, StateRecord, TraceRecord } from '../model/trace.ts';
+
+/** One class of message on its way from the leader to followers, or back. */
+export interface Flow {
+  readonly from: 'leader' | 'follower';
+  readonly message: string;
+  readonly perSecond: number;
+}
+
+export interface Coverage {
+  /** In words that leave out names, terms and times, so that equal states of two rounds are spelled alike. */
+  readonly states: readonly string[];
+  readonly traffic: readonly Flow[];
+}
+
+type Role = 'leader' | 'candidate' | 'follower';
+
+const ROLE_AFTER: Readonly<Record<string, Role>> = {
+  term: 'follower',
+  'step-down': 'follower',
+  election: 'candidate',
+  leader: 'leader',
+};
+
+/** Only a disturbance brings these, so no step may count on them. */
+const OCCASIONAL = /vote|snapshot|transfer|other/;
+
+/** A cluster that starts has a few of everything. */
+const FEWEST_IN_A_FLOW = 8;
+
+interface NodeView {
+  role: Role;
+  term: bigint;
+  lastPoint?: string;
+  lastDelivery?: string;
+}
+
+export function coverageOf(trace: readonly TraceRecord[]): Coverage {
+  const tracker = new Tracker();
+  const events = trace.flatMap((record): { ms: number; happen(): void }[] => {
+    if (record.kind === 'state') return [{ ms: record.ms, happen: () => tracker.change(record) }];
+    if (record.kind !== 'message') return [];
+    const deliveries = [record, ...(record.faults ?? [])].flatMap(({ deliveredMs }) => deliveredMs ?? []);
+    return deliveries.map((ms) => ({ ms, happen: () => tracker.deliver(record, ms) }));
+  });
+  for (const event of events.sort((one, other) => one.ms - other.ms)) event.happen();
+  return { states: [...tracker.states], traffic: tracker.traffic };
+}
+
+/** Follows the cluster in the order in which things reached its nodes. */
+class Tracker {
+  readonly states = new Set<string>();
+  readonly #nodes = new Map<string, NodeView>();
+  readonly #newestOnLink = new Map<string, number>();
+  readonly #flows = new Map<string, Omit<Flow, 'perSecond'> & { count: number }>();
+  #firstMs: number | undefined;
+  #lastMs = 0;
+
+  get traffic(): Flow[] {
+    const seconds = Math.max(this.#lastMs - (this.#firstMs ?? 0), 1) / 1000;
+    return [...this.#flows.values()]
+      .filter(({ count, message }) => count >= FEWEST_IN_A_FLOW || message.startsWith('heartbeat'))
+      .map(({ count, ...flow }) => ({ ...flow, perSecond: Math.ceil(count / seconds) }));
+  }
+
+  change({ node, point, term, source }: StateRecord): void {
+    const view = this.#viewOf(node);
+    this.states.add(`${view.role}: ${view.lastPoint ?? 'start'}, then ${point}`);
+    view.lastPoint = point;
+    const role = source === 'wire' ? ROLE_AFTER[point] : undefined;
+    if (!role || BigInt(term ?? 0) < view.term) return;
+    Object.assign(view, { role, term: BigInt(term ?? 0) });
+    this.states.add(`cluster: ${this.#describeCluster()}`);
+  }
+
+  deliver(record: MessageRecord, ms: number): void {
+    const { from, to, message, id } = record;
+    const receiver = this.#viewOf(to);
+    const isLate = id <= (this.#newestOnLink.get(`${from} ${to}`) ?? -1);
+    if (!isLate) this.#newestOnLink.set(`${from} ${to}`, id);
+
+    const term = BigInt(record.faults?.findLast((fault) => fault.term)?.term ?? record.term ?? 0);
+    // Term 0 marks a message that is forwarded for a client.
+    const age = term === 0n || term === receiver.term ? '' : term < receiver.term ? 'older ' : 'newer ';
+    const delivery = `${isLate ? 'late ' : ''}${age}${message}`;
+    const standing = this.#standingOf(receiver);
+    this.states.add(`${standing} gets ${delivery}`);
+    // Among the messages of a calm cluster every order turns up by itself.
+    if (age !== '' && receiver.lastDelivery !== undefined) {
+      this.states.add(`${receiver.role} gets ${age}${message} after ${receiver.lastDelivery}`);
+    }
+    receiver.lastDelivery = message;
+    this.#count(record, ms);
+  }
+
+  #count({ from, to, message }: MessageRecord, ms: number): void {
+    const [isFromLeader, isToLeader] = [from, to].map((node) => this.#viewOf(node).role === 'leader');
+    if (isFromLeader === isToLeader || OCCASIONAL.test(message)) return;
+    const role = isFromLeader ? 'leader' : 'follower';
+    const flow = this.#flows.get(`${role} ${message}`) ?? { from: role, message, count: 0 };
+    this.#flows.set(`${role} ${message}`, flow);
+    flow.count++;
+    this.#firstMs ??= ms;
+    this.#lastMs = ms;
+  }
+
+  #describeCluster(): string {
+    const standings = [...this.#nodes.values()].map((view) => this.#standingOf(view));
+    return [...new Set(standings)].sort().join(', ');
+  }
+
+  #standingOf({ role, term }: NodeView): string {
+    for (const other of this.#nodes.values()) if (other.term > term) return `outdated ${role}`;
+    return role;
+  }
+
+  #viewOf(node: string): NodeView {
+    let view = this.#nodes.get(node);
+    if (!view) this.#nodes.set(node, (view = { role: 'follower', term: 0n }));
+    return view;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Fault } from '../../model/sequence.ts';
+import type { Scene } from './scene.ts';
+
+/** How a node leaves its cluster, and comes back. A hold among `begin` is left open. */
+export interface Absence {
+  readonly begin: Fault[];
+  readonly end: Fault;
+}
+
+/** Takes a node away in one of the ways that its peers cannot tell apart, and keeps it under the name `as`. */
+export function absenceOf(scene: Scene, node: string, as: string): Absence {
+  const input = (): Fault[] =>
+    scene.pick('input', ['held', 'free']) === 'held' ? [scene.hold(`to-${as}`, { to: as })] : [];
+  const reconnect = { kind: 'reconnect', node: as } as const;
+  switch (scene.pick('how', ['killed', 'paused', 'cut', 'muted'])) {
+    case 'killed':
+      return { begin: [{ kind: 'kill', node, as }], end: { kind: 'start', node: as } };
+    case 'paused':
+      return { begin: [{ kind: 'pause', node, as }, ...input()], end: { kind: 'resume', node: as } };
+    case 'cut':
+      return { begin: [{ kind: 'partition', node, as }], end: reconnect };
+    case 'muted':
+      return { begin: [{ kind: 'partition', node, as, direction: 'out' }, ...input()], end: reconnect };
+  }
+}

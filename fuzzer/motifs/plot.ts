@@ -1,0 +1,59 @@
+/** A round as a workload and a few motifs, and how that becomes a sequence. */
+import { isClientOperation, modelOf, REWRITES } from '../../model/sequence.ts';
+import type { Fault, Sequence, Step } from '../../model/sequence.ts';
+import { ENDINGS } from '../../model/system-faults.ts';
+import { isWellFormed } from '../../model/well-formed.ts';
+import type { Generator } from '../generator.ts';
+import { contest, depose, releasesOf } from './leadership.ts';
+import { backlog, slow } from './links.ts';
+import { loose } from './loose.ts';
+import { echo, forge, strike } from './messages.ts';
+import { crash, lag, strain } from './nodes.ts';
+import { Scene } from './scene.ts';
+import type { Instance, Motif, Stage } from './scene.ts';
+import { after } from './steps.ts';
+
+/** These prepare the ground, and mean little with nothing after them. */
+export const PRELUDES = { backlog, echo, slow };
+export const EVENTS = { contest, crash, depose, forge, lag, loose, strain, strike };
+
+/** Some harm is done only when a request that the faults left hanging times out. */
+const linger: Motif = (scene) => [...releasesOf(scene), after(scene.ms('for', 'outlasting'))];
+
+const MOTIFS = new Map<string, Motif>(Object.entries({ ...PRELUDES, ...EVENTS, linger }));
+
+export interface Plot {
+  readonly workload: string;
+  readonly motifs: readonly Instance[];
+}
+
+export interface Script extends Plot {
+  readonly sequence: Sequence;
+}
+
+/** Makes the choices that the plot leaves open. Gives nothing if the result is not allowed on this cluster. */
+export function writeScript({ workload, motifs }: Plot, stage: Stage, generator: Generator): Script | undefined {
+  const scenes = motifs.map((given, position) => new Scene(stage, given, position));
+  const sequence: Step[] = [];
+  for (const [position, scene] of scenes.entries()) {
+    const motif = MOTIFS.get(scene.instance.motif);
+    if (!motif) return undefined;
+    sequence.push(...motif(scene), ...(position === scenes.length - 1 ? releasesOf(scene) : []));
+  }
+  const isAllowed = sequence.every((step) => step.inject.every((fault) => allows(generator, fault, step)));
+  if (!isAllowed || !isWellFormed(sequence, stage.space.nodes)) return undefined;
+  return { workload, sequence, motifs: scenes.map(({ instance }) => instance) };
+}
+
+function allows(generator: Generator, fault: Fault, { when }: Step): boolean {
+  if (fault.kind === 'release' || isClientOperation(fault) || ENDINGS.some((kind) => kind === fault.kind)) {
+    return true;
+  }
+  // A doubled proposal is a forgery too, and breaks any Raft.
+  const isForgery = modelOf(fault, when, generator.space.transport) === 'forged';
+  return (
+    generator.space.faults.includes(fault.kind) &&
+    generator.allows(fault.kind, when) &&
+    isForgery === REWRITES.includes(fault.kind)
+  );
+}

@@ -1,0 +1,162 @@
+/** Our own search: it writes rounds from motifs, tries first what has not met before, and builds on new states. */
+import { MIX_SIGN } from '../../model/workload-names.ts';
+import { best } from '../best.ts';
+import type { Flow } from '../coverage.ts';
+import type { Generator } from '../generator.ts';
+import type { Random } from '../random.ts';
+import type { Candidate, Outcome, Search } from '../search.ts';
+import { ThompsonSampler } from '../thompson.ts';
+import { MUTATIONS, randomMotifs } from './mutations.ts';
+import { writeScript } from './plot.ts';
+import type { Plot, Script } from './plot.ts';
+import { scalesOf } from './scales.ts';
+import { Variety } from './variety.ts';
+
+/** What the search does beyond drawing motifs at random. A benchmark takes each away to see what it is worth. */
+export const IDEAS = ['novelty', 'variety', 'survey', 'absolute-times', 'mixes', 'aversion'] as const;
+
+export type Idea = (typeof IDEAS)[number];
+
+export interface MotifOptions {
+  readonly workloads: readonly string[];
+  /** Those that can run at once in one round. */
+  readonly mixable: readonly string[];
+  readonly hasClients: boolean;
+  /** The longest timer in the transport that does not scale with the cluster's timeouts. */
+  readonly fixedTimerMs: number;
+  readonly without?: readonly Idea[];
+}
+
+const OPERATORS = ['fresh', ...Object.keys(MUTATIONS)];
+
+/** Each round is the freshest of this many. */
+const RIVALS = 6;
+const MOST_DRAFTS = 200;
+const MOST_IN_A_MIX = 3;
+
+/** A round that failed counts as this many, since rounds like it would mostly fail in the same way. */
+const WEIGHT_OF_A_FAILURE = 5;
+
+/** What every Raft sends, for when nothing better is known. */
+const USUAL_TRAFFIC: readonly Flow[] = [
+  { from: 'leader', message: 'append', perSecond: 200 },
+  { from: 'follower', message: 'append-reply', perSecond: 200 },
+];
+
+interface Seed extends Plot {
+  readonly round: number;
+  /** Its new states, shared out among its mutants. */
+  worth: number;
+}
+
+export class MotifSearch implements Search {
+  readonly #random: Random;
+  readonly #operators: ThompsonSampler<string>;
+  readonly #variety = new Variety();
+  readonly #seeds: Seed[] = [];
+  readonly #trafficOf = new Map<string, readonly Flow[]>();
+  readonly #unsurveyed: Set<string>;
+  #hasSnapshots = false;
+
+  constructor(
+    private readonly generator: Generator,
+    private readonly options: MotifOptions,
+  ) {
+    this.#random = generator.random;
+    this.#operators = new ThompsonSampler(generator.random);
+    this.#unsurveyed = new Set(this.#uses('survey') ? options.workloads : []);
+  }
+
+  propose(): Candidate {
+    const [workload] = this.#unsurveyed;
+    if (workload !== undefined) {
+      this.#unsurveyed.delete(workload);
+      return { sequence: [], workload, operator: 'survey' };
+    }
+    const operator = this.#seeds.length > 0 ? this.#operators.choose(OPERATORS) : 'fresh';
+    const mutate = MUTATIONS[operator];
+    if (mutate) {
+      const seed = this.#selectSeed();
+      const mutant = this.#freshest(() => mutate(seed, this.#random, () => this.#workload()));
+      if (mutant) return { ...mutant, operator, parent: seed.round };
+    }
+    const fresh = this.#freshest(() => ({ workload: this.#workload(), motifs: this.#motifs() }));
+    return { ...(fresh ?? { sequence: this.generator.sequence() }), operator: 'fresh' };
+  }
+
+  learn({ workload = '', motifs, operator = '', parent }: Candidate, outcome: Outcome): void {
+    const { round, isJudged, newStates, hasFailed, traffic, stateChanges } = outcome;
+    if (operator === 'survey') this.#unsurveyed.delete(workload);
+    if (traffic && isJudged) this.#trafficOf.set(workload, traffic);
+    if (stateChanges.snapshot) this.#hasSnapshots = true;
+    if (!motifs) return;
+
+    const isAverse = hasFailed && this.#uses('aversion');
+    const isValuable = isJudged && newStates > 0 && !isAverse && this.#uses('novelty');
+    this.#variety.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
+    this.#operators.reward(operator, isValuable);
+    for (const seed of this.#seeds) if (seed.round === parent) seed.worth /= isAverse ? WEIGHT_OF_A_FAILURE : 2;
+    // The first rounds find everything new, which is no merit of theirs.
+    if (isValuable) this.#seeds.push({ workload, motifs, round, worth: Math.log1p(newStates) * Math.sqrt(round) });
+  }
+
+  #selectSeed(): Seed {
+    return best(this.#seeds, ({ worth }) => worth * this.#random.fraction());
+  }
+
+  /** Drafts plots until a few are allowed on this cluster, and takes the one that is least like the rounds so far. */
+  #freshest(draft: () => Plot): Script | undefined {
+    const rivals: Script[] = [];
+    for (let drafts = 0; drafts < MOST_DRAFTS && rivals.length < (this.#uses('variety') ? RIVALS : 1); drafts++) {
+      const script = this.#write(draft());
+      if (script) rivals.push(script);
+    }
+    return rivals.length > 0 ? best(rivals, (script) => this.#variety.freshnessOf(script)) : undefined;
+  }
+
+  #write(plot: Plot): Script | undefined {
+    const { generator, options } = this;
+    const { space } = generator;
+    const stage = {
+      space,
+      random: this.#random,
+      traffic: this.#trafficUnder(plot.workload),
+      hasClients: options.hasClients,
+      hasSnapshots: this.#hasSnapshots,
+      scales: scalesOf(space.timeouts, this.#uses('absolute-times') ? options.fixedTimerMs : undefined),
+      openHolds: [],
+    };
+    return writeScript(plot, stage, generator);
+  }
+
+  #motifs(): Plot['motifs'] {
+    // Where messages cannot be read there are no roles, and the other motifs are about roles.
+    return this.generator.space.isBlind ? [{ motif: 'loose' }] : randomMotifs(this.#random);
+  }
+
+  /** Workloads that run at once put all their oracles to work on one set of faults. */
+  #workload(): string {
+    const { workloads, mixable } = this.options;
+    const first = this.#random.pick(workloads);
+    if (!mixable.includes(first) || !this.#uses('mixes')) return first;
+    const mix = new Set([first]);
+    while (mix.size < Math.min(MOST_IN_A_MIX, mixable.length)) mix.add(this.#random.pick(mixable));
+    return mixable.filter((name) => mix.has(name)).join(MIX_SIGN);
+  }
+
+  /** Each flow of any workload in the mix, at its mean rate. */
+  #trafficUnder(workload: string): readonly Flow[] {
+    const surveys = workload.split(MIX_SIGN).map((name) => this.#trafficOf.get(name) ?? []);
+    const flows = new Map<string, Flow>();
+    for (const flow of surveys.flat()) {
+      const key = `${flow.from} ${flow.message}`;
+      flows.set(key, { ...flow, perSecond: (flows.get(key)?.perSecond ?? 0) + flow.perSecond / surveys.length });
+    }
+    const known = [...flows.values()];
+    return known.some(({ message }) => /append|heartbeat/.test(message)) ? known : USUAL_TRAFFIC;
+  }
+
+  #uses(idea: Idea): boolean {
+    return !this.options.without?.includes(idea);
+  }
+}
