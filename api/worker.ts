@@ -1,8 +1,7 @@
-import { checkQueueUrl } from '../campaign/queue/redis.ts';
-import { serveQueue } from '../campaign/queue/worker.ts';
-import { LocalRunner } from '../campaign/runner.ts';
+import { pino } from 'pino';
 import type { ClusterOptions } from './options.ts';
-import { launch, prepare } from './prepare.ts';
+import { prepare } from './prepare.ts';
+import { checkQueueUrl, withRunner } from './runners.ts';
 
 export interface WorkerOptions extends ClusterOptions {
   /** The address of a Redis server, such as `redis://host:6379`. */
@@ -13,11 +12,15 @@ export interface WorkerOptions extends ClusterOptions {
 
 /** Runs the rounds that campaigns on the same cluster put in a queue, until the signal aborts. */
 export async function worker(options: WorkerOptions): Promise<{ rounds: number }> {
-  const { queue: url, jobs = 1 } = options;
+  const {
+    queue: url,
+    jobs,
+    logger = pino({ enabled: false }),
+    signal = new AbortController().signal,
+  } = options;
   checkQueueUrl(url);
-  return launch(await prepare(options), {}, (harness, folder) =>
-    LocalRunner.with([harness], jobs, async (runner) => ({
-      rounds: await serveQueue(runner, folder, { ...harness.options, url }),
-    })),
-  );
+  const { serveQueue } = await import('../campaign/queue/worker.ts');
+  return withRunner(await prepare(options), { jobs }, async (runner, folder) => ({
+    rounds: await serveQueue(runner, folder, { url, logger, signal }),
+  }));
 }

@@ -142,7 +142,12 @@ export class Fuzzing {
       this.#hasFound = true;
     }
     const group = this.#groups.add(round, { exercise, seen: findings });
-    const line = { round, ...this.#describe(candidate, exercise, played), file: group?.file, hits: group?.hits };
+    const line = {
+      round,
+      ...this.#describe(candidate, exercise, played),
+      file: group?.file,
+      hits: group?.hits,
+    };
     folder.appendJson(JOURNAL_FILE, [line]);
     const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
     this.#learn({ line, sequence }, hasGoneBlind);

@@ -22,6 +22,13 @@ export const CONTROL_FOLDER = 'control';
 /** What the oracles need beyond the trace and the history. */
 export const OBSERVATIONS_FILE = 'observations.json';
 
+/** A campaign's settings, and its line for each round. */
+export const SETTINGS_FILE = 'campaign.json';
+export const JOURNAL_FILE = 'rounds.jsonl';
+
+/** Starts the names of the folders in `rounds/` whose rounds are under way. */
+export const SCRATCH_PREFIX = 'running-';
+
 const NAMES_OF_A_ROUND = [
   'result.json',
   'trace.jsonl',
@@ -30,7 +37,7 @@ const NAMES_OF_A_ROUND = [
   'logs',
   CONTROL_FOLDER,
 ];
-const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings'];
+const OUR_NAMES = [...NAMES_OF_A_ROUND, SETTINGS_FILE, JOURNAL_FILE, 'rounds', 'findings'];
 
 export function roundName(round: number): string {
   return String(round).padStart(4, '0');

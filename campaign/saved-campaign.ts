@@ -45,10 +45,15 @@ const summarySchema = z.object({
 
 export function readSettings(folder: string): CampaignSettings {
   if (!existsSync(join(folder, SETTINGS_FILE))) {
-    throw new InputError(`--resume: ${folder} has no ${SETTINGS_FILE}, so it is no folder that fuzz has written`);
+    throw new InputError(
+      `--resume: ${folder} has no ${SETTINGS_FILE}, so it is no folder that fuzz has written`,
+    );
   }
-  const owner = listOwners().find((each) => each.out === resolve(folder) && isOnThisMachine(each) && isAlive(each));
-  if (owner) throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);
+  const owner = listOwners().find(
+    (each) => each.out === resolve(folder) && isOnThisMachine(each) && isAlive(each),
+  );
+  if (owner)
+    throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);
   return readJson(join(folder, SETTINGS_FILE), settingsSchema);
 }
 
@@ -61,7 +66,11 @@ export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Pr
     const file = join(folder, 'findings', basename(finding.file));
     const saved = readYamlFile(file);
     const { workload = '', seed = 0, seen = [finding], replayed } = readReplaySettings(saved);
-    const recipe = { exercise: { sequence: readSequence(saved, vocabulary), workload, seed }, seen, replayed };
+    const recipe = {
+      exercise: { sequence: readSequence(saved, vocabulary), workload, seed },
+      seen,
+      replayed,
+    };
     const others = new Map(also.map((other) => [signatureOf(other), other]));
     return { name: basename(file, '.yml'), round, hits, also: others, recipe, file };
   });

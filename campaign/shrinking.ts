@@ -5,10 +5,10 @@ import { findingName, saveFinding } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
-import type { Harness } from './harness.ts';
 import { Refiner } from './refining.ts';
 import type { Refinement, TrialLine } from './refining.ts';
 import type { RunFolder } from './run-folder.ts';
+import type { Runner } from './runner.ts';
 
 export interface Shrink extends Pick<Refinement, 'recipe' | 'replays' | 'budgetMs' | 'onTrial'> {
   readonly origin: Origin;
@@ -33,7 +33,7 @@ export interface ShrinkSummary {
 }
 
 /** The `shrink` command: one finding is refined, in a run folder of its own. */
-export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder): Promise<ShrinkSummary> {
+export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder): Promise<ShrinkSummary> {
   const trials: TrialLine[] = [];
   const others = new FindingGroups(folder, job.origin);
   let file: string | undefined;
@@ -41,7 +41,7 @@ export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder
   const save: Refinement['onRecipe'] = (recipe) => {
     if (hasShown()) file = saveFinding(folder, findingName('shrunk', recipe.seen), job.origin, recipe);
   };
-  const refined = await new Refiner(harness, folder, {
+  const refined = await new Refiner(runner, folder, {
     ...job,
     keepAs: 'shrunk',
     onRecipe: save,
@@ -52,9 +52,9 @@ export async function runShrink(harness: Harness, job: Shrink, folder: RunFolder
     },
   }).run();
 
-  const isJudged = trials.some(({ verdict }) => verdict !== 'unknown') && !harness.failure.aborted;
+  const isJudged = trials.some(({ verdict }) => verdict !== 'unknown') && !runner.failure.aborted;
   const verdict = trials.some((trial) => trial.verdict === 'fail') ? 'fail' : isJudged ? 'pass' : 'unknown';
-  const cause = harness.failure.aborted ? messageOf(harness.failure.reason) : trials.at(-1)?.reason;
+  const cause = runner.failure.aborted ? messageOf(runner.failure.reason) : trials.at(-1)?.reason;
   const summary: ShrinkSummary = {
     verdict,
     reason: verdict === 'unknown' ? (cause ?? 'no round was run') : undefined,

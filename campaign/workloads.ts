@@ -5,10 +5,7 @@ import { MIX_SIGN } from '../model/workload-names.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from './agent/driver.ts';
 
 /** The named workload or mix, or else all that can run on the cluster, with the default first. Never none. */
-export function chooseWorkloads(
-  cluster: Cluster,
-  typed?: string,
-): [string, ...string[]] {
+export function chooseWorkloads(cluster: Cluster, typed?: string): [string, ...string[]] {
   const { project, target, members } = cluster;
   if (typed?.includes(MIX_SIGN) && !(typed in target.workloads)) return [chooseMix(cluster, typed)];
   const usersOwn = project.settings.commands ? [COMMAND_WORKLOAD] : [];

@@ -82,7 +82,11 @@ export class Load {
   }
 
   /** Records one operation from start to end. */
-  async #perform(process: number, { node, client, workload }: Seat, operation: Operation): Promise<Completion> {
+  async #perform(
+    process: number,
+    { node, client, workload }: Seat,
+    operation: Operation,
+  ): Promise<Completion> {
     this.record({ process, type: 'invoke', ...operation, node });
     const completion = await perform(operation, client);
     const { type, ...outcome } = completion;

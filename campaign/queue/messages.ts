@@ -1,5 +1,6 @@
 /** What goes through the queue. A job holds steps, a workload's name and a seed: never a file's name or a command. */
 import { hash } from 'node:crypto';
+import { userInfo } from 'node:os';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -35,7 +36,11 @@ export function writeJob({ sequence, workload, seed }: Exercise): object {
 }
 
 export function readJob(data: unknown, cluster: Cluster): Exercise {
-  const schema = mapping({ steps: stepsSchema(vocabularyOf(cluster)), workload: text, seed: integer(0, MAX_SEED) });
+  const schema = mapping({
+    steps: stepsSchema(vocabularyOf(cluster)),
+    workload: text,
+    seed: integer(0, MAX_SEED),
+  });
   const { steps, workload, seed } = validate(schema, data, (_, cause) => new InputError(cause));
   return { sequence: steps, workload: chooseWorkloads(cluster, workload)[0], seed };
 }
@@ -67,7 +72,10 @@ export async function writeAnswer(played: Played, path: string): Promise<object>
 export async function readAnswer(data: unknown, path: string): Promise<Played> {
   const { result, coverage, folder } = validate(answerSchema, data, (_, cause) => new InputError(cause));
   if (folder !== undefined) {
-    const files = extract(path, { chown: false, ignore: (_, header) => header?.type !== 'file' });
+    const files = extract(path, {
+      ignore: (_, header) => header?.type !== 'file',
+      map: (header) => ({ ...header, mode: 0o644, uid: userInfo().uid, gid: userInfo().gid }),
+    });
     await pipeline(Readable.from([Buffer.from(folder, 'base64')]), createGunzip(), files);
   }
   return { result: { ...result, touchedNothing: [] }, coverage };

@@ -37,7 +37,10 @@ export class QueueRunner implements Runner {
     this.cluster = settings.cluster;
   }
 
-  static async with<Result>(settings: QueueSettings, use: (runner: Runner) => Promise<Result>): Promise<Result> {
+  static async with<Result>(
+    settings: QueueSettings,
+    use: (runner: Runner) => Promise<Result>,
+  ): Promise<Result> {
     const [failure, ending] = [new AbortController(), new AbortController()];
     const connection = await connectRedis(settings.url, (error) => failure.abort(error));
     const unlink = [settings.signal, failure.signal].map((signal) => forward(signal, ending));
@@ -102,7 +105,14 @@ function ignore(): void {}
 function unplayed(reason: string, durationMs: number): Played {
   const tally = { steps: [], touchedNothing: [], stateChanges: {}, messages: 0, unread: 0 };
   return {
-    result: { verdict: 'unknown', reason, findings: [], doubts: [], ...tally, durationMs: Math.round(durationMs) },
+    result: {
+      verdict: 'unknown',
+      reason,
+      findings: [],
+      doubts: [],
+      ...tally,
+      durationMs: Math.round(durationMs),
+    },
     coverage: { states: [], traffic: [] },
   };
 }

@@ -1,14 +1,8 @@
 import { Redis } from 'ioredis';
-import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
+import { EnvironmentError, messageOf } from '../../model/errors.ts';
 
 const RETRY_MS = 500;
 const MOST_RETRIES = 40;
-
-export function checkQueueUrl(url: string): void {
-  if (!URL.canParse(url) || !/^rediss?:$/.test(new URL(url).protocol)) {
-    throw new InputError('--queue: expected an address such as redis://host:6379');
-  }
-}
 
 /** Connects, or says why not. A connection that is lost later and not made again in 20 s calls `onLoss`. */
 export async function connectRedis(url: string, onLoss: (error: EnvironmentError) => void): Promise<Redis> {

@@ -23,7 +23,11 @@ export interface WorkerSettings {
 }
 
 /** Runs rounds from the queue until Ctrl-C, and returns their number. A round that it cannot finish goes back. */
-export async function serveQueue(runner: Runner, folder: RunFolder, settings: WorkerSettings): Promise<number> {
+export async function serveQueue(
+  runner: Runner,
+  folder: RunFolder,
+  settings: WorkerSettings,
+): Promise<number> {
   const { url, logger, signal } = settings;
   const loss = new AbortController();
   const connection = await connectRedis(url, (error) => loss.abort(error));

@@ -25,7 +25,9 @@ export const echo: Motif = (scene) => {
   const ms = scene.ms('late', 'timeout', 'long');
   const flows = scene.stage.traffic.filter((flow) => flow.from === from);
   const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000)) || 1;
-  return [{ when: { kind: 'message', at: `after-${from}-send` }, times, inject: [{ kind: 'duplicate', ms }] }];
+  return [
+    { when: { kind: 'message', at: `after-${from}-send` }, times, inject: [{ kind: 'duplicate', ms }] },
+  ];
 };
 
 export function harmTo(scene: Scene, when: MessageTrigger): Step {

@@ -30,7 +30,9 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
     const isKept = ([name]: [string, unknown]): boolean => name === 'motif' || random.chance(0.7);
     return {
       workload: random.chance(0.7) ? workload : drawWorkload(),
-      motifs: motifs.map((instance) => Object.fromEntries(Object.entries(instance).filter(isKept)) as Instance),
+      motifs: motifs.map(
+        (instance) => Object.fromEntries(Object.entries(instance).filter(isKept)) as Instance,
+      ),
     };
   },
 

@@ -28,7 +28,9 @@ export const lag: Motif = (scene) => {
   const trouble = scene.choose<() => Step[]>('trouble', {
     none: () => [],
     appends: () => [harmTo(scene, { kind: 'message', at: 'after-leader-send', to: laggard })],
-    node: () => [at({ kind: 'message', at: 'after-follower-receive', to: laggard }, strainOf(scene, laggard))],
+    node: () => [
+      at({ kind: 'message', at: 'after-follower-receive', to: laggard }, strainOf(scene, laggard)),
+    ],
     ...(scene.stage.hasSnapshots && {
       snapshot: () => [on('snapshot', scene.name('sender'), strainOf(scene, laggard))],
     }),

@@ -32,7 +32,11 @@ export interface Script extends Plot {
 }
 
 /** Makes the choices that the plot leaves open. Gives nothing if the result is not allowed on this cluster. */
-export function writeScript({ workload, motifs }: Plot, stage: Stage, generator: Generator): Script | undefined {
+export function writeScript(
+  { workload, motifs }: Plot,
+  stage: Stage,
+  generator: Generator,
+): Script | undefined {
   const scenes = motifs.map((given, position) => new Scene(stage, given, position));
   const sequence: Step[] = [];
   for (const [position, scene] of scenes.entries()) {

@@ -7,7 +7,7 @@ import { Random } from '../random.ts';
 import type { Scale, Scales } from './scales.ts';
 
 /** A few steps with one purpose. It asks its scene for every choice, so that a mutant can differ in just one. */
-export type Motif = (scene: Scene) => Step[];
+export type Motif = (scene: Scene) => readonly Step[];
 
 /** A motif's name and the choices that it made. Words tell its variants apart, and numbers are their details. */
 export type Instance = { readonly motif: string } & Readonly<Record<string, string | number>>;
@@ -62,12 +62,17 @@ export class Scene {
 
   ms(name: string, ...scales: Scale[]): number {
     const [least, most] = this.stage.scales[this.pick(name, scales)];
-    return this.#number(`${name}Ms`, least, most, () => Math.round(this.stage.random.logUniform(least, most)));
+    return this.#number(`${name}Ms`, least, most, () =>
+      Math.round(this.stage.random.logUniform(least, most)),
+    );
   }
 
   /** A message that is sure to come, at one of the points at which it is not yet delivered. */
   message(flows: readonly Flow[] = this.stage.traffic): MessageTrigger {
-    const { from, message } = this.choose('on', Object.fromEntries(flows.map((flow) => [flow.message, flow])));
+    const { from, message } = this.choose(
+      'on',
+      Object.fromEntries(flows.map((flow) => [flow.message, flow])),
+    );
     const at = this.generator.random.pick(POINTS_OF[from].slice(0, -1));
     return { kind: 'message', at, message };
   }
@@ -98,6 +103,7 @@ export class Scene {
 
   #number(name: string, least: number, most: number, draw: () => number): number {
     const given = this.given[name];
-    return (this.#choices[name] = typeof given === 'number' && given >= least && given <= most ? given : draw());
+    return (this.#choices[name] =
+      typeof given === 'number' && given >= least && given <= most ? given : draw());
   }
 }

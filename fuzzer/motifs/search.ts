@@ -73,7 +73,8 @@ export class MotifSearch implements Search {
       this.#unsurveyed.delete(workload);
       return { sequence: [], workload, operator: 'survey' };
     }
-    const operator = this.#seeds.length > 0 ? this.#operators.choose(OPERATORS) : 'fresh';
+    const operator =
+      this.#seeds.length > 0 && !this.generator.space.isBlind ? this.#operators.choose(OPERATORS) : 'fresh';
     const mutate = MUTATIONS[operator];
     if (mutate) {
       const seed = this.#selectSeed();
@@ -95,9 +96,11 @@ export class MotifSearch implements Search {
     const isValuable = isJudged && newStates > 0 && !isAverse && this.#uses('novelty');
     this.#variety.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
     this.#operators.reward(operator, isValuable);
-    for (const seed of this.#seeds) if (seed.round === parent) seed.worth /= isAverse ? WEIGHT_OF_A_FAILURE : 2;
+    for (const seed of this.#seeds)
+      if (seed.round === parent) seed.worth /= isAverse ? WEIGHT_OF_A_FAILURE : 2;
     // The first rounds find everything new, which is no merit of theirs.
-    if (isValuable) this.#seeds.push({ workload, motifs, round, worth: Math.log1p(newStates) * Math.sqrt(round) });
+    if (isValuable)
+      this.#seeds.push({ workload, motifs, round, worth: Math.log1p(newStates) * Math.sqrt(round) });
   }
 
   #selectSeed(): Seed {
@@ -107,7 +110,11 @@ export class MotifSearch implements Search {
   /** Drafts plots until a few are allowed on this cluster, and takes the one that is least like the rounds so far. */
   #freshest(draft: () => Plot): Script | undefined {
     const rivals: Script[] = [];
-    for (let drafts = 0; drafts < MOST_DRAFTS && rivals.length < (this.#uses('variety') ? RIVALS : 1); drafts++) {
+    for (
+      let drafts = 0;
+      drafts < MOST_DRAFTS && rivals.length < (this.#uses('variety') ? RIVALS : 1);
+      drafts++
+    ) {
       const script = this.#write(draft());
       if (script) rivals.push(script);
     }
@@ -150,7 +157,10 @@ export class MotifSearch implements Search {
     const flows = new Map<string, Flow>();
     for (const flow of surveys.flat()) {
       const key = `${flow.from} ${flow.message}`;
-      flows.set(key, { ...flow, perSecond: (flows.get(key)?.perSecond ?? 0) + flow.perSecond / surveys.length });
+      flows.set(key, {
+        ...flow,
+        perSecond: (flows.get(key)?.perSecond ?? 0) + flow.perSecond / surveys.length,
+      });
     }
     const known = [...flows.values()];
     return known.some(({ message }) => /append|heartbeat/.test(message)) ? known : USUAL_TRAFFIC;
