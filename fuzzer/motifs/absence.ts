@@ -10,7 +10,7 @@ export interface Absence {
 /** Takes a node away in one of the ways that its peers cannot tell apart, and keeps it under the name `as`. */
 export function absenceOf(scene: Scene, node: string, as: string): Absence {
   const input = (): Fault[] =>
-    scene.pick('input', ['held', 'free']) === 'held' ? [scene.hold(`to-${as}`, { to: as })] : [];
+    scene.pick('input', ['held', 'free']) === 'held' ? [scene.hold('input', { to: as })] : [];
   const reconnect = { kind: 'reconnect', node: as } as const;
   switch (scene.pick('how', ['killed', 'paused', 'cut', 'muted'])) {
     case 'killed':

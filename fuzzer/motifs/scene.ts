@@ -1,5 +1,12 @@
 import { MAX_SEED } from '../../model/sequence-file.ts';
-import type { ClientOperation, HoldFault, MessageTrigger, Step, TriggerPoint } from '../../model/sequence.ts';
+import type {
+  ClientOperation,
+  HoldFault,
+  MessageTrigger,
+  Step,
+  Trigger,
+  TriggerPoint,
+} from '../../model/sequence.ts';
 import type { Flow } from '../coverage.ts';
 import { Generator } from '../generator.ts';
 import type { SearchSpace } from '../generator.ts';
@@ -78,7 +85,9 @@ export class Scene {
   }
 
   /** Some point in the cluster's steady traffic, so that a fault on a node can fall between any two messages. */
-  moment(): MessageTrigger {
+  moment(): Trigger {
+    // An earlier motif may have stopped the traffic.
+    if (this.position > 0) return { kind: 'after', ms: 0 };
     const { random } = this.generator;
     const { from, message } = random.pick(this.stage.traffic);
     return { kind: 'message', at: random.pick(POINTS_OF[from]), message };

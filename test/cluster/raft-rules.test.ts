@@ -1,12 +1,10 @@
 // Each of Raft's rules and each kind of unrest, found in a real process that has that one defect.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { stringify } from 'yaml';
 import { readRunFolder, round, startCli } from '../support/cli.ts';
-import { NODES } from '../support/etcd-compose.ts';
-import { folderWith, parseJsonLines, ROOT } from '../support/files.ts';
+import { folderWith, parseJsonLines } from '../support/files.ts';
 import { needRuntime } from '../support/needs.ts';
+import { toyRaftFiles } from '../support/toy-raft.ts';
 
 const SAFETY_RULES = [
   'two-leaders',
@@ -17,21 +15,9 @@ const SAFETY_RULES = [
   'committed-entry-replaced',
 ];
 
-/** The toy has raft-kv's client API and no back-off, so that plug-in serves, with a shorter deadline. */
 function toyCluster(context, defect = '') {
-  const image = needRuntime(context, 'local', 'toy-raft');
-  const plugin = readFileSync(join(ROOT, 'examples/raft-kv/plugin.mjs'), 'utf8')
-    .replaceAll('raft-kv', 'toy-raft')
-    .replace('logPoints:', 'fixedTimerMs: 1000, logPoints:');
-  const services = NODES.map((node) => [
-    node,
-    { image, command: `toy-raft -name ${node} -members ${NODES} ${defect}` },
-  ]);
-  const cluster = stringify({
-    'x-conan': { plugin: './plugin.mjs', 'election-timeout': '400ms' },
-    services: Object.fromEntries(services),
-  });
-  return join(folderWith({ 'plugin.mjs': plugin, 'cluster.yml': cluster }), 'cluster.yml');
+  needRuntime(context, 'local', 'toy-raft');
+  return join(folderWith(toyRaftFiles(defect)), 'cluster.yml');
 }
 
 const STALL_THE_LEADER = `
