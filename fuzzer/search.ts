@@ -24,6 +24,7 @@ export interface Outcome {
   readonly fitness: number;
   /** How many of its states no earlier round had reached. */
   readonly newStates: number;
+  readonly durationMs: number;
   /** Whether it ended in a finding, be that new or not. */
   readonly hasFailed: boolean;
   /** Given for a round with no faults. */

@@ -11,11 +11,14 @@ export const depose: Motif = (scene) => {
   const [old, successor] = [scene.name('old'), scene.name('new')];
   const { begin, end } = absenceOf(scene, 'leader', old);
   const awayMs = scene.ms('away', 'short', 'timeout', 'long');
+  // A long absence sets off its timers, and what those begin may hang until the transport gives up on it.
+  const lingers = scene.instance.away === 'long' && scene.pick('then', ['linger', 'go on']) === 'linger';
   return [
     at(scene.moment(), ...begin),
     on('leader', successor, ...scene.ask('write', successor, { wait: true }), ...scene.ask('read', old)),
     after(awayMs, end, ...scene.ask('read', old)),
     ...releasesOf(scene),
+    ...(lingers ? [after(scene.ms('for', 'outlasting'))] : []),
   ];
 };
 

@@ -19,17 +19,6 @@ export const forge: Motif = (scene) => {
   return [{ when, times, inject: [{ kind: 'term', change, amount: String(BigInt(amount)) }] }];
 };
 
-/** All that one side sends for a while arrives a second time, that while later, whatever has happened since. */
-export const echo: Motif = (scene) => {
-  const from = scene.pick('from', ['follower', 'leader']);
-  const ms = scene.ms('late', 'timeout', 'long');
-  const flows = scene.stage.traffic.filter((flow) => flow.from === from);
-  const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000)) || 1;
-  return [
-    { when: { kind: 'message', at: `after-${from}-send` }, times, inject: [{ kind: 'duplicate', ms }] },
-  ];
-};
-
 export function harmTo(scene: Scene, when: MessageTrigger): Step {
   const { generator, stage } = scene;
   const kind = scene.pick('harm', ['drop', 'delay', 'duplicate', 'reorder', 'reset']);

@@ -4,32 +4,36 @@ import { EVENTS, PRELUDES } from './plot.ts';
 import type { Plot } from './plot.ts';
 import type { Instance } from './scene.ts';
 
-const MOST_MOTIFS = 4;
-
-const PRELUDE_CHANCE = 0.4;
-const SECOND_EVENT_CHANCE = 0.3;
-const LINGER_CHANCE = 0.1;
+const MOST_MOTIFS = 3;
 
 /** Most of Raft is there for a change of leader, and so are most of its defects. */
-const EVENT_NAMES = [...Object.keys(EVENTS), 'depose', 'depose'];
+const DEPOSE_CHANCE = 0.4;
+const SECOND_EVENT_CHANCE = 0.25;
+
+/** Late messages do harm only where something has changed meanwhile. */
+const PRELUDE_CHANCES: Readonly<Record<string, number>> = { depose: 0.7, contest: 0.3, crash: 0.3, lag: 0.3 };
 
 export function randomMotifs(random: Random): Instance[] {
+  const event = (): string => (random.chance(DEPOSE_CHANCE) ? 'depose' : random.pick(Object.keys(EVENTS)));
+  const first = event();
   return [
-    ...(random.chance(PRELUDE_CHANCE) ? [random.pick(Object.keys(PRELUDES))] : []),
-    random.pick(EVENT_NAMES),
-    ...(random.chance(SECOND_EVENT_CHANCE) ? [random.pick(EVENT_NAMES)] : []),
-    ...(random.chance(LINGER_CHANCE) ? ['linger'] : []),
+    ...(random.chance(PRELUDE_CHANCES[first] ?? 0) ? [random.pick(Object.keys(PRELUDES))] : []),
+    first,
+    ...(random.chance(SECOND_EVENT_CHANCE) ? [event()] : []),
   ].map((motif) => ({ motif }));
 }
 
-type Mutation = (plot: Plot, random: Random, drawWorkload: () => string) => Plot;
+/** A plot whose workload may be open too. */
+export type Draft = Pick<Plot, 'motifs'> & Partial<Plot>;
+
+type Mutation = (plot: Plot, random: Random) => Draft;
 
 export const MUTATIONS: Readonly<Record<string, Mutation>> = {
   /** Forgets some choices, and perhaps the workload. */
-  vary({ workload, motifs }, random, drawWorkload) {
+  vary({ workload, motifs }, random) {
     const isKept = ([name]: [string, unknown]): boolean => name === 'motif' || random.chance(0.7);
     return {
-      workload: random.chance(0.7) ? workload : drawWorkload(),
+      workload: random.chance(0.7) ? workload : undefined,
       motifs: motifs.map(
         (instance) => Object.fromEntries(Object.entries(instance).filter(isKept)) as Instance,
       ),
@@ -40,12 +44,14 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
   recast({ workload, motifs }, random) {
     const kept = random.pick(motifs);
     const others = randomMotifs(random).filter(({ motif }) => motif !== kept.motif);
-    return { workload, motifs: inOrder(others.toSpliced(random.integer(0, others.length), 0, kept)) };
+    return {
+      workload,
+      motifs: withPreludesFirst(others.toSpliced(random.integer(0, others.length), 0, kept)),
+    };
   },
 };
 
-/** Preludes come first, and lingering last. */
-function inOrder(motifs: readonly Instance[]): Instance[] {
-  const rankOf = ({ motif }: Instance): number => (motif in PRELUDES ? 0 : motif in EVENTS ? 1 : 2);
+function withPreludesFirst(motifs: readonly Instance[]): Instance[] {
+  const rankOf = ({ motif }: Instance): number => (motif in PRELUDES ? 0 : 1);
   return motifs.toSorted((one, other) => rankOf(one) - rankOf(other)).slice(0, MOST_MOTIFS);
 }

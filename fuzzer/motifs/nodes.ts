@@ -12,6 +12,7 @@ const STRAINS = [
   'graceful-restart',
   'pause',
   'partition',
+  'network-delay',
   'network-loss',
   'bandwidth',
   'cpu-load',

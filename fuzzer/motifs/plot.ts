@@ -5,22 +5,18 @@ import { ENDINGS } from '../../model/system-faults.ts';
 import { isWellFormed } from '../../model/well-formed.ts';
 import type { Generator } from '../generator.ts';
 import { contest, depose, releasesOf } from './leadership.ts';
-import { backlog, slow } from './links.ts';
 import { loose } from './loose.ts';
-import { echo, forge, strike } from './messages.ts';
+import { forge, strike } from './messages.ts';
 import { crash, lag, strain } from './nodes.ts';
+import { backlog, echo } from './preludes.ts';
 import { Scene } from './scene.ts';
 import type { Instance, Motif, Stage } from './scene.ts';
-import { after } from './steps.ts';
 
 /** These prepare the ground, and mean little with nothing after them. */
-export const PRELUDES = { backlog, echo, slow };
+export const PRELUDES = { backlog, echo };
 export const EVENTS = { contest, crash, depose, forge, lag, loose, strain, strike };
 
-/** Some harm is done only when a request that the faults left hanging times out. */
-const linger: Motif = (scene) => [...releasesOf(scene), after(scene.ms('for', 'outlasting'))];
-
-const MOTIFS = new Map<string, Motif>(Object.entries({ ...PRELUDES, ...EVENTS, linger }));
+const MOTIFS = new Map<string, Motif>(Object.entries({ ...PRELUDES, ...EVENTS }));
 
 export interface Plot {
   readonly workload: string;

@@ -7,6 +7,7 @@ import type { Random } from '../random.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../thompson.ts';
 import { MUTATIONS, randomMotifs } from './mutations.ts';
+import type { Draft } from './mutations.ts';
 import { writeScript } from './plot.ts';
 import type { Plot, Script } from './plot.ts';
 import { scalesOf } from './scales.ts';
@@ -31,8 +32,9 @@ const OPERATORS = ['fresh', ...Object.keys(MUTATIONS)];
 
 /** Each round is the freshest of this many. */
 const RIVALS = 6;
-const MOST_DRAFTS = 200;
+const MOST_DRAFTS = 50;
 const MOST_IN_A_MIX = 3;
+const RECENT_ROUNDS = 10;
 
 /** A round that failed counts as this many, since rounds like it would mostly fail in the same way. */
 const WEIGHT_OF_A_FAILURE = 5;
@@ -45,7 +47,7 @@ const USUAL_TRAFFIC: readonly Flow[] = [
 
 interface Seed extends Plot {
   readonly round: number;
-  /** Its new states, shared out among its mutants. */
+  /** Halved by each of its mutants. */
   worth: number;
 }
 
@@ -56,6 +58,7 @@ export class MotifSearch implements Search {
   readonly #seeds: Seed[] = [];
   readonly #trafficOf = new Map<string, readonly Flow[]>();
   readonly #unsurveyed: Set<string>;
+  #gains: number[] = [];
   #hasSnapshots = false;
 
   constructor(
@@ -78,62 +81,66 @@ export class MotifSearch implements Search {
     const mutate = MUTATIONS[operator];
     if (mutate) {
       const seed = this.#selectSeed();
-      const mutant = this.#freshest(() => mutate(seed, this.#random, () => this.#workload()));
+      const mutant = this.#freshest(() => mutate(seed, this.#random));
       if (mutant) return { ...mutant, operator, parent: seed.round };
     }
-    const fresh = this.#freshest(() => ({ workload: this.#workload(), motifs: this.#motifs() }));
+    const fresh = this.#freshest(() => ({ motifs: this.#motifs() }));
     return { ...(fresh ?? { sequence: this.generator.sequence() }), operator: 'fresh' };
   }
 
   learn({ workload = '', motifs, operator = '', parent }: Candidate, outcome: Outcome): void {
-    const { round, isJudged, newStates, hasFailed, traffic, stateChanges } = outcome;
+    const { round, isJudged, newStates, hasFailed, traffic, stateChanges, durationMs } = outcome;
     if (operator === 'survey') this.#unsurveyed.delete(workload);
     if (traffic && isJudged) this.#trafficOf.set(workload, traffic);
     if (stateChanges.snapshot) this.#hasSnapshots = true;
     if (!motifs) return;
 
     const isAverse = hasFailed && this.#uses('aversion');
-    const isValuable = isJudged && newStates > 0 && !isAverse && this.#uses('novelty');
     this.#variety.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
-    this.#operators.reward(operator, isValuable);
-    for (const seed of this.#seeds)
+    for (const seed of this.#seeds) {
       if (seed.round === parent) seed.worth /= isAverse ? WEIGHT_OF_A_FAILURE : 2;
-    // The first rounds find everything new, which is no merit of theirs.
-    if (isValuable)
-      this.#seeds.push({ workload, motifs, round, worth: Math.log1p(newStates) * Math.sqrt(round) });
+    }
+    if (!isJudged || !this.#uses('novelty')) return;
+    const worth = this.#worthOf(newStates / durationMs);
+    const isValuable = worth > 1 && !isAverse;
+    this.#operators.reward(operator, isValuable);
+    if (isValuable) this.#seeds.push({ workload, motifs, round, worth });
+  }
+
+  /** A round's new states for its time, against the rounds before it. New states grow rare, so only the last count. */
+  #worthOf(gain: number): number {
+    this.#gains = [...this.#gains, gain].slice(-RECENT_ROUNDS);
+    return gain && (gain * this.#gains.length) / this.#gains.reduce((sum, each) => sum + each);
   }
 
   #selectSeed(): Seed {
     return best(this.#seeds, ({ worth }) => worth * this.#random.fraction());
   }
 
-  /** Drafts plots until a few are allowed on this cluster, and takes the one that is least like the rounds so far. */
-  #freshest(draft: () => Plot): Script | undefined {
-    const rivals: Script[] = [];
-    for (
-      let drafts = 0;
-      drafts < MOST_DRAFTS && rivals.length < (this.#uses('variety') ? RIVALS : 1);
-      drafts++
-    ) {
-      const script = this.#write(draft());
-      if (script) rivals.push(script);
+  /** Drafts until this cluster allows one, and fills in its open choices in the way that is least like the past. */
+  #freshest(drawDraft: () => Draft): Script | undefined {
+    for (let drafts = 0; drafts < MOST_DRAFTS; drafts++) {
+      const draft = drawDraft();
+      const length = this.#uses('variety') ? RIVALS : 1;
+      const rivals = Array.from({ length }, () => this.#write(draft) ?? []).flat();
+      if (rivals.length > 0) return best(rivals, (script) => this.#variety.freshnessOf(script));
     }
-    return rivals.length > 0 ? best(rivals, (script) => this.#variety.freshnessOf(script)) : undefined;
+    return undefined;
   }
 
-  #write(plot: Plot): Script | undefined {
+  #write({ workload = this.#workload(), motifs }: Draft): Script | undefined {
     const { generator, options } = this;
     const { space } = generator;
     const stage = {
       space,
       random: this.#random,
-      traffic: this.#trafficUnder(plot.workload),
+      traffic: this.#trafficUnder(workload),
       hasClients: options.hasClients,
       hasSnapshots: this.#hasSnapshots,
       scales: scalesOf(space.timeouts, this.#uses('absolute-times') ? options.fixedTimerMs : undefined),
       openHolds: [],
     };
-    return writeScript(plot, stage, generator);
+    return writeScript({ workload, motifs }, stage, generator);
   }
 
   #motifs(): Plot['motifs'] {

@@ -38,10 +38,10 @@ const faultsIn = (sequence) => sequence.flatMap(({ inject }) => inject);
 
 function campaign(generator, rounds, fitness = (sequence) => faultsIn(sequence).length) {
   const search = new ConanSearch(generator);
-  return Array.from({ length: rounds }, () => {
-    const candidate = search.propose();
-    search.learn(candidate, fitness(candidate.sequence));
-    return candidate;
+  return Array.from({ length: rounds }, (_, round) => {
+    const { sequence, operator, parent } = search.propose();
+    search.learn({ sequence, operator, parent }, { round, isJudged: true, fitness: fitness(sequence) });
+    return { sequence, operator };
   });
 }
 
@@ -148,8 +148,12 @@ test('each operator does what its name says', () => {
 
 test('the tournament favours fit seeds, and every seed leaves after its uses', () => {
   const bank = new SeedBank(new Random(1));
-  for (let fitness = 0; fitness < 100; fitness++) bank.add([fitness], fitness);
-  const drawn = Array.from({ length: 100 * REUSE_LIMIT }, () => bank.select()[0]);
+  for (let fitness = 0; fitness < 100; fitness++) bank.add({ round: fitness, sequence: [], fitness });
+  const drawn = Array.from({ length: 100 * REUSE_LIMIT }, () => {
+    const { round, fitness } = bank.select();
+    bank.noteUse(round);
+    return fitness;
+  });
   expect(drawn.slice(0, 40).reduce((sum, fitness) => sum + fitness) / 40).toBeGreaterThan(62);
   expect([bank.size, new Set(drawn).size]).toEqual([0, 100]);
 });

@@ -1,4 +1,4 @@
-/** Motifs that make a link slow. Their effect outlasts their steps, so that the next motif plays against it. */
+/** Motifs whose effect outlasts their steps, so that the next motif plays against it. */
 import type { Motif } from './scene.ts';
 import { after } from './steps.ts';
 
@@ -18,10 +18,13 @@ export const backlog: Motif = (scene) => {
   ];
 };
 
-/** All that one node sends is late, for several times as long. */
-export const slow: Motif = (scene) => {
-  const node = scene.pick('node', ['leader', 'follower-1']);
-  const ms = scene.ms('by', 'short', 'timeout');
-  const forMs = 2 * (ms + scene.stage.space.timeouts.electionMs);
-  return [after(0, { kind: 'network-delay', node, ms, forMs }), after(ms)];
+/** All that one side sends for a while arrives a second time, that while later, whatever has happened since. */
+export const echo: Motif = (scene) => {
+  const from = scene.pick('from', ['follower', 'leader']);
+  const ms = scene.ms('late', 'timeout', 'long');
+  const flows = scene.stage.traffic.filter((flow) => flow.from === from);
+  const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000)) || 1;
+  return [
+    { when: { kind: 'message', at: `after-${from}-send` }, times, inject: [{ kind: 'duplicate', ms }] },
+  ];
 };
