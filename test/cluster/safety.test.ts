@@ -150,7 +150,7 @@ test('the local runtime needs no root', (context) => {
   const file = etcdCompose(needRuntime(context, 'local', 'etcd'));
   const folder = dirname(file);
   // A copy that anyone may read, since the checkout may lie in a private home folder.
-  for (const name of ['dist', 'package.json', 'node_modules']) {
+  for (const name of ['dist', 'package.json', 'node_modules', 'clients/monitor.proto']) {
     cpSync(join(ROOT, name), join(folder, name), { recursive: true });
   }
   cpSync(findProgram('etcd'), join(folder, 'bin/etcd'));
@@ -159,13 +159,13 @@ test('the local runtime needs no root', (context) => {
   const nobody = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
   const env = { PATH: `${folder}/bin:/usr/bin:/bin`, TMPDIR: folder };
   const args = ['dist/cli/main.js', 'run', '--compose', file, '--runtime', 'local'];
-  const { status, stdout } = spawnSync(join(folder, 'bin/node'), args, {
+  const { status, stdout, stderr } = spawnSync(join(folder, 'bin/node'), args, {
     ...nobody,
     env,
     cwd: folder,
     encoding: 'utf8',
   });
-  expect([status, stdout]).toEqual([0, expect.stringContaining('pass: ')]);
+  expect([status, stdout], stderr).toEqual([0, expect.stringContaining('pass: ')]);
 });
 
 test('an image that has to be built is shared by its members, and goes with the run', async (context) => {
