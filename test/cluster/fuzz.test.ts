@@ -13,6 +13,8 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   needRuntime(context, 'local', 'etcd');
   const out = join(folderWith(), 'out');
   const flags = [
+    '--strategy',
+    'conan',
     '--seed',
     '46',
     '--rounds',
