@@ -1,50 +1,76 @@
 import { Fuzzing } from '../campaign/fuzzing.ts';
 import type { Campaign } from '../campaign/fuzzing.ts';
+import { SETTINGS_FILE } from '../campaign/run-folder.ts';
+import { NO_PAST, reopenCampaign } from '../campaign/saved-campaign.ts';
+import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf } from '../campaign/workloads.ts';
 import { tcpCodec } from '../codecs/tcp/index.ts';
-import type { STRATEGIES } from '../fuzzer/conan.ts';
+import type { Cluster } from '../compose/cluster.ts';
 import { Generator } from '../fuzzer/generator.ts';
 import { Random } from '../fuzzer/random.ts';
+import { createSearch } from '../fuzzer/strategies.ts';
+import { STRATEGIES } from '../model/campaign.ts';
 import { InputError } from '../model/errors.ts';
 import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
-import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
-import type { ClusterOptions } from './options.ts';
-import { launch, prepare, randomSeed } from './prepare.ts';
+import { settingsOf, withSavedSettings } from './fuzz-options.ts';
+import type { FuzzOptions } from './fuzz-options.ts';
+import { prepare, randomSeed } from './prepare.ts';
+import { withRunner } from './runners.ts';
+
+export type { FuzzOptions };
 
 const DEFAULT_BUDGET_MS = 10 * 60_000;
 
-export interface FuzzOptions extends ClusterOptions {
-  /** With neither a budget nor a number of rounds, the budget is ten minutes. */
-  readonly budgetMs?: number;
-  readonly rounds?: number;
-  /** For shrinking and replaying the findings after the search: half the budget unless given, or else five minutes. */
-  readonly shrinkBudgetMs?: number;
-  /** Fixes the generator. */
-  readonly seed?: number;
-  readonly strategy?: (typeof STRATEGIES)[number];
-  /** All of them unless given. */
-  readonly workload?: string;
-  /** The strongest model allowed; `forged` unless given. */
-  readonly faultModel?: FaultModel;
-  /** The faults to draw from. Unless given: all but memory and disk loads, client operations, and rewrites other than of the term. */
-  readonly only?: readonly FaultKind[];
-  readonly stopOnFinding?: boolean;
+/** Searches for fault sequences that break the cluster. */
+export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
+  const options = withSavedSettings(given);
+  const { seed = randomSeed(), strategy = STRATEGIES[0], resume, out, onEvent } = options;
+  const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
+  const { cluster, origin } = prepared;
+  const past = resume && out !== undefined ? await reopenCampaign(out, vocabularyOf(cluster)) : NO_PAST;
+  const workloads = chooseWorkloads(cluster, options.workload);
+  // A resumed campaign must not draw again what it began with.
+  const generator = generatorFor(cluster, options, new Random(seed + past.rounds.length * 0x9e37_79b9));
+  const search = createSearch(strategy, generator, {
+    workloads,
+    mixable: workloads.filter((name) => name in cluster.target.workloads),
+    hasClients: clientProblemOf(cluster) === undefined,
+    fixedTimerMs: cluster.target.fixedTimerMs,
+    without: options.without,
+  });
+
+  const { rounds = Infinity, budgetMs = rounds === Infinity ? DEFAULT_BUDGET_MS : Infinity } = options;
+  const last = past.rounds.at(-1)?.line;
+  if (last && (last.round >= rounds || last.elapsedMs >= budgetMs)) {
+    options.logger?.warn('the campaign has used up its limit; a larger --budget or --rounds lets it go on');
+  }
+  const campaign: Campaign = {
+    generator,
+    search,
+    past,
+    seed,
+    workloads,
+    rounds,
+    budgetMs,
+    shrinkBudgetMs: options.shrinkBudgetMs ?? (budgetMs === Infinity ? DEFAULT_BUDGET_MS : budgetMs) / 2,
+    stopOnFinding: options.stopOnFinding ?? false,
+    origin,
+    onRound: (line) => onEvent?.({ kind: 'round', ...line }),
+    onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
+  };
+  const result = await withRunner(prepared, { ...options, seed }, async (runner, folder) => {
+    const settings = settingsOf({ ...options, seed, strategy }, origin, folder.path);
+    folder.write(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);
+    return { ...(await new Fuzzing(runner, campaign, folder).run()), out: folder.path };
+  });
+  onEvent?.({ kind: 'campaign', ...result });
+  return result;
 }
 
-/** Searches for fault sequences that break the cluster. */
-export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
-  const {
-    seed = randomSeed(),
-    faultModel = 'forged',
-    only = USUAL_FAULTS,
-    stopOnFinding = false,
-    onEvent,
-  } = options;
-  const prepared = await prepare(options);
-  const { cluster, origin } = prepared;
+function generatorFor(cluster: Cluster, options: FuzzOptions, random: Random): Generator {
   const { members, timeouts, target } = cluster;
-  const workloads = chooseWorkloads(cluster, options.workload);
+  const { faultModel = 'forged', only = USUAL_FAULTS } = options;
   const lacking = clientProblemOf(cluster);
   const operation = only.find((kind) => isClientOperation({ kind }));
   if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
@@ -57,30 +83,11 @@ export async function fuzz(options: FuzzOptions): Promise<FuzzResult> {
     strongestModel: faultModel,
     faults: only,
   };
-  const generator = new Generator(space, new Random(seed));
+  const generator = new Generator(space, random);
   if (!generator.isUsable) {
     throw new InputError(
       `the fault model ${faultModel} allows none of the faults: ${only.join(', ')} (with the ${target.codec.name} codec)`,
     );
   }
-
-  const budgetMs = options.budgetMs ?? (options.rounds === undefined ? DEFAULT_BUDGET_MS : Infinity);
-  const campaign: Campaign = {
-    generator,
-    seed,
-    workloads,
-    rounds: options.rounds ?? Infinity,
-    budgetMs,
-    shrinkBudgetMs: options.shrinkBudgetMs ?? (budgetMs === Infinity ? DEFAULT_BUDGET_MS : budgetMs) / 2,
-    stopOnFinding,
-    origin,
-    onRound: (line) => onEvent?.({ kind: 'round', ...line }),
-    onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
-  };
-  const result = await launch(prepared, { seed }, async (harness, folder) => ({
-    ...(await new Fuzzing(harness, campaign, folder).run()),
-    out: folder.path,
-  }));
-  onEvent?.({ kind: 'campaign', ...result });
-  return result;
+  return generator;
 }

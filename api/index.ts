@@ -8,6 +8,7 @@ export { replay } from './replay.ts';
 export { run } from './run.ts';
 export { shrink } from './shrink.ts';
 export { up } from './up.ts';
+export { worker } from './worker.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
 export type { CheckOptions } from './check.ts';
@@ -20,6 +21,7 @@ export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
 export type { UpOptions } from './up.ts';
+export type { WorkerOptions } from './worker.ts';
 export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';

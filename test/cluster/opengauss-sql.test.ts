@@ -92,7 +92,7 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
   await probes.get('primary')!.setUp!();
 
   const history: HistoryEvent[] = [];
-  const load = new Load(clientsOf(), openGauss.workloads[workload]('data/', new Random(1)), (event) =>
+  const load = new Load(clientsOf(), [openGauss.workloads[workload]('data/', new Random(1))], (event) =>
     history.push(event),
   );
   await vi.waitUntil(() => load.completed >= 600, PATIENCE);
