@@ -1,0 +1,73 @@
+/** A real etcd cluster under the real `up`, with a writer in its network. */
+import assert from 'node:assert';
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, statfsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { readProcessFile, withDescendants } from '../../compose/process-table.ts';
+import { agentOf, until } from '../support/processes.ts';
+import type { Workbench } from '../support/processes.ts';
+
+const TMPFS = 0x01021994;
+
+/** Told that the peers use this port, we leave their real one alone. All else is as behind the proxy. */
+const UNUSED_PORT = 9;
+
+export interface Setting {
+  readonly members: number;
+  readonly storage: 'disk' | 'tmpfs';
+}
+
+export interface Cluster {
+  /** Makes writes one after another, and returns the time of each in milliseconds. */
+  write(count: number): Promise<number[]>;
+  tracedAppends(): number;
+}
+
+function composeFile(nodes: readonly string[], isProxied: boolean): string {
+  const peers = nodes.map((node) => `${node}=http://${node}:2380`).join();
+  const services = nodes.map((node) => {
+    const command = `etcd --name ${node} --data-dir /etcd-data --initial-cluster ${peers}
+      --listen-peer-urls http://0.0.0.0:2380 --initial-advertise-peer-urls http://${node}:2380
+      --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls http://${node}:2379`;
+    return [node, { image: 'etcd', command: command.split(/\s+/) }] as const;
+  });
+  return stringify({
+    'x-conan': isProxied ? {} : { 'peer-port': UNUSED_PORT },
+    services: Object.fromEntries(services),
+  });
+}
+
+export async function startCluster(bench: Workbench, setting: Setting, isProxied: boolean): Promise<Cluster> {
+  const folder = join(bench.folder, isProxied ? 'proxied' : 'bare');
+  const [compose, out] = [join(folder, 'cluster.yml'), join(folder, 'out')];
+  const nodes = Array.from({ length: setting.members }, (_, place) => `n${place + 1}`);
+  mkdirSync(folder);
+  writeFileSync(compose, composeFile(nodes, isProxied));
+  const flags = ['--runtime', 'local', '--compose', compose, '--out', out, '--faults', 'bench/support/armed.yml'];
+  const up = bench.start(process.execPath, ['dist/cli/main.js', 'up', ...flags], {
+    env: { ...process.env, TMPDIR: folder },
+    stdio: 'ignore',
+  });
+
+  const isEtcd = (pid: number): boolean => readProcessFile(pid, 'comm') === 'etcd\n';
+  const member = await until('etcd to start', () => withDescendants([up.pid]).find(isEtcd));
+  const hosts = readProcessFile(member, 'root/etc/hosts');
+  const addresses = nodes.map((node) => new RegExp(`^(\\S+)\\s.*\\b${node}\\b`, 'm').exec(hosts)?.[1] ?? node);
+  const inNetwork = ['--target', String(agentOf(up.pid)), '--user', '--preserve-credentials', '--net'];
+  const script = join(import.meta.dirname, 'writer.mjs');
+  const writer = bench.start('nsenter', [...inNetwork, process.execPath, script, ...addresses], {
+    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+  });
+  await once(writer, 'message');
+  const storage = statfsSync(`/proc/${member}/root/etcd-data`).type === TMPFS ? 'tmpfs' : 'disk';
+  assert.equal(storage, setting.storage, `etcd's data in ${folder} is on ${storage}`);
+
+  return {
+    async write(count) {
+      writer.send(count);
+      return ((await once(writer, 'message')) as [number[]])[0];
+    },
+    tracedAppends: () => readFileSync(join(out, 'trace.jsonl'), 'utf8').split('"message":"append"').length - 1,
+  };
+}

@@ -1,0 +1,80 @@
+/** The resident memory of the agent and of the command. docs/benchmarks-proxy.md has the method. */
+import { Log, Peers } from '../support/etcd-peers.ts';
+import { printRow } from '../support/figures.ts';
+import { startOurProxy } from '../support/our-proxy.ts';
+import type { OurProxy } from '../support/our-proxy.ts';
+import { peakMegabytes, Workbench } from '../support/processes.ts';
+
+const SNAPSHOT_BYTES = 2 ** 30;
+const SLOW_BYTES_PER_MS = 50_000;
+
+/** More than a fuzzing round has, and enough to fill what the rules of Raft remember. */
+const USUAL_MESSAGES = 100_000;
+const BURST = { appendsAtOnce: 10, entryBytes: 100 };
+const MESSAGES_A_BURST = 2 * BURST.appendsAtOnce;
+
+/** Each case has processes of its own, since Linux keeps only one peak for each. */
+function withProxy(use: (proxy: OurProxy, peers: Peers) => Promise<void>): Promise<void> {
+  return Workbench.with(async (bench) => {
+    const peers = await Peers.listen();
+    await use(await startOurProxy(bench, peers.ports), peers);
+  });
+}
+
+function peaks({ pids }: OurProxy): number[] {
+  return [peakMegabytes(pids.agent), peakMegabytes(pids.command)];
+}
+
+function printPeaks(name: string, figures: readonly number[]): void {
+  printRow(name, ...figures.map((figure) => figure.toFixed(0)));
+}
+
+/** Returns what sends bursts of appends and replies for as long as it is told, and counts all that it has sent. */
+async function replication(proxy: OurProxy, peers: Peers): Promise<(goOn: (sent: number) => boolean) => Promise<number>> {
+  const roundTrip = await peers.connect(proxy.address);
+  const log = new Log();
+  let sent = 0;
+  return async (goOn) => {
+    for (; goOn(sent); sent += MESSAGES_A_BURST) await roundTrip(log.next(BURST));
+    return sent;
+  };
+}
+
+async function passSnapshot(proxy: OurProxy, peers: Peers, name: string, bytesPerMs?: number): Promise<void> {
+  await peers.connect(proxy.address);
+  await peers.sendSnapshot(proxy.address, SNAPSHOT_BYTES, bytesPerMs);
+  await proxy.traced(1);
+  printPeaks(name, peaks(proxy));
+}
+
+/** The snapshot's record is complete only at its end, and the trace is in time order: all the others wait behind it. */
+async function passSnapshotAmidAppends(proxy: OurProxy, peers: Peers): Promise<void> {
+  const replicate = await replication(proxy, peers);
+  let isPassing = true;
+  const snapshot = peers.sendSnapshot(proxy.address, SNAPSHOT_BYTES, SLOW_BYTES_PER_MS);
+  const [sent] = await Promise.all([replicate(() => isPassing), snapshot.finally(() => (isPassing = false))]);
+  await proxy.traced(sent + 1);
+  printPeaks(`  amid ${sent} messages`, peaks(proxy));
+}
+
+async function traceForLong(proxy: OurProxy, peers: Peers): Promise<void> {
+  const replicate = await replication(proxy, peers);
+  const rows: number[][] = [];
+  for (const times of [1, 2, 5, 10]) {
+    await proxy.traced(await replicate((sent) => sent < times * USUAL_MESSAGES));
+    rows.push(peaks(proxy));
+    printPeaks(`${times * USUAL_MESSAGES} messages`, peaks(proxy));
+  }
+  const [usual = []] = rows;
+  printRow('  the last over the first', ...peaks(proxy).map((last, place) => (last / (usual[place] ?? NaN)).toFixed(2)));
+}
+
+printRow('Peak memory in MB', 'agent', 'command');
+await withProxy(async (proxy, peers) => {
+  await peers.connect(proxy.address);
+  printPeaks('idle', peaks(proxy));
+  await passSnapshot(proxy, peers, 'a snapshot of 1 GiB');
+});
+await withProxy((proxy, peers) => passSnapshot(proxy, peers, '  to a slow receiver', SLOW_BYTES_PER_MS));
+await withProxy(passSnapshotAmidAppends);
+await withProxy(traceForLong);
