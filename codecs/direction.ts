@@ -32,7 +32,9 @@ export class Direction implements Decoder {
       this.#parser = undefined;
       this.emit({ ...this.#unread(), warning: messageOf(error) });
     }
-    return this.#pieces.splice(0);
+    const pieces = this.#pieces;
+    this.#pieces = [];
+    return pieces;
   }
 
   end(): Piece[] {

@@ -4,10 +4,16 @@ export type Parser<Result> = Generator<undefined, Result, undefined>;
 export interface ByteSource {
   /** Waits for at least one byte, and takes at most `limit`. */
   takeSome(limit: number): Parser<Buffer>;
+  /** Takes `count` bytes if they are all at hand, in one piece. They nearly always are, and then no parser need be made. */
+  takeReady(count: number): Buffer | undefined;
 }
 
 /** Waits for exactly `count` bytes. They are copied only if they arrived in parts. */
 export function* take(source: ByteSource, count: number): Parser<Buffer> {
+  return source.takeReady(count) ?? (yield* gather(source, count));
+}
+
+function* gather(source: ByteSource, count: number): Parser<Buffer> {
   const parts: Buffer[] = [];
   for (let missing = count; missing > 0;) {
     const part = yield* source.takeSome(missing);
@@ -30,23 +36,44 @@ export class Input implements ByteSource {
 
   /** Supplies more bytes to a parser that is waiting, and so has read all the earlier ones. */
   push(bytes: Buffer): void {
-    this.#uncut = this.cutAll();
+    if (this.#cutOffset < this.#current.length) this.#uncut = this.cutAll();
     this.#current = bytes;
     this.#offset = this.#cutOffset = 0;
   }
 
   *takeSome(limit: number): Parser<Buffer> {
-    while (this.#offset === this.#current.length) yield;
+    while (this.isEmpty) yield;
     const bytes = this.#current.subarray(this.#offset, this.#offset + limit);
     this.#offset += bytes.length;
     return bytes;
+  }
+
+  takeReady(count: number): Buffer | undefined {
+    const end = this.#offset + count;
+    return end > this.#current.length ? undefined : this.#current.subarray(this.#offset, (this.#offset = end));
+  }
+
+  /** Whether all that has arrived is read. */
+  get isEmpty(): boolean {
+    return this.#offset === this.#current.length;
+  }
+
+  /** An unread byte, if it has arrived. */
+  peek(ahead: number): number | undefined {
+    const place = this.#offset + ahead;
+    return place < this.#current.length ? this.#current[place] : undefined;
+  }
+
+  /** Reads past bytes that `peek` has shown. */
+  skip(count: number): void {
+    this.#offset += count;
   }
 
   /** Takes one line, with its ending. */
   *takeLine(limit: number): Parser<string> {
     let line = '';
     while (!line.endsWith('\n')) {
-      while (this.#offset === this.#current.length) yield;
+      while (this.isEmpty) yield;
       const end = this.#current.indexOf(LINE_FEED, this.#offset) + 1 || this.#current.length;
       if (line.length + end - this.#offset > limit) throw new Error(`a line is longer than ${limit} bytes`);
       line += this.#current.toString('latin1', this.#offset, end);
@@ -58,7 +85,10 @@ export class Input implements ByteSource {
   /** The bytes that were read since the last cut. */
   cut(): Buffer[] {
     const raw = this.#uncut;
-    if (this.#offset > this.#cutOffset) raw.push(this.#current.subarray(this.#cutOffset, this.#offset));
+    const count = this.#offset - this.#cutOffset;
+    if (count > 0) {
+      raw.push(count === this.#current.length ? this.#current : this.#current.subarray(this.#cutOffset, this.#offset));
+    }
     this.#uncut = [];
     this.#cutOffset = this.#offset;
     return raw;

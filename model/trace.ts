@@ -41,7 +41,7 @@ export interface MessageRecord {
   readonly connection: number;
   readonly group: string;
   readonly raft?: RaftFacts;
-  readonly log?: readonly { index: string; term: string; digest: string; data?: string }[];
+  log?: readonly { index: string; term: string; digest: string; data?: string }[];
   faults?: AppliedFault[];
   /** Absent if the message never reached its receiver. */
   deliveredMs?: number;
@@ -67,12 +67,13 @@ export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connec
 const DIGEST_HEX_DIGITS = 16;
 
 export function recordMessage(message: Message, sighting: Sighting, withPayloads: boolean): MessageRecord {
-  const log = message.entries.map(({ index, term, data }) => ({
-    index: String(index),
-    term: String(term),
-    digest: hash('sha256', data).slice(0, DIGEST_HEX_DIGITS),
-    data: withPayloads ? Buffer.from(data).toString('base64') : undefined,
-  }));
+  const record = beginRecord(message, sighting);
+  record.log = logOf(message, withPayloads);
+  return record;
+}
+
+/** A record that lacks only its `log`, whose digests take long enough to be left until the message is on its way. */
+export function beginRecord(message: Message, sighting: Sighting): MessageRecord {
   return {
     kind: 'message',
     ms: sighting.ms,
@@ -81,12 +82,22 @@ export function recordMessage(message: Message, sighting: Sighting, withPayloads
     message: message.class,
     type: message.type,
     term: message.term?.toString(),
-    entries: log.length,
+    entries: message.entries.length,
     fields: message.fields,
     id: sighting.id,
     connection: sighting.connection,
     group: message.group,
     raft: message.raft,
-    log: log.length > 0 ? log : undefined,
+    log: undefined,
   };
+}
+
+export function logOf({ entries }: Message, withPayloads: boolean): MessageRecord['log'] {
+  if (entries.length === 0) return undefined;
+  return entries.map(({ index, term, data }) => ({
+    index: String(index),
+    term: String(term),
+    digest: hash('sha256', data).slice(0, DIGEST_HEX_DIGITS),
+    data: withPayloads ? Buffer.from(data).toString('base64') : undefined,
+  }));
 }

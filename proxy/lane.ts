@@ -15,13 +15,13 @@ export class Lane {
   #isBusy = false;
 
   run(task: () => Wait): void {
-    this.#tasks.push(task);
-    if (!this.#isBusy) this.#drain();
+    if (this.#isBusy) this.#tasks.push(task);
+    else this.#drain(task);
   }
 
-  #drain(): void {
+  #drain(first = this.#tasks.shift()): void {
     this.#isBusy = true;
-    for (let task = this.#tasks.shift(); task; task = this.#tasks.shift()) {
+    for (let task = first; task; task = this.#tasks.shift()) {
       const wait = task();
       if (wait) {
         void wait.then(() => this.#drain());

@@ -14,6 +14,8 @@ export interface Traffic {
   opened(pipe: Pipe): void;
   /** A message was read. */
   sight(frame: Frame, pipe: Pipe): Flight;
+  /** The costly part of recording a message, once all that was read with it and waits for nothing has left. */
+  digest(flight: Flight): void;
   /** Takes a message through its trigger points, and ends with `pipe.deliver`. */
   carry(flight: Flight, pipe: Pipe): void;
   delivered(flight: Flight): void;
@@ -114,6 +116,8 @@ export class Pipe {
   /** Ends the whole connection at once, as a TCP reset where TLS does not hide the socket. */
   abort(): void {
     for (const { socket } of [this.source, this.sink]) {
+      // What counts as delivered leaves first.
+      socket.uncork();
       if (socket.writable && !(socket instanceof TLSSocket)) socket.resetAndDestroy();
       else socket.destroy();
     }
@@ -171,15 +175,24 @@ export class Pipe {
     return {};
   }
 
+  /** What came in one read leaves in one write, as far as it waits for nothing. */
   #accept(pieces: readonly Piece[]): void {
+    const flights: Flight[] = [];
+    if (pieces.length > 1) this.sink.socket.cork();
     for (const piece of pieces) {
       this.#heldBytes += piece.size;
-      if (piece.kind !== 'message' && piece.warning !== undefined) {
-        this.traffic.unreadable(this, piece.warning);
+      if (piece.kind === 'message') {
+        const flight = this.traffic.sight(piece, this);
+        flights.push(flight);
+        this.#waiting.push(flight);
+      } else {
+        if (piece.warning !== undefined) this.traffic.unreadable(this, piece.warning);
+        this.#waiting.push(piece);
       }
-      this.#waiting.push(piece.kind === 'message' ? this.traffic.sight(piece, this) : piece);
       this.#admit();
     }
+    this.sink.socket.uncork();
+    for (const flight of flights) this.traffic.digest(flight);
     this.#regulate();
   }
 
@@ -194,7 +207,7 @@ export class Pipe {
   #admit(): void {
     if (this.#isAdmitting) return;
     this.#isAdmitting = true;
-    for (let [next] = this.#waiting; next; [next] = this.#waiting) {
+    for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
       const mustKeepItsPlace = next === END_OF_STREAM || ('kind' in next && next.kind === 'bytes');
       if (mustKeepItsPlace && this.#messagesUnderWay > 0) break;
       this.#waiting.shift();
@@ -246,9 +259,9 @@ export class Pipe {
 
   #perform({ forward = [], reply, close, flush }: Output): void {
     const { socket } = this.sink;
-    socket.cork();
+    if (forward.length > 1) socket.cork();
     for (const bytes of forward) socket.write(bytes);
-    socket.uncork();
+    if (forward.length > 1) socket.uncork();
     if (reply && this.source.socket.writable) this.source.socket.write(reply);
     if (flush) queueMicrotask(() => void (this.isOpen && this.#perform(flush())));
     if (close) this.reset();

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../codecs/codec.ts';
 import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Sequence } from '../model/sequence.ts';
-import { recordMessage } from '../model/trace.ts';
+import { beginRecord, logOf } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
 import { ClientPort } from './client-port.ts';
 import { Connections } from './connections.ts';
@@ -64,6 +64,7 @@ export class Proxy {
         pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
       },
       sight: (frame, pipe) => this.#sight(frame, pipe),
+      digest: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
       carry: (flight, pipe) => {
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
@@ -182,12 +183,12 @@ export class Proxy {
 
   #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {
     const { message } = frame;
-    const ends = { from: source.node, to: sink.node };
-    this.#monitor.observe(ends.from, message);
-    const sighting = { ...ends, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
-    const record = recordMessage(message, sighting, this.options.withPayloads);
+    const [from, to] = [source.node, sink.node];
+    this.#monitor.observe(from, message);
+    const sighting = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
+    const record = beginRecord(message, sighting);
     this.tracer.add(record);
-    return { ...ends, message, frame, record, transport: connection.transport };
+    return { from, to, message, frame, record, transport: connection.transport };
   }
 
   #warnUnreadable({ source, sink }: Pipe, reason: string): void {

@@ -1,6 +1,6 @@
 import { take } from '../input.ts';
 import type { ByteSource, Parser } from '../input.ts';
-import { LONGEST_FRAME, readSized, readUint64, sized, uint64 } from './framing.ts';
+import { countIn, LONGEST_FRAME, readSized, readUint64, sized, uint64 } from './framing.ts';
 import { decodeEntry, decodeMessage, encodeAppend, MSG_APP, rewritten } from './raftpb.ts';
 import type { RaftEntry, RaftMessage } from './raftpb.ts';
 import type { StreamFormat, StreamFrame } from './stream-format.ts';
@@ -48,7 +48,7 @@ export class AppendStream implements StreamFormat {
       raft: { message, kind: 'full' },
       content: () => [Buffer.of(FULL), ...sized(encoded)],
       recode: (rewrite) => {
-        this.#received = positionAfterFull({ ...message, ...rewrite });
+        this.#received = positionAfterFull(rewrite ? { ...message, ...rewrite } : message);
         return rewrite && [Buffer.of(FULL), ...sized(rewritten(encoded, rewrite))];
       },
     };
@@ -60,8 +60,8 @@ export class AppendStream implements StreamFormat {
     const { term, index } = this.#sent;
     const next = { term, index: BigInt.asUintN(64, index + BigInt(entries.length)) };
     this.#sent = next;
-    const header = { type: MSG_APP, ...this.ends, reject: false, rejectHint: 0n };
-    const message: RaftMessage = { ...header, term, logTerm: term, index, entries, commit };
+    const { to, from } = this.ends;
+    const message: RaftMessage = { type: MSG_APP, to, from, term, logTerm: term, index, entries, commit, reject: false, rejectHint: 0n };
     return {
       raft: { message, kind: 'compact' },
       content: () => [
@@ -84,8 +84,9 @@ export class AppendStream implements StreamFormat {
 }
 
 function* readEntries(source: ByteSource): Parser<RaftEntry[]> {
-  const count = yield* readUint64(source);
-  if (count > MOST_ENTRIES) throw new Error(`a msgappv2 frame claims ${count} entries`);
+  const prefix = yield* take(source, 8);
+  const count = countIn(prefix);
+  if (count > MOST_ENTRIES) throw new Error(`a msgappv2 frame claims ${prefix.readBigUInt64BE()} entries`);
   const entries: RaftEntry[] = [];
   for (let allowance = LONGEST_FRAME; entries.length < count;) {
     const encoded = yield* readSized(source, allowance);

@@ -1,5 +1,7 @@
+import QuickLRU from 'quick-lru';
 import type { Carriers, Fields, Message, MessageClass } from '../../model/message.ts';
 import { factsOf } from './facts.ts';
+import type { Decimals } from './facts.ts';
 import { MSG_APP } from './raftpb.ts';
 import type { RaftMessage } from './raftpb.ts';
 
@@ -44,12 +46,27 @@ export const CARRIERS: Carriers = {
 
 export type FrameKind = 'message' | 'full' | 'compact' | 'pipeline' | 'snapshot';
 
+interface MemberName {
+  readonly decimal: string;
+  readonly hex: string;
+}
+
+/** Every message names two of the same few members, and a number of 64 bits is slow to spell. */
+const memberNames = new QuickLRU<bigint, MemberName>({ maxSize: 100 });
+
+function nameOf(id: bigint): MemberName {
+  let name = memberNames.get(id);
+  if (!name) memberNames.set(id, (name = { decimal: String(id), hex: id.toString(16) }));
+  return name;
+}
+
 export function describe(raft: RaftMessage, frame: FrameKind, group: string): Message {
   const [type, messageClass] = TYPES.get(raft.type) ?? [`Msg${raft.type}`, 'other'];
-  const fields: Fields = {
+  const [from, to] = [nameOf(raft.from), nameOf(raft.to)];
+  const fields: Fields & Decimals = {
     frame,
-    from: String(raft.from),
-    to: String(raft.to),
+    from: from.decimal,
+    to: to.decimal,
     index: String(raft.index),
     logTerm: String(raft.logTerm),
     commit: String(raft.commit),
@@ -66,11 +83,11 @@ export function describe(raft: RaftMessage, frame: FrameKind, group: string): Me
     type,
     term: raft.term,
     group,
-    sender: raft.from.toString(16),
-    receiver: raft.to.toString(16),
+    sender: from.hex,
+    receiver: to.hex,
     rejected: raft.reject,
     entries: raft.entries,
-    raft: factsOf(raft, messageClass, frame === 'pipeline'),
+    raft: factsOf(raft, fields, messageClass, frame === 'pipeline'),
     fields,
     neutral: {
       index: CARRIERS.index.includes(messageClass) ? raft.index : undefined,

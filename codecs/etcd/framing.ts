@@ -9,6 +9,11 @@ export function* readUint64(source: ByteSource): Parser<bigint> {
   return (yield* take(source, 8)).readBigUInt64BE();
 }
 
+/** Exact for any count that etcd allows, and cheaper than a bigint. */
+export function countIn(bytes: Buffer): number {
+  return bytes.readUInt32BE(0) * 2 ** 32 + bytes.readUInt32BE(4);
+}
+
 export function uint64(value: bigint | number): Buffer {
   const bytes = Buffer.allocUnsafe(8);
   bytes.writeBigUInt64BE(BigInt(value));
@@ -16,9 +21,10 @@ export function uint64(value: bigint | number): Buffer {
 }
 
 export function* readSized(source: ByteSource, limit = LONGEST_FRAME): Parser<Buffer> {
-  const length = yield* readUint64(source);
-  if (length > limit) throw new Error(`a frame claims ${length} bytes, more than etcd allows`);
-  return yield* take(source, Number(length));
+  const prefix = yield* take(source, 8);
+  const length = countIn(prefix);
+  if (length > limit) throw new Error(`a frame claims ${prefix.readBigUInt64BE()} bytes, more than etcd allows`);
+  return yield* take(source, length);
 }
 
 export function sized(bytes: Uint8Array): Buffer[] {

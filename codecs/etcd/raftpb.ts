@@ -57,6 +57,7 @@ interface DecodedMessage extends Record<Uint64Field, protobuf.Long> {
 }
 
 function toBigInt({ high, low }: protobuf.Long): bigint {
+  if (high === 0) return low === 0 ? 0n : BigInt(low >>> 0);
   return (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
 }
 

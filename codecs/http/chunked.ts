@@ -3,6 +3,10 @@ import type { ByteSource, Input, Parser } from '../input.ts';
 
 const LONGEST_LINE = 4096;
 const LINE_END = Buffer.from('\r\n');
+const MOST_SIZE_DIGITS = 12;
+
+/** By character code; NaN for what is no hexadecimal digit. */
+const DIGIT_VALUES = Array.from({ length: 256 }, (_, code) => parseInt(String.fromCharCode(code), 16));
 
 /** A stretch of a chunked body as it was sent. Either end may lie inside a chunk. */
 export interface Span {
@@ -21,6 +25,8 @@ export class ChunkReader implements ByteSource {
 
   *hasMore(): Parser<boolean> {
     if (this.#owed > 0 || this.#ended) return !this.#ended;
+    while (this.input.isEmpty) yield;
+    if (this.#opensPlainChunk()) return true;
     const size = /^([0-9a-f]{1,12})(;.*)?\r\n$/i.exec(yield* this.input.takeLine(LONGEST_LINE))?.[1];
     if (size === undefined) throw new Error('an HTTP chunk has no size');
     this.#owed = parseInt(size, 16);
@@ -41,11 +47,42 @@ export class ChunkReader implements ByteSource {
     return bytes;
   }
 
+  takeReady(count: number): Buffer | undefined {
+    if (count < this.#owed) return this.#takeOwed(count);
+    if (count === 0 || count > this.#owed || !this.#hasLineEnd(count)) return undefined;
+    const bytes = this.#takeOwed(count);
+    this.input.skip(LINE_END.length);
+    return bytes;
+  }
+
   /** All that was read since the last cut. */
   cut(): Span {
     const span = { raw: this.input.cut(), owedBefore: this.#owedAtCut, owedAfter: this.#owed };
     this.#owedAtCut = this.#owed;
     return span;
+  }
+
+  #takeOwed(count: number): Buffer | undefined {
+    const bytes = this.input.takeReady(count);
+    if (bytes) this.#owed -= count;
+    return bytes;
+  }
+
+  /** Reads the usual size line, which has arrived whole and holds only digits, without making a string of it. */
+  #opensPlainChunk(): boolean {
+    let size = 0;
+    let digits = 0;
+    for (; digits < MOST_SIZE_DIGITS && !this.#hasLineEnd(digits); digits++) {
+      size = size * 16 + (DIGIT_VALUES[this.input.peek(digits) ?? 0] ?? NaN);
+    }
+    if (!(size > 0 && this.#hasLineEnd(digits))) return false;
+    this.input.skip(digits + LINE_END.length);
+    this.#owed = size;
+    return true;
+  }
+
+  #hasLineEnd(ahead: number): boolean {
+    return this.input.peek(ahead) === LINE_END[0] && this.input.peek(ahead + 1) === LINE_END[1];
   }
 
   *#skipTrailers(): Parser<void> {
