@@ -6,14 +6,12 @@ export interface ByteSource {
   takeSome(limit: number): Parser<Buffer>;
   /** Takes `count` bytes if they are all at hand, in one piece. They nearly always are, and then no parser need be made. */
   takeReady(count: number): Buffer | undefined;
+  /** The same for a big-endian number, which is exact up to 2^53. */
+  takeReadyNumber(width: number): number | undefined;
 }
 
 /** Waits for exactly `count` bytes. They are copied only if they arrived in parts. */
 export function* take(source: ByteSource, count: number): Parser<Buffer> {
-  return source.takeReady(count) ?? (yield* gather(source, count));
-}
-
-function* gather(source: ByteSource, count: number): Parser<Buffer> {
   const parts: Buffer[] = [];
   for (let missing = count; missing > 0;) {
     const part = yield* source.takeSome(missing);
@@ -22,6 +20,16 @@ function* gather(source: ByteSource, count: number): Parser<Buffer> {
     missing -= part.length;
   }
   return Buffer.concat(parts);
+}
+
+export function* takeNumber(source: ByteSource, width: number): Parser<number> {
+  return numberAt(yield* take(source, width), 0, width);
+}
+
+function numberAt(bytes: Buffer, start: number, end: number): number {
+  let number = 0;
+  for (let place = start; place < end; place++) number = number * 256 + (bytes[place] ?? 0);
+  return number;
 }
 
 const LINE_FEED = 0x0a;
@@ -50,7 +58,16 @@ export class Input implements ByteSource {
 
   takeReady(count: number): Buffer | undefined {
     const end = this.#offset + count;
-    return end > this.#current.length ? undefined : this.#current.subarray(this.#offset, (this.#offset = end));
+    return end > this.#current.length
+      ? undefined
+      : this.#current.subarray(this.#offset, (this.#offset = end));
+  }
+
+  takeReadyNumber(width: number): number | undefined {
+    const end = this.#offset + width;
+    return end > this.#current.length
+      ? undefined
+      : numberAt(this.#current, this.#offset, (this.#offset = end));
   }
 
   /** Whether all that has arrived is read. */
@@ -87,7 +104,11 @@ export class Input implements ByteSource {
     const raw = this.#uncut;
     const count = this.#offset - this.#cutOffset;
     if (count > 0) {
-      raw.push(count === this.#current.length ? this.#current : this.#current.subarray(this.#cutOffset, this.#offset));
+      raw.push(
+        count === this.#current.length
+          ? this.#current
+          : this.#current.subarray(this.#cutOffset, this.#offset),
+      );
     }
     this.#uncut = [];
     this.#cutOffset = this.#offset;

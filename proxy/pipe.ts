@@ -277,7 +277,11 @@ export class Pipe {
   }
 
   #regulate(): void {
-    const isFull = this.#heldBytes > MOST_HELD_BYTES || (this.isOpen && this.sink.socket.writableNeedDrain);
+    const { socket } = this.sink;
+    // While a read is being passed on, it is too early to say whether the receiver takes it all.
+    if (socket.writableCorked > 0) return;
+    const isReceiverSlow = this.isOpen && socket.writableNeedDrain && socket.writableLength > 0;
+    const isFull = this.#heldBytes > MOST_HELD_BYTES || isReceiverSlow;
     if (isFull) this.source.socket.pause();
     else this.source.socket.resume();
   }

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import type { Server, Socket } from 'node:net';
 import type { Side } from '../codecs/codec.ts';
 import type { Endpoint } from '../model/cluster.ts';
+import { dial } from './dial.ts';
 
 const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true };
 
@@ -21,7 +22,7 @@ export class Relay {
     const server = createServer({ ...SOCKET_OPTIONS, pauseOnConnect: true }, (dialer) => {
       this.#track(dialer);
       if (!admits(dialer)) return;
-      const listener = connect({ ...SOCKET_OPTIONS, host: onward.address, port: onward.port });
+      const listener = dial({ ...SOCKET_OPTIONS, host: onward.address, port: onward.port });
       this.#track(listener);
       const refuse = (): void => void (dialer.destroyed || dialer.resetAndDestroy());
       listener.once('error', refuse);

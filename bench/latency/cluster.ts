@@ -44,7 +44,16 @@ export async function startCluster(bench: Workbench, setting: Setting, isProxied
   const nodes = Array.from({ length: setting.members }, (_, place) => `n${place + 1}`);
   mkdirSync(folder);
   writeFileSync(compose, composeFile(nodes, isProxied));
-  const flags = ['--runtime', 'local', '--compose', compose, '--out', out, '--faults', 'bench/support/armed.yml'];
+  const flags = [
+    '--runtime',
+    'local',
+    '--compose',
+    compose,
+    '--out',
+    out,
+    '--faults',
+    'bench/support/armed.yml',
+  ];
   const up = bench.start(process.execPath, ['dist/cli/main.js', 'up', ...flags], {
     env: { ...process.env, TMPDIR: folder },
     stdio: 'ignore',
@@ -53,7 +62,9 @@ export async function startCluster(bench: Workbench, setting: Setting, isProxied
   const isEtcd = (pid: number): boolean => readProcessFile(pid, 'comm') === 'etcd\n';
   const member = await until('etcd to start', () => withDescendants([up.pid]).find(isEtcd));
   const hosts = readProcessFile(member, 'root/etc/hosts');
-  const addresses = nodes.map((node) => new RegExp(`^(\\S+)\\s.*\\b${node}\\b`, 'm').exec(hosts)?.[1] ?? node);
+  const addresses = nodes.map(
+    (node) => new RegExp(`^(\\S+)\\s.*\\b${node}\\b`, 'm').exec(hosts)?.[1] ?? node,
+  );
   const inNetwork = ['--target', String(agentOf(up.pid)), '--user', '--preserve-credentials', '--net'];
   const script = join(import.meta.dirname, 'writer.mjs');
   const writer = bench.start('nsenter', [...inNetwork, process.execPath, script, ...addresses], {
@@ -68,6 +79,7 @@ export async function startCluster(bench: Workbench, setting: Setting, isProxied
       writer.send(count);
       return ((await once(writer, 'message')) as [number[]])[0];
     },
-    tracedAppends: () => readFileSync(join(out, 'trace.jsonl'), 'utf8').split('"message":"append"').length - 1,
+    tracedAppends: () =>
+      readFileSync(join(out, 'trace.jsonl'), 'utf8').split('"message":"append"').length - 1,
   };
 }

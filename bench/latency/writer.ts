@@ -29,7 +29,9 @@ async function timePut(session: ClientHttp2Session, key: string): Promise<number
   const body = Buffer.concat([Buffer.alloc(5), request]);
   body.writeUInt32BE(request.length, 1);
   const began = performance.now();
-  const [trailers] = (await once(session.request(HEADERS).end(body).resume(), 'trailers')) as [IncomingHttpHeaders];
+  const [trailers] = (await once(session.request(HEADERS).end(body).resume(), 'trailers')) as [
+    IncomingHttpHeaders,
+  ];
   const tookMs = performance.now() - began;
   assert.equal(trailers['grpc-status'], '0');
   return tookMs;
@@ -43,6 +45,9 @@ async function timePuts(session: ClientHttp2Session, count: number): Promise<num
 
 const leader = await until('a leader', () => leaderAmong(process.argv.slice(2)));
 const session = connect(`http://${leader}:${CLIENT_PORT}`);
-process.on('message', (count: number) => void timePuts(session, count).then((times) => process.send?.(times)));
+process.on(
+  'message',
+  (count: number) => void timePuts(session, count).then((times) => process.send?.(times)),
+);
 process.on('disconnect', () => process.exit());
 process.send?.([]);

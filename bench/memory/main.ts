@@ -30,7 +30,10 @@ function printPeaks(name: string, figures: readonly number[]): void {
 }
 
 /** Returns what sends bursts of appends and replies for as long as it is told, and counts all that it has sent. */
-async function replication(proxy: OurProxy, peers: Peers): Promise<(goOn: (sent: number) => boolean) => Promise<number>> {
+async function replication(
+  proxy: OurProxy,
+  peers: Peers,
+): Promise<(goOn: (sent: number) => boolean) => Promise<number>> {
   const roundTrip = await peers.connect(proxy.address);
   const log = new Log();
   let sent = 0;
@@ -66,7 +69,10 @@ async function traceForLong(proxy: OurProxy, peers: Peers): Promise<void> {
     printPeaks(`${times * USUAL_MESSAGES} messages`, peaks(proxy));
   }
   const [usual = []] = rows;
-  printRow('  the last over the first', ...peaks(proxy).map((last, place) => (last / (usual[place] ?? NaN)).toFixed(2)));
+  printRow(
+    '  the last over the first',
+    ...peaks(proxy).map((last, place) => (last / (usual[place] ?? NaN)).toFixed(2)),
+  );
 }
 
 printRow('Peak memory in MB', 'agent', 'command');

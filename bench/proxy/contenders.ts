@@ -39,7 +39,11 @@ function haproxy(bench: Workbench, ports: readonly number[], address: string): C
   const lines = [
     ...['global', 'maxconn 100'],
     ...['defaults', 'mode tcp', 'timeout connect 10s', 'timeout client 10m', 'timeout server 10m'],
-    ...ports.flatMap((port) => [`listen ${port}`, `bind ${address}:${port}`, `server peer ${PEER_ADDRESS}:${port}`]),
+    ...ports.flatMap((port) => [
+      `listen ${port}`,
+      `bind ${address}:${port}`,
+      `server peer ${PEER_ADDRESS}:${port}`,
+    ]),
   ];
   writeFileSync(config, `${lines.join('\n')}\n`);
   return { name: 'HAProxy', address, pids: [bench.start('haproxy', ['-q', '-db', '-f', config]).pid] };

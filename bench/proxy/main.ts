@@ -78,7 +78,12 @@ async function race(entrants: readonly Entrant[], load: Load, turns: number): Pr
 }
 
 /** Prints the median over the turns of each figure, and of our figure over that one in the same turn. */
-function report(title: string, entrants: readonly Entrant[], heats: Heat[][], figures: readonly Figure[]): void {
+function report(
+  title: string,
+  entrants: readonly Entrant[],
+  heats: Heat[][],
+  figures: readonly Figure[],
+): void {
   const [ours = []] = heats;
   console.log(`\n${title}`);
   printRow('', ...entrants.map(({ name }) => name));
@@ -128,7 +133,10 @@ await Workbench.with(async (bench) => {
     ...cpuFigures('µs a message', 1000 / 20_000),
   ]);
   const large = exchanges(log, 400, { appendsAtOnce: 1, entryBytes: 100_000 });
-  await compare('Appends of 100 kB', large, TURNS / 3, [rate('MB a second', 40), ...cpuFigures('ms a GB', 1000 / 40)]);
+  await compare('Appends of 100 kB', large, TURNS / 3, [
+    rate('MB a second', 40),
+    ...cpuFigures('ms a GB', 1000 / 40),
+  ]);
   await compare('A snapshot', snapshot(peers), TURNS / 3, [
     rate('MB a second', SNAPSHOT_MEGABYTES),
     ...cpuFigures('ms a GB', 1000 / SNAPSHOT_MEGABYTES),

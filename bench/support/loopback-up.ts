@@ -64,6 +64,8 @@ export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
     },
     onFinding: ({ summary }) => console.error(`the benchmark's own traffic broke a rule: ${summary}`),
   };
-  await launch({ ...prepared, runtime }, { purpose: 'up' }, (harness, { path }) => watchCluster(harness, watch, path));
+  await launch({ ...prepared, runtime }, { purpose: 'up' }, (harness, { path }) =>
+    watchCluster(harness, watch, path),
+  );
   process.exit();
 }

@@ -16,9 +16,13 @@ export interface OurProxy {
 /** Starts the benchmark's own `command.ts`, which calls `upOnLoopback`. */
 export async function startOurProxy(bench: Workbench, ports: Ports): Promise<OurProxy> {
   const plan: LoopbackPlan = { address: ADDRESS, ports, out: join(bench.folder, 'out') };
-  const command = bench.start(process.execPath, [join(import.meta.dirname, 'command.mjs'), JSON.stringify(plan)], {
-    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-  });
+  const command = bench.start(
+    process.execPath,
+    [join(import.meta.dirname, 'command.mjs'), JSON.stringify(plan)],
+    {
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    },
+  );
   let traced = 0;
   command.on('message', (count: number) => (traced = count));
   return {

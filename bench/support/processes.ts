@@ -31,12 +31,17 @@ export class Workbench {
     }
   }
 
-  start(program: string, args: readonly string[], options: SpawnOptions = {}): ChildProcess & { pid: number } {
+  start(
+    program: string,
+    args: readonly string[],
+    options: SpawnOptions = {},
+  ): ChildProcess & { pid: number } {
     const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'inherit'], ...options });
     if (child.pid === undefined) throw new Error(`cannot start ${program}; scripts/setup installs it`);
     this.#children.push(child);
     child.once('exit', (status) => {
-      if (!child.killed) ending.abort(new Error(`${[program, ...args].join(' ')} ended with status ${status}`));
+      if (!child.killed)
+        ending.abort(new Error(`${[program, ...args].join(' ')} ended with status ${status}`));
     });
     return child as ChildProcess & { pid: number };
   }
@@ -46,7 +51,10 @@ async function stop(child: ChildProcess): Promise<void> {
   if (child.kill()) await once(child, 'exit');
 }
 
-export async function until<Found>(what: string, find: () => Found | Promise<Found>): Promise<NonNullable<Found>> {
+export async function until<Found>(
+  what: string,
+  find: () => Found | Promise<Found>,
+): Promise<NonNullable<Found>> {
   for (const began = performance.now(); performance.now() - began < LONGEST_WAIT_MS; await sleep(5)) {
     ending.signal.throwIfAborted();
     const found = await find();
@@ -57,7 +65,9 @@ export async function until<Found>(what: string, find: () => Found | Promise<Fou
 
 /** The agent that a running command has started. */
 export function agentOf(command: number): number | undefined {
-  return withDescendants([command]).find((pid) => /^[^\0]*node\0.*bundle\.mjs\0$/.test(readProcessFile(pid, 'cmdline')));
+  return withDescendants([command]).find((pid) =>
+    /^[^\0]*node\0.*bundle\.mjs\0$/.test(readProcessFile(pid, 'cmdline')),
+  );
 }
 
 /** The time that the threads of a process have spent on a processor. `stat` counts too coarsely. */

@@ -1,6 +1,6 @@
-import { take } from '../input.ts';
+import { take, takeNumber } from '../input.ts';
 import type { ByteSource, Parser } from '../input.ts';
-import { countIn, LONGEST_FRAME, readSized, readUint64, sized, uint64 } from './framing.ts';
+import { LONGEST_FRAME, readSized, sized, uint64 } from './framing.ts';
 import { decodeEntry, decodeMessage, encodeAppend, MSG_APP, rewritten } from './raftpb.ts';
 import type { RaftEntry, RaftMessage } from './raftpb.ts';
 import type { StreamFormat, StreamFrame } from './stream-format.ts';
@@ -33,15 +33,24 @@ export class AppendStream implements StreamFormat {
   constructor(private readonly ends: { readonly from: bigint; readonly to: bigint }) {}
 
   *read(source: ByteSource): Parser<StreamFrame> {
-    const tag = (yield* take(source, 1)).readUInt8();
+    const tag = source.takeReadyNumber(1) ?? (yield* takeNumber(source, 1));
     if (tag === LINK_HEARTBEAT) return { content: () => [Buffer.of(LINK_HEARTBEAT)] };
-    if (tag === COMPACT) return yield* this.#readCompact(source);
-    if (tag === FULL) return yield* this.#readFull(source);
-    throw new Error(`a msgappv2 frame has the unknown tag ${tag}`);
+    if (tag === FULL) return this.#full(yield* readSized(source));
+    if (tag !== COMPACT) throw new Error(`a msgappv2 frame has the unknown tag ${tag}`);
+
+    const count = source.takeReadyNumber(8) ?? (yield* takeNumber(source, 8));
+    if (count > MOST_ENTRIES) throw new Error(`a msgappv2 frame claims ${count} entries`);
+    const entries: RaftEntry[] = [];
+    for (let allowance = LONGEST_FRAME; entries.length < count;) {
+      const encoded = yield* readSized(source, allowance);
+      allowance -= encoded.length;
+      entries.push(decodeEntry(encoded));
+    }
+    const commit = source.takeReady(8) ?? (yield* take(source, 8));
+    return this.#compact(entries, commit.readBigUInt64BE());
   }
 
-  *#readFull(source: ByteSource): Parser<StreamFrame> {
-    const encoded = yield* readSized(source);
+  #full(encoded: Buffer): StreamFrame {
     const message = decodeMessage(encoded);
     this.#sent = positionAfterFull(message);
     return {
@@ -54,14 +63,23 @@ export class AppendStream implements StreamFormat {
     };
   }
 
-  *#readCompact(source: ByteSource): Parser<StreamFrame> {
-    const entries = yield* readEntries(source);
-    const commit = yield* readUint64(source);
+  #compact(entries: readonly RaftEntry[], commit: bigint): StreamFrame {
     const { term, index } = this.#sent;
     const next = { term, index: BigInt.asUintN(64, index + BigInt(entries.length)) };
     this.#sent = next;
     const { to, from } = this.ends;
-    const message: RaftMessage = { type: MSG_APP, to, from, term, logTerm: term, index, entries, commit, reject: false, rejectHint: 0n };
+    const message: RaftMessage = {
+      type: MSG_APP,
+      to,
+      from,
+      term,
+      logTerm: term,
+      index,
+      entries,
+      commit,
+      reject: false,
+      rejectHint: 0n,
+    };
     return {
       raft: { message, kind: 'compact' },
       content: () => [
@@ -81,17 +99,4 @@ export class AppendStream implements StreamFormat {
       },
     };
   }
-}
-
-function* readEntries(source: ByteSource): Parser<RaftEntry[]> {
-  const prefix = yield* take(source, 8);
-  const count = countIn(prefix);
-  if (count > MOST_ENTRIES) throw new Error(`a msgappv2 frame claims ${prefix.readBigUInt64BE()} entries`);
-  const entries: RaftEntry[] = [];
-  for (let allowance = LONGEST_FRAME; entries.length < count;) {
-    const encoded = yield* readSized(source, allowance);
-    allowance -= encoded.length;
-    entries.push(decodeEntry(encoded));
-  }
-  return entries;
 }

@@ -5,7 +5,12 @@ import type { RaftMessage } from './raftpb.ts';
 /** The message's numbers that are already spelled out for the trace. */
 export type Decimals = Readonly<Record<'index' | 'logTerm' | 'commit', string>>;
 
-export function factsOf(raft: RaftMessage, { index, logTerm, commit }: Decimals, kind: MessageClass, isPosted: boolean): RaftFacts | undefined {
+export function factsOf(
+  raft: RaftMessage,
+  { index, logTerm, commit }: Decimals,
+  kind: MessageClass,
+  isPosted: boolean,
+): RaftFacts | undefined {
   switch (kind) {
     case 'append':
       return {

@@ -48,11 +48,11 @@ export class ChunkReader implements ByteSource {
   }
 
   takeReady(count: number): Buffer | undefined {
-    if (count < this.#owed) return this.#takeOwed(count);
-    if (count === 0 || count > this.#owed || !this.#hasLineEnd(count)) return undefined;
-    const bytes = this.#takeOwed(count);
-    this.input.skip(LINE_END.length);
-    return bytes;
+    return this.#isReady(count) ? this.#counted(count, this.input.takeReady(count)) : undefined;
+  }
+
+  takeReadyNumber(width: number): number | undefined {
+    return this.#isReady(width) ? this.#counted(width, this.input.takeReadyNumber(width)) : undefined;
   }
 
   /** All that was read since the last cut. */
@@ -62,10 +62,16 @@ export class ChunkReader implements ByteSource {
     return span;
   }
 
-  #takeOwed(count: number): Buffer | undefined {
-    const bytes = this.input.takeReady(count);
-    if (bytes) this.#owed -= count;
-    return bytes;
+  /** Whether these bytes lie in the open chunk and have arrived, with the line end if they are its last. */
+  #isReady(count: number): boolean {
+    if (count === 0 || count > this.#owed) return false;
+    return count === this.#owed ? this.#hasLineEnd(count) : this.input.peek(count - 1) !== undefined;
+  }
+
+  #counted<Taken>(count: number, taken: Taken): Taken {
+    this.#owed -= count;
+    if (this.#owed === 0) this.input.skip(LINE_END.length);
+    return taken;
   }
 
   /** Reads the usual size line, which has arrived whole and holds only digits, without making a string of it. */
