@@ -13,7 +13,7 @@ import { instancesOf } from './instances.ts';
 import type { Instance } from './instances.ts';
 import { checkInterceptable } from './interceptable.ts';
 import { isIdle, launchOf } from './launch.ts';
-import type { Project } from './project.ts';
+import type { Project, Service } from './project.ts';
 import { readUserFile } from './read-file.ts';
 
 const MOST_MEMBERS = 31;
@@ -21,6 +21,8 @@ const MOST_MEMBERS = 31;
 export interface Member extends Instance, MemberSettings {
   /** Its client port, if that goes through the proxy too. */
   readonly proxiedPort?: number;
+  /** What it is to see in place of the user's mounted files: text by path. */
+  readonly changedFiles?: ReadonlyMap<string, string>;
 }
 
 export interface Cluster {
@@ -55,10 +57,19 @@ export async function detectCluster(project: Project): Promise<Cluster> {
     target,
     members,
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
-    timeouts: {
-      heartbeatMs: Math.max(...members.map(({ timeouts }) => timeouts.heartbeatMs)),
-      electionMs: Math.max(...members.map(({ timeouts }) => timeouts.electionMs)),
-    },
+    timeouts: slowestOf(members),
+  };
+}
+
+/** The services as they really run, which for a member may differ from the project's. */
+export function servicesOf({ members, others }: Cluster): Service[] {
+  return [...members, ...others].map(({ service }) => service);
+}
+
+export function slowestOf(members: readonly Member[]): Timeouts {
+  return {
+    heartbeatMs: Math.max(...members.map(({ timeouts }) => timeouts.heartbeatMs)),
+    electionMs: Math.max(...members.map(({ timeouts }) => timeouts.electionMs)),
   };
 }
 

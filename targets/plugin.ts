@@ -69,12 +69,15 @@ const targetShape = mapping({
     timeouts: z.object({ heartbeatMs: z.number(), electionMs: z.number() }),
   }),
   fixedTimerMs: z.number(),
+  backsOff: z.boolean(),
   slowStartTimeouts: z.number(),
   workloads: z.record(z.string(), aFunction),
   logPoints: z.array(z.object({ point: z.string(), pattern: z.instanceof(RegExp), weight: z.number() })),
   fatalOutput: z.array(z.instanceof(RegExp)),
   recognise: aFunction,
   imageCommand: aFunction,
+  dataFolders: aFunction,
+  hasten: aFunction,
   connect: aFunction,
 })
   .partial()
