@@ -1,7 +1,16 @@
+import { bgpCodec } from './bgp/index.ts';
 import type { Codec } from './codec.ts';
 import { dcfCodec } from './dcf/index.ts';
 import { etcdCodec } from './etcd/index.ts';
 import { consulCodec, nomadCodec, rqliteCodec } from './hashicorp/index.ts';
 import { tcpCodec } from './tcp/index.ts';
 
-export const CODECS: readonly Codec[] = [etcdCodec, rqliteCodec, consulCodec, nomadCodec, dcfCodec, tcpCodec];
+export const CODECS: readonly Codec[] = [
+  etcdCodec,
+  rqliteCodec,
+  consulCodec,
+  nomadCodec,
+  dcfCodec,
+  bgpCodec,
+  tcpCodec,
+];

@@ -48,7 +48,7 @@ export async function detectCluster(project: Project): Promise<Cluster> {
     const problem = `found ${members.length} ${target.name} member(s), and a cluster has 2 to ${MOST_MEMBERS}`;
     throw project.error(['services'], `${problem}. ${howToName(target.name)}`);
   }
-  for (const member of members) checkInterceptable(member, members, project);
+  for (const member of members) checkInterceptable(member, target.hasPartialMesh ? [] : members, project);
   return {
     project,
     plugin,

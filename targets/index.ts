@@ -1,3 +1,4 @@
+import { bird } from './bird/index.ts';
 import { command } from './command/index.ts';
 import { consul } from './consul/index.ts';
 import { dcf } from './dcf/index.ts';
@@ -6,4 +7,4 @@ import { openGauss } from './opengauss/index.ts';
 import { rqlite } from './rqlite/index.ts';
 import type { Target } from './target.ts';
 
-export const TARGETS: readonly Target[] = [etcd, rqlite, consul, openGauss, dcf, command];
+export const TARGETS: readonly Target[] = [etcd, rqlite, consul, openGauss, dcf, bird, command];

@@ -55,6 +55,8 @@ export interface Target {
   readonly codec: Codec;
   /** The settings of a member that sets nothing. */
   readonly defaults: MemberSettings;
+  /** Set where a member talks to its neighbours only, so that two members need share no network. */
+  readonly hasPartialMesh?: boolean;
   /** The longest timer in the transport that does not scale with the cluster's timeouts. */
   readonly fixedTimerMs: number;
   /** For how many election timeouts a member that has just started may hold back from an election, if it does. */
