@@ -5,6 +5,7 @@ import { InputError } from '../model/errors.ts';
 import { recordMessage } from '../model/trace.ts';
 import type { MessageRecord } from '../model/trace.ts';
 import { named, openCatalogue } from '../targets/catalogue.ts';
+import { openingOf } from './opening.ts';
 import type { CommonOptions } from './options.ts';
 
 export interface DecodeOptions extends Pick<CommonOptions, 'logger'> {
@@ -23,7 +24,7 @@ export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRec
   const { codecs } = await openCatalogue(path === undefined ? undefined : { path, text: readUserFile(path) });
   const codec = named('codec', options.codec, codecs);
   await codec.prepare?.();
-  const decoders = codec.open();
+  const decoders = codec.open({ listenerOpening: await openingOf(options.listener) });
   async function* piecesOf(side: Side): AsyncGenerator<Piece> {
     try {
       for await (const bytes of createReadStream(options[side])) yield* decoders[side].write(bytes as Buffer);

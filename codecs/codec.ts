@@ -66,6 +66,8 @@ export interface ConnectionContext {
    * start-up requests that would only time out, as a peer that is not yet listening would.
    */
   readonly isBootstrapping?: boolean;
+  /** The listener's first bytes, where a recording is read one side after the other: they may say how to read the dialer's. */
+  readonly listenerOpening?: Buffer;
 }
 
 /** A protocol, as a state machine for one connection with no sockets or timers. */
