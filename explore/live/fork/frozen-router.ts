@@ -1,0 +1,149 @@
+import { chownSync, closeSync, mkdirSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import { fieldOf, readProcessFile } from '../../../compose/process-table.ts';
+import { yieldCpu } from '../priority.ts';
+import { finishMessages } from './boundaries.ts';
+import { confineTo, listenAt, severAll, socketPair } from './descriptors.ts';
+import type { Ends, Severed } from './descriptors.ts';
+import { imitateInterfaces, openNetlink, readInterfaces } from './interfaces.ts';
+import { ANY_CHILD, cString } from './linux.ts';
+import { forkRouter, reapChildren } from './live-router.ts';
+import type { Puppet } from './puppet.ts';
+
+const [NEW_TIME, NEW_USER, NEW_NETWORK] = [0x80, 0x1000_0000, 0x4000_0000];
+const [SET_PARENT_DEATH_SIGNAL, SET_NAME] = [1, 15];
+
+const CONTROL_SOCKET = 'bird.ctl';
+const NANOSECONDS_PER_SECOND = 1_000_000_000n;
+
+export interface FreezeOrder {
+  readonly pid: number;
+  /** The addresses of its BGP peers. */
+  readonly neighbours: readonly string[];
+  /** An empty folder, which is all that the clones will see of the machine's files. */
+  readonly folder: string;
+  readonly isIdle: boolean;
+}
+
+export interface RunningClone {
+  readonly pid: number;
+  /** Its root. */
+  readonly folder: string;
+  readonly controlSocket: string;
+}
+
+/** The checkpoint: a fork of the live router that never runs, cut off from all that the router can reach. */
+export class FrozenRouter {
+  readonly #severed: Severed;
+  readonly #clones = new Map<number, Puppet>();
+  readonly #frozenAt = process.hrtime.bigint();
+  /** That of the router's own clock, which is zero outside a time namespace. */
+  readonly #clockOffset: bigint;
+  #cloneCount = 0;
+
+  private constructor(
+    private readonly order: FreezeOrder,
+    private readonly copy: Puppet,
+    readonly pausedMs: number,
+  ) {
+    this.#severed = severAll(copy);
+    const [, seconds = 0, nanoseconds = 0] =
+      /^monotonic +(\S+) +(\S+)/m.exec(readProcessFile(copy.pid, 'timens_offsets')) ?? [];
+    this.#clockOffset = BigInt(seconds) * NANOSECONDS_PER_SECOND + BigInt(nanoseconds);
+    // Neither a signal to the router's process group nor `pkill bird` is meant for us.
+    copy.call('setsid');
+    copy.call('prctl', SET_NAME, cString('conan-frozen'));
+    // We share the router's memory limit, and must be the first to go when that is reached.
+    writeFileSync(`/proc/${copy.pid}/oom_score_adj`, '1000');
+
+    const interfaces = readInterfaces(copy);
+    // The user namespace takes away whatever rights the router has over the machine, and gives those needed here.
+    copy.call('unshare', NEW_USER | NEW_NETWORK);
+    imitateInterfaces(copy, interfaces);
+    confineTo(copy, order.folder);
+    if (order.isIdle) yieldCpu(copy.pid);
+  }
+
+  static freeze(order: FreezeOrder): FrozenRouter {
+    const { child, pausedMs } = forkRouter(order.pid);
+    try {
+      return new FrozenRouter(order, child, pausedMs);
+    } catch (error) {
+      child.kill();
+      reapChildren(order.pid);
+      throw error;
+    }
+  }
+
+  get pid(): number {
+    return this.copy.pid;
+  }
+
+  /** Starts a clone, whose peerings are still established. Their far ends are descriptors of this process. */
+  clone(): RunningClone & { peerings: (Ends & { descriptor: number })[] } {
+    const name = String(++this.#cloneCount);
+    const folder = join(this.order.folder, name);
+    mkdirSync(folder);
+    if (process.getuid?.() === 0) chownSync(folder, Number(fieldOf(this.pid, 'status', 'Uid')), -1);
+
+    this.#rewindClock();
+    const clone = this.copy.fork();
+    this.#clones.set(clone.pid, clone);
+    const ours = new Map<number, number>();
+    try {
+      clone.call('prctl', SET_PARENT_DEATH_SIGNAL, constants.signals.SIGKILL);
+      clone.call('prctl', SET_NAME, cString('conan-clone'));
+      clone.call('chroot', cString(name));
+      clone.call('chdir', cString('/'));
+      const { connections, controlListeners, netlinks } = this.#severed;
+      for (const descriptor of netlinks) clone.move(openNetlink(clone), descriptor);
+      for (const descriptor of controlListeners) clone.move(listenAt(clone, CONTROL_SOCKET), descriptor);
+      const peerings = connections
+        .filter(({ remote }) => this.order.neighbours.includes(remote))
+        .map(({ descriptor, ...ends }) => {
+          const pair = socketPair(clone);
+          ours.set(descriptor, pair.ours);
+          clone.move(pair.theirs, descriptor);
+          return { ...ends, descriptor: pair.ours };
+        });
+      clone.wake();
+      finishMessages(clone, ours);
+      clone.release();
+      return { pid: clone.pid, folder, controlSocket: join(folder, CONTROL_SOCKET), peerings };
+    } catch (error) {
+      for (const descriptor of ours.values()) closeSync(descriptor);
+      this.endClone(clone.pid);
+      throw error;
+    }
+  }
+
+  /** Always by SIGKILL: a router that shuts down in good order has things to say to its peers and the kernel. */
+  endClone(pid: number): void {
+    const clone = this.#clones.get(pid);
+    if (!clone) return;
+    this.#clones.delete(pid);
+    // Inside the router's process namespace the clone has another id.
+    const innerPid = /^NSpid:.*\s(\d+)$/m.exec(readProcessFile(pid, 'status'))?.[1];
+    clone.kill();
+    if (innerPid !== undefined) this.copy.call('wait4', Number(innerPid), 0, ANY_CHILD, 0);
+  }
+
+  close(): void {
+    try {
+      for (const pid of this.#clones.keys()) this.endClone(pid);
+    } finally {
+      this.copy.kill();
+      reapChildren(this.order.pid);
+    }
+  }
+
+  /** The next clone wakes at the moment of the checkpoint, so that no hold timer has run out meanwhile. */
+  #rewindClock(): void {
+    this.copy.call('unshare', NEW_TIME);
+    const offset = this.#clockOffset - (process.hrtime.bigint() - this.#frozenAt);
+    const nanoseconds = ((offset % NANOSECONDS_PER_SECOND) + NANOSECONDS_PER_SECOND) % NANOSECONDS_PER_SECOND;
+    const seconds = (offset - nanoseconds) / NANOSECONDS_PER_SECOND;
+    writeFileSync(`/proc/${this.pid}/timens_offsets`, `monotonic ${seconds} ${nanoseconds}\n`);
+  }
+}
