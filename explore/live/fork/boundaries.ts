@@ -40,7 +40,9 @@ export function finishMessages(clone: Puppet, peerings: ReadonlyMap<number, numb
 function heldBytes(clone: Puppet, freeAt: number, freeBytes: number): number {
   const startsWithMarker = (held: number): boolean =>
     clone.read(freeAt - held, Math.min(held, MARKER_BYTES)).every((byte) => byte === 0xff);
-  const held = BUFFER_SIZES.map((size) => size - freeBytes).find((each) => each >= 0 && startsWithMarker(each));
+  const held = BUFFER_SIZES.map((size) => size - freeBytes).find(
+    (each) => each >= 0 && startsWithMarker(each),
+  );
   if (held === undefined) throw new Error("the router's buffers are not those of BIRD 2");
   return held;
 }

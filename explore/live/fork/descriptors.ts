@@ -14,6 +14,7 @@ import {
   syscall,
   SyscallFailed,
 } from './linux.ts';
+import type { Ends } from './protocol.ts';
 import type { Puppet } from './puppet.ts';
 
 const AF_INET = 2;
@@ -23,11 +24,6 @@ const SO_ACCEPTCONN = 30;
 const SCM_RIGHTS = 1;
 const SOCKET_ADDRESS_BYTES = 128;
 const CONTROL_BACKLOG = 8;
-
-export interface Ends {
-  readonly local: string;
-  readonly remote: string;
-}
 
 /** The descriptors that each clone needs a stand-in for. */
 export interface Severed {

@@ -5,10 +5,11 @@ import { fieldOf, readProcessFile } from '../../../compose/process-table.ts';
 import { yieldCpu } from '../priority.ts';
 import { finishMessages } from './boundaries.ts';
 import { confineTo, listenAt, severAll, socketPair } from './descriptors.ts';
-import type { Ends, Severed } from './descriptors.ts';
+import type { Severed } from './descriptors.ts';
 import { imitateInterfaces, openNetlink, readInterfaces } from './interfaces.ts';
 import { ANY_CHILD, cString } from './linux.ts';
 import { forkRouter, reapChildren } from './live-router.ts';
+import type { Ends, FreezeOrder, RunningClone } from './protocol.ts';
 import type { Puppet } from './puppet.ts';
 
 const [NEW_TIME, NEW_USER, NEW_NETWORK] = [0x80, 0x1000_0000, 0x4000_0000];
@@ -16,22 +17,6 @@ const [SET_PARENT_DEATH_SIGNAL, SET_NAME] = [1, 15];
 
 const CONTROL_SOCKET = 'bird.ctl';
 const NANOSECONDS_PER_SECOND = 1_000_000_000n;
-
-export interface FreezeOrder {
-  readonly pid: number;
-  /** The addresses of its BGP peers. */
-  readonly neighbours: readonly string[];
-  /** An empty folder, which is all that the clones will see of the machine's files. */
-  readonly folder: string;
-  readonly isIdle: boolean;
-}
-
-export interface RunningClone {
-  readonly pid: number;
-  /** Its root. */
-  readonly folder: string;
-  readonly controlSocket: string;
-}
 
 /** The checkpoint: a fork of the live router that never runs, cut off from all that the router can reach. */
 export class FrozenRouter {

@@ -88,5 +88,7 @@ function addressLike(address: Buffer): Buffer[] {
 }
 
 function only(types: readonly number[], attributes: ReadonlyMap<number, Buffer>): Buffer[] {
-  return [...attributes].filter(([type]) => types.includes(type)).map(([type, value]) => attribute(type, value));
+  return [...attributes]
+    .filter(([type]) => types.includes(type))
+    .map(([type, value]) => attribute(type, value));
 }

@@ -38,7 +38,11 @@ export function forkRouter(pid: number): Fork {
   const began = performance.now();
   for (let tries = 1; ; tries++) {
     // With no flags the child sends no signal when it ends, so the router never hears of it.
-    const { result, atPoll, newborn } = inPlaceOfPoll(pid, { syscall: SYSCALLS.clone, arg1: 0, arg2: NO_STACK });
+    const { result, atPoll, newborn } = inPlaceOfPoll(pid, {
+      syscall: SYSCALLS.clone,
+      arg1: 0,
+      arg2: NO_STACK,
+    });
     const pausedMs = performance.now() - began;
     if (newborn) return { child: Puppet.adopt(newborn, asIfTimedOut(atPoll), options), pausedMs };
     if (result !== WILL_REPEAT || tries === MOST_TRIES) throw new SyscallFailed('clone', -result);
@@ -52,7 +56,13 @@ export function reapChildren(pid: number): void {
     return state === 'Z' && Number(parent) === pid;
   });
   for (let left = zombies.length; left > 0; left--) {
-    inPlaceOfPoll(pid, { syscall: SYSCALLS.wait4, arg1: -1, arg2: 0, arg3: ANY_CHILD | DO_NOT_WAIT, arg4: 0 });
+    inPlaceOfPoll(pid, {
+      syscall: SYSCALLS.wait4,
+      arg1: -1,
+      arg2: 0,
+      arg3: ANY_CHILD | DO_NOT_WAIT,
+      arg4: 0,
+    });
   }
 }
 
@@ -69,7 +79,9 @@ function inPlaceOfPoll(
   const router = seize(pid, options);
   try {
     const interrupted = router.registers;
-    const isWaiting = [SYSCALLS.poll, SYSCALLS.restart_syscall].some((each) => each === interrupted.get('syscall'));
+    const isWaiting = [SYSCALLS.poll, SYSCALLS.restart_syscall].some(
+      (each) => each === interrupted.get('syscall'),
+    );
     if (isWaiting && interrupted.get('result') === WILL_RESUME) {
       router.registers = interrupted.with({ result: -constants.errno.EINTR });
     }

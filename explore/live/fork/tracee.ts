@@ -14,14 +14,29 @@ const REQUESTS = {
   getSyscallInfo: 0x420e,
 } as const;
 
-export const OPTIONS = { markSyscalls: 0x1, traceClones: 0x8, killOnExit: 0x10_0000, suspendSeccomp: 0x20_0000 };
+export const OPTIONS = {
+  markSyscalls: 0x1,
+  traceClones: 0x8,
+  killOnExit: 0x10_0000,
+  suspendSeccomp: 0x20_0000,
+};
 
 const SYSCALL_STOP = 0x85;
 const CLONE_EVENT = 3;
 const SYSCALL_ENTRY = 1;
 
 /** Positions in `user_regs_struct`. `result` holds a call's number before the call, and `syscall` during it. */
-const POSITIONS = { arg4: 7, result: 10, arg3: 12, arg2: 13, arg1: 14, syscall: 15, next: 16, stack: 19, arg5: 9 };
+const POSITIONS = {
+  arg4: 7,
+  result: 10,
+  arg3: 12,
+  arg2: 13,
+  arg1: 14,
+  syscall: 15,
+  next: 16,
+  stack: 19,
+  arg5: 9,
+};
 const REGISTER_COUNT = 27;
 
 type RegisterName = keyof typeof POSITIONS;
@@ -36,7 +51,8 @@ export class Registers {
 
   with(changes: Partial<Record<RegisterName, number | bigint>>): Registers {
     const words = this.words.slice();
-    for (const [name, value] of Object.entries(changes)) words[POSITIONS[name as RegisterName]] = BigInt(value);
+    for (const [name, value] of Object.entries(changes))
+      words[POSITIONS[name as RegisterName]] = BigInt(value);
     return new Registers(words);
   }
 }

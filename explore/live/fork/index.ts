@@ -1,0 +1,69 @@
+/** The paper's checkpoint: a copy-on-write fork of the live process, from which each clone is forked in turn. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { EnvironmentError } from '../../../model/errors.ts';
+import type { Checkpoint, Clone } from '../../checkpoint.ts';
+import { Control } from '../../clone/control.ts';
+import { Speaker } from '../../clone/speaker.ts';
+import { readPeerings } from '../peerings.ts';
+import { fromNextMessage } from './from-next-message.ts';
+import type { KeeperLine } from './keeper-line.ts';
+import type { FreezeOrder, Frozen } from './protocol.ts';
+
+export interface ForkedClone extends Clone {
+  readonly pid: number;
+  /** Its root, in which any file that it writes lands. */
+  readonly folder: string;
+}
+
+export class ForkCheckpoint implements Checkpoint {
+  readonly kind = 'fork';
+
+  private constructor(
+    private readonly keeper: KeeperLine,
+    readonly frozen: Frozen,
+  ) {}
+
+  static async take(keeper: KeeperLine, order: Omit<FreezeOrder, 'folder'>): Promise<ForkCheckpoint> {
+    const folder = mkdtempSync(join(tmpdir(), 'conan-fork-'));
+    return new ForkCheckpoint(keeper, await keeper.ask((remote) => remote.freeze({ ...order, folder })));
+  }
+
+  async clone(peer: string): Promise<ForkedClone> {
+    const { pid, folder, controlSocket } = await this.keeper.ask((remote) => remote.clone());
+    const farEnds = this.keeper.takeFarEnds(pid);
+    const line = connect(controlSocket);
+    const close = async (): Promise<void> => {
+      await this.keeper.ask((remote) => remote.endClone(pid));
+      for (const socket of [line, ...farEnds.map((end) => end.socket)]) socket.destroy();
+      rmSync(folder, { recursive: true, force: true });
+    };
+    try {
+      const control = new Control(line);
+      const speakers = new Map<string, Speaker>();
+      for (const { name, isEstablished, local, remote, agreement } of await readPeerings(control)) {
+        const [end, ...others] = farEnds.filter((each) => each.local === local && each.remote === remote);
+        if (!isEstablished || !end) continue;
+        if (others.length > 0) {
+          throw new EnvironmentError(
+            `the router has several connections from ${local} to ${remote}, and we cannot tell which is ${name}`,
+          );
+        }
+        speakers.set(name, new Speaker(fromNextMessage(end.socket), agreement));
+      }
+      if (!speakers.has(peer)) {
+        throw new EnvironmentError(`the peering ${peer} was not established when the router was forked`);
+      }
+      return { control, speakers, pid, folder, close };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  release(): Promise<void> {
+    return this.keeper.ask((remote) => remote.release());
+  }
+}

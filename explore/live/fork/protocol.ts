@@ -1,0 +1,42 @@
+/** What the exploration asks of the keeper. */
+
+export interface FreezeOrder {
+  readonly pid: number;
+  /** The addresses of the router's BGP peers. */
+  readonly neighbours: readonly string[];
+  /** An empty folder, which is all that the clones will see of the machine's files. The keeper removes it. */
+  readonly folder: string;
+  readonly isIdle: boolean;
+}
+
+export interface Frozen {
+  readonly pid: number;
+  /** For how long the router was traced. It was stopped for no longer. */
+  readonly pausedMs: number;
+  readonly readyMs: number;
+}
+
+export interface RunningClone {
+  readonly pid: number;
+  /** Its root. */
+  readonly folder: string;
+  readonly controlSocket: string;
+}
+
+export interface Ends {
+  readonly local: string;
+  readonly remote: string;
+}
+
+/** Comes with the far end of one of a clone's peerings, ahead of the answer to `clone`. */
+export interface PeeringNote extends Ends {
+  readonly clonePid: number;
+}
+
+export interface Keeper {
+  freeze(order: FreezeOrder): Frozen;
+  clone(): RunningClone;
+  endClone(pid: number): void;
+  /** Ends the checkpoint and its clones. Another may then be made. */
+  release(): void;
+}
