@@ -9,11 +9,6 @@ const MOST_LINKS = 40;
 /** A line of /proc/net/unix for a socket that listens: its inode and its path. */
 const LISTENER = /^\S+ \S+ \S+ 00010000 \S+ \S+ +(\d+) (.+)$/gm;
 
-/** Those whose descriptors we may see. Our own clones have other names. */
-export function birdProcesses(): number[] {
-  return allProcesses().filter((pid) => /^bird/.test(readProcessFile(pid, 'comm')) && controlSocketOf(pid));
-}
-
 export function processListeningAt(socket: string): number | undefined {
   const identityOf = (path = ''): string | undefined => {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
@@ -22,11 +17,12 @@ export function processListeningAt(socket: string): number | undefined {
   const wanted = identityOf(socket);
   return wanted === undefined
     ? undefined
-    : birdProcesses().find((pid) => identityOf(controlSocketOf(pid)) === wanted);
+    : allProcesses().find((pid) => identityOf(controlSocketOf(pid)) === wanted);
 }
 
-/** The path by which we reach it. */
+/** The path by which we reach it, if the process is a BIRD that we may look into. Our own clones have other names. */
 export function controlSocketOf(pid: number): string | undefined {
+  if (!readProcessFile(pid, 'comm').startsWith('bird')) return undefined;
   try {
     const open = readdirSync(`/proc/${pid}/fd`).map((descriptor) => linkOf(`/proc/${pid}/fd/${descriptor}`));
     const listeners = [...readProcessFile(pid, 'net/unix').matchAll(LISTENER)];

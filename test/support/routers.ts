@@ -1,12 +1,16 @@
 import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { TestContext } from 'vitest';
 import { statOf, withDescendants } from '../../compose/process-table.ts';
-import { routeFrom, startLab } from './bird-lab.ts';
+import { Control } from '../../explore/clone/control.ts';
+import { findRouterInRun } from '../../explore/live/router-in-run.ts';
+import { eventually, routeFrom, startLab } from './bird-lab.ts';
 import type { Lab } from './bird-lab.ts';
-import { ROOT } from './files.ts';
-import { needPrograms } from './needs.ts';
+import { startCli } from './cli.ts';
+import { folderWith, ROOT } from './files.ts';
+import { needPrograms, needRuntime } from './needs.ts';
 
 export const EXAMPLE = join(ROOT, 'examples/bird');
 export const PROVIDER = readFileSync(join(EXAMPLE, 'provider.conf'), 'utf8');
@@ -35,4 +39,27 @@ export function copiesOf(router: number) {
   return withDescendants([router])
     .slice(1)
     .map((pid) => statOf(pid)[0]);
+}
+
+/** Starts `up`, and gives a way to ask each of its routers. */
+export async function routersUp(context: TestContext, compose: string, runtime: string, ...flags: string[]) {
+  const env = { BIRD_IMAGE: needRuntime(context, runtime, 'bird') };
+  context.skip(
+    runtime === 'docker' && process.getuid?.() !== 0,
+    "needs root, to reach a container's control socket",
+  );
+  const out = join(folderWith(), 'out');
+  const up = startCli(['up', '--compose', compose, '--runtime', runtime, '--out', out, ...flags], { env });
+  const router = async (name: string) => {
+    const { pid, socket } = await eventually(`${name} runs`, async () => {
+      if (up.child.exitCode !== null) throw new Error((await up.ended).output);
+      return findRouterInRun(name, out).catch(() => undefined);
+    });
+    const control = new Control(connect(socket));
+    const show = async (what: string) => (await control.run(`show ${what}`)).join('\n');
+    const learns = (text: string) =>
+      eventually(`${name} shows ${text}`, async () => (await show('route all')).includes(text));
+    return { pid, control, show, learns };
+  };
+  return { ...up, out, router };
 }
