@@ -1,0 +1,79 @@
+import { EnvironmentError } from '../../model/errors.ts';
+import { Cursor, NotUnderstood } from './cursor.ts';
+import { parseExpression } from './expressions.ts';
+import { parseProtocol } from './protocols.ts';
+import { declare, newRoutine, parseRoutine, parseVariable } from './statements.ts';
+import type { Configuration, Expression, Protocol, Stretch } from './syntax.ts';
+import { formatPlace } from './tokens.ts';
+import type { Token } from './tokens.ts';
+
+/** BIRD has accepted the configuration, so what we cannot read in it is our shortcoming and not bad input. */
+export function parseConfiguration(tokens: readonly Token[]): Configuration {
+  try {
+    return { tokens, ...parseTopLevel(new Cursor(tokens)) };
+  } catch (error) {
+    if (!(error instanceof NotUnderstood)) throw error;
+    throw new EnvironmentError(`${formatPlace(error.place)}: ${error.message} is not supported`);
+  }
+}
+
+function parseTopLevel(cursor: Cursor): Omit<Configuration, 'tokens'> {
+  const protocols = new Map<string, Protocol>();
+  const defaultTables = new Map(Object.entries({ ipv4: 'master4', ipv6: 'master6' }));
+  const others: Stretch[] = [];
+  while (!cursor.isAtEnd) {
+    const start = cursor.index;
+    const first = cursor.peek();
+    if (cursor.take(';')) continue;
+    if (cursor.sees('protocol', 'template')) {
+      const protocol = parseProtocol(cursor, protocols);
+      protocols.set(protocol.name, protocol);
+    } else if (cursor.take('function') || cursor.take('filter')) {
+      const routine = newRoutine(first);
+      cursor.define(cursor.name(), { kind: 'routine', routine });
+      parseRoutine(cursor, routine);
+    } else if (cursor.take('define')) parseDefinition(cursor);
+    else if (cursor.take('attribute')) declare(cursor, parseVariable(cursor));
+    // Neither of the next two need end in a semicolon.
+    else if (cursor.take('eval')) parseExpression(cursor);
+    else if (cursor.take(first.text, 'table') || cursor.take(first.text, 'sadr', 'table')) {
+      const name = parseTable(cursor);
+      if (!defaultTables.has(first.text)) defaultTables.set(first.text, name);
+    } else {
+      cursor.skipTo(';', '{');
+      if (!skipBraces(cursor)) cursor.take(';');
+      others.push({ key: first.text, start, end: cursor.index });
+    }
+  }
+  return { protocols: [...protocols.values()], defaultTables, others };
+}
+
+function parseDefinition(cursor: Cursor): void {
+  const name = cursor.name();
+  cursor.expect('=');
+  const definition = cursor.attempt(
+    () => {
+      const expression = parseExpression(cursor);
+      cursor.expect(';');
+      return expression;
+    },
+    ({ place, message }): Expression => {
+      cursor.skipTo(';');
+      return { place, kind: 'unsupported', what: message };
+    },
+  );
+  cursor.define(name, { kind: 'constant', definition });
+}
+
+function parseTable(cursor: Cursor): string {
+  const name = cursor.name();
+  cursor.take('sorted');
+  skipBraces(cursor);
+  return name;
+}
+
+function skipBraces(cursor: Cursor): boolean {
+  if (!cursor.take('{')) return false;
+  cursor.skipTo('}');
+  return cursor.take('}');
+}

@@ -1,0 +1,183 @@
+/** Protocols and templates. Of their options, only those that decide a route's fate are read. */
+import { NotUnderstood } from './cursor.ts';
+import type { Cursor } from './cursor.ts';
+import { parseExpression, parsePrimary } from './expressions.ts';
+import { newRoutine, parseRoutine } from './statements.ts';
+import type { Channel, Expression, Options, Policy, Protocol, Roa, Routine } from './syntax.ts';
+import type { Place } from './tokens.ts';
+
+const CHANNEL = /^(ipv[46]|vpn[46]|roa[46]|flow[46]|mpls)\b/;
+const SWITCHES = new Map(Object.entries({ on: true, yes: true, off: false, no: false }));
+
+/** An option that is not among these is known by its first word. */
+const LONG_KEYS = [
+  'allow as sets',
+  'allow bgp_local_pref',
+  'allow local as',
+  'confederation member',
+  'default bgp_local_pref',
+  'enforce first as',
+  'export limit',
+  'gateway recursive',
+  'igp table',
+  'import keep',
+  'import limit',
+  'import table',
+  'export table',
+  'local role',
+  'peer table',
+  'receive limit',
+  'require roles',
+  'source address',
+  'strict bind',
+  'ttl security',
+].map((key) => key.split(' '));
+
+const KEYS_WITH_VALUES = [
+  'allow as sets',
+  'allow bgp_local_pref',
+  'allow local as',
+  'confederation',
+  'confederation member',
+  'default bgp_local_pref',
+  'disabled',
+  'enforce first as',
+  'gateway recursive',
+  'preference',
+];
+
+/** Reads from `protocol` or `template` to the closing brace. */
+export function parseProtocol(cursor: Cursor, earlier: ReadonlyMap<string, Protocol>): Protocol {
+  const start = cursor.index;
+  const place = cursor.next();
+  const type = cursor.name();
+  const name = cursor.sees('{', 'from') ? defaultName(type, earlier) : cursor.name();
+  const parent = cursor.take('from') ? earlier.get(cursor.name()) : undefined;
+  const protocol: Protocol = {
+    ...inherit(parent),
+    place,
+    name,
+    type,
+    isTemplate: place.text === 'template',
+    parent,
+    channels: new Map(
+      [...(parent?.channels ?? [])].map(([family, channel]) => [family, { ...inherit(channel), place }]),
+    ),
+    roas: [...(parent?.roas ?? [])],
+    stretches: [],
+    start,
+    end: start,
+  };
+  parseOptions(cursor, protocol, protocol);
+  return { ...protocol, end: cursor.index };
+}
+
+function defaultName(type: string, earlier: ReadonlyMap<string, Protocol>): string {
+  let number = 1;
+  while (earlier.has(`${type}${number}`)) number++;
+  return `${type}${number}`;
+}
+
+function inherit(parent: Options | undefined): Options {
+  return { ...parent, settings: new Map(parent?.settings) };
+}
+
+function parseOptions(cursor: Cursor, options: Options, protocol: Protocol): void {
+  cursor.expect('{');
+  while (!cursor.take('}')) {
+    if (cursor.take(';')) continue;
+    const start = cursor.index;
+    if (options === protocol && CHANNEL.test(cursor.peek().text)) {
+      parseChannel(cursor, protocol);
+      continue;
+    }
+    const place = cursor.peek();
+    const key = LONG_KEYS.find((words) => cursor.take(...words))?.join(' ') ?? cursor.next().text;
+    if (key === 'route') protocol.roas.push(parseRoa(cursor));
+    else parseOption(cursor, key, place, options, protocol.type === 'bgp');
+    cursor.skipTo(';', '}');
+    cursor.take(';');
+    protocol.stretches.push({ key, start, end: cursor.index });
+  }
+}
+
+function parseChannel(cursor: Cursor, protocol: Protocol): void {
+  const place = cursor.peek();
+  const words: string[] = [];
+  while (!cursor.sees('{', ';')) words.push(cursor.next().text);
+  const family = words.join(' ');
+  const channel: Channel = { ...inherit(protocol.channels.get(family)), place };
+  protocol.channels.set(family, channel);
+  if (cursor.sees('{')) parseOptions(cursor, channel, protocol);
+}
+
+function parseOption(cursor: Cursor, key: string, place: Place, options: Options, isBgp: boolean): void {
+  const { settings } = options;
+  if (key === 'table') options.table = cursor.name();
+  else if (key === 'peer table') options.peerTable = cursor.name();
+  else if (key === 'igp table') options.interiorTable ??= cursor.name();
+  else if (key === 'import' || key === 'export') options[key] = parsePolicy(cursor, place);
+  else if (!isBgp && key !== 'disabled') return;
+  else if (key === 'local' || key === 'neighbor') parseEndpoint(cursor, key, settings);
+  else if (key === 'source address') settings.set('local', parsePrimary(cursor));
+  else if (key === 'multihop' || key === 'direct') settings.set('direct', bool(place, key === 'direct'));
+  else if (KEYS_WITH_VALUES.includes(key)) settings.set(key, parseValue(cursor));
+}
+
+function bool(place: Place, value: boolean): Expression {
+  return { place, kind: 'bool', value };
+}
+
+function parseValue(cursor: Cursor): Expression {
+  const place = cursor.peek();
+  const value = place.text === ';' ? true : SWITCHES.get(place.text);
+  return value === undefined ? parsePrimary(cursor) : bool(place, value);
+}
+
+/** As in `neighbor fe80::1 % eth0 port 1179 as 64500`. */
+function parseEndpoint(cursor: Cursor, key: string, settings: Options['settings']): void {
+  while (!cursor.sees(';')) {
+    const place = cursor.peek();
+    if (cursor.take('as')) settings.set(`${key} as`, parsePrimary(cursor));
+    else if (cursor.take('internal')) settings.set('internal', bool(place, true));
+    else if (cursor.take('external')) settings.set('internal', bool(place, false));
+    else if (cursor.take('port')) parsePrimary(cursor);
+    else if (cursor.take('%')) cursor.next();
+    else if (!cursor.take('range')) settings.set(key, parsePrimary(cursor));
+  }
+}
+
+function parseRoa(cursor: Cursor): Roa | undefined {
+  if (cursor.peek(3).text !== 'max') return undefined;
+  const written = parsePrimary(cursor);
+  cursor.expect('max');
+  const longest = cursor.number();
+  cursor.expect('as');
+  return written.kind === 'prefix' ? { prefix: written.prefix, longest, as: cursor.number() } : undefined;
+}
+
+function parsePolicy(cursor: Cursor, place: Place): Policy {
+  const read = (): Policy['filter'] => {
+    if (cursor.take('all')) return 'all';
+    if (cursor.take('none')) return 'none';
+    if (cursor.take('where')) return whereFilter(cursor, place);
+    cursor.expect('filter');
+    const meaning = cursor.meaningOf(cursor.peek());
+    return meaning?.kind === 'routine' ? meaning.routine : parseRoutine(cursor, newRoutine(place));
+  };
+  const filter = cursor.attempt(read, (failure): Routine => ({
+    ...newRoutine(place),
+    body: [{ place: failure.place, kind: 'unsupported', what: failure.message }],
+  }));
+  return { place, filter };
+}
+
+function whereFilter(cursor: Cursor, place: Place): Routine {
+  const condition = parseExpression(cursor);
+  if (!cursor.sees(';')) throw new NotUnderstood(cursor.peek());
+  const [yes, no] = [
+    { place, kind: 'accept', operands: [] } as const,
+    { place, kind: 'reject', operands: [] } as const,
+  ];
+  return { ...newRoutine(place), body: [{ place, kind: 'if', condition, yes, no }] };
+}

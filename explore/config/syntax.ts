@@ -1,0 +1,131 @@
+/** A configuration as the parser leaves it. Names are resolved, and nothing is evaluated. */
+import type { Address, Prefix } from '../../model/bgp.ts';
+import type { Pattern } from '../symbolic/patterns.ts';
+import type { Place, Token } from './tokens.ts';
+
+/** A local variable, an argument or an attribute of the route. Two are the same only if they are one object. */
+export interface Variable {
+  readonly name: string;
+  /** As declared, such as `int` or `prefix set`. */
+  readonly type: string;
+}
+
+/** A filter or a function. The body is filled in last, so that a function can call itself. */
+export interface Routine {
+  readonly place: Place;
+  readonly parameters: Variable[];
+  readonly locals: Variable[];
+  readonly body: Statement[];
+}
+
+export interface Span {
+  readonly from: Expression;
+  readonly to: Expression;
+}
+
+/** `rt`, `ro` and `unknown N` are numbers. */
+export type ExtendedKind = bigint | 'generic';
+
+export type SetItem =
+  | ({ readonly kind: 'span' } & Span)
+  | { readonly kind: 'tuple'; readonly extended?: ExtendedKind; readonly parts: readonly (Span | '*')[] };
+
+export type MaskPart = '*' | '?' | '+' | Expression;
+
+export type Expression = { readonly place: Place } & (
+  | { readonly kind: 'number'; readonly value: bigint }
+  | { readonly kind: 'bool'; readonly value: boolean }
+  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'address'; readonly address: Address }
+  | { readonly kind: 'prefix'; readonly prefix: Prefix }
+  | { readonly kind: 'enum'; readonly name: string }
+  | { readonly kind: 'void' }
+  | { readonly kind: 'empty'; readonly type: string }
+  | { readonly kind: 'set'; readonly items: readonly SetItem[] }
+  | { readonly kind: 'prefix-set'; readonly patterns: readonly Pattern[] }
+  | { readonly kind: 'mask'; readonly parts: readonly MaskPart[] }
+  | { readonly kind: 'constant'; readonly definition: Expression }
+  | { readonly kind: 'variable'; readonly variable: Variable }
+  | { readonly kind: '&&' | '||'; readonly left: Expression; readonly right: Expression }
+  | { readonly kind: 'operation'; readonly operator: string; readonly operands: readonly Expression[] }
+  | { readonly kind: 'extended'; readonly extended: ExtendedKind; readonly operands: readonly Expression[] }
+  | { readonly kind: 'roa-check'; readonly table: string; readonly operands: readonly Expression[] }
+  | { readonly kind: 'call'; readonly routine: Routine; readonly operands: readonly Expression[] }
+  | { readonly kind: 'unsupported'; readonly what: string }
+);
+
+export interface Arm {
+  readonly items: readonly SetItem[] | 'else';
+  readonly body: readonly Statement[];
+}
+
+export type Statement = { readonly place: Place } & (
+  | { readonly kind: 'block'; readonly body: readonly Statement[] }
+  | { readonly kind: 'if'; readonly condition: Expression; readonly yes: Statement; readonly no?: Statement }
+  | { readonly kind: 'case'; readonly subject: Expression; readonly arms: readonly Arm[] }
+  | { readonly kind: 'assign'; readonly variable: Variable; readonly value: Expression }
+  | { readonly kind: 'unset'; readonly variable: Variable }
+  | { readonly kind: 'return'; readonly value: Expression }
+  | { readonly kind: 'evaluate' | 'accept' | 'reject'; readonly operands: readonly Expression[] }
+  | { readonly kind: 'unsupported'; readonly what: string }
+);
+
+/** What follows `import` or `export`. */
+export interface Policy {
+  readonly place: Place;
+  readonly filter: Routine | 'all' | 'none';
+}
+
+/** The options of a protocol or a channel, with those of its template. */
+export interface Options {
+  /** By their leading words, such as `enforce first as`. One without a value is `true`. */
+  readonly settings: Map<string, Expression>;
+  table?: string;
+  peerTable?: string;
+  /** Where next hops are looked up. */
+  interiorTable?: string;
+  import?: Policy;
+  export?: Policy;
+}
+
+export interface Channel extends Options {
+  readonly place: Place;
+}
+
+/** A route origin authorisation. */
+export interface Roa {
+  readonly prefix: Prefix;
+  readonly longest: number;
+  readonly as: number;
+}
+
+/** The tokens from `start` up to `end`, and the words that they start with. */
+export interface Stretch {
+  readonly key: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Protocol extends Options, Omit<Stretch, 'key'> {
+  readonly place: Place;
+  readonly name: string;
+  /** Such as `bgp` or `pipe`. */
+  readonly type: string;
+  readonly isTemplate: boolean;
+  readonly parent?: Protocol;
+  /** By family, such as `ipv4` or `vpn6 mpls`. */
+  readonly channels: Map<string, Channel>;
+  /** Those of a static protocol. One that we cannot read is `undefined`. */
+  readonly roas: (Roa | undefined)[];
+  /** Where its own options are, with those of its channels. */
+  readonly stretches: Stretch[];
+}
+
+export interface Configuration {
+  readonly tokens: readonly Token[];
+  readonly protocols: readonly Protocol[];
+  /** The table of a channel that names none, by the kind of network. */
+  readonly defaultTables: ReadonlyMap<string, string>;
+  /** Top-level statements that we do not read, such as `log`. */
+  readonly others: readonly Stretch[];
+}

@@ -1,0 +1,48 @@
+/** Puts a study to a clone. Only what real BIRD does becomes a finding. */
+import type { Route } from '../model/bgp.ts';
+import type { Trials } from './clone/trials.ts';
+import { witnessOf } from './result.ts';
+import type { Divergence, RouteFinding, Unknown } from './result.ts';
+import type { Study } from './study.ts';
+
+export interface Confirmation {
+  readonly findings: RouteFinding[];
+  readonly diverged: Divergence[];
+  readonly unknowns: Unknown[];
+  witnesses: number;
+}
+
+export async function confirm({ claims, predictions }: Study, trials: Trials, signal: AbortSignal): Promise<Confirmation> {
+  const result: Confirmation = { findings: [], diverged: [], unknowns: [], witnesses: 0 };
+  const diverge = (route: Route, clone: Divergence['clone']): void => {
+    result.diverged.push({ witness: witnessOf(route, trials.encode(route)), clone });
+  };
+
+  // These go first, while no export of an earlier route can still be on its way.
+  for (const { attempts, ...claim } of claims) {
+    if (attempts.length === 0) result.unknowns.push({ reason: `no witness was found for ${claim.ranges[0]}` });
+    for (const { route, needs, filter } of attempts) {
+      signal.throwIfAborted();
+      const update = trials.encode(route);
+      if (!update) {
+        result.unknowns.push({ ...filter, reason: 'a route that is accepted here is too long for an UPDATE' });
+        continue;
+      }
+      result.witnesses++;
+      const { isAccepted, isBest, exportedTo } = await trials.consequences(route);
+      if (!isAccepted) diverge(route, 'rejected');
+      if (!isAccepted || (claim.check === 'origin-override' && !isBest)) continue;
+      const witness = witnessOf(route, update);
+      result.findings.push({ ...claim, needs, filter, witness, isBest, exported: exportedTo.length > 0, exportedTo });
+      break;
+    }
+  }
+
+  const routes = [...predictions.keys()].filter((route) => trials.encode(route));
+  const accepted = await trials.accepted(routes);
+  result.witnesses += routes.length;
+  for (const route of routes) {
+    if (accepted.has(route) !== predictions.get(route)) diverge(route, accepted.has(route) ? 'accepted' : 'rejected');
+  }
+  return result;
+}

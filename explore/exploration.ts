@@ -1,0 +1,113 @@
+/** Explores one peering of a router: its filters symbolically, and each witness on a clone. */
+import { unlessAborted } from '../model/abort.ts';
+import type { Route } from '../model/bgp.ts';
+import type { Checkpoint } from './checkpoint.ts';
+import { Trials } from './clone/trials.ts';
+import { confirm } from './confirmation.ts';
+import type { Confirmation } from './confirmation.ts';
+import type { Rules } from './oracle/rules.ts';
+import type { ExplorationResult, Unknown } from './result.ts';
+import type { KnownRoas, Peering, Router } from './router.ts';
+import { study, unknownAt } from './study.ts';
+import type { Study, Subject } from './study.ts';
+import { TooHard } from './symbolic/too-hard.ts';
+import { RoutingTable } from './table.ts';
+
+const MOST_DIVERGENCES_LISTED = 50;
+
+export interface Exploration extends Rules {
+  readonly router: Router;
+  /** The name of a BGP protocol. */
+  readonly peer: string;
+  /** The checkpoint's table, which is trusted to say who owns what. */
+  readonly table?: RoutingTable;
+  /** Routes that the peer really sent, to start from. */
+  readonly observed?: readonly Route[];
+  /** The checkpoint's ROA tables, if it has more in them than the configuration says. */
+  readonly roas?: KnownRoas;
+  readonly checkpoint: Checkpoint;
+  readonly signal?: AbortSignal;
+}
+
+export async function exploreRouter(exploration: Exploration): Promise<ExplorationResult> {
+  const { router, peer, checkpoint, table = new RoutingTable(), observed = [] } = exploration;
+  const { signal = new AbortController().signal } = exploration;
+  const peering = router.peering(peer);
+  const { studies, unknowns } = studyPeering({ ...exploration, peering, table, observed });
+
+  // The study never yields, and a clone that waited for it could lose its peerings.
+  const confirmations: Confirmation[] = [];
+  if (studies.length > 0) {
+    const clone = await checkpoint.clone(peer, signal);
+    try {
+      for (const each of studies) {
+        const trials = new Trials(clone, peer, router.destinationsOf(peering, each.family));
+        confirmations.push(await unlessAborted(confirm(each, trials, signal), signal));
+      }
+    } finally {
+      await clone.close();
+    }
+  }
+  return { ...conclude(studies, confirmations, unknowns), peer, checkpoint: checkpoint.kind };
+}
+
+function studyPeering(subject: Subject): { studies: Study[]; unknowns: Unknown[] } {
+  const { router, peering, entitled, table } = subject;
+  if (router.number(peering.protocol, 'confederation member')) {
+    return { studies: [], unknowns: [unknownAt(peering.protocol.place, 'a peering within a confederation is not supported')] };
+  }
+  const studies: Study[] = [];
+  const unknowns = otherChannels(peering);
+  for (const family of peering.families) {
+    const { place } = router.entryOf(peering, family).policy;
+    try {
+      const done = study(subject, family);
+      studies.push(done);
+      if (!entitled && table.entries(family).length === 0 && done.counts.accepted > 0n) {
+        unknowns.push(unknownAt(place, `there is no entitlement, and no table with ${family} routes, to judge what is accepted`));
+      }
+    } catch (error) {
+      // A RangeError is the stack running out.
+      if (!(error instanceof TooHard || error instanceof RangeError)) throw error;
+      unknowns.push(unknownAt(place, `this filter is too hard to explore: ${error.message}`));
+    }
+  }
+  return { studies, unknowns };
+}
+
+function otherChannels({ protocol, families }: Peering): Unknown[] {
+  return [...protocol.channels]
+    .filter(([name, channel]) => !families.some((family) => family === name) && channel.import?.filter !== 'none')
+    .map(([name, { place }]) => unknownAt(place, `the channel \`${name}\` is not supported`));
+}
+
+function conclude(
+  studies: readonly Study[],
+  confirmations: readonly Confirmation[],
+  others: readonly Unknown[],
+): Omit<ExplorationResult, 'peer' | 'checkpoint'> {
+  const total = (key: keyof Study['counts']): bigint => studies.reduce((sum, { counts }) => sum + counts[key], 0n);
+  const findings = confirmations.flatMap((each) => each.findings);
+  const diverged = confirmations.flatMap((each) => each.diverged);
+  const cutShort = [...new Set(studies.flatMap((each) => each.cutShort))];
+  const unknowns = [...others, ...[...studies, ...confirmations].flatMap((each) => each.unknowns)];
+  if (findings.length === 0 && cutShort.length > 0) {
+    unknowns.push({ reason: 'no route that was tried became the best, but more are at risk than were tried' });
+  }
+  return {
+    verdict: findings.length > 0 ? 'fail' : diverged.length + unknowns.length > 0 ? 'unknown' : 'pass',
+    leakingPrefixes: String(total('outside')),
+    divergences: diverged.length,
+    acceptedPrefixes: String(total('accepted')),
+    anycastPrefixes: String(total('outside') - total('leaks')),
+    wrongOriginPrefixes: String(total('wrongOrigins')),
+    moreSpecificPrefixes: String(total('moreSpecifics')),
+    routesAtRisk: studies.reduce((sum, { routesAtRisk }) => sum + routesAtRisk, 0),
+    witnesses: confirmations.reduce((sum, { witnesses }) => sum + witnesses, 0),
+    findings: findings.filter(({ check }) => check !== 'wrong-origin'),
+    wrongOrigins: findings.filter(({ check }) => check === 'wrong-origin'),
+    cutShort,
+    diverged: diverged.slice(0, MOST_DIVERGENCES_LISTED),
+    unknowns: [...new Map(unknowns.map((each) => [JSON.stringify(each), each])).values()],
+  };
+}

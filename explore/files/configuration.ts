@@ -1,0 +1,67 @@
+/** Reads a BIRD configuration and its includes, once BIRD itself has accepted them. */
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, sep } from 'node:path';
+import { execute, ProgramFailed, requireProgram } from '../../compose/programs.ts';
+import { unreadable } from '../../compose/read-file.ts';
+import { InputError } from '../../model/errors.ts';
+import { parseConfiguration } from '../config/parse.ts';
+import { tokenise } from '../config/tokens.ts';
+import type { SourceFile } from '../config/tokens.ts';
+import { Router } from '../router.ts';
+
+export async function readRouter(path: string, signal?: AbortSignal): Promise<Router> {
+  const main = readSource(path);
+  try {
+    // With -p, BIRD only parses: it opens no socket and no log.
+    await execute(requireProgram('bird'), ['-p', '-c', path], { signal });
+  } catch (error) {
+    if (!(error instanceof ProgramFailed)) throw error;
+    throw new InputError(`BIRD rejects the configuration: ${error.complaint}${hintFor(error.complaint)}`);
+  }
+  const tokens = tokenise(main, (pattern, from) =>
+    expand(isAbsolute(pattern) ? pattern : `${dirname(from)}${sep}${pattern}`).map(readSource),
+  );
+  return new Router(parseConfiguration(tokens));
+}
+
+function hintFor(complaint: string): string {
+  return complaint.includes('Unknown character')
+    ? '\nBIRD takes neither Windows line endings (CRLF) nor a byte order mark, and only ASCII outside comments and strings.'
+    : '';
+}
+
+/** BIRD reads bytes, and the clone must get the same ones. */
+function readSource(path: string): SourceFile {
+  try {
+    const stats = statSync(path);
+    if (stats.isFIFO()) throw new Error('is a pipe, but BIRD must read it too');
+    return { path: path.replace(/^\.\//, ''), text: readFileSync(path, 'latin1') };
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+/** As glob(3) does for BIRD: sorted, without hidden files unless they are asked for, and without folders. */
+function expand(pattern: string): string[] {
+  const isWild = (text: string): boolean => /[*?[]/.test(text);
+  if (!isWild(pattern)) return [pattern];
+  const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  const paths = pattern.split(sep).reduce(
+    (folders, part) =>
+      folders.filter(isFolder).flatMap((folder) => {
+        const names = isWild(part) ? readdirSync(folder).filter((name) => matchesGlob(name, part)) : [part];
+        return names.map((name) => join(folder, name));
+      }),
+    [isAbsolute(pattern) ? sep : '.'],
+  );
+  return paths.filter((path) => existsSync(path) && !isFolder(path)).sort();
+}
+
+function matchesGlob(name: string, glob: string): boolean {
+  if (name.startsWith('.') && !glob.startsWith('.')) return false;
+  const source = glob.replace(/\[[!^]?[^\]]+\]|[^\w]/g, (piece) => {
+    if (piece.length > 1) return piece.replace(/^\[!/, '[^').replaceAll('\\', '\\\\');
+    return { '*': '.*', '?': '.' }[piece] ?? `\\${piece}`;
+  });
+  return new RegExp(`^${source}$`, 's').test(name);
+}

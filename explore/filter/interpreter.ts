@@ -1,0 +1,322 @@
+/** Runs a filter on a set of routes at once, as BIRD 2.0.12 would run it on each. */
+import { ATTRIBUTES } from '../config/attributes.ts';
+import type { Expression, Routine, Statement, Variable } from '../config/syntax.ts';
+import type { Place } from '../config/tokens.ts';
+import { FALSE, TRUE } from '../symbolic/bdd.ts';
+import type { Bdd } from '../symbolic/bdd.ts';
+import { TooHard } from '../symbolic/too-hard.ts';
+import { combine, gather } from './cases.ts';
+import { makeExtended } from './editing.ts';
+import { UNSET } from './flow.ts';
+import type { Flow, Progress, State } from './flow.ts';
+import { emptyValue, literal, makeMask } from './literals.ts';
+import { isAmong } from './numbers.ts';
+import { operate } from './operators.ts';
+import { checkRoas } from './roas.ts';
+import type { RoaTable } from './roas.ts';
+import { evaluateLabels } from './sets.ts';
+import type { Labels } from './sets.ts';
+import { always, bool, ERROR, fits, isNumber, opaque, UNMODELLED, VOID } from './values.ts';
+import type { Cases, Fixed, Obstacle, Site, Value } from './values.ts';
+
+const DEEPEST_CALL = 200;
+const MOST_STATEMENTS = 1_000_000;
+
+/** Whether BIRD lets a filter set these depends on the router's interfaces. */
+const NEXT_HOP_ATTRIBUTES = [ATTRIBUTES.gw, ATTRIBUTES.ifname, ATTRIBUTES.weight, ATTRIBUTES.gw_mpls];
+
+export interface Acceptance {
+  readonly place: Place;
+  readonly state: State;
+}
+
+type Of<Union, Kind> = Extract<Union, { kind: Kind }>;
+
+export class Interpreter {
+  /** What some routes met, and whose verdict is therefore unknown. */
+  readonly obstacles: (Obstacle & { readonly state: State })[] = [];
+  /** Nothing where no route gets to. Rejected routes simply drop out. */
+  #state: State | undefined;
+  #acceptances: Acceptance[] = [];
+  /** For each function that is running, the routes that have returned from it. */
+  readonly #returns: (Progress | undefined)[] = [];
+  readonly #constants = new Map<Expression, Cases>();
+  #statements = 0;
+
+  constructor(
+    private readonly flow: Flow,
+    private readonly roaTable: (name: string) => RoaTable,
+  ) {}
+
+  run(filter: Routine, state: State): Acceptance[] {
+    this.#acceptances = [];
+    this.#state = state;
+    for (const local of filter.locals) this.#store(local, UNSET);
+    this.#executeAll(filter.body);
+    return this.#acceptances;
+  }
+
+  /** The value of an expression that needs no route. */
+  constant(expression: Expression, state: State): Value {
+    this.#state = state;
+    const [only, second] = this.#evaluate(expression);
+    return only && !second ? only.value : ERROR;
+  }
+
+  #site(place: Place): Site {
+    return { space: this.flow.space, place };
+  }
+
+  #store(variable: Variable, value: Cases): void {
+    this.#state &&= { ...this.#state, store: new Map(this.#state.store).set(variable, value) };
+  }
+
+  /** Runs each arm on the routes of its condition, and joins what is left. The conditions leave out no route. */
+  #branch(place: Place, arms: readonly (readonly [condition: Bdd, run: () => Cases | void])[]): Cases {
+    const before = this.#state;
+    let joined: Progress | undefined;
+    for (const [condition, run] of before ? arms : []) {
+      this.#state = before && this.flow.narrow(before, condition);
+      joined = this.flow.join(place, joined, this.#progress(this.#state && run()));
+    }
+    this.#state = joined?.state;
+    return joined?.value ?? UNSET;
+  }
+
+  #progress(value: Cases | void): Progress | undefined {
+    return this.#state && { state: this.#state, value: value ?? UNSET };
+  }
+
+  #stop(obstacle?: Obstacle): void {
+    if (obstacle && this.#state) this.obstacles.push({ ...obstacle, state: this.#state });
+    this.#state = undefined;
+  }
+
+  /** Rejects the routes for which the value is an error. */
+  #withoutErrors(place: Place, cases: Cases): Cases {
+    const failing = cases.find(({ value }) => value.kind === 'error');
+    if (!failing) return cases;
+    const rest = gather(
+      this.#site(place),
+      cases.filter((each) => each !== failing),
+    );
+    return this.#branch(place, [
+      [failing.when, () => this.#stop()],
+      [this.flow.space.not(failing.when), () => rest],
+    ]);
+  }
+
+  /** Branches on a value that must be a truth. */
+  #decide(place: Place, cases: Cases, yes: () => Cases | void, no: () => Cases | void): Cases {
+    const { space } = this.flow;
+    return this.#branch(
+      place,
+      cases.flatMap(({ when, value }) => {
+        if (value.kind !== 'bool')
+          return [[when, () => this.#stop(value.kind === 'opaque' ? value : undefined)]];
+        return [[space.minus(when, value.when), no] as const, [space.and(when, value.when), yes] as const];
+      }),
+    );
+  }
+
+  #executeAll(statements: readonly Statement[]): void {
+    for (const statement of statements) if (this.#state) this.#execute(statement);
+  }
+
+  #execute(statement: Statement): void {
+    if (++this.#statements > MOST_STATEMENTS) throw new TooHard('it runs too many statements');
+    const { place } = statement;
+    switch (statement.kind) {
+      case 'block':
+        return this.#executeAll(statement.body);
+      case 'if': {
+        const { condition, yes, no } = statement;
+        this.#decide(
+          place,
+          this.#evaluate(condition),
+          () => this.#execute(yes),
+          () => no && this.#execute(no),
+        );
+        return;
+      }
+      case 'case':
+        return this.#case(statement);
+      case 'assign':
+        return this.#assign(statement);
+      case 'unset':
+        return this.#store(
+          statement.variable,
+          always(emptyValue(this.#site(place), statement.variable.type)),
+        );
+      case 'return':
+        return this.#return(place, this.#evaluate(statement.value));
+      case 'unsupported':
+        return this.#stop(statement);
+      default:
+        for (const operand of statement.operands) this.#evaluate(operand);
+        if (statement.kind === 'accept') this.#accept(place);
+        if (statement.kind === 'reject') this.#stop();
+    }
+  }
+
+  #accept(place: Place): void {
+    if (this.#state) this.#acceptances.push({ place, state: this.#state });
+    this.#stop();
+  }
+
+  #return(place: Place, value: Cases): void {
+    if (this.#returns.length === 0)
+      this.#decide(
+        place,
+        value,
+        () => this.#accept(place),
+        () => this.#stop(),
+      );
+    else this.#returns.push(this.flow.join(place, this.#returns.pop(), this.#progress(value)));
+    this.#stop();
+  }
+
+  #assign({ place, variable, value: expression }: Of<Statement, 'assign'>): void {
+    if (NEXT_HOP_ATTRIBUTES.includes(variable))
+      return this.#stop({ place, what: `setting \`${variable.name}\`` });
+    const site = this.#site(place);
+    const checked = combine(site, [this.#evaluate(expression)], ([value = VOID]) => {
+      const isReachable = variable === ATTRIBUTES.dest && value.kind === 'fixed' && value.value === 0n;
+      return fits(value, variable.type) && !isReachable ? value : ERROR;
+    });
+    this.#store(variable, this.#withoutErrors(place, checked));
+    if (variable === ATTRIBUTES.dest)
+      this.#store(ATTRIBUTES.gw, always(UNMODELLED));
+  }
+
+  #case({ place, subject, arms }: Of<Statement, 'case'>): void {
+    const { space } = this.flow;
+    const cases = this.#evaluate(subject);
+    const labels = this.#labels(arms.map(({ items }) => items));
+    if (!labels) return this.#stop({ place, what: 'the labels of this `case`' });
+    const isComparable = ({ value }: Cases[number]): boolean =>
+      value.kind === 'void' || (value.kind !== 'opaque' && !labels.type) || isNumber(value, labels.type);
+    const others = cases.filter((each) => !isComparable(each));
+    const conditions = labels.members.map((members) =>
+      space.any(
+        cases.map(({ when, value }) =>
+          isNumber(value, labels.type) ? space.and(when, isAmong(space, value, members)) : FALSE,
+        ),
+      ),
+    );
+    const unmatched = space.not(space.any([...conditions, ...others.map(({ when }) => when)]));
+    const mismatch = { place, what: 'a `case` whose labels are not of the type of its subject' };
+    this.#branch(place, [
+      [unmatched, () => this.#executeAll(arms.find(({ items }) => items === 'else')?.body ?? [])],
+      ...arms.map(({ body }, index) => [conditions[index] ?? FALSE, () => this.#executeAll(body)] as const),
+      ...others.map(
+        ({ when, value }) => [when, () => this.#stop(value.kind === 'opaque' ? value : mismatch)] as const,
+      ),
+    ]);
+  }
+
+  #labels(groups: Parameters<typeof evaluateLabels>[0]): Labels | undefined {
+    return evaluateLabels(groups, (expression): Fixed | undefined => {
+      const [only, second] = this.#evaluate(expression);
+      return only?.value.kind === 'fixed' && !second ? only.value : undefined;
+    });
+  }
+
+  #evaluate(expression: Expression): Cases {
+    if (!this.#state) return UNSET;
+    const { place } = expression;
+    const site = this.#site(place);
+    switch (expression.kind) {
+      case 'variable':
+        return read(this.#state, expression);
+      case 'constant':
+        return this.#remembered(expression.definition, () => this.#evaluate(expression.definition));
+      case 'set':
+        return this.#remembered(expression, () => always(this.#set(expression)));
+      case 'prefix-set':
+        return this.#remembered(expression, () =>
+          always({ kind: 'prefix set', patterns: expression.patterns }),
+        );
+      case '&&':
+      case '||':
+        return this.#logic(expression);
+      case 'call':
+        return this.#call(expression);
+      case 'operation':
+        return this.#apply(place, expression.operands, (values) =>
+          operate(site, expression.operator, values),
+        );
+      case 'extended':
+        return this.#apply(place, expression.operands, ([key = VOID, number = VOID]) =>
+          makeExtended(site, expression.extended, key, number),
+        );
+      case 'mask': {
+        const operands = expression.parts.filter((part) => typeof part !== 'string');
+        return this.#apply(place, operands, (values) => makeMask(site, expression.parts, values));
+      }
+      case 'roa-check':
+        return this.#apply(place, roaOperands(expression), ([net = VOID, origin = VOID]) =>
+          checkRoas(site, this.roaTable(expression.table), net, origin),
+        );
+      default:
+        return always(literal(site, expression));
+    }
+  }
+
+  #remembered(expression: Expression, evaluate: () => Cases): Cases {
+    const cases = this.#constants.get(expression) ?? evaluate();
+    this.#constants.set(expression, cases);
+    return cases;
+  }
+
+  #set({ place, items }: Of<Expression, 'set'>): Value {
+    const { type, members: [members] = [] } = this.#labels([items]) ?? {};
+    return members ? { kind: 'set', type, members } : opaque({ place }, 'this set');
+  }
+
+  #apply(place: Place, operands: readonly Expression[], apply: (values: Value[]) => Value | Cases): Cases {
+    const cases = operands.map((operand) => this.#evaluate(operand));
+    return this.#withoutErrors(place, combine(this.#site(place), cases, apply));
+  }
+
+  #logic({ place, kind, left, right }: Extract<Expression, { left: Expression }>): Cases {
+    const settled = (): Cases => always(bool(kind === '&&' ? FALSE : TRUE));
+    const open = (): Cases => this.#evaluate(right);
+    const first = this.#evaluate(left);
+    return kind === '&&'
+      ? this.#decide(place, first, open, settled)
+      : this.#decide(place, first, settled, open);
+  }
+
+  #call({ place, routine, operands }: Of<Expression, 'call'>): Cases {
+    const values = operands.map((operand) => this.#evaluate(operand));
+    if (this.#returns.length === DEEPEST_CALL) this.#stop({ place, what: 'recursion this deep' });
+    const variables = [...routine.parameters, ...routine.locals];
+    // A function that calls itself must find its own variables as it left them.
+    const saved = variables.map((variable) => this.#state?.store.get(variable));
+    variables.forEach((variable, index) => this.#store(variable, values[index] ?? UNSET));
+    this.#returns.push(undefined);
+    this.#executeAll(routine.body);
+    const result = this.flow.join(place, this.#returns.pop(), this.#progress(UNSET));
+    this.#state = result?.state;
+    variables.forEach((variable, index) => this.#store(variable, saved[index] ?? UNSET));
+    return result?.value ?? UNSET;
+  }
+}
+
+/** An attribute that we do not model is an obstacle at the line that reads it. */
+function read({ store }: State, { place, variable }: Of<Expression, 'variable'>): Cases {
+  const cases = store.get(variable) ?? UNSET;
+  if (!cases.some(({ value }) => value === UNMODELLED)) return cases;
+  return cases.map(({ when, value }) => ({ when, value: value === UNMODELLED ? opaque({ place }, `\`${variable.name}\``) : value }));
+}
+
+/** Without arguments, `roa_check` takes the route's prefix and the last AS of its path. */
+function roaOperands({ place, operands }: Of<Expression, 'roa-check'>): readonly Expression[] {
+  if (operands.length > 0) return operands;
+  const named = (variable: Variable): Expression => ({ place, kind: 'variable', variable });
+  return [
+    named(ATTRIBUTES.net),
+    { place, kind: 'operation', operator: 'last', operands: [named(ATTRIBUTES.bgp_path)] },
+  ];
+}

@@ -1,0 +1,51 @@
+/** `roa_check`. */
+import type { Roa } from '../config/syntax.ts';
+import { FALSE } from '../symbolic/bdd.ts';
+import type { Bdd } from '../symbolic/bdd.ts';
+import { ASSUMPTIONS } from '../symbolic/facts.ts';
+import type { Assumption } from '../symbolic/facts.ts';
+import { andLonger } from '../symbolic/patterns.ts';
+import type { Pattern } from '../symbolic/patterns.ts';
+import { Ranges } from '../symbolic/ranges.ts';
+import { enumValue } from './enums.ts';
+import { isAmong } from './numbers.ts';
+import { ERROR, isNumber, opaque } from './values.ts';
+import type { Cases, Site, Value } from './values.ts';
+
+export interface RoaTable {
+  readonly name: string;
+  readonly roas: readonly Roa[];
+  /** False if it gets more than these at run time, as from an RPKI cache. */
+  readonly isComplete: boolean;
+}
+
+export function checkRoas(site: Site, table: RoaTable, net: Value, origin: Value): Value | Cases {
+  const { space, place } = site;
+  if (net.kind !== 'prefix' || !isNumber(origin, 'int')) return ERROR;
+  if (net.prefix) return opaque(site, "`roa_check` of a prefix that is not the route's");
+  const byOrigin = new Map<number, Pattern[]>();
+  for (const { prefix, longest, as } of table.roas) {
+    // An authorisation for AS 0 says that nobody may announce the prefix.
+    if (as === 0) continue;
+    const patterns = byOrigin.get(as) ?? [];
+    byOrigin.set(as, patterns);
+    patterns.push({ prefix, shortest: prefix.length, longest });
+  }
+  const assume = (that: Assumption['that']): Bdd => table.isComplete ? FALSE : space.ask(ASSUMPTIONS, { table: table.name, place, that });
+  const valid = space.any([
+    ...[...byOrigin].map(([as, patterns]) =>
+      space.and(space.trie.matching(patterns), isAmong(space, origin, Ranges.only(as))),
+    ),
+    assume('authorises'),
+  ]);
+  const covered = space.any([
+    space.trie.matching(table.roas.map(({ prefix }) => andLonger(prefix))),
+    assume('covers'),
+    valid,
+  ]);
+  return [
+    { when: valid, value: enumValue('ROA_VALID') },
+    { when: space.minus(covered, valid), value: enumValue('ROA_INVALID') },
+    { when: space.not(covered), value: enumValue('ROA_UNKNOWN') },
+  ];
+}

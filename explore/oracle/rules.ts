@@ -1,0 +1,59 @@
+/** What the peer should not get accepted, as sets of routes. */
+import { FALSE, TRUE } from '../symbolic/bdd.ts';
+import type { Bdd } from '../symbolic/bdd.ts';
+import type { Pattern } from '../symbolic/patterns.ts';
+import { Ranges } from '../symbolic/ranges.ts';
+import type { RouteSpace } from '../symbolic/space.ts';
+
+/** A line of an entitlement or of an anycast list. Without `origins`, any AS may originate the prefixes. */
+export interface Grant {
+  readonly pattern: Pattern;
+  readonly origins?: readonly number[];
+}
+
+export interface Rules {
+  readonly entitled?: readonly Grant[];
+  readonly anycast?: readonly Grant[];
+}
+
+export interface Breaches {
+  /** Outside the entitlement's patterns. */
+  readonly outside: Bdd;
+  /** Those, less anycast. */
+  readonly leaks: Bdd;
+  /** Inside its patterns, with an origin that it does not name. */
+  readonly wrongOrigins: Bdd;
+  /** What is a hijack if the table has another origin for it. */
+  readonly contenders: Bdd;
+}
+
+export function originAmong(space: RouteSpace, origins: readonly number[]): Bdd {
+  return space.askOfPath({ kind: 'last', among: Ranges.only(...origins) });
+}
+
+function allowedBy(space: RouteSpace, grants: readonly Grant[]): Bdd {
+  const byOrigins = new Map<string | undefined, { origins?: readonly number[]; patterns: Pattern[] }>();
+  for (const { pattern, origins } of grants) {
+    const group = byOrigins.get(origins?.join()) ?? { origins, patterns: [] };
+    byOrigins.set(origins?.join(), group);
+    group.patterns.push(pattern);
+  }
+  return space.any(
+    [...byOrigins.values()].map(({ origins, patterns }) =>
+      space.and(space.trie.matching(patterns), origins ? originAmong(space, origins) : TRUE),
+    ),
+  );
+}
+
+export function findBreaches(space: RouteSpace, accepted: Bdd, { entitled, anycast = [] }: Rules): Breaches {
+  const owned = space.trie.matching((entitled ?? []).map(({ pattern }) => pattern));
+  const unexcused = space.minus(accepted, allowedBy(space, anycast));
+  // A path with an AS_SET has no one origin that could be right or wrong.
+  const withOrigin = space.minus(unexcused, space.askOfPath({ kind: 'has-set' }));
+  return {
+    outside: entitled ? space.minus(accepted, owned) : FALSE,
+    leaks: entitled ? space.minus(unexcused, owned) : FALSE,
+    wrongOrigins: space.minus(space.and(withOrigin, owned), allowedBy(space, entitled ?? [])),
+    contenders: space.minus(withOrigin, owned),
+  };
+}

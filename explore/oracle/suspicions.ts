@@ -1,0 +1,101 @@
+/** Divides what a survey found into findings, each with the witnesses that a clone has yet to confirm. */
+import type { Prefix, Route } from '../../model/bgp.ts';
+import { ATTRIBUTES } from '../config/attributes.ts';
+import { formatPlace } from '../config/tokens.ts';
+import type { Analysis } from '../filter/analysis.ts';
+import { isAmong } from '../filter/numbers.ts';
+import type { Cases } from '../filter/values.ts';
+import { FALSE } from '../symbolic/bdd.ts';
+import type { Bdd } from '../symbolic/bdd.ts';
+import { andLonger, exactly } from '../symbolic/patterns.ts';
+import { LARGEST_INTEGER, Ranges } from '../symbolic/ranges.ts';
+import type { RouteSpace } from '../symbolic/space.ts';
+import { originAmong } from './rules.ts';
+import type { Standard, Survey } from './survey.ts';
+import { originsOf } from './victims.ts';
+import type { Victim } from './victims.ts';
+
+export const CHECKS = ['leak', 'more-specific', 'origin-override', 'wrong-origin'] as const;
+
+export type Check = (typeof CHECKS)[number];
+
+/** A line whose prefixes need more kinds of attributes than this makes one finding, and not one for each kind. */
+const MOST_KINDS_OF_NEED = 4;
+/** The longest prefixes that most of the Internet carries, and so the likeliest hijacks. */
+const USUAL_LENGTH = { ipv4: 24, ipv6: 48 };
+const SHORT_PATHS = [1n, 2n, 3n, 4n, 6n, LARGEST_INTEGER].map((longest) => Ranges.between(1n, longest));
+
+export interface Suspicion {
+  readonly check: Check;
+  readonly routes: Bdd;
+  readonly victim?: Pick<Victim, 'prefix' | 'origins'>;
+  /** To be tried in turn. */
+  readonly witnesses: readonly Route[];
+}
+
+/** Lazily, and the widest hijacks first, because a filter that accepts everything has every route for a victim. */
+export function* suspicionsOf(check: Check, analysis: Analysis, survey: Survey, standard: Standard): Generator<Suspicion> {
+  const { space } = analysis;
+  if (check === 'leak' || check === 'wrong-origin') {
+    for (const routes of byLineAndNeed(analysis, check === 'leak' ? survey.leaks : survey.wrongOrigins)) {
+      const witness = space.find(routes);
+      const entry = witness && check === 'leak' ? standard.table.covering(witness.prefix) : undefined;
+      const victim = entry && { prefix: entry.prefix, origins: originsOf(entry, standard.peering) };
+      if (witness) yield { check, routes, victim, witnesses: [witness] };
+    }
+    return;
+  }
+  for (const victim of survey.victims.toSorted((one, other) => Number(other.moreSpecifics - one.moreSpecifics))) {
+    if (check === 'more-specific' ? victim.moreSpecifics === 0n : !victim.isContested) continue;
+    const { prefix, inner, origins } = victim;
+    const itself = space.trie.matching([exactly(prefix)]);
+    const taken = space.or(itself, space.trie.matching(inner.map(andLonger)));
+    const region = check === 'origin-override' ? itself : space.minus(space.trie.matching([andLonger(prefix)]), taken);
+    const routes = space.minus(space.and(region, survey.contenders), originAmong(space, origins));
+    const near = { ...space.ordinary, prefix: { ...prefix, length: USUAL_LENGTH[space.family] } };
+    const witnesses = check === 'origin-override' ? strongestRoutes(analysis, routes, prefix) : [space.find(routes, near)];
+    yield { check, routes, victim, witnesses: witnesses.filter((witness) => witness !== undefined) };
+  }
+}
+
+function* byLineAndNeed({ space, acceptances }: Analysis, breach: Bdd): Generator<Bdd> {
+  if (breach === FALSE) return;
+  const byLine = new Map<string, Bdd>();
+  for (const { place, routes } of acceptances) {
+    const line = formatPlace(place);
+    byLine.set(line, space.or(byLine.get(line) ?? FALSE, space.and(routes, breach)));
+  }
+  for (const routes of byLine.values()) {
+    const needs = space.trie.leaves(routes);
+    if (needs.length > MOST_KINDS_OF_NEED) yield routes;
+    else for (const need of needs) yield space.trie.leafMapper((leaf) => (leaf === need ? leaf : FALSE))(routes);
+  }
+}
+
+/** Those with the best chance in route selection: the highest local preference, and then the shortest path. */
+function strongestRoutes({ space, acceptances }: Analysis, routes: Bdd, prefix: Prefix): (Route | undefined)[] {
+  const tiers = acceptances
+    .filter((acceptance) => space.trie.leafAt(acceptance.routes, prefix) !== FALSE)
+    .flatMap((acceptance) =>
+      preferenceTiers(space, acceptance.state.store.get(ATTRIBUTES.bgp_local_pref) ?? []).map(({ rank, when }) => ({
+        rank,
+        routes: space.all([routes, acceptance.routes, when]),
+      })),
+    )
+    .sort((one, other) => other.rank - one.rank);
+  const best = tiers.find((tier) => space.find(tier.routes))?.routes ?? routes;
+  const withLength = (among: Ranges): Route | undefined => space.find(best, space.ordinary, space.askOfPath({ kind: 'len', among }));
+  // BIRD takes an empty path too. It beats any other, but is the less likely mistake.
+  return [SHORT_PATHS.reduce<Route | undefined>((found, lengths) => found ?? withLength(lengths), undefined), withLength(Ranges.only(0))];
+}
+
+function preferenceTiers(space: RouteSpace, preference: Cases): { rank: number; when: Bdd }[] {
+  return preference.flatMap(({ when, value }) => {
+    if (value.kind === 'fixed') return [{ rank: Number(value.value), when }];
+    const isHigh = value.kind === 'varying' ? isAmong(space, value, Ranges.between(1_000_000n, LARGEST_INTEGER)) : FALSE;
+    return [
+      { rank: 1_000_000, when: space.and(when, isHigh) },
+      { rank: 0, when },
+    ];
+  });
+}

@@ -1,0 +1,86 @@
+/** The table's routes that the peer could hijack. The table stays out of the diagrams, where it would fill gigabytes. */
+import { originOf } from '../../model/bgp.ts';
+import type { Prefix } from '../../model/bgp.ts';
+import type { Peering } from '../router.ts';
+import { FALSE, TRUE } from '../symbolic/bdd.ts';
+import type { Bdd } from '../symbolic/bdd.ts';
+import type { RouteSpace } from '../symbolic/space.ts';
+import type { Entry, RoutingTable } from '../table.ts';
+import { originAmong } from './rules.ts';
+
+/** A leaf that allows this many origins is taken to allow one that is not a victim's. */
+const MANY_ORIGINS = 8;
+
+export interface Victim {
+  readonly prefix: Prefix;
+  readonly origins: readonly number[];
+  /** The table's prefixes directly inside it, which are victims of their own. */
+  readonly inner: readonly Prefix[];
+  /** How many longer prefixes under it are accepted with another origin. */
+  readonly moreSpecifics: bigint;
+  /** Whether the prefix itself is. */
+  readonly isContested: boolean;
+}
+
+/** A route with an empty path is the router's own, and an aggregate may be anyone's in its last segment. */
+export function originsOf({ routes }: Entry, { localAs }: Peering): number[] {
+  const origins = routes.flatMap(({ attributes: { path } }) => originOf(path) ?? path.at(-1)?.numbers ?? localAs);
+  return [...new Set(origins)];
+}
+
+/** The table is trusted, so what the peer originates or already carries is not the peer's to hijack. */
+function isPeers({ routes }: Entry, { name, localAs, remoteAs }: Peering): boolean {
+  return routes.some(
+    ({ from, attributes: { path } }) =>
+      from === name || (localAs !== remoteAs && (originOf(path) === remoteAs || path[0]?.numbers[0] === remoteAs)),
+  );
+}
+
+export function findVictims(space: RouteSpace, contenders: Bdd, table: RoutingTable, peering: Peering): Victim[] {
+  const { trie } = space;
+  if (contenders === FALSE || table.entries(space.family).length === 0) return [];
+  const withOtherOrigin = otherOriginFinder(space, contenders);
+  const victims: Victim[] = [];
+  for (const entry of table.nested(space.family)) {
+    const { prefix, inner } = entry;
+    const subtree = trie.below(contenders, prefix);
+    if (subtree === FALSE || isPeers(entry, peering)) continue;
+    const origins = originsOf(entry, peering);
+    const foreign = withOtherOrigin(origins);
+    const isContested = trie.open(foreign(subtree), prefix.length).here !== FALSE;
+    const moreSpecifics = inner.reduce(
+      (rest, other) => rest - trie.size(foreign(trie.below(contenders, other)), other.length),
+      trie.size(foreign(subtree), prefix.length) - BigInt(isContested),
+    );
+    if (isContested || moreSpecifics > 0n) victims.push({ prefix, origins, inner, moreSpecifics, isContested });
+  }
+  return victims;
+}
+
+/**
+ * For some origins, a function from a part of `contenders` to its prefixes that can have another. A table has tens of
+ * thousands of origins, but only the few to which the filter pins a prefix make a difference, so the rest share one.
+ */
+function otherOriginFinder(space: RouteSpace, contenders: Bdd): (origins: readonly number[]) => (set: Bdd) => Bdd {
+  const originsByLeaf = new Map(space.trie.leaves(contenders).map((leaf) => [leaf, someOrigins(space, leaf)]));
+  const pinned = new Set([...originsByLeaf.values()].filter(({ length }) => length < MANY_ORIGINS).flat());
+  const mappers = new Map<string, (set: Bdd) => Bdd>();
+  return (all) => {
+    const origins = all.filter((origin) => pinned.has(origin));
+    const hasOther = (possible: readonly number[] = []): boolean =>
+      possible.length === MANY_ORIGINS || possible.some((origin) => !origins.includes(origin));
+    const mapper = mappers.get(origins.join()) ?? space.trie.leafMapper((leaf) => (hasOther(originsByLeaf.get(leaf)) ? TRUE : FALSE));
+    mappers.set(origins.join(), mapper);
+    return mapper;
+  };
+}
+
+function someOrigins(space: RouteSpace, leaf: Bdd): number[] {
+  const origins: number[] = [];
+  while (origins.length < MANY_ORIGINS) {
+    const sample = space.find(space.minus(leaf, originAmong(space, origins)));
+    if (!sample) break;
+    origins.push(originOf(sample.attributes.path) ?? 0);
+  }
+  return origins;
+}

@@ -1,0 +1,60 @@
+/**
+ * Runs inside a clone's sandbox. It starts BIRD in a network of its own, and joins the control socket and each
+ * peering to a descriptor that it was started with. It ends with its input, and the kernel then ends BIRD.
+ */
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { connect, Socket } from 'node:net';
+import type { NetConnectOpts } from 'node:net';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const FIRST_DESCRIPTOR = 3;
+const RETRY_MS = 10;
+
+export interface BridgePlan {
+  readonly programs: Readonly<Record<'bird' | 'ip' | 'unshare' | 'nsenter', string>>;
+  /** A character for each byte. */
+  readonly configuration: string;
+  /** Commands for `ip`, on our side of the link and on BIRD's. */
+  readonly peerSide: readonly string[];
+  readonly routerSide: readonly string[];
+  readonly peerings: readonly { readonly host: string; readonly port: number; readonly localAddress: string }[];
+}
+
+/** BIRD speaks first on both kinds of connection, and hangs up on a peer that comes before it is ready. */
+async function join(descriptor: number, target: NetConnectOpts): Promise<void> {
+  for (;;) {
+    const inner = connect({ ...target, noDelay: true });
+    inner.on('error', () => undefined);
+    await once(inner, 'readable').catch(() => undefined);
+    if (inner.readableLength > 0) {
+      const outer = new Socket({ fd: descriptor }).on('error', () => inner.destroy());
+      inner.on('close', () => outer.end());
+      inner.pipe(outer).pipe(inner);
+      return;
+    }
+    inner.destroy();
+    await sleep(RETRY_MS);
+  }
+}
+
+function start({ programs, configuration, peerSide, routerSide, peerings }: BridgePlan): void {
+  const run = (program: string, args: string[], commands: readonly string[] = []): void => {
+    spawnSync(program, args, { input: `${commands.join('\n')}\n`, stdio: ['pipe', 'ignore', 'inherit'] });
+  };
+  writeFileSync('bird.conf', configuration, 'latin1');
+  writeFileSync('router', '');
+  run(programs.unshare, ['--net=router', programs.ip, 'link', 'set', 'lo', 'up']);
+  // With -force, a kernel without IPv6 still serves the other peerings.
+  run(programs.ip, ['-force', '-batch', '-'], peerSide);
+  run(programs.nsenter, ['--net=router', programs.ip, '-force', '-batch', '-'], routerSide);
+  const bird = ['--net=router', programs.bird, '-f', '-c', 'bird.conf', '-s', 'control'];
+  spawn(programs.nsenter, bird, { stdio: ['ignore', 'ignore', 'inherit'] }).on('exit', () => process.exit(1));
+  [{ path: 'control' }, ...peerings].forEach((target, index) => void join(FIRST_DESCRIPTOR + index, target));
+}
+
+createInterface({ input: process.stdin })
+  .once('line', (line) => start(JSON.parse(line) as BridgePlan))
+  .once('close', () => process.exit());

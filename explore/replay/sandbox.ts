@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { Duplex } from 'node:stream';
+import { exitOf, requireProgram } from '../../compose/programs.ts';
+import { EnvironmentError } from '../../model/errors.ts';
+import type { BridgePlan } from './bridge.ts';
+
+const PACKAGE = dirname(createRequire(import.meta.url).resolve('conan-proxy/package.json'));
+const BRIDGE = join(PACKAGE, 'dist/explore/replay/bridge.js');
+const LONGEST_COMPLAINT = 4000;
+
+/** Nothing inside can write a file of the machine's, or send a packet out. Its own files are in memory. */
+const ISOLATION = [
+  ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', '--chdir', '/dev/shm'],
+  ...['--unshare-user', '--uid', '0', '--gid', '0', '--unshare-net', '--unshare-ipc', '--cap-add', 'ALL'],
+  // However we die, the bridge's input ends, and with the bridge goes every process of its namespace.
+  ...['--unshare-pid', '--die-with-parent'],
+];
+
+export interface Sandbox {
+  readonly control: Duplex;
+  /** In the order of the plan's. */
+  readonly peerings: readonly Duplex[];
+  /** Rejects, with what the programs inside had to say, once the sandbox has ended. */
+  readonly failure: Promise<never>;
+  close(): Promise<void>;
+}
+
+export function startSandbox(plan: Omit<BridgePlan, 'programs'>): Sandbox {
+  const need = (name: string): string => requireProgram(name, ', and a clone needs it');
+  const programs = { bird: need('bird'), ip: need('ip'), unshare: need('unshare'), nsenter: need('nsenter') };
+  const child = spawn(need('bwrap'), [...ISOLATION, '--', process.execPath, BRIDGE], {
+    stdio: ['pipe', 'ignore', 'pipe', 'pipe', ...plan.peerings.map(() => 'pipe' as const)],
+    detached: true,
+  });
+  const [input, , errors, control, ...peerings] = child.stdio as unknown as [Duplex, null, Duplex, Duplex, ...Duplex[]];
+  let complaint = '';
+  errors.on('data', (bytes: Buffer) => (complaint = (complaint + bytes.toString()).slice(-LONGEST_COMPLAINT)));
+  input.on('error', () => undefined).write(`${JSON.stringify({ ...plan, programs })}\n`);
+
+  const ended = exitOf(child);
+  const failure = ended.then((status) => {
+    throw new EnvironmentError(`the clone could not run: ${complaint.trim() || `exit status ${status}`}`);
+  });
+  failure.catch(() => undefined);
+  return {
+    control,
+    peerings,
+    failure,
+    async close() {
+      input.end();
+      await ended;
+    },
+  };
+}

@@ -1,0 +1,35 @@
+/** The route from which exploration starts: one that the peer really sent, or else a likely one. */
+import { pathOf } from '../model/bgp.ts';
+import type { Address, Family, Prefix, Route } from '../model/bgp.ts';
+import { LINK_LOCAL } from './filter/arrival.ts';
+import type { Grant } from './oracle/rules.ts';
+import type { Peering } from './router.ts';
+
+/** From the ranges that are set aside for documentation. */
+const EXAMPLES: Readonly<Record<Family, Prefix>> = {
+  ipv4: { family: 'ipv4', address: 0xcb00_7100n, length: 24 },
+  ipv6: { family: 'ipv6', address: 0x2001_0db8n << 96n, length: 48 },
+};
+const EXAMPLE_AS = 64500;
+
+export function usualNextHop({ address }: Peering, family: Family): Address {
+  const isUsable = address.family === family && !LINK_LOCAL.has(address.address);
+  return isUsable ? address : { family, address: EXAMPLES[family].address + 1n };
+}
+
+/** An observed route as we can send it again: on any peering, and with a next hop of its own family. */
+export function replayable(peering: Peering, { prefix, attributes }: Route): Route {
+  const { nextHop } = attributes;
+  const isUsable = nextHop?.family === prefix.family && nextHop.address !== 0n && !LINK_LOCAL.has(nextHop.address);
+  return { prefix, attributes: { ...attributes, nextHop: isUsable ? nextHop : usualNextHop(peering, prefix.family), others: undefined } };
+}
+
+export function likelyRoute(peering: Peering, family: Family, entitled: readonly Grant[] = []): Route {
+  const { localAs, remoteAs } = peering;
+  const grant = entitled.find(({ pattern }) => pattern.prefix.family === family);
+  const path = new Set([localAs === remoteAs ? EXAMPLE_AS : remoteAs, ...(grant?.origins?.slice(0, 1) ?? [])]);
+  return {
+    prefix: grant?.pattern.prefix ?? EXAMPLES[family],
+    attributes: { origin: 'igp', path: pathOf([...path]), nextHop: usualNextHop(peering, family) },
+  };
+}

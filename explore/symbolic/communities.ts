@@ -1,0 +1,107 @@
+/** The three kinds of community share one line of numbers, so that a filter may add up their counts. */
+import type { Attributes } from '../../model/bgp.ts';
+import { counter, findWord } from './automata.ts';
+import type { Answer, Topic } from './facts.ts';
+import { INTEGERS, LARGEST_INTEGER, Ranges } from './ranges.ts';
+
+export const COMMUNITY_KINDS = {
+  pair: { attribute: 'bgp_community', base: 0n, bits: 32n },
+  ec: { attribute: 'bgp_ext_community', base: 1n << 96n, bits: 64n },
+  lc: { attribute: 'bgp_large_community', base: 2n << 96n, bits: 96n },
+} as const;
+
+export type CommunityKind = keyof typeof COMMUNITY_KINDS;
+
+const KINDS = Object.keys(COMMUNITY_KINDS) as CommunityKind[];
+
+export const AT_LEAST_ONE = Ranges.between(1n, LARGEST_INTEGER);
+
+/** Is the number of the route's communities that are `among` these one of the `counts`? */
+export interface CommunityQuestion {
+  readonly among: Ranges;
+  readonly counts: Ranges;
+}
+
+export function allOfKind(kind: CommunityKind): Ranges {
+  const { base, bits } = COMMUNITY_KINDS[kind];
+  return Ranges.between(base, base + (1n << bits) - 1n);
+}
+
+/** The parts of a community, the first in the highest bits. */
+export function pack(bits: bigint, parts: readonly (number | bigint)[]): bigint {
+  return parts.reduce<bigint>((packed, part) => (packed << bits) | BigInt(part), 0n);
+}
+
+export function numbersOfCommunities(attributes: Attributes): bigint[] {
+  const { communities = [], extendedCommunities = [], largeCommunities = [] } = attributes;
+  return [
+    ...communities.map((parts) => pack(16n, parts)),
+    ...extendedCommunities.map((value) => COMMUNITY_KINDS.ec.base + value),
+    ...largeCommunities.map((parts) => COMMUNITY_KINDS.lc.base + pack(32n, parts)),
+  ];
+}
+
+const field = (value: bigint, shift: bigint, bits = 32): number =>
+  Number(BigInt.asUintN(bits, value >> shift));
+
+function attributesOf(numbers: readonly bigint[]): Partial<Attributes> {
+  const ofKind = (kind: CommunityKind): bigint[] => numbers.filter((value) => allOfKind(kind).has(value));
+  return {
+    communities: ofKind('pair').map((value) => [field(value, 16n), field(value, 0n, 16)]),
+    extendedCommunities: ofKind('ec').map((value) => BigInt.asUintN(64, value)),
+    largeCommunities: ofKind('lc').map((value) => [field(value, 64n), field(value, 32n), field(value, 0n)]),
+  };
+}
+
+export function formatCommunity(value: bigint): string {
+  if (allOfKind('pair').has(value)) return `(${field(value, 16n)},${field(value, 0n, 16)})`;
+  if (allOfKind('lc').has(value)) return `(${field(value, 64n)},${field(value, 32n)},${field(value, 0n)})`;
+  const name = { 2: 'rt', 3: 'ro' }[field(value, 48n, 16)];
+  const key = name ? `${name},${field(value, 32n, 16)}` : `generic,0x${field(value, 32n).toString(16)}`;
+  return `(${key},${field(value, 0n)})`;
+}
+
+function findCommunities(answers: readonly Answer<CommunityQuestion>[]): bigint[] | undefined {
+  const wishes = answers.map(({ question: { among, counts }, holds }) => ({
+    among,
+    counts: holds ? counts : INTEGERS.minus(counts),
+  }));
+  // A route server asks about hundreds that are absent, and these need no machine each.
+  const isBan = ({ counts }: CommunityQuestion): boolean => counts.key === Ranges.only(0).key;
+  const banned = Ranges.union(wishes.filter(isBan).map(({ among }) => among));
+  const counted = wishes.filter((wish) => !isBan(wish));
+  const usable = Ranges.union(counted.map(({ among }) => among)).minus(banned);
+  if (counted.some(({ among, counts }) => !counts.has(0n) && among.minus(banned).isEmpty)) return undefined;
+
+  const word = findWord(
+    usable.partition(counted.map(({ among }) => among)),
+    counted.map(({ among, counts }) => counter<Ranges>(counts, (part) => among.has(part.at(0) ?? 0n))),
+  );
+  // BIRD counts a community that is repeated, so a part that runs out of values repeats its first.
+  return word?.map((part, index) => {
+    const earlier = word.slice(0, index).filter((other) => other === part).length;
+    return part.at(earlier) ?? part.at(0) ?? 0n;
+  });
+}
+
+export const COMMUNITIES: Topic<CommunityQuestion> = {
+  key: ({ among, counts }) => `${among.key} ${counts.key}`,
+  holds: ({ among, counts }, { attributes }) =>
+    counts.has(BigInt(numbersOfCommunities(attributes).filter((value) => among.has(value)).length)),
+  satisfy(answers, near) {
+    const numbers = findCommunities(answers);
+    return numbers && { ...near, attributes: { ...near.attributes, ...attributesOf(numbers) } };
+  },
+  describe({ question: { among, counts }, holds }) {
+    const kinds = KINDS.filter((kind) => !allOfKind(kind).intersect(among).isEmpty);
+    const names = kinds.map((kind) => COMMUNITY_KINDS[kind].attribute);
+    const match = holds ? '~' : '!~';
+    if (counts.key === AT_LEAST_ONE.key)
+      return `${names.join(' or ')} ${match} ${among.describe(formatCommunity)}`;
+    const isWhole = among.key === Ranges.union(kinds.map(allOfKind)).key;
+    const total = isWhole
+      ? names.map((name) => `${name}.len`).join(' + ')
+      : `the number of communities in ${among.describe(formatCommunity)}`;
+    return `${total} ${match} ${counts.describe()}`;
+  },
+};

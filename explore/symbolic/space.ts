@@ -1,0 +1,176 @@
+/** All the routes of one family that a peer could announce. A set of them is a decision diagram. */
+import type { Family } from '../../model/bgp.ts';
+import { CONSTANT_LEVEL, Diagrams, FALSE, TRUE } from './bdd.ts';
+import type { Bdd } from './bdd.ts';
+import { ASSUMPTIONS } from './facts.ts';
+import type { Answer, Assumption, Sample, Topic } from './facts.ts';
+import { AS_RECEIVED } from './path-tests.ts';
+import type { PathTest } from './path-tests.ts';
+import { PATHS } from './paths.ts';
+import { TooHard } from './too-hard.ts';
+import { Trie } from './trie.ts';
+
+const MOST_CONTRADICTIONS = 2000;
+
+interface Fact {
+  readonly topic: Topic<unknown>;
+  readonly question: unknown;
+  readonly level: number;
+}
+
+type Literal = Fact & Answer<unknown>;
+
+export class RouteSpace extends Diagrams {
+  readonly trie: Trie;
+  /** The prefixes of a set's routes, with any attributes. */
+  readonly prefixesOf: (set: Bdd) => Bdd;
+  readonly #facts = new Map<number, Fact>();
+  readonly #levels = new Map<Topic<unknown>, Map<string, number>>();
+  readonly #impossibleLeaves = new Set<Bdd>([FALSE]);
+
+  /** Witnesses resemble `ordinary` where nothing else is asked for. */
+  constructor(readonly ordinary: Sample) {
+    super();
+    this.trie = new Trie(this.family, this);
+    this.prefixesOf = this.trie.leafMapper((leaf) => (this.#satisfy(leaf, ordinary) ? TRUE : FALSE));
+  }
+
+  get family(): Family {
+    return this.ordinary.prefix.family;
+  }
+
+  get assumptions(): Assumption[] {
+    return [...this.#facts.values()].flatMap(({ topic, question }) => (topic === ASSUMPTIONS ? [question as Assumption] : []));
+  }
+
+  /** The routes for which the answer is yes. */
+  ask<Question>(topic: Topic<Question>, question: Question): Bdd {
+    const levels = this.#levels.get(topic) ?? new Map<string, number>();
+    this.#levels.set(topic, levels);
+    const key = topic.key(question);
+    // A new fact is tested before the older ones, so adding it to a condition costs one node.
+    const level = levels.get(key) ?? CONSTANT_LEVEL - 1 - this.#facts.size;
+    levels.set(key, level);
+    this.#facts.set(level, { topic, question, level });
+    return this.node(level, TRUE, FALSE);
+  }
+
+  askOfPath(test: PathTest): Bdd {
+    return this.ask(PATHS, { view: AS_RECEIVED, test });
+  }
+
+  has(set: Bdd, sample: Sample): boolean {
+    return this.#leafHolds(this.trie.leafAt(set, sample.prefix), sample);
+  }
+
+  /** A route of the set that is much like `near`, and meets the condition `onAttributes` too. */
+  find(set: Bdd, near: Sample = this.ordinary, onAttributes: Bdd = TRUE): Sample | undefined {
+    return this.trie.search(set, near.prefix, (leaf, prefix) =>
+      this.#satisfy(this.and(leaf, onAttributes), { ...near, prefix }),
+    );
+  }
+
+  /** The routes of the set if every assumption is false. */
+  withoutAssumptions(set: Bdd): Bdd {
+    if (!this.#levels.has(ASSUMPTIONS)) return set;
+    const done = new Map([FALSE, TRUE].map((constant) => [constant, constant]));
+    const restrict = (node: Bdd): Bdd => {
+      const known = done.get(node);
+      if (known !== undefined) return known;
+      const level = this.level(node);
+      const low = restrict(this.given(node, level, false));
+      const isAssumption = this.#facts.get(level)?.topic === ASSUMPTIONS;
+      const result = isAssumption ? low : this.node(level, restrict(this.given(node, level, true)), low);
+      done.set(node, result);
+      return result;
+    };
+    return restrict(set);
+  }
+
+  /** What puts a route's attributes in the set, leaving out what holds for all routes of `granted`. */
+  explain(set: Bdd, sample: Sample, granted: Bdd): string[] {
+    const given = this.#walk(this.trie.leafAt(granted, sample.prefix), sample).map(({ level }) => level);
+    const leaf = this.trie.leafAt(set, sample.prefix);
+    const literals = this.#walk(leaf, sample);
+    const suffices = (some: readonly Literal[]): boolean =>
+      this.minus(this.#conjunction(some), leaf) === FALSE;
+    return minimal(literals, suffices)
+      .filter(({ level }) => !given.includes(level))
+      .reverse()
+      .map((literal) => literal.topic.describe(literal));
+  }
+
+  #leafHolds(leaf: Bdd, sample: Sample): boolean {
+    let node = leaf;
+    for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
+      node = this.given(node, fact.level, fact.topic.holds(fact.question, sample));
+    }
+    return node === TRUE;
+  }
+
+  #factAt(node: Bdd): Fact | undefined {
+    return this.#facts.get(this.level(node));
+  }
+
+  /** Answers that lead from the leaf to TRUE, and differ from those of `near` only where they must. */
+  #walk(leaf: Bdd, near: Sample): Literal[] {
+    const literals: Literal[] = [];
+    let node = leaf;
+    for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
+      const liked = fact.topic.holds(fact.question, near);
+      const holds = this.given(node, fact.level, liked) === FALSE ? !liked : liked;
+      literals.push({ ...fact, holds });
+      node = this.given(node, fact.level, holds);
+    }
+    return literals;
+  }
+
+  #conjunction(literals: readonly Literal[]): Bdd {
+    return literals
+      .toSorted((one, other) => other.level - one.level)
+      .reduce((rest, { level, holds }) => this.node(level, holds ? rest : FALSE, holds ? FALSE : rest), TRUE);
+  }
+
+  /** The diagram takes its facts to be independent. Each contradiction among them is cut out as it is met. */
+  #satisfy(leaf: Bdd, near: Sample): Sample | undefined {
+    if (this.#impossibleLeaves.has(leaf)) return undefined;
+    for (let left = leaf, tries = 0; left !== FALSE; tries++) {
+      if (tries === MOST_CONTRADICTIONS) throw new TooHard('too many of its tests contradict each other');
+      const outcome = realise(this.#walk(left, near), near);
+      if ('sample' in outcome) return outcome.sample;
+      left = this.minus(left, this.#conjunction(outcome.contradiction));
+    }
+    this.#impossibleLeaves.add(leaf);
+    return undefined;
+  }
+}
+
+function realise(
+  literals: readonly Literal[],
+  near: Sample,
+): { sample: Sample } | { contradiction: Literal[] } {
+  let sample = near;
+  for (const topic of new Set(literals.map((literal) => literal.topic))) {
+    const answers = literals.filter((literal) => literal.topic === topic);
+    if (answers.every(({ question, holds }) => topic.holds(question, sample) === holds)) continue;
+    const changed = topic.satisfy(answers, sample);
+    if (!changed) return { contradiction: minimal(answers, (some) => !topic.satisfy(some, near)) };
+    sample = changed;
+  }
+  return { sample };
+}
+
+/** A part of `items` that suffices, and from which none can be left out. More items must never suffice less. */
+function minimal<Item>(items: readonly Item[], suffices: (some: readonly Item[]) => boolean): Item[] {
+  const needed = (kept: readonly Item[], candidates: readonly Item[]): Item[] => {
+    if (suffices(kept)) return [];
+    if (candidates.length <= 1) return [...candidates];
+    const [front, back] = [
+      candidates.slice(0, candidates.length >> 1),
+      candidates.slice(candidates.length >> 1),
+    ];
+    const ofBack = needed([...kept, ...front], back);
+    return [...needed([...kept, ...ofBack], front), ...ofBack];
+  };
+  return needed([], items);
+}
