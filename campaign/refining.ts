@@ -7,13 +7,11 @@ import type { BriefFinding, Verdict } from '../model/finding.ts';
 import type { Sequence } from '../model/sequence.ts';
 import { isWellFormed } from '../model/well-formed.ts';
 import type { Recipe } from './finding-file.ts';
-import type { Harness } from './harness.ts';
-import { runRound } from './round.ts';
+import { SCRATCH_PREFIX } from './run-folder.ts';
 import type { RunFolder } from './run-folder.ts';
+import type { Runner } from './runner.ts';
 
 export const REPLAYS_FOR_A_RATE = 10;
-
-const SCRATCH = 'trial';
 
 /** A round that cannot be judged says nothing about a candidate. One that never can is turned down. */
 const MOST_TRIES = 3;
@@ -55,7 +53,7 @@ export class Refiner {
   #lastRoundMs = 0;
 
   constructor(
-    private readonly harness: Harness,
+    private readonly runner: Runner,
     private readonly folder: RunFolder,
     private readonly refinement: Refinement,
   ) {
@@ -73,9 +71,9 @@ export class Refiner {
       };
       onRecipe(best);
     };
-    const nodes = this.harness.options.cluster.members.map(({ name }) => name);
+    const nodes = this.runner.cluster.members.map(({ name }) => name);
     const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
-      transport: this.harness.options.cluster.target.codec,
+      transport: this.runner.cluster.target.codec,
       isWellFormed: (candidate) => isWellFormed(candidate, nodes),
       attempt: (candidate) => this.#tryCandidate(candidate),
       onSmaller: take,
@@ -109,19 +107,20 @@ export class Refiner {
     sequence: Sequence,
     limitMs: number,
   ): Promise<'stop' | (Exclude<Trial, 'stop'> & { verdict: Verdict })> {
-    const { harness, folder, refinement } = this;
-    if (harness.isOver || performance.now() - this.#began >= limitMs) return 'stop';
+    const { runner, folder, refinement } = this;
+    if (runner.isOver || performance.now() - this.#began >= limitMs) return 'stop';
     const exercise = { ...refinement.recipe.exercise, sequence };
-    const path = folder.pathOfRound(SCRATCH);
-    const { verdict, reason, findings, steps, durationMs } = await runRound(harness, exercise, path);
+    const scratch = SCRATCH_PREFIX + refinement.keepAs;
+    const path = folder.pathOfRound(scratch);
+    const { verdict, reason, findings, steps, durationMs } = (await runner.play(exercise, path)).result;
     const wanted = (this.#wanted ??= findings[0]);
     const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
     if (hit) this.#seenWith.set(sequence, [hit, ...findings.filter((other) => other !== hit)]);
     const keepAs = hit
       ? phase === 'replaying' && refinement.keepAs
       : refinement.onOther({ exercise, seen: findings });
-    if (keepAs) folder.moveRound(SCRATCH, keepAs);
-    else rmSync(path, { recursive: true });
+    if (keepAs) folder.moveRound(scratch, keepAs);
+    else rmSync(path, { recursive: true, force: true });
     this.#lastRoundMs = durationMs;
     const shows = hit !== undefined;
     refinement.onTrial({ phase, steps: sequence.length, verdict, reason, shows, durationMs });
