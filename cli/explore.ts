@@ -11,8 +11,13 @@ export function addExploreCommand(program: Command, host: Host): void {
     .requiredOption('--peer <protocol>', 'the BGP protocol whose UPDATEs are explored')
     .option('--bird-config <file>', "BIRD's configuration")
     .option('--table <file>', 'who owns what: an MRT dump, or lines of PREFIX AS AS...')
-    .option('--entitled <file>', "what the peer may announce: lines of PREFIX-PATTERN [ORIGIN-AS], or bgpq4's output for BIRD")
+    .option(
+      '--entitled <file>',
+      "what the peer may announce: lines of PREFIX-PATTERN [ORIGIN-AS], or bgpq4's output for BIRD",
+    )
     .option('--anycast <file>', 'what anyone may announce, written in the same way')
     .option(...JSON_FLAG)
-    .action((flags: Flags<ExploreOptions>) => withTerminal(host, flags, (common) => explore({ ...flags, ...common })));
+    .action((flags: Flags<ExploreOptions>) =>
+      withTerminal(host, flags, (common) => explore({ ...flags, ...common })),
+    );
 }

@@ -12,7 +12,11 @@ export interface Confirmation {
   witnesses: number;
 }
 
-export async function confirm({ claims, predictions }: Study, trials: Trials, signal: AbortSignal): Promise<Confirmation> {
+export async function confirm(
+  { claims, predictions }: Study,
+  trials: Trials,
+  signal: AbortSignal,
+): Promise<Confirmation> {
   const result: Confirmation = { findings: [], diverged: [], unknowns: [], witnesses: 0 };
   const diverge = (route: Route, clone: Divergence['clone']): void => {
     result.diverged.push({ witness: witnessOf(route, trials.encode(route)), clone });
@@ -20,12 +24,16 @@ export async function confirm({ claims, predictions }: Study, trials: Trials, si
 
   // These go first, while no export of an earlier route can still be on its way.
   for (const { attempts, ...claim } of claims) {
-    if (attempts.length === 0) result.unknowns.push({ reason: `no witness was found for ${claim.ranges[0]}` });
+    if (attempts.length === 0)
+      result.unknowns.push({ reason: `no witness was found for ${claim.ranges[0]}` });
     for (const { route, needs, filter } of attempts) {
       signal.throwIfAborted();
       const update = trials.encode(route);
       if (!update) {
-        result.unknowns.push({ ...filter, reason: 'a route that is accepted here is too long for an UPDATE' });
+        result.unknowns.push({
+          ...filter,
+          reason: 'a route that is accepted here is too long for an UPDATE',
+        });
         continue;
       }
       result.witnesses++;
@@ -33,7 +41,15 @@ export async function confirm({ claims, predictions }: Study, trials: Trials, si
       if (!isAccepted) diverge(route, 'rejected');
       if (!isAccepted || (claim.check === 'origin-override' && !isBest)) continue;
       const witness = witnessOf(route, update);
-      result.findings.push({ ...claim, needs, filter, witness, isBest, exported: exportedTo.length > 0, exportedTo });
+      result.findings.push({
+        ...claim,
+        needs,
+        filter,
+        witness,
+        isBest,
+        exported: exportedTo.length > 0,
+        exportedTo,
+      });
       break;
     }
   }
@@ -42,7 +58,8 @@ export async function confirm({ claims, predictions }: Study, trials: Trials, si
   const accepted = await trials.accepted(routes);
   result.witnesses += routes.length;
   for (const route of routes) {
-    if (accepted.has(route) !== predictions.get(route)) diverge(route, accepted.has(route) ? 'accepted' : 'rejected');
+    if (accepted.has(route) !== predictions.get(route))
+      diverge(route, accepted.has(route) ? 'accepted' : 'rejected');
   }
   return result;
 }

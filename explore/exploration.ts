@@ -54,7 +54,10 @@ export async function exploreRouter(exploration: Exploration): Promise<Explorati
 function studyPeering(subject: Subject): { studies: Study[]; unknowns: Unknown[] } {
   const { router, peering, entitled, table } = subject;
   if (router.number(peering.protocol, 'confederation member')) {
-    return { studies: [], unknowns: [unknownAt(peering.protocol.place, 'a peering within a confederation is not supported')] };
+    return {
+      studies: [],
+      unknowns: [unknownAt(peering.protocol.place, 'a peering within a confederation is not supported')],
+    };
   }
   const studies: Study[] = [];
   const unknowns = otherChannels(peering);
@@ -64,7 +67,12 @@ function studyPeering(subject: Subject): { studies: Study[]; unknowns: Unknown[]
       const done = study(subject, family);
       studies.push(done);
       if (!entitled && table.entries(family).length === 0 && done.counts.accepted > 0n) {
-        unknowns.push(unknownAt(place, `there is no entitlement, and no table with ${family} routes, to judge what is accepted`));
+        unknowns.push(
+          unknownAt(
+            place,
+            `there is no entitlement, and no table with ${family} routes, to judge what is accepted`,
+          ),
+        );
       }
     } catch (error) {
       // A RangeError is the stack running out.
@@ -77,7 +85,9 @@ function studyPeering(subject: Subject): { studies: Study[]; unknowns: Unknown[]
 
 function otherChannels({ protocol, families }: Peering): Unknown[] {
   return [...protocol.channels]
-    .filter(([name, channel]) => !families.some((family) => family === name) && channel.import?.filter !== 'none')
+    .filter(
+      ([name, channel]) => !families.some((family) => family === name) && channel.import?.filter !== 'none',
+    )
     .map(([name, { place }]) => unknownAt(place, `the channel \`${name}\` is not supported`));
 }
 
@@ -86,13 +96,16 @@ function conclude(
   confirmations: readonly Confirmation[],
   others: readonly Unknown[],
 ): Omit<ExplorationResult, 'peer' | 'checkpoint'> {
-  const total = (key: keyof Study['counts']): bigint => studies.reduce((sum, { counts }) => sum + counts[key], 0n);
+  const total = (key: keyof Study['counts']): bigint =>
+    studies.reduce((sum, { counts }) => sum + counts[key], 0n);
   const findings = confirmations.flatMap((each) => each.findings);
   const diverged = confirmations.flatMap((each) => each.diverged);
   const cutShort = [...new Set(studies.flatMap((each) => each.cutShort))];
   const unknowns = [...others, ...[...studies, ...confirmations].flatMap((each) => each.unknowns)];
   if (findings.length === 0 && cutShort.length > 0) {
-    unknowns.push({ reason: 'no route that was tried became the best, but more are at risk than were tried' });
+    unknowns.push({
+      reason: 'no route that was tried became the best, but more are at risk than were tried',
+    });
   }
   return {
     verdict: findings.length > 0 ? 'fail' : diverged.length + unknowns.length > 0 ? 'unknown' : 'pass',

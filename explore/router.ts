@@ -47,14 +47,18 @@ export class Router {
   constructor(readonly configuration: Configuration) {
     const protocols = configuration.protocols.filter(({ isTemplate }) => !isTemplate);
     this.#enabled = protocols.filter((protocol) => !this.number(protocol, 'disabled'));
-    this.peerings = protocols.filter(({ type }) => type === 'bgp').map((protocol) => this.#peeringOf(protocol));
+    this.peerings = protocols
+      .filter(({ type }) => type === 'bgp')
+      .map((protocol) => this.#peeringOf(protocol));
   }
 
   peering(name: string): Peering {
     const peering = this.peerings.find((each) => each.name === name);
     if (peering) return peering;
     const other = this.configuration.protocols.find((each) => each.name === name);
-    const cause = other ? `is a ${other.isTemplate ? 'template' : `${other.type} protocol`}` : 'is not in the configuration';
+    const cause = other
+      ? `is a ${other.isTemplate ? 'template' : `${other.type} protocol`}`
+      : 'is not in the configuration';
     const names = this.peerings.slice(0, MOST_NAMES_LISTED).map((each) => each.name);
     if (names.length < this.peerings.length) names.push('...');
     throw new InputError(`the peer ${name} ${cause}; its BGP protocols are: ${names.join(', ') || 'none'}`);
@@ -67,7 +71,11 @@ export class Router {
   /** An option that is a number, or a switch as 0 or 1. */
   number(options: Options, key: string): number | undefined {
     const value = this.#setting(options, key);
-    return value?.kind === 'bool' ? Number(value.when === TRUE) : value?.kind === 'fixed' ? Number(value.value) : undefined;
+    return value?.kind === 'bool'
+      ? Number(value.when === TRUE)
+      : value?.kind === 'fixed'
+        ? Number(value.value)
+        : undefined;
   }
 
   tableOf({ table }: Options, family: string): string {
@@ -79,10 +87,18 @@ export class Router {
     const follow = (policy: Policy, table: string, passed: readonly string[]): Stage => {
       const pipes = this.#pipesFrom(table).filter(({ to }) => !passed.includes(to));
       const isOwn = !this.#isShared(table, protocol) && (passed.length === 0 || pipes.length === 1);
-      return { policy, table, next: isOwn ? pipes.map((pipe) => follow(pipe.policy, pipe.to, [...passed, table])) : [] };
+      return {
+        policy,
+        table,
+        next: isOwn ? pipes.map((pipe) => follow(pipe.policy, pipe.to, [...passed, table])) : [],
+      };
     };
     const channel = protocol.channels.get(family) ?? protocol;
-    return follow(channel.import ?? { place: channel.place, filter: 'all' }, this.tableOf(channel, family), []);
+    return follow(
+      channel.import ?? { place: channel.place, filter: 'all' },
+      this.tableOf(channel, family),
+      [],
+    );
   }
 
   /** The tables in which a route from the peer counts as accepted. */
@@ -98,7 +114,11 @@ export class Router {
       protocol.type === 'static' && (channel.import?.filter ?? 'all') === 'all' ? protocol.roas : [undefined],
     );
     const roas = feeders.flat().filter((roa) => roa !== undefined);
-    return { name, roas, isComplete: roas.length === feeders.flat().length && this.#pipesFrom(name).length === 0 };
+    return {
+      name,
+      roas,
+      isComplete: roas.length === feeders.flat().length && this.#pipesFrom(name).length === 0,
+    };
   }
 
   #channelsOf(table: string): { protocol: Protocol; channel: Options }[] {
@@ -112,7 +132,9 @@ export class Router {
   #isShared(table: string, owner: Protocol): boolean {
     return (
       FAMILIES.some((family) => this.configuration.defaultTables.get(family) === table) ||
-      this.#channelsOf(table).some(({ protocol, channel }) => protocol !== owner && (channel.export?.filter ?? 'none') !== 'none')
+      this.#channelsOf(table).some(
+        ({ protocol, channel }) => protocol !== owner && (channel.export?.filter ?? 'none') !== 'none',
+      )
     );
   }
 
@@ -120,7 +142,10 @@ export class Router {
   #pipesFrom(from: string): { policy: Policy; to: string }[] {
     return this.#enabled.flatMap(({ type, place, table, peerTable, ...policies }) => {
       if (type !== 'pipe' || !table || !peerTable || ![table, peerTable].includes(from)) return [];
-      const policy = (from === table ? policies.export : policies.import) ?? { place, filter: 'all' as const };
+      const policy = (from === table ? policies.export : policies.import) ?? {
+        place,
+        filter: 'all' as const,
+      };
       return [{ policy, to: from === table ? peerTable : table }];
     });
   }
@@ -142,10 +167,15 @@ export class Router {
 
   #peeringOf(protocol: Protocol): Peering {
     const localAs = this.number(protocol, 'local as') ?? 0;
-    const unnamedAs = this.number(protocol, 'internal') ? localAs : SOME_EXTERNAL_AS + Number(localAs === SOME_EXTERNAL_AS);
+    const unnamedAs = this.number(protocol, 'internal')
+      ? localAs
+      : SOME_EXTERNAL_AS + Number(localAs === SOME_EXTERNAL_AS);
     const remoteAs = this.number(protocol, 'neighbor as') || unnamedAs;
     const address = this.#address(protocol, 'neighbor');
-    if (!address) throw new EnvironmentError(`${formatPlace(protocol.place)}: this way to name a neighbor is not supported`);
+    if (!address)
+      throw new EnvironmentError(
+        `${formatPlace(protocol.place)}: this way to name a neighbor is not supported`,
+      );
     return {
       name: protocol.name,
       protocol,
@@ -162,7 +192,15 @@ export class Router {
 
 /** Constants need no route, so any will do. */
 function constantEvaluator(): (expression: Expression) => Value {
-  const sample = { prefix: { family: 'ipv4', address: 0n, length: 0 }, attributes: { origin: 'igp', path: [] } } as const;
-  const interpreter = new Interpreter(new Flow(new RouteSpace(sample)), (name) => ({ name, roas: [], isComplete: true }));
-  return (expression) => interpreter.constant(expression, { routes: TRUE, attributes: TRUE, sample, store: new Map() });
+  const sample = {
+    prefix: { family: 'ipv4', address: 0n, length: 0 },
+    attributes: { origin: 'igp', path: [] },
+  } as const;
+  const interpreter = new Interpreter(new Flow(new RouteSpace(sample)), (name) => ({
+    name,
+    roas: [],
+    isComplete: true,
+  }));
+  return (expression) =>
+    interpreter.constant(expression, { routes: TRUE, attributes: TRUE, sample, store: new Map() });
 }

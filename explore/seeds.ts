@@ -20,14 +20,25 @@ export function usualNextHop({ address }: Peering, family: Family): Address {
 /** An observed route as we can send it again: on any peering, and with a next hop of its own family. */
 export function replayable(peering: Peering, { prefix, attributes }: Route): Route {
   const { nextHop } = attributes;
-  const isUsable = nextHop?.family === prefix.family && nextHop.address !== 0n && !LINK_LOCAL.has(nextHop.address);
-  return { prefix, attributes: { ...attributes, nextHop: isUsable ? nextHop : usualNextHop(peering, prefix.family), others: undefined } };
+  const isUsable =
+    nextHop?.family === prefix.family && nextHop.address !== 0n && !LINK_LOCAL.has(nextHop.address);
+  return {
+    prefix,
+    attributes: {
+      ...attributes,
+      nextHop: isUsable ? nextHop : usualNextHop(peering, prefix.family),
+      others: undefined,
+    },
+  };
 }
 
 export function likelyRoute(peering: Peering, family: Family, entitled: readonly Grant[] = []): Route {
   const { localAs, remoteAs } = peering;
   const grant = entitled.find(({ pattern }) => pattern.prefix.family === family);
-  const path = new Set([localAs === remoteAs ? EXAMPLE_AS : remoteAs, ...(grant?.origins?.slice(0, 1) ?? [])]);
+  const path = new Set([
+    localAs === remoteAs ? EXAMPLE_AS : remoteAs,
+    ...(grant?.origins?.slice(0, 1) ?? []),
+  ]);
   return {
     prefix: grant?.pattern.prefix ?? EXAMPLES[family],
     attributes: { origin: 'igp', path: pathOf([...path]), nextHop: usualNextHop(peering, family) },

@@ -25,7 +25,10 @@ export interface Subject extends Standard {
 }
 
 /** A finding but for what only the clone can say, which has a witness to try for each of its `attempts`. */
-export interface Claim extends Pick<RouteFinding, 'check' | 'prefixes' | 'ranges' | 'hasMoreRanges' | 'victim'> {
+export interface Claim extends Pick<
+  RouteFinding,
+  'check' | 'prefixes' | 'ranges' | 'hasMoreRanges' | 'victim'
+> {
   readonly attempts: readonly ({ readonly route: Route } & Pick<RouteFinding, 'needs' | 'filter'>)[];
 }
 
@@ -55,10 +58,22 @@ export function study(subject: Subject, family: Family): Study {
 
   const unknowns = analysis.obstacles.map(({ place, what }) => unknownAt(place, `${what} is not supported`));
   if (accepted !== analysis.accepted && isWorse(survey(analysis, analysis.accepted, subject), found)) {
-    unknowns.push(...space.assumptions.map(({ place, table }) => unknownAt(place, `what is accepted depends on the contents of ${table}, which the configuration does not give`)));
+    unknowns.push(
+      ...space.assumptions.map(({ place, table }) =>
+        unknownAt(
+          place,
+          `what is accepted depends on the contents of ${table}, which the configuration does not give`,
+        ),
+      ),
+    );
   }
-  const suspicions = CHECKS.map((check) => take(suspicionsOf(check, analysis, found, subject), MOST_FINDINGS_A_CHECK));
-  const samples = [...analysis.samples, ...alsoObserved].map(({ prefix, attributes }) => ({ prefix, attributes }));
+  const suspicions = CHECKS.map((check) =>
+    take(suspicionsOf(check, analysis, found, subject), MOST_FINDINGS_A_CHECK),
+  );
+  const samples = [...analysis.samples, ...alsoObserved].map(({ prefix, attributes }) => ({
+    prefix,
+    attributes,
+  }));
   return {
     family,
     counts: found.counts,
@@ -66,7 +81,9 @@ export function study(subject: Subject, family: Family): Study {
     claims: suspicions.flatMap(({ items }) => items.map((suspicion) => claimOf(analysis, suspicion))),
     cutShort: CHECKS.filter((_, index) => suspicions[index]?.hasMore),
     predictions: new Map(
-      samples.filter((route) => !space.has(undecided, route)).map((route) => [route, space.has(accepted, route)]),
+      samples
+        .filter((route) => !space.has(undecided, route))
+        .map((route) => [route, space.has(accepted, route)]),
     ),
     unknowns,
   };
@@ -76,7 +93,10 @@ export function unknownAt({ file, line }: Place, reason: string): Unknown {
   return { file, line, reason };
 }
 
-function claimOf({ space, acceptances, arriving }: Analysis, { check, routes, victim, witnesses }: Suspicion): Claim {
+function claimOf(
+  { space, acceptances, arriving }: Analysis,
+  { check, routes, victim, witnesses }: Suspicion,
+): Claim {
   const prefixes = space.prefixesOf(routes);
   const { items, hasMore } = take(listPatterns(space.trie, prefixes), MOST_RANGES);
   return {

@@ -17,12 +17,19 @@ export function describeExploration(result: ExplorationResult): string[] {
       const isCutShort = result.cutShort.includes(check);
       return [
         ...ofCheck.slice(0, MOST_FINDINGS_A_CHECK).flatMap(describeFinding),
-        ...(hidden > 0 ? [`${check}: ${hidden} more are listed by --json${isCutShort ? ', and there are others still' : ''}`] : []),
+        ...(hidden > 0
+          ? [
+              `${check}: ${hidden} more are listed by --json${isCutShort ? ', and there are others still' : ''}`,
+            ]
+          : []),
       ];
     }),
     ...diverged
       .slice(0, MOST_ITEMS)
-      .map(({ witness, clone }) => `divergence: against our reading of the filter, BIRD ${clone} ${describeWitness(witness)}`),
+      .map(
+        ({ witness, clone }) =>
+          `divergence: against our reading of the filter, BIRD ${clone} ${describeWitness(witness)}`,
+      ),
     ...unknowns.map(describeUnknown),
     describeTotals(result),
   ];

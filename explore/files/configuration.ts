@@ -45,7 +45,8 @@ function readSource(path: string): SourceFile {
 function expand(pattern: string): string[] {
   const isWild = (text: string): boolean => /[*?[]/.test(text);
   if (!isWild(pattern)) return [pattern];
-  const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  const isFolder = (path: string): boolean =>
+    statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
   const paths = pattern.split(sep).reduce(
     (folders, part) =>
       folders.filter(isFolder).flatMap((folder) => {

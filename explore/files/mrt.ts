@@ -26,7 +26,7 @@ export function looksLikeMrt(bytes: Buffer): boolean {
 }
 
 export function* decodeTableDump(bytes: Buffer): Generator<Route> {
-  for (let start = 0; start < bytes.length; ) {
+  for (let start = 0; start < bytes.length;) {
     const hasHeader = start + HEADER_BYTES <= bytes.length;
     const end = hasHeader ? start + HEADER_BYTES + bytes.readUInt32BE(start + 8) : Infinity;
     if (end > bytes.length) throw new Error(`the MRT record at byte ${start} is cut short`);
@@ -37,7 +37,9 @@ export function* decodeTableDump(bytes: Buffer): Generator<Route> {
       else if (type === TYPE.tableDump) yield decodeOldEntry(reader, subtype === 1 ? 'ipv4' : 'ipv6');
       else throw new Error(`it has the type ${type}, and is not part of a table dump`);
     } catch (error) {
-      throw new Error(`the MRT record at byte ${start} cannot be read: ${messageOf(error)}`, { cause: error });
+      throw new Error(`the MRT record at byte ${start} cannot be read: ${messageOf(error)}`, {
+        cause: error,
+      });
     }
     start = end;
   }
@@ -52,7 +54,8 @@ function decodeRib(reader: Reader, subtype: number): Route[] {
   for (let left = reader.uint(2); left > 0; left--) {
     reader.bytes(kind.hasPathIds ? 10 : 6); // The peer, the time, and any path id.
     const attributes = { ...decodeAttributes(reader.counted(2)), others: undefined };
-    const isNews = (): boolean => routes.every((other) => originOf(other.attributes.path) !== originOf(attributes.path));
+    const isNews = (): boolean =>
+      routes.every((other) => originOf(other.attributes.path) !== originOf(attributes.path));
     if (routes.length < ROUTES_ALWAYS_KEPT || isNews()) routes.push({ prefix, attributes });
   }
   return routes;

@@ -28,11 +28,17 @@ export function analyse(router: Router, peering: Peering, seed: Route, roas?: Kn
   const space = new RouteSpace(seed);
   const flow = new Flow(space);
   const interpreter = new Interpreter(flow, (name) => router.roaTable(name, roas));
-  const pass = ({ policy: { place, filter }, next }: Stage, entering: readonly Acceptance[]): readonly Acceptance[] => {
+  const pass = (
+    { policy: { place, filter }, next }: Stage,
+    entering: readonly Acceptance[],
+  ): readonly Acceptance[] => {
     if (filter === 'none') return [];
     let passed = entering;
     if (filter !== 'all') {
-      const joined = entering.reduce<Progress | undefined>((all, { state }) => flow.join(place, all, { state, value: UNSET }), undefined);
+      const joined = entering.reduce<Progress | undefined>(
+        (all, { state }) => flow.join(place, all, { state, value: UNSET }),
+        undefined,
+      );
       passed = joined ? interpreter.run(filter, joined.state) : [];
     }
     return next.length === 0 ? passed : next.flatMap((stage) => pass(stage, passed));

@@ -7,7 +7,15 @@ import type { Peering, Router } from '../router.ts';
 import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import type { Topic } from '../symbolic/facts.ts';
-import { ABSENT, IPV4_BASE, LOCAL_PREFERENCE, MED, NEXT_HOP, numberOfAddress, ORIGIN } from '../symbolic/numbers.ts';
+import {
+  ABSENT,
+  IPV4_BASE,
+  LOCAL_PREFERENCE,
+  MED,
+  NEXT_HOP,
+  numberOfAddress,
+  ORIGIN,
+} from '../symbolic/numbers.ts';
 import { AS_RECEIVED } from '../symbolic/path-tests.ts';
 import { INTEGERS, LARGEST_INTEGER, Ranges } from '../symbolic/ranges.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
@@ -18,11 +26,17 @@ import type { Cases, NumberType, Value } from './values.ts';
 
 const DEFAULT_PREFERENCE = 100;
 
-const block = (start: bigint, hostBits: bigint): Ranges => Ranges.between(start << hostBits, ((start + 1n) << hostBits) - 1n);
+const block = (start: bigint, hostBits: bigint): Ranges =>
+  Ranges.between(start << hostBits, ((start + 1n) << hostBits) - 1n);
 
 const LOOPBACK_IPV4 = block(127n, 24n);
 export const LINK_LOCAL = block(0xfe80n >> 6n, 118n);
-const BOGUS_IPV4 = Ranges.union([block(0n, 24n), LOOPBACK_IPV4, block(0xen, 28n), Ranges.only(LARGEST_INTEGER)]);
+const BOGUS_IPV4 = Ranges.union([
+  block(0n, 24n),
+  LOOPBACK_IPV4,
+  block(0xen, 28n),
+  Ranges.only(LARGEST_INTEGER),
+]);
 const SOUND_IPV4 = INTEGERS.minus(BOGUS_IPV4);
 
 /** Under ::/64, only the two forms that hold an IPv4 address pass. The address zero passes in both families. */
@@ -34,7 +48,10 @@ const BOGUS_ADDRESSES: Readonly<Record<Family, Ranges>> = {
 };
 
 const NO_NEXT_HOP = Ranges.union([Ranges.only(0, IPV4_BASE), LINK_LOCAL]);
-const NEVER_ON_A_LINK = Ranges.union([LOOPBACK_IPV4.shift(IPV4_BASE), Ranges.only(1, IPV4_BASE + LARGEST_INTEGER)]);
+const NEVER_ON_A_LINK = Ranges.union([
+  LOOPBACK_IPV4.shift(IPV4_BASE),
+  Ranges.only(1, IPV4_BASE + LARGEST_INTEGER),
+]);
 
 /** The routes that get as far as the import filter. The configuration does not say which next hops are on the link. */
 export function reachingFilter(space: RouteSpace, router: Router, peering: Peering): Bdd {
@@ -45,17 +62,27 @@ export function reachingFilter(space: RouteSpace, router: Router, peering: Peeri
   const dropped = [
     option('allow local as') ? FALSE : space.askOfPath({ kind: 'contains', among: ownNumbers }),
     option('allow as sets') === 0 ? space.askOfPath({ kind: 'has-set' }) : FALSE,
-    option('enforce first as') ? space.not(space.askOfPath({ kind: 'first', among: Ranges.only(remoteAs) })) : FALSE,
-    space.ask(NEXT_HOP[space.family], isDirect ? Ranges.union([NO_NEXT_HOP, NEVER_ON_A_LINK, own]) : NO_NEXT_HOP),
+    option('enforce first as')
+      ? space.not(space.askOfPath({ kind: 'first', among: Ranges.only(remoteAs) }))
+      : FALSE,
+    space.ask(
+      NEXT_HOP[space.family],
+      isDirect ? Ranges.union([NO_NEXT_HOP, NEVER_ON_A_LINK, own]) : NO_NEXT_HOP,
+    ),
     space.trie.withAddress(BOGUS_ADDRESSES[space.family]),
   ];
   return space.not(space.any(dropped));
 }
 
-export function attributesOnArrival(space: RouteSpace, router: Router, peering: Peering): Map<Variable, Cases> {
+export function attributesOnArrival(
+  space: RouteSpace,
+  router: Router,
+  peering: Peering,
+): Map<Variable, Cases> {
   const { protocol, localAs, remoteAs, address, isRange, isDirect } = peering;
   const channel = protocol.channels.get(space.family) ?? protocol;
-  const sent = (type: NumberType, name: string, topic: Topic<Ranges>): Value => varying(type, { of: 'attribute', name, topic });
+  const sent = (type: NumberType, name: string, topic: Topic<Ranges>): Value =>
+    varying(type, { of: 'attribute', name, topic });
   const optional = (topic: Topic<Ranges>, whenAbsent: Value, whenSent: Value): Cases => {
     const isAbsent = space.ask(topic, Ranges.only(ABSENT));
     return [
@@ -85,8 +112,12 @@ export function attributesOnArrival(space: RouteSpace, router: Router, peering: 
     bgp_community: { kind: 'list', list: CommunityList.received(space, 'pair') },
     bgp_ext_community: { kind: 'list', list: CommunityList.received(space, 'ec') },
     bgp_large_community: { kind: 'list', list: CommunityList.received(space, 'lc') },
-    ...(!isRange && { from: fixed('ip', numberOfAddress(address)), proto: { kind: 'string', text: protocol.name } }),
-    ...(isDirect && !channel.settings.has('gateway recursive') && { gw: nextHop, dest: enumValue('RTD_UNICAST') }),
+    ...(!isRange && {
+      from: fixed('ip', numberOfAddress(address)),
+      proto: { kind: 'string', text: protocol.name },
+    }),
+    ...(isDirect &&
+      !channel.settings.has('gateway recursive') && { gw: nextHop, dest: enumValue('RTD_UNICAST') }),
   };
   return new Map(
     Object.entries(ATTRIBUTES).map(([name, variable]) => {

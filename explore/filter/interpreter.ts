@@ -185,8 +185,7 @@ export class Interpreter {
       return fits(value, variable.type) && !isReachable ? value : ERROR;
     });
     this.#store(variable, this.#withoutErrors(place, checked));
-    if (variable === ATTRIBUTES.dest)
-      this.#store(ATTRIBUTES.gw, always(UNMODELLED));
+    if (variable === ATTRIBUTES.dest) this.#store(ATTRIBUTES.gw, always(UNMODELLED));
   }
 
   #case({ place, subject, arms }: Of<Statement, 'case'>): void {
@@ -308,7 +307,10 @@ export class Interpreter {
 function read({ store }: State, { place, variable }: Of<Expression, 'variable'>): Cases {
   const cases = store.get(variable) ?? UNSET;
   if (!cases.some(({ value }) => value === UNMODELLED)) return cases;
-  return cases.map(({ when, value }) => ({ when, value: value === UNMODELLED ? opaque({ place }, `\`${variable.name}\``) : value }));
+  return cases.map(({ when, value }) => ({
+    when,
+    value: value === UNMODELLED ? opaque({ place }, `\`${variable.name}\``) : value,
+  }));
 }
 
 /** Without arguments, `roa_check` takes the route's prefix and the last AS of its path. */

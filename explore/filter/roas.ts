@@ -31,7 +31,8 @@ export function checkRoas(site: Site, table: RoaTable, net: Value, origin: Value
     byOrigin.set(as, patterns);
     patterns.push({ prefix, shortest: prefix.length, longest });
   }
-  const assume = (that: Assumption['that']): Bdd => table.isComplete ? FALSE : space.ask(ASSUMPTIONS, { table: table.name, place, that });
+  const assume = (that: Assumption['that']): Bdd =>
+    table.isComplete ? FALSE : space.ask(ASSUMPTIONS, { table: table.name, place, that });
   const valid = space.any([
     ...[...byOrigin].map(([as, patterns]) =>
       space.and(space.trie.matching(patterns), isAmong(space, origin, Ranges.only(as))),

@@ -99,7 +99,10 @@ export function opaque({ place }: Pick<Site, 'place'>, what: string): Value {
   return { kind: 'opaque', place, what };
 }
 
-export function isNumber<Type extends NumberType>(value: Value | undefined, type?: Type): value is (Fixed | Varying) & { readonly type: Type } {
+export function isNumber<Type extends NumberType>(
+  value: Value | undefined,
+  type?: Type,
+): value is (Fixed | Varying) & { readonly type: Type } {
   return (
     (value?.kind === 'fixed' || value?.kind === 'varying') && (type === undefined || value.type === type)
   );

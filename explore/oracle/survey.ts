@@ -16,7 +16,9 @@ export interface Standard extends Rules {
 export interface Survey extends Breaches {
   readonly victims: readonly Victim[];
   /** Each is a number of distinct prefixes. */
-  readonly counts: Readonly<Record<'accepted' | 'outside' | 'leaks' | 'wrongOrigins' | 'moreSpecifics' | 'contested', bigint>>;
+  readonly counts: Readonly<
+    Record<'accepted' | 'outside' | 'leaks' | 'wrongOrigins' | 'moreSpecifics' | 'contested', bigint>
+  >;
 }
 
 export function survey({ space }: Analysis, accepted: Bdd, standard: Standard): Survey {
@@ -38,5 +40,7 @@ export function survey({ space }: Analysis, accepted: Bdd, standard: Standard): 
 }
 
 export function isWorse(one: Survey, other: Survey): boolean {
-  return (['leaks', 'wrongOrigins', 'moreSpecifics', 'contested'] as const).some((key) => one.counts[key] > other.counts[key]);
+  return (['leaks', 'wrongOrigins', 'moreSpecifics', 'contested'] as const).some(
+    (key) => one.counts[key] > other.counts[key],
+  );
 }

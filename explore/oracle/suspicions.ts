@@ -34,7 +34,12 @@ export interface Suspicion {
 }
 
 /** Lazily, and the widest hijacks first, because a filter that accepts everything has every route for a victim. */
-export function* suspicionsOf(check: Check, analysis: Analysis, survey: Survey, standard: Standard): Generator<Suspicion> {
+export function* suspicionsOf(
+  check: Check,
+  analysis: Analysis,
+  survey: Survey,
+  standard: Standard,
+): Generator<Suspicion> {
   const { space } = analysis;
   if (check === 'leak' || check === 'wrong-origin') {
     for (const routes of byLineAndNeed(analysis, check === 'leak' ? survey.leaks : survey.wrongOrigins)) {
@@ -45,15 +50,19 @@ export function* suspicionsOf(check: Check, analysis: Analysis, survey: Survey, 
     }
     return;
   }
-  for (const victim of survey.victims.toSorted((one, other) => Number(other.moreSpecifics - one.moreSpecifics))) {
+  for (const victim of survey.victims.toSorted((one, other) =>
+    Number(other.moreSpecifics - one.moreSpecifics),
+  )) {
     if (check === 'more-specific' ? victim.moreSpecifics === 0n : !victim.isContested) continue;
     const { prefix, inner, origins } = victim;
     const itself = space.trie.matching([exactly(prefix)]);
     const taken = space.or(itself, space.trie.matching(inner.map(andLonger)));
-    const region = check === 'origin-override' ? itself : space.minus(space.trie.matching([andLonger(prefix)]), taken);
+    const region =
+      check === 'origin-override' ? itself : space.minus(space.trie.matching([andLonger(prefix)]), taken);
     const routes = space.minus(space.and(region, survey.contenders), originAmong(space, origins));
     const near = { ...space.ordinary, prefix: { ...prefix, length: USUAL_LENGTH[space.family] } };
-    const witnesses = check === 'origin-override' ? strongestRoutes(analysis, routes, prefix) : [space.find(routes, near)];
+    const witnesses =
+      check === 'origin-override' ? strongestRoutes(analysis, routes, prefix) : [space.find(routes, near)];
     yield { check, routes, victim, witnesses: witnesses.filter((witness) => witness !== undefined) };
   }
 }
@@ -68,31 +77,43 @@ function* byLineAndNeed({ space, acceptances }: Analysis, breach: Bdd): Generato
   for (const routes of byLine.values()) {
     const needs = space.trie.leaves(routes);
     if (needs.length > MOST_KINDS_OF_NEED) yield routes;
-    else for (const need of needs) yield space.trie.leafMapper((leaf) => (leaf === need ? leaf : FALSE))(routes);
+    else
+      for (const need of needs) yield space.trie.leafMapper((leaf) => (leaf === need ? leaf : FALSE))(routes);
   }
 }
 
 /** Those with the best chance in route selection: the highest local preference, and then the shortest path. */
-function strongestRoutes({ space, acceptances }: Analysis, routes: Bdd, prefix: Prefix): (Route | undefined)[] {
+function strongestRoutes(
+  { space, acceptances }: Analysis,
+  routes: Bdd,
+  prefix: Prefix,
+): (Route | undefined)[] {
   const tiers = acceptances
     .filter((acceptance) => space.trie.leafAt(acceptance.routes, prefix) !== FALSE)
     .flatMap((acceptance) =>
-      preferenceTiers(space, acceptance.state.store.get(ATTRIBUTES.bgp_local_pref) ?? []).map(({ rank, when }) => ({
-        rank,
-        routes: space.all([routes, acceptance.routes, when]),
-      })),
+      preferenceTiers(space, acceptance.state.store.get(ATTRIBUTES.bgp_local_pref) ?? []).map(
+        ({ rank, when }) => ({
+          rank,
+          routes: space.all([routes, acceptance.routes, when]),
+        }),
+      ),
     )
     .sort((one, other) => other.rank - one.rank);
   const best = tiers.find((tier) => space.find(tier.routes))?.routes ?? routes;
-  const withLength = (among: Ranges): Route | undefined => space.find(best, space.ordinary, space.askOfPath({ kind: 'len', among }));
+  const withLength = (among: Ranges): Route | undefined =>
+    space.find(best, space.ordinary, space.askOfPath({ kind: 'len', among }));
   // BIRD takes an empty path too. It beats any other, but is the less likely mistake.
-  return [SHORT_PATHS.reduce<Route | undefined>((found, lengths) => found ?? withLength(lengths), undefined), withLength(Ranges.only(0))];
+  return [
+    SHORT_PATHS.reduce<Route | undefined>((found, lengths) => found ?? withLength(lengths), undefined),
+    withLength(Ranges.only(0)),
+  ];
 }
 
 function preferenceTiers(space: RouteSpace, preference: Cases): { rank: number; when: Bdd }[] {
   return preference.flatMap(({ when, value }) => {
     if (value.kind === 'fixed') return [{ rank: Number(value.value), when }];
-    const isHigh = value.kind === 'varying' ? isAmong(space, value, Ranges.between(1_000_000n, LARGEST_INTEGER)) : FALSE;
+    const isHigh =
+      value.kind === 'varying' ? isAmong(space, value, Ranges.between(1_000_000n, LARGEST_INTEGER)) : FALSE;
     return [
       { rank: 1_000_000, when: space.and(when, isHigh) },
       { rank: 0, when },

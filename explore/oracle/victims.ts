@@ -24,7 +24,9 @@ export interface Victim {
 
 /** A route with an empty path is the router's own, and an aggregate may be anyone's in its last segment. */
 export function originsOf({ routes }: Entry, { localAs }: Peering): number[] {
-  const origins = routes.flatMap(({ attributes: { path } }) => originOf(path) ?? path.at(-1)?.numbers ?? localAs);
+  const origins = routes.flatMap(
+    ({ attributes: { path } }) => originOf(path) ?? path.at(-1)?.numbers ?? localAs,
+  );
   return [...new Set(origins)];
 }
 
@@ -32,11 +34,17 @@ export function originsOf({ routes }: Entry, { localAs }: Peering): number[] {
 function isPeers({ routes }: Entry, { name, localAs, remoteAs }: Peering): boolean {
   return routes.some(
     ({ from, attributes: { path } }) =>
-      from === name || (localAs !== remoteAs && (originOf(path) === remoteAs || path[0]?.numbers[0] === remoteAs)),
+      from === name ||
+      (localAs !== remoteAs && (originOf(path) === remoteAs || path[0]?.numbers[0] === remoteAs)),
   );
 }
 
-export function findVictims(space: RouteSpace, contenders: Bdd, table: RoutingTable, peering: Peering): Victim[] {
+export function findVictims(
+  space: RouteSpace,
+  contenders: Bdd,
+  table: RoutingTable,
+  peering: Peering,
+): Victim[] {
   const { trie } = space;
   if (contenders === FALSE || table.entries(space.family).length === 0) return [];
   const withOtherOrigin = otherOriginFinder(space, contenders);
@@ -52,7 +60,8 @@ export function findVictims(space: RouteSpace, contenders: Bdd, table: RoutingTa
       (rest, other) => rest - trie.size(foreign(trie.below(contenders, other)), other.length),
       trie.size(foreign(subtree), prefix.length) - BigInt(isContested),
     );
-    if (isContested || moreSpecifics > 0n) victims.push({ prefix, origins, inner, moreSpecifics, isContested });
+    if (isContested || moreSpecifics > 0n)
+      victims.push({ prefix, origins, inner, moreSpecifics, isContested });
   }
   return victims;
 }
@@ -61,15 +70,22 @@ export function findVictims(space: RouteSpace, contenders: Bdd, table: RoutingTa
  * For some origins, a function from a part of `contenders` to its prefixes that can have another. A table has tens of
  * thousands of origins, but only the few to which the filter pins a prefix make a difference, so the rest share one.
  */
-function otherOriginFinder(space: RouteSpace, contenders: Bdd): (origins: readonly number[]) => (set: Bdd) => Bdd {
-  const originsByLeaf = new Map(space.trie.leaves(contenders).map((leaf) => [leaf, someOrigins(space, leaf)]));
+function otherOriginFinder(
+  space: RouteSpace,
+  contenders: Bdd,
+): (origins: readonly number[]) => (set: Bdd) => Bdd {
+  const originsByLeaf = new Map(
+    space.trie.leaves(contenders).map((leaf) => [leaf, someOrigins(space, leaf)]),
+  );
   const pinned = new Set([...originsByLeaf.values()].filter(({ length }) => length < MANY_ORIGINS).flat());
   const mappers = new Map<string, (set: Bdd) => Bdd>();
   return (all) => {
     const origins = all.filter((origin) => pinned.has(origin));
     const hasOther = (possible: readonly number[] = []): boolean =>
       possible.length === MANY_ORIGINS || possible.some((origin) => !origins.includes(origin));
-    const mapper = mappers.get(origins.join()) ?? space.trie.leafMapper((leaf) => (hasOther(originsByLeaf.get(leaf)) ? TRUE : FALSE));
+    const mapper =
+      mappers.get(origins.join()) ??
+      space.trie.leafMapper((leaf) => (hasOther(originsByLeaf.get(leaf)) ? TRUE : FALSE));
     mappers.set(origins.join(), mapper);
     return mapper;
   };

@@ -20,7 +20,11 @@ export interface BridgePlan {
   /** Commands for `ip`, on our side of the link and on BIRD's. */
   readonly peerSide: readonly string[];
   readonly routerSide: readonly string[];
-  readonly peerings: readonly { readonly host: string; readonly port: number; readonly localAddress: string }[];
+  readonly peerings: readonly {
+    readonly host: string;
+    readonly port: number;
+    readonly localAddress: string;
+  }[];
 }
 
 /** BIRD speaks first on both kinds of connection, and hangs up on a peer that comes before it is ready. */

@@ -13,7 +13,17 @@ const DROPPED_STATEMENTS = ['log', 'mrtdump', 'watchdog', 'router'];
 const DROPPED_PROTOCOLS = ['rpki', 'mrt', 'perf', 'device'];
 /** A limit would end the peering once enough witnesses were announced together. */
 const DROPPED_OPTIONS = ['vrf', 'import limit', 'receive limit', 'export limit'];
-const DROPPED_BGP_OPTIONS = ['local', 'neighbor', 'source address', 'strict bind', 'interface', 'password', 'ttl security', 'bfd', 'require roles'];
+const DROPPED_BGP_OPTIONS = [
+  'local',
+  'neighbor',
+  'source address',
+  'strict bind',
+  'interface',
+  'password',
+  'ttl security',
+  'bfd',
+  'require roles',
+];
 
 /** A peering that the clone establishes, and the address from which we speak on it. */
 export interface Seat {
@@ -21,7 +31,12 @@ export interface Seat {
   readonly address: Address;
 }
 
-export function cloneConfiguration(router: Router, explored: Peering, seats: readonly Seat[], roas?: KnownRoas): string {
+export function cloneConfiguration(
+  router: Router,
+  explored: Peering,
+  seats: readonly Seat[],
+  roas?: KnownRoas,
+): string {
   const { tokens, protocols, others } = router.configuration;
   const pieces = tokens.map(({ gap, text }) => gap + text);
   const drop = ({ start, end }: { start: number; end: number }): void => void pieces.fill('', start, end);
@@ -52,7 +67,10 @@ export function inheritsNeighbor({ parent }: Protocol): boolean {
   return parent !== undefined && (!parent.isTemplate || inheritsNeighbor(parent));
 }
 
-function endpoints({ protocol, localAs, remoteAs, address: configured }: Peering, seat: Seat | undefined): string {
+function endpoints(
+  { protocol, localAs, remoteAs, address: configured }: Peering,
+  seat: Seat | undefined,
+): string {
   const address = seat?.address ?? configured;
   const scope = isLinkLocal(address) ? ` % ${ROUTER_INTERFACE}` : '';
   const neighbor = inheritsNeighbor(protocol) ? '' : `${formatAddress(address)}${scope}`;
@@ -61,7 +79,8 @@ function endpoints({ protocol, localAs, remoteAs, address: configured }: Peering
 
 function feeder(router: Router, explored: Peering): string {
   const channels = explored.families.map(
-    (family) => `${family} { table ${quoteName(router.destinationsOf(explored, family)[0] ?? '')}; import all; export none; };`,
+    (family) =>
+      `${family} { table ${quoteName(router.destinationsOf(explored, family)[0] ?? '')}; import all; export none; };`,
   );
   return `protocol bgp ${FEEDER.name} {
     local as ${FEEDER.as + 1}; neighbor ${formatAddress(FEEDER.address)} as ${FEEDER.as};
@@ -78,7 +97,8 @@ function nextHopRoutes(router: Router, seats: readonly Seat[]): string[] {
       const key = `${family} { table ${quoteName(channel.interiorTable ?? router.tableOf(channel, family))}; preference 1; };`;
       const prefixes = byChannel.get(key) ?? new Set([formatPrefix({ family, address: 0n, length: 0 })]);
       byChannel.set(key, prefixes);
-      if (peering.address.family === family) prefixes.add(formatPrefix({ ...peering.address, length: ADDRESS_BITS[family] }));
+      if (peering.address.family === family)
+        prefixes.add(formatPrefix({ ...peering.address, length: ADDRESS_BITS[family] }));
     }
   }
   return [...byChannel].map(([channel, prefixes], index) => {
@@ -89,8 +109,12 @@ function nextHopRoutes(router: Router, seats: readonly Seat[]): string[] {
 
 function roaRoutes(roas: KnownRoas = new Map()): string[] {
   return [...roas].flatMap(([table, entries], index) => {
-    const routes = entries.map(({ prefix, longest, as }) => `route ${formatPrefix(prefix)} max ${longest} as ${as};`);
+    const routes = entries.map(
+      ({ prefix, longest, as }) => `route ${formatPrefix(prefix)} max ${longest} as ${as};`,
+    );
     const channel = `${entries[0]?.prefix.family === 'ipv4' ? 'roa4' : 'roa6'} { table ${quoteName(table)}; };`;
-    return entries.length === 0 ? [] : [`protocol static conan_proxy_roas${index} { ${channel}\n${routes.join('\n')} }`];
+    return entries.length === 0
+      ? []
+      : [`protocol static conan_proxy_roas${index} { ${channel}\n${routes.join('\n')} }`];
   });
 }

@@ -35,7 +35,10 @@ export class ReplayCheckpoint implements Checkpoint {
     const { router, table, roas } = this.replay;
     const explored = router.peering(peer);
     const seats = chooseSeats(router, explored);
-    const voices = [FEEDER, ...seats.map(({ peering, address }) => ({ name: peering.name, as: peering.remoteAs, address }))];
+    const voices = [
+      FEEDER,
+      ...seats.map(({ peering, address }) => ({ name: peering.name, as: peering.remoteAs, address })),
+    ];
     const sandbox = startSandbox({
       ...planNetwork(voices.map(({ address }) => address)),
       configuration: cloneConfiguration(router, explored, seats, roas),
@@ -56,7 +59,8 @@ export class ReplayCheckpoint implements Checkpoint {
       throw hasFailed && !signal.aborted ? await sandbox.failure.catch((failure: unknown) => failure) : error;
     }
     // Routes to different prefixes do not affect each other's selection, so only those that are asked about are fed.
-    const restore = (prefix: Prefix): Promise<void> => feed(clone, seats, explored, table?.at(prefix)?.routes ?? []);
+    const restore = (prefix: Prefix): Promise<void> =>
+      feed(clone, seats, explored, table?.at(prefix)?.routes ?? []);
     return { ...clone, restore };
   }
 }
@@ -79,7 +83,10 @@ function chooseSeats(router: Router, explored: Peering): Seat[] {
 }
 
 /** Leaves out the speakers whose peerings do not come up, unless they are `needed`. */
-async function establish({ control, speakers }: { control: Control; speakers: Map<string, Speaker> }, needed: readonly string[]): Promise<void> {
+async function establish(
+  { control, speakers }: { control: Control; speakers: Map<string, Speaker> },
+  needed: readonly string[],
+): Promise<void> {
   let missing: string[] = [];
   let deadline: number | undefined;
   await waitFor(`establish the peering ${needed[0]}`, async () => {
@@ -94,10 +101,17 @@ async function establish({ control, speakers }: { control: Control; speakers: Ma
 }
 
 /** Each route comes in by its own peering if that is known, so that the peering's filter gives it its preference. */
-async function feed(clone: Clone, seats: readonly Seat[], explored: Peering, routes: readonly TableRoute[]): Promise<void> {
+async function feed(
+  clone: Clone,
+  seats: readonly Seat[],
+  explored: Peering,
+  routes: readonly TableRoute[],
+): Promise<void> {
   const preference = ({ attributes }: TableRoute): number => attributes.localPreference ?? USUAL_PREFERENCE;
   const bestFirst = routes.toSorted(
-    (one, other) => preference(other) - preference(one) || pathLength(one.attributes.path) - pathLength(other.attributes.path),
+    (one, other) =>
+      preference(other) - preference(one) ||
+      pathLength(one.attributes.path) - pathLength(other.attributes.path),
   );
   const used = new Set([explored.name]);
   for (const route of bestFirst) {

@@ -34,9 +34,18 @@ export function startSandbox(plan: Omit<BridgePlan, 'programs'>): Sandbox {
     stdio: ['pipe', 'ignore', 'pipe', 'pipe', ...plan.peerings.map(() => 'pipe' as const)],
     detached: true,
   });
-  const [input, , errors, control, ...peerings] = child.stdio as unknown as [Duplex, null, Duplex, Duplex, ...Duplex[]];
+  const [input, , errors, control, ...peerings] = child.stdio as unknown as [
+    Duplex,
+    null,
+    Duplex,
+    Duplex,
+    ...Duplex[],
+  ];
   let complaint = '';
-  errors.on('data', (bytes: Buffer) => (complaint = (complaint + bytes.toString()).slice(-LONGEST_COMPLAINT)));
+  errors.on(
+    'data',
+    (bytes: Buffer) => (complaint = (complaint + bytes.toString()).slice(-LONGEST_COMPLAINT)),
+  );
   input.on('error', () => undefined).write(`${JSON.stringify({ ...plan, programs })}\n`);
 
   const ended = exitOf(child);

@@ -42,7 +42,8 @@ export interface Assumption {
   readonly that: 'covers' | 'authorises';
 }
 
-const nameOf = ({ table, place, that }: Assumption): string => `${table} ${that} the route at ${formatPlace(place)}`;
+const nameOf = ({ table, place, that }: Assumption): string =>
+  `${table} ${that} the route at ${formatPlace(place)}`;
 
 /** None excludes another. */
 export const ASSUMPTIONS: Topic<Assumption> = {

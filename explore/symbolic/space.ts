@@ -40,7 +40,9 @@ export class RouteSpace extends Diagrams {
   }
 
   get assumptions(): Assumption[] {
-    return [...this.#facts.values()].flatMap(({ topic, question }) => (topic === ASSUMPTIONS ? [question as Assumption] : []));
+    return [...this.#facts.values()].flatMap(({ topic, question }) =>
+      topic === ASSUMPTIONS ? [question as Assumption] : [],
+    );
   }
 
   /** The routes for which the answer is yes. */
