@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
 import { addDecodeCommand } from './decode.ts';
+import { addExploreCommand } from './explore.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
 import { addRoundCommands } from './rounds.ts';
@@ -23,5 +24,6 @@ export function createProgram(host: Host): Command {
   addRoundCommands(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
+  addExploreCommand(program, host);
   return program;
 }

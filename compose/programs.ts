@@ -11,6 +11,7 @@ const DEBIAN_PACKAGES: Readonly<Record<string, string>> = {
   nft: 'nftables',
   ip: 'iproute2',
   bwrap: 'bubblewrap',
+  bird: 'bird2',
   unshare: 'util-linux',
   nsenter: 'util-linux',
   etcd: 'etcd-server',

@@ -4,6 +4,7 @@ import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import { describeExploration } from './exploration.ts';
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
@@ -32,6 +33,8 @@ export function describeEvent(event: Event): string[] {
       return [describeTrial(event)];
     case 'shrink':
       return describeShrink(event);
+    case 'exploration':
+      return describeExploration(event);
     case 'check':
       return describeCheck(event);
     case 'down':
