@@ -5,7 +5,7 @@ import type { Explanation } from '../checker/linearizability/explain.ts';
 import { nameOf } from '../checker/linearizability/explain.ts';
 import type { Operation } from '../checker/linearizability/operations.ts';
 import type { Violation } from '../checker/oracle.ts';
-import { count, seconds } from './words.ts';
+import { count, inColumns, seconds } from './words.ts';
 
 export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
   const size = history && `${count(history.operations, 'operation')} on ${count(history.keys, 'key')}`;
@@ -48,14 +48,4 @@ function cellsOf(operation: Operation): string[] {
     nameOf(operation),
     outcome,
   ];
-}
-
-function inColumns(rows: readonly string[][]): string[] {
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows.map((row) =>
-    row
-      .flatMap((cell, column) => (widthOf(column) > 0 ? [cell.padEnd(widthOf(column))] : []))
-      .join('  ')
-      .trimEnd(),
-  );
 }

@@ -18,7 +18,7 @@ export function describeRequestFaults({ kind, method, path, node, faults = [] }:
   return faults.map((applied) => `step ${applied.step}: ${applied.fault}${detailOf(applied, {})} on ${what}`);
 }
 
-function detailOf(applied: AppliedFault, record: Pick<MessageRecord, 'term'>): string {
+export function detailOf(applied: AppliedFault, record: Pick<MessageRecord, 'term'>): string {
   const { term, index, commit, reject, delayMs, overtakenBy } = applied;
   if (term !== undefined) return ` ${record.term ?? ''} -> ${term}`;
   const value = index ?? commit ?? reject;

@@ -9,12 +9,23 @@ const REDRAW_MS = 1000;
 
 export type Stream = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'columns'>;
 
+/** What can steer a terminal, or make it show text in another order. */
+const CONTROLS = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
+
+function hexOf(character: string, digits: number): string {
+  return character.charCodeAt(0).toString(16).padStart(digits, '0');
+}
+
 /** Nodes' output reaches the terminal inside findings and errors, and must not be able to steer it. */
 export function printable(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]/gu,
-    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  return text.replace(CONTROLS, (control) =>
+    control <= '\xff' ? `\\x${hexOf(control, 2)}` : `\\u${hexOf(control, 4)}`,
   );
+}
+
+/** The same value as `JSON.stringify` gives, which itself escapes only the controls below the space. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value).replace(CONTROLS, (control) => `\\u${hexOf(control, 4)}`);
 }
 
 /** Results go to stdout, as text or JSON Lines. Logs and progress go to stderr, where a terminal gets one live line. */
@@ -59,7 +70,7 @@ export class Terminal {
       progress.findings += event.hits === 1 ? 1 : 0;
       progress.bestFitness = Math.max(progress.bestFitness, event.fitness);
     }
-    if (this.isJson) return this.#print(this.stdout, JSON.stringify(event));
+    if (this.isJson) return this.#print(this.stdout, printableJson(event));
     if (event.kind === 'round' && event.verdict === 'pass' && progress) return this.#redraw();
     for (const line of describeEvent(event)) {
       this.#print(

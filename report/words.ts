@@ -5,3 +5,13 @@ export function seconds(ms: number, digits = 1): string {
 export function count(amount: number, thing: string): string {
   return `${amount} ${thing}${amount === 1 ? '' : 's'}`;
 }
+
+export function inColumns(rows: readonly string[][]): string[] {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) =>
+    row
+      .flatMap((cell, column) => (widthOf(column) > 0 ? [cell.padEnd(widthOf(column))] : []))
+      .join('  ')
+      .trimEnd(),
+  );
+}

@@ -1,0 +1,18 @@
+/** A trace as text for the terminal: one line a record. */
+import { printable } from '../terminal.ts';
+import { seconds } from '../words.ts';
+import type { Folded } from './fold.ts';
+import { describeContent, endsOf, travels } from './words.ts';
+
+/** They set apart what does not travel, for the eye and for grep. */
+const MARKS = { state: '*', fault: '!', fold: '...' } as const;
+
+/** A line break in a name or a field must not pass for another record. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll('\n', '\\n');
+}
+
+export function lineOf(record: Folded): string {
+  const lead = travels(record) ? `${endsOf(record).join(' -> ')} ` : MARKS[record.kind];
+  return oneLine(`${seconds(record.ms, 3).padStart(10)}  ${lead} ${describeContent(record)}`);
+}

@@ -1,0 +1,101 @@
+/** The phrases that every view of a trace shares. They hold names as they are: each view escapes them in its own way. */
+import type { RequestRecord } from '../../model/request.ts';
+import type { MessageRecord, StateRecord, TraceRecord } from '../../model/trace.ts';
+import { detailOf } from '../message-faults.ts';
+import { describeSystemFault } from '../system-faults.ts';
+import { count, seconds } from '../words.ts';
+import type { Fold, Folded } from './fold.ts';
+
+/** A quicker delivery is not worth a word. */
+const LATE_MS = 100;
+
+/** Fields that name the two ends again, or only number and wrap the message. */
+const TRANSPORT_FIELDS = new Set(
+  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime'.split(' '),
+);
+
+/** Fields that say most when they are false. */
+const CONSENT_FIELDS = ['success', 'granted'];
+
+export function isRefusal({ fields }: MessageRecord): boolean {
+  return fields.reject === true || CONSENT_FIELDS.some((name) => name in fields && !fields[name]);
+}
+
+function headlineOf({ message, type, term, entries }: MessageRecord): string {
+  // Term 0 marks a message that is forwarded for a client.
+  const inTerm = term === undefined || term === '0' ? '' : ` term ${term}`;
+  return `${message} (${type})${inTerm}${entries > 0 ? `, ${entries} ${entries === 1 ? 'entry' : 'entries'}` : ''}`;
+}
+
+/** Those that are not zero, false or empty. */
+function fieldsOf({ fields }: MessageRecord): string {
+  return Object.entries(fields)
+    .filter(([name]) => !TRANSPORT_FIELDS.has(name))
+    .filter(([name, value]) => (value && value !== '0') || CONSENT_FIELDS.includes(name))
+    .map(([name, value]) => `${name}=${typeof value === 'object' ? JSON.stringify(value) : value}`)
+    .join(' ');
+}
+
+/** What became of it, if that is more than a prompt delivery. */
+function fateOf(record: MessageRecord | RequestRecord): string {
+  const applied = (record.faults ?? []).map(
+    (each) => `step ${each.step}: ${each.fault}${detailOf(each, record.kind === 'message' ? record : {})}`,
+  );
+  const words = [...applied, ...(record.kind === 'message' ? deliveryOf(record) : [])];
+  return words.length === 0 ? '' : `[${words.join('; ')}]`;
+}
+
+function deliveryOf({ ms, deliveredMs }: MessageRecord): string[] {
+  if (deliveredMs === undefined) return ['never delivered'];
+  return deliveredMs - ms < LATE_MS ? [] : [`delivered at ${seconds(deliveredMs, 3)}`];
+}
+
+function describeState({ node, point, source, term }: StateRecord): string {
+  if (source === 'process') return `${node} exited by itself`;
+  if (source !== 'wire') return `${node} ${source === 'log' ? 'logs' : 'reports'} ${point}`;
+  const verb = WIRE_VERBS.get(point) ?? `shows ${point} in`;
+  return `${node} ${verb} term ${term ?? ''}`;
+}
+
+const WIRE_VERBS = new Map([
+  ['term', 'enters'],
+  ['pre-vote', 'asks for pre-votes for'],
+  ['election', 'stands for'],
+  ['leader', 'leads'],
+  ['step-down', 'steps down in'],
+  ['rejection', 'rejects an append in'],
+  ['snapshot', 'sends a snapshot in'],
+]);
+
+function describeFold({ messages, sinceMs, undelivered }: Fold): string {
+  const lost = undelivered > 0 ? `, ${undelivered} never delivered` : '';
+  return `${count(messages, 'heartbeat')} since ${seconds(sinceMs, 3)}${lost}`;
+}
+
+/** The two ends of what travels. */
+export function endsOf(record: MessageRecord | RequestRecord): [from: string, to: string] {
+  if (record.kind === 'message') return [record.from, record.to];
+  return record.kind === 'request' ? ['client', record.node] : [record.node, 'client'];
+}
+
+export function travels(record: Folded): record is MessageRecord | RequestRecord {
+  const kinds: readonly string[] = ['message', 'request', 'response'] satisfies TraceRecord['kind'][];
+  return kinds.includes(record.kind);
+}
+
+/** All that is worth saying of a record, but for its time and its two ends. */
+export function describeContent(record: Folded): string {
+  switch (record.kind) {
+    case 'message':
+      return [headlineOf(record), fieldsOf(record), fateOf(record)].filter(Boolean).join('  ');
+    case 'request':
+    case 'response':
+      return [record.status, record.method, record.path, fateOf(record)].filter(Boolean).join(' ');
+    case 'state':
+      return describeState(record);
+    case 'fault':
+      return describeSystemFault(record).join('; ');
+    case 'fold':
+      return describeFold(record);
+  }
+}
