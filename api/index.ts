@@ -7,6 +7,7 @@ export { points, pointsPlan } from './points.ts';
 export { replay } from './replay.ts';
 export { run } from './run.ts';
 export { shrink } from './shrink.ts';
+export { trace } from './trace.ts';
 export { up } from './up.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
@@ -19,6 +20,7 @@ export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
 export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
+export type { TraceOptions } from './trace.ts';
 export type { UpOptions } from './up.ts';
 export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';

@@ -5,6 +5,7 @@ import { addDecodeCommand } from './decode.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
 import { addRoundCommands } from './rounds.ts';
+import { addTraceCommand } from './trace.ts';
 import { addUpCommands } from './up.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
@@ -21,6 +22,7 @@ export function createProgram(host: Host): Command {
   addUpCommands(program, host);
   addFuzzCommand(program, host);
   addRoundCommands(program, host);
+  addTraceCommand(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
   return program;
