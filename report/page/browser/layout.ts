@@ -1,0 +1,104 @@
+/** Gives everything its row and its place on the axis. Zooming changes neither, so a frame only has to scale them. */
+import { group } from 'd3-array';
+import type { Arrow, Band, Call, Note, Span, Spell, Timeline } from '../data.ts';
+import type { Axis } from './axis.ts';
+import type { Item } from './item.ts';
+
+export const RULER_HEIGHT = 24;
+export const ROW_HEIGHT = 18;
+export const BAND_HEIGHT = 22;
+export const LOG_HEIGHT = 9;
+/** Above and below a lane, for the story's numbers. */
+export const MARGIN = 28;
+
+const MOST_ROWS = 3;
+
+/** Lanes share this much room for the arrows between them. */
+const ALL_GAPS = 230;
+const SMALLEST_GAP = 2 * MARGIN + 14;
+const LARGEST_GAP = 130;
+
+/** `start` and `end` are places on the axis. */
+export interface Placed<Kind extends Item> {
+  readonly item: Kind;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface PlacedArrow extends Placed<Arrow> {
+  readonly from: Lane;
+  readonly to: Lane;
+}
+
+/** From top to bottom: faults, the band of roles, the log, and clients' calls. */
+export interface Lane {
+  readonly node: string;
+  readonly index: number;
+  readonly top: number;
+  readonly bandTop: number;
+  readonly callsTop: number;
+  readonly bottom: number;
+  readonly spellRows: readonly Placed<Spell>[][];
+  readonly bands: readonly Placed<Band>[];
+  readonly notes: readonly Placed<Note>[];
+  readonly callRows: readonly Placed<Call>[][];
+}
+
+export interface Layout {
+  readonly height: number;
+  readonly lanes: readonly Lane[];
+  readonly arrows: readonly PlacedArrow[];
+}
+
+export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Item>): Layout {
+  const place = <Kind extends Item & Span>(item: Kind): Placed<Kind> => ({
+    item,
+    start: axis(item.fromMs),
+    end: axis(item.toMs),
+  });
+  const calls = group(timeline.calls, ({ node }) => node);
+  const notes = group(timeline.notes, ({ node }) => node);
+  const gap = Math.min(LARGEST_GAP, Math.max(SMALLEST_GAP, ALL_GAPS / (timeline.nodes.length - 1)));
+
+  let top = RULER_HEIGHT + MARGIN;
+  const lanes = timeline.nodes.map((node, index): Lane => {
+    const spellRows = inRows(timeline.spells.filter(({ nodes }) => nodes.includes(node)).map(place));
+    const own = (calls.get(node) ?? []).map(place);
+    const callRows = [true, false].flatMap((is) =>
+      inRows(own.filter(({ item }) => evidence.has(item) === is)),
+    );
+    const bandTop = top + spellRows.length * ROW_HEIGHT;
+    const callsTop = bandTop + BAND_HEIGHT + LOG_HEIGHT;
+    const heights = { top, bandTop, callsTop, bottom: callsTop + callRows.length * ROW_HEIGHT };
+    top = heights.bottom + gap;
+    return {
+      node,
+      index,
+      ...heights,
+      spellRows,
+      callRows,
+      bands: timeline.bands.filter((band) => band.node === node).map(place),
+      notes: (notes.get(node) ?? []).map((item) => ({ item, start: axis(item.ms), end: axis(item.ms) })),
+    };
+  });
+
+  const byNode = new Map(lanes.map((lane) => [lane.node, lane]));
+  const arrows = timeline.arrows.flatMap((item): PlacedArrow[] => {
+    const { from: sender, to: receiver, ms, deliveredMs = ms } = item.record;
+    const [from, to] = [byNode.get(sender), byNode.get(receiver)];
+    return from && to ? [{ item, from, to, start: axis(ms), end: axis(deliveredMs) }] : [];
+  });
+  return { height: (lanes.at(-1)?.bottom ?? top) + MARGIN, lanes, arrows };
+}
+
+/** Each goes into the first row that is free at its start. Where none is, they overlap in the last. */
+function inRows<Kind extends Item>(spans: readonly Placed<Kind>[]): Placed<Kind>[][] {
+  const rows: { readonly spans: Placed<Kind>[]; freeFrom: number }[] = [];
+  for (const span of spans) {
+    let row = rows.find(({ freeFrom }) => freeFrom <= span.start) ?? rows[MOST_ROWS - 1];
+    if (!row) rows.push((row = { spans: [], freeFrom: 0 }));
+    row.spans.push(span);
+    row.freeFrom = Math.max(row.freeFrom, span.end);
+  }
+  return rows.map((row) => row.spans);
+}

@@ -1,0 +1,169 @@
+/** What a page is given. The code in `browser/` only draws it. All times are on the trace's clock. */
+import type { ReplayRate } from '../../model/finding.ts';
+import type { MessageRecord } from '../../model/trace.ts';
+
+export type Page = RoundPage | CampaignPage;
+
+export interface Heading {
+  /** The run folder's name. */
+  readonly name: string;
+  /** Absent while the run goes on, or if it was killed. */
+  readonly verdict?: string;
+  readonly reason?: string;
+}
+
+export interface Span {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
+export interface Arrow {
+  readonly record: MessageRecord;
+  readonly label: string;
+  /** An ordinary heartbeat, or a reply that says what the last one said. */
+  readonly isRoutine: boolean;
+}
+
+export type Role = 'leader' | 'candidate' | 'follower' | 'down';
+
+export interface Band extends Span {
+  readonly node: string;
+  readonly role: Role;
+  readonly term?: string;
+}
+
+/** A fault on nodes or links, from its start to its end. */
+export interface Spell extends Span {
+  /** The lanes that show it. */
+  readonly nodes: readonly string[];
+  readonly label: string;
+  readonly records: readonly object[];
+}
+
+/** A client's operation, or its HTTP request. */
+export interface Call extends Span {
+  readonly node: string;
+  /** Such as `write 3`, and with its answer `write 3 → ok`. */
+  readonly question: string;
+  readonly label: string;
+  readonly outcome: 'ok' | 'fail' | 'unknown';
+  readonly records: readonly object[];
+}
+
+/** A line of output, or a state change that did not come from the wire. */
+export interface Note {
+  readonly ms: number;
+  readonly node: string;
+  readonly text: string;
+  /** Set for a state change. */
+  readonly point?: string;
+}
+
+/** One numbered sentence of the story. */
+export interface Beat {
+  readonly ms: number;
+  readonly kind: 'fault' | 'role' | 'evidence';
+  readonly text: string;
+  readonly node?: string;
+  /** What it tells of, by its place in the page's `arrows` or `calls`. */
+  readonly arrow?: number;
+  readonly call?: number;
+}
+
+export interface Story {
+  readonly beats: readonly Beat[];
+  /** Where the diagram opens. */
+  readonly focus: Span;
+}
+
+export interface ShownFinding {
+  /** What went wrong, for someone who knows no oracle. */
+  readonly sentence: string;
+  readonly summary: string;
+  readonly oracle: string;
+  readonly check: string;
+  readonly model: string;
+}
+
+export interface FindingFile {
+  readonly command: string;
+  readonly text: string;
+}
+
+export interface RoundFinding extends ShownFinding {
+  readonly story: Story;
+  readonly evidence: unknown;
+}
+
+export interface Timeline extends Span {
+  readonly nodes: readonly string[];
+  readonly arrows: readonly Arrow[];
+  readonly bands: readonly Band[];
+  readonly spells: readonly Spell[];
+  readonly calls: readonly Call[];
+  readonly notes: readonly Note[];
+}
+
+export interface RoundPage extends Heading {
+  readonly kind: 'round';
+  readonly timeline: Timeline;
+  readonly findings: readonly RoundFinding[];
+  /** For a round with no finding. */
+  readonly story: Story;
+  readonly file?: FindingFile;
+  /** The logs whose lines have no times. */
+  readonly untimedLogs: readonly { readonly name: string; readonly text: string }[];
+  /** What a reader should know before trusting the picture. */
+  readonly remarks: readonly string[];
+}
+
+export interface Link {
+  readonly text: string;
+  readonly href: string;
+}
+
+export interface CampaignEntry extends ShownFinding {
+  readonly round?: number;
+  readonly hits?: number;
+  readonly replayed?: ReplayRate;
+  readonly also: readonly string[];
+  readonly file?: FindingFile;
+  readonly links: readonly Link[];
+}
+
+export interface RoundRow {
+  readonly round: number;
+  readonly verdict: string;
+  readonly fitness: number;
+  readonly operator: string;
+  readonly parent?: number;
+  readonly motifs: readonly string[];
+  readonly newStates: readonly string[];
+  /** Its findings, or why its verdict is unknown. */
+  readonly outcome: string;
+  readonly steps: readonly string[];
+  readonly href?: string;
+}
+
+/** How the rounds fared that one operator made, or that had one motif. */
+export interface Success {
+  readonly name: string;
+  readonly rounds: number;
+  readonly withNewStates: number;
+  /** Absent if no round names its parent. */
+  readonly fitterThanParent?: number;
+  readonly failed: number;
+  readonly meanFitness: number;
+}
+
+/** Also for `shrink` and `replay --times`, which have findings and kept rounds, and no `rounds`. */
+export interface CampaignPage extends Heading {
+  readonly kind: 'campaign';
+  readonly facts: readonly string[];
+  readonly findings: readonly CampaignEntry[];
+  readonly rounds: readonly RoundRow[];
+  readonly operators: readonly Success[];
+  readonly motifs: readonly Success[];
+  readonly points?: { readonly reached: Record<string, number>; readonly neverReached: readonly string[] };
+  readonly kept: readonly Link[];
+}

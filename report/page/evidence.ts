@@ -1,0 +1,142 @@
+/**
+ * Finds a finding's evidence on the timeline. It goes by the shapes in the evidence and not by the check's name, so
+ * a new check that quotes messages, operations or output needs nothing here.
+ */
+import { EXIT_POINT } from '../../campaign/points.ts';
+import type { HistoryEvent } from '../../model/history.ts';
+import { answerOf, show } from './calls.ts';
+import type { Operation } from './calls.ts';
+import type { Beat, Timeline } from './data.ts';
+import { readable } from './logs.ts';
+
+type Clue = Readonly<Record<string, unknown>>;
+
+export interface Scene {
+  readonly timeline: Timeline;
+  readonly operations: readonly Operation[];
+  /** The last record's time. What was read from the settled cluster has no time of its own, and is put here. */
+  readonly settledMs: number;
+}
+
+/** Every mapping in the evidence, or in its first example: the others would scatter the picture. */
+export function cluesIn(evidence: unknown): Clue[] {
+  if (Array.isArray(evidence)) return evidence.flatMap(cluesIn);
+  if (typeof evidence !== 'object' || evidence === null) return [];
+  const clue = evidence as Clue;
+  if (Array.isArray(clue.examples)) return cluesIn(clue.examples[0]);
+  const isRecord = 'kind' in clue || 'process' in clue;
+  return [clue, ...(isRecord ? [] : cluesIn(Object.values(clue)))];
+}
+
+/** The time of the last thing that it quotes; endless if it quotes nothing with a time. */
+export function lastMomentOf(evidence: unknown): number {
+  const times = cluesIn(evidence).flatMap(({ ms, endMs, endedMs }) => [ms, endMs, endedMs].filter(isNumber));
+  return times.length > 0 ? Math.max(...times) : Infinity;
+}
+
+export function locate(evidence: unknown, summary: string, scene: Scene): Beat[] {
+  const beats = cluesIn(evidence).flatMap((clue) => [
+    ...onTheWire(clue, scene),
+    ...operationsIn(clue, scene.operations).map((operation) => tellOperation(operation, scene.timeline)),
+    ...inTheOutput(clue, scene),
+    ...atTheEnd(clue, scene),
+  ]);
+  const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
+  if (distinct.size === 0) return [{ ms: scene.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
+  return [...distinct.values()].sort((one, other) => one.ms - other.ms);
+}
+
+function onTheWire({ kind, id, ms, node, point }: Clue, { timeline }: Scene): Beat[] {
+  if (kind === 'state' && isNumber(ms) && isText(node) && isText(point)) {
+    return [{ ms, kind: 'evidence', node, text: `${node} shows a ${point}.` }];
+  }
+  const arrow = kind === 'message' ? timeline.arrows.findIndex(({ record }) => record.id === id) : -1;
+  const { record, label } = timeline.arrows[arrow] ?? {};
+  if (!record) return [];
+  const inTerm = record.term === undefined ? '' : ` in term ${record.term}`;
+  const text = `${record.from} sends ${label} to ${record.to}${inTerm}.`;
+  return [{ ms: record.ms, kind: 'evidence', node: record.from, text, arrow }];
+}
+
+function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[] {
+  const { line, process, node, key, source, ms = clue.endedMs } = clue;
+  const first = (fits: (operation: Operation) => boolean): Operation[] => {
+    const found = operations.find(fits);
+    return found ? [found] : [];
+  };
+  if (isNumber(line)) return first(({ invokedAt }) => invokedAt === line - 1);
+  if (source === 'client' && isText(line)) {
+    return first(({ outcome }) => outcome.node === node && outcome.error === line);
+  }
+  if (isNumber(ms) && !('kind' in clue)) {
+    const isBy = (event: HistoryEvent): boolean =>
+      process === undefined ? event.node === node : event.process === process;
+    return first(({ outcome }) => outcome.ms === ms && isBy(outcome));
+  }
+  if (!isText(key)) return [];
+  const values = [clue.value, clue.final, ...Object.values(clue.values ?? {})].filter(isNumber);
+  return values.flatMap((value) => first(({ invocation }) => writtenBy(invocation, key) === value));
+}
+
+function writtenBy(event: HistoryEvent, key: string): number | undefined {
+  if (event.f === 'txn') return event.value.write[key];
+  if (event.key !== key) return undefined;
+  if (event.f === 'cas') return event.value[1];
+  return event.f === 'write' || event.f === 'append' ? event.value : undefined;
+}
+
+function tellOperation({ outcome, call }: Operation, { calls, bands }: Timeline): Beat {
+  const { node, toMs: ms } = call;
+  const band = bands.find((each) => each.node === node && each.fromMs <= ms && ms < each.toMs);
+  const who = band?.role === 'leader' ? `${node}, acting as leader of term ${band.term ?? '?'},` : node;
+  const [question, answer] = [`a client's ${call.question}`, answerOf(outcome)];
+  const cause = outcome.error === undefined ? '.' : `: ${outcome.error}`;
+  const deed = {
+    ok: answer === undefined ? `acknowledges ${question}.` : `answers ${question} with ${answer}.`,
+    fail: `refuses ${question}${cause}`,
+    unknown: `leaves the outcome of ${question} unknown${cause}`,
+  }[call.outcome];
+  return { ms, kind: 'evidence', node, text: `${who} ${deed}`, call: calls.indexOf(call) };
+}
+
+function inTheOutput({ node, line, source, nodes, output, exitCode }: Clue, scene: Scene): Beat[] {
+  const printing = (by: string, printed: string): Beat => {
+    const text = readable(printed);
+    const note = scene.timeline.notes.find((each) => each.node === by && each.text === text);
+    return { ms: note?.ms ?? scene.settledMs, kind: 'evidence', node: by, text: `${by} prints: ${text}` };
+  };
+  if (source === 'log' && isText(node) && isText(line)) return [printing(node, line)];
+  if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
+
+  const lines = new Set(output.filter(isText).map(readable));
+  return nodes.filter(isText).map((dead): Beat => {
+    const own = scene.timeline.notes.filter((note) => note.node === dead);
+    const exit = own.find(({ point }) => point === EXIT_POINT) ?? own.findLast(({ text }) => lines.has(text));
+    const deed = isNumber(exitCode) ? `exits with status ${exitCode}` : 'prints a fatal error';
+    return { ms: exit?.ms ?? scene.settledMs, kind: 'evidence', node: dead, text: `${dead} ${deed}.` };
+  });
+}
+
+function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
+  const { node, key, values, error, copies, leads, term, finalCopyOf } = clue;
+  const beat = (of: string, state: string): Beat[] => [
+    { ms, kind: 'evidence', node: of, text: `At the end, ${of} ${state}` },
+  ];
+  if (isText(finalCopyOf)) return beat(finalCopyOf, 'has its copy read, which counts as a last transaction.');
+  if (isText(key) && typeof values === 'object' && values !== null) {
+    return Object.entries(values).flatMap(([of, value]) => beat(of, `holds ${show(value)} in ${key}.`));
+  }
+  if (!isText(node) || 'ms' in clue) return [];
+  if ('final' in clue) return beat(node, `holds ${show(clue.final)}${isText(key) ? ` in ${key}` : ''}.`);
+  if (isNumber(copies)) return beat(node, `holds ${copies} copies of ${show(clue.value)}.`);
+  if (isText(error)) return beat(node, `fails: ${error}`);
+  return leads === false && isText(term) ? beat(node, `is in term ${term}, and does not lead.`) : [];
+}
+
+function isNumber(value: unknown): value is number {
+  return typeof value === 'number';
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string';
+}

@@ -1,0 +1,128 @@
+/** Gathers the page of one round, or of one run of `up`, from its folder. */
+import { basename, join, resolve } from 'node:path';
+import { z } from 'zod';
+import type { HistoryEvent } from '../../model/history.ts';
+import { byName } from '../../model/names.ts';
+import { count } from '../words.ts';
+import { arrowsOf } from './arrows.ts';
+import { operationsOf, requestsOf } from './calls.ts';
+import type { Note, RoundPage, Timeline } from './data.ts';
+import { cluesIn, lastMomentOf, locate } from './evidence.ts';
+import type { Scene } from './evidence.ts';
+import { readLogs } from './logs.ts';
+import {
+  briefFindingSchema,
+  namesIn,
+  readFindingFile,
+  readRecords,
+  readResult,
+  resultSchema,
+} from './saved.ts';
+import { shownFinding } from './sentences.ts';
+import { episodesOf, spellOf } from './spells.ts';
+import type { Episode } from './spells.ts';
+import { backgroundOf, storyOf } from './story.ts';
+import { MOST_RECORDS, SortedTrace } from './trace.ts';
+
+const roundResultSchema = resultSchema.extend({
+  findings: z.array(briefFindingSchema.extend({ evidence: z.unknown().optional() })).default([]),
+  doubts: z.array(z.string()).default([]),
+  steps: z.array(z.object({ step: z.number(), fired: z.number(), times: z.number() })).default([]),
+});
+
+const eventSchema = z.looseObject({
+  type: z.enum(['invoke', 'ok', 'fail', 'info']),
+  f: z.string(),
+  node: z.string().optional(),
+  ms: z.number().optional(),
+});
+
+export async function readRoundPage(folder: string): Promise<RoundPage> {
+  const result = await readResult(folder, roundResultSchema);
+  const { findings = [], doubts = [], steps = [] } = result ?? {};
+  const aroundMs = lastMomentOf(findings[0]?.evidence);
+  const trace = await SortedTrace.read(folder, aroundMs);
+  const logs = await readLogs(folder, aroundMs);
+  const history: HistoryEvent[] = [];
+  await readRecords(join(folder, 'history.jsonl'), eventSchema, (event) =>
+    history.push(event as unknown as HistoryEvent),
+  );
+
+  const scene = sceneOf(trace, history, logs.notes);
+  const { timeline } = scene;
+  const background = backgroundOf(timeline, scene.episodes);
+  const fileName = namesIn(join(folder, 'findings')).find((name) => name.endsWith('.yml'));
+  return {
+    kind: 'round',
+    name: basename(resolve(folder)),
+    verdict: result?.verdict,
+    reason: result?.reason,
+    timeline,
+    findings: findings.map(({ evidence, ...finding }) => ({
+      ...shownFinding(finding, anomalyIn(evidence)),
+      evidence,
+      story: storyOf(timeline, background, locate(evidence, finding.summary, scene)),
+    })),
+    story: storyOf(timeline, background, []),
+    file: fileName === undefined ? undefined : readFindingFile(folder, fileName),
+    untimedLogs: logs.untimedLogs,
+    remarks: [
+      ...doubts.filter((doubt) => doubt !== result?.reason).map((doubt) => `Undecided: ${doubt}.`),
+      ...steps
+        .filter(({ fired, times }) => fired < times)
+        .map(({ step, fired, times }) => `Step ${step} fired ${fired} of ${count(times, 'time')}.`),
+      ...remarksOn(trace),
+      ...logs.remarks,
+    ],
+  };
+}
+
+function sceneOf(
+  trace: SortedTrace,
+  history: readonly HistoryEvent[],
+  lines: readonly Note[],
+): Scene & { readonly episodes: readonly Episode[] } {
+  const settledMs = Math.max(trace.lastMs, history.at(-1)?.ms ?? 0);
+  const changes = trace.states.items.map(({ ms, node, point }) => ({
+    ms,
+    node,
+    point,
+    text: `state change: ${point}`,
+  }));
+  const notes = [...lines, ...changes].sort((one, other) => one.ms - other.ms);
+  const toMs = Math.max(settledMs, notes.at(-1)?.ms ?? 0);
+  const arrows = arrowsOf(trace.messages.items);
+  const operations = operationsOf(history, settledMs);
+  const calls = [...operations.map(({ call }) => call), ...requestsOf(trace.requests.items, settledMs)];
+  const named = [...trace.nodes, ...calls.map(({ node }) => node), ...notes.map(({ node }) => node)];
+  const nodes = [...new Set(named)].sort(byName);
+  const episodes = episodesOf(trace.faults, arrows);
+  const timeline: Timeline = {
+    fromMs: 0,
+    toMs,
+    nodes,
+    arrows,
+    bands: trace.bands.until(settledMs),
+    spells: episodes.map((episode) => spellOf(episode, [...trace.nodes], settledMs)),
+    calls: calls.sort((one, other) => one.fromMs - other.fromMs),
+    notes,
+  };
+  return { timeline, operations, episodes, settledMs };
+}
+
+function anomalyIn(evidence: unknown): string | undefined {
+  const anomaly = cluesIn(evidence)[0]?.anomaly;
+  return typeof anomaly === 'string' ? anomaly : undefined;
+}
+
+function remarksOn({ messages, bands: { groups } }: SortedTrace): string[] {
+  const remarks: string[] = [];
+  if (!messages.isWhole) {
+    const { items, total } = messages;
+    const span = [items[0], items.at(-1)].map((message) => ((message?.ms ?? 0) / 1000).toFixed(1));
+    remarks.push(`Of ${total} messages, the ${MOST_RECORDS} from ${span.join(' s to ')} s are shown.`);
+  }
+  if (groups.length > 1)
+    remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
+  return remarks;
+}

@@ -1,0 +1,74 @@
+/** Reads a run folder's files. The run may be going on, may have been killed, or may be of an older release. */
+import { existsSync, readdirSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { quote } from 'shlex';
+import { z } from 'zod';
+import { readLines } from '../../campaign/read-lines.ts';
+import { FORMAT_VERSION } from '../../campaign/run-folder.ts';
+import { readUserFile, unreadable } from '../../compose/read-file.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
+import { byName } from '../../model/names.ts';
+import { validate } from '../../model/validate.ts';
+import type { FindingFile } from './data.ts';
+
+export const briefFindingSchema = z.object({
+  oracle: z.string(),
+  check: z.string(),
+  summary: z.string(),
+  model: z.string(),
+});
+
+export const resultSchema = z.object({
+  version: z.literal(FORMAT_VERSION, { error: `this program reads only version ${FORMAT_VERSION}` }),
+  verdict: z.string(),
+  reason: z.string().optional(),
+});
+
+export async function readResult<Value>(
+  folder: string,
+  schema: z.ZodType<Value>,
+): Promise<Value | undefined> {
+  const path = join(folder, 'result.json');
+  if (!existsSync(path)) return undefined;
+  const data = await readFile(path)
+    .then((bytes): unknown => JSON.parse(new TextDecoder().decode(bytes)))
+    .catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  return validate(schema, data, (_path, cause) => new InputError(`${path}: ${cause}`));
+}
+
+/** Gives nothing for a file that is not there. The last line may be half written, and is then left out. */
+export async function readRecords<Value>(
+  path: string,
+  schema: z.ZodType<Value>,
+  onRecord: (record: Value) => void,
+): Promise<void> {
+  if (!existsSync(path)) return;
+  let torn: { readonly line: number; readonly error: unknown } | undefined;
+  let lastLine = 0;
+  await readLines(path, (text, line) => {
+    lastLine = line;
+    let data: unknown;
+    try {
+      data = JSON.parse(text);
+    } catch (error) {
+      torn ??= { line, error };
+      return;
+    }
+    onRecord(validate(schema, data, (_path, cause) => new InputError(cause)));
+  });
+  if (torn && torn.line < lastLine) {
+    throw new InputError(`${path}:${torn.line}: not one JSON value a line: ${messageOf(torn.error)}`);
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder).sort(byName) : [];
+}
+
+/** The command names the file by the path under which we were given the folder, which may have been moved. */
+export function readFindingFile(folder: string, name: string): FindingFile | undefined {
+  const path = join(folder, 'findings', name);
+  if (!existsSync(path)) return undefined;
+  return { command: `conan-proxy replay ${quote(path)}`, text: readUserFile(path) };
+}
