@@ -21,6 +21,7 @@ import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
 import type { ClusterOptions } from './options.ts';
+import { reportUnasked } from './report.ts';
 
 const USUAL_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
 
@@ -89,7 +90,9 @@ export async function launch<Result>(
     signal,
   };
   try {
-    return await Harness.with(settings, (harness) => use(harness, folder));
+    const result = await Harness.with(settings, (harness) => use(harness, folder));
+    await reportUnasked(folder.path, result, logger);
+    return result;
   } finally {
     folder.close();
   }

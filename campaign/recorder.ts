@@ -8,6 +8,7 @@ import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { StateChange, TraceRecord } from '../model/trace.ts';
 import type { LogPoint } from '../targets/target.ts';
 import { CrashWatch } from './crash-watch.ts';
+import { LogTimes } from './log-times.ts';
 import { OutputWatch } from './output-watch.ts';
 import { EXIT_POINT, logPointsOf } from './points.ts';
 import type { RunFolder } from './run-folder.ts';
@@ -17,6 +18,7 @@ export class Recorder {
   readonly #crashWatch: CrashWatch;
   readonly #outputWatch: OutputWatch;
   readonly #logPoints: readonly LogPoint[];
+  readonly #logTimes: LogTimes;
   /** The members that have sent or been given a message. */
   readonly heardFrom = new Set<string>();
   readonly #digest = new TraceDigest();
@@ -35,10 +37,12 @@ export class Recorder {
     this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node), output);
     this.#outputWatch = new OutputWatch(output);
     this.#logPoints = logPointsOf(cluster);
+    this.#logTimes = new LogTimes(folder);
     this.record([], []);
   }
 
   record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void {
+    this.#logTimes.onRecords(trace, history);
     this.folder.appendJson('trace.jsonl', trace);
     this.folder.appendJson('history.jsonl', history);
     for (const event of history) this.#history.push(event);
@@ -59,6 +63,7 @@ export class Recorder {
 
   output(instance: string, line: string): void {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
+    this.#logTimes.onLine(instance);
     if (!this.#isMember(instance)) return;
     this.#crashWatch.onOutput(instance, line);
     this.#outputWatch.onOutput(instance, line);

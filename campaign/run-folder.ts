@@ -22,6 +22,8 @@ export const CONTROL_FOLDER = 'control';
 /** What the oracles need beyond the trace and the history. */
 export const OBSERVATIONS_FILE = 'observations.json';
 
+export const REPORT_FILE = 'report.html';
+
 const NAMES_OF_A_ROUND = [
   'result.json',
   'trace.jsonl',
@@ -30,7 +32,7 @@ const NAMES_OF_A_ROUND = [
   'logs',
   CONTROL_FOLDER,
 ];
-const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings'];
+const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings', REPORT_FILE];
 
 export function roundName(round: number): string {
   return String(round).padStart(4, '0');

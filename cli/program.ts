@@ -4,6 +4,7 @@ import type { Host } from './command.ts';
 import { addDecodeCommand } from './decode.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
+import { addReportCommand } from './report.ts';
 import { addRoundCommands } from './rounds.ts';
 import { addUpCommands } from './up.ts';
 
@@ -23,5 +24,6 @@ export function createProgram(host: Host): Command {
   addRoundCommands(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
+  addReportCommand(program, host);
   return program;
 }

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
+import { bundlePage } from './bundle-page.js';
 import { copyGrammars } from './copy-grammars.js';
 
 rmSync('dist', { recursive: true, force: true });
@@ -15,6 +16,7 @@ try {
 }
 chmodSync('dist/cli/main.js', 0o755);
 copyGrammars('dist/points/grammars');
+await bundlePage('dist/report/page/browser');
 
 await build({
   entryPoints: ['dist/campaign/agent/main.js'],
