@@ -5,6 +5,7 @@ import { addDecodeCommand } from './decode.ts';
 import { addExploreCommand } from './explore.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
+import { addReportCommand } from './report.ts';
 import { addRoundCommands } from './rounds.ts';
 import { addTraceCommand } from './trace.ts';
 import { addUpCommands } from './up.ts';
@@ -27,5 +28,6 @@ export function createProgram(host: Host): Command {
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
   addExploreCommand(program, host);
+  addReportCommand(program, host);
   return program;
 }
