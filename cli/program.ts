@@ -2,9 +2,12 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
 import { addDecodeCommand } from './decode.ts';
+import { addExploreCommand } from './explore.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
+import { addReportCommand } from './report.ts';
 import { addRoundCommands } from './rounds.ts';
+import { addTraceCommand } from './trace.ts';
 import { addUpCommands } from './up.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
@@ -21,7 +24,10 @@ export function createProgram(host: Host): Command {
   addUpCommands(program, host);
   addFuzzCommand(program, host);
   addRoundCommands(program, host);
+  addTraceCommand(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
+  addExploreCommand(program, host);
+  addReportCommand(program, host);
   return program;
 }
