@@ -5,7 +5,7 @@ import { losePackets } from '../../compose/packet-loss.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
-import { isClientOperation } from '../../model/sequence.ts';
+import { isClientOperation, isSystemFault } from '../../model/sequence.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { TraceRecord } from '../../model/trace.ts';
 import { MonitorService } from '../../proxy/monitor-service.ts';
@@ -98,11 +98,13 @@ export class Session {
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
     const began = performance.now();
     this.proxy.inject(sequence);
-    await this.#awaitEndOfSequence(driver);
+    const lastBusy = await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
+    // A node or link may have been down until now, which a message fault cannot bring about.
+    const ended = sequence.some(({ inject }) => inject.some(isSystemFault)) ? performance.now() : lastBusy;
     this.#deadlines.recoveryMs =
-      recoveryMsAfter(performance.now() - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
+      recoveryMsAfter(ended - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
       awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
@@ -121,8 +123,8 @@ export class Session {
     return summary;
   }
 
-  /** The work goes on for one unit after the last fault, or until the cursor has stood still for too long. */
-  async #awaitEndOfSequence(driver: Driver): Promise<void> {
+  /** The work goes on for one unit after the last fault, or until the cursor has stood still for too long. Returns when it last moved. */
+  async #awaitEndOfSequence(driver: Driver): Promise<number> {
     const activity = (): { fired: string; ms: number; workDone: number } => ({
       fired: this.proxy.fired.join(),
       ms: performance.now(),
@@ -139,6 +141,7 @@ export class Session {
       );
     };
     await until(hasEnded, LONGEST_WORKLOAD_MS, this.#closing.signal);
+    return last.ms;
   }
 
   #driverFor(work: Work): Driver {
