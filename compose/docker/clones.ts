@@ -31,5 +31,10 @@ export async function startClones(
   docker: Docker,
   patterns: readonly Docker.ContainerCreateOptions[],
 ): Promise<void> {
-  await allEnded(patterns.map(async (pattern) => (await docker.createContainer(pattern)).start()));
+  await allEnded(
+    patterns.map(async (pattern) => {
+      const container = await docker.createContainer(pattern);
+      await container.start();
+    }),
+  );
 }

@@ -31,13 +31,13 @@ export async function copyFolderFrom(
       if (header.type === 'file') await writeSparse(place, entry as AsyncIterable<Buffer>);
       else entry.resume();
       if (header.type === 'file' || header.type === 'directory') await chmod(place, modeFor(header));
-      if (header.type === 'link') await link(placeOf(header.linkname ?? ''), place);
+      if (header.type === 'link') await link(placeOf(header.linkname), place);
       if (header.type === 'symlink') symlinks.push(header);
     }
   };
   await Promise.all([pipeline(archive, entries), unpack()]);
   // Last, so that nothing is written through one.
-  for (const { name, linkname } of symlinks) await symlink(linkname ?? '', placeOf(name));
+  for (const { name, linkname } of symlinks) await symlink(linkname, placeOf(name));
   return true;
 }
 

@@ -51,12 +51,12 @@ test.for(RUNTIMES)(
       await withRunning(clone, join(path, 'second'), async () => {
         expect(await etcdctl(clone, 'get', '--prefix', 'when')).toBe('when before');
       });
-      const sequence = [];
-      expect(await runRound(clone, { sequence, workload: 'kv', seed: 1 }, path)).toMatchObject({
+      expect(await runRound(clone, { sequence: [], workload: 'kv', seed: 1 }, path)).toMatchObject({
         verdict: 'pass',
       });
-      for (const node of NODES)
+      for (const node of NODES) {
         expect(readFileSync(join(path, 'logs', `${node}.log`), 'utf8')).toContain('restarting member');
+      }
     };
 
     await launch(await prepared('original'), {}, (original, { path }) =>
