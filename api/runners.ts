@@ -51,9 +51,12 @@ export function checkQueueUrl(url: string): void {
   }
 }
 
-function widthOf(_: Prepared, jobs = 1): number {
+function widthOf({ cluster, runtime, options }: Prepared, jobs = 1): number {
   if (!Number.isInteger(jobs) || jobs < 1 || jobs > MOST_JOBS) {
     throw new InputError(`--jobs: expected a whole number from 1 to ${MOST_JOBS}, not ${jobs}`);
   }
-  return jobs;
+  const obstacle = jobs > 1 ? runtime.whyOnlyOne(cluster) : undefined;
+  if (obstacle === undefined) return jobs;
+  options.logger?.warn(`--jobs: rounds run one at a time, because ${obstacle}`);
+  return 1;
 }
