@@ -16,9 +16,17 @@ interface Promised {
   readonly by: HistoryEvent;
 }
 
+interface Absence {
+  readonly example: object;
+  /** The line on which the listing returned. */
+  readonly seenAt: number;
+  /** No key is granted twice, so if it is listed again, a listing was stale and nothing need have expired. */
+  hasComeBack: boolean;
+}
+
 export const checkLeases: Check = ({ history }) => {
   const alive = new Map<string, Promised>();
-  const examples: object[] = [];
+  const absences = new Map<string, Absence>();
 
   for (const { invocation, outcome, invokedAt, returnedAt } of callsOf(history)) {
     const { type, f, key, value, ms: returnedMs } = outcome;
@@ -33,26 +41,40 @@ export const checkLeases: Check = ({ history }) => {
       }
     } else if (f === 'leased') {
       const listed = new Set(value.map((name) => key + name));
+      for (const [leased, absence] of absences) {
+        if (listed.has(leased) && absence.seenAt < invokedAt) absence.hasComeBack = true;
+      }
       for (const [leased, { grantedAt, untilMs, by }] of alive) {
         if (returnedMs >= untilMs) {
           alive.delete(leased);
         } else if (grantedAt < invokedAt && leased.startsWith(key) && !listed.has(leased)) {
           const missing = { node: outcome.node, ms: returnedMs };
-          examples.push({
+          const example = {
             key: leased,
             acknowledged: by,
             missing,
             earlyByMs: Math.floor(untilMs - returnedMs),
-          });
+          };
+          absences.set(leased, { example, seenAt: returnedAt, hasComeBack: false });
           alive.delete(leased);
         }
       }
     }
   }
 
-  return inconsistency(
-    'early-expiry',
-    `${examples.length} key(s) vanished while their leases were kept alive`,
-    examples,
+  const [vanished = [], overlooked = []] = [false, true].map((hasComeBack) =>
+    [...absences.values()].filter((each) => each.hasComeBack === hasComeBack).map(({ example }) => example),
   );
+  return [
+    ...inconsistency(
+      'early-expiry',
+      `${vanished.length} key(s) vanished while their leases were kept alive`,
+      vanished,
+    ),
+    ...inconsistency(
+      'stale-listing',
+      `${overlooked.length} key(s) were missing from one listing, and in a later one`,
+      overlooked,
+    ),
+  ];
 };

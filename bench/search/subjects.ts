@@ -39,7 +39,7 @@ export const SUBJECTS: Readonly<Record<string, Subject>> = {
     compose: () => 'examples/etcd/three-members.yml',
     defects: {
       'etcd term overflow': ({ summary }) => summary.includes('term should be set'),
-      'etcd#20418, stale read': unforged('linearizability', 'transaction-cycle'),
+      'etcd#20418, stale read': unforged('linearizability', 'transaction-cycle', 'stale-listing'),
       'etcd#15247, leases': unforged('early-expiry'),
     },
   },

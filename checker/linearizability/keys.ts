@@ -52,7 +52,7 @@ export function decideKeys(
         undecided.set(key, `the search ran out of ${decision}`);
       }
       if (decision !== 'violated') return decision === 'moves';
-      const f = foreign.get(key) ?? foreignToAll;
+      const f = foreign.get(key) ?? foreign.get(String(key)) ?? foreignToAll;
       if (f === undefined) violated.push(history);
       else undecided.set(key, `it is legal only if "${f}" changes it, and that f is not known`);
       return false;

@@ -87,12 +87,7 @@ export class Operations {
   #close({ event, line }: Invocation, ending?: HistoryLine, endLine?: number): void {
     const { f, key, process, node, ms } = event;
     if (!isKnown(f)) {
-      if (ending?.type !== 'fail') {
-        // A transaction names its keys in its value. What no client invoked, such as a nemesis's line, changes none.
-        const isByClient = event.type === 'invoke' && process !== 'nemesis';
-        if (f === 'txn' || (key === undefined && isByClient)) this.foreignToAll = f;
-        else if (key !== undefined) this.foreign.set(key, f);
-      }
+      if (ending?.type !== 'fail') this.#noteForeign(event);
       return this.#leaveOut(`with f ${JSON.stringify(f)}`);
     }
     const outcome = outcomeOf(f, ending);
@@ -120,6 +115,13 @@ export class Operations {
     else this.byKey.set(key, [operation]);
   }
 
+  #noteForeign({ f, key, value, type, process }: HistoryLine): void {
+    // Our own transactions list what they write. What no client invoked, such as a nemesis's line, changes nothing.
+    const keys = f === 'txn' ? writtenKeysOf(value) : key === undefined ? undefined : [key];
+    for (const each of keys ?? []) this.foreign.set(each, f);
+    if (!keys && (f === 'txn' || (type === 'invoke' && process !== 'nemesis'))) this.foreignToAll = f;
+  }
+
   #leaveOut(reason: string): void {
     this.leftOut.set(reason, (this.leftOut.get(reason) ?? 0) + 1);
   }
@@ -133,4 +135,11 @@ function outcomeOf(f: string, ending: HistoryLine | undefined): Operation['outco
   if (ending?.type === 'ok') return 'ok';
   if (ending?.type !== 'fail') return 'unknown';
   return f === 'cas' && ending.error === 'mismatch' ? 'mismatch' : undefined;
+}
+
+function writtenKeysOf(transaction: unknown): string[] | undefined {
+  const { write } = (transaction ?? {}) as { write?: unknown };
+  return typeof write === 'object' && write !== null && !Array.isArray(write)
+    ? Object.keys(write)
+    : undefined;
 }

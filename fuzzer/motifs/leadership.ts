@@ -15,7 +15,8 @@ export const depose: Motif = (scene) => {
   const lingers = scene.instance.away === 'long' && scene.pick('then', ['linger', 'go on']) === 'linger';
   return [
     at(scene.moment(), ...begin),
-    on('leader', successor, ...scene.ask('write', successor, { wait: true }), ...scene.ask('read', old)),
+    on('leader', successor, ...scene.ask('write', successor, { wait: true })),
+    ...scene.ask('read', old).map((read) => after(0, read)),
     after(awayMs, end, ...scene.ask('read', old)),
     ...releasesOf(scene),
     ...(lingers ? [after(scene.ms('for', 'outlasting'))] : []),

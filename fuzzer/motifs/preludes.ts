@@ -21,7 +21,8 @@ export const backlog: Motif = (scene) => {
 /** All that one side sends for a while arrives a second time, that while later, whatever has happened since. */
 export const echo: Motif = (scene) => {
   const from = scene.pick('from', ['follower', 'leader']);
-  const ms = scene.ms('late', 'timeout', 'long');
+  // Long enough to outlast an election.
+  const ms = 2 * scene.ms('half', 'timeout');
   const flows = scene.stage.traffic.filter((flow) => flow.from === from);
   const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000)) || 1;
   return [

@@ -100,8 +100,15 @@ describe('what cannot be decided is a doubt', () => {
     ['ran out of memory', hardHistory(), { searchBytes: 100_000 }],
     ['neither all text nor all lists', inTurn(['write', 1], ['append', 2], ['read', 12]), {}],
     ['"delete"', inTurn(['write', 1], ['delete', null], ['read', null]), {}],
+    ['"txn"', inTurn(['write', 1], ['txn', { write: { k: 2 } }], ['read', 2]), {}],
+    ['"txn"', inTurn(['write', 1], ['txn', [['w', 'k', 2]]], ['read', 2]), {}],
   ])('%s', (cause, history, limits) => {
     expect(judged(history, limits)).toEqual([{ reason: expect.stringContaining(cause) }]);
+  });
+
+  test('a transaction on other keys excuses nothing', () => {
+    const history = inTurn(['write', 1], ['txn', { write: { other: 2 } }], ['read', null]);
+    expect(judged(history)).toMatchObject([{ check: 'linearizability' }]);
   });
 
   test('a hard key does not hide the failure of another', () => {

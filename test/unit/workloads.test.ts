@@ -78,6 +78,12 @@ describe('leases', () => {
     expect(checksOf(history)).toEqual(isFinding ? ['early-expiry'] : []);
   });
 
+  test('a key that comes back was not expired, but missed by a stale read', () => {
+    const listed = call('leased', 'p/', ['a'], { ms: [4, 5] });
+    expect(checksOf([...grant(0, 1), ...gone(2, 3), ...listed])).toEqual(['stale-listing']);
+    expect(checksOf([...grant(0, 1), ...overlapping(gone(2, 3), listed)])).toEqual(['early-expiry']);
+  });
+
   test('the TTL is the one that the server granted', () => {
     const [asked, granted] = grant(0, 1);
     const history = [{ ...asked, value: { id: '', ttlMs: 5000 } }, granted, ...gone(1500, 1501)];
