@@ -10,7 +10,6 @@ import { readProcessFile, startOf } from '../../compose/process-table.ts';
 import { requireProgram } from '../../compose/programs.ts';
 // The keeper is a process of its own, which runs the built code.
 import { KeeperLine } from '../../dist/explore/live/fork/keeper-line.js';
-import { readCounters } from '../../explore/clone/counters.ts';
 import { Trials } from '../../explore/clone/trials.ts';
 import { ForkCheckpoint } from '../../explore/live/fork/index.ts';
 import type { Keeper } from '../../explore/live/fork/protocol.ts';
@@ -97,11 +96,9 @@ test('a clone keeps its peerings though forked mid-message, past the hold time, 
     (await clone.control.run('show interfaces')).some((line) => line.startsWith('conan')),
   );
   expect(await new Trials(clone, 'customer', ['master4']).consequences(HIJACK)).toEqual(HIJACKED);
-  const counters = await readCounters(clone.control);
-  expect([counters.get('customer'), counters.get('internet')]).toMatchObject([
-    { isEstablished: true },
-    { isEstablished: true, received: 1 },
-  ]);
+  const fresh = routeFrom('internet', '192.0.2.0/24', 64501);
+  expect(await new Trials(clone, 'internet', ['master4']).accepted([fresh])).toEqual(new Set([fresh]));
+  expect((await clone.control.run('show route')).join()).not.toContain('198.51.100.0/24');
   expect(await lab.show('route protocol internet')).toContain('198.51.100.0/24');
 });
 

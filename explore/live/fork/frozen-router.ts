@@ -12,19 +12,15 @@ import { forkRouter, reapChildren } from './live-router.ts';
 import type { Ends, FreezeOrder, RunningClone } from './protocol.ts';
 import type { Puppet } from './puppet.ts';
 
-const [NEW_TIME, NEW_USER, NEW_NETWORK] = [0x80, 0x1000_0000, 0x4000_0000];
+const [NEW_USER, NEW_NETWORK] = [0x1000_0000, 0x4000_0000];
 const [SET_PARENT_DEATH_SIGNAL, SET_NAME] = [1, 15];
 
 const CONTROL_SOCKET = 'bird.ctl';
-const NANOSECONDS_PER_SECOND = 1_000_000_000n;
 
 /** The checkpoint: a fork of the live router that never runs, cut off from all that the router can reach. */
 export class FrozenRouter {
   readonly #severed: Severed;
   readonly #clones = new Map<number, Puppet>();
-  readonly #frozenAt = process.hrtime.bigint();
-  /** That of the router's own clock, which is zero outside a time namespace. */
-  readonly #clockOffset: bigint;
   #cloneCount = 0;
 
   private constructor(
@@ -33,9 +29,6 @@ export class FrozenRouter {
     readonly pausedMs: number,
   ) {
     this.#severed = severAll(copy);
-    const [, seconds = 0, nanoseconds = 0] =
-      /^monotonic +(\S+) +(\S+)/m.exec(readProcessFile(copy.pid, 'timens_offsets')) ?? [];
-    this.#clockOffset = BigInt(seconds) * NANOSECONDS_PER_SECOND + BigInt(nanoseconds);
     // Neither a signal to the router's process group nor `pkill bird` is meant for us.
     copy.call('setsid');
     copy.call('prctl', SET_NAME, cString('conan-frozen'));
@@ -72,7 +65,6 @@ export class FrozenRouter {
     mkdirSync(folder);
     if (process.getuid?.() === 0) chownSync(folder, Number(fieldOf(this.pid, 'status', 'Uid')), -1);
 
-    this.#rewindClock();
     const clone = this.copy.fork();
     this.#clones.set(clone.pid, clone);
     const ours = new Map<number, number>();
@@ -121,14 +113,5 @@ export class FrozenRouter {
       this.copy.kill();
       reapChildren(this.order.pid);
     }
-  }
-
-  /** The next clone wakes at the moment of the checkpoint, so that no hold timer has run out meanwhile. */
-  #rewindClock(): void {
-    this.copy.call('unshare', NEW_TIME);
-    const offset = this.#clockOffset - (process.hrtime.bigint() - this.#frozenAt);
-    const nanoseconds = ((offset % NANOSECONDS_PER_SECOND) + NANOSECONDS_PER_SECOND) % NANOSECONDS_PER_SECOND;
-    const seconds = (offset - nanoseconds) / NANOSECONDS_PER_SECOND;
-    writeFileSync(`/proc/${this.pid}/timens_offsets`, `monotonic ${seconds} ${nanoseconds}\n`);
   }
 }
