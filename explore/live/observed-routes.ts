@@ -10,7 +10,7 @@ export class ObservedRoutes {
   #unfinishedLine = '';
 
   constructor(
-    private readonly trace: string,
+    readonly trace: string,
     router: string,
   ) {
     this.#received = new ReceivedRoutes(router);

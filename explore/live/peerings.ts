@@ -16,6 +16,8 @@ export interface LivePeering {
   /** These three are known once it is established. */
   readonly local?: string;
   readonly routerId?: number;
+  /** How many more routes the peer may announce before it meets a limit, if it has one. */
+  readonly room?: number;
   /** As the peer sees it. */
   readonly agreement: Agreement;
 }
@@ -45,12 +47,22 @@ export function parsePeerings(lines: readonly string[]): LivePeering[] {
         remote: addressOf('Neighbor address'),
         local: addressOf('Source address'),
         routerId: routerId && Number(routerId.address),
+        room: roomIn(block),
         agreement: {
           sending: dialectBetween(peers, routers, hasFourByteAs),
           receiving: dialectBetween(routers, peers, hasFourByteAs),
         },
       };
     });
+}
+
+function roomIn(block: string): number | undefined {
+  const rooms = block.split(/^ +Channel /m).flatMap((channel) => {
+    const [, imported = 0, filtered = 0] = /Routes: +(\d+) imported(?:, (\d+) filtered)?/.exec(channel) ?? [];
+    const limits = [...channel.matchAll(/(?:Import|Receive) limit: +(\d+)/g)];
+    return limits.map(([, limit]) => Number(limit) - Number(imported) - Number(filtered));
+  });
+  return rooms.length === 0 ? undefined : Math.max(1, Math.min(...rooms));
 }
 
 /** From the two lists of capabilities. */

@@ -47,9 +47,8 @@ export function argumentsOfProcess(pid: number): string[] {
   return readProcessFile(pid, 'cmdline').split('\0').slice(1, -1);
 }
 
-/** Whether a path means to the process what it means to us. */
-export function sharesOurFiles(pid: number): boolean {
-  return ['ns/mnt', 'root'].every((name) => linkOf(`/proc/${pid}/${name}`) === linkOf(`/proc/self/${name}`));
+export function rootOf(pid: number): string {
+  return `/proc/${pid}/root`;
 }
 
 /** A path as the process would open it, made absolute. */
@@ -59,7 +58,7 @@ export function absoluteFor(pid: number, path: string): string {
 
 /** Follows links by hand, because the kernel would take one such as /var/run -> /run to start at our own root. */
 export function pathFromOutside(pid: number, path: string): string {
-  const root = `/proc/${pid}/root`;
+  const root = rootOf(pid);
   const ahead = absoluteFor(pid, path).split('/');
   let reached = '/';
   for (let links = 0, part = ahead.shift(); part !== undefined; part = ahead.shift()) {

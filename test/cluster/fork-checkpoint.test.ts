@@ -122,12 +122,13 @@ test('the router outlives a keeper that is killed at any of its steps, and no co
         process.execPath,
       ],
       serialization: 'advanced',
+      env: { TMPDIR: folderWith() },
     });
     const keeper = createBirpc<Keeper>(
       {},
       { post: (data) => child.send(data), on: (take) => child.on('message', take) },
     );
-    void keeper.freeze.asEvent({ pid: lab.pid, neighbours, folder: folderWith(), isIdle: false });
+    void keeper.freeze.asEvent({ pid: lab.pid, neighbours, isIdle: false });
     expect((await once(child, 'exit'))[1]).toBe('SIGKILL');
     expect(await stateOf(lab), `after step ${step}`).toBe(before);
     await eventually('no copy runs', () => copiesOf(lab.pid).every((state) => state === 'Z'));

@@ -1,4 +1,4 @@
-import { chownSync, closeSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, closeSync, mkdirSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { fieldOf, readProcessFile } from '../../../compose/process-table.ts';
@@ -25,6 +25,7 @@ export class FrozenRouter {
 
   private constructor(
     private readonly order: FreezeOrder,
+    private readonly root: string,
     private readonly copy: Puppet,
     readonly pausedMs: number,
   ) {
@@ -39,14 +40,18 @@ export class FrozenRouter {
     // The user namespace takes away whatever rights the router has over the machine, and gives those needed here.
     copy.call('unshare', NEW_USER | NEW_NETWORK);
     imitateInterfaces(copy, interfaces);
-    confineTo(copy, order.folder);
+    // The router may run as another user than we.
+    mkdirSync(root);
+    chmodSync(root, 0o711);
+    confineTo(copy, root);
     if (order.isIdle) yieldCpu(copy.pid);
   }
 
-  static freeze(order: FreezeOrder): FrozenRouter {
+  /** `root` is made, and is all that the copies see of the machine's files. */
+  static freeze(order: FreezeOrder, root: string): FrozenRouter {
     const { child, pausedMs } = forkRouter(order.pid);
     try {
-      return new FrozenRouter(order, child, pausedMs);
+      return new FrozenRouter(order, root, child, pausedMs);
     } catch (error) {
       child.kill();
       reapChildren(order.pid);
@@ -61,7 +66,7 @@ export class FrozenRouter {
   /** Starts a clone, whose peerings are still established. Their far ends are descriptors of this process. */
   clone(): RunningClone & { peerings: (Ends & { descriptor: number })[] } {
     const name = String(++this.#cloneCount);
-    const folder = join(this.order.folder, name);
+    const folder = join(this.root, name);
     mkdirSync(folder);
     if (process.getuid?.() === 0) chownSync(folder, Number(fieldOf(this.pid, 'status', 'Uid')), -1);
 

@@ -1,8 +1,6 @@
 /** The paper's checkpoint: a copy-on-write fork of the live process, from which each clone is forked in turn. */
-import { mkdtempSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { EnvironmentError } from '../../../model/errors.ts';
 import type { Checkpoint, Clone } from '../../checkpoint.ts';
 import { Control } from '../../clone/control.ts';
@@ -26,9 +24,8 @@ export class ForkCheckpoint implements Checkpoint {
     readonly frozen: Frozen,
   ) {}
 
-  static async take(keeper: KeeperLine, order: Omit<FreezeOrder, 'folder'>): Promise<ForkCheckpoint> {
-    const folder = mkdtempSync(join(tmpdir(), 'conan-fork-'));
-    return new ForkCheckpoint(keeper, await keeper.ask((remote) => remote.freeze({ ...order, folder })));
+  static async take(keeper: KeeperLine, order: FreezeOrder): Promise<ForkCheckpoint> {
+    return new ForkCheckpoint(keeper, await keeper.ask((remote) => remote.freeze(order)));
   }
 
   async clone(peer: string): Promise<ForkedClone> {
@@ -43,7 +40,8 @@ export class ForkCheckpoint implements Checkpoint {
     try {
       const control = new Control(line);
       const speakers = new Map<string, Speaker>();
-      for (const { name, isEstablished, local, remote, agreement } of await readPeerings(control)) {
+      const peerings = await readPeerings(control);
+      for (const { name, isEstablished, local, remote, agreement } of peerings) {
         const [end, ...others] = farEnds.filter((each) => each.local === local && each.remote === remote);
         if (!isEstablished || !end) continue;
         if (others.length > 0) {
@@ -56,7 +54,8 @@ export class ForkCheckpoint implements Checkpoint {
       if (!speakers.has(peer)) {
         throw new EnvironmentError(`the peering ${peer} was not established when the router was forked`);
       }
-      return { control, speakers, pid, folder, close };
+      const routesAtOnce = peerings.find(({ name }) => name === peer)?.room;
+      return { control, speakers, routesAtOnce, pid, folder, close };
     } catch (error) {
       await close();
       throw error;

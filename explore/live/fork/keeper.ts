@@ -3,8 +3,10 @@
  * router must never wait for a tracer at idle priority, and however the exploration ends, this is left to clean up.
  */
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createBirpc } from 'birpc';
 import { FrozenRouter } from './frozen-router.ts';
 import type { Keeper } from './protocol.ts';
@@ -19,12 +21,13 @@ const keeper: Keeper = {
   freeze(order) {
     assert(!held, 'there is a checkpoint already');
     const began = performance.now();
+    const folder = mkdtempSync(join(tmpdir(), 'conan-fork-'));
     try {
-      const router = FrozenRouter.freeze(order);
-      held = { router, folder: order.folder };
+      const router = FrozenRouter.freeze(order, join(folder, 'root'));
+      held = { router, folder };
       return { pid: router.pid, pausedMs: router.pausedMs, readyMs: performance.now() - began };
     } finally {
-      if (!held) rmSync(order.folder, { recursive: true, force: true });
+      if (!held) rmSync(folder, { recursive: true, force: true });
     }
   },
   clone() {

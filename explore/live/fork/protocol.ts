@@ -4,8 +4,6 @@ export interface FreezeOrder {
   readonly pid: number;
   /** The addresses of the router's BGP peers. */
   readonly neighbours: readonly string[];
-  /** An empty folder, which is all that the clones will see of the machine's files. The keeper removes it. */
-  readonly folder: string;
   readonly isIdle: boolean;
 }
 

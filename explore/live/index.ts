@@ -1,0 +1,74 @@
+/** Exploration of a running router. It is done by a process of its own, whose priority can be lowered for good. */
+import { fork } from 'node:child_process';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import type { Logger } from 'pino';
+import { exitOf, requireProgram } from '../../compose/programs.ts';
+import { EnvironmentError, InputError } from '../../model/errors.ts';
+import type { ExplorationResult } from '../result.ts';
+import type { ExplorerMessage, LiveEvent, LiveOptions, LiveOrder } from './order.ts';
+import type { Rules } from '../oracle/rules.ts';
+
+const EXPLORER_SCRIPT = fileURLToPath(new URL('explorer.js', import.meta.url));
+
+interface Listeners {
+  readonly onEvent?: (event: LiveEvent) => void;
+  readonly logger?: Logger;
+  readonly signal?: AbortSignal;
+}
+
+/** Whether the options name a running router. Those that make sense for no other are refused without one. */
+export function isLive({ router, birdSocket, out, checkpoint, watchMs, priority }: LiveOptions): boolean {
+  if (router !== undefined && birdSocket !== undefined) {
+    throw new InputError('--router and --bird-socket each name a router; give one of them');
+  }
+  if (out !== undefined && router === undefined)
+    throw new InputError('--out picks a run for --router, which is missing');
+  if (router !== undefined || birdSocket !== undefined) return true;
+  if (checkpoint === 'fork' || watchMs !== undefined || priority !== undefined) {
+    throw new InputError(
+      '--checkpoint fork, --watch and --priority need a running router: --router or --bird-socket',
+    );
+  }
+  return false;
+}
+
+/** Resolves to the latest result, once all that was started has ended. */
+export async function exploreLive(
+  options: Omit<LiveOrder, 'rules'> & Listeners,
+  rules: Rules,
+): Promise<ExplorationResult> {
+  const { onEvent, logger, signal, ...order } = options;
+  signal?.throwIfAborted();
+  const explorer = fork(EXPLORER_SCRIPT, {
+    // The kernel ends it when we die, even in the middle of a long computation.
+    execPath: requireProgram('setpriv'),
+    execArgv: ['--pdeathsig', 'KILL', process.execPath],
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    serialization: 'advanced',
+    detached: true,
+  });
+  const outcome: { result?: ExplorationResult; failure?: Error } = {};
+  explorer.on('message', (message: ExplorerMessage) => {
+    if (message.kind === 'warning') return logger?.warn(message.text);
+    if (message.kind === 'failure') {
+      outcome.failure = new (message.isBadInput ? InputError : EnvironmentError)(message.text);
+      return;
+    }
+    if (message.kind === 'exploration') outcome.result = message;
+    onEvent?.(message);
+  });
+  explorer.send({ ...order, rules } satisfies LiveOrder, () => undefined);
+
+  // Killing it is always safe. The keeper shares its stderr, so that ends only when the checkpoint is gone too.
+  const kill = (): void => void explorer.kill('SIGKILL');
+  signal?.addEventListener('abort', kill);
+  const [status, complaint] = await Promise.all([exitOf(explorer), explorer.stderr && text(explorer.stderr)]);
+  signal?.removeEventListener('abort', kill);
+  if (outcome.failure) throw outcome.failure;
+  if (outcome.result && (status === 0 || signal?.aborted)) return outcome.result;
+  signal?.throwIfAborted();
+  throw new EnvironmentError(
+    `the exploration stopped unexpectedly: ${complaint?.trim() || `exit status ${status}`}`,
+  );
+}
