@@ -2,13 +2,15 @@ import { exploreRouter } from '../explore/exploration.ts';
 import { readRouter } from '../explore/files/configuration.ts';
 import { readGrants } from '../explore/files/grants.ts';
 import { readTable } from '../explore/files/table.ts';
+import { exploreLive, isLive } from '../explore/live/index.ts';
+import type { LiveOptions } from '../explore/live/order.ts';
 import type { Rules } from '../explore/oracle/rules.ts';
 import { ReplayCheckpoint } from '../explore/replay/index.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import { InputError } from '../model/errors.ts';
 import type { CommonOptions } from './options.ts';
 
-export interface ExploreOptions extends CommonOptions {
+export interface ExploreOptions extends CommonOptions, LiveOptions {
   /** BIRD's configuration file. */
   readonly birdConfig?: string;
   /** The name of the BGP protocol whose UPDATEs are explored. */
@@ -27,12 +29,13 @@ export async function explore(options: ExploreOptions): Promise<ExplorationResul
     entitled: entitled === undefined ? undefined : readGrants(entitled),
     anycast: anycast === undefined ? undefined : readGrants(anycast),
   };
-  return exploreBeforeDeployment(options, rules);
+  return isLive(options) ? exploreLive(options, rules) : exploreBeforeDeployment(options, rules);
 }
 
 async function exploreBeforeDeployment(options: ExploreOptions, rules: Rules): Promise<ExplorationResult> {
   const { birdConfig, peer, signal, onEvent } = options;
-  if (birdConfig === undefined) throw new InputError('name the configuration to explore, with --bird-config');
+  if (birdConfig === undefined)
+    throw new InputError('name what to explore, with --bird-config, --bird-socket or --router');
   const router = await readRouter(birdConfig, signal);
   // A wrong name is reported before a large table is read.
   router.peering(peer);

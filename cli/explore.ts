@@ -3,10 +3,10 @@ import { explore } from '../api/index.ts';
 import type { ExploreOptions } from '../api/index.ts';
 import { JSON_FLAG, withTerminal } from './command.ts';
 import type { Flags, Host } from './command.ts';
+import { withLiveFlags } from './live-flags.ts';
 
 export function addExploreCommand(program: Command, host: Host): void {
-  program
-    .command('explore')
+  withLiveFlags(program.command('explore'))
     .description('find the routes that a BIRD router would wrongly accept from a peer')
     .requiredOption('--peer <protocol>', 'the BGP protocol whose UPDATEs are explored')
     .option('--bird-config <file>', "BIRD's configuration")
@@ -17,7 +17,7 @@ export function addExploreCommand(program: Command, host: Host): void {
     )
     .option('--anycast <file>', 'what anyone may announce, written in the same way')
     .option(...JSON_FLAG)
-    .action((flags: Flags<ExploreOptions>) =>
-      withTerminal(host, flags, (common) => explore({ ...flags, ...common })),
+    .action((flags: Flags<ExploreOptions> & { watch?: number }) =>
+      withTerminal(host, flags, (common) => explore({ ...flags, ...common, watchMs: flags.watch })),
     );
 }

@@ -2,6 +2,7 @@
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { describeCheckpoint } from './checkpoint.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
 import { describeExploration } from './exploration.ts';
@@ -33,6 +34,8 @@ export function describeEvent(event: Event): string[] {
       return [describeTrial(event)];
     case 'shrink':
       return describeShrink(event);
+    case 'checkpoint':
+      return [describeCheckpoint(event)];
     case 'exploration':
       return describeExploration(event);
     case 'check':

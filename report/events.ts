@@ -4,6 +4,7 @@ import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
 import type { TrialLine } from '../campaign/refining.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
 import type { ShrinkSummary } from '../campaign/shrinking.ts';
+import type { CheckpointEvent } from '../explore/live/order.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
@@ -53,6 +54,7 @@ export type Event =
   | ({ readonly kind: 'replay' } & ReplayResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
+  | CheckpointEvent
   | ({ readonly kind: 'exploration' } & ExplorationResult)
   | ({ readonly kind: 'check' } & CheckResult)
   | ({ readonly kind: 'down' } & DownResult);

@@ -31,7 +31,7 @@ function hintFor(complaint: string): string {
 }
 
 /** BIRD reads bytes, and the clone must get the same ones. */
-function readSource(path: string): SourceFile {
+export function readSource(path: string): SourceFile {
   try {
     const stats = statSync(path);
     if (stats.isFIFO()) throw new Error('is a pipe, but BIRD must read it too');
@@ -42,7 +42,7 @@ function readSource(path: string): SourceFile {
 }
 
 /** As glob(3) does for BIRD: sorted, without hidden files unless they are asked for, and without folders. */
-function expand(pattern: string): string[] {
+export function expand(pattern: string): string[] {
   const isWild = (text: string): boolean => /[*?[]/.test(text);
   if (!isWild(pattern)) return [pattern];
   const isFolder = (path: string): boolean =>
