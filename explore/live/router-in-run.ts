@@ -13,7 +13,6 @@ import { controlSocketOf } from './router-process.ts';
 export interface RouterInRun {
   readonly pid: number;
   readonly socket: string;
-  readonly name: string;
   readonly trace: string;
 }
 
@@ -28,7 +27,7 @@ export async function findRouterInRun(name: string, out?: string): Promise<Route
   if (!processesOf) throw new InputError(`--router: ${unknownName('service', name, [...services.keys()])}`);
   for (const pid of processesOf()) {
     const socket = controlSocketOf(pid);
-    if (socket !== undefined) return { pid, socket, name, trace: join(run.out, 'trace.jsonl') };
+    if (socket !== undefined) return { pid, socket, trace: join(run.out, 'trace.jsonl') };
   }
   const hint = run.runtime === 'docker' ? " Under Docker this takes root on the engine's own machine." : '';
   throw new EnvironmentError(`found no running BIRD in the service ${name}.${hint}`);

@@ -2,8 +2,8 @@
 import { parseAddress, parsePrefix } from '../../model/bgp.ts';
 import type { AsPath, Attributes, PathSegment, Prefix, Route } from '../../model/bgp.ts';
 
-/** `PREFIX unicast [PROTOCOL TIME] * (100)`. Further routes to a prefix leave it out, and `*` or `!` marks the best. */
-const ROUTE_LINE = /^(\S*) +\w* \[(\S+) [^\]]*\]( [*!])?/;
+/** `PREFIX unicast [PROTOCOL TIME] * (100)`. Further routes to a prefix leave it out. */
+const ROUTE_LINE = /^(\S*) +\w* \[(\S+) [^\]]*\]/;
 
 const SEGMENT = /(\(\{|\(|\{)?(\d[\d ]*)/g;
 const SEGMENT_KINDS: Readonly<Record<string, PathSegment['kind']>> = {
@@ -14,7 +14,6 @@ const SEGMENT_KINDS: Readonly<Record<string, PathSegment['kind']>> = {
 
 export interface ShownRoute extends Route {
   readonly protocol: string;
-  readonly isBest: boolean;
 }
 
 /** Their attributes are as the import filter left them. A route of another protocol than BGP has an empty path. */
@@ -38,9 +37,9 @@ export function parseShownRoutes(lines: Iterable<string>): ShownRoute[] {
       continue;
     }
     finish();
-    const [, network, protocol, bestMark] = ROUTE_LINE.exec(line) ?? [];
+    const [, network, protocol] = ROUTE_LINE.exec(line) ?? [];
     if (network !== '') prefix = parsePrefix(network ?? '');
-    head = prefix && protocol ? { prefix, protocol, isBest: bestMark !== undefined } : undefined;
+    head = prefix && protocol ? { prefix, protocol } : undefined;
     details = '';
   }
   finish();

@@ -106,10 +106,10 @@ test.for(RUNTIMES)(
 
 test('--watch follows a router by its socket, through an included filter, a lost peering and a mend', async (context) => {
   needFork(context);
-  // The limit leaves room for one witness at a time.
+  // The limit leaves room for one witness at a time. The import table spares our peer a route refresh.
   const lab = await providerLab(
     context,
-    PROVIDER.replace('import filter from_customer;', '$& import limit 2 action restart;'),
+    PROVIDER.replace('import filter from_customer;', '$& import table on; import limit 2 action restart;'),
   );
   const [filter = ''] = /^filter [^]*?^}\n/m.exec(PROVIDER) ?? [];
   const included = join(dirname(lab.file), 'filters', 'customer.conf');

@@ -52,12 +52,9 @@ const keeper: Keeper = {
 };
 
 // The handlers run between calls, so no signal but SIGKILL can end this in the middle of one.
-for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) {
-  process.on(event, () => {
-    keeper.release();
-    process.exit();
-  });
-}
+for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, () => process.exit());
+// There is no `disconnect` if the explorer dies while a socket is on its way there: we then just run out of work.
+process.on('exit', () => keeper.release());
 createBirpc<object, Keeper>(keeper, {
   post: (data: object) => send(data),
   on: (take) => process.on('message', take),

@@ -1,0 +1,100 @@
+/** All that an exploration needs of a running router, taken in either of the two ways. */
+import { spawnSync } from 'node:child_process';
+import { requireProgram } from '../../compose/programs.ts';
+import { formatPrefix } from '../../model/bgp.ts';
+import type { Route } from '../../model/bgp.ts';
+import { EnvironmentError } from '../../model/errors.ts';
+import type { Exploration } from '../exploration.ts';
+import { ReplayCheckpoint } from '../replay/index.ts';
+import type { Peering } from '../router.ts';
+import { RoutingTable } from '../table.ts';
+import type { TableRoute } from '../table.ts';
+import { ForkCheckpoint } from './fork/index.ts';
+import type { KeeperLine } from './fork/keeper-line.ts';
+import type { ShownRoute } from './shown-routes.ts';
+import { dumpRoutes, showRoas, showRoutes, tablesOf } from './tables.ts';
+import type { Visit } from './visit.ts';
+
+export interface Snapshot extends Required<Pick<Exploration, 'checkpoint' | 'table' | 'observed' | 'roas'>> {
+  readonly readyMs: number;
+  readonly pausedMs?: number;
+  release?(): Promise<void>;
+}
+
+export interface Wishes {
+  readonly peer: string;
+  /** In place of the router's own. */
+  readonly table?: RoutingTable;
+  readonly isIdle: boolean;
+  readonly warn: (text: string) => void;
+}
+
+export async function snapshotByFork(visit: Visit, wishes: Wishes, keeper: KeeperLine): Promise<Snapshot> {
+  const { pid, version, router, peerings, sent } = visit;
+  const { peer, isIdle } = wishes;
+  const refusal = (cause: string): Error => new EnvironmentError(`${cause}; use --checkpoint replay`);
+  if (pid === undefined) throw refusal("cannot see the router's process, which takes root on most machines");
+  if (!version.startsWith('2.')) throw refusal(`only BIRD 2 can be forked, and this is BIRD ${version}`);
+  if (!peerings.some(({ name, isEstablished }) => name === peer && isEstablished)) {
+    throw refusal(`the peering ${peer} is not established, so a fork would not have it either`);
+  }
+  const neighbours = peerings.flatMap(({ remote }) => remote ?? []);
+  const checkpoint = await ForkCheckpoint.take(keeper, { pid, neighbours, isIdle });
+  const release = (): Promise<void> => checkpoint.release();
+  try {
+    const tables = tablesOf(router, peer);
+    const clone = await checkpoint.clone(peer);
+    const observed =
+      sent.get(peer) ?? asIfSent(await showRoutes(clone.control, tables, peer), router.peering(peer));
+    const roas = await showRoas(clone.control, router);
+    const table = wishes.table ?? new RoutingTable(await dumpRoutes(clone, tables));
+    await clone.close();
+    return { ...checkpoint.frozen, checkpoint, table, observed, roas, release };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+export async function snapshotByReplay(visit: Visit, wishes: Wishes): Promise<Snapshot> {
+  const { control, version, router, sent } = visit;
+  const { peer } = wishes;
+  const ours = spawnSync(requireProgram('bird', ', and a clone needs it'), ['--version'], {
+    encoding: 'utf8',
+  });
+  if (!ours.stderr.trim().endsWith(version)) {
+    wishes.warn(`the router is BIRD ${version}, but its clone is the bird on PATH: ${ours.stderr.trim()}`);
+  }
+  const began = performance.now();
+  const shown = await showRoutes(control, tablesOf(router, peer), wishes.table ? peer : undefined);
+  const table = wishes.table ?? new RoutingTable(withSources(shown, sent, peer));
+  const roas = await showRoas(control, router);
+  const observed = sent.get(peer) ?? asIfSent(shown, router.peering(peer));
+  const checkpoint = new ReplayCheckpoint({ router, table, roas });
+  return { checkpoint, table, observed, roas, readyMs: performance.now() - began };
+}
+
+/** The peer's routes, less the local preference that the router gives to all that come from outside its AS. */
+function asIfSent(shown: readonly ShownRoute[], { name, localAs, remoteAs }: Peering): Route[] {
+  return shown
+    .filter(({ protocol }) => protocol === name)
+    .map(({ prefix, attributes }) => ({
+      prefix,
+      attributes: localAs === remoteAs ? attributes : { ...attributes, localPreference: undefined },
+    }));
+}
+
+/**
+ * The router says which routes it holds. Those that the proxy saw can enter the clone as they entered the router.
+ * The explored peer's own are marked too, since a witness replaces them and does not compete with them.
+ */
+function withSources(shown: readonly ShownRoute[], sent: Visit['sent'], peer: string): TableRoute[] {
+  const byPrefix = (routes: readonly Route[]): Map<string, Route> =>
+    new Map(routes.map((route) => [formatPrefix(route.prefix), route]));
+  const seen = new Map([...sent].map(([protocol, routes]) => [protocol, byPrefix(routes)]));
+  return shown.map(({ protocol, prefix, attributes }) => {
+    const original = seen.get(protocol)?.get(formatPrefix(prefix));
+    const from = original || protocol === peer ? protocol : undefined;
+    return { prefix, attributes: original?.attributes ?? attributes, from };
+  });
+}
