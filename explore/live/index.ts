@@ -5,9 +5,10 @@ import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import { exitOf, requireProgram } from '../../compose/programs.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
+import type { Rules } from '../oracle/rules.ts';
 import type { ExplorationResult } from '../result.ts';
 import type { ExplorerMessage, LiveEvent, LiveOptions, LiveOrder } from './order.ts';
-import type { Rules } from '../oracle/rules.ts';
+import { hurry } from './priority.ts';
 
 const EXPLORER_SCRIPT = fileURLToPath(new URL('explorer.js', import.meta.url));
 
@@ -61,7 +62,9 @@ export async function exploreLive(
   explorer.send({ ...order, rules } satisfies LiveOrder, () => undefined);
 
   // Killing it is always safe. The keeper shares its stderr, so that ends only when the checkpoint is gone too.
-  const kill = (): void => void explorer.kill('SIGKILL');
+  const kill = (): void => {
+    if (explorer.kill('SIGKILL') && explorer.pid !== undefined) hurry(explorer.pid);
+  };
   signal?.addEventListener('abort', kill);
   const [status, complaint] = await Promise.all([exitOf(explorer), explorer.stderr && text(explorer.stderr)]);
   signal?.removeEventListener('abort', kill);

@@ -146,6 +146,23 @@ test('--watch follows a router by its socket, through an included filter, a lost
   expect({ status, copies: copiesOf(lab.pid) }).toEqual({ status: 3, copies: [] });
 });
 
+test('the ROAs are those that the router has', async (context) => {
+  needFork(context);
+  // Behind a filter, as from an RPKI cache, the configuration alone does not tell what the table holds.
+  const roas = `roa4 table signed;
+    protocol static { roa4 { table signed; import where net.len = 22; };
+      route 208.65.152.0/22 max 23 as 17557; route 208.1.0.0/20 max 24 as 17557; }`;
+  const validating = PROVIDER.replace('filter from_customer {', `${roas}\n$&`).replace(
+    MISTAKE,
+    'if roa_check(signed, net, bgp_path.last) = ROA_VALID then accept;\n',
+  );
+  const lab = await providerLab(context, validating);
+  for (const checkpoint of CHECKPOINTS) {
+    const { result, output } = await explore('--bird-socket', lab.socket, '--checkpoint', checkpoint);
+    expect(result, output).toMatchObject({ leakingPrefixes: '3', divergences: 0, unknowns: [] });
+  }
+});
+
 test('killing explore at any stage leaves the router as it was, and no process or file behind', async (context) => {
   needFork(context);
   const lab = await providerLab(context);

@@ -2,7 +2,7 @@ import { chmodSync, chownSync, closeSync, mkdirSync, writeFileSync } from 'node:
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { fieldOf, readProcessFile } from '../../../compose/process-table.ts';
-import { yieldCpu } from '../priority.ts';
+import { hurry, yieldCpu } from '../priority.ts';
 import { finishMessages } from './boundaries.ts';
 import { confineTo, listenAt, severAll, socketPair } from './descriptors.ts';
 import type { Severed } from './descriptors.ts';
@@ -112,6 +112,7 @@ export class FrozenRouter {
   }
 
   close(): void {
+    hurry(this.pid);
     try {
       for (const pid of this.#clones.keys()) this.endClone(pid);
     } finally {
