@@ -64,7 +64,8 @@ export interface Route extends Destination {
 export function parseAddress(text: string): Address | undefined {
   const isIpv4 = ipaddr.IPv4.isValidFourPartDecimal(text);
   if (!isIpv4 && (!ipaddr.IPv6.isValid(text) || text.includes('%'))) return undefined;
-  const bytes = ipaddr.parse(text).toByteArray();
+  // The library would read `::10.0.0.1` as `::ffff:10.0.0.1`.
+  const bytes = ipaddr.parse(text.replace(/^::(?=\d+\.)/, '::0:')).toByteArray();
   return {
     family: isIpv4 ? 'ipv4' : 'ipv6',
     address: bytes.reduce((address, byte) => (address << 8n) | BigInt(byte), 0n),
