@@ -1,13 +1,12 @@
 import { spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { exitOf, requireProgram } from '../../compose/programs.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { BridgePlan } from './bridge.ts';
 
-const PACKAGE = dirname(createRequire(import.meta.url).resolve('conan-proxy/package.json'));
-const BRIDGE = join(PACKAGE, 'dist/explore/replay/bridge.js');
+const BRIDGE = 'dist/explore/replay/bridge.js';
 const LONGEST_COMPLAINT = 4000;
 
 /** Nothing inside can write a file of the machine's, or send a packet out. Its own files are in memory. */
@@ -27,10 +26,17 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
+/** Tests run this module from its source and benchmarks from a bundle, but the bridge always runs from the build. */
+function findBridge(folder = import.meta.dirname): string {
+  if (existsSync(join(folder, BRIDGE))) return join(folder, BRIDGE);
+  if (folder === dirname(folder)) throw new EnvironmentError(`${BRIDGE} is missing: run npm run build`);
+  return findBridge(dirname(folder));
+}
+
 export function startSandbox(plan: Omit<BridgePlan, 'programs'>): Sandbox {
   const need = (name: string): string => requireProgram(name, ', and a clone needs it');
   const programs = { bird: need('bird'), ip: need('ip'), unshare: need('unshare'), nsenter: need('nsenter') };
-  const child = spawn(need('bwrap'), [...ISOLATION, '--', process.execPath, BRIDGE], {
+  const child = spawn(need('bwrap'), [...ISOLATION, '--', process.execPath, findBridge()], {
     stdio: ['pipe', 'ignore', 'pipe', 'pipe', ...plan.peerings.map(() => 'pipe' as const)],
     detached: true,
   });
