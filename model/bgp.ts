@@ -62,7 +62,7 @@ export interface Route extends Destination {
 
 /** Takes dotted IPv4 in four parts, or IPv6 without a zone. */
 export function parseAddress(text: string): Address | undefined {
-  const isIpv4 = ipaddr.IPv4.isValidFourPartDecimal(text);
+  const isIpv4 = !text.includes(':') && ipaddr.IPv4.isValidFourPartDecimal(text);
   if (!isIpv4 && (!ipaddr.IPv6.isValid(text) || text.includes('%'))) return undefined;
   // The library would read `::10.0.0.1` as `::ffff:10.0.0.1`.
   const bytes = ipaddr.parse(text.replace(/^::(?=\d+\.)/, '::0:')).toByteArray();
