@@ -76,7 +76,7 @@ export class Trials {
       for (const subject of subjects) {
         const command = `show route ${subject} table ${quoteName(table)} protocol ${quoteName(this.peer)}`;
         for (const line of await this.clone.control.run(command, NETWORK_NOT_FOUND)) {
-          const prefix = parsePrefix(line.split(' ', 1).join());
+          const prefix = parsePrefix(/^\S+\/\d+/.exec(line)?.[0] ?? '');
           const key = prefix && formatPrefix(prefix);
           if (key) held.set(key, line.includes('] *') || held.get(key) === true);
         }

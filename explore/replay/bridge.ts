@@ -13,6 +13,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const FIRST_DESCRIPTOR = 3;
 const RETRY_MS = 10;
 
+interface Target {
+  readonly host: string;
+  readonly port: number;
+  readonly localAddress: string;
+  readonly isLoopback: boolean;
+}
+
 export interface BridgePlan {
   readonly programs: Readonly<Record<'bird' | 'ip' | 'unshare' | 'nsenter', string>>;
   /** A character for each byte. */
@@ -20,11 +27,7 @@ export interface BridgePlan {
   /** Commands for `ip`, on our side of the link and on BIRD's. */
   readonly peerSide: readonly string[];
   readonly routerSide: readonly string[];
-  readonly peerings: readonly {
-    readonly host: string;
-    readonly port: number;
-    readonly localAddress: string;
-  }[];
+  readonly peerings: readonly Target[];
 }
 
 /** BIRD speaks first on both kinds of connection, and hangs up on a peer that comes before it is ready. */
@@ -56,9 +59,26 @@ function start({ programs, configuration, peerSide, routerSide, peerings }: Brid
   run(programs.nsenter, ['--net=router', programs.ip, '-force', '-batch', '-'], routerSide);
   const bird = ['--net=router', programs.bird, '-f', '-c', 'bird.conf', '-s', 'control'];
   spawn(programs.nsenter, bird, { stdio: ['ignore', 'ignore', 'inherit'] }).on('exit', () => process.exit(1));
-  [{ path: 'control' }, ...peerings].forEach((target, index) => void join(FIRST_DESCRIPTOR + index, target));
+  void join(FIRST_DESCRIPTOR, { path: 'control' });
+
+  const numbered = peerings.map((peering, index) => ({
+    ...peering,
+    descriptor: FIRST_DESCRIPTOR + 1 + index,
+  }));
+  for (const peering of numbered) if (!peering.isLoopback) void join(peering.descriptor, peering);
+  // A peer on loopback must dial from within BIRD's own network, so a second bridge runs there.
+  const within = numbered.filter(({ isLoopback }) => isLoopback);
+  if (within.length === 0) return;
+  spawn(programs.nsenter, ['--net=router', process.execPath, import.meta.filename, JSON.stringify(within)], {
+    stdio: ['ignore', 'ignore', 'inherit', ...within.map(({ descriptor }) => descriptor)],
+  });
 }
 
-createInterface({ input: process.stdin })
-  .once('line', (line) => start(JSON.parse(line) as BridgePlan))
-  .once('close', () => process.exit());
+const [, , targets] = process.argv;
+if (targets === undefined) {
+  createInterface({ input: process.stdin })
+    .once('line', (line) => start(JSON.parse(line) as BridgePlan))
+    .once('close', () => process.exit());
+} else {
+  (JSON.parse(targets) as Target[]).forEach((target, index) => void join(FIRST_DESCRIPTOR + index, target));
+}

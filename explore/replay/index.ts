@@ -76,7 +76,8 @@ function chooseSeats(router: Router, explored: Peering): Seat[] {
   const taken = new Set<string>();
   return [explored, ...others].slice(0, MOST_PEERINGS).map((peering, index) => {
     const { address } = peering;
-    const isUsable = !isLoopback(address) && !taken.has(formatAddress(address));
+    // BIRD would never take an address of its own machine for a direct neighbour.
+    const isUsable = !(peering.isDirect && isLoopback(address)) && !taken.has(formatAddress(address));
     taken.add(formatAddress(address));
     return { peering, address: isUsable ? address : spareAddress(address.family, index + 2) };
   });

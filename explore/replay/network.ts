@@ -46,7 +46,9 @@ export function planNetwork(
       `link add ${PEER_INTERFACE} index 3 type veth peer name ${ROUTER_INTERFACE} index 2 netns ./router`,
       ...addressing(
         PEER_INTERFACE,
-        peers.map((peer) => formatAddress(peer) + (isLinkLocal(peer) ? '/64' : '')),
+        peers
+          .filter((peer) => !isLoopback(peer))
+          .map((peer) => formatAddress(peer) + (isLinkLocal(peer) ? '/64' : '')),
       ),
     ],
     routerSide: addressing(ROUTER_INTERFACE, [
@@ -57,6 +59,7 @@ export function planNetwork(
     peerings: peers.map((peer) => ({
       host: isLinkLocal(peer) ? `${ROUTER_LINK_LOCAL}%${PEER_INTERFACE}` : router(peer.family),
       port: BGP_PORT,
+      isLoopback: isLoopback(peer),
       localAddress: formatAddress(peer) + (isLinkLocal(peer) ? `%${PEER_INTERFACE}` : ''),
     })),
   };

@@ -1,11 +1,13 @@
 /** A test of an AS path or a list of communities is a small automaton. A witness is a word that suits them all. */
-import { INTEGERS } from './ranges.ts';
-import type { Ranges } from './ranges.ts';
+import { Ranges } from './ranges.ts';
 import { TooHard } from './too-hard.ts';
 
 const MOST_STATES = 20_000;
-/** A longer path or list would not fit in an UPDATE. */
+/** A longer path or list would not fit in an ordinary UPDATE. */
 const LONGEST_WORD = 1000;
+
+/** Not even an extended message has room for more AS numbers or communities. */
+export const POSSIBLE_COUNTS = Ranges.between(0n, 0xffffn / 2n);
 
 /** An automaton in one of its states. */
 export interface Machine<Letter> {
@@ -34,7 +36,7 @@ export function machine<Letter, State>(state: State, rules: Rules<Letter, State>
 
 /** Accepts if the number of letters that `isCounted` is among `counts`. */
 export function counter<Letter>(counts: Ranges, isCounted: (letter: Letter) => boolean): Machine<Letter> {
-  const lastChange = [counts, INTEGERS.minus(counts)]
+  const lastChange = [POSSIBLE_COUNTS.intersect(counts), POSSIBLE_COUNTS.minus(counts)]
     .map(({ items }) => items.at(-1)?.[0] ?? 0n)
     .reduce((one, other) => (one > other ? one : other));
   return machine(0n, {
@@ -58,10 +60,14 @@ interface Attempt<Letter> {
   readonly last?: { readonly letter: Letter; readonly before: Attempt<Letter> };
 }
 
-/** A short word that all the machines accept, or nothing if there is none. Earlier letters are preferred. */
+/**
+ * A word that all the machines accept, or nothing if there is none. Earlier letters are preferred. If letters cost
+ * something the word is short, and if they cost nothing a long one is found before the many short ones are tried.
+ */
 export function findWord<Letter>(
   alphabet: readonly Letter[],
   machines: readonly Machine<Letter>[],
+  letterCost: 0 | 1,
 ): Letter[] | undefined {
   const seen = new Set<string>();
   // By the letters spent and the machines still to please. The newest goes first, which follows a good start through.
@@ -74,7 +80,7 @@ export function findWord<Letter>(
     if (seen.add(key).size > MOST_STATES || attempt.length > LONGEST_WORD) {
       throw new TooHard('no AS path or list of communities could be found for it, nor ruled out');
     }
-    const cost = attempt.length + refusing.length;
+    const cost = letterCost * attempt.length + refusing.length;
     (queues[cost] ??= []).push(attempt);
     cheapest = Math.min(cheapest, cost);
   };

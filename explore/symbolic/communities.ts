@@ -1,8 +1,9 @@
 /** The three kinds of community share one line of numbers, so that a filter may add up their counts. */
 import type { Attributes } from '../../model/bgp.ts';
-import { counter, findWord } from './automata.ts';
+import { counter, findWord, POSSIBLE_COUNTS } from './automata.ts';
+import { describeMatch } from './facts.ts';
 import type { Answer, Topic } from './facts.ts';
-import { INTEGERS, LARGEST_INTEGER, Ranges } from './ranges.ts';
+import { LARGEST_INTEGER, Ranges } from './ranges.ts';
 
 export const COMMUNITY_KINDS = {
   pair: { attribute: 'bgp_community', base: 0n, bits: 32n },
@@ -64,18 +65,20 @@ export function formatCommunity(value: bigint): string {
 function findCommunities(answers: readonly Answer<CommunityQuestion>[]): bigint[] | undefined {
   const wishes = answers.map(({ question: { among, counts }, holds }) => ({
     among,
-    counts: holds ? counts : INTEGERS.minus(counts),
+    counts: holds ? POSSIBLE_COUNTS.intersect(counts) : POSSIBLE_COUNTS.minus(counts),
   }));
   // A route server asks about hundreds that are absent, and these need no machine each.
-  const isBan = ({ counts }: CommunityQuestion): boolean => counts.key === Ranges.only(0).key;
+  const isBan = ({ counts }: CommunityQuestion): boolean => counts.has(0n) && counts.at(1) === undefined;
+  const isCeiling = ({ counts }: CommunityQuestion): boolean => counts.has(0n) && counts.items.length === 1;
   const banned = Ranges.union(wishes.filter(isBan).map(({ among }) => among));
   const counted = wishes.filter((wish) => !isBan(wish));
-  const usable = Ranges.union(counted.map(({ among }) => among)).minus(banned);
   if (counted.some(({ among, counts }) => !counts.has(0n) && among.minus(banned).isEmpty)) return undefined;
 
+  const useful = Ranges.union(counted.filter((wish) => !isCeiling(wish)).map(({ among }) => among));
   const word = findWord(
-    usable.partition(counted.map(({ among }) => among)),
+    useful.minus(banned).partition(counted.map(({ among }) => among)),
     counted.map(({ among, counts }) => counter<Ranges>(counts, (part) => among.has(part.at(0) ?? 0n))),
+    0,
   );
   // BIRD counts a community that is repeated, so a part that runs out of values repeats its first.
   return word?.map((part, index) => {
@@ -102,6 +105,6 @@ export const COMMUNITIES: Topic<CommunityQuestion> = {
     const total = isWhole
       ? names.map((name) => `${name}.len`).join(' + ')
       : `the number of communities in ${among.describe(formatCommunity)}`;
-    return `${total} ${match} ${counts.describe()}`;
+    return describeMatch(total, holds, counts);
   },
 };

@@ -2,6 +2,7 @@
 import type { Route } from '../../model/bgp.ts';
 import { formatPlace } from '../config/tokens.ts';
 import type { Place } from '../config/tokens.ts';
+import { LARGEST_INTEGER } from './ranges.ts';
 import type { Ranges } from './ranges.ts';
 
 /** A route, with what it takes for granted about ROA tables whose contents we do not have. */
@@ -30,6 +31,11 @@ export function describeMatch(
   set: Ranges,
   format?: (value: bigint) => string,
 ): string {
+  const [[low, high] = [], second] = set.items;
+  if (!format && !second && low !== high) {
+    if (low === 0n) return `${subject} ${holds ? '<=' : '>'} ${high}`;
+    if (high === LARGEST_INTEGER) return `${subject} ${holds ? '>=' : '<'} ${low}`;
+  }
   const text = set.describe(format);
   const isOneValue = set.at(1) === undefined && !set.isEmpty;
   return `${subject} ${holds ? '' : '!'}${isOneValue ? `= ${text.slice(1, -1)}` : `~ ${text}`}`;

@@ -134,7 +134,7 @@ function findPath(answers: readonly PathAnswer[], liked: Ranges, mayHaveSets: bo
     );
   const numbers = representatives(answers, liked).filter((number) => !isBanned(number));
   const hops = numbers.map((number) => ({ isSet: false, numbers: [number] }));
-  return findWord(mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops, machines);
+  return findWord(mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops, machines, 1);
 }
 
 function describeMask(items: readonly MaskItem[]): string {

@@ -89,16 +89,18 @@ export class RouteSpace extends Diagrams {
     return restrict(set);
   }
 
-  /** What puts a route's attributes in the set, leaving out what holds for all routes of `granted`. */
+  /** What puts a route's attributes in the set, the unusual first, leaving out what `granted` asks too. */
   explain(set: Bdd, sample: Sample, granted: Bdd): string[] {
     const given = this.#walk(this.trie.leafAt(granted, sample.prefix), sample).map(({ level }) => level);
     const leaf = this.trie.leafAt(set, sample.prefix);
     const literals = this.#walk(leaf, sample);
     const suffices = (some: readonly Literal[]): boolean =>
       this.minus(this.#conjunction(some), leaf) === FALSE;
+    const isOrdinary = ({ topic, question, holds }: Literal): number =>
+      Number(topic.holds(question, this.ordinary) === holds);
     return minimal(literals, suffices)
       .filter(({ level }) => !given.includes(level))
-      .reverse()
+      .sort((one, other) => isOrdinary(one) - isOrdinary(other) || other.level - one.level)
       .map((literal) => literal.topic.describe(literal));
   }
 
@@ -156,10 +158,19 @@ function realise(
     const answers = literals.filter((literal) => literal.topic === topic);
     if (answers.every(({ question, holds }) => topic.holds(question, sample) === holds)) continue;
     const changed = topic.satisfy(answers, sample);
-    if (!changed) return { contradiction: minimal(answers, (some) => !topic.satisfy(some, near)) };
+    if (!changed) return { contradiction: minimal(answers, (some) => areContradictory(topic, some, near)) };
     sample = changed;
   }
   return { sample };
+}
+
+function areContradictory(topic: Topic<unknown>, answers: readonly Literal[], near: Sample): boolean {
+  try {
+    return !topic.satisfy(answers, near);
+  } catch (error) {
+    if (error instanceof TooHard) return false;
+    throw error;
+  }
 }
 
 /** A part of `items` that suffices, and from which none can be left out. More items must never suffice less. */

@@ -81,7 +81,11 @@ describe('what is accepted', () => {
       '(1, 2) ~ bgp_community && (1, 2, 3) ~ bgp_large_community && bgp_community.len + bgp_large_community.len < 2',
       false,
     ],
-    ['bgp_community.len > 100', true],
+    [
+      'bgp_community.len + bgp_large_community.len > 150 && bgp_community.len < 99 && bgp_large_community.len < 99',
+      true,
+    ],
+    ['bgp_path.len > 70000', false],
     ['bgp_med < 5 && !defined(bgp_med)', true],
     ['bgp_med + 1 = 1 && !defined(bgp_med)', false],
     ['!defined(bgp_local_pref)', true],
