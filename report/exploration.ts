@@ -83,7 +83,7 @@ function describeUnknown({ file, line, reason }: Unknown): string {
 
 function describeTotals(result: ExplorationResult): string {
   const { verdict, peer, acceptedPrefixes, leakingPrefixes, anycastPrefixes, routesAtRisk } = result;
-  const isPartial = result.unknowns.some(({ reason }) => /not supported|too hard/.test(reason));
+  const isPartial = result.unknowns.length > 0;
   const totals = [
     `${peer} can get ${isPartial ? 'at least ' : ''}${prefixes(acceptedPrefixes)} accepted`,
     ...(leakingPrefixes === '0' ? [] : [`${prefixes(leakingPrefixes)} outside its entitlement`]),

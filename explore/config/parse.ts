@@ -3,7 +3,7 @@ import { Cursor, NotUnderstood } from './cursor.ts';
 import { parseExpression } from './expressions.ts';
 import { parseProtocol } from './protocols.ts';
 import { declare, newRoutine, parseRoutine, parseVariable } from './statements.ts';
-import type { Configuration, Expression, Protocol, Stretch } from './syntax.ts';
+import type { Configuration, Expression, Protocol, Stretch, Variable } from './syntax.ts';
 import { formatPlace } from './tokens.ts';
 import type { Token } from './tokens.ts';
 
@@ -20,6 +20,7 @@ export function parseConfiguration(tokens: readonly Token[]): Configuration {
 function parseTopLevel(cursor: Cursor): Omit<Configuration, 'tokens'> {
   const protocols = new Map<string, Protocol>();
   const defaultTables = new Map(Object.entries({ ipv4: 'master4', ipv6: 'master6' }));
+  const customAttributes: Variable[] = [];
   const others: Stretch[] = [];
   while (!cursor.isAtEnd) {
     const start = cursor.index;
@@ -33,7 +34,7 @@ function parseTopLevel(cursor: Cursor): Omit<Configuration, 'tokens'> {
       cursor.define(cursor.name(), { kind: 'routine', routine });
       parseRoutine(cursor, routine);
     } else if (cursor.take('define')) parseDefinition(cursor);
-    else if (cursor.take('attribute')) declare(cursor, parseVariable(cursor));
+    else if (cursor.take('attribute')) customAttributes.push(declare(cursor, parseVariable(cursor)));
     // Neither of the next two need end in a semicolon.
     else if (cursor.take('eval')) parseExpression(cursor);
     else if (cursor.take(first.text, 'table') || cursor.take(first.text, 'sadr', 'table')) {
@@ -45,7 +46,7 @@ function parseTopLevel(cursor: Cursor): Omit<Configuration, 'tokens'> {
       others.push({ key: first.text, start, end: cursor.index });
     }
   }
-  return { protocols: [...protocols.values()], defaultTables, others };
+  return { protocols: [...protocols.values()], customAttributes, defaultTables, others };
 }
 
 function parseDefinition(cursor: Cursor): void {

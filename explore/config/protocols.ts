@@ -7,6 +7,8 @@ import type { Channel, Expression, Options, Policy, Protocol, Roa, Routine } fro
 import type { Place } from './tokens.ts';
 
 const CHANNEL = /^(ipv[46]|vpn[46]|roa[46]|flow[46]|mpls)\b/;
+/** As in `protocol ospf v3 core`. */
+const VARIANTS = new Map(Object.entries({ ospf: ['v2', 'v3'], rip: ['ng'] }));
 const SWITCHES = new Map(Object.entries({ on: true, yes: true, off: false, no: false }));
 
 /** An option that is not among these is known by its first word. */
@@ -18,6 +20,7 @@ const LONG_KEYS = [
   'default bgp_local_pref',
   'enforce first as',
   'export limit',
+  'extended next hop',
   'gateway recursive',
   'igp table',
   'import keep',
@@ -42,6 +45,7 @@ const KEYS_WITH_VALUES = [
   'default bgp_local_pref',
   'disabled',
   'enforce first as',
+  'extended next hop',
   'gateway recursive',
   'preference',
 ];
@@ -51,6 +55,7 @@ export function parseProtocol(cursor: Cursor, earlier: ReadonlyMap<string, Proto
   const start = cursor.index;
   const place = cursor.next();
   const type = cursor.name();
+  if (cursor.sees(...(VARIANTS.get(type) ?? []))) cursor.next();
   const name = cursor.sees('{', 'from') ? defaultName(type, earlier) : cursor.name();
   const parent = cursor.take('from') ? earlier.get(cursor.name()) : undefined;
   const protocol: Protocol = {
@@ -94,7 +99,8 @@ function parseOptions(cursor: Cursor, options: Options, protocol: Protocol): voi
     const place = cursor.peek();
     const key = LONG_KEYS.find((words) => cursor.take(...words))?.join(' ') ?? cursor.next().text;
     if (key === 'route') protocol.roas.push(parseRoa(cursor));
-    else parseOption(cursor, key, place, options, protocol.type === 'bgp');
+    // An MRT protocol's `table` may be a pattern, and it only reads routes.
+    else if (protocol.type !== 'mrt') parseOption(cursor, key, place, options, protocol.type === 'bgp');
     cursor.skipTo(';', '}');
     cursor.take(';');
     protocol.stretches.push({ key, start, end: cursor.index });

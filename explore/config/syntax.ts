@@ -124,6 +124,8 @@ export interface Protocol extends Options, Omit<Stretch, 'key'> {
 export interface Configuration {
   readonly tokens: readonly Token[];
   readonly protocols: readonly Protocol[];
+  /** Those declared with `attribute`. */
+  readonly customAttributes: readonly Variable[];
   /** The table of a channel that names none, by the kind of network. */
   readonly defaultTables: ReadonlyMap<string, string>;
   /** Top-level statements that we do not read, such as `log`. */

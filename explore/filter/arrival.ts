@@ -21,6 +21,7 @@ import { INTEGERS, LARGEST_INTEGER, Ranges } from '../symbolic/ranges.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 import { CommunityList } from './community-list.ts';
 import { enumValue } from './enums.ts';
+import { emptyValue } from './literals.ts';
 import { always, fixed, UNMODELLED, varying, VOID } from './values.ts';
 import type { Cases, NumberType, Value } from './values.ts';
 
@@ -91,7 +92,9 @@ export function attributesOnArrival(
     ];
   };
   const maySetPreference = localAs === remoteAs || router.number(protocol, 'allow bgp_local_pref');
-  const nextHop = sent('ip', 'bgp_next_hop', NEXT_HOP[space.family]);
+  // Next hops that are link-local, or of the other family, are not among those that we try.
+  const hasOtherNextHops = LINK_LOCAL.has(address.address) || router.number(channel, 'extended next hop');
+  const nextHop = hasOtherNextHops ? UNMODELLED : sent('ip', 'bgp_next_hop', NEXT_HOP[space.family]);
 
   const known: Partial<Record<AttributeName, Value | Cases>> = {
     net: { kind: 'prefix' },
@@ -119,10 +122,13 @@ export function attributesOnArrival(
     ...(isDirect &&
       !channel.settings.has('gateway recursive') && { gw: nextHop, dest: enumValue('RTD_UNICAST') }),
   };
-  return new Map(
-    Object.entries(ATTRIBUTES).map(([name, variable]) => {
-      const value = known[name as AttributeName] ?? UNMODELLED;
-      return [variable, 'kind' in value ? always(value) : value];
-    }),
-  );
+  const store = new Map<Variable, Cases>();
+  for (const [name, variable] of Object.entries(ATTRIBUTES)) {
+    const value = known[name as AttributeName] ?? UNMODELLED;
+    store.set(variable, 'kind' in value ? always(value) : value);
+  }
+  for (const variable of router.configuration.customAttributes) {
+    store.set(variable, always(emptyValue(space, variable.type)));
+  }
+  return store;
 }

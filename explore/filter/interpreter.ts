@@ -144,10 +144,7 @@ export class Interpreter {
       case 'assign':
         return this.#assign(statement);
       case 'unset':
-        return this.#store(
-          statement.variable,
-          always(emptyValue(this.#site(place), statement.variable.type)),
-        );
+        return this.#store(statement.variable, always(emptyValue(this.flow.space, statement.variable.type)));
       case 'return':
         return this.#return(place, this.#evaluate(statement.value));
       case 'unsupported':

@@ -5,6 +5,7 @@ import type { CommunityKind } from '../symbolic/communities.ts';
 import { numberOfAddress } from '../symbolic/numbers.ts';
 import type { MaskItem } from '../symbolic/path-tests.ts';
 import { INTEGERS, Ranges } from '../symbolic/ranges.ts';
+import type { RouteSpace } from '../symbolic/space.ts';
 import { CommunityList } from './community-list.ts';
 import { ENUMS } from './enums.ts';
 import { bool, ERROR, fixed, LIST_TYPES, opaque, VOID } from './values.ts';
@@ -32,14 +33,14 @@ export function literal(site: Site, expression: Literal): Value {
     case 'void':
       return VOID;
     case 'empty':
-      return emptyValue(site, expression.type);
+      return emptyValue(site.space, expression.type);
     case 'unsupported':
       return opaque(site, expression.what);
   }
 }
 
 /** What an attribute of this type reads as when the route does not have it. */
-export function emptyValue({ space }: Site, type: string): Value {
+export function emptyValue(space: RouteSpace, type: string): Value {
   if (type === 'bgppath')
     return { kind: 'bgppath', view: { front: [], removed: INTEGERS }, isDefined: false };
   const kind = (Object.keys(LIST_TYPES) as CommunityKind[]).find((each) => LIST_TYPES[each] === type);

@@ -3,13 +3,12 @@ import type { Roa } from '../config/syntax.ts';
 import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import { ASSUMPTIONS } from '../symbolic/facts.ts';
-import type { Assumption } from '../symbolic/facts.ts';
 import { andLonger } from '../symbolic/patterns.ts';
 import type { Pattern } from '../symbolic/patterns.ts';
 import { Ranges } from '../symbolic/ranges.ts';
 import { enumValue } from './enums.ts';
 import { isAmong } from './numbers.ts';
-import { ERROR, isNumber, opaque } from './values.ts';
+import { ERROR, isNumber, keyOf, opaque } from './values.ts';
 import type { Cases, Site, Value } from './values.ts';
 
 export interface RoaTable {
@@ -31,17 +30,17 @@ export function checkRoas(site: Site, table: RoaTable, net: Value, origin: Value
     byOrigin.set(as, patterns);
     patterns.push({ prefix, shortest: prefix.length, longest });
   }
-  const assume = (that: Assumption['that']): Bdd =>
-    table.isComplete ? FALSE : space.ask(ASSUMPTIONS, { table: table.name, place, that });
+  const assume = (authorised?: string): Bdd =>
+    table.isComplete ? FALSE : space.ask(ASSUMPTIONS, { table: table.name, place, origin: authorised });
   const valid = space.any([
     ...[...byOrigin].map(([as, patterns]) =>
       space.and(space.trie.matching(patterns), isAmong(space, origin, Ranges.only(as))),
     ),
-    assume('authorises'),
+    assume(String(keyOf(origin))),
   ]);
   const covered = space.any([
     space.trie.matching(table.roas.map(({ prefix }) => andLonger(prefix))),
-    assume('covers'),
+    assume(),
     valid,
   ]);
   return [

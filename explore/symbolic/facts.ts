@@ -1,6 +1,5 @@
 /** What a filter can ask about a route's attributes. Each fact is one variable of the decision diagrams. */
 import type { Route } from '../../model/bgp.ts';
-import { formatPlace } from '../config/tokens.ts';
 import type { Place } from '../config/tokens.ts';
 import { LARGEST_INTEGER } from './ranges.ts';
 import type { Ranges } from './ranges.ts';
@@ -41,15 +40,16 @@ export function describeMatch(
   return `${subject} ${holds ? '' : '!'}${isOneValue ? `= ${text.slice(1, -1)}` : `~ ${text}`}`;
 }
 
-/** That a ROA table whose contents we do not have covers, or authorises, the route that one `roa_check` asks about. */
+/** That a ROA table whose contents we do not have covers the route's prefix, or authorises an origin for it. */
 export interface Assumption {
   readonly table: string;
+  /** Of a `roa_check` that depends on it. */
   readonly place: Place;
-  readonly that: 'covers' | 'authorises';
+  /** Tells the origins of different checks apart. Without it, the assumption is that the prefix is covered. */
+  readonly origin?: string;
 }
 
-const nameOf = ({ table, place, that }: Assumption): string =>
-  `${table} ${that} the route at ${formatPlace(place)}`;
+const nameOf = ({ table, origin }: Assumption): string => `${table} ${origin}`;
 
 /** None excludes another. */
 export const ASSUMPTIONS: Topic<Assumption> = {
@@ -59,5 +59,6 @@ export const ASSUMPTIONS: Topic<Assumption> = {
     ...near,
     assumed: new Set(answers.filter(({ holds }) => holds).map(({ question }) => nameOf(question))),
   }),
-  describe: ({ question: { table, that }, holds }) => `${holds ? 'a' : 'no'} ROA in ${table} ${that} it`,
+  describe: ({ question: { table, origin }, holds }) =>
+    `${holds ? 'a' : 'no'} ROA in ${table} ${origin === undefined ? 'covers' : 'authorises'} it`,
 };
