@@ -131,7 +131,7 @@ test('a route server with includes, pipes, passwords and both families runs as a
 });
 
 test('what is not supported, or has nothing to be judged by, is unknown', async () => {
-  const loop = `${OWN}\nfor int hop in bgp_path do { if hop = 1 then accept; }`;
+  const loop = `${OWN}\nfor int n in bgp_path do { if n = 1 then accept; }`;
   const unsupported = await explore({ 'bird-config': provider(loop), entitled: '203.99.0.0/18+' });
   expect(unsupported.result).toMatchObject({
     verdict: 'unknown',

@@ -120,7 +120,7 @@ describe('what is accepted', () => {
 
 describe('what is not understood', () => {
   test.each([
-    ['for int hop in bgp_path do { if hop = 1 then reject; }', 'a `for` loop'],
+    ['for int n in bgp_path do { if n = 1 then reject; }', 'a `for` loop'],
     ['if ifname = "eth0" then accept;', '`ifname`'],
     ['if bgp_med * 2 = 4 then accept;', '`*` on a number that the peer chooses'],
     [
