@@ -1,8 +1,8 @@
-import { chownSync, closeSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, closeSync, mkdirSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { fieldOf, readProcessFile } from '../../../compose/process-table.ts';
-import { yieldCpu } from '../priority.ts';
+import { hurry, yieldCpu } from '../priority.ts';
 import { finishMessages } from './boundaries.ts';
 import { confineTo, listenAt, severAll, socketPair } from './descriptors.ts';
 import type { Severed } from './descriptors.ts';
@@ -12,30 +12,24 @@ import { forkRouter, reapChildren } from './live-router.ts';
 import type { Ends, FreezeOrder, RunningClone } from './protocol.ts';
 import type { Puppet } from './puppet.ts';
 
-const [NEW_TIME, NEW_USER, NEW_NETWORK] = [0x80, 0x1000_0000, 0x4000_0000];
+const [NEW_USER, NEW_NETWORK] = [0x1000_0000, 0x4000_0000];
 const [SET_PARENT_DEATH_SIGNAL, SET_NAME] = [1, 15];
 
 const CONTROL_SOCKET = 'bird.ctl';
-const NANOSECONDS_PER_SECOND = 1_000_000_000n;
 
 /** The checkpoint: a fork of the live router that never runs, cut off from all that the router can reach. */
 export class FrozenRouter {
   readonly #severed: Severed;
   readonly #clones = new Map<number, Puppet>();
-  readonly #frozenAt = process.hrtime.bigint();
-  /** That of the router's own clock, which is zero outside a time namespace. */
-  readonly #clockOffset: bigint;
   #cloneCount = 0;
 
   private constructor(
     private readonly order: FreezeOrder,
+    private readonly root: string,
     private readonly copy: Puppet,
     readonly pausedMs: number,
   ) {
     this.#severed = severAll(copy);
-    const [, seconds = 0, nanoseconds = 0] =
-      /^monotonic +(\S+) +(\S+)/m.exec(readProcessFile(copy.pid, 'timens_offsets')) ?? [];
-    this.#clockOffset = BigInt(seconds) * NANOSECONDS_PER_SECOND + BigInt(nanoseconds);
     // Neither a signal to the router's process group nor `pkill bird` is meant for us.
     copy.call('setsid');
     copy.call('prctl', SET_NAME, cString('conan-frozen'));
@@ -46,14 +40,18 @@ export class FrozenRouter {
     // The user namespace takes away whatever rights the router has over the machine, and gives those needed here.
     copy.call('unshare', NEW_USER | NEW_NETWORK);
     imitateInterfaces(copy, interfaces);
-    confineTo(copy, order.folder);
+    // The router may run as another user than we.
+    mkdirSync(root);
+    chmodSync(root, 0o711);
+    confineTo(copy, root);
     if (order.isIdle) yieldCpu(copy.pid);
   }
 
-  static freeze(order: FreezeOrder): FrozenRouter {
+  /** `root` is made, and is all that the copies see of the machine's files. */
+  static freeze(order: FreezeOrder, root: string): FrozenRouter {
     const { child, pausedMs } = forkRouter(order.pid);
     try {
-      return new FrozenRouter(order, child, pausedMs);
+      return new FrozenRouter(order, root, child, pausedMs);
     } catch (error) {
       child.kill();
       reapChildren(order.pid);
@@ -68,11 +66,10 @@ export class FrozenRouter {
   /** Starts a clone, whose peerings are still established. Their far ends are descriptors of this process. */
   clone(): RunningClone & { peerings: (Ends & { descriptor: number })[] } {
     const name = String(++this.#cloneCount);
-    const folder = join(this.order.folder, name);
+    const folder = join(this.root, name);
     mkdirSync(folder);
     if (process.getuid?.() === 0) chownSync(folder, Number(fieldOf(this.pid, 'status', 'Uid')), -1);
 
-    this.#rewindClock();
     const clone = this.copy.fork();
     this.#clones.set(clone.pid, clone);
     const ours = new Map<number, number>();
@@ -115,20 +112,12 @@ export class FrozenRouter {
   }
 
   close(): void {
+    hurry(this.pid);
     try {
       for (const pid of this.#clones.keys()) this.endClone(pid);
     } finally {
       this.copy.kill();
       reapChildren(this.order.pid);
     }
-  }
-
-  /** The next clone wakes at the moment of the checkpoint, so that no hold timer has run out meanwhile. */
-  #rewindClock(): void {
-    this.copy.call('unshare', NEW_TIME);
-    const offset = this.#clockOffset - (process.hrtime.bigint() - this.#frozenAt);
-    const nanoseconds = ((offset % NANOSECONDS_PER_SECOND) + NANOSECONDS_PER_SECOND) % NANOSECONDS_PER_SECOND;
-    const seconds = (offset - nanoseconds) / NANOSECONDS_PER_SECOND;
-    writeFileSync(`/proc/${this.pid}/timens_offsets`, `monotonic ${seconds} ${nanoseconds}\n`);
   }
 }
