@@ -1,35 +1,41 @@
-import { createReadStream } from 'node:fs';
-import type { Piece, Side } from '../codecs/codec.ts';
-import { readUserFile, unreadable } from '../compose/read-file.ts';
+import type { Codec, Piece, Side } from '../codecs/codec.ts';
+import { readUserFile } from '../compose/read-file.ts';
 import { InputError } from '../model/errors.ts';
 import { recordMessage } from '../model/trace.ts';
 import type { MessageRecord } from '../model/trace.ts';
+import { readBytes } from '../report/bytes.ts';
 import { named, openCatalogue } from '../targets/catalogue.ts';
+import { decodeCapture } from './decode-capture.ts';
+import type { CaptureOptions } from './decode-capture.ts';
 import type { CommonOptions } from './options.ts';
 
-export interface DecodeOptions extends Pick<CommonOptions, 'logger'> {
-  readonly codec: string;
+export interface RecordingOptions extends Pick<CommonOptions, 'logger' | 'signal'> {
   /** The files with every byte that each side wrote. */
   readonly dialer: string;
   readonly listener: string;
-  /** A module that supplies the codec. */
-  readonly plugin?: string;
   readonly payloads?: boolean;
 }
 
-/** Decodes one recorded connection: the dialer's messages, then the listener's. The files hold no times, so `ms` is 0. */
+export type DecodeOptions = (RecordingOptions | CaptureOptions) & {
+  readonly codec: string;
+  /** A module that supplies the codec. */
+  readonly plugin?: string;
+};
+
+/** Decodes a packet capture, or one recorded connection, into the records of a trace. */
 export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRecord> {
   const { plugin: path } = options;
   const { codecs } = await openCatalogue(path === undefined ? undefined : { path, text: readUserFile(path) });
   const codec = named('codec', options.codec, codecs);
   await codec.prepare?.();
+  yield* 'pcap' in options ? decodeCapture(codec, options) : decodeRecording(codec, options);
+}
+
+/** The dialer's messages, then the listener's. The files hold no times, so all are 0. */
+async function* decodeRecording(codec: Codec, options: RecordingOptions): AsyncGenerator<MessageRecord> {
   const decoders = codec.open();
   async function* piecesOf(side: Side): AsyncGenerator<Piece> {
-    try {
-      for await (const bytes of createReadStream(options[side])) yield* decoders[side].write(bytes as Buffer);
-    } catch (error) {
-      throw unreadable(options[side], error);
-    }
+    for await (const bytes of readBytes(options[side], options.signal)) yield* decoders[side].write(bytes);
   }
 
   let id = 0;
@@ -45,6 +51,7 @@ export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRec
           { ms: 0, from, to, id: id++, connection: 0 },
           options.payloads ?? false,
         );
+        latest.deliveredMs = 0;
       } else if (piece.warning !== undefined) {
         if (latest) yield latest;
         throw new InputError(
