@@ -80,6 +80,14 @@ export interface Codec extends Transport, NativeNames {
   /** Loads what is too slow to load with every command. It is awaited before the first `open`. */
   prepare?(): Promise<void>;
   open(context?: ConnectionContext): Record<Side, Decoder>;
+  /** For a capture that missed a connection's start: if a packet's bytes plainly begin a message, how to read on from them. */
+  join?(bytes: Buffer): Joined | undefined;
+}
+
+export interface Joined {
+  /** Who sent the bytes. They are still to be written to its decoder. */
+  readonly side: Side;
+  readonly decoders: Record<Side, Decoder>;
 }
 
 export function sizeOf(buffers: readonly Buffer[]): number {
