@@ -53,9 +53,7 @@ export function addDecodeCommand(program: Command, { signal }: Host): void {
     .addOption(
       forCaptures('--port <ports>', 'read only connections on these ports').argParser(accumulating(asPorts)),
     )
-    .addOption(
-      forCaptures('--name <address=name>', 'what to call a node').argParser(accumulating(asNamings)),
-    )
+    .addOption(forCaptures('--name <address=name>', 'what to call a node').argParser(accumulating(asNamings)))
     .option('--dialer <file>', 'every byte that the dialer wrote')
     .option('--listener <file>', 'every byte that the listener wrote')
     .option('--plugin <file>', 'a module that supplies the codec')

@@ -1,6 +1,6 @@
 /** Sorts TCP segments into connections, and hands each side's bytes on in order. */
 import QuickLRU from 'quick-lru';
-import type { Side } from '../codec.ts';
+import type { Joined, Side } from '../codec.ts';
 import { formatEndpoint } from './segment.ts';
 import type { Endpoint, Segment } from './segment.ts';
 import { Stream } from './stream.ts';
@@ -9,7 +9,7 @@ import type { Hole } from './stream.ts';
 /** Closed ones count too: they are kept so that a late retransmission is not taken for a new connection. */
 const MOST_CONNECTIONS = 50_000;
 
-const OTHER = { dialer: 'listener', listener: 'dialer' } as const;
+export const OTHER = { dialer: 'listener', listener: 'dialer' } as const;
 
 export type Ends = Readonly<Record<Side, Endpoint>>;
 
@@ -21,7 +21,9 @@ export interface Reader {
 }
 
 export interface Audience {
-  open(ends: Ends): Reader;
+  open(ends: Ends, joined?: Joined): Reader;
+  /** Whether a connection can be read from these bytes on. */
+  join(bytes: Buffer): Joined | undefined;
   /** Called once for each connection with data whose handshake is not in the capture. */
   onMissedStart(segment: Segment): void;
 }
@@ -37,7 +39,10 @@ class Connection {
   constructor(
     readonly ends: Ends,
     private readonly audience: Audience,
-  ) {}
+    joined?: Joined,
+  ) {
+    this.#reader = joined && audience.open(ends, joined);
+  }
 
   sideOf({ address, port }: Endpoint): Side {
     return address === this.ends.dialer.address && port === this.ends.dialer.port ? 'dialer' : 'listener';
@@ -89,26 +94,37 @@ export class Connections {
   add(segment: Segment): void {
     // Data may still be under way behind a reset, and its own numbers need not be the connection's.
     if (segment.isReset) return;
-    const { from, to, isSyn, payload, cutBytes } = segment;
-    const key = [from, to].map(formatEndpoint).sort().join(' ');
+    const key = [segment.from, segment.to].map(formatEndpoint).sort().join(' ');
     const known = this.#byEnds.get(key);
-    const connection = isSyn
-      ? this.#greet(segment, known)
-      : (known ?? new Connection({ dialer: from, listener: to }, this.audience));
+    const connection = segment.isSyn ? this.#greet(segment, known) : this.#continue(segment, known);
+    if (!connection) return;
     if (connection !== known) {
       known?.end();
       this.#byEnds.set(key, connection);
     }
-
-    const side = connection.sideOf(from);
-    if (connection.starts[side] !== undefined) return connection.add(side, segment);
-    if (payload.length + cutBytes === 0 || connection.isMissReported) return;
-    connection.isMissReported = true;
-    this.audience.onMissedStart(segment);
+    connection.add(connection.sideOf(segment.from), segment);
   }
 
   end(): void {
     for (const [, connection] of this.#byEnds.entriesAscending()) connection.end();
+  }
+
+  /** The connection of a segment that is no SYN. One whose start was missed is joined as soon as it can be. */
+  #continue(segment: Segment, known?: Connection): Connection | undefined {
+    const { from, to, sequence, acknowledged, payload, cutBytes } = segment;
+    if (payload.length + cutBytes === 0 || known?.starts[known.sideOf(from)] !== undefined) return known;
+    if (!known?.isMissReported) this.audience.onMissedStart(segment);
+
+    const joined = known?.starts.dialer === undefined ? this.audience.join(payload) : undefined;
+    const ends =
+      joined?.side === 'listener' ? { dialer: to, listener: from } : { dialer: from, listener: to };
+    const connection = known && !joined ? known : new Connection(ends, this.audience, joined);
+    connection.isMissReported = true;
+    if (joined && acknowledged !== undefined) {
+      connection.start(joined.side, sequence);
+      connection.start(OTHER[joined.side], acknowledged);
+    }
+    return connection;
   }
 
   /** A SYN with other numbers than the known connection's means that the ports are used again. */
@@ -121,7 +137,8 @@ export class Connections {
       return connection;
     }
     const isKnown = known?.isAnsweredBy(acknowledged) ?? false;
-    const connection = known && isKnown ? known : new Connection({ dialer: to, listener: from }, this.audience);
+    const connection =
+      known && isKnown ? known : new Connection({ dialer: to, listener: from }, this.audience);
     if (!isKnown) connection.start('dialer', acknowledged);
     connection.start('listener', start);
     return connection;

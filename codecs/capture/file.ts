@@ -120,7 +120,9 @@ export class CaptureFile {
         const power = body.readUInt8(at + 4);
         found.ticksPerSecond = (power & 0x80 ? 2n : 10n) ** BigInt(power & 0x7f);
       } else if (code === OPTION.timeOffset) {
-        found.offsetSeconds = this.#isLittleEndian ? body.readBigInt64LE(at + 4) : body.readBigInt64BE(at + 4);
+        found.offsetSeconds = this.#isLittleEndian
+          ? body.readBigInt64LE(at + 4)
+          : body.readBigInt64BE(at + 4);
       }
     }
     return found;

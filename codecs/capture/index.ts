@@ -2,8 +2,8 @@
 import { InputError } from '../../model/errors.ts';
 import { recordMessage } from '../../model/trace.ts';
 import type { MessageRecord } from '../../model/trace.ts';
-import type { Codec, Frame, Side } from '../codec.ts';
-import { Connections } from './connections.ts';
+import type { Codec, Frame, Joined, Side } from '../codec.ts';
+import { Connections, OTHER } from './connections.ts';
 import type { Ends, Reader } from './connections.ts';
 import { CaptureFile } from './file.ts';
 import type { Packet } from './file.ts';
@@ -34,7 +34,8 @@ export interface CaptureSettings {
 export class CaptureDecoder {
   readonly #file = new CaptureFile();
   readonly #connections = new Connections({
-    open: (ends) => this.#open(ends),
+    open: (ends, joined) => this.#open(ends, joined),
+    join: (bytes) => this.settings.codec.join?.(bytes),
     onMissedStart: (segment) => this.#onMissedStart(segment),
   });
   readonly #names: Names;
@@ -93,8 +94,8 @@ export class CaptureDecoder {
     this.#connections.add(segment);
   }
 
-  #open(ends: Ends): Reader {
-    const decoders = this.settings.codec.open();
+  #open(ends: Ends, joined?: Joined): Reader {
+    const decoders = joined?.decoders ?? this.settings.codec.open();
     const connection = this.#counts.connections++;
     const latest: Partial<Record<Side, MessageRecord>> = {};
     const endBody = (side: Side): void => void (latest[side] && this.#awaitingBody.delete(latest[side]));
@@ -102,7 +103,8 @@ export class CaptureDecoder {
     return {
       write: (side, bytes) => {
         for (const piece of decoders[side].write(bytes)) {
-          if (piece.kind === 'message' || piece.endsBody === true || piece.warning !== undefined) endBody(side);
+          if (piece.kind === 'message' || piece.endsBody === true || piece.warning !== undefined)
+            endBody(side);
           if (piece.kind === 'message') latest[side] = this.#record(piece, { ends, side, connection });
           else if (piece.warning !== undefined && isReadable) {
             isReadable = false;
@@ -122,7 +124,7 @@ export class CaptureDecoder {
     { ends, side, connection }: { ends: Ends; side: Side; connection: number },
   ): MessageRecord {
     const from = this.#names.of(ends, side, message.sender);
-    const to = this.#names.of(ends, side === 'dialer' ? 'listener' : 'dialer', message.receiver);
+    const to = this.#names.of(ends, OTHER[side], message.receiver);
     const sighting = { ms: this.#ms, from, to, id: this.#counts.messages++, connection };
     const record = recordMessage(message, sighting, this.settings.withPayloads);
     // A capture sees a message at one place only, and a record without this would read as lost.
@@ -152,13 +154,16 @@ export class CaptureDecoder {
   }
 
   #onMissedStart({ from, to }: Segment): void {
+    const outcome = this.settings.codec.join
+      ? 'it is read only from a message that can be recognised, if one comes'
+      : 'it is not read; capture from before the nodes connect';
     this.#warnings.add(
       'connections whose start was missed',
-      `${formatEndpoint(from)} -> ${formatEndpoint(to)} is not read: its start was missed; capture from before the nodes connect`,
+      `the start of ${formatEndpoint(from)} -> ${formatEndpoint(to)} was missed, so ${outcome}`,
     );
   }
 }
 
-function routeOf({ dialer, listener }: Ends, side: Side): string {
-  return (side === 'dialer' ? [dialer, listener] : [listener, dialer]).map(formatEndpoint).join(' -> ');
+function routeOf(ends: Ends, side: Side): string {
+  return `${formatEndpoint(ends[side])} -> ${formatEndpoint(ends[OTHER[side]])}`;
 }

@@ -7,6 +7,8 @@ import { formatEndpoint } from './segment.ts';
 export class Names {
   readonly #given: ReadonlyMap<string, string>;
   readonly #unused: Set<string>;
+  /** The protocol's own name for whoever listens at an endpoint, for the messages that leave it out. */
+  readonly #listeners = new Map<string, string>();
 
   /** The keys are addresses, addresses with a port, or the protocol's own names for its nodes. */
   constructor(given: Readonly<Record<string, string>>) {
@@ -18,17 +20,18 @@ export class Names {
     return [...this.#unused];
   }
 
-  /** `own` is the protocol's name for that end, or the name of a side where it has none. */
-  of(ends: Ends, side: Side, own: string): string {
+  /** `stated` is what a message calls that end: the protocol's name for it, or just the name of its side. */
+  of(ends: Ends, side: Side, stated: string): string {
     const { address } = ends[side];
     const endpoint = formatEndpoint(ends[side]);
+    if (side === 'listener' && stated !== side) this.#listeners.set(endpoint, stated);
+    const own = stated === side ? (this.#listeners.get(endpoint) ?? endpoint) : stated;
     const key = [own, endpoint, address].find((each) => this.#given.has(each));
     if (key !== undefined) {
       this.#unused.delete(key);
       return this.#given.get(key) ?? key;
     }
-    if (!isOnOneMachine(ends)) return address;
-    return own === side ? endpoint : own;
+    return isOnOneMachine(ends) ? own : address;
   }
 }
 

@@ -81,7 +81,12 @@ function readIpv4(ip: Buffer, lengthOnWire: number): Datagram | Obstacle | undef
   if ((ip.readUInt16BE(6) & 0x3fff) !== 0) return 'fragment';
   const start = (ip.readUInt8() & 0x0f) * 4;
   if (start < SHORTEST_HEADER) return 'headers';
-  return { from: ip.subarray(12, 16), to: ip.subarray(16, 20), start, end: ip.readUInt16BE(2) || lengthOnWire };
+  return {
+    from: ip.subarray(12, 16),
+    to: ip.subarray(16, 20),
+    start,
+    end: ip.readUInt16BE(2) || lengthOnWire,
+  };
 }
 
 function readIpv6(ip: Buffer, lengthOnWire: number): Datagram | Obstacle | undefined {
@@ -94,7 +99,12 @@ function readIpv6(ip: Buffer, lengthOnWire: number): Datagram | Obstacle | undef
   if (protocol === PROTOCOL.fragment && ip.readUInt8(start) === PROTOCOL.tcp) return 'fragment';
   if (protocol !== PROTOCOL.tcp) return undefined;
   const length = ip.readUInt16BE(4);
-  return { from: ip.subarray(8, 24), to: ip.subarray(24, 40), start, end: length ? 40 + length : lengthOnWire };
+  return {
+    from: ip.subarray(8, 24),
+    to: ip.subarray(24, 40),
+    start,
+    end: length ? 40 + length : lengthOnWire,
+  };
 }
 
 function readTcp(ip: Buffer, { from, to, start, end }: Datagram): Segment | Obstacle {

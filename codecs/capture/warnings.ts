@@ -6,7 +6,7 @@ export class Warnings {
 
   constructor(private readonly warn: (warning: string) => void) {}
 
-  /** `kind` completes "and 5 more ...". */
+  /** `kind` heads the count of those that are not told. */
   add(kind: string, warning: string): void {
     const count = (this.#counts.get(kind) ?? 0) + 1;
     this.#counts.set(kind, count);
@@ -15,7 +15,7 @@ export class Warnings {
 
   end(): void {
     for (const [kind, count] of this.#counts) {
-      if (count > MOST_OF_A_KIND) this.warn(`and ${count - MOST_OF_A_KIND} more ${kind}`);
+      if (count > MOST_OF_A_KIND) this.warn(`${kind}: ${count} in all`);
     }
   }
 }
