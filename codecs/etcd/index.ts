@@ -7,6 +7,7 @@ import { framingOf, readHead } from '../http/head.ts';
 import type { Head } from '../http/head.ts';
 import type { Parser } from '../input.ts';
 import { CARRIERS, FIELD_NAMES, NATIVE_TYPES } from './describe.ts';
+import { join } from './join.ts';
 import { readPipeline, readSnapshot } from './posts.ts';
 import { readStream, streamFormatOf } from './streams.ts';
 
@@ -61,6 +62,7 @@ export const etcdCodec: Codec = {
   allowsOvertaking: true,
   // On the streams only: a second POST would get a response that nobody waits for.
   allowsDuplicates: true,
+  join: (bytes) => join(etcdCodec, bytes),
   open(context = {}) {
     const unanswered = new Set<Head>();
     return {

@@ -5,6 +5,7 @@ import { Direction } from '../direction.ts';
 import { take } from '../input.ts';
 import type { Parser } from '../input.ts';
 import { clusterService } from './cluster-service.ts';
+import { join } from './join.ts';
 import { raftService } from './raft.ts';
 import { CARRIERS } from './rewrite.ts';
 import { passRest } from './service.ts';
@@ -36,6 +37,10 @@ function codecOf({ name, services, tlsPrefixes }: Product): Codec {
     dropModel: 'network',
     allowsOvertaking: false,
     tlsPreamble: (firstByte) => (tlsPrefixes.includes(firstByte) ? { dialer: 1, listener: 0 } : undefined),
+    join(bytes) {
+      const [raftPrefix] = Object.entries(services).find(([, service]) => service === raftService) ?? [];
+      return join(this, Number(raftPrefix), bytes);
+    },
     open() {
       let conversation: Conversation = { dialer: passRest, listener: passRest };
       return {
