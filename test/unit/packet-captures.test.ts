@@ -174,20 +174,22 @@ test.for([
   ['other messages', OTHERS],
 ])("etcd's stream of %s is joined wherever the capture starts", ([, recording]) => {
   const withoutEnds = (content) => ({ ...content, fields: { ...content.fields, from: 0, to: 0 } });
-  const expected = expectedOf(recording).map(withoutEnds);
+  const chunks = chunksOf(recording.listener);
+  const { dialer, listener } = etcdCodec.open();
+  dialer.write(recording.dialer);
+  listener.write(recording.listener.subarray(0, recording.listener.indexOf('\r\n\r\n') + 4));
+  const pieces = chunks.map((chunk) => listener.write(chunk));
+  const tellsItsPlace = ([{ message }]) =>
+    recording === OTHERS || (message && (message.fields.frame === 'full' || message.entries.length > 0));
   const talk = new Conversation();
-  const segments = chunksOf(recording.listener).flatMap((chunk) => talk.stream('listener', chunk));
-  let earlier = expected.length;
-  for (let first = 0; first < segments.length / 2; first++) {
+  const segments = chunks.map((chunk) => talk.send('listener', chunk));
+  for (let first = 0; first < chunks.length / 2; first++) {
+    const joinedAt = pieces.findIndex((each, index) => index >= first && tellsItsPlace(each));
+    const expected = messagesIn(pieces.slice(joinedAt).flat()).map((each) => contentOf(recordMessage(each, {})));
     const { contents, warnings } = decoded(pcapOf(segments.slice(first)));
-    expect(contents.map(withoutEnds)).toEqual(expected.slice(-contents.length));
+    expect(contents.map(withoutEnds)).toEqual(expected.map(withoutEnds));
     expect(contents.filter(({ fields }) => fields.from === '0')).toEqual([]);
-    // Missing one more packet costs its own message, and the empty appends after it, which do not tell their position.
-    expect(expected.slice(-earlier, -contents.length).filter(({ log }) => log).length).toBeLessThan(2);
-    expect(warnings).toEqual([
-      expect.stringContaining('start of 10.0.0.2:2380 -> 10.0.0.1:40000 was missed'),
-    ]);
-    earlier = contents.length;
+    expect(warnings).toEqual([expect.stringContaining('start of 10.0.0.2:2380 -> 10.0.0.1:40000 was missed')]);
   }
 });
 
