@@ -18,6 +18,8 @@ export interface Replay extends Recipe {
 
 export interface ReplaySummary extends ReplayRate {
   readonly verdict: Verdict;
+  /** Why the verdict is unknown. */
+  readonly reason?: string;
   readonly rounds: number;
 }
 
@@ -45,6 +47,7 @@ export async function runReplay(harness: Harness, replay: Replay, folder: RunFol
   const failed = results.filter(({ verdict }) => verdict === 'fail');
   const summary: ReplaySummary = {
     verdict: failed.length > 0 ? 'fail' : judged.length > 0 ? 'pass' : 'unknown',
+    reason: judged.length > 0 ? undefined : results.at(-1)?.reason,
     rounds: results.length,
     judged: judged.length,
     reproduced: failed.filter(({ findings }) => findings.some(wasSeen)).length,

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
-import { check, replay, run, shrink } from '../api/index.ts';
+import { check, replay, replayAll, run, shrink } from '../api/index.ts';
 import type { ReplayOptions, RunOptions, ShrinkOptions } from '../api/index.ts';
+import { isFolder } from '../campaign/suite.ts';
 import { asCount, asDuration, asSeed } from './arguments.ts';
 import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal, WORKLOAD_FLAG } from './command.ts';
 import type { Flags, Host } from './command.ts';
+import { JUNIT_FLAG } from './junit.ts';
 
 export function addRoundCommands(program: Command, host: Host): void {
   clusterCommand(program, 'run', 'run one round: a workload, the faults, healing and a verdict')
@@ -14,11 +16,15 @@ export function addRoundCommands(program: Command, host: Host): void {
       withTerminal(host, flags, (common) => run({ ...flags, ...common })),
     );
 
-  clusterCommand(program, 'replay <file>', 'run a saved finding again')
+  clusterCommand(program, 'replay <path>', 'run a saved finding again, or each in a folder')
     .option('--times <n>', 'run exactly this many rounds (default: until it shows, 10 at most)', asCount)
     .option(...WORKLOAD_FLAG)
-    .action((file: string, flags: Flags<ReplayOptions>) =>
-      withTerminal(host, flags, (common) => replay({ ...flags, ...common, file })),
+    .action((path: string, flags: Flags<ReplayOptions>) =>
+      withTerminal(host, flags, (common) =>
+        isFolder(path)
+          ? replayAll({ ...flags, ...common, folder: path })
+          : replay({ ...flags, ...common, file: path }),
+      ),
     );
 
   clusterCommand(program, 'shrink <file>', 'make a finding smaller, and measure how often it replays')
@@ -37,6 +43,7 @@ export function addRoundCommands(program: Command, host: Host): void {
       'give up the search for a legal order after this long (default: 1m)',
       asDuration,
     )
+    .option(...JUNIT_FLAG)
     .option(...JSON_FLAG)
     .action((file: string, flags: Flags<{ timeLimit?: number }>) =>
       withTerminal(host, flags, (common) => check({ ...common, file, timeLimitMs: flags.timeLimit })),

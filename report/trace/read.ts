@@ -3,6 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isFolder } from '../../campaign/suite.ts';
 import { encodingOf, unreadable } from '../../compose/read-file.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { parseTraceRecord } from '../../model/trace-schema.ts';
@@ -66,10 +67,6 @@ async function awaitTraceFile(source: string, { signal, warn }: Reading): Promis
   if (isToCome()) warn(`${source} has no trace yet: waiting for it`);
   while (isToCome()) await sleep(POLL_MS, undefined, { signal });
   return traceFileOf(source);
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }
 
 /** Polls, because a folder that is shared with a container or over a network gives no events. */

@@ -11,7 +11,7 @@ function shapeOf(path: string) {
 }
 
 /** The keys that version 1 of a file had, and that a newly written one lacks. Formats may only grow. */
-export function keysLost(sample: 'run' | 'campaign', out: string, name: string) {
+export function keysLost(sample: 'run' | 'campaign' | 'suite', out: string, name: string) {
   const written = new Set(shapeOf(join(out, name)));
   return shapeOf(join(ROOT, 'test/fixtures/formats/v1', sample, name)).filter((key) => !written.has(key));
 }

@@ -1,0 +1,73 @@
+/** A JUnit file that is whole at every moment, and passes only once its command has. */
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
+import type { Verdict } from '../../model/finding.ts';
+import type { Event } from '../events.ts';
+import { caseOf, Cases } from './cases.ts';
+import { formatJunit } from './xml.ts';
+import type { TestCase, TimedCase } from './xml.ts';
+
+/** Stands in the file until the command ends, so that a kill leaves neither a pass nor an earlier run's results. */
+const UNFINISHED: TimedCase = {
+  ...caseOf('command', 'command', { verdict: 'unknown', reason: 'conan-proxy did not finish' }, []),
+  durationMs: 0,
+};
+
+export class JunitFile {
+  readonly #cases = new Cases();
+  readonly #done: TimedCase[] = [];
+  #caseBegan = performance.now();
+
+  constructor(private readonly path: string) {
+    try {
+      checkReplaceable(path);
+      this.#write([UNFINISHED]);
+    } catch (error) {
+      throw new InputError(`--junit: ${messageOf(error)}`);
+    }
+  }
+
+  add(event: Event): void {
+    const cases = this.#cases.of(event);
+    if (cases.length === 0) return;
+    this.#take(cases);
+    this.#write([...this.#done, UNFINISHED]);
+  }
+
+  /** Where no case shows how the command ended, that becomes a case of its own. */
+  end(outcome: { readonly verdict: Verdict; readonly reason?: string }): void {
+    this.#take(this.#cases.rest());
+    const isShown = this.#done.some(({ verdict }) => verdict === outcome.verdict);
+    if (!isShown) this.#take([caseOf('command', 'command', outcome, [outcome.reason ?? outcome.verdict])]);
+    this.#write(this.#done);
+  }
+
+  #take(cases: readonly TestCase[]): void {
+    for (const each of cases) {
+      const now = performance.now();
+      this.#done.push({ ...each, durationMs: now - this.#caseBegan });
+      this.#caseBegan = now;
+    }
+  }
+
+  #write(cases: readonly TimedCase[]): void {
+    try {
+      mkdirSync(dirname(this.path), { recursive: true });
+      writeFileSync(`${this.path}.part`, formatJunit(cases));
+      renameSync(`${this.path}.part`, this.path);
+    } catch (error) {
+      throw new EnvironmentError(`cannot write ${this.path}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** With the flag's own value forgotten, `--junit finding.yml` would cost the finding. */
+function checkReplaceable(path: string): void {
+  if (!existsSync(path)) return;
+  if (!statSync(path).isFile()) throw new Error(`${path} is not an ordinary file`);
+  const start = readFileSync(path).toString('utf8', 0, 1000);
+  if (start !== '' && !start.includes('<testsuite')) {
+    throw new Error(`${path} is no JUnit file, and would be overwritten`);
+  }
+}
