@@ -4,7 +4,7 @@ export { decode } from './decode.ts';
 export { down } from './down.ts';
 export { fuzz } from './fuzz.ts';
 export { points, pointsPlan } from './points.ts';
-export { replay } from './replay.ts';
+export { replay, replayAll } from './replay.ts';
 export { run } from './run.ts';
 export { shrink } from './shrink.ts';
 export { trace } from './trace.ts';
@@ -17,7 +17,7 @@ export type { DownOptions } from './down.ts';
 export type { FuzzOptions } from './fuzz.ts';
 export type { ClusterOptions } from './options.ts';
 export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
-export type { ReplayOptions } from './replay.ts';
+export type { ReplayOptions, SuiteOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
 export type { TraceOptions } from './trace.ts';
@@ -34,6 +34,7 @@ export type {
   RunResult,
   ShrinkResult,
 } from '../report/events.ts';
+export type { SuiteResult } from '../report/suite.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';

@@ -113,7 +113,7 @@ function usualComposeFiles(): string[] {
 }
 
 /** Sorted by time, and different for runs that start in the same second. */
-function newFolderName(): string {
+export function newFolderName(): string {
   const time = new Date()
     .toISOString()
     .replace(/[-:]|\..*/g, '')

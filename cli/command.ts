@@ -6,6 +6,7 @@ import { RUNTIMES } from '../model/cluster.ts';
 import { MAKER_CHOICES } from '../model/fault-makers.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asOneOf, asRepeated } from './arguments.ts';
+import { JUNIT_FLAG, withJunit } from './junit.ts';
 
 export const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
 export const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
@@ -30,12 +31,12 @@ export interface Host {
 /** Runs a command with a terminal to talk to, and reports its verdict if it has one. */
 export async function withTerminal(
   { signal, onVerdict }: Host,
-  { json = false }: { readonly json?: boolean },
+  { json = false, junit }: { readonly json?: boolean; readonly junit?: string },
   command: (common: CommonOptions, terminal: Terminal) => Promise<object>,
 ): Promise<void> {
   const terminal = new Terminal(json);
   try {
-    const result = await command(
+    const result = await withJunit(junit, command)(
       { signal, logger: terminal.logger, onEvent: (event) => terminal.show(event) },
       terminal,
     );
@@ -59,5 +60,6 @@ export function clusterCommand(program: Command, usage: string, description: str
     .option(...SYSTEM_FAULTS_FLAG)
     .option('--proxy-clients', "trace the requests to the members' HTTP client ports too")
     .option(...PAYLOADS_FLAG)
+    .option(...JUNIT_FLAG)
     .option(...JSON_FLAG);
 }

@@ -7,6 +7,7 @@ import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.t
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+import { describeSuite } from './suite.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
 import { count, seconds } from './words.ts';
 
@@ -28,6 +29,8 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
+    case 'suite':
+      return describeSuite(event);
     case 'trial':
       return [describeTrial(event)];
     case 'shrink':

@@ -7,6 +7,7 @@ import type { ShrinkSummary } from '../campaign/shrinking.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import type { SuiteResult } from './suite.ts';
 
 export interface Start {
   readonly kind: 'start';
@@ -28,6 +29,8 @@ export interface FuzzResult extends CampaignResult {
 }
 
 export interface ReplayResult extends ReplaySummary {
+  /** The file that was replayed. */
+  readonly file: string;
   readonly out: string;
 }
 
@@ -50,6 +53,7 @@ export type Event =
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'suite' } & SuiteResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
   | ({ readonly kind: 'check' } & CheckResult)
