@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
-import { fuzz } from '../api/index.ts';
-import type { FuzzOptions } from '../api/index.ts';
-import { STRATEGIES } from '../fuzzer/conan.ts';
+import { fuzz, worker } from '../api/index.ts';
+import type { FuzzOptions, WorkerOptions } from '../api/index.ts';
+import { STRATEGIES } from '../model/campaign.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { asCount, asDuration, asListOf, asOneOf, asSeed } from './arguments.ts';
 import { clusterCommand, withTerminal, WORKLOAD_FLAG } from './command.ts';
 import type { Flags, Host } from './command.ts';
+
+const JOBS_FLAG = ['--jobs <n>', 'run this many clusters side by side', asCount] as const;
 
 export function addFuzzCommand(program: Command, host: Host): void {
   clusterCommand(program, 'fuzz', 'search for fault sequences that break the cluster')
@@ -16,7 +18,11 @@ export function addFuzzCommand(program: Command, host: Host): void {
     )
     .option('--rounds <n>', 'stop after this many rounds', asCount)
     .option('--seed <n>', 'fix the generator', asSeed)
-    .option('--strategy <name>', `the search: ${STRATEGIES.join(', ')}`, asOneOf('strategy', STRATEGIES))
+    .option(
+      '--strategy <name>',
+      `the search: ${STRATEGIES.join(', ')} (default: the first)`,
+      asOneOf('strategy', STRATEGIES),
+    )
     .option(...WORKLOAD_FLAG)
     .option(
       '--fault-model <model>',
@@ -28,6 +34,9 @@ export function addFuzzCommand(program: Command, host: Host): void {
       `draw only these, with commas between: ${FAULT_KINDS.join(', ')}`,
       asListOf('fault', FAULT_KINDS),
     )
+    .option(...JOBS_FLAG)
+    .option('--queue <url>', 'hand the rounds to workers, through the Redis at this address')
+    .option('--resume [dir]', 'carry on the campaign in this folder, or in --out')
     .option('--stop-on-finding', 'stop at the first finding')
     .option(
       '--shrink-budget <time>',
@@ -39,5 +48,12 @@ export function addFuzzCommand(program: Command, host: Host): void {
         terminal.startProgress();
         return fuzz({ ...flags, ...common, budgetMs: flags.budget, shrinkBudgetMs: flags.shrinkBudget });
       }),
+    );
+
+  clusterCommand(program, 'worker', 'run the rounds that "fuzz --queue" hands out, until Ctrl-C')
+    .requiredOption('--queue <url>', 'the address of the Redis, such as redis://host:6379')
+    .option(...JOBS_FLAG)
+    .action((flags: Flags<WorkerOptions>) =>
+      withTerminal(host, flags, (common) => worker({ ...flags, ...common })),
     );
 }

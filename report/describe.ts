@@ -72,9 +72,11 @@ function describeRound({
   fitness,
   durationMs,
   operator,
+  motifs,
   findings,
 }: RoundLine): string[] {
-  const details = `${operator ?? 'random seed'}, fitness ${fitness}, ${seconds(durationMs)}`;
+  const origin = motifs?.map(({ motif }) => motif).join(' + ') ?? operator ?? 'random seed';
+  const details = `${origin}, fitness ${fitness}, ${seconds(durationMs)}`;
   return [
     `round ${round}: ${verdict} (${details})${reason ? `: ${reason}` : ''}`,
     ...findings.map(describeFinding),
