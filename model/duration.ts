@@ -6,6 +6,9 @@ const LONGEST_MS = 24 * 24 * 3_600_000;
 
 export const DURATION_HINT = 'a duration with a unit, such as 500ms, 1.5s or 2m (24 days at most)';
 
+/** The same grammar for a JSON Schema. */
+export const DURATION_PATTERN = `^\\s*(0\\s*|(${PART.source})+)$`;
+
 /** Reads `500ms`, `2 s`, `1.5s` or `1m30s` as milliseconds. */
 export function parseDuration(typed: string): number | undefined {
   const text = typed.trim().toLowerCase();

@@ -1,6 +1,7 @@
 /** How a file spells each fault, for reading and for writing. */
 import { z } from 'zod';
 import { formatDuration } from './duration.ts';
+import { ANY_SCALAR, NO_VALUE, orShort, spelt } from './json-schema.ts';
 import { matchShape, messageKindSchema, writeMatch, writeNumber } from './match.ts';
 import type { NativeNames } from './match.ts';
 import { MAX_UINT64 } from './message.ts';
@@ -16,10 +17,11 @@ const USUAL_KEY = 'x';
 
 /** For a fault that can be named bare. With `shortFor`, a single value in place of its settings is that one. */
 function optionalSettings<Settings>(settings: z.ZodType<Settings>, shortFor?: string): z.ZodType<Settings> {
-  return z.preprocess(
+  const schema = z.preprocess(
     (typed) => (shortFor === undefined || typeof typed === 'object' ? (typed ?? {}) : { [shortFor]: typed }),
     settings,
   );
+  return orShort(schema, NO_VALUE, ...(shortFor === undefined ? [] : [ANY_SCALAR]));
 }
 
 function numberRewrite(kind: NumberRewrite['kind']): z.ZodType<Fault> {
@@ -99,7 +101,7 @@ export function faultSchema(names: NativeNames): z.ZodType<Fault> {
     cas: clientOperation('cas'),
     ...SYSTEM_FAULT_SCHEMAS,
   };
-  return z.preprocess(
+  const schema = z.preprocess(
     (fault) => (typeof fault === 'string' ? { [fault.toLowerCase()]: null } : fault),
     mapping(faults)
       .partial()
@@ -108,6 +110,10 @@ export function faultSchema(names: NativeNames): z.ZodType<Fault> {
         return fault && others.length === 0 ? fault : reject(context, 'expected one fault in each list item');
       }),
   );
+  return spelt(schema, (named) => {
+    const bare = Object.keys(faults).filter((name) => schema.safeParse(name).success);
+    return { anyOf: [{ ...named, minProperties: 1, maxProperties: 1 }, { enum: bare }] };
+  });
 }
 
 export function writeFault(fault: Fault): unknown {

@@ -1,5 +1,6 @@
 /** Which messages a step fires on, or a hold keeps. */
 import { z } from 'zod';
+import { ANY_SCALAR, orShort } from './json-schema.ts';
 import { MAX_UINT64, MESSAGE_CLASSES } from './message.ts';
 import type { Message } from './message.ts';
 import { findName, unknownName } from './names.ts';
@@ -80,9 +81,12 @@ export function matchShape(names: NativeNames): {
 const bound = bigInteger(0n, MAX_UINT64).transform(String).optional();
 
 /** A bare value is short for `equal`. */
-const testsSchema = z.preprocess(
-  (tests) => (typeof tests === 'object' ? tests : { equal: tests }),
-  mapping({ equal: text.optional(), above: bound, below: bound }),
+const testsSchema = orShort(
+  z.preprocess(
+    (tests) => (typeof tests === 'object' ? tests : { equal: tests }),
+    mapping({ equal: text.optional(), above: bound, below: bound }),
+  ),
+  ANY_SCALAR,
 );
 
 function whereSchema({ fieldNames }: NativeNames): z.ZodType<readonly Condition[]> {

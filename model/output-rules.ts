@@ -1,6 +1,7 @@
 /** The user's own say in which output is a finding: `output` in `x-conan`. */
 import { z } from 'zod';
 import { messageOf } from './errors.ts';
+import { ANY_SCALAR, NO_VALUE, orShort } from './json-schema.ts';
 import { mapping, reject, text } from './schemas.ts';
 
 /** Go, Java and Python write the flag so, where JavaScript has no inline form for it. */
@@ -19,7 +20,11 @@ export const linePattern = text.transform((typed, context) => {
   }
 });
 
-const patterns = z.preprocess((input) => [input ?? []].flat(), z.array(linePattern));
+const patterns = orShort(
+  z.preprocess((input) => [input ?? []].flat(), z.array(linePattern)),
+  ANY_SCALAR,
+  NO_VALUE,
+);
 
 export const outputRulesSchema = mapping({ findings: patterns, ignore: patterns }).partial();
 

@@ -1,5 +1,6 @@
 /** What state-change points may be called, and the `points` of `x-conan`. */
 import { z } from 'zod';
+import { ANY_SCALAR, orShort } from './json-schema.ts';
 import { linePattern } from './output-rules.ts';
 import { mapping, reject, scalar } from './schemas.ts';
 
@@ -37,9 +38,12 @@ const weight = scalar(`a number from 0 to ${MOST_WEIGHT}`, (typed) => {
   return value >= 0 && value <= MOST_WEIGHT ? value : undefined;
 });
 
-const declaration = z.preprocess(
-  (input) => (typeof input === 'object' ? input : { weight: input }),
-  mapping({ weight, log: linePattern }).partial(),
+const declaration = orShort(
+  z.preprocess(
+    (input) => (typeof input === 'object' ? input : { weight: input }),
+    mapping({ weight, log: linePattern }).partial(),
+  ),
+  ANY_SCALAR,
 );
 
 /** The names are checked first, because a record would drop `__proto__` in silence. */

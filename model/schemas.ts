@@ -1,6 +1,8 @@
 /** Building blocks for the schemas of files that people write. */
 import { z } from 'zod';
-import { DURATION_HINT, parseDuration } from './duration.ts';
+import { DURATION_HINT, DURATION_PATTERN, parseDuration } from './duration.ts';
+import { ANY_SCALAR, orShort, spelt } from './json-schema.ts';
+import type { JsonSchema } from './json-schema.ts';
 import { findName, unknownName } from './names.ts';
 
 /** A mapping whose unknown keys are errors that suggest the nearest name. */
@@ -20,7 +22,7 @@ function asText(value: unknown): unknown {
 }
 
 /** Any scalar as text, so that `3` and `"3"` read alike. */
-export const text = z.preprocess(asText, z.string());
+export const text = spelt(z.preprocess(asText, z.string()), () => ANY_SCALAR);
 
 /** Reports a problem from inside a transform. */
 export function reject(context: z.RefinementCtx, message: string, ...path: PropertyKey[]): never {
@@ -28,26 +30,37 @@ export function reject(context: z.RefinementCtx, message: string, ...path: Prope
   return z.NEVER;
 }
 
-/** A scalar that `parse` understands; `expected` completes the error for one that it does not. */
+/** A scalar that `parse` understands; `expected` completes the error for one that it does not. `form` is for editors. */
 export function scalar<Value>(
   expected: string,
   parse: (typed: string) => Value | undefined,
+  form: JsonSchema = ANY_SCALAR,
 ): z.ZodType<Value> {
-  return text.transform(
+  const schema = text.transform(
     (typed, context) => parse(typed) ?? reject(context, `expected ${expected}, not "${typed}"`),
   );
+  return spelt(schema, () => ({ description: `Takes ${expected}`, ...form }));
 }
 
 export function oneOf<Name extends string>(what: string, known: readonly Name[]): z.ZodType<Name> {
-  return text.transform(
+  const schema = text.transform(
     (typed, context) => findName(typed, known) ?? reject(context, unknownName(what, typed, known)),
   );
+  return spelt(schema, () => ({ enum: [...known] }));
 }
 
+const WHOLE_NUMBER = /^\s*[+-]?\d+\s*$/;
+
 export function bigInteger(least: bigint, most: bigint): z.ZodType<bigint> {
-  return scalar(`a whole number from ${least} to ${most}`, (typed) => {
-    const value = /^\s*[+-]?\d+\s*$/.test(typed) ? BigInt(typed) : undefined;
+  const parse = (typed: string): bigint | undefined => {
+    const value = WHOLE_NUMBER.test(typed) ? BigInt(typed) : undefined;
     return value !== undefined && value >= least && value <= most ? value : undefined;
+  };
+  return scalar(`a whole number from ${least} to ${most}`, parse, {
+    anyOf: [
+      { type: 'integer', minimum: Number(least), maximum: Number(most) },
+      { type: 'string', pattern: WHOLE_NUMBER.source },
+    ],
   });
 }
 
@@ -55,8 +68,13 @@ export function integer(least: number, most: number): z.ZodType<number> {
   return bigInteger(BigInt(least), BigInt(most)).transform(Number);
 }
 
-export const duration = scalar(DURATION_HINT, parseDuration);
+export const duration = scalar(DURATION_HINT, parseDuration, {
+  anyOf: [{ type: 'string', pattern: DURATION_PATTERN }, { const: 0 }],
+});
 
 export const portNumber = integer(1, 65_535);
 
-export const flag = oneOf('value', ['true', 'false']).transform((value) => value === 'true');
+export const flag = orShort(
+  oneOf('value', ['true', 'false']).transform((value) => value === 'true'),
+  { type: 'boolean' },
+);

@@ -7,6 +7,7 @@ import { formatDuration } from './duration.ts';
 import { writeFault } from './fault-spelling.ts';
 import { ORACLES } from './finding.ts';
 import type { BriefFinding, ReplayRate } from './finding.ts';
+import { orShort } from './json-schema.ts';
 import { writeMatch } from './match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from './schemas.ts';
@@ -34,10 +35,15 @@ export interface ReplaySettings {
 const roundCount = integer(0, Number.MAX_SAFE_INTEGER);
 
 const header = {
-  version: scalar(`${VERSION}, the only version that this release reads`, (typed) =>
-    typed === String(VERSION) ? VERSION : undefined,
+  version: scalar(
+    `${VERSION}, the only version that this release reads`,
+    (typed) => (typed === String(VERSION) ? VERSION : undefined),
+    { enum: [VERSION, String(VERSION)] },
   ),
-  compose: z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)).optional(),
+  compose: orShort(
+    z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)),
+    { type: 'string' },
+  ).optional(),
   runtime: oneOf('runtime', RUNTIMES).optional(),
   fast: flag.optional(),
   workload: text.optional(),
@@ -61,9 +67,13 @@ export function readReplaySettings(file: YamlFile): ReplaySettings {
   return file.read(mapping({ ...header, steps: z.array(z.unknown()) }));
 }
 
+export function sequenceFileSchema(vocabulary: Vocabulary): z.ZodType<{ readonly steps: Sequence }> {
+  return mapping({ ...header, steps: stepsSchema(vocabulary) });
+}
+
 export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
   if (Array.isArray(file.data)) return file.read(paperSequenceSchema(vocabulary));
-  return file.read(mapping({ ...header, steps: stepsSchema(vocabulary) })).steps;
+  return file.read(sequenceFileSchema(vocabulary)).steps;
 }
 
 export function formatSequenceFile(sequence: Sequence, settings: ReplaySettings = {}): string {

@@ -1,6 +1,7 @@
 /** The faults that act on a whole node or link, and how a file spells them. */
 import { z } from 'zod';
 import { formatDuration } from './duration.ts';
+import { ANY_SCALAR, orShort } from './json-schema.ts';
 import { DIRECTIONS } from './links.ts';
 import type { AroundNode, Groups } from './links.ts';
 import { diskStallSchema, LOAD_SCHEMAS } from './load-faults.ts';
@@ -46,9 +47,12 @@ const percent = scalar('a percentage above 0 and up to 100', (typed) => {
   return value > 0 && value <= 100 ? value : undefined;
 });
 
-const nodeList = z.preprocess(
-  (nodes) => (Array.isArray(nodes) ? (nodes as unknown[]) : [nodes]),
-  z.array(text).min(1, 'expected at least one node'),
+const nodeList = orShort(
+  z.preprocess(
+    (nodes) => (Array.isArray(nodes) ? (nodes as unknown[]) : [nodes]),
+    z.array(text).min(1, 'expected at least one node'),
+  ),
+  ANY_SCALAR,
 );
 
 const onNode = { node: text, as: text.optional() };
