@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { orShort } from '../model/json-schema.ts';
 import { outputRulesSchema } from '../model/output-rules.ts';
 import { pointsSchema } from '../model/points.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
@@ -9,9 +10,9 @@ const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
 const keyFiles = mapping({ cert: text, key: text });
 
 /** As with a healthcheck, text is for the service's shell and a list is run as it is. */
-const program = z.preprocess(
-  (input) => (typeof input === 'string' ? ['sh', '-c', input] : input),
-  z.array(text).min(1),
+const program = orShort(
+  z.preprocess((input) => (typeof input === 'string' ? ['sh', '-c', input] : input), z.array(text).min(1)),
+  { type: 'string' },
 );
 
 /** The `x-conan` block, which says what cannot be detected and overrides what can. */

@@ -4,6 +4,7 @@ import { chmodSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { copyGrammars } from './copy-grammars.js';
+import { writeSchemas } from './write-schemas.js';
 
 rmSync('dist', { recursive: true, force: true });
 try {
@@ -15,6 +16,7 @@ try {
 }
 chmodSync('dist/cli/main.js', 0o755);
 copyGrammars('dist/points/grammars');
+await writeSchemas('dist/schemas');
 
 await build({
   entryPoints: ['dist/campaign/agent/main.js'],
