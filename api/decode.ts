@@ -7,6 +7,7 @@ import { readBytes } from '../report/bytes.ts';
 import { named, openCatalogue } from '../targets/catalogue.ts';
 import { decodeCapture } from './decode-capture.ts';
 import type { CaptureOptions } from './decode-capture.ts';
+import { openingOf } from './opening.ts';
 import type { CommonOptions } from './options.ts';
 
 export interface RecordingOptions extends Pick<CommonOptions, 'logger' | 'signal'> {
@@ -33,7 +34,7 @@ export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRec
 
 /** The dialer's messages, then the listener's. The files hold no times, so all are 0. */
 async function* decodeRecording(codec: Codec, options: RecordingOptions): AsyncGenerator<MessageRecord> {
-  const decoders = codec.open();
+  const decoders = codec.open({ listenerOpening: await openingOf(options.listener) });
   async function* piecesOf(side: Side): AsyncGenerator<Piece> {
     for await (const bytes of readBytes(options[side], options.signal)) yield* decoders[side].write(bytes);
   }

@@ -14,6 +14,7 @@ import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import { hastened } from '../compose/fast.ts';
+import { checkFitsInMemory } from '../compose/in-memory.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { formatDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
@@ -22,6 +23,7 @@ import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
 import type { ClusterOptions } from './options.ts';
+import { reportUnasked } from './report.ts';
 
 const USUAL_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
 
@@ -45,6 +47,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
     options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
   const cluster = proxiesClients ? withProxiedClients(detected) : detected;
   checkCopyable(cluster.project);
+  if (options.inMemory) checkFitsInMemory(cluster);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
   const origin = { composeFiles, runtime: runtime.name, fast: options.fast };
@@ -87,12 +90,15 @@ export async function launch<Result>(
     out: resolve(folder.path),
     purpose,
     withPayloads: payloads,
+    isInMemory: options.inMemory,
     systemFaults: options.systemFaults ?? 'auto',
     logger,
     signal,
   };
   try {
-    return await Harness.with(settings, (harness) => use(harness, folder));
+    const result = await Harness.with(settings, (harness) => use(harness, folder));
+    await reportUnasked(folder.path, result, logger);
+    return result;
   } finally {
     folder.close();
   }

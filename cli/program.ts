@@ -2,8 +2,10 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
 import { addDecodeCommand } from './decode.ts';
+import { addExploreCommand } from './explore.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
+import { addReportCommand } from './report.ts';
 import { addRoundCommands } from './rounds.ts';
 import { addTraceCommand } from './trace.ts';
 import { addUpCommands } from './up.ts';
@@ -25,5 +27,7 @@ export function createProgram(host: Host): Command {
   addTraceCommand(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
+  addExploreCommand(program, host);
+  addReportCommand(program, host);
   return program;
 }
