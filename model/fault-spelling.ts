@@ -112,7 +112,12 @@ export function faultSchema(names: NativeNames): z.ZodType<Fault> {
   );
   return spelt(schema, (named) => {
     const bare = Object.keys(faults).filter((name) => schema.safeParse(name).success);
-    return { anyOf: [{ ...named, minProperties: 1, maxProperties: 1 }, { enum: bare }] };
+    return {
+      anyOf: [
+        { ...named, minProperties: 1, maxProperties: 1 },
+        { type: 'string', enum: bare },
+      ],
+    };
   });
 }
 

@@ -34,7 +34,8 @@ export function toJsonSchema(schema: z.ZodType, refine: (part: JsonSchema) => vo
     io: 'input',
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
-      const spelling = spellings.get(zodSchema)?.({ ...jsonSchema });
+      // A refinement is a copy of its schema.
+      const spelling = spellings.get(zodSchema._zod.parent ?? zodSchema)?.({ ...jsonSchema });
       if (spelling) {
         for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
         Object.assign(jsonSchema, spelling);

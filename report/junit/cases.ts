@@ -43,6 +43,10 @@ export class Cases {
         const findings = [...event.findings, ...event.others];
         return [caseOf('shrink', 'finding', { ...event, findings }, describeEvent(event))];
       }
+      case 'exploration': {
+        const lines = describeEvent(event);
+        return [caseOf('explore', event.peer, { verdict: event.verdict, reason: lines.at(-1) }, lines)];
+      }
       case 'check':
         return [caseOf('check', event.file, event, describeEvent(event))];
       default:

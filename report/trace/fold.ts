@@ -46,15 +46,20 @@ class Repeats {
 
   /** Whether an idle message says the same as the last of its class on its route, and nothing happened to it. */
   has(record: MessageRecord): boolean {
-    const { from, to, group, message, type, term, raft, faults } = record;
-    if (message.startsWith('heartbeat')) this.#heartbeatTypes.add(type);
-    if (!(message === 'other' ? this.#heartbeatTypes.has(type) : IDLE_CLASSES.includes(message)))
-      return false;
-    const route = `${from} ${to} ${group} ${message}`;
+    const { from, to, group, message, term, raft, faults } = record;
+    if (!this.#isIdle(record)) return false;
+    const route = `${from} ${to} ${group} ${message} ${record.type}`;
     const position = message === 'empty-append' ? `${raft?.base?.index} ${raft?.commit}` : '';
     const said = `${term} ${position}`;
     const isRepeat = this.#lastSaid.get(route) === said;
     this.#lastSaid.set(route, said);
     return isRepeat && !faults?.length && !isRefusal(record);
+  }
+
+  /** A message with no class and no fields, such as a router's keep-alive, can say nothing but that its sender lives. */
+  #isIdle({ message, type, fields }: MessageRecord): boolean {
+    if (message.startsWith('heartbeat')) this.#heartbeatTypes.add(type);
+    if (message !== 'other') return IDLE_CLASSES.includes(message);
+    return this.#heartbeatTypes.has(type) || Object.keys(fields).length === 0;
   }
 }

@@ -9,9 +9,9 @@ import type { Fold, Folded } from './fold.ts';
 /** A quicker delivery is not worth a word. */
 const LATE_MS = 100;
 
-/** Fields that name the two ends again, or only number and wrap the message. */
+/** Fields that name the two ends again, only number and wrap the message, or hold its raw bytes. */
 const TRANSPORT_FIELDS = new Set(
-  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime'.split(' '),
+  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime body'.split(' '),
 );
 
 /** Fields that say most when they are false. */

@@ -26,9 +26,13 @@ const [SEQUENCE, COMPOSE] = ['sequence', 'compose'].map((name) => {
 });
 
 const NODES = ['n1', 'n2', 'n3', 'n4', 'n5'];
-const vocabulary = { nodes: NODES, events: ['leader'], nativeTypes: etcdCodec.nativeTypes };
+const vocabulary = {
+  nodes: [...NODES, 'leader'],
+  events: ['leader', 'election'],
+  nativeTypes: etcdCodec.nativeTypes,
+};
 
-/** A sequence of one step for each fault that the fuzzer can draw, as it would save them. */
+/** A sequence for each fault that the fuzzer can draw, as it would save them. */
 function generatedFiles() {
   const timeouts = { heartbeatMs: 100, electionMs: 1000 };
   return FAULT_KINDS.flatMap((kind) => {
@@ -71,7 +75,7 @@ const REPLACEMENTS = [null, true, 'false', 0, 1, '3', 0.5, 'n1', 'drop', '1m 30s
 function expectNoFalseAlarm(samples, accepts, errorsOf) {
   let accepted = 0;
   for (const sample of samples) {
-    expect([accepts(sample), errorsOf(sample)]).toEqual([true, []]);
+    expect([accepts(sample), errorsOf(sample)], JSON.stringify(sample)).toEqual([true, []]);
     for (const changed of changesOf(sample, REPLACEMENTS)) {
       if (!accepts(changed)) continue;
       accepted++;
@@ -83,8 +87,9 @@ function expectNoFalseAlarm(samples, accepts, errorsOf) {
 
 test('no sequence that conan-proxy reads is an error in the editor', () => {
   const schema = sequenceFileSchema(vocabulary);
+  // JSON has no number as exact as a uint64.
   const stored = ['finding.yml', 'messages.yml'].map((name) =>
-    parseYaml(read('test/fixtures/formats/v1', name)),
+    parseYaml(read('test/fixtures/formats/v1', name).replace(/ (\d{16,})/g, ' "$1"')),
   );
   const samples = [
     ...generatedFiles().map((file) => ({ ...file, steps: file.steps.slice(0, 2) })),

@@ -89,6 +89,16 @@ test('an empty append is folded only if it says nothing new', async () => {
   expect(lines.map((line) => line.includes('empty-append'))).toEqual([true, true, false]);
 });
 
+test("a router's keep-alives and a follower's status are folded, and other messages with no class are not", async () => {
+  const other = (type, fields) => heartbeat(0, { message: 'other', type, fields });
+  const kinds = [other('KEEPALIVE', {}), other('Beat', { role: 2 }), other('UPDATE', { announced: 1 })];
+  const lines = await linesOf(folderOf([heartbeat(0), ...kinds, ...kinds]));
+  expect(lines.slice(4)).toEqual([
+    expect.stringContaining('UPDATE'),
+    expect.stringContaining('2 heartbeats'),
+  ]);
+});
+
 test('the summary names the leaders and counts the rest', async () => {
   expect((await linesOf(SAMPLE, '--summary')).slice(0, 8)).toEqual([
     '4 messages from 0.624 s to 7.892 s; 1 never delivered',
