@@ -3,6 +3,7 @@ import { explore } from '../api/index.ts';
 import type { ExploreOptions } from '../api/index.ts';
 import { JSON_FLAG, withTerminal } from './command.ts';
 import type { Flags, Host } from './command.ts';
+import { JUNIT_FLAG } from './junit.ts';
 
 export function addExploreCommand(program: Command, host: Host): void {
   program
@@ -16,6 +17,7 @@ export function addExploreCommand(program: Command, host: Host): void {
       "what the peer may announce: lines of PREFIX-PATTERN [ORIGIN-AS], or bgpq4's output for BIRD",
     )
     .option('--anycast <file>', 'what anyone may announce, written in the same way')
+    .option(...JUNIT_FLAG)
     .option(...JSON_FLAG)
     .action((flags: Flags<ExploreOptions>) =>
       withTerminal(host, flags, (common) => explore({ ...flags, ...common })),
