@@ -4,6 +4,7 @@ import type { ExploreOptions } from '../api/index.ts';
 import { JSON_FLAG, withTerminal } from './command.ts';
 import type { Flags, Host } from './command.ts';
 import { withLiveFlags } from './live-flags.ts';
+import { JUNIT_FLAG } from './junit.ts';
 
 export function addExploreCommand(program: Command, host: Host): void {
   withLiveFlags(program.command('explore'))
@@ -16,6 +17,7 @@ export function addExploreCommand(program: Command, host: Host): void {
       "what the peer may announce: lines of PREFIX-PATTERN [ORIGIN-AS], or bgpq4's output for BIRD",
     )
     .option('--anycast <file>', 'what anyone may announce, written in the same way')
+    .option(...JUNIT_FLAG)
     .option(...JSON_FLAG)
     .action((flags: Flags<ExploreOptions> & { watch?: number }) =>
       withTerminal(host, flags, (common) => explore({ ...flags, ...common, watchMs: flags.watch })),

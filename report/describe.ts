@@ -9,6 +9,7 @@ import { describeExploration } from './exploration.ts';
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+import { describeSuite } from './suite.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
 import { count, seconds } from './words.ts';
 
@@ -30,6 +31,8 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
+    case 'suite':
+      return describeSuite(event);
     case 'trial':
       return [describeTrial(event)];
     case 'shrink':

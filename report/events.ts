@@ -9,6 +9,7 @@ import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import type { SuiteResult } from './suite.ts';
 
 export interface Start {
   readonly kind: 'start';
@@ -30,6 +31,8 @@ export interface FuzzResult extends CampaignResult {
 }
 
 export interface ReplayResult extends ReplaySummary {
+  /** The file that was replayed. */
+  readonly file: string;
   readonly out: string;
 }
 
@@ -52,6 +55,7 @@ export type Event =
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'suite' } & SuiteResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
   | CheckpointEvent

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { bundlePage } from './bundle-page.js';
 import { copyGrammars } from './copy-grammars.js';
+import { writeSchemas } from './write-schemas.js';
 
 rmSync('dist', { recursive: true, force: true });
 try {
@@ -16,6 +17,7 @@ try {
 }
 chmodSync('dist/cli/main.js', 0o755);
 copyGrammars('dist/points/grammars');
+await writeSchemas('dist/schemas');
 await bundlePage('dist/report/page/browser');
 
 await build({
