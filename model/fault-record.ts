@@ -26,6 +26,8 @@ export interface FaultRecord extends Partial<Proof> {
   readonly kind: 'fault';
   readonly ms: number;
   readonly step: number;
+  /** The number of the sequence that the step is in, if that was injected into a running `up`. */
+  readonly injection?: number;
   readonly fault: SystemFault['kind'] | 'hold' | 'reset';
   readonly phase: 'start' | 'end';
   /** Absent if the fault names no single node. */
@@ -36,7 +38,7 @@ export interface FaultRecord extends Partial<Proof> {
   readonly heldMs?: number;
 }
 
-export type FaultSubject = Pick<FaultRecord, 'step' | 'fault' | 'node'>;
+export type FaultSubject = Pick<FaultRecord, 'step' | 'injection' | 'fault' | 'node'>;
 
 export function touchedNothing({ touched, connections, packets }: FaultRecord): boolean {
   return touched === 0 && !connections && !packets;

@@ -7,6 +7,8 @@ import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './seque
 
 export interface AppliedFault {
   readonly step: number;
+  /** The number of the sequence that the step is in, if that was injected into a running `up`. */
+  readonly injection?: number;
   readonly fault: MessageFault['kind'] | 'hold' | 'reset';
   /** Absent for a hold, which outlasts its step. */
   readonly at?: TriggerPoint | RequestPoint;
