@@ -1,5 +1,5 @@
 import type { Flight } from './flight.ts';
-import type { Injector } from './injector.ts';
+import type { Injections } from './injections.ts';
 import { after, both, Lane } from './lane.ts';
 import type { Wait } from './lane.ts';
 import type { Pipe } from './pipe.ts';
@@ -20,7 +20,7 @@ export class Journeys {
   readonly #inboxes = new Map<string, Lane>();
 
   constructor(
-    private readonly injector: () => Injector | undefined,
+    private readonly injector: () => Injections | undefined,
     private readonly systemFaults: SystemFaults,
   ) {}
 

@@ -9,9 +9,10 @@ import { Connections } from './connections.ts';
 import type { ConnectionOptions } from './connections.ts';
 import type { NodeControl } from './faults/action.ts';
 import type { Flight } from './flight.ts';
-import { Injector } from './injector.ts';
+import { Injections } from './injections.ts';
 import type { InjectorParts } from './injector.ts';
 import { Journeys } from './journey.ts';
+import { Lookout } from './lookout.ts';
 import { Monitor } from './monitor.ts';
 import { Network } from './network.ts';
 import type { Pipe } from './pipe.ts';
@@ -35,6 +36,8 @@ export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'as
 /** The proxy for one life of one cluster. */
 export class Proxy {
   readonly tracer = new Tracer();
+  readonly injections: Injections;
+  readonly lookout: Lookout;
   readonly #relay = new Relay();
   readonly #timers = new Timers();
   readonly #network = new Network(this.#timers);
@@ -45,7 +48,6 @@ export class Proxy {
   readonly #stalled: Pick<Pipe, 'reset'>[] = [];
   readonly #clientPorts: ClientPort[] = [];
   readonly #warned = new Set<string>();
-  #injector: Injector | undefined;
   #stateCounts: Record<string, number> = {};
   #messages = 0;
   #requests = 0;
@@ -57,7 +59,10 @@ export class Proxy {
       tracer: this.tracer,
       onDeath: (node) => this.#monitor.restarted(node),
     });
-    const journeys = new Journeys(() => this.#injector, this.#systemFaults);
+    const parts = { monitor: this.#monitor, systemFaults: this.#systemFaults, pipes: this.#pipes };
+    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer });
+    this.lookout = new Lookout(options.nodes, this.#monitor, this.#systemFaults);
+    const journeys = new Journeys(() => this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
       opened: (pipe) => {
         this.#pipes.add(pipe);
@@ -68,7 +73,10 @@ export class Proxy {
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },
-      delivered: ({ record }) => (record.deliveredMs = this.tracer.now()),
+      delivered: (flight) => {
+        flight.record.deliveredMs = this.tracer.now();
+        this.lookout.delivered(flight);
+      },
       settle: ({ record }) => this.tracer.settle(record),
       latencyOf: (node) => this.#network.latencyOf(node),
       crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
@@ -79,7 +87,7 @@ export class Proxy {
 
   /** How often each step has fired. */
   get fired(): readonly number[] {
-    return this.#injector?.cursor.fired ?? [];
+    return this.injections.first?.cursor.fired ?? [];
   }
 
   /** How often each state-change point was reached since the cursor started. */
@@ -89,8 +97,8 @@ export class Proxy {
 
   /** `busy` while a fault lasts or a step waits for its time; `waiting` while a step waits for something to happen. */
   get progress(): 'busy' | 'waiting' | 'done' {
-    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || this.#injector?.isBusy) return 'busy';
-    return this.#injector?.cursor.armed ? 'waiting' : 'done';
+    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || this.injections.isBusy) return 'busy';
+    return this.injections.first?.cursor.armed ? 'waiting' : 'done';
   }
 
   /** How much longer TCP may keep silent on a connection that lost packets to a fault. */
@@ -124,38 +132,33 @@ export class Proxy {
 
   /** Starts the cursor. */
   inject(sequence: Sequence): void {
-    const { nodes, askClient, onError } = this.options;
-    const parts = { nodes, monitor: this.#monitor, timers: this.#timers, systemFaults: this.#systemFaults };
     this.#stateCounts = {};
-    this.#injector = new Injector(sequence, {
-      ...parts,
-      tracer: this.tracer,
-      pipes: this.#pipes,
-      askClient,
-      onError,
-    });
+    this.injections.begin({ title: '--faults', sequence });
   }
 
   noteStateChange(change: StateChange): void {
     if (change.source === 'process') this.#monitor.restarted(change.node);
-    this.tracer.add({ kind: 'state', ms: this.tracer.now(), ...change });
+    const record = { kind: 'state', ms: this.tracer.now(), ...change } as const;
+    this.tracer.add(record);
+    this.lookout.changed(record);
     this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
-    this.#injector?.cursor.noteStateChange(change);
+    this.injections.noteStateChange(change);
   }
 
-  /** Stops the cursor, releases all that is held, and ends every system fault. */
+  /** Stops every cursor, releases all that is held, and ends every system fault. */
   async heal(): Promise<void> {
-    this.#injector?.heal();
-    this.#timers.finish();
-    await this.#systemFaults.heal();
-    // A sender that expects no replies would never notice its stalled connection.
+    const healed = this.injections.heal();
+    // By then no network delay is left to start another wait.
     await setImmediate();
+    this.#timers.hurry();
+    await healed;
+    // A sender that expects no replies would never notice its stalled connection.
     for (const pipe of this.#stalled.splice(0)) pipe.reset();
   }
 
   /** Messages that are still held are never delivered. */
   async close(): Promise<void> {
-    this.#injector?.cursor.stop();
+    this.injections.stop();
     await this.#relay.close();
     for (const port of this.#clientPorts) port.close();
     await this.heal();
@@ -166,8 +169,7 @@ export class Proxy {
     const port = new ClientPort(link, {
       tracer: this.tracer,
       nextId: () => this.#requests++,
-      reach: (at, request) => this.#injector?.reachClient(at, request),
-      stalled: (connection) => this.#stalled.push(connection),
+      reach: (at, request) => this.injections.reachClient(at, request),
       onWarning,
     });
     this.#clientPorts.push(port);
@@ -187,7 +189,9 @@ export class Proxy {
     const sighting = { ...ends, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
     const record = recordMessage(message, sighting, this.options.withPayloads);
     this.tracer.add(record);
-    return { ...ends, message, frame, record, transport: connection.transport };
+    const flight = { ...ends, message, frame, record, transport: connection.transport };
+    this.lookout.sent(flight);
+    return flight;
   }
 
   #warnUnreadable({ source, sink }: Pipe, reason: string): void {
