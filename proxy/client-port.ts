@@ -23,14 +23,14 @@ const HTTP2_START = 'PRI';
 export interface Interference {
   readonly faults: readonly AppliedFault[];
   readonly until: Wait;
+  /** Told of a connection that the step has left silent. */
+  readonly stalled: (connection: { reset(): void }) => void;
 }
 
 export interface ClientPortParts {
   readonly tracer: Tracer;
   readonly nextId: () => number;
   readonly reach: (at: RequestPoint, request: Request) => Interference | undefined;
-  /** Told of each connection that a fault has left silent. */
-  readonly stalled: (connection: { reset(): void }) => void;
   readonly onWarning: (text: string) => void;
 }
 
@@ -131,12 +131,12 @@ export class ClientPort {
     exchange: Exchange & Pick<RequestRecord, 'status'>,
     client: Socket,
   ): Promise<boolean> {
-    const { tracer, reach, stalled } = this.parts;
-    const { faults = [], until } = reach(`client-${kind}`, exchange) ?? {};
+    const { tracer, reach } = this.parts;
+    const { faults = [], until, stalled } = reach(`client-${kind}`, exchange) ?? {};
     tracer.add({ kind, ms: tracer.now(), ...exchange, faults: faults.length > 0 ? faults : undefined });
     await until;
     const drop = faults.find(({ fault }) => fault === 'drop');
-    if (drop?.by === 'stall') stalled({ reset: () => reset(client) });
+    if (drop?.by === 'stall') stalled?.({ reset: () => reset(client) });
     else if (drop) reset(client);
     return !drop;
   }

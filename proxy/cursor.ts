@@ -1,7 +1,7 @@
+import type { Injection } from '../model/injection.ts';
 import { matchesContent } from '../model/match.ts';
-import type { NodeReference } from '../model/node-reference.ts';
 import type { Request, RequestPoint } from '../model/request.ts';
-import type { Sequence, Step, TriggerPoint } from '../model/sequence.ts';
+import type { Step, TriggerPoint } from '../model/sequence.ts';
 import type { StateChange } from '../model/trace.ts';
 import { referencesOf } from '../model/well-formed.ts';
 import type { Flight } from './flight.ts';
@@ -11,6 +11,8 @@ import type { Roles } from './roles.ts';
 export interface Firing {
   readonly index: number;
   readonly step: Step;
+  /** Whether the sequence starts over after this. */
+  readonly wraps: boolean;
 }
 
 /** Walks the steps of a sequence: one is armed at a time, and fires on its next matches. */
@@ -24,18 +26,29 @@ export class Cursor {
   #isOverdue = false;
 
   constructor(
-    private readonly sequence: Sequence,
+    private readonly injection: Injection,
     private readonly roles: Roles,
     /** Called for the steps that fire without a message. */
     private readonly onFire: (firing: Firing) => void,
   ) {
-    this.fired = sequence.map(() => 0);
+    this.fired = injection.sequence.map(() => 0);
     roles.bindFollowers();
     this.#arm();
   }
 
   get armed(): Step | undefined {
-    return this.#isStopped || this.#isPaused ? undefined : this.sequence[this.#index];
+    return this.#isStopped || this.#isPaused ? undefined : this.injection.sequence[this.#index];
+  }
+
+  /** Whether no step will ever fire again. */
+  get isOver(): boolean {
+    return this.#isStopped || this.#index === this.fired.length;
+  }
+
+  /** Whether the armed step is about to fire for the first time, with nothing to wait for. */
+  get isDue(): boolean {
+    const when = this.armed?.when;
+    return when?.kind === 'after' && when.ms === 0 && !this.#isOverdue && this.fired[this.#index] === 0;
   }
 
   /** Whether the armed step waits for its time to come. */
@@ -47,10 +60,10 @@ export class Cursor {
     const step = this.armed;
     const matches =
       step?.when.kind === 'message' &&
-      step.when.at === at &&
+      (step.when.at === at || (this.injection.ignoresRoles && step.when.at === withOtherRole(at))) &&
       matchesContent(step.when, flight.message) &&
-      this.#names(step.when.from, flight.from) &&
-      this.#names(step.when.to, flight.to) &&
+      this.roles.names(step.when.from, flight.from) &&
+      this.roles.names(step.when.to, flight.to) &&
       step.inject.every((fault) => canActOn(fault, flight));
     return matches ? this.#fire() : undefined;
   }
@@ -60,7 +73,7 @@ export class Cursor {
     const matches =
       when?.kind === 'request' &&
       when.at === at &&
-      this.#names(when.node, node) &&
+      this.roles.names(when.node, node) &&
       (when.method ?? method) === method &&
       path.startsWith(when.path ?? '');
     return matches ? this.#fire() : undefined;
@@ -71,7 +84,7 @@ export class Cursor {
     const when = this.armed?.when;
     if (this.#isOverdue) {
       this.#fireAlone();
-    } else if (when?.kind === 'event' && when.event === point && this.#names(when.node, node)) {
+    } else if (when?.kind === 'event' && when.event === point && this.roles.names(when.node, node)) {
       if (when.as !== undefined) this.roles.keep(when.as, node);
       this.#fireAlone();
     }
@@ -92,11 +105,6 @@ export class Cursor {
     clearTimeout(this.#timer);
   }
 
-  /** An absent reference stands for any node. */
-  #names(reference: NodeReference | undefined, node: string): boolean {
-    return reference === undefined || this.roles.resolve(reference) === node;
-  }
-
   #fire(): Firing | undefined {
     const step = this.armed;
     // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
@@ -106,9 +114,11 @@ export class Cursor {
     const index = this.#index;
     const fired = (this.fired[index] ?? 0) + 1;
     this.fired[index] = fired;
-    if (fired === step.times) this.#index++;
+    if (fired % step.times === 0) this.#index++;
+    const wraps = this.injection.repeats === true && this.#index === this.fired.length;
+    if (wraps) this.#index = 0;
     this.#arm();
-    return { index, step };
+    return { index, step, wraps };
   }
 
   #fireAlone(): void {
@@ -125,4 +135,8 @@ export class Cursor {
       this.#fireAlone();
     }, when.ms);
   }
+}
+
+function withOtherRole(at: TriggerPoint): string {
+  return at.includes('leader') ? at.replace('leader', 'follower') : at.replace('follower', 'leader');
 }

@@ -1,5 +1,7 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
+import { aborted } from '../model/abort.ts';
 import type { Proof } from '../model/fault-record.ts';
+import type { Cause, FaultInForce } from '../model/injection.ts';
 import { isOfKind, matchesContent } from '../model/match.ts';
 import type { Match } from '../model/match.ts';
 import { endsHold } from '../model/sequence.ts';
@@ -34,16 +36,32 @@ export class Hold {
   readonly #pipes = new WeakSet<Pipe>();
   readonly #allowances: Allowance[] = [];
   #touched = 0;
-  isOver = false;
+  readonly #ending = new AbortController();
+  readonly over = aborted(this.#ending.signal);
 
   /** `match` names members, not roles. */
   constructor(
     readonly fault: HoldFault,
     private readonly match: Match,
-    private readonly step: number,
+    private readonly cause: Cause,
     private readonly tracer: Tracer,
   ) {
     this.#record('start');
+  }
+
+  get isOver(): boolean {
+    return this.#ending.signal.aborted;
+  }
+
+  get status(): FaultInForce {
+    const { cause, match } = this;
+    return {
+      step: cause.step,
+      fault: 'hold',
+      node: match.from ?? match.to,
+      touched: this.#touched,
+      unit: 'message',
+    };
   }
 
   /** Takes a message if it matches. Returns what its whole connection must then wait for. */
@@ -57,7 +75,7 @@ export class Hold {
 
     const isOvertaken = this.fault.overtake === true && flight.transport.allowsOvertaking;
     const applied = noteFault(flight, {
-      step: this.step,
+      ...this.cause,
       fault: 'hold',
       model: isOvertaken ? 'protocol' : 'network',
     });
@@ -78,7 +96,7 @@ export class Hold {
 
   end(cause: Proof['cause'], step?: number): void {
     if (this.isOver) return;
-    this.isOver = true;
+    this.#ending.abort();
     this.#record('end', { touched: this.#touched, unit: 'message', cause });
     for (const held of this.#held.splice(0)) letGo(held, step);
   }
@@ -101,12 +119,12 @@ export class Hold {
   }
 
   #record(phase: 'start' | 'end', proof?: Proof): void {
-    const { step, match, tracer } = this;
+    const { cause, match, tracer } = this;
     const model = this.fault.overtake ? 'protocol' : 'network';
     tracer.add({
       kind: 'fault',
       ms: tracer.now(),
-      step,
+      ...cause,
       fault: 'hold',
       phase,
       node: match.from ?? match.to,

@@ -1,4 +1,7 @@
 import assert from 'node:assert';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { FIRST_INJECTION } from '../model/injection.ts';
+import type { Cause, Injection, InjectionStatus } from '../model/injection.ts';
 import type { Match } from '../model/match.ts';
 import type { Request, RequestPoint } from '../model/request.ts';
 import {
@@ -8,7 +11,7 @@ import {
   isOvertaken,
   isSystemFault,
 } from '../model/sequence.ts';
-import type { ClientOperation, HoldFault, Reset, Sequence, Step, TriggerPoint } from '../model/sequence.ts';
+import type { ClientOperation, HoldFault, Reset, Step, TriggerPoint } from '../model/sequence.ts';
 import type { AppliedFault } from '../model/trace.ts';
 import type { Interference } from './client-port.ts';
 import { Cursor } from './cursor.ts';
@@ -24,7 +27,7 @@ import type { Monitor } from './monitor.ts';
 import type { Pipe } from './pipe.ts';
 import { Roles } from './roles.ts';
 import type { SystemFaults } from './system-faults.ts';
-import type { Timers } from './timers.ts';
+import { Timers } from './timers.ts';
 import type { Tracer } from './tracer.ts';
 
 /** What a step makes its message wait for. */
@@ -37,7 +40,6 @@ export interface Stop {
 export interface InjectorParts {
   readonly nodes: readonly string[];
   readonly monitor: Monitor;
-  readonly timers: Timers;
   readonly tracer: Tracer;
   readonly systemFaults: SystemFaults;
   /** One for each direction of each open connection. */
@@ -52,25 +54,62 @@ export class Injector {
   readonly cursor: Cursor;
   readonly #roles: Roles;
   readonly #holds = new Holds();
-  #openOperations = 0;
+  readonly #timers = new Timers();
+  readonly #operations = new Set<Promise<void>>();
+  readonly #stalled = new Set<Pick<Pipe, 'reset'>>();
+  /** Its number in the trace. */
+  readonly #tag: Cause['injection'];
+  /** The wait until the faults that fired by themselves, each for the first time, have taken hold. */
+  #takingHold: Wait;
+  #isHealed = false;
 
   constructor(
-    sequence: Sequence,
+    readonly id: number,
+    private readonly injection: Injection,
     private readonly parts: InjectorParts,
   ) {
     this.#roles = new Roles(parts.nodes, parts.monitor);
-    this.cursor = new Cursor(sequence, this.#roles, (firing) => void this.#carryOut(firing));
+    this.#tag = id === FIRST_INJECTION ? undefined : id;
+    this.cursor = new Cursor(injection, this.#roles, (firing) => {
+      const tookHold = this.#carryOut(firing);
+      if (this.cursor.fired[firing.index] === 1) this.#takingHold = both(this.#takingHold, tookHold);
+    });
   }
 
   /** Whether something is under way that will end by itself. */
   get isBusy(): boolean {
-    return this.cursor.isTiming || this.#openOperations > 0;
+    return this.cursor.isTiming || this.#operations.size > 0 || !this.#timers.isIdle;
   }
 
-  /** Stops the cursor and ends every hold. */
-  heal(): void {
+  get status(): InjectionStatus {
+    const { title, sequence, repeats } = this.injection;
+    const steps = sequence.map(({ times }, step) => ({
+      step,
+      fired: this.cursor.fired[step] ?? 0,
+      times: repeats ? undefined : times,
+    }));
+    const holds = this.#holds.named().map(({ status }) => status);
+    const faults = [...this.parts.systemFaults.inForce(this.#tag), ...holds];
+    return { id: this.id, title, state: this.#stateWith(faults.length), steps, faults };
+  }
+
+  /** Waits until the steps that are due at once have fired, and their faults have taken hold. */
+  async tookHold(): Promise<void> {
+    while (this.cursor.isDue) await sleep(1);
+    await this.#takingHold;
+  }
+
+  /** Stops the cursor, lets go of all that waits, and undoes every fault. */
+  async heal(): Promise<void> {
+    this.#isHealed ||= this.status.state !== 'done';
     this.cursor.stop();
     for (const hold of this.#holds.named()) hold.end('healing');
+    this.#timers.finish();
+    await this.parts.systemFaults.heal(this.#tag);
+    // A sender that expects no replies would never notice its stalled connection.
+    await setImmediate();
+    for (const connection of this.#stalled) connection.reset();
+    this.#stalled.clear();
   }
 
   /** Tells the injector that a message has reached one of its four points. */
@@ -83,9 +122,10 @@ export class Injector {
     const firing = this.cursor.matchMessage(at, flight);
     if (!firing) return undefined;
 
-    const caught = { flight, pipe, at, step: firing.index };
+    const caught = { flight, pipe, at, cause: this.#causeOf(firing) };
     for (const fault of firing.step.inject.filter(isMessageFault)) {
-      applyMessageFault(fault, caught, this.parts);
+      applyMessageFault(fault, caught, { timers: this.#timers, tracer: this.parts.tracer });
+      if (fault.kind === 'drop' && fault.by === 'stall') this.#stalled.add(pipe);
     }
     return {
       until: this.#waitOf(firing, caught),
@@ -97,12 +137,12 @@ export class Injector {
   reachClient(at: RequestPoint, request: Request): Interference | undefined {
     const firing = this.cursor.matchRequest(at, request);
     if (!firing) return undefined;
-    const applied = { step: firing.index, at, model: 'network' } as const;
+    const applied = { ...this.#causeOf(firing), at, model: 'network' } as const;
     const faults = firing.step.inject.flatMap((fault): AppliedFault | [] => {
       if (fault.kind === 'delay') return { ...applied, fault: 'delay', delayMs: fault.ms };
       return fault.kind === 'drop' ? { ...applied, fault: 'drop', by: fault.by } : [];
     });
-    return { faults, until: this.#waitOf(firing) };
+    return { faults, until: this.#waitOf(firing), stalled: (connection) => this.#stalled.add(connection) };
   }
 
   /** Offers a message that has left its sender to the open holds. Returns what its connection must wait for. */
@@ -110,11 +150,21 @@ export class Injector {
     return flight.drop ? undefined : this.#holds.take(flight, pipe);
   }
 
+  #causeOf({ index }: Firing): Cause {
+    return { step: index, injection: this.#tag };
+  }
+
+  #stateWith(lastingFaults: number): InjectionStatus['state'] {
+    if (this.#isHealed) return lastingFaults > 0 ? 'in-force' : 'healed';
+    if (!this.cursor.isOver) return this.injection.repeats ? 'in-force' : 'waiting';
+    return lastingFaults > 0 || this.isBusy || this.#stalled.size > 0 ? 'in-force' : 'done';
+  }
+
   /** Carries out a step, and returns what the thing that fired it must wait for: its other faults, then its delays. */
   #waitOf(firing: Firing, caught?: Catch): Wait {
     const delayMs = delayOf(firing.step);
     return after(this.#carryOut(firing, caught), () =>
-      delayMs > 0 ? this.parts.timers.wait(delayMs) : undefined,
+      delayMs > 0 ? this.#timers.wait(delayMs) : undefined,
     );
   }
 
@@ -122,17 +172,19 @@ export class Injector {
    * Starts all in a step that is not about its message alone, and returns what that message must wait for.
    * A release, a reset or an operation follows the system faults that are listed before it.
    */
-  #carryOut({ index, step }: Firing, caught?: Catch): Wait {
+  #carryOut(firing: Firing, caught?: Catch): Wait {
+    const { index, step, wraps } = firing;
+    const cause = this.#causeOf(firing);
     let tookHold: Wait;
     let held: Wait;
     let awaited: Wait;
     for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
       if (isSystemFault(fault)) {
-        tookHold = both(tookHold, this.parts.systemFaults.start(fault, index));
+        tookHold = both(tookHold, this.parts.systemFaults.start(fault, cause));
       } else if (fault.kind === 'hold') {
-        held = both(held, this.#startHold(fault, index, step, caught));
+        held = both(held, this.#startHold(fault, cause, step, caught));
       } else if (fault.kind === 'reset') {
-        tookHold = after(tookHold, () => void this.#reset(fault, index, caught));
+        tookHold = after(tookHold, () => void this.#reset(fault, cause, caught));
       } else if (fault.kind === 'release') {
         const holds = this.#holds.named(fault.hold);
         void after(tookHold, () => void holds.forEach((hold) => hold.release(fault, index)));
@@ -141,12 +193,19 @@ export class Injector {
         if (fault.wait) awaited = both(awaited, ended);
       }
     }
+    // Otherwise each pass would pile its faults on those of the last.
+    if (wraps) awaited = both(awaited, this.#endOfFaults());
     if (awaited) this.cursor.pause(awaited);
     return both(tookHold, held);
   }
 
-  #startHold(fault: HoldFault, index: number, step: Step, caught?: Catch): Wait {
-    const hold = new Hold(fault, fault.match ?? this.#matchLike(step, caught), index, this.parts.tracer);
+  #endOfFaults(): Wait {
+    const ends = [...this.#operations, ...this.#holds.named().map(({ over }) => over)];
+    return ends.reduce<Wait>(both, this.parts.systemFaults.endOf(this.#tag));
+  }
+
+  #startHold(fault: HoldFault, cause: Cause, step: Step, caught?: Catch): Wait {
+    const hold = new Hold(fault, fault.match ?? this.#matchLike(step, caught), cause, this.parts.tracer);
     this.#holds.add(hold);
     // At the earlier points the message has yet to be offered, and at the later one it is gone.
     const isArriving = caught && caught.at.endsWith('-receive') && !isDeliveredAt(caught.at);
@@ -165,10 +224,10 @@ export class Injector {
     };
   }
 
-  #reset({ node, peer }: Reset, step: number, caught?: Catch): void {
+  #reset({ node, peer }: Reset, cause: Cause, caught?: Catch): void {
     if (node === undefined) {
       assert(caught, 'a reset has no connection');
-      noteFault(caught.flight, { step, fault: 'reset', at: caught.at, model: 'network' });
+      noteFault(caught.flight, { ...cause, fault: 'reset', at: caught.at, model: 'network' });
       return caught.pipe.abort();
     }
     const { pipes, tracer } = this.parts;
@@ -177,16 +236,23 @@ export class Injector {
         !source.socket.destroyed && source.node === node && sink.node === (peer ?? sink.node),
     );
     for (const pipe of chosen) pipe.abort();
-    const record = { kind: 'fault', ms: tracer.now(), step, fault: 'reset', node, model: 'network' } as const;
+    const record = {
+      kind: 'fault',
+      ms: tracer.now(),
+      ...cause,
+      fault: 'reset',
+      node,
+      model: 'network',
+    } as const;
     tracer.add({ ...record, phase: 'start' });
     tracer.add({ ...record, phase: 'end', touched: chosen.length, unit: 'connection' });
   }
 
-  async #operate(operation: ClientOperation, turn: Wait): Promise<void> {
-    this.#openOperations++;
-    if (turn) await turn;
-    await this.parts.askClient(operation).catch(this.parts.onError);
-    this.#openOperations--;
+  #operate(operation: ClientOperation, turn: Wait): Promise<void> {
+    const ask = (): Promise<void> => this.parts.askClient(operation).catch(this.parts.onError);
+    const ended: Promise<void> = (turn?.then(ask) ?? ask()).then(() => void this.#operations.delete(ended));
+    this.#operations.add(ended);
+    return ended;
   }
 }
 

@@ -1,4 +1,5 @@
 /** The faults that act on the message that fired their step. Each is decided here, and happens on the message's way. */
+import type { Cause } from '../model/injection.ts';
 import { isMessageFault, modelOf } from '../model/sequence.ts';
 import type { Fault, MessageFault, NumberRewrite, TriggerPoint } from '../model/sequence.ts';
 import type { AppliedFault } from '../model/trace.ts';
@@ -13,7 +14,7 @@ export interface Catch {
   readonly flight: Flight;
   readonly pipe: Pipe;
   readonly at: TriggerPoint;
-  readonly step: number;
+  readonly cause: Cause;
 }
 
 /** A step waits for a message on which it can do all that it says. Only a term rewrite is content with none to make. */
@@ -35,12 +36,12 @@ export function canActOn(fault: Fault, { frame, message, transport }: Flight): b
 
 export function applyMessageFault(
   fault: MessageFault,
-  { flight, pipe, at, step }: Catch,
+  { flight, pipe, at, cause }: Catch,
   { timers, tracer }: { readonly timers: Timers; readonly tracer: Tracer },
 ): void {
   const model = modelOf(fault, { kind: 'message', at, message: flight.message.class }, flight.transport);
   const note = (details: Partial<AppliedFault>): AppliedFault =>
-    noteFault(flight, { step, fault: fault.kind, at, model, ...details });
+    noteFault(flight, { ...cause, fault: fault.kind, at, model, ...details });
   switch (fault.kind) {
     case 'delay':
       return void note({ delayMs: fault.ms });

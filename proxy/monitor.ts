@@ -1,5 +1,6 @@
 import type { Message } from '../model/message.ts';
 import { byName } from '../model/names.ts';
+import type { MemberStatus } from '../model/status.ts';
 import type { StateChange } from '../model/trace.ts';
 
 /** The state changes that can be read from any protocol's messages, with their weights in a round's fitness. */
@@ -19,6 +20,8 @@ interface NodeState {
   term: bigint;
   /** Whether it last acted as leader. */
   leads: boolean;
+  /** Whether it has asked for votes, and not followed or led since. */
+  stands: boolean;
   /** The last term for which each point was reported, since a broadcast is one change and not one a peer. */
   readonly reported: Map<WirePoint, bigint>;
   readonly termsLed: Set<bigint>;
@@ -47,6 +50,18 @@ export class Monitor {
   leads(node: string, group?: string): boolean {
     const named = group === undefined ? undefined : this.#groups.get(group);
     return (named ?? this.#mainGroup)?.nodes.get(node)?.leads ?? false;
+  }
+
+  isMain(group: string): boolean {
+    return group === this.#mainGroup?.name;
+  }
+
+  /** In the main group. */
+  standingOf(node: string): Pick<MemberStatus, 'role' | 'term'> {
+    const state = this.#mainGroup?.nodes.get(node);
+    if (!state) return {};
+    const role = state.leads ? 'leader' : state.stands ? 'candidate' : 'follower';
+    return { role, term: state.term === 0n ? undefined : String(state.term) };
   }
 
   /** A process that starts again starts as a follower. */
@@ -81,6 +96,8 @@ export class Monitor {
       report('term');
     }
 
+    if (message.class === 'pre-vote' || message.class === 'vote') state.stands = true;
+    else if (!message.class.endsWith('vote-reply')) state.stands = false;
     if (message.class === 'pre-vote') reportOnce('pre-vote');
     if (message.class === 'vote') reportOnce('election');
     if (message.class.endsWith('append-reply') && message.rejected) report('rejection');
@@ -107,7 +124,10 @@ export class Monitor {
 
 function stateOf(node: string, { nodes }: Group): NodeState {
   let state = nodes.get(node);
-  if (!state) nodes.set(node, (state = { term: 0n, leads: false, reported: new Map(), termsLed: new Set() }));
+  if (!state) {
+    state = { term: 0n, leads: false, stands: false, reported: new Map(), termsLed: new Set() };
+    nodes.set(node, state);
+  }
   return state;
 }
 

@@ -19,6 +19,10 @@ export class Processes {
     private readonly onDeath: () => void,
   ) {}
 
+  get heldAs(): 'killed' | 'paused' | undefined {
+    return this.#held && (this.#held.by === 'kill' ? 'killed' : 'paused');
+  }
+
   /** Keeps the node dead or paused while the spell lasts. A kill takes the place of a pause. */
   async hold(by: 'kill' | 'pause', spell: Spell): Promise<OperationResult> {
     if (this.#held?.by === 'kill' || this.#held?.by === by) return NOTHING;

@@ -43,6 +43,11 @@ export class Roles {
     return isRole(reference) && !this.#hasFollowers;
   }
 
+  /** An absent reference stands for any node. */
+  names(reference: NodeReference | undefined, node: string): boolean {
+    return reference === undefined || this.resolve(reference) === node;
+  }
+
   resolve(reference: NodeReference): string | undefined {
     if (reference === 'leader') return this.monitor.leader;
     if (reference.startsWith(SERVICE_PREFIX)) return reference.slice(SERVICE_PREFIX.length);

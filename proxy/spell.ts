@@ -1,4 +1,5 @@
 import { aborted } from '../model/abort.ts';
+import type { Proof } from '../model/fault-record.ts';
 
 /** The time from a system fault's start until it is to be undone. */
 export class Spell {
@@ -10,6 +11,8 @@ export class Spell {
   readonly over = aborted(this.#ending.signal);
   /** When the fault began to last, on the trace's clock. */
   heldMs: number | undefined;
+  /** Set by a fault that can tell what it has touched so far. */
+  gauge: (() => Proof) | undefined;
 
   constructor(
     private readonly forMs: number | undefined,

@@ -1,8 +1,10 @@
 import type { FaultRecord } from '../model/fault-record.ts';
+import type { Cause, FaultInForce } from '../model/injection.ts';
 import { routesOf } from '../model/links.ts';
 import type { SystemFault } from '../model/system-faults.ts';
 import type { NodeControl, Scene } from './faults/action.ts';
 import { act } from './faults/index.ts';
+import { both } from './lane.ts';
 import type { Wait } from './lane.ts';
 import type { Network } from './network.ts';
 import { Processes } from './processes.ts';
@@ -20,6 +22,7 @@ export interface SystemFaultParts {
 
 interface Running {
   readonly fault: SystemFault;
+  readonly subject: Cause & FaultInForce;
   readonly spell: Spell;
   readonly undone: Promise<unknown>;
 }
@@ -41,16 +44,34 @@ export class SystemFaults {
     return this.#processes.get(node)?.deaths ?? 0;
   }
 
+  /** What a fault has made of a node's processes, if one has. */
+  holdOn(node: string): Processes['heldAs'] {
+    return this.#processes.get(node)?.heldAs;
+  }
+
+  /** The faults of one injection that are not yet undone. */
+  inForce(injection: Cause['injection']): FaultInForce[] {
+    return this.#runningOf(injection).map(({ subject: { step, fault, node, routes }, spell }) => ({
+      ...{ step, fault, node, routes },
+      ...spell.gauge?.(),
+    }));
+  }
+
+  /** The wait until all faults of one injection are undone. */
+  endOf(injection: Cause['injection']): Wait {
+    return this.#runningOf(injection).reduce<Wait>((wait, { undone }) => both(wait, undone), undefined);
+  }
+
   latencyOf(node: string): Wait {
     return this.parts.network.latencyOf(node);
   }
 
   /** Returns the wait until the fault has taken hold. */
-  start(fault: SystemFault, step: number): Wait {
+  start(fault: SystemFault, cause: Cause): Wait {
     const { nodes, control, network, tracer, onError } = this.parts;
     const routes =
       fault.kind === 'partition' || fault.kind === 'bandwidth' ? routesOf(fault, nodes) : undefined;
-    const subject = { step, fault: fault.kind, node: fault.node, routes, model: 'network' } as const;
+    const subject = { ...cause, fault: fault.kind, node: fault.node, routes, model: 'network' } as const;
     const record = (phase: 'start' | 'end', outcome?: Partial<FaultRecord>): void =>
       tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...outcome });
 
@@ -61,7 +82,7 @@ export class SystemFaults {
       network,
       routes: routes ?? [],
       processesOf: (node) => this.#processesOf(node),
-      endEarlier: (matches) => this.#end(matches),
+      endEarlier: (matches) => this.#end([...this.#running].filter((each) => matches(each.fault))),
     };
     record('start');
     const undone = act(fault, scene)
@@ -72,18 +93,21 @@ export class SystemFaults {
         spell.end();
         this.#running.delete(running);
       });
-    const running = { fault, spell, undone };
+    const running = { fault, subject, spell, undone };
     this.#running.add(running);
     return spell.held;
   }
 
-  /** Ends every fault, and waits until all are undone. */
-  async heal(): Promise<void> {
-    await this.#end(() => true);
+  /** Ends every fault of one injection, and waits until all are undone. */
+  async heal(injection: Cause['injection']): Promise<void> {
+    await this.#end(this.#runningOf(injection));
   }
 
-  async #end(matches: (fault: SystemFault) => boolean): Promise<number> {
-    const matching = [...this.#running].filter(({ fault }) => matches(fault));
+  #runningOf(injection: Cause['injection']): Running[] {
+    return [...this.#running].filter(({ subject }) => subject.injection === injection);
+  }
+
+  async #end(matching: readonly Running[]): Promise<number> {
     const ended = matching.filter(({ spell }) => !spell.isOver).length;
     for (const { spell } of matching) spell.end();
     await Promise.all(matching.map(({ undone }) => undone));

@@ -1,4 +1,4 @@
-/** The timers of all running faults, which healing ends at once. */
+/** The timers of running faults, which healing ends at once. */
 export class Timers {
   readonly #pending = new Set<() => void>();
   #isFinished = false;
@@ -22,9 +22,14 @@ export class Timers {
     });
   }
 
-  /** Ends every wait, in the order in which they began, and all later ones too. */
+  /** Ends every wait, in the order in which they began. */
+  hurry(): void {
+    for (const finish of this.#pending) finish();
+  }
+
+  /** Ends every wait, and all later ones too. */
   finish(): void {
     this.#isFinished = true;
-    for (const finish of this.#pending) finish();
+    this.hurry();
   }
 }

@@ -1,4 +1,5 @@
 /** The faults on what passes between nodes. */
+import type { Proof } from '../../model/fault-record.ts';
 import { nodesOf } from '../../model/system-faults.ts';
 import { Cut } from '../cut.ts';
 import { Throttle } from '../throttle.ts';
@@ -20,22 +21,24 @@ export const networkLoss: Action<'network-loss'> = async ({ node, percent }, sce
 
 export const networkDelay: Action<'network-delay'> = async ({ node, ms }, scene) => {
   const delay = { node, ms, frames: 0 };
+  const proof = (scene.spell.gauge = (): Proof => ({ touched: delay.frames, unit: 'frame' }));
   scene.network.delays.add(delay);
   await scene.spell.last();
   scene.network.delays.delete(delay);
-  return { touched: delay.frames, unit: 'frame' };
+  return proof();
 };
 
 export const partition: Action<'partition'> = async (_, scene) => {
   const { network, control, routes } = scene;
   const cut = new Cut(routes);
+  const proof = (scene.spell.gauge = (): Proof => ({ touched: cut.frames, unit: 'frame' }));
   network.cuts.add(cut);
   void scene.spell.over.then(() => {
     network.cuts.delete(cut);
     cut.mend();
   });
   const packets = await dropWhileItLasts(await control.cutBypasses(routes), scene);
-  return { touched: cut.frames, unit: 'frame', connections: cut.connections, packets };
+  return { ...proof(), connections: cut.connections, packets };
 };
 
 export const bandwidth: Action<'bandwidth'> = async ({ node, bytesPerSecond }, scene) => {
@@ -48,13 +51,17 @@ export const bandwidth: Action<'bandwidth'> = async ({ node, bytesPerSecond }, s
         bytesPerSecond,
       ),
   );
+  const proof = (scene.spell.gauge = (): Proof => ({
+    touched: throttles.reduce((sum, { delayedBytes }) => sum + delayedBytes, 0),
+    unit: 'byte',
+  }));
   for (const throttle of throttles) network.throttles.add(throttle);
   await scene.spell.last();
   for (const throttle of throttles) {
     network.throttles.delete(throttle);
     throttle.lift();
   }
-  return { touched: throttles.reduce((sum, { delayedBytes }) => sum + delayedBytes, 0), unit: 'byte' };
+  return proof();
 };
 
 export const reconnect: Action<'reconnect'> = async ({ node }, scene) => {
