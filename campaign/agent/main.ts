@@ -5,6 +5,7 @@ import { named, openCatalogue } from '../../targets/catalogue.ts';
 import { connect } from './protocol.ts';
 import type { Inside, Outside } from './protocol.ts';
 import { Session } from './session.ts';
+import { steering } from './steering.ts';
 
 let session: Session | undefined;
 
@@ -14,6 +15,7 @@ function current(): Session {
 }
 
 const inside: Inside = {
+  ...steering(() => current().proxy),
   async open(plan) {
     const { targets, codecs } = await openCatalogue(plan.plugin);
     const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };

@@ -16,6 +16,7 @@ import type { MonitorPlan } from '../../proxy/monitor-service.ts';
 import type { PluginSource } from '../../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
 import type { ProgramName } from './command-driver.ts';
+import type { Steering } from './steering.ts';
 
 export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
   readonly node: string;
@@ -54,7 +55,7 @@ export interface SessionSummary {
 }
 
 /** A session lasts for one life of the cluster, from `open` to `close`. */
-export interface Inside {
+export interface Inside extends Steering {
   open(plan: SessionPlan): Promise<void>;
   /** Waits until the fresh cluster serves. */
   awaitReady(work: Work): Promise<void>;
