@@ -18,6 +18,7 @@ import type { Runtime } from '../compose/runtime.ts';
 import { InputError } from '../model/errors.ts';
 import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
+import type { Vocabulary } from '../model/sequence-schema.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
 import type { ClusterOptions } from './options.ts';
@@ -29,6 +30,7 @@ export interface Prepared {
   readonly cluster: Cluster;
   readonly runtime: Runtime;
   readonly origin: Origin;
+  readonly vocabulary: Vocabulary;
   /** Empty without a file. */
   readonly sequence: Sequence;
 }
@@ -53,7 +55,7 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   checkCopyable(cluster.project);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
+  return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, vocabulary, sequence };
 }
 
 /** Makes the run folder, says what is about to run, and lends `use` a harness. */

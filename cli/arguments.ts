@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { duration, integer, oneOf } from '../model/schemas.ts';
 import { MAX_SEED } from '../model/sequence-file.ts';
 
-function parserOf<Value>(schema: z.ZodType<Value>): (typed: string) => Value {
+export function parserOf<Value>(schema: z.ZodType<Value>): (typed: string) => Value {
   return (typed) => {
     const result = schema.safeParse(typed);
     if (result.success) return result.data;
