@@ -5,6 +5,7 @@ import type { TraceRecord } from '../model/trace.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
+import { describeLive } from './live.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
@@ -16,6 +17,10 @@ export function describeEvent(event: Event): string[] {
   switch (event.kind) {
     case 'start':
       return [describeStart(event)];
+    case 'status':
+    case 'injection':
+    case 'heal':
+      return describeLive(event);
     case 'finding':
       return [`finding:${describeFinding(event)}`];
     case 'round':

@@ -7,6 +7,7 @@ import type { ShrinkSummary } from '../campaign/shrinking.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import type { LiveEvent } from './live.ts';
 
 export interface Start {
   readonly kind: 'start';
@@ -44,6 +45,7 @@ export interface DownResult {
 /** What a command tells as it goes. `--json` prints one a line. */
 export type Event =
   | Start
+  | LiveEvent
   | TraceRecord
   | ({ readonly kind: 'finding' } & Finding)
   | ({ readonly kind: 'round' } & RoundLine)
