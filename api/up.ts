@@ -1,8 +1,13 @@
+import assert from 'node:assert';
+import type { Harness } from '../campaign/harness.ts';
 import { watchCluster } from '../campaign/watch.ts';
+import type { Watch, WatchResult } from '../campaign/watch.ts';
 import { readYamlFile } from '../compose/read-file.ts';
-import type { Finding } from '../model/finding.ts';
-import type { TraceRecord } from '../model/trace.ts';
+import { listOwners } from '../compose/workspace.ts';
+import { aborted } from '../model/abort.ts';
 import type { RunResult } from '../report/events.ts';
+import { LiveControl } from './control/live-control.ts';
+import { serve } from './control/server.ts';
 import type { ClusterOptions } from './options.ts';
 import { launch, prepare } from './prepare.ts';
 
@@ -11,21 +16,53 @@ export interface UpOptions extends ClusterOptions {
   readonly faults?: string;
   /** Until the signal aborts unless given. */
   readonly durationMs?: number;
+  /** A port of 127.0.0.1 on which to serve the control API beside its Unix socket, or 0 for any. */
+  readonly controlPort?: number;
 }
 
+export type UpResult = RunResult & WatchResult;
+
 /** Starts the cluster behind the proxy and traces it. Every trace record is an event, as is a broken rule of Raft. */
-export async function up(options: UpOptions): Promise<RunResult> {
-  const { faults, durationMs, onEvent } = options;
+export function up(options: UpOptions): Promise<UpResult> {
+  return keepUp(options, () => undefined);
+}
+
+/** The same, and hands over the controls once all services have started. */
+export async function keepUp(
+  options: UpOptions,
+  onStarted: (control: LiveControl) => void,
+): Promise<UpResult> {
+  const { faults, durationMs, controlPort, onEvent } = options;
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
-  const onTrace = (records: readonly TraceRecord[]): void => records.forEach((record) => onEvent?.(record));
-  const onFinding = (finding: Finding): void => onEvent?.({ kind: 'finding', ...finding });
   const result = await launch(prepared, { purpose: 'up' }, async (harness, { path: out }) => {
     harness.options.logger.info(`tracing into ${out}${durationMs === undefined ? ' until Ctrl-C' : ''}`);
-    return {
-      ...(await watchCluster(harness, { sequence: prepared.sequence, durationMs, onTrace, onFinding }, out)),
-      out,
+    let control: LiveControl;
+    const watch: Watch = {
+      sequence: prepared.sequence,
+      durationMs,
+      onTrace: (records) => records.forEach((record) => onEvent?.(record)),
+      onFinding: (finding) => onEvent?.({ kind: 'finding', ...finding }),
+      async onOpen(ending) {
+        control = new LiveControl(harness, prepared, ending);
+        const server = await serve(control, { out, scratch: scratchOf(harness), port: controlPort });
+        void aborted(ending).then(server.close);
+        if (server.port !== undefined) {
+          harness.options.logger.info(
+            `the control API is on 127.0.0.1:${server.port}, and its token in ${out}/control.json`,
+          );
+        }
+      },
+      onStarted: () => onStarted(control),
     };
+    return { ...(await watchCluster(harness, watch, out)), out };
   });
   onEvent?.({ kind: 'result', ...result });
   return result;
+}
+
+/** The run's workspace, which is removed with it, or by `down`. */
+function scratchOf({ options }: Harness): string {
+  const owner = listOwners().find(({ pid, out }) => pid === process.pid && out === options.out);
+  assert(owner, 'the run has no workspace');
+  return owner.folder;
 }

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted } from '../model/abort.ts';
 import type { Finding } from '../model/finding.ts';
+import { FIRST_INJECTION } from '../model/injection.ts';
+import type { InjectionStatus } from '../model/injection.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { conclude } from './conclusion.ts';
@@ -16,16 +18,26 @@ export interface Watch {
   readonly onTrace: (records: readonly TraceRecord[]) => void;
   /** Called as soon as the trace shows that one of Raft's rules was broken, once for each rule. */
   readonly onFinding: (finding: Finding) => void;
+  /** Called before the services start. The agent can be steered from then until `ending` aborts. */
+  readonly onOpen: (ending: AbortSignal) => Promise<void>;
+  /** Called once all services have started. */
+  readonly onStarted: () => void;
+}
+
+export interface WatchResult extends Result {
+  /** Those that were made while the cluster ran, as they stood at its end. */
+  readonly injections: readonly InjectionStatus[];
 }
 
 /** Keeps the cluster up behind the proxy, with no workload of ours. */
 export async function watchCluster(
   harness: Harness,
-  { sequence, durationMs, onTrace, onFinding }: Watch,
+  { sequence, durationMs, onTrace, onFinding, onOpen, onStarted }: Watch,
   path: string,
-): Promise<Result> {
+): Promise<WatchResult> {
   const silent = new Set(harness.options.cluster.members.map(({ name }) => name));
   let told = 0;
+  let injections: readonly InjectionStatus[] = [];
   const script: Script = {
     sequence,
     onTrace(records, recorder) {
@@ -38,15 +50,25 @@ export async function watchCluster(
     hasStarted: (node, { heardFrom }) => heardFrom.has(node),
     endsAtCrash: false,
     async drive(start, signal) {
-      const timeIsUp = Promise.all([harness.agent.inject(sequence), start()]).then(() =>
-        durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal }),
-      );
+      await onOpen(signal);
+      signal.throwIfAborted();
+      const timeIsUp = Promise.all([harness.agent.inject(sequence), start()]).then(() => {
+        onStarted();
+        return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
+      });
       await Promise.race([timeIsUp, aborted(harness.options.signal)]);
+      injections = (await harness.agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
       return undefined;
     },
   };
   // Ctrl-C is the ordinary end here, so the script awaits it and nothing counts as an interruption.
-  const result = conclude(await live(harness, path, script, new AbortController().signal));
+  const life = await live(harness, path, script, new AbortController().signal);
+  const tally = { ...life.tally, injections };
+  const result = { ...conclude({ ...life, tally }), injections };
+  for (const { id, title, steps } of injections) {
+    const idle = steps.find(({ fired }) => fired === 0);
+    if (idle) harness.warnOnce(`step ${idle.step} of injection ${id} (${title}) never fired`);
+  }
   if (silent.size > 0 && result.verdict === 'pass') {
     const causes =
       'the run was too short, or the peer port is not the one detected (set "peer-port" in x-conan)';

@@ -1,0 +1,61 @@
+/** What can be asked of a running `up`. The library calls it directly, and everything else over HTTP. */
+import type { InjectionStatus } from '../../model/injection.ts';
+import type { RequestPoint } from '../../model/request.ts';
+import type { FaultKind, TriggerPoint } from '../../model/sequence.ts';
+import type { Sighted } from '../../model/status.ts';
+import type { LiveStatus } from '../../report/live.ts';
+
+type Tests = { readonly equal?: Scalar; readonly above?: Scalar; readonly below?: Scalar };
+type Scalar = string | number | boolean;
+
+/** As in a sequence file. `message` is a class or a native type, and the ends are members or roles. */
+export interface MessageMatch {
+  readonly message?: string;
+  readonly from?: string;
+  readonly to?: string;
+  readonly where?: Readonly<Record<string, Scalar | Tests>>;
+}
+
+export interface EventMatch {
+  readonly event: string;
+  readonly node?: string;
+}
+
+/** A step as a sequence file spells it. */
+export interface WrittenStep {
+  readonly when:
+    | (MessageMatch & { readonly at: TriggerPoint })
+    | (EventMatch & { readonly as?: string })
+    | { readonly after: string }
+    | { readonly at: RequestPoint; readonly node?: string; readonly method?: string; readonly path?: string };
+  readonly times?: number;
+  readonly inject: readonly (FaultName | { readonly [Name in FaultName]?: unknown })[];
+}
+
+type FaultName = FaultKind | 'granted';
+
+export type InjectionRequest = (
+  | { readonly rule: string }
+  | { readonly steps: readonly WrittenStep[] }
+  /** The text of a sequence file. */
+  | { readonly file: string }
+) & {
+  /** What to call it in the status and in errors. */
+  readonly title?: string;
+  /** Starts over after the last step, until it is healed. */
+  readonly repeat?: boolean;
+};
+
+export interface WaitRequest {
+  readonly for: MessageMatch | EventMatch;
+  readonly timeout?: string;
+}
+
+export interface Control {
+  status(): Promise<LiveStatus>;
+  inject(request: InjectionRequest): Promise<InjectionStatus>;
+  /** Heals one injection, or all. Gives those that it ended. */
+  heal(id?: number): Promise<InjectionStatus[]>;
+  /** Gives the next record that matches, or nothing once the time is up. */
+  wait(request: WaitRequest): Promise<Sighted | undefined>;
+}

@@ -1,0 +1,49 @@
+/** Requests are checked against the cluster as files are, whoever sent them. */
+import { z } from 'zod';
+import { InputError } from '../../model/errors.ts';
+import type { Injection } from '../../model/injection.ts';
+import { readRule } from '../../model/rule.ts';
+import { duration, flag, mapping } from '../../model/schemas.ts';
+import { readSequence } from '../../model/sequence-file.ts';
+import { stepsSchema } from '../../model/sequence-schema.ts';
+import type { Vocabulary } from '../../model/sequence-schema.ts';
+import { soughtSchema } from '../../model/status.ts';
+import type { Sought } from '../../model/status.ts';
+import { validate } from '../../model/validate.ts';
+import { YamlFile } from '../../model/yaml-file.ts';
+
+export const USUAL_WAIT_MS = 30_000;
+
+const LONGEST_TITLE = 1000;
+
+export function readInjectionRequest(request: unknown, vocabulary: Vocabulary): Injection {
+  const schema = mapping({
+    rule: z.string().optional(),
+    steps: stepsSchema(vocabulary).optional(),
+    file: z.string().optional(),
+    title: z.string().max(LONGEST_TITLE).optional(),
+    repeat: flag.optional(),
+  });
+  const { rule, steps, file, title, repeat } = check(schema, request);
+  const [injection, ...others] = [
+    rule === undefined ? [] : readRule(rule, vocabulary),
+    steps === undefined ? [] : { title: 'steps', sequence: steps },
+    file === undefined
+      ? []
+      : { title: 'file', sequence: readSequence(new YamlFile(title ?? 'file', file), vocabulary) },
+  ].flat() satisfies Injection[] as Injection[];
+  if (!injection || others.length > 0) throw new InputError('expected one of "rule", "steps" and "file"');
+  if (injection.sequence.length === 0) throw new InputError(`${title ?? 'the sequence'} has no steps`);
+  return { ...injection, title: title ?? injection.title, repeats: repeat === true || injection.repeats };
+}
+
+export function readWaitRequest(request: unknown, vocabulary: Vocabulary): { for: Sought; timeout: number } {
+  return check(mapping({ for: soughtSchema(vocabulary), timeout: duration.default(USUAL_WAIT_MS) }), request);
+}
+
+function check<Value>(schema: z.ZodType<Value>, request: unknown): Value {
+  return validate(schema, request ?? {}, ([key, step], cause) => {
+    const place = key === 'steps' && typeof step === 'number' ? `step ${step}: ` : '';
+    return new InputError(place + cause);
+  });
+}
