@@ -9,6 +9,7 @@ export { replay } from './replay.ts';
 export { run } from './run.ts';
 export { shrink } from './shrink.ts';
 export { startCluster } from './test-cluster.ts';
+export { trace } from './trace.ts';
 export { up } from './up.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
@@ -22,6 +23,7 @@ export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
 export type { ReplayOptions } from './replay.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
+export type { TraceOptions } from './trace.ts';
 export type { UpOptions } from './up.ts';
 export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
