@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Harness } from '../../campaign/harness.ts';
+import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { isOpen } from '../../model/injection.ts';
 import type { InjectionStatus } from '../../model/injection.ts';
 import type { Sighted } from '../../model/status.ts';
 import type { LiveStatus } from '../../report/live.ts';
-import type { Prepared } from '../prepare.ts';
 import type { Control } from './control.ts';
 import { readInjectionRequest, readWaitRequest } from './requests.ts';
 
@@ -16,7 +16,6 @@ const MOST_OPEN_INJECTIONS = 100;
 export class LiveControl implements Control {
   constructor(
     private readonly harness: Harness,
-    private readonly prepared: Prepared,
     private readonly ending: AbortSignal,
   ) {
     setMaxListeners(0, ending);
@@ -29,8 +28,8 @@ export class LiveControl implements Control {
   }
 
   async inject(request: unknown): Promise<InjectionStatus> {
-    const { cluster, vocabulary } = this.prepared;
-    const injection = readInjectionRequest(request, vocabulary);
+    const { cluster } = this.harness.options;
+    const injection = readInjectionRequest(request, vocabularyOf(cluster));
     const proxiesClients = cluster.members.some(({ proxiedPort }) => proxiedPort !== undefined);
     if (!proxiesClients && injection.sequence.some(({ when }) => when.kind === 'request')) {
       throw new InputError(
@@ -55,7 +54,7 @@ export class LiveControl implements Control {
   }
 
   async wait(request: unknown): Promise<Sighted | undefined> {
-    const { for: sought, timeout } = readWaitRequest(request, this.prepared.vocabulary);
+    const { for: sought, timeout } = readWaitRequest(request, vocabularyOf(this.harness.options.cluster));
     return this.#ask((agent) => agent.seek(sought, timeout));
   }
 

@@ -1,0 +1,16 @@
+import type { Cluster } from '../compose/cluster.ts';
+import type { Vocabulary } from '../model/sequence-schema.ts';
+import { weightsOf } from './points.ts';
+import { clientProblemOf } from './workloads.ts';
+
+export function vocabularyOf(cluster: Cluster): Vocabulary {
+  const { codec } = cluster.target;
+  return {
+    nodes: cluster.members.map(({ name }) => name),
+    nativeTypes: codec.nativeTypes,
+    fieldNames: codec.fieldNames,
+    transport: codec,
+    clientProblem: clientProblemOf(cluster),
+    events: Object.keys(weightsOf(cluster)),
+  };
+}
