@@ -46,8 +46,8 @@ export class Recorder {
     for (const record of trace) {
       this.#digest.add(record);
       if (record.kind === 'fault' && touchedNothing(record)) {
-        const { step, fault, node } = record;
-        this.idleFaults.set(`${step} ${fault} ${node ?? ''}`, { step, fault, node });
+        const { step, injection, fault, node } = record;
+        this.idleFaults.set([step, injection, fault, node].join(), { step, injection, fault, node });
       }
       if (record.kind !== 'message') continue;
       this.messages++;

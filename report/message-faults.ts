@@ -1,5 +1,6 @@
 import type { RequestRecord } from '../model/request.ts';
 import type { AppliedFault, MessageRecord } from '../model/trace.ts';
+import { stepName } from './words.ts';
 
 /** A hold may take thousands of messages, and has lines of its own for its start and end. */
 export function describeMessageFaults(record: MessageRecord): string[] {
@@ -8,14 +9,14 @@ export function describeMessageFaults(record: MessageRecord): string[] {
     .filter(({ fault }) => fault !== 'hold')
     .map(
       (applied) =>
-        `step ${applied.step}: ${applied.fault}${detailOf(applied, record)} on ${type} from ${from} to ${to}`,
+        `${stepName(applied)}: ${applied.fault}${detailOf(applied, record)} on ${type} from ${from} to ${to}`,
     );
 }
 
 export function describeRequestFaults({ kind, method, path, node, faults = [] }: RequestRecord): string[] {
   const what =
     kind === 'request' ? `${method} ${path} to ${node}` : `${node}'s response to ${method} ${path}`;
-  return faults.map((applied) => `step ${applied.step}: ${applied.fault}${detailOf(applied, {})} on ${what}`);
+  return faults.map((applied) => `${stepName(applied)}: ${applied.fault}${detailOf(applied, {})} on ${what}`);
 }
 
 export function detailOf(applied: AppliedFault, record: Pick<MessageRecord, 'term'>): string {

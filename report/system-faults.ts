@@ -1,10 +1,11 @@
 import { touchedNothing } from '../model/fault-record.ts';
 import type { FaultRecord, FaultSubject } from '../model/fault-record.ts';
+import { stepName } from './words.ts';
 
 const IRREGULAR_PLURALS: Readonly<Record<string, string>> = { process: 'processes', 'cpu-ms': 'CPU ms' };
 
-function nameOf({ step, fault, node }: FaultSubject): string {
-  return `step ${step}: ${fault}${node === undefined ? '' : ` on ${node}`}`;
+function nameOf({ fault, node, ...cause }: FaultSubject): string {
+  return `${stepName(cause)}: ${fault}${node === undefined ? '' : ` on ${node}`}`;
 }
 
 export function describeSystemFault(record: FaultRecord): string[] {

@@ -1,3 +1,5 @@
+import type { Cause } from '../model/injection.ts';
+
 export function seconds(ms: number, digits = 1): string {
   return `${(ms / 1000).toFixed(digits)} s`;
 }
@@ -14,4 +16,8 @@ export function inColumns(rows: readonly string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
+}
+
+export function stepName({ step, injection }: Cause): string {
+  return `${injection === undefined ? '' : `injection ${injection}, `}step ${step}`;
 }

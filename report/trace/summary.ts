@@ -1,7 +1,8 @@
 /** What a trace holds, on one screen. */
+import type { Cause } from '../../model/injection.ts';
 import { byName } from '../../model/names.ts';
 import type { MessageRecord, TraceRecord } from '../../model/trace.ts';
-import { count, inColumns, seconds } from '../words.ts';
+import { count, inColumns, seconds, stepName } from '../words.ts';
 
 /** A node that forges or runs away with its term can lead any number of them. */
 const MOST_LEADERSHIPS = 1000;
@@ -33,7 +34,7 @@ export interface TraceSummary extends Readonly<Traffic> {
   readonly types: readonly (Pick<MessageRecord, 'message' | 'type'> & Traffic)[];
   readonly routes: readonly (Pick<MessageRecord, 'from' | 'to'> & Traffic)[];
   /** How often each began, and how many messages and requests name it. */
-  readonly faults: readonly { step: number; fault: string; starts: number; hits: number }[];
+  readonly faults: readonly (Cause & { fault: string; starts: number; hits: number })[];
   readonly stateChanges: readonly { point: string; times: number }[];
 }
 
@@ -59,7 +60,7 @@ export async function summarise(trace: AsyncIterable<TraceRecord>): Promise<Trac
   const total: Traffic = { messages: 0, undelivered: 0 };
   const types = new Table<Pick<MessageRecord, 'message' | 'type'>, Traffic>({ ...total });
   const routes = new Table<Pick<MessageRecord, 'from' | 'to'>, Traffic>({ ...total });
-  const faults = new Table<{ step: number; fault: string }, { starts: number; hits: number }>({
+  const faults = new Table<Cause & { fault: string }, { starts: number; hits: number }>({
     starts: 0,
     hits: 0,
   });
@@ -72,8 +73,13 @@ export async function summarise(trace: AsyncIterable<TraceRecord>): Promise<Trac
     toMs = record.ms;
     if (record.kind === 'state') stateChanges.at({ point: record.point }).times++;
     else if (record.kind === 'fault') {
-      faults.at({ step: record.step, fault: record.fault }).starts += record.phase === 'start' ? 1 : 0;
-    } else for (const { step, fault } of record.faults ?? []) faults.at({ step, fault }).hits++;
+      const { step, injection, fault } = record;
+      faults.at({ step, injection, fault }).starts += record.phase === 'start' ? 1 : 0;
+    } else {
+      for (const { step, injection, fault } of record.faults ?? []) {
+        faults.at({ step, injection, fault }).hits++;
+      }
+    }
     if (record.kind !== 'message') continue;
 
     const { message, type, from, to, deliveredMs } = record;
@@ -124,8 +130,8 @@ export function describeSummary(summary: TraceSummary): string[] {
     ...(leaders.length > leaderRows.length ? ['  and more: see --since, or --json'] : []),
     ...section(
       'faults',
-      faults.map(({ step, fault, starts, hits }) => [
-        `step ${step}`,
+      faults.map(({ fault, starts, hits, ...cause }) => [
+        stepName(cause),
         fault,
         [starts > 0 && count(starts, 'start'), hits > 0 && count(hits, 'hit')].filter(Boolean).join(', '),
       ]),

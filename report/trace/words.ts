@@ -3,7 +3,7 @@ import type { RequestRecord } from '../../model/request.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../model/trace.ts';
 import { detailOf } from '../message-faults.ts';
 import { describeSystemFault } from '../system-faults.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds, stepName } from '../words.ts';
 import type { Fold, Folded } from './fold.ts';
 
 /** A quicker delivery is not worth a word. */
@@ -39,7 +39,7 @@ function fieldsOf({ fields }: MessageRecord): string {
 /** What became of it, if that is more than a prompt delivery. */
 function fateOf(record: MessageRecord | RequestRecord): string {
   const applied = (record.faults ?? []).map(
-    (each) => `step ${each.step}: ${each.fault}${detailOf(each, record.kind === 'message' ? record : {})}`,
+    (each) => `${stepName(each)}: ${each.fault}${detailOf(each, record.kind === 'message' ? record : {})}`,
   );
   const words = [...applied, ...(record.kind === 'message' ? deliveryOf(record) : [])];
   return words.length === 0 ? '' : `[${words.join('; ')}]`;
