@@ -5,6 +5,7 @@ import type { Cluster } from '../compose/cluster.ts';
 import { withChangedFilesMounted } from '../compose/fast.ts';
 import type { Runtime, Testbed } from '../compose/runtime.ts';
 import { Workspace } from '../compose/workspace.ts';
+import type { PublishedAddress } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import type { MakerChoice } from '../model/fault-makers.ts';
 import { connect } from './agent/protocol.ts';
@@ -37,6 +38,8 @@ export class Harness {
   private constructor(
     readonly options: HarnessOptions,
     readonly testbed: Testbed,
+    readonly workspace: Workspace,
+    readonly published: readonly PublishedAddress[],
   ) {
     const outside: Outside = {
       record: (trace, history) => this.guard(() => this.life?.record(trace, history)),
@@ -68,16 +71,18 @@ export class Harness {
     const { cluster, runtime, out, purpose, logger, signal } = options;
     const publishesPorts = purpose === 'up';
     const workspace = new Workspace({ out, runtime: runtime.name });
+    const published: PublishedAddress[] = [];
     try {
       const testbed = await runtime.prepare(withChangedFilesMounted(cluster, workspace), {
         workspace,
         agentScript: AGENT_SCRIPT,
         publishesPorts,
+        onPublished: (port) => published.push(port),
         systemFaults: options.systemFaults,
         logger,
         signal,
       });
-      return await use(new Harness(options, testbed));
+      return await use(new Harness(options, testbed, workspace, published));
     } finally {
       await workspace.release().catch((error: unknown) => {
         logger.warn(

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
-import type { RuntimeName } from '../model/cluster.ts';
+import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import type { MakerChoice } from '../model/fault-makers.ts';
 import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
 import type { Cluster } from './cluster.ts';
@@ -58,6 +58,7 @@ export interface TestbedOptions {
   readonly agentScript: string;
   /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
   readonly publishesPorts: boolean;
+  readonly onPublished: (published: PublishedAddress) => void;
   readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   readonly signal: AbortSignal;

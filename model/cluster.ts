@@ -34,3 +34,11 @@ export interface ClientLink {
   /** As with a link, the proxy dials the member on this same port, which its rules let through. */
   readonly proxy: Endpoint;
 }
+
+/** Where a port of a service can be reached from outside the cluster. */
+export interface PublishedAddress {
+  readonly service: string;
+  readonly port: number;
+  /** `HOST:PORT` */
+  readonly address: string;
+}

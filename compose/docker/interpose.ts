@@ -17,7 +17,7 @@ import { ownedBy } from './labels.ts';
 export async function interpose(
   docker: Docker,
   cluster: Cluster,
-  { workspace, agentScript, logger, signal }: TestbedOptions,
+  { workspace, agentScript, onPublished, signal }: TestbedOptions,
 ): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'>> {
   const { owner } = workspace;
   const containers = await docker.listContainers(ownedBy(owner));
@@ -43,7 +43,7 @@ export async function interpose(
   for (const { name } of cluster.members) {
     for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {
       if (PublicPort && !IP.includes(':')) {
-        logger.info(`${name}:${PrivatePort} is published on ${IP}:${PublicPort}`);
+        onPublished({ service: name, port: PrivatePort, address: `${IP}:${PublicPort}` });
       }
     }
   }

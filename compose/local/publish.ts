@@ -46,8 +46,7 @@ export async function publishPorts(
         throw new EnvironmentError(`cannot publish port ${port.target} of ${instance}: ${messageOf(error)}`);
       },
     );
-    options.logger.info(
-      `${instance}:${port.target} is published on ${host}:${(server.address() as AddressInfo).port}`,
-    );
+    const published = `${host}:${(server.address() as AddressInfo).port}`;
+    options.onPublished({ service: instance, port: port.target, address: published });
   }
 }
