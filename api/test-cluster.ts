@@ -5,7 +5,7 @@ import { until } from '../campaign/until.ts';
 import { readUserFile } from '../compose/read-file.ts';
 import { forward } from '../model/abort.ts';
 import { formatDuration } from '../model/duration.ts';
-import { EnvironmentError } from '../model/errors.ts';
+import { EnvironmentError, InputError } from '../model/errors.ts';
 import type { InjectionStatus } from '../model/injection.ts';
 import type { Sighted } from '../model/status.ts';
 import type { MessageRecord, StateRecord } from '../model/trace.ts';
@@ -82,6 +82,14 @@ export class TestCluster {
 
   status(): Promise<LiveStatus> {
     return this.control.status();
+  }
+
+  /** The `HOST:PORT` on which a port of a service is published. */
+  async addressOf(service: string, port: number): Promise<string> {
+    const found = (await this.status()).ports.find((each) => each.service === service && each.port === port);
+    if (!found)
+      throw new InputError(`${service} does not publish ${port}; list it under "ports" in the Compose file`);
+    return found.address;
   }
 
   /** Starts a rule, such as "isolate the leader", or a sequence. What is due at once has taken hold when this resolves. */

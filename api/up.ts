@@ -1,9 +1,6 @@
-import assert from 'node:assert';
-import type { Harness } from '../campaign/harness.ts';
 import { watchCluster } from '../campaign/watch.ts';
 import type { Watch, WatchResult } from '../campaign/watch.ts';
 import { readYamlFile } from '../compose/read-file.ts';
-import { listOwners } from '../compose/workspace.ts';
 import { aborted } from '../model/abort.ts';
 import type { RunResult } from '../report/events.ts';
 import { LiveControl } from './control/live-control.ts';
@@ -35,7 +32,10 @@ export async function keepUp(
   const { faults, durationMs, controlPort, onEvent } = options;
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
   const result = await launch(prepared, { purpose: 'up' }, async (harness, { path: out }) => {
-    harness.options.logger.info(`tracing into ${out}${durationMs === undefined ? ' until Ctrl-C' : ''}`);
+    const { logger } = harness.options;
+    for (const { service, port, address } of harness.published)
+      logger.info(`${service}:${port} is published on ${address}`);
+    logger.info(`tracing into ${out}${durationMs === undefined ? ' until Ctrl-C' : ''}`);
     let control: LiveControl;
     const watch: Watch = {
       sequence: prepared.sequence,
@@ -44,12 +44,10 @@ export async function keepUp(
       onFinding: (finding) => onEvent?.({ kind: 'finding', ...finding }),
       async onOpen(ending) {
         control = new LiveControl(harness, ending);
-        const server = await serve(control, { out, scratch: scratchOf(harness), port: controlPort });
+        const server = await serve(control, { out, scratch: harness.workspace.path(), port: controlPort });
         void aborted(ending).then(server.close);
         if (server.port !== undefined) {
-          harness.options.logger.info(
-            `the control API is on 127.0.0.1:${server.port}, and its token in ${out}/control.json`,
-          );
+          logger.info(`the control API is on 127.0.0.1:${server.port}, and its token in ${out}/control.json`);
         }
       },
       onStarted: () => onStarted(control),
@@ -58,11 +56,4 @@ export async function keepUp(
   });
   onEvent?.({ kind: 'result', ...result });
   return result;
-}
-
-/** The run's workspace, which is removed with it, or by `down`. */
-function scratchOf({ options }: Harness): string {
-  const owner = listOwners().find(({ pid, out }) => pid === process.pid && out === options.out);
-  assert(owner, 'the run has no workspace');
-  return owner.folder;
 }

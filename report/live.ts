@@ -1,5 +1,5 @@
 /** What `status`, `inject` and `heal` tell. */
-import type { RuntimeName } from '../model/cluster.ts';
+import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import { isOpen } from '../model/injection.ts';
 import type { FaultInForce, InjectionStatus, StepHits } from '../model/injection.ts';
 import type { ClusterStatus, MemberStatus } from '../model/status.ts';
@@ -14,6 +14,7 @@ export interface LiveStatus extends ClusterStatus {
   readonly out: string;
   readonly runtime: RuntimeName;
   readonly system: string;
+  readonly ports: readonly PublishedAddress[];
 }
 
 export type LiveEvent =
@@ -27,25 +28,30 @@ export function describeLive(event: LiveEvent): string[] {
   return event.healed.length === 0 ? ['nothing to heal'] : event.healed.flatMap(describeInjection);
 }
 
-function describeStatus({ system, runtime, ms, out, leader, members, injections }: LiveStatus): string[] {
+function describeStatus(status: LiveStatus): string[] {
+  const { system, runtime, ms, out, members, injections } = status;
   const unlisted = injections.filter((each) => !isOpen(each)).slice(0, -MOST_CLOSED_LISTED);
   return [
     `${system} on ${runtime}, up for ${seconds(ms, 0)}; results in ${out}`,
-    ...aligned([['NODE', 'ROLE', 'TERM', 'COMMIT', ''], ...members.map((each) => cellsOf(each, leader))]),
+    ...aligned([
+      ['NODE', 'ROLE', 'TERM', 'COMMIT', status.ports.length > 0 ? 'PUBLISHED' : '', ''],
+      ...members.map((each) => cellsOf(each, status)),
+    ]),
     ...injections.filter((each) => !unlisted.includes(each)).flatMap(describeInjection),
   ];
 }
 
 function cellsOf(
   { node, role, term, commit, silentMs = 0, process }: MemberStatus,
-  leader?: string,
+  { leader, ports }: LiveStatus,
 ): string[] {
   const notes = [
     process === 'running' ? [] : process,
     role === 'leader' && node !== leader ? 'deposed' : [],
     silentMs < NOTABLE_SILENCE_MS ? [] : `silent for ${seconds(silentMs, 0)}`,
   ];
-  return [node, role ?? '-', term ?? '-', commit ?? '-', notes.flat().join(', ')];
+  const published = ports.flatMap(({ service, address }) => (service === node ? address : []));
+  return [node, role ?? '-', term ?? '-', commit ?? '-', published.join(' '), notes.flat().join(', ')];
 }
 
 function aligned(rows: readonly (readonly string[])[]): string[] {

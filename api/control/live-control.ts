@@ -24,7 +24,13 @@ export class LiveControl implements Control {
   async status(): Promise<LiveStatus> {
     const { out, runtime, cluster } = this.harness.options;
     const status = await this.#ask((agent) => agent.status());
-    return { out, runtime: runtime.name, system: cluster.target.name, ...status };
+    return {
+      out,
+      runtime: runtime.name,
+      system: cluster.target.name,
+      ports: this.harness.published,
+      ...status,
+    };
   }
 
   async inject(request: unknown): Promise<InjectionStatus> {
