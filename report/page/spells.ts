@@ -17,7 +17,7 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
   for (const record of records) {
-    const key = `${record.step} ${record.fault} ${record.node ?? ''}`;
+    const key = [record.injection, record.step, record.fault, record.node].join();
     const waiting = open.get(key) ?? [];
     open.set(key, waiting);
     const pair = record.phase === 'start' ? { start: record } : waiting.shift();
@@ -30,7 +30,10 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
   return pairs.map(({ start, end }) => {
     const isTaken = ({ record: { ms, faults = [] } }: Arrow): boolean =>
       ms <= (end?.ms ?? Infinity) &&
-      faults.some(({ step, fault }) => fault === 'hold' && step === start.step);
+      faults.some(
+        ({ step, injection, fault }) =>
+          fault === 'hold' && step === start.step && injection === start.injection,
+      );
     const held = start.fault === 'hold' ? faulted.filter(isTaken) : [];
     return { start, end, held, routes: start.routes ?? routesOf(held) };
   });

@@ -96,12 +96,13 @@ function tellMessageFaults(arrows: readonly Arrow[]): Beat[] {
   const groups = new Map<string, { readonly deed: string; readonly first: number; arrows: Arrow[] }>();
   for (const [index, arrow] of arrows.entries()) {
     for (const applied of arrow.record.faults ?? []) {
-      const { step, fault, term, index: position, commit, reject, delayMs } = applied;
+      const { step, injection, fault, term, index: position, commit, reject, delayMs } = applied;
       if (fault === 'hold') continue;
       const forged = `forged to say ${fault} ${String(term ?? position ?? commit ?? reject)}`;
       const deed = `${PARTICIPLES.get(fault) ?? forged}${fault === 'delay' ? ` by ${delayMs} ms` : ''}`;
-      const group = groups.get(`${step} ${fault}`) ?? { deed, first: index, arrows: [] };
-      groups.set(`${step} ${fault}`, group);
+      const key = [injection, step, fault].join();
+      const group = groups.get(key) ?? { deed, first: index, arrows: [] };
+      groups.set(key, group);
       group.arrows.push(arrow);
     }
   }
