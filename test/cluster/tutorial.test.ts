@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { findProgram } from '../../compose/programs.ts';
 import { CLI } from '../support/cli.ts';
 import { folderWith, readJsonLines, ROOT } from '../support/files.ts';
 import { needRuntime, RUNTIMES } from '../support/needs.ts';
@@ -25,7 +26,10 @@ function patternOf(line: string) {
 
 /** A folder to work in, whose `bin` has the command and a stand-in for the desktop. */
 function workplace(runtime: string) {
+  // A private engine publishes its ports in a network of its own.
+  const inside = runtime === 'docker' && process.env.PRIVATE_ENGINE_PID ? `'${ROOT}/scripts/private-engine' --inside` : '';
   const programs = {
+    'bin/etcdctl': `exec ${inside} '${findProgram('etcdctl')}' "$@"`,
     'bin/conan-proxy': `[ "$1" = up ] && set -- "$@" --runtime ${runtime}\nexec node '${CLI}' "$@"`,
     'bin/xdg-open': 'grep -qi "<!doctype html>" "$1"',
   };
