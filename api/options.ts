@@ -19,6 +19,10 @@ export interface ClusterOptions extends CommonOptions {
   readonly runtime?: RuntimeName;
   /** Shortens the members' timeouts and logs. A finding that was made so is replayed so, unless this is false. */
   readonly fast?: boolean;
+  /** Starts from a copy of the data of a running `up`: the one with this run folder, or the only one. */
+  readonly fromLive?: string | boolean;
+  /** Starts from such a copy that an earlier run has kept. A finding names its own. */
+  readonly data?: string;
   /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
   readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */

@@ -7,7 +7,7 @@ import type { Origin } from '../campaign/finding-file.ts';
 import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
 import { weightsOf } from '../campaign/points.ts';
-import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
+import { checkUnused, LIVE_DATA_FOLDER, RunFolder } from '../campaign/run-folder.ts';
 import { clientProblemOf } from '../campaign/workloads.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
@@ -22,6 +22,7 @@ import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
+import { checkData, withData, withLiveSettings } from './from-live.ts';
 import type { ClusterOptions } from './options.ts';
 import { reportUnasked } from './report.ts';
 
@@ -36,7 +37,8 @@ export interface Prepared {
   readonly sequence: Sequence;
 }
 
-export async function prepare(options: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
+export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
+  const options = await withLiveSettings(given);
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
@@ -57,7 +59,9 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   checkCopyable(cluster.project);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  const origin = { composeFiles, runtime: runtime.name, fast: options.fast };
+  await checkData(options, cluster);
+  const data = options.fromLive ? LIVE_DATA_FOLDER : options.data && resolve(options.data);
+  const origin = { composeFiles, runtime: runtime.name, fast: options.fast, data };
   return { options, cluster, runtime, origin, sequence };
 }
 
@@ -86,7 +90,7 @@ export async function launch<Result>(
   if (options.fast)
     logger.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
   const settings = {
-    cluster,
+    cluster: await withData(options, cluster, folder),
     runtime,
     out: resolve(folder.path),
     purpose,

@@ -23,6 +23,7 @@ export async function openFinding(options: FindingOptions): Promise<{ prepared: 
       compose: options.compose ?? savedCompose,
       runtime: options.runtime ?? saved.runtime,
       fast: options.fast ?? saved.fast,
+      data: options.data ?? (saved.data && resolve(dirname(options.file), saved.data)),
     },
     file,
   );

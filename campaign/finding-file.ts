@@ -10,6 +10,8 @@ export interface Origin {
   readonly composeFiles: readonly string[];
   readonly runtime: RuntimeName;
   readonly fast?: boolean;
+  /** The saved data that the rounds start from. A relative path is in the run folder. */
+  readonly data?: string;
 }
 
 /** A round to run again, and what it should show. */
@@ -33,6 +35,7 @@ export function saveFinding(folder: RunFolder, name: string, origin: Origin, rec
     compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
     runtime: origin.runtime,
     ...(origin.fast && { fast: true }),
+    data: origin.data && relative(resolve(folder.path, 'findings'), resolve(folder.path, origin.data)),
     workload: exercise.workload,
     seed: exercise.seed,
     seen: seen.map(withoutEvidence),

@@ -118,6 +118,7 @@ export class Harness {
       plugin: cluster.plugin,
       commands: cluster.project.settings.commands,
       timeouts: cluster.timeouts,
+      keyspace: cluster.keyspace,
       members,
       links,
       clientLinks,

@@ -24,6 +24,9 @@ export const OBSERVATIONS_FILE = 'observations.json';
 
 export const REPORT_FILE = 'report.html';
 
+/** The copy of a live cluster's data that the rounds start from. */
+export const LIVE_DATA_FOLDER = 'live-data';
+
 const NAMES_OF_A_ROUND = [
   'result.json',
   'trace.jsonl',
@@ -32,7 +35,7 @@ const NAMES_OF_A_ROUND = [
   'logs',
   CONTROL_FOLDER,
 ];
-const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings', REPORT_FILE];
+const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings', LIVE_DATA_FOLDER, REPORT_FILE];
 
 export function roundName(round: number): string {
   return String(round).padStart(4, '0');

@@ -4,7 +4,7 @@ import type { FuzzOptions } from '../api/index.ts';
 import { STRATEGIES } from '../fuzzer/conan.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { asCount, asDuration, asListOf, asOneOf, asSeed } from './arguments.ts';
-import { clusterCommand, withTerminal, WORKLOAD_FLAG } from './command.ts';
+import { clusterCommand, FROM_LIVE_FLAG, withTerminal, WORKLOAD_FLAG } from './command.ts';
 import type { Flags, Host } from './command.ts';
 
 export function addFuzzCommand(program: Command, host: Host): void {
@@ -18,6 +18,7 @@ export function addFuzzCommand(program: Command, host: Host): void {
     .option('--seed <n>', 'fix the generator', asSeed)
     .option('--strategy <name>', `the search: ${STRATEGIES.join(', ')}`, asOneOf('strategy', STRATEGIES))
     .option(...WORKLOAD_FLAG)
+    .option(...FROM_LIVE_FLAG)
     .option(
       '--fault-model <model>',
       `the strongest allowed: ${FAULT_MODELS.join(', ')} (default)`,

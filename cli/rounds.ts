@@ -2,12 +2,20 @@ import type { Command } from 'commander';
 import { check, replay, run, shrink } from '../api/index.ts';
 import type { ReplayOptions, RunOptions, ShrinkOptions } from '../api/index.ts';
 import { asCount, asDuration, asSeed } from './arguments.ts';
-import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal, WORKLOAD_FLAG } from './command.ts';
+import {
+  clusterCommand,
+  FAULTS_FLAG,
+  FROM_LIVE_FLAG,
+  JSON_FLAG,
+  withTerminal,
+  WORKLOAD_FLAG,
+} from './command.ts';
 import type { Flags, Host } from './command.ts';
 
 export function addRoundCommands(program: Command, host: Host): void {
   clusterCommand(program, 'run', 'run one round: a workload, the faults, healing and a verdict')
     .option(...FAULTS_FLAG)
+    .option(...FROM_LIVE_FLAG)
     .option(...WORKLOAD_FLAG)
     .option('--seed <n>', "fix the workload's choices", asSeed)
     .action((flags: Flags<RunOptions>) =>

@@ -34,6 +34,8 @@ export interface Cluster {
   readonly others: readonly Instance[];
   /** The slowest of the members' timers. */
   readonly timeouts: Timeouts;
+  /** Goes before every key of our clients, where the members start with data that may hold such keys. */
+  readonly keyspace?: string;
 }
 
 export async function detectCluster(project: Project): Promise<Cluster> {

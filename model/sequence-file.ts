@@ -25,6 +25,8 @@ export interface ReplaySettings {
   readonly compose?: readonly string[];
   readonly runtime?: RuntimeName;
   readonly fast?: boolean;
+  /** The saved data that the round starts from, relative to the file's own folder. */
+  readonly data?: string;
   readonly workload?: string;
   readonly seed?: number;
   readonly seen?: readonly BriefFinding[];
@@ -40,6 +42,7 @@ const header = {
   compose: z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)).optional(),
   runtime: oneOf('runtime', RUNTIMES).optional(),
   fast: flag.optional(),
+  data: text.optional(),
   workload: text.optional(),
   seed: integer(0, MAX_SEED).optional(),
   seen: z

@@ -31,6 +31,7 @@ export interface SessionPlan {
   readonly plugin?: PluginSource;
   readonly commands?: Commands;
   readonly timeouts: Timeouts;
+  readonly keyspace?: string;
   readonly members: readonly PlannedMember[];
   readonly links: readonly Link[];
   readonly clientLinks: readonly ClientLink[];

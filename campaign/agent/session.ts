@@ -12,6 +12,7 @@ import type { TraceRecord } from '../../model/trace.ts';
 import { MonitorService } from '../../proxy/monitor-service.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 import type { Client } from '../../targets/client.ts';
+import { inKeyspace } from '../../targets/keyspace.ts';
 import type { Target } from '../../targets/target.ts';
 import { until } from '../until.ts';
 import { ClientDriver } from './client-driver.ts';
@@ -176,7 +177,10 @@ export class Session {
       const tls = client.tls && (await this.#keyring.read(node, client.tls));
       return [node, { ...client, address, tls, timeoutMs: this.#deadlines.requestMs }] as const;
     });
-    return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
+    const clients = (await Promise.all(settings)).map(
+      ([node, each]) => [node, inKeyspace(this.target.connect(each), this.plan.keyspace)] as const,
+    );
+    return new Map(clients);
   }
 
   /** Hands on the records that are complete, and returns the time on their clock. */
