@@ -30,6 +30,8 @@ export interface StartOptions extends Omit<UpOptions, 'durationMs'> {
 export type Faults = readonly WrittenStep[] | { readonly file: string };
 
 export interface RoundOptions extends Pick<RunOptions, 'workload' | 'seed'> {
+  /** Starts from a copy of the running cluster's data, and not on fresh data. */
+  readonly fromLive?: boolean;
   readonly faults?: Faults;
 }
 
@@ -150,14 +152,22 @@ export class TestCluster {
     await this.dispose();
   }
 
-  async #runRound({ faults = [], ...work }: RoundOptions, out: string): Promise<RunResult> {
+  async #runRound({ faults = [], fromLive, ...work }: RoundOptions, out: string): Promise<RunResult> {
     const { options, stopping } = this.life;
     const { runtime } = await this.status();
     const file =
       'file' in faults
         ? faults.file
         : new RunFolder(out).write('faults.yml', stringify({ version: 1, steps: faults }));
-    return run({ ...options, ...work, runtime, out, faults: file, signal: stopping.signal });
+    return run({
+      ...options,
+      ...work,
+      fromLive: fromLive && this.out,
+      runtime,
+      out,
+      faults: file,
+      signal: stopping.signal,
+    });
   }
 
   async #timeUp(problem: string, timeoutMs: number): Promise<Error> {

@@ -43,7 +43,7 @@ export async function keepUp(
       onTrace: (records) => records.forEach((record) => onEvent?.(record)),
       onFinding: (finding) => onEvent?.({ kind: 'finding', ...finding }),
       async onOpen(ending) {
-        control = new LiveControl(harness, ending);
+        control = new LiveControl(harness, prepared, ending);
         const server = await serve(control, { out, scratch: harness.workspace.path(), port: controlPort });
         void aborted(ending).then(server.close);
         if (server.port !== undefined) {

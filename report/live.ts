@@ -14,6 +14,8 @@ export interface LiveStatus extends ClusterStatus {
   readonly out: string;
   readonly runtime: RuntimeName;
   readonly system: string;
+  /** The paths of its Compose files. */
+  readonly compose: readonly string[];
   readonly ports: readonly PublishedAddress[];
 }
 

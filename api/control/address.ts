@@ -41,14 +41,14 @@ export function readAddress(out: string): Address {
   }
 }
 
-/** The run folder of the `up` that is meant: the one named, or else the only one. */
-export function findUp(out?: string): string {
+/** The run folder of the `up` that is meant: the one named, or else the only one. `flag` is how the user can name one. */
+export function findUp(out?: string, flag = '--out'): string {
   const running = listOwners()
     .filter((run) => isOnThisMachine(run) && isAlive(run) && existsSync(join(run.out, ADDRESS_FILE)))
     .map((run) => run.out);
   const [first, ...others] = running.filter((each) => out === undefined || isSameFolder(each, out));
   if (first !== undefined && (others.length === 0 || out !== undefined)) return first;
-  const choices = running.map((each) => `\n  --out ${quote(each)}`).join('');
+  const choices = running.map((each) => `\n  ${flag} ${quote(each)}`).join('');
   if (first !== undefined) throw new InputError(`several clusters are up; pick one:${choices}`);
   const problem = `no "conan-proxy up" is running${out === undefined ? '' : ` in ${out}`}`;
   throw new InputError(choices ? `${problem}; these are:${choices}` : problem);

@@ -6,7 +6,7 @@ import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import type { InjectionStatus } from '../../model/injection.ts';
 import type { LiveStatus } from '../../report/live.ts';
 import { findUp, readAddress } from './address.ts';
-import type { Control, InjectionRequest } from './control.ts';
+import type { Control, DataCopy, InjectionRequest } from './control.ts';
 
 /** Controls an `up` in another process. */
 export class RemoteControl implements Omit<Control, 'wait'> {
@@ -16,8 +16,9 @@ export class RemoteControl implements Omit<Control, 'wait'> {
   constructor(
     out?: string,
     private readonly signal?: AbortSignal,
+    flag?: string,
   ) {
-    this.#out = findUp(out);
+    this.#out = findUp(out, flag);
   }
 
   status(): Promise<LiveStatus> {
@@ -31,6 +32,10 @@ export class RemoteControl implements Omit<Control, 'wait'> {
   async heal(id?: number): Promise<InjectionStatus[]> {
     const path = `/v1/injections${id === undefined ? '' : `/${id}`}`;
     return (await this.#call<{ healed: InjectionStatus[] }>('DELETE', path)).healed;
+  }
+
+  copy(): Promise<DataCopy> {
+    return this.#call('POST', '/v1/copies', {});
   }
 
   async #call<Answer>(method: string, path: string, body?: object): Promise<Answer> {

@@ -51,6 +51,12 @@ export interface WaitRequest {
   readonly timeout?: string;
 }
 
+export interface DataCopy {
+  /** A folder that goes with the run, unless it is moved away. */
+  readonly path: string;
+  readonly pausedMs: number;
+}
+
 export interface Control {
   status(): Promise<LiveStatus>;
   inject(request: InjectionRequest): Promise<InjectionStatus>;
@@ -58,4 +64,6 @@ export interface Control {
   heal(id?: number): Promise<InjectionStatus[]>;
   /** Gives the next record that matches, or nothing once the time is up. */
   wait(request: WaitRequest): Promise<Sighted | undefined>;
+  /** Copies every member's data as it is at one moment. */
+  copy(): Promise<DataCopy>;
 }

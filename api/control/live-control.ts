@@ -1,40 +1,65 @@
 import { setMaxListeners } from 'node:events';
+import { mkdtempSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Harness } from '../../campaign/harness.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
+import { saveData } from '../../compose/saved-data.ts';
+import { removeFolder } from '../../compose/workspace.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
-import { isOpen } from '../../model/injection.ts';
+import { FIRST_INJECTION, isOpen } from '../../model/injection.ts';
 import type { InjectionStatus } from '../../model/injection.ts';
+import type { FaultKind, Sequence } from '../../model/sequence.ts';
 import type { Sighted } from '../../model/status.ts';
 import type { LiveStatus } from '../../report/live.ts';
-import type { Control } from './control.ts';
+import type { Prepared } from '../prepare.ts';
+import type { Control, DataCopy } from './control.ts';
 import { readInjectionRequest, readWaitRequest } from './requests.ts';
 
 /** Every message is shown to each of them. */
 const MOST_OPEN_INJECTIONS = 100;
 
+const PROCESS_FAULTS: readonly FaultKind[] = [
+  'restart',
+  'graceful-restart',
+  'kill',
+  'start',
+  'pause',
+  'resume',
+];
+
 /** Controls the cluster of this process's own `up`, until `ending` aborts. */
 export class LiveControl implements Control {
+  readonly #compose: readonly string[];
+  /** The injections that can start or stop a member. */
+  readonly #onProcesses = new Set<number>();
+  #turns: Promise<unknown> = Promise.resolve();
+
   constructor(
     private readonly harness: Harness,
+    { origin, sequence }: Pick<Prepared, 'origin' | 'sequence'>,
     private readonly ending: AbortSignal,
   ) {
+    this.#compose = origin.composeFiles.map((file) => resolve(file));
+    this.#note(FIRST_INJECTION, sequence);
     setMaxListeners(0, ending);
   }
 
   async status(): Promise<LiveStatus> {
-    const { out, runtime, cluster } = this.harness.options;
+    const { options, published: ports } = this.harness;
+    const { out, runtime, cluster } = options;
     const status = await this.#ask((agent) => agent.status());
     return {
       out,
       runtime: runtime.name,
       system: cluster.target.name,
-      ports: this.harness.published,
+      compose: this.#compose,
+      ports,
       ...status,
     };
   }
 
   async inject(request: unknown): Promise<InjectionStatus> {
-    const { cluster } = this.harness.options;
+    const { cluster, logger } = this.harness.options;
     const injection = readInjectionRequest(request, vocabularyOf(cluster));
     const proxiesClients = cluster.members.some(({ proxiedPort }) => proxiedPort !== undefined);
     if (!proxiesClients && injection.sequence.some(({ when }) => when.kind === 'request')) {
@@ -42,14 +67,18 @@ export class LiveControl implements Control {
         "a step on clients' requests needs a cluster that was started with --proxy-clients",
       );
     }
-    if ((await this.status()).injections.filter(isOpen).length >= MOST_OPEN_INJECTIONS) {
-      throw new InputError(`${MOST_OPEN_INJECTIONS} injections are open already; heal some first`);
-    }
-    const status = await this.#ask((agent) => agent.addInjection(injection));
-    this.harness.options.logger.info(`injection ${status.id}: ${status.title}`);
-    return status;
+    return this.#inTurn(async () => {
+      if ((await this.status()).injections.filter(isOpen).length >= MOST_OPEN_INJECTIONS) {
+        throw new InputError(`${MOST_OPEN_INJECTIONS} injections are open already; heal some first`);
+      }
+      const status = await this.#ask((agent) => agent.addInjection(injection));
+      this.#note(status.id, injection.sequence);
+      logger.info(`injection ${status.id}: ${status.title}`);
+      return status;
+    });
   }
 
+  /** It need not wait for a copy, since none is made while healing could start a member. */
   async heal(id?: number): Promise<InjectionStatus[]> {
     if (id !== undefined && !(await this.status()).injections.some((each) => each.id === id)) {
       throw new InputError(`there is no injection ${id}; the status lists them`);
@@ -62,6 +91,47 @@ export class LiveControl implements Control {
   async wait(request: unknown): Promise<Sighted | undefined> {
     const { for: sought, timeout } = readWaitRequest(request, vocabularyOf(this.harness.options.cluster));
     return this.#ask((agent) => agent.seek(sought, timeout));
+  }
+
+  /** The cut is consistent only if no member runs during it, so nothing may be about to start one. */
+  copy(): Promise<DataCopy> {
+    return this.#inTurn(async () => {
+      const { members, injections } = await this.status();
+      const open = injections.find((each) => isOpen(each) && this.#onProcesses.has(each.id));
+      if (open) {
+        throw new InputError(
+          `injection ${open.id} (${open.title}) stops or starts members; heal it before the data is copied`,
+        );
+      }
+      const absent = members.find(({ process, silentMs }) => process !== 'running' || silentMs === undefined);
+      if (absent)
+        throw new InputError(`the data cannot be copied while ${absent.node} is not in the cluster`);
+      return this.#save();
+    });
+  }
+
+  async #save(): Promise<DataCopy> {
+    const { options, testbed, workspace } = this.harness;
+    const path = mkdtempSync(workspace.path('copy-'));
+    const began = performance.now();
+    await saveData(options.cluster, testbed, path).catch(async (error: unknown) => {
+      await removeFolder(path);
+      throw error;
+    });
+    const pausedMs = Math.round(performance.now() - began);
+    options.logger.info(`all members were paused for ${pausedMs} ms, while their data was copied`);
+    return { path, pausedMs };
+  }
+
+  #note(id: number, sequence: Sequence): void {
+    const faults = sequence.flatMap(({ inject }) => inject);
+    if (faults.some(({ kind }) => PROCESS_FAULTS.includes(kind))) this.#onProcesses.add(id);
+  }
+
+  #inTurn<Result>(action: () => Promise<Result>): Promise<Result> {
+    const done = this.#turns.then(action);
+    this.#turns = done.catch(() => undefined);
+    return done;
   }
 
   /** Unlike `unlessAborted`, it leaves nothing on the signal, which outlives any number of questions. */

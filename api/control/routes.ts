@@ -26,6 +26,7 @@ const ROUTES: readonly Route[] = [
     path: /^\/v1\/wait$/,
     answer: async (control, { body }) => ({ found: (await control.wait(body as WaitRequest)) ?? null }),
   },
+  { method: 'POST', path: /^\/v1\/copies$/, answer: (control) => control.copy() },
 ];
 
 export async function answer(control: Control, request: IncomingMessage): Promise<object> {

@@ -27,7 +27,8 @@ function patternOf(line: string) {
 /** A folder to work in, whose `bin` has the command and a stand-in for the desktop. */
 function workplace(runtime: string) {
   // A private engine publishes its ports in a network of its own.
-  const inside = runtime === 'docker' && process.env.PRIVATE_ENGINE_PID ? `'${ROOT}/scripts/private-engine' --inside` : '';
+  const inside =
+    runtime === 'docker' && process.env.PRIVATE_ENGINE_PID ? `'${ROOT}/scripts/private-engine' --inside` : '';
   const programs = {
     'bin/etcdctl': `exec ${inside} '${findProgram('etcdctl')}' "$@"`,
     'bin/conan-proxy': `[ "$1" = up ] && set -- "$@" --runtime ${runtime}\nexec node '${CLI}' "$@"`,
