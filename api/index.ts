@@ -12,6 +12,7 @@ export { shrink } from './shrink.ts';
 export { startCluster } from './test-cluster.ts';
 export { trace } from './trace.ts';
 export { up } from './up.ts';
+export { worker } from './worker.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
 export type { CheckOptions } from './check.ts';
@@ -27,6 +28,7 @@ export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
 export type { TraceOptions } from './trace.ts';
 export type { UpOptions } from './up.ts';
+export type { WorkerOptions } from './worker.ts';
 export type { CheckResult } from '../campaign/checking.ts';
 export type { Finding, Verdict } from '../model/finding.ts';
 export type { HistoryEvent } from '../model/history.ts';

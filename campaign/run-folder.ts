@@ -27,6 +27,13 @@ export const REPORT_FILE = 'report.html';
 /** The copy of a live cluster's data that the rounds start from. */
 export const LIVE_DATA_FOLDER = 'live-data';
 
+/** A campaign's settings, and its line for each round. */
+export const SETTINGS_FILE = 'campaign.json';
+export const JOURNAL_FILE = 'rounds.jsonl';
+
+/** Starts the names of the folders in `rounds/` whose rounds are under way. */
+export const SCRATCH_PREFIX = 'running-';
+
 const NAMES_OF_A_ROUND = [
   'result.json',
   'trace.jsonl',
@@ -35,7 +42,15 @@ const NAMES_OF_A_ROUND = [
   'logs',
   CONTROL_FOLDER,
 ];
-const OUR_NAMES = [...NAMES_OF_A_ROUND, 'rounds.jsonl', 'rounds', 'findings', LIVE_DATA_FOLDER, REPORT_FILE];
+const OUR_NAMES = [
+  ...NAMES_OF_A_ROUND,
+  SETTINGS_FILE,
+  JOURNAL_FILE,
+  'rounds',
+  'findings',
+  LIVE_DATA_FOLDER,
+  REPORT_FILE,
+];
 
 export function roundName(round: number): string {
   return String(round).padStart(4, '0');

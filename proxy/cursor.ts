@@ -57,14 +57,14 @@ export class Cursor {
   }
 
   matchMessage(at: TriggerPoint, flight: Flight): Firing | undefined {
-    const step = this.armed;
+    const { when, inject = [] } = this.armed ?? {};
     const matches =
-      step?.when.kind === 'message' &&
-      (step.when.at === at || (this.injection.ignoresRoles && step.when.at === withOtherRole(at))) &&
-      matchesContent(step.when, flight.message) &&
-      this.roles.names(step.when.from, flight.from) &&
-      this.roles.names(step.when.to, flight.to) &&
-      step.inject.every((fault) => canActOn(fault, flight));
+      when?.kind === 'message' &&
+      (when.at === at || (this.injection.ignoresRoles && when.at === withOtherRole(at))) &&
+      matchesContent(when, flight.message) &&
+      this.roles.names(when.from, flight.from) &&
+      this.roles.names(when.to, flight.to) &&
+      inject.every((fault) => canActOn(fault, when, flight));
     return matches ? this.#fire() : undefined;
   }
 
