@@ -23,6 +23,8 @@ export interface ClusterOptions extends CommonOptions {
   readonly fromLive?: string | boolean;
   /** Starts from such a copy that an earlier run has kept. A finding names its own. */
   readonly data?: string;
+  /** Keeps data that starts empty on a tmpfs, for a machine whose disk is slow to sync. */
+  readonly inMemory?: boolean;
   /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
   readonly systemFaults?: MakerChoice;
   /** A new folder under `conan-runs` unless given. */
