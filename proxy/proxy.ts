@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../codecs/codec.ts';
 import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Sequence } from '../model/sequence.ts';
-import { recordMessage } from '../model/trace.ts';
+import { beginRecord, logOf } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
 import { ClientPort } from './client-port.ts';
 import { Connections } from './connections.ts';
@@ -69,6 +69,7 @@ export class Proxy {
         pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
       },
       sight: (frame, pipe) => this.#sight(frame, pipe),
+      digest: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
       carry: (flight, pipe) => {
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
@@ -184,12 +185,12 @@ export class Proxy {
 
   #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {
     const { message } = frame;
-    const ends = { from: source.node, to: sink.node };
-    this.#monitor.observe(ends.from, message);
-    const sighting = { ...ends, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
-    const record = recordMessage(message, sighting, this.options.withPayloads);
+    const [from, to] = [source.node, sink.node];
+    this.#monitor.observe(from, message);
+    const sighting = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
+    const record = beginRecord(message, sighting);
     this.tracer.add(record);
-    const flight = { ...ends, message, frame, record, transport: connection.transport };
+    const flight = { from, to, message, frame, record, transport: connection.transport };
     this.lookout.sent(flight);
     return flight;
   }
