@@ -26,6 +26,9 @@ test.for(RUNTIMES)(
   async (runtime, context) => {
     const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'));
     const folder = folderWith();
+    // With a TMPDIR of its own, this cluster is the only one that is up.
+    vi.stubEnv('TMPDIR', folderWith());
+    context.onTestFinished(() => void vi.unstubAllEnvs());
     const live = await startCluster({ compose: [compose], runtime, out: join(folder, 'live') });
     context.onTestFinished(() => live.dispose());
     /** Returns the value that was written or read. */
@@ -55,13 +58,21 @@ test.for(RUNTIMES)(
     writeFileSync(override, stringify({ 'x-conan': ALWAYS_FINDS }));
     const flags = ['--compose', compose, '--compose', override, '--workload', 'command', '--only', 'delay'];
     const limits = ['--rounds', '1', '--shrink-budget', '0', '--out', join(folder, 'found')];
-    const { status, output } = await cli(['fuzz', '--from-live', live.out, ...flags, ...limits]);
+    const { status, output } = await cli(['fuzz', '--from-live', ...flags, ...limits]);
     expect(status, output).toBe(1);
     expect(await perform('read')).toBe(written);
     expect((await live.dispose()).verdict).toBe('pass');
 
     const moved = join(folder, 'moved');
     renameSync(join(folder, 'found'), moved);
+    const { stderr } = await cli(['fuzz', '--resume', moved, '--rounds', '2']);
+    const checks = readdirSync(join(moved, 'rounds')).map((name) =>
+      readFileSync(join(moved, 'rounds', name, 'logs/commands/check.log'), 'utf8'),
+    );
+    expect(
+      checks.map((log) => log.includes(written)),
+      stderr,
+    ).toEqual([true, true]);
     const file = join(
       moved,
       'findings',
@@ -69,9 +80,7 @@ test.for(RUNTIMES)(
     );
     const again = join(folder, 'again');
     expect(await replay({ file, times: 1, out: again })).toMatchObject({ reproduced: 1 });
-    expect(readFileSync(join(again, 'rounds/0001/logs/commands/check.log'), 'utf8')).toContain(
-      String(written),
-    );
+    expect(readFileSync(join(again, 'logs/commands/check.log'), 'utf8')).toContain(String(written));
     rmSync(join(moved, 'live-data'), { recursive: true });
     await expect(replay({ file })).rejects.toThrow(
       'live-data: the data that the rounds start from is not there',
