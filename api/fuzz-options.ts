@@ -44,6 +44,10 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions {
   if (resolve(options.out ?? out) !== resolve(out)) {
     throw new InputError('--resume: a campaign goes on in its own folder, so --out cannot name another');
   }
+  if (options.fromLive)
+    throw new InputError(
+      '--resume: a campaign goes on from the data that it began with; leave out --from-live',
+    );
   const saved = readSettings(out);
   if ((options.strategy ?? saved.strategy) !== saved.strategy) {
     throw new InputError(`--strategy: the campaign in ${out} has the seeds of ${saved.strategy}`);
@@ -52,14 +56,20 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions {
   // A new limit of either kind stands in for both of the old ones.
   const limits = 'rounds' in given || 'budgetMs' in given ? { rounds: undefined, budgetMs: undefined } : {};
   const compose = saved.compose.map((file) => relative('.', resolve(out, file)));
-  return { ...saved, compose, ...limits, ...given, out };
+  return { ...saved, compose, data: saved.data && resolve(out, saved.data), ...limits, ...given, out };
 }
 
 export function settingsOf(
   options: FuzzOptions,
-  { composeFiles, runtime }: Origin,
+  { composeFiles, runtime, data }: Origin,
   out: string,
 ): CampaignSettings {
   const compose = composeFiles.map((file) => relative(resolve(out), resolve(file)));
-  return settingsSchema.parse({ ...options, version: 1, compose, runtime });
+  return settingsSchema.parse({
+    ...options,
+    version: 1,
+    compose,
+    runtime,
+    data: data && relative(resolve(out), resolve(out, data)),
+  });
 }

@@ -6,7 +6,7 @@ import { pino } from 'pino';
 import type { Origin } from '../campaign/finding-file.ts';
 import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
-import { checkUnused, LIVE_DATA_FOLDER, RunFolder } from '../campaign/run-folder.ts';
+import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
 import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
@@ -22,7 +22,8 @@ import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
-import { checkData, withData, withLiveSettings } from './from-live.ts';
+import type { LiveStatus } from '../report/live.ts';
+import { dataFor, findLive, withData } from './from-live.ts';
 import type { ClusterOptions } from './options.ts';
 import { reportUnasked } from './report.ts';
 
@@ -35,10 +36,12 @@ export interface Prepared {
   readonly origin: Origin;
   /** Empty without a file. */
   readonly sequence: Sequence;
+  /** The `up` whose data is still to be copied. */
+  readonly live?: LiveStatus;
 }
 
 export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
-  const options = await withLiveSettings(given);
+  const { options, live } = await findLive(given);
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
@@ -52,10 +55,9 @@ export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise
   if (options.inMemory) checkFitsInMemory(cluster);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  await checkData(options, cluster);
-  const data = options.fromLive ? LIVE_DATA_FOLDER : options.data && resolve(options.data);
+  const data = dataFor(cluster, options, live);
   const origin = { composeFiles, runtime: runtime.name, fast: options.fast, data };
-  return { options, cluster, runtime, origin, sequence };
+  return { options, cluster, runtime, origin, sequence, live };
 }
 
 /** Makes the run folder, and says what is about to run. */
@@ -81,7 +83,7 @@ export async function launch<Result>(
   { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
   use: (harness: Harness, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
-  const { options, cluster, runtime } = prepared;
+  const { options, runtime } = prepared;
   const {
     logger = pino({ enabled: false }),
     signal = new AbortController().signal,
@@ -89,7 +91,7 @@ export async function launch<Result>(
   } = options;
   const folder = announce(prepared, seed);
   const settings = {
-    cluster: await withData(options, cluster, folder),
+    cluster: await withData(prepared, folder),
     runtime,
     out: resolve(folder.path),
     purpose,

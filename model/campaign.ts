@@ -16,6 +16,7 @@ export const settingsSchema = z.object({
   /** Relative to the campaign's folder. */
   compose: z.array(z.string()),
   runtime: z.enum(RUNTIMES),
+  data: z.string().optional(),
   seed: z.int(),
   strategy: z.enum(STRATEGIES),
   workload: z.string().optional(),
