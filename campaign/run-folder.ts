@@ -22,8 +22,6 @@ export const CONTROL_FOLDER = 'control';
 /** What the oracles need beyond the trace and the history. */
 export const OBSERVATIONS_FILE = 'observations.json';
 
-export const REPORT_FILE = 'report.html';
-
 /** The copy of a live cluster's data that the rounds start from. */
 export const LIVE_DATA_FOLDER = 'live-data';
 
@@ -33,6 +31,8 @@ export const JOURNAL_FILE = 'rounds.jsonl';
 
 /** Starts the names of the folders in `rounds/` whose rounds are under way. */
 export const SCRATCH_PREFIX = 'running-';
+
+export const REPORT_FILE = 'report.html';
 
 const NAMES_OF_A_ROUND = [
   'result.json',

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
 import { addDecodeCommand } from './decode.ts';
+import { addExploreCommand } from './explore.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
 import { addReportCommand } from './report.ts';
@@ -26,6 +27,7 @@ export function createProgram(host: Host): Command {
   addTraceCommand(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
+  addExploreCommand(program, host);
   addReportCommand(program, host);
   return program;
 }
