@@ -33,8 +33,9 @@ export async function keepUp(
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
   const result = await launch(prepared, { purpose: 'up' }, async (harness, { path: out }) => {
     const { logger } = harness.options;
-    for (const { service, port, address } of harness.published)
+    for (const { service, port, address } of harness.published) {
       logger.info(`${service}:${port} is published on ${address}`);
+    }
     logger.info(`tracing into ${out}${durationMs === undefined ? ' until Ctrl-C' : ''}`);
     let control: LiveControl;
     const watch: Watch = {

@@ -52,6 +52,11 @@ export class Network {
     return ms > 0 ? this.timers.wait(ms) : undefined;
   }
 
+  /** Delivers at once all that waits out a network delay. */
+  hurry(): void {
+    this.timers.hurry();
+  }
+
   /** Whether a new connection may be made. A handshake needs both directions. */
   admits({ dialer, listener }: Link, socket: Socket): boolean {
     const cut = this.#cutOn({ from: dialer, to: listener }) ?? this.#cutOn({ from: listener, to: dialer });

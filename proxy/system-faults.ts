@@ -100,7 +100,9 @@ export class SystemFaults {
 
   /** Ends every fault of one injection, and waits until all are undone. */
   async heal(injection: Cause['injection']): Promise<void> {
-    await this.#end(this.#runningOf(injection));
+    const running = this.#runningOf(injection);
+    await this.#end(running);
+    if (running.some(({ fault }) => fault.kind === 'network-delay')) this.parts.network.hurry();
   }
 
   #runningOf(injection: Cause['injection']): Running[] {

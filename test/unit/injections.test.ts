@@ -57,7 +57,7 @@ test('a message that two injections delay waits for both', async () => {
 });
 
 test.for(['delay all appends by 1h', 'slow n1 by 1h', 'hold appends', 'isolate n2', 'limit n1 to 1B/s'])(
-  '"%s" works again after healing, and counts what it touches meanwhile',
+  '"%s" ends with all or alone, works again, and counts what it touches meanwhile',
   async (rule) => {
     const toy = await steered();
     for (const label of ['first', 'second']) {
@@ -67,7 +67,7 @@ test.for(['delay all appends by 1h', 'slow n1 by 1h', 'hold appends', 'isolate n
       expect(faults[0]?.touched ?? steps[0].fired).toBe(1);
       await toy.send('n3', 'n1', 'other', `after-${label}`);
       expect(toy.recordOf(label).deliveredMs).toBeUndefined();
-      await toy.agent.healInjections({});
+      await toy.agent.healInjections(label === 'first' ? {} : { id: 2 });
       await toy.arrival('n2', label);
     }
   },
