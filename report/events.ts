@@ -10,6 +10,7 @@ import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { SuiteResult } from './suite.ts';
+import type { LiveEvent } from './live.ts';
 
 export interface Start {
   readonly kind: 'start';
@@ -49,6 +50,7 @@ export interface DownResult {
 /** What a command tells as it goes. `--json` prints one a line. */
 export type Event =
   | Start
+  | LiveEvent
   | TraceRecord
   | ({ readonly kind: 'finding' } & Finding)
   | ({ readonly kind: 'round' } & RoundLine)
