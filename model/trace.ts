@@ -101,3 +101,17 @@ export function logOf({ entries }: Message, withPayloads: boolean): MessageRecor
     data: withPayloads ? Buffer.from(data).toString('base64') : undefined,
   }));
 }
+
+/** The lines of `trace.jsonl`. */
+export function encodeTrace(records: readonly TraceRecord[]): Buffer {
+  return Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+}
+
+/** Reads back what `encodeTrace` made, and so checks nothing. */
+export function decodeTrace(lines: Buffer): TraceRecord[] {
+  return lines
+    .toString()
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line) as TraceRecord);
+}

@@ -11,6 +11,8 @@ const MOST_HELD_BYTES = 16 * 1024 * 1024;
 
 /** What a pipe asks of the rest of the proxy. */
 export interface Traffic {
+  /** Whether every sender must wait. After a change, each pipe is told to `regulate`. */
+  isHeldBack(): boolean;
   opened(pipe: Pipe): void;
   /** A message was read. */
   sight(frame: Frame, pipe: Pipe): Flight;
@@ -69,8 +71,8 @@ export class Pipe {
     source.socket.on('data', (bytes: Buffer) => this.#accept(this.decoder.write(bytes)));
     source.socket.on('end', () => this.#end());
     source.socket.on('close', () => this.#end());
-    sink.socket.on('drain', () => this.#regulate());
-    sink.socket.on('close', () => this.#regulate());
+    sink.socket.on('drain', () => this.regulate());
+    sink.socket.on('close', () => this.regulate());
     if (source.socket.readableEnded || source.socket.destroyed) this.#end();
     else source.socket.resume();
   }
@@ -140,6 +142,17 @@ export class Pipe {
     this.source.socket.destroySoon();
   }
 
+  /** Reads from the sender only while there is room for what it sends. */
+  regulate(): void {
+    const { socket } = this.sink;
+    // While a read is being passed on, it is too early to say whether the receiver takes it all.
+    if (socket.writableCorked > 0) return;
+    const isReceiverSlow = this.isOpen && socket.writableNeedDrain && socket.writableLength > 0;
+    const isFull = this.#heldBytes > MOST_HELD_BYTES || isReceiverSlow;
+    if (isFull || this.traffic.isHeldBack()) this.source.socket.pause();
+    else this.source.socket.resume();
+  }
+
   #tellWatchers(flight: Flight, isDelivered: boolean): void {
     for (const [watch, waiting] of this.#watchers) {
       if (waiting === flight) this.#watchers.delete(watch);
@@ -193,7 +206,7 @@ export class Pipe {
     }
     this.sink.socket.uncork();
     for (const flight of flights) this.traffic.digest(flight);
-    this.#regulate();
+    this.regulate();
   }
 
   #end(): void {
@@ -230,7 +243,7 @@ export class Pipe {
       if (canWrite) this.#perform(passage.deliver());
       if (passage.endsBody) this.#endBody(canWrite);
       this.#heldBytes -= passage.size;
-      this.#regulate();
+      this.regulate();
     }, passage);
   }
 
@@ -248,7 +261,7 @@ export class Pipe {
     this.#messagesUnderWay--;
     this.#heldBytes -= flight.frame.size;
     this.#admit();
-    this.#regulate();
+    this.regulate();
   }
 
   #endBody(wasDelivered: boolean): void {
@@ -274,15 +287,5 @@ export class Pipe {
     this.sink.socket.end();
     if (socket.closed) this.sink.socket.destroySoon();
     else socket.once('close', () => this.sink.socket.destroySoon());
-  }
-
-  #regulate(): void {
-    const { socket } = this.sink;
-    // While a read is being passed on, it is too early to say whether the receiver takes it all.
-    if (socket.writableCorked > 0) return;
-    const isReceiverSlow = this.isOpen && socket.writableNeedDrain && socket.writableLength > 0;
-    const isFull = this.#heldBytes > MOST_HELD_BYTES || isReceiverSlow;
-    if (isFull) this.source.socket.pause();
-    else this.source.socket.resume();
   }
 }

@@ -47,6 +47,7 @@ export class Proxy {
   readonly #warned = new Set<string>();
   #injector: Injector | undefined;
   #stateCounts: Record<string, number> = {};
+  #isHeldBack = false;
   #messages = 0;
   #requests = 0;
 
@@ -59,6 +60,7 @@ export class Proxy {
     });
     const journeys = new Journeys(() => this.#injector, this.#systemFaults);
     this.#connections = new Connections(options, {
+      isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {
         this.#pipes.add(pipe);
         pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
@@ -121,6 +123,15 @@ export class Proxy {
         ),
       ),
     );
+  }
+
+  /** Stops reading from the members, or goes on. It is the last resort when the trace has nowhere to go. */
+  holdBack(isHeldBack: boolean): void {
+    if (isHeldBack === this.#isHeldBack) return;
+    this.#isHeldBack = isHeldBack;
+    for (const pipe of this.#pipes) pipe.regulate();
+    if (isHeldBack)
+      this.options.onWarning('the trace cannot be written as fast as it grows, so peer traffic waits for it');
   }
 
   /** Starts the cursor. */
