@@ -68,8 +68,8 @@ export async function live(
   const outsideFaults = new OutsideFaults(testbed.faultMakers, (warning) => harness.warnOnce(warning));
   let starting: Promise<void> | undefined;
   harness.life = {
-    record(trace, history) {
-      recorder.record(trace, history);
+    record(lines, history) {
+      const trace = recorder.record(lines, history);
       script.onTrace?.(trace, recorder);
     },
     runProgram: (name, limitMs) =>

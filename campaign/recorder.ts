@@ -5,6 +5,7 @@ import { touchedNothing } from '../model/fault-record.ts';
 import type { FaultSubject } from '../model/fault-record.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
+import { decodeTrace } from '../model/trace.ts';
 import type { StateChange, TraceRecord } from '../model/trace.ts';
 import type { LogPoint } from '../targets/target.ts';
 import { CrashWatch } from './crash-watch.ts';
@@ -35,11 +36,13 @@ export class Recorder {
     this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node), output);
     this.#outputWatch = new OutputWatch(output);
     this.#logPoints = logPointsOf(cluster);
-    this.record([], []);
+    this.record(Buffer.alloc(0), []);
   }
 
-  record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void {
-    this.folder.appendJson('trace.jsonl', trace);
+  /** Returns the records in `lines`. */
+  record(lines: Buffer, history: readonly HistoryEvent[]): TraceRecord[] {
+    const trace = decodeTrace(lines);
+    this.folder.append('trace.jsonl', lines);
     this.folder.appendJson('history.jsonl', history);
     for (const event of history) this.#history.push(event);
     for (const event of history) this.#outputWatch.onEvent(event);
@@ -55,6 +58,7 @@ export class Recorder {
       this.heardFrom.add(record.from);
       if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
     }
+    return trace;
   }
 
   output(instance: string, line: string): void {

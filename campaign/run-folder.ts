@@ -61,7 +61,7 @@ export class RunFolder {
     this.#writing('.', () => mkdirSync(path, { recursive: true }));
   }
 
-  append(name: string, text: string): void {
+  append(name: string, text: string | Buffer): void {
     this.#writing(name, (path) => {
       let descriptor = this.#open.get(name);
       if (descriptor === undefined) {

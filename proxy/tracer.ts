@@ -54,11 +54,6 @@ export class Tracer {
     return records;
   }
 
-  takeAll(): TraceRecord[] {
-    this.#unsettled.clear();
-    return this.takeSettled();
-  }
-
   /** Shrinks a long backlog, such as gathers behind a snapshot on its way to a slow receiver. */
   pack(): void {
     while (this.#latest.length >= MOST_LOOSE_RECORDS + RECORDS_A_PAGE) {

@@ -1,5 +1,4 @@
 /** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
-import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
@@ -10,11 +9,13 @@ import type { HistoryEvent } from '../../model/history.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { Aftermath, ProgramResult } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
-import type { StateChange, TraceRecord } from '../../model/trace.ts';
+import type { StateChange } from '../../model/trace.ts';
 import type { OutsideMaker } from '../../proxy/faults/outside.ts';
 import type { MonitorPlan } from '../../proxy/monitor-service.ts';
 import type { PluginSource } from '../../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
+import { readCalls, writeCall } from './calls.ts';
+import type { Call } from './calls.ts';
 import type { ProgramName } from './command-driver.ts';
 
 export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
@@ -67,7 +68,8 @@ export interface Inside {
 }
 
 export interface Outside {
-  record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void;
+  /** `trace` holds lines for its file. */
+  record(trace: Buffer, history: readonly HistoryEvent[]): void;
   warn(text: string): void;
   fail(cause: string): void;
   operate(node: string, operation: NodeOperation): Promise<OperationResult>;
@@ -82,19 +84,15 @@ export interface Outside {
 
 export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
 
-/** Serves `local`, and returns the other side's functions. Calls travel as lines of JSON; an error as its message. */
+/** Serves `local`, and returns the other side's functions. */
 export function connect<Functions extends object>(
   local: Inside | Outside,
   input: Readable,
   output: Writable,
 ): Remote<Functions> {
-  const lines = createInterface({ input, crlfDelay: Infinity });
   return createBirpc<Functions, object>(local, {
-    post: (line: string) => output.write(`${line}\n`),
-    on: (onLine) => lines.on('line', onLine),
-    serialize: (call: { e?: unknown }) =>
-      JSON.stringify(call.e instanceof Error ? { ...call, e: call.e.message } : call),
-    deserialize: (line: string) => JSON.parse(line) as unknown,
+    post: (call: Call) => writeCall(output, call),
+    on: (onCall) => readCalls(input, onCall),
     bind: 'functions',
     timeout: -1,
   });

@@ -3,11 +3,9 @@ import { UnrestWatch } from '../../checker/unrest.ts';
 import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
 import { isClientOperation } from '../../model/sequence.ts';
 import type { Sequence } from '../../model/sequence.ts';
-import type { TraceRecord } from '../../model/trace.ts';
 import { MonitorService } from '../../proxy/monitor-service.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 import type { Client } from '../../targets/client.ts';
@@ -26,8 +24,7 @@ import { createMix } from './mix.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { awaitQuiet } from './quiet.ts';
 import { StepClients } from './step-clients.ts';
-
-const FLUSH_INTERVAL_MS = 50;
+import { TraceSender } from './trace-sender.ts';
 
 /** The inside of one life of a cluster: its proxy, and in a round its driver. */
 export class Session {
@@ -36,8 +33,7 @@ export class Session {
   readonly #deadlines: Deadlines;
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
-  readonly #history: HistoryEvent[] = [];
-  readonly #flushTimer = setInterval(() => this.#catchUp(), FLUSH_INTERVAL_MS);
+  readonly #sender: TraceSender;
   readonly #stepClients: StepClients;
   #driver: Driver | undefined;
   #unrest: UnrestWatch | undefined;
@@ -68,6 +64,11 @@ export class Session {
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
       onError: (error) => void outside.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
+    this.#sender = new TraceSender({
+      proxy: this.proxy,
+      send: outside.record,
+      onRecord: (record) => this.#unrest?.add(record),
+    });
     this.monitorService = new MonitorService(plan.monitor, {
       onStateChange: (change) => this.proxy.noteStateChange(change),
       onWarning: (text) => void outside.warn.asEvent(text),
@@ -94,7 +95,7 @@ export class Session {
     // The faults of a session that is over would strike the next one's cluster.
     this.#closing.signal.throwIfAborted();
     // The first election is no unrest, and a round without faults should not have to wait it out.
-    this.#catchUp();
+    this.#sender.catchUp();
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
     const began = performance.now();
     this.proxy.inject(sequence);
@@ -105,7 +106,7 @@ export class Session {
       recoveryMsAfter(performance.now() - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
-      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
+      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#sender.catchUp()) }),
     );
   }
 
@@ -116,8 +117,7 @@ export class Session {
     await this.#driver?.close();
     await this.#stepClients.close();
     await this.proxy.close();
-    clearInterval(this.#flushTimer);
-    this.#flush(this.proxy.tracer.takeAll());
+    await this.#sender.close();
     return summary;
   }
 
@@ -162,7 +162,7 @@ export class Session {
       deadlines: this.#deadlines,
       signal: this.#closing.signal,
       connect: () => this.#connect(),
-      record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
+      record: (event) => this.#sender.note(event),
     };
   }
 
@@ -173,18 +173,5 @@ export class Session {
       return [node, { ...client, address, tls, timeoutMs: this.#deadlines.requestMs }] as const;
     });
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
-  }
-
-  /** Hands on the records that are complete, and returns the time on their clock. */
-  #catchUp(): number {
-    this.#flush(this.proxy.tracer.takeSettled());
-    return this.proxy.tracer.now();
-  }
-
-  #flush(trace: readonly TraceRecord[]): void {
-    for (const record of trace) this.#unrest?.add(record);
-    if (trace.length + this.#history.length > 0) {
-      void this.outside.record.asEvent(trace, this.#history.splice(0));
-    }
   }
 }
