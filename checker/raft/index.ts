@@ -8,7 +8,7 @@ import { NoStaleAccept } from './no-stale-accept.ts';
 import { OneLeader } from './one-leader.ts';
 import { OneVote } from './one-vote.ts';
 import { isAppend } from './rule.ts';
-import type { Rule, Sent } from './rule.ts';
+import type { Entry, Rule, Sent } from './rule.ts';
 
 export const checkRaftRules: Check = ({ brokenRules = [] }) => [...brokenRules];
 
@@ -37,11 +37,10 @@ export class RaftRules {
       this.#forgedMs = Math.min(this.#forgedMs, dueMs ?? Infinity);
     }
     this.#deliverUntil(record.ms);
-    const { log = [], ...message } = record;
+    const [message, entries] = record.log ? apart(record) : [record, []];
     if (!holdsItsTerm(message)) return;
     for (const rule of this.#rules) {
-      // A proposal has entries too, but they have no place in the log yet.
-      const violation = rule.sent(message, isAppend(message.message) ? log : []);
+      const violation = rule.sent(message, entries);
       if (!violation) continue;
       this.violations.push(violation);
       this.#rules.delete(rule);
@@ -57,6 +56,11 @@ export class RaftRules {
       for (const rule of this.#rules) rule.delivered?.(next.message);
     }
   }
+}
+
+/** A message, and those of its entries that have a place in the log, as a proposal's have not yet. */
+function apart({ log = [], ...message }: MessageRecord): [Omit<MessageRecord, 'log'>, readonly Entry[]] {
+  return [message, isAppend(message.message) ? log : []];
 }
 
 /** A snapshot counts as delivered with its last byte, but its receiver acts on the first, even if the rest never comes. */

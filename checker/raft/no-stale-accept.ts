@@ -62,6 +62,6 @@ function exchangeOf(message: Sent, asker: string, answerer: string): string {
 
 /** Where replies are not paired, one class of reply may acknowledge any append, and a snapshot too. */
 function topicOf({ message: kind }: Sent): string {
-  const topic = kind.replace(/-reply$/, '');
-  return ['empty-append', 'snapshot'].includes(topic) ? 'append' : topic;
+  const topic = kind.endsWith('-reply') ? kind.slice(0, -'-reply'.length) : kind;
+  return topic === 'empty-append' || topic === 'snapshot' ? 'append' : topic;
 }

@@ -11,6 +11,7 @@ export class OneVote implements Rule {
   readonly #firstGrants = new Memory<Sent>();
 
   sent(message: Sent): Violation | undefined {
+    if (message.message !== 'vote' && message.message !== 'vote-reply') return;
     const turn = message.raft?.turn;
     const pairKey = keyOf(message, message.connection, turn ?? '');
     if (message.message === 'vote' && turn !== undefined) this.#askedTerms.set(pairKey, message.term);

@@ -26,7 +26,9 @@ export class Memory<Value> extends QuickLRU<string, Value> {
 
 /** Every key starts with the message's group, since each group has terms and a log of its own. */
 export function keyOf({ group }: Sent, ...parts: readonly (string | number | bigint)[]): string {
-  return `${group} ${parts.join(' ')}`;
+  let key = group;
+  for (const part of parts) key += ` ${part}`;
+  return key;
 }
 
 export function isAppend(kind: MessageClass): boolean {
@@ -34,5 +36,5 @@ export function isAppend(kind: MessageClass): boolean {
 }
 
 export function isBelow(number: string, than: string): boolean {
-  return BigInt(number) < BigInt(than);
+  return number !== than && BigInt(number) < BigInt(than);
 }
