@@ -29,6 +29,8 @@ export const JOURNAL_FILE = 'rounds.jsonl';
 /** Starts the names of the folders in `rounds/` whose rounds are under way. */
 export const SCRATCH_PREFIX = 'running-';
 
+export const REPORT_FILE = 'report.html';
+
 const NAMES_OF_A_ROUND = [
   'result.json',
   'trace.jsonl',
@@ -37,7 +39,7 @@ const NAMES_OF_A_ROUND = [
   'logs',
   CONTROL_FOLDER,
 ];
-const OUR_NAMES = [...NAMES_OF_A_ROUND, SETTINGS_FILE, JOURNAL_FILE, 'rounds', 'findings'];
+const OUR_NAMES = [...NAMES_OF_A_ROUND, SETTINGS_FILE, JOURNAL_FILE, 'rounds', 'findings', REPORT_FILE];
 
 export function roundName(round: number): string {
   return String(round).padStart(4, '0');
