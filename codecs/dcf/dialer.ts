@@ -51,7 +51,10 @@ export class DialerDecoder implements Decoder {
 
   #piecesOf({ sent, parcels }: Assembly): Piece[] {
     const run = { raw: bytesOf(sent), pieceCount: parcels.length };
-    let batchHeaderBytes = sizeOf(run.raw) - sizeOf(parcels.flatMap(({ packets }) => bytesOf(packets)));
+    let batchHeaderBytes = parcels.reduce(
+      (rest, { packets }) => rest - sizeOf(bytesOf(packets)),
+      sizeOf(run.raw),
+    );
     return parcels.map((parcel, place): Piece => {
       const alone = bytesOf(parcel.packets);
       const size = sizeOf(alone) + batchHeaderBytes;
@@ -60,7 +63,7 @@ export class DialerDecoder implements Decoder {
       if (!parcel.isWhole) return { kind: 'bytes', size, deliver };
       if (HEALTH_CHECKS.includes(parcel.packets[0].command)) return { kind: 'keepalive', size, deliver };
       try {
-        return { ...this.#frameOf(parcel, deliver), size };
+        return { size, ...this.#frameOf(parcel, deliver) };
       } catch (error) {
         // The frames around it are intact, so only this message goes unread.
         return { kind: 'bytes', size, deliver, warning: messageOf(error) };

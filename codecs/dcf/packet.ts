@@ -65,7 +65,7 @@ export function parseHeader(head: Buffer): Header {
 export function* readPacket(source: ByteSource): Parser<Packet> {
   const head = yield* take(source, HEADER_BYTES);
   const header = parseHeader(head);
-  return { ...header, head, body: yield* take(source, header.size - HEADER_BYTES) };
+  return { head, body: yield* take(source, header.size - HEADER_BYTES), ...header };
 }
 
 /** The packets in a batch, or else the packet itself. Each is valid on a connection by itself. */
@@ -77,7 +77,7 @@ export function unbatch(packet: Packet): Packet[] {
     const head = rest.subarray(0, HEADER_BYTES);
     const header = parseHeader(head);
     if (header.size > rest.length || header.flags & FLAGS.batch) break;
-    packets.push({ ...header, head, body: rest.subarray(HEADER_BYTES, header.size) });
+    packets.push({ head, body: rest.subarray(HEADER_BYTES, header.size), ...header });
     rest = rest.subarray(header.size);
   }
   if (rest.length > 0 || packets.length !== packet.count || packets.length < 2) {
@@ -87,7 +87,9 @@ export function unbatch(packet: Packet): Packet[] {
 }
 
 export function bytesOf(packets: readonly Packet[]): Buffer[] {
-  return packets.flatMap(({ head, body }) => [head, body]);
+  const bytes: Buffer[] = [];
+  for (const { head, body } of packets) bytes.push(head, body);
+  return bytes;
 }
 
 /** The packet with another body, which is not compressed: a receiver takes that whatever its own setting. */

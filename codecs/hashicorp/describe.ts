@@ -58,12 +58,12 @@ export function describeRequest(type: Rpc, body: Struct, turn: number): Message 
     rejected: false,
     entries,
     raft: requestFacts(turn, requestClass.endsWith('append'), body),
-    fields: { ...headerOf(body), ...requestFields(type, body) },
+    fields: Object.assign(headerOf(body), requestFields(type, body)),
   };
 }
 
 export function describeResponse(request: Question, error: string, body: Struct): Message {
-  const fields = { ...headerOf(body), ...responseFields(request.type, body) };
+  const fields = Object.assign(headerOf(body), responseFields(request.type, body));
   if (error !== '') fields.error = error;
   return {
     class: `${request.class}-reply`,

@@ -2,7 +2,7 @@
  * Walks msgpack as it arrives. A frame has no length, so only its structure tells where it ends; and a rewrite must
  * know where a value lies, since Go writes binary data as strings that would not survive being encoded again.
  */
-import { take } from '../input.ts';
+import { take, takeNumber } from '../input.ts';
 import type { ByteSource, Parser } from '../input.ts';
 
 /** Strings and binary are both bytes. Floats and extensions, which no field that we read has, are skipped as nil. */
@@ -18,6 +18,8 @@ export const LONGEST_FRAME = 512 * 1024 * 1024;
 const DEEPEST = 16;
 const MOST_VALUES = 100_000;
 const LONGEST_NAME = 256;
+
+const NO_BYTES = Buffer.alloc(0);
 
 /** A map with names for keys. As in Go, a field that is absent or nil reads as zero. */
 export class Struct {
@@ -40,7 +42,7 @@ export class Struct {
   }
 
   bytes(name: string): Buffer {
-    return this.#read<Buffer>(name, Buffer.alloc(0), (value) => Buffer.isBuffer(value));
+    return this.#read<Buffer>(name, NO_BYTES, (value) => Buffer.isBuffer(value));
   }
 
   text(name: string): string {
@@ -61,7 +63,7 @@ export class Struct {
 }
 
 export function shortText(bytes: Buffer): string {
-  return bytes.toString('utf8', 0, LONGEST_NAME);
+  return bytes.length === 0 ? '' : bytes.toString('utf8', 0, LONGEST_NAME);
 }
 
 /** Reads the values of one frame. */
@@ -71,18 +73,21 @@ export class FrameReader {
 
   constructor(private readonly source: ByteSource) {}
 
-  *byte(): Parser<number> {
-    return (yield* this.#take(1)).readUInt8();
+  byte(): Parser<number> {
+    return this.#length(1);
   }
 
   *value(depth = 0): Parser<Value> {
     if (depth > DEEPEST) throw new Error(`msgpack is nested more than ${DEEPEST} deep`);
     if (++this.#values > MOST_VALUES) throw new Error(`a frame holds more than ${MOST_VALUES} values`);
-    const code = yield* this.byte();
+    const code = this.source.takeReadyNumber(this.#advance(1)) ?? (yield* takeNumber(this.source, 1));
     if (code <= 0x7f) return BigInt(code);
     if (code <= 0x8f) return yield* this.#struct(code - 0x80, depth);
     if (code <= 0x9f) return yield* this.#array(code - 0x90, depth);
-    if (code <= 0xbf) return yield* this.#take(code - 0xa0);
+    if (code <= 0xbf) {
+      const count = this.#advance(code - 0xa0);
+      return this.source.takeReady(count) ?? (yield* take(this.source, count));
+    }
     if (code === 0xc0) return null;
     if (code === 0xc1) throw new Error('0xc1 starts no msgpack value');
     if (code <= 0xc3) return code === 0xc3;
@@ -117,7 +122,7 @@ export class FrameReader {
   }
 
   *#length(width: number): Parser<number> {
-    return (yield* this.#take(width)).readUIntBE(0, width);
+    return this.source.takeReadyNumber(this.#advance(width)) ?? (yield* takeNumber(this.source, width));
   }
 
   *#unsigned(width: number): Parser<bigint> {
@@ -130,9 +135,14 @@ export class FrameReader {
   }
 
   #take(count: number): Parser<Buffer> {
+    return take(this.source, this.#advance(count));
+  }
+
+  /** Counts bytes that are about to be taken, and returns their number. */
+  #advance(count: number): number {
     this.#offset += count;
     if (this.#offset > LONGEST_FRAME) throw new Error(`a frame claims more than ${LONGEST_FRAME} bytes`);
-    return take(this.source, count);
+    return count;
   }
 }
 

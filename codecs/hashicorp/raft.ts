@@ -19,7 +19,7 @@ function* readRequests(direction: Direction, unanswered: Unanswered<Question>): 
     const message = describeRequest(type, body, turn);
     unanswered.add({ type, class: message.class, sender: message.sender, turn });
     const hasBody = type === 'InstallSnapshot';
-    direction.emit({ ...rewritable(message, body, direction.input.cut()), hasBody });
+    direction.emit({ hasBody, ...rewritable(message, body, direction.input.cut()) });
     if (hasBody) {
       message.fields.bodyBytes = yield* passSnapshotBody(direction, body.integer('Size'));
       // The dialer never uses a snapshot's connection again.

@@ -53,7 +53,7 @@ export function rewritable(message: Message, body: Struct, raw: readonly Buffer[
     reject: canReject ? message.rejected : undefined,
   };
   return {
-    ...frameOf({ ...message, neutral }, raw),
+    ...frameOf({ neutral, ...message }, raw),
     deliver(rewrite) {
       if (!rewrite) return { forward: raw };
       const changes = (Object.keys(rewrite) as (keyof Rewrite)[]).flatMap((field) => {
