@@ -10,7 +10,7 @@ const SLOW_BYTES_PER_MS = 50_000;
 
 /** More than a fuzzing round has, and enough to fill what the rules of Raft remember. */
 const USUAL_MESSAGES = 100_000;
-const BURST = { appendsAtOnce: 10, entryBytes: 100 };
+const BURST = { appendsAtOnce: 50, entryBytes: 100 };
 const MESSAGES_A_BURST = 2 * BURST.appendsAtOnce;
 
 /** Each case has processes of its own, since Linux keeps only one peak for each. */

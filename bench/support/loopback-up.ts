@@ -60,7 +60,7 @@ export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
     sequence: prepared.sequence,
     onTrace(records) {
       for (const { kind } of records) if (kind === 'message') messages++;
-      if (process.connected) process.send?.(messages);
+      if (!ending.signal.aborted) process.send?.(messages);
     },
     onFinding: ({ summary }) => console.error(`the benchmark's own traffic broke a rule: ${summary}`),
   };
