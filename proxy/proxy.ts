@@ -49,6 +49,7 @@ export class Proxy {
   readonly #clientPorts: ClientPort[] = [];
   readonly #warned = new Set<string>();
   #stateCounts: Record<string, number> = {};
+  #isHeldBack = false;
   #messages = 0;
   #requests = 0;
 
@@ -64,6 +65,7 @@ export class Proxy {
     this.lookout = new Lookout(options.nodes, this.#monitor, this.#systemFaults);
     const journeys = new Journeys(() => this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
+      isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {
         this.#pipes.add(pipe);
         pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
@@ -129,6 +131,15 @@ export class Proxy {
         ),
       ),
     );
+  }
+
+  /** Stops reading from the members, or goes on. It is the last resort when the trace has nowhere to go. */
+  holdBack(isHeldBack: boolean): void {
+    if (isHeldBack === this.#isHeldBack) return;
+    this.#isHeldBack = isHeldBack;
+    for (const pipe of this.#pipes) pipe.regulate();
+    if (isHeldBack)
+      this.options.onWarning('the trace cannot be written as fast as it grows, so peer traffic waits for it');
   }
 
   /** Starts the cursor. */
