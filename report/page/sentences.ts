@@ -16,6 +16,7 @@ const SENTENCES = new Map<string, string>(
     'lost-insert': 'An insert was acknowledged and then lost.',
     'unwritten-insert': 'The cluster kept a row whose insert had failed, or was never sent.',
     'early-expiry': 'A key vanished although its lease was being kept alive.',
+    'stale-listing': 'A listing lacked a key that had been written before it began.',
     'transaction-unwritten': 'A transaction read a value that nobody had written.',
     'transaction-cycle': 'Transactions saw each other in a way that no order explains.',
     'watch-repeat': 'A watch gave a change twice, or one from before its start.',
