@@ -4,11 +4,13 @@ export { decode } from './decode.ts';
 export { down } from './down.ts';
 export { explore } from './explore.ts';
 export { fuzz } from './fuzz.ts';
+export { heal, inject, status } from './live.ts';
 export { points, pointsPlan } from './points.ts';
-export { replay } from './replay.ts';
+export { replay, replayAll } from './replay.ts';
 export { report } from './report.ts';
 export { run } from './run.ts';
 export { shrink } from './shrink.ts';
+export { startCluster } from './test-cluster.ts';
 export { trace } from './trace.ts';
 export { up } from './up.ts';
 export { worker } from './worker.ts';
@@ -19,9 +21,10 @@ export type { DecodeOptions } from './decode.ts';
 export type { DownOptions } from './down.ts';
 export type { ExploreOptions } from './explore.ts';
 export type { FuzzOptions } from './fuzz.ts';
+export type * from './library-types.ts';
 export type { ClusterOptions } from './options.ts';
 export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
-export type { ReplayOptions } from './replay.ts';
+export type { ReplayOptions, SuiteOptions } from './replay.ts';
 export type { ReportOptions, ReportResult } from './report.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
@@ -41,6 +44,7 @@ export type {
   RunResult,
   ShrinkResult,
 } from '../report/events.ts';
+export type { SuiteResult } from '../report/suite.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';

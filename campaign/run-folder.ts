@@ -22,6 +22,9 @@ export const CONTROL_FOLDER = 'control';
 /** What the oracles need beyond the trace and the history. */
 export const OBSERVATIONS_FILE = 'observations.json';
 
+/** The copy of a live cluster's data that the rounds start from. */
+export const LIVE_DATA_FOLDER = 'live-data';
+
 /** A campaign's settings, and its line for each round. */
 export const SETTINGS_FILE = 'campaign.json';
 export const JOURNAL_FILE = 'rounds.jsonl';
@@ -39,7 +42,15 @@ const NAMES_OF_A_ROUND = [
   'logs',
   CONTROL_FOLDER,
 ];
-const OUR_NAMES = [...NAMES_OF_A_ROUND, SETTINGS_FILE, JOURNAL_FILE, 'rounds', 'findings', REPORT_FILE];
+const OUR_NAMES = [
+  ...NAMES_OF_A_ROUND,
+  SETTINGS_FILE,
+  JOURNAL_FILE,
+  'rounds',
+  'findings',
+  LIVE_DATA_FOLDER,
+  REPORT_FILE,
+];
 
 export function roundName(round: number): string {
   return String(round).padStart(4, '0');
@@ -63,7 +74,7 @@ export class RunFolder {
     this.#writing('.', () => mkdirSync(path, { recursive: true }));
   }
 
-  append(name: string, text: string): void {
+  append(name: string, text: string | Buffer): void {
     this.#writing(name, (path) => {
       let descriptor = this.#open.get(name);
       if (descriptor === undefined) {

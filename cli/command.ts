@@ -6,10 +6,15 @@ import { RUNTIMES } from '../model/cluster.ts';
 import { MAKER_CHOICES } from '../model/fault-makers.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asOneOf, asRepeated } from './arguments.ts';
+import { JUNIT_FLAG, withJunit } from './junit.ts';
 
 export const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
 export const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
 export const FAULTS_FLAG = ['--faults <file>', 'a fault sequence to inject'] as const;
+export const FROM_LIVE_FLAG = [
+  '--from-live [dir]',
+  'start from a copy of the data of a running `up`: the one with this run folder, or the only one',
+] as const;
 export const WORKLOAD_FLAG = [
   '--workload <name>',
   "what the clients do: one of the system's workloads",
@@ -30,12 +35,12 @@ export interface Host {
 /** Runs a command with a terminal to talk to, and reports its verdict if it has one. */
 export async function withTerminal(
   { signal, onVerdict }: Host,
-  { json = false }: { readonly json?: boolean },
+  { json = false, junit }: { readonly json?: boolean; readonly junit?: string },
   command: (common: CommonOptions, terminal: Terminal) => Promise<object>,
 ): Promise<void> {
   const terminal = new Terminal(json);
   try {
-    const result = await command(
+    const result = await withJunit(junit, command)(
       { signal, logger: terminal.logger, onEvent: (event) => terminal.show(event) },
       terminal,
     );
@@ -62,5 +67,6 @@ export function clusterCommand(program: Command, usage: string, description: str
     .option(...SYSTEM_FAULTS_FLAG)
     .option('--proxy-clients', "trace the requests to the members' HTTP client ports too")
     .option(...PAYLOADS_FLAG)
+    .option(...JUNIT_FLAG)
     .option(...JSON_FLAG);
 }

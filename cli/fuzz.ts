@@ -4,7 +4,7 @@ import type { FuzzOptions, WorkerOptions } from '../api/index.ts';
 import { STRATEGIES } from '../model/campaign.ts';
 import { FAULT_KINDS, FAULT_MODELS } from '../model/sequence.ts';
 import { asCount, asDuration, asListOf, asOneOf, asSeed } from './arguments.ts';
-import { clusterCommand, withTerminal, WORKLOAD_FLAG } from './command.ts';
+import { clusterCommand, FROM_LIVE_FLAG, withTerminal, WORKLOAD_FLAG } from './command.ts';
 import type { Flags, Host } from './command.ts';
 
 const JOBS_FLAG = ['--jobs <n>', 'run this many clusters side by side', asCount] as const;
@@ -24,6 +24,7 @@ export function addFuzzCommand(program: Command, host: Host): void {
       asOneOf('strategy', STRATEGIES),
     )
     .option(...WORKLOAD_FLAG)
+    .option(...FROM_LIVE_FLAG)
     .option(
       '--fault-model <model>',
       `the strongest allowed: ${FAULT_MODELS.join(', ')} (default)`,

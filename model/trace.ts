@@ -7,6 +7,8 @@ import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from './seque
 
 export interface AppliedFault {
   readonly step: number;
+  /** The number of the sequence that the step is in, if that was injected into a running `up`. */
+  readonly injection?: number;
   readonly fault: MessageFault['kind'] | 'hold' | 'reset';
   /** Absent for a hold, which outlasts its step. */
   readonly at?: TriggerPoint | RequestPoint;
@@ -100,4 +102,18 @@ export function logOf({ entries }: Message, withPayloads: boolean): MessageRecor
     digest: hash('sha256', data).slice(0, DIGEST_HEX_DIGITS),
     data: withPayloads ? Buffer.from(data).toString('base64') : undefined,
   }));
+}
+
+/** The lines of `trace.jsonl`. */
+export function encodeTrace(records: readonly TraceRecord[]): Buffer {
+  return Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+}
+
+/** Reads back what `encodeTrace` made, and so checks nothing. */
+export function decodeTrace(lines: Buffer): TraceRecord[] {
+  return lines
+    .toString()
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line) as TraceRecord);
 }

@@ -2,12 +2,15 @@
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { describeCheckpoint } from './checkpoint.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
 import { describeExploration } from './exploration.ts';
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
+import { describeLive } from './live.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+import { describeSuite } from './suite.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
 import { count, seconds } from './words.ts';
 
@@ -17,6 +20,10 @@ export function describeEvent(event: Event): string[] {
   switch (event.kind) {
     case 'start':
       return [describeStart(event)];
+    case 'status':
+    case 'injection':
+    case 'heal':
+      return describeLive(event);
     case 'finding':
       return [`finding:${describeFinding(event)}`];
     case 'round':
@@ -29,10 +36,14 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
+    case 'suite':
+      return describeSuite(event);
     case 'trial':
       return [describeTrial(event)];
     case 'shrink':
       return describeShrink(event);
+    case 'checkpoint':
+      return [describeCheckpoint(event)];
     case 'exploration':
       return describeExploration(event);
     case 'check':
