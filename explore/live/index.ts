@@ -23,8 +23,9 @@ export function isLive({ router, birdSocket, out, checkpoint, watchMs, priority 
   if (router !== undefined && birdSocket !== undefined) {
     throw new InputError('--router and --bird-socket each name a router; give one of them');
   }
-  if (out !== undefined && router === undefined)
+  if (out !== undefined && router === undefined) {
     throw new InputError('--out picks a run for --router, which is missing');
+  }
   if (router !== undefined || birdSocket !== undefined) return true;
   if (checkpoint === 'fork' || watchMs !== undefined || priority !== undefined) {
     throw new InputError(

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { Socket } from 'node:net';
+import { unlessAborted } from '../../model/abort.ts';
 import type { Route } from '../../model/bgp.ts';
 import { codeOf, EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { Control } from '../clone/control.ts';
@@ -14,6 +15,8 @@ import { findRouterInRun } from './router-in-run.ts';
 import { processListeningAt } from './router-process.ts';
 import { readRunningConfiguration } from './running-configuration.ts';
 import { readStatus } from './status.ts';
+
+const ANSWER_PATIENCE_MS = 60_000;
 
 /** The router as it is now. */
 export interface Visit {
@@ -42,7 +45,7 @@ export class Visitor {
     const line = await openLine(socket);
     try {
       const control = new Control(line);
-      await control.run('restrict');
+      await restrict(control);
       const { version, configuredAtMs } = await readStatus(control);
       const router = await this.#configuration(pid, configuredAtMs);
       // A wrong name is reported before anything is done to the router.
@@ -81,6 +84,13 @@ export class Visitor {
     }
     return readRunningConfiguration(pid, configuredAtMs);
   }
+}
+
+async function restrict(control: Control): Promise<void> {
+  const silence = AbortSignal.timeout(ANSWER_PATIENCE_MS);
+  await unlessAborted(control.run('restrict'), silence).catch((error: unknown) => {
+    throw silence.aborted ? new EnvironmentError('the router does not answer on its control socket') : error;
+  });
 }
 
 async function openLine(socket: string): Promise<Socket> {

@@ -51,6 +51,8 @@ test("a clone reaches no peer, nor the kernel's table, nor the router's files", 
     heard.push(...announced.filter(({ prefix }) => prefix.length === 24));
 
   const checkpoint = await checkpointOf(context, lab);
+  // As when a service manager signals all that is in the router's control group.
+  process.kill(checkpoint.frozen.pid, 'SIGTERM');
   const clone = await checkpoint.clone('customer');
   for (const pid of [checkpoint.frozen.pid, clone.pid]) {
     expect(descriptorsOf(pid).filter((each) => descriptorsOf(lab.pid).includes(each))).toEqual([]);

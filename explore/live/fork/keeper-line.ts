@@ -32,8 +32,10 @@ export class KeeperLine {
         post: (data: object) => void child.send(data, () => undefined),
         on: (take) =>
           child.on('message', (message, socket) => {
-            if (socket instanceof Socket) this.#farEnds.push({ ...(message as PeeringNote), socket });
-            else take(message);
+            if (!(socket instanceof Socket)) return void take(message);
+            // A clone's end is a reset, also on a peering that nobody listens to.
+            socket.on('error', () => undefined);
+            this.#farEnds.push({ ...(message as PeeringNote), socket });
           }),
         timeout: -1,
       },

@@ -26,6 +26,8 @@ export class Puppet {
   }
 
   static adopt(newborn: Tracee, resting: Registers, options: number): Puppet {
+    // A handler's own system calls would be taken for ours, and a descriptor might then stay connected.
+    newborn.takesSignals = false;
     try {
       newborn.awaitStop();
       newborn.setOptions(options | OPTIONS.killOnExit | OPTIONS.traceClones);
@@ -100,6 +102,7 @@ export class Puppet {
   /** Makes it the router again: when it next runs, it runs the router's code. */
   wake(): void {
     this.tracee.registers = this.resting;
+    this.tracee.takesSignals = true;
   }
 
   /** Lets it run untraced. */

@@ -60,6 +60,8 @@ export class Registers {
 export class Tracee {
   /** The child that it made last, which is traced from its birth. */
   newborn: Tracee | undefined;
+  /** While this is unset, the signals that it is sent are thrown away. */
+  takesSignals = true;
   /** A signal that stopped it, and that it has yet to be given. */
   #signal = 0;
 
@@ -88,7 +90,7 @@ export class Tracee {
     this.#request('setOptions', 0, options);
   }
 
-  /** Lets it run until it enters or leaves a system call. Signals reach it as they would untraced. */
+  /** Lets it run until it enters or leaves a system call. */
   runToSyscall(): void {
     do this.#request('runToSyscall', 0, this.#signal);
     while (!this.awaitStop());
@@ -113,7 +115,7 @@ export class Tracee {
     const status = buffer.readInt32LE();
     const [isStopped, signal, event] = [(status & 0xff) === 0x7f, (status >> 8) & 0xff, status >> 16];
     if (!isStopped) throw new Error(`the process ${this.pid} has ended`);
-    this.#signal = event === 0 && signal !== SYSCALL_STOP ? signal : 0;
+    this.#signal = this.takesSignals && event === 0 && signal !== SYSCALL_STOP ? signal : 0;
     if (event === CLONE_EVENT) {
       const pid = Buffer.alloc(8);
       this.#request('getEventMessage', 0, pid);
