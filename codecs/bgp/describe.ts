@@ -50,8 +50,9 @@ export function describe(raw: RawMessage, peering: Peering, sender: string, rece
 
 function withoutBlanks(fields: Partial<Fields>): Fields {
   const kept: Fields = {};
-  for (const [name, value] of Object.entries(fields))
+  for (const [name, value] of Object.entries(fields)) {
     if (value !== undefined && value !== '') kept[name] = value;
+  }
   return kept;
 }
 

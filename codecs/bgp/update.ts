@@ -122,8 +122,9 @@ function pack(all: readonly Destination[], dialect: Dialect, wrap: (prefixes: Bu
     // With more, the length might not fit in the header, and the message could not even be measured.
     const message = bytes.length <= 0x7fff ? wrap(bytes) : undefined;
     if (message && message.length <= dialect.mostBytes) return [message];
-    if (prefixes.length === 1)
+    if (prefixes.length === 1) {
       throw new Error(`a route's attributes do not fit in ${dialect.mostBytes} bytes`);
+    }
     const half = prefixes.length >> 1;
     return [...fit(prefixes.slice(0, half)), ...fit(prefixes.slice(half))];
   };

@@ -15,8 +15,9 @@ export function readRunningConfiguration(pid: number, configuredAtMs = Infinity)
   const main = configurationPaths(argumentsOfProcess(pid)).find((path) =>
     existsSync(pathFromOutside(pid, path)),
   );
-  if (main === undefined)
+  if (main === undefined) {
     throw new InputError("cannot find the router's configuration; name it with --bird-config");
+  }
 
   const read = (path: string): SourceFile => {
     const outside = pathFromOutside(pid, path);

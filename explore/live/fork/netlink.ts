@@ -51,8 +51,9 @@ function exchange(socket: number, type: number, flags: number, body: Buffer): Bu
       const reply = rest.subarray(HEADER_BYTES, rest.readUInt32LE());
       if (![ERROR, DONE].includes(rest.readUInt16LE(4))) replies.push(reply);
       else if (reply.readInt32LE() >= 0) return replies;
-      else
+      else {
         throw new Error(`the netlink request ${type} failed with ${getSystemErrorName(reply.readInt32LE())}`);
+      }
     }
   }
 }

@@ -51,8 +51,9 @@ export class Registers {
 
   with(changes: Partial<Record<RegisterName, number | bigint>>): Registers {
     const words = this.words.slice();
-    for (const [name, value] of Object.entries(changes))
+    for (const [name, value] of Object.entries(changes)) {
       words[POSITIONS[name as RegisterName]] = BigInt(value);
+    }
     return new Registers(words);
   }
 }
