@@ -9,6 +9,8 @@ import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import type { SuiteResult } from './suite.ts';
+import type { LiveEvent } from './live.ts';
 
 export interface Start {
   readonly kind: 'start';
@@ -30,6 +32,8 @@ export interface FuzzResult extends CampaignResult {
 }
 
 export interface ReplayResult extends ReplaySummary {
+  /** The file that was replayed. */
+  readonly file: string;
   readonly out: string;
 }
 
@@ -46,12 +50,14 @@ export interface DownResult {
 /** What a command tells as it goes. `--json` prints one a line. */
 export type Event =
   | Start
+  | LiveEvent
   | TraceRecord
   | ({ readonly kind: 'finding' } & Finding)
   | ({ readonly kind: 'round' } & RoundLine)
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'suite' } & SuiteResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
   | CheckpointEvent

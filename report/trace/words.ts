@@ -3,15 +3,15 @@ import type { RequestRecord } from '../../model/request.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../model/trace.ts';
 import { detailOf } from '../message-faults.ts';
 import { describeSystemFault } from '../system-faults.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds, stepName } from '../words.ts';
 import type { Fold, Folded } from './fold.ts';
 
 /** A quicker delivery is not worth a word. */
 const LATE_MS = 100;
 
-/** Fields that name the two ends again, or only number and wrap the message. */
+/** Fields that name the two ends again, only number and wrap the message, or hold its raw bytes. */
 const TRANSPORT_FIELDS = new Set(
-  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime'.split(' '),
+  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime body'.split(' '),
 );
 
 /** Fields that say most when they are false. */
@@ -39,7 +39,7 @@ function fieldsOf({ fields }: MessageRecord): string {
 /** What became of it, if that is more than a prompt delivery. */
 function fateOf(record: MessageRecord | RequestRecord): string {
   const applied = (record.faults ?? []).map(
-    (each) => `step ${each.step}: ${each.fault}${detailOf(each, record.kind === 'message' ? record : {})}`,
+    (each) => `${stepName(each)}: ${each.fault}${detailOf(each, record.kind === 'message' ? record : {})}`,
   );
   const words = [...applied, ...(record.kind === 'message' ? deliveryOf(record) : [])];
   return words.length === 0 ? '' : `[${words.join('; ')}]`;
