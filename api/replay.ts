@@ -63,8 +63,9 @@ export async function replayAll(options: SuiteOptions): Promise<SuiteResult> {
       result = { ...result, reason: messageOf(error) };
     }
     // A finding that had only some of its tries is not shown to be gone.
-    if (signal?.aborted && result.verdict !== 'fail')
+    if (signal?.aborted && result.verdict !== 'fail') {
       result = { ...result, verdict: 'unknown', reason: 'interrupted' };
+    }
     replays.push(result);
     onEvent?.({ kind: 'replay', ...result });
   }

@@ -103,8 +103,9 @@ export class CaptureDecoder {
     return {
       write: (side, bytes) => {
         for (const piece of decoders[side].write(bytes)) {
-          if (piece.kind === 'message' || piece.endsBody === true || piece.warning !== undefined)
+          if (piece.kind === 'message' || piece.endsBody === true || piece.warning !== undefined) {
             endBody(side);
+          }
           if (piece.kind === 'message') latest[side] = this.#record(piece, { ends, side, connection });
           else if (piece.warning !== undefined && isReadable) {
             isReadable = false;

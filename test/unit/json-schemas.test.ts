@@ -52,8 +52,9 @@ test('the sequences and x-conan blocks in the manual are valid', () => {
     .flatMap((path) => [...read(path).matchAll(/^```yaml\n((?:version|steps|x-conan):[^`]*)^```/gm)])
     .map(([, text]) => parseYaml(text));
   expect(blocks.length).toBeGreaterThan(5);
-  for (const data of blocks)
+  for (const data of blocks) {
     expect(data.steps ? SEQUENCE({ version: 1, ...data }) : COMPOSE(data)).toEqual([]);
+  }
 });
 
 /** Every way to put something else in place of one value. */
@@ -64,8 +65,9 @@ function* changesOf(data, replacements) {
     for (const changed of changesOf(value, replacements)) {
       yield Array.isArray(data) ? data.with(Number(key), changed) : { ...data, [key]: changed };
     }
-    if (!Array.isArray(data))
+    if (!Array.isArray(data)) {
       yield Object.fromEntries(Object.entries(data).filter(([other]) => other !== key));
+    }
   }
 }
 

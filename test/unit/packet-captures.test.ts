@@ -185,11 +185,15 @@ test.for([
   const segments = chunks.map((chunk) => talk.send('listener', chunk));
   for (let first = 0; first < chunks.length / 2; first++) {
     const joinedAt = pieces.findIndex((each, index) => index >= first && tellsItsPlace(each));
-    const expected = messagesIn(pieces.slice(joinedAt).flat()).map((each) => contentOf(recordMessage(each, {})));
+    const expected = messagesIn(pieces.slice(joinedAt).flat()).map((each) =>
+      contentOf(recordMessage(each, {})),
+    );
     const { contents, warnings } = decoded(pcapOf(segments.slice(first)));
     expect(contents.map(withoutEnds)).toEqual(expected.map(withoutEnds));
     expect(contents.filter(({ fields }) => fields.from === '0')).toEqual([]);
-    expect(warnings).toEqual([expect.stringContaining('start of 10.0.0.2:2380 -> 10.0.0.1:40000 was missed')]);
+    expect(warnings).toEqual([
+      expect.stringContaining('start of 10.0.0.2:2380 -> 10.0.0.1:40000 was missed'),
+    ]);
   }
 });
 

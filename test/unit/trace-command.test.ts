@@ -2,7 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
+import { trace } from '../../api/trace.ts';
+import { parseTermRange } from '../../report/trace/filter.ts';
 import { cli, startCli } from '../support/cli.ts';
 import { folderWith, parseJsonLines, readJsonLines, ROOT } from '../support/files.ts';
 import { HOSTILE, STEERS_A_TERMINAL } from '../support/hostile.ts';
@@ -37,21 +40,31 @@ test('each record is one line', async () => {
 });
 
 test.for([
-  ['', [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]],
-  ['--node n3', [1, 2, 4]],
-  ['--node n1,n4 --node n3', [1, 2, 3, 4, 5]],
-  ['--from n5 --to n3,n1', [4, 5]],
-  ['--class vote,heartbeat', [2, 5]],
-  ['--type msgapp', [3, 4]],
-  ['--term 2', [1, 2]],
-  ['--term 3..', [3, 4, 5]],
-  ['--since 1.5s --until 5170ms', [3, 4, 5, 6]],
-  ['--fault', [4, 5, 6, 7, 8, 9]],
-  ['--fault term,restart', [5, 6, 8]],
-  ['--kind state --node n2', [0]],
-])('--json %s gives the records as they are', async ([filter, wanted]) => {
+  [{}, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]],
+  [{ node: ['n3'] }, [1, 2, 4]],
+  [{ from: ['n5'], to: ['n3', 'n1'] }, [4, 5]],
+  [{ class: ['vote', 'heartbeat'] }, [2, 5]],
+  [{ type: ['msgapp'] }, [3, 4]],
+  [{ term: parseTermRange('2') }, [1, 2]],
+  [{ term: parseTermRange('3..') }, [3, 4, 5]],
+  [{ sinceMs: 1500, untilMs: 5170 }, [3, 4, 5, 6]],
+  [{ fault: true }, [4, 5, 6, 7, 8, 9]],
+  [{ fault: ['term', 'restart'] }, [5, 6, 8]],
+  [{ kind: ['state'], node: ['n2'] }, [0]],
+])('a filter keeps its records as they are: %#', async ([filter, wanted]) => {
   const records = parseJsonLines(SAMPLE_TEXT);
-  const { stdout, stderr } = await cli(['trace', SAMPLE, '--json', ...filter.split(' ').filter(Boolean)]);
+  const kept = await Readable.from(trace({ source: SAMPLE, ...filter })).toArray();
+  expect(kept).toEqual(wanted.map((index) => records[index]));
+});
+
+test.for([
+  ['--node n1,n4 --node n3 --since 1.5s --until 3020ms', [3, 4]],
+  ['--from n5 --to n3,n1 --class append --type MsgApp --term ..3 --kind message', [4]],
+  ['--fault term,restart', [5, 6, 8]],
+  ['--fault', [4, 5, 6, 7, 8, 9]],
+])('the filters are flags: %s', async ([flags, wanted]) => {
+  const records = parseJsonLines(SAMPLE_TEXT);
+  const { stdout, stderr } = await cli(['trace', SAMPLE, '--json', ...flags.split(' ')]);
   expect([parseJsonLines(stdout), stderr]).toEqual([wanted.map((index) => records[index]), '']);
 });
 
