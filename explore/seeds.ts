@@ -35,10 +35,8 @@ export function replayable(peering: Peering, { prefix, attributes }: Route): Rou
 export function likelyRoute(peering: Peering, family: Family, entitled: readonly Grant[] = []): Route {
   const { localAs, remoteAs } = peering;
   const grant = entitled.find(({ pattern }) => pattern.prefix.family === family);
-  const path = new Set([
-    localAs === remoteAs ? EXAMPLE_AS : remoteAs,
-    ...(grant?.origins?.slice(0, 1) ?? []),
-  ]);
+  const first = localAs === remoteAs ? EXAMPLE_AS : remoteAs;
+  const path = new Set([first, grant?.origin ?? first]);
   return {
     prefix: grant?.pattern.prefix ?? EXAMPLES[family],
     attributes: { origin: 'igp', path: pathOf([...path]), nextHop: usualNextHop(peering, family) },

@@ -88,7 +88,7 @@ function describeTotals(result: ExplorationResult): string {
     `${peer} can get ${isPartial ? 'at least ' : ''}${prefixes(acceptedPrefixes)} accepted`,
     ...(leakingPrefixes === '0' ? [] : [`${prefixes(leakingPrefixes)} outside its entitlement`]),
     ...(anycastPrefixes === '0' ? [] : [`${prefixes(anycastPrefixes)} excused as anycast`]),
-    ...(routesAtRisk === 0 ? [] : [`${count(routesAtRisk, 'route')} of the table contested`]),
+    ...(routesAtRisk === 0 ? [] : [`${count(routesAtRisk, 'route')} of the table at risk`]),
   ];
   const trials = `${count(result.witnesses, 'UPDATE')} tried on a ${result.checkpoint} clone, ${count(result.divergences, 'divergence')}`;
   return `${verdict}: ${totals.join(', ')}; ${trials}`;

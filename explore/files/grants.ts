@@ -16,11 +16,12 @@ export function readGrants(path: string): Grant[] {
 
 export function parseGrants(path: string, bytes: Buffer): Grant[] {
   return parseLines(path, bytes, (line) => {
-    const grants: { pattern: Pattern; origins?: number[] }[] = [];
+    const grants: { pattern: Pattern; origin?: number }[] = [];
     for (const [word] of line.replace(SET_OPENING, '').matchAll(WORD)) {
       const last = grants.at(-1);
-      if (last && !word.includes('/')) (last.origins ??= []).push(readAs(word));
-      else grants.push({ pattern: readPattern(word.replace(/\s/g, '')) });
+      if (!last || word.includes('/')) grants.push({ pattern: readPattern(word.replace(/\s/g, '')) });
+      else if (last.origin === undefined) last.origin = readAs(word);
+      else throw new Error(`${quoted(word)} follows the origin: give each origin a line of its own`);
     }
     return grants;
   });

@@ -7,6 +7,8 @@ import type { Prefix } from '../../model/bgp.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 
 const LARGEST_AS = 0xffff_ffff;
+/** A spreadsheet's `#N/A` or `#REF!` is no comment: taken for one, it would drop an origin in silence. */
+const COMMENT = /#(?!N\/A|[A-Z/0]+[!?]).*|\/\*[^]*?\*\//g;
 const HEADER = /^\W*(prefix|pattern|network|route)[\w\s,;|"'()-]*$/i;
 
 export function readBytes(path: string): Buffer {
@@ -23,7 +25,7 @@ export function readBytes(path: string): Buffer {
 /** Leaves out comments, blank lines and a row of column names. An error from `read` is given its line number. */
 export function parseLines<Item>(path: string, bytes: Buffer, read: (line: string) => Item[]): Item[] {
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
-  const bare = text.replace(/#.*|\/\*[^]*?\*\//g, (comment) => comment.replace(/.+/g, ' '));
+  const bare = text.replace(COMMENT, (comment) => comment.replace(/.+/g, ' '));
   return bare.split('\n').flatMap((line, index) => {
     try {
       return /^[\s,;"]*$/.test(line) || HEADER.test(line) ? [] : read(line.replaceAll('"', ' ').trim());

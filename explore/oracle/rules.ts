@@ -5,10 +5,10 @@ import type { Pattern } from '../symbolic/patterns.ts';
 import { Ranges } from '../symbolic/ranges.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 
-/** A line of an entitlement or of an anycast list. Without `origins`, any AS may originate the prefixes. */
+/** A line of an entitlement or of an anycast list. Without an `origin`, any AS may originate the prefixes. */
 export interface Grant {
   readonly pattern: Pattern;
-  readonly origins?: readonly number[];
+  readonly origin?: number;
 }
 
 export interface Rules {
@@ -32,15 +32,15 @@ export function originAmong(space: RouteSpace, origins: readonly number[]): Bdd 
 }
 
 function allowedBy(space: RouteSpace, grants: readonly Grant[]): Bdd {
-  const byOrigins = new Map<string | undefined, { origins?: readonly number[]; patterns: Pattern[] }>();
-  for (const { pattern, origins } of grants) {
-    const group = byOrigins.get(origins?.join()) ?? { origins, patterns: [] };
-    byOrigins.set(origins?.join(), group);
-    group.patterns.push(pattern);
+  const byOrigin = new Map<number | undefined, Pattern[]>();
+  for (const { pattern, origin } of grants) {
+    const patterns = byOrigin.get(origin) ?? [];
+    byOrigin.set(origin, patterns);
+    patterns.push(pattern);
   }
   return space.any(
-    [...byOrigins.values()].map(({ origins, patterns }) =>
-      space.and(space.trie.matching(patterns), origins ? originAmong(space, origins) : TRUE),
+    [...byOrigin].map(([origin, patterns]) =>
+      space.and(space.trie.matching(patterns), origin === undefined ? TRUE : originAmong(space, [origin])),
     ),
   );
 }

@@ -12,6 +12,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const FIRST_DESCRIPTOR = 3;
 const RETRY_MS = 10;
+const TURN_MS = 500;
 
 interface Target {
   readonly host: string;
@@ -47,7 +48,12 @@ async function join(descriptor: number, target: NetConnectOpts): Promise<void> {
   }
 }
 
-function start({ programs, configuration, peerSide, routerSide, peerings }: BridgePlan): void {
+/** BIRD queues only eight connections, and one beyond those waits for seconds. One that never works holds up no other. */
+async function joinInTurn(targets: readonly (NetConnectOpts & { descriptor: number })[]): Promise<void> {
+  for (const target of targets) await Promise.race([join(target.descriptor, target), sleep(TURN_MS)]);
+}
+
+async function start({ programs, configuration, peerSide, routerSide, peerings }: BridgePlan): Promise<void> {
   const run = (program: string, args: string[], commands: readonly string[] = []): void => {
     spawnSync(program, args, { input: `${commands.join('\n')}\n`, stdio: ['pipe', 'ignore', 'inherit'] });
   };
@@ -59,13 +65,13 @@ function start({ programs, configuration, peerSide, routerSide, peerings }: Brid
   run(programs.nsenter, ['--net=router', programs.ip, '-force', '-batch', '-'], routerSide);
   const bird = ['--net=router', programs.bird, '-f', '-c', 'bird.conf', '-s', 'control'];
   spawn(programs.nsenter, bird, { stdio: ['ignore', 'ignore', 'inherit'] }).on('exit', () => process.exit(1));
-  void join(FIRST_DESCRIPTOR, { path: 'control' });
+  await join(FIRST_DESCRIPTOR, { path: 'control' });
 
   const numbered = peerings.map((peering, index) => ({
     ...peering,
     descriptor: FIRST_DESCRIPTOR + 1 + index,
   }));
-  for (const peering of numbered) if (!peering.isLoopback) void join(peering.descriptor, peering);
+  void joinInTurn(numbered.filter(({ isLoopback }) => !isLoopback));
   // A peer on loopback must dial from within BIRD's own network, so a second bridge runs there.
   const within = numbered.filter(({ isLoopback }) => isLoopback);
   if (within.length === 0) return;
@@ -77,8 +83,9 @@ function start({ programs, configuration, peerSide, routerSide, peerings }: Brid
 const [, , targets] = process.argv;
 if (targets === undefined) {
   createInterface({ input: process.stdin })
-    .once('line', (line) => start(JSON.parse(line) as BridgePlan))
+    .once('line', (line) => void start(JSON.parse(line) as BridgePlan))
     .once('close', () => process.exit());
 } else {
-  (JSON.parse(targets) as Target[]).forEach((target, index) => void join(FIRST_DESCRIPTOR + index, target));
+  const within = JSON.parse(targets) as Target[];
+  await joinInTurn(within.map((target, index) => ({ ...target, descriptor: FIRST_DESCRIPTOR + index })));
 }

@@ -17,7 +17,7 @@ import { startSandbox } from './sandbox.ts';
 /** Enough to show that a route is exported, on a route server with hundreds. */
 const MOST_PEERINGS = 32;
 /** How long the other peerings may take, once those that we need are up. */
-const STRAGGLER_PATIENCE_MS = 5000;
+const STRAGGLER_PATIENCE_MS = 15_000;
 const USUAL_PREFERENCE = 100;
 
 export interface Replay {

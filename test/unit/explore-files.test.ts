@@ -12,8 +12,8 @@ import { FAMILIES, formatPath, formatPrefix, pathOf } from '../../model/bgp.ts';
 import { folderWith } from '../support/files.ts';
 
 function grants(text: string | Buffer) {
-  return parseGrants('list', Buffer.from(text)).map(({ pattern, origins = [] }) =>
-    [formatPattern(pattern), ...origins].join(' '),
+  return parseGrants('list', Buffer.from(text)).map(({ pattern, origin }) =>
+    [formatPattern(pattern), origin].join(' ').trim(),
   );
 }
 
@@ -35,8 +35,8 @@ test.each([
   expect(grants(text)).toEqual(TWO);
 });
 
-test('a pattern may have origins, and an empty set grants nothing', () => {
-  expect(grants('10.0.0.0/8- AS64500\n10.0.0.0/9\t1;2')).toEqual(['10.0.0.0/8{0,8} 64500', '10.0.0.0/9 1 2']);
+test('a pattern may have an origin, and an empty set grants nothing', () => {
+  expect(grants('10.0.0.0/8- AS64500\n10.0.0.0/9\t1;')).toEqual(['10.0.0.0/8{0,8} 64500', '10.0.0.0/9 1']);
   expect(grants('NN = [];\n')).toEqual([]);
 });
 
@@ -46,6 +46,8 @@ test.each([
   ['10.0.0.0', 'is not a prefix'],
   ['10.0.0.0/8{24,16}', 'is not a range of lengths'],
   ['10.0.0.0/8{16,24', 'is not a range of lengths'],
+  ['10.0.0.0/8 17 557', 'give each origin a line of its own'],
+  ['10.0.0.0/8,#REF!', 'is not an AS number'],
   ['10.0.0.0/8 le 24', '"le" is not an AS number'],
   ['10.0.0.0/8 4294967296', 'is not an AS number'],
 ])('%s is refused, with its line', (line, cause) => {
