@@ -24,8 +24,9 @@ export async function confirm(
 
   // These go first, while no export of an earlier route can still be on its way.
   for (const { attempts, ...claim } of claims) {
-    if (attempts.length === 0)
+    if (attempts.length === 0) {
       result.unknowns.push({ reason: `no witness was found for ${claim.ranges[0]}` });
+    }
     for (const { route, needs, filter } of attempts) {
       signal.throwIfAborted();
       const update = trials.encode(route);
@@ -58,8 +59,9 @@ export async function confirm(
   const accepted = await trials.accepted(routes);
   result.witnesses += routes.length;
   for (const route of routes) {
-    if (accepted.has(route) !== predictions.get(route))
+    if (accepted.has(route) !== predictions.get(route)) {
       diverge(route, accepted.has(route) ? 'accepted' : 'rejected');
+    }
   }
   return result;
 }

@@ -172,10 +172,11 @@ export class Router {
       : SOME_EXTERNAL_AS + Number(localAs === SOME_EXTERNAL_AS);
     const remoteAs = this.number(protocol, 'neighbor as') || unnamedAs;
     const address = this.#address(protocol, 'neighbor');
-    if (!address)
+    if (!address) {
       throw new EnvironmentError(
         `${formatPlace(protocol.place)}: this way to name a neighbor is not supported`,
       );
+    }
     return {
       name: protocol.name,
       protocol,

@@ -19,8 +19,9 @@ const random = new Random(1);
 function randomPatterns(family: Family): string[] {
   const [length, shift, lowest] = family === 'ipv4' ? [22, 10n, 1 << 14] : [46, 82n, 2 ** 43];
   const blocks = new Set<number>();
-  while (blocks.size < PATTERNS)
+  while (blocks.size < PATTERNS) {
     blocks.add(lowest + random.integer(0, family === 'ipv4' ? 2_000_000 : 2 ** 40));
+  }
   return [...blocks].map(
     (block) =>
       `${formatPrefix(prefixOf({ family, address: BigInt(block) << shift }, length))}{${length},${length + 2}}`,

@@ -88,8 +88,9 @@ function parseNamed(cursor: Cursor): Expression {
   }
   if (meaning) return { place, ...meaning };
   if (name === 'true' || name === 'false') return { place, kind: 'bool', value: name === 'true' };
-  if (BUILT_IN.includes(name) && cursor.take('('))
+  if (BUILT_IN.includes(name) && cursor.take('(')) {
     return operation(place, name, ...parseOperands(cursor, ')'));
+  }
   if (name === 'roa_check' && cursor.take('(')) {
     const table = cursor.name();
     cursor.take(',');

@@ -14,8 +14,9 @@ const HEADER = /^\W*(prefix|pattern|network|route)[\w\s,;|"'()-]*$/i;
 export function readBytes(path: string): Buffer {
   try {
     const bytes = readFileSync(path);
-    if (bytes.toString('latin1', 0, 3) === 'BZh')
+    if (bytes.toString('latin1', 0, 3) === 'BZh') {
       throw new Error('is compressed with bzip2: unpack it with bunzip2');
+    }
     return bytes.toString('hex', 0, 2) === '1f8b' ? gunzipSync(bytes) : bytes;
   } catch (error) {
     throw unreadable(path, error);

@@ -11,8 +11,9 @@ export function readTable(path: string): RoutingTable {
 }
 
 export function parseTable(path: string, bytes: Buffer): RoutingTable {
-  if (encodingOf(bytes) !== 'utf-8' || !looksLikeMrt(bytes))
+  if (encodingOf(bytes) !== 'utf-8' || !looksLikeMrt(bytes)) {
     return new RoutingTable(parseLines(path, bytes, readRoute));
+  }
   try {
     return new RoutingTable(decodeTableDump(bytes));
   } catch (error) {
@@ -29,9 +30,9 @@ function readPath(words: readonly string[]): AsPath {
   const segments: { kind: PathSegment['kind']; numbers: number[] }[] = [{ kind: 'sequence', numbers: [] }];
   for (const word of words) {
     const last = segments.at(-1);
-    if (word === (last?.kind === 'set' ? '}' : '{'))
+    if (word === (last?.kind === 'set' ? '}' : '{')) {
       segments.push({ kind: word === '{' ? 'set' : 'sequence', numbers: [] });
-    else last?.numbers.push(readAs(word));
+    } else last?.numbers.push(readAs(word));
   }
   if (segments.at(-1)?.kind === 'set') throw new Error('an AS_SET lacks its closing brace');
   return segments.filter(({ numbers }) => numbers.length > 0);

@@ -26,8 +26,9 @@ export function gather(site: Site, cases: Cases): Cases {
         : { when, value },
     );
   }
-  if (byKey.size > MOST_CASES)
+  if (byKey.size > MOST_CASES) {
     return always(opaque(site, `a value with more than ${MOST_CASES} alternatives`));
+  }
   return [...byKey.values()].map((each) => (byKey.size === 1 ? { when: TRUE, value: each.value } : each));
 }
 
@@ -54,8 +55,9 @@ export function combine(
   const expand = (values: Value[], condition: Bdd): Cases => {
     const next = operands[values.length];
     if (condition === FALSE) return [];
-    if (next)
+    if (next) {
       return next.flatMap(({ when, value }) => expand([...values, value], space.and(condition, when)));
+    }
     const result = values.find(({ kind }) => kind === 'opaque') ?? apply(values);
     return restrict(space, 'kind' in result ? always(result) : result, condition);
   };

@@ -27,8 +27,9 @@ export function compare(site: Site, relation: Relation, left: Value, right: Valu
     return relation === '=' ? truth(false) : ERROR;
   }
   if (relation !== '=') return opaque(site, `\`${relation}\` on values of the type ${left.kind}`);
-  if (left.kind === 'bool' && right.kind === 'bool')
+  if (left.kind === 'bool' && right.kind === 'bool') {
     return bool(space.choose(left.when, right.when, space.not(right.when)));
+  }
   if (left.kind === 'string' && right.kind === 'string') return truth(left.text === right.text);
   if (left.kind === 'prefix' && right.kind === 'prefix') {
     const [one, other] = [left.prefix, right.prefix].filter((prefix) => prefix !== undefined);
@@ -54,8 +55,9 @@ export function match(site: Site, left: Value, right: Value): Value {
       return bool(space.ask(PATHS, { view: left.view, test: { kind: 'mask', items: right.items } }));
     case 'bgppath':
       if (!isNumber(left, 'int')) return ERROR;
-      if (left.kind === 'varying')
+      if (left.kind === 'varying') {
         return opaque(site, 'a search of the path for a number that the peer chooses');
+      }
       return matchSet(site, right, { kind: 'set', type: 'int', members: Ranges.only(left.value) });
     case 'list':
       if (isNumber(left, 'ip')) return opaque(site, 'an address as a community');

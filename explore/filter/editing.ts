@@ -13,8 +13,9 @@ const CHOSEN_BY_PEER = 'a community made from a number that the peer chooses';
 
 export function prepend(site: Site, path: Value, number: Value): Value {
   if (path.kind !== 'bgppath' || !isNumber(number, 'int')) return ERROR;
-  if (number.kind === 'varying')
+  if (number.kind === 'varying') {
     return opaque(site, 'a path that starts with a number that the peer chooses');
+  }
   return {
     kind: 'bgppath',
     isDefined: true,
@@ -34,8 +35,9 @@ export function edit(
     return opaque(site, `\`${operator}\` with anything but a constant or a set`);
   }
   const isOne = change.kind === 'fixed' && change.type === type;
-  if (operator === 'add')
+  if (operator === 'add') {
     return isOne && subject.kind === 'list' ? { kind: 'list', list: subject.list.add(change.value) } : ERROR;
+  }
 
   let named: Ranges;
   if (change.kind === 'set' && (change.type ?? type) === type) named = change.members;

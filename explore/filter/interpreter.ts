@@ -112,8 +112,9 @@ export class Interpreter {
     return this.#branch(
       place,
       cases.flatMap(({ when, value }) => {
-        if (value.kind !== 'bool')
+        if (value.kind !== 'bool') {
           return [[when, () => this.#stop(value.kind === 'opaque' ? value : undefined)]];
+        }
         return [[space.minus(when, value.when), no] as const, [space.and(when, value.when), yes] as const];
       }),
     );
@@ -162,20 +163,21 @@ export class Interpreter {
   }
 
   #return(place: Place, value: Cases): void {
-    if (this.#returns.length === 0)
+    if (this.#returns.length === 0) {
       this.#decide(
         place,
         value,
         () => this.#accept(place),
         () => this.#stop(),
       );
-    else this.#returns.push(this.flow.join(place, this.#returns.pop(), this.#progress(value)));
+    } else this.#returns.push(this.flow.join(place, this.#returns.pop(), this.#progress(value)));
     this.#stop();
   }
 
   #assign({ place, variable, value: expression }: Of<Statement, 'assign'>): void {
-    if (NEXT_HOP_ATTRIBUTES.includes(variable))
+    if (NEXT_HOP_ATTRIBUTES.includes(variable)) {
       return this.#stop({ place, what: `setting \`${variable.name}\`` });
+    }
     const site = this.#site(place);
     const checked = combine(site, [this.#evaluate(expression)], ([value = VOID]) => {
       const isReachable = variable === ATTRIBUTES.dest && value.kind === 'fixed' && value.value === 0n;

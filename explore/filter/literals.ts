@@ -41,8 +41,9 @@ export function literal(site: Site, expression: Literal): Value {
 
 /** What an attribute of this type reads as when the route does not have it. */
 export function emptyValue(space: RouteSpace, type: string): Value {
-  if (type === 'bgppath')
+  if (type === 'bgppath') {
     return { kind: 'bgppath', view: { front: [], removed: INTEGERS }, isDefined: false };
+  }
   const kind = (Object.keys(LIST_TYPES) as CommunityKind[]).find((each) => LIST_TYPES[each] === type);
   return kind ? { kind: 'list', list: CommunityList.empty(space, kind) } : VOID;
 }
@@ -56,13 +57,13 @@ export function makeMask(site: Site, parts: readonly MaskPart[], values: readonl
     const previous = items.at(-1);
     if (part === '*') items.push('any-run');
     else if (part === '?') items.push({ among: INTEGERS, repeats: false });
-    else if (part === '+' && typeof previous === 'object')
+    else if (part === '+' && typeof previous === 'object') {
       items[items.length - 1] = { ...previous, repeats: true };
-    else if (value?.kind === 'fixed' && value.type === 'int')
+    } else if (value?.kind === 'fixed' && value.type === 'int') {
       items.push({ among: Ranges.only(value.value), repeats: false });
-    else if (value?.kind === 'set' && (value.type ?? 'int') === 'int')
+    } else if (value?.kind === 'set' && (value.type ?? 'int') === 'int') {
       items.push({ among: value.members, repeats: false });
-    else return !value || value.kind === 'varying' ? opaque(site, 'this path mask') : ERROR;
+    } else return !value || value.kind === 'varying' ? opaque(site, 'this path mask') : ERROR;
   }
   return { kind: 'bgpmask', items };
 }

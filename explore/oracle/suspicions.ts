@@ -77,8 +77,9 @@ function* byLineAndNeed({ space, acceptances }: Analysis, breach: Bdd): Generato
   for (const routes of byLine.values()) {
     const needs = space.trie.leaves(routes);
     if (needs.length > MOST_KINDS_OF_NEED) yield routes;
-    else
+    else {
       for (const need of needs) yield space.trie.leafMapper((leaf) => (leaf === need ? leaf : FALSE))(routes);
+    }
   }
 }
 

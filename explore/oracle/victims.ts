@@ -60,8 +60,9 @@ export function findVictims(
       (rest, other) => rest - trie.size(foreign(trie.below(contenders, other)), other.length),
       trie.size(foreign(subtree), prefix.length) - BigInt(isContested),
     );
-    if (isContested || moreSpecifics > 0n)
+    if (isContested || moreSpecifics > 0n) {
       victims.push({ prefix, origins, inner, moreSpecifics, isContested });
+    }
   }
   return victims;
 }

@@ -97,8 +97,9 @@ function nextHopRoutes(router: Router, seats: readonly Seat[]): string[] {
       const key = `${family} { table ${quoteName(channel.interiorTable ?? router.tableOf(channel, family))}; preference 1; };`;
       const prefixes = byChannel.get(key) ?? new Set([formatPrefix({ family, address: 0n, length: 0 })]);
       byChannel.set(key, prefixes);
-      if (peering.address.family === family)
+      if (peering.address.family === family) {
         prefixes.add(formatPrefix({ ...peering.address, length: ADDRESS_BITS[family] }));
+      }
     }
   }
   return [...byChannel].map(([channel, prefixes], index) => {

@@ -103,8 +103,9 @@ export class Diagrams {
     for (let slot = hash(level, whenTrue, whenFalse) & mask; ; slot = (slot + 1) & mask) {
       const start = 3 * (this.#slots[slot] ?? 0);
       if (start === 0) return slot;
-      if (nodes[start] === level && nodes[start + 1] === whenFalse && nodes[start + 2] === whenTrue)
+      if (nodes[start] === level && nodes[start + 1] === whenFalse && nodes[start + 2] === whenTrue) {
         return slot;
+      }
     }
   }
 

@@ -99,8 +99,9 @@ export const COMMUNITIES: Topic<CommunityQuestion> = {
     const kinds = KINDS.filter((kind) => !allOfKind(kind).intersect(among).isEmpty);
     const names = kinds.map((kind) => COMMUNITY_KINDS[kind].attribute);
     const match = holds ? '~' : '!~';
-    if (counts.key === AT_LEAST_ONE.key)
+    if (counts.key === AT_LEAST_ONE.key) {
       return `${names.join(' or ')} ${match} ${among.describe(formatCommunity)}`;
+    }
     const isWhole = among.key === Ranges.union(kinds.map(allOfKind)).key;
     const total = isWhole
       ? names.map((name) => `${name}.len`).join(' + ')
