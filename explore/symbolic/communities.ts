@@ -1,6 +1,7 @@
 /** The three kinds of community share one line of numbers, so that a filter may add up their counts. */
 import type { Attributes } from '../../model/bgp.ts';
 import { counter, findWord, POSSIBLE_COUNTS } from './automata.ts';
+import type { Machine } from './automata.ts';
 import { describeMatch } from './facts.ts';
 import type { Answer, Topic } from './facts.ts';
 import { LARGEST_INTEGER, Ranges } from './ranges.ts';
@@ -75,16 +76,24 @@ function findCommunities(answers: readonly Answer<CommunityQuestion>[]): bigint[
   if (counted.some(({ among, counts }) => !counts.has(0n) && among.minus(banned).isEmpty)) return undefined;
 
   const useful = Ranges.union(counted.filter((wish) => !isCeiling(wish)).map(({ among }) => among));
-  const word = findWord(
-    useful.minus(banned).partition(counted.map(({ among }) => among)),
-    counted.map(({ among, counts }) => counter<Ranges>(counts, (part) => among.has(part.at(0) ?? 0n))),
-    0,
+  const parts = useful.minus(banned).partition(counted.map(({ among }) => among));
+  const machines = [
+    ...counted.map(({ among, counts }) => counter<Ranges>(counts, (part) => among.has(part.at(0) ?? 0n))),
+    ...parts.flatMap(withoutRepeats),
+  ];
+  const word = findWord(parts, machines, 0);
+  return word?.map(
+    (part, index) => part.at(word.slice(0, index).filter((other) => other === part).length) ?? 0n,
   );
-  // BIRD counts a community that is repeated, so a part that runs out of values repeats its first.
-  return word?.map((part, index) => {
-    const earlier = word.slice(0, index).filter((other) => other === part).length;
-    return part.at(earlier) ?? part.at(0) ?? 0n;
-  });
+}
+
+/**
+ * Keeps a list from needing more of a part than it has. No community comes twice: when BIRD 2.0.12 deletes one that
+ * does, it shortens the list by one only, and what the filter then reads is whatever was in memory.
+ */
+function withoutRepeats(part: Ranges): Machine<Ranges>[] {
+  const size = part.items.reduce((sum, [low, high]) => sum + high - low + 1n, 0n);
+  return POSSIBLE_COUNTS.has(size) ? [counter(Ranges.between(0n, size), (other) => other === part)] : [];
 }
 
 export const COMMUNITIES: Topic<CommunityQuestion> = {

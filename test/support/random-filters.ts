@@ -44,6 +44,10 @@ function several<Item>(random: Random, least: number, most: number, make: () => 
   return Array.from({ length: random.integer(least, most) }, make);
 }
 
+function distinct<Item>(items: Item[]): Item[] {
+  return [...new Map(items.map((item) => [String(item), item])).values()];
+}
+
 function randomPrefix(random: Random, family: Family): Prefix {
   return prefixOf(random.pick(ADDRESSES[family]), random.pick(LENGTHS[family]));
 }
@@ -64,13 +68,15 @@ export function randomRoute(random: Random, family: Family, peerAs: number): Rou
       nextHop: address(random.pick(NEXT_HOPS[family])),
       med: sometimes(random.pick(NUMBERS)),
       localPreference: sometimes(random.pick([1, 100, 200])),
-      communities: several(random, 0, 4, () => [small(), small()] as const),
-      largeCommunities: several(random, 0, 3, () => [small(), small(), small()] as const),
-      extendedCommunities: several(
-        random,
-        0,
-        2,
-        () => (BigInt(random.pick([2, 3])) << 48n) + (BigInt(small()) << 32n) + BigInt(small()),
+      communities: distinct(several(random, 0, 4, () => [small(), small()] as const)),
+      largeCommunities: distinct(several(random, 0, 3, () => [small(), small(), small()] as const)),
+      extendedCommunities: distinct(
+        several(
+          random,
+          0,
+          2,
+          () => (BigInt(random.pick([2, 3])) << 48n) + (BigInt(small()) << 32n) + BigInt(small()),
+        ),
       ),
     },
   };

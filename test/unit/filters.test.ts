@@ -86,6 +86,8 @@ describe('what is accepted', () => {
       true,
     ],
     ['bgp_path.len > 70000', false],
+    ['filter(bgp_community, [(1, 1..2)]).len = 2', true],
+    ['filter(bgp_community, [(1, 1..2)]).len = 3', false],
     ['bgp_med < 5 && !defined(bgp_med)', true],
     ['bgp_med + 1 = 1 && !defined(bgp_med)', false],
     ['!defined(bgp_local_pref)', true],
