@@ -7,13 +7,16 @@ import type { Prefix } from '../../model/bgp.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 
 const LARGEST_AS = 0xffff_ffff;
+/** A spreadsheet's `#N/A` or `#REF!` is no comment: taken for one, it would drop an origin in silence. */
+const COMMENT = /#(?!N\/A|[A-Z/0]+[!?]).*|\/\*[^]*?\*\//g;
 const HEADER = /^\W*(prefix|pattern|network|route)[\w\s,;|"'()-]*$/i;
 
 export function readBytes(path: string): Buffer {
   try {
     const bytes = readFileSync(path);
-    if (bytes.toString('latin1', 0, 3) === 'BZh')
+    if (bytes.toString('latin1', 0, 3) === 'BZh') {
       throw new Error('is compressed with bzip2: unpack it with bunzip2');
+    }
     return bytes.toString('hex', 0, 2) === '1f8b' ? gunzipSync(bytes) : bytes;
   } catch (error) {
     throw unreadable(path, error);
@@ -23,7 +26,7 @@ export function readBytes(path: string): Buffer {
 /** Leaves out comments, blank lines and a row of column names. An error from `read` is given its line number. */
 export function parseLines<Item>(path: string, bytes: Buffer, read: (line: string) => Item[]): Item[] {
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
-  const bare = text.replace(/#.*|\/\*[^]*?\*\//g, (comment) => comment.replace(/.+/g, ' '));
+  const bare = text.replace(COMMENT, (comment) => comment.replace(/.+/g, ' '));
   return bare.split('\n').flatMap((line, index) => {
     try {
       return /^[\s,;"]*$/.test(line) || HEADER.test(line) ? [] : read(line.replaceAll('"', ' ').trim());
