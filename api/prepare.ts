@@ -22,6 +22,8 @@ import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
+import type { LiveStatus } from '../report/live.ts';
+import { dataFor, findLive, withData } from './from-live.ts';
 import type { ClusterOptions } from './options.ts';
 import { reportUnasked } from './report.ts';
 
@@ -34,9 +36,12 @@ export interface Prepared {
   readonly origin: Origin;
   /** Empty without a file. */
   readonly sequence: Sequence;
+  /** The `up` whose data is still to be copied. */
+  readonly live?: LiveStatus;
 }
 
-export async function prepare(options: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
+export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
+  const { options, live } = await findLive(given);
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
@@ -50,8 +55,9 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   if (options.inMemory) checkFitsInMemory(cluster);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  const origin = { composeFiles, runtime: runtime.name, fast: options.fast };
-  return { options, cluster, runtime, origin, sequence };
+  const data = dataFor(cluster, options, live);
+  const origin = { composeFiles, runtime: runtime.name, fast: options.fast, data };
+  return { options, cluster, runtime, origin, sequence, live };
 }
 
 /** Makes the run folder, and says what is about to run. */
@@ -77,7 +83,7 @@ export async function launch<Result>(
   { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
   use: (harness: Harness, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
-  const { options, cluster, runtime } = prepared;
+  const { options, runtime } = prepared;
   const {
     logger = pino({ enabled: false }),
     signal = new AbortController().signal,
@@ -85,7 +91,7 @@ export async function launch<Result>(
   } = options;
   const folder = announce(prepared, seed);
   const settings = {
-    cluster,
+    cluster: await withData(prepared, folder),
     runtime,
     out: resolve(folder.path),
     purpose,

@@ -5,6 +5,7 @@ import { touchedNothing } from '../model/fault-record.ts';
 import type { FaultSubject } from '../model/fault-record.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
+import { decodeTrace } from '../model/trace.ts';
 import type { StateChange, TraceRecord } from '../model/trace.ts';
 import type { LogPoint } from '../targets/target.ts';
 import { CrashWatch } from './crash-watch.ts';
@@ -38,20 +39,22 @@ export class Recorder {
     this.#outputWatch = new OutputWatch(output);
     this.#logPoints = logPointsOf(cluster);
     this.#logTimes = new LogTimes(folder);
-    this.record([], []);
+    this.record(Buffer.alloc(0), []);
   }
 
-  record(trace: readonly TraceRecord[], history: readonly HistoryEvent[]): void {
+  /** Returns the records in `lines`. */
+  record(lines: Buffer, history: readonly HistoryEvent[]): TraceRecord[] {
+    const trace = decodeTrace(lines);
     this.#logTimes.onRecords(trace, history);
-    this.folder.appendJson('trace.jsonl', trace);
+    this.folder.append('trace.jsonl', lines);
     this.folder.appendJson('history.jsonl', history);
     for (const event of history) this.#history.push(event);
     for (const event of history) this.#outputWatch.onEvent(event);
     for (const record of trace) {
       this.#digest.add(record);
       if (record.kind === 'fault' && touchedNothing(record)) {
-        const { step, fault, node } = record;
-        this.idleFaults.set(`${step} ${fault} ${node ?? ''}`, { step, fault, node });
+        const { step, injection, fault, node } = record;
+        this.idleFaults.set([step, injection, fault, node].join(), { step, injection, fault, node });
       }
       if (record.kind !== 'message') continue;
       this.messages++;
@@ -59,6 +62,7 @@ export class Recorder {
       this.heardFrom.add(record.from);
       if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
     }
+    return trace;
   }
 
   output(instance: string, line: string): void {

@@ -26,6 +26,8 @@ export interface ReplaySettings {
   readonly compose?: readonly string[];
   readonly runtime?: RuntimeName;
   readonly fast?: boolean;
+  /** The saved data that the round starts from, relative to the file's own folder. */
+  readonly data?: string;
   readonly workload?: string;
   readonly seed?: number;
   readonly seen?: readonly BriefFinding[];
@@ -46,6 +48,7 @@ const header = {
   ).optional(),
   runtime: oneOf('runtime', RUNTIMES).optional(),
   fast: flag.optional(),
+  data: text.optional(),
   workload: text.optional(),
   seed: integer(0, MAX_SEED).optional(),
   seen: z

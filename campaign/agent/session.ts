@@ -3,14 +3,13 @@ import { UnrestWatch } from '../../checker/unrest.ts';
 import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
-import { isClientOperation } from '../../model/sequence.ts';
+import { isClientOperation, isSystemFault } from '../../model/sequence.ts';
 import type { Sequence } from '../../model/sequence.ts';
-import type { TraceRecord } from '../../model/trace.ts';
 import { MonitorService } from '../../proxy/monitor-service.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 import type { Client } from '../../targets/client.ts';
+import { inKeyspace } from '../../targets/keyspace.ts';
 import type { Target } from '../../targets/target.ts';
 import { until } from '../until.ts';
 import { ClientDriver } from './client-driver.ts';
@@ -26,8 +25,7 @@ import { createMix } from './mix.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { awaitQuiet } from './quiet.ts';
 import { StepClients } from './step-clients.ts';
-
-const FLUSH_INTERVAL_MS = 50;
+import { TraceSender } from './trace-sender.ts';
 
 /** The inside of one life of a cluster: its proxy, and in a round its driver. */
 export class Session {
@@ -36,8 +34,7 @@ export class Session {
   readonly #deadlines: Deadlines;
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
-  readonly #history: HistoryEvent[] = [];
-  readonly #flushTimer = setInterval(() => this.#catchUp(), FLUSH_INTERVAL_MS);
+  readonly #sender: TraceSender;
   readonly #stepClients: StepClients;
   #driver: Driver | undefined;
   #unrest: UnrestWatch | undefined;
@@ -68,6 +65,11 @@ export class Session {
       onWarning: (text) => void (this.#closing.signal.aborted || outside.warn.asEvent(text)),
       onError: (error) => void outside.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
+    this.#sender = new TraceSender({
+      proxy: this.proxy,
+      send: outside.record,
+      onRecord: (record) => this.#unrest?.add(record),
+    });
     this.monitorService = new MonitorService(plan.monitor, {
       onStateChange: (change) => this.proxy.noteStateChange(change),
       onWarning: (text) => void outside.warn.asEvent(text),
@@ -94,18 +96,20 @@ export class Session {
     // The faults of a session that is over would strike the next one's cluster.
     this.#closing.signal.throwIfAborted();
     // The first election is no unrest, and a round without faults should not have to wait it out.
-    this.#catchUp();
+    this.#sender.catchUp();
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
     const began = performance.now();
     this.proxy.inject(sequence);
-    await this.#awaitEndOfSequence(driver);
+    const lastBusy = await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
+    // A node or link may have been down until now, which a message fault cannot bring about.
+    const ended = sequence.some(({ inject }) => inject.some(isSystemFault)) ? performance.now() : lastBusy;
     this.#deadlines.recoveryMs =
-      recoveryMsAfter(performance.now() - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
+      recoveryMsAfter(ended - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
-      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
+      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#sender.catchUp()) }),
     );
   }
 
@@ -116,13 +120,12 @@ export class Session {
     await this.#driver?.close();
     await this.#stepClients.close();
     await this.proxy.close();
-    clearInterval(this.#flushTimer);
-    this.#flush(this.proxy.tracer.takeAll());
+    await this.#sender.close();
     return summary;
   }
 
-  /** The work goes on for one unit after the last fault, or until the cursor has stood still for too long. */
-  async #awaitEndOfSequence(driver: Driver): Promise<void> {
+  /** The work goes on for one unit after the last fault, or until the cursor has stood still for too long. Returns when it last moved. */
+  async #awaitEndOfSequence(driver: Driver): Promise<number> {
     const activity = (): { fired: string; ms: number; workDone: number } => ({
       fired: this.proxy.fired.join(),
       ms: performance.now(),
@@ -139,6 +142,7 @@ export class Session {
       );
     };
     await until(hasEnded, LONGEST_WORKLOAD_MS, this.#closing.signal);
+    return last.ms;
   }
 
   #driverFor(work: Work): Driver {
@@ -162,7 +166,7 @@ export class Session {
       deadlines: this.#deadlines,
       signal: this.#closing.signal,
       connect: () => this.#connect(),
-      record: (event) => this.#history.push({ ...event, ms: this.proxy.tracer.now() }),
+      record: (event) => this.#sender.note(event),
     };
   }
 
@@ -172,19 +176,9 @@ export class Session {
       const tls = client.tls && (await this.#keyring.read(node, client.tls));
       return [node, { ...client, address, tls, timeoutMs: this.#deadlines.requestMs }] as const;
     });
-    return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
-  }
-
-  /** Hands on the records that are complete, and returns the time on their clock. */
-  #catchUp(): number {
-    this.#flush(this.proxy.tracer.takeSettled());
-    return this.proxy.tracer.now();
-  }
-
-  #flush(trace: readonly TraceRecord[]): void {
-    for (const record of trace) this.#unrest?.add(record);
-    if (trace.length + this.#history.length > 0) {
-      void this.outside.record.asEvent(trace, this.#history.splice(0));
-    }
+    const clients = (await Promise.all(settings)).map(
+      ([node, each]) => [node, inKeyspace(this.target.connect(each), this.plan.keyspace)] as const,
+    );
+    return new Map(clients);
   }
 }
