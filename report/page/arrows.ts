@@ -3,27 +3,26 @@ import type { MessageRecord } from '../../model/trace.ts';
 import type { Arrow } from './data.ts';
 
 const IDLE_CLASSES = /^(heartbeat|empty-append)/;
-const LONGEST_VALUE = 6;
+const LONGEST_VALUE = 4;
 
 export function arrowsOf(messages: readonly MessageRecord[]): Arrow[] {
   const rareFields = rareFieldsOf(messages);
-  const lastReplies = new Map<string, string>();
-  const repeats = ({ from, to, message, type, term, fields }: MessageRecord): boolean => {
-    if (!message.endsWith('append-reply')) return false;
-    const [route, content] = [`${from} ${to} ${type}`, JSON.stringify([term, fields])];
-    const isSame = lastReplies.get(route) === content;
-    lastReplies.set(route, content);
-    return isSame;
-  };
+  const lastContents = new Map<string, string>();
   return messages.map((record) => {
-    const { message, type, fields } = record;
+    const { from, to, message, type, term, fields, log } = record;
+    const [route, content] = [`${from} ${to} ${type}`, JSON.stringify([term, fields, log])];
+    const repeats = lastContents.get(route) === content;
+    lastContents.set(route, content);
+
     const isIdle = IDLE_CLASSES.test(message);
     const rare = isIdle ? Object.keys(fields).filter((name) => rareFields.has(`${type} ${name}`)) : [];
     const extras = rare.map((name) => ` ${name}=${shortened(String(fields[name]))}`);
+    // Only its entries show that a request is the same one, and not another like it.
+    const isRetry = repeats && log !== undefined && !message.endsWith('-reply');
     return {
       record,
-      label: (message === 'other' ? type : message) + extras.join(''),
-      isRoutine: (isIdle && rare.length === 0) || repeats(record),
+      label: `${isRetry ? 'repeated ' : ''}${message === 'other' ? type : message}${extras.join('')}`,
+      isRoutine: isIdle ? repeats || rare.length === 0 : repeats && message === 'append-reply',
     };
   });
 }

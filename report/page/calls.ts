@@ -1,12 +1,41 @@
 /** What clients asked of the nodes: the workload's operations, and HTTP requests. */
+import { join } from 'node:path';
+import { z } from 'zod';
 import { callsOf } from '../../checker/calls.ts';
 import type { Call as HistoryCall } from '../../checker/calls.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { RequestRecord } from '../../model/request.ts';
 import { count } from '../words.ts';
 import type { Call } from './data.ts';
+import { readRecords } from './saved.ts';
 
 const LONGEST_VALUE = 80;
+
+/** As much of a value as the page looks into. */
+const VALUE_SCHEMAS = new Map<string, z.ZodType>([
+  ['cas', z.array(z.unknown())],
+  ['leased', z.array(z.unknown())],
+  ['txn', z.object({ write: z.object({}) })],
+  ['watch', z.object({ changes: z.array(z.unknown()) })],
+]);
+
+const eventSchema = z
+  .looseObject({
+    type: z.enum(['invoke', 'ok', 'fail', 'info']),
+    f: z.string(),
+    node: z.string().optional(),
+    ms: z.number().optional(),
+  })
+  .refine(({ f, value }) => VALUE_SCHEMAS.get(f)?.safeParse(value).success ?? true, {
+    path: ['value'],
+    error: 'does not suit its "f"',
+  });
+
+export async function readHistory(folder: string): Promise<HistoryEvent[]> {
+  const history: unknown[] = [];
+  await readRecords(join(folder, 'history.jsonl'), eventSchema, (event) => history.push(event));
+  return history as HistoryEvent[];
+}
 
 /** A call of the history, which evidence can point at. */
 export interface Operation extends HistoryCall {
@@ -69,6 +98,10 @@ function questionOf(event: HistoryEvent): string {
       return `txn writing ${show(event.value.write)}`;
     case 'watch':
       return `watch from revision ${event.value.from}`;
+    case 'grant':
+      return 'lease request';
+    case 'renew':
+      return 'lease renewal';
     case 'leased':
       return 'list of leased keys';
     default:

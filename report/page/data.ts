@@ -20,7 +20,7 @@ export interface Span {
 export interface Arrow {
   readonly record: MessageRecord;
   readonly label: string;
-  /** An ordinary heartbeat, or a reply that says what the last one said. */
+  /** An ordinary heartbeat, or a heartbeat or an acknowledgement that says what the last one said. */
   readonly isRoutine: boolean;
 }
 

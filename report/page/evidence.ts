@@ -35,12 +35,15 @@ export function lastMomentOf(evidence: unknown): number {
 }
 
 export function locate(evidence: unknown, summary: string, scene: Scene): Beat[] {
-  const beats = cluesIn(evidence).flatMap((clue) => [
+  const clues = cluesIn(evidence);
+  const beats = clues.flatMap((clue) => [
     ...onTheWire(clue, scene),
     ...operationsIn(clue, scene.operations).map((operation) => tellOperation(operation, scene.timeline)),
     ...inTheOutput(clue, scene),
+    ...ofACrash(clue, summary, scene),
     ...atTheEnd(clue, scene),
   ]);
+  beats.push(...clues.flatMap((clue) => inWords(clue, scene)));
   const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
   if (distinct.size === 0) return [{ ms: scene.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
   return [...distinct.values()].sort((one, other) => one.ms - other.ms);
@@ -99,22 +102,30 @@ function tellOperation({ outcome, call }: Operation, { calls, bands }: Timeline)
   return { ms, kind: 'evidence', node, text: `${who} ${deed}`, call: calls.indexOf(call) };
 }
 
-function inTheOutput({ node, line, source, nodes, output, exitCode }: Clue, scene: Scene): Beat[] {
-  const printing = (by: string, printed: string): Beat => {
-    const text = readable(printed);
-    const note = scene.timeline.notes.find((each) => each.node === by && each.text === text);
-    return { ms: note?.ms ?? scene.settledMs, kind: 'evidence', node: by, text: `${by} prints: ${text}` };
-  };
-  if (source === 'log' && isText(node) && isText(line)) return [printing(node, line)];
-  if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
+function inTheOutput({ node, line, source }: Clue, scene: Scene): Beat[] {
+  return source === 'log' && isText(node) && isText(line) ? [printing(node, line, scene)] : [];
+}
 
-  const lines = new Set(output.filter(isText).map(readable));
-  return nodes.filter(isText).map((dead): Beat => {
-    const own = scene.timeline.notes.filter((note) => note.node === dead);
-    const exit = own.find(({ point }) => point === EXIT_POINT) ?? own.findLast(({ text }) => lines.has(text));
-    const deed = isNumber(exitCode) ? `exits with status ${exitCode}` : 'prints a fatal error';
-    return { ms: exit?.ms ?? scene.settledMs, kind: 'evidence', node: dead, text: `${dead} ${deed}.` };
+function ofACrash({ nodes, output }: Clue, summary: string, scene: Scene): Beat[] {
+  if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
+  // The summary names the members first, and quotes their last words, if they had any, after a colon.
+  const cause = summary.slice(summary.indexOf(': ') + 1).trim();
+  const wasAnnounced = output.some((line) => isText(line) && line.includes(cause));
+  return nodes.filter(isText).flatMap((node): Beat[] => {
+    const lastWords = wasAnnounced ? [printing(node, cause, scene)] : [];
+    const exit = scene.timeline.notes.find(
+      (note) => note.node === node && note.point === EXIT_POINT && note.ms >= (lastWords[0]?.ms ?? 0),
+    );
+    return exit ? [...lastWords, { ms: exit.ms, kind: 'evidence', node, text: `${node} exits.` }] : lastWords;
   });
+}
+
+/** In a folder whose logs have no times, it is put at the node's exit, or else at the end. */
+function printing(node: string, words: string, { timeline, settledMs }: Scene): Beat {
+  const text = readable(words);
+  const own = timeline.notes.filter((note) => note.node === node);
+  const note = own.find((each) => each.text.includes(text)) ?? own.find(({ point }) => point === EXIT_POINT);
+  return { ms: note?.ms ?? settledMs, kind: 'evidence', node, text: `${node} prints: ${text}` };
 }
 
 function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
@@ -131,6 +142,21 @@ function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
   if (isNumber(copies)) return beat(node, `holds ${copies} copies of ${show(clue.value)}.`);
   if (isText(error)) return beat(node, `fails: ${error}`);
   return leads === false && isText(term) ? beat(node, `is in term ${term}, and does not lead.`) : [];
+}
+
+/** What the evidence holds against an operation, where its answer alone does not show that. */
+function inWords(clue: Clue, { operations }: Scene): Beat[] {
+  const { key, missing, earlyByMs, stream, change, transaction, comesBeforeTheNextBecause: cause } = clue;
+  const after = (quoted: unknown, text: string): Beat[] =>
+    cluesIn(quoted)
+      .flatMap((each) => operationsIn(each, operations))
+      .map(({ call }) => ({ ms: call.toMs, kind: 'evidence', node: call.node, text }));
+  if (isText(key) && isNumber(earlyByMs)) {
+    return after(missing, `That list lacks ${key}, whose lease has ${earlyByMs} ms to run.`);
+  }
+  if (isText(cause))
+    return after(transaction, `It must come before the next of the cycle, because ${cause}.`);
+  return change === undefined ? [] : after(stream, `That stream is wrong about ${show(change)}.`);
 }
 
 function isNumber(value: unknown): value is number {

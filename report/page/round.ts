@@ -5,19 +5,12 @@ import type { HistoryEvent } from '../../model/history.ts';
 import { byName } from '../../model/names.ts';
 import { count } from '../words.ts';
 import { arrowsOf } from './arrows.ts';
-import { operationsOf, requestsOf } from './calls.ts';
+import { operationsOf, readHistory, requestsOf } from './calls.ts';
 import type { Note, RoundPage, Timeline } from './data.ts';
 import { cluesIn, lastMomentOf, locate } from './evidence.ts';
 import type { Scene } from './evidence.ts';
 import { readLogs } from './logs.ts';
-import {
-  briefFindingSchema,
-  namesIn,
-  readFindingFile,
-  readRecords,
-  readResult,
-  resultSchema,
-} from './saved.ts';
+import { briefFindingSchema, namesIn, readFindingFile, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './sentences.ts';
 import { episodesOf, spellOf } from './spells.ts';
 import type { Episode } from './spells.ts';
@@ -30,23 +23,13 @@ const roundResultSchema = resultSchema.extend({
   steps: z.array(z.object({ step: z.number(), fired: z.number(), times: z.number() })).default([]),
 });
 
-const eventSchema = z.looseObject({
-  type: z.enum(['invoke', 'ok', 'fail', 'info']),
-  f: z.string(),
-  node: z.string().optional(),
-  ms: z.number().optional(),
-});
-
 export async function readRoundPage(folder: string): Promise<RoundPage> {
   const result = await readResult(folder, roundResultSchema);
   const { findings = [], doubts = [], steps = [] } = result ?? {};
   const aroundMs = lastMomentOf(findings[0]?.evidence);
   const trace = await SortedTrace.read(folder, aroundMs);
   const logs = await readLogs(folder, aroundMs);
-  const history: HistoryEvent[] = [];
-  await readRecords(join(folder, 'history.jsonl'), eventSchema, (event) =>
-    history.push(event as unknown as HistoryEvent),
-  );
+  const history = await readHistory(folder);
 
   const scene = sceneOf(trace, history, logs.notes);
   const { timeline } = scene;

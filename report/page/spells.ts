@@ -4,19 +4,21 @@ import { includesRoute } from '../../model/links.ts';
 import type { Route } from '../../model/links.ts';
 import type { Arrow, Spell } from './data.ts';
 
+/** These only end another fault, whose own end shows it. */
+const ENDING_FAULTS: readonly string[] = ['resume', 'start'];
+
 export interface Episode {
   readonly start: FaultRecord;
   /** Absent if the trace ends first. */
   readonly end?: FaultRecord;
+  /** A hold's records name none, so its routes are those of the messages that it took. */
   readonly routes: readonly Route[];
-  /** Of a hold: the messages that it took. */
-  readonly held: readonly Arrow[];
 }
 
 export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arrow[]): Episode[] {
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
-  for (const record of records) {
+  for (const record of records.filter(({ fault }) => !ENDING_FAULTS.includes(fault))) {
     const key = `${record.step} ${record.fault} ${record.node ?? ''}`;
     const waiting = open.get(key) ?? [];
     open.set(key, waiting);
@@ -32,7 +34,7 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
       ms <= (end?.ms ?? Infinity) &&
       faults.some(({ step, fault }) => fault === 'hold' && step === start.step);
     const held = start.fault === 'hold' ? faulted.filter(isTaken) : [];
-    return { start, end, held, routes: start.routes ?? routesOf(held) };
+    return { start, end, routes: start.routes ?? routesOf(held) };
   });
 }
 

@@ -1,5 +1,6 @@
 /** Tells a round in a few sentences: the faults, the changes of leader, and a finding's evidence among them. */
 import { touchedNothing } from '../../model/fault-record.ts';
+import type { MessageClass } from '../../model/message.ts';
 import { count } from '../words.ts';
 import type { Arrow, Band, Beat, Span, Story, Timeline } from './data.ts';
 import { nameRoutes, routesOf } from './spells.ts';
@@ -7,6 +8,7 @@ import type { Episode } from './spells.ts';
 
 const MOST_BEATS = 60;
 const MOST_NAMES = 3;
+const BEATS_OF_LEAD_UP = 8;
 
 /** For faults whose name does not make a sentence: what the node does at their start, and at their end. */
 const PHRASES = new Map<string, readonly [start: string, end: string]>([
@@ -16,8 +18,6 @@ const PHRASES = new Map<string, readonly [start: string, end: string]>([
   ['graceful-restart', ['is asked to stop', 'is started again']],
 ]);
 
-/** These only end another fault, whose own end tells of it. */
-const ENDING_FAULTS: readonly string[] = ['resume', 'start'];
 const INSTANT_FAULTS: readonly string[] = ['reset', 'reconnect'];
 
 const PARTICIPLES = new Map([
@@ -26,6 +26,21 @@ const PARTICIPLES = new Map([
   ['duplicate', 'duplicated'],
   ['reorder', 'overtaken'],
   ['reset', 'lost to a reset'],
+]);
+
+/** What a message says, for a reader who does not know Raft's. */
+const MEANINGS = new Map<MessageClass, string>([
+  ['append', 'store these entries'],
+  ['append-reply', 'this is how far my log goes'],
+  ['heartbeat', 'I still lead'],
+  ['heartbeat-reply', 'I still follow you'],
+  ['pre-vote', 'would you vote for me?'],
+  ['vote', 'vote for me'],
+  ['snapshot', 'take this in place of your log'],
+  ['read-index', 'confirm that you lead, for a read'],
+  ['read-index-reply', 'you may read once you have this entry'],
+  ['proposal', 'commit this for my client'],
+  ['transfer', 'take over as leader'],
 ]);
 
 export function backgroundOf({ arrows, bands }: Timeline, episodes: readonly Episode[]): Beat[] {
@@ -38,20 +53,35 @@ export function storyOf(timeline: Timeline, background: readonly Beat[], evidenc
   const from = Math.max(0, Math.min(cut - MOST_BEATS * 0.9, background.length - MOST_BEATS));
   const near = background.slice(from, from + MOST_BEATS);
   const openings = evidence.flatMap((beat) => tellOpening(beat, timeline, [...near, ...evidence]));
-  const beats = inOrder([...near, ...openings, ...evidence]);
-  return { beats, focus: evidence.length > 0 ? focusOf(evidence, timeline, near) : spanOf(timeline) };
+  const latecomers = evidence.flatMap((beat) => tellLatecomers(beat, timeline));
+  const beats = inOrder([...near, ...openings, ...latecomers, ...evidence]);
+  const { fromMs, toMs } = evidence.length > 0 ? focusOf(evidence, timeline, beats) : timeline;
+  return { beats, focus: { fromMs, toMs } };
 }
 
-/** The evidence, and if no fault falls within it, as far back as the last one. */
-function focusOf(evidence: readonly Beat[], { calls }: Timeline, background: readonly Beat[]): Span {
+/** A single moment, such as a crash or the final state, explains nothing without what led up to it. */
+function focusOf(evidence: readonly Beat[], { calls }: Timeline, beats: readonly Beat[]): Span {
   const toMs = Math.max(...evidence.map(({ ms }) => ms));
   const fromMs = Math.min(...evidence.map(({ ms, call = -1 }) => calls[call]?.fromMs ?? ms));
-  const lastFault = background.findLast(({ kind, ms }) => kind === 'fault' && ms < toMs);
-  return { fromMs: Math.min(fromMs, lastFault?.ms ?? Infinity), toMs };
+  const quotes = evidence.filter(({ call, arrow }) => call !== undefined || arrow !== undefined);
+  const leadUp = quotes.length > 1 ? [] : beats.filter(({ ms }) => ms <= toMs).slice(-BEATS_OF_LEAD_UP);
+  return { fromMs: Math.min(fromMs, leadUp[0]?.ms ?? Infinity), toMs };
 }
 
-function spanOf({ fromMs, toMs }: Span): Span {
-  return { fromMs, toMs };
+/** Messages from before an operation began, which a fault kept until it was under way: its node may take them for news. */
+function tellLatecomers({ call: index = -1 }: Beat, { calls, arrows }: Timeline): Beat[] {
+  const call = calls[index];
+  if (!call) return [];
+  const beats = arrows.flatMap(({ record, label, isRoutine }, arrow): Beat[] => {
+    const { from, to, message, term = '0', ms, faults, deliveredMs = ms } = record;
+    const isLate = ms < call.fromMs && call.fromMs < deliveredMs && deliveredMs <= call.toMs;
+    if (!isLate || to !== call.node || !faults || isRoutine) return [];
+    const meaning = MEANINGS.has(message) ? ` ("${MEANINGS.get(message)}")` : '';
+    const age = `${Math.round(deliveredMs - ms)} ms ago${term === '0' ? '' : `, in term ${term}`}`;
+    const text = `${to} receives the ${label}${meaning} that ${from} sent ${age}.`;
+    return [{ ms: deliveredMs, kind: 'fault', node: to, text, arrow }];
+  });
+  return beats.slice(0, MOST_NAMES);
 }
 
 /** An operation's start is worth a sentence of its own if something happens while it is open. */
@@ -62,33 +92,22 @@ function tellOpening({ call: index = -1 }: Beat, { calls }: Timeline, others: re
   return [{ ms: call.fromMs, kind: 'evidence', node: call.node, text, call: index }];
 }
 
-function tellEpisode({ start, end, routes, held }: Episode): Beat[] {
+function tellEpisode({ start, end, routes }: Episode): Beat[] {
   const { fault, node } = start;
-  if (ENDING_FAULTS.includes(fault)) return [];
+
   const beat = (ms: number, text: string): Beat => ({ ms, kind: 'fault', node, text });
   const place = routes.length > 0 ? ` ${nameRoutes(routes)}` : node === undefined ? '' : ` at ${node}`;
   if (end && touchedNothing(end)) return [beat(start.ms, `A ${fault}${place} touches nothing.`)];
   if (INSTANT_FAULTS.includes(fault)) return [beat(start.ms, `Connections${place} are reset.`)];
   if (fault === 'hold') {
-    const ending = end && beat(end.ms, `The hold${place} ends${tellArrivals(held, end.ms)}.`);
-    return [beat(start.ms, `Messages${place} are held back.`), ...(ending ? [ending] : [])];
+    const ending = end ? [beat(end.ms, `The hold${place} ends.`)] : [];
+    return [beat(start.ms, `From now on, messages${place} are held back.`), ...ending];
   }
   const [begins, ends] = PHRASES.get(fault)?.map((phrase) => `${node ?? 'A node'} ${phrase}.`) ?? [];
   return [
     beat(start.ms, begins ?? `A ${fault}${place} begins.`),
     ...(end ? [beat(end.ms, ends ?? `The ${fault}${place} ends.`)] : []),
   ];
-}
-
-/** Old news that arrives as if it were fresh is what a hold is for, so the oldest that says something is named. */
-function tellArrivals(held: readonly Arrow[], endMs: number): string {
-  const arriving = held.filter(({ record: { deliveredMs = -Infinity } }) => deliveredMs >= endMs);
-  const [oldest] = arriving;
-  if (!oldest) return '';
-  const telling = arriving.filter(({ isRoutine }) => !isRoutine);
-  const age = Math.round(endMs - oldest.record.ms);
-  const first = telling.length > 0 ? `, first ${namesOf(telling)}` : '';
-  return `, and lets through ${count(arriving.length, 'message')} up to ${age} ms old${first}`;
 }
 
 /** One sentence for all that one step did in one way. */

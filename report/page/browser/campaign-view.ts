@@ -8,6 +8,12 @@ import { headlineWithoutFinding, masthead, particulars, replayHelp, verdictBadge
 
 const ROWS_AT_A_TIME = 200;
 
+const SHARES = [
+  ['Reached new states', 'withNewStates'],
+  ['Fitter than parent', 'fitterThanParent'],
+  ['Had a finding', 'failed'],
+] as const;
+
 export function campaignView(page: CampaignPage): Child[] {
   const { findings, rounds, operators, motifs, points, kept } = page;
   const hasFindings = findings.length > 0;
@@ -80,13 +86,16 @@ function chartsOf(rounds: readonly RoundRow[]): HTMLElement[] {
 }
 
 function successTable(subject: string, all: readonly Success[]): HTMLElement {
-  const rows = all.map(({ name, rounds, withNewStates, fitterThanParent, failed, meanFitness }) => {
-    const share = (part: number | undefined): Child =>
-      part !== undefined && element('span', {}, element('meter', { max: rounds, value: part }), `${part}`);
-    const shares = [withNewStates, fitterThanParent, failed].map(share);
-    return row([name, `${rounds}`, ...shares, meanFitness.toFixed(1)]);
+  const shares = SHARES.filter(([, share]) => all.some((success) => success[share] !== undefined));
+  const rows = all.map((success) => {
+    const { name, rounds, meanFitness } = success;
+    const meters = shares.map(([, share]) => {
+      const value = success[share];
+      return value !== undefined && element('span', {}, element('meter', { max: rounds, value }), `${value}`);
+    });
+    return row([name, `${rounds}`, ...meters, meanFitness.toFixed(1)]);
   });
-  const headings = [subject, 'Rounds', 'Reached new states', 'Fitter than parent', 'Failed', 'Mean fitness'];
+  const headings = [subject, 'Rounds', ...shares.map(([heading]) => heading), 'Mean fitness'];
   return table(headings, element('tbody', {}, ...rows));
 }
 

@@ -6,12 +6,14 @@ import type { Beat, Span, Timeline } from '../data.ts';
 import type { Axis } from './axis.ts';
 import { element } from './dom.ts';
 import { Frame, GUTTER } from './frame.ts';
+import type { Emphasis } from './frame.ts';
 import { clock, labelOf, placeOf, timeOf } from './item.ts';
 import type { Item } from './item.ts';
 import { layOut } from './layout.ts';
 import type { Layout } from './layout.ts';
 import { labelArrows, paintArrows } from './paint-arrows.ts';
-import { paintGutter, paintLane } from './paint-lanes.ts';
+import type { Traffic } from './paint-arrows.ts';
+import { paintFaults, paintGutter, paintLane } from './paint-lanes.ts';
 import { paintRuler } from './paint-ruler.ts';
 import { paintStory } from './paint-story.ts';
 
@@ -22,16 +24,15 @@ const SHORTEST_FOCUS_MS = 50;
 const PAN_PIXELS = 100;
 const LONGEST_TOOLTIP = 200;
 
-export interface Picture {
+export interface Picture extends Omit<Emphasis, 'selected'> {
   readonly timeline: Timeline;
   readonly axis: Axis;
   readonly beats: readonly Beat[];
-  readonly evidence: ReadonlySet<Item>;
 }
 
 export interface DiagramEvents {
   onClick(item: Item | undefined): void;
-  onDrawn(span: Span, messagesInView: number): void;
+  onDrawn(span: Span, traffic: Traffic): void;
 }
 
 export class Diagram {
@@ -124,21 +125,21 @@ export class Diagram {
 
   #draw(): void {
     this.#isDrawDue = false;
-    const [{ axis, beats, evidence }, { lanes, arrows, height }] = [this.#picture, this.#layout];
+    const [{ axis, beats, told, evidence }, { lanes, height }] = [this.#picture, this.#layout];
     const [first, last] = this.#view;
     const scale = this.#plotWidth / (last - first);
     const viewport = { width: GUTTER + this.#plotWidth, height, scale, offset: GUTTER - first * scale };
     const context = cleared(this.#canvas, viewport.width, height);
-    const frame = (this.#frame = new Frame(context, viewport, { evidence, selected: this.#selected }));
+    const frame = (this.#frame = new Frame(context, viewport, { told, evidence, selected: this.#selected }));
 
-    const inView = frame.inView(arrows);
     paintRuler(frame, axis);
-    const drawn = paintArrows(frame, inView, lanes);
+    for (const lane of lanes) paintFaults(frame, lane);
+    const traffic = paintArrows(frame, this.#layout);
     for (const lane of lanes) paintLane(frame, lane);
     paintStory(frame, beats, lanes, axis);
-    labelArrows(frame, drawn);
+    labelArrows(frame, traffic.drawn);
     paintGutter(frame, lanes);
-    this.events.onDrawn(this.span, inView.length);
+    this.events.onDrawn(this.span, traffic);
   }
 
   #hover({ offsetX: x, offsetY: y, buttons }: PointerEvent): void {
@@ -179,13 +180,14 @@ function spanning(left: number, right: number): [[number, number], [number, numb
   ];
 }
 
-/** Setting a canvas's size clears it. */
-function cleared(canvas: HTMLCanvasElement, width: number, height: number): CanvasRenderingContext2D {
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  canvas.style.height = `${height}px`;
+function cleared(canvas: HTMLCanvasElement, cssWidth: number, cssHeight: number): CanvasRenderingContext2D {
+  const [width, height] = [Math.round(cssWidth * devicePixelRatio), Math.round(cssHeight * devicePixelRatio)];
+  // Setting the size allocates the pixels anew, even if it is the same.
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  canvas.style.height = `${cssHeight}px`;
   const context = canvas.getContext('2d');
   if (!context) throw new Error('this browser cannot draw on a canvas');
-  context.scale(devicePixelRatio, devicePixelRatio);
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, cssWidth, cssHeight);
   return context;
 }

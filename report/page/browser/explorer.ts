@@ -13,11 +13,11 @@ import { filtered, openFilter } from './filter.ts';
 import { clock, timeOf } from './item.ts';
 import type { Item } from './item.ts';
 import { legend } from './legend.ts';
-import { MOST_ARROWS } from './paint-arrows.ts';
+import type { Traffic } from './paint-arrows.ts';
 import { BEAT_COLOURS } from './paint-story.ts';
 
 /** The list is slow to build, so it waits until the view has come to rest. */
-const LIST_DELAY_MS = 200;
+const LIST_DELAY_MS = 300;
 
 export class Explorer {
   readonly #filter = openFilter();
@@ -27,16 +27,17 @@ export class Explorer {
   readonly #details = element('aside', { ariaLabel: 'Details', hidden: true });
   readonly #diagram: Diagram;
   #picture: Picture;
+  #isElastic = true;
   #listTimer: number | undefined;
 
   constructor(
     private readonly timeline: Timeline,
     private story: Story,
   ) {
-    this.#picture = this.#pictureOn(elasticAxis(timeline));
+    this.#picture = this.#pictureOn(this.#newAxis());
     this.#diagram = new Diagram(this.#picture, {
       onClick: (item) => this.#select(item),
-      onDrawn: (span, messages) => this.#onDrawn(span, messages),
+      onDrawn: (span, traffic) => this.#onDrawn(span, traffic),
     });
     this.#openStory();
   }
@@ -50,9 +51,10 @@ export class Explorer {
       button('−', () => diagram.zoomBy(0.5), 'Zoom out'),
       this.story.beats.some(isEvidence) && button('Evidence', () => diagram.focus(this.story.focus)),
       button('Whole run', () => diagram.focus(timeline)),
-      checkbox('stretch busy moments', true, (isOn) =>
-        this.#redraw((isOn ? elasticAxis : evenAxis)(timeline)),
-      ),
+      checkbox('stretch busy moments', this.#isElastic, (isOn) => {
+        this.#isElastic = isOn;
+        this.#redraw(this.#newAxis());
+      }),
       this.#status,
     );
     return [
@@ -68,7 +70,7 @@ export class Explorer {
 
   tell(story: Story): void {
     this.story = story;
-    this.#redraw();
+    this.#redraw(this.#newAxis());
     this.#openStory();
   }
 
@@ -84,10 +86,15 @@ export class Explorer {
     this.#diagram.focus(focus);
   }
 
+  #newAxis(): Axis {
+    return this.#isElastic ? elasticAxis(this.timeline, this.story.beats) : evenAxis(this.timeline);
+  }
+
   #pictureOn(axis: Axis): Picture {
     const { beats } = this.story;
     const evidence = new Set(beats.filter(isEvidence).map((beat) => this.#subjectOf(beat)));
-    return { timeline: filtered(this.timeline, this.#filter), axis, beats, evidence };
+    const told = new Set(beats.map((beat) => this.#subjectOf(beat)));
+    return { timeline: filtered(this.timeline, this.#filter), axis, beats, told, evidence };
   }
 
   #redraw(axis = this.#picture.axis): void {
@@ -114,10 +121,10 @@ export class Explorer {
     fill(this.#details, detailsOf(subject, close));
   }
 
-  #onDrawn(span: Span, messages: number): void {
-    const hint = messages > MOST_ARROWS ? ', shown as shading: zoom in for arrows' : '';
-    const times = `${clock(Math.max(0, span.fromMs))} to ${clock(span.toMs)}`;
-    this.#status.value = `${times}: ${count(messages, 'message')}${hint}`;
+  #onDrawn(span: Span, traffic: Traffic): void {
+    const hint = traffic.isDense ? ', shown as shading: zoom in for arrows' : '';
+    const times = `${clock(Math.max(0, span.fromMs))} to ${clock(Math.min(this.timeline.toMs, span.toMs))}`;
+    this.#status.value = `${times}: ${count(traffic.count, 'message')}${hint}`;
     clearTimeout(this.#listTimer);
     this.#listTimer = window.setTimeout(() => {
       const choose = (item: Item): void => this.#choose(item);

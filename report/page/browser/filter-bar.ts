@@ -3,6 +3,9 @@ import { checkbox, element } from './dom.ts';
 import type { Filter } from './filter.ts';
 import { colourOf, familyOf } from './palette.ts';
 
+/** A long run is too much to search at every key. */
+const TYPING_PAUSE_MS = 200;
+
 /** The controls change `filter` in place. The classes' colours make them the arrows' legend too. */
 export function filterBar({ nodes, arrows }: Timeline, filter: Filter, onChange: () => void): HTMLElement {
   const option = (label: string, isOn: boolean, set: (isOn: boolean) => void): HTMLElement =>
@@ -19,9 +22,11 @@ export function filterBar({ nodes, arrows }: Timeline, filter: Filter, onChange:
     return label;
   });
   const search = element('input', { type: 'search', placeholder: 'Search', ariaLabel: 'Search' });
+  let timer: number | undefined;
   search.oninput = () => {
     filter.text = search.value;
-    onChange();
+    clearTimeout(timer);
+    timer = window.setTimeout(onChange, TYPING_PAUSE_MS);
   };
   const group = (ariaLabel: string, labels: readonly HTMLElement[]): HTMLElement =>
     element('div', { role: 'group', ariaLabel }, ...labels);

@@ -1,11 +1,13 @@
 /** One drawing of the diagram. It remembers where things went, for labels to avoid and for the pointer to find. */
 import { least } from 'd3-array';
 import type { Item } from './item.ts';
-import type { Placed } from './layout.ts';
 import { COLOURS } from './palette.ts';
+import type { Placed } from './track.ts';
 
 /** The strip on the left that names the lanes. */
 export const GUTTER = 84;
+
+export const NARROWEST_BAR = 3;
 
 const REACH = 6;
 const CELL = 6;
@@ -40,19 +42,27 @@ export interface Viewport {
 }
 
 export interface Emphasis {
+  /** What the story tells of, and the part of that which is evidence. */
+  readonly told: ReadonlySet<Item>;
   readonly evidence: ReadonlySet<Item>;
   readonly selected: Item | undefined;
 }
 
 export class Frame {
   readonly #targets: { readonly item: Item; readonly distanceTo: (point: Point) => number }[] = [];
-  readonly #taken = new Set<number>();
+  /** A grid of cells, row by row, that says where a label would cover something. */
+  readonly #taken: Uint8Array;
+  readonly #columns: number;
+  #font = '';
 
   constructor(
     readonly context: CanvasRenderingContext2D,
     readonly viewport: Viewport,
     readonly emphasis: Emphasis,
-  ) {}
+  ) {
+    this.#columns = Math.ceil(viewport.width / CELL) + 1;
+    this.#taken = new Uint8Array(this.#columns * Math.ceil(viewport.height / CELL));
+  }
 
   x(place: number): number {
     return this.viewport.offset + place * this.viewport.scale;
@@ -62,15 +72,20 @@ export class Frame {
     return (x - this.viewport.offset) / this.viewport.scale;
   }
 
-  inView<Each extends Placed<Item>>(all: readonly Each[]): Each[] {
-    const [first, last] = [this.placeAt(GUTTER), this.placeAt(this.viewport.width)];
-    return all.filter(({ start, end }) => end >= first && start <= last);
+  /** The places at the plot's two edges. */
+  get view(): [first: number, last: number] {
+    return [this.placeAt(GUTTER), this.placeAt(this.viewport.width)];
   }
 
-  /** The part of a span that is in view, two pixels wide at least. */
-  boxOf({ start, end }: Placed<Item>, y: number, height: number): Box {
-    const x = Math.max(GUTTER, this.x(start));
-    return { x, y, width: Math.max(2, Math.min(this.viewport.width, this.x(end)) - x), height };
+  /** The part of a span that is in view, on whole pixels. */
+  boxOf({ start, end }: Placed, y: number, height: number): Box {
+    const x = Math.max(GUTTER, Math.floor(this.x(start)));
+    return {
+      x,
+      y,
+      width: Math.max(NARROWEST_BAR, Math.min(this.viewport.width, Math.ceil(this.x(end))) - x),
+      height,
+    };
   }
 
   bar(item: Item, box: Box, fill: string, outline?: string): void {
@@ -102,15 +117,15 @@ export class Frame {
     context.setLineDash([]);
   }
 
-  widthOf(text: string, { isBold, size = 12 }: Lettering): number {
-    this.context.font = `${isBold ? 'bold ' : ''}${size}px system-ui, sans-serif`;
+  widthOf(text: string, lettering: Lettering): number {
+    this.#setFont(lettering);
     return this.context.measureText(text.slice(0, LONGEST_LABEL)).width;
   }
 
   write(text: string, { x, y }: Point, lettering: Lettering): void {
     const { context } = this;
     const { colour, align = 'left', angle = 0, hasHalo } = lettering;
-    this.widthOf('', lettering);
+    this.#setFont(lettering);
     context.save();
     context.translate(x, y);
     context.rotate(angle);
@@ -133,17 +148,18 @@ export class Frame {
       }
     }
     const isFree = (point: Point): boolean =>
-      point.x > GUTTER && point.x < this.viewport.width && !this.#taken.has(cellOf(point));
+      point.x > GUTTER && point.x < this.viewport.width && this.#taken[this.#cellOf(point)] === 0;
     if (!points.every(isFree)) return false;
-    for (const point of points) this.#taken.add(cellOf(point));
+    for (const point of points) this.#taken[this.#cellOf(point)] = 1;
     this.write(text, centre, { ...lettering, align: 'center', hasHalo: true });
     return true;
   }
 
   /** Keeps labels out of a box. */
-  reserve({ x: left, y: top, width, height }: Box): void {
-    for (let x = left; x <= left + width; x += CELL) {
-      for (let y = top + 2; y <= top + height - 2; y += CELL / 2) this.#taken.add(cellOf({ x, y }));
+  reserve({ x, y: top, width, height }: Box): void {
+    const right = Math.min(this.viewport.width, x + width);
+    for (let y = top + 2; y <= top + height - 2; y += CELL / 2) {
+      this.#taken.fill(1, this.#cellOf({ x, y }), this.#cellOf({ x: right, y }) + 1);
     }
   }
 
@@ -156,10 +172,16 @@ export class Frame {
     const nearest = least(this.#targets.toReversed(), ({ distanceTo }) => distanceTo(point));
     return nearest && point.x >= GUTTER && nearest.distanceTo(point) <= REACH ? nearest.item : undefined;
   }
-}
 
-function cellOf({ x, y }: Point): number {
-  return Math.floor(x / CELL) * 2 ** 16 + Math.floor(y / CELL);
+  #cellOf({ x, y }: Point): number {
+    return Math.floor(y / CELL) * this.#columns + Math.floor(x / CELL);
+  }
+
+  /** The canvas parses a font each time that it is given one. */
+  #setFont({ isBold, size = 12 }: Lettering): void {
+    const font = `${isBold ? 'bold ' : ''}${size}px system-ui, sans-serif`;
+    if (font !== this.#font) this.context.font = this.#font = font;
+  }
 }
 
 function distanceToBox(point: Point, { x, y, width, height }: Box): number {

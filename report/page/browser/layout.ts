@@ -3,6 +3,8 @@ import { group } from 'd3-array';
 import type { Arrow, Band, Call, Note, Span, Spell, Timeline } from '../data.ts';
 import type { Axis } from './axis.ts';
 import type { Item } from './item.ts';
+import { Track } from './track.ts';
+import type { Placed } from './track.ts';
 
 export const RULER_HEIGHT = 24;
 export const ROW_HEIGHT = 18;
@@ -18,13 +20,6 @@ const ALL_GAPS = 230;
 const SMALLEST_GAP = 2 * MARGIN + 14;
 const LARGEST_GAP = 130;
 
-/** `start` and `end` are places on the axis. */
-export interface Placed<Kind extends Item> {
-  readonly item: Kind;
-  readonly start: number;
-  readonly end: number;
-}
-
 export interface PlacedArrow extends Placed<Arrow> {
   readonly from: Lane;
   readonly to: Lane;
@@ -38,16 +33,20 @@ export interface Lane {
   readonly bandTop: number;
   readonly callsTop: number;
   readonly bottom: number;
-  readonly spellRows: readonly Placed<Spell>[][];
-  readonly bands: readonly Placed<Band>[];
-  readonly notes: readonly Placed<Note>[];
-  readonly callRows: readonly Placed<Call>[][];
+  readonly spellRows: readonly Track<Placed<Spell>>[];
+  readonly bands: Track<Placed<Band>>;
+  readonly notes: Track<Placed<Note>>;
+  readonly callRows: readonly Track<Placed<Call>>[];
 }
 
 export interface Layout {
   readonly height: number;
   readonly lanes: readonly Lane[];
-  readonly arrows: readonly PlacedArrow[];
+  readonly arrows: Track<PlacedArrow>;
+  readonly faulted: Track<PlacedArrow>;
+  /** For each lane but the last, the arrows that cross the gap below it. */
+  readonly gaps: readonly Track<PlacedArrow>[];
+  readonly byItem: ReadonlyMap<Item, PlacedArrow>;
 }
 
 export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Item>): Layout {
@@ -77,22 +76,39 @@ export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Ite
       ...heights,
       spellRows,
       callRows,
-      bands: timeline.bands.filter((band) => band.node === node).map(place),
-      notes: (notes.get(node) ?? []).map((item) => ({ item, start: axis(item.ms), end: axis(item.ms) })),
+      bands: new Track(timeline.bands.filter((band) => band.node === node).map(place)),
+      notes: new Track(
+        (notes.get(node) ?? []).map((item) => ({ item, start: axis(item.ms), end: axis(item.ms) })),
+      ),
     };
   });
 
+  return { height: (lanes.at(-1)?.bottom ?? top) + MARGIN, lanes, ...placeArrows(timeline, axis, lanes) };
+}
+
+function placeArrows(
+  timeline: Timeline,
+  axis: Axis,
+  lanes: readonly Lane[],
+): Omit<Layout, 'height' | 'lanes'> {
   const byNode = new Map(lanes.map((lane) => [lane.node, lane]));
   const arrows = timeline.arrows.flatMap((item): PlacedArrow[] => {
     const { from: sender, to: receiver, ms, deliveredMs = ms } = item.record;
     const [from, to] = [byNode.get(sender), byNode.get(receiver)];
     return from && to ? [{ item, from, to, start: axis(ms), end: axis(deliveredMs) }] : [];
   });
-  return { height: (lanes.at(-1)?.bottom ?? top) + MARGIN, lanes, arrows };
+  const crossing = (gap: number): PlacedArrow[] =>
+    arrows.filter(({ from, to }) => from.index <= gap !== to.index <= gap);
+  return {
+    arrows: new Track(arrows),
+    faulted: new Track(arrows.filter(({ item }) => item.record.faults)),
+    gaps: lanes.slice(0, -1).map(({ index }) => new Track(crossing(index))),
+    byItem: new Map(arrows.map((arrow) => [arrow.item, arrow])),
+  };
 }
 
 /** Each goes into the first row that is free at its start. Where none is, they overlap in the last. */
-function inRows<Kind extends Item>(spans: readonly Placed<Kind>[]): Placed<Kind>[][] {
+function inRows<Kind extends Item>(spans: readonly Placed<Kind>[]): Track<Placed<Kind>>[] {
   const rows: { readonly spans: Placed<Kind>[]; freeFrom: number }[] = [];
   for (const span of spans) {
     let row = rows.find(({ freeFrom }) => freeFrom <= span.start) ?? rows[MOST_ROWS - 1];
@@ -100,5 +116,5 @@ function inRows<Kind extends Item>(spans: readonly Placed<Kind>[]): Placed<Kind>
     row.spans.push(span);
     row.freeFrom = Math.max(row.freeFrom, span.end);
   }
-  return rows.map((row) => row.spans);
+  return rows.map((row) => new Track(row.spans));
 }

@@ -1,17 +1,25 @@
 /** Paints what belongs to one node: its faults, roles, log lines and clients. */
 import type { Call, Spell } from '../data.ts';
-import { GUTTER } from './frame.ts';
+import { GUTTER, NARROWEST_BAR } from './frame.ts';
 import type { Box, Frame, Lettering } from './frame.ts';
 import { labelOf } from './item.ts';
 import type { Item } from './item.ts';
 import { BAND_HEIGHT, LOG_HEIGHT, ROW_HEIGHT } from './layout.ts';
-import type { Lane, Placed } from './layout.ts';
+import type { Lane } from './layout.ts';
 import { COLOURS, OUTCOME_COLOURS, ROLE_COLOURS } from './palette.ts';
+import type { Placed, Track } from './track.ts';
 
 const PADDING = 5;
+/** A longer one has its label at both ends. */
+const LONG_BAR = 1000;
 
 /** In a row with more bars than this, one that is too short for its label goes without. */
 const MOST_LABELLED_BARS = 40;
+
+/** These go under the arrows, whose heads they would hide. */
+export function paintFaults(frame: Frame, { spellRows, bandTop }: Lane): void {
+  spellRows.forEach((row, index) => paintRow(frame, row, bandTop - (index + 1) * ROW_HEIGHT));
+}
 
 export function paintLane(frame: Frame, lane: Lane): void {
   const middle = lane.bandTop + BAND_HEIGHT / 2;
@@ -31,7 +39,7 @@ export function paintLane(frame: Frame, lane: Lane): void {
   for (const [note, box] of boxesOf(frame, lane.notes, lane.bandTop + BAND_HEIGHT + 1, LOG_HEIGHT - 3)) {
     frame.bar(note, box, COLOURS.faint);
   }
-  lane.spellRows.forEach((row, index) => paintRow(frame, row, lane.bandTop - (index + 1) * ROW_HEIGHT));
+
   lane.callRows.forEach((row, index) => paintRow(frame, row, lane.callsTop + index * ROW_HEIGHT));
 }
 
@@ -45,7 +53,7 @@ export function paintGutter(frame: Frame, lanes: readonly Lane[]): void {
     const name: Lettering = { colour: COLOURS.ink, isBold: true, size: 14, align: 'right' };
     frame.write(endOf(frame, node, name, x), { x, y: bandTop + BAND_HEIGHT / 2 }, name);
     if (spellRows.length > 0) caption('faults', bandTop - ROW_HEIGHT / 2);
-    if (notes.length > 0) caption('log', callsTop - LOG_HEIGHT / 2);
+    if (notes.all.length > 0) caption('log', callsTop - LOG_HEIGHT / 2);
     if (callRows.length > 0) caption('clients', callsTop + ROW_HEIGHT / 2);
   }
 }
@@ -59,7 +67,7 @@ function endOf(frame: Frame, name: string, lettering: Lettering, room: number): 
   return shown;
 }
 
-function paintRow(frame: Frame, row: readonly Placed<Spell | Call>[], top: number): void {
+function paintRow(frame: Frame, row: Track<Placed<Spell | Call>>, top: number): void {
   const boxes = boxesOf(frame, row, top, ROW_HEIGHT - 2);
   const isSparse = boxes.length <= MOST_LABELLED_BARS;
   const bars = boxes.map(([item, box]) => ({ item, box, ...styleOf(item, frame) }));
@@ -90,17 +98,17 @@ function styleOf(item: Spell | Call, frame: Frame): { fill: string; outline: str
 /** Leaves out those that would only paint the same pixels again, so a row costs no more than it is wide. */
 function boxesOf<Kind extends Item>(
   frame: Frame,
-  row: readonly Placed<Kind>[],
+  row: Track<Placed<Kind>>,
   top: number,
   height: number,
 ): [Kind, Box][] {
   const boxes: [Kind, Box][] = [];
-  let paintedTo = -Infinity;
-  for (const placed of frame.inView(row)) {
-    if (frame.x(placed.end) < paintedTo && placed.item !== frame.emphasis.selected) continue;
-    const box = frame.boxOf(placed, top, height);
-    boxes.push([placed.item, box]);
-    paintedTo = box.x + box.width;
+  const [first, last] = frame.view;
+
+  for (let next = row.firstBeyond(first); next && next.start <= last;) {
+    const box = frame.boxOf(next, top, height);
+    boxes.push([next.item, box]);
+    next = row.firstBeyond(Math.max(next.end, frame.placeAt(box.x + NARROWEST_BAR)));
   }
   return boxes;
 }
@@ -108,6 +116,10 @@ function boxesOf<Kind extends Item>(
 function writeInside(frame: Frame, text: string, box: Box, lettering: Lettering): boolean {
   // Measuring is slow, and no letter is narrower than this.
   const fits = box.width > text.length * 3 && box.width > frame.widthOf(text, lettering) + 2 * PADDING;
-  if (fits) frame.write(text, { x: box.x + PADDING, y: box.y + box.height / 2 + 1 }, lettering);
-  return fits;
+  if (!fits) return false;
+  const y = box.y + box.height / 2 + 1;
+  frame.write(text, { x: box.x + PADDING, y }, lettering);
+  if (box.width > LONG_BAR)
+    frame.write(text, { x: box.x + box.width - PADDING, y }, { ...lettering, align: 'right' });
+  return true;
 }

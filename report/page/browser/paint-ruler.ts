@@ -14,8 +14,8 @@ export function paintRuler(frame: Frame, axis: Axis): void {
   const { width, height } = frame.viewport;
   const timeAt = (x: number): number => axis.invert(frame.placeAt(x));
   let freeFrom = GUTTER;
-  for (let left = GUTTER; left < width; left += SPACING / 2) {
-    const stepMs = tickStep(timeAt(left), timeAt(left + SPACING), 1);
+  for (let left = GUTTER; left < width - LABEL_WIDTH; left += SPACING / 2) {
+    const stepMs = tickStep(timeAt(left), timeAt(left + SPACING), 2);
     const ms = Math.ceil(timeAt(Math.max(left, freeFrom)) / stepMs) * stepMs;
     const x = Math.round(frame.x(axis(ms))) + 0.5;
     if (!(ms >= 0 && x < left + SPACING / 2)) continue;

@@ -29,7 +29,10 @@ export function paintStory(frame: Frame, beats: readonly Beat[], lanes: readonly
 
     const colour = BEAT_COLOURS[beat.kind];
     const bend = { x: at, y: isBelow ? lane.bottom : lane.top };
+    // The stem goes behind the bars, so as not to strike out their words.
+    context.globalCompositeOperation = 'destination-over';
     frame.line({ x: at, y: lane.bandTop + (isBelow ? BAND_HEIGHT : 0) }, bend, colour, 1.5);
+    context.globalCompositeOperation = 'source-over';
     frame.line(bend, { x, y }, colour, 1.5);
     const isSelected = beat === frame.emphasis.selected;
     context.beginPath();
