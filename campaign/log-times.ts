@@ -20,7 +20,7 @@ export class LogTimes {
   }
 
   onLine(instance: string): void {
-    this.folder.appendJson(LOG_TIMES_FILE, [{ log: instance, at: toMicroseconds(this.now()) }]);
+    this.folder.appendJson(LOG_TIMES_FILE, [{ log: instance, at: rounded(this.now()) }]);
   }
 
   /** No record arrives before it was made, so the one that came fastest gives the best estimate. */
@@ -28,13 +28,14 @@ export class LogTimes {
     const [newest, newestEvent] = [trace.at(-1), history.at(-1)];
     const deliveredMs = newest?.kind === 'message' ? newest.deliveredMs : undefined;
     const latestMs = Math.max(deliveredMs ?? newest?.ms ?? -Infinity, newestEvent?.ms ?? -Infinity);
-    const zeroAt = toMicroseconds(this.now() - latestMs);
+    const zeroAt = rounded(this.now() - latestMs);
     if (zeroAt >= this.#zeroAt) return;
     this.#zeroAt = zeroAt;
     this.folder.appendJson(LOG_TIMES_FILE, [{ zeroAt }]);
   }
 }
 
-function toMicroseconds(ms: number): number {
+/** Rounds a time in milliseconds as the trace does. */
+export function rounded(ms: number): number {
   return Math.round(ms * 1000) / 1000;
 }

@@ -41,9 +41,9 @@ export function locate(evidence: unknown, summary: string, scene: Scene): Beat[]
     ...operationsIn(clue, scene.operations).map((operation) => tellOperation(operation, scene.timeline)),
     ...inTheOutput(clue, scene),
     ...ofACrash(clue, summary, scene),
-    ...atTheEnd(clue, scene),
   ]);
-  beats.push(...clues.flatMap((clue) => inWords(clue, scene)));
+  // What is concluded comes after what is quoted, where their times are the same.
+  beats.push(...clues.flatMap((clue) => [...inWords(clue, scene), ...atTheEnd(clue, scene)]));
   const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
   if (distinct.size === 0) return [{ ms: scene.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
   return [...distinct.values()].sort((one, other) => one.ms - other.ms);

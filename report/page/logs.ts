@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { LOG_TIMES_FILE, LOG_TIMES_VERSION } from '../../campaign/log-times.ts';
+import { LOG_TIMES_FILE, LOG_TIMES_VERSION, rounded } from '../../campaign/log-times.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { printable } from '../terminal.ts';
 import type { Note, RoundPage } from './data.ts';
@@ -65,7 +65,8 @@ async function readTimes(folder: string): Promise<Map<string, number[]>> {
     ofLog.push(at);
   });
   if (zeroAt === Infinity) return new Map();
-  return new Map([...arrivals].map(([log, ofLog]) => [log, ofLog.map((at) => Math.max(0, at - zeroAt))]));
+  const onTraceClock = (at: number): number => Math.max(0, rounded(at - zeroAt));
+  return new Map([...arrivals].map(([log, ofLog]) => [log, ofLog.map(onTraceClock)]));
 }
 
 /** Blank lines count, and bytes that are not UTF-8 are replaced, which is why `readLines` does not serve. */

@@ -106,7 +106,7 @@ test('markup and terminal escapes from a node stay text', async (context) => {
   const { page, open, requests, complaints } = await startBrowser(context);
   const markup = '</script><img src=x onerror=alert(1)><!--<script>alert(2)</script>';
   const compose = etcdCompose(image, {
-    files: { 'noisy.sh': `printf '\\033[31m%s\\033[0m\\007\\377\\n' '${markup}'\nexec "$@"\n` },
+    files: { 'noisy.sh': `printf '\\033[31m%s\\033[0m\\001\\377\\n' '${markup}'\nexec "$@"\n` },
     member: () => ({ entrypoint: ['sh', '/noisy.sh'], volumes: ['./noisy.sh:/noisy.sh:ro'] }),
     rest: { 'x-conan': { output: { findings: ['</script><img'] } } },
   });
@@ -135,7 +135,7 @@ test('markup and terminal escapes from a node stay text', async (context) => {
     .poll(() => rows.allInnerTexts(), PATIENTLY)
     .toEqual(Array(3).fill(expect.stringContaining(markup)));
   await rows.first().getByRole('button').click();
-  expect(await page.getByRole('complementary').innerText()).toContain(`${markup}\\x07\ufffd`);
+  expect(await page.getByRole('complementary').innerText()).toContain(`${markup}\\x01\ufffd`);
   expect([await page.locator('img').count(), await page.locator('script').count()]).toEqual([0, 2]);
   expect({ requests, complaints }).toEqual({ requests: [address, address], complaints: [] });
 

@@ -27,7 +27,16 @@ const fault = (ms, kind, phase, more) => ({ kind: 'fault', ms, step: 0, fault: k
 const exit = (ms, node) => ({ kind: 'state', ms, node, point: 'exit', source: 'process' });
 
 function message(ms, from, to, kind, more = {}) {
-  const usual = { type: kind, term: '2', fields: {}, id: ms, connection: 1, group: 'g', deliveredMs: ms + 1 };
+  const usual = {
+    type: kind,
+    term: '2',
+    entries: 0,
+    fields: {},
+    id: ms,
+    connection: 1,
+    group: 'g',
+    deliveredMs: ms + 1,
+  };
   return { kind: 'message', ms, from, to, message: kind, ...usual, ...more };
 }
 
