@@ -6,15 +6,17 @@ import { pino } from 'pino';
 import type { Origin } from '../campaign/finding-file.ts';
 import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
-import { weightsOf } from '../campaign/points.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
-import { clientProblemOf } from '../campaign/workloads.ts';
+import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
 import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
+import { hastened } from '../compose/fast.ts';
+import { checkFitsInMemory } from '../compose/in-memory.ts';
 import type { Runtime } from '../compose/runtime.ts';
+import { formatDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
 import { checkMakerChoice } from '../model/fault-makers.ts';
 import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
@@ -38,53 +40,57 @@ export async function prepare(options: ClusterOptions, faults?: YamlFile): Promi
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const detected = await detectCluster(await runtime.load(composeFiles));
-  const vocabulary = {
-    nodes: detected.members.map(({ name }) => name),
-    nativeTypes: detected.target.codec.nativeTypes,
-    fieldNames: detected.target.codec.fieldNames,
-    transport: detected.target.codec,
-    clientProblem: clientProblemOf(detected),
-    events: Object.keys(weightsOf(detected)),
-  };
-  const sequence = faults ? readSequence(faults, vocabulary) : [];
+  const written = await detectCluster(await runtime.load(composeFiles));
+  const detected = options.fast ? hastened(written) : written;
+  const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
   const proxiesClients =
     options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
   const cluster = proxiesClients ? withProxiedClients(detected) : detected;
   checkCopyable(cluster.project);
+  if (options.inMemory) checkFitsInMemory(cluster);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  return { options, cluster, runtime, origin: { composeFiles, runtime: runtime.name }, sequence };
+  const origin = { composeFiles, runtime: runtime.name, fast: options.fast };
+  return { options, cluster, runtime, origin, sequence };
 }
 
-/** Makes the run folder, says what is about to run, and lends `use` a harness. */
+/** Makes the run folder, and says what is about to run. */
+export function announce({ options, cluster, runtime }: Prepared, seed?: number): RunFolder {
+  const folder = new RunFolder(options.out ?? newFolderName());
+  options.onEvent?.({
+    kind: 'start',
+    runtime: runtime.name,
+    system: cluster.target.name,
+    members: cluster.members.map(({ name }) => name),
+    out: folder.path,
+    seed,
+  });
+  if (options.fast) {
+    options.logger?.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
+  }
+  return folder;
+}
+
+/** Announces the run, and lends `use` a harness. */
 export async function launch<Result>(
-  { options, cluster, runtime }: Prepared,
+  prepared: Prepared,
   { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
   use: (harness: Harness, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
+  const { options, cluster, runtime } = prepared;
   const {
-    onEvent,
     logger = pino({ enabled: false }),
     signal = new AbortController().signal,
     payloads = false,
   } = options;
-  const folder = new RunFolder(options.out ?? newFolderName());
-  const members = cluster.members.map(({ name }) => name);
-  onEvent?.({
-    kind: 'start',
-    runtime: runtime.name,
-    system: cluster.target.name,
-    members,
-    out: folder.path,
-    seed,
-  });
+  const folder = announce(prepared, seed);
   const settings = {
     cluster,
     runtime,
     out: resolve(folder.path),
     purpose,
     withPayloads: payloads,
+    isInMemory: options.inMemory,
     systemFaults: options.systemFaults ?? 'auto',
     logger,
     signal,

@@ -2,7 +2,7 @@ import { REPLAYS_FOR_A_RATE } from '../campaign/refining.ts';
 import { runShrink } from '../campaign/shrinking.ts';
 import type { Shrink } from '../campaign/shrinking.ts';
 import type { ShrinkResult } from '../report/events.ts';
-import { launch } from './prepare.ts';
+import { withRunner } from './runners.ts';
 import { openFinding } from './saved-finding.ts';
 import type { FindingOptions } from './saved-finding.ts';
 
@@ -18,8 +18,8 @@ export async function shrink(options: ShrinkOptions): Promise<ShrinkResult> {
   const { times: replays = REPLAYS_FOR_A_RATE, budgetMs = Infinity, onEvent } = options;
   const { prepared, recipe } = await openFinding(options);
   const onTrial: Shrink['onTrial'] = (line) => onEvent?.({ kind: 'trial', ...line });
-  const result = await launch(prepared, { seed: recipe.exercise.seed }, async (harness, folder) => ({
-    ...(await runShrink(harness, { recipe, origin: prepared.origin, replays, budgetMs, onTrial }, folder)),
+  const result = await withRunner(prepared, { seed: recipe.exercise.seed }, async (runner, folder) => ({
+    ...(await runShrink(runner, { recipe, origin: prepared.origin, replays, budgetMs, onTrial }, folder)),
     out: folder.path,
   }));
   onEvent?.({ kind: 'shrink', ...result });

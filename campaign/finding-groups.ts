@@ -38,7 +38,14 @@ export class FindingGroups {
   constructor(
     private readonly folder: RunFolder,
     private readonly origin: Origin,
-  ) {}
+    earlier: readonly Group[] = [],
+  ) {
+    for (const group of earlier) {
+      for (const finding of group.recipe.seen.slice(0, 1)) this.#groups.set(signatureOf(finding), group);
+      for (const signature of group.also.keys()) this.#everSeen.add(signature);
+      this.#note(group, group.recipe);
+    }
+  }
 
   get all(): Group[] {
     return [...this.#groups.values()];

@@ -2,6 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import type { Client } from './client.ts';
+import type { Hasten } from './fast.ts';
 import type { WorkloadFactory } from './workloads.ts';
 
 /** How a Compose service starts its program. */
@@ -55,8 +56,12 @@ export interface Target {
   readonly codec: Codec;
   /** The settings of a member that sets nothing. */
   readonly defaults: MemberSettings;
+  /** Set where a member talks to its neighbours only, so that two members need share no network. */
+  readonly hasPartialMesh?: boolean;
   /** The longest timer in the transport that does not scale with the cluster's timeouts. */
   readonly fixedTimerMs: number;
+  /** Set if its timers outlast healing only as a back-off, which grows with the outage up to `fixedTimerMs`. */
+  readonly backsOff?: boolean;
   /** For how many election timeouts a member that has just started may hold back from an election, if it does. */
   readonly slowStartTimeouts?: number;
   /** By name. The first is the default. */
@@ -74,5 +79,9 @@ export interface Target {
     service: Pick<Launch, 'image' | 'environment'>,
     command: readonly string[],
   ): string[] | undefined;
+  /** Where a member's settings say that it keeps its state. */
+  dataFolders?(launch: Launch): string[];
+  /** For `--fast`. */
+  readonly hasten?: Hasten;
   connect(settings: ClientSettings): Client;
 }

@@ -2,7 +2,6 @@ import assert from 'node:assert';
 import { UnrestWatch } from '../../checker/unrest.ts';
 import { cutBypasses } from '../../compose/bypass.ts';
 import { losePackets } from '../../compose/packet-loss.ts';
-import { Random } from '../../fuzzer/random.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import type { Aftermath } from '../../model/observations.ts';
@@ -17,13 +16,13 @@ import { until } from '../until.ts';
 import { ClientDriver } from './client-driver.ts';
 import type { ClientDriverParts } from './client-driver.ts';
 import { CommandDriver } from './command-driver.ts';
-import { deadlinesFor, LONGEST_WORKLOAD_MS } from './deadlines.ts';
+import { deadlinesFor, LONGEST_WORKLOAD_MS, recoveryMsAfter } from './deadlines.ts';
 import type { Deadlines } from './deadlines.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from './driver.ts';
 import type { Driver } from './driver.ts';
 import { Keyring } from './keyring.ts';
 import { withLag } from './lag-meter.ts';
-import { WORKLOAD_PREFIX } from './prober.ts';
+import { createMix } from './mix.ts';
 import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { awaitQuiet } from './quiet.ts';
 import { StepClients } from './step-clients.ts';
@@ -97,11 +96,13 @@ export class Session {
     // The first election is no unrest, and a round without faults should not have to wait it out.
     this.#catchUp();
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
+    const began = performance.now();
     this.proxy.inject(sequence);
     await this.#awaitEndOfSequence(driver);
     driver.stop();
     await this.proxy.heal();
-    this.#deadlines.recoveryMs += this.proxy.backOffMs;
+    this.#deadlines.recoveryMs =
+      recoveryMsAfter(performance.now() - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
       awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#catchUp()) }),
@@ -140,7 +141,8 @@ export class Session {
     await until(hasEnded, LONGEST_WORKLOAD_MS, this.#closing.signal);
   }
 
-  #driverFor({ workload, seed }: Work): Driver {
+  #driverFor(work: Work): Driver {
+    const { workload } = work;
     const parts = { deadlines: this.#deadlines, signal: this.#closing.signal };
     const { commands } = this.plan;
     if (commands && workload === COMMAND_WORKLOAD) {
@@ -151,12 +153,8 @@ export class Session {
       });
     }
     if (workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
-    const createWorkload = this.target.workloads[workload];
-    assert(createWorkload, `there is no workload ${workload}`);
-    return new ClientDriver({
-      ...this.#clientParts,
-      workload: createWorkload(WORKLOAD_PREFIX, new Random(seed), this.#deadlines.requestMs),
-    });
+    const workloads = createMix(this.target, work, this.#deadlines.requestMs);
+    return new ClientDriver({ ...this.#clientParts, workloads });
   }
 
   get #clientParts(): ClientDriverParts {

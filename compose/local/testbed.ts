@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { BindCopies } from '../bind-copies.ts';
+import { servicesOf } from '../cluster.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
 import { BuiltinLoads } from '../load/builtin.ts';
@@ -23,7 +24,10 @@ export interface LocalSetting {
   readonly instances: readonly Instance[];
   readonly networks: readonly LocalNetwork[];
   readonly sandbox: Sandbox;
+  /** On disk, for the copies of bind mounts. */
   readonly dataFolder: string;
+  /** For all that starts empty: the same folder, or one in the sandbox's memory. */
+  readonly freshFolder: string;
 }
 
 export class LocalTestbed implements Testbed {
@@ -41,7 +45,7 @@ export class LocalTestbed implements Testbed {
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
     const { cluster, instances, dataFolder } = this.setting;
-    const bindCopies = new BindCopies(cluster.project.model, `${dataFolder}/binds`);
+    const bindCopies = new BindCopies(servicesOf(cluster), `${dataFolder}/binds`);
     const mounts = new Map(instances.map(({ name, service }) => [name, bindCopies.mountsOf(service)]));
     for (const { original, copy } of bindCopies.prepare()) {
       await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
@@ -75,6 +79,10 @@ export class LocalTestbed implements Testbed {
     return this.#containerOf(member).readFile(path);
   }
 
+  copyFolder(member: string, path: string, to: string): Promise<boolean> {
+    return this.#containerOf(member).copyFolder(path, to);
+  }
+
   exec(
     instance: string,
     command: readonly string[],
@@ -87,17 +95,28 @@ export class LocalTestbed implements Testbed {
   async stop(): Promise<void> {
     await Promise.all([...this.#containers.values()].map((container) => container.kill()));
     this.#containers.clear();
-    await removeFolder(this.setting.dataFolder);
+    const { sandbox, dataFolder, freshFolder } = this.setting;
+    await removeFolder(dataFolder);
+    if (freshFolder !== dataFolder) await removeFolder(sandbox.fromOutside(freshFolder));
   }
 
   #create(instance: Instance, mounts: readonly Mount[], observer: Observer): LocalContainer {
-    const { cluster, instances, networks, sandbox, dataFolder } = this.setting;
+    const { cluster, instances, networks, sandbox, dataFolder, freshFolder } = this.setting;
     const host =
       instances.find(({ serviceName }) => instance.service.network_mode === `service:${serviceName}`) ??
       instance;
     const command = commandOf(instance, cluster);
     const hosts = hostsFile(host, instances, networks);
-    const inRoot = makePrivateRoot({ instance, program: command[0], hosts, dataFolder, mounts });
+    const fromOutside = (path: string): string =>
+      freshFolder === dataFolder ? path : sandbox.fromOutside(path);
+    const inRoot = makePrivateRoot({
+      instance,
+      program: command[0],
+      hosts,
+      dataFolder: freshFolder,
+      fromOutside,
+      mounts,
+    });
     return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
   }
 
