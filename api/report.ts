@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { JOURNAL_FILE } from '../campaign/run-folder.ts';
 import { messageOf } from '../model/errors.ts';
 import { writeReport } from '../report/page/write.ts';
 import type { CommonOptions } from './options.ts';
@@ -28,7 +29,7 @@ export async function report({ folder, logger, signal }: ReportOptions): Promise
 /** Gives a campaign its page, and any other run that found something. It never throws, since the verdict matters more. */
 export async function reportUnasked(folder: string, result: unknown, logger: Logger): Promise<void> {
   const hasFailed = result instanceof Object && 'verdict' in result && result.verdict === 'fail';
-  if (!hasFailed && !existsSync(join(folder, 'rounds.jsonl'))) return;
+  if (!hasFailed && !existsSync(join(folder, JOURNAL_FILE))) return;
   const signal = AbortSignal.timeout(LONGEST_UNASKED_MS);
   try {
     const { file } = await report({ folder, logger, signal });

@@ -1,14 +1,15 @@
 /** Gathers the page of a folder with many rounds: that of `fuzz`, `shrink` or `replay --times`. */
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { REPORT_FILE, roundName } from '../../campaign/run-folder.ts';
+import { JOURNAL_FILE, REPORT_FILE, roundName } from '../../campaign/run-folder.ts';
+import { briefFindingSchema } from '../../model/campaign.ts';
 import { signatureOf } from '../../model/finding.ts';
-import type { BriefFinding } from '../../model/finding.ts';
+
 import { count, seconds } from '../words.ts';
 import type { CampaignEntry, CampaignPage, Link } from './data.ts';
 import { roundLineSchema, rowsOf, successOf } from './progress.ts';
 import type { RoundLine } from './progress.ts';
-import { briefFindingSchema, readFindingFile, readRecords, readResult, resultSchema } from './saved.ts';
+import { readFindingFile, readRecords, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './sentences.ts';
 
 const rateSchema = z.object({ reproduced: z.number(), judged: z.number() });
@@ -48,7 +49,7 @@ const SHRUNK_ROUND = 'shrunk';
 export async function readCampaignPage(folder: string, kept: readonly string[]): Promise<CampaignPage> {
   const result = await readResult(folder, campaignResultSchema);
   const lines: RoundLine[] = [];
-  await readRecords(join(folder, 'rounds.jsonl'), roundLineSchema, (line) => lines.push(line));
+  await readRecords(join(folder, JOURNAL_FILE), roundLineSchema, (line) => lines.push(line));
   const hrefs = new Map(kept.map((name) => [name, `rounds/${encodeURIComponent(name)}/${REPORT_FILE}`]));
   const rounds = rowsOf(lines).map((row) => ({ ...row, href: hrefs.get(roundName(row.round)) }));
   return {
@@ -73,7 +74,7 @@ function findingsOf({ findings, file, replayed, others, judged }: Result): Saved
   // A series of replays lists each finding once for every round that showed it.
   const bySignature = new Map<string, SavedFinding>();
   for (const finding of findings) {
-    const signature = signatureOf(finding as BriefFinding);
+    const signature = signatureOf(finding);
     const reproduced = (bySignature.get(signature)?.replayed?.reproduced ?? 0) + 1;
     bySignature.set(signature, { ...finding, replayed: { reproduced, judged } });
   }

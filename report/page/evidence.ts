@@ -77,7 +77,7 @@ function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[]
     return first(({ outcome }) => outcome.ms === ms && isBy(outcome));
   }
   if (!isText(key)) return [];
-  const values = [clue.value, clue.final, ...Object.values(clue.values ?? {})].filter(isNumber);
+  const values = [clue.value, clue.final, ...Object.values<unknown>(clue.values ?? {})].filter(isNumber);
   return values.flatMap((value) => first(({ invocation }) => writtenBy(invocation, key) === value));
 }
 
@@ -154,8 +154,9 @@ function inWords(clue: Clue, { operations }: Scene): Beat[] {
   if (isText(key) && isNumber(earlyByMs)) {
     return after(missing, `That list lacks ${key}, whose lease has ${earlyByMs} ms to run.`);
   }
-  if (isText(cause))
+  if (isText(cause)) {
     return after(transaction, `It must come before the next of the cycle, because ${cause}.`);
+  }
   return change === undefined ? [] : after(stream, `That stream is wrong about ${show(change)}.`);
 }
 

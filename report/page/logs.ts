@@ -41,8 +41,9 @@ export async function readLogs(folder: string, aroundMs: number): Promise<Logs> 
     });
     if (ofLines.length > 0) logs.notes.push(lines.items);
     else logs.untimed.push({ name: node, text: lines.items.map(({ text }) => text).join('\n') });
-    if (!lines.isWhole)
+    if (!lines.isWhole) {
       logs.cut.push(`Of the ${lines.total} lines in ${file}, ${MOST_LINES_A_LOG} are shown.`);
+    }
   }
   return { notes: logs.notes.flat(), untimedLogs: logs.untimed, remarks: logs.cut };
 }

@@ -5,6 +5,7 @@ import type { RoundRow, Success } from './data.ts';
 /** What a round is put under that no operator made. */
 const NO_OPERATOR = 'random seed';
 
+/** Asks for less than a resumed campaign does, so that the lines of every release can be read. */
 export const roundLineSchema = z.object({
   round: z.number(),
   verdict: z.string(),

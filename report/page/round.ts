@@ -1,6 +1,7 @@
 /** Gathers the page of one round, or of one run of `up`, from its folder. */
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { briefFindingSchema } from '../../model/campaign.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import { byName } from '../../model/names.ts';
 import { count } from '../words.ts';
@@ -10,7 +11,7 @@ import type { Note, RoundPage, Timeline } from './data.ts';
 import { cluesIn, lastMomentOf, locate } from './evidence.ts';
 import type { Scene } from './evidence.ts';
 import { readLogs } from './logs.ts';
-import { briefFindingSchema, namesIn, readFindingFile, readResult, resultSchema } from './saved.ts';
+import { namesIn, readFindingFile, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './sentences.ts';
 import { episodesOf, spellOf } from './spells.ts';
 import type { Episode } from './spells.ts';
@@ -98,14 +99,15 @@ function anomalyIn(evidence: unknown): string | undefined {
   return typeof anomaly === 'string' ? anomaly : undefined;
 }
 
-function remarksOn({ messages, bands: { groups } }: SortedTrace): string[] {
-  const remarks: string[] = [];
+function remarksOn({ messages, bands: { groups }, warnings }: SortedTrace): string[] {
+  const remarks = [...warnings];
   if (!messages.isWhole) {
     const { items, total } = messages;
     const span = [items[0], items.at(-1)].map((message) => ((message?.ms ?? 0) / 1000).toFixed(1));
     remarks.push(`Of ${total} messages, the ${MOST_RECORDS} from ${span.join(' s to ')} s are shown.`);
   }
-  if (groups.length > 1)
+  if (groups.length > 1) {
     remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
+  }
   return remarks;
 }

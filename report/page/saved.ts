@@ -12,13 +12,6 @@ import { byName } from '../../model/names.ts';
 import { validate } from '../../model/validate.ts';
 import type { FindingFile } from './data.ts';
 
-export const briefFindingSchema = z.object({
-  oracle: z.string(),
-  check: z.string(),
-  summary: z.string(),
-  model: z.string(),
-});
-
 export const resultSchema = z.object({
   version: z.literal(FORMAT_VERSION, { error: `this program reads only version ${FORMAT_VERSION}` }),
   verdict: z.string(),

@@ -19,7 +19,7 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
   for (const record of records.filter(({ fault }) => !ENDING_FAULTS.includes(fault))) {
-    const key = `${record.step} ${record.fault} ${record.node ?? ''}`;
+    const key = `${causeOf(record)} ${record.fault} ${record.node ?? ''}`;
     const waiting = open.get(key) ?? [];
     open.set(key, waiting);
     const pair = record.phase === 'start' ? { start: record } : waiting.shift();
@@ -32,10 +32,15 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
   return pairs.map(({ start, end }) => {
     const isTaken = ({ record: { ms, faults = [] } }: Arrow): boolean =>
       ms <= (end?.ms ?? Infinity) &&
-      faults.some(({ step, fault }) => fault === 'hold' && step === start.step);
+      faults.some((applied) => applied.fault === 'hold' && causeOf(applied) === causeOf(start));
     const held = start.fault === 'hold' ? faulted.filter(isTaken) : [];
     return { start, end, routes: start.routes ?? routesOf(held) };
   });
+}
+
+/** Each sequence that is injected into a running `up` numbers its steps anew. */
+export function causeOf({ step, injection = 0 }: { step: number; injection?: number }): string {
+  return `${injection}/${step}`;
 }
 
 export function routesOf(arrows: readonly Arrow[]): Route[] {

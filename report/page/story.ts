@@ -3,7 +3,7 @@ import { touchedNothing } from '../../model/fault-record.ts';
 import type { MessageClass } from '../../model/message.ts';
 import { count } from '../words.ts';
 import type { Arrow, Band, Beat, Span, Story, Timeline } from './data.ts';
-import { nameRoutes, routesOf } from './spells.ts';
+import { causeOf, nameRoutes, routesOf } from './spells.ts';
 import type { Episode } from './spells.ts';
 
 const MOST_BEATS = 60;
@@ -115,12 +115,13 @@ function tellMessageFaults(arrows: readonly Arrow[]): Beat[] {
   const groups = new Map<string, { readonly deed: string; readonly first: number; arrows: Arrow[] }>();
   for (const [index, arrow] of arrows.entries()) {
     for (const applied of arrow.record.faults ?? []) {
-      const { step, fault, term, index: position, commit, reject, delayMs } = applied;
+      const { fault, term, index: position, commit, reject, delayMs } = applied;
       if (fault === 'hold') continue;
       const forged = `forged to say ${fault} ${String(term ?? position ?? commit ?? reject)}`;
       const deed = `${PARTICIPLES.get(fault) ?? forged}${fault === 'delay' ? ` by ${delayMs} ms` : ''}`;
-      const group = groups.get(`${step} ${fault}`) ?? { deed, first: index, arrows: [] };
-      groups.set(`${step} ${fault}`, group);
+      const key = `${causeOf(applied)} ${fault}`;
+      const group = groups.get(key) ?? { deed, first: index, arrows: [] };
+      groups.set(key, group);
       group.arrows.push(arrow);
     }
   }
@@ -135,8 +136,9 @@ function tellMessageFaults(arrows: readonly Arrow[]): Beat[] {
 function tellLeaders(bands: readonly Band[]): Beat[] {
   return bands.flatMap(({ node, role, term = '?', fromMs: ms }, index): Beat[] => {
     const before = bands[index - 1];
-    if (role === 'leader')
+    if (role === 'leader') {
       return [{ ms, kind: 'role', node, text: `${node} becomes leader of term ${term}.` }];
+    }
     const stepsDown = before?.node === node && before.role === 'leader' && role !== 'down';
     return stepsDown ? [{ ms, kind: 'role', node, text: `${node} steps down.` }] : [];
   });

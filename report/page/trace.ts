@@ -1,31 +1,14 @@
 /** Reads a trace in one pass, and sorts its records by kind. */
-import { join } from 'node:path';
-import { z } from 'zod';
+
 import type { FaultRecord } from '../../model/fault-record.ts';
 import type { RequestRecord } from '../../model/request.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../model/trace.ts';
+import { readTrace } from '../trace/read.ts';
 import { Bands } from './bands.ts';
 import { Excerpt } from './excerpt.ts';
-import { readRecords } from './saved.ts';
 
 /** Of messages, and of each other kind of record. Far beyond this, a browser runs out of memory. */
 export const MOST_RECORDS = 200_000;
-
-/** What the page cannot do without, for each kind. Kinds that a later release adds are passed over. */
-const NEEDED_TEXT = new Map([
-  ['message', ['from', 'to', 'message', 'type']],
-  ['state', ['node', 'point']],
-  ['fault', ['fault', 'phase']],
-  ['request', ['node', 'method', 'path']],
-]);
-
-const recordSchema = z
-  .looseObject({ kind: z.string(), ms: z.number(), term: z.string().regex(/^\d+$/).optional() })
-  .superRefine((record, context) => {
-    const lacking = NEEDED_TEXT.get(record.kind)?.find((name) => typeof record[name] !== 'string');
-    if (lacking) context.addIssue({ code: 'custom', path: [lacking], message: 'expected text' });
-    if (record.kind === 'message') record.fields ??= {};
-  });
 
 export class SortedTrace {
   readonly nodes = new Set<string>();
@@ -35,6 +18,7 @@ export class SortedTrace {
   /** Those that did not come from the wire. */
   readonly states: Excerpt<StateRecord>;
   readonly faults: FaultRecord[] = [];
+  readonly warnings: string[] = [];
   lastMs = 0;
 
   private constructor(aroundMs: number) {
@@ -46,9 +30,9 @@ export class SortedTrace {
   /** Of a trace that is too long, the part up to `aroundMs` is kept. */
   static async read(folder: string, aroundMs: number): Promise<SortedTrace> {
     const trace = new SortedTrace(aroundMs);
-    await readRecords(join(folder, 'trace.jsonl'), recordSchema, (record) =>
-      trace.#add(record as unknown as TraceRecord),
-    );
+    const warn = (warning: string): void => void trace.warnings.push(warning);
+    const reading = { follow: false, signal: new AbortController().signal, warn };
+    for await (const record of readTrace(folder, reading)) trace.#add(record);
     return trace;
   }
 

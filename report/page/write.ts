@@ -1,7 +1,7 @@
 /** Writes a run folder's page, and one for each round that it keeps. */
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { REPORT_FILE, RunFolder } from '../../campaign/run-folder.ts';
+import { JOURNAL_FILE, REPORT_FILE, RunFolder, SCRATCH_PREFIX } from '../../campaign/run-folder.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { readCampaignPage } from './campaign.ts';
@@ -22,6 +22,7 @@ export async function writeReport(folder: string, { onSkipped, signal }: Writing
   checkIsRunFolder(folder);
   const kept: string[] = [];
   for (const name of namesIn(join(folder, 'rounds'))) {
+    if (name.startsWith(SCRATCH_PREFIX)) continue;
     const round = join(folder, 'rounds', name);
     try {
       if (isRound(round) && !signal?.aborted) save(round, await readRoundPage(round));
@@ -45,8 +46,12 @@ function checkIsRunFolder(folder: string): void {
     throw unreadable(folder, error);
   }
   if (!isFolder) throw new InputError(`${folder}: is a file; name the run's folder`);
-  if (!['trace.jsonl', 'rounds.jsonl', 'rounds'].some((name) => existsSync(join(folder, name)))) {
-    throw new InputError(`${folder}: is not a run's folder, since it has no trace.jsonl and no rounds`);
+  if (!['trace.jsonl', JOURNAL_FILE, 'rounds'].some((name) => existsSync(join(folder, name)))) {
+    const replays = join(folder, 'replays');
+    const hint = existsSync(replays) ? `; name one of the folders in ${replays}` : '';
+    throw new InputError(
+      `${folder}: is not a run's folder, since it has no trace.jsonl and no rounds${hint}`,
+    );
   }
 }
 

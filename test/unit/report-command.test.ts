@@ -71,8 +71,12 @@ test.for([
   ['gone', {}, 'gone: no such file'],
   ['trace.jsonl', { 'trace.jsonl': '' }, "trace.jsonl: is a file; name the run's folder"],
   ['.', {}, "is not a run's folder"],
-  ['.', { 'trace.jsonl': `{"kind\n${STATE}` }, 'trace.jsonl:1: not one JSON value a line'],
-  ['.', { 'trace.jsonl': `${STATE}{"kind":"message","ms":2}\n` }, 'trace.jsonl:2: from: expected text'],
+  ['.', { 'trace.jsonl': `{"kind\n${STATE}` }, 'trace.jsonl:1: not a trace record'],
+  [
+    '.',
+    { 'trace.jsonl': `${STATE}{"kind":"message","ms":2}\n` },
+    'trace.jsonl:2: not a trace record: from: is missing',
+  ],
   [
     '.',
     { 'trace.jsonl': '', 'history.jsonl': '{"type":"ok","f":"cas"}' },

@@ -62,8 +62,9 @@ export function labelArrows(frame: Frame, drawn: readonly PlacedArrow[]): void {
     // All that is nearly upright reads the same way up.
     const angle = slope > UPRIGHT ? slope - Math.PI : slope;
     const lettering = { colour: inkOf(frame, arrow), size: 11, angle, isBold };
-    if (LABEL_SHARES.some((share) => frame.writeIfFree(label, between(from, to, share), lettering)))
+    if (LABEL_SHARES.some((share) => frame.writeIfFree(label, between(from, to, share), lettering))) {
       written++;
+    }
   }
 }
 

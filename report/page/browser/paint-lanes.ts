@@ -119,7 +119,8 @@ function writeInside(frame: Frame, text: string, box: Box, lettering: Lettering)
   if (!fits) return false;
   const y = box.y + box.height / 2 + 1;
   frame.write(text, { x: box.x + PADDING, y }, lettering);
-  if (box.width > LONG_BAR)
+  if (box.width > LONG_BAR) {
     frame.write(text, { x: box.x + box.width - PADDING, y }, { ...lettering, align: 'right' });
+  }
   return true;
 }
