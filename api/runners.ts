@@ -8,6 +8,7 @@ import { Workspace } from '../compose/workspace.ts';
 import { InputError } from '../model/errors.ts';
 import { announce, launch } from './prepare.ts';
 import type { Prepared } from './prepare.ts';
+import { reportUnasked } from './report.ts';
 
 /** Each is a cluster with a network of its own. */
 const MOST_JOBS = 64;
@@ -38,7 +39,9 @@ export async function withRunner<Result>(
   // This starts nothing, but `down` and `--resume` must see that it is live.
   const workspace = new Workspace({ out: resolve(folder.path), runtime: runtime.name });
   try {
-    return await QueueRunner.with({ url, cluster, logger, signal }, (runner) => use(runner, folder));
+    const result = await QueueRunner.with({ url, cluster, logger, signal }, (runner) => use(runner, folder));
+    await reportUnasked(folder.path, result, logger);
+    return result;
   } finally {
     folder.close();
     await workspace.release();
