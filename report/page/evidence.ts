@@ -21,11 +21,10 @@ export interface Scene {
 /** Every mapping in the evidence, or in its first example: the others would scatter the picture. */
 export function cluesIn(evidence: unknown): Clue[] {
   if (Array.isArray(evidence)) return evidence.flatMap(cluesIn);
-  if (typeof evidence !== 'object' || evidence === null) return [];
-  const clue = evidence as Clue;
-  if (Array.isArray(clue.examples)) return cluesIn(clue.examples[0]);
-  const isRecord = 'kind' in clue || 'process' in clue;
-  return [clue, ...(isRecord ? [] : cluesIn(Object.values(clue)))];
+  if (!isClue(evidence)) return [];
+  if (Array.isArray(evidence.examples)) return cluesIn(evidence.examples[0]);
+  const isRecord = 'kind' in evidence || 'process' in evidence;
+  return [evidence, ...(isRecord ? [] : cluesIn(Object.values(evidence)))];
 }
 
 /** The time of the last thing that it quotes; endless if it quotes nothing with a time. */
@@ -77,7 +76,8 @@ function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[]
     return first(({ outcome }) => outcome.ms === ms && isBy(outcome));
   }
   if (!isText(key)) return [];
-  const values = [clue.value, clue.final, ...Object.values<unknown>(clue.values ?? {})].filter(isNumber);
+  const held = isClue(clue.values) ? Object.values(clue.values) : [];
+  const values = [clue.value, clue.final, ...held].filter(isNumber);
   return values.flatMap((value) => first(({ invocation }) => writtenBy(invocation, key) === value));
 }
 
@@ -134,7 +134,7 @@ function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
     { ms, kind: 'evidence', node: of, text: `At the end, ${of} ${state}` },
   ];
   if (isText(finalCopyOf)) return beat(finalCopyOf, 'has its copy read, which counts as a last transaction.');
-  if (isText(key) && typeof values === 'object' && values !== null) {
+  if (isText(key) && isClue(values)) {
     return Object.entries(values).flatMap(([of, value]) => beat(of, `holds ${show(value)} in ${key}.`));
   }
   if (!isText(node) || 'ms' in clue) return [];
@@ -158,6 +158,10 @@ function inWords(clue: Clue, { operations }: Scene): Beat[] {
     return after(transaction, `It must come before the next of the cycle, because ${cause}.`);
   }
   return change === undefined ? [] : after(stream, `That stream is wrong about ${show(change)}.`);
+}
+
+function isClue(value: unknown): value is Clue {
+  return typeof value === 'object' && value !== null;
 }
 
 function isNumber(value: unknown): value is number {

@@ -7,7 +7,7 @@ import { byName } from '../../model/names.ts';
 import { count } from '../words.ts';
 import { arrowsOf } from './arrows.ts';
 import { operationsOf, readHistory, requestsOf } from './calls.ts';
-import type { Note, RoundPage, Timeline } from './data.ts';
+import type { Beat, Note, RoundPage, Timeline } from './data.ts';
 import { cluesIn, lastMomentOf, locate } from './evidence.ts';
 import type { Scene } from './evidence.ts';
 import { readLogs } from './logs.ts';
@@ -15,7 +15,7 @@ import { namesIn, readFindingFile, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './sentences.ts';
 import { episodesOf, spellOf } from './spells.ts';
 import type { Episode } from './spells.ts';
-import { backgroundOf, storyOf } from './story.ts';
+import { backgroundOf, MOST_BEATS, storyOf } from './story.ts';
 import { MOST_RECORDS, SortedTrace } from './trace.ts';
 
 const roundResultSchema = resultSchema.extend({
@@ -55,7 +55,7 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
       ...steps
         .filter(({ fired, times }) => fired < times)
         .map(({ step, fired, times }) => `Step ${step} fired ${fired} of ${count(times, 'time')}.`),
-      ...remarksOn(trace),
+      ...remarksOn(trace, background),
       ...logs.remarks,
     ],
   };
@@ -99,7 +99,10 @@ function anomalyIn(evidence: unknown): string | undefined {
   return typeof anomaly === 'string' ? anomaly : undefined;
 }
 
-function remarksOn({ messages, bands: { groups }, warnings }: SortedTrace): string[] {
+function remarksOn(
+  { messages, bands: { groups }, warnings }: SortedTrace,
+  background: readonly Beat[],
+): string[] {
   const remarks = [...warnings];
   if (!messages.isWhole) {
     const { items, total } = messages;
@@ -108,6 +111,9 @@ function remarksOn({ messages, bands: { groups }, warnings }: SortedTrace): stri
   }
   if (groups.length > 1) {
     remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
+  }
+  if (background.length > MOST_BEATS) {
+    remarks.push(`Of ${background.length} sentences on faults and leaders, the story has ${MOST_BEATS}.`);
   }
   return remarks;
 }

@@ -6,7 +6,7 @@ import type { Arrow, Band, Beat, Span, Story, Timeline } from './data.ts';
 import { causeOf, nameRoutes, routesOf } from './spells.ts';
 import type { Episode } from './spells.ts';
 
-const MOST_BEATS = 60;
+export const MOST_BEATS = 60;
 const MOST_NAMES = 3;
 const BEATS_OF_LEAD_UP = 8;
 
@@ -49,6 +49,7 @@ export function backgroundOf({ arrows, bands }: Timeline, episodes: readonly Epi
 
 export function storyOf(timeline: Timeline, background: readonly Beat[], evidence: readonly Beat[]): Story {
   const lastMs = evidence.at(-1)?.ms ?? timeline.toMs;
+  // Of too many, most of those told come before the evidence.
   const cut = background.findLastIndex(({ ms }) => ms <= lastMs) + 1;
   const from = Math.max(0, Math.min(cut - MOST_BEATS * 0.9, background.length - MOST_BEATS));
   const near = background.slice(from, from + MOST_BEATS);
@@ -94,7 +95,6 @@ function tellOpening({ call: index = -1 }: Beat, { calls }: Timeline, others: re
 
 function tellEpisode({ start, end, routes }: Episode): Beat[] {
   const { fault, node } = start;
-
   const beat = (ms: number, text: string): Beat => ({ ms, kind: 'fault', node, text });
   const place = routes.length > 0 ? ` ${nameRoutes(routes)}` : node === undefined ? '' : ` at ${node}`;
   if (end && touchedNothing(end)) return [beat(start.ms, `A ${fault}${place} touches nothing.`)];

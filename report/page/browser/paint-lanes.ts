@@ -39,7 +39,6 @@ export function paintLane(frame: Frame, lane: Lane): void {
   for (const [note, box] of boxesOf(frame, lane.notes, lane.bandTop + BAND_HEIGHT + 1, LOG_HEIGHT - 3)) {
     frame.bar(note, box, COLOURS.faint);
   }
-
   lane.callRows.forEach((row, index) => paintRow(frame, row, lane.callsTop + index * ROW_HEIGHT));
 }
 
@@ -104,7 +103,6 @@ function boxesOf<Kind extends Item>(
 ): [Kind, Box][] {
   const boxes: [Kind, Box][] = [];
   const [first, last] = frame.view;
-
   for (let next = row.firstBeyond(first); next && next.start <= last;) {
     const box = frame.boxOf(next, top, height);
     boxes.push([next.item, box]);
