@@ -1,27 +1,21 @@
 /** Gathers the page of one round, or of one run of `up`, from its folder. */
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { briefFindingSchema } from '../../model/campaign.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import { byName } from '../../model/names.ts';
 import { count } from '../words.ts';
 import { arrowsOf } from './arrows.ts';
-import { operationsOf, requestsOf } from './calls.ts';
-import type { Note, RoundPage, Timeline } from './data.ts';
+import { operationsOf, readHistory, requestsOf } from './calls.ts';
+import type { Beat, Note, RoundPage, Timeline } from './data.ts';
 import { cluesIn, lastMomentOf, locate } from './evidence.ts';
 import type { Scene } from './evidence.ts';
 import { readLogs } from './logs.ts';
-import {
-  briefFindingSchema,
-  namesIn,
-  readFindingFile,
-  readRecords,
-  readResult,
-  resultSchema,
-} from './saved.ts';
+import { namesIn, readFindingFile, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './sentences.ts';
 import { episodesOf, spellOf } from './spells.ts';
 import type { Episode } from './spells.ts';
-import { backgroundOf, storyOf } from './story.ts';
+import { backgroundOf, MOST_BEATS, storyOf } from './story.ts';
 import { MOST_RECORDS, SortedTrace } from './trace.ts';
 
 const roundResultSchema = resultSchema.extend({
@@ -30,23 +24,13 @@ const roundResultSchema = resultSchema.extend({
   steps: z.array(z.object({ step: z.number(), fired: z.number(), times: z.number() })).default([]),
 });
 
-const eventSchema = z.looseObject({
-  type: z.enum(['invoke', 'ok', 'fail', 'info']),
-  f: z.string(),
-  node: z.string().optional(),
-  ms: z.number().optional(),
-});
-
 export async function readRoundPage(folder: string): Promise<RoundPage> {
   const result = await readResult(folder, roundResultSchema);
   const { findings = [], doubts = [], steps = [] } = result ?? {};
   const aroundMs = lastMomentOf(findings[0]?.evidence);
   const trace = await SortedTrace.read(folder, aroundMs);
   const logs = await readLogs(folder, aroundMs);
-  const history: HistoryEvent[] = [];
-  await readRecords(join(folder, 'history.jsonl'), eventSchema, (event) =>
-    history.push(event as unknown as HistoryEvent),
-  );
+  const history = await readHistory(folder);
 
   const scene = sceneOf(trace, history, logs.notes);
   const { timeline } = scene;
@@ -71,7 +55,7 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
       ...steps
         .filter(({ fired, times }) => fired < times)
         .map(({ step, fired, times }) => `Step ${step} fired ${fired} of ${count(times, 'time')}.`),
-      ...remarksOn(trace),
+      ...remarksOn(trace, background),
       ...logs.remarks,
     ],
   };
@@ -115,14 +99,21 @@ function anomalyIn(evidence: unknown): string | undefined {
   return typeof anomaly === 'string' ? anomaly : undefined;
 }
 
-function remarksOn({ messages, bands: { groups } }: SortedTrace): string[] {
-  const remarks: string[] = [];
+function remarksOn(
+  { messages, bands: { groups }, warnings }: SortedTrace,
+  background: readonly Beat[],
+): string[] {
+  const remarks = [...warnings];
   if (!messages.isWhole) {
     const { items, total } = messages;
     const span = [items[0], items.at(-1)].map((message) => ((message?.ms ?? 0) / 1000).toFixed(1));
     remarks.push(`Of ${total} messages, the ${MOST_RECORDS} from ${span.join(' s to ')} s are shown.`);
   }
-  if (groups.length > 1)
+  if (groups.length > 1) {
     remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
+  }
+  if (background.length > MOST_BEATS) {
+    remarks.push(`Of ${background.length} sentences on faults and leaders, the story has ${MOST_BEATS}.`);
+  }
   return remarks;
 }
