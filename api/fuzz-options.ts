@@ -44,10 +44,11 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions {
   if (resolve(options.out ?? out) !== resolve(out)) {
     throw new InputError('--resume: a campaign goes on in its own folder, so --out cannot name another');
   }
-  if (options.fromLive)
+  if (options.fromLive) {
     throw new InputError(
       '--resume: a campaign goes on from the data that it began with; leave out --from-live',
     );
+  }
   const saved = readSettings(out);
   if ((options.strategy ?? saved.strategy) !== saved.strategy) {
     throw new InputError(`--strategy: the campaign in ${out} has the seeds of ${saved.strategy}`);

@@ -30,8 +30,9 @@ export async function withRunner<Result>(
     );
   }
   if (jobs !== undefined) throw new InputError('--jobs: with --queue, give it to the workers instead');
-  if (prepared.origin.data !== undefined)
+  if (prepared.origin.data !== undefined) {
     throw new InputError("--queue: workers cannot start from a live cluster's data");
+  }
   checkQueueUrl(url);
   const { QueueRunner } = await import('../campaign/queue/queue-runner.ts');
   const { cluster, runtime, options } = prepared;

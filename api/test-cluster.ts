@@ -89,8 +89,9 @@ export class TestCluster {
   /** The `HOST:PORT` on which a port of a service is published. */
   async addressOf(service: string, port: number): Promise<string> {
     const found = (await this.status()).ports.find((each) => each.service === service && each.port === port);
-    if (!found)
+    if (!found) {
       throw new InputError(`${service} does not publish ${port}; list it under "ports" in the Compose file`);
+    }
     return found.address;
   }
 

@@ -104,8 +104,9 @@ export class LiveControl implements Control {
         );
       }
       const absent = members.find(({ process, silentMs }) => process !== 'running' || silentMs === undefined);
-      if (absent)
+      if (absent) {
         throw new InputError(`the data cannot be copied while ${absent.node} is not in the cluster`);
+      }
       return this.#save();
     });
   }

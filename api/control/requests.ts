@@ -7,6 +7,7 @@ import { duration, flag, mapping } from '../../model/schemas.ts';
 import { readSequence } from '../../model/sequence-file.ts';
 import { stepsSchema } from '../../model/sequence-schema.ts';
 import type { Vocabulary } from '../../model/sequence-schema.ts';
+import type { Sequence } from '../../model/sequence.ts';
 import { soughtSchema } from '../../model/status.ts';
 import type { Sought } from '../../model/status.ts';
 import { validate } from '../../model/validate.ts';
@@ -25,14 +26,14 @@ export function readInjectionRequest(request: unknown, vocabulary: Vocabulary): 
     repeat: flag.optional(),
   });
   const { rule, steps, file, title, repeat } = check(schema, request);
-  const [injection, ...others] = [
-    rule === undefined ? [] : readRule(rule, vocabulary),
-    steps === undefined ? [] : { title: 'steps', sequence: steps },
-    file === undefined
-      ? []
-      : { title: 'file', sequence: readSequence(new YamlFile(title ?? 'file', file), vocabulary) },
-  ].flat() satisfies Injection[] as Injection[];
-  if (!injection || others.length > 0) throw new InputError('expected one of "rule", "steps" and "file"');
+  if ([rule, steps, file].filter((form) => form !== undefined).length !== 1) {
+    throw new InputError('expected one of "rule", "steps" and "file"');
+  }
+  const readFile = (): Sequence => readSequence(new YamlFile(title ?? 'file', file ?? ''), vocabulary);
+  const injection: Injection =
+    rule === undefined
+      ? { title: steps ? 'steps' : 'file', sequence: steps ?? readFile() }
+      : readRule(rule, vocabulary);
   if (injection.sequence.length === 0) throw new InputError(`${title ?? 'the sequence'} has no steps`);
   return { ...injection, title: title ?? injection.title, repeats: repeat === true || injection.repeats };
 }
