@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { matchesContent } from '../model/match.ts';
 import type { Match } from '../model/match.ts';
 import type { Request, RequestPoint } from '../model/request.ts';
 import {
@@ -71,6 +72,12 @@ export class Injector {
   heal(): void {
     this.cursor.stop();
     for (const hold of this.#holds.named()) hold.end('healing');
+  }
+
+  /** Whether a step or a hold might take a message that went all its way now. */
+  mayTouch({ message }: Flight): boolean {
+    const when = this.cursor.armed?.when;
+    return (when?.kind === 'message' && matchesContent(when, message)) || this.#holds.named().length > 0;
   }
 
   /** Tells the injector that a message has reached one of its four points. */

@@ -24,6 +24,10 @@ export class Network {
 
   constructor(private readonly timers: Timers) {}
 
+  get isClear(): boolean {
+    return this.delays.size + this.cuts.size + this.throttles.size === 0;
+  }
+
   /** How much longer a connection that lost packets may stay silent, although nothing is dropped any more. */
   get backOffMs(): number {
     return Math.max(0, Math.round(this.#backedOffUntilMs - performance.now()));
