@@ -24,6 +24,19 @@ export class Journeys {
     private readonly systemFaults: SystemFaults,
   ) {}
 
+  /** Whether a message would pass all four points at once and untouched, as most do. It can then skip them. */
+  isUneventful(flight: Flight, pipe: Pipe): boolean {
+    return (
+      // A step may be armed by the time that a body has passed.
+      !flight.frame.hasBody &&
+      !pipe.isSevered &&
+      laneOf(this.#outboxes, flight.from).isIdle &&
+      pipe.wire.isIdle &&
+      laneOf(this.#inboxes, flight.to).isIdle &&
+      !this.injector()?.mayTouch(flight)
+    );
+  }
+
   begin(flight: Flight, pipe: Pipe): void {
     const deaths = this.systemFaults.deathsOf(flight.from);
     const hasDied = (): boolean => pipe.isSevered || this.systemFaults.deathsOf(flight.from) > deaths;

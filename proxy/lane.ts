@@ -14,6 +14,10 @@ export class Lane {
   readonly #tasks: (() => Wait)[] = [];
   #isBusy = false;
 
+  get isIdle(): boolean {
+    return !this.#isBusy;
+  }
+
   run(task: () => Wait): void {
     if (this.#isBusy) this.#tasks.push(task);
     else this.#drain(task);

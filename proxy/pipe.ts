@@ -94,19 +94,16 @@ export class Pipe {
   }
 
   /** Writes a message, or drops it. `onDelivered` is called once its last byte is written, if that happens. */
-  deliver(flight: Flight, onDelivered: () => void): void {
-    const { frame } = flight;
+  deliver(flight: Flight, onDelivered?: () => void): void {
     const isDelivered = this.isOpen && !flight.drop;
-    const finish = (wasWritten: boolean): void => {
-      if (isDelivered && wasWritten) this.traffic.delivered(flight);
-      this.traffic.settle(flight);
-      if (isDelivered && wasWritten) onDelivered();
-    };
     if (this.isOpen) this.#perform(this.#outputOf(flight));
-    this.#tellWatchers(flight, isDelivered);
+    if (this.#watchers.size > 0) this.#tellWatchers(flight, isDelivered);
     if (isDelivered && flight.duplicates) return this.#repeat(flight, flight.duplicates, onDelivered);
-    if (frame.hasBody) this.#onBodyEnd = finish;
-    else finish(true);
+    if (flight.frame.hasBody) {
+      this.#onBodyEnd = (wasWritten) => this.#finish(flight, isDelivered && wasWritten, onDelivered);
+    } else {
+      this.#finish(flight, isDelivered, onDelivered);
+    }
     this.#release(flight);
   }
 
@@ -153,6 +150,12 @@ export class Pipe {
     else this.source.socket.resume();
   }
 
+  #finish(flight: Flight, isDelivered: boolean, onDelivered?: () => void): void {
+    if (isDelivered) this.traffic.delivered(flight);
+    this.traffic.settle(flight);
+    if (isDelivered) onDelivered?.();
+  }
+
   #tellWatchers(flight: Flight, isDelivered: boolean): void {
     for (const [watch, waiting] of this.#watchers) {
       if (waiting === flight) this.#watchers.delete(watch);
@@ -161,7 +164,7 @@ export class Pipe {
   }
 
   /** The message stays under way until its last copy is written, so that no bytes that end the stream get ahead of one. */
-  #repeat(flight: Flight, duplicates: readonly Duplicate[], onDelivered: () => void): void {
+  #repeat(flight: Flight, duplicates: readonly Duplicate[], onDelivered?: () => void): void {
     this.traffic.delivered(flight);
     let written: Wait;
     for (const duplicate of duplicates) {
@@ -173,7 +176,7 @@ export class Pipe {
       const crossed = after(duplicate.wait(), () => this.cross(flight.frame));
       written = both(written, after(crossed, write));
     }
-    onDelivered();
+    onDelivered?.();
     void after(written, () => {
       this.traffic.settle(flight);
       return void this.#release(flight);

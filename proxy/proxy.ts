@@ -68,6 +68,7 @@ export class Proxy {
       sight: (frame, pipe) => this.#sight(frame, pipe),
       digest: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
       carry: (flight, pipe) => {
+        if (this.#network.isClear && journeys.isUneventful(flight, pipe)) return pipe.deliver(flight);
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },

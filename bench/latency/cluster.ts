@@ -5,7 +5,8 @@ import { mkdirSync, readFileSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { readProcessFile, withDescendants } from '../../compose/process-table.ts';
-import { agentOf, until } from '../support/processes.ts';
+import { sum } from '../support/figures.ts';
+import { agentOf, cpuMs, until } from '../support/processes.ts';
 import type { Workbench } from '../support/processes.ts';
 
 const TMPFS = 0x01021994;
@@ -22,6 +23,8 @@ export interface Cluster {
   /** Makes writes one after another, and returns the time of each in milliseconds. */
   write(count: number): Promise<number[]>;
   tracedAppends(): number;
+  /** The CPU time so far. */
+  spentMs(): Record<'etcd' | 'agent' | 'command', number>;
 }
 
 function composeFile(nodes: readonly string[], isProxied: boolean): string {
@@ -65,7 +68,8 @@ export async function startCluster(bench: Workbench, setting: Setting, isProxied
   const addresses = nodes.map(
     (node) => new RegExp(`^(\\S+)\\s.*\\b${node}\\b`, 'm').exec(hosts)?.[1] ?? node,
   );
-  const inNetwork = ['--target', String(agentOf(up.pid)), '--user', '--preserve-credentials', '--net'];
+  const agent = await until('the agent to start', () => agentOf(up.pid));
+  const inNetwork = ['--target', String(agent), '--user', '--preserve-credentials', '--net'];
   const script = join(import.meta.dirname, 'writer.mjs');
   const writer = bench.start('nsenter', [...inNetwork, process.execPath, script, ...addresses], {
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
@@ -79,6 +83,11 @@ export async function startCluster(bench: Workbench, setting: Setting, isProxied
       writer.send(count);
       return ((await once(writer, 'message')) as [number[]])[0];
     },
+    spentMs: () => ({
+      etcd: sum(withDescendants([up.pid]).filter(isEtcd).map(cpuMs)),
+      agent: cpuMs(agent),
+      command: cpuMs(up.pid),
+    }),
     tracedAppends: () =>
       readFileSync(join(out, 'trace.jsonl'), 'utf8').split('"message":"append"').length - 1,
   };

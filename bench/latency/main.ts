@@ -20,24 +20,29 @@ async function compare(bench: Workbench, setting: Setting): Promise<void> {
   const proxied = { cluster: await startCluster(bench, setting, true), timesMs: [] as number[] };
   const bare = { cluster: await startCluster(bench, setting, false), timesMs: [] as number[] };
   for (const { cluster } of [proxied, bare]) await cluster.write(WARM_UP_WRITES);
+  const before = proxied.cluster.spentMs();
   const began = performance.now();
   for (let turn = 0; performance.now() - began < MEASURED_MS; turn++) {
     for (const { cluster, timesMs } of rotated([proxied, bare], turn)) {
       timesMs.push(...(await cluster.write(WRITES_A_TURN)));
     }
   }
+  const after = proxied.cluster.spentMs();
   assert(proxied.cluster.tracedAppends() >= proxied.timesMs.length, 'writes went round the proxy');
   assert.equal(bare.cluster.tracedAppends(), 0, 'the bare cluster went through the proxy');
 
-  const cells = Object.values(FIGURES).map((of) => {
+  const writes = proxied.timesMs.length;
+  console.log(`\n${setting.members} members on ${setting.storage}, ${writes} writes each`);
+  printRow('', 'behind the proxy', 'without', 'ratio');
+  for (const [name, of] of Object.entries(FIGURES)) {
     const [ours, theirs] = [of(proxied.timesMs), of(bare.timesMs)];
-    return `  ${(ours / theirs).toFixed(2)} (${ours.toFixed(2)} / ${theirs.toFixed(2)})`.padStart(24);
-  });
-  printRow(`${setting.members} members on ${setting.storage}`, ...cells, String(proxied.timesMs.length));
+    printRow(`  ${name} ms`, ...[ours, theirs, ours / theirs].map((figure) => figure.toFixed(2)));
+  }
+  for (const who of ['etcd', 'agent', 'command'] as const) {
+    printRow(`  CPU ms a write, ${who}`, ((after[who] - before[who]) / writes).toFixed(2));
+  }
 }
 
-console.log("A write's time behind the proxy over its time without, and both in milliseconds.");
-printRow('', ...Object.keys(FIGURES).map((name) => name.padStart(24)), 'writes each');
 for (const storage of ['disk', 'tmpfs'] as const) {
   for (const members of [3, 5]) {
     await Workbench.with((bench) => compare(bench, { members, storage }), FOLDERS[storage]);

@@ -62,6 +62,8 @@ export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
       for (const { kind } of records) if (kind === 'message') messages++;
       if (!ending.signal.aborted) process.send?.(messages);
     },
+    onOpen: () => Promise.resolve(),
+    onStarted: () => undefined,
     onFinding: ({ summary }) => console.error(`the benchmark's own traffic broke a rule: ${summary}`),
   };
   await launch({ ...prepared, runtime }, { purpose: 'up' }, (harness, { path }) =>
