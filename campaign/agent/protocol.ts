@@ -17,6 +17,7 @@ import type { ClientAccess, MemberSettings } from '../../targets/target.ts';
 import { readCalls, writeCall } from './calls.ts';
 import type { Call } from './calls.ts';
 import type { ProgramName } from './command-driver.ts';
+import type { Steering } from './steering.ts';
 
 export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
   readonly node: string;
@@ -31,6 +32,7 @@ export interface SessionPlan {
   readonly plugin?: PluginSource;
   readonly commands?: Commands;
   readonly timeouts: Timeouts;
+  readonly keyspace?: string;
   readonly members: readonly PlannedMember[];
   readonly links: readonly Link[];
   readonly clientLinks: readonly ClientLink[];
@@ -55,7 +57,7 @@ export interface SessionSummary {
 }
 
 /** A session lasts for one life of the cluster, from `open` to `close`. */
-export interface Inside {
+export interface Inside extends Steering {
   open(plan: SessionPlan): Promise<void>;
   /** Waits until the fresh cluster serves. */
   awaitReady(work: Work): Promise<void>;
