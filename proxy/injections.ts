@@ -61,6 +61,10 @@ export class Injections {
     for (const { cursor } of this.#open) cursor.noteStateChange(change);
   }
 
+  mayTouch(flight: Flight): boolean {
+    return this.#open.some((injector) => injector.mayTouch(flight));
+  }
+
   reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight, pipe: Pipe): Stop | undefined {
     let stop: Stop | undefined;
     for (const injector of this.#open) {
