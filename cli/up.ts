@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { down, up } from '../api/index.ts';
 import type { DownOptions, UpOptions } from '../api/index.ts';
+import { keepHeapTight } from '../campaign/tight-heap.ts';
 import { integer } from '../model/schemas.ts';
 import { asDuration, parserOf } from './arguments.ts';
 import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal } from './command.ts';
@@ -16,9 +17,10 @@ export function addUpCommands(program: Command, host: Host): void {
       'serve the control API on this port of 127.0.0.1 too, with a token; 0 picks a free one',
       parserOf(integer(0, 65_535)),
     )
-    .action((flags: Flags<UpOptions> & { duration?: number }) =>
-      withTerminal(host, flags, (common) => up({ ...flags, ...common, durationMs: flags.duration })),
-    );
+    .action((flags: Flags<UpOptions> & { duration?: number }) => {
+      keepHeapTight();
+      return withTerminal(host, flags, (common) => up({ ...flags, ...common, durationMs: flags.duration }));
+    });
 
   addLiveCommands(program, host);
 

@@ -1,15 +1,14 @@
 /** The program inside the cluster's network. It serves the command outside over its standard streams. */
 import assert from 'node:assert';
 import { Console } from 'node:console';
-import { setFlagsFromString } from 'node:v8';
 import { named, openCatalogue } from '../../targets/catalogue.ts';
+import { keepHeapTight } from '../tight-heap.ts';
 import { connect } from './protocol.ts';
 import type { Inside, Outside } from './protocol.ts';
 import { Session } from './session.ts';
 import { steering } from './steering.ts';
 
-// Left alone, V8 lets garbage grow to three times what is in use, and the heap here is small enough to collect often.
-setFlagsFromString('--heap-growing-percent=50');
+keepHeapTight();
 
 let session: Session | undefined;
 
