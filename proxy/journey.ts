@@ -20,7 +20,7 @@ export class Journeys {
   readonly #inboxes = new Map<string, Lane>();
 
   constructor(
-    private readonly injector: () => Injections | undefined,
+    private readonly injections: Injections,
     private readonly systemFaults: SystemFaults,
   ) {}
 
@@ -33,7 +33,7 @@ export class Journeys {
       laneOf(this.#outboxes, flight.from).isIdle &&
       pipe.wire.isIdle &&
       laneOf(this.#inboxes, flight.to).isIdle &&
-      !this.injector()?.mayTouch(flight)
+      !this.injections.mayTouch(flight)
     );
   }
 
@@ -42,21 +42,21 @@ export class Journeys {
     const hasDied = (): boolean => pipe.isSevered || this.systemFaults.deathsOf(flight.from) > deaths;
     laneOf(this.#outboxes, flight.from).run(() => {
       const stop =
-        pipe.isOpen && !hasDied() ? this.injector()?.reach('before', 'send', flight, pipe) : undefined;
+        pipe.isOpen && !hasDied() ? this.injections.reach('before', 'send', flight, pipe) : undefined;
       return after(stop?.until, () => void (hasDied() ? pipe.sever(flight) : this.#transmit(flight, pipe)));
     });
   }
 
   #transmit(flight: Flight, pipe: Pipe): void {
-    const stop = pipe.isOpen ? this.injector()?.reach('after', 'send', flight, pipe) : undefined;
-    const held = pipe.isOpen ? this.injector()?.offer(flight, pipe) : undefined;
+    const stop = pipe.isOpen ? this.injections.reach('after', 'send', flight, pipe) : undefined;
+    const held = pipe.isOpen ? this.injections.offer(flight, pipe) : undefined;
     // The wait starts now, so that a message which queues behind another does not pay twice.
     const inFlight = both(both(stop?.until, held), this.systemFaults.latencyOf(flight.from));
     pipe.wire.run(() => after(inFlight, () => this.#arrive(flight, pipe)));
   }
 
   #arrive(flight: Flight, pipe: Pipe): Wait {
-    const stop = pipe.isOpen ? this.injector()?.reach('before', 'receive', flight, pipe) : undefined;
+    const stop = pipe.isOpen ? this.injections.reach('before', 'receive', flight, pipe) : undefined;
     const inbox = laneOf(this.#inboxes, flight.to);
     const enter = (): Wait =>
       after(pipe.cross(flight.frame), () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
@@ -67,7 +67,7 @@ export class Journeys {
   }
 
   #receive(flight: Flight, pipe: Pipe, inbox: Lane): Wait {
-    const received = (): Wait => this.injector()?.reach('after', 'receive', flight, pipe)?.until;
+    const received = (): Wait => this.injections.reach('after', 'receive', flight, pipe)?.until;
     // A streamed body is written long after its message has left the inbox.
     if (flight.frame.hasBody) return void pipe.deliver(flight, () => inbox.run(received));
     let stall: Wait;

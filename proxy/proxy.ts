@@ -63,7 +63,7 @@ export class Proxy {
     const parts = { monitor: this.#monitor, systemFaults: this.#systemFaults, pipes: this.#pipes };
     this.injections = new Injections({ ...options, ...parts, tracer: this.tracer });
     this.lookout = new Lookout(options.nodes, this.#monitor, this.#systemFaults);
-    const journeys = new Journeys(() => this.injections, this.#systemFaults);
+    const journeys = new Journeys(this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
       isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {

@@ -10,6 +10,8 @@ const SLOW_BYTES_PER_MS = 50_000;
 
 /** More than a fuzzing round has, and enough to fill what the rules of Raft remember. */
 const USUAL_MESSAGES = 100_000;
+/** The long trace lets the command catch up this often, as real traffic would. */
+const STRIDE = 10_000;
 const BURST = { appendsAtOnce: 50, entryBytes: 100 };
 const MESSAGES_A_BURST = 2 * BURST.appendsAtOnce;
 
@@ -60,19 +62,28 @@ async function passSnapshotAmidAppends(proxy: OurProxy, peers: Peers): Promise<v
   printPeaks(`  amid ${sent} messages`, peaks(proxy));
 }
 
+/** As after Ctrl-Z. */
+async function stopCommand(proxy: OurProxy, peers: Peers): Promise<void> {
+  const replicate = await replication(proxy, peers);
+  process.kill(proxy.pids.command, 'SIGSTOP');
+  const sent = await replicate((count) => count < 3 * USUAL_MESSAGES).finally(() =>
+    process.kill(proxy.pids.command, 'SIGCONT'),
+  );
+  await proxy.traced(sent);
+  printPeaks(`command stopped for ${sent}`, peaks(proxy));
+}
+
 async function traceForLong(proxy: OurProxy, peers: Peers): Promise<void> {
   const replicate = await replication(proxy, peers);
-  const rows: number[][] = [];
-  for (const times of [1, 2, 5, 10]) {
-    await proxy.traced(await replicate((sent) => sent < times * USUAL_MESSAGES));
-    rows.push(peaks(proxy));
-    printPeaks(`${times * USUAL_MESSAGES} messages`, peaks(proxy));
+  const rows = new Map<number, number[]>();
+  for (let goal = STRIDE; goal <= 10 * USUAL_MESSAGES; goal += STRIDE) {
+    await proxy.traced(await replicate((sent) => sent < goal));
+    if (![0.1, 1, 2, 5, 10].includes(goal / USUAL_MESSAGES)) continue;
+    rows.set(goal, peaks(proxy));
+    printPeaks(`${goal} messages`, peaks(proxy));
   }
-  const [usual = []] = rows;
-  printRow(
-    '  the last over the first',
-    ...peaks(proxy).map((last, place) => (last / (usual[place] ?? NaN)).toFixed(2)),
-  );
+  const ratios = peaks(proxy).map((last, place) => last / (rows.get(USUAL_MESSAGES)?.[place] ?? NaN));
+  printRow(`  over that at ${USUAL_MESSAGES}`, ...ratios.map((ratio) => ratio.toFixed(2)));
 }
 
 printRow('Peak memory in MB', 'agent', 'command');
@@ -83,4 +94,5 @@ await withProxy(async (proxy, peers) => {
 });
 await withProxy((proxy, peers) => passSnapshot(proxy, peers, '  to a slow receiver', SLOW_BYTES_PER_MS));
 await withProxy(passSnapshotAmidAppends);
+await withProxy(stopCommand);
 await withProxy(traceForLong);

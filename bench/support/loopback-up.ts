@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type * as Preparing from '../../api/prepare.ts';
+import { keepHeapTight } from '../../campaign/tight-heap.ts';
 import type * as Watching from '../../campaign/watch.ts';
 import type * as Reading from '../../compose/read-file.ts';
 import type { Runtime, Testbed } from '../../compose/runtime.ts';
@@ -48,6 +49,7 @@ export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
   const { prepare, launch } = await built<typeof Preparing>('api/prepare.js');
   const { watchCluster } = await built<typeof Watching>('campaign/watch.js');
   const { readYamlFile } = await built<typeof Reading>('compose/read-file.js');
+  keepHeapTight();
   const ending = new AbortController();
   for (const event of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(event, () => ending.abort());
 
