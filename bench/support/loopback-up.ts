@@ -39,7 +39,13 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
       wiring: { links, clientLinks: [], addresses: {} },
       agent,
       faultMakers: [],
-      ...{ start: nothing, stop: nothing, operate: refuse, nft: refuse, readFile: refuse, exec: refuse },
+      start: nothing,
+      stop: nothing,
+      operate: refuse,
+      nft: refuse,
+      readFile: refuse,
+      copyFolder: refuse,
+      exec: refuse,
     });
   };
 }
