@@ -2,13 +2,10 @@
 import assert from 'node:assert';
 import { Console } from 'node:console';
 import { named, openCatalogue } from '../../targets/catalogue.ts';
-import { keepHeapTight } from '../tight-heap.ts';
 import { connect } from './protocol.ts';
 import type { Inside, Outside } from './protocol.ts';
 import { Session } from './session.ts';
 import { steering } from './steering.ts';
-
-keepHeapTight();
 
 let session: Session | undefined;
 
