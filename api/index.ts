@@ -6,7 +6,7 @@ export { explore } from './explore.ts';
 export { fuzz } from './fuzz.ts';
 export { heal, inject, status } from './live.ts';
 export { points, pointsPlan } from './points.ts';
-export { replay } from './replay.ts';
+export { replay, replayAll } from './replay.ts';
 export { report } from './report.ts';
 export { run } from './run.ts';
 export { shrink } from './shrink.ts';
@@ -24,7 +24,7 @@ export type { FuzzOptions } from './fuzz.ts';
 export type * from './library-types.ts';
 export type { ClusterOptions } from './options.ts';
 export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
-export type { ReplayOptions } from './replay.ts';
+export type { ReplayOptions, SuiteOptions } from './replay.ts';
 export type { ReportOptions, ReportResult } from './report.ts';
 export type { RunOptions } from './run.ts';
 export type { ShrinkOptions } from './shrink.ts';
@@ -44,6 +44,7 @@ export type {
   RunResult,
   ShrinkResult,
 } from '../report/events.ts';
+export type { SuiteResult } from '../report/suite.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';

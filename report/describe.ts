@@ -2,6 +2,7 @@
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { describeCheckpoint } from './checkpoint.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
 import { describeExploration } from './exploration.ts';
@@ -9,6 +10,7 @@ import { describeFinding, describeGroup, describeShrink, describeTrial } from '.
 import { describeLive } from './live.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+import { describeSuite } from './suite.ts';
 import { describeIdleFault, describeSystemFault } from './system-faults.ts';
 import { count, seconds } from './words.ts';
 
@@ -34,10 +36,14 @@ export function describeEvent(event: Event): string[] {
       return [
         `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
       ];
+    case 'suite':
+      return describeSuite(event);
     case 'trial':
       return [describeTrial(event)];
     case 'shrink':
       return describeShrink(event);
+    case 'checkpoint':
+      return [describeCheckpoint(event)];
     case 'exploration':
       return describeExploration(event);
     case 'check':

@@ -4,10 +4,12 @@ import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
 import type { TrialLine } from '../campaign/refining.ts';
 import type { ReplaySummary } from '../campaign/replaying.ts';
 import type { ShrinkSummary } from '../campaign/shrinking.ts';
+import type { CheckpointEvent } from '../explore/live/order.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import type { SuiteResult } from './suite.ts';
 import type { LiveEvent } from './live.ts';
 
 export interface Start {
@@ -30,6 +32,8 @@ export interface FuzzResult extends CampaignResult {
 }
 
 export interface ReplayResult extends ReplaySummary {
+  /** The file that was replayed. */
+  readonly file: string;
   readonly out: string;
 }
 
@@ -53,8 +57,10 @@ export type Event =
   | ({ readonly kind: 'result' } & RunResult)
   | ({ readonly kind: 'campaign' } & FuzzResult)
   | ({ readonly kind: 'replay' } & ReplayResult)
+  | ({ readonly kind: 'suite' } & SuiteResult)
   | ({ readonly kind: 'trial' } & TrialLine)
   | ({ readonly kind: 'shrink' } & ShrinkResult)
+  | CheckpointEvent
   | ({ readonly kind: 'exploration' } & ExplorationResult)
   | ({ readonly kind: 'check' } & CheckResult)
   | ({ readonly kind: 'down' } & DownResult);
