@@ -57,17 +57,15 @@ export class Input implements ByteSource {
   }
 
   takeReady(count: number): Buffer | undefined {
-    const end = this.#offset + count;
-    return end > this.#current.length
-      ? undefined
-      : this.#current.subarray(this.#offset, (this.#offset = end));
+    if (this.#offset + count > this.#current.length) return undefined;
+    this.#offset += count;
+    return this.#current.subarray(this.#offset - count, this.#offset);
   }
 
   takeReadyNumber(width: number): number | undefined {
-    const end = this.#offset + width;
-    return end > this.#current.length
-      ? undefined
-      : numberAt(this.#current, this.#offset, (this.#offset = end));
+    if (this.#offset + width > this.#current.length) return undefined;
+    this.#offset += width;
+    return numberAt(this.#current, this.#offset - width, this.#offset);
   }
 
   /** Whether all that has arrived is read. */
@@ -103,13 +101,8 @@ export class Input implements ByteSource {
   cut(): Buffer[] {
     const raw = this.#uncut;
     const count = this.#offset - this.#cutOffset;
-    if (count > 0) {
-      raw.push(
-        count === this.#current.length
-          ? this.#current
-          : this.#current.subarray(this.#cutOffset, this.#offset),
-      );
-    }
+    const isWhole = count === this.#current.length;
+    if (count > 0) raw.push(isWhole ? this.#current : this.#current.subarray(this.#cutOffset, this.#offset));
     this.#uncut = [];
     this.#cutOffset = this.#offset;
     return raw;
