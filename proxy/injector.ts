@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { FIRST_INJECTION } from '../model/injection.ts';
 import type { Cause, Injection, InjectionStatus } from '../model/injection.ts';
+import { matchesContent } from '../model/match.ts';
 import type { Match } from '../model/match.ts';
 import type { Request, RequestPoint } from '../model/request.ts';
 import {
@@ -110,6 +111,12 @@ export class Injector {
     await setImmediate();
     for (const connection of this.#stalled) connection.reset();
     this.#stalled.clear();
+  }
+
+  /** Whether a step or a hold might take a message that went all its way now. */
+  mayTouch({ message }: Flight): boolean {
+    const when = this.cursor.armed?.when;
+    return (when?.kind === 'message' && matchesContent(when, message)) || this.#holds.named().length > 0;
   }
 
   /** Tells the injector that a message has reached one of its four points. */

@@ -63,7 +63,7 @@ export class Proxy {
     const parts = { monitor: this.#monitor, systemFaults: this.#systemFaults, pipes: this.#pipes };
     this.injections = new Injections({ ...options, ...parts, tracer: this.tracer });
     this.lookout = new Lookout(options.nodes, this.#monitor, this.#systemFaults);
-    const journeys = new Journeys(() => this.injections, this.#systemFaults);
+    const journeys = new Journeys(this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
       isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {
@@ -73,6 +73,7 @@ export class Proxy {
       sight: (frame, pipe) => this.#sight(frame, pipe),
       digest: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
       carry: (flight, pipe) => {
+        if (this.#network.isClear && journeys.isUneventful(flight, pipe)) return pipe.deliver(flight);
         journeys.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },

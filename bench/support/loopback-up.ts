@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type * as Preparing from '../../api/prepare.ts';
+import { keepHeapTight } from '../../campaign/tight-heap.ts';
 import type * as Watching from '../../campaign/watch.ts';
 import type * as Reading from '../../compose/read-file.ts';
 import type { Runtime, Testbed } from '../../compose/runtime.ts';
@@ -38,7 +39,13 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
       wiring: { links, clientLinks: [], addresses: {} },
       agent,
       faultMakers: [],
-      ...{ start: nothing, stop: nothing, operate: refuse, nft: refuse, readFile: refuse, exec: refuse },
+      start: nothing,
+      stop: nothing,
+      operate: refuse,
+      nft: refuse,
+      readFile: refuse,
+      copyFolder: refuse,
+      exec: refuse,
     });
   };
 }
@@ -48,6 +55,7 @@ export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
   const { prepare, launch } = await built<typeof Preparing>('api/prepare.js');
   const { watchCluster } = await built<typeof Watching>('campaign/watch.js');
   const { readYamlFile } = await built<typeof Reading>('compose/read-file.js');
+  keepHeapTight();
   const ending = new AbortController();
   for (const event of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(event, () => ending.abort());
 
@@ -62,6 +70,8 @@ export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
       for (const { kind } of records) if (kind === 'message') messages++;
       if (!ending.signal.aborted) process.send?.(messages);
     },
+    onOpen: () => Promise.resolve(),
+    onStarted: () => undefined,
     onFinding: ({ summary }) => console.error(`the benchmark's own traffic broke a rule: ${summary}`),
   };
   await launch({ ...prepared, runtime }, { purpose: 'up' }, (harness, { path }) =>
