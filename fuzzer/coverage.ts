@@ -1,4 +1,5 @@
 /** What a round's trace teaches a search: which states the cluster reached, and which messages flow in it. */
+import { byName } from '../model/names.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../model/trace.ts';
 
 /** One class of message on its way from the leader to followers, or back. */
@@ -60,6 +61,7 @@ class Tracker {
   get traffic(): Flow[] {
     const seconds = Math.max(this.#lastMs - (this.#firstMs ?? 0), 1) / 1000;
     return [...this.#flows.values()]
+      .sort((one, other) => byName(one.message, other.message))
       .filter(({ count, message }) => count >= FEWEST_IN_A_FLOW || message.startsWith('heartbeat'))
       .map(({ count, ...flow }) => ({ ...flow, perSecond: Math.ceil(count / seconds) }));
   }

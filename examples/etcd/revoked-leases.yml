@@ -6,6 +6,11 @@
 version: 1
 compose: three-members.yml
 workload: leases
+seen:
+  - oracle: inconsistency
+    check: early-expiry
+    summary: keys vanish while their leases are kept alive
+    model: network
 steps:
   # The stall outlasts the workload's longest lease.
   - when: { after: 0s }

@@ -6,6 +6,11 @@
 version: 1
 compose: three-members.yml
 workload: none
+seen:
+  - oracle: inconsistency
+    check: linearizability
+    summary: a read on the deposed leader returns an overwritten value
+    model: network
 steps:
   - when: { after: 0s }
     inject: [{ write: { node: leader, wait: true } }]

@@ -1,25 +1,38 @@
 /** How plots are drawn and changed. A choice that is left out here is made anew when the plot is written. */
 import type { Random } from '../random.ts';
-import { EVENTS, PRELUDES } from './plot.ts';
-import type { Plot } from './plot.ts';
+import { PRELUDES } from './plot.ts';
+import type { EVENTS, Plot } from './plot.ts';
 import type { Instance } from './scene.ts';
 
 const MOST_MOTIFS = 3;
 
-/** Most of Raft is there for a change of leader, and so are most of its defects. */
-const DEPOSE_CHANCE = 0.4;
+/**
+ * Shares of the rounds. Most of Raft is there for a change of leader, and so are most of its defects. Faults on single
+ * messages have many variants, and cost a round hardly any time.
+ */
+const SHARES: Readonly<Record<keyof typeof EVENTS, number>> = {
+  depose: 6,
+  forge: 4,
+  strike: 3,
+  contest: 1,
+  crash: 1,
+  lag: 1,
+  loose: 1,
+  strain: 1,
+};
+const LOTS = Object.entries(SHARES).flatMap(([motif, share]) => Array<string>(share).fill(motif));
+
 const SECOND_EVENT_CHANCE = 0.25;
 
 /** Late messages do harm only where something has changed meanwhile. */
 const PRELUDE_CHANCES: Readonly<Record<string, number>> = { depose: 0.7, contest: 0.3, crash: 0.3, lag: 0.3 };
 
 export function randomMotifs(random: Random): Instance[] {
-  const event = (): string => (random.chance(DEPOSE_CHANCE) ? 'depose' : random.pick(Object.keys(EVENTS)));
-  const first = event();
+  const first = random.pick(LOTS);
   return [
     ...(random.chance(PRELUDE_CHANCES[first] ?? 0) ? [random.pick(Object.keys(PRELUDES))] : []),
     first,
-    ...(random.chance(SECOND_EVENT_CHANCE) ? [event()] : []),
+    ...(random.chance(SECOND_EVENT_CHANCE) ? [random.pick(LOTS)] : []),
   ].map((motif) => ({ motif }));
 }
 

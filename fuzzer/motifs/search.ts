@@ -30,6 +30,9 @@ export interface MotifOptions {
 
 const OPERATORS = ['fresh', ...Object.keys(MUTATIONS)];
 
+/** At most. A defect that is one step deep shows no new state until it is hit, so only fresh rounds lead there. */
+const MUTANT_CHANCE = 0.5;
+
 /** Each round is the freshest of this many. */
 const RIVALS = 6;
 const MOST_DRAFTS = 50;
@@ -76,8 +79,9 @@ export class MotifSearch implements Search {
       this.#unsurveyed.delete(workload);
       return { sequence: [], workload, operator: 'survey' };
     }
-    const operator =
-      this.#seeds.length > 0 && !this.generator.space.isBlind ? this.#operators.choose(OPERATORS) : 'fresh';
+    const mayMutate =
+      this.#seeds.length > 0 && !this.generator.space.isBlind && this.#random.chance(MUTANT_CHANCE);
+    const operator = mayMutate ? this.#operators.choose(OPERATORS) : 'fresh';
     const mutate = MUTATIONS[operator];
     if (mutate) {
       const seed = this.#selectSeed();

@@ -14,6 +14,8 @@ test.for([
   needRuntime(context, 'local', program);
   const out = join(folderWith(), 'out');
   const args = ['replay', join(ROOT, 'examples/etcd', name), '--runtime', 'local', '--out', out];
+  // A finding is tried until it shows.
+  if (checks.length === 0) args.push('--times', '1');
   const { status, output } = await cli(args, { env: { ETCD: program } });
   const { steps, findings } = readRunFolder(out).result;
   expect(steps.filter(({ fired, times }) => fired < times)).toEqual([]);

@@ -35,14 +35,9 @@ async function clickWhere(page: Page, tooltip: RegExp) {
 test('the page of etcd#20418 is written unasked, tells the story, and can be explored offline', async (context) => {
   needRuntime(context, 'local', 'etcd');
   const { page, open, requests, complaints } = await startBrowser(context);
-  // With a finding to look for, replay tries again where a busy machine spoils the timing.
-  const seen =
-    'seen: [{ oracle: inconsistency, check: linearizability, summary: stale read, model: network }]';
-  const scenario = readFileSync(join(ROOT, 'examples/etcd/stale-read.yml'), 'utf8');
-  const folder = folderWith({ 'finding.yml': `${scenario}${seen}\n` });
-  const out = join(folder, 'out');
+  const out = join(folderWith(), 'out');
   const { status, stderr } = await cli([
-    ...['replay', join(folder, 'finding.yml'), '--compose', join(ROOT, 'examples/etcd/three-members.yml')],
+    ...['replay', join(ROOT, 'examples/etcd/stale-read.yml')],
     ...['--runtime', 'local', '--out', out],
   ]);
   expect([status, stderr]).toEqual([1, expect.stringContaining(`report in ${join(out, 'report.html')}`)]);
