@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { report } from '../api/index.ts';
-import { printable } from '../report/terminal.ts';
+import { printable, printableJson } from '../report/terminal.ts';
 import { JSON_FLAG, withTerminal } from './command.ts';
 import type { Flags, Host } from './command.ts';
 
@@ -12,7 +12,7 @@ export function addReportCommand(program: Command, host: Host): void {
     .action((folder: string, flags: Flags<object>) =>
       withTerminal(host, flags, async (common) => {
         const result = await report({ ...common, folder });
-        const line = flags.json ? JSON.stringify({ kind: 'report', ...result }) : printable(result.file);
+        const line = flags.json ? printableJson({ kind: 'report', ...result }) : printable(result.file);
         process.stdout.write(`${line}\n`);
         return result;
       }),

@@ -121,14 +121,14 @@ describe('a hold', () => {
 });
 
 describe('a duplicate', () => {
-  test('is delivered twice with its rewrite, and is forged if it is a proposal', async () => {
+  test('is delivered twice with its rewrite, and of a proposal only by name, as a forgery', async () => {
     const toy = await started(
       '- { when: { at: after-leader-send }, inject: [duplicate, term: { add: 1 }] }',
-      '- { when: { at: after-leader-send }, inject: [duplicate] }',
+      '- { when: { at: after-leader-send, message: proposal }, inject: [duplicate] }',
     );
-    await toy.toN2(['snapshot', 'once'], ['append', 'a'], ['proposal', 'b'], ['append', 'c']);
+    await toy.toN2(['snapshot', 'once'], ['proposal', 'unasked'], ['append', 'a'], ['proposal', 'b'], ['append', 'c']);
     await toy.arrival('n2', 'c');
-    expect(toy.received.n2).toEqual(['once', 'a@3', 'a@3', 'b', 'b', 'c']);
+    expect(toy.received.n2).toEqual(['once', 'unasked', 'a@3', 'a@3', 'b', 'b', 'c']);
     expect(['a', 'b'].map((label) => toy.recordOf(label).faults[0].model)).toEqual(['protocol', 'forged']);
   });
 
