@@ -35,7 +35,7 @@ export async function explore(options: ExploreOptions): Promise<ExplorationResul
 async function exploreBeforeDeployment(options: ExploreOptions, rules: Rules): Promise<ExplorationResult> {
   const { birdConfig, peer, signal, onEvent } = options;
   if (birdConfig === undefined)
-    throw new InputError('name what to explore, with --bird-config, --bird-socket or --router');
+    {throw new InputError('name what to explore, with --bird-config, --bird-socket or --router');}
   const router = await readRouter(birdConfig, signal);
   // A wrong name is reported before a large table is read.
   router.peering(peer);

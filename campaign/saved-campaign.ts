@@ -53,7 +53,7 @@ export function readSettings(folder: string): CampaignSettings {
     (each) => each.out === resolve(folder) && isOnThisMachine(each) && isAlive(each),
   );
   if (owner)
-    throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);
+    {throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);}
   return readJson(join(folder, SETTINGS_FILE), settingsSchema);
 }
 

@@ -140,7 +140,7 @@ export class Proxy {
     this.#isHeldBack = isHeldBack;
     for (const pipe of this.#pipes) pipe.regulate();
     if (isHeldBack)
-      this.options.onWarning('the trace cannot be written as fast as it grows, so peer traffic waits for it');
+      {this.options.onWarning('the trace cannot be written as fast as it grows, so peer traffic waits for it');}
   }
 
   /** Starts the cursor. */

@@ -29,7 +29,7 @@ const seeds = flags.seeds.split(',').map(Number);
 const subjects = flags.clusters.split(',').filter((name) => {
   const program = SUBJECTS[name]?.program;
   if (program === undefined)
-    throw new Error(`--clusters: expected some of ${Object.keys(SUBJECTS).join(', ')}`);
+    {throw new Error(`--clusters: expected some of ${Object.keys(SUBJECTS).join(', ')}`);}
   if (!findProgram(program)) console.log(`skipped ${name}: ${program} is not on PATH`);
   return findProgram(program);
 });

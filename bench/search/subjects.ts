@@ -26,7 +26,7 @@ function toy(defect: string, check: string): Subject {
     compose(folder) {
       mkdirSync(folder, { recursive: true });
       for (const [name, text] of Object.entries(toyRaftFiles(`-${defect}`)))
-        writeFileSync(join(folder, name), text);
+        {writeFileSync(join(folder, name), text);}
       return join(folder, 'cluster.yml');
     },
     defects: { [`toy: ${defect}`]: unforged(check) },

@@ -97,7 +97,7 @@ export class Peers {
   static async listen(): Promise<Peers> {
     const servers = { leader: createServer({ noDelay: true }), follower: createServer({ noDelay: true }) };
     for (const server of Object.values(servers))
-      await once(server.unref().listen(0, PEER_ADDRESS), 'listening');
+      {await once(server.unref().listen(0, PEER_ADDRESS), 'listening');}
     return new Peers(servers);
   }
 
@@ -129,7 +129,7 @@ export class Peers {
     leader.end(wire.LAST_CHUNK).resume();
     const arrived = await received;
     if (arrived !== leader.bytesWritten)
-      throw new Error(`${arrived} of ${leader.bytesWritten} bytes arrived`);
+      {throw new Error(`${arrived} of ${leader.bytesWritten} bytes arrived`);}
   }
 }
 

@@ -41,7 +41,7 @@ export class Workbench {
     this.#children.push(child);
     child.once('exit', (status) => {
       if (!child.killed)
-        ending.abort(new Error(`${[program, ...args].join(' ')} ended with status ${status}`));
+        {ending.abort(new Error(`${[program, ...args].join(' ')} ended with status ${status}`));}
     });
     return child as ChildProcess & { pid: number };
   }
