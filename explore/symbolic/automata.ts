@@ -1,6 +1,7 @@
 /** A test of an AS path or a list of communities is a small automaton. A witness is a word that suits them all. */
 import { Ranges } from './ranges.ts';
 import { TooHard } from './too-hard.ts';
+import type { Effort } from './too-hard.ts';
 
 const MOST_STATES = 20_000;
 /** A longer path or list would not fit in an ordinary UPDATE. */
@@ -68,12 +69,14 @@ export function findWord<Letter>(
   alphabet: readonly Letter[],
   machines: readonly Machine<Letter>[],
   letterCost: 0 | 1,
+  effort: Effort,
 ): Letter[] | undefined {
   const seen = new Set<string>();
   // By the letters spent and the machines still to please. The newest goes first, which follows a good start through.
   const queues: Attempt<Letter>[][] = [];
   let cheapest = 0;
   const offer = (attempt: Attempt<Letter>): void => {
+    effort.spend();
     const key = attempt.machines.map((each) => each.key).join('|');
     const refusing = attempt.machines.filter(({ accepts }) => !accepts);
     if (seen.has(key) || refusing.some(({ isSettled }) => isSettled)) return;

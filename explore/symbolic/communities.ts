@@ -5,6 +5,7 @@ import type { Machine } from './automata.ts';
 import { describeMatch } from './facts.ts';
 import type { Answer, Topic } from './facts.ts';
 import { LARGEST_INTEGER, Ranges } from './ranges.ts';
+import type { Effort } from './too-hard.ts';
 
 export const COMMUNITY_KINDS = {
   pair: { attribute: 'bgp_community', base: 0n, bits: 32n },
@@ -63,7 +64,10 @@ export function formatCommunity(value: bigint): string {
   return `(${key},${field(value, 0n)})`;
 }
 
-function findCommunities(answers: readonly Answer<CommunityQuestion>[]): bigint[] | undefined {
+function findCommunities(
+  answers: readonly Answer<CommunityQuestion>[],
+  effort: Effort,
+): bigint[] | undefined {
   const wishes = answers.map(({ question: { among, counts }, holds }) => ({
     among,
     counts: holds ? POSSIBLE_COUNTS.intersect(counts) : POSSIBLE_COUNTS.minus(counts),
@@ -81,7 +85,7 @@ function findCommunities(answers: readonly Answer<CommunityQuestion>[]): bigint[
     ...counted.map(({ among, counts }) => counter<Ranges>(counts, (part) => among.has(part.at(0) ?? 0n))),
     ...parts.flatMap(withoutRepeats),
   ];
-  const word = findWord(parts, machines, 0);
+  const word = findWord(parts, machines, 0, effort);
   return word?.map(
     (part, index) => part.at(word.slice(0, index).filter((other) => other === part).length) ?? 0n,
   );
@@ -100,8 +104,8 @@ export const COMMUNITIES: Topic<CommunityQuestion> = {
   key: ({ among, counts }) => `${among.key} ${counts.key}`,
   holds: ({ among, counts }, { attributes }) =>
     counts.has(BigInt(numbersOfCommunities(attributes).filter((value) => among.has(value)).length)),
-  satisfy(answers, near) {
-    const numbers = findCommunities(answers);
+  satisfy(answers, near, effort) {
+    const numbers = findCommunities(answers, effort);
     return numbers && { ...near, attributes: { ...near.attributes, ...attributesOf(numbers) } };
   },
   describe({ question: { among, counts }, holds }) {

@@ -3,6 +3,7 @@ import type { Route } from '../../model/bgp.ts';
 import type { Place } from '../config/tokens.ts';
 import { LARGEST_INTEGER } from './ranges.ts';
 import type { Ranges } from './ranges.ts';
+import type { Effort } from './too-hard.ts';
 
 /** A route, with what it takes for granted about ROA tables whose contents we do not have. */
 export interface Sample extends Route {
@@ -14,7 +15,7 @@ export interface Topic<Question> {
   key(question: Question): string;
   holds(question: Question, sample: Sample): boolean;
   /** Changes only its own part of `near`. Returns nothing if the answers contradict each other. */
-  satisfy(answers: readonly Answer<Question>[], near: Sample): Sample | undefined;
+  satisfy(answers: readonly Answer<Question>[], near: Sample, effort: Effort): Sample | undefined;
   /** In BIRD's filter language, as far as that goes. */
   describe(answer: Answer<Question>): string;
 }

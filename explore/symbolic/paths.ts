@@ -7,6 +7,7 @@ import { AS_RECEIVED, machineOf } from './path-tests.ts';
 import type { Hop, MaskItem, PathQuestion, PathTest, PathView } from './path-tests.ts';
 import { INTEGERS, LARGEST_INTEGER, Ranges } from './ranges.ts';
 import { TooHard } from './too-hard.ts';
+import type { Effort } from './too-hard.ts';
 
 /** Where a witness needs just some AS, it takes one that is set aside for examples (RFC 5398) if it can. */
 const EXAMPLE_NUMBERS = Ranges.between(64496n, 64511n);
@@ -123,7 +124,12 @@ function representativeSets(answers: readonly PathAnswer[], numbers: readonly bi
   return [...byLook.values()].slice(1).map((members) => ({ isSet: true, numbers: members }));
 }
 
-function findPath(answers: readonly PathAnswer[], liked: Ranges, mayHaveSets: boolean): Hop[] | undefined {
+function findPath(
+  answers: readonly PathAnswer[],
+  liked: Ranges,
+  mayHaveSets: boolean,
+  effort: Effort,
+): Hop[] | undefined {
   const machines = answers.map(({ question, holds }) =>
     holds ? machineOf(question) : negated(machineOf(question)),
   );
@@ -134,7 +140,12 @@ function findPath(answers: readonly PathAnswer[], liked: Ranges, mayHaveSets: bo
     );
   const numbers = representatives(answers, liked).filter((number) => !isBanned(number));
   const hops = numbers.map((number) => ({ isSet: false, numbers: [number] }));
-  return findWord(mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops, machines, 1);
+  return findWord(
+    mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops,
+    machines,
+    1,
+    effort,
+  );
 }
 
 function describeMask(items: readonly MaskItem[]): string {
@@ -149,16 +160,21 @@ function describeMask(items: readonly MaskItem[]): string {
 export const PATHS: Topic<PathQuestion> = {
   key: ({ view, test }) => `${test.kind} ${testKey(test)} ${viewKey(view)}`,
   holds: (question, { attributes }) => run(machineOf(question), hopsOf(attributes.path)).accepts,
-  satisfy(all, near) {
+  satisfy(all, near, effort) {
     const answers = merged(all);
     const nearNumbers = near.attributes.path.flatMap(({ numbers }) => numbers);
     const liked = Ranges.only(...nearNumbers);
     const first: PathTest = { kind: 'first', among: Ranges.only(...nearNumbers.slice(0, 1)) };
     // An ordinary path makes the better witness: one from the same neighbour, without AS_SETs.
     const hops =
-      findPath([...answers, { question: { view: AS_RECEIVED, test: first }, holds: true }], liked, false) ??
-      findPath(answers, liked, false) ??
-      findPath(answers, liked, true);
+      findPath(
+        [...answers, { question: { view: AS_RECEIVED, test: first }, holds: true }],
+        liked,
+        false,
+        effort,
+      ) ??
+      findPath(answers, liked, false, effort) ??
+      findPath(answers, liked, true, effort);
     return hops && { ...near, attributes: { ...near.attributes, path: segmentsOf(hops) } };
   },
   describe({ question: { view, test }, holds }) {

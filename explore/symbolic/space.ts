@@ -7,7 +7,7 @@ import type { Answer, Assumption, Sample, Topic } from './facts.ts';
 import { AS_RECEIVED } from './path-tests.ts';
 import type { PathTest } from './path-tests.ts';
 import { PATHS } from './paths.ts';
-import { TooHard } from './too-hard.ts';
+import { Effort, TooHard } from './too-hard.ts';
 import { Trie } from './trie.ts';
 
 const MOST_CONTRADICTIONS = 2000;
@@ -26,6 +26,7 @@ export class RouteSpace extends Diagrams {
   readonly prefixesOf: (set: Bdd) => Bdd;
   readonly #facts = new Map<number, Fact>();
   readonly #levels = new Map<Topic<unknown>, Map<string, number>>();
+  readonly #effort = new Effort();
   readonly #impossibleLeaves = new Set<Bdd>([FALSE]);
 
   /** Witnesses resemble `ordinary` where nothing else is asked for. */
@@ -140,7 +141,7 @@ export class RouteSpace extends Diagrams {
     if (this.#impossibleLeaves.has(leaf)) return undefined;
     for (let left = leaf, tries = 0; left !== FALSE; tries++) {
       if (tries === MOST_CONTRADICTIONS) throw new TooHard('too many of its tests contradict each other');
-      const outcome = realise(this.#walk(left, near), near);
+      const outcome = realise(this.#walk(left, near), near, this.#effort);
       if ('sample' in outcome) return outcome.sample;
       left = this.minus(left, this.#conjunction(outcome.contradiction));
     }
@@ -152,21 +153,28 @@ export class RouteSpace extends Diagrams {
 function realise(
   literals: readonly Literal[],
   near: Sample,
+  effort: Effort,
 ): { sample: Sample } | { contradiction: Literal[] } {
   let sample = near;
   for (const topic of new Set(literals.map((literal) => literal.topic))) {
     const answers = literals.filter((literal) => literal.topic === topic);
     if (answers.every(({ question, holds }) => topic.holds(question, sample) === holds)) continue;
-    const changed = topic.satisfy(answers, sample);
-    if (!changed) return { contradiction: minimal(answers, (some) => areContradictory(topic, some, near)) };
+    const changed = topic.satisfy(answers, sample, effort);
+    if (!changed)
+      return { contradiction: minimal(answers, (some) => areContradictory(topic, some, near, effort)) };
     sample = changed;
   }
   return { sample };
 }
 
-function areContradictory(topic: Topic<unknown>, answers: readonly Literal[], near: Sample): boolean {
+function areContradictory(
+  topic: Topic<unknown>,
+  answers: readonly Literal[],
+  near: Sample,
+  effort: Effort,
+): boolean {
   try {
-    return !topic.satisfy(answers, near);
+    return !topic.satisfy(answers, near, effort);
   } catch (error) {
     if (error instanceof TooHard) return false;
     throw error;

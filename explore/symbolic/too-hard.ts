@@ -2,3 +2,13 @@
 export class TooHard extends Error {
   override readonly name = 'TooHard';
 }
+
+/** The steps that all the searches for one filter may take together, so that none keeps us for minutes. */
+export class Effort {
+  #left = 1_000_000;
+
+  spend(): void {
+    if (--this.#left < 0)
+      throw new TooHard('its tests of the AS path and communities take too long to solve');
+  }
+}

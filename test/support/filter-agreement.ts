@@ -7,7 +7,10 @@ import { analyse } from '../../explore/filter/analysis.ts';
 import { ReplayCheckpoint } from '../../explore/replay/index.ts';
 import { witnessOf } from '../../explore/result.ts';
 import { likelyRoute } from '../../explore/seeds.ts';
-import { TRUE } from '../../explore/symbolic/bdd.ts';
+import { FALSE } from '../../explore/symbolic/bdd.ts';
+import type { Bdd } from '../../explore/symbolic/bdd.ts';
+import type { RouteSpace } from '../../explore/symbolic/space.ts';
+import { TooHard } from '../../explore/symbolic/too-hard.ts';
 import { Random } from '../../fuzzer/random.ts';
 import { FAMILIES } from '../../model/bgp.ts';
 import { FilterWriter, LOCAL_AS, randomRoas, randomRoute } from './random-filters.ts';
@@ -41,6 +44,16 @@ protocol static { roa6; ${randomRoas(random, 'ipv6')} }
 ${peers.join('\n')}\n`;
 }
 
+/** A solver that gives up rules nothing out. */
+function isRuledOut(space: RouteSpace, leaf: Bdd): boolean {
+  try {
+    return space.prefixesOf(leaf) === FALSE;
+  } catch (error) {
+    if (error instanceof TooHard) return false;
+    throw error;
+  }
+}
+
 /** Leaves the configuration in `folder`, where a disagreement can be looked into. */
 export async function compareWithBird(seed: number, folder: string) {
   const random = new Random(seed);
@@ -70,8 +83,7 @@ export async function compareWithBird(seed: number, folder: string) {
           const isAccepted = byBird.has(route);
           tally[isAccepted ? 'accepted' : 'rejected']++;
           // A count of prefixes rests on the solver too, which must not rule out one that BIRD has just accepted.
-          const isCounted =
-            !isAccepted || space.prefixesOf(space.trie.leafAt(accepted, route.prefix)) === TRUE;
+          const isCounted = !isAccepted || !isRuledOut(space, space.trie.leafAt(accepted, route.prefix));
           if (space.has(accepted, route) === isAccepted && isCounted) continue;
           tally.disagreements.push({
             file: path,
