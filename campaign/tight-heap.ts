@@ -1,9 +1,12 @@
 import { setFlagsFromString } from 'node:v8';
 
+let isTightNow = false;
+
 /**
- * For a command that traces for long. Left alone, V8 lets garbage grow to three times what is in use. The setting holds
- * for the whole process, so a library must not make it; and in the agent, large messages would cause constant collections.
+ * Left alone, V8 lets garbage grow to three times what is in use. A tight heap is collected sooner, but constantly
+ * while large messages pass. The setting holds for the whole process, so a library must not make it.
  */
-export function keepHeapTight(): void {
-  setFlagsFromString('--heap-growing-percent=50');
+export function keepHeapTight(isTight = true): void {
+  if (isTight !== isTightNow) setFlagsFromString(`--heap-growing-percent=${isTight ? 50 : 0}`);
+  isTightNow = isTight;
 }

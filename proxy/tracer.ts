@@ -2,7 +2,7 @@ import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { TraceRecord } from '../model/trace.ts';
 
 /** So many of the latest records stay as they are. A usual wait is over before more have come. */
-export const MOST_LOOSE_RECORDS = 5000;
+export const MOST_LOOSE_RECORDS = 1000;
 
 /** Packing or unpacking this many keeps the traffic waiting for a few milliseconds. */
 export const RECORDS_A_PAGE = 1000;

@@ -3,6 +3,7 @@ import { encodeTrace } from '../../model/trace.ts';
 import type { TraceRecord } from '../../model/trace.ts';
 import type { Proxy } from '../../proxy/proxy.ts';
 import { RECORDS_A_PAGE } from '../../proxy/tracer.ts';
+import { keepHeapTight } from '../tight-heap.ts';
 
 const INTERVAL_MS = 50;
 
@@ -42,6 +43,8 @@ export class TraceSender {
     const isCommandBehind = this.#unconfirmedBytes > this.limits.unconfirmedBytes;
     if (!isCommandBehind) void this.#sendSettled().then((count) => this.#goOnAfter(count));
     proxy.tracer.pack();
+    // Records that wait for long leave their garbage where V8 seldom looks.
+    keepHeapTight(proxy.tracer.packedBytes > 0);
     proxy.holdBack(isCommandBehind && proxy.tracer.packedBytes > this.limits.packedBytes);
     return proxy.tracer.now();
   }
