@@ -139,8 +139,9 @@ export class Proxy {
     if (isHeldBack === this.#isHeldBack) return;
     this.#isHeldBack = isHeldBack;
     for (const pipe of this.#pipes) pipe.regulate();
-    if (isHeldBack)
+    if (isHeldBack) {
       this.options.onWarning('the trace cannot be written as fast as it grows, so peer traffic waits for it');
+    }
   }
 
   /** Starts the cursor. */

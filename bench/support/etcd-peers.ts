@@ -96,8 +96,9 @@ export class Peers {
 
   static async listen(): Promise<Peers> {
     const servers = { leader: createServer({ noDelay: true }), follower: createServer({ noDelay: true }) };
-    for (const server of Object.values(servers))
+    for (const server of Object.values(servers)) {
       await once(server.unref().listen(0, PEER_ADDRESS), 'listening');
+    }
     return new Peers(servers);
   }
 
@@ -128,8 +129,9 @@ export class Peers {
     }
     leader.end(wire.LAST_CHUNK).resume();
     const arrived = await received;
-    if (arrived !== leader.bytesWritten)
+    if (arrived !== leader.bytesWritten) {
       throw new Error(`${arrived} of ${leader.bytesWritten} bytes arrived`);
+    }
   }
 }
 

@@ -40,8 +40,9 @@ export class Workbench {
     if (child.pid === undefined) throw new Error(`cannot start ${program}; scripts/setup installs it`);
     this.#children.push(child);
     child.once('exit', (status) => {
-      if (!child.killed)
+      if (!child.killed) {
         ending.abort(new Error(`${[program, ...args].join(' ')} ended with status ${status}`));
+      }
     });
     return child as ChildProcess & { pid: number };
   }
