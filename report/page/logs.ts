@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { LOG_TIMES_FILE, LOG_TIMES_VERSION } from '../../campaign/log-times.ts';
+import { LOG_TIMES_FILE, LOG_TIMES_VERSION, rounded } from '../../campaign/log-times.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { printable } from '../terminal.ts';
 import type { Note, RoundPage } from './data.ts';
@@ -41,8 +41,9 @@ export async function readLogs(folder: string, aroundMs: number): Promise<Logs> 
     });
     if (ofLines.length > 0) logs.notes.push(lines.items);
     else logs.untimed.push({ name: node, text: lines.items.map(({ text }) => text).join('\n') });
-    if (!lines.isWhole)
+    if (!lines.isWhole) {
       logs.cut.push(`Of the ${lines.total} lines in ${file}, ${MOST_LINES_A_LOG} are shown.`);
+    }
   }
   return { notes: logs.notes.flat(), untimedLogs: logs.untimed, remarks: logs.cut };
 }
@@ -65,7 +66,8 @@ async function readTimes(folder: string): Promise<Map<string, number[]>> {
     ofLog.push(at);
   });
   if (zeroAt === Infinity) return new Map();
-  return new Map([...arrivals].map(([log, ofLog]) => [log, ofLog.map((at) => Math.max(0, at - zeroAt))]));
+  const onTraceClock = (at: number): number => Math.max(0, rounded(at - zeroAt));
+  return new Map([...arrivals].map(([log, ofLog]) => [log, ofLog.map(onTraceClock)]));
 }
 
 /** Blank lines count, and bytes that are not UTF-8 are replaced, which is why `readLines` does not serve. */

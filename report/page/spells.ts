@@ -4,20 +4,22 @@ import { includesRoute } from '../../model/links.ts';
 import type { Route } from '../../model/links.ts';
 import type { Arrow, Spell } from './data.ts';
 
+/** These only end another fault, whose own end shows it. */
+const ENDING_FAULTS: readonly string[] = ['resume', 'start'];
+
 export interface Episode {
   readonly start: FaultRecord;
   /** Absent if the trace ends first. */
   readonly end?: FaultRecord;
+  /** A hold's records name none, so its routes are those of the messages that it took. */
   readonly routes: readonly Route[];
-  /** Of a hold: the messages that it took. */
-  readonly held: readonly Arrow[];
 }
 
 export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arrow[]): Episode[] {
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
-  for (const record of records) {
-    const key = [record.injection, record.step, record.fault, record.node].join();
+  for (const record of records.filter(({ fault }) => !ENDING_FAULTS.includes(fault))) {
+    const key = `${causeOf(record)} ${record.fault} ${record.node ?? ''}`;
     const waiting = open.get(key) ?? [];
     open.set(key, waiting);
     const pair = record.phase === 'start' ? { start: record } : waiting.shift();
@@ -30,13 +32,15 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
   return pairs.map(({ start, end }) => {
     const isTaken = ({ record: { ms, faults = [] } }: Arrow): boolean =>
       ms <= (end?.ms ?? Infinity) &&
-      faults.some(
-        ({ step, injection, fault }) =>
-          fault === 'hold' && step === start.step && injection === start.injection,
-      );
+      faults.some((applied) => applied.fault === 'hold' && causeOf(applied) === causeOf(start));
     const held = start.fault === 'hold' ? faulted.filter(isTaken) : [];
-    return { start, end, held, routes: start.routes ?? routesOf(held) };
+    return { start, end, routes: start.routes ?? routesOf(held) };
   });
+}
+
+/** Each sequence that is injected into a running `up` numbers its steps anew. */
+export function causeOf({ step, injection = 0 }: { step: number; injection?: number }): string {
+  return `${injection}/${step}`;
 }
 
 export function routesOf(arrows: readonly Arrow[]): Route[] {
