@@ -52,8 +52,9 @@ export function readSettings(folder: string): CampaignSettings {
   const owner = listOwners().find(
     (each) => each.out === resolve(folder) && isOnThisMachine(each) && isAlive(each),
   );
-  if (owner)
-    {throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);}
+  if (owner) {
+    throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);
+  }
   return readJson(join(folder, SETTINGS_FILE), settingsSchema);
 }
 

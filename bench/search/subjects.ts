@@ -25,8 +25,9 @@ function toy(defect: string, check: string): Subject {
     program: 'toy-raft',
     compose(folder) {
       mkdirSync(folder, { recursive: true });
-      for (const [name, text] of Object.entries(toyRaftFiles(`-${defect}`)))
-        {writeFileSync(join(folder, name), text);}
+      for (const [name, text] of Object.entries(toyRaftFiles(`-${defect}`))) {
+        writeFileSync(join(folder, name), text);
+      }
       return join(folder, 'cluster.yml');
     },
     defects: { [`toy: ${defect}`]: unforged(check) },

@@ -57,6 +57,8 @@ test('drops and delays raise no finding, and Ctrl-C keeps the results', async (c
     '1',
     '--only',
     'drop,delay',
+    '--workload',
+    'kv',
     '--out',
     out,
   ]);

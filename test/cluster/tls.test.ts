@@ -72,13 +72,24 @@ test('without the keys it says so, and the fuzzer falls back to connection-level
     rest: { 'x-conan': { tls: { cert: '/gone.crt', key: '/gone.key' } } },
   });
   const out = join(folderWith(), 'out');
-  const flags = ['--only', 'drop,delay,term', '--seed', '1', '--rounds', '3', '--out', out];
+  const flags = [
+    '--only',
+    'drop,delay,term',
+    '--workload',
+    'kv',
+    '--seed',
+    '1',
+    '--rounds',
+    '3',
+    '--out',
+    out,
+  ];
   const { status, stderr } = await cli(['fuzz', '--compose', compose, '--runtime', 'local', ...flags]);
   expect(stderr).toMatch(
     /warning: peer traffic is encrypted, and \/gone.crt cannot be read in n\d.*only connection-level faults/,
   );
   const [first, ...later] = readJsonLines(out, 'rounds.jsonl');
-  expect(first.fired[0]).toBe(0);
+  expect([first.operator, later.map(({ fired }) => fired.length > 0)]).toEqual(['survey', [true, true]]);
   expect(later.flatMap(({ fired }) => fired)).not.toContain(0);
   expect(status).toBe(0);
 });

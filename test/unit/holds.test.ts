@@ -126,7 +126,13 @@ describe('a duplicate', () => {
       '- { when: { at: after-leader-send }, inject: [duplicate, term: { add: 1 }] }',
       '- { when: { at: after-leader-send, message: proposal }, inject: [duplicate] }',
     );
-    await toy.toN2(['snapshot', 'once'], ['proposal', 'unasked'], ['append', 'a'], ['proposal', 'b'], ['append', 'c']);
+    await toy.toN2(
+      ['snapshot', 'once'],
+      ['proposal', 'unasked'],
+      ['append', 'a'],
+      ['proposal', 'b'],
+      ['append', 'c'],
+    );
     await toy.arrival('n2', 'c');
     expect(toy.received.n2).toEqual(['once', 'unasked', 'a@3', 'a@3', 'b', 'b', 'c']);
     expect(['a', 'b'].map((label) => toy.recordOf(label).faults[0].model)).toEqual(['protocol', 'forged']);

@@ -17,13 +17,11 @@ const EVERY_PREFIX = Array.from({ length: BITS + 1 }, (_, length) =>
 ).flat();
 
 const patterns = fc.array(
-  fc
-    .tuple(fc.nat(2 ** BITS - 1), fc.nat(BITS), fc.nat(BITS), fc.nat(BITS))
-    .map(([index, length, a, b]) => ({
-      prefix: prefixAt(index, length),
-      shortest: Math.min(a, b),
-      longest: Math.max(a, b),
-    })),
+  fc.tuple(fc.nat(2 ** BITS - 1), fc.nat(BITS), fc.nat(BITS), fc.nat(BITS)).map(([index, length, a, b]) => ({
+    prefix: prefixAt(index, length),
+    shortest: Math.min(a, b),
+    longest: Math.max(a, b),
+  })),
   { maxLength: 6 },
 );
 
