@@ -44,7 +44,7 @@ const FROM_LEADER: readonly MessageClass[] = ['append', 'heartbeat'];
 const TO_LEADER: readonly MessageClass[] = ['append-reply', 'heartbeat-reply'];
 
 /** Where 64-bit arithmetic goes wrong: the two values at each end of the range, and each side of the sign bit. */
-export const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];
+const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];
 const LARGEST_SMALL_STEP = 5;
 const MOST_OVERTAKERS = 4;
 const MOST_RELEASED_EARLY = 8;

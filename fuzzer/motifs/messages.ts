@@ -1,22 +1,45 @@
 /** Motifs that act on single messages. */
-import type { Fault, MessageTrigger, Step } from '../../model/sequence.ts';
-import { BOUNDARIES } from '../generator.ts';
+import { MAX_UINT64 } from '../../model/message.ts';
+import type { Fault, MessageTrigger, NumberRewrite, Step } from '../../model/sequence.ts';
 import type { Motif, Scene } from './scene.ts';
+import { on } from './steps.ts';
 
 const LONGEST_BURST = 40;
 
 /** What is forwarded for a client has no term. */
 const WITH_TERM = /append|heartbeat/;
 
+/** Values that a node is likely to treat alike are one choice. */
+const FORGERIES: Readonly<Record<string, readonly (readonly [NumberRewrite['change'], bigint])[]>> = {
+  newer: [['add', 1n]],
+  older: [
+    ['add', -1n],
+    ['set', 0n],
+  ],
+  'at the sign bit': [
+    ['set', 2n ** 63n - 1n],
+    ['set', 2n ** 63n],
+  ],
+  'next to last': [['set', MAX_UINT64 - 1n]],
+  last: [['set', MAX_UINT64]],
+};
+
 /** A kind of message is lost, late, doubled or out of order. */
 export const strike: Motif = (scene) => [harmTo(scene, scene.message())];
 
+/** A term is rewritten. Only an election counts on from it, so one more may be forced. */
 export const forge: Motif = (scene) => {
   const when = scene.message(scene.stage.traffic.filter(({ message }) => WITH_TERM.test(message)));
-  const amount = scene.pick('term', ['+1', '-1', ...BOUNDARIES.map(String)]);
-  const change = /^[+-]/.test(amount) ? 'add' : 'set';
+  const [change, amount] = scene.generator.random.pick(scene.choose('term', FORGERIES));
   const times = scene.choose('count', { one: 1, broadcast: scene.stage.space.nodes.length - 1 });
-  return [{ when, times, inject: [{ kind: 'term', change, amount: String(BigInt(amount)) }] }];
+  const winner = scene.name('winner');
+  return [
+    { when, times, inject: [{ kind: 'term', change, amount: String(amount) }] },
+    ...scene.choose('then', {
+      nothing: [],
+      election: [on('leader', winner, { kind: 'restart', node: winner })],
+    }),
+  ];
 };
 
 export function harmTo(scene: Scene, when: MessageTrigger): Step {
