@@ -160,8 +160,9 @@ function realise(
     const answers = literals.filter((literal) => literal.topic === topic);
     if (answers.every(({ question, holds }) => topic.holds(question, sample) === holds)) continue;
     const changed = topic.satisfy(answers, sample, effort);
-    if (!changed)
+    if (!changed) {
       return { contradiction: minimal(answers, (some) => areContradictory(topic, some, near, effort)) };
+    }
     sample = changed;
   }
   return { sample };

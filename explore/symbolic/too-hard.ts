@@ -8,7 +8,8 @@ export class Effort {
   #left = 1_000_000;
 
   spend(): void {
-    if (--this.#left < 0)
+    if (--this.#left < 0) {
       throw new TooHard('its tests of the AS path and communities take too long to solve');
+    }
   }
 }
