@@ -9,7 +9,7 @@ export interface Subject {
   readonly program: string;
   /** Gives the Compose file, which it may write into `folder`. */
   compose(folder: string): string;
-  readonly defects: Readonly<Record<string, (finding: BriefFinding) => boolean>>;
+  readonly defects: Readonly<Record<string, (finding: BriefFinding, line: RoundLine) => boolean>>;
 }
 
 const unforged =
@@ -41,7 +41,9 @@ export const SUBJECTS: Readonly<Record<string, Subject>> = {
     defects: {
       'etcd term overflow': ({ summary }) => summary.includes('term should be set'),
       'etcd#20418, stale read': unforged('linearizability', 'transaction-cycle', 'stale-listing'),
-      'etcd#15247, leases': unforged('early-expiry'),
+      // A leader that is only cut off can cost a lease too, by renewing it in vain.
+      'etcd#15247, leases': (finding, { sequence }) =>
+        unforged('early-expiry')(finding) && /"(pause|cpu-load)"/.test(JSON.stringify(sequence)),
     },
   },
   consul: {
@@ -65,5 +67,5 @@ export function firstHit(
   lines: readonly RoundLine[],
   shows: Subject['defects'][string],
 ): RoundLine | undefined {
-  return lines.find(({ findings }) => findings.some(shows));
+  return lines.find((line) => line.findings.some((finding) => shows(finding, line)));
 }
