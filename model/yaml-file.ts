@@ -1,4 +1,4 @@
-import { isAlias, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { isAlias, isMap, isNode, isPair, isScalar, isSeq, Lexer, LineCounter, parseDocument, Parser, visit } from 'yaml';
 import type { Document, Pair, YAMLMap } from 'yaml';
 import type { z } from 'zod';
 import { InputError, messageOf } from './errors.ts';
@@ -8,6 +8,11 @@ export type Path = readonly PropertyKey[];
 
 /** Compose files alias one block from every service, so the library's default of 100 is too low. */
 const MOST_ALIAS_USES = 10_000;
+const MOST_LEVELS = 100;
+const MOST_VALUES = 1_000_000;
+
+const TOO_MANY_ALIASES = `an anchor is used more than the limit of ${MOST_ALIAS_USES} times, counting aliases within aliases`;
+const TOO_DEEP = `is nested deeper than the limit of ${MOST_LEVELS} levels`;
 
 /** A parsed YAML file that can say on which line any of its values stands. Integers are `bigint`. */
 export class YamlFile {
@@ -20,6 +25,7 @@ export class YamlFile {
     text: string,
     knownTags: readonly string[] = [],
   ) {
+    if (isTooDeep(text)) throw new InputError(`${name}: ${TOO_DEEP}`);
     const options = { intAsBigInt: true, merge: true, prettyErrors: false, lineCounter: this.#lines };
     this.#document = parseDocument(text, options);
     const problem = [...this.#document.errors, ...this.#document.warnings].find(
@@ -33,8 +39,10 @@ export class YamlFile {
     }
     try {
       this.data = this.#document.toJS({ maxAliasCount: MOST_ALIAS_USES });
+      checkSize(this.data);
     } catch (error) {
-      throw new InputError(`${name}: ${messageOf(error)}`);
+      const cause = /alias count/.test(messageOf(error)) ? TOO_MANY_ALIASES : messageOf(error);
+      throw new InputError(`${name}: ${cause}`);
     }
   }
 
@@ -88,6 +96,28 @@ export class YamlFile {
     const bases = (isSeq(merged) ? merged.items : [merged]).map((base) => this.#resolve(base)).filter(isMap);
     return named(key) ?? bases.map((base) => this.#findPair(base, key)).find(Boolean);
   }
+}
+
+/** Building a document recurses, and V8 does not always survive the end of its stack. Parsing alone does not. */
+function isTooDeep(text: string): boolean {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    // The document and a scalar are on the stack too.
+    if (parser.stack.length > MOST_LEVELS + 2) return true;
+  }
+  return false;
+}
+
+/** Aliases share their values, so a small file can stand for endless data. */
+function checkSize(data: unknown): void {
+  let values = 0;
+  const walk = (value: unknown, level: number): void => {
+    if (level > MOST_LEVELS) throw new Error(TOO_DEEP);
+    if (++values > MOST_VALUES) throw new Error(`stands for more than the limit of ${MOST_VALUES} values`);
+    if (typeof value === 'object') for (const inner of Object.values(value ?? {})) walk(inner, level + 1);
+  };
+  walk(data, 0);
 }
 
 function startOf(node: unknown): number | undefined {

@@ -88,7 +88,7 @@ test.for([
   ['one that calls itself stale is left out', [], { level: 'stale' }, [0, 0]],
   [
     'a transaction may explain it',
-    [{ process: 1, type: 'invoke', f: 'txn', value: { read: {}, write: {} } }],
+    [{ process: 1, type: 'invoke', f: 'txn', value: { read: {}, write: { k: null } } }],
     {},
     [0, 1],
   ],
