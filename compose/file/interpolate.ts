@@ -1,4 +1,25 @@
+import { messageOf } from '../../model/errors.ts';
+import type { Path, YamlFile } from '../../model/yaml-file.ts';
+import { isMapping } from './merge.ts';
+
 export type Variables = (name: string) => string | undefined;
+
+/** Interpolates all the text in the value that a file has at `path`. */
+export function fillIn(value: unknown, file: YamlFile, path: Path, variables: Variables): unknown {
+  if (Array.isArray(value)) {
+    return value.map((item, index) => fillIn(item, file, [...path, index], variables));
+  }
+  if (isMapping(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, fillIn(item, file, [...path, key], variables)]),
+    );
+  }
+  try {
+    return typeof value === 'string' ? interpolate(value, variables) : value;
+  } catch (error) {
+    throw file.error(path, messageOf(error));
+  }
+}
 
 /** Fills in `$NAME` and `${NAME}`, with Compose's `:-`, `-`, `:+`, `+`, `:?` and `?` forms. `$$` is a dollar sign. */
 export function interpolate(text: string, variables: Variables): string {

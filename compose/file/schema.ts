@@ -7,7 +7,7 @@ import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words
 
 const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_add cap_drop cgroup cgroup_parent configs cpu_count
   cpu_percent cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares cpus cpuset credential_spec develop
-  device_cgroup_rules devices dns dns_opt dns_search domainname expose extends external_links gpus group_add init ipc
+  device_cgroup_rules devices dns dns_opt dns_search domainname expose external_links gpus group_add init ipc
   isolation label_file logging mac_address mem_limit mem_reservation mem_swappiness memswap_limit models oom_kill_disable
   oom_score_adj pid pids_limit platform post_start pre_stop privileged provider pull_policy read_only runtime secrets
   security_opt shm_size stdin_open storage_opt sysctls tty ulimits use_api_socket userns_mode
@@ -74,15 +74,31 @@ export interface EnvFile {
   readonly required: boolean;
 }
 
-export type WrittenService = Service & { readonly env_file?: readonly EnvFile[] };
+export type WrittenService = Service & {
+  readonly env_file?: readonly EnvFile[];
+  readonly extends?: { readonly service: string; readonly file?: string };
+};
+
+export interface Inclusion {
+  readonly path: readonly string[];
+  readonly project_directory?: string;
+  readonly env_file?: readonly string[];
+}
+
+function pathFrom(folder: string): z.ZodType<string> {
+  return text.transform((path) => hostPath(folder, path));
+}
+
+/** Lets text stand for a mapping with that one key. */
+function orJust<Value>(key: string, long: z.ZodType<Value>): z.ZodType<Value> {
+  return z.preprocess((input) => (typeof input === 'string' ? { [key]: input } : input), long);
+}
 
 function service(folder: string): z.ZodType<WrittenService> {
-  const envFile = z.preprocess(
-    (input) => (typeof input === 'string' ? { path: input } : input),
-    z.object({ path: text.transform((path) => hostPath(folder, path)), required: flag.default(true) }),
-  );
+  const envFile = orJust('path', z.object({ path: pathFrom(folder), required: flag.default(true) }));
   return section(
     {
+      extends: orJust('service', mapping({ service: text, file: pathFrom(folder).optional() })),
       image: text,
       entrypoint: words,
       command: words,
@@ -135,6 +151,8 @@ const volume: z.ZodType<Volume> = section(
 
 export interface WrittenFile {
   readonly name?: string;
+  readonly include?: readonly Inclusion[];
+  readonly 'x-conan'?: unknown;
   readonly services?: Readonly<Record<string, WrittenService>>;
   readonly networks?: Readonly<Record<string, Network>>;
   readonly volumes?: Readonly<Record<string, Volume>>;
@@ -142,8 +160,16 @@ export interface WrittenFile {
 
 /** Relative paths are resolved from `folder`. */
 export function composeFileSchema(folder: string): z.ZodType<WrittenFile> {
+  const path = pathFrom(folder);
+  const inclusion = mapping({ path: listOf(path), project_directory: path.optional(), env_file: listOf(path).optional() });
   return section(
-    { name: text, services: named(service(folder)), networks: named(network), volumes: named(volume) },
-    'version include configs secrets models',
+    {
+      name: text,
+      include: z.array(orJust('path', inclusion)),
+      services: named(service(folder)),
+      networks: named(network),
+      volumes: named(volume),
+    },
+    'version configs secrets models',
   );
 }

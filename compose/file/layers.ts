@@ -1,0 +1,97 @@
+/** Lays Compose files over each other, with what they take from other files by `extends` and `include`. */
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { unknownName } from '../../model/names.ts';
+import type { Path, YamlFile } from '../../model/yaml-file.ts';
+import { readUserFile } from '../read-file.ts';
+import { parseEnvFile } from './env-file.ts';
+import { fillIn } from './interpolate.ts';
+import type { Variables } from './interpolate.ts';
+import { isMapping, merge, MERGE_TAGS, withoutPath } from './merge.ts';
+import { composeFileSchema } from './schema.ts';
+import type { Inclusion, WrittenFile, WrittenService } from './schema.ts';
+import { readComposeFile } from './sources.ts';
+
+export interface Scope {
+  /** Where relative paths start. */
+  readonly folder: string;
+  readonly variables: Variables;
+  /** Told of each further file that is read. */
+  readonly onFile: (file: YamlFile) => void;
+  /** The files and services that led here, by which a circle shows. */
+  readonly chain: readonly string[];
+}
+
+export function readLayers(files: readonly YamlFile[], scope: Scope): WrittenFile {
+  let merged: unknown = {};
+  for (const file of files) {
+    const { include = [], ...written } = readLayer(file, scope);
+    const services = Object.keys(written.services ?? {}).map(
+      (name) => [name, extended(file, written, name, scope)] as const,
+    );
+    const included = include.map((inclusion, index) => readIncluded(inclusion, file, ['include', index], scope));
+    const below = included.reduce((all, each) => merge(all, each), merged);
+    merged = merge(replacedBy(file).reduce(withoutPath, below), { ...written, services: Object.fromEntries(services) });
+  }
+  return merged as WrittenFile;
+}
+
+/** Adds the variables of these files, or of the folder's `.env`, to those that are already set. */
+export function withEnvFiles(folder: string, given: Variables, paths?: readonly string[]): Variables {
+  const found = paths ?? [join(folder, '.env')].filter((path) => existsSync(path));
+  const values = new Map(found.flatMap((path) => Object.entries(parseEnvFile(path, readUserFile(path), given))));
+  return (name) => given(name) ?? values.get(name);
+}
+
+function replacedBy(file: YamlFile): Path[] {
+  return MERGE_TAGS.flatMap((tag) => file.pathsTagged(tag));
+}
+
+function readLayer(file: YamlFile, { folder, variables }: Scope): WrittenFile {
+  const data = file.pathsTagged('!reset').reduce(withoutPath, fillIn(file.data, file, [], variables));
+  const settings = isMapping(data) ? (data['x-conan'] ?? {}) : {};
+  return { ...file.read(composeFileSchema(folder), data), 'x-conan': settings };
+}
+
+function extended(file: YamlFile, written: WrittenFile, name: string, scope: Scope): WrittenService {
+  const { extends: base, ...own } = written.services?.[name] ?? {};
+  if (!base) return own;
+  const at = ['services', name, 'extends'];
+  const within = following(`${name} in ${resolve(file.name)}`, file, at, scope);
+  const source = base.file === undefined ? file : open(base.file, file, at, scope);
+  const there = base.file === undefined ? within : { ...within, folder: dirname(base.file) };
+  const layer = source === file ? written : readLayer(source, there);
+  const known = Object.keys(layer.services ?? {});
+  if (!known.includes(base.service)) throw file.error(at, unknownName('service', base.service, known));
+  const replaced = replacedBy(file).flatMap(([section, service, ...path]) =>
+    section === 'services' && service === name ? [path] : [],
+  );
+  return merge(replaced.reduce(withoutPath, extended(source, layer, base.service, there)), own) as WrittenService;
+}
+
+/** An included file is a project of its own, of which only these parts are taken. */
+function readIncluded(inclusion: Inclusion, from: YamlFile, at: Path, scope: Scope): WrittenFile {
+  const folder = inclusion.project_directory ?? dirname(inclusion.path[0] ?? '.');
+  const { services = {}, networks = {}, volumes = {} } = readLayers(
+    inclusion.path.map((path) => open(path, from, at, scope)),
+    {
+      ...following(resolve(from.name), from, at, scope),
+      folder,
+      variables: withEnvFiles(folder, scope.variables, inclusion.env_file),
+    },
+  );
+  return { services, networks, volumes };
+}
+
+function following(step: string, file: YamlFile, at: Path, scope: Scope): Scope {
+  const chain = [...scope.chain, step];
+  if (scope.chain.includes(step)) throw file.error(at, `this leads in a circle: ${chain.join(' -> ')}`);
+  return { ...scope, chain };
+}
+
+function open(path: string, from: YamlFile, at: Path, scope: Scope): YamlFile {
+  if (!existsSync(path)) throw from.error(at, `${path} does not exist`);
+  const file = readComposeFile(path);
+  scope.onFile(file);
+  return file;
+}
