@@ -1,6 +1,7 @@
 // Bundles the report page's script and style sheet, which go inline into every report.html.
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { licencesIn } from './licences.js';
 
 export async function bundlePage(folder) {
   const { metafile } = await build({
@@ -13,8 +14,5 @@ export async function bundlePage(folder) {
     metafile: true,
     logLevel: 'warning',
   });
-  // People pass reports on, and the libraries' licences ask to go with every copy.
-  const libraries = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/[^/]+/.exec(path) ?? []);
-  const licences = new Set(libraries.map((library) => readFileSync(`${library}/LICENSE`, 'utf8')));
-  appendFileSync(`${folder}/main.js`, `/*\n${[...licences].join('\n').replaceAll('\r', '')}*/\n`);
+  appendFileSync(`${folder}/main.js`, licencesIn(metafile));
 }

@@ -1,6 +1,6 @@
 /** What the tests need from the machine. A test whose need is missing is skipped, and says why. */
-import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TestContext } from 'vitest';
 import { findProgram } from '../../compose/programs.ts';
@@ -27,13 +27,16 @@ const images = new Set<string>();
 /** Checks for a runtime and for the cluster's programs. Returns an image that holds them, or any name on `local`. */
 export function needRuntime(context: TestContext, runtime: string, ...programs: string[]) {
   needPrograms(context, ...programs);
-  const image = `conan-proxy-test/${programs[0]}:local`;
+  // An image outlives the tests, so its tag changes with its programs.
+  const stamp = programs.reduce((sum, program) => sum + Math.round(statSync(findProgram(program)).mtimeMs), 0);
+  const image = `conan-proxy-test/${programs.join('-')}:${stamp}`;
   if (runtime === 'local') return image;
   if (!images.has(image)) {
     const hasCompose = succeeds('docker', 'compose', 'version') || succeeds('docker-compose', 'version');
     need(context, hasCompose && succeeds('docker', 'info'), 'a Docker engine and Compose');
-    const made = spawnSync(join(ROOT, 'scripts/image-of'), [image, ...programs], { encoding: 'utf8' });
-    if (made.status !== 0) throw new Error(`cannot make ${image}: ${made.stderr}`);
+    if (!succeeds('docker', 'image', 'inspect', image)) {
+      execFileSync(join(ROOT, 'scripts/image-of'), [image, ...programs], { stdio: 'pipe' });
+    }
     images.add(image);
   }
   return image;
