@@ -1,3 +1,4 @@
+import { pino } from 'pino';
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { MakerChoice } from '../model/fault-makers.ts';
@@ -10,6 +11,13 @@ export interface CommonOptions {
   readonly logger?: Logger;
   /** Ends the command as Ctrl-C does: the results are kept, and all that was started is removed. */
   readonly signal?: AbortSignal;
+}
+
+export function withDefaults({
+  logger = pino({ enabled: false }),
+  signal = new AbortController().signal,
+}: CommonOptions): Required<Pick<CommonOptions, 'logger' | 'signal'>> {
+  return { logger, signal };
 }
 
 export interface ClusterOptions extends CommonOptions {

@@ -2,7 +2,6 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { pino } from 'pino';
 import type { Origin } from '../campaign/finding-file.ts';
 import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
@@ -16,6 +15,7 @@ import type { Cluster } from '../compose/cluster.ts';
 import { hastened } from '../compose/fast.ts';
 import { checkFitsInMemory } from '../compose/in-memory.ts';
 import type { Runtime } from '../compose/runtime.ts';
+import { surveyorOf } from '../compose/survey/run.ts';
 import { formatDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
 import { checkMakerChoice } from '../model/fault-makers.ts';
@@ -24,6 +24,7 @@ import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
 import type { LiveStatus } from '../report/live.ts';
 import { dataFor, findLive, withData } from './from-live.ts';
+import { withDefaults } from './options.ts';
 import type { ClusterOptions } from './options.ts';
 import { reportUnasked } from './report.ts';
 
@@ -45,7 +46,11 @@ export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise
   if (options.out !== undefined) checkUnused(options.out);
   const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const written = await detectCluster(await runtime.load(composeFiles));
+  const project = await runtime.load(composeFiles);
+  const written = await detectCluster(project, surveyorOf(project, runtime, withDefaults(options)));
+  for (const rival of written.rivals) {
+    options.logger?.warn(`the file has a ${rival} cluster too. To take that one, add:\n  x-conan:\n    system: ${rival}`);
+  }
   const detected = options.fast ? hastened(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
   const proxiesClients =
@@ -84,18 +89,14 @@ export async function launch<Result>(
   use: (harness: Harness, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
   const { options, runtime } = prepared;
-  const {
-    logger = pino({ enabled: false }),
-    signal = new AbortController().signal,
-    payloads = false,
-  } = options;
+  const { logger, signal } = withDefaults(options);
   const folder = announce(prepared, seed);
   const settings = {
     cluster: await withData(prepared, folder),
     runtime,
     out: resolve(folder.path),
     purpose,
-    withPayloads: payloads,
+    withPayloads: options.payloads ?? false,
     isInMemory: options.inMemory,
     systemFaults: options.systemFaults ?? 'auto',
     logger,

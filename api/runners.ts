@@ -1,11 +1,11 @@
 /** Where a command's rounds run. The queue's libraries are loaded only by those who name one. */
 import { resolve } from 'node:path';
-import { pino } from 'pino';
 import type { RunFolder } from '../campaign/run-folder.ts';
 import { LocalRunner } from '../campaign/runner.ts';
 import type { Runner } from '../campaign/runner.ts';
 import { Workspace } from '../compose/workspace.ts';
 import { InputError } from '../model/errors.ts';
+import { withDefaults } from './options.ts';
 import { announce, launch } from './prepare.ts';
 import type { Prepared } from './prepare.ts';
 import { reportUnasked } from './report.ts';
@@ -37,18 +37,15 @@ export async function withRunner<Result>(
   checkQueueUrl(url);
   const { QueueRunner } = await import('../campaign/queue/queue-runner.ts');
   const { cluster, runtime, options } = prepared;
-  const { logger = pino({ enabled: false }), signal = new AbortController().signal } = options;
+  const { logger, signal } = withDefaults(options);
   const folder = announce(prepared, seed);
   // This starts nothing, but `down` and `--resume` must see that it is live.
-  const workspace = new Workspace({ out: resolve(folder.path), runtime: runtime.name });
-  try {
+  return Workspace.with({ out: resolve(folder.path), runtime: runtime.name }, logger, async (workspace) => {
+    workspace.checkAlone();
     const result = await QueueRunner.with({ url, cluster, logger, signal }, (runner) => use(runner, folder));
     await reportUnasked(folder.path, result, logger);
     return result;
-  } finally {
-    folder.close();
-    await workspace.release();
-  }
+  }).finally(() => folder.close());
 }
 
 export function checkQueueUrl(url: string): void {

@@ -1,4 +1,4 @@
-import { pino } from 'pino';
+import { withDefaults } from './options.ts';
 import type { ClusterOptions } from './options.ts';
 import { prepare } from './prepare.ts';
 import { checkQueueUrl, withRunner } from './runners.ts';
@@ -12,12 +12,8 @@ export interface WorkerOptions extends ClusterOptions {
 
 /** Runs the rounds that campaigns on the same cluster put in a queue, until the signal aborts. */
 export async function worker(options: WorkerOptions): Promise<{ rounds: number }> {
-  const {
-    queue: url,
-    jobs,
-    logger = pino({ enabled: false }),
-    signal = new AbortController().signal,
-  } = options;
+  const { queue: url, jobs } = options;
+  const { logger, signal } = withDefaults(options);
   checkQueueUrl(url);
   const { serveQueue } = await import('../campaign/queue/worker.ts');
   return withRunner(await prepare(options), { jobs }, async (runner, folder) => ({

@@ -5,6 +5,7 @@ import type { Cluster } from '../compose/cluster.ts';
 import { withChangedFilesMounted } from '../compose/fast.ts';
 import { withoutDiskLoads } from '../compose/in-memory.ts';
 import type { Runtime, Testbed } from '../compose/runtime.ts';
+import { watchForStrangers } from '../compose/strangers.ts';
 import { Workspace } from '../compose/workspace.ts';
 import type { PublishedAddress } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
@@ -42,6 +43,8 @@ export class Harness {
     readonly testbed: Testbed,
     readonly workspace: Workspace,
     readonly published: readonly PublishedAddress[],
+    /** Throws if a member has had a peer that is no member. */
+    readonly checkForStrangers: () => Promise<void>,
   ) {
     const outside: Outside = {
       record: (trace, history) => this.guard(() => this.life?.record(trace, history)),
@@ -66,15 +69,15 @@ export class Harness {
   }
 
   /** Runs `use`, and then removes all that was started, however it ends. */
-  static async with<Result>(
+  static with<Result>(
     options: HarnessOptions,
     use: (harness: Harness) => Promise<Result>,
   ): Promise<Result> {
     const { cluster, runtime, out, purpose, logger, signal } = options;
     const publishesPorts = purpose === 'up';
-    const workspace = new Workspace({ out, runtime: runtime.name });
-    const published: PublishedAddress[] = [];
-    try {
+    return Workspace.with({ out, runtime: runtime.name }, logger, async (workspace) => {
+      workspace.checkAlone();
+      const published: PublishedAddress[] = [];
       const testbed = await runtime.prepare(withChangedFilesMounted(cluster, workspace), {
         workspace,
         agentScript: AGENT_SCRIPT,
@@ -85,14 +88,9 @@ export class Harness {
         logger,
         signal,
       });
-      return await use(new Harness(options, testbed, workspace, published));
-    } finally {
-      await workspace.release().catch((error: unknown) => {
-        logger.warn(
-          `could not remove all that was started (${messageOf(error)}); "conan-proxy down" removes the rest`,
-        );
-      });
-    }
+      const checkForStrangers = await watchForStrangers(cluster, testbed);
+      return use(new Harness(options, testbed, workspace, published, checkForStrangers));
+    });
   }
 
   /** Aborted, with the cause, once something of ours has failed for good. */
@@ -134,6 +132,12 @@ export class Harness {
       hurriesStart,
       outsideKinds: this.testbed.faultMakers.flatMap(({ kinds }) => kinds),
     };
+  }
+
+  /** When the engine goes, the first that we notice may be the end of the proxy. */
+  async whyFailed(): Promise<string | undefined> {
+    if (!this.failure.aborted) return undefined;
+    return (await this.testbed.whyBroken?.()) ?? messageOf(this.failure.reason);
   }
 
   fail(error: unknown): void {

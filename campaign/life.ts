@@ -7,6 +7,7 @@ import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import type { SessionSummary } from './agent/protocol.ts';
+import { DiskWatch } from './disk-watch.ts';
 import type { Harness } from './harness.ts';
 import { OutsideFaults } from './outside-faults.ts';
 import { Recorder } from './recorder.ts';
@@ -62,9 +63,11 @@ export async function live(
   const folder = new RunFolder(path);
   const recorder: Recorder = new Recorder(harness.options.cluster, folder, {
     hasStarted: (node) => script.hasStarted(node, recorder),
+    onMemberOutput: (node, line) => disk.onOutput(node, line),
     onStateChange: (change) => void (agent.$closed || agent.noteStateChange.asEvent(change)),
   });
   const ending = new AbortController();
+  const disk = new DiskWatch(harness.workspace.path());
   const outsideFaults = new OutsideFaults(harness.faultMakers, (warning) => harness.warnOnce(warning));
   let starting: Promise<void> | undefined;
   harness.life = {
@@ -98,21 +101,26 @@ export async function live(
   await starting?.catch(ignore);
   const summary = await agent.close().catch((): SessionSummary => ({ fired: [], stateCounts: {} }));
   await outsideFaults.close();
+  harness.guard(() => disk.measure());
   await testbed.stop().catch((error: unknown) => harness.fail(error));
   for (const undo of unlink) undo();
   harness.life = undefined;
 
-  if (harness.failure.aborted) mishap = messageOf(harness.failure.reason);
-  const tally: Tally = {
-    steps: script.sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
+  mishap = (await harness.whyFailed()) ?? disk.problem ?? mishap;
+  const tally = tallyOf(script, summary, recorder, Math.round(performance.now() - began));
+  folder.close();
+  return { observations: recorder.observations(aftermath), mishap, tally, folder };
+}
+
+function tallyOf({ sequence }: Script, summary: SessionSummary, recorder: Recorder, durationMs: number): Tally {
+  return {
+    steps: sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
     touchedNothing: [...recorder.idleFaults.values()],
     stateChanges: summary.stateCounts,
     messages: recorder.messages,
     unread: recorder.unread,
-    durationMs: Math.round(performance.now() - began),
+    durationMs,
   };
-  folder.close();
-  return { observations: recorder.observations(aftermath), mishap, tally, folder };
 }
 
 function ignore(): void {}

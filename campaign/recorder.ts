@@ -32,7 +32,7 @@ export class Recorder {
   constructor(
     private readonly cluster: Cluster,
     private readonly folder: RunFolder,
-    private readonly life: { hasStarted(node: string): boolean; onStateChange(change: StateChange): void },
+    private readonly life: { hasStarted(node: string): boolean; onMemberOutput(node: string, line: string): void; onStateChange(change: StateChange): void },
   ) {
     const { output } = cluster.project.settings;
     this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node), output);
@@ -69,6 +69,7 @@ export class Recorder {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
     this.#logTimes.onLine(instance);
     if (!this.#isMember(instance)) return;
+    this.life.onMemberOutput(instance, line);
     this.#crashWatch.onOutput(instance, line);
     this.#outputWatch.onOutput(instance, line);
     for (const { point, pattern } of this.#logPoints) {

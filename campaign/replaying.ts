@@ -45,9 +45,11 @@ export async function runReplay(harness: Harness, replay: Replay, folder: RunFol
 
   const judged = results.filter(({ verdict }) => verdict !== 'unknown');
   const failed = results.filter(({ verdict }) => verdict === 'fail');
+  // The rounds that a failure of ours has prevented might have shown it.
+  const isWhole = judged.length > 0 && !harness.failure.aborted;
   const summary: ReplaySummary = {
-    verdict: failed.length > 0 ? 'fail' : judged.length > 0 ? 'pass' : 'unknown',
-    reason: judged.length > 0 ? undefined : results.at(-1)?.reason,
+    verdict: failed.length > 0 ? 'fail' : isWhole ? 'pass' : 'unknown',
+    reason: failed.length > 0 || isWhole ? undefined : results.at(-1)?.reason,
     rounds: results.length,
     judged: judged.length,
     reproduced: failed.filter(({ findings }) => findings.some(wasSeen)).length,

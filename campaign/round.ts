@@ -40,6 +40,7 @@ function play(harness: Harness, exercise: Exercise, path: string): Promise<Life>
     async drive(start, signal) {
       await start();
       await harness.agent.awaitReady(exercise);
+      await harness.checkForStrangers();
       signal.throwIfAborted();
       isReady = true;
       return harness.agent.exercise(exercise.sequence);

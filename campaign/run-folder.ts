@@ -3,6 +3,8 @@ import {
   appendFileSync,
   closeSync,
   existsSync,
+  fstatSync,
+  ftruncateSync,
   mkdirSync,
   openSync,
   renameSync,
@@ -33,6 +35,9 @@ export const JOURNAL_FILE = 'rounds.jsonl';
 export const SCRATCH_PREFIX = 'running-';
 
 export const REPORT_FILE = 'report.html';
+
+/** So that a forgotten `up` does not fill the disk. */
+const LARGEST_FILE_BYTES = 64 * 2 ** 30;
 
 const NAMES_OF_A_ROUND = [
   'result.json',
@@ -68,20 +73,33 @@ export function checkUnused(path: string): void {
 }
 
 export class RunFolder {
-  readonly #open = new Map<string, number>();
+  readonly #open = new Map<string, { readonly descriptor: number; bytes: number }>();
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    private readonly mostBytes = LARGEST_FILE_BYTES,
+  ) {
     this.#writing('.', () => mkdirSync(path, { recursive: true }));
   }
 
+  /** Adds all of the text or none, so that a full disk leaves no half line. */
   append(name: string, text: string | Buffer): void {
     this.#writing(name, (path) => {
-      let descriptor = this.#open.get(name);
-      if (descriptor === undefined) {
+      let file = this.#open.get(name);
+      if (file === undefined) {
         mkdirSync(dirname(path), { recursive: true });
-        this.#open.set(name, (descriptor = openSync(path, 'a')));
+        const descriptor = openSync(path, 'a');
+        this.#open.set(name, (file = { descriptor, bytes: fstatSync(descriptor).size }));
       }
-      appendFileSync(descriptor, text);
+      const bytes = file.bytes + Buffer.byteLength(text);
+      if (bytes > this.mostBytes) throw new Error(`it has reached the limit of ${this.mostBytes / 2 ** 30} GiB`);
+      try {
+        appendFileSync(file.descriptor, text);
+      } catch (error) {
+        ftruncateSync(file.descriptor, file.bytes);
+        throw error;
+      }
+      file.bytes = bytes;
     });
   }
 
@@ -93,8 +111,12 @@ export class RunFolder {
   write(name: string, text: string): string {
     this.#writing(name, (path) => {
       mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(`${path}.part`, text);
-      renameSync(`${path}.part`, path);
+      try {
+        writeFileSync(`${path}.part`, text);
+        renameSync(`${path}.part`, path);
+      } finally {
+        rmSync(`${path}.part`, { force: true });
+      }
     });
     return join(this.path, name);
   }
@@ -126,7 +148,7 @@ export class RunFolder {
   }
 
   close(): void {
-    for (const descriptor of this.#open.values()) closeSync(descriptor);
+    for (const { descriptor } of this.#open.values()) closeSync(descriptor);
     this.#open.clear();
   }
 

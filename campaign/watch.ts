@@ -11,6 +11,12 @@ import type { Harness } from './harness.ts';
 import { live } from './life.ts';
 import type { Script } from './life.ts';
 
+/** A member that has sent nothing for both these times is not just slow to start. */
+const LONGEST_SILENCE_TIMEOUTS = 10;
+const SHORTEST_SILENCE_MS = 15_000;
+
+const WRONG_PORT = 'the peer port is not the one detected (set "peer-port" in x-conan)';
+
 export interface Watch {
   readonly sequence: Sequence;
   /** Counted from when all services have started; until Ctrl-C if absent. */
@@ -37,6 +43,7 @@ export async function watchCluster(
 ): Promise<WatchResult> {
   const silent = new Set(harness.options.cluster.members.map(({ name }) => name));
   let told = 0;
+  let startedMs = Infinity;
   let injections: readonly InjectionStatus[] = [];
   const script: Script = {
     sequence,
@@ -53,26 +60,33 @@ export async function watchCluster(
       await onOpen(signal);
       signal.throwIfAborted();
       const timeIsUp = Promise.all([harness.agent.inject(sequence), start()]).then(() => {
+        startedMs = performance.now();
         onStarted();
         return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
       });
       await Promise.race([timeIsUp, aborted(harness.options.signal)]);
       injections = (await harness.agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
+      await harness.checkForStrangers();
       return undefined;
     },
   };
   // Ctrl-C is the ordinary end here, so the script awaits it and nothing counts as an interruption.
   const life = await live(harness, path, script, new AbortController().signal);
+  const silence = `no message from ${[...silent].join(', ')} passed the proxy`;
+  const { electionMs } = harness.options.cluster.timeouts;
+  const hadTime = performance.now() - startedMs > Math.max(LONGEST_SILENCE_TIMEOUTS * electionMs, SHORTEST_SILENCE_MS);
+  // A fault or a crash may have silenced a member.
+  const { hadFaults, crashes } = life.observations;
+  const isBypassed = silent.size > 0 && hadTime && !hadFaults && crashes.length === 0;
+  const mishap = life.mishap ?? (isBypassed ? `${silence}: ${WRONG_PORT}, or it is not in this cluster` : undefined);
   const tally = { ...life.tally, injections };
-  const result = { ...conclude({ ...life, tally }), injections };
+  const result = { ...conclude({ ...life, mishap, tally }), injections };
   for (const { id, title, steps } of injections) {
     const idle = steps.find(({ fired }) => fired === 0);
     if (idle) harness.warnOnce(`step ${idle.step} of injection ${id} (${title}) never fired`);
   }
   if (silent.size > 0 && result.verdict === 'pass') {
-    const causes =
-      'the run was too short, or the peer port is not the one detected (set "peer-port" in x-conan)';
-    harness.warnOnce(`no message from ${[...silent].join(', ')} passed the proxy: ${causes}`);
+    harness.warnOnce(`${silence}: the run was too short, or ${WRONG_PORT}`);
   }
   return result;
 }

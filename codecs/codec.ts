@@ -82,6 +82,8 @@ export interface Codec extends Transport, NativeNames {
   /** Loads what is too slow to load with every command. It is awaited before the first `open`. */
   prepare?(): Promise<void>;
   open(context?: ConnectionContext): Record<Side, Decoder>;
+  /** Whether a dialer's first bytes are plainly this protocol's. It is asked of programs that nothing else recognises. */
+  isOpening?(bytes: Buffer): boolean;
   /** For a capture that missed a connection's start: if a packet's bytes plainly begin a message, how to read on from them. */
   join?(bytes: Buffer): Joined | undefined;
 }

@@ -8,55 +8,73 @@ import type { Path } from '../model/yaml-file.ts';
 import { named, openCatalogue } from '../targets/catalogue.ts';
 import type { Catalogue } from '../targets/catalogue.ts';
 import type { PluginSource } from '../targets/plugin.ts';
-import type { MemberSettings, Target } from '../targets/target.ts';
+import type { Target } from '../targets/target.ts';
 import { instancesOf } from './instances.ts';
 import type { Instance } from './instances.ts';
 import { checkInterceptable } from './interceptable.ts';
-import { isIdle, launchOf } from './launch.ts';
+import { launchOf } from './launch.ts';
 import type { Project, Service } from './project.ts';
 import { readUserFile } from './read-file.ts';
+import { howToName, isCluster, recognise } from './recognition.ts';
+import type { Recognised, Recognition } from './recognition.ts';
+import { lookalikesOf } from './survey/index.ts';
+import type { Search } from './survey/index.ts';
 
 const MOST_MEMBERS = 31;
 
-export interface Member extends Instance, MemberSettings {
+const NAME_THEM = 'If the file does not show their settings, name them:';
+
+export interface Member extends Instance, Recognised {
   /** Its client port, if that goes through the proxy too. */
   readonly proxiedPort?: number;
   /** What it is to see in place of the user's mounted files: text by path. */
   readonly changedFiles?: ReadonlyMap<string, string>;
 }
 
-export interface Cluster {
+/** Who runs, and in which part. */
+export interface Cast {
   readonly project: Project;
-  readonly plugin?: PluginSource;
-  readonly target: Target;
   readonly members: readonly Member[];
   /** The services that are not members, and run as written. */
   readonly others: readonly Instance[];
+}
+
+export interface Cluster extends Cast {
+  readonly plugin?: PluginSource;
+  readonly target: Target;
+  /** The other systems of which the file has a cluster. */
+  readonly rivals: readonly string[];
   /** The slowest of the members' timers. */
   readonly timeouts: Timeouts;
   /** Goes before every key of our clients, where the members start with data that may hold such keys. */
   readonly keyspace?: string;
 }
 
-export async function detectCluster(project: Project): Promise<Cluster> {
+/** Finds the members among the running containers. */
+export type Surveyor = (search: Search) => Promise<Recognition | undefined>;
+
+export async function detectCluster(project: Project, survey?: Surveyor): Promise<Cluster> {
   const { settings, folder } = project;
   const path = settings.plugin === undefined ? undefined : resolve(folder, settings.plugin);
   const plugin =
     path === undefined ? undefined : { path, text: atSetting(project, ['plugin'], () => readUserFile(path)) };
   const instances = instancesOf(project.model);
   checkNamedServices(project, instances);
-  const target = chooseTarget(project, instances, await openCatalogue(plugin));
+  const catalogue = await openCatalogue(plugin);
+  const { found, rivals } = await findMembers(project, instances, catalogue, survey);
+  const target = withChosenCodec(found.target, project, catalogue);
 
-  const members = instances.flatMap((instance) => asMember(instance, target, project) ?? []);
+  const members = instances.flatMap((instance) => asMember(instance, found, project) ?? []);
   if (members.length < 2 || members.length > MOST_MEMBERS) {
     const problem = `found ${members.length} ${target.name} member(s), and a cluster has 2 to ${MOST_MEMBERS}`;
-    throw project.error(['services'], `${problem}. ${howToName(target.name)}`);
+    throw project.error(['services'], `${problem}. ${NAME_THEM}${howToName(target.name)}`);
   }
   for (const member of members) checkInterceptable(member, target.hasPartialMesh ? [] : members, project);
   return {
     project,
     plugin,
     target,
+    rivals,
     members,
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
     timeouts: slowestOf(members),
@@ -64,7 +82,7 @@ export async function detectCluster(project: Project): Promise<Cluster> {
 }
 
 /** The services as they really run, which for a member may differ from the project's. */
-export function servicesOf({ members, others }: Cluster): Service[] {
+export function servicesOf({ members, others }: Cast): Service[] {
   return [...members, ...others].map(({ service }) => service);
 }
 
@@ -84,10 +102,6 @@ function atSetting<Value>(project: Project, path: Path, read: () => Value): Valu
   }
 }
 
-function howToName(system: string): string {
-  return `If the file does not show their settings, name them:\n  x-conan:\n    system: ${system}\n    members: [SERVICE, ...]`;
-}
-
 function checkNamedServices(project: Project, instances: readonly Instance[]): void {
   const { members = [], commands } = project.settings;
   const check = (name: string, known: readonly string[], ...path: PropertyKey[]): void => {
@@ -104,35 +118,43 @@ function checkNamedServices(project: Project, instances: readonly Instance[]): v
   }
 }
 
-function chooseTarget(
+async function findMembers(
   project: Project,
   instances: readonly Instance[],
-  { targets, codecs, supplied }: Catalogue,
-): Target {
-  const { system, codec } = project.settings;
-  const isRunning = (candidate: Target): boolean =>
-    instances.some(({ service }) => candidate.recognise(launchOf(service, project.model)));
-  const target =
+  catalogue: Catalogue,
+  survey?: Surveyor,
+): Promise<{ found: Recognition; rivals: string[] }> {
+  const { model, settings } = project;
+  const { system } = settings;
+  const given =
     system === undefined
-      ? (supplied.target ?? targets.find(isRunning))
-      : atSetting(project, ['system'], () => named('system', system, targets));
-  if (!target) {
-    const systems = targets.map(({ name }) => name).join(' | ');
-    throw project.error(
-      ['services'],
-      `no service looks like a member of a known system. ${howToName(systems)}`,
-    );
-  }
+      ? catalogue.supplied.target
+      : atSetting(project, ['system'], () => named('system', system, catalogue.targets));
+  const search = { instances, model, targets: given ? [given] : catalogue.targets, codecs: catalogue.codecs };
+  const launches = new Map(instances.map(({ name, service }) => [name, [launchOf(service, model)]]));
+  const [written = given && { target: given, members: new Map() }, ...rest] = recognise(search.targets, launches);
+
+  const isClear =
+    written && (settings.members ?? (isCluster(written) && lookalikesOf(written, search).length === 0));
+  const seen = isClear || instances.length < 2 ? undefined : await survey?.(search);
+  const found = seen && seen.members.size >= (written?.members.size ?? 0) ? seen : written;
+  if (found) return { found, rivals: rest.filter(isCluster).map(({ target }) => target.name) };
+  const systems = catalogue.targets.map(({ name }) => name).join(' | ');
+  const cause = `no service looks like a member of a known system. ${NAME_THEM}${howToName(systems)}`;
+  throw project.error(['services'], cause);
+}
+
+function withChosenCodec(target: Target, project: Project, { codecs, supplied }: Catalogue): Target {
+  const { codec } = project.settings;
   if (codec !== undefined) {
     return { ...target, codec: atSetting(project, ['codec'], () => named('codec', codec, codecs)) };
   }
   return supplied.codec && target !== supplied.target ? { ...target, codec: supplied.codec } : target;
 }
 
-function asMember(instance: Instance, target: Target, project: Project): Member | undefined {
-  const { settings, model } = project;
-  const launch = launchOf(instance.service, model);
-  const recognised = isIdle(launch) ? undefined : target.recognise(launch);
+function asMember(instance: Instance, { target, members }: Recognition, project: Project): Member | undefined {
+  const { settings } = project;
+  const recognised = members.get(instance.name);
   if (!(settings.members?.includes(instance.serviceName) ?? recognised)) return undefined;
   const detected = recognised ?? target.defaults;
   const peers = settings['peer-port'] === undefined ? detected.peers : [{ port: settings['peer-port'] }];

@@ -6,7 +6,7 @@ export function checkInterceptable(member: Member, members: readonly Member[], p
   const { name, service, namesByNetwork } = member;
   const at = ['services', member.serviceName];
   if (service.network_mode !== undefined) {
-    const cause = `the member ${name} has "network_mode: ${service.network_mode}", but the proxy can only get between members that have addresses of their own`;
+    const cause = `the member ${name} has "network_mode: ${service.network_mode}", but the proxy can only get between members that have addresses of their own. Give the members a network with "network_mode: !reset null" in an override, and let them dial each other by name. If ${name} is no member, leave it out of:\n  x-conan:\n    members: [SERVICE, ...]`;
     throw project.error([...at, 'network_mode'], cause);
   }
   const networks = [...namesByNetwork.keys()];

@@ -68,6 +68,8 @@ export interface Service {
 }
 
 export interface Network {
+  /** What the engine calls it. */
+  readonly name?: string;
   readonly driver?: string;
   readonly enable_ipv6?: boolean;
   readonly ipam?: { readonly config?: readonly { readonly subnet?: string; readonly gateway?: string }[] };

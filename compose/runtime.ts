@@ -6,6 +6,7 @@ import type { NodeOperation, OperationResult } from '../model/node-operation.ts'
 import type { Cluster } from './cluster.ts';
 import type { FaultMaker } from './fault-maker.ts';
 import type { Project } from './project.ts';
+import type { SurveySite } from './survey/site.ts';
 import type { Wiring } from './wiring.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -50,27 +51,35 @@ export interface Testbed {
     onLine: (line: string) => void,
     signal: AbortSignal,
   ): Promise<number>;
+  /** After a failure: what has become of the runtime itself, if that is the cause. */
+  whyBroken?(): Promise<string | undefined>;
   /** Removes the services and their data, after the observer has been told all. */
   stop(): Promise<void>;
 }
 
-export interface TestbedOptions {
+/** What it takes to start a project's services at all. */
+export interface StageOptions {
   readonly workspace: Workspace;
-  /** The script that the agent runs. It is a bundle, which needs nothing but Node. */
-  readonly agentScript: string;
   /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
   readonly publishesPorts: boolean;
-  readonly onPublished: (published: PublishedAddress) => void;
   /** Whether data that starts empty lies on a tmpfs. */
   readonly isInMemory: boolean;
-  readonly systemFaults: MakerChoice;
   readonly logger: Logger;
   readonly signal: AbortSignal;
+}
+
+export interface TestbedOptions extends StageOptions {
+  /** The script that the agent runs. It is a bundle, which needs nothing but Node. */
+  readonly agentScript: string;
+  readonly onPublished: (published: PublishedAddress) => void;
+  readonly systemFaults: MakerChoice;
 }
 
 export interface Runtime {
   readonly name: RuntimeName;
   load(composeFiles: readonly string[]): Promise<Project>;
+  /** Starts the services as they are written, where the runtime can look into them. */
+  readonly openSurveySite?: (project: Project, options: StageOptions) => Promise<SurveySite>;
   /** Refuses what this runtime cannot run, before anything starts. */
   check(cluster: Cluster): void;
   /** Why the cluster cannot have several testbeds at once, if it cannot. */

@@ -55,7 +55,7 @@ export function startingFrom(cluster: Cluster, folder: string): Cluster {
 async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, folder: string): Promise<void> {
   const { name, service } = member;
   mkdirSync(join(folder, name), { recursive: true, mode: 0o700 });
-  const named = cluster.target.dataFolders?.(launchOf(service, cluster.project.model)) ?? [];
+  const named = cluster.target.dataFolders?.(member.launch ?? launchOf(service, cluster.project.model)) ?? [];
   const mounted = lastingMounts(service, () => '')
     .filter(({ read_only, type, source }) => !read_only && (type !== 'bind' || !source || isData(source)))
     .map(({ target }) => target);

@@ -1,7 +1,6 @@
 /** A run's scratch folder and its identity, by which `down` tells a live run from a dead one. */
 import { randomBytes } from 'node:crypto';
 import {
-  existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -12,7 +11,8 @@ import {
 import { rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { codeOf, EnvironmentError } from '../model/errors.ts';
+import type { Logger } from 'pino';
+import { codeOf, EnvironmentError, messageOf } from '../model/errors.ts';
 import { execute } from './programs.ts';
 import { startOf } from './process-table.ts';
 
@@ -61,10 +61,15 @@ export function isAlive({ pid, started }: Owner): boolean {
 }
 
 export function listOwners(): Owner[] {
-  return readdirSync(home())
-    .map((id) => join(home(), id, OWNER_FILE))
-    .filter((path) => existsSync(path))
-    .map((path) => JSON.parse(readFileSync(path, 'utf8')) as Owner);
+  return readdirSync(home()).flatMap((id) => {
+    try {
+      return JSON.parse(readFileSync(join(home(), id, OWNER_FILE), 'utf8')) as Owner;
+    } catch (error) {
+      // That run is just starting or ending.
+      if (codeOf(error) === 'ENOENT') return [];
+      throw error;
+    }
+  });
 }
 
 export async function removeFolder(folder: string): Promise<void> {
@@ -87,6 +92,32 @@ export class Workspace {
     mkdirSync(folder);
     writeFileSync(this.path('owner.new'), JSON.stringify(this.owner));
     renameSync(this.path('owner.new'), this.path(OWNER_FILE));
+  }
+
+  /** Runs `use`, and then removes all that it started, however it ends. */
+  static async with<Result>(
+    run: Pick<Owner, 'out' | 'runtime'>,
+    logger: Logger,
+    use: (workspace: Workspace) => Promise<Result>,
+  ): Promise<Result> {
+    const workspace = new Workspace(run);
+    try {
+      return await use(workspace);
+    } finally {
+      await workspace.release().catch((error: unknown) => {
+        logger.warn(
+          `could not remove all that was started (${messageOf(error)}); "conan-proxy down" removes the rest`,
+        );
+      });
+    }
+  }
+
+  /** Of two commands that start at once, each is listed before it looks, so at least one sees the other. */
+  checkAlone(): void {
+    const { out, pid } = this.owner;
+    const rival = listOwners().find((other) => other.out === out && other.pid !== pid && isAlive(other));
+    if (!rival) return;
+    throw new EnvironmentError(`another run (process ${rival.pid}) is writing into ${out}; name another --out`);
   }
 
   path(...parts: string[]): string {

@@ -4,6 +4,7 @@ import type { RoundLine } from '../campaign/fuzzing.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { describeCheckpoint } from './checkpoint.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
+import { describeDoctor } from './doctor.ts';
 import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
 import { describeExploration } from './exploration.ts';
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
@@ -48,6 +49,8 @@ export function describeEvent(event: Event): string[] {
       return describeExploration(event);
     case 'check':
       return describeCheck(event);
+    case 'doctor':
+      return describeDoctor(event);
     case 'down':
       return describeDown(event);
     default:

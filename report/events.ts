@@ -9,6 +9,7 @@ import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding } from '../model/finding.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import type { DoctorResult } from './doctor.ts';
 import type { SuiteResult } from './suite.ts';
 import type { LiveEvent } from './live.ts';
 
@@ -63,4 +64,5 @@ export type Event =
   | CheckpointEvent
   | ({ readonly kind: 'exploration' } & ExplorationResult)
   | ({ readonly kind: 'check' } & CheckResult)
+  | ({ readonly kind: 'doctor' } & DoctorResult)
   | ({ readonly kind: 'down' } & DownResult);

@@ -34,6 +34,7 @@ export const bgpCodec: Codec = {
   dropModel: 'forged',
   allowsOvertaking: false,
   allowsDuplicates: true,
+  isOpening: (bytes) => bgpCodec.open().dialer.write(bytes)[0]?.kind === 'message',
   open(context) {
     const peering = new Peering();
     const decoderOf = (sender: Side, receiver: Side): Direction =>

@@ -16,6 +16,10 @@ export function tlsPreamble(firstByte: number): Record<Side, number> | undefined
   return firstByte === MAGIC[0] ? { dialer: MAGIC.length, listener: ANSWER_BYTES } : undefined;
 }
 
+export function isOpening(bytes: Buffer): boolean {
+  return bytes.subarray(0, MAGIC.length).equals(MAGIC);
+}
+
 export function* readGreeting(direction: Direction): Parser<void> {
   const { input } = direction;
   // The listener reads only once, so the magic goes on as one piece.

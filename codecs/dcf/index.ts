@@ -4,7 +4,7 @@ import { Direction } from '../direction.ts';
 import { CARRIERS, FIELD_NAMES, NATIVE_TYPES } from './commands.ts';
 import { loadDecompressors } from './compression.ts';
 import { DialerDecoder } from './dialer.ts';
-import { readAnswer, tlsPreamble } from './handshake.ts';
+import { isOpening, readAnswer, tlsPreamble } from './handshake.ts';
 
 export const dcfCodec: Codec = {
   name: 'dcf',
@@ -16,6 +16,7 @@ export const dcfCodec: Codec = {
   allowsOvertaking: true,
   allowsDuplicates: true,
   tlsPreamble,
+  isOpening,
   prepare: loadDecompressors,
   open: () => ({ dialer: new DialerDecoder(), listener: new Direction(readAnswer) }),
 };

@@ -62,6 +62,7 @@ export const etcdCodec: Codec = {
   allowsOvertaking: true,
   // On the streams only: a second POST would get a response that nobody waits for.
   allowsDuplicates: true,
+  isOpening: (bytes) => /^(GET|POST) \/raft[ /]/.test(bytes.toString('latin1')),
   join: (bytes) => join(etcdCodec, bytes),
   open(context = {}) {
     const unanswered = new Set<Head>();

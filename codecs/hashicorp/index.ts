@@ -37,6 +37,10 @@ function codecOf({ name, services, tlsPrefixes }: Product): Codec {
     dropModel: 'network',
     allowsOvertaking: false,
     tlsPreamble: (firstByte) => (tlsPrefixes.includes(firstByte) ? { dialer: 1, listener: 0 } : undefined),
+    isOpening(bytes) {
+      const isRaft = services[bytes[0] ?? -1] === raftService;
+      return isRaft && this.open().dialer.write(bytes).some(({ kind }) => kind === 'message');
+    },
     join(bytes) {
       const [raftPrefix] = Object.entries(services).find(([, service]) => service === raftService) ?? [];
       return join(this, Number(raftPrefix), bytes);

@@ -86,7 +86,7 @@ export async function createData(docker: Docker, owner: Owner, plan: DataPlan): 
     mounts.push({ Type: 'bind', Source: original, Target: `/from/binds/${basename(copy)}`, ReadOnly: true });
   }
   if (binds.length > 0) mounts.push({ Type: 'bind', Source: bindCopiesFolder(owner), Target: '/to/binds' });
-  if (mounts.length > 0) await runTool(docker, owner, ['cp', '-a', '/from/.', '/to'], mounts);
+  if (mounts.length > 0) await runTool(docker, owner, ['cp', '-a', '/from/.', '/to'], { Mounts: mounts });
 }
 
 /** `kept` has the keys of volumes that stay. */
@@ -101,5 +101,5 @@ export async function removeData(docker: Docker, owner: Owner, kept: readonly st
   );
   if (!existsSync(bindCopiesFolder(owner))) return;
   const command = ['rm', '-rf', `/workspace/${basename(bindCopiesFolder(owner))}`];
-  await runTool(docker, owner, command, [{ Type: 'bind', Source: owner.folder, Target: '/workspace' }]);
+  await runTool(docker, owner, command, { Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace' }] });
 }

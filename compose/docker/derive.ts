@@ -1,6 +1,6 @@
 /** The Compose file that really runs: the user's, with an anchor for each member, the proxy, and nothing shared with the user. */
 import type { BindCopies } from '../bind-copies.ts';
-import type { Cluster, Member } from '../cluster.ts';
+import type { Cast, Member } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
 import type { ComposeModel, Network, Service } from '../project.ts';
 import { Subnet } from '../subnet.ts';
@@ -39,7 +39,7 @@ const NETWORK_KEYS = [
 const REPLACED_KEYS = ['container_name', 'links', 'profiles'];
 
 export interface Derivation {
-  readonly cluster: Cluster;
+  readonly cluster: Cast;
   readonly owner: Owner;
   readonly bindCopies: BindCopies;
   /** The keys of the volumes that lie in memory. */

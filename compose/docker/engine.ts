@@ -4,6 +4,8 @@ import { execute } from '../programs.ts';
 
 const PING_TIMEOUT_MS = 5000;
 
+export const ENGINE_GONE = 'the Docker engine went away';
+
 /** The socket of the current Docker context, which Docker Desktop and others set in place of DOCKER_HOST. */
 async function contextSocket(): Promise<string | undefined> {
   if (process.env.DOCKER_HOST) return undefined;

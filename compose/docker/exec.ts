@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { aborted } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
@@ -68,26 +69,27 @@ export async function execUnlessDown(
   return 1;
 }
 
-/** Runs a file tool as root in a container of its own, since containers leave files that the user cannot read or delete. */
+/** Runs a tool as root in a container of its own, and returns its output. Containers leave files that the user cannot read or delete. */
 export async function runTool(
   docker: Docker,
   owner: Owner,
   command: string[],
-  mounts: Docker.MountSettings[],
-): Promise<void> {
+  placement: Docker.HostConfig,
+): Promise<string> {
   const container = await docker.createContainer({
     Image: TOOLS_IMAGE,
     Cmd: command,
-    Tty: true,
     Labels: labelsOf(owner),
-    HostConfig: { Mounts: mounts, NetworkMode: 'none', LogConfig: { Type: 'json-file', Config: {} } },
+    HostConfig: { NetworkMode: 'none', LogConfig: { Type: 'none', Config: {} }, ...placement },
   });
   try {
+    const attached = await container.attach({ stream: true, stdout: true, stderr: true });
+    const { stdout, stderr } = demultiplex(docker, attached);
     await container.start();
+    const [output, complaint] = await Promise.all([text(stdout), text(stderr)]);
     const { StatusCode } = (await container.wait()) as { StatusCode: number };
-    if (StatusCode === 0) return;
-    const output = await container.logs({ stdout: true, stderr: true });
-    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${output.toString().trim()}`);
+    if (StatusCode === 0) return output;
+    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${complaint.trim()}`);
   } finally {
     await container.remove({ force: true });
   }

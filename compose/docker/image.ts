@@ -8,7 +8,7 @@ import { pack } from 'tar-fs';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import { execute, findProgram, requireProgram } from '../programs.ts';
 import type { ComposeModel } from '../project.ts';
-import type { TestbedOptions } from '../runtime.ts';
+import type { StageOptions } from '../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from './engine.ts';
 
 /** The tag counts changes to the recipes below. */
@@ -35,7 +35,7 @@ export async function imagesToBuild(docker: Docker, model: ComposeModel): Promis
 
 export async function ensureToolsImage(
   docker: Docker,
-  { workspace, logger, signal }: TestbedOptions,
+  { workspace, logger, signal }: Pick<StageOptions, 'workspace' | 'logger' | 'signal'>,
 ): Promise<void> {
   if (await hasImage(docker, TOOLS_IMAGE)) return;
   logger.info(`building the image ${TOOLS_IMAGE}, once`);

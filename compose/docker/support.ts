@@ -1,8 +1,12 @@
 /** What cannot run on Docker without reaching out of the run, to the user's own containers or network. */
-import type { Cluster } from '../cluster.ts';
+import type Docker from 'dockerode';
+import type { Logger } from 'pino';
+import type { Cast, Cluster } from '../cluster.ts';
+import type { Project } from '../project.ts';
 import { anchorOf, PROXY_SERVICE } from './derive.ts';
+import { ignoreStatus, NOT_FOUND } from './engine.ts';
 
-export function checkSupported({ project, members }: Cluster): void {
+export function checkSupported({ project, members }: Cast): void {
   const { services, networks = {} } = project.model;
   const ours = [PROXY_SERVICE, ...members.map(({ name }) => anchorOf(name))];
   for (const [name, service] of Object.entries(services)) {
@@ -35,6 +39,15 @@ export function checkSupported({ project, members }: Cluster): void {
       const cause = `a ${network.driver ?? ''} network has the subnet of a real one, and a copy of it would take over that route; use --runtime local`;
       throw project.error(['networks', name, 'driver'], cause);
     }
+  }
+}
+
+export async function warnOfMissingNetworks(docker: Docker, project: Project, logger: Logger): Promise<void> {
+  for (const [key, network] of Object.entries(project.model.networks ?? {})) {
+    const name = network?.name ?? key;
+    if (!network?.external || (await docker.getNetwork(name).inspect().catch(ignoreStatus(NOT_FOUND)))) continue;
+    const cause = `the external network ${name} does not exist, so Compose could not start this file; the run makes its own`;
+    logger.warn(project.error(['networks', key], cause).message);
   }
 }
 

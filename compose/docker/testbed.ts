@@ -9,10 +9,12 @@ import { canBeCloned, patternsOf, startClones } from './clones.ts';
 import { copyFolderFrom } from './copy-folder.ts';
 import { createData, emptyMemoryVolumes, removeData } from './data.ts';
 import type { DataPlan } from './data.ts';
+import { ENGINE_GONE } from './engine.ts';
 import { execUnlessDown } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
 import { operate } from './operate.ts';
 import { readFileIn } from './read-file.ts';
+import type { Stage } from './stage.ts';
 import { removeContainers } from './sweep.ts';
 import { Watcher } from './watcher.ts';
 
@@ -23,8 +25,7 @@ export interface DockerSetting {
   readonly data: DataPlan;
   /** The proxy's container. */
   readonly proxy: string;
-  /** Has Compose start the named services of the derived file, or all of them. */
-  readonly up: (services: readonly string[], signal: AbortSignal) => Promise<void>;
+  readonly up: Stage['up'];
   readonly nft: Testbed['nft'];
 }
 
@@ -73,6 +74,13 @@ export class DockerTestbed implements Testbed {
     signal: AbortSignal,
   ): Promise<number> {
     return execUnlessDown(this.setting.docker, await this.#containerOf(instance), command, onLine, signal);
+  }
+
+  whyBroken(): Promise<string | undefined> {
+    return this.setting.docker.ping().then(
+      () => undefined,
+      () => ENGINE_GONE,
+    );
   }
 
   async stop(): Promise<void> {

@@ -6,7 +6,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
 import type { Owner } from '../workspace.ts';
-import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
+import { CONFLICT, ENGINE_GONE, ignoreStatus, NOT_FOUND } from './engine.ts';
 import { demultiplex } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
 
@@ -41,7 +41,7 @@ export class Watcher {
       .on('error', () => undefined);
     events.on(
       'close',
-      () => this.#isStopping || observer.onError(new EnvironmentError('the Docker engine went away')),
+      () => this.#isStopping || observer.onError(new EnvironmentError(ENGINE_GONE)),
     );
   }
 

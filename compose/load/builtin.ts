@@ -6,9 +6,10 @@ import { text } from 'node:stream/consumers';
 import type { OutsideFault } from '../../model/fault-makers.ts';
 import { isLoad, LOADS } from '../../model/load-faults.ts';
 import type { Load } from '../../model/load-faults.ts';
+import { evaluating } from '../evaluating.ts';
 import { NotMade, OVERTIME_MS } from '../fault-maker.ts';
 import type { EndFault, FaultMaker } from '../fault-maker.ts';
-import { CPU_WEIGHT, evaluating, startConfined } from './site.ts';
+import { CPU_WEIGHT, startConfined } from './site.ts';
 import type { LoadSite } from './site.ts';
 
 /** What a worker is told. */
@@ -41,7 +42,7 @@ export class BuiltinLoads implements FaultMaker {
       threads: CPU_WEIGHT,
       limitMs: load.forMs + OVERTIME_MS,
     };
-    const worker = await this.site.startWorker(load, evaluating('worker.js', order));
+    const worker = await this.site.startWorker(load, evaluating(new URL('worker.js', import.meta.url), order));
 
     let consumed = 0;
     const complaint = text(worker.stderr);

@@ -8,9 +8,10 @@ import { ignoreStatus, NOT_FOUND } from '../docker/engine.ts';
 import { demultiplex } from '../docker/exec.ts';
 import { TOOLS_IMAGE } from '../docker/image.ts';
 import { labelsOf } from '../docker/labels.ts';
+import { evaluating } from '../evaluating.ts';
 import { NotMade } from '../fault-maker.ts';
 import type { Owner } from '../workspace.ts';
-import { coreFor, CPU_WEIGHT, evaluating } from './site.ts';
+import { coreFor, CPU_WEIGHT } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
 
 const USUAL_CPU_SHARES = 1024;
@@ -63,7 +64,7 @@ export class DockerLoadSite implements LoadSite {
   async startTracer(node: string, args: readonly string[], limitMs: number): Promise<Worker> {
     const { id } = await this.setting.containerOf(node);
     const placement = { PidMode: `container:${id}`, CapAdd: ['SYS_PTRACE'] };
-    return this.#startNode(evaluating('tracer.js', { args, limitMs }), placement);
+    return this.#startNode(evaluating(new URL('tracer.js', import.meta.url), { args, limitMs }), placement);
   }
 
   async #startNode(args: readonly string[], placement: Docker.HostConfig): Promise<Worker> {

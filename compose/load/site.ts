@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import type { Load } from '../../model/load-faults.ts';
 import type { Member } from '../cluster.ts';
@@ -23,12 +22,6 @@ export interface LoadSite {
   startWorker(load: Load, args: readonly string[]): Promise<Worker>;
   /** Runs strace with these arguments on all of a node's processes. If we are killed, it ends within `limitMs`. */
   startTracer(node: string, args: readonly string[], limitMs: number): Promise<Worker>;
-}
-
-/** The arguments with which Node runs a program of this folder on a machine that does not have the file. */
-export function evaluating(program: string, order: object): string[] {
-  const text = readFileSync(new URL(program, import.meta.url), 'utf8');
-  return ['--input-type=module', '--eval', text, JSON.stringify(order)];
 }
 
 /** Starts a load, and keeps its node confined for as long as it lasts. */

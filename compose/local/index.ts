@@ -1,15 +1,14 @@
 /** The runtime that needs no Docker and no root: this machine's own programs, each in namespaces of its own. */
-import { EnvironmentError } from '../../model/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { loadProject } from '../file/load.ts';
 import { instancesOf } from '../instances.ts';
 import { withMonitorAddress } from '../monitor-address.ts';
-import { requireProgram } from '../programs.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
 import type { Addresses } from '../wiring.ts';
 import { planNetworks } from './addresses.ts';
 import { publishPorts } from './publish.ts';
+import { checkMachine } from './requirements.ts';
 import { Sandbox } from './sandbox.ts';
 import { checkSupported, commandOf } from './support.ts';
 import { LocalTestbed } from './testbed.ts';
@@ -17,12 +16,7 @@ import { LocalTestbed } from './testbed.ts';
 function check(cluster: Cluster): void {
   checkSupported(cluster);
   planNetworks(cluster.project, instancesOf(cluster.project.model));
-  if (process.platform !== 'linux') {
-    throw new EnvironmentError('the local runtime needs Linux. To mend this: start Docker');
-  }
-  for (const program of ['unshare', 'nsenter', 'ip', 'nft', 'bwrap']) {
-    requireProgram(program, ', and the local runtime needs it');
-  }
+  checkMachine();
 }
 
 async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {

@@ -40,12 +40,12 @@ export class Sandbox {
       once(holder.stdout, 'data').then(() => true),
       exited.then(() => false),
     ]);
-    if (!hasStarted || holder.pid === undefined) {
-      throw new EnvironmentError(
-        `cannot make a user namespace (${(await complaint).trim()}). ${HOW_TO_ALLOW_NAMESPACES}`,
-      );
-    }
+    if (!hasStarted || holder.pid === undefined) throw Sandbox.refusal(await complaint);
     return new Sandbox(holder.pid, workspace);
+  }
+
+  static refusal(complaint: string): EnvironmentError {
+    return new EnvironmentError(`cannot make a user namespace (${complaint.trim()}). ${HOW_TO_ALLOW_NAMESPACES}`);
   }
 
   /** The arguments of `nsenter` that run a command in the named anchor's network, or else in the proxy's. */

@@ -29,7 +29,6 @@ export function checkSupported(cluster: Cluster): void {
     throw cluster.project.error(path, `the local runtime cannot honour ${what}; use --runtime docker`);
   };
 
-  if (model.include !== undefined) refuse(['include']);
   for (const [name, service] of Object.entries(model.services)) {
     const at = ['services', name];
     for (const key of Object.keys(service)) if (!ACCEPTED.has(key)) refuse([...at, key]);

@@ -1,0 +1,83 @@
+/** Gets the engine ready to run a project apart from the user's own containers and data. */
+import { writeFileSync } from 'node:fs';
+import type Docker from 'dockerode';
+import { EnvironmentError } from '../../model/errors.ts';
+import { BindCopies } from '../bind-copies.ts';
+import { servicesOf } from '../cluster.ts';
+import type { Cast, Member } from '../cluster.ts';
+import { ProgramFailed } from '../programs.ts';
+import type { StageOptions } from '../runtime.ts';
+import type { ComposeCli } from './compose-cli.ts';
+import { bindCopiesFolder, createMemoryVolumes, existingVolumes } from './data.ts';
+import type { DataPlan } from './data.ts';
+import { deriveModel } from './derive.ts';
+import { ensureToolsImage, imagesToBuild } from './image.ts';
+import { RUN_LABEL } from './labels.ts';
+import { sweep } from './sweep.ts';
+
+export interface Stage {
+  readonly data: DataPlan;
+  /** Writes the derived file again, with these in place of the members. */
+  readonly rewrite: (members: readonly Member[]) => void;
+  /** Has Compose start the named services of the derived file, or all of them. */
+  readonly up: (services: readonly string[], signal: AbortSignal) => Promise<void>;
+}
+
+export async function setStage(
+  docker: Docker,
+  compose: ComposeCli,
+  cast: Cast,
+  options: StageOptions,
+): Promise<Stage> {
+  const { workspace, publishesPorts, logger } = options;
+  const { owner } = workspace;
+  const { model } = cast.project;
+  workspace.onRelease(() => sweep(docker, owner));
+  await ensureToolsImage(docker, options);
+  const originals = await existingVolumes(docker, model);
+  for (const volume of originals.values()) {
+    const users = await docker.listContainers({ filters: { volume: [volume] } });
+    // Another run of ours only reads it.
+    if (users.some(({ Labels }) => !(RUN_LABEL in Labels))) {
+      logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
+    }
+  }
+
+  const bindCopies = new BindCopies(servicesOf(cast), bindCopiesFolder(owner));
+  const inMemory = Object.keys(model.volumes ?? {}).filter((key) => options.isInMemory && !originals.has(key));
+  const data = { model, originals, bindCopies, inMemory };
+  await createMemoryVolumes(docker, owner, data);
+  const file = workspace.path('compose.json');
+  const derivation = {
+    owner,
+    bindCopies,
+    inMemory,
+    publishesPorts,
+    imagesToBuild: await imagesToBuild(docker, model),
+  };
+  const rewrite: Stage['rewrite'] = (members) => {
+    const derived = deriveModel({ ...derivation, cluster: { ...cast, members } });
+    writeFileSync(
+      file,
+      JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
+    );
+  };
+  const up: Stage['up'] = async (services, signal) => {
+    await compose(['--file', file, '--project-name', owner.id, 'up', '--detach', ...services], signal).catch(
+      (error: unknown) => {
+        throw error instanceof ProgramFailed ? explain(error.complaint) : error;
+      },
+    );
+  };
+  rewrite(cast.members);
+  return { data, rewrite, up };
+}
+
+/** Compose reports its progress before the cause. */
+function explain(complaint: string): EnvironmentError {
+  const cause = complaint.split('\n').at(-1) ?? complaint;
+  const hint = /pool overlaps/i.test(cause)
+    ? '\nThe file fixes a subnet that is in use on this engine. Run such clusters one at a time, or use --runtime local.'
+    : '';
+  return new EnvironmentError(`Compose could not start the cluster: ${cause}${hint}`);
+}
