@@ -1,6 +1,7 @@
 /** The library entry: each command as a function. Bad input throws `InputError`, a broken machine `EnvironmentError`. */
 export { check } from './check.ts';
 export { decode } from './decode.ts';
+export { doctor } from './doctor.ts';
 export { down } from './down.ts';
 export { explore } from './explore.ts';
 export { fuzz } from './fuzz.ts';
@@ -18,6 +19,7 @@ export { EnvironmentError, InputError } from '../model/errors.ts';
 
 export type { CheckOptions } from './check.ts';
 export type { DecodeOptions } from './decode.ts';
+export type { DoctorOptions } from './doctor.ts';
 export type { DownOptions } from './down.ts';
 export type { ExploreOptions } from './explore.ts';
 export type { FuzzOptions } from './fuzz.ts';
@@ -44,6 +46,7 @@ export type {
   RunResult,
   ShrinkResult,
 } from '../report/events.ts';
+export type { DoctorResult } from '../report/doctor.ts';
 export type { SuiteResult } from '../report/suite.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/client.ts';

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
 import { addDecodeCommand } from './decode.ts';
+import { addDoctorCommand } from './doctor.ts';
 import { addExploreCommand } from './explore.ts';
 import { addFuzzCommand } from './fuzz.ts';
 import { addPointsCommand } from './points.ts';
@@ -29,5 +30,6 @@ export function createProgram(host: Host): Command {
   addPointsCommand(program, host);
   addExploreCommand(program, host);
   addReportCommand(program, host);
+  addDoctorCommand(program, host);
   return program;
 }
