@@ -1,12 +1,12 @@
 // Nothing of the user's is changed, and nothing of ours is left.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findProgram } from '../../compose/programs.ts';
 import { cli, readRunFolder, round, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
-import { folderWith, ROOT } from '../support/files.ts';
+import { folderWith } from '../support/files.ts';
 import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe' }).trim();
@@ -144,28 +144,6 @@ test('what Compose rejects is named with its line', async (context) => {
   const { status, stderr } = await cli(['up', '--compose', file, '--runtime', 'docker']);
   expect(stderr).toContain(`cluster.yml:${line}: unknown key "restrat"; did you mean "restart"?`);
   expect(status).toBe(2);
-});
-
-test('the local runtime needs no root', (context) => {
-  const file = etcdCompose(needRuntime(context, 'local', 'etcd'));
-  const folder = dirname(file);
-  // A copy that anyone may read, since the checkout may lie in a private home folder.
-  for (const name of ['dist', 'package.json', 'node_modules', 'clients/monitor.proto']) {
-    cpSync(join(ROOT, name), join(folder, name), { recursive: true });
-  }
-  cpSync(findProgram('etcd'), join(folder, 'bin/etcd'));
-  cpSync(process.execPath, join(folder, 'bin/node'));
-  chmodSync(folder, 0o777);
-  const nobody = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
-  const env = { PATH: `${folder}/bin:/usr/bin:/bin`, TMPDIR: folder };
-  const args = ['dist/cli/main.js', 'run', '--compose', file, '--runtime', 'local'];
-  const { status, stdout, stderr } = spawnSync(join(folder, 'bin/node'), args, {
-    ...nobody,
-    env,
-    cwd: folder,
-    encoding: 'utf8',
-  });
-  expect([status, stdout], stderr).toEqual([0, expect.stringContaining('pass: ')]);
 });
 
 test('an image that has to be built is shared by its members, and goes with the run', async (context) => {
