@@ -55,7 +55,7 @@ export class Connections {
       };
     } catch (error) {
       const warning = `peer traffic is encrypted, and ${messageOf(error)}. Such connections are not decoded: only connection-level faults reach them. Name the keys under "tls" in x-conan`;
-      // A member may only be probing for TLS, as rqlite does at start. A listener without it hangs up in silence.
+      // A member may only be probing for TLS as it starts. A listener without it hangs up in silence.
       listener.once('data', () => this.options.onWarning(warning));
       return undefined;
     }
