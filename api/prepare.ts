@@ -49,7 +49,9 @@ export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise
   const project = await runtime.load(composeFiles);
   const written = await detectCluster(project, surveyorOf(project, runtime, withDefaults(options)));
   for (const rival of written.rivals) {
-    options.logger?.warn(`the file has a ${rival} cluster too. To take that one, add:\n  x-conan:\n    system: ${rival}`);
+    options.logger?.warn(
+      `the file has a ${rival} cluster too. To take that one, add:\n  x-conan:\n    system: ${rival}`,
+    );
   }
   const detected = options.fast ? hastened(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];

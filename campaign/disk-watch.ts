@@ -19,7 +19,9 @@ export class DiskWatch {
   measure(): void {
     const { bfree, blocks, bsize } = statfsSync(this.folder);
     // Some file systems report no size at all.
-    if (blocks > 0 && bfree * bsize < LEAST_FREE_BYTES) this.#complaint ??= `the disk of ${this.folder} is full`;
+    if (blocks > 0 && bfree * bsize < LEAST_FREE_BYTES) {
+      this.#complaint ??= `the disk of ${this.folder} is full`;
+    }
   }
 
   get problem(): string | undefined {

@@ -69,10 +69,7 @@ export class Harness {
   }
 
   /** Runs `use`, and then removes all that was started, however it ends. */
-  static with<Result>(
-    options: HarnessOptions,
-    use: (harness: Harness) => Promise<Result>,
-  ): Promise<Result> {
+  static with<Result>(options: HarnessOptions, use: (harness: Harness) => Promise<Result>): Promise<Result> {
     const { cluster, runtime, out, purpose, logger, signal } = options;
     const publishesPorts = purpose === 'up';
     return Workspace.with({ out, runtime: runtime.name }, logger, async (workspace) => {

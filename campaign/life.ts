@@ -112,7 +112,12 @@ export async function live(
   return { observations: recorder.observations(aftermath), mishap, tally, folder };
 }
 
-function tallyOf({ sequence }: Script, summary: SessionSummary, recorder: Recorder, durationMs: number): Tally {
+function tallyOf(
+  { sequence }: Script,
+  summary: SessionSummary,
+  recorder: Recorder,
+  durationMs: number,
+): Tally {
   return {
     steps: sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
     touchedNothing: [...recorder.idleFaults.values()],

@@ -32,7 +32,11 @@ export class Recorder {
   constructor(
     private readonly cluster: Cluster,
     private readonly folder: RunFolder,
-    private readonly life: { hasStarted(node: string): boolean; onMemberOutput(node: string, line: string): void; onStateChange(change: StateChange): void },
+    private readonly life: {
+      hasStarted(node: string): boolean;
+      onMemberOutput(node: string, line: string): void;
+      onStateChange(change: StateChange): void;
+    },
   ) {
     const { output } = cluster.project.settings;
     this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node), output);

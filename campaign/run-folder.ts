@@ -92,7 +92,9 @@ export class RunFolder {
         this.#open.set(name, (file = { descriptor, bytes: fstatSync(descriptor).size }));
       }
       const bytes = file.bytes + Buffer.byteLength(text);
-      if (bytes > this.mostBytes) throw new Error(`it has reached the limit of ${this.mostBytes / 2 ** 30} GiB`);
+      if (bytes > this.mostBytes) {
+        throw new Error(`it has reached the limit of ${this.mostBytes / 2 ** 30} GiB`);
+      }
       try {
         appendFileSync(file.descriptor, text);
       } catch (error) {

@@ -74,11 +74,13 @@ export async function watchCluster(
   const life = await live(harness, path, script, new AbortController().signal);
   const silence = `no message from ${[...silent].join(', ')} passed the proxy`;
   const { electionMs } = harness.options.cluster.timeouts;
-  const hadTime = performance.now() - startedMs > Math.max(LONGEST_SILENCE_TIMEOUTS * electionMs, SHORTEST_SILENCE_MS);
+  const hadTime =
+    performance.now() - startedMs > Math.max(LONGEST_SILENCE_TIMEOUTS * electionMs, SHORTEST_SILENCE_MS);
   // A fault or a crash may have silenced a member.
   const { hadFaults, crashes } = life.observations;
   const isBypassed = silent.size > 0 && hadTime && !hadFaults && crashes.length === 0;
-  const mishap = life.mishap ?? (isBypassed ? `${silence}: ${WRONG_PORT}, or it is not in this cluster` : undefined);
+  const mishap =
+    life.mishap ?? (isBypassed ? `${silence}: ${WRONG_PORT}, or it is not in this cluster` : undefined);
   const tally = { ...life.tally, injections };
   const result = { ...conclude({ ...life, mishap, tally }), injections };
   for (const { id, title, steps } of injections) {

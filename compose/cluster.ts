@@ -132,7 +132,10 @@ async function findMembers(
       : atSetting(project, ['system'], () => named('system', system, catalogue.targets));
   const search = { instances, model, targets: given ? [given] : catalogue.targets, codecs: catalogue.codecs };
   const launches = new Map(instances.map(({ name, service }) => [name, [launchOf(service, model)]]));
-  const [written = given && { target: given, members: new Map() }, ...rest] = recognise(search.targets, launches);
+  const [written = given && { target: given, members: new Map() }, ...rest] = recognise(
+    search.targets,
+    launches,
+  );
 
   const isClear =
     written && (settings.members ?? (isCluster(written) && lookalikesOf(written, search).length === 0));
@@ -152,7 +155,11 @@ function withChosenCodec(target: Target, project: Project, { codecs, supplied }:
   return supplied.codec && target !== supplied.target ? { ...target, codec: supplied.codec } : target;
 }
 
-function asMember(instance: Instance, { target, members }: Recognition, project: Project): Member | undefined {
+function asMember(
+  instance: Instance,
+  { target, members }: Recognition,
+  project: Project,
+): Member | undefined {
   const { settings } = project;
   const recognised = members.get(instance.name);
   if (!(settings.members?.includes(instance.serviceName) ?? recognised)) return undefined;

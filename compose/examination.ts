@@ -44,8 +44,9 @@ async function inTurn(neededBy: Check['neededBy'], trials: readonly Trial[]): Pr
   for (const [name, attempt] of trials) {
     const obstacle = checks.find(({ status }) => status === 'failed');
     try {
-      if (obstacle) checks.push({ name, neededBy, status: 'skipped', detail: `mend "${obstacle.name}" first` });
-      else checks.push({ name, neededBy, status: 'ok', detail: await attempt() });
+      if (obstacle) {
+        checks.push({ name, neededBy, status: 'skipped', detail: `mend "${obstacle.name}" first` });
+      } else checks.push({ name, neededBy, status: 'ok', detail: await attempt() });
     } catch (error) {
       checks.push({ name, neededBy, status: 'failed', detail: messageOf(error) });
     }
@@ -54,7 +55,9 @@ async function inTurn(neededBy: Check['neededBy'], trials: readonly Trial[]): Pr
 }
 
 function checkNode(): string {
-  const { engines } = createRequire(import.meta.url)('conan-proxy/package.json') as { engines: { node: string } };
+  const { engines } = createRequire(import.meta.url)('conan-proxy/package.json') as {
+    engines: { node: string };
+  };
   const [least, version] = [engines.node.replace('>=', ''), process.versions.node];
   if (version.localeCompare(least, 'en', { numeric: true }) >= 0) return version;
   throw new EnvironmentError(`${version} is too old. To mend this: install Node ${least} or later`);

@@ -1,13 +1,6 @@
 /** A run's scratch folder and its identity, by which `down` tells a live run from a dead one. */
 import { randomBytes } from 'node:crypto';
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  writeFileSync,
-} from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -117,7 +110,9 @@ export class Workspace {
     const { out, pid } = this.owner;
     const rival = listOwners().find((other) => other.out === out && other.pid !== pid && isAlive(other));
     if (!rival) return;
-    throw new EnvironmentError(`another run (process ${rival.pid}) is writing into ${out}; name another --out`);
+    throw new EnvironmentError(
+      `another run (process ${rival.pid}) is writing into ${out}; name another --out`,
+    );
   }
 
   path(...parts: string[]): string {

@@ -43,7 +43,9 @@ export class Audit {
     const isAlike = (other: MessageRecord): boolean => contentOf(other) === content;
     const inflow =
       this.#sources.get(message.connection) ??
-      [...this.#inflows.values()].findLast(({ waiting, delivered }) => !delivered.length && waiting.some(isAlike));
+      [...this.#inflows.values()].findLast(
+        ({ waiting, delivered }) => !delivered.length && waiting.some(isAlike),
+      );
     if (!inflow) return void this.#differences.push({ mishap: 'invented', message });
     this.#sources.set(message.connection, inflow);
 

@@ -8,7 +8,10 @@ import { agentOf, until } from '../support/processes.ts';
 import type { Workbench } from '../support/processes.ts';
 
 export const PROXY_ADDRESS = '10.9.0.1';
-const NODES = Array.from({ length: 7 }, (_, place) => ({ name: `n${place + 1}`, address: `10.9.0.1${place}` }));
+const NODES = Array.from({ length: 7 }, (_, place) => ({
+  name: `n${place + 1}`,
+  address: `10.9.0.1${place}`,
+}));
 
 /** Only appends are struck, since two heartbeats cannot be told apart in a capture. */
 const APPENDS = { at: 'after-leader-send', message: 'append' };

@@ -70,7 +70,8 @@ async function explain(out: string, differences: readonly Difference[], endMs: n
     if (asked[index]) return `${mishap}, as asked`;
     const isAtDeath = deaths.some(
       (death) =>
-        [fields.from, fields.to].includes(ids.get(death.node ?? '')) && Math.abs(ms - offsetMs - death.ms) < NEAR_MS,
+        [fields.from, fields.to].includes(ids.get(death.node ?? '')) &&
+        Math.abs(ms - offsetMs - death.ms) < NEAR_MS,
     );
     if (mishap === 'cut off' && isAtDeath) return 'cut off by a restart';
     if (mishap === 'cut off' && endMs - ms < NEAR_MS) return 'cut off by the end';

@@ -39,7 +39,12 @@ function codecOf({ name, services, tlsPrefixes }: Product): Codec {
     tlsPreamble: (firstByte) => (tlsPrefixes.includes(firstByte) ? { dialer: 1, listener: 0 } : undefined),
     isOpening(bytes) {
       const isRaft = services[bytes[0] ?? -1] === raftService;
-      return isRaft && this.open().dialer.write(bytes).some(({ kind }) => kind === 'message');
+      return (
+        isRaft &&
+        this.open()
+          .dialer.write(bytes)
+          .some(({ kind }) => kind === 'message')
+      );
     },
     join(bytes) {
       const [raftPrefix] = Object.entries(services).find(([, service]) => service === raftService) ?? [];

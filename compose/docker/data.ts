@@ -101,5 +101,7 @@ export async function removeData(docker: Docker, owner: Owner, kept: readonly st
   );
   if (!existsSync(bindCopiesFolder(owner))) return;
   const command = ['rm', '-rf', `/workspace/${basename(bindCopiesFolder(owner))}`];
-  await runTool(docker, owner, command, { Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace' }] });
+  await runTool(docker, owner, command, {
+    Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace' }],
+  });
 }

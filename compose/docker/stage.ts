@@ -44,7 +44,9 @@ export async function setStage(
   }
 
   const bindCopies = new BindCopies(servicesOf(cast), bindCopiesFolder(owner));
-  const inMemory = Object.keys(model.volumes ?? {}).filter((key) => options.isInMemory && !originals.has(key));
+  const inMemory = Object.keys(model.volumes ?? {}).filter(
+    (key) => options.isInMemory && !originals.has(key),
+  );
   const data = { model, originals, bindCopies, inMemory };
   await createMemoryVolumes(docker, owner, data);
   const file = workspace.path('compose.json');

@@ -45,7 +45,9 @@ export function checkSupported({ project, members }: Cast): void {
 export async function warnOfMissingNetworks(docker: Docker, project: Project, logger: Logger): Promise<void> {
   for (const [key, network] of Object.entries(project.model.networks ?? {})) {
     const name = network?.name ?? key;
-    if (!network?.external || (await docker.getNetwork(name).inspect().catch(ignoreStatus(NOT_FOUND)))) continue;
+    if (!network?.external || (await docker.getNetwork(name).inspect().catch(ignoreStatus(NOT_FOUND)))) {
+      continue;
+    }
     const cause = `the external network ${name} does not exist, so Compose could not start this file; the run makes its own`;
     logger.warn(project.error(['networks', key], cause).message);
   }

@@ -47,13 +47,21 @@ export async function openSurveySite(
     });
     return new Map(ids);
   };
-  const runBeside = async <Answer>(instance: string, program: string, order: object): Promise<Answer | undefined> => {
+  const runBeside = async <Answer>(
+    instance: string,
+    program: string,
+    order: object,
+  ): Promise<Answer | undefined> => {
     const id = (await runningIds()).get(instance);
     if (id === undefined) return undefined;
     const pidNow = async (): Promise<number> => (await docker.getContainer(id).inspect()).State.Pid;
     const pid = await pidNow();
     const command = ['node', ...evaluating(new URL(`../survey/${program}`, import.meta.url), order)];
-    const joined = { PidMode: `container:${id}`, NetworkMode: `container:${id}`, CapAdd: ['SYS_PTRACE', 'NET_ADMIN'] };
+    const joined = {
+      PidMode: `container:${id}`,
+      NetworkMode: `container:${id}`,
+      CapAdd: ['SYS_PTRACE', 'NET_ADMIN'],
+    };
     try {
       return JSON.parse(await runTool(docker, owner, command, joined)) as Answer;
     } catch (error) {

@@ -39,10 +39,7 @@ export class Watcher {
     createInterface({ input: events })
       .on('line', (line) => this.#onEvent(JSON.parse(line) as EngineEvent))
       .on('error', () => undefined);
-    events.on(
-      'close',
-      () => this.#isStopping || observer.onError(new EnvironmentError(ENGINE_GONE)),
-    );
+    events.on('close', () => this.#isStopping || observer.onError(new EnvironmentError(ENGINE_GONE)));
   }
 
   static async start(docker: Docker, owner: Owner, observer: Observer): Promise<Watcher> {

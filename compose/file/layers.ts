@@ -29,9 +29,14 @@ export function readLayers(files: readonly YamlFile[], scope: Scope): WrittenFil
     const services = Object.keys(written.services ?? {}).map(
       (name) => [name, extended(file, written, name, scope)] as const,
     );
-    const included = include.map((inclusion, index) => readIncluded(inclusion, file, ['include', index], scope));
+    const included = include.map((inclusion, index) =>
+      readIncluded(inclusion, file, ['include', index], scope),
+    );
     const below = included.reduce((all, each) => merge(all, each), merged);
-    merged = merge(replacedBy(file).reduce(withoutPath, below), { ...written, services: Object.fromEntries(services) });
+    merged = merge(replacedBy(file).reduce(withoutPath, below), {
+      ...written,
+      services: Object.fromEntries(services),
+    });
   }
   return merged as WrittenFile;
 }
@@ -39,7 +44,9 @@ export function readLayers(files: readonly YamlFile[], scope: Scope): WrittenFil
 /** Adds the variables of these files, or of the folder's `.env`, to those that are already set. */
 export function withEnvFiles(folder: string, given: Variables, paths?: readonly string[]): Variables {
   const found = paths ?? [join(folder, '.env')].filter((path) => existsSync(path));
-  const values = new Map(found.flatMap((path) => Object.entries(parseEnvFile(path, readUserFile(path), given))));
+  const values = new Map(
+    found.flatMap((path) => Object.entries(parseEnvFile(path, readUserFile(path), given))),
+  );
   return (name) => given(name) ?? values.get(name);
 }
 
@@ -66,13 +73,20 @@ function extended(file: YamlFile, written: WrittenFile, name: string, scope: Sco
   const replaced = replacedBy(file).flatMap(([section, service, ...path]) =>
     section === 'services' && service === name ? [path] : [],
   );
-  return merge(replaced.reduce(withoutPath, extended(source, layer, base.service, there)), own) as WrittenService;
+  return merge(
+    replaced.reduce(withoutPath, extended(source, layer, base.service, there)),
+    own,
+  ) as WrittenService;
 }
 
 /** An included file is a project of its own, of which only these parts are taken. */
 function readIncluded(inclusion: Inclusion, from: YamlFile, at: Path, scope: Scope): WrittenFile {
   const folder = inclusion.project_directory ?? dirname(inclusion.path[0] ?? '.');
-  const { services = {}, networks = {}, volumes = {} } = readLayers(
+  const {
+    services = {},
+    networks = {},
+    volumes = {},
+  } = readLayers(
     inclusion.path.map((path) => open(path, from, at, scope)),
     {
       ...following(resolve(from.name), from, at, scope),

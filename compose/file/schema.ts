@@ -161,7 +161,11 @@ export interface WrittenFile {
 /** Relative paths are resolved from `folder`. */
 export function composeFileSchema(folder: string): z.ZodType<WrittenFile> {
   const path = pathFrom(folder);
-  const inclusion = mapping({ path: listOf(path), project_directory: path.optional(), env_file: listOf(path).optional() });
+  const inclusion = mapping({
+    path: listOf(path),
+    project_directory: path.optional(),
+    env_file: listOf(path).optional(),
+  });
   return section(
     {
       name: text,

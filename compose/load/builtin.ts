@@ -42,7 +42,10 @@ export class BuiltinLoads implements FaultMaker {
       threads: CPU_WEIGHT,
       limitMs: load.forMs + OVERTIME_MS,
     };
-    const worker = await this.site.startWorker(load, evaluating(new URL('worker.js', import.meta.url), order));
+    const worker = await this.site.startWorker(
+      load,
+      evaluating(new URL('worker.js', import.meta.url), order),
+    );
 
     let consumed = 0;
     const complaint = text(worker.stderr);

@@ -45,7 +45,9 @@ export class Sandbox {
   }
 
   static refusal(complaint: string): EnvironmentError {
-    return new EnvironmentError(`cannot make a user namespace (${complaint.trim()}). ${HOW_TO_ALLOW_NAMESPACES}`);
+    return new EnvironmentError(
+      `cannot make a user namespace (${complaint.trim()}). ${HOW_TO_ALLOW_NAMESPACES}`,
+    );
   }
 
   /** The arguments of `nsenter` that run a command in the named anchor's network, or else in the proxy's. */

@@ -28,5 +28,8 @@ export function recogniseProcesses(
 /** The address and host name that the engine gave a container are not those that it gets next time. */
 function forAnyStart(settings: Recognised, sighting?: Sighting): Recognised {
   const given = [sighting?.hostname, ...(sighting?.addresses ?? [])];
-  return { ...settings, peers: settings.peers.map((peer) => (given.includes(peer.host) ? { port: peer.port } : peer)) };
+  return {
+    ...settings,
+    peers: settings.peers.map((peer) => (given.includes(peer.host) ? { port: peer.port } : peer)),
+  };
 }

@@ -22,7 +22,9 @@ export function callsAmong(sightings: ReadonlyMap<string, Sighting>): Call[] {
   return servers.flatMap(([dialer, { dialled }]) =>
     servers.flatMap(([listener, other]) =>
       other.addresses
-        .flatMap((address) => [...new Set(portsOf(other))].map((port) => ({ dialer, listener, address, port })))
+        .flatMap((address) =>
+          [...new Set(portsOf(other))].map((port) => ({ dialer, listener, address, port })),
+        )
         .filter((call) => dialer !== listener && dialled.some((end) => isSame(end, call))),
     ),
   );
@@ -43,7 +45,9 @@ export async function recogniseProtocol(
       const own = calls.filter(({ dialer }) => dialer === name);
       const openings = own.length > 0 ? await site.overhear(name, own) : [];
       return own.flatMap((call) =>
-        openings.filter((each) => isSame(each, call)).map(({ hex }) => ({ call, bytes: Buffer.from(hex, 'hex') })),
+        openings
+          .filter((each) => isSame(each, call))
+          .map(({ hex }) => ({ call, bytes: Buffer.from(hex, 'hex') })),
       );
     }),
   );

@@ -36,7 +36,11 @@ export function lookalikesOf({ members }: Recognition, { instances, model }: Sea
 }
 
 /** Looks again and again until all has settled: at the processes, and if those say nothing, at the first bytes of their connections. */
-export async function survey(site: SurveySite, search: Search, signal: AbortSignal): Promise<Recognition | undefined> {
+export async function survey(
+  site: SurveySite,
+  search: Search,
+  signal: AbortSignal,
+): Promise<Recognition | undefined> {
   const paths = new Set<string>();
   const began = performance.now();
   let last = { view: '', since: began, isOverheard: false };
@@ -46,12 +50,18 @@ export async function survey(site: SurveySite, search: Search, signal: AbortSign
     const sightings = await lookAtAll(site, running, [...paths]);
     const found = recogniseProcesses(search.targets, sightings, paths);
     const now = performance.now();
-    const view = JSON.stringify([running, [...paths], found && [...found.members.keys()], callsAmong(sightings)]);
+    const view = JSON.stringify([
+      running,
+      [...paths],
+      found && [...found.members.keys()],
+      callsAmong(sightings),
+    ]);
     const isSteady = view === last.view;
     if (!isSteady) last = { view, since: now, isOverheard: false };
 
     const isLate = now - last.since > LONGEST_LULL_MS || now - began > LONGEST_SURVEY_MS;
-    const isStarting = (name: string): boolean => running.includes(name) && !sightings.get(name)?.listeners.length;
+    const isStarting = (name: string): boolean =>
+      running.includes(name) && !sightings.get(name)?.listeners.length;
     const isComplete = (cluster: Recognition): boolean => !lookalikesOf(cluster, search).some(isStarting);
     if (found && isCluster(found)) {
       if (isLate || (isSteady && isComplete(found))) return found;

@@ -27,7 +27,9 @@ function endpointOf(written = ''): Endpoint {
 }
 
 const sockets = ['tcp', 'tcp6']
-  .flatMap((table) => unlessGone(() => readFileSync(`/proc/net/${table}`, 'utf8').trim().split('\n').slice(1)))
+  .flatMap((table) =>
+    unlessGone(() => readFileSync(`/proc/net/${table}`, 'utf8').trim().split('\n').slice(1)),
+  )
   .map((line) => line.trim().split(/\s+/))
   .map((row) => ({ near: endpointOf(row[1]), far: endpointOf(row[2]), state: row[3], inode: row[9] }))
   .filter(({ near }) => !/^(127\.|0\.0\.0\.1$)/.test(near.address));

@@ -22,7 +22,10 @@ async function standIn(endpoint: Endpoint): Promise<{ endpoint: Endpoint; port: 
     if (heard.length === MOST_CONNECTIONS) return void socket.destroy();
     let opening = Buffer.alloc(0);
     const index = heard.push(opening) - 1;
-    socket.on('data', (bytes) => (heard[index] = opening = Buffer.concat([opening, bytes]).subarray(0, MOST_BYTES)));
+    socket.on(
+      'data',
+      (bytes) => (heard[index] = opening = Buffer.concat([opening, bytes]).subarray(0, MOST_BYTES)),
+    );
     socket.on('error', () => undefined);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -42,7 +45,9 @@ execFileSync('nft', [
     }
   }`,
 ]);
-while (standIns.some(({ heard }) => heard.length === 0) && performance.now() < LONGEST_WAIT_MS) await sleep(50);
+while (standIns.some(({ heard }) => heard.length === 0) && performance.now() < LONGEST_WAIT_MS) {
+  await sleep(50);
+}
 await sleep(LISTEN_ON_MS);
 execFileSync('nft', ['delete table ip conan-survey']);
 

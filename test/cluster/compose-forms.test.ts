@@ -9,7 +9,8 @@ import { cli, readRunFolder, startCli } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
 import { CASES, FORMS_FOLDER, needFormImages, REFUSALS } from '../support/forms.ts';
 
-const FAULTS = 'version: 1\nsteps: [{ when: { at: before-leader-send, message: heartbeat }, inject: [drop] }]';
+const FAULTS =
+  'version: 1\nsteps: [{ when: { at: before-leader-send, message: heartbeat }, inject: [drop] }]';
 
 const results = new Map();
 
@@ -23,7 +24,9 @@ function asSavedOnWindows(file) {
 }
 
 function pathsOf({ files, isFromWindows }) {
-  return files.map((file) => join(FORMS_FOLDER, file)).map((path) => (isFromWindows ? asSavedOnWindows(path) : path));
+  return files
+    .map((file) => join(FORMS_FOLDER, file))
+    .map((path) => (isFromWindows ? asSavedOnWindows(path) : path));
 }
 
 test.for(CASES)('$files.0 works: $forms.0', async (form, context) => {
@@ -35,7 +38,9 @@ test.for(CASES)('$files.0 works: $forms.0', async (form, context) => {
   const expectSigns = () => {
     const read = (name) => readFileSync(join(out, name), 'utf8');
     for (const [service, line] of Object.entries(logs)) expect(read(`logs/${service}.log`)).toContain(line);
-    for (const member of members) expect(read('trace.jsonl')).toMatch(RegExp(`"from":"${member}".*"heartbeat`));
+    for (const member of members) {
+      expect(read('trace.jsonl')).toMatch(RegExp(`"from":"${member}".*"heartbeat`));
+    }
   };
   if (command === 'up') {
     await running.printed(/drop/);
@@ -56,7 +61,10 @@ test.for(CASES)('$files.0 works: $forms.0', async (form, context) => {
 
 test.for(REFUSALS)('$file gets its message', async (refusal, context) => {
   const flags = ['--runtime', 'docker', '--compose', join(FORMS_FOLDER, refusal.file)];
-  const { status, output } = await cli(['run', ...flags], { env: needFormImages(context), cwd: folderWith() });
+  const { status, output } = await cli(['run', ...flags], {
+    env: needFormImages(context),
+    cwd: folderWith(),
+  });
   expect(output).toMatch(refusal.says);
   expect(status).toBe(refusal.status);
   results.set(refusal, `${refusal.result} (exit ${status})`);
@@ -83,20 +91,35 @@ test("the manual's table has these results", async (context) => {
 
 /** All that the local runtime acts on, spelt alike. */
 function essenceOf({ model }) {
-  const each = (record, map) => Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, map(value ?? {})]));
+  const each = (record, map) =>
+    Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, map(value ?? {})]));
   return {
     name: model.name,
-    subnets: Object.values(model.networks).flatMap((network) => network.ipam?.config?.map(({ subnet }) => subnet) ?? []),
+    subnets: Object.values(model.networks).flatMap(
+      (network) => network.ipam?.config?.map(({ subnet }) => subnet) ?? [],
+    ),
     services: each(model.services, (service) => ({
-      plain: ['image', 'hostname', 'container_name', 'restart', 'network_mode', 'scale'].map((key) => service[key]),
+      plain: ['image', 'hostname', 'container_name', 'restart', 'network_mode', 'scale'].map(
+        (key) => service[key],
+      ),
       words: [service.entrypoint ?? [], service.command ?? []],
       environment: service.environment ?? {},
       replicas: service.deploy?.replicas,
       healthcheck: service.healthcheck,
       dependencies: each(service.depends_on, ({ condition }) => condition),
       networks: each(service.networks, ({ aliases, ipv4_address }) => [aliases, ipv4_address]),
-      ports: (service.ports ?? []).map(({ host_ip, published, target, protocol }) => [host_ip, published, target, protocol]),
-      mounts: (service.volumes ?? []).map(({ type, source, target, read_only }) => [type, source, target, read_only]),
+      ports: (service.ports ?? []).map(({ host_ip, published, target, protocol }) => [
+        host_ip,
+        published,
+        target,
+        protocol,
+      ]),
+      mounts: (service.volumes ?? []).map(({ type, source, target, read_only }) => [
+        type,
+        source,
+        target,
+        read_only,
+      ]),
     })),
   };
 }

@@ -18,7 +18,18 @@ function startFuzzing(context, runtime, more = {}) {
   const scratch = folderWith();
   const [out, env] = [join(scratch, 'out'), { TMPDIR: scratch, ...more }];
   const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'));
-  const flags = ['--compose', compose, '--runtime', runtime, '--out', out, '--workload', 'kv', '--only', 'drop'];
+  const flags = [
+    '--compose',
+    compose,
+    '--runtime',
+    runtime,
+    '--out',
+    out,
+    '--workload',
+    'kv',
+    '--only',
+    'drop',
+  ];
   const reach = (path) => vi.waitUntil(() => existsSync(join(out, path)), PATIENCE);
   return { ...startCli(['fuzz', ...flags], { env }), scratch, out, env, reach };
 }
@@ -95,7 +106,10 @@ describe('a disk fills', () => {
     const compose = etcdCompose(needRuntime(context, 'local', 'etcd'), options);
     const command = [process.execPath, CLI, 'run', '--compose', compose, '--runtime', 'local'];
     const shell = ['sh', '-c', `mount -t tmpfs -o size=${size} tmpfs small; ${script}`, 'sh', ...command];
-    return { cwd, ...spawnSync('unshare', ['--map-root-user', '--mount', ...shell], { cwd, encoding: 'utf8' }) };
+    return {
+      cwd,
+      ...spawnSync('unshare', ['--map-root-user', '--mount', ...shell], { cwd, encoding: 'utf8' }),
+    };
   }
 
   test('under the results, which keep whole lines', (context) => {
@@ -109,7 +123,9 @@ describe('a disk fills', () => {
     // A member writes a snapshot every few entries, and the filler waits for the workload.
     const script = `(until test -s out/history.jsonl; do sleep 0.01; done; cat /dev/zero > small/filler) &
       TMPDIR=$PWD/small "$@" --out out --workload bulk`;
-    const { status, stdout, cwd } = withSmallDisk(context, '500m', script, { flags: () => '--snapshot-count 50' });
+    const { status, stdout, cwd } = withSmallDisk(context, '500m', script, {
+      flags: () => '--snapshot-count 50',
+    });
     expect([status, stdout]).toEqual([3, expect.stringMatching(/unknown: n\d ran out of disk space/)]);
     expect(JSON.parse(readFileSync(join(cwd, 'out/result.json'), 'utf8')).findings).toEqual([]);
   });
@@ -124,19 +140,35 @@ test('a member that runs but never serves gives no verdict', async (context) => 
     cli(['run', ...flags], { cwd: folderWith() }),
     cli(['up', ...flags, '--duration', '16s'], { cwd: folderWith() }),
   ]);
-  expect(round).toMatchObject({ status: 3, stdout: expect.stringContaining('n3: it accepts no client connection') });
-  expect(up).toMatchObject({ status: 3, stdout: expect.stringContaining('no message from n3 passed the proxy') });
+  expect(round).toMatchObject({
+    status: 3,
+    stdout: expect.stringContaining('n3: it accepts no client connection'),
+  });
+  expect(up).toMatchObject({
+    status: 3,
+    stdout: expect.stringContaining('no message from n3 passed the proxy'),
+  });
 });
 
-test.for(RUNTIMES)('two runs at once on %s keep apart, unless they name one folder', async (runtime, context) => {
-  const cwd = folderWith();
-  const member = (node) => ({ container_name: `mine-${node}`, volumes: [`${node}:/etcd-data`] });
-  const volumes = Object.fromEntries(['n1', 'n2', 'n3'].map((node) => [node, { name: `conan-test-${node}` }]));
-  const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'), { member, rest: { volumes } });
-  const into = (out) => cli(['run', '--compose', compose, '--runtime', runtime, '--out', out], { cwd });
-  const [apart, ...rivals] = await Promise.all(['one', 'two', 'two'].map(into));
-  expect(apart.status, apart.output).toBe(0);
-  const refused = rivals.filter(({ status }) => status !== 0);
-  expect(refused.length).toBeGreaterThan(0);
-  for (const { stderr } of refused) expect(stderr).toMatch(/another run \(process \d+\) is writing|would be overwritten/);
-});
+test.for(RUNTIMES)(
+  'two runs at once on %s keep apart, unless they name one folder',
+  async (runtime, context) => {
+    const cwd = folderWith();
+    const member = (node) => ({ container_name: `mine-${node}`, volumes: [`${node}:/etcd-data`] });
+    const volumes = Object.fromEntries(
+      ['n1', 'n2', 'n3'].map((node) => [node, { name: `conan-test-${node}` }]),
+    );
+    const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'), {
+      member,
+      rest: { volumes },
+    });
+    const into = (out) => cli(['run', '--compose', compose, '--runtime', runtime, '--out', out], { cwd });
+    const [apart, ...rivals] = await Promise.all(['one', 'two', 'two'].map(into));
+    expect(apart.status, apart.output).toBe(0);
+    const refused = rivals.filter(({ status }) => status !== 0);
+    expect(refused.length).toBeGreaterThan(0);
+    for (const { stderr } of refused) {
+      expect(stderr).toMatch(/another run \(process \d+\) is writing|would be overwritten/);
+    }
+  },
+);

@@ -1,6 +1,15 @@
 // The package, installed outside the checkout, does the main job for a user who is not root.
 import { execFile } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -20,7 +29,9 @@ const installed = join(home, 'node_modules/conan-proxy');
 // From a git address, npm builds the project and then packs it just as `npm pack` does.
 beforeAll(async () => {
   const source = join(home, 'source');
-  const { stdout } = await run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], { cwd: ROOT });
+  const { stdout } = await run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], {
+    cwd: ROOT,
+  });
   for (const name of stdout.split('\0').filter((each) => each && existsSync(join(ROOT, each)))) {
     cpSync(join(ROOT, name), join(source, name));
   }
@@ -31,7 +42,13 @@ beforeAll(async () => {
   const quietly = ['--prefer-offline', '--no-audit', '--no-fund', '--silent'];
   const packed = await run('npm', ['pack', `git+file://${source}`, ...quietly], { cwd: home });
   rmSync(source, { recursive: true });
-  await run('npm', ['install', '--prefix', home, join(home, packed.stdout.trim().split('\n').at(-1)), ...quietly]);
+  await run('npm', [
+    'install',
+    '--prefix',
+    home,
+    join(home, packed.stdout.trim().split('\n').at(-1)),
+    ...quietly,
+  ]);
   chmodSync(home, 0o755);
 }, 600_000);
 
@@ -57,33 +74,61 @@ function asNewUser(node: string) {
   return { cwd, command };
 }
 
-test.for(['this Node', 'the current LTS'])('on %s it fuzzes, finds a crash, and replays it', async (which, context) => {
-  needRuntime(context, 'local', 'etcd');
-  const lts = join(ROOT, '.tools/node-lts/bin/node');
-  if (which !== 'this Node') needPrograms(context, lts);
-  const { cwd, command } = asNewUser(which === 'this Node' ? process.execPath : lts);
-  const cluster = ['--compose', join(installed, 'examples/etcd/three-members.yml')];
+test.for(['this Node', 'the current LTS'])(
+  'on %s it fuzzes, finds a crash, and replays it',
+  async (which, context) => {
+    needRuntime(context, 'local', 'etcd');
+    const lts = join(ROOT, '.tools/node-lts/bin/node');
+    if (which !== 'this Node') needPrograms(context, lts);
+    const { cwd, command } = asNewUser(which === 'this Node' ? process.execPath : lts);
+    const cluster = ['--compose', join(installed, 'examples/etcd/three-members.yml')];
 
-  expect(await command('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('usable runtimes: local') });
-  const fuzzed = await command('fuzz', ...cluster, '--rounds', '2', '--fault-model', 'network', '--out', 'campaign');
-  expect(fuzzed).toMatchObject({ code: 0, stdout: expect.stringMatching(/^runtime local: [^]*2 passed/), stderr: expect.not.stringContaining('Warning') });
-  expect(readFileSync(join(cwd, 'campaign/report.html'), 'utf8')).toContain('<script');
+    expect(await command('doctor')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('usable runtimes: local'),
+    });
+    const fuzzed = await command(
+      'fuzz',
+      ...cluster,
+      '--rounds',
+      '2',
+      '--fault-model',
+      'network',
+      '--out',
+      'campaign',
+    );
+    expect(fuzzed).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^runtime local: [^]*2 passed/),
+      stderr: expect.not.stringContaining('Warning'),
+    });
+    expect(readFileSync(join(cwd, 'campaign/report.html'), 'utf8')).toContain('<script');
 
-  const found = await command('run', ...cluster, '--faults', 'faults.yml', '--out', 'round');
-  expect(found).toMatchObject({ code: 1, stdout: expect.stringContaining('term should be set') });
-  const [finding] = readdirSync(join(cwd, 'round/findings')).filter((name) => name.endsWith('.yml'));
-  expect(await command('replay', join('round/findings', finding))).toMatchObject({ code: 1 });
-});
+    const found = await command('run', ...cluster, '--faults', 'faults.yml', '--out', 'round');
+    expect(found).toMatchObject({ code: 1, stdout: expect.stringContaining('term should be set') });
+    const [finding] = readdirSync(join(cwd, 'round/findings')).filter((name) => name.endsWith('.yml'));
+    expect(await command('replay', join('round/findings', finding))).toMatchObject({ code: 1 });
+  },
+);
 
 test('it runs on Docker, and as a library', async (context) => {
   const env = { ...process.env, ETCD_IMAGE: needRuntime(context, 'docker', 'etcd', 'etcdctl') };
   const options = { compose: [join(installed, 'examples/etcd/three-members.yml')], runtime: 'docker' };
   const script = `import { run } from 'conan-proxy'; console.log((await run(${JSON.stringify(options)})).verdict)`;
-  const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], { cwd: home, env });
+  const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], {
+    cwd: home,
+    env,
+  });
   expect(stdout).toBe('pass\n');
 });
 
 test('it has its other files', () => {
-  const wanted = ['LICENSE', 'clients/monitor.proto', 'dist/points/grammars/go.wasm', 'dist/api/index.d.ts', 'docs/tutorial.md'];
+  const wanted = [
+    'LICENSE',
+    'clients/monitor.proto',
+    'dist/points/grammars/go.wasm',
+    'dist/api/index.d.ts',
+    'docs/tutorial.md',
+  ];
   expect(wanted.filter((name) => !existsSync(join(installed, name)))).toEqual([]);
 });

@@ -22,8 +22,14 @@ export function leftoversIn(scratch: string, runs: { id: string; runtime: string
     .filter(({ runtime }) => runtime === 'docker')
     .flatMap(({ id }) =>
       ['ps --all', 'network ls', 'volume ls'].map((list) =>
-        String(execFileSync('docker', [...list.split(' '), '--quiet', '--filter', `label=conan-proxy.run=${id}`])),
+        String(
+          execFileSync('docker', [...list.split(' '), '--quiet', '--filter', `label=conan-proxy.run=${id}`]),
+        ),
       ),
     );
-  return [...workspacesIn(scratch), ...processes.map((pid) => readProcessFile(pid, 'cmdline')), ...onEngine].filter(Boolean);
+  return [
+    ...workspacesIn(scratch),
+    ...processes.map((pid) => readProcessFile(pid, 'cmdline')),
+    ...onEngine,
+  ].filter(Boolean);
 }

@@ -28,7 +28,10 @@ const images = new Set<string>();
 export function needRuntime(context: TestContext, runtime: string, ...programs: string[]) {
   needPrograms(context, ...programs);
   // An image outlives the tests, so its tag changes with its programs.
-  const stamp = programs.reduce((sum, program) => sum + Math.round(statSync(findProgram(program)).mtimeMs), 0);
+  const stamp = programs.reduce(
+    (sum, program) => sum + Math.round(statSync(findProgram(program)).mtimeMs),
+    0,
+  );
   const image = `conan-proxy-test/${programs.join('-')}:${stamp}`;
   if (runtime === 'local') return image;
   if (!images.has(image)) {

@@ -32,7 +32,10 @@ test('one usable runtime is enough, unless the other is asked for', async (conte
 
 test.for([
   [{ without: 'bwrap' }, /failed +Programs.*apt-get install bubblewrap/],
-  [{ scripts: { nft: '#!/bin/sh\necho Not supported >&2; exit 1' } }, /failed +nftables.*Not supported.*modprobe/],
+  [
+    { scripts: { nft: '#!/bin/sh\necho Not supported >&2; exit 1' } },
+    /failed +nftables.*Not supported.*modprobe/,
+  ],
 ])('it says how to mend %j', async ([lack, advice], context) => {
   const { status, stdout } = await cli(['doctor'], { env: machine(context, lack) });
   expect([status, stdout]).toEqual([3, expect.stringMatching(advice)]);
@@ -40,9 +43,16 @@ test.for([
 
 test('it says how to allow user namespaces', (context) => {
   const forbidding = ['/bin/sh', '-c', 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"', 'sh'];
-  const { status, stdout } = spawnSync('unshare', ['--map-root-user', ...forbidding, process.execPath, CLI, 'doctor'], {
-    env: { ...machine(context), TMPDIR: folderWith() },
-    encoding: 'utf8',
-  });
-  expect([status, stdout]).toEqual([3, expect.stringMatching(/failed +User namespaces[^]*apparmor_restrict/)]);
+  const { status, stdout } = spawnSync(
+    'unshare',
+    ['--map-root-user', ...forbidding, process.execPath, CLI, 'doctor'],
+    {
+      env: { ...machine(context), TMPDIR: folderWith() },
+      encoding: 'utf8',
+    },
+  );
+  expect([status, stdout]).toEqual([
+    3,
+    expect.stringMatching(/failed +User namespaces[^]*apparmor_restrict/),
+  ]);
 });

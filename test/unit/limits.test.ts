@@ -23,7 +23,11 @@ test.for([
     Array.from({ length: 9 }, (_, n) => `a${n}: &a${n} ${listOf(9, n ? `*a${n - 1}` : 'x')}`).join('\n'),
     'more than the limit of 10000 times',
   ],
-  ['many uses of a large anchor', `a: &a ${listOf(2000, 1)}\nb: ${listOf(600, '*a')}`, 'limit of 1000000 values'],
+  [
+    'many uses of a large anchor',
+    `a: &a ${listOf(2000, 1)}\nb: ${listOf(600, '*a')}`,
+    'limit of 1000000 values',
+  ],
 ])('%s is refused', ([, text, cause]) => {
   const read = () => readYamlFile(fileWith(text));
   expect(read).toThrow(InputError);
@@ -38,7 +42,12 @@ test('a block that 500 services share is within the limits', () => {
 
 test('a cluster has at most 31 members', async () => {
   const clusterOf = (scale) =>
-    detectCluster(loadProject([fileWith(`services: { n: { command: etcd --listen-peer-urls http://n:1, scale: ${scale} } }`)], {}));
+    detectCluster(
+      loadProject(
+        [fileWith(`services: { n: { command: etcd --listen-peer-urls http://n:1, scale: ${scale} } }`)],
+        {},
+      ),
+    );
   expect((await clusterOf(31)).members).toHaveLength(31);
   await expect(clusterOf(32)).rejects.toThrow('found 32 etcd member(s), and a cluster has 2 to 31');
 });
@@ -46,7 +55,9 @@ test('a cluster has at most 31 members', async () => {
 test('a trace that reaches its limit keeps the lines before', () => {
   const folder = new RunFolder(folderWith(), 2 ** 20);
   folder.append('trace.jsonl', 'first\n');
-  expect(() => folder.append('trace.jsonl', 'x'.repeat(2 ** 20))).toThrow(/trace.jsonl: it has reached the limit of/);
+  expect(() => folder.append('trace.jsonl', 'x'.repeat(2 ** 20))).toThrow(
+    /trace.jsonl: it has reached the limit of/,
+  );
   folder.close();
   expect(readFileSync(join(folder.path, 'trace.jsonl'), 'utf8')).toBe('first\n');
 });
