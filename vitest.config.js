@@ -10,8 +10,8 @@ export default defineConfig({
           include: ['test/cluster/**/*.test.ts', 'examples/**/*.test.ts'],
           testTimeout: 300_000,
           hookTimeout: 300_000,
-          // Clusters that share the CPU hold elections that no test asked for.
-          fileParallelism: false,
+          // These mostly wait on timers. More at once would starve two cores, and hold elections that no test asked for.
+          maxWorkers: 3,
           // Real elections are random. A test that needed its second try is marked as retried in the report.
           retry: 1,
           sequence: { groupOrder: 1 },
