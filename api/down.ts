@@ -3,8 +3,9 @@ import { until } from '../campaign/until.ts';
 import { findRuns, removeLeftovers } from '../compose/leftovers.ts';
 import { isAlive, isOnThisMachine } from '../compose/workspace.ts';
 import type { Owner } from '../compose/workspace.ts';
-import { EnvironmentError } from '../model/errors.ts';
+import { EnvironmentError, messageOf } from '../model/errors.ts';
 import type { DownResult } from '../report/events.ts';
+import { withDefaults } from './options.ts';
 import type { CommonOptions } from './options.ts';
 
 const STOP_DEADLINE_MS = 60_000;
@@ -15,24 +16,27 @@ export interface DownOptions extends CommonOptions {
 }
 
 /** Removes what dead runs left. Results are never removed. */
-export async function down({
-  out,
-  onEvent,
-  signal = new AbortController().signal,
-}: DownOptions = {}): Promise<DownResult> {
+export async function down(options: DownOptions = {}): Promise<DownResult> {
+  const { out, onEvent } = options;
+  const { logger, signal } = withDefaults(options);
   const runs = (await findRuns()).filter(
     (run) => isOnThisMachine(run) && (out === undefined || run.out === resolve(out)),
   );
   const result = { removed: [] as string[], live: [] as string[] };
+  const failures: string[] = [];
   for (const run of runs) {
     if (out !== undefined && isAlive(run)) await stop(run, signal);
     if (isAlive(run)) {
       result.live.push(run.out);
     } else {
-      await removeLeftovers(run);
-      result.removed.push(run.out);
+      // One run that cannot be removed must not keep the others there.
+      await removeLeftovers(run, logger).then(
+        () => result.removed.push(run.out),
+        (error: unknown) => failures.push(`cannot remove the run of ${run.out}: ${messageOf(error)}`),
+      );
     }
   }
+  if (failures.length > 0) throw new EnvironmentError(failures.join('\n'));
   onEvent?.({ kind: 'down', ...result });
   return result;
 }

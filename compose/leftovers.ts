@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import { destroyRecorded } from './chaosblade/experiment.ts';
 import { connectToEngine } from './docker/engine.ts';
 import { ownersOnEngine, sweep } from './docker/sweep.ts';
@@ -13,8 +14,8 @@ export async function findRuns(): Promise<Owner[]> {
 }
 
 /** A local run's processes die with it, so only Docker needs more than the folder removed. */
-export async function removeLeftovers(owner: Owner): Promise<void> {
+export async function removeLeftovers(owner: Owner, logger: Logger): Promise<void> {
   await destroyRecorded(owner.folder);
-  if (owner.runtime === 'docker') await sweep(await connectToEngine(), owner);
+  if (owner.runtime === 'docker') await sweep(await connectToEngine(), owner, logger);
   await removeFolder(owner.folder);
 }

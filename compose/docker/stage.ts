@@ -32,7 +32,7 @@ export async function setStage(
   const { workspace, publishesPorts, logger } = options;
   const { owner } = workspace;
   const { model } = cast.project;
-  workspace.onRelease(() => sweep(docker, owner));
+  workspace.onRelease(() => sweep(docker, owner, logger));
   await ensureToolsImage(docker, options);
   const originals = await existingVolumes(docker, model);
   for (const volume of originals.values()) {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { EnvironmentError } from '../../model/errors.ts';
+import type { Logger } from 'pino';
+import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { Owner } from '../workspace.ts';
 import { removeData } from './data.ts';
 import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
@@ -25,12 +26,25 @@ export async function removeContainers(docker: Docker, owner: Owner, ...labels: 
   throw new EnvironmentError(`the engine did not remove the containers of the run ${owner.id}`);
 }
 
+/** An older engine can miscount a network's containers when several come or go at once (moby#42119), and nothing but its restart mends that. */
+async function removeNetwork(network: Docker.Network, logger: Logger): Promise<void> {
+  try {
+    await network.remove();
+  } catch (error) {
+    const { Name, Containers = {} } = await network.inspect();
+    if (!messageOf(error).includes('active endpoints') || Object.keys(Containers).length > 0) throw error;
+    logger.warn(
+      `the engine takes the empty network ${Name} to be in use. To remove it: restart Docker, then conan-proxy down`,
+    );
+  }
+}
+
 /** Removes all that carries a run's label. */
-export async function sweep(docker: Docker, owner: Owner): Promise<void> {
+export async function sweep(docker: Docker, owner: Owner, logger: Logger): Promise<void> {
   await removeContainers(docker, owner);
   await removeData(docker, owner);
   for (const { Id } of await docker.listNetworks(ownedBy(owner))) {
-    await docker.getNetwork(Id).remove().catch(ignoreStatus(NOT_FOUND));
+    await removeNetwork(docker.getNetwork(Id), logger).catch(ignoreStatus(NOT_FOUND));
   }
   for (const { Id } of await docker.listImages(ownedBy(owner))) {
     await docker.getImage(Id).remove({ force: true }).catch(ignoreStatus(NOT_FOUND, CONFLICT));

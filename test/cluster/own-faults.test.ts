@@ -1,8 +1,9 @@
 // When the fault is ours or the machine's, the message is true, the exit code is 3, and the cluster gets no blame.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readProcessFile, withDescendants } from '../../compose/process-table.ts';
@@ -129,6 +130,32 @@ describe('a disk fills', () => {
     expect([status, stdout]).toEqual([3, expect.stringMatching(/unknown: n\d ran out of disk space/)]);
     expect(JSON.parse(readFileSync(join(cwd, 'out/result.json'), 'utf8')).findings).toEqual([]);
   });
+});
+
+test('a run that `down` cannot remove is named, and keeps no other there', async () => {
+  const scratch = folderWith();
+  for (const [id, runtime] of Object.entries({ first: 'docker', second: 'local' })) {
+    const folder = join(scratch, `conan-proxy-${process.getuid()}`, id);
+    const owner = {
+      id,
+      runtime,
+      folder,
+      out: `/${id}`,
+      host: hostname(),
+      pid: process.pid,
+      started: 'never',
+    };
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'owner.json'), JSON.stringify(owner));
+  }
+  const { status, stderr } = await cli(['down'], {
+    env: { TMPDIR: scratch, DOCKER_HOST: `unix://${scratch}/none` },
+  });
+  expect([status, stderr]).toEqual([
+    3,
+    expect.stringContaining('the run of /first: no Docker engine answers'),
+  ]);
+  expect(runsIn(scratch).map(({ id }) => id)).toEqual(['first']);
 });
 
 test('a member that runs but never serves gives no verdict', async (context) => {

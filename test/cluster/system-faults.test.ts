@@ -6,6 +6,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { cli, readRunFolder, round, startCli } from '../support/cli.ts';
 import { etcdCompose, NODES } from '../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../support/files.ts';
+import { runsIn } from '../support/leftovers.ts';
 import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 /** The record of a fault's end, and the nodes that served a request within `forMs` of its taking hold. */
@@ -38,7 +39,7 @@ function wrappedIn(scripts, member = () => ({})) {
 /** n2 keeps dialling a port of n1 that the proxy knows nothing of. */
 const SIDE_CHANNEL = {
   n1: 'busybox nc -ll -p 7000 -e /bin/true & exec "$@"',
-  n2: `while sleep 0.2; do busybox nc -w 1 n1 7000 2>/dev/null && echo side open || echo side shut; done & exec "$@"`,
+  n2: `while sleep 0.2; do busybox timeout 1 busybox nc n1 7000 2>/dev/null && echo side open || echo side shut; done & exec "$@"`,
 };
 
 describe.for(RUNTIMES)('on %s', (runtime) => {
@@ -51,7 +52,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
 - { when: { after: 500ms }, inject: [partition: { groups: [[n1], [n2, n3]], for: 4s }] }
 - { when: { after: 6s }, inject: [partition: { node: leader, direction: in, as: deaf }] }
 - { when: { event: leader }, inject: [reconnect: { node: deaf }] }
-- { when: { after: 1s }, inject: [bandwidth: { node: leader, direction: out, rate: 100B/s }] }
+- { when: { after: 1s }, inject: [bandwidth: { node: leader, direction: out, rate: 10B/s }] }
 - { when: { event: leader }, inject: [reconnect] }
 - { when: { after: 1s }, inject: [partition: { node: n1, peers: n2, for: 2s }] }
 - { when: { after: 3s }, inject: [partition: { node: n3 }] }`,
@@ -85,7 +86,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
         .match(/(?<=side )\w+/g)
         .join(' ')
         .replace(/(\w+)( \1)+/g, '$1');
-    expect(sideOf('n2')).toMatch(/^(shut )?open shut open .*shut open/);
+    expect(sideOf('n2'), run.log('n2')).toMatch(/^(shut )?open shut open .*shut open/);
   });
 
   test('pause, kill and graceful restart, and mixes of them, are no crashes', async (context) => {
@@ -152,14 +153,13 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
         }
       };
       const processes = () => readdirSync('/proc').filter((pid) => read(pid, 'cmdline').includes(mark));
+      const pausedIn = (id) => ['--filter', 'status=paused', '--filter', `label=conan-proxy.run=${id}`];
+      await vi.waitUntil(() => runsIn(scratch).length > 0, { timeout: 120_000 });
+      const [{ id }] = runsIn(scratch);
       const paused = () =>
         runtime === 'local'
           ? processes().filter((pid) => read(pid, 'status').includes('(stopped)'))
-          : execFileSync(
-              'docker',
-              ['ps', '-q', '--filter', 'status=paused', '--filter', 'label=conan-proxy.run'],
-              { encoding: 'utf8' },
-            )
+          : execFileSync('docker', ['ps', '-q', ...pausedIn(id)], { encoding: 'utf8' })
               .split('\n')
               .filter(Boolean);
       await vi.waitUntil(() => paused().length > 0, { timeout: 120_000, interval: 200 });

@@ -31,7 +31,9 @@ export async function providerLab(context: TestContext, configuration = PROVIDER
 
 /** Its routes and peerings, with their times and counters, less the timers that always run. */
 export async function stateOf({ show }: Pick<Lab, 'show'>) {
-  return `${await show('route all')}\n${await show('protocols all')}`.replace(/.* timer: .*/g, '');
+  const state = `${await show('route all')}\n${await show('protocols all')}`;
+  // BIRD works out each time of day anew from two clocks, so its last digit wavers.
+  return state.replace(/.* timer: .*|(?<=:\d\d)\.\d{3}/g, '');
 }
 
 /** The state letter of each process that descends from the router: `Z` for one that is dead but not reaped. */
