@@ -1,21 +1,24 @@
 /** The work of a fault-free round with no proxy, namespace, trace or verdict: the same members, clients and workload. */
 import assert from 'node:assert';
 import { spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientDriver } from '../../campaign/agent/client-driver.ts';
 import { deadlinesFor } from '../../campaign/agent/deadlines.ts';
 import { WORKLOAD_PREFIX } from '../../campaign/agent/prober.ts';
 import { until } from '../../campaign/until.ts';
-import type { Cluster } from '../../compose/cluster.ts';
+import type { Cluster, Member } from '../../compose/cluster.ts';
 import { commandLineOf, environmentOf } from '../../compose/instances.ts';
 import { Random } from '../../fuzzer/random.ts';
 
 const ADDRESS = '127.0.0.1';
 const PORTS = [2379, 2380];
+const MOST_TRIES = 5000;
 
 /** A free port on loopback for each `NAME:PORT` of the etcd example. */
 async function freePorts({ members }: Cluster): Promise<Map<string, number>> {
@@ -27,27 +30,43 @@ async function freePorts({ members }: Cluster): Promise<Map<string, number>> {
   return ports;
 }
 
+function startMember({ name, service }: Member, ports: Map<string, number>, folder: string): ChildProcess {
+  const moved = (text: string): string =>
+    text
+      .replaceAll('0.0.0.0', name)
+      .replace(/\w+:23(79|80)/g, (written) => `${ADDRESS}:${ports.get(written)}`)
+      .replace('/etcd-data', join(folder, name));
+  const [program, ...args] = commandLineOf(service).map(moved);
+  const variables = Object.entries(environmentOf(service)).map(([key, value]) => [key, moved(value)]);
+  return spawn(program, args, {
+    env: { PATH: process.env.PATH, ...Object.fromEntries(variables) },
+    stdio: 'ignore',
+  });
+}
+
+async function awaitPeerPort(port?: number): Promise<void> {
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const response = await fetch(`http://${ADDRESS}:${port}/version`).catch(() => undefined);
+    if (await response?.text()) return;
+    await sleep(2);
+  }
+  throw new Error('a bare member never served its peers');
+}
+
+/** Members start in turn. Started at once, they ask each other for the member list too early, and lose seconds. */
 export async function runBare(cluster: Cluster, seed: number, folder: string): Promise<void> {
   const ports = await freePorts(cluster);
-  const children = cluster.members.map(({ name, service }) => {
-    const moved = (text: string): string =>
-      text
-        .replaceAll('0.0.0.0', name)
-        .replace(/\w+:23(79|80)/g, (written) => `${ADDRESS}:${ports.get(written)}`)
-        .replace('/etcd-data', join(folder, name));
-    const [program, ...args] = commandLineOf(service).map(moved);
-    const variables = Object.entries(environmentOf(service)).map(([key, value]) => [key, moved(value)]);
-    return spawn(program, args, {
-      env: { PATH: process.env.PATH, ...Object.fromEntries(variables) },
-      stdio: 'ignore',
-    });
-  });
-  const exits = children.map((child) => once(child, 'exit'));
+  const exits = new Map<ChildProcess, Promise<unknown>>();
   try {
+    for (const member of cluster.members) {
+      const child = startMember(member, ports, folder);
+      exits.set(child, once(child, 'exit'));
+      await awaitPeerPort(ports.get(`${member.name}:2380`));
+    }
     await work(cluster, seed, ports);
   } finally {
-    for (const child of children) child.kill('SIGKILL');
-    await Promise.all(exits);
+    for (const child of exits.keys()) child.kill('SIGKILL');
+    await Promise.all(exits.values());
     await rm(folder, { recursive: true, force: true });
   }
 }
@@ -67,7 +86,7 @@ async function work(
     });
   const driver = new ClientDriver({
     connect: () => Promise.resolve(new Map(members.map(({ name }) => [name, clientOf(name)]))),
-    workload: target.workloads.kv(WORKLOAD_PREFIX, new Random(seed), deadlines.requestMs),
+    workloads: [target.workloads.kv(WORKLOAD_PREFIX, new Random(seed), deadlines.requestMs)],
     record: () => undefined,
     deadlines,
     signal,
@@ -75,7 +94,7 @@ async function work(
   try {
     await driver.awaitReady();
     await driver.start();
-    await until(() => driver.workDone >= 1, deadlines.stepMs, signal);
+    assert(await until(() => driver.workDone >= 1, deadlines.stepMs, signal), 'the workload never ended');
     driver.stop();
     assert((await driver.settle()).committed, 'the bare cluster committed no write');
   } finally {

@@ -91,7 +91,6 @@ async function compare(contenders: Contenders, turns: number): Promise<void> {
       if (turn >= WARM_UP_TURNS) times.get(name)?.push(performance.now() - began);
     }
   }
-  // Bare members that ask each other for the member list too early lose a second, which the proxy spares them.
   const bare = times.get('bare') ?? [];
   printRow(`a round, ${turns} turns`, 'median ms', 'to bare', 'best ms', 'to bare');
   for (const [name, ms] of times) {

@@ -42,7 +42,7 @@ async function watchMemory({ pids }: Soaking): Promise<void> {
 /** The trace is believed only about what the sequence struck, and when it killed whom. */
 async function readAsked(out: string) {
   const asked = { struck: [] as MessageRecord[], deaths: [] as { node?: string; ms: number }[] };
-  const ids = new Map<string, unknown>();
+  const ids = new Map<string | undefined, unknown>();
   await readLines(join(out, 'trace.jsonl'), (line) => {
     const record = JSON.parse(line) as TraceRecord;
     if (record.kind === 'fault' && record.fault === 'restart') asked.deaths.push(record);
@@ -70,7 +70,7 @@ async function explain(out: string, differences: readonly Difference[], endMs: n
     if (asked[index]) return `${mishap}, as asked`;
     const isAtDeath = deaths.some(
       (death) =>
-        [fields.from, fields.to].includes(ids.get(death.node ?? '')) &&
+        [fields.from, fields.to].some((id) => id === ids.get(death.node)) &&
         Math.abs(ms - offsetMs - death.ms) < NEAR_MS,
     );
     if (mishap === 'cut off' && isAtDeath) return 'cut off by a restart';
