@@ -22,10 +22,20 @@ export const sized = (content: Buffer) => Buffer.concat([u64(content.length), co
 export const FROM = 0xded833d768257e01n;
 export const TO = 0x1d5a0a2a21f9d0dn;
 
-export const encodeEntry = ({ term, index, data }) =>
+type Entry = { term: bigint; index: bigint; data: Buffer };
+type Append = Record<'term' | 'logTerm' | 'index' | 'commit', bigint> & { entries: Entry[] };
+
+export const encodeEntry = ({ term, index, data }: Entry) =>
   Buffer.concat([number(2, term), number(3, index), bytes(4, data)]);
 
-export function encodeMessage({ type = 3n, term = 0n, logTerm = 0n, index = 0n, commit = 0n, entries = [] }) {
+export function encodeMessage({
+  type = 3n,
+  term = 0n,
+  logTerm = 0n,
+  index = 0n,
+  commit = 0n,
+  entries = [] as Entry[],
+}) {
   const fields = [
     number(1, type),
     number(2, TO),
@@ -44,7 +54,7 @@ export function encodeMessage({ type = 3n, term = 0n, logTerm = 0n, index = 0n, 
 /** Returns an encoder for one msgappv2 stream, which uses the compact form whenever etcd would. */
 export function appendEncoder() {
   let [term, index] = [0n, 0n];
-  return (message) => {
+  return (message: Append) => {
     const fits = message.index === index && message.logTerm === term && message.term === term;
     [term, index] = [message.term, message.index + BigInt(message.entries.length)];
     if (!fits) return Buffer.concat([Buffer.of(2), sized(encodeMessage(message))]);
