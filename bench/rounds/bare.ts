@@ -44,6 +44,7 @@ function startMember({ name, service }: Member, ports: Map<string, number>, fold
   });
 }
 
+/** `until` polls too slowly for this: each member's lost milliseconds would flatter our ratio. */
 async function awaitPeerPort(port?: number): Promise<void> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     const response = await fetch(`http://${ADDRESS}:${port}/version`).catch(() => undefined);

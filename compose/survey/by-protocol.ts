@@ -56,12 +56,13 @@ export async function recogniseProtocol(
   const spoken = codecs.filter((codec) => callsIn(codec).length > 0);
   const [codec] = spoken;
   if (!codec) return undefined;
+  const peerCalls = callsIn(codec);
 
   // Nobody may dial a leader, which is then taken to listen where its peers do.
   const peerPorts = [...sightings].flatMap(([name, sighting]) => {
     const call =
-      callsIn(codec).find(({ listener }) => listener === name) ??
-      callsIn(codec).find(({ dialer, port }) => dialer === name && portsOf(sighting).includes(port));
+      peerCalls.find(({ listener }) => listener === name) ??
+      peerCalls.find(({ dialer, port }) => dialer === name && portsOf(sighting).includes(port));
     return call ? [[name, call.port] as const] : [];
   });
   const servesClients = ({ defaults: { client } }: Target): boolean =>

@@ -6,7 +6,7 @@ import { connect, createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { readProcessFile, withDescendants } from '../../compose/process-table.ts';
+import { agentOf } from '../../bench/support/processes.ts';
 import { CLI, cli, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
 import { folderWith, readJsonLines } from '../support/files.ts';
@@ -52,8 +52,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     if (runtime === 'docker') {
       execFileSync('docker', ['kill', `${runsIn(fuzzing.scratch)[0].id}-conan-proxy-1`]);
     } else {
-      const isAgent = (pid) => /^[^\0]*node\0[^\0]*bundle.mjs/.test(readProcessFile(pid, 'cmdline'));
-      process.kill(withDescendants([fuzzing.child.pid]).find(isAgent), 'SIGKILL');
+      process.kill(agentOf(fuzzing.child.pid), 'SIGKILL');
     }
     await expectOurFault(fuzzing, /the proxy stopped unexpectedly/);
   });

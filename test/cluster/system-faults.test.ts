@@ -1,8 +1,9 @@
 /** Node and link faults on real clusters. Their effect is read from the nodes' own logs and from what clients were told. */
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { readProcessFile } from '../../compose/process-table.ts';
 import { cli, readRunFolder, round, startCli } from '../support/cli.ts';
 import { etcdCompose, NODES } from '../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../support/files.ts';
@@ -145,20 +146,14 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
       const options = { env: { TMPDIR: scratch }, cwd: dirname(file) };
       const flags = ['--compose', file, '--runtime', runtime, '--faults', 'faults.yml', '--out', out];
       const up = startCli(['up', ...flags], options);
-      const read = (pid, name) => {
-        try {
-          return readFileSync(`/proc/${pid}/${name}`, 'utf8');
-        } catch {
-          return '';
-        }
-      };
-      const processes = () => readdirSync('/proc').filter((pid) => read(pid, 'cmdline').includes(mark));
+      const processes = () =>
+        readdirSync('/proc').filter((pid) => readProcessFile(pid, 'cmdline').includes(mark));
       const pausedIn = (id) => ['--filter', 'status=paused', '--filter', `label=conan-proxy.run=${id}`];
       await vi.waitUntil(() => runsIn(scratch).length > 0, { timeout: 120_000 });
       const [{ id }] = runsIn(scratch);
       const paused = () =>
         runtime === 'local'
-          ? processes().filter((pid) => read(pid, 'status').includes('(stopped)'))
+          ? processes().filter((pid) => readProcessFile(pid, 'status').includes('(stopped)'))
           : execFileSync('docker', ['ps', '-q', ...pausedIn(id)], { encoding: 'utf8' })
               .split('\n')
               .filter(Boolean);
