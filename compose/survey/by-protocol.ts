@@ -58,11 +58,15 @@ export async function recogniseProtocol(
   if (!codec) return undefined;
   const peerCalls = callsIn(codec);
 
-  // Nobody may dial a leader, which is then taken to listen where its peers do.
+  // Nobody may dial a leader, or a member that started late. Each is then taken to listen where its peers do.
+  const programsOf = (name: string): unknown[] =>
+    sightings.get(name)?.listeners.map(({ words }) => words[0]) ?? [];
+  const isPeerOf = (name: string, { dialer, listener }: Call): boolean =>
+    dialer === name || programsOf(name).some((program) => programsOf(listener).includes(program));
   const peerPorts = [...sightings].flatMap(([name, sighting]) => {
     const call =
       peerCalls.find(({ listener }) => listener === name) ??
-      peerCalls.find(({ dialer, port }) => dialer === name && portsOf(sighting).includes(port));
+      peerCalls.find((each) => isPeerOf(name, each) && portsOf(sighting).includes(each.port));
     return call ? [[name, call.port] as const] : [];
   });
   const servesClients = ({ defaults: { client } }: Target): boolean =>
