@@ -68,7 +68,8 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     await fuzzing.ended;
     const runs = runsIn(fuzzing.scratch);
     expect((await cli(['down'], fuzzing)).status).toBe(0);
-    expect(leftoversIn(fuzzing.scratch, runs)).toEqual([]);
+    // On `local` the kernel ends the processes, and `down` does not wait for that.
+    await vi.waitFor(() => expect(leftoversIn(fuzzing.scratch, runs)).toEqual([]), { timeout: 30_000 });
     const written = readdirSync(fuzzing.out, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
     for (const name of written) expect(() => readJsonLines(fuzzing.out, name)).not.toThrow();
   });
