@@ -13,8 +13,9 @@ const LONGEST_COMPLAINT = 4000;
 const ISOLATION = [
   ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', '--chdir', '/dev/shm'],
   ...['--unshare-user', '--uid', '0', '--gid', '0', '--unshare-net', '--unshare-ipc', '--cap-add', 'ALL'],
-  // However we die, the bridge's input ends, and with the bridge goes every process of its namespace.
-  ...['--unshare-pid', '--die-with-parent'],
+  // However we die, the bridge's input ends, and with process 1 goes all of its namespace. `--die-with-parent` would
+  // not do: if we die while bubblewrap is starting, it kills only the outer of bubblewrap's two processes.
+  ...['--unshare-pid', '--as-pid-1'],
 ];
 
 export interface Sandbox {
