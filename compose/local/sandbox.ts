@@ -28,7 +28,8 @@ export class Sandbox {
 
   static async create(workspace: Workspace): Promise<Sandbox> {
     const namespaces = ['--user', '--map-root-user', '--net', '--mount', '--pid', '--fork', '--mount-proc'];
-    const holder = launch('unshare', [...namespaces, requireProgram('cat')]);
+    // The first process inherits the orphans of each killed service. A shell that waits collects them; `cat` would not.
+    const holder = launch('unshare', [...namespaces, '/bin/sh', '-c', '"$0"; exit', requireProgram('cat')]);
     const complaint = text(holder.stderr);
     const exited = exitOf(holder);
     workspace.onRelease(() => {

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { statOf, withDescendants } from '../../compose/process-table.ts';
 import { findProgram } from '../../compose/programs.ts';
 import { cli, readRunFolder, round, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
@@ -98,6 +99,14 @@ test('a published port reaches its member on local, and `down --out` stops the r
   expect(output('etcdctl', '--endpoints', endpoint, 'put', 'a', 'b')).toBe('OK');
   expect((await cli(['down', '--out', up.out], up)).status).toBe(0);
   expect([(await up.ended).status, up.leftovers()]).toEqual([0, []]);
+});
+
+test('a member that is killed on local leaves no zombie', async (context) => {
+  const up = await startUp(context, 'local');
+  expect((await cli(['inject', 'restart n1'], up)).status).toBe(0);
+  await up.printed(/restart on n1 ends/);
+  const zombies = () => withDescendants([up.child.pid]).filter((pid) => statOf(pid)[0] === 'Z');
+  await vi.waitFor(() => expect(zombies()).toEqual([]), { timeout: 10_000 });
 });
 
 test("the user's named volume is copied, and their running container of the same name is left alone", async (context) => {
