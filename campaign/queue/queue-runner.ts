@@ -46,7 +46,8 @@ export class QueueRunner implements Runner {
     const unlink = [settings.signal, failure.signal].map((signal) => forward(signal, ending));
     const name = queueNameOf(settings.cluster);
     const queue = new Queue(name, { connection, streams: { events: { maxLen: MOST_EVENTS_KEPT } } });
-    const events = new QueueEvents(name, { connection });
+    // It is ready before it reads, so with "from now on" it could miss a quick answer.
+    const events = new QueueEvents(name, { connection, lastEventId: '0' });
     // The connection itself reports a loss that lasts.
     queue.on('error', ignore);
     events.on('error', ignore);

@@ -91,7 +91,8 @@ test('of two workers one is killed in mid-round, and no round is lost or counted
   expectWhole(join(cwd, 'out'), 6);
   await survivor.printed(/6 done/);
 
-  const [queue, events] = [new Queue(name, { connection }), new QueueEvents(name, { connection })];
+  const queue = new Queue(name, { connection });
+  const events = new QueueEvents(name, { connection, lastEventId: '0' });
   const refusalOf = async (data) => (await queue.add('round', data)).waitUntilFinished(events).catch(String);
   const job = { steps: [], workload: 'kv', seed: 1 };
   expect(await refusalOf({ ...job, compose: 'other.yml' })).toContain('unknown key "compose"');
