@@ -7,15 +7,13 @@ import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { EnvironmentError } from '../model/errors.ts';
 
-const DEBIAN_PACKAGES: Readonly<Record<string, string>> = {
+/** The Debian packages of the programs that we ourselves need. */
+const OWN_PACKAGES: Readonly<Record<string, string>> = {
   nft: 'nftables',
   ip: 'iproute2',
   bwrap: 'bubblewrap',
-  bird: 'bird2',
   unshare: 'util-linux',
   nsenter: 'util-linux',
-  etcd: 'etcd-server',
-  etcdctl: 'etcd-client',
 };
 
 /** Debian leaves the sbin folders, where `nft` and `ip` are, out of an ordinary user's PATH. */
@@ -36,10 +34,10 @@ export function findProgram(name: string): string | undefined {
   });
 }
 
-export function requireProgram(name: string, purpose = ''): string {
+export function requireProgram(name: string, purpose = '', packages = OWN_PACKAGES): string {
   const path = findProgram(name);
   if (path !== undefined) return path;
-  const debianPackage = DEBIAN_PACKAGES[name];
+  const debianPackage = packages[name];
   const remedy = debianPackage
     ? `sudo apt-get install ${debianPackage}`
     : 'install it, or add its folder to PATH';

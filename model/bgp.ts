@@ -127,7 +127,7 @@ export function pathLength(path: AsPath): number {
   );
 }
 
-/** As BIRD prints it: `3491 17557 {64500 64501}`. */
+/** As routers print it: `3491 17557 {64500 64501}`. */
 export function formatPath(path: AsPath): string {
   return path
     .map(({ kind, numbers }) => {

@@ -28,7 +28,7 @@ export function describeExploration(result: ExplorationResult): string[] {
       .slice(0, MOST_ITEMS)
       .map(
         ({ witness, clone }) =>
-          `divergence: against our reading of the filter, BIRD ${clone} ${describeWitness(witness)}`,
+          `divergence: against our reading of the filter, the clone ${clone} ${describeWitness(witness)}`,
       ),
     ...unknowns.map(describeUnknown),
     describeTotals(result),

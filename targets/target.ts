@@ -79,6 +79,8 @@ export interface Target {
     service: Pick<Launch, 'image' | 'environment'>,
     command: readonly string[],
   ): string[] | undefined;
+  /** By program, for a user who lacks one. */
+  readonly debianPackages?: Readonly<Record<string, string>>;
   /** Where a member's settings say that it keeps its state. */
   dataFolders?(launch: Launch): string[];
   /** For `--fast`. */

@@ -83,7 +83,7 @@ export function commandOf(
   if (isMounted) return [program, ...args];
   return [
     findProgram(program) ??
-      requireProgram(posix.basename(program), `, and the service ${serviceName} runs it`),
+      requireProgram(posix.basename(program), `, and the service ${serviceName} runs it`, target.debianPackages),
     ...args,
   ];
 }

@@ -1,9 +1,10 @@
 /** Reads a BIRD configuration and its includes, once BIRD itself has accepted them. */
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, sep } from 'node:path';
-import { execute, ProgramFailed, requireProgram } from '../../compose/programs.ts';
+import { execute, ProgramFailed } from '../../compose/programs.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
+import { requireBird } from '../bird-program.ts';
 import { parseConfiguration } from '../config/parse.ts';
 import { tokenise } from '../config/tokens.ts';
 import type { SourceFile } from '../config/tokens.ts';
@@ -13,7 +14,7 @@ export async function readRouter(path: string, signal?: AbortSignal): Promise<Ro
   const main = readSource(path);
   try {
     // With -p, BIRD only parses: it opens no socket and no log.
-    await execute(requireProgram('bird'), ['-p', '-c', path], { signal });
+    await execute(requireBird(), ['-p', '-c', path], { signal });
   } catch (error) {
     if (!(error instanceof ProgramFailed)) throw error;
     throw new InputError(`BIRD rejects the configuration: ${error.complaint}${hintFor(error.complaint)}`);

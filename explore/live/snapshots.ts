@@ -1,9 +1,9 @@
 /** All that an exploration needs of a running router, taken in either of the two ways. */
 import { spawnSync } from 'node:child_process';
-import { requireProgram } from '../../compose/programs.ts';
 import { formatPrefix } from '../../model/bgp.ts';
 import type { Route } from '../../model/bgp.ts';
 import { EnvironmentError } from '../../model/errors.ts';
+import { requireBird } from '../bird-program.ts';
 import type { Exploration } from '../exploration.ts';
 import { ReplayCheckpoint } from '../replay/index.ts';
 import type { Peering } from '../router.ts';
@@ -59,9 +59,7 @@ export async function snapshotByFork(visit: Visit, wishes: Wishes, keeper: Keepe
 export async function snapshotByReplay(visit: Visit, wishes: Wishes): Promise<Snapshot> {
   const { control, version, router, sent } = visit;
   const { peer } = wishes;
-  const ours = spawnSync(requireProgram('bird', ', and a clone needs it'), ['--version'], {
-    encoding: 'utf8',
-  });
+  const ours = spawnSync(requireBird(), ['--version'], { encoding: 'utf8' });
   if (!ours.stderr.trim().endsWith(version)) {
     wishes.warn(`the router is BIRD ${version}, but its clone is the bird on PATH: ${ours.stderr.trim()}`);
   }

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { exitOf, requireProgram } from '../../compose/programs.ts';
 import { EnvironmentError } from '../../model/errors.ts';
+import { requireBird } from '../bird-program.ts';
 import type { BridgePlan } from './bridge.ts';
 
 const BRIDGE = 'dist/explore/replay/bridge.js';
@@ -36,7 +37,7 @@ function findBridge(folder = import.meta.dirname): string {
 
 export function startSandbox(plan: Omit<BridgePlan, 'programs'>): Sandbox {
   const need = (name: string): string => requireProgram(name, ', and a clone needs it');
-  const programs = { bird: need('bird'), ip: need('ip'), unshare: need('unshare'), nsenter: need('nsenter') };
+  const programs = { bird: requireBird(), ip: need('ip'), unshare: need('unshare'), nsenter: need('nsenter') };
   const child = spawn(need('bwrap'), [...ISOLATION, '--', process.execPath, findBridge()], {
     stdio: ['pipe', 'ignore', 'pipe', 'pipe', ...plan.peerings.map(() => 'pipe' as const)],
     detached: true,

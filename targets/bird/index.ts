@@ -17,6 +17,7 @@ export const bird: Target = {
     { point: 'hold-timer-expired', pattern: /: (Error|Received): Hold timer expired/, weight: 4 },
   ],
   fatalOutput: [/<(?:BUG|FATAL)> (.*)/],
+  debianPackages: { bird: 'bird2' },
   recognise,
   connect() {
     throw new Error('a router has no clients');

@@ -1,0 +1,6 @@
+import { requireProgram } from '../compose/programs.ts';
+import { bird } from '../targets/bird/index.ts';
+
+export function requireBird(): string {
+  return requireProgram('bird', ', and `explore` needs it', bird.debianPackages);
+}
