@@ -83,7 +83,11 @@ export function commandOf(
   if (isMounted) return [program, ...args];
   return [
     findProgram(program) ??
-      requireProgram(posix.basename(program), `, and the service ${serviceName} runs it`, target.debianPackages),
+      requireProgram(
+        posix.basename(program),
+        `, and the service ${serviceName} runs it`,
+        target.debianPackages,
+      ),
     ...args,
   ];
 }

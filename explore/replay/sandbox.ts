@@ -37,7 +37,12 @@ function findBridge(folder = import.meta.dirname): string {
 
 export function startSandbox(plan: Omit<BridgePlan, 'programs'>): Sandbox {
   const need = (name: string): string => requireProgram(name, ', and a clone needs it');
-  const programs = { bird: requireBird(), ip: need('ip'), unshare: need('unshare'), nsenter: need('nsenter') };
+  const programs = {
+    bird: requireBird(),
+    ip: need('ip'),
+    unshare: need('unshare'),
+    nsenter: need('nsenter'),
+  };
   const child = spawn(need('bwrap'), [...ISOLATION, '--', process.execPath, findBridge()], {
     stdio: ['pipe', 'ignore', 'pipe', 'pipe', ...plan.peerings.map(() => 'pipe' as const)],
     detached: true,
