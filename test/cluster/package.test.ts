@@ -128,6 +128,8 @@ test('it has its other files', () => {
     'clients/monitor.proto',
     'dist/points/grammars/go.wasm',
     'dist/api/index.d.ts',
+    'dist/schemas/sequence.json',
+    'dist/schemas/compose.json',
     'docs/tutorial.md',
   ];
   expect(wanted.filter((name) => !existsSync(join(installed, name)))).toEqual([]);

@@ -1,5 +1,4 @@
 // The shipped JSON Schemas, judged by another library and held against the code that reads the files.
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
@@ -142,10 +141,4 @@ test('the editor marks mistakes in x-conan, and leaves the rest of the file to C
   const mistakes = [{ 'peer-prot': 1 }, { 'peer-port': 70_000 }, { heartbeat: 50 }, { tls: { cert: 'a' } }];
   for (const settings of mistakes) expect(COMPOSE({ 'x-conan': settings })).not.toEqual([]);
   expect(COMPOSE({ services: { a: {} }, 'x-other': 1 })).toEqual([]);
-});
-
-test('the package ships them', () => {
-  const listing = execFileSync('npm', ['pack', '--dry-run', '--json'], { cwd: ROOT, encoding: 'utf8' });
-  const paths = JSON.parse(listing)[0].files.map(({ path }) => path);
-  expect(paths).toEqual(expect.arrayContaining(['dist/schemas/sequence.json', 'dist/schemas/compose.json']));
 });
