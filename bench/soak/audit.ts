@@ -24,14 +24,25 @@ export function contentOf({ type, term, fields, log }: MessageRecord): string {
   return JSON.stringify([type, term, { ...fields, frame: undefined }, log]);
 }
 
+/** A POST stands alone, and alike ones go out on several connections at once, so they are counted and not ordered. */
+function isPost({ fields }: MessageRecord): boolean {
+  return fields.frame === 'pipeline';
+}
+
 export class Audit {
   compared = 0;
   readonly #differences: Difference[] = [];
   readonly #inflows = new Map<number, Inflow>();
   /** By the connection out of the proxy. */
   readonly #sources = new Map<number, Inflow>();
+  /** Those that have yet to come out, by their content. */
+  readonly #posts = new Map<string, MessageRecord[]>();
 
   onSent(message: MessageRecord): void {
+    if (isPost(message)) {
+      const content = contentOf(message);
+      return void this.#posts.set(content, [...(this.#posts.get(content) ?? []), message]);
+    }
     const inflow = this.#inflows.get(message.connection) ?? { waiting: [], passed: [], delivered: [] };
     this.#inflows.set(message.connection, inflow);
     inflow.waiting.push(message);
@@ -39,6 +50,16 @@ export class Audit {
 
   onReceived(message: MessageRecord): void {
     this.compared++;
+    if (isPost(message)) this.#receivePost(message);
+    else this.#receiveInStream(message);
+  }
+
+  #receivePost(message: MessageRecord): void {
+    const waiting = this.#posts.get(contentOf(message));
+    if (!waiting?.pop()) this.#differences.push({ mishap: waiting ? 'doubled' : 'invented', message });
+  }
+
+  #receiveInStream(message: MessageRecord): void {
     const content = contentOf(message);
     const isAlike = (other: MessageRecord): boolean => contentOf(other) === content;
     const inflow =
@@ -71,6 +92,9 @@ export class Audit {
       ...passed.map((message) => ({ mishap: 'lost' as const, message })),
       ...waiting.map((message) => ({ mishap: 'cut off' as const, message })),
     ]);
-    return [...this.#differences, ...unanswered];
+    const posts = [...this.#posts.values()]
+      .flat()
+      .map((message) => ({ mishap: 'cut off' as const, message }));
+    return [...this.#differences, ...unanswered, ...posts];
   }
 }
