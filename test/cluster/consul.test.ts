@@ -140,3 +140,12 @@ test('the largest term leaves the cluster without a leader', { retry: 2 }, async
   expect(result.findings).toContainEqual(expect.objectContaining({ check: 'no-leader', model: 'forged' }));
   expect(log('n1')).toMatch(/entering candidate state.* term=0/);
 });
+
+test('late acknowledgements let a deposed leader answer a consistent read', { retry: 2 }, async (context) => {
+  needRuntime(context, 'local', 'consul');
+  const out = join(folderWith(), 'out');
+  const finding = join(ROOT, 'examples/consul/stale-read.yml');
+  const { status, output } = await cli(['replay', finding, '--runtime', 'local', '--out', out]);
+  expect(status, output).toBe(1);
+  expect(readRunFolder(out).result.findings).toMatchObject([{ check: 'linearizability', model: 'network' }]);
+});
