@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { TestContext } from 'vitest';
 import { stringify } from 'yaml';
 import { makeCertificates } from '../support/certificates.ts';
-import { cli, readRunFolder, round } from '../support/cli.ts';
+import { replayExample, round } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
 import { needRuntime } from '../support/needs.ts';
 
@@ -132,20 +132,15 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
 // Now and then the servers' random timers let the cluster escape, which ends that attempt in a few seconds.
 test('the largest term leaves the cluster without a leader', { retry: 2 }, async (context) => {
   needRuntime(context, 'local', 'consul');
-  const out = join(folderWith(), 'out');
-  const finding = join(ROOT, 'examples/consul/term-overflow.yml');
-  const { status, output } = await cli(['replay', finding, '--runtime', 'local', '--out', out]);
+  const { status, output, result, log } = await replayExample('consul/term-overflow.yml');
   expect(status, output).toBe(1);
-  const { result, log } = readRunFolder(out);
   expect(result.findings).toContainEqual(expect.objectContaining({ check: 'no-leader', model: 'forged' }));
   expect(log('n1')).toMatch(/entering candidate state.* term=0/);
 });
 
 test('late acknowledgements let a deposed leader answer a consistent read', { retry: 2 }, async (context) => {
   needRuntime(context, 'local', 'consul');
-  const out = join(folderWith(), 'out');
-  const finding = join(ROOT, 'examples/consul/stale-read.yml');
-  const { status, output } = await cli(['replay', finding, '--runtime', 'local', '--out', out]);
+  const { status, output, result } = await replayExample('consul/stale-read.yml');
   expect(status, output).toBe(1);
-  expect(readRunFolder(out).result.findings).toMatchObject([{ check: 'linearizability', model: 'network' }]);
+  expect(result.findings).toMatchObject([{ check: 'linearizability', model: 'network' }]);
 });

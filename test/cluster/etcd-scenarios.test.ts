@@ -1,8 +1,6 @@
 // The written scenarios break real etcd, with network faults alone.
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cli, readRunFolder } from '../support/cli.ts';
-import { folderWith, ROOT } from '../support/files.ts';
+import { replayExample } from '../support/cli.ts';
 import { needRuntime } from '../support/needs.ts';
 
 test.for([
@@ -12,12 +10,10 @@ test.for([
   ['revoked-leases.yml', 'etcd-current', []],
 ] as const)('%s on %s finds %j', async ([name, program, checks], context) => {
   needRuntime(context, 'local', program);
-  const out = join(folderWith(), 'out');
-  const args = ['replay', join(ROOT, 'examples/etcd', name), '--runtime', 'local', '--out', out];
   // A finding is tried until it shows.
-  if (checks.length === 0) args.push('--times', '1');
-  const { status, output } = await cli(args, { env: { ETCD: program } });
-  const { steps, findings } = readRunFolder(out).result;
+  const args = checks.length === 0 ? ['--times', '1'] : [];
+  const { status, output, result } = await replayExample(`etcd/${name}`, { args, env: { ETCD: program } });
+  const { steps, findings } = result;
   expect(steps.filter(({ fired, times }) => fired < times)).toEqual([]);
   expect(findings).toMatchObject(
     checks.map((check) => ({ oracle: 'inconsistency', check, model: 'network' })),

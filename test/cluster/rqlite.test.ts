@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { makeCertificates } from '../support/certificates.ts';
-import { cli, readRunFolder, round } from '../support/cli.ts';
+import { replayExample, round } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
 import { needRqlite } from '../support/installed.ts';
 
@@ -65,11 +65,8 @@ test("a compressed snapshot passes between the official image's nodes, with TLS 
 
 test('a lost Execute response makes rqlite 8.17.0 insert a row twice', async (context) => {
   const env = needRqlite(context);
-  const out = join(folderWith(), 'out');
-  const finding = join(ROOT, 'examples/rqlite/duplicate-insert.yml');
-  const { status, output } = await cli(['replay', finding, '--runtime', 'local', '--out', out], { env });
+  const { status, output, result, history } = await replayExample('rqlite/duplicate-insert.yml', { env });
   expect(status, output).toBe(1);
-  const { result, history } = readRunFolder(out);
   expect(result.findings).toMatchObject([{ check: 'duplicate-insert', model: 'network' }]);
   const [{ value }] = result.findings[0].evidence.examples;
   expect(history.filter((event) => event.value === value).map(({ type }) => type)).toEqual(['invoke', 'ok']);

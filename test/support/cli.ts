@@ -72,7 +72,17 @@ export async function round(
     '--out',
     out,
   ];
-  const ended = await cli(['run', ...flags, ...args], { env });
+  return withResults(await cli(['run', ...flags, ...args], { env }), out);
+}
+
+/** Replays a file of `examples/` on `local` and reads all that it left. */
+export async function replayExample(path: string, { args = [] as string[], env = {} } = {}) {
+  const out = join(folderWith(), 'out');
+  const flags = ['--runtime', 'local', '--out', out];
+  return withResults(await cli(['replay', join(ROOT, 'examples', path), ...flags, ...args], { env }), out);
+}
+
+function withResults(ended: Awaited<ReturnType<typeof cli>>, out: string) {
   try {
     return { ...ended, ...readRunFolder(out) };
   } catch {
