@@ -27,6 +27,10 @@ const TWO_CANDIDATES = `${STALL_THE_LEADER}
 const RESTART_A_FOLLOWER = `
 - { when: { after: 0s }, inject: [restart: { node: follower-1 }] }
 - { when: { after: 1500ms }, inject: [] }`;
+/** Whoever leads afterwards, even if a busy machine causes an election, has a follower that was restarted. */
+const RESTART_BOTH_FOLLOWERS = `
+- { when: { after: 0s }, inject: [restart: { node: follower-1 }, restart: { node: follower-2 }] }
+- { when: { after: 1500ms }, inject: [] }`;
 
 const checksIn = ({ findings }) => findings.map(({ check }) => check);
 
@@ -80,15 +84,11 @@ test('what a forged term makes the nodes do is not held against them', async (co
 });
 
 test.for([
-  ['-never-rests', 'endless-elections'],
-  ['-rejects-half', 'endless-rejections'],
-  ['-keeps-snapshotting', 'endless-snapshots'],
-])('%s is found as %s, although clients are served', async ([defect, check], context) => {
-  const { status, output, result, history } = await round(
-    toyCluster(context, defect),
-    'local',
-    RESTART_A_FOLLOWER,
-  );
+  ['-never-rests', 'endless-elections', RESTART_A_FOLLOWER],
+  ['-rejects-half', 'endless-rejections', RESTART_BOTH_FOLLOWERS],
+  ['-keeps-snapshotting', 'endless-snapshots', RESTART_BOTH_FOLLOWERS],
+])('%s is found as %s, although clients are served', async ([defect, check, steps], context) => {
+  const { status, output, result, history } = await round(toyCluster(context, defect), 'local', steps);
   expect(checksIn(result), output).toContain(check);
   expect(checksIn(result).filter((each) => !each.startsWith('endless-'))).toEqual([]);
   expect(history.some(({ type }) => type === 'ok')).toBe(true);

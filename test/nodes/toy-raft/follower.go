@@ -24,7 +24,9 @@ func (n *node) answer(call raft.RPC) (any, error) {
 		return &raft.RequestVoteResponse{Term: n.term, Granted: granted}, nil
 	case *raft.AppendEntriesRequest:
 		accepted := n.append(request)
-		return &raft.AppendEntriesResponse{Term: n.term, Success: accepted}, nil
+		// The reply has no field for this wish, so it borrows one that the toy has no other use for.
+		wantsSnapshots := *keepsSnapshotting && n.hasRestarted
+		return &raft.AppendEntriesResponse{Term: n.term, Success: accepted, NoRetryBackoff: wantsSnapshots}, nil
 	case *raft.InstallSnapshotRequest:
 		var body []byte
 		n.unlocked(func() { body, _ = io.ReadAll(call.Reader) })

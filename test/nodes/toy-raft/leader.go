@@ -11,9 +11,10 @@ import (
 
 // follower is what the leader knows of one peer.
 type follower struct {
-	address     raft.ServerAddress
-	next, match uint64
-	wake        chan struct{}
+	address        raft.ServerAddress
+	next, match    uint64
+	wantsSnapshots bool
+	wake           chan struct{}
 }
 
 func (n *node) lead() {
@@ -57,16 +58,16 @@ func (n *node) propose(c command) <-chan any {
 func (n *node) replicate(f *follower, term uint64) {
 	n.Lock()
 	defer n.Unlock()
-	for wasLost := false; n.leads(term); {
+	for n.leads(term) {
 		last, send := n.last().Index, n.sendAppend
-		if lag := last + 1 - f.next; lag > snapshotLag || *keepsSnapshotting && wasLost && lag > 0 {
+		if lag := last + 1 - f.next; lag > snapshotLag || f.wantsSnapshots && lag > 0 {
 			send = n.sendSnapshot
 		}
 		replyTerm, accepted, err := send(f)
 		n.observe(replyTerm)
 		switch {
 		case err != nil || !n.leads(term):
-			wasLost = f.match > 0
+			// The next turn tries again.
 		case accepted:
 			f.next, f.match = last+1, last
 			n.acknowledged(last)
@@ -109,6 +110,7 @@ func (n *node) sendAppend(f *follower) (term uint64, accepted bool, err error) {
 	}
 	var reply raft.AppendEntriesResponse
 	n.unlocked(func() { err = n.transport.AppendEntries("", f.address, &request, &reply) })
+	f.wantsSnapshots = reply.NoRetryBackoff
 	return reply.Term, reply.Success, err
 }
 

@@ -34,7 +34,7 @@ var (
 	commitsAlone      = flag.Bool("commits-alone", false, "a leader waits for no quorum")
 	neverRests        = flag.Bool("never-rests", false, "a restarted node stands again and again, whoever leads")
 	rejectsHalf       = flag.Bool("rejects-half", false, "a restarted node rejects half of all appends")
-	keepsSnapshotting = flag.Bool("keeps-snapshotting", false, "a follower that was once lost gets all entries by snapshot")
+	keepsSnapshotting = flag.Bool("keeps-snapshotting", false, "a restarted node asks for all entries by snapshot")
 )
 
 func main() {
