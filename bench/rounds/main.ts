@@ -1,6 +1,6 @@
 /**
  * What a round costs: beside the bare cluster, in a campaign, and in memory over many rounds.
- * npm run bench -- rounds [cost] [campaign] [--turns 15] [--rounds 1000] [--system etcd] [-- FLAGS OF FUZZ]
+ * npm run bench -- rounds [cost] [campaign] [--turns 15] [--rounds 1000] [--compose FILE] [-- FLAGS OF FUZZ]
  */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -14,7 +14,7 @@ const { values, positionals } = parseArgs({
   options: {
     turns: { type: 'string', default: '15' },
     rounds: { type: 'string', default: '1000' },
-    system: { type: 'string', default: 'etcd' },
+    compose: { type: 'string', default: 'examples/etcd/cluster.yml' },
   },
 });
 const parts = positionals.filter((word) => word === 'cost' || word === 'campaign');
@@ -25,10 +25,7 @@ const folder = mkdtempSync(join(tmpdir(), 'conan-bench-'));
 try {
   if (isWanted('cost')) await measureCost(Number(values.turns), folder);
   if (isWanted('campaign')) {
-    await measureCampaign(
-      ['--compose', `examples/${values.system}/cluster.yml`, '--rounds', values.rounds, ...fuzzFlags],
-      folder,
-    );
+    await measureCampaign(['--compose', values.compose, '--rounds', values.rounds, ...fuzzFlags], folder);
   }
 } finally {
   rmSync(folder, { recursive: true, force: true });
