@@ -10,10 +10,11 @@ import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const FAST_BULK = ['--fast', '--workload', 'bulk'];
 
-/** The follower is down until the leader has cut its log several times, however slow the machine is. */
+/** The follower is down until the leader has cut its log three times. With `for`, the round waits for that. */
 const LAG = `
-  - { when: { after: 100ms }, inject: [{ kill: { node: follower-1 } }] }
-  - { when: { event: snapshot-saved, node: leader }, times: 3, inject: [{ network-delay: { node: follower-1, delay: 1ms, for: 500ms } }] }`;
+  - { when: { after: 100ms }, inject: [{ kill: { node: follower-1, as: lagging, for: 60s } }] }
+  - { when: { event: snapshot-saved, node: leader }, times: 3, inject: [] }
+  - { when: { after: 500ms }, inject: [{ start: { node: lagging } }] }`;
 
 const snapshotsIn = ({ messages }) => messages.filter(({ message }) => message === 'snapshot');
 
