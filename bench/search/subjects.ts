@@ -56,7 +56,8 @@ export const SUBJECTS: Readonly<Record<string, Subject>> = {
     compose: () => 'examples/rqlite/cluster.yml',
     defects: {
       'rqlite#1712, term overflow': leaderless,
-      'rqlite#1629, duplicate': unforged('duplicate-insert'),
+      // Applied twice, a transaction reads its own write, and a swap that succeeded is told that it failed.
+      'rqlite#1629, duplicate': unforged('duplicate-insert', 'transaction-cycle', 'unwritten-value'),
     },
   },
   'toy-votes': toy('grants-all', 'two-votes'),
