@@ -57,7 +57,12 @@ export const SUBJECTS: Readonly<Record<string, Subject>> = {
     defects: {
       'rqlite#1712, term overflow': leaderless,
       // Applied twice, a transaction reads its own write, and a swap that succeeded is told that it failed.
-      'rqlite#1629, duplicate': unforged('duplicate-insert', 'transaction-cycle', 'unwritten-value'),
+      'rqlite#1629, duplicate': unforged(
+        'duplicate-insert',
+        'transaction-cycle',
+        'unwritten-value',
+        'unwritten-read',
+      ),
     },
   },
   'toy-votes': toy('grants-all', 'two-votes'),
