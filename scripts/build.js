@@ -9,9 +9,9 @@ import { writeSchemas } from './write-schemas.js';
 
 rmSync('dist', { recursive: true, force: true });
 try {
-  execFileSync(process.execPath, [createRequire(import.meta.url).resolve('typescript/bin/tsc')], {
-    stdio: 'inherit',
-  });
+  // Checking the types would double the wait of whoever installs from git, so scripts/lint does that.
+  const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+  execFileSync(process.execPath, [compiler, '--noCheck'], { stdio: 'inherit' });
 } catch {
   process.exit(1);
 }
