@@ -26,6 +26,13 @@ steps: [{ when: { at: before-leader-send, message: append }, inject: [term: { se
 const home = mkdtempSync(join(tmpdir(), 'conan-package-'));
 const installed = join(home, 'node_modules/conan-proxy');
 
+/** As on a machine with no build tools: the add-ons that would be compiled are optional, and must stay so. */
+const npm = (...args) =>
+  run('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund', '--silent'], {
+    cwd: home,
+    env: { ...process.env, MAKE: 'false' },
+  });
+
 // From a git address, npm builds the project and then packs it just as `npm pack` does.
 beforeAll(async () => {
   const source = join(home, 'source');
@@ -39,16 +46,9 @@ beforeAll(async () => {
   for (const words of ['init', 'add .', 'commit --quiet --message all']) {
     await run('git', [...identity, ...words.split(' ')], { cwd: source });
   }
-  const quietly = ['--prefer-offline', '--no-audit', '--no-fund', '--silent'];
-  const packed = await run('npm', ['pack', `git+file://${source}`, ...quietly], { cwd: home });
+  const packed = await npm('pack', `git+file://${source}`);
   rmSync(source, { recursive: true });
-  await run('npm', [
-    'install',
-    '--prefix',
-    home,
-    join(home, packed.stdout.trim().split('\n').at(-1)),
-    ...quietly,
-  ]);
+  await npm('install', '--prefix', home, join(home, packed.stdout.trim().split('\n').at(-1)));
   chmodSync(home, 0o755);
 }, 600_000);
 
