@@ -16,7 +16,8 @@ export default defineConfig({
           retry: 1,
         },
       },
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
+      // These files share their workers, since loading the source anew for each costs a fifth of their time.
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000, isolate: false } },
     ],
   },
 });
