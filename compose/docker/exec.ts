@@ -15,6 +15,9 @@ import { labelsOf } from './labels.ts';
 /** What the engine gives for a command that it could not start, whatever the cause. */
 const NOT_STARTED = 126;
 
+/** The engine still calls a container running for a moment after its processes have died. */
+const NOTICES_EXIT_MS = 2000;
+
 /** Splits the engine's multiplexed output into its two streams, which end when it does. */
 export function demultiplex(
   docker: Docker,
@@ -33,8 +36,15 @@ export async function startIn(
 ): Promise<AgentStreams & { exec: Docker.Exec }> {
   const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
   const exec = await docker.getContainer(container).exec({ Cmd: command, ...attach });
-  const stdin = await exec.start({ hijack: true, stdin: true });
-  return { exec, stdin, ...demultiplex(docker, stdin) };
+  const request = new AbortController();
+  try {
+    const stdin = await exec.start({ hijack: true, stdin: true, abortSignal: request.signal });
+    return { exec, stdin, ...demultiplex(docker, stdin) };
+  } catch (error) {
+    // The library leaves a refused request open for its input, which would keep this process alive.
+    request.abort();
+    throw error;
+  }
 }
 
 /** Runs a command in a container. The engine cannot end one, so after an abort it runs on until its container is removed. */
@@ -54,17 +64,31 @@ export async function execIn(
   return signal.aborted ? -1 : ((await exec.inspect()).ExitCode ?? -1);
 }
 
+/** Whether a container has been paused, stopped or started anew since `startedAt`, or is stopping. */
+async function wentDown(container: Docker.Container, startedAt: string): Promise<boolean> {
+  const hasChanged = async (): Promise<boolean> => {
+    const { Running, Paused, StartedAt } = (await container.inspect()).State;
+    return !Running || Paused || StartedAt !== startedAt;
+  };
+  if (await hasChanged()) return true;
+  return container.wait({ abortSignal: AbortSignal.timeout(NOTICES_EXIT_MS) }).then(() => true, hasChanged);
+}
+
 /** Like `execIn`, but where a fault has killed or paused the container the command only fails, as a request to it would. */
 export async function execUnlessDown(
-  ...[docker, container, command, onLine, signal]: Parameters<typeof execIn>
+  ...[docker, id, command, onLine, signal]: Parameters<typeof execIn>
 ): Promise<number> {
-  const stateOf = async (): Promise<Docker.ContainerInspectInfo['State']> =>
-    (await docker.getContainer(container).inspect()).State;
-  const before = await stateOf();
-  const status = await execIn(docker, container, command, onLine, signal).catch(ignoreStatus(CONFLICT));
-  if (status !== undefined && status !== NOT_STARTED) return status;
-  const { Running, Paused, StartedAt } = await stateOf();
-  if (status !== undefined && Running && !Paused && StartedAt === before.StartedAt) return status;
+  const container = docker.getContainer(id);
+  const { StartedAt } = (await container.inspect()).State;
+  try {
+    const status = await execIn(docker, id, command, onLine, signal).catch(ignoreStatus(CONFLICT));
+    const wasStopped =
+      status === undefined || (status === NOT_STARTED && (await wentDown(container, StartedAt)));
+    if (!wasStopped) return status;
+  } catch (error) {
+    // A kill between the engine's steps gets a 404 or a 500, which have other causes too.
+    if (!(await wentDown(container, StartedAt))) throw error;
+  }
   onLine('the container is stopped or paused');
   return 1;
 }
