@@ -75,12 +75,17 @@ test.for([
 test('what a forged term makes the nodes do is not held against them', async (context) => {
   const steps = `
 - { when: { at: before-follower-receive, message: append }, inject: [term: { set: '0' }] }${TWO_CANDIDATES}`;
-  const { result, messages } = await round(toyCluster(context, '-counts-itself-twice'), 'local', steps);
-  const appends = messages.filter(({ message }) => message === 'append');
-  expect(
-    appends.some((one) => appends.some(({ term, from }) => term === one.term && from !== one.from)),
-  ).toBe(true);
-  expect(checksIn(result).filter((check) => SAFETY_RULES.includes(check))).toEqual([]);
+  // Whether both followers stand in the same term is up to their random timers.
+  let hadTwoLeaders = false;
+  for (let tries = 0; tries < 4 && !hadTwoLeaders; tries++) {
+    const { result, messages } = await round(toyCluster(context, '-counts-itself-twice'), 'local', steps);
+    expect(checksIn(result).filter((check) => SAFETY_RULES.includes(check))).toEqual([]);
+    const appends = messages.filter(({ message }) => message === 'append');
+    hadTwoLeaders = appends.some((one) =>
+      appends.some(({ term, from }) => term === one.term && from !== one.from),
+    );
+  }
+  expect(hadTwoLeaders).toBe(true);
 });
 
 test.for([
