@@ -68,10 +68,11 @@ export function describeFinds(cells: readonly Cell[], budgetMs: number): string 
     }
   }
   rows.sort(([one], [other]) => String(one).localeCompare(String(other)));
+  const conanRounds = totals.get('conan');
   const overall = [...totals].map(([strategy, rounds]) => [
     strategy,
     rounds,
-    (rounds / (totals.get('conan') ?? NaN)).toFixed(2),
+    conanRounds === undefined ? '' : (rounds / conanRounds).toFixed(2),
   ]);
   return [
     table([['Defect', 'Strategy', 'Found', 'Median rounds', 'Median time', 'Rounds by seed'], ...rows]),
