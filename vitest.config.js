@@ -12,8 +12,6 @@ export default defineConfig({
           include: ['test/cluster/**/*.test.ts', 'examples/**/*.test.ts'],
           testTimeout: 300_000,
           hookTimeout: 300_000,
-          // Real elections are random. A test that needed its second try is marked as retried in the report.
-          retry: 1,
         },
       },
       // These files share their workers, since loading the source anew for each costs a fifth of their time.

@@ -22,7 +22,7 @@ export interface FuzzOptions extends ClusterOptions {
   readonly without?: readonly Idea[];
   /** All of them unless given. */
   readonly workload?: string;
-  /** The strongest model allowed; `forged` unless given. */
+  /** The strongest model allowed; `protocol` unless given. */
   readonly faultModel?: FaultModel;
   /** The faults to draw from. Unless given: all but memory and disk loads, client operations, and rewrites other than of the term. */
   readonly only?: readonly FaultKind[];

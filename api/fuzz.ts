@@ -12,6 +12,7 @@ import { createSearch } from '../fuzzer/strategies.ts';
 import { STRATEGIES } from '../model/campaign.ts';
 import { InputError } from '../model/errors.ts';
 import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
+import type { FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import { settingsOf, withSavedSettings } from './fuzz-options.ts';
 import type { FuzzOptions } from './fuzz-options.ts';
@@ -25,13 +26,15 @@ const DEFAULT_BUDGET_MS = 10 * 60_000;
 /** Searches for fault sequences that break the cluster. */
 export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
   const options = withSavedSettings(given);
-  const { seed = randomSeed(), strategy = STRATEGIES[0], resume, out, onEvent } = options;
+  const { seed = randomSeed(), strategy = STRATEGIES[0], faultModel = 'protocol' } = options;
+  const { resume, out, onEvent } = options;
   const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
   const { cluster, origin } = prepared;
   const past = resume && out !== undefined ? await reopenCampaign(out, vocabularyOf(cluster)) : NO_PAST;
   const workloads = chooseWorkloads(cluster, options.workload);
   // A resumed campaign must not draw again what it began with.
-  const generator = generatorFor(cluster, options, new Random(seed + past.rounds.length * 0x9e37_79b9));
+  const random = new Random(seed + past.rounds.length * 0x9e37_79b9);
+  const generator = generatorFor(cluster, { ...options, faultModel }, random);
   const search = createSearch(strategy, generator, {
     workloads,
     mixable: workloads.filter((name) => name in cluster.target.workloads),
@@ -60,7 +63,7 @@ export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
     onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
   };
   const result = await withRunner(prepared, { ...options, seed }, async (runner, folder) => {
-    const settings = settingsOf({ ...options, seed, strategy }, origin, folder.path);
+    const settings = settingsOf({ ...options, seed, strategy, faultModel }, origin, folder.path);
     folder.write(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);
     return { ...(await new Fuzzing(runner, campaign, folder).run()), out: folder.path };
   });
@@ -68,9 +71,13 @@ export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
   return result;
 }
 
-function generatorFor(cluster: Cluster, options: FuzzOptions, random: Random): Generator {
+function generatorFor(
+  cluster: Cluster,
+  options: FuzzOptions & { faultModel: FaultModel },
+  random: Random,
+): Generator {
   const { members, timeouts, target } = cluster;
-  const { faultModel = 'forged', only = USUAL_FAULTS } = options;
+  const { faultModel, only = USUAL_FAULTS } = options;
   const lacking = clientProblemOf(cluster);
   const operation = only.find((kind) => isClientOperation({ kind }));
   if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);

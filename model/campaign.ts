@@ -20,7 +20,8 @@ export const settingsSchema = z.object({
   seed: z.int(),
   strategy: z.enum(STRATEGIES),
   workload: z.string().optional(),
-  faultModel: z.enum(FAULT_MODELS).optional(),
+  /** A campaign that names none was begun by a release whose default was `forged`. */
+  faultModel: z.enum(FAULT_MODELS).default('forged'),
   only: z.array(z.enum(FAULT_KINDS)).readonly().optional(),
   systemFaults: z.enum(MAKER_CHOICES).optional(),
   proxyClients: z.boolean().optional(),

@@ -91,8 +91,13 @@ export function formatSequenceFile(sequence: Sequence, settings: ReplaySettings 
 }
 
 /** A step as a file spells it. */
-export function writeStep({ when, times, inject }: Step): Record<string, unknown> {
-  return { when: writeTrigger(when), ...(times > 1 && { times }), inject: inject.map(writeFault) };
+export function writeStep({ when, times, inject, optional }: Step): Record<string, unknown> {
+  return {
+    when: writeTrigger(when),
+    ...(times > 1 && { times }),
+    inject: inject.map(writeFault),
+    ...(optional && { optional }),
+  };
 }
 
 function writeTrigger(when: Trigger): unknown {

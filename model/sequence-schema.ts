@@ -4,7 +4,7 @@ import { faultSchema, repeats } from './fault-spelling.ts';
 import { matchShape } from './match.ts';
 import type { NativeNames } from './match.ts';
 import { isRequestPoint, REQUEST_POINTS, requestShape } from './request.ts';
-import { duration, mapping, oneOf, reject, text } from './schemas.ts';
+import { duration, flag, mapping, oneOf, reject, text } from './schemas.ts';
 import { isClientOperation, obstacle, TRIGGER_POINTS } from './sequence.ts';
 import type { Fault, Sequence, Transport, Trigger } from './sequence.ts';
 import { checkSequence } from './well-formed.ts';
@@ -50,6 +50,7 @@ export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
     when: triggerSchema(vocabulary),
     times: repeats.default(1),
     inject: z.array(faultSchema(vocabulary)),
+    optional: flag.optional(),
   });
   return z.array(step).transform((typed, context) => {
     const steps = checkSequence(typed, vocabulary.nodes, (...flaw) => reject(context, ...flaw));

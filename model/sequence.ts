@@ -148,6 +148,8 @@ export interface Step {
   readonly when: Trigger;
   readonly times: number;
   readonly inject: readonly Fault[];
+  /** The round can pass although this step never fires, or its faults touch nothing. */
+  readonly optional?: boolean;
 }
 
 export type Sequence = readonly Step[];
