@@ -24,18 +24,17 @@ const OVERFLOW = `version: 1
 steps: [{ when: { at: before-leader-send, message: append }, inject: [term: { set: 18446744073709551615 }] }]`;
 
 const home = mkdtempSync(join(tmpdir(), 'conan-package-'));
-const installed = join(home, 'node_modules/conan-proxy');
+const source = join(home, 'source');
+const installed = join(home, 'lib/node_modules/conan-proxy');
 
 /** As on a machine with no build tools: the add-ons that would be compiled are optional, and must stay so. */
-const npm = (...args) =>
+const npm = (cwd: string, ...args: string[]) =>
   run('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund', '--silent'], {
-    cwd: home,
+    cwd,
     env: { ...process.env, MAKE: 'false' },
   });
 
-// From a git address, npm builds the project and then packs it just as `npm pack` does.
 beforeAll(async () => {
-  const source = join(home, 'source');
   const { stdout } = await run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], {
     cwd: ROOT,
   });
@@ -46,9 +45,7 @@ beforeAll(async () => {
   for (const words of ['init', 'add .', 'commit --quiet --message all']) {
     await run('git', [...identity, ...words.split(' ')], { cwd: source });
   }
-  const packed = await npm('pack', `git+file://${source}`);
-  rmSync(source, { recursive: true });
-  await npm('install', '--prefix', home, join(home, packed.stdout.trim().split('\n').at(-1)));
+  await npm(home, 'install', '--global', '--prefix', home, `git+file://${source}`);
   chmodSync(home, 0o755);
 }, 600_000);
 
@@ -67,7 +64,7 @@ function asNewUser(node: string) {
   chmodSync(cwd, 0o777);
   const options = { ...NOBODY, cwd, env: { PATH: `${cwd}/bin:/usr/bin:/bin`, TMPDIR: cwd } };
   const command = (...args) =>
-    run(join(home, 'node_modules/.bin/conan-proxy'), args, options).then(
+    run(join(home, 'bin/conan-proxy'), args, options).then(
       (ended) => ({ ...ended, code: 0 }),
       (failed) => failed,
     );
@@ -94,6 +91,8 @@ test.for(['this Node', 'the current LTS'])(
       '2',
       '--fault-model',
       'network',
+      '--seed',
+      '1',
       '--out',
       'campaign',
     );
@@ -116,13 +115,13 @@ test('it runs on Docker, and as a library', async (context) => {
   const options = { compose: [join(installed, 'examples/etcd/three-members.yml')], runtime: 'docker' };
   const script = `import { run } from 'conan-proxy'; console.log((await run(${JSON.stringify(options)})).verdict)`;
   const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], {
-    cwd: home,
+    cwd: join(home, 'lib'),
     env,
   });
   expect(stdout).toBe('pass\n');
 });
 
-test('it has its other files', () => {
+test('it has its other files, and `npm pack` in a fresh clone packs the same', async () => {
   const wanted = [
     'LICENSE',
     'clients/monitor.proto',
@@ -132,5 +131,12 @@ test('it has its other files', () => {
     'dist/schemas/compose.json',
     'docs/tutorial.md',
   ];
-  expect(wanted.filter((name) => !existsSync(join(installed, name)))).toEqual([]);
+  const { stdout: tarball } = await npm(source, 'pack');
+  const { stdout: listing } = await run('tar', ['-tzf', tarball.trim()], { cwd: source });
+  const packed = listing
+    .trim()
+    .split('\n')
+    .map((path) => path.replace('package/', ''));
+  expect(packed).toEqual(expect.arrayContaining(wanted));
+  expect(packed.filter((name) => !existsSync(join(installed, name)))).toEqual([]);
 });
