@@ -19,7 +19,7 @@ import type { Played } from '../runner.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkloads } from '../workloads.ts';
 
-const PROTOCOL_VERSION = 1;
+const PROTOCOL_VERSION = 2;
 
 /** Campaigns and workers meet only if they have the same cluster. Paths are left out, as machines differ in those. */
 export function queueNameOf({ target, members, timeouts }: Cluster): string {
@@ -45,6 +45,7 @@ export function readJob(data: unknown, cluster: Cluster): Exercise {
   return { sequence: steps, workload: chooseWorkloads(cluster, workload)[0], seed };
 }
 
+/** What a campaign relies on. A result has more, which is passed on as it is. */
 const answerSchema = z.object({
   result: z.object({
     verdict: verdictSchema,
@@ -58,11 +59,15 @@ const answerSchema = z.object({
     durationMs: z.number(),
   }),
   coverage: z.object({ states: z.array(z.string()), traffic: trafficSchema }),
-  /** The round's folder as a gzipped tar, unless it passed. */
   folder: z.string().optional(),
 });
 
-export async function writeAnswer(played: Played, path: string): Promise<object> {
+interface Answer extends Played {
+  /** The round's folder as a gzipped tar, unless it passed. */
+  readonly folder?: string;
+}
+
+export async function writeAnswer(played: Played, path: string): Promise<Answer> {
   if (played.result.verdict === 'pass') return played;
   const archive = await pipeline(pack(path), createGzip(), (zipped) => buffer(zipped));
   return { ...played, folder: archive.toString('base64') };
@@ -70,7 +75,8 @@ export async function writeAnswer(played: Played, path: string): Promise<object>
 
 /** Unpacks the round's folder, if the answer has one, at `path`. */
 export async function readAnswer(data: unknown, path: string): Promise<Played> {
-  const { result, coverage, folder } = validate(answerSchema, data, (_, cause) => new InputError(cause));
+  validate(answerSchema, data, (_, cause) => new InputError(cause));
+  const { folder, ...played } = data as Answer;
   if (folder !== undefined) {
     const files = extract(path, {
       ignore: (_, header) => header?.type !== 'file',
@@ -78,5 +84,5 @@ export async function readAnswer(data: unknown, path: string): Promise<Played> {
     });
     await pipeline(Readable.from([Buffer.from(folder, 'base64')]), createGunzip(), files);
   }
-  return { result: { ...result, touchedNothing: [] }, coverage };
+  return played;
 }

@@ -1,19 +1,21 @@
 import { mkdirSync } from 'node:fs';
 import { Queue, QueueEvents } from 'bullmq';
+import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { Cluster } from '../../compose/cluster.ts';
 import { forward, unlessAborted } from '../../model/abort.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Exercise } from '../agent/protocol.ts';
 import type { Played, Runner } from '../runner.ts';
+import { takeAnswer, UNCLAIMED_SECONDS } from './answers.ts';
 import { queueNameOf, readAnswer, writeJob } from './messages.ts';
 import { connectRedis } from './redis.ts';
 
 const COUNT_WORKERS_MS = 1000;
 
-/** Each event carries its answer, so Redis should keep few. A campaign that was killed leaves answers that nobody takes. */
+/** A campaign reads the events from the first. */
 const MOST_EVENTS_KEPT = 1000;
-const UNCLAIMED = { age: 3600 };
+const UNCLAIMED = { age: UNCLAIMED_SECONDS };
 
 export interface QueueSettings {
   readonly url: string;
@@ -29,6 +31,7 @@ export class QueueRunner implements Runner {
 
   private constructor(
     private readonly settings: QueueSettings,
+    private readonly connection: Redis,
     private readonly queue: Queue,
     private readonly events: QueueEvents,
     readonly failure: AbortSignal,
@@ -51,7 +54,7 @@ export class QueueRunner implements Runner {
     // The connection itself reports a loss that lasts.
     queue.on('error', ignore);
     events.on('error', ignore);
-    const runner = new QueueRunner(settings, queue, events, failure.signal, ending.signal);
+    const runner = new QueueRunner(settings, connection, queue, events, failure.signal, ending.signal);
     const timer = setInterval(() => void runner.#countWorkers(), COUNT_WORKERS_MS);
     try {
       await unlessAborted(Promise.all([events.waitUntilReady(), runner.#countWorkers()]), failure.signal);
@@ -78,7 +81,8 @@ export class QueueRunner implements Runner {
     try {
       const options = { removeOnComplete: UNCLAIMED, removeOnFail: UNCLAIMED };
       const job = await unlessAborted(this.queue.add('round', writeJob(exercise), options), this.ending);
-      const answer = unlessAborted<unknown>(job.waitUntilFinished(this.events), this.ending);
+      const answering = job.waitUntilFinished(this.events).then(() => takeAnswer(this.connection, job));
+      const answer = unlessAborted(answering, this.ending);
       // A job that a worker still has cannot be removed, and expires instead.
       const remove = (): Promise<void> => unlessAborted(job.remove(), this.failure).catch(ignore);
       return await readAnswer(await answer.finally(remove), path);

@@ -6,6 +6,7 @@ import { aborted, unlessAborted } from '../../model/abort.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { RunFolder } from '../run-folder.ts';
 import type { Runner } from '../runner.ts';
+import { leaveAnswer } from './answers.ts';
 import { queueNameOf, readJob, writeAnswer } from './messages.ts';
 import { connectRedis } from './redis.ts';
 
@@ -34,7 +35,7 @@ export async function serveQueue(
   const name = queueNameOf(runner.cluster);
   let [started, finished] = [0, 0];
 
-  const play = async (job: Job, token?: string): Promise<object> => {
+  const play = async (job: Job, token?: string): Promise<void> => {
     const path = folder.pathOfRound(++started);
     try {
       const exercise = readJob(job.data, runner.cluster);
@@ -45,7 +46,7 @@ export async function serveQueue(
         throw new WaitingError();
       }
       logger.info(`${++finished} done; the last: ${played.result.verdict}`);
-      return await writeAnswer(played, path);
+      await leaveAnswer(connection, job, await writeAnswer(played, path));
     } catch (error) {
       if (error instanceof WaitingError) throw error;
       logger.warn(`refused a job: ${messageOf(error)}`);

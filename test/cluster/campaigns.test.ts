@@ -5,6 +5,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Queue, QueueEvents } from 'bullmq';
+import { Redis } from 'ioredis';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { cli, startCli } from '../support/cli.ts';
 import { folderWith, readJsonLines } from '../support/files.ts';
@@ -90,6 +91,11 @@ test('of two workers one is killed in mid-round, and no round is lost or counted
   expect(status, output).toBe(1);
   expectWhole(join(cwd, 'out'), 6);
   await survivor.printed(/6 done/);
+  // Nothing of the rounds' folders stays in Redis, where the events never expire.
+  const redis = new Redis(connection);
+  onTestFinished(() => redis.disconnect());
+  const kept = await Promise.all((await redis.keys('*')).map((key) => redis.dumpBuffer(key)));
+  expect(Buffer.concat(kept.filter(Boolean)).length).toBeLessThan(4096);
 
   const queue = new Queue(name, { connection });
   const events = new QueueEvents(name, { connection, lastEventId: '0' });
@@ -97,9 +103,13 @@ test('of two workers one is killed in mid-round, and no round is lost or counted
   const job = { steps: [], workload: 'kv', seed: 1 };
   expect(await refusalOf({ ...job, compose: 'other.yml' })).toContain('unknown key "compose"');
   expect(await refusalOf({ ...job, workload: 'touch made' })).toContain('unknown toy-raft workload');
+  // An answer that no campaign takes expires.
+  await (await queue.add('round', job)).waitUntilFinished(events);
+  const [unclaimed] = await redis.keys('*:answer:*');
+  expect(await redis.ttl(unclaimed)).toBeGreaterThan(0);
   await Promise.all([queue.close(), events.close()]);
   survivor.child.kill('SIGINT');
-  expect(await survivor.ended).toMatchObject({ status: 0, stderr: expect.not.stringContaining('7 done') });
+  expect(await survivor.ended).toMatchObject({ status: 0, stderr: expect.not.stringContaining('8 done') });
   expect(existsSync(join(cwd, 'made'))).toBe(false);
   await cli(['down', '--out', 'doomed'], { cwd });
 });
