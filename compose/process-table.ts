@@ -1,8 +1,14 @@
 /** This machine's processes, from Linux's /proc. Any of them may end at any moment. */
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EnvironmentError } from '../model/errors.ts';
 
 /** Where `statOf` has the time at which a process started. */
 const START_TIME = 19;
+
+/** A process that was killed may first have to finish a write to a slow disk. */
+const LONGEST_DYING_MS = 30_000;
+const POLL_MS = 20;
 
 /** Empty for a process that is gone. */
 export function readProcessFile(pid: number | 'self', name: string): string {
@@ -31,8 +37,9 @@ export function fieldOf(pid: number | 'self', file: string, name: string): strin
   return new RegExp(`^${name}:\\s*(\\S+)`, 'm').exec(readProcessFile(pid, file))?.[1];
 }
 
+/** None, on a system without /proc. */
 export function allProcesses(): number[] {
-  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+  return existsSync('/proc') ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
 }
 
 /** These processes and all their descendants, parents first. */
@@ -43,4 +50,16 @@ export function withDescendants(roots: readonly number[]): number[] {
     for (const [pid, parent] of parents) if (parent === ancestor) found.add(pid);
   }
   return [...found];
+}
+
+/** Waits for processes that are ending. One that has exited counts as gone, whenever its parent collects it. */
+export async function untilGone(pids: readonly number[]): Promise<void> {
+  const starts = new Map(pids.map((pid) => [pid, startOf(pid)]));
+  const deadline = performance.now() + LONGEST_DYING_MS;
+  for (;;) {
+    const left = pids.filter((pid) => starts.get(pid) !== undefined && startOf(pid) === starts.get(pid));
+    if (left.length === 0) return;
+    if (performance.now() > deadline) throw new EnvironmentError(`process ${left.join(', ')} does not end`);
+    await sleep(POLL_MS);
+  }
 }

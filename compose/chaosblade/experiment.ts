@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { join } from 'node:path';
 import { OVERTIME_MS } from '../fault-maker.ts';
 import { signalAll } from '../local/processes.ts';
-import { allProcesses, readProcessFile, withDescendants } from '../process-table.ts';
+import { allProcesses, readProcessFile, untilGone, withDescendants } from '../process-table.ts';
 import { BladeFailed, callBlade } from './blade.ts';
 import { checkInReach, isInReach } from './reach.ts';
 import type { Reached } from './reach.ts';
@@ -79,6 +79,7 @@ export async function destroy(experiment: Experiment): Promise<void> {
   }
   // blade leaves its workers' children running, and the shell that sleeps until the timeout.
   signalAll(started, 'SIGKILL');
+  await untilGone(started);
   rmSync(recordOf(experiment), { force: true });
 }
 
