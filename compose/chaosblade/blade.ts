@@ -65,3 +65,11 @@ export async function callBlade(blade: string, args: readonly string[]): Promise
     await sleep(tries * RETRY_MS);
   }
 }
+
+/** What the user can do about a failed trial. blade asks for one version of the engine's API, whatever DOCKER_API_VERSION says. */
+export function remedyFor({ message }: NotMade): string {
+  const [, version] = /client version ([\d.]+) is too old/.exec(message) ?? [];
+  return version === undefined
+    ? "run as root on the engine's host with blade on PATH"
+    : `set "min-api-version": "${version}" in the engine's daemon.json and restart it`;
+}

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { readProcessFile } from '../../compose/process-table.ts';
 import { requireProgram } from '../../compose/programs.ts';
 import { REPLIES, standIn } from '../support/blade.ts';
-import { CLI, cli, readRunFolder } from '../support/cli.ts';
+import { CLI, readRunFolder, startCli } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
 import { needBlade } from '../support/installed.ts';
 import { markedCluster, MEGABYTE, proofsIn, running } from '../support/loads.ts';
@@ -46,19 +46,20 @@ test('a blade that cannot reach the containers is an error if asked for, and oth
   const { compose } = markedCluster(needRuntime(context, 'docker', 'etcd'));
   const { env, calls } = standIn(REPLIES.created, REPLIES.destroyed, REPLIES.created, REPLIES.destroyed);
   const up = (...args: string[]) =>
-    cli(['up', '--compose', compose, '--duration', '1ms', '--out', join(folderWith(), 'out'), ...args], {
-      env,
-    });
+    startCli(['up', '--compose', compose, '--out', join(folderWith(), 'out'), ...args], { env });
 
-  expect(await up('--system-faults', 'chaosblade', '--runtime', 'local')).toMatchObject({
+  expect(await up('--system-faults', 'chaosblade', '--runtime', 'local').ended).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('the local runtime has none'),
   });
-  expect(await up('--system-faults', 'chaosblade')).toMatchObject({
+  expect(await up('--system-faults', 'chaosblade').ended).toMatchObject({
     status: 3,
     stderr: expect.stringContaining('cannot use ChaosBlade'),
   });
-  expect(await up()).toMatchObject({
+  const unasked = up();
+  await unasked.printed(/leads term/);
+  unasked.child.kill('SIGINT');
+  expect(await unasked.ended).toMatchObject({
     status: 0,
     stderr: expect.stringMatching(/system faults are the built-in ones \(.*blade/),
   });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { callBlade, findBlade } from '../../compose/chaosblade/blade.ts';
+import { callBlade, findBlade, remedyFor } from '../../compose/chaosblade/blade.ts';
 import { create, destroy, destroyRecorded } from '../../compose/chaosblade/experiment.ts';
 import { startLoad } from '../../compose/chaosblade/loads.ts';
 import { filtersOf } from '../../compose/chaosblade/network.ts';
@@ -39,10 +39,23 @@ describe('replies', () => {
     await expect(callBlade(standIn(REPLIES[name]).blade, [])).rejects.toMatchObject({ message });
   });
 
-  // The next two replies are made from ChaosBlade's source, since the real program did not give them here.
+  // The next three replies are made from ChaosBlade's source, since the real program did not give them here.
   test('a success with an error is a failure', async () => {
     const stdout = '{"code":200,"success":true,"error":"chaos_os process not found","result":"a1"}';
     await expect(callBlade(standIn({ ...REPLIES.created, stdout }).blade, [])).rejects.toThrow('not found');
+  });
+
+  test("an engine that refuses blade's version of the API has a remedy of its own", async () => {
+    const error =
+      'Error response from daemon: client version 1.24 is too old. Minimum supported API version is 1.44';
+    const refused = {
+      status: 1,
+      stdout: '',
+      stderr: JSON.stringify({ code: 63_067, success: false, error }),
+    };
+    const remedyAfter = (reply) => callBlade(standIn(reply).blade, []).catch(remedyFor);
+    expect(await remedyAfter(refused)).toContain('"min-api-version": "1.24"');
+    expect(await remedyAfter(REPLIES['no-container'])).toContain('run as root');
   });
 
   test('a call that finds the database locked is made again', async () => {
