@@ -129,18 +129,38 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
   expect(run.output).not.toContain('cannot read');
 });
 
-// Now and then the servers' random timers let the cluster escape, which ends that attempt in a few seconds.
-test('the largest term leaves the cluster without a leader', { retry: 2 }, async (context) => {
+/** Replays an example until `judge`, which sees every round, says that the servers' random timers let it happen. */
+async function replayUntil(context: TestContext, example: string, judge: (run: Round) => boolean) {
   needRuntime(context, 'local', 'consul');
-  const { status, output, result, log } = await replayExample('consul/term-overflow.yml');
-  expect(status, output).toBe(1);
-  expect(result.findings).toContainEqual(expect.objectContaining({ check: 'no-leader', model: 'forged' }));
-  expect(log('n1')).toMatch(/entering candidate state.* term=0/);
-});
+  let hasHappened = false;
+  for (let rounds = 0; rounds < 10 && !hasHappened; rounds++) {
+    hasHappened = judge(await replayExample(example));
+  }
+  expect(hasHappened).toBe(true);
+}
 
-test('late acknowledgements let a deposed leader answer a consistent read', { retry: 2 }, async (context) => {
-  needRuntime(context, 'local', 'consul');
-  const { status, output, result } = await replayExample('consul/stale-read.yml');
-  expect(status, output).toBe(1);
-  expect(result.findings).toMatchObject([{ check: 'linearizability', model: 'network' }]);
-});
+// In about one round of three the cluster escapes, which takes a few seconds.
+test('the largest term leaves the cluster without a leader', (context) =>
+  replayUntil(context, 'consul/term-overflow.yml', ({ status, output, result, messages, log }) => {
+    const lastLedMs = messages.findLast(({ message }) => message === 'heartbeat').ms;
+    const isLeaderless = messages.at(-1).ms - lastLedMs > 20_000;
+    const found = result.findings.map(({ check, model }) => `${check} ${model}`).sort();
+    expect(found, output).toEqual(isLeaderless ? ['no-committed-write forged', 'no-leader forged'] : []);
+    if (!isLeaderless) return false;
+    expect(status, output).toBe(1);
+    expect(['n1', 'n2', 'n3'].map(log).join()).toMatch(/entering candidate state.* term=0/);
+    return true;
+  }));
+
+// The others must have elected a new leader while the old one's lease lasts.
+test('late acknowledgements let a deposed leader answer a consistent read', (context) =>
+  replayUntil(context, 'consul/stale-read.yml', ({ status, output, result, history }) => {
+    const served = (kind: string) => history.filter(({ type, f }) => type === 'ok' && f === kind);
+    const [first, second] = served('write');
+    const isStale = second !== undefined && served('read').some(({ value }) => value === first.value);
+    expect(result.findings, output).toMatchObject(
+      isStale ? [{ check: 'linearizability', model: 'network' }] : [],
+    );
+    expect(status === 1, output).toBe(isStale);
+    return isStale;
+  }));
