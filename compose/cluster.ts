@@ -9,6 +9,7 @@ import { named, openCatalogue } from '../targets/catalogue.ts';
 import type { Catalogue } from '../targets/catalogue.ts';
 import type { PluginSource } from '../targets/plugin.ts';
 import type { Target } from '../targets/target.ts';
+import { chooseCluster } from './choose-cluster.ts';
 import { instancesOf } from './instances.ts';
 import type { Instance } from './instances.ts';
 import { checkInterceptable } from './interceptable.ts';
@@ -51,7 +52,7 @@ export interface Cluster extends Cast {
 }
 
 /** Finds the members among the running containers. */
-export type Surveyor = (search: Search) => Promise<Recognition | undefined>;
+export type Surveyor = (search: Search) => Promise<Recognition[]>;
 
 export async function detectCluster(project: Project, survey?: Surveyor): Promise<Cluster> {
   const { settings, folder } = project;
@@ -61,7 +62,7 @@ export async function detectCluster(project: Project, survey?: Surveyor): Promis
   const instances = instancesOf(project.model);
   checkNamedServices(project, instances);
   const catalogue = await openCatalogue(plugin);
-  const { found, rivals } = await findMembers(project, instances, catalogue, survey);
+  const found = chooseCluster(await findSystems(project, instances, catalogue, survey), instances, project);
   const target = withChosenCodec(found.target, project, catalogue);
 
   const members = instances.flatMap((instance) => asMember(instance, found, project) ?? []);
@@ -74,7 +75,7 @@ export async function detectCluster(project: Project, survey?: Surveyor): Promis
     project,
     plugin,
     target,
-    rivals,
+    rivals: [],
     members,
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
     timeouts: slowestOf(members),
@@ -118,12 +119,13 @@ function checkNamedServices(project: Project, instances: readonly Instance[]): v
   }
 }
 
-async function findMembers(
+/** The systems that the services run, each with all its servers, whichever cluster those are in. */
+async function findSystems(
   project: Project,
   instances: readonly Instance[],
   catalogue: Catalogue,
   survey?: Surveyor,
-): Promise<{ found: Recognition; rivals: string[] }> {
+): Promise<[Recognition, ...Recognition[]]> {
   const { model, settings } = project;
   const { system } = settings;
   const given =
@@ -132,19 +134,24 @@ async function findMembers(
       : atSetting(project, ['system'], () => named('system', system, catalogue.targets));
   const search = { instances, model, targets: given ? [given] : catalogue.targets, codecs: catalogue.codecs };
   const launches = new Map(instances.map(({ name, service }) => [name, [launchOf(service, model)]]));
-  const [written = given && { target: given, members: new Map() }, ...rest] = recognise(
-    search.targets,
-    launches,
-  );
+  const written = recognise(search.targets, launches);
+  const [likeliest = given && { target: given, members: new Map() }] = written;
 
   const isClear =
-    written && (settings.members ?? (isCluster(written) && lookalikesOf(written, search).length === 0));
-  const seen = isClear || instances.length < 2 ? undefined : await survey?.(search);
-  const found = seen && seen.members.size >= (written?.members.size ?? 0) ? seen : written;
-  if (found) return { found, rivals: rest.filter(isCluster).map(({ target }) => target.name) };
+    likeliest && (settings.members ?? (isCluster(likeliest) && lookalikesOf(likeliest, search).length === 0));
+  const seen = isClear || instances.length < 2 ? [] : ((await survey?.(search)) ?? []);
+  // Of two accounts of a system the fuller counts, and if they are as full, that of the running containers.
+  const [first = likeliest, ...rest] = [...seen, ...written]
+    .sort((a, b) => b.members.size - a.members.size)
+    .filter((each, index, all) => !all.slice(0, index).some((fuller) => overlap(fuller, each)));
+  if (first) return [first, ...rest];
   const systems = catalogue.targets.map(({ name }) => name).join(' | ');
   const cause = `no service looks like a member of a known system. ${NAME_THEM}${howToName(systems)}`;
   throw project.error(['services'], cause);
+}
+
+function overlap(one: Recognition, other: Recognition): boolean {
+  return one.target === other.target || [...one.members.keys()].some((name) => other.members.has(name));
 }
 
 function withChosenCodec(target: Target, project: Project, { codecs, supplied }: Catalogue): Target {
@@ -182,6 +189,7 @@ function asMember(
   return {
     ...instance,
     ...detected,
+    service: keepingItsData(instance.service, target),
     peers,
     peerKeys: own(settings.tls) ?? detected.peerKeys,
     client:
@@ -193,4 +201,12 @@ function asMember(
       electionMs: settings['election-timeout'] ?? detected.timeouts.electionMs,
     },
   };
+}
+
+/** A member that comes back empty would hide that it cannot start on what it wrote. */
+function keepingItsData(service: Service, target: Target): Service {
+  const command = service.entrypoint
+    ? undefined
+    : target.dataKeepingCommand?.(service, service.command ?? []);
+  return command ? { ...service, command } : service;
 }

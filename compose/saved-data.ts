@@ -1,5 +1,5 @@
 /** The members' data, saved from a running cluster, for other rounds to start from. */
-import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { allEnded } from '../model/abort.ts';
 import { EnvironmentError, InputError } from '../model/errors.ts';
@@ -28,11 +28,12 @@ export async function saveData(cluster: Cluster, testbed: Testbed, folder: strin
   }
 }
 
-/** The same cluster, but each round starts on a new copy of what `saveData` left in `folder`. */
+/** The same cluster, but each round starts on a new copy of what `saveData` left in `folder`, however long ago. */
 export function startingFrom(cluster: Cluster, folder: string): Cluster {
   const members = cluster.members.map((member): Member => {
     const own = resolve(folder, member.name);
     if (!existsSync(own)) throw new InputError(`${folder} holds no data of ${member.name}`);
+    removeNamed(cluster.target.expiringFiles ?? [], own);
     // As with any writable bind mount, the member gets a copy.
     const saved = readdirSync(own).map((name) => ({
       type: 'bind',
@@ -49,6 +50,14 @@ export function startingFrom(cluster: Cluster, folder: string): Cluster {
     return { ...member, service };
   });
   return { ...cluster, members };
+}
+
+function removeNamed(names: readonly string[], folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) removeNamed(names, path);
+    else if (names.includes(entry.name)) rmSync(path, { force: true });
+  }
 }
 
 /** Takes the folders that the member's settings name, or where those do not exist, all that it has mounted writable. */

@@ -78,7 +78,9 @@ const targetShape = mapping({
   debianPackages: z.record(z.string(), z.string()),
   recognise: aFunction,
   imageCommand: aFunction,
+  dataKeepingCommand: aFunction,
   dataFolders: aFunction,
+  expiringFiles: z.array(z.string()),
   hasten: aFunction,
   connect: aFunction,
 })

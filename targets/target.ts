@@ -24,6 +24,16 @@ export interface ClientAccess {
   readonly login?: Readonly<Record<string, string>>;
 }
 
+/** How a member finds the rest of its cluster. */
+export interface Membership {
+  /** Those that it is told to join, as `HOST`, `HOST:PORT` or URLs. None if it starts alone; absent if its settings do not say. */
+  readonly seeds?: readonly string[];
+  /** The place in a discovery service where it meets its peers. */
+  readonly discovery?: string;
+  /** Members of different ones are never one cluster. */
+  readonly datacenter?: string;
+}
+
 /** What a member's flags, environment and mounted configuration say about it. */
 export interface MemberSettings {
   /** Where its peers dial it. The host is absent if only a running container could tell. */
@@ -35,6 +45,9 @@ export interface MemberSettings {
   readonly timeouts: Timeouts;
   /** Known to found the cluster with its peers, rather than join one that is running. */
   readonly isFounder?: boolean;
+  readonly membership?: Membership;
+  /** Set where the peer port serves other clusters too: the port on which only its own cluster gossips. */
+  readonly gossipPort?: number;
 }
 
 export interface ClientSettings extends Endpoint {
@@ -79,10 +92,14 @@ export interface Target {
     service: Pick<Launch, 'image' | 'environment'>,
     command: readonly string[],
   ): string[] | undefined;
+  /** For a member with no entrypoint of its own: another command, if with this one its image may discard its data at a restart. */
+  dataKeepingCommand?(service: Pick<Launch, 'image'>, command: readonly string[]): string[] | undefined;
   /** By program, for a user who lacks one. */
   readonly debianPackages?: Readonly<Record<string, string>>;
   /** Where a member's settings say that it keeps its state. */
   dataFolders?(launch: Launch): string[];
+  /** The names of files in there by which a member would refuse its data once that is old. It does without them. */
+  readonly expiringFiles?: readonly string[];
   /** For `--fast`. */
   readonly hasten?: Hasten;
   connect(settings: ClientSettings): Client;

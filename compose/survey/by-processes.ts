@@ -8,7 +8,7 @@ export function recogniseProcesses(
   candidates: readonly Target[],
   sightings: ReadonlyMap<string, Sighting>,
   paths: Set<string>,
-): Recognition | undefined {
+): Recognition[] {
   const launchOf = ({ words, environment, files }: Listener): Launch => ({
     words,
     environment,
@@ -18,11 +18,12 @@ export function recogniseProcesses(
     },
   });
   const launches = [...sightings].map(([name, { listeners }]) => [name, listeners.map(launchOf)] as const);
-  const [found] = recognise(candidates, new Map(launches));
-  const members = [...(found?.members ?? [])].map(
-    ([name, settings]) => [name, forAnyStart(settings, sightings.get(name))] as const,
-  );
-  return found && { ...found, members: new Map(members) };
+  return recognise(candidates, new Map(launches)).map(({ target, members }) => ({
+    target,
+    members: new Map(
+      [...members].map(([name, settings]) => [name, forAnyStart(settings, sightings.get(name))]),
+    ),
+  }));
 }
 
 /** The address and host name that the engine gave a container are not those that it gets next time. */

@@ -75,6 +75,10 @@ export async function recogniseProtocol(
   const target = targets.find(
     (each) => spoken.includes(each.codec) && (targets.length === 1 || servesClients(each)),
   ) ?? { ...command, codec };
-  const members = peerPorts.map(([name, port]) => [name, { ...target.defaults, peers: [{ port }] }] as const);
+  const members = peerPorts.map(([name, port]) => {
+    const seeds = peerCalls.filter(({ dialer }) => dialer === name).map(({ listener }) => listener);
+    const membership = seeds.length > 0 ? { seeds } : {};
+    return [name, { ...target.defaults, peers: [{ port }], membership }] as const;
+  });
   return { target, members: new Map(members) };
 }

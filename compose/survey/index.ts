@@ -36,11 +36,7 @@ export function lookalikesOf({ members }: Recognition, { instances, model }: Sea
 }
 
 /** Looks again and again until all has settled: at the processes, and if those say nothing, at the first bytes of their connections. */
-export async function survey(
-  site: SurveySite,
-  search: Search,
-  signal: AbortSignal,
-): Promise<Recognition | undefined> {
+export async function survey(site: SurveySite, search: Search, signal: AbortSignal): Promise<Recognition[]> {
   const paths = new Set<string>();
   const began = performance.now();
   let last = { view: '', since: began, isOverheard: false };
@@ -48,12 +44,13 @@ export async function survey(
     signal.throwIfAborted();
     const running = await site.running();
     const sightings = await lookAtAll(site, running, [...paths]);
-    const found = recogniseProcesses(search.targets, sightings, paths);
+    const systems = recogniseProcesses(search.targets, sightings, paths);
+    const [found] = systems;
     const now = performance.now();
     const view = JSON.stringify([
       running,
       [...paths],
-      found && [...found.members.keys()],
+      systems.map(({ members }) => [...members.keys()]),
       callsAmong(sightings),
     ]);
     const isSteady = view === last.view;
@@ -64,13 +61,13 @@ export async function survey(
       running.includes(name) && !sightings.get(name)?.listeners.length;
     const isComplete = (cluster: Recognition): boolean => !lookalikesOf(cluster, search).some(isStarting);
     if (found && isCluster(found)) {
-      if (isLate || (isSteady && isComplete(found))) return found;
+      if (isLate || (isSteady && isComplete(found))) return systems;
     } else if (isSteady && !last.isOverheard) {
       last.isOverheard = true;
       const heard = await recogniseProtocol(site, sightings, search);
-      if (heard && isCluster(heard)) return heard;
+      if (heard && isCluster(heard)) return [heard];
     }
-    if (isLate || running.length < 2) return found;
+    if (isLate || running.length < 2) return systems;
   }
 }
 

@@ -1,22 +1,34 @@
 /** An agent's settings, merged as Consul merges them: files in the order named, then flags, then `-hcl` fragments. */
 import { posix } from 'node:path';
-import { argumentsOf, flagValue } from '../flags.ts';
+import { argumentsOf } from '../flags.ts';
 import type { Launch } from '../target.ts';
 import { flattenHcl } from './hcl.ts';
 import { configFolderOf, imageFlags, isConsulImage } from './image.ts';
 
 /** By dotted path, as in a configuration file. */
-export type Configuration = ReadonlyMap<string, string>;
+export interface Configuration {
+  get(path: string): string | undefined;
+  /** A list is the sum of all the places that set it. */
+  list(path: string): string[];
+}
 
 const PATHS_BY_FLAG = {
   advertise: 'advertise_addr',
   bind: 'bind_addr',
+  'bootstrap-expect': 'bootstrap_expect',
   client: 'client_addr',
   'data-dir': 'data_dir',
+  datacenter: 'datacenter',
   'http-port': 'ports.http',
   'https-port': 'ports.https',
+  join: 'start_join',
+  'retry-join': 'retry_join',
+  'serf-lan-port': 'ports.serf_lan',
   'server-port': 'ports.server',
 };
+
+/** These flags take no value, unless after `=`. */
+const SWITCHES = ['bootstrap', 'server'];
 
 /** Nothing, if the service runs no agent. */
 export function configurationOf(launch: Launch): Configuration | undefined {
@@ -27,17 +39,22 @@ export function configurationOf(launch: Launch): Configuration | undefined {
   const flags = own ? written : [...imageFlags(launch), ...written];
 
   const files = valuesOf(flags, 'config-file', 'config-dir').flatMap((path) => filesAt(launch, path));
-  const fromFlags = Object.entries(PATHS_BY_FLAG).flatMap(([flag, path]) => {
-    const value = flagValue(flags, flag);
-    return value === undefined ? [] : [[path, value] as const];
+  const fromFlags = Object.entries(PATHS_BY_FLAG).flatMap(([flag, path]) =>
+    valuesOf(flags, flag).map((value) => [path, value] as const),
+  );
+  const fromSwitches = flags.flatMap((word) => {
+    const [, name = '', value = ''] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    return SWITCHES.includes(name) ? [[name, String(!/^[f0]/i.test(value))] as const] : [];
   });
-  const server = flags.findLast((word) => /^--?server(=|$)/.test(word));
-  return new Map([
-    ...files.flatMap((text) => [...flattenHcl(text)]),
+  const settings = [
+    ...files.flatMap(flattenHcl),
     ...fromFlags,
-    ...(server === undefined ? [] : [['server', String(!/=(f|0)/i.test(server))] as const]),
-    ...valuesOf(flags, 'hcl').flatMap((text) => [...flattenHcl(text)]),
-  ]);
+    ...fromSwitches,
+    ...valuesOf(flags, 'hcl').flatMap(flattenHcl),
+  ];
+  const list = (wanted: string): string[] =>
+    settings.flatMap(([path, value]) => (path === wanted ? value : []));
+  return { list, get: (path) => list(path).at(-1) };
 }
 
 /** Every value of flags that may be repeated, in order. */

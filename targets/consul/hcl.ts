@@ -5,9 +5,9 @@ const COMMENT = String.raw`(?:#|//)[^\n]*|/\*.*?\*/`;
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
 const TOKEN = new RegExp([HEREDOC, COMMENT, STRING, String.raw`[\w.+-]+|[{}[\]=:]`].join('|'), 'gs');
 
-/** Each plain value by its dotted path, such as `ports.server`. The values in a list of plain values are left out. */
-export function flattenHcl(text: string): Map<string, string> {
-  const settings = new Map<string, string>();
+/** Each plain value by its dotted path, such as `ports.server`. A list's values all have the list's path. */
+export function flattenHcl(text: string): [path: string, value: string][] {
+  const settings: [string, string][] = [];
   const enclosing: { readonly names: readonly string[]; readonly isList: boolean }[] = [];
   let names: string[] = [];
   let expectsValue = false;
@@ -21,10 +21,10 @@ export function flattenHcl(text: string): Map<string, string> {
       enclosing.push({ names, isList: token === '[' });
     } else if (token === '}' || token === ']') {
       enclosing.pop();
-    } else if (expectsValue) {
+    } else if (expectsValue || enclosing.at(-1)?.isList) {
       const path = [...enclosing.flatMap((block) => block.names), ...names];
-      if (token !== 'null') settings.set(path.join('.'), unquote(token));
-    } else if (!enclosing.at(-1)?.isList) {
+      if (token !== 'null') settings.push([path.join('.'), unquote(token)]);
+    } else {
       names.push(unquote(token));
       continue;
     }

@@ -34,6 +34,8 @@ export const consul: Target = {
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,
   dataFolders: (launch) => [configurationOf(launch)?.get('data_dir') ?? []].flat(),
+  // It says when the server last ran. After `server_rejoin_age_max`, a week unless set, the server will not start.
+  expiringFiles: ['server_metadata.json'],
   hasten,
   imageCommand,
   connect: (settings) => new ConsulClient(settings),

@@ -1,11 +1,12 @@
 import { isIPv4 } from 'node:net';
 import type { KeyFiles } from '../../model/keys.ts';
 import { raftTimeouts } from '../hashicorp-raft.ts';
-import type { Launch, MemberSettings } from '../target.ts';
+import type { Launch, Membership, MemberSettings } from '../target.ts';
 import { configurationOf } from './configuration.ts';
 import type { Configuration } from './configuration.ts';
 
 const SERVER_PORT = 8300;
+const SERF_LAN_PORT = 8301;
 const HTTP_PORT = 8500;
 
 /** The library's timeouts, which Consul multiplies. */
@@ -14,6 +15,7 @@ const DEFAULT_MULTIPLIER = 5;
 
 export const DEFAULTS: MemberSettings = {
   peers: [{ port: SERVER_PORT }],
+  gossipPort: SERF_LAN_PORT,
   client: { port: HTTP_PORT },
   timeouts: raftTimeouts(DEFAULT_MULTIPLIER * BASE_TIMEOUT_MS),
 };
@@ -33,9 +35,21 @@ export function recognise(launch: Launch): MemberSettings | undefined {
   const multiplier = Number(settings.get('performance.raft_multiplier')) || DEFAULT_MULTIPLIER;
   return {
     peers: [{ host, port: Number(settings.get('ports.server')) || SERVER_PORT }],
+    gossipPort: Number(settings.get('ports.serf_lan')) || SERF_LAN_PORT,
+    membership: membershipOf(settings),
     peerKeys: keyFilesOf(settings, 'internal_rpc'),
     client: clientOf(settings, launch),
     timeouts: raftTimeouts(multiplier * BASE_TIMEOUT_MS),
+  };
+}
+
+/** A server that joins nobody, and may not elect itself, waits to be joined. */
+function membershipOf(settings: Configuration): Membership {
+  const seeds = [...settings.list('retry_join'), ...settings.list('start_join')];
+  const electsItself = settings.get('bootstrap') === 'true' || settings.get('bootstrap_expect') === '1';
+  return {
+    seeds: seeds.length > 0 || electsItself ? seeds : undefined,
+    datacenter: (settings.get('datacenter') ?? 'dc1').toLowerCase(),
   };
 }
 

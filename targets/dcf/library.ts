@@ -32,11 +32,13 @@ export function timeoutsOf(electionSeconds?: string): Timeouts {
 
 const memberList = z.array(z.object({ node_id: z.number(), ip: z.string(), port: z.number() }));
 
-/** A node's own address in DCF's member list, which names it once for each stream. */
-export function peersOf(members = '', nodeId = ''): MemberSettings['peers'] | undefined {
+/** A node's own address in DCF's member list, which names it once for each stream, and those of its cluster. */
+export function placeOf(members = '', nodeId = ''): Pick<MemberSettings, 'peers' | 'membership'> | undefined {
   try {
-    const own = memberList.parse(JSON.parse(members)).find(({ node_id }) => node_id === Number(nodeId));
-    return own && [{ host: own.ip, port: own.port }];
+    const listed = memberList.parse(JSON.parse(members));
+    const own = listed.find(({ node_id }) => node_id === Number(nodeId));
+    const seeds = listed.map(({ ip, port }) => `${ip}:${port}`);
+    return own && { peers: [{ host: own.ip, port: own.port }], membership: { seeds } };
   } catch {
     return undefined;
   }

@@ -8,6 +8,7 @@ import { watches } from '../watches.ts';
 import { registers } from '../workloads.ts';
 import { EtcdClient } from './client.ts';
 import { hasten } from './fast.ts';
+import { dataKeepingCommand, imageCommand } from './image.ts';
 import { dataFolders, DEFAULTS, recognise } from './recognise.ts';
 
 export const etcd: Target = {
@@ -46,7 +47,7 @@ export const etcd: Target = {
   recognise,
   dataFolders,
   hasten,
-  imageCommand: ({ image = '' }, command) =>
-    /(^|\/)etcd[^/]*$/.test(image) && (command[0] ?? '-').startsWith('-') ? ['etcd', ...command] : undefined,
+  imageCommand,
+  dataKeepingCommand,
   connect: (settings) => new EtcdClient(settings),
 };

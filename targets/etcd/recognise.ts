@@ -1,7 +1,8 @@
 import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf } from '../flags.ts';
 import { LOOPBACK } from '../loopback.ts';
-import type { Launch, MemberSettings } from '../target.ts';
+import type { Launch, Membership, MemberSettings } from '../target.ts';
+import { BITNAMI_DATA_FOLDER, isBitnami } from './image.ts';
 import { settingsOf } from './settings.ts';
 import type { Setting } from './settings.ts';
 
@@ -45,6 +46,7 @@ export function recognise(launch: Launch): MemberSettings | undefined {
     peers,
     isFounder:
       setting('initial-cluster') !== undefined && (setting('initial-cluster-state') ?? 'new') === 'new',
+    membership: membershipOf(setting, own ? words.slice(0, -own.length - 1) : []),
     peerKeys: peerKeysOf(setting),
     client: clientOf(setting),
     timeouts: {
@@ -56,7 +58,23 @@ export function recognise(launch: Launch): MemberSettings | undefined {
 
 export function dataFolders(launch: Launch): string[] {
   const setting = settingsOf(argumentsOf('etcd', launch.words) ?? launch.words, launch);
-  return [dataFolderOf(setting), setting('wal-dir')].filter((folder) => folder !== undefined);
+  const folders = [
+    dataFolderOf(setting),
+    setting('wal-dir'),
+    isBitnami(launch) ? BITNAMI_DATA_FOLDER : undefined,
+  ];
+  return folders.filter((folder) => folder !== undefined);
+}
+
+/** `before` is what a script does before it runs etcd. */
+function membershipOf(setting: Setting, before: readonly string[]): Membership {
+  const discovery = ['discovery', 'discovery-token', 'discovery-srv', 'discovery-srv-name'].map(setting);
+  if (discovery.some(Boolean)) return { discovery: discovery.join(' ') };
+  const listed = setting('initial-cluster');
+  if (listed) return { seeds: listed.split(',').map((entry) => entry.replace(/^[^=]*=/, '')) };
+  // A script can export the list that `etcdctl member add` prints.
+  const mayJoin = setting('initial-cluster-state') === 'existing' || before.some((word) => word !== 'exec');
+  return mayJoin ? {} : { seeds: [] };
 }
 
 function dataFolderOf(setting: Setting): string {

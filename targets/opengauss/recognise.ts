@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { peersOf, timeoutsOf } from '../dcf/library.ts';
+import { placeOf, timeoutsOf } from '../dcf/library.ts';
 import type { Launch, MemberSettings } from '../target.ts';
 import { configurationOf } from './configuration.ts';
 import type { Configuration } from './configuration.ts';
@@ -19,7 +19,7 @@ export function recognise(launch: Launch): MemberSettings | undefined {
   const { settings } = configuration;
   if (!ON.test(settings.get('enable_dcf') ?? '')) return undefined;
   return {
-    peers: peersOf(settings.get('dcf_config'), settings.get('dcf_node_id')) ?? DEFAULTS.peers,
+    ...(placeOf(settings.get('dcf_config'), settings.get('dcf_node_id')) ?? { peers: DEFAULTS.peers }),
     peerKeys: peerKeysOf(configuration),
     client: clientOf(configuration, launch),
     timeouts: timeoutsOf(settings.get('dcf_election_timeout')),

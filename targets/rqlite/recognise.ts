@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { parseDuration } from '../../model/duration.ts';
 import type { KeyFiles } from '../../model/keys.ts';
-import { argumentsOf, flagValue } from '../flags.ts';
+import { argumentsOf, flagValue, isFlagValue } from '../flags.ts';
 import { raftTimeouts } from '../hashicorp-raft.ts';
 import { LOOPBACK } from '../loopback.ts';
-import type { ClientAccess, Launch, MemberSettings } from '../target.ts';
+import type { ClientAccess, Launch, Membership, MemberSettings } from '../target.ts';
 import { completedArguments } from './image.ts';
 
 const RAFT_PORT = 4002;
@@ -42,10 +42,20 @@ export function recognise(launch: Launch): MemberSettings | undefined {
     parseDuration(flagValue(flags, name) ?? '') || DEFAULT_TIMEOUT_MS;
   return {
     peers: [splitAddress(flagValue(flags, 'raft-adv-addr') || flagValue(flags, 'raft-addr'), RAFT_PORT)],
+    membership: membershipOf(flags),
     peerKeys: keyFilesOf(flags, 'node'),
     client: clientOf(flags, launch),
     timeouts: raftTimeouts(timeoutOf('raft-timeout'), timeoutOf('raft-election-timeout')),
   };
+}
+
+function membershipOf(flags: readonly string[]): Membership {
+  const discovery = ['disco-mode', 'disco-key', 'disco-config'].map((name) => flagValue(flags, name));
+  if (discovery[0]) return { discovery: discovery.join(' ') };
+  const joined = flagValue(flags, 'join');
+  if (joined) return { seeds: joined.split(',') };
+  // A shell may yet make flags of a word such as `$JOIN`.
+  return flags.some((word, index) => word.startsWith('$') && !isFlagValue(flags, index)) ? {} : { seeds: [] };
 }
 
 /** Lenient, because an address may still hold shell syntax. Unless told otherwise, rqlite listens on localhost. */

@@ -67,6 +67,7 @@ describe('openGauss', () => {
     const environment = { OTHER_PG_CONF, GS_PORT: '6432', GS_USERNAME: 'u', GS_PASSWORD: 'p', GS_DB: 'd' };
     expect(openGauss.recognise(launch(['-M', 'standby'], environment))).toEqual({
       peers: SECOND,
+      membership: { seeds: ['10.0.0.1:1701', '10.0.0.2:1702'] },
       client: { port: 6432, login: { user: 'u', password: 'p', database: 'd' } },
       timeouts: { electionMs: 3000, heartbeatMs: 1000 },
     });

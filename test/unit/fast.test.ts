@@ -92,7 +92,7 @@ describe('etcd', () => {
 
   test('a service with no command keeps none', async () => {
     const environment = { ETCD_LISTEN_PEER_URLS: 'http://0.0.0.0:2380', ETCD_ELECTION_TIMEOUT: '5000' };
-    const { service, detected } = await fastMember({ image: 'bitnami/etcd', environment });
+    const { service, detected } = await fastMember({ image: 'custom/etcd', environment });
     expect(service.command).toBeUndefined();
     expect(service.environment).toMatchObject(LOG);
     expect(detected?.timeouts).toEqual(FAST);
@@ -159,10 +159,13 @@ describe('Consul', () => {
     [{ command: ['sh', '-c', `mkdir -p /data && consul agent \\\n ${SLOW} -node=$$(hostname)`] }],
   ])('its settings override the user’s, unless those are shorter: %j', async ([service]) => {
     const { launch, detected, timeouts } = await fastMember(service);
-    expect(Object.fromEntries(configurationOf(launch) ?? [])).toMatchObject({
+    const expected = {
       raft_trailing_logs: '5',
       session_ttl_min: '1000ms',
-    });
+    };
+    for (const [path, value] of Object.entries(expected)) {
+      expect(configurationOf(launch).get(path)).toBe(value);
+    }
     expect([timeouts.electionMs, detected?.timeouts.electionMs]).toEqual([1000, 1000]);
   });
 

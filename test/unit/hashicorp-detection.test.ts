@@ -128,6 +128,7 @@ describe('Consul', () => {
       server = true`;
     expect(Object.fromEntries(flattenHcl(text))).toEqual({
       url: 'http://a/#b',
+      retry_join: 'b',
       bind_addr: '{{ GetInterfaceIP "eth0" }}',
       note: expect.stringContaining('server'),
       'services.port': '1',
