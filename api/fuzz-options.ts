@@ -1,12 +1,15 @@
-import { relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import type { Origin } from '../campaign/finding-file.ts';
+import { SETTINGS_FILE } from '../campaign/run-folder.ts';
 import { readSettings } from '../campaign/saved-campaign.ts';
 import type { Idea } from '../fuzzer/motifs/search.ts';
 import { settingsSchema } from '../model/campaign.ts';
 import type { CampaignSettings, Strategy } from '../model/campaign.ts';
+import { BESIDE_FOLDER } from '../model/carried-cluster.ts';
 import { InputError } from '../model/errors.ts';
 import type { FaultKind, FaultModel } from '../model/sequence.ts';
 import type { ClusterOptions } from './options.ts';
+import type { PrepareOptions } from './prepare.ts';
 
 export interface FuzzOptions extends ClusterOptions {
   /** With neither a budget nor a number of rounds, the budget is ten minutes. */
@@ -36,7 +39,7 @@ export interface FuzzOptions extends ClusterOptions {
 }
 
 /** The options, completed from the campaign that they resume. */
-export function withSavedSettings(options: FuzzOptions): FuzzOptions {
+export function withSavedSettings(options: FuzzOptions): FuzzOptions & PrepareOptions {
   const { resume } = options;
   if (!resume) return options;
   const out = resume === true ? options.out : resume;
@@ -49,7 +52,7 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions {
       '--resume: a campaign goes on from the data that it began with; leave out --from-live',
     );
   }
-  const saved = readSettings(out);
+  const { cluster, ...saved } = readSettings(out);
   if ((options.strategy ?? saved.strategy) !== saved.strategy) {
     throw new InputError(`--strategy: the campaign in ${out} has the seeds of ${saved.strategy}`);
   }
@@ -57,12 +60,19 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions {
   // A new limit of either kind stands in for both of the old ones.
   const limits = 'rounds' in given || 'budgetMs' in given ? { rounds: undefined, budgetMs: undefined } : {};
   const compose = saved.compose.map((file) => relative('.', resolve(out, file)));
-  return { ...saved, compose, data: saved.data && resolve(out, saved.data), ...limits, ...given, out };
+  const beside = join(out, 'findings', BESIDE_FOLDER);
+  const project = cluster
+    ? {
+        compose: undefined,
+        saved: { cluster, file: join(out, SETTINGS_FILE), composeFiles: compose, beside },
+      }
+    : { compose };
+  return { ...saved, ...project, data: saved.data && resolve(out, saved.data), ...limits, ...given, out };
 }
 
 export function settingsOf(
   options: FuzzOptions,
-  { composeFiles, runtime, data }: Origin,
+  { composeFiles, runtime, data, carried }: Origin,
   out: string,
 ): CampaignSettings {
   const compose = composeFiles.map((file) => relative(resolve(out), resolve(file)));
@@ -72,5 +82,6 @@ export function settingsOf(
     compose,
     runtime,
     data: data && relative(resolve(out), resolve(out, data)),
+    cluster: carried?.cluster,
   });
 }

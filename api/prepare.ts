@@ -2,24 +2,29 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { checkBeforeSurvey } from '../campaign/early-check.ts';
 import type { Origin } from '../campaign/finding-file.ts';
 import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
+import { maskedError } from '../campaign/masking.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
 import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
+import { Provenance } from '../compose/carried/provenance.ts';
+import type { SavedCluster } from '../compose/carried/site.ts';
 import { chooseRuntime } from '../compose/choose-runtime.ts';
 import { withProxiedClients } from '../compose/client-ports.ts';
 import { detectCluster } from '../compose/cluster.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import { hastened } from '../compose/fast.ts';
 import { checkFitsInMemory } from '../compose/in-memory.ts';
+import type { Project } from '../compose/project.ts';
 import type { Runtime } from '../compose/runtime.ts';
 import { surveyorOf } from '../compose/survey/run.ts';
 import { formatDuration } from '../model/duration.ts';
 import { InputError } from '../model/errors.ts';
 import { checkMakerChoice } from '../model/fault-makers.ts';
-import { MAX_SEED, readSequence } from '../model/sequence-file.ts';
+import { MAX_SEED, readReplaySettings, readSequence } from '../model/sequence-file.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { YamlFile } from '../model/yaml-file.ts';
 import type { LiveStatus } from '../report/live.ts';
@@ -30,24 +35,65 @@ import { reportUnasked } from './report.ts';
 
 const USUAL_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
 
+export interface PrepareOptions extends ClusterOptions {
+  /** The cluster of the finding or the campaign that is run again. */
+  readonly saved?: SavedCluster;
+}
+
 export interface Prepared {
   readonly options: ClusterOptions;
   readonly cluster: Cluster;
   readonly runtime: Runtime;
   readonly origin: Origin;
+  readonly provenance: Provenance;
   /** Empty without a file. */
   readonly sequence: Sequence;
   /** The `up` whose data is still to be copied. */
   readonly live?: LiveStatus;
 }
 
-export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise<Prepared> {
+export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise<Prepared> {
+  if (faults) readReplaySettings(faults);
   const { options, live } = await findLive(given);
   if (options.out !== undefined) checkUnused(options.out);
-  const composeFiles = options.compose?.length ? options.compose : usualComposeFiles();
+  const named = options.compose?.length ? options.compose : undefined;
+  const composeFiles = named ?? given.saved?.composeFiles ?? usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  const project = await runtime.load(composeFiles);
-  const written = await detectCluster(project, surveyorOf(project, runtime, withDefaults(options)));
+  checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
+  const provenance = await Provenance.open(composeFiles, runtime.name, given.saved, named);
+  try {
+    const { cluster, sequence, proxyClients } = await findCluster(
+      provenance.project,
+      runtime,
+      options,
+      faults,
+    );
+    await provenance.identify(cluster);
+    const { fast, inMemory, systemFaults } = options;
+    const flags = { runtime: runtime.name, fast, inMemory, systemFaults, proxyClients };
+    const origin = { composeFiles, ...flags, data: dataFor(cluster, options, live), carried: provenance };
+    return { options, cluster, runtime, origin, provenance, sequence, live };
+  } catch (error) {
+    provenance.close();
+    throw maskedError(error, provenance.mask);
+  }
+}
+
+async function findCluster(
+  project: Project,
+  runtime: Runtime,
+  options: ClusterOptions,
+  faults?: YamlFile,
+): Promise<{ cluster: Cluster; sequence: Sequence; proxyClients: boolean }> {
+  const survey = surveyorOf(project, runtime, withDefaults(options));
+  const written = await detectCluster(
+    project,
+    survey &&
+      ((search) => {
+        if (faults) checkBeforeSurvey(faults, project, search);
+        return survey(search);
+      }),
+  );
   for (const rival of written.rivals) {
     options.logger?.warn(
       `the file has a ${rival} cluster too. To take that one, add:\n  x-conan:\n    system: ${rival}`,
@@ -55,20 +101,16 @@ export async function prepare(given: ClusterOptions, faults?: YamlFile): Promise
   }
   const detected = options.fast ? hastened(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
-  const proxiesClients =
-    options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
-  const cluster = proxiesClients ? withProxiedClients(detected) : detected;
+  const proxyClients = options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
+  const cluster = proxyClients ? withProxiedClients(detected) : detected;
   checkCopyable(cluster.project);
   if (options.inMemory) checkFitsInMemory(cluster);
-  checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
   runtime.check(cluster);
-  const data = dataFor(cluster, options, live);
-  const origin = { composeFiles, runtime: runtime.name, fast: options.fast, data };
-  return { options, cluster, runtime, origin, sequence, live };
+  return { cluster, sequence, proxyClients };
 }
 
 /** Makes the run folder, and says what is about to run. */
-export function announce({ options, cluster, runtime }: Prepared, seed?: number): RunFolder {
+export function announce({ options, cluster, runtime, provenance }: Prepared, seed?: number): RunFolder {
   const folder = new RunFolder(options.out ?? newFolderName());
   options.onEvent?.({
     kind: 'start',
@@ -78,6 +120,7 @@ export function announce({ options, cluster, runtime }: Prepared, seed?: number)
     out: folder.path,
     seed,
   });
+  provenance.explain(withDefaults(options).logger);
   if (options.fast) {
     options.logger?.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
   }
@@ -90,7 +133,7 @@ export async function launch<Result>(
   { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
   use: (harness: Harness, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
-  const { options, runtime } = prepared;
+  const { options, cluster, runtime, provenance } = prepared;
   const { logger, signal } = withDefaults(options);
   const folder = announce(prepared, seed);
   const settings = {
@@ -101,6 +144,8 @@ export async function launch<Result>(
     withPayloads: options.payloads ?? false,
     isInMemory: options.inMemory,
     systemFaults: options.systemFaults ?? 'auto',
+    mask: provenance.mask,
+    onStarted: () => provenance.complete(cluster, logger),
     logger,
     signal,
   };
@@ -108,8 +153,11 @@ export async function launch<Result>(
     const result = await Harness.with(settings, (harness) => use(harness, folder));
     await reportUnasked(folder.path, result, logger);
     return result;
+  } catch (error) {
+    throw maskedError(error, provenance.mask);
   } finally {
     folder.close();
+    provenance.close();
   }
 }
 

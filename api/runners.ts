@@ -45,7 +45,10 @@ export async function withRunner<Result>(
     const result = await QueueRunner.with({ url, cluster, logger, signal }, (runner) => use(runner, folder));
     await reportUnasked(folder.path, result, logger);
     return result;
-  }).finally(() => folder.close());
+  }).finally(() => {
+    folder.close();
+    prepared.provenance.close();
+  });
 }
 
 export function checkQueueUrl(url: string): void {

@@ -1,15 +1,25 @@
 import { join, relative, resolve } from 'node:path';
+import { copyBeside } from '../compose/carried/beside.ts';
+import type { Packed } from '../compose/carried/pack.ts';
+import { BESIDE_FOLDER } from '../model/carried-cluster.ts';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { MakerChoice } from '../model/fault-makers.ts';
 import { withoutEvidence } from '../model/finding.ts';
 import type { BriefFinding, ReplayRate } from '../model/finding.ts';
 import { formatSequenceFile } from '../model/sequence-file.ts';
 import type { Exercise } from './agent/protocol.ts';
 import type { RunFolder } from './run-folder.ts';
 
+/** All that decides a round, beyond its recipe. */
 export interface Origin {
+  /** The user's own, even where a finding's copy of them runs. */
   readonly composeFiles: readonly string[];
   readonly runtime: RuntimeName;
   readonly fast?: boolean;
+  readonly inMemory?: boolean;
+  readonly proxyClients?: boolean;
+  readonly systemFaults?: MakerChoice;
+  readonly carried?: Pick<Packed, 'cluster' | 'beside'>;
   /** The saved data that the rounds start from. A relative path is in the run folder. */
   readonly data?: string;
 }
@@ -30,17 +40,23 @@ export function findingName(label: string, [finding]: readonly BriefFinding[]): 
 /** Saves all that `replay` needs, and returns the file's path. */
 export function saveFinding(folder: RunFolder, name: string, origin: Origin, recipe: Recipe): string {
   const { exercise, seen, replayed } = recipe;
+  const { carried } = origin;
   const text = formatSequenceFile(exercise.sequence, {
-    // Relative, so that a finding still replays in another checkout.
+    // Relative, so that a finding follows the project in another checkout.
     compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
     runtime: origin.runtime,
     ...(origin.fast && { fast: true }),
+    ...(origin.inMemory && { 'in-memory': true }),
+    ...(origin.proxyClients && { 'proxy-clients': true }),
+    ...(origin.systemFaults !== 'auto' && { 'system-faults': origin.systemFaults }),
     data: origin.data && relative(resolve(folder.path, 'findings'), resolve(folder.path, origin.data)),
     workload: exercise.workload,
     seed: exercise.seed,
     seen: seen.map(withoutEvidence),
     replayed,
+    cluster: carried?.cluster,
   });
+  if (carried) folder.fill(join('findings', BESIDE_FOLDER), (path) => copyBeside(carried, path));
   return folder.write(join('findings', `${name}.yml`), text);
 }
 

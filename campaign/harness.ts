@@ -10,8 +10,11 @@ import { Workspace } from '../compose/workspace.ts';
 import type { PublishedAddress } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import type { MakerChoice } from '../model/fault-makers.ts';
+import type { HistoryEvent } from '../model/history.ts';
 import { connect } from './agent/protocol.ts';
 import type { Inside, Outside, Remote, SessionPlan } from './agent/protocol.ts';
+import { overheard } from './masking.ts';
+import type { Mask } from './masking.ts';
 import { monitorPlanOf } from './points.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent/bundle.mjs', import.meta.url));
@@ -25,6 +28,10 @@ export interface HarnessOptions {
   readonly withPayloads: boolean;
   readonly isInMemory?: boolean;
   readonly systemFaults: MakerChoice;
+  /** Takes the project's secrets out of a text. */
+  readonly mask: Mask;
+  /** Awaited each time that all services have started. */
+  readonly onStarted: () => Promise<void>;
   readonly logger: Logger;
   /** Ctrl-C. */
   readonly signal: AbortSignal;
@@ -46,8 +53,10 @@ export class Harness {
     /** Throws if a member has had a peer that is no member. */
     readonly checkForStrangers: () => Promise<void>,
   ) {
+    const maskEvent = (event: HistoryEvent): HistoryEvent =>
+      event.error === undefined ? event : { ...event, error: options.mask(event.error) };
     const outside: Outside = {
-      record: (trace, history) => this.guard(() => this.life?.record(trace, history)),
+      record: (trace, history) => this.guard(() => this.life?.record(trace, history.map(maskEvent))),
       runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
       warn: (warning) => this.warnOnce(warning),
       fail: (cause) => this.fail(new EnvironmentError(cause)),
@@ -86,7 +95,7 @@ export class Harness {
         signal,
       });
       const checkForStrangers = await watchForStrangers(cluster, testbed);
-      return use(new Harness(options, testbed, workspace, published, checkForStrangers));
+      return use(new Harness(options, overheard(testbed, options), workspace, published, checkForStrangers));
     });
   }
 
@@ -134,7 +143,7 @@ export class Harness {
   /** When the engine goes, the first that we notice may be the end of the proxy. */
   async whyFailed(): Promise<string | undefined> {
     if (!this.failure.aborted) return undefined;
-    return (await this.testbed.whyBroken?.()) ?? messageOf(this.failure.reason);
+    return (await this.testbed.whyBroken?.()) ?? this.options.mask(messageOf(this.failure.reason));
   }
 
   fail(error: unknown): void {
@@ -151,7 +160,7 @@ export class Harness {
   }
 
   warnOnce(warning: string): void {
-    if (!this.#warned.has(warning)) this.options.logger.warn(warning);
+    if (!this.#warned.has(warning)) this.options.logger.warn(this.options.mask(warning));
     this.#warned.add(warning);
   }
 }

@@ -123,6 +123,11 @@ export class RunFolder {
     return join(this.path, name);
   }
 
+  /** Lets `write` make a file or folder in its own way. */
+  fill(name: string, write: (path: string) => void): void {
+    this.#writing(name, write);
+  }
+
   writeResult(result: object): void {
     this.write('result.json', `${JSON.stringify({ version: FORMAT_VERSION, ...result }, null, 2)}\n`);
   }

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { readUserFile, unreadable } from '../compose/read-file.ts';
+import { BESIDE_FOLDER } from '../model/carried-cluster.ts';
 import { InputError } from '../model/errors.ts';
 import type { Verdict } from '../model/finding.ts';
 import { byName } from '../model/names.ts';
@@ -27,7 +28,7 @@ function search(folder: string): string[] {
   // A run folder has each finding once in findings/, and again in every round that hit it.
   const isOfRun = ['result.json', 'rounds.jsonl'].some((name) => existsSync(join(folder, name)));
   return entriesOf(folder)
-    .filter(({ name }) => (isOfRun ? name === 'findings' : !name.startsWith('.')))
+    .filter(({ name }) => (isOfRun ? name === 'findings' : !name.startsWith('.') && name !== BESIDE_FOLDER))
     .sort((a, b) => byName(a.name, b.name))
     .flatMap((entry) => {
       const path = join(folder, entry.name);

@@ -1,5 +1,6 @@
 /** What a campaign stores, so that it can be carried on: its settings, and a line for each round. */
 import { z } from 'zod';
+import { carriedClusterSchema } from './carried-cluster.ts';
 import { RUNTIMES } from './cluster.ts';
 import { MAKER_CHOICES } from './fault-makers.ts';
 import { ORACLES } from './finding.ts';
@@ -27,10 +28,12 @@ export const settingsSchema = z.object({
   proxyClients: z.boolean().optional(),
   payloads: z.boolean().optional(),
   fast: z.boolean().optional(),
+  inMemory: z.boolean().optional(),
   stopOnFinding: z.boolean().optional(),
   rounds: z.int().optional(),
   budgetMs: z.number().optional(),
   shrinkBudgetMs: z.number().optional(),
+  cluster: carriedClusterSchema.optional(),
 });
 
 export type CampaignSettings = z.infer<typeof settingsSchema>;

@@ -1,9 +1,14 @@
 /** Sequence files and finding files. A finding file is a sequence file that also says how to replay it. */
-import { Document, isMap, isSeq } from 'yaml';
+import { Document, isMap, isSeq, visit } from 'yaml';
+import type { Node } from 'yaml';
 import { z } from 'zod';
+import { carriedClusterSchema } from './carried-cluster.ts';
+import type { CarriedCluster } from './carried-cluster.ts';
 import { RUNTIMES } from './cluster.ts';
 import type { RuntimeName } from './cluster.ts';
 import { formatDuration } from './duration.ts';
+import { MAKER_CHOICES } from './fault-makers.ts';
+import type { MakerChoice } from './fault-makers.ts';
 import { writeFault } from './fault-spelling.ts';
 import { ORACLES } from './finding.ts';
 import type { BriefFinding, ReplayRate } from './finding.ts';
@@ -26,12 +31,16 @@ export interface ReplaySettings {
   readonly compose?: readonly string[];
   readonly runtime?: RuntimeName;
   readonly fast?: boolean;
+  readonly 'in-memory'?: boolean;
+  readonly 'proxy-clients'?: boolean;
+  readonly 'system-faults'?: MakerChoice;
   /** The saved data that the round starts from, relative to the file's own folder. */
   readonly data?: string;
   readonly workload?: string;
   readonly seed?: number;
   readonly seen?: readonly BriefFinding[];
   readonly replayed?: ReplayRate;
+  readonly cluster?: CarriedCluster;
 }
 
 const roundCount = integer(0, Number.MAX_SAFE_INTEGER);
@@ -48,6 +57,9 @@ const header = {
   ).optional(),
   runtime: oneOf('runtime', RUNTIMES).optional(),
   fast: flag.optional(),
+  'in-memory': flag.optional(),
+  'proxy-clients': flag.optional(),
+  'system-faults': oneOf('maker', MAKER_CHOICES).optional(),
   data: text.optional(),
   workload: text.optional(),
   seed: integer(0, MAX_SEED).optional(),
@@ -62,6 +74,7 @@ const header = {
     )
     .optional(),
   replayed: mapping({ reproduced: roundCount, judged: roundCount }).optional(),
+  cluster: carriedClusterSchema.optional(),
 };
 
 /** Reads all but the steps, which cannot be checked before the cluster is known. */
@@ -79,7 +92,10 @@ export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
   return file.read(sequenceFileSchema(vocabulary)).steps;
 }
 
-export function formatSequenceFile(sequence: Sequence, settings: ReplaySettings = {}): string {
+export function formatSequenceFile(
+  sequence: Sequence,
+  { cluster, ...settings }: ReplaySettings = {},
+): string {
   const document = new Document({ version: VERSION, ...settings });
   const steps = sequence.map((step) => {
     const node = document.createNode(writeStep(step), { aliasDuplicateObjects: false });
@@ -87,7 +103,21 @@ export function formatSequenceFile(sequence: Sequence, settings: ReplaySettings 
     return node;
   });
   document.set('steps', document.createNode(steps));
-  return document.toString({ lineWidth: 0 });
+  // Last, since it is long and a reader comes for the steps.
+  if (cluster) {
+    document.set('cluster', exactly(document.createNode(cluster, { aliasDuplicateObjects: false })));
+  }
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+}
+
+/** A block of text that begins or ends with a line of blanks would lose them. */
+function exactly(node: Node): Node {
+  visit(node, {
+    Scalar(_, scalar) {
+      if (/^\s|\n[ \t]+\n*$/.test(String(scalar.value))) scalar.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return node;
 }
 
 /** A step as a file spells it. */

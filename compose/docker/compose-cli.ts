@@ -3,13 +3,17 @@ import { execute } from '../programs.ts';
 
 export type ComposeCli = (args: readonly string[], signal?: AbortSignal) => Promise<string>;
 
-/** Finds Compose 2 or later, as Docker's plug-in or as a program of its own. */
-export async function findCompose(): Promise<ComposeCli> {
+/** Finds Compose 2 or later, as Docker's plug-in or as a program of its own. It gets `variables` beside our own. */
+export async function findCompose(variables: Readonly<Record<string, string>> = {}): Promise<ComposeCli> {
+  const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   for (const [program, ...prefix] of [['docker', 'compose'], ['docker-compose']] as const) {
     const version = await execute(program, [...prefix, 'version', '--short']).catch(() => '');
     // Some builds call themselves "dev", so only the old Python Compose is ruled out.
     if (version !== '' && !version.startsWith('1.')) {
-      return (args, signal) => execute(program, [...prefix, ...args], { signal });
+      return (args, signal) =>
+        settings.length === 0
+          ? execute(program, [...prefix, ...args], { signal })
+          : execute('env', [...settings, program, ...prefix, ...args], { signal });
     }
   }
   throw new EnvironmentError(

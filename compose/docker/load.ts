@@ -8,7 +8,11 @@ import type { ComposeModel, Project } from '../project.ts';
 import type { ComposeCli } from './compose-cli.ts';
 
 /** Lets Compose itself resolve the files, so that all that it understands works. */
-export async function loadWithCompose(paths: readonly string[], compose: ComposeCli): Promise<Project> {
+export async function loadWithCompose(
+  paths: readonly string[],
+  compose: ComposeCli,
+  environment = process.env,
+): Promise<Project> {
   const error = errorsAmong(paths.map(readComposeFile));
   const json = await compose([
     ...paths.flatMap((path) => ['--file', path]),
@@ -16,7 +20,7 @@ export async function loadWithCompose(paths: readonly string[], compose: Compose
     '--format',
     'json',
   ]).catch((failure: unknown) => {
-    throw failure instanceof ProgramFailed ? explain(paths, failure.complaint) : failure;
+    throw failure instanceof ProgramFailed ? explain(paths, environment, failure.complaint) : failure;
   });
   // Compose prints its result as a file for Compose, with dollar signs doubled.
   const model = JSON.parse(json.replaceAll('$$', '$')) as ComposeModel;
@@ -25,9 +29,9 @@ export async function loadWithCompose(paths: readonly string[], compose: Compose
 }
 
 /** Compose names no line and suggests no key, so our own reader is asked for those. */
-function explain(paths: readonly string[], complaint: string): unknown {
+function explain(paths: readonly string[], environment: NodeJS.ProcessEnv, complaint: string): unknown {
   try {
-    loadProject(paths);
+    loadProject(paths, environment);
     return new InputError(`${paths.join(', ')}: ${complaint}`);
   } catch (error) {
     return error instanceof InputError

@@ -1,6 +1,6 @@
 /** Compose's dialect of `.env` files. Libraries for that format lose the quoting, which decides what is interpolated. */
 import { InputError, messageOf } from '../../model/errors.ts';
-import { interpolate } from './interpolate.ts';
+import { interpolate, namesIn } from './interpolate.ts';
 import type { Variables } from './interpolate.ts';
 
 const BLANK = /[ \t]*(?:#.*)?(?:\n|$)/y;
@@ -15,6 +15,23 @@ const ESCAPES: Readonly<Record<string, string>> = {
   '\\': '\\',
   $: '$$',
 };
+
+export interface Assignment {
+  readonly name: string;
+  /** As it is written, with the end of its line. */
+  readonly text: string;
+  /** The variables that its value is made from. */
+  readonly needs: readonly string[];
+}
+
+/** Passes over the lines that are none. */
+export function assignmentsIn(text: string): Assignment[] {
+  return [...text.matchAll(new RegExp(`^${ASSIGNMENT.source}`, 'gm'))].map((match) => {
+    const { name = '', single, double, bare } = match.groups ?? {};
+    const needs = single === undefined ? namesIn(double ?? bare ?? `$${name}`) : [];
+    return { name, text: match[0], needs };
+  });
+}
 
 export function parseEnvFile(fileName: string, text: string, outer: Variables): Record<string, string> {
   const values = new Map<string, string>();

@@ -44,6 +44,11 @@ export function interpolate(text: string, variables: Variables): string {
   return result + rest;
 }
 
+/** Every variable that the text names, even in a default that is not needed. */
+export function namesIn(text: string): string[] {
+  return [...text.matchAll(/\$\$|\$\{?([A-Za-z_]\w*)/g)].flatMap(([, name]) => name ?? []);
+}
+
 function closingBrace(text: string): number {
   let depth = 0;
   for (const { 0: brace, index } of text.matchAll(/[{}]/g)) {

@@ -50,6 +50,11 @@ export function withEnvFiles(folder: string, given: Variables, paths?: readonly 
   return (name) => given(name) ?? values.get(name);
 }
 
+/** The files that the shell names in place of `.env`, if it does. */
+export function chosenEnvFiles({ COMPOSE_ENV_FILES: paths }: NodeJS.ProcessEnv): string[] | undefined {
+  return paths ? paths.split(',').map((path) => resolve(path)) : undefined;
+}
+
 function replacedBy(file: YamlFile): Path[] {
   return MERGE_TAGS.flatMap((tag) => file.pathsTagged(tag));
 }

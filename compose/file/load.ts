@@ -8,7 +8,7 @@ import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
 import { fillIn } from './interpolate.ts';
 import type { Variables } from './interpolate.ts';
-import { readLayers, withEnvFiles } from './layers.ts';
+import { chosenEnvFiles, readLayers, withEnvFiles } from './layers.ts';
 import { isMapping } from './merge.ts';
 import { checkReferences } from './references.ts';
 import type { WrittenService } from './schema.ts';
@@ -17,7 +17,7 @@ import { errorsAmong, readComposeFile, readSettings } from './sources.ts';
 export function loadProject(paths: readonly string[], environment: NodeJS.ProcessEnv = process.env): Project {
   const files = paths.map(readComposeFile);
   const folder = dirname(resolve(paths[0] ?? '.'));
-  const given = withEnvFiles(folder, (name) => environment[name]);
+  const given = withEnvFiles(folder, (name) => environment[name], chosenEnvFiles(environment));
   const name = projectName(files, folder, given);
   const variables: Variables = (key) => (key === 'COMPOSE_PROJECT_NAME' ? name : given(key));
 

@@ -1,0 +1,27 @@
+/** A survey starts every service, so a sequence that no outcome of it could save is refused first. */
+import type { Project } from '../compose/project.ts';
+import type { Search } from '../compose/survey/index.ts';
+import { readSequence } from '../model/sequence-file.ts';
+import { allEntriesOf } from '../model/yaml-data.ts';
+import type { YamlFile } from '../model/yaml-file.ts';
+import { WIRE_POINTS } from '../proxy/monitor.ts';
+import { EXIT_POINT } from './points.ts';
+
+/** Reads it as though every service were a member, of every system that is still in question. */
+export function checkBeforeSurvey(faults: YamlFile, { settings }: Project, search: Search): void {
+  const { instances, targets, codecs } = search;
+  // A step may give a node the name of a service that turns out to be no member.
+  const given = allEntriesOf(faults.data).flatMap(([key, value]) => (key === 'as' ? [value] : []));
+  const events = [
+    ...Object.keys({ ...WIRE_POINTS, ...settings.points }),
+    ...targets.flatMap(({ logPoints }) => logPoints.map(({ point }) => point)),
+    EXIT_POINT,
+  ];
+  const areFieldsKnown = codecs.every(({ fieldNames }) => fieldNames);
+  readSequence(faults, {
+    nodes: instances.map(({ name }) => name).filter((name) => !given.includes(name)),
+    events: [...new Set(events)],
+    nativeTypes: [...new Set(codecs.flatMap(({ nativeTypes }) => nativeTypes))],
+    fieldNames: areFieldsKnown ? codecs.flatMap(({ fieldNames = [] }) => fieldNames) : undefined,
+  });
+}

@@ -1,0 +1,33 @@
+import type { Testbed } from '../compose/runtime.ts';
+import type { HarnessOptions } from './harness.ts';
+
+export type Mask = (text: string) => string;
+
+/** The same testbed, from which no secret is heard. All logs, results and pages are made from what it says. */
+export function overheard(
+  testbed: Testbed,
+  { mask, onStarted }: Pick<HarnessOptions, 'mask' | 'onStarted'>,
+): Testbed {
+  const changed: Pick<Testbed, 'start' | 'exec'> = {
+    start: (observer, signal) =>
+      testbed
+        .start({ ...observer, onOutput: (instance, line) => observer.onOutput(instance, mask(line)) }, signal)
+        .then(onStarted, (error: unknown) => {
+          throw maskedError(error, mask);
+        }),
+    exec: (instance, command, onLine, signal) =>
+      testbed.exec(instance, command, (line) => onLine(mask(line)), signal),
+  };
+  return new Proxy(testbed, {
+    get(_, key): unknown {
+      const value: unknown = Reflect.get(key in changed ? changed : testbed, key);
+      return typeof value === 'function' ? value.bind(testbed) : value;
+    },
+  });
+}
+
+/** It stays the same object, since callers tell an interruption by that. */
+export function maskedError(error: unknown, mask: Mask): unknown {
+  if (error instanceof Error && mask(error.message) !== error.message) error.message = mask(error.message);
+  return error;
+}
