@@ -6,7 +6,7 @@ import { checkBeforeSurvey } from '../campaign/early-check.ts';
 import type { Origin } from '../campaign/finding-file.ts';
 import { Harness } from '../campaign/harness.ts';
 import type { HarnessOptions } from '../campaign/harness.ts';
-import { maskedError } from '../campaign/masking.ts';
+import { maskedError, withMaskedPatterns } from '../campaign/masking.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
 import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { checkCopyable } from '../compose/bind-copies.ts';
@@ -137,7 +137,7 @@ export async function launch<Result>(
   const { logger, signal } = withDefaults(options);
   const folder = announce(prepared, seed);
   const settings = {
-    cluster: await withData(prepared, folder),
+    cluster: withMaskedPatterns(await withData(prepared, folder), provenance.mask),
     runtime,
     out: resolve(folder.path),
     purpose,

@@ -1,3 +1,5 @@
+import { escapeRegExp, MASK } from '../compose/carried/secrets.ts';
+import type { Cluster } from '../compose/cluster.ts';
 import type { Testbed } from '../compose/runtime.ts';
 import type { HarnessOptions } from './harness.ts';
 
@@ -24,6 +26,33 @@ export function overheard(
       return typeof value === 'function' ? value.bind(testbed) : value;
     },
   });
+}
+
+/** Patterns meet only masked lines, so one that spells out a secret must look for the mask. */
+export function withMaskedPatterns(cluster: Cluster, mask: Mask): Cluster {
+  const adapt = ({ source, flags }: RegExp): RegExp =>
+    new RegExp(
+      source
+        .split(MASK)
+        .map((part) => mask(part).replaceAll(MASK, escapeRegExp(MASK)))
+        .join(MASK),
+      flags,
+    );
+  const { project, target } = cluster;
+  const { output, points = {} } = project.settings;
+  const settings = {
+    ...project.settings,
+    output: { findings: output?.findings?.map(adapt), ignore: output?.ignore?.map(adapt) },
+    points: Object.fromEntries(
+      Object.entries(points).map(([name, point]) => [name, { ...point, log: point.log && adapt(point.log) }]),
+    ),
+  };
+  const logPoints = target.logPoints.map((point) => ({ ...point, pattern: adapt(point.pattern) }));
+  return {
+    ...cluster,
+    project: { ...project, settings },
+    target: { ...target, logPoints, fatalOutput: target.fatalOutput.map(adapt) },
+  };
 }
 
 /** It stays the same object, since callers tell an interruption by that. */

@@ -60,7 +60,7 @@ function isRunFolder(path: string): boolean {
 
 /** None for a socket, a device, or a path that is not there. */
 function entryAt(path: string): Entry[] {
-  const stats = existsSync(path) ? statSync(path) : undefined;
+  const stats = existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
   if (!stats?.isFile() && !stats?.isDirectory()) return [];
   try {
     accessSync(path, constants.R_OK);

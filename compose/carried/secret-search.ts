@@ -11,9 +11,15 @@ const SECRET_NAME =
 const HARMLESS_NAME =
   /_(file|path|dir|url|ttl|type|name|method|mode|policy|length|timeout|encryption)s?$|(^|_)(public|sort|primary|partition|routing|cache)_key$|cluster_token$|^(etcd_)?auth_token$/;
 
-/** A switch, a file, or a value that is yet to be filled in. */
-const HARMLESS_VALUE =
-  /^(|true|false|yes|no|on|off|none|null|simple|0|1)$|^jwt,|^[.~]{0,2}\/[\w./{}-]*$|\.(pem|key|crt|json|txt)$|\$[{(]|^\$[A-Z_]+$|^\{\{|^<.*>$/i;
+/** A switch, a file, or a value that is yet to be filled in. A key in base64 may begin with a slash too. */
+const HARMLESS_VALUES = [
+  /^(|true|false|yes|no|on|off|none|null|simple|0|1|jwt,.*)$/i,
+  /^[.~]{0,2}\/[a-z\d_./{}-]*$|\.(pem|key|crt|json|txt)$/,
+  /\$[{(]|^\$[A-Za-z_]+$|^\{\{|^<.*>$/,
+];
+
+/** Consul's configuration names its tokens by their use alone. */
+const CONSUL_TOKEN = /^(AGENT|DEFAULT|MASTER|INITIAL_MANAGEMENT|REPLICATION)\w*=[\da-f]{8}-[\da-f-]{27}$/;
 
 const QUOTED = String.raw`"(?<double>(?:\\.|[^"\\\n])*)"|'(?<single>[^'\n]*)'`;
 
@@ -33,7 +39,7 @@ const KEY_FILE =
 const PASSWORD_FILE = /(password|passwd|secret|token)s?(\.txt)?$/i;
 
 /** As a variable would spell it. */
-export function variableFor(name: string): string {
+function variableFor(name: string): string {
   const words = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').match(/[A-Za-z\d]+/g) ?? [];
   return /^[A-Za-z_]\w*$/.test(name) && name === name.toUpperCase() ? name : words.join('_').toUpperCase();
 }
@@ -44,11 +50,16 @@ export function isSecretName(name: string): boolean {
 }
 
 function isSecret(name: string, value: string): boolean {
-  return isSecretName(name) && !HARMLESS_VALUE.test(value);
+  return isSecretName(name) ? !isHarmless(value) : CONSUL_TOKEN.test(`${variableFor(name)}=${value}`);
+}
+
+function isHarmless(value: string): boolean {
+  return HARMLESS_VALUES.some((pattern) => pattern.test(value));
 }
 
 export function isSecretFile(path: string, content: string): boolean {
-  return KEY_FILE.test(path) || PASSWORD_FILE.test(path) || content.search(PRIVATE_KEY) >= 0;
+  const isPassword = PASSWORD_FILE.test(path) && /^[^\0\n]+\n?$/.test(content);
+  return KEY_FILE.test(path) || isPassword || content.search(PRIVATE_KEY) >= 0;
 }
 
 /** In a setting, such as a variable: its whole value, or what that holds. */
@@ -103,6 +114,6 @@ export function secretsInData(data: unknown, fill = (text: string): string => te
 
 function passwordsIn(text: string, name: string): Secret[] {
   return [...text.matchAll(URL_PASSWORD), ...text.matchAll(LOGIN)].flatMap(([, password = '']) =>
-    HARMLESS_VALUE.test(password) ? [] : [[name, password] as const],
+    isHarmless(password) ? [] : [[name, password] as const],
   );
 }

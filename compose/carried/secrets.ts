@@ -21,7 +21,9 @@ const SPELLINGS = new Map<string, (value: string) => string>([
   [':url', encodeURIComponent],
 ]);
 
-const PLACEHOLDER = /<secret:(\w+)(:[a-z-]+)?>/g;
+export const MASK = '[secret]';
+
+const PLACEHOLDER = /<secret:([\w.-]+)(:[a-z-]+)?>/g;
 const COMMENT = /^\s*(#|\/\/)/;
 
 export class Secrets {
@@ -40,17 +42,17 @@ export class Secrets {
   }
 
   /** For output, which comes a line at a time. */
-  readonly mask = (text: string): string => text.replace(this.#maskPattern, '[secret]');
+  readonly mask = (text: string): string => text.replace(this.#maskPattern, MASK);
 
   /** For a file: each secret gives way to a placeholder with its name. */
   redact(text: string): string {
-    return text.replace(this.#pattern, (found) => this.#placeholders.get(unindented(found)) ?? '[secret]');
+    return text.replace(this.#pattern, (found) => this.#placeholders.get(unindented(found)) ?? MASK);
   }
 
   /** A variable that is a secret is one however short it is. */
   redactVariable(name: string, value: string): string {
     const secret = this.#nameByValue.get(value);
-    return secret === name || (secret && isSecretName(name)) ? `<secret:${secret}>` : this.redact(value);
+    return secret === name || (secret && isSecretName(name)) ? `<secret:${name}>` : this.redact(value);
   }
 
   /** For a large file, in which a short secret is as likely to stand by chance. */

@@ -1,10 +1,12 @@
 /** Where a project's files are for this run: the user's own, or a copy of those that a finding carries. */
 import type { CarriedCluster } from '../../model/carried-cluster.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
+import { at, textsIn } from '../../model/yaml-data.ts';
 import { findCompose } from '../docker/compose-cli.ts';
 import { loadWithCompose } from '../docker/load.ts';
 import { loadProject } from '../file/load.ts';
-import type { Project } from '../project.ts';
+import { isMapping } from '../file/merge.ts';
+import type { ComposeModel, Project } from '../project.ts';
 import type { Secret } from './secret-search.ts';
 import { mapSupplies } from './supplies.ts';
 
@@ -50,5 +52,16 @@ export async function loadAt(
     runtime === 'docker'
       ? await loadWithCompose(composeFiles, await findCompose(variables), environment)
       : loadProject(composeFiles, environment);
-  return unpacked ? mapSupplies(project, (path) => unpacked.relocate(path)) : project;
+  const here = unpacked ? mapSupplies(project, (path) => unpacked.relocate(path)) : project;
+  return { ...here, model: withConfigsFrom(variables, here.model) };
+}
+
+/** Compose reads a config's variable only when it starts the service, and would then have the shell's alone. */
+function withConfigsFrom(variables: Site['variables'], model: ComposeModel): ComposeModel {
+  if (!isMapping(model.configs)) return model;
+  const configs = Object.entries(model.configs).map(([name, config]) => {
+    const [content] = textsIn(at(config, 'environment')).map((variable) => variables[variable]);
+    return [name, content === undefined ? config : { content }] as const;
+  });
+  return { ...model, configs: Object.fromEntries(configs) };
 }

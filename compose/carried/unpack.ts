@@ -36,7 +36,9 @@ export function unpack(saved: SavedCluster, variables: Site['variables']): Omit<
     }
   }
 
-  const { PWD, HOME = homedir() } = cluster.variables;
+  const [PWD, HOME = homedir()] = ['PWD', 'HOME']
+    .map((name) => cluster.variables[name])
+    .map((path) => path && filledIn(path));
   const relocate = (path: string): string => {
     const candidates = isWithin(root, path)
       ? [resolve('/', relative(root, path))]
@@ -99,13 +101,14 @@ function restore(saved: SavedCluster, path: string, file: CarriedFile, place: st
   mkdirSync(file.folder ? place : dirname(place), { recursive: true });
   if (supplied !== undefined) copyFileSync(supplied, place);
   else if (!file.folder) {
-    writeFileSync(
-      place,
-      withSecrets(file.text ?? '', (name) => process.env[name]),
-    );
+    writeFileSync(place, filledIn(file.text ?? ''));
   }
   chmodSync(place, file.folder ? '755' : (file.mode ?? '644'));
   return place;
+}
+
+function filledIn(text: string): string {
+  return withSecrets(text, (name) => process.env[name]);
 }
 
 function removerOf(folder: string): () => void {

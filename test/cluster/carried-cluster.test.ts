@@ -17,7 +17,11 @@ function moodyCluster(image: string) {
     program: '/scripts/start.sh',
     member: () => ({ environment: ['MOOD', 'DB_PASSWORD'], volumes: ['./scripts:/scripts:ro'] }),
     rest: {
-      'x-conan': { system: 'etcd', members: ['n1', 'n2', 'n3'], output: { findings: ['mood is bad'] } },
+      'x-conan': {
+        system: 'etcd',
+        members: ['n1', 'n2', 'n3'],
+        output: { findings: ['mood is bad with ${DB_PASSWORD}'] },
+      },
     },
     files: { 'scripts/start.sh': '#!/bin/sh\necho "mood is $MOOD with $DB_PASSWORD"\nexec etcd "$@"\n' },
   });

@@ -282,6 +282,7 @@ describe('files', () => {
 
 describe('secrets', () => {
   const KEY = '-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFhunter22\n-----END PRIVATE KEY-----';
+  const UUID = '3f1c9a52-7b0e-4d11-9c3a-5e2f8a6b7c90';
   const mounting = (text) => ({ 'cluster.yml': service('volumes: ["./c:/c"]'), c: text });
   const written = (rest, others = {}) => ({ 'cluster.yml': service(rest), ...others });
 
@@ -322,6 +323,9 @@ describe('secrets', () => {
       'hunter22 x',
     ],
     ['mounted HCL', mounting('encrypt = "hunter22=="\r\n'), 'ENCRYPT', 'hunter22=='],
+    ['a default in a script', mounting('run ${TOKEN:-hunter22}'), 'TOKEN', 'hunter22'],
+    ['a Consul token', mounting(`master = "${UUID}"`), 'MASTER', UUID],
+    ['base64', written('environment: { API_KEY: /Ahunter22 }'), 'API_KEY', '/Ahunter22'],
     ['a mounted script', mounting('export DB_PASSWORD=hunter22; run'), 'DB_PASSWORD', 'hunter22'],
   ])('one in %s is not stored, is asked for, and is masked', async ([, files, name, value, isInShell]) => {
     const folder = folderWith(files);
@@ -340,6 +344,13 @@ describe('secrets', () => {
     expect([a.command, a.environment]).toEqual([command, environment]);
     if (files.c) expect(readFileSync(mounted(0), 'utf8')).toBe(files.c);
     expect(said).not.toMatch(/hunter22|differs/);
+  });
+
+  test('a mounted file with one that cannot be taken out is withheld whole', async () => {
+    const { provenance } = await save(
+      folderWith(mounting(Buffer.from('\ufeffpassword: hunter22', 'utf16le'))),
+    );
+    expect(provenance.cluster.files.c).toEqual({ withheld: 'secret' });
   });
 
   test('a short one is taken out only where it is a secret', async () => {

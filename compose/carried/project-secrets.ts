@@ -1,0 +1,52 @@
+import { at, textsIn, valuesOf } from '../../model/yaml-data.ts';
+import { assignmentsIn, parseEnvFile } from '../file/env-file.ts';
+import type { Inputs } from '../file/inputs.ts';
+import type { Project } from '../project.ts';
+import type { Item } from './items.ts';
+import {
+  isSecretName,
+  secretDefaultsIn,
+  secretsInData,
+  secretsInText,
+  secretsOfSetting,
+} from './secret-search.ts';
+import type { Secret } from './secret-search.ts';
+
+/** The variables come first, so that a secret is asked for under the name by which it was given. */
+export function secretsOfProject({ model }: Project, inputs: Inputs, items: readonly Item[]): Secret[] {
+  const given = [...inputs.names].flatMap((name): Secret[] => {
+    const value = inputs.variables(name);
+    return value === undefined ? [] : [[name, value]];
+  });
+  const declared = valuesOf(model.secrets).flatMap((secret) => textsIn(at(secret, 'environment')));
+  const used = secretsInData(model.services);
+  const ofVariables = (variables: Secret[]): Secret[] =>
+    variables.flatMap((each) => secretsOfSetting(...each));
+  return [
+    ...given.filter(([name]) => declared.includes(name)),
+    ...ofVariables(given.filter(([name]) => isSecretName(name))),
+    ...given.filter(([, value]) => used.some(([, secret]) => secret === value)),
+    ...ofVariables(given),
+    ...used,
+    ...[...inputs.composeFiles.values()].flatMap((data) => secretsInData(data, literally)),
+    ...items.flatMap((item) => secretsOfItem(item, inputs)),
+  ];
+}
+
+/** What a text of a Compose file says by itself. Each variable stays a gap, which no secret has. */
+function literally(text: string): string {
+  return text.replace(/\$\$|\$\{[^}]*\}|\$\w+/g, (found) => (found === '$$' ? '$' : '${}'));
+}
+
+function secretsOfItem({ path, text, withheld }: Item, inputs: Inputs): Secret[] {
+  if (text === undefined || withheld) return [];
+  if (inputs.composeFiles.has(path)) {
+    const comments = text.match(/(?<=^|\s)#.*/g) ?? [];
+    return [...secretDefaultsIn(text), ...comments.flatMap(secretsInText)];
+  }
+  const isEnvFile = inputs.envFiles.has(path) || inputs.variableFiles.has(path);
+  const assigned = (isEnvFile ? assignmentsIn(text) : [])
+    .filter((assignment) => assignment.needs.length === 0)
+    .flatMap((assignment) => Object.entries(parseEnvFile(path, assignment.text, () => undefined)));
+  return [...assigned.flatMap((each) => secretsOfSetting(...each)), ...secretsInText(text)];
+}
