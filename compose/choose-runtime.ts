@@ -1,11 +1,24 @@
 import type { RuntimeName } from '../model/cluster.ts';
-import { connectToEngine } from './docker/engine.ts';
+import { NoEngine } from './docker/engine.ts';
 import { openDockerRuntime } from './docker/index.ts';
 import { localRuntime } from './local/index.ts';
+import { checkSameVersions } from './local/stand-in.ts';
 import type { Runtime } from './runtime.ts';
 
-/** The named runtime; or else Docker where an engine answers, and the local one otherwise. */
+/** Nobody asked for this machine's programs, so they serve only where they are the versions that the file names. */
+const localInPlaceOfDocker: Runtime = {
+  ...localRuntime,
+  check(cluster) {
+    localRuntime.check(cluster);
+    checkSameVersions(cluster);
+  },
+};
+
+/** The named runtime; or else Docker, and the local one only on a machine that has no engine at all. */
 export async function chooseRuntime(name?: RuntimeName): Promise<Runtime> {
-  const usesDocker = name === undefined ? await connectToEngine().catch(() => undefined) : name === 'docker';
-  return usesDocker ? openDockerRuntime() : localRuntime;
+  if (name === 'local') return localRuntime;
+  return openDockerRuntime().catch((error: unknown) => {
+    if (name === undefined && error instanceof NoEngine) return localInPlaceOfDocker;
+    throw error;
+  });
 }

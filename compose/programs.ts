@@ -23,8 +23,8 @@ export function searchPath(): string[] {
   );
 }
 
-export function findProgram(name: string): string | undefined {
-  return (isAbsolute(name) ? [name] : searchPath().map((folder) => join(folder, name))).find((path) => {
+export function findProgram(name: string, folders = searchPath()): string | undefined {
+  return (isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name))).find((path) => {
     try {
       accessSync(path, constants.X_OK);
       return statSync(path).isFile();

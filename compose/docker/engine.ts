@@ -1,39 +1,40 @@
 import type Docker from 'dockerode';
 import { codeOf, EnvironmentError, messageOf } from '../../model/errors.ts';
-import { execute } from '../programs.ts';
+import { connectionTo, namedHost } from './endpoint.ts';
 
-const PING_TIMEOUT_MS = 5000;
+const ANSWER_TIMEOUT_MS = 20_000;
 
 export const ENGINE_GONE = 'the Docker engine went away';
 
-/** The socket of the current Docker context, which Docker Desktop and others set in place of DOCKER_HOST. */
-async function contextSocket(): Promise<string | undefined> {
-  if (process.env.DOCKER_HOST) return undefined;
-  const host = await execute('docker', [
-    'context',
-    'inspect',
-    '--format',
-    '{{.Endpoints.docker.Host}}',
-  ]).catch(() => '');
-  return /^unix:\/\/(.*)/.exec(host)?.[1];
-}
+/** Nothing names an engine, and there is none in the usual place. */
+export class NoEngine extends EnvironmentError {}
 
 /** Connects to the engine that `docker` itself would use. */
 export async function connectToEngine(): Promise<Docker> {
   // Loading it takes a third of a second, which commands without Docker need not pay.
   const { default: Dockerode } = await import('dockerode');
-  const socketPath = await contextSocket();
-  const options = socketPath === undefined ? {} : { socketPath };
+  const host = await namedHost();
+  const connection = connectionTo(host);
   try {
-    await new Dockerode({ ...options, timeout: PING_TIMEOUT_MS }).ping();
-    return new Dockerode(options);
+    const docker = new Dockerode(connection);
+    await docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
+    return docker;
   } catch (error) {
     const remedy =
       codeOf(error) === 'EACCES'
         ? 'sudo usermod -aG docker "$USER", then log in again'
         : 'start Docker (sudo systemctl start docker), or use --runtime local';
-    throw new EnvironmentError(`no Docker engine answers (${messageOf(error)}). To mend this: ${remedy}`);
+    const message = `no Docker engine answers${host ? ` at ${host}` : ''} (${messageOf(error)}). To mend this: ${remedy}`;
+    throw host === undefined && codeOf(error) === 'ENOENT'
+      ? new NoEngine(message)
+      : new EnvironmentError(message);
   }
+}
+
+/** Absent for an engine that is reached over the network. */
+export function socketOf(docker: Docker): string | undefined {
+  const { socketPath } = docker.modem as { socketPath?: unknown };
+  return typeof socketPath === 'string' ? socketPath : undefined;
 }
 
 /** For `catch`: swallows the engine's replies with these HTTP statuses. */
@@ -47,5 +48,6 @@ export function ignoreStatus(...statuses: number[]): (error: unknown) => undefin
 }
 
 export const NOT_MODIFIED = 304;
+export const BAD_REQUEST = 400;
 export const NOT_FOUND = 404;
 export const CONFLICT = 409;

@@ -12,6 +12,7 @@ import { DockerLoadSite } from '../load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../wiring.ts';
 import { anchorOf } from './derive.ts';
+import { socketOf } from './engine.ts';
 import { ownedBy } from './labels.ts';
 
 /** Chooses who makes the faults, the preferred first, and says so. The anchors must be running. */
@@ -63,6 +64,6 @@ export async function openFaultMakers(
 
 /** blade reads DOCKER_HOST, but knows nothing of Docker's contexts. */
 function endpointOf(docker: Docker): string | undefined {
-  const { socketPath } = docker.modem as { socketPath?: unknown };
-  return typeof socketPath === 'string' ? `unix://${socketPath}` : undefined;
+  const socket = socketOf(docker);
+  return socket && `unix://${socket}`;
 }
