@@ -10,7 +10,7 @@ export interface BindCopy {
 }
 
 /**
- * Decides which bind mounts are swapped for copies: the writable ones, and missing ones, which the engine would create.
+ * Decides which bind mounts are swapped for copies: the writable ones, and those that the engine would create or relabel.
  * Any mount of a path inside one of those sees the same copy, so that what one service writes another still reads.
  */
 export class BindCopies {
@@ -46,7 +46,7 @@ export class BindCopies {
   /** A service's mounts as they are really made. `keepsTmpfs` is for a service that we never restart. */
   mountsOf(service: Service, { keepsTmpfs = false } = {}): Mount[] {
     const volumes = service.volumes?.map((mount) =>
-      mount.type === 'bind' && mount.source ? { ...mount, source: this.#substitute(mount.source) } : mount,
+      mount.type === 'bind' && mount.source ? this.#harmless(mount, mount.source) : mount,
     );
     if (keepsTmpfs) return volumes ?? [];
     return lastingMounts({ ...service, volumes }, () => {
@@ -56,10 +56,13 @@ export class BindCopies {
     });
   }
 
-  #substitute(source: string): string {
+  #harmless(mount: Mount, source: string): Mount {
+    if (isKernels(source)) return { ...mount, read_only: true };
     const path = real(source);
     const [root, copy] = [...this.#copyByRoot].find(([candidate]) => isWithin(candidate, path)) ?? [];
-    return root === undefined || copy === undefined ? source : join(copy, relative(root, path));
+    return root === undefined || copy === undefined
+      ? mount
+      : { ...mount, source: join(copy, relative(root, path)) };
   }
 }
 
@@ -76,10 +79,15 @@ export function checkCopyable(project: Project): void {
 }
 
 /** The user's path, if the mount needs a copy. A socket, a device or the kernel's own folders hold no data. */
-function originalOf({ type, source, read_only }: Mount): string | undefined {
+function originalOf({ type, source, read_only, bind }: Mount): string | undefined {
   if (type !== 'bind' || source === undefined || isKernels(source)) return undefined;
   const stats = statSync(source, { throwIfNoEntry: false });
-  return !stats || (!read_only && (stats.isFile() || stats.isDirectory())) ? real(source) : undefined;
+  const isChanged = !read_only || bind?.selinux !== undefined;
+  return !stats || (isChanged && (stats.isFile() || stats.isDirectory())) ? real(source) : undefined;
+}
+
+export function isCopied(mount: Mount): boolean {
+  return originalOf(mount) !== undefined;
 }
 
 export function isKernels(path: string): boolean {
@@ -87,7 +95,7 @@ export function isKernels(path: string): boolean {
 }
 
 /** Resolves links as far as the path exists. */
-function real(path: string): string {
+export function real(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
 }
 

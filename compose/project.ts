@@ -9,6 +9,7 @@ export interface Mount {
   readonly source?: string;
   readonly target: string;
   readonly read_only?: boolean;
+  readonly bind?: { readonly selinux?: string };
   readonly volume?: { readonly subpath?: string };
 }
 
@@ -36,7 +37,8 @@ export interface Healthcheck {
 
 export interface Service {
   readonly image?: string;
-  readonly build?: unknown;
+  readonly build?: object;
+  readonly pull_policy?: string;
   readonly entrypoint?: readonly string[] | null;
   readonly command?: readonly string[] | null;
   readonly environment?: Readonly<Record<string, string | null>>;
@@ -49,11 +51,16 @@ export interface Service {
   readonly stop_grace_period?: string;
   readonly networks?: Readonly<Record<string, Attachment | null>>;
   readonly network_mode?: string;
+  readonly dns?: readonly string[];
   readonly links?: readonly string[];
   readonly extra_hosts?: readonly string[];
   readonly ports?: readonly PublishedPort[];
   readonly volumes?: readonly Mount[];
   readonly volumes_from?: readonly string[];
+  readonly pid?: string;
+  readonly ipc?: string;
+  readonly cap_add?: readonly string[];
+  readonly devices?: readonly (string | { readonly source: string })[];
   readonly tmpfs?: readonly string[];
   readonly depends_on?: Readonly<Record<string, { readonly condition: string; readonly required?: boolean }>>;
   readonly healthcheck?: Healthcheck;

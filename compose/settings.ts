@@ -3,6 +3,7 @@ import { orShort } from '../model/json-schema.ts';
 import { outputRulesSchema } from '../model/output-rules.ts';
 import { pointsSchema } from '../model/points.ts';
 import { duration, mapping, portNumber, text } from '../model/schemas.ts';
+import { reachedSchema } from './reach.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
 
@@ -30,6 +31,7 @@ export const settingsSchema = mapping({
   output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
   points: pointsSchema,
+  reach: z.array(reachedSchema),
 }).partial();
 
 export type Settings = z.infer<typeof settingsSchema>;

@@ -1,10 +1,12 @@
-/** The Compose file that really runs: the user's, with an anchor for each member, the proxy, and nothing shared with the user. */
+/** The Compose file that really runs: the user's, with an anchor for each service, the proxy, and nothing shared with the user. */
+import { isIPv4 } from 'node:net';
 import type { BindCopies } from '../bind-copies.ts';
 import type { Cast, Member } from '../cluster.ts';
 import type { Instance } from '../instances.ts';
 import type { ComposeModel, Network, Service } from '../project.ts';
 import { Subnet } from '../subnet.ts';
 import type { Owner } from '../workspace.ts';
+import type { ResolvedDestination } from './destinations.ts';
 import { TOOLS_IMAGE } from './image.ts';
 import { INSTANCE_LABEL, labelsOf } from './labels.ts';
 
@@ -13,8 +15,19 @@ export const PROXY_SERVICE = 'conan-proxy';
 /** A tmpfs is emptied when its last user stops, as at a member's restart. So the proxy keeps each mounted here. */
 export const MEMORY_FOLDER = '/memory';
 
-export function anchorOf(member: string): string {
-  return `conan-anchor-${member}`;
+/**
+ * Unless a container has a resolver of its own, the engine may pass its queries on from the host's network, where
+ * the fence does not see them. This address is reserved for examples.
+ */
+const NO_RESOLVER = '192.0.2.1';
+
+export function anchorOf(instance: string): string {
+  return `conan-anchor-${instance}`;
+}
+
+/** The instances with a network of their own. The others have none, or are in one of these. */
+export function anchoredIn({ members, others }: Cast): Instance[] {
+  return [...members, ...others].filter(({ service }) => service.network_mode === undefined);
 }
 
 export function volumeCopyName(owner: Owner, volume: string): string {
@@ -35,8 +48,14 @@ const NETWORK_KEYS = [
   'mac_address',
 ];
 
-/** Names become aliases, so that they cannot collide with the user's own containers. Profiles are already applied. */
-const REPLACED_KEYS = ['container_name', 'links', 'profiles'];
+/** Names become aliases, so that they cannot collide with the user's own containers. Profiles and scale are already applied. */
+const REPLACED_KEYS = ['container_name', 'links', 'profiles', 'scale'];
+
+/** These tie a container to the user's own, or tell tools that watch the engine to act on it, as its labels do. */
+const OUTWARD_KEYS = ['external_links', 'cgroup_parent', 'label_file', 'annotations', 'develop'];
+
+/** These move the user's tags, or write to a cache of theirs. */
+const OUTWARD_BUILD_KEYS = ['tags', 'pull', 'cache_to'];
 
 export interface Derivation {
   readonly cluster: Cast;
@@ -45,23 +64,31 @@ export interface Derivation {
   /** The keys of the volumes that lie in memory. */
   readonly inMemory: readonly string[];
   readonly publishesPorts: boolean;
-  /** The tags that Compose would build, rather than use as they are. */
-  readonly imagesToBuild: readonly string[];
+  readonly destinations: readonly ResolvedDestination[];
+  /** The platform of our own image, which DOCKER_DEFAULT_PLATFORM must not override. */
+  readonly toolsPlatform: string;
+  /** The services' tags that the engine has already. */
+  readonly presentImages: readonly string[];
 }
 
 export function deriveModel(derivation: Derivation): ComposeModel {
   const { cluster, owner } = derivation;
   const { model } = cluster.project;
-  const services: Record<string, Service> = { [PROXY_SERVICE]: proxyService(derivation) };
-  for (const member of cluster.members) Object.assign(services, anchored(member, derivation));
-  for (const other of cluster.others) {
-    services[other.serviceName] = isolated(other, other.serviceName, derivation);
+  const services: Record<string, Service> = {};
+  if (cluster.members.length > 0) services[PROXY_SERVICE] = proxyService(derivation);
+  for (const instance of [...cluster.members, ...cluster.others]) {
+    const service = isolated(instance, derivation);
+    const isAnchored = anchoredIn(cluster).includes(instance);
+    Object.assign(
+      services,
+      isAnchored ? anchored(instance, service, derivation) : { [instance.name]: service },
+    );
   }
   return {
-    ...without(model, ['x-conan']),
+    ...without(model, ['x-conan', 'models']),
     name: owner.id,
     services,
-    networks: mapValues(model.networks ?? {}, (network) => privateNetwork(network ?? {}, owner)),
+    networks: mapValues(model.networks ?? {}, (network) => privateNetwork(network ?? {}, derivation)),
     volumes: mapValues(model.volumes ?? {}, (_, key) => ({
       name: volumeCopyName(owner, key),
       external: true,
@@ -69,9 +96,10 @@ export function deriveModel(derivation: Derivation): ComposeModel {
   };
 }
 
-function toolService(owner: Owner): Service {
+function toolService({ owner, toolsPlatform }: Derivation): Service {
   return {
     image: TOOLS_IMAGE,
+    platform: toolsPlatform,
     pull_policy: 'never',
     command: ['sleep', 'infinity'],
     cap_add: ['NET_ADMIN'],
@@ -79,51 +107,72 @@ function toolService(owner: Owner): Service {
   };
 }
 
-function proxyService({ cluster, owner, inMemory }: Derivation): Service {
+/** Gives a container the addresses of the names in `reach`, and no other way to look up an outside name. */
+function namesFor({ dns, extra_hosts = [] }: Service, { destinations }: Derivation): Service {
+  const own = extra_hosts.map((entry) => entry.replace(/[=:].*/, ''));
+  const reached = destinations
+    .filter(({ host }) => !isIPv4(host) && !own.includes(host))
+    .flatMap(({ host, addresses }) => addresses.map((address) => `${host}:${address}`));
+  return { dns: dns?.length ? dns : [NO_RESOLVER], extra_hosts: [...extra_hosts, ...new Set(reached)] };
+}
+
+function proxyService(derivation: Derivation): Service {
+  const { cluster, inMemory } = derivation;
   const networks = [...new Set(cluster.members.flatMap(({ namesByNetwork }) => [...namesByNetwork.keys()]))];
-  // Docker hands out low addresses first, and might give the proxy one that a later service has fixed.
+  // Docker hands out low addresses first, and might give the proxy one that an anchor has fixed.
   const attachments = networks.map(
     (name) => [name, { ipv4_address: Subnet.of(cluster.project.model, name)?.take('highest') }] as const,
   );
   const volumes = inMemory.map((key) => ({ type: 'volume', source: key, target: `${MEMORY_FOLDER}/${key}` }));
-  return { ...toolService(owner), networks: Object.fromEntries(attachments), volumes };
+  return {
+    ...toolService(derivation),
+    ...namesFor({}, derivation),
+    networks: Object.fromEntries(attachments),
+    volumes,
+  };
 }
 
-function anchored(member: Member, derivation: Derivation): Record<string, Service> {
-  const service = isolated(member, member.name, derivation);
+function anchored(
+  instance: Instance | Member,
+  service: Service,
+  derivation: Derivation,
+): Record<string, Service> {
   const network = Object.entries(service).filter(([key]) => NETWORK_KEYS.includes(key));
+  // Those with fixed addresses start first, or Docker might have handed these out already.
+  const earlier = hasFixedAddress(instance) ? [] : anchoredIn(derivation.cluster).filter(hasFixedAddress);
   return {
-    [anchorOf(member.name)]: {
-      ...toolService(derivation.owner),
+    [anchorOf(instance.name)]: {
+      ...toolService(derivation),
       ...Object.fromEntries(network),
-      ...(member.proxiedPort !== undefined && { sysctls: { 'net.ipv4.ip_forward': '1' } }),
+      ...namesFor(service, derivation),
+      ...('proxiedPort' in instance && { sysctls: { 'net.ipv4.ip_forward': '1' } }),
+      depends_on: Object.fromEntries(
+        earlier.map(({ name }) => [anchorOf(name), { condition: 'service_started' }]),
+      ),
     },
-    [member.name]: {
-      ...without(service, [...NETWORK_KEYS, 'scale']),
-      network_mode: `service:${anchorOf(member.name)}`,
-      deploy: service.deploy && without(service.deploy, ['replicas']),
+    [instance.name]: {
+      ...without(service, NETWORK_KEYS),
+      network_mode: `service:${anchorOf(instance.name)}`,
     },
   };
 }
 
-/** A service as written, but with our labels, its names as aliases, and copies in place of the user's data. */
-function isolated({ service, namesByNetwork }: Instance, name: string, derivation: Derivation): Service {
+function hasFixedAddress({ service }: Instance): boolean {
+  return Object.values(service.networks ?? {}).some((attachment) => attachment?.ipv4_address);
+}
+
+/** One replica of a service as written, but with our labels, its names as aliases, and copies in place of the user's data. */
+function isolated({ name, service, namesByNetwork }: Instance, derivation: Derivation): Service {
   const { cluster, owner, bindCopies, publishesPorts } = derivation;
-  const membersOf = (serviceName: string): string[] =>
-    cluster.members.filter((member) => member.serviceName === serviceName).map((member) => member.name);
-  const dependencies = Object.entries(service.depends_on ?? {}).flatMap(([other, condition]) =>
-    (membersOf(other).length > 0 ? membersOf(other) : [other]).map((each) => [each, condition] as const),
-  );
-  const [hostMember] = membersOf(service.network_mode?.replace(/^service:/, '') ?? '');
   const isMember = cluster.members.some((member) => member.name === name);
   return {
-    ...without(service, REPLACED_KEYS),
-    labels: { ...service.labels, ...labelsOf(owner), [INSTANCE_LABEL]: name },
+    ...without(service, [...REPLACED_KEYS, ...OUTWARD_KEYS]),
+    ...referencesOf(service, cluster),
     ...imageOf(service, derivation),
-    // Output is read back through the engine, which not every log driver allows.
+    labels: { ...labelsOf(owner), [INSTANCE_LABEL]: name },
+    deploy: service.deploy && without(service.deploy, ['replicas', 'labels']),
+    // Output is read back through the engine, and another driver might ship it elsewhere.
     logging: { driver: 'json-file' },
-    depends_on: Object.fromEntries(dependencies),
-    network_mode: hostMember === undefined ? service.network_mode : `service:${anchorOf(hostMember)}`,
     networks:
       service.networks &&
       mapValues(service.networks, (link, key) => ({ ...link, aliases: namesByNetwork.get(key) })),
@@ -133,19 +182,61 @@ function isolated({ service, namesByNetwork }: Instance, name: string, derivatio
   };
 }
 
-/** An image that has to be built gets our name and our label, so that it goes with the run and replaces no tag. */
-function imageOf({ image, build }: Service, { owner, imagesToBuild }: Derivation): Service {
-  const number = imagesToBuild.indexOf(image ?? '');
-  if (image !== undefined && number < 0) return { build: undefined };
+/** The keys that name other services. Each replica is a service of its own here, and its network is its anchor's. */
+function referencesOf(service: Service, cluster: Cast): Service {
+  const replicasOf = (name: string): Instance[] =>
+    [...cluster.members, ...cluster.others].filter(({ serviceName }) => serviceName === name);
+  const firstOf = (name: string): string => replicasOf(name)[0]?.name ?? name;
+  const networkOf = (name: string): string =>
+    anchoredIn(cluster).some(({ serviceName }) => serviceName === name)
+      ? anchorOf(firstOf(name))
+      : firstOf(name);
+  const dependencies = Object.entries(service.depends_on ?? {}).flatMap(([other, condition]) =>
+    replicasOf(other).map(({ name }) => [name, condition] as const),
+  );
+  const joined = /(?<=^service:).*/;
   return {
-    ...(image !== undefined && { image: `${owner.id}-image-${number}`, pull_policy: 'never' }),
-    build: build ? { ...build, labels: labelsOf(owner) } : undefined,
+    depends_on: Object.fromEntries(dependencies),
+    network_mode: service.network_mode?.replace(joined, networkOf),
+    pid: service.pid?.replace(joined, firstOf),
+    ipc: service.ipc?.replace(joined, firstOf),
+    volumes_from: service.volumes_from?.map((source) => source.replace(/^[^:]+/, firstOf)),
   };
 }
 
+/** No tag of the user's moves: one that exists is never pulled, and what is built gets our name and goes with the run. */
+function imageOf(
+  { image, build, pull_policy }: Service,
+  { cluster, owner, presentImages }: Derivation,
+): Service {
+  const ownBuild = build && { ...without(build, OUTWARD_BUILD_KEYS), labels: labelsOf(owner) };
+  if (image === undefined) return { build: ownBuild };
+  const isPresent = presentImages.includes(image);
+  const number = Object.values(cluster.project.model.services).findIndex(
+    (other) => other.image === image && other.build && (other.pull_policy === 'build' || !isPresent),
+  );
+  if (number >= 0) return { image: `${owner.id}-image-${number}`, pull_policy: 'never', build: ownBuild };
+  return { build: undefined, pull_policy: isPresent || pull_policy === 'never' ? 'never' : 'missing' };
+}
+
 /** Even an external network is swapped for our own: our aliases on it would take over the names of a running cluster. */
-function privateNetwork(network: Network, owner: Owner): Network {
-  return { ...without(network, ['name', 'external', 'driver', 'driver_opts']), labels: labelsOf(owner) };
+function privateNetwork(network: Network, derivation: Derivation): Network {
+  return {
+    ...without(network, ['name', 'external', 'driver', 'driver_opts']),
+    ipam: network.ipam && { config: network.ipam.config },
+    labels: labelsOf(derivation.owner),
+    ...(needsNoGateway(derivation) && {
+      internal: true,
+      driver_opts: { 'com.docker.network.bridge.inhibit_ipv4': 'true' },
+    }),
+  };
+}
+
+/** A service that manages its own firewall may flush the fence, so the gateway goes too, unless something has to pass it. */
+function needsNoGateway({ cluster, destinations, publishesPorts }: Derivation): boolean {
+  const services = Object.values(cluster.project.model.services);
+  const isNeeded = destinations.length > 0 || (publishesPorts && services.some(({ ports }) => ports?.length));
+  return !isNeeded && services.some(({ cap_add }) => cap_add?.some((name) => /NET_ADMIN$/i.test(name)));
 }
 
 function without(object: object, keys: readonly string[]): Record<string, unknown> {

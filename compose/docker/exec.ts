@@ -118,3 +118,18 @@ export async function runTool(
     await container.remove({ force: true });
   }
 }
+
+/** It cannot be aborted, because rules are also taken out after Ctrl-C. */
+export async function nftIn(docker: Docker, container: string, script: string): Promise<string> {
+  const lines: string[] = [];
+  const status = await execIn(
+    docker,
+    container,
+    ['nft', script],
+    (line) => lines.push(line),
+    new AbortController().signal,
+  );
+  const output = lines.join('\n');
+  if (status !== 0) throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output}`);
+  return output;
+}

@@ -22,15 +22,16 @@ async function hasImage(docker: Docker, tag: string): Promise<boolean> {
   return (await docker.getImage(tag).inspect().catch(ignoreStatus(NOT_FOUND))) !== undefined;
 }
 
-/** The tags among a project's services that Compose would build. */
-export async function imagesToBuild(docker: Docker, model: ComposeModel): Promise<string[]> {
-  const tags = new Set<string>();
-  for (const { image, build, pull_policy } of Object.values(model.services)) {
-    if (build && image !== undefined && (pull_policy === 'build' || !(await hasImage(docker, image)))) {
-      tags.add(image);
-    }
-  }
-  return [...tags];
+/** The tags among a project's services that the engine has. */
+export async function presentImages(docker: Docker, model: ComposeModel): Promise<string[]> {
+  const tags = [...new Set(Object.values(model.services).flatMap(({ image }) => image ?? []))];
+  const arePresent = await Promise.all(tags.map((tag) => hasImage(docker, tag)));
+  return tags.filter((_, index) => arePresent[index]);
+}
+
+export async function toolsPlatform(docker: Docker): Promise<string> {
+  const { Os, Architecture, Variant } = await docker.getImage(TOOLS_IMAGE).inspect();
+  return [Os, Architecture, Variant].filter(Boolean).join('/');
 }
 
 export async function ensureToolsImage(

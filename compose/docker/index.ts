@@ -5,7 +5,6 @@ import { withMonitorAddress } from '../monitor-address.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { findCompose } from './compose-cli.ts';
 import type { ComposeCli } from './compose-cli.ts';
-import { anchorOf, PROXY_SERVICE } from './derive.ts';
 import { connectToEngine } from './engine.ts';
 import { openFaultMakers } from './fault-makers.ts';
 import { interpose } from './interpose.ts';
@@ -37,8 +36,6 @@ async function prepare(
   const { owner } = options.workspace;
   await warnOfMissingNetworks(docker, cluster.project, options.logger);
   const { data, rewrite, up } = await setStage(docker, compose, cluster, options);
-  // The anchors start first, so that the rules are in place before any member's first packet.
-  await up([PROXY_SERVICE, ...cluster.members.map(({ name }) => anchorOf(name))], options.signal);
   const { wiring, agent, nft, proxy } = await interpose(docker, cluster, options);
   // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
   rewrite(cluster.members.map((member) => withMonitorAddress(member, wiring.links)));

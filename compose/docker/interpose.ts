@@ -10,8 +10,8 @@ import type { Cluster } from '../cluster.ts';
 import type { Testbed, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
 import type { Addresses } from '../wiring.ts';
-import { anchorOf, PROXY_SERVICE } from './derive.ts';
-import { execIn, startIn } from './exec.ts';
+import { anchoredIn, anchorOf, PROXY_SERVICE } from './derive.ts';
+import { nftIn, startIn } from './exec.ts';
 import { ownedBy } from './labels.ts';
 
 export async function interpose(
@@ -40,7 +40,7 @@ export async function interpose(
   const wiring = wire(cluster.members, (member) => addressesOf(anchorOf(member)), addressesOf(PROXY_SERVICE));
   const loaded = cluster.members.map(({ name }) => nft(name, interceptionRules(name, wiring)));
   await unlessAborted(Promise.all(loaded), signal);
-  for (const { name } of cluster.members) {
+  for (const { name } of anchoredIn(cluster)) {
     for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {
       if (PublicPort && !IP.includes(':')) {
         onPublished({ service: name, port: PrivatePort, address: `${IP}:${PublicPort}` });
@@ -56,19 +56,4 @@ export async function interpose(
   const agent = await startIn(docker, proxy, ['node', '/agent.mjs']);
   workspace.onRelease(() => agent.stdin.destroy());
   return { wiring, agent, nft, proxy };
-}
-
-/** It cannot be aborted, because rules are also taken out after Ctrl-C. */
-async function nftIn(docker: Docker, container: string, script: string): Promise<string> {
-  const lines: string[] = [];
-  const status = await execIn(
-    docker,
-    container,
-    ['nft', script],
-    (line) => lines.push(line),
-    new AbortController().signal,
-  );
-  const output = lines.join('\n');
-  if (status !== 0) throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output}`);
-  return output;
 }

@@ -1,6 +1,7 @@
 /** Gets the engine ready to run a project apart from the user's own containers and data. */
 import { writeFileSync } from 'node:fs';
 import type Docker from 'dockerode';
+import { unlessAborted } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { BindCopies } from '../bind-copies.ts';
 import { servicesOf } from '../cluster.ts';
@@ -10,19 +11,23 @@ import type { StageOptions } from '../runtime.ts';
 import type { ComposeCli } from './compose-cli.ts';
 import { bindCopiesFolder, createMemoryVolumes, existingVolumes } from './data.ts';
 import type { DataPlan } from './data.ts';
-import { deriveModel } from './derive.ts';
-import { ensureToolsImage, imagesToBuild } from './image.ts';
+import { anchoredIn, anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
+import { resolveDestinations } from './destinations.ts';
+import { raiseFence } from './fence.ts';
+import { ensureToolsImage, presentImages, toolsPlatform } from './image.ts';
 import { RUN_LABEL } from './labels.ts';
+import { checkSharesFiles } from './support.ts';
 import { sweep } from './sweep.ts';
 
 export interface Stage {
   readonly data: DataPlan;
   /** Writes the derived file again, with these in place of the members. */
   readonly rewrite: (members: readonly Member[]) => void;
-  /** Has Compose start the named services of the derived file, or all of them. */
-  readonly up: (services: readonly string[], signal: AbortSignal) => Promise<void>;
+  /** Has Compose start the user's services. */
+  readonly up: (signal: AbortSignal) => Promise<void>;
 }
 
+/** Starts the anchors and the proxy, and fences them in before any service has sent a packet. */
 export async function setStage(
   docker: Docker,
   compose: ComposeCli,
@@ -34,6 +39,7 @@ export async function setStage(
   const { model } = cast.project;
   workspace.onRelease(() => sweep(docker, owner, logger));
   await ensureToolsImage(docker, options);
+  await checkSharesFiles(docker, owner, cast);
   const originals = await existingVolumes(docker, model);
   for (const volume of originals.values()) {
     const users = await docker.listContainers({ filters: { volume: [volume] } });
@@ -55,7 +61,9 @@ export async function setStage(
     bindCopies,
     inMemory,
     publishesPorts,
-    imagesToBuild: await imagesToBuild(docker, model),
+    destinations: await resolveDestinations(docker, owner, cast.project),
+    toolsPlatform: await toolsPlatform(docker),
+    presentImages: await presentImages(docker, model),
   };
   const rewrite: Stage['rewrite'] = (members) => {
     const derived = deriveModel({ ...derivation, cluster: { ...cast, members } });
@@ -64,14 +72,21 @@ export async function setStage(
       JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
     );
   };
-  const up: Stage['up'] = async (services, signal) => {
-    await compose(['--file', file, '--project-name', owner.id, 'up', '--detach', ...services], signal).catch(
+  // Compose looks in the project's folder for the `.env` that `secrets` and `configs` may take their values from.
+  const project = ['--file', file, '--project-name', owner.id, '--project-directory', cast.project.folder];
+  const up = async (signal: AbortSignal, services: readonly string[] = []): Promise<void> => {
+    // An anchor that was made anew, as when another run has just rebuilt its image, would have no rules.
+    await compose([...project, 'up', '--detach', '--no-recreate', ...services], signal).catch(
       (error: unknown) => {
         throw error instanceof ProgramFailed ? explain(error.complaint) : error;
       },
     );
   };
   rewrite(cast.members);
+  const anchors = anchoredIn(cast).map(({ name }) => anchorOf(name));
+  if (anchors.length > 0)
+    await up(options.signal, cast.members.length > 0 ? [PROXY_SERVICE, ...anchors] : anchors);
+  await unlessAborted(raiseFence(docker, owner, derivation.destinations), options.signal);
   return { data, rewrite, up };
 }
 

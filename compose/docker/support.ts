@@ -1,29 +1,26 @@
 /** What cannot run on Docker without reaching out of the run, to the user's own containers or network. */
 import type Docker from 'dockerode';
 import type { Logger } from 'pino';
+import { EnvironmentError } from '../../model/errors.ts';
 import type { Cast, Cluster } from '../cluster.ts';
+import { checkConfined } from '../confinement.ts';
+import { lastingMounts } from '../mounts.ts';
 import type { Project } from '../project.ts';
-import { anchorOf, PROXY_SERVICE } from './derive.ts';
-import { ignoreStatus, NOT_FOUND } from './engine.ts';
+import type { Owner } from '../workspace.ts';
+import { anchoredIn, anchorOf, PROXY_SERVICE } from './derive.ts';
+import { BAD_REQUEST, ignoreStatus, NOT_FOUND, socketOf } from './engine.ts';
+import { runTool } from './exec.ts';
 
-export function checkSupported({ project, members }: Cast): void {
+export function checkSupported(cast: Cast): void {
+  const { project } = cast;
+  checkConfined(project);
   const { services, networks = {} } = project.model;
-  const ours = [PROXY_SERVICE, ...members.map(({ name }) => anchorOf(name))];
+  const ours = [PROXY_SERVICE, ...anchoredIn(cast).map(({ name }) => anchorOf(name))];
   for (const [name, service] of Object.entries(services)) {
     const refuse = (cause: string, ...path: string[]): never => {
       throw project.error(['services', name, ...path], cause);
     };
     if (ours.includes(name)) refuse(`conan-proxy needs the service name "${name}" for itself`);
-    if (service.volumes_from?.some((source) => source.startsWith('container:'))) {
-      refuse('the volumes of an outside container cannot be swapped for copies', 'volumes_from');
-    }
-    if (/^(host$|container:)/.test(service.network_mode ?? '')) {
-      const remedy = 'leave it out with an override that gives it "profiles: [never]"';
-      refuse(
-        `${name} would run outside the cluster's network, where it could reach your own cluster; ${remedy}`,
-        'network_mode',
-      );
-    }
     for (const [network, attachment] of Object.entries(service.networks ?? {})) {
       if (attachment?.ipv4_address && networks[network]?.external) {
         refuse(
@@ -40,6 +37,22 @@ export function checkSupported({ project, members }: Cast): void {
       throw project.error(['networks', name, 'driver'], cause);
     }
   }
+}
+
+/** An engine on another machine would mount that machine's files under the same paths, and could not see our copies. */
+export async function checkSharesFiles(docker: Docker, owner: Owner, cast: Cast): Promise<void> {
+  const mounts = [
+    ...cast.members.flatMap(({ service }) => lastingMounts(service, () => owner.folder)),
+    ...cast.others.flatMap(({ service }) => service.volumes ?? []),
+  ];
+  if (socketOf(docker) !== undefined || !mounts.some(({ type }) => type === 'bind')) return;
+  const output = await runTool(docker, owner, ['sleep', '0'], {
+    Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace', ReadOnly: true }],
+  }).catch(ignoreStatus(BAD_REQUEST));
+  if (output !== undefined) return;
+  throw new EnvironmentError(
+    `the Docker engine does not see this machine's folder ${owner.folder}, which bind mounts and a member's tmpfs need. To mend this: run conan-proxy on the engine's machine, or use volumes`,
+  );
 }
 
 export async function warnOfMissingNetworks(docker: Docker, project: Project, logger: Logger): Promise<void> {

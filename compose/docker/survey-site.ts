@@ -11,6 +11,7 @@ import type { Opening, Sighting, SurveySite } from '../survey/site.ts';
 import type { Owner } from '../workspace.ts';
 import type { ComposeCli } from './compose-cli.ts';
 import { createData } from './data.ts';
+import { anchoredIn } from './derive.ts';
 import { demultiplex, runTool } from './exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './labels.ts';
 import { setStage } from './stage.ts';
@@ -29,21 +30,17 @@ export async function openSurveySite(
   checkSupported(cast);
   const { data, up } = await setStage(docker, compose, cast, options);
   await createData(docker, owner, data);
-  await up(Object.keys(project.model.services), options.signal).catch(async (error: unknown) => {
+  await up(options.signal).catch(async (error: unknown) => {
     options.signal.throwIfAborted();
     throw new EnvironmentError([messageOf(error), ...(await lastWords(docker, owner))].join('\n'));
   });
 
   const runningIds = async (): Promise<Map<string, string>> => {
     const containers = await docker.listContainers(ownedBy(owner, INSTANCE_LABEL));
-    const ids = cast.others.flatMap(({ name, serviceName, service }) => {
-      const number = name === serviceName ? '1' : name.slice(serviceName.length + 1);
-      const container = containers.find(
-        ({ Labels }) =>
-          Labels[INSTANCE_LABEL] === serviceName && Labels['com.docker.compose.container-number'] === number,
-      );
-      // Without a network of its own it can be no member.
-      return container && service.network_mode === undefined ? [[name, container.Id] as const] : [];
+    // Without a network of its own it can be no member.
+    const ids = anchoredIn(cast).flatMap(({ name }) => {
+      const container = containers.find(({ Labels }) => Labels[INSTANCE_LABEL] === name);
+      return container ? [[name, container.Id] as const] : [];
     });
     return new Map(ids);
   };

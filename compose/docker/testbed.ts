@@ -45,7 +45,7 @@ export class DockerTestbed implements Testbed {
     await createData(docker, owner, data);
     this.#watcher = await Watcher.start(docker, owner, observer);
     if (this.#patterns) return startClones(docker, this.#patterns);
-    await up([], signal);
+    await up(signal);
     if (canBeCloned(cluster)) this.#patterns = await patternsOf(docker, owner);
   }
 

@@ -5,13 +5,13 @@ import { flag, integer, mapping, oneOf, scalar, text } from '../../model/schemas
 import type { Network, Service, Volume } from '../project.ts';
 import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words } from './short-forms.ts';
 
-const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_add cap_drop cgroup cgroup_parent configs cpu_count
+const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_drop cgroup cgroup_parent configs cpu_count
   cpu_percent cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares cpus cpuset credential_spec develop
-  device_cgroup_rules devices dns dns_opt dns_search domainname expose external_links gpus group_add init ipc
+  device_cgroup_rules devices dns_opt dns_search domainname expose external_links gpus group_add init ipc
   isolation label_file logging mac_address mem_limit mem_reservation mem_swappiness memswap_limit models oom_kill_disable
-  oom_score_adj pid pids_limit platform post_start pre_stop privileged provider pull_policy read_only runtime secrets
-  security_opt shm_size stdin_open storage_opt sysctls tty ulimits use_api_socket userns_mode
-  uts volumes_from`;
+  oom_score_adj pid pids_limit platform post_start pre_start pre_stop privileged provider pull_policy
+  pull_refresh_after read_only runtime secrets security_opt shm_size stdin_open storage_opt sysctls tty ulimits use_api_socket userns_mode
+  uts`;
 
 /** A mapping with optional keys, which also takes the `others` and, as everywhere in Compose, ignores `x-` keys. */
 function section<Shape extends z.ZodRawShape>(
@@ -114,10 +114,13 @@ function service(folder: string): z.ZodType<WrittenService> {
       networks: z.preprocess(namesAs(null), named(attachment)),
       network_mode: text,
       links: z.array(text),
+      dns: listOf(text),
       extra_hosts: extraHosts,
       ports: z.array(ports).transform((items) => items.flat()),
       volumes: z.array(mount(folder)),
+      volumes_from: z.array(text),
       tmpfs: listOf(text),
+      cap_add: z.array(text),
       depends_on: z.preprocess(namesAs(null), named(dependency)),
       healthcheck,
       labels: assignments,

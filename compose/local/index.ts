@@ -10,7 +10,8 @@ import { planNetworks } from './addresses.ts';
 import { publishPorts } from './publish.ts';
 import { checkMachine } from './requirements.ts';
 import { Sandbox } from './sandbox.ts';
-import { checkSupported, commandOf } from './support.ts';
+import { programOf } from './stand-in.ts';
+import { checkPublishable, checkSupported } from './support.ts';
 import { LocalTestbed } from './testbed.ts';
 
 function check(cluster: Cluster): void {
@@ -21,11 +22,12 @@ function check(cluster: Cluster): void {
 
 async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {
   const { workspace, logger } = options;
+  if (options.publishesPorts) checkPublishable(cluster.project);
   const instances = instancesOf(cluster.project.model).map(
     (written) => cluster.members.find(({ name }) => name === written.name) ?? written,
   );
   const standIns = cluster.members.map(
-    (member) => `${commandOf(member, cluster)[0]} in place of ${member.service.image ?? 'an image'}`,
+    (member) => `${programOf(member, cluster)} in place of ${member.service.image ?? 'an image'}`,
   );
   for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
   logger.info('system faults are the built-in ones');

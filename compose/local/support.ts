@@ -1,11 +1,15 @@
 /** What the local runtime can honour. It refuses the rest by name, because ignoring a key would test another cluster. */
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
+import type { InputError } from '../../model/errors.ts';
 import type { Path } from '../../model/yaml-file.ts';
 import type { Cluster } from '../cluster.ts';
+import { checkConfined } from '../confinement.ts';
 import { commandLineOf, environmentOf } from '../instances.ts';
 import type { Instance } from '../instances.ts';
 import { findProgram, requireProgram } from '../programs.ts';
+import type { Project } from '../project.ts';
+import { isDestination } from '../reach.ts';
 import { isInSystemFolder } from './private-root.ts';
 import { stopSignalOf } from './stop-settings.ts';
 
@@ -23,11 +27,17 @@ function isUnmakeable(path = '/'): boolean {
   return isInSystemFolder(path) && !existsSync(path);
 }
 
+function refusal(project: Project, path: Path, what = `"${String(path.at(-1))}"`): InputError {
+  return project.error(path, `the local runtime cannot honour ${what}; use --runtime docker`);
+}
+
 export function checkSupported(cluster: Cluster): void {
-  const { model } = cluster.project;
-  const refuse = (path: Path, what = `"${String(path.at(-1))}"`): never => {
-    throw cluster.project.error(path, `the local runtime cannot honour ${what}; use --runtime docker`);
+  const { project } = cluster;
+  const { model, settings } = project;
+  const refuse = (path: Path, what?: string): never => {
+    throw refusal(project, path, what);
   };
+  if (settings.reach?.some(isDestination)) refuse(['x-conan', 'reach'], 'a server in "reach"');
 
   for (const [name, service] of Object.entries(model.services)) {
     const at = ['services', name];
@@ -38,9 +48,6 @@ export function checkSupported(cluster: Cluster): void {
     if (!/^(none|service:.*)$/.test(service.network_mode ?? 'none')) refuse([...at, 'network_mode']);
     if (!/^(root|\d+(:\d+)?)$/.test(service.user ?? 'root')) {
       refuse([...at, 'user'], 'a "user" that is not a number');
-    }
-    if (service.ports?.some(({ protocol = 'tcp' }) => protocol !== 'tcp')) {
-      refuse([...at, 'ports'], 'a UDP port');
     }
     if (service.extra_hosts?.some((entry) => !/^[\w.-]+=[\d.]+$/.test(entry))) {
       refuse([...at, 'extra_hosts'], 'an extra host without an IPv4 address');
@@ -60,7 +67,17 @@ export function checkSupported(cluster: Cluster): void {
       }
     });
   }
+  checkConfined(project);
   for (const instance of [...cluster.members, ...cluster.others]) commandOf(instance, cluster);
+}
+
+/** Only for `up`, since rounds publish nothing. */
+export function checkPublishable(project: Project): void {
+  for (const [name, { ports = [] }] of Object.entries(project.model.services)) {
+    const { protocol } = ports.find(({ protocol = 'tcp' }) => protocol !== 'tcp') ?? {};
+    if (protocol)
+      throw refusal(project, ['services', name, 'ports'], `a published ${protocol.toUpperCase()} port`);
+  }
 }
 
 /** The command line of a service, with its program taken from this machine in place of the image's. */

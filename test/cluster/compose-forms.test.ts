@@ -30,11 +30,13 @@ function pathsOf({ files, isFromWindows }) {
 }
 
 test.for(CASES)('$files.0 works: $forms.0', async (form, context) => {
-  const { command = 'run', members, logs = {}, says = '' } = form;
+  const { command = 'run', members, logs = {}, says = '', env } = form;
   const folder = folderWith({ 'faults.yml': FAULTS });
   const [out, faults] = [join(folder, 'out'), join(folder, 'faults.yml')];
   const flags = [...pathsOf(form).flatMap((path) => ['--compose', path]), '--out', out, '--faults', faults];
-  const running = startCli([command, '--runtime', 'docker', ...flags], { env: needFormImages(context) });
+  const running = startCli([command, '--runtime', 'docker', ...flags], {
+    env: { ...needFormImages(context), ...env },
+  });
   const expectSigns = () => {
     const read = (name) => readFileSync(join(out, name), 'utf8');
     for (const [service, line] of Object.entries(logs)) expect(read(`logs/${service}.log`)).toContain(line);
@@ -125,7 +127,8 @@ function essenceOf({ model }) {
 }
 
 test.for(CASES)('the local runtime reads $files.0 as Compose does', async (form, context) => {
-  for (const [name, value] of Object.entries(needFormImages(context))) vi.stubEnv(name, value);
+  for (const [name, value] of Object.entries({ ...needFormImages(context), ...form.env }))
+    vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const paths = pathsOf(form);
   expect(essenceOf(loadProject(paths))).toEqual(essenceOf(await loadWithCompose(paths, await findCompose())));

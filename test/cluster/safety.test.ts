@@ -8,6 +8,7 @@ import { findProgram } from '../../compose/programs.ts';
 import { cli, readRunFolder, round, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
 import { folderWith } from '../support/files.ts';
+import { runsIn } from '../support/leftovers.ts';
 import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe' }).trim();
@@ -155,18 +156,30 @@ test('what Compose rejects is named with its line', async (context) => {
   expect(status).toBe(2);
 });
 
-test('an image that has to be built is shared by its members, and goes with the run', async (context) => {
+test("an image that has to be built is shared by its members and goes with the run, and the user's tags stay", async (context) => {
   const base = needRuntime(context, 'docker', 'etcd', 'etcdctl');
-  const tag = `conan-test-built-${process.pid}`;
-  const images = () => docker('images', '--format', '{{.Repository}}');
-  const before = images();
-  const member = (node) => (node === 'n1' ? { build: '.' } : {});
-  const { status, output } = await round(
-    etcdCompose(tag, { member, files: { Dockerfile: `FROM ${base}\nENV BUILT=1\n` } }),
-    'docker',
-  );
-  expect([status, output]).toEqual([0, expect.stringContaining('pass: ')]);
-  expect(images().replaceAll('conan-proxy-tools\n', '')).toBe(before.replaceAll('conan-proxy-tools\n', ''));
+  const [tag, mine] = [`conan-test-built-${process.pid}`, `conan-test-mine-${process.pid}`];
+  docker('tag', base, mine);
+  onTestFinished(() => void docker('rmi', mine));
+  const idOf = (image) => docker('images', '--quiet', image);
+  const files = { Dockerfile: `FROM ${base}\nENV BUILT=1\n` };
+  const member = (node) => (node === 'n1' ? { build: { context: '.', tags: [mine], pull: true } } : {});
+  const services = { job: { image: mine, pull_policy: 'always', command: 'true' } };
+  const scratch = folderWith();
+  const out = join(scratch, 'out');
+  const file = etcdCompose(tag, { member, files, rest: { services } });
+  const up = startCli(['up', '--compose', file, '--runtime', 'docker', '--out', out], {
+    env: { TMPDIR: scratch },
+  });
+  await up.printed(/leads term/);
+  const [{ id }] = runsIn(scratch);
+  // Other tests add images meanwhile, so only those with this run's label count.
+  const built = () => docker('images', '--quiet', '--filter', `label=conan-proxy.run=${id}`);
+  expect([built(), idOf(mine)]).toEqual([expect.stringMatching(/^\w+$/), idOf(base)]);
+
+  up.child.kill('SIGINT');
+  await up.ended;
+  expect([built(), idOf(tag), idOf(mine)]).toEqual(['', '', idOf(base)]);
 });
 
 test('under `up`, a restart waits for a member that has not been started yet', async (context) => {

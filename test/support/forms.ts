@@ -89,7 +89,7 @@ export const CASES = [
     files: ['neighbours/cluster.yml'],
     command: 'up',
     members: ['n1', 'n2', 'n3'],
-    logs: { benchmark: 'through all three', sidecar: 'OK', unrelated: 'here\n'.repeat(20) },
+    logs: { benchmark: 'through all three', sidecar: 'OK', 'unrelated-20': 'here\n' },
     forms: [
       'A gateway, a gRPC proxy and a certificate job on the image of the members',
       'A load balancer, a benchmark and twenty unrelated containers',
@@ -98,6 +98,19 @@ export const CASES = [
       '`depends_on` as a list, `service_healthy` and `service_completed_successfully`',
       'A healthcheck that calls the host name',
       'Mutual TLS with name checks, from an authority that a job makes at each start',
+    ],
+  },
+  {
+    files: ['variables/cluster.yml'],
+    env: {
+      DOCKER_DEFAULT_PLATFORM: 'linux/s390x',
+      PLATFORM: `linux/${process.arch.replace('x64', 'amd64')}`,
+    },
+    members: ['n1', 'n2', 'n3'],
+    logs: { n1: 'a $ecret, a greeting' },
+    forms: [
+      '`secrets` and `configs` from the variables in `.env`',
+      '`DOCKER_DEFAULT_PLATFORM` that is not the platform of the engine',
     ],
   },
   {

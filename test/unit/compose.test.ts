@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BindCopies } from '../../compose/bind-copies.ts';
 import { detectCluster } from '../../compose/cluster.ts';
-import { checkSupported as checkOnDocker } from '../../compose/docker/support.ts';
 import { parseEnvFile } from '../../compose/file/env-file.ts';
 import { interpolate } from '../../compose/file/interpolate.ts';
 import { loadProject } from '../../compose/file/load.ts';
@@ -200,16 +199,4 @@ test('an override can replace, remove, and add to x-conan', () => {
   const { model, settings } = loadProject([join(folder, 'base.yml'), join(folder, 'over.yml')], {});
   expect([model.services.a.ports, model.services.a.user]).toMatchObject([[{ target: 90 }], undefined]);
   expect(settings).toEqual({ tls: { cert: 'a', key: 'c' } });
-});
-
-test.for([
-  ['  job: { image: x, network_mode: host }', ":8: job would run outside the cluster's network"],
-  ['  job: { image: x, volumes_from: ["container:mine"] }', ':8: the volumes of an outside container'],
-  [
-    'networks:\n  default: { driver: macvlan, ipam: { config: [subnet: 192.0.2.0/24] } }',
-    ':9: a macvlan network has the subnet',
-  ],
-])('Docker refuses what would reach out of the run: %s', async ([more, error]) => {
-  const cluster = await detectCluster(load(pair(more)));
-  expect(() => checkOnDocker(cluster)).toThrow(`cluster.yml${error}`);
 });
