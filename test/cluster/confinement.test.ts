@@ -40,6 +40,9 @@ function trying(ways) {
   return `echo "reached: $$(${tries.join('; ')})."`;
 }
 
+/** The member may still be starting when the other two have a leader. */
+const PATIENCE = ['--dial-timeout', '60s', '--command-timeout', '60s'];
+
 const GATEWAY = "$$(ip route | awk '/default/ { print $$3 }')";
 
 /** Runs `up` until each of the services has said what it reached. */
@@ -78,7 +81,9 @@ test('on docker only what `reach` names is reached, and ports are still publishe
   const { up, reached } = await reachedUnderUp(file, 'docker', ['n1', 'job-1', 'job-2', 'sidecar']);
   expect(reached).toEqual(Array(4).fill('address name'));
   const [, endpoint] = await up.printed(/n2:2379 is published on (\S+)/);
-  expect(docker('exec', outsider.id, 'etcdctl', '--endpoints', endpoint, 'put', 'a', 'b')).toBe('OK');
+  expect(docker('exec', outsider.id, 'etcdctl', ...PATIENCE, '--endpoints', endpoint, 'put', 'a', 'b')).toBe(
+    'OK',
+  );
 });
 
 test('on docker neither the survey nor a round has a way out', async (context) => {
