@@ -84,8 +84,9 @@ export async function setStage(
   };
   rewrite(cast.members);
   const anchors = anchoredIn(cast).map(({ name }) => anchorOf(name));
-  if (anchors.length > 0)
+  if (anchors.length > 0) {
     await up(options.signal, cast.members.length > 0 ? [PROXY_SERVICE, ...anchors] : anchors);
+  }
   await unlessAborted(raiseFence(docker, owner, derivation.destinations), options.signal);
   return { data, rewrite, up };
 }

@@ -75,8 +75,9 @@ export function checkSupported(cluster: Cluster): void {
 export function checkPublishable(project: Project): void {
   for (const [name, { ports = [] }] of Object.entries(project.model.services)) {
     const { protocol } = ports.find(({ protocol = 'tcp' }) => protocol !== 'tcp') ?? {};
-    if (protocol)
+    if (protocol) {
       throw refusal(project, ['services', name, 'ports'], `a published ${protocol.toUpperCase()} port`);
+    }
   }
 }
 

@@ -127,8 +127,9 @@ function essenceOf({ model }) {
 }
 
 test.for(CASES)('the local runtime reads $files.0 as Compose does', async (form, context) => {
-  for (const [name, value] of Object.entries({ ...needFormImages(context), ...form.env }))
+  for (const [name, value] of Object.entries({ ...needFormImages(context), ...form.env })) {
     vi.stubEnv(name, value);
+  }
   onTestFinished(() => void vi.unstubAllEnvs());
   const paths = pathsOf(form);
   expect(essenceOf(loadProject(paths))).toEqual(essenceOf(await loadWithCompose(paths, await findCompose())));
