@@ -9,6 +9,7 @@ const installed = join(prefix, 'lib/node_modules', name);
 // For a git address, npm first runs `npm install` in a temporary clone, and passes --global on to it. That installs no
 // tools, and leaves a link to the clone where the package is about to be unpacked. It would also tear the dependencies
 // that are being unpacked there, but npm starts on those later if the package bundles one, as package.json does.
+// npm then forgets which of the dependencies' add-ons need not compile, so package.json lists those as optional too.
 const isLinkedByMistake =
   '_PACOTE_NO_PREPARE_' in process.env && existsSync(installed) && realpathSync(installed) === process.cwd();
 
