@@ -139,11 +139,11 @@ async function replayUntil(context: TestContext, example: string, judge: (run: R
   expect(hasHappened).toBe(true);
 }
 
-// In about one round of three the cluster escapes, which takes a few seconds.
+// Now and then the cluster escapes, which takes a few seconds.
 test('the largest term leaves the cluster without a leader', (context) =>
   replayUntil(context, 'consul/term-overflow.yml', ({ status, output, result, messages, log }) => {
     const lastLedMs = messages.findLast(({ message }) => message === 'heartbeat').ms;
-    const isLeaderless = messages.at(-1).ms - lastLedMs > 20_000;
+    const isLeaderless = messages.at(-1).ms - lastLedMs > 10_000;
     const found = result.findings.map(({ check, model }) => `${check} ${model}`).sort();
     expect(found, output).toEqual(isLeaderless ? ['no-committed-write forged', 'no-leader forged'] : []);
     if (!isLeaderless) return false;
