@@ -13,7 +13,7 @@ import type { MakerChoice } from '../model/fault-makers.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import { connect } from './agent/protocol.ts';
 import type { Inside, Outside, Remote, SessionPlan } from './agent/protocol.ts';
-import { overheard } from './masking.ts';
+import { overheardAgent, overheardTestbed, withMaskedError } from './masking.ts';
 import type { Mask } from './masking.ts';
 import { monitorPlanOf } from './points.ts';
 
@@ -53,8 +53,7 @@ export class Harness {
     /** Throws if a member has had a peer that is no member. */
     readonly checkForStrangers: () => Promise<void>,
   ) {
-    const maskEvent = (event: HistoryEvent): HistoryEvent =>
-      event.error === undefined ? event : { ...event, error: options.mask(event.error) };
+    const maskEvent = (event: HistoryEvent): HistoryEvent => withMaskedError(event, options.mask);
     const outside: Outside = {
       record: (trace, history) => this.guard(() => this.life?.record(trace, history.map(maskEvent))),
       runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
@@ -67,7 +66,7 @@ export class Harness {
       readFile: (node, path) => testbed.readFile(node, path),
     };
     const { stdin, stdout, stderr } = testbed.agent;
-    this.agent = connect<Inside>(outside, stdout, stdin);
+    this.agent = overheardAgent(connect<Inside>(outside, stdout, stdin), options.mask);
     void text(stderr).then((complaint) => {
       const error = new EnvironmentError(
         `the proxy stopped unexpectedly${complaint && `:\n${complaint.trim()}`}`,
@@ -95,7 +94,9 @@ export class Harness {
         signal,
       });
       const checkForStrangers = await watchForStrangers(cluster, testbed);
-      return use(new Harness(options, overheard(testbed, options), workspace, published, checkForStrangers));
+      return use(
+        new Harness(options, overheardTestbed(testbed, options), workspace, published, checkForStrangers),
+      );
     });
   }
 

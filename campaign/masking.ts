@@ -1,12 +1,13 @@
 import { escapeRegExp, MASK } from '../compose/carried/secrets.ts';
 import type { Cluster } from '../compose/cluster.ts';
 import type { Testbed } from '../compose/runtime.ts';
+import type { Inside, Remote } from './agent/protocol.ts';
 import type { HarnessOptions } from './harness.ts';
 
 export type Mask = (text: string) => string;
 
 /** The same testbed, from which no secret is heard. All logs, results and pages are made from what it says. */
-export function overheard(
+export function overheardTestbed(
   testbed: Testbed,
   { mask, onStarted }: Pick<HarnessOptions, 'mask' | 'onStarted'>,
 ): Testbed {
@@ -26,6 +27,28 @@ export function overheard(
       return typeof value === 'function' ? value.bind(testbed) : value;
     },
   });
+}
+
+/** The same agent. It quotes what the members answered our clients, and they may have repeated a password. */
+export function overheardAgent(agent: Remote<Inside>, mask: Mask): Remote<Inside> {
+  const rethrow = (error: unknown): never => {
+    throw maskedError(error, mask);
+  };
+  const changed: Pick<Inside, 'awaitReady' | 'exercise'> = {
+    awaitReady: (work) => agent.awaitReady(work).catch(rethrow),
+    async exercise(sequence) {
+      const aftermath = await agent.exercise(sequence).catch(rethrow);
+      return { ...aftermath, replicas: aftermath.replicas.map((replica) => withMaskedError(replica, mask)) };
+    },
+  };
+  return new Proxy(agent, { get: (_, key): unknown => Reflect.get(key in changed ? changed : agent, key) });
+}
+
+export function withMaskedError<Holder extends { readonly error?: string }>(
+  holder: Holder,
+  mask: Mask,
+): Holder {
+  return holder.error === undefined ? holder : { ...holder, error: mask(holder.error) };
 }
 
 /** Patterns meet only masked lines, so one that spells out a secret must look for the mask. */

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { checkBeforeSurvey } from '../../campaign/early-check.ts';
 import { saveFinding } from '../../campaign/finding-file.ts';
+import { overheardAgent } from '../../campaign/masking.ts';
 import { RunFolder } from '../../campaign/run-folder.ts';
 import { findingsIn } from '../../campaign/suite.ts';
 import { CODECS } from '../../codecs/index.ts';
@@ -351,6 +352,17 @@ describe('secrets', () => {
       folderWith(mounting(Buffer.from('\ufeffpassword: hunter22', 'utf16le'))),
     );
     expect(provenance.cluster.files.c).toEqual({ withheld: 'secret' });
+  });
+
+  test('one that a member repeats to our clients is masked', async () => {
+    const { mask } = (await save(folderWith(written('environment: { DB_PASSWORD: hunter22 }')))).provenance;
+    const talkative = {
+      awaitReady: () => Promise.reject(new Error('wrong: hunter22')),
+      exercise: async () => ({ replicas: [{ node: 'a', error: 'wrong: hunter22' }] }),
+    };
+    const agent = overheardAgent(talkative, mask);
+    await expect(agent.awaitReady({})).rejects.toThrow('wrong: [secret]');
+    expect(await agent.exercise([])).toEqual({ replicas: [{ node: 'a', error: 'wrong: [secret]' }] });
   });
 
   test('a short one is taken out only where it is a secret', async () => {
