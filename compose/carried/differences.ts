@@ -16,7 +16,7 @@ export function differencesOf(then: CarriedCluster, now: CarriedCluster): string
   ];
 }
 
-export function describeProgram({ name, id }: Program): string {
+function describeProgram({ name, id }: Program): string {
   return id === undefined ? name : `${name} (${id.slice(0, 'sha256:'.length + 12)})`;
 }
 
