@@ -1,5 +1,6 @@
 import type Docker from 'dockerode';
 import { codeOf, EnvironmentError, messageOf } from '../../model/errors.ts';
+import { ProgramFailed } from '../programs.ts';
 import { connectionTo, namedHost } from './endpoint.ts';
 
 const ANSWER_TIMEOUT_MS = 20_000;
@@ -20,15 +21,20 @@ export async function connectToEngine(): Promise<Docker> {
     await docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
     return docker;
   } catch (error) {
-    const remedy =
-      codeOf(error) === 'EACCES'
-        ? 'sudo usermod -aG docker "$USER", then log in again'
-        : 'start Docker (sudo systemctl start docker), or use --runtime local';
-    const message = `no Docker engine answers${host ? ` at ${host}` : ''} (${messageOf(error)}). To mend this: ${remedy}`;
+    const message = `no Docker engine answers${host ? ` at ${host}` : ''} (${messageOf(error)}). To mend this: ${remedyFor(error)}`;
     throw host === undefined && codeOf(error) === 'ENOENT'
       ? new NoEngine(message)
       : new EnvironmentError(message);
   }
+}
+
+function remedyFor(error: unknown): string {
+  if (codeOf(error) === 'EACCES') return 'sudo usermod -aG docker "$USER", then log in again';
+  const first =
+    error instanceof ProgramFailed
+      ? 'see that "docker info" works'
+      : 'start Docker (sudo systemctl start docker)';
+  return `${first}, or use --runtime local`;
 }
 
 /** Absent for an engine that is reached over the network. */

@@ -67,7 +67,8 @@ test("a context with TLS is followed with the user's certificate", async (contex
 
 test("an ssh:// context goes through the user's ssh, whose failure is reported", async (context) => {
   needPrograms(context, 'docker');
-  install({ ssh: '#!/bin/sh\necho "Permission denied (publickey)" >&2; exit 255' });
+  // It waits for the request, or docker might report its own broken pipe first.
+  install({ ssh: '#!/bin/sh\nread -r request; echo "Permission denied (publickey)" >&2; exit 255' });
   useContext('host=ssh://me@engine.invalid');
   await expect(chooseRuntime()).rejects.toThrow(
     /at ssh:\/\/me@engine.invalid [^]*Permission denied \(publickey\)/,
