@@ -1,6 +1,7 @@
 /** What `x-conan.reach` lets a run reach outside itself. */
 import { isIPv4 } from 'node:net';
 import { isAbsolute } from 'node:path';
+import type { Logger } from 'pino';
 import { portNumber, scalar } from '../model/schemas.ts';
 
 export interface Destination {
@@ -29,4 +30,12 @@ function isHost(host: string): boolean {
 
 export function isDestination(reached: Reached): reached is Destination {
   return typeof reached !== 'string';
+}
+
+/** A file or a finding may be someone else's, so each run says what it is let out to. */
+export function announceReach(reach: readonly Reached[], logger: Logger): void {
+  const names = reach.map((each) =>
+    isDestination(each) ? `${each.host}:${each.port}/${each.protocol}` : each,
+  );
+  if (names.length > 0) logger.info(`outside the run, the services may reach ${names.join(', ')}`);
 }

@@ -2,6 +2,7 @@
 import type Docker from 'dockerode';
 import type { Cluster } from '../cluster.ts';
 import { withMonitorAddress } from '../monitor-address.ts';
+import { announceReach } from '../reach.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { findCompose } from './compose-cli.ts';
 import type { ComposeCli } from './compose-cli.ts';
@@ -34,6 +35,7 @@ async function prepare(
   options: TestbedOptions,
 ): Promise<Testbed> {
   const { owner } = options.workspace;
+  announceReach(cluster.project.settings.reach ?? [], options.logger);
   await warnOfMissingNetworks(docker, cluster.project, options.logger);
   const { data, rewrite, up } = await setStage(docker, compose, cluster, options);
   const { wiring, agent, nft, proxy } = await interpose(docker, cluster, options);

@@ -3,6 +3,7 @@ import type { Cluster } from '../cluster.ts';
 import { loadProject } from '../file/load.ts';
 import { instancesOf } from '../instances.ts';
 import { withMonitorAddress } from '../monitor-address.ts';
+import { announceReach } from '../reach.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { interceptionRules, wire } from '../wiring.ts';
 import type { Addresses } from '../wiring.ts';
@@ -30,6 +31,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
     (member) => `${programOf(member, cluster)} in place of ${member.service.image ?? 'an image'}`,
   );
   for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
+  announceReach(cluster.project.settings.reach ?? [], logger);
   logger.info('system faults are the built-in ones');
 
   const networks = planNetworks(cluster.project, instances);

@@ -80,6 +80,7 @@ test('on docker only what `reach` names is reached, and ports are still publishe
   });
   const { up, reached } = await reachedUnderUp(file, 'docker', ['n1', 'job-1', 'job-2', 'sidecar']);
   expect(reached).toEqual(Array(4).fill('address name'));
+  await up.printed(RegExp(`may reach backups.example:${OPEN}/tcp`));
   const [, endpoint] = await up.printed(/n2:2379 is published on (\S+)/);
   expect(docker('exec', outsider.id, 'etcdctl', ...PATIENCE, '--endpoints', endpoint, 'put', 'a', 'b')).toBe(
     'OK',
