@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     // The cluster tests mostly wait on timers. More at once would starve two cores, and hold elections that no test asked for.
-    maxWorkers: 5,
+    maxWorkers: 4,
     // Projects start in the order of their names, so the short unit tests fill the gaps at the end.
     projects: [
       {

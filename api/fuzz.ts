@@ -11,7 +11,7 @@ import { Random } from '../fuzzer/random.ts';
 import { createSearch } from '../fuzzer/strategies.ts';
 import { STRATEGIES } from '../model/campaign.ts';
 import { InputError } from '../model/errors.ts';
-import { isClientOperation, USUAL_FAULTS } from '../model/sequence.ts';
+import { isClientOperation, REWRITES, USUAL_FAULTS } from '../model/sequence.ts';
 import type { FaultModel } from '../model/sequence.ts';
 import type { FuzzResult } from '../report/events.ts';
 import { settingsOf, withSavedSettings } from './fuzz-options.ts';
@@ -26,7 +26,7 @@ const DEFAULT_BUDGET_MS = 10 * 60_000;
 /** Searches for fault sequences that break the cluster. */
 export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
   const options = withSavedSettings(given);
-  const { seed = randomSeed(), strategy = STRATEGIES[0], faultModel = 'protocol' } = options;
+  const { seed = randomSeed(), strategy = STRATEGIES[0], faultModel = usualModelOf(options) } = options;
   const { resume, out, onEvent } = options;
   const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
   const { cluster, origin } = prepared;
@@ -69,6 +69,11 @@ export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
   });
   onEvent?.({ kind: 'campaign', ...result });
   return result;
+}
+
+/** Raft promises nothing about forged messages, so they are drawn only for those who ask for them. */
+function usualModelOf({ only }: FuzzOptions): FaultModel {
+  return only?.some((kind) => REWRITES.includes(kind)) ? 'forged' : 'protocol';
 }
 
 function generatorFor(

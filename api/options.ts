@@ -23,7 +23,7 @@ export function withDefaults({
 export interface ClusterOptions extends CommonOptions {
   /** Later files override earlier ones. Compose's usual names in the working folder unless given. */
   readonly compose?: readonly string[];
-  /** Docker where an engine answers, and local otherwise, unless given. */
+  /** Docker unless given. With no engine at all, local stands in if it has the version that the file names. */
   readonly runtime?: RuntimeName;
   /** Shortens the members' timeouts and logs. A finding that was made so is replayed so, unless this is false. */
   readonly fast?: boolean;

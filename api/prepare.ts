@@ -94,11 +94,6 @@ async function findCluster(
         return survey(search);
       }),
   );
-  for (const rival of written.rivals) {
-    options.logger?.warn(
-      `the file has a ${rival} cluster too. To take that one, add:\n  x-conan:\n    system: ${rival}`,
-    );
-  }
   const detected = options.fast ? hastened(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
   const proxyClients = options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');

@@ -1,9 +1,11 @@
 import { join, relative } from 'node:path';
 import type { Recipe } from '../campaign/finding-file.ts';
+import { INTERRUPTED } from '../campaign/life.ts';
 import { runReplay } from '../campaign/replaying.ts';
 import type { Replay } from '../campaign/replaying.ts';
 import { checkUnused, RunFolder } from '../campaign/run-folder.ts';
 import { findingsIn, verdictOfAll } from '../campaign/suite.ts';
+import { sumOfBases } from '../model/basis.ts';
 import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
 import type { ReplayResult } from '../report/events.ts';
 import type { SuiteResult } from '../report/suite.ts';
@@ -51,6 +53,7 @@ export async function replayAll(options: SuiteOptions): Promise<SuiteResult> {
       rounds: 0,
       judged: 0,
       reproduced: 0,
+      basis: sumOfBases([]),
       file,
       out: outOf(file),
     };
@@ -60,11 +63,7 @@ export async function replayAll(options: SuiteOptions): Promise<SuiteResult> {
       result = await runOpened(opened, options);
     } catch (error) {
       if (!(error instanceof EnvironmentError) && !signal?.aborted) throw error;
-      result = { ...result, reason: messageOf(error) };
-    }
-    // A finding that had only some of its tries is not shown to be gone.
-    if (signal?.aborted && result.verdict !== 'fail') {
-      result = { ...result, verdict: 'unknown', reason: 'interrupted' };
+      result = { ...result, reason: signal?.aborted ? INTERRUPTED : messageOf(error) };
     }
     replays.push(result);
     onEvent?.({ kind: 'replay', ...result });

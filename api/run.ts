@@ -1,4 +1,5 @@
 import { saveRound } from '../campaign/finding-file.ts';
+import { recipeOf } from '../campaign/recipe.ts';
 import { runRound } from '../campaign/round.ts';
 import { chooseWorkloads } from '../campaign/workloads.ts';
 import { readYamlFile } from '../compose/read-file.ts';
@@ -24,7 +25,7 @@ export async function run(options: RunOptions): Promise<RunResult> {
     const round = await runRound(harness, exercise, folder.path);
     const file =
       round.verdict === 'fail'
-        ? saveRound(folder, prepared.origin, { exercise, seen: round.findings })
+        ? saveRound(folder, prepared.origin, recipeOf(exercise, round, prepared.cluster.timeouts))
         : undefined;
     return { ...round, out: folder.path, file };
   });

@@ -5,7 +5,9 @@ import { parseHistoryLine } from '../checker/linearizability/history-line.ts';
 import { judgeOperations } from '../checker/linearizability/index.ts';
 import { Operations } from '../checker/linearizability/operations.ts';
 import type { Limits, Violation } from '../checker/oracle.ts';
+import { basisOf } from '../checker/tested/basis.ts';
 import { unreadable } from '../compose/read-file.ts';
+import type { Basis } from '../model/basis.ts';
 import type { Finding, Verdict } from '../model/finding.ts';
 import { judgeLife, verdictOf } from './conclusion.ts';
 import { readLines } from './read-lines.ts';
@@ -27,7 +29,7 @@ export interface CheckResult {
     readonly leftOut: Readonly<Record<string, number>>;
   };
   /** Only for a saved round: whether it has more than a trace and a history, and its verdict at the time. */
-  readonly round?: { readonly isWhole: boolean; readonly savedVerdict?: Verdict };
+  readonly round?: { readonly isWhole: boolean; readonly savedVerdict?: Verdict; readonly basis: Basis };
 }
 
 export async function checkFile(file: string, limits: Limits): Promise<CheckResult> {
@@ -42,8 +44,20 @@ async function checkHistory(file: string, limits: Limits): Promise<Omit<CheckRes
   const results = judgeOperations(operations.end(), limits);
   const findings = results.filter((result) => 'oracle' in result);
   const doubts = results.filter((result) => 'reason' in result).map(({ reason }) => reason);
-  if (operations.byKey.size === 0) doubts.push('the history has no operation that can be judged');
+  doubts.push(...unjudgedIn(operations));
   return { ...verdictOf(findings, doubts[0]), findings, doubts, history: tally(operations) };
+}
+
+function unjudgedIn({ skipped, leftOut, byKey }: Operations): string[] {
+  if (skipped.size > 0) {
+    const amounts = [...skipped].map((reason) => `${leftOut.get(reason)} ${reason}`);
+    return [`some operations cannot be judged from a history alone: ${amounts.join(', ')}`];
+  }
+  // Updates that nobody looked at fit any order.
+  const isObserved = [...byKey.values()].some((ofKey) =>
+    ofKey.some(({ f, outcome }) => (f === 'read' || f === 'cas') && outcome !== 'unknown'),
+  );
+  return isObserved ? [] : ['the history has nothing to judge: no read or cas in it was answered'];
 }
 
 async function checkRound(folder: string, limits: Limits): Promise<Omit<CheckResult, 'file'>> {
@@ -59,7 +73,7 @@ async function checkRound(folder: string, limits: Limits): Promise<Omit<CheckRes
     findings,
     doubts,
     history: tally(operations),
-    round: { isWhole, savedVerdict: result?.verdict },
+    round: { isWhole, savedVerdict: result?.verdict, basis: basisOf(saved.observations) },
   };
 }
 

@@ -1,7 +1,12 @@
 import { judge } from '../checker/judge.ts';
 import type { Judgement } from '../checker/judge.ts';
 import type { Limits } from '../checker/oracle.ts';
+import { basisOf, refusingMembersOf } from '../checker/tested/basis.ts';
+import { idleFaultsOf } from '../checker/tested/steps.ts';
+import type { Basis, RefusingMember } from '../model/basis.ts';
+import type { FaultSubject } from '../model/fault-record.ts';
 import type { Finding, Verdict } from '../model/finding.ts';
+import { INTERRUPTED } from './life.ts';
 import type { Life, Tally } from './life.ts';
 import { saveObservations } from './saved-round.ts';
 
@@ -10,16 +15,34 @@ export interface Result extends Tally {
   /** Why the verdict is unknown. */
   readonly reason?: string;
   readonly findings: readonly Finding[];
-  /** Why some checks could not decide, in a round that was judged. */
+  /** What could not be decided or was not tested, in a round that was judged. */
   readonly doubts: readonly string[];
+  readonly basis: Basis;
+  readonly refusing: readonly RefusingMember[];
+  readonly touchedNothing: readonly FaultSubject[];
+  readonly messages: number;
+  /** How many of them could not be read, as when they are encrypted. */
+  readonly unread: number;
 }
 
 /** Judges a life that is over, and completes its folder. */
 export function conclude(life: Life): Result {
+  const { observations, tally, folder } = life;
   saveObservations(life);
   const { findings, doubts, reason } = judgeLife(life);
-  const result: Result = { ...verdictOf(findings, reason), findings, doubts, ...life.tally };
-  life.folder.writeResult(result);
+  const basis = basisOf(observations);
+  const result: Result = {
+    ...verdictOf(findings, reason),
+    findings,
+    doubts,
+    basis,
+    refusing: refusingMembersOf(observations),
+    touchedNothing: idleFaultsOf(observations),
+    messages: basis.decoded + basis.unread,
+    unread: basis.unread,
+    ...tally,
+  };
+  folder.writeResult(result);
   return result;
 }
 
@@ -29,9 +52,14 @@ export function judgeLife(
   limits?: Limits,
 ): Judgement & Pick<Result, 'reason'> {
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
-  const isJudged = mishap === undefined || mishap === 'interrupted';
+  const isJudged = mishap === undefined || mishap === INTERRUPTED;
   const { findings, doubts } = isJudged ? judge(observations, limits) : { findings: [], doubts: [] };
-  return { findings, doubts, reason: mishap ?? doubts[0] };
+  const reason = mishap ?? doubts[0];
+  // Some clusters verify no certificate, so an expired one is only named once something has gone wrong.
+  const { expiredCertificate } = observations;
+  const blamesCertificate =
+    expiredCertificate !== undefined && reason !== undefined && reason !== INTERRUPTED;
+  return { findings, doubts, reason: blamesCertificate ? `${expiredCertificate}\n  ${reason}` : reason };
 }
 
 export function verdictOf(findings: readonly object[], reason?: string): Pick<Result, 'verdict' | 'reason'> {

@@ -1,23 +1,27 @@
 /** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back what it reached, keep what fails. */
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tcpCodec } from '../codecs/tcp/index.ts';
 import { fitnessOf } from '../fuzzer/fitness.ts';
 import type { Generator } from '../fuzzer/generator.ts';
 import type { Candidate, Search } from '../fuzzer/search.ts';
+import { sumOfBases, whyTooFewJudged } from '../model/basis.ts';
+import type { Basis } from '../model/basis.ts';
 import type { RoundLine } from '../model/campaign.ts';
 import { withoutEvidence } from '../model/finding.ts';
 import type { Verdict } from '../model/finding.ts';
 import { MAX_SEED, writeStep } from '../model/sequence-file.ts';
+import type { FaultModel } from '../model/sequence.ts';
 import type { Exercise } from './agent/protocol.ts';
 import { isMishap } from './conclusion.ts';
 import { saveRound } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
+import { INTERRUPTED } from './life.ts';
 import { PointTally } from './point-tally.ts';
 import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from './points.ts';
+import { recipeOf } from './recipe.ts';
 import { refineGroups } from './refining-groups.ts';
 import type { TrialLine } from './refining.ts';
 import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from './run-folder.ts';
@@ -26,11 +30,14 @@ import type { Past, PastRound } from './saved-campaign.ts';
 
 export type { RoundLine };
 
-/** A cluster that keeps failing to start will not be helped by more rounds. */
+/** A cluster that keeps failing to start, or of which nothing can be judged, will not be helped by more rounds. */
 const MOST_MISHAPS_IN_A_ROW = 3;
 
 /** Clients may make up new names for their points in every round. */
 const MOST_STATES = 100_000;
+
+/** What the result says while the campaign runs, so that a kill leaves no pass behind. */
+const UNFINISHED = 'the campaign has not finished';
 
 /** Workers come and go. */
 const WIDTH_CHECK_MS = 500;
@@ -59,6 +66,10 @@ export interface CampaignResult {
   readonly reason?: string;
   readonly seed: number;
   readonly rounds: Readonly<Record<Verdict, number>>;
+  /** Of the rounds that were judged. */
+  readonly basis: Basis;
+  /** The strongest that the search was allowed. */
+  readonly faultModel: FaultModel;
   /** Of the search, without the shrinking that follows. */
   readonly durationMs: number;
   readonly findings: readonly CampaignFinding[];
@@ -77,6 +88,10 @@ export class Fuzzing {
   #elapsedMs = 0;
   #mishapsInARow = 0;
   #hasFound = false;
+  #basis = sumOfBases([]);
+  #hasAppliedFault = false;
+  #lastDoubt: string | undefined;
+  /** Why the campaign gave up. */
   #reason: string | undefined;
 
   constructor(
@@ -89,8 +104,9 @@ export class Fuzzing {
     this.#points = new PointTally(Object.keys(weightsOf(runner.cluster)));
     for (const round of past.rounds) this.#learn(round);
     for (const { line, sequence } of past.rounds.slice(past.groupedRounds)) {
-      const { round, workload, seed, findings } = line;
-      this.#groups.add(round, { exercise: { sequence, workload, seed }, seen: findings });
+      const { round, workload, seed, findings, fired } = line;
+      const outcome = { findings, steps: fired.map((count) => ({ fired: count })), touchedNothing: [] };
+      this.#groups.add(round, recipeOf({ sequence, workload, seed }, outcome, runner.cluster.timeouts));
     }
     this.#started = this.#ended;
     this.#beganMs = performance.now() - this.#elapsedMs;
@@ -112,10 +128,15 @@ export class Fuzzing {
     }
     if (this.#reason === undefined) {
       const { shrinkBudgetMs: budgetMs, onTrial } = campaign;
-      const job = { budgetMs, lastRound: this.#ended, onTrial, onChange: () => void this.#summarise() };
+      const job = {
+        budgetMs,
+        lastRound: this.#ended,
+        onTrial,
+        onChange: () => void this.#summarise(UNFINISHED),
+      };
       await refineGroups(runner, folder, this.#groups, job);
     }
-    return this.#summarise();
+    return this.#summarise(runner.isOver ? INTERRUPTED : undefined);
   }
 
   get #wantsRound(): boolean {
@@ -134,14 +155,15 @@ export class Fuzzing {
     const played = await runner.play(exercise, folder.pathOfRound(scratch));
 
     const round = this.#ended + 1;
-    const { verdict, reason, findings, messages, unread } = played.result;
+    const { verdict, reason } = played.result;
+    const recipe = recipeOf(exercise, played.result, runner.cluster.timeouts);
     if (verdict === 'pass') rmSync(folder.pathOfRound(scratch), { recursive: true, force: true });
     else folder.moveRound(scratch, roundName(round));
     if (verdict === 'fail') {
-      saveRound(new RunFolder(folder.pathOfRound(round)), origin, { exercise, seen: findings });
+      saveRound(new RunFolder(folder.pathOfRound(round)), origin, recipe);
       this.#hasFound = true;
     }
-    const group = this.#groups.add(round, { exercise, seen: findings });
+    const group = this.#groups.add(round, recipe);
     const line = {
       round,
       ...this.#describe(candidate, exercise, played),
@@ -149,14 +171,14 @@ export class Fuzzing {
       hits: group?.hits,
     };
     folder.appendJson(JOURNAL_FILE, [line]);
-    const hasGoneBlind = messages > 0 && unread === messages && generator.goBlind(tcpCodec);
-    this.#learn({ line, sequence }, hasGoneBlind);
+    this.#learn({ line, sequence });
     campaign.onRound(line);
 
     this.#mishapsInARow = isMishap(played.result) ? this.#mishapsInARow + 1 : 0;
     const mostMishaps = Math.min(round - past.rounds.length, MOST_MISHAPS_IN_A_ROW);
-    if (runner.failure.aborted || this.#mishapsInARow === mostMishaps) this.#reason ??= reason;
-    this.#summarise();
+    const isHopeless = this.#verdicts.unknown === round && round >= MOST_MISHAPS_IN_A_ROW;
+    if (runner.failure.aborted || this.#mishapsInARow === mostMishaps || isHopeless) this.#reason ??= reason;
+    this.#summarise(UNFINISHED);
   }
 
   #describe(
@@ -164,7 +186,7 @@ export class Fuzzing {
     { sequence, workload, seed }: Exercise,
     { result, coverage }: Played,
   ): Omit<RoundLine, 'round'> {
-    const { verdict, reason, stateChanges, durationMs, steps, findings } = result;
+    const { verdict, reason, stateChanges, durationMs, steps, findings, basis } = result;
     return {
       verdict,
       reason,
@@ -183,33 +205,46 @@ export class Fuzzing {
       seed,
       sequence: sequence.map(writeStep),
       fired: steps.map(({ fired }) => fired),
+      basis,
       findings: findings.map(withoutEvidence),
     };
   }
 
   /** Takes in a round, be it one that has just ended or one from the journal. */
-  #learn({ line, sequence }: PastRound, isMisleading = false): void {
-    const { round, verdict, newStates = [], stateChanges, elapsedMs } = line;
+  #learn({ line, sequence }: PastRound): void {
+    const { round, verdict, reason, newStates = [], stateChanges, elapsedMs, fired, basis } = line;
     this.#ended = round;
     this.#elapsedMs = elapsedMs;
     this.#verdicts[verdict]++;
     this.#points.add(stateChanges);
     for (const state of newStates) this.#states.add(state);
-    const isJudged = verdict !== 'unknown' && !isMisleading;
+    const isJudged = verdict !== 'unknown';
+    if (!isJudged) this.#lastDoubt = reason;
+    if (isJudged && basis) this.#basis = sumOfBases([this.#basis, basis]);
+    // Not every journal has the basis.
+    this.#hasAppliedFault ||= isJudged && (basis ? basis.faults > 0 : fired.some(Boolean));
     this.campaign.search.learn(
       { ...line, sequence },
       { ...line, isJudged, newStates: newStates.length, hasFailed: verdict === 'fail' },
     );
   }
 
-  #summarise(): CampaignResult {
-    const [rounds, reason] = [this.#verdicts, this.#reason];
-    const verdict = rounds.fail > 0 ? 'fail' : reason === undefined && rounds.pass > 0 ? 'pass' : 'unknown';
+  /** Why rounds that found nothing are no pass, if they are not. */
+  get #whyUntested(): string | undefined {
+    const idle = this.#hasAppliedFault ? undefined : 'no fault was applied in any round that was judged';
+    return whyTooFewJudged(this.#verdicts.pass, this.#ended, this.#lastDoubt) ?? idle;
+  }
+
+  #summarise(cutShort: string | undefined): CampaignResult {
+    const rounds = this.#verdicts;
+    const reason = this.#reason ?? (rounds.fail > 0 ? undefined : (cutShort ?? this.#whyUntested));
     const result: CampaignResult = {
-      verdict,
-      reason: verdict === 'unknown' ? (reason ?? 'no round was judged') : reason,
+      verdict: rounds.fail > 0 ? 'fail' : reason === undefined ? 'pass' : 'unknown',
+      reason,
       seed: this.campaign.seed,
       rounds,
+      basis: this.#basis,
+      faultModel: this.campaign.generator.space.strongestModel,
       durationMs: this.#elapsedMs,
       findings: this.#groups.summarise(),
       points: this.#points.coverage,

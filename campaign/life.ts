@@ -2,7 +2,6 @@
 import type { Observer, Testbed } from '../compose/runtime.ts';
 import { forward, unlessAborted, withDeadline } from '../model/abort.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
-import type { FaultSubject } from '../model/fault-record.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import type { Sequence } from '../model/sequence.ts';
 import type { TraceRecord } from '../model/trace.ts';
@@ -33,11 +32,7 @@ export interface Script {
 
 export interface Tally {
   readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
-  readonly touchedNothing: readonly FaultSubject[];
   readonly stateChanges: Readonly<Record<string, number>>;
-  readonly messages: number;
-  /** How many of them could not be read, as when they are encrypted. */
-  readonly unread: number;
   readonly durationMs: number;
 }
 
@@ -48,6 +43,9 @@ export interface Life {
   readonly tally: Tally;
   readonly folder: RunFolder;
 }
+
+/** The mishap of Ctrl-C. */
+export const INTERRUPTED = 'interrupted';
 
 /** The reason with which a life is aborted when a crash has already decided it. */
 const CRASHED = Symbol('crashed');
@@ -94,12 +92,12 @@ export async function live(
     const start = (): Promise<void> => (starting = startInTime(testbed, observer, ending.signal));
     aftermath = await unlessAborted(script.drive(start, ending.signal), ending.signal);
   } catch (error) {
-    if (error !== CRASHED) mishap = error === interrupt.reason ? 'interrupted' : messageOf(error);
+    if (error !== CRASHED) mishap = error === interrupt.reason ? INTERRUPTED : messageOf(error);
   }
 
   ending.abort();
   await starting?.catch(ignore);
-  const summary = await agent.close().catch((): SessionSummary => ({ fired: [], stateCounts: {} }));
+  const summary = await agent.close().catch((): SessionSummary => ({ steps: [], stateCounts: {} }));
   await outsideFaults.close();
   harness.guard(() => disk.measure());
   await testbed.stop().catch((error: unknown) => harness.fail(error));
@@ -107,23 +105,21 @@ export async function live(
   harness.life = undefined;
 
   mishap = (await harness.whyFailed()) ?? disk.problem ?? mishap;
-  const tally = tallyOf(script, summary, recorder, Math.round(performance.now() - began));
+  const tally = tallyOf(script, summary, Math.round(performance.now() - began));
   folder.close();
-  return { observations: recorder.observations(aftermath), mishap, tally, folder };
+  return { observations: withSummary(recorder.observations(aftermath), summary), mishap, tally, folder };
 }
 
-function tallyOf(
-  { sequence }: Script,
-  summary: SessionSummary,
-  recorder: Recorder,
-  durationMs: number,
-): Tally {
+function withSummary(observations: Observations, summary: SessionSummary): Observations {
+  const { steps, peering, expiredCertificate = observations.expiredCertificate } = summary;
+  return { ...observations, steps, peering, expiredCertificate };
+}
+
+function tallyOf({ sequence }: Script, { steps, stateCounts }: SessionSummary, durationMs: number): Tally {
+  const own = steps.filter(({ injection }) => injection === undefined);
   return {
-    steps: sequence.map(({ times }, step) => ({ step, fired: summary.fired[step] ?? 0, times })),
-    touchedNothing: [...recorder.idleFaults.values()],
-    stateChanges: summary.stateCounts,
-    messages: recorder.messages,
-    unread: recorder.unread,
+    steps: sequence.map(({ times }, step) => ({ step, fired: own[step]?.fired ?? 0, times })),
+    stateChanges: stateCounts,
     durationMs,
   };
 }

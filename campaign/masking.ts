@@ -34,11 +34,15 @@ export function overheardAgent(agent: Remote<Inside>, mask: Mask): Remote<Inside
   const rethrow = (error: unknown): never => {
     throw maskedError(error, mask);
   };
-  const changed: Pick<Inside, 'awaitReady' | 'exercise'> = {
+  const changed: Pick<Inside, 'awaitReady' | 'exercise' | 'close'> = {
     awaitReady: (work) => agent.awaitReady(work).catch(rethrow),
-    async exercise(sequence) {
-      const aftermath = await agent.exercise(sequence).catch(rethrow);
+    async exercise(...parameters) {
+      const aftermath = await agent.exercise(...parameters).catch(rethrow);
       return { ...aftermath, replicas: aftermath.replicas.map((replica) => withMaskedError(replica, mask)) };
+    },
+    async close() {
+      const { peering, ...summary } = await agent.close();
+      return { ...summary, peering: peering && { ...peering, unreadable: peering.unreadable.map(mask) } };
     },
   };
   return new Proxy(agent, { get: (_, key): unknown => Reflect.get(key in changed ? changed : agent, key) });

@@ -1,8 +1,5 @@
 import { TraceDigest } from '../checker/trace-digest.ts';
-import { tcpCodec } from '../codecs/tcp/index.ts';
 import type { Cluster } from '../compose/cluster.ts';
-import { touchedNothing } from '../model/fault-record.ts';
-import type { FaultSubject } from '../model/fault-record.ts';
 import type { HistoryEvent } from '../model/history.ts';
 import type { Aftermath, Crash, Observations } from '../model/observations.ts';
 import { decodeTrace } from '../model/trace.ts';
@@ -14,6 +11,9 @@ import { OutputWatch } from './output-watch.ts';
 import { EXIT_POINT, logPointsOf } from './points.ts';
 import type { RunFolder } from './run-folder.ts';
 
+/** The words of Go's TLS and of OpenSSL, for any certificate in a chain. */
+const EXPIRED_CERTIFICATE = /certificate (has expired|is not yet valid)/i;
+
 /** Writes down one life of a cluster, and keeps in memory only what the oracles need. */
 export class Recorder {
   readonly #crashWatch: CrashWatch;
@@ -24,10 +24,7 @@ export class Recorder {
   readonly heardFrom = new Set<string>();
   readonly #digest = new TraceDigest();
   readonly #history: HistoryEvent[] = [];
-  /** The system faults that touched nothing, each once. */
-  readonly idleFaults = new Map<string, FaultSubject>();
-  messages = 0;
-  unread = 0;
+  #expiredCertificate: string | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -56,13 +53,7 @@ export class Recorder {
     for (const event of history) this.#outputWatch.onEvent(event);
     for (const record of trace) {
       this.#digest.add(record);
-      if (record.kind === 'fault' && touchedNothing(record)) {
-        const { step, injection, fault, node } = record;
-        this.idleFaults.set([step, injection, fault, node].join(), { step, injection, fault, node });
-      }
       if (record.kind !== 'message') continue;
-      this.messages++;
-      if (tcpCodec.nativeTypes.includes(record.type)) this.unread++;
       this.heardFrom.add(record.from);
       if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
     }
@@ -76,6 +67,7 @@ export class Recorder {
     this.life.onMemberOutput(instance, line);
     this.#crashWatch.onOutput(instance, line);
     this.#outputWatch.onOutput(instance, line);
+    if (EXPIRED_CERTIFICATE.test(line)) this.#expiredCertificate ??= `${instance} printed: ${line}`;
     for (const { point, pattern } of this.#logPoints) {
       if (pattern.test(line)) this.life.onStateChange({ node: instance, point, source: 'log' });
     }
@@ -95,6 +87,7 @@ export class Recorder {
       outputMatches: this.#outputWatch.matches,
       history: this.#history,
       aftermath,
+      expiredCertificate: this.#expiredCertificate,
     };
   }
 

@@ -1,12 +1,15 @@
 /** Shrinks a finding, and then replays it for its rate. The rounds that chose the sequence would flatter it, so none of them counts. */
 import { rmSync } from 'node:fs';
+import { shortfallsOf } from '../checker/tested/steps.ts';
 import { shrink } from '../fuzzer/shrink.ts';
 import type { Shrunk, Trial } from '../fuzzer/shrink.ts';
+import type { Basis } from '../model/basis.ts';
 import { signatureOf } from '../model/finding.ts';
 import type { BriefFinding, Verdict } from '../model/finding.ts';
 import type { Sequence } from '../model/sequence.ts';
 import { isWellFormed } from '../model/well-formed.ts';
 import type { Recipe } from './finding-file.ts';
+import { recipeOf } from './recipe.ts';
 import { SCRATCH_PREFIX } from './run-folder.ts';
 import type { RunFolder } from './run-folder.ts';
 import type { Runner } from './runner.ts';
@@ -23,6 +26,9 @@ export interface TrialLine {
   readonly reason?: string;
   /** Whether the round showed this finding, and not merely another. */
   readonly shows: boolean;
+  /** The first thing that a step left undone. */
+  readonly shortfall?: string;
+  readonly basis: Basis;
   readonly durationMs: number;
 }
 
@@ -47,8 +53,8 @@ export interface Refined extends Recipe {
 
 export class Refiner {
   readonly #began = performance.now();
-  /** What each sequence gave the last time that it showed the finding. */
-  readonly #seenWith = new WeakMap<Sequence, readonly BriefFinding[]>();
+  /** How each sequence went the last time that it showed the finding. */
+  readonly #lastHits = new WeakMap<Sequence, Recipe>();
   #wanted: BriefFinding | undefined;
   #lastRoundMs = 0;
 
@@ -63,12 +69,8 @@ export class Refiner {
   async run(): Promise<Refined> {
     const { recipe, replays, budgetMs, onRecipe } = this.refinement;
     let best = recipe;
-    const take = (sequence: Sequence, replayed?: Recipe['replayed']): void => {
-      best = {
-        exercise: { ...recipe.exercise, sequence },
-        seen: this.#seenWith.get(sequence) ?? recipe.seen,
-        replayed,
-      };
+    const take = (sequence: Sequence): void => {
+      best = { ...(this.#lastHits.get(sequence) ?? recipe), replayed: undefined };
       onRecipe(best);
     };
     const nodes = this.runner.cluster.members.map(({ name }) => name);
@@ -83,11 +85,11 @@ export class Refiner {
 
     let [reproduced, judged] = [0, 0];
     for (let round = 0; round < replays; round++) {
-      const trial = await this.#attempt('replaying', sequence, budgetMs);
+      const trial = await this.#attempt('replaying', best.exercise.sequence, budgetMs);
       if (trial === 'stop') break;
       if (trial.shows) reproduced++;
       if (trial.verdict !== 'unknown') judged++;
-      take(sequence, { reproduced, judged });
+      onRecipe((best = { ...best, replayed: { reproduced, judged } }));
     }
     return { ...best, outcome };
   }
@@ -112,18 +114,31 @@ export class Refiner {
     const exercise = { ...refinement.recipe.exercise, sequence };
     const scratch = SCRATCH_PREFIX + refinement.keepAs;
     const path = folder.pathOfRound(scratch);
-    const { verdict, reason, findings, steps, durationMs } = (await runner.play(exercise, path)).result;
+    const { result } = await runner.play(exercise, path);
+    const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
+    const recipe = recipeOf(exercise, result, runner.cluster.timeouts);
     const wanted = (this.#wanted ??= findings[0]);
     const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
-    if (hit) this.#seenWith.set(sequence, [hit, ...findings.filter((other) => other !== hit)]);
-    const keepAs = hit
-      ? phase === 'replaying' && refinement.keepAs
-      : refinement.onOther({ exercise, seen: findings });
+    if (hit)
+      this.#lastHits.set(sequence, { ...recipe, seen: [hit, ...findings.filter((other) => other !== hit)] });
+    const keepAs = hit ? phase === 'replaying' && refinement.keepAs : refinement.onOther(recipe);
     if (keepAs) folder.moveRound(scratch, keepAs);
     else rmSync(path, { recursive: true, force: true });
     this.#lastRoundMs = durationMs;
     const shows = hit !== undefined;
-    refinement.onTrial({ phase, steps: sequence.length, verdict, reason, shows, durationMs });
+    const [shortfall] = steps.flatMap((step) =>
+      sequence[step.step]?.optional ? [] : shortfallsOf(step, touchedNothing),
+    );
+    refinement.onTrial({
+      phase,
+      steps: sequence.length,
+      verdict,
+      reason,
+      shows,
+      shortfall,
+      basis,
+      durationMs,
+    });
     return { verdict, shows, fired: steps.map(({ fired }) => fired) };
   }
 }

@@ -1,9 +1,12 @@
+import { sumOfBases, whyTooFewJudged } from '../model/basis.ts';
+import type { Basis } from '../model/basis.ts';
 import { signatureOf } from '../model/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../model/finding.ts';
-import { isMishap } from './conclusion.ts';
+import { isMishap, verdictOf } from './conclusion.ts';
 import type { Result } from './conclusion.ts';
 import type { Recipe } from './finding-file.ts';
 import type { Harness } from './harness.ts';
+import { INTERRUPTED } from './life.ts';
 import { runRound } from './round.ts';
 import type { RunFolder } from './run-folder.ts';
 
@@ -21,6 +24,8 @@ export interface ReplaySummary extends ReplayRate {
   /** Why the verdict is unknown. */
   readonly reason?: string;
   readonly rounds: number;
+  /** Of the rounds that were judged. */
+  readonly basis: Basis;
 }
 
 /** The round that settles the matter fills the run folder as `run` does. Any others, and each of a counted series, go into `rounds/`. */
@@ -45,11 +50,15 @@ export async function runReplay(harness: Harness, replay: Replay, folder: RunFol
 
   const judged = results.filter(({ verdict }) => verdict !== 'unknown');
   const failed = results.filter(({ verdict }) => verdict === 'fail');
-  // The rounds that a failure of ours has prevented might have shown it.
-  const isWhole = judged.length > 0 && !harness.failure.aborted;
+  const lastDoubt = results.findLast(({ verdict }) => verdict === 'unknown')?.reason;
+  // The rounds that were never run might have shown it.
+  const isCutShort = harness.isOver || results.length < limit;
+  const reason = isCutShort
+    ? (results.at(-1)?.reason ?? INTERRUPTED)
+    : whyTooFewJudged(judged.length, results.length, lastDoubt);
   const summary: ReplaySummary = {
-    verdict: failed.length > 0 ? 'fail' : isWhole ? 'pass' : 'unknown',
-    reason: failed.length > 0 || isWhole ? undefined : results.at(-1)?.reason,
+    ...verdictOf(failed, reason),
+    basis: sumOfBases(judged.map(({ basis }) => basis)),
     rounds: results.length,
     judged: judged.length,
     reproduced: failed.filter(({ findings }) => findings.some(wasSeen)).length,

@@ -9,12 +9,23 @@ import { live } from './life.ts';
 import type { Life, Script } from './life.ts';
 import { CONTROL_FOLDER } from './run-folder.ts';
 
+interface RoundOptions {
+  /** Set where a search wrote the sequence. Nobody asked for its steps, so they need not fire. */
+  readonly isTrial?: boolean;
+}
+
 /** A fresh cluster, a committed write, the workload while the sequence fires, healing, quiet, and the verdict. */
-export async function runRound(harness: Harness, exercise: Exercise, path: string): Promise<Result> {
-  const life = await play(harness, exercise, path);
-  const { observations } = life;
+export async function runRound(
+  harness: Harness,
+  exercise: Exercise,
+  path: string,
+  { isTrial = false }: RoundOptions = {},
+): Promise<Result> {
+  const life = await play(harness, exercise, path, isTrial);
+  const steps = life.observations.steps?.map((step) => (isTrial ? { ...step, optional: true } : step));
+  const observations = { ...life.observations, steps };
   const { aftermath, hadFaults } = observations;
-  if (!aftermath || !hadFaults || !missedDeadline(observations)) return conclude(life);
+  if (!aftermath || !hadFaults || !missedDeadline(observations)) return conclude({ ...life, observations });
 
   const starvation =
     aftermath.starvation ?? (await runControl(harness, exercise, join(path, CONTROL_FOLDER)));
@@ -31,7 +42,7 @@ async function runControl(harness: Harness, exercise: Exercise, path: string): P
   return undefined;
 }
 
-function play(harness: Harness, exercise: Exercise, path: string): Promise<Life> {
+function play(harness: Harness, exercise: Exercise, path: string, isTrial = false): Promise<Life> {
   let isReady = false;
   const script: Script = {
     sequence: exercise.sequence,
@@ -39,11 +50,12 @@ function play(harness: Harness, exercise: Exercise, path: string): Promise<Life>
     endsAtCrash: true,
     async drive(start, signal) {
       await start();
-      await harness.agent.awaitReady(exercise);
-      await harness.checkForStrangers();
+      // A peer that bypasses the proxy may be why the cluster never gets ready, or may join only later.
+      const checkForStrangers = (): unknown => signal.aborted || harness.checkForStrangers();
+      await harness.agent.awaitReady(exercise).finally(checkForStrangers);
       signal.throwIfAborted();
       isReady = true;
-      return harness.agent.exercise(exercise.sequence);
+      return harness.agent.exercise(exercise.sequence, isTrial).finally(checkForStrangers);
     },
   };
   return live(harness, path, script, harness.options.signal);

@@ -61,7 +61,9 @@ export class LocalRunner implements Runner {
   async play(exercise: Exercise, path: string): Promise<Played> {
     const harness = this.#idle.pop();
     assert(harness, 'more rounds are under way than there are clusters');
-    const result = await runRound(harness, exercise, path).finally(() => this.#idle.push(harness));
+    const result = await runRound(harness, exercise, path, { isTrial: true }).finally(() =>
+      this.#idle.push(harness),
+    );
     const trace: TraceRecord[] = [];
     if (result.verdict !== 'unknown') {
       await readLines(join(path, 'trace.jsonl'), (line) => trace.push(JSON.parse(line) as TraceRecord));

@@ -12,6 +12,7 @@ import type { HistoryEvent } from '../model/history.ts';
 import type { Observations } from '../model/observations.ts';
 import type { TraceRecord } from '../model/trace.ts';
 import { validate } from '../model/validate.ts';
+import { INTERRUPTED } from './life.ts';
 import type { Life } from './life.ts';
 import { readLines } from './read-lines.ts';
 import { FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
@@ -22,12 +23,14 @@ const resultSchema = z.object({
   version,
   verdict: z.enum(['pass', 'fail', 'unknown']),
   reason: z.string().optional(),
+  steps: z.array(z.object({ step: z.int(), fired: z.int(), times: z.int() })).optional(),
 });
 
 const observationsSchema = z.looseObject({
   version,
   mishap: z.string().optional(),
   historyLines: z.number(),
+  messages: z.number().optional(),
   crashes: z.array(z.looseObject({ node: z.string(), output: z.array(z.string()) })),
   aftermath: z
     .looseObject({
@@ -50,7 +53,8 @@ export function saveObservations({ observations, mishap, folder }: Life): void {
   const { history, ...others } = observations;
   const fromTrace = new TraceDigest().observations();
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !(name in fromTrace)));
-  const saved = { version: FORMAT_VERSION, mishap, historyLines: history.length, ...rest };
+  const sizes = { historyLines: history.length, messages: observations.traffic?.messages };
+  const saved = { version: FORMAT_VERSION, mishap, ...sizes, ...rest };
   folder.write(OBSERVATIONS_FILE, `${JSON.stringify(saved)}\n`);
 }
 
@@ -81,14 +85,20 @@ export async function readRound(folder: string): Promise<SavedRound> {
     );
   }
 
-  const observations = { crashes: [], ...saved, ...digest.observations(), history } as Observations;
-  const mishap = saved ? saved.mishap : mishapOf(result);
+  const traced = digest.observations();
+  const observations = { crashes: [], steps: result?.steps, ...saved, ...traced, history } as Observations;
+  const { messages } = traced.traffic;
+  const lostTrace =
+    messages === (saved?.messages ?? messages)
+      ? undefined
+      : `the trace has ${messages} messages, but the round wrote ${saved?.messages}`;
+  const mishap = lostTrace ?? (saved ? saved.mishap : mishapOf(result));
   return { observations, mishap, operations: operations.end(), isWhole: saved !== undefined, result };
 }
 
 /** A round with no result was killed, or is still running. */
 function mishapOf(result: SavedRound['result']): string | undefined {
-  if (!result) return 'interrupted';
+  if (!result) return INTERRUPTED;
   return result.verdict === 'unknown' ? (result.reason ?? 'the round could not be judged') : undefined;
 }
 

@@ -1,10 +1,14 @@
+import { sumOfBases, whyTooFewJudged } from '../model/basis.ts';
+import type { Basis } from '../model/basis.ts';
 import { messageOf } from '../model/errors.ts';
 import { withoutEvidence } from '../model/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../model/finding.ts';
+import { verdictOf } from './conclusion.ts';
 import { findingName, saveFinding } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
+import { INTERRUPTED } from './life.ts';
 import { Refiner } from './refining.ts';
 import type { Refinement, TrialLine } from './refining.ts';
 import type { RunFolder } from './run-folder.ts';
@@ -23,6 +27,7 @@ export interface ShrinkSummary {
   /** The findings of the rounds that failed in another way. */
   readonly others: readonly CampaignFinding[];
   readonly rounds: number;
+  readonly basis: Basis;
   readonly stepsBefore: number;
   readonly stepsAfter: number;
   /** Whether every reduction was tried. */
@@ -52,12 +57,10 @@ export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder):
     },
   }).run();
 
-  const isJudged = trials.some(({ verdict }) => verdict !== 'unknown') && !runner.failure.aborted;
-  const verdict = trials.some((trial) => trial.verdict === 'fail') ? 'fail' : isJudged ? 'pass' : 'unknown';
-  const cause = runner.failure.aborted ? messageOf(runner.failure.reason) : trials.at(-1)?.reason;
+  const failed = trials.filter(({ verdict }) => verdict === 'fail');
   const summary: ShrinkSummary = {
-    verdict,
-    reason: verdict === 'unknown' ? (cause ?? 'no round was run') : undefined,
+    ...verdictOf(failed, whyUntested(runner, trials)),
+    basis: sumOfBases(trials.map(({ basis }) => basis)),
     findings: hasShown() ? refined.seen.map(withoutEvidence) : [],
     others: others.summarise(),
     rounds: trials.length,
@@ -69,4 +72,11 @@ export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder):
   };
   folder.writeResult(summary);
   return summary;
+}
+
+/** Why rounds in which the finding never showed are no pass, if they are not. */
+function whyUntested({ failure, isOver }: Runner, trials: readonly TrialLine[]): string | undefined {
+  if (isOver) return failure.aborted ? messageOf(failure.reason) : INTERRUPTED;
+  const doubts = trials.flatMap(({ reason, shortfall }) => reason ?? shortfall ?? []);
+  return whyTooFewJudged(trials.length - doubts.length, trials.length, doubts.at(-1));
 }

@@ -8,14 +8,8 @@ import type { TraceRecord } from '../model/trace.ts';
 import { conclude } from './conclusion.ts';
 import type { Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
-import { live } from './life.ts';
+import { INTERRUPTED, live } from './life.ts';
 import type { Script } from './life.ts';
-
-/** A member that has sent nothing for both these times is not just slow to start. */
-const LONGEST_SILENCE_TIMEOUTS = 10;
-const SHORTEST_SILENCE_MS = 15_000;
-
-const WRONG_PORT = 'the peer port is not the one detected (set "peer-port" in x-conan)';
 
 export interface Watch {
   readonly sequence: Sequence;
@@ -41,14 +35,12 @@ export async function watchCluster(
   { sequence, durationMs, onTrace, onFinding, onOpen, onStarted }: Watch,
   path: string,
 ): Promise<WatchResult> {
-  const silent = new Set(harness.options.cluster.members.map(({ name }) => name));
   let told = 0;
-  let startedMs = Infinity;
+  let isCutShort = false;
   let injections: readonly InjectionStatus[] = [];
   const script: Script = {
     sequence,
     onTrace(records, recorder) {
-      for (const record of records) if (record.kind === 'message') silent.delete(record.from);
       onTrace(records);
       const { brokenRules = [], model } = recorder.observations(undefined);
       for (const violation of brokenRules.slice(told)) onFinding({ ...violation, model });
@@ -60,35 +52,19 @@ export async function watchCluster(
       await onOpen(signal);
       signal.throwIfAborted();
       const timeIsUp = Promise.all([harness.agent.inject(sequence), start()]).then(() => {
-        startedMs = performance.now();
         onStarted();
         return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
       });
       await Promise.race([timeIsUp, aborted(harness.options.signal)]);
+      isCutShort = durationMs !== undefined && harness.options.signal.aborted;
       injections = (await harness.agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
       await harness.checkForStrangers();
       return undefined;
     },
   };
-  // Ctrl-C is the ordinary end here, so the script awaits it and nothing counts as an interruption.
+  // Ctrl-C is the ordinary end here, so the script awaits it. It interrupts only a watch of a set duration.
   const life = await live(harness, path, script, new AbortController().signal);
-  const silence = `no message from ${[...silent].join(', ')} passed the proxy`;
-  const { electionMs } = harness.options.cluster.timeouts;
-  const hadTime =
-    performance.now() - startedMs > Math.max(LONGEST_SILENCE_TIMEOUTS * electionMs, SHORTEST_SILENCE_MS);
-  // A fault or a crash may have silenced a member.
-  const { hadFaults, crashes } = life.observations;
-  const isBypassed = silent.size > 0 && hadTime && !hadFaults && crashes.length === 0;
-  const mishap =
-    life.mishap ?? (isBypassed ? `${silence}: ${WRONG_PORT}, or it is not in this cluster` : undefined);
+  const mishap = life.mishap ?? (isCutShort ? INTERRUPTED : undefined);
   const tally = { ...life.tally, injections };
-  const result = { ...conclude({ ...life, mishap, tally }), injections };
-  for (const { id, title, steps } of injections) {
-    const idle = steps.find(({ fired }) => fired === 0);
-    if (idle) harness.warnOnce(`step ${idle.step} of injection ${id} (${title}) never fired`);
-  }
-  if (silent.size > 0 && result.verdict === 'pass') {
-    harness.warnOnce(`${silence}: the run was too short, or ${WRONG_PORT}`);
-  }
-  return result;
+  return { ...conclude({ ...life, mishap, tally }), injections };
 }

@@ -1,7 +1,6 @@
 import type { Finding } from '../model/finding.ts';
 import type { Observations } from '../model/observations.ts';
 import { checkCrashes } from './crashes.ts';
-import { checkWorkloadWorks } from './idle-workload.ts';
 import { checkLeaderAfterHealing } from './leadership.ts';
 import { checkLeases } from './leases.ts';
 import { checkLinearizability } from './linearizability/index.ts';
@@ -13,6 +12,9 @@ import { checkRaftRules } from './raft/index.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
 import { checkWriteAfterHealing } from './service.ts';
 import { checkStaleReads } from './stale-reads.ts';
+import { checkStepsWereDone } from './tested/steps.ts';
+import { checkTrafficWasRead } from './tested/traffic.ts';
+import { checkWorkloadWorked } from './tested/workload.ts';
 import { checkTransactions } from './transactions.ts';
 import { checkQuiet } from './unrest.ts';
 import { checkUsersProgram } from './user-check.ts';
@@ -30,7 +32,6 @@ const SAFETY: readonly Check[] = [
   checkTransactions,
   checkWatches,
   checkReplicasAgree,
-  checkWorkloadWorks,
 ];
 
 /** These rest on a deadline, which a starved machine can make any cluster miss. */
@@ -42,6 +43,9 @@ const LIVENESS: readonly Check[] = [
   checkUsersProgram,
 ];
 
+/** These never fail a round. They keep one that did not test what it was asked to from passing. */
+const TESTED: readonly Check[] = [checkTrafficWasRead, checkWorkloadWorked, checkStepsWereDone];
+
 export interface Judgement {
   readonly findings: readonly Finding[];
   /** Why some checks could not decide. */
@@ -49,14 +53,10 @@ export interface Judgement {
 }
 
 export function judge(observations: Observations, limits?: Limits): Judgement {
-  const starvation = observations.aftermath?.starvation;
-  const excuse = (result: Violation | Doubt): Violation | Doubt =>
-    starvation !== undefined && 'oracle' in result
-      ? { reason: `${result.summary}, but ${starvation}` }
-      : result;
   const results = [
     ...SAFETY.flatMap((check) => check(observations, limits)),
-    ...checkLiveness(observations).map(excuse),
+    ...checkLiveness(observations).map((result) => excuse(result, observations)),
+    ...TESTED.flatMap((check) => check(observations)),
   ];
   return {
     findings: results
@@ -73,4 +73,17 @@ export function missedDeadline(observations: Observations): boolean {
 function checkLiveness(observations: Observations): (Violation | Doubt)[] {
   // A crash explains any stall that follows it, and one defect should be one finding.
   return observations.crashes.length > 0 ? [] : LIVENESS.flatMap((check) => check(observations));
+}
+
+/** Turns a missed deadline into a doubt where something other than the cluster may be to blame. */
+function excuse(result: Violation | Doubt, { aftermath, hadFaults }: Observations): Violation | Doubt {
+  if ('reason' in result) return result;
+  const { oracle, check, summary } = result;
+  if (aftermath?.starvation !== undefined) return { reason: `${summary}, but ${aftermath.starvation}` };
+  // An undisturbed cluster that does not serve is likelier to be set up so, as with a quota or a password.
+  if (hadFaults !== false || (oracle !== 'out-of-service' && check !== 'no-leader')) return result;
+  const error = aftermath?.replicas.find((replica) => replica.error !== undefined)?.error;
+  return {
+    reason: `with no fault applied, ${summary}${error === undefined ? '' : `; our client got: ${error}`}`,
+  };
 }

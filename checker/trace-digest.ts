@@ -1,24 +1,61 @@
-import type { Observations } from '../model/observations.ts';
+import { tcpCodec } from '../codecs/tcp/index.ts';
+import { touchedNothing } from '../model/fault-record.ts';
+import type { FaultSubject } from '../model/fault-record.ts';
+import type { FaultOutcome, Observations } from '../model/observations.ts';
 import { isStronger } from '../model/sequence.ts';
 import type { FaultModel } from '../model/sequence.ts';
-import type { TraceRecord } from '../model/trace.ts';
+import type { AppliedFault, TraceRecord } from '../model/trace.ts';
 import { RaftRules } from './raft/index.ts';
+
+type FromTrace = Required<Pick<Observations, 'brokenRules' | 'model' | 'hadFaults' | 'traffic' | 'faults'>>;
 
 /** Reads a trace, live or saved, one record at a time, and keeps only what the oracles need. */
 export class TraceDigest {
   readonly #rules = new RaftRules();
+  readonly #faults = new Map<string, FaultOutcome>();
+  readonly #senders = new Set<string>();
   #model: FaultModel = 'network';
   #hadFaults = false;
+  #messages = 0;
+  #unread = 0;
 
   add(record: TraceRecord): void {
     this.#rules.add(record);
     if (record.kind === 'state') return;
-    this.#hadFaults ||= record.kind === 'fault' || record.faults !== undefined;
+    if (record.kind === 'fault') {
+      const { step, injection, fault, node, phase, heldMs, ms } = record;
+      const hasTouched = phase === 'end' && !touchedNothing(record);
+      return this.#note({ step, injection, fault, node }, hasTouched ? (heldMs ?? ms) : undefined);
+    }
+    for (const applied of record.faults ?? []) {
+      const { step, injection, fault, model } = applied;
+      if (isStronger(model, this.#model)) this.#model = model;
+      // A hold has records of its own.
+      if (fault !== 'hold') this.#note({ step, injection, fault }, isInVain(applied) ? undefined : record.ms);
+    }
     if (record.kind !== 'message') return;
-    for (const { model } of record.faults ?? []) if (isStronger(model, this.#model)) this.#model = model;
+    this.#messages++;
+    if (tcpCodec.nativeTypes.includes(record.type)) this.#unread++;
+    this.#senders.add(record.from);
   }
 
-  observations(): Pick<Observations, 'brokenRules' | 'model' | 'hadFaults'> {
-    return { brokenRules: this.#rules.violations, model: this.#model, hadFaults: this.#hadFaults };
+  observations(): FromTrace {
+    return {
+      brokenRules: this.#rules.violations,
+      model: this.#model,
+      hadFaults: this.#hadFaults,
+      traffic: { messages: this.#messages, unread: this.#unread, senders: [...this.#senders] },
+      faults: [...this.#faults.values()],
+    };
   }
+
+  #note(subject: FaultSubject, touchedMs: number | undefined): void {
+    const key = Object.values(subject).join();
+    this.#hadFaults = true;
+    this.#faults.set(key, { ...subject, touchedMs: this.#faults.get(key)?.touchedMs ?? touchedMs });
+  }
+}
+
+function isInVain({ fault, deliveredMs, overtakenBy }: AppliedFault): boolean {
+  return (fault === 'duplicate' && deliveredMs === undefined) || overtakenBy === 0;
 }

@@ -57,7 +57,7 @@ export function clusterCommand(program: Command, usage: string, description: str
     .option('--compose <file>', "the cluster's Compose file; repeat it for overrides", asRepeated)
     .option(
       '--runtime <name>',
-      'docker or local (default: docker where an engine answers)',
+      'docker or local (default: docker where there is an engine)',
       asOneOf('runtime', RUNTIMES),
     )
     .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')

@@ -27,7 +27,7 @@ export function addFuzzCommand(program: Command, host: Host): void {
     .option(...FROM_LIVE_FLAG)
     .option(
       '--fault-model <model>',
-      `the strongest allowed: ${FAULT_MODELS.join(', ')} (default)`,
+      `the strongest allowed: ${FAULT_MODELS.join(', ')} (default: protocol)`,
       asOneOf('model', FAULT_MODELS),
     )
     .option(

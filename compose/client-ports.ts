@@ -36,7 +36,7 @@ export function wireClientPorts(
 }
 
 /**
- * The rules for one member's namespace. Clients have no anchors, so their packets are turned round here, which
+ * The rules for one member's namespace. The clients' anchors intercept nothing, so their packets are turned round here, which
  * takes IP forwarding, and get the member's address for the way back. What members ask of each other is left alone.
  */
 export function clientPortRules(node: string, { links, clientLinks }: Wiring): string {

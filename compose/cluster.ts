@@ -43,8 +43,6 @@ export interface Cast {
 export interface Cluster extends Cast {
   readonly plugin?: PluginSource;
   readonly target: Target;
-  /** The other systems of which the file has a cluster. */
-  readonly rivals: readonly string[];
   /** The slowest of the members' timers. */
   readonly timeouts: Timeouts;
   /** Goes before every key of our clients, where the members start with data that may hold such keys. */
@@ -75,7 +73,6 @@ export async function detectCluster(project: Project, survey?: Surveyor): Promis
     project,
     plugin,
     target,
-    rivals: [],
     members,
     others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
     timeouts: slowestOf(members),

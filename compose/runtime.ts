@@ -42,6 +42,8 @@ export interface Testbed {
   nft(member: string, script: string): Promise<string>;
   /** Reads a file as a member sees it. A relative path starts at its working folder. */
   readFile(member: string, path: string): Promise<string>;
+  /** The service's `working_dir`, or else its image's. */
+  workingFolderOf(member: string): Promise<string>;
   /** Copies a folder of a member's, running or not, to a new one on this machine. False if it has no such folder. */
   copyFolder(member: string, path: string, to: string): Promise<boolean>;
   /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */
@@ -77,7 +79,6 @@ export interface TestbedOptions extends StageOptions {
 
 export interface Runtime {
   readonly name: RuntimeName;
-  load(composeFiles: readonly string[]): Promise<Project>;
   /** Starts the services as they are written, where the runtime can look into them. */
   readonly openSurveySite?: (project: Project, options: StageOptions) => Promise<SurveySite>;
   /** Refuses what this runtime cannot run, before anything starts. */

@@ -68,8 +68,9 @@ async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, fo
   const mounted = lastingMounts(service, () => '')
     .filter(({ read_only, type, source }) => !read_only && (type !== 'bind' || !source || isData(source)))
     .map(({ target }) => target);
+  const workingFolder = await testbed.workingFolderOf(name);
   for (const candidates of [named, mounted]) {
-    const paths = [...new Set(candidates.map((path) => posix.resolve(service.working_dir ?? '/', path)))];
+    const paths = [...new Set(candidates.map((path) => posix.resolve(workingFolder, path)))];
     const outermost = paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
     const copies = outermost.map((path) =>
       testbed.copyFolder(name, path, resolve(folder, name, encodeURIComponent(path))),

@@ -65,19 +65,9 @@ export class Generator implements Draws {
   #holds = 0;
 
   constructor(
-    public space: SearchSpace,
+    readonly space: SearchSpace,
     readonly random: Random,
   ) {}
-
-  /** From now on draws only what needs no reading of messages, for when the traffic turns out to be encrypted. Returns whether that is a change. */
-  goBlind(transport: Transport): boolean {
-    if (this.space.isBlind) return false;
-    this.space = { ...this.space, isBlind: true, transport };
-    if (!this.isUsable) {
-      throw new InputError('none of the chosen faults can act on traffic that cannot be read');
-    }
-    return true;
-  }
 
   sequence(): Sequence {
     const steps = Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());

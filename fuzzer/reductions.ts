@@ -17,6 +17,7 @@ export function reductionsFor(stepCount: number, transport: Transport): Reductio
     ...[...chunks, 1].map(withoutSteps),
     // One step's going can free another, and a candidate may have been turned down by bad luck.
     withoutSteps(1),
+    inEachStep(({ lingerMs, ...step }) => (lingerMs === undefined ? [] : [step])),
     inEachStep(withoutOneFault),
     inEachStep((step) => (step.times > 1 ? [{ ...step, times: 1 }] : [])),
     inEachStep((step) => (step.times > 2 ? [{ ...step, times: Math.ceil(step.times / 2) }] : [])),

@@ -1,5 +1,6 @@
 /** What a campaign stores, so that it can be carried on: its settings, and a line for each round. */
 import { z } from 'zod';
+import { basisSchema } from './basis.ts';
 import { carriedClusterSchema } from './carried-cluster.ts';
 import { RUNTIMES } from './cluster.ts';
 import { MAKER_CHOICES } from './fault-makers.ts';
@@ -78,6 +79,7 @@ export const roundLineSchema = z.object({
   /** The steps as a sequence file has them. */
   sequence: z.array(z.unknown()).readonly(),
   fired: z.array(z.number()).readonly(),
+  basis: basisSchema.optional(),
   findings: z.array(briefFindingSchema).readonly(),
   /** The file of the finding that this round is a hit of. */
   file: z.string().optional(),

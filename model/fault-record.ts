@@ -1,6 +1,6 @@
 import type { MakerName } from './fault-makers.ts';
 import type { Route } from './links.ts';
-import type { FaultModel } from './sequence.ts';
+import type { FaultKind, FaultModel } from './sequence.ts';
 import type { SystemFault } from './system-faults.ts';
 
 /** What shows that a system fault took hold. */
@@ -38,7 +38,10 @@ export interface FaultRecord extends Partial<Proof> {
   readonly heldMs?: number;
 }
 
-export type FaultSubject = Pick<FaultRecord, 'step' | 'injection' | 'fault' | 'node'>;
+/** One fault of one step, on one node if it names one. */
+export interface FaultSubject extends Pick<FaultRecord, 'step' | 'injection' | 'node'> {
+  readonly fault: FaultKind;
+}
 
 export function touchedNothing({ touched, connections, packets }: FaultRecord): boolean {
   return touched === 0 && !connections && !packets;

@@ -65,3 +65,11 @@ export type HistoryEvent = Operation & {
   readonly node?: string;
   readonly ms?: number;
 };
+
+/** Steps number their client processes and values from here: beyond the reach of any workload, and within 32 bits. */
+export const FIRST_STEP_NUMBER = 1_000_000_001;
+
+/** A compare-and-swap that found another value has done its work too. */
+export function hasSucceeded({ type, error }: Pick<HistoryEvent, 'type' | 'error'>): boolean {
+  return type === 'ok' || error === 'mismatch';
+}

@@ -1,6 +1,6 @@
 /** Sequences that are started while a cluster runs, and what can be asked about them. */
 import type { FaultRecord } from './fault-record.ts';
-import type { Sequence } from './sequence.ts';
+import type { FaultKind, Sequence } from './sequence.ts';
 
 /** The number of the sequence that a round or `up` begins with. The trace leaves it unsaid. */
 export const FIRST_INJECTION = 0;
@@ -28,6 +28,12 @@ export interface StepHits {
   readonly times?: number;
 }
 
+/** What a step was to do, and how often it fired. */
+export interface StepOutcome extends StepHits, Cause {
+  readonly faults?: readonly FaultKind[];
+  readonly optional?: boolean;
+}
+
 export interface InjectionStatus {
   readonly id: number;
   readonly title: string;
@@ -39,4 +45,8 @@ export interface InjectionStatus {
 
 export function isOpen({ state }: Pick<InjectionStatus, 'state'>): boolean {
   return state === 'waiting' || state === 'in-force';
+}
+
+export function stepName({ step, injection }: Cause): string {
+  return `${injection === undefined ? '' : `injection ${injection}, `}step ${step}`;
 }

@@ -1,6 +1,8 @@
 /** What a round leaves for the oracles to judge. */
+import type { FaultSubject } from './fault-record.ts';
 import type { Finding } from './finding.ts';
 import type { HistoryEvent } from './history.ts';
+import type { StepOutcome } from './injection.ts';
 import type { FaultModel } from './sequence.ts';
 import type { TraceRecord } from './trace.ts';
 
@@ -51,6 +53,12 @@ export interface ProgramResult {
   readonly output: readonly string[];
 }
 
+export interface ProgramRuns {
+  readonly total: number;
+  readonly succeeded: number;
+  readonly last?: ProgramResult;
+}
+
 export type UnrestKind = 'elections' | 'rejections' | 'snapshots';
 
 /** Something that a healthy cluster does only for a while. */
@@ -71,8 +79,33 @@ export interface Aftermath {
   readonly replicas: readonly Replica[];
   /** The last run of the user's check program, where that examines the cluster in place of our clients. */
   readonly check?: ProgramResult;
+  /** Of the user's workload program, where that takes the place of our clients. */
+  readonly runs?: ProgramRuns;
   /** What had still not stopped at the deadline, in a cluster that had otherwise recovered. */
   readonly unrest?: readonly Unrest[];
+}
+
+/** The peer messages in a trace. */
+export interface Traffic {
+  readonly messages: number;
+  /** Those that passed as plain bytes. */
+  readonly unread: number;
+  readonly senders: readonly string[];
+}
+
+/** What the proxy knows of the peer connections, beyond the messages that it read in them. */
+export interface Peering {
+  readonly codec: string;
+  readonly members: readonly string[];
+  /** The members with a connection that reached the codec. */
+  readonly connected: readonly string[];
+  /** Why some traffic could not be read. */
+  readonly unreadable: readonly string[];
+}
+
+export interface FaultOutcome extends FaultSubject {
+  /** When it first touched something. Absent if it never did. */
+  readonly touchedMs?: number;
 }
 
 export interface Observations {
@@ -85,4 +118,11 @@ export interface Observations {
   readonly aftermath?: Aftermath;
   readonly model: FaultModel;
   readonly hadFaults?: boolean;
+  readonly traffic?: Traffic;
+  readonly peering?: Peering;
+  readonly steps?: readonly StepOutcome[];
+  /** The faults that the trace has a record of. */
+  readonly faults?: readonly FaultOutcome[];
+  /** What shows that a member's certificate is out of date. */
+  readonly expiredCertificate?: string;
 }

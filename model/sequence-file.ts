@@ -121,12 +121,13 @@ function exactly(node: Node): Node {
 }
 
 /** A step as a file spells it. */
-export function writeStep({ when, times, inject, optional }: Step): Record<string, unknown> {
+export function writeStep({ when, times, inject, optional, lingerMs }: Step): Record<string, unknown> {
   return {
     when: writeTrigger(when),
     ...(times > 1 && { times }),
     inject: inject.map(writeFault),
     ...(optional && { optional }),
+    ...(lingerMs !== undefined && { linger: formatDuration(lingerMs) }),
   };
 }
 

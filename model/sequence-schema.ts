@@ -51,7 +51,8 @@ export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
     times: repeats.default(1),
     inject: z.array(faultSchema(vocabulary)),
     optional: flag.optional(),
-  });
+    linger: duration.optional(),
+  }).transform(({ linger, ...rest }) => ({ ...rest, ...(linger !== undefined && { lingerMs: linger }) }));
   return z.array(step).transform((typed, context) => {
     const steps = checkSequence(typed, vocabulary.nodes, (...flaw) => reject(context, ...flaw));
     steps.forEach(({ when, inject }, index) =>

@@ -150,6 +150,8 @@ export interface Step {
   readonly inject: readonly Fault[];
   /** The round can pass although this step never fires, or its faults touch nothing. */
   readonly optional?: boolean;
+  /** The sequence goes on, or ends, only this long after the step's last firing. */
+  readonly lingerMs?: number;
 }
 
 export type Sequence = readonly Step[];

@@ -20,6 +20,8 @@ export interface ConnectionOptions {
 export class Connections {
   /** The members that have had a connection through the proxy. */
   readonly members = new Set<string>();
+  /** Those of them with a connection that was handed to a codec. */
+  readonly connected = new Set<string>();
   #count = 0;
 
   constructor(
@@ -54,9 +56,9 @@ export class Connections {
         dialer: await identityOf(link.dialer, 'dialer'),
       };
     } catch (error) {
-      const warning = `peer traffic is encrypted, and ${messageOf(error)}. Such connections are not decoded: only connection-level faults reach them. Name the keys under "tls" in x-conan`;
+      const cause = `peer traffic is encrypted, and ${messageOf(error)}: name the keys under "tls" in x-conan, or set "codec: tcp" there to test without reading it`;
       // A member may only be probing for TLS as it starts. A listener without it hangs up in silence.
-      listener.once('data', () => this.options.onWarning(warning));
+      listener.once('data', () => this.traffic.unreadable(link.listener, link.dialer, cause));
       return undefined;
     }
   }
@@ -69,6 +71,7 @@ export class Connections {
     preamble?: Pair<Buffer>,
   ): void {
     const connection = { id: this.#count++, transport: codec };
+    this.connected.add(link.dialer).add(link.listener);
     const decoders = codec.open(context);
     for (const side of ['dialer', 'listener'] as const) {
       // These bytes are already on their way; the codec only needs to know of them.

@@ -11,6 +11,8 @@ import type { Roles } from './roles.ts';
 export interface Firing {
   readonly index: number;
   readonly step: Step;
+  /** Whether the step has now fired as often as it should. */
+  readonly isLast: boolean;
   /** Whether the sequence starts over after this. */
   readonly wraps: boolean;
 }
@@ -100,6 +102,14 @@ export class Cursor {
     });
   }
 
+  /** Gives up on the armed step if it is optional, and arms the next. Returns whether it did. */
+  skipOptional(): boolean {
+    if (!this.armed?.optional) return false;
+    this.#index++;
+    this.#arm();
+    return true;
+  }
+
   stop(): void {
     this.#isStopped = true;
     clearTimeout(this.#timer);
@@ -114,11 +124,12 @@ export class Cursor {
     const index = this.#index;
     const fired = (this.fired[index] ?? 0) + 1;
     this.fired[index] = fired;
-    if (fired % step.times === 0) this.#index++;
+    const isLast = fired % step.times === 0;
+    if (isLast) this.#index++;
     const wraps = this.injection.repeats === true && this.#index === this.fired.length;
     if (wraps) this.#index = 0;
     this.#arm();
-    return { index, step, wraps };
+    return { index, step, isLast, wraps };
   }
 
   #fireAlone(): void {

@@ -1,5 +1,5 @@
 import { FIRST_INJECTION, isOpen } from '../model/injection.ts';
-import type { Injection, InjectionStatus } from '../model/injection.ts';
+import type { Injection, InjectionStatus, StepOutcome } from '../model/injection.ts';
 import type { Request, RequestPoint } from '../model/request.ts';
 import type { StateChange } from '../model/trace.ts';
 import type { Interference } from './client-port.ts';
@@ -32,6 +32,10 @@ export class Injections {
   /** Oldest first. An empty sequence is none. */
   get statuses(): InjectionStatus[] {
     return this.#all.map(({ status }) => status).filter(({ steps }) => steps.length > 0);
+  }
+
+  get outcomes(): StepOutcome[] {
+    return this.#all.flatMap(({ outcomes }) => outcomes);
   }
 
   begin(injection: Injection): void {

@@ -1,7 +1,8 @@
 import assert from 'node:assert';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { FIRST_INJECTION } from '../model/injection.ts';
-import type { Cause, Injection, InjectionStatus } from '../model/injection.ts';
+import type { Cause, Injection, InjectionStatus, StepOutcome } from '../model/injection.ts';
+import { isLoad } from '../model/load-faults.ts';
 import { matchesContent } from '../model/match.ts';
 import type { Match } from '../model/match.ts';
 import type { Request, RequestPoint } from '../model/request.ts';
@@ -13,6 +14,7 @@ import {
   isSystemFault,
 } from '../model/sequence.ts';
 import type { ClientOperation, HoldFault, Reset, Step, TriggerPoint } from '../model/sequence.ts';
+import type { SystemFault } from '../model/system-faults.ts';
 import type { AppliedFault } from '../model/trace.ts';
 import type { Interference } from './client-port.ts';
 import { Cursor } from './cursor.ts';
@@ -60,8 +62,8 @@ export class Injector {
   readonly #stalled = new Set<Pick<Pipe, 'reset'>>();
   /** Its number in the trace. */
   readonly #tag: Cause['injection'];
-  /** The wait until the faults that fired by themselves, each for the first time, have taken hold. */
-  #takingHold: Wait;
+  /** The system faults that have started, and have yet to take hold. */
+  readonly #takingHold = new Set<Promise<void>>();
   #isHealed = false;
 
   constructor(
@@ -71,10 +73,7 @@ export class Injector {
   ) {
     this.#roles = new Roles(parts.nodes, parts.monitor);
     this.#tag = id === FIRST_INJECTION ? undefined : id;
-    this.cursor = new Cursor(injection, this.#roles, (firing) => {
-      const tookHold = this.#carryOut(firing);
-      if (this.cursor.fired[firing.index] === 1) this.#takingHold = both(this.#takingHold, tookHold);
-    });
+    this.cursor = new Cursor(injection, this.#roles, (firing) => void this.#carryOut(firing));
   }
 
   /** Whether something is under way that will end by itself. */
@@ -94,10 +93,21 @@ export class Injector {
     return { id: this.id, title, state: this.#stateWith(faults.length), steps, faults };
   }
 
+  get outcomes(): StepOutcome[] {
+    return this.injection.sequence.map(({ times, inject, optional }, step) => ({
+      step,
+      injection: this.#tag,
+      fired: this.cursor.fired[step] ?? 0,
+      times,
+      faults: inject.map(({ kind }) => kind),
+      optional,
+    }));
+  }
+
   /** Waits until the steps that are due at once have fired, and their faults have taken hold. */
   async tookHold(): Promise<void> {
     while (this.cursor.isDue) await sleep(1);
-    await this.#takingHold;
+    await this.#allTookHold();
   }
 
   /** Stops the cursor, lets go of all that waits, and undoes every fault. */
@@ -177,33 +187,48 @@ export class Injector {
 
   /**
    * Starts all in a step that is not about its message alone, and returns what that message must wait for.
-   * A release, a reset or an operation follows the system faults that are listed before it.
+   * A release or a reset follows the system faults before it in its step, and an operation all earlier ones.
    */
   #carryOut(firing: Firing, caught?: Catch): Wait {
-    const { index, step, wraps } = firing;
+    const { index, step, isLast, wraps } = firing;
     const cause = this.#causeOf(firing);
     let tookHold: Wait;
-    let held: Wait;
+    let messageWait: Wait;
     let awaited: Wait;
     for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
       if (isSystemFault(fault)) {
-        tookHold = both(tookHold, this.parts.systemFaults.start(fault, cause));
+        const held = this.#startSystemFault(fault, cause);
+        tookHold = both(tookHold, held);
+        if (!buildsUp(fault)) messageWait = both(messageWait, held);
       } else if (fault.kind === 'hold') {
-        held = both(held, this.#startHold(fault, cause, step, caught));
+        messageWait = both(messageWait, this.#startHold(fault, cause, step, caught));
       } else if (fault.kind === 'reset') {
         tookHold = after(tookHold, () => void this.#reset(fault, cause, caught));
+        messageWait = both(messageWait, tookHold);
       } else if (fault.kind === 'release') {
         const holds = this.#holds.named(fault.hold);
         void after(tookHold, () => void holds.forEach((hold) => hold.release(fault, index)));
       } else if (isClientOperation(fault)) {
-        const ended = this.#operate(fault, tookHold);
+        const ended = this.#operate(fault, both(tookHold, this.#allTookHold()));
         if (fault.wait) awaited = both(awaited, ended);
       }
     }
+    if (isLast && step.lingerMs) awaited = both(awaited, this.#timers.wait(step.lingerMs));
     // Otherwise each pass would pile its faults on those of the last.
     if (wraps) awaited = both(awaited, this.#endOfFaults());
     if (awaited) this.cursor.pause(awaited);
-    return both(tookHold, held);
+    return messageWait;
+  }
+
+  #startSystemFault(fault: SystemFault, cause: Cause): Promise<void> {
+    const held = this.parts.systemFaults.start(fault, cause);
+    this.#takingHold.add(held);
+    void held.then(() => this.#takingHold.delete(held));
+    return held;
+  }
+
+  #allTookHold(): Wait {
+    return [...this.#takingHold].reduce<Wait>(both, undefined);
   }
 
   #endOfFaults(): Wait {
@@ -265,4 +290,9 @@ export class Injector {
 
 function delayOf({ inject }: Step): number {
   return inject.reduce((sum, fault) => sum + (fault.kind === 'delay' ? fault.ms : 0), 0);
+}
+
+/** A load or a stall can take a second to take hold, and a message kept waiting for that would be the greater fault. */
+function buildsUp(fault: SystemFault): boolean {
+  return isLoad(fault) || fault.kind === 'disk-stall';
 }

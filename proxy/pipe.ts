@@ -26,7 +26,7 @@ export interface Traffic {
   latencyOf(node: string): Wait;
   /** The last wait on the way to the receiver: of a piece, or without one, of the end of the stream. */
   crossing(pipe: Pipe, piece?: Piece): Wait;
-  unreadable(pipe: Pipe, reason: string): void;
+  unreadable(from: string, to: string, cause: string): void;
   /** Nothing more will pass, until the pipe is reset. */
   stalled(pipe: Pipe): void;
 }
@@ -202,7 +202,8 @@ export class Pipe {
         flights.push(flight);
         this.#waiting.push(flight);
       } else {
-        if (piece.warning !== undefined) this.traffic.unreadable(this, piece.warning);
+        if (piece.warning !== undefined)
+          this.traffic.unreadable(this.source.node, this.sink.node, piece.warning);
         this.#waiting.push(piece);
       }
       this.#admit();

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../codecs/codec.ts';
 import type { ClientLink, Link } from '../model/cluster.ts';
+import type { Peering } from '../model/observations.ts';
 import type { Sequence } from '../model/sequence.ts';
 import { beginRecord, logOf } from '../model/trace.ts';
 import type { StateChange } from '../model/trace.ts';
@@ -20,6 +21,9 @@ import { Relay } from './relay.ts';
 import { SystemFaults } from './system-faults.ts';
 import { Timers } from './timers.ts';
 import { Tracer } from './tracer.ts';
+
+/** A cause may quote the bytes that were not understood, which differ each time. */
+const MOST_CAUSES = 5;
 
 export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'askClient'> {
   readonly nodes: readonly string[];
@@ -47,7 +51,8 @@ export class Proxy {
   readonly #pipes = new Set<Pipe>();
   readonly #stalled: Pick<Pipe, 'reset'>[] = [];
   readonly #clientPorts: ClientPort[] = [];
-  readonly #warned = new Set<string>();
+  /** What was said of the first traffic that could not be read, by cause. */
+  readonly #unreadable = new Map<string, string>();
   #stateCounts: Record<string, number> = {};
   #isHeldBack = false;
   #messages = 0;
@@ -84,7 +89,7 @@ export class Proxy {
       settle: ({ record }) => this.tracer.settle(record),
       latencyOf: (node) => this.#network.latencyOf(node),
       crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
-      unreadable: (pipe, reason) => this.#warnUnreadable(pipe, reason),
+      unreadable: (from, to, cause) => this.#noteUnreadable(from, to, cause),
       stalled: (pipe) => this.#stalled.push(pipe),
     });
   }
@@ -108,6 +113,15 @@ export class Proxy {
   /** How much longer TCP may keep silent on a connection that lost packets to a fault. */
   get backOffMs(): number {
     return this.#network.backOffMs;
+  }
+
+  get peering(): Peering {
+    return {
+      codec: this.options.codec.name,
+      members: this.options.nodes,
+      connected: [...this.#connections.connected],
+      unreadable: [...this.#unreadable.values()],
+    };
   }
 
   /** Whether a member has had a connection through the proxy. */
@@ -208,11 +222,10 @@ export class Proxy {
     return flight;
   }
 
-  #warnUnreadable({ source, sink }: Pipe, reason: string): void {
-    if (this.#warned.has(reason)) return;
-    this.#warned.add(reason);
-    this.options.onWarning(
-      `cannot read what ${source.node} sends to ${sink.node} (${reason}); it passes untraced, and message faults miss it`,
-    );
+  #noteUnreadable(from: string, to: string, cause: string): void {
+    if (this.#unreadable.has(cause) || this.#unreadable.size === MOST_CAUSES) return;
+    const text = `cannot read what ${from} sends to ${to} (${cause})`;
+    this.#unreadable.set(cause, text);
+    this.options.onWarning(text);
   }
 }

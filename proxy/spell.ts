@@ -5,7 +5,7 @@ import type { Proof } from '../model/fault-record.ts';
 export class Spell {
   readonly #holding = new AbortController();
   readonly #ending = new AbortController();
-  /** Resolves once the fault has taken hold. The message that fired its step waits for that. */
+  /** Resolves once the fault has taken hold. */
   readonly held = aborted(this.#holding.signal);
   /** Resolves when the fault is to end: after its time, by a later step, or by healing. */
   readonly over = aborted(this.#ending.signal);

@@ -67,7 +67,7 @@ export class SystemFaults {
   }
 
   /** Returns the wait until the fault has taken hold. */
-  start(fault: SystemFault, cause: Cause): Wait {
+  start(fault: SystemFault, cause: Cause): Promise<void> {
     const { nodes, control, network, tracer, onError } = this.parts;
     const routes =
       fault.kind === 'partition' || fault.kind === 'bandwidth' ? routesOf(fault, nodes) : undefined;

@@ -5,6 +5,7 @@ import type { Explanation } from '../checker/linearizability/explain.ts';
 import { nameOf } from '../checker/linearizability/explain.ts';
 import type { Operation } from '../checker/linearizability/operations.ts';
 import type { Violation } from '../checker/oracle.ts';
+import { describeBasis } from './basis.ts';
 import { count, inColumns, seconds } from './words.ts';
 
 export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
@@ -13,6 +14,7 @@ export function describeCheck({ verdict, reason, findings, doubts, history, roun
   const { isWhole = true, savedVerdict = verdict } = round ?? {};
   return [
     `${verdict}: ${reason ?? `${round ? 'a saved round; linearizability covers ' : ''}${size}`}`,
+    ...(round ? [`  ${describeBasis(round.basis)}`] : []),
     ...findings.flatMap((finding) => [
       `  ${finding.summary} [${finding.oracle}/${finding.check}${finding.model ? `, ${finding.model}` : ''}]`,
       ...describeConflicts(finding),

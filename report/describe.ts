@@ -1,18 +1,20 @@
 /** Events as lines for people. */
 import { quote } from 'shlex';
 import type { RoundLine } from '../campaign/fuzzing.ts';
+import { shortfallsOf } from '../checker/tested/steps.ts';
 import type { TraceRecord } from '../model/trace.ts';
+import { describeBasis, describeRefusal } from './basis.ts';
 import { describeCheckpoint } from './checkpoint.ts';
 import { describeCheck, describeConflicts } from './describe-check.ts';
 import { describeDoctor } from './doctor.ts';
-import type { DownResult, Event, FuzzResult, RunResult, Start } from './events.ts';
+import type { DownResult, Event, FuzzResult, ReplayResult, RunResult, Start } from './events.ts';
 import { describeExploration } from './exploration.ts';
 import { describeFinding, describeGroup, describeShrink, describeTrial } from './findings.ts';
 import { describeLive } from './live.ts';
 import { describeMessageFaults, describeRequestFaults } from './message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
 import { describeSuite } from './suite.ts';
-import { describeIdleFault, describeSystemFault } from './system-faults.ts';
+import { describeSystemFault } from './system-faults.ts';
 import { count, seconds } from './words.ts';
 
 const MOST_FINDINGS_LISTED = 10;
@@ -34,9 +36,7 @@ export function describeEvent(event: Event): string[] {
     case 'campaign':
       return describeCampaign(event);
     case 'replay':
-      return [
-        `reproduced in ${event.reproduced} of ${count(event.judged, 'judged round')}; results in ${event.out}`,
-      ];
+      return describeReplay(event);
     case 'suite':
       return describeSuite(event);
     case 'trial':
@@ -97,45 +97,39 @@ function describeRound({
   ];
 }
 
-function describeResult({
-  verdict,
-  reason,
-  findings,
-  steps,
-  touchedNothing,
-  messages,
-  durationMs,
-  out,
-  file,
-}: RunResult): string[] {
-  const unfinished = steps.filter(({ fired, times }) => fired < times);
+function describeResult(result: RunResult): string[] {
+  const { verdict, reason, findings, doubts, steps, touchedNothing, refusing, out, file } = result;
+  const basis = `${describeBasis(result.basis)}, in ${seconds(result.durationMs)}`;
+  const remarks = new Set([
+    ...doubts,
+    ...steps.flatMap((step) => shortfallsOf(step, touchedNothing)),
+    ...refusing.map(describeRefusal),
+  ]);
   return [
-    `${verdict}: ${reason ?? `${count(messages, 'message')} in ${seconds(durationMs)}`}`,
+    ...(reason === undefined ? [`${verdict}: ${basis}`] : [`${verdict}: ${reason}`, `  ${basis}`]),
     ...findings.flatMap((finding) => [describeFinding(finding), ...describeConflicts(finding)]),
-    ...unfinished.map(
-      ({ step, fired, times }) =>
-        `  step ${step} ${fired === 0 ? 'never fired' : `fired only ${fired} of ${times} times`}`,
-    ),
-    ...touchedNothing.map(describeIdleFault),
+    ...[...remarks].filter((remark) => !reason?.endsWith(remark)).map((remark) => `  ${remark}`),
     ...(file === undefined ? [] : [`  conan-proxy replay ${quote(file)}`]),
     `  results in ${out}`,
   ];
 }
 
-function describeCampaign({
-  verdict,
-  reason,
-  rounds,
-  durationMs,
-  findings,
-  points,
-  out,
-}: FuzzResult): string[] {
+function describeReplay({ verdict, reason, basis, reproduced, judged, out }: ReplayResult): string[] {
+  return [
+    `${verdict}: reproduced in ${reproduced} of ${count(judged, 'judged round')}; results in ${out}`,
+    `  ${reason ?? describeBasis(basis)}`,
+  ];
+}
+
+function describeCampaign(campaign: FuzzResult): string[] {
+  const { verdict, reason, rounds, basis, faultModel, durationMs, findings, points, out } = campaign;
   const total = count(rounds.pass + rounds.fail + rounds.unknown, 'round');
   const unlisted = findings.length - MOST_FINDINGS_LISTED;
   return [
     `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
     ...(reason === undefined ? [] : [`  ${reason}`]),
+    `  ${describeBasis(basis)}`,
+    ...(faultModel === 'forged' ? [] : ['  forged terms were not tried; --fault-model forged adds them']),
     ...describePointCoverage(points),
     ...findings.slice(0, MOST_FINDINGS_LISTED).flatMap(describeGroup),
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),

@@ -3,6 +3,7 @@ import { quote } from 'shlex';
 import type { CampaignFinding } from '../campaign/finding-groups.ts';
 import type { TrialLine } from '../campaign/refining.ts';
 import type { BriefFinding, ReplayRate } from '../model/finding.ts';
+import { describeBasis } from './basis.ts';
 import type { ShrinkResult } from './events.ts';
 import { count, seconds } from './words.ts';
 
@@ -48,11 +49,13 @@ export function describeShrink(result: ShrinkResult): string[] {
   if (file === undefined) {
     return [
       `${verdict}: ${reason ?? `the finding did not show in ${count(rounds, 'round')}`}; results in ${out}`,
+      `  ${describeBasis(result.basis)}`,
       ...others.flatMap(describeGroup),
     ];
   }
   return [
     `${verdict}: shrunk from ${count(stepsBefore, 'step')} to ${stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
+    `  ${describeBasis(result.basis)}`,
     ...findings.map(describeFinding),
     ...(isMinimal ? [] : ['  stopped early, so it may shrink further']),
     `  conan-proxy replay ${quote(file)}`,

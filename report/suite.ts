@@ -1,5 +1,7 @@
 /** The replays of a folder of findings, and how the terminal shows them. */
+import { sumOfBases } from '../model/basis.ts';
 import type { Verdict } from '../model/finding.ts';
+import { describeBasis } from './basis.ts';
 import type { ReplayResult } from './events.ts';
 import { count, inColumns } from './words.ts';
 
@@ -15,6 +17,7 @@ export function describeSuite({ verdict, replays, out }: SuiteResult): string[] 
   return [
     `${verdict}: ${count(replays.length, 'file')}: ${countOf('pass')} passed, ${countOf('fail')} failed, ${countOf('unknown')} unknown`,
     ...inColumns(replays.map((each) => [each.verdict, each.file, outcomeOf(each)])).map((row) => `  ${row}`),
+    `  ${describeBasis(sumOfBases(replays.map(({ basis }) => basis)))}`,
     `  results in ${out}`,
   ];
 }

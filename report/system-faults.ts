@@ -1,6 +1,6 @@
 import { touchedNothing } from '../model/fault-record.ts';
 import type { FaultRecord, FaultSubject } from '../model/fault-record.ts';
-import { stepName } from './words.ts';
+import { stepName } from '../model/injection.ts';
 
 const IRREGULAR_PLURALS: Readonly<Record<string, string>> = { process: 'processes', 'cpu-ms': 'CPU ms' };
 
@@ -17,8 +17,4 @@ export function describeSystemFault(record: FaultRecord): string[] {
   const figures = Object.entries({ connections, packets, 'exit status': exitCode, [units]: touched });
   const proof = figures.flatMap(([name, figure]) => (figure === undefined ? [] : `${name}: ${figure}`));
   return [`${line} (${proof.join(', ')})`];
-}
-
-export function describeIdleFault(subject: FaultSubject): string {
-  return `  ${nameOf(subject)} touched nothing`;
 }

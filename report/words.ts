@@ -1,5 +1,3 @@
-import type { Cause } from '../model/injection.ts';
-
 export function seconds(ms: number, digits = 1): string {
   return `${(ms / 1000).toFixed(digits)} s`;
 }
@@ -16,8 +14,4 @@ export function inColumns(rows: readonly string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
-}
-
-export function stepName({ step, injection }: Cause): string {
-  return `${injection === undefined ? '' : `injection ${injection}, `}step ${step}`;
 }

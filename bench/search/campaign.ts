@@ -22,6 +22,8 @@ if (subject && !hasEnded(out)) {
     ...options,
     compose: [subject.compose(out)],
     runtime: 'local',
+    // Some of the known defects need a forged term.
+    faultModel: 'forged',
     shrinkBudgetMs: 0,
     resume: existsSync(join(out, 'campaign.json')),
     signal: AbortSignal.any([found.signal, interrupt.signal]),

@@ -30,7 +30,7 @@ export class ClientDriver implements Driver {
   constructor(private readonly parts: ClientDriverParts) {}
 
   get workDone(): number {
-    return (this.#load?.completed ?? 0) / OPERATIONS_IN_A_UNIT;
+    return (this.#load?.succeeded ?? 0) / OPERATIONS_IN_A_UNIT;
   }
 
   async awaitReady(): Promise<void> {
@@ -45,18 +45,26 @@ export class ClientDriver implements Driver {
     await until(() => workloads.every((each) => each.isPrepared?.() ?? true), deadlines.stepMs, signal);
   }
 
-  stop(): void {
-    this.#load?.stop();
+  pause(): void {
+    if (this.#load) this.#load.isPaused = true;
   }
 
-  settle(): Promise<Aftermath> {
+  settle(workAtLastFault: number): Promise<Aftermath> {
     assert(this.#prober, 'the cluster was never ready');
-    return this.#prober.settle(async () => this.#load?.finish());
+    return this.#prober.settle((hasRecovered) => this.#finishLoad(hasRecovered ? workAtLastFault + 1 : 0));
   }
 
   async close(): Promise<void> {
     await this.#load?.close();
     for (const client of this.#clients) client.close();
+  }
+
+  async #finishLoad(workWanted: number): Promise<void> {
+    const load = this.#load;
+    if (!load || load.isClosed) return;
+    load.isPaused = false;
+    await until(() => this.workDone >= workWanted, this.parts.deadlines.stepMs, this.parts.signal);
+    await load.finish();
   }
 
   async #connect(): Promise<Map<string, Client>> {

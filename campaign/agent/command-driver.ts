@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Commands } from '../../compose/settings.ts';
 import { EnvironmentError } from '../../model/errors.ts';
-import type { Aftermath, ProgramResult } from '../../model/observations.ts';
+import type { Aftermath, ProgramResult, ProgramRuns } from '../../model/observations.ts';
 import { until } from '../until.ts';
 import type { Deadlines } from './deadlines.ts';
 import type { Driver } from './driver.ts';
@@ -23,12 +23,16 @@ export interface CommandDriverParts {
 
 /** Drives a round with the user's own programs. */
 export class CommandDriver implements Driver {
-  /** Whole runs of the workload program. The first after a fault may have begun before it, so a unit is two. */
-  workDone = 0;
+  #runs: ProgramRuns = { total: 0, succeeded: 0 };
   #isStopping = false;
   #workload: Promise<void> = Promise.resolve();
 
   constructor(private readonly parts: CommandDriverParts) {}
+
+  /** The first run of the workload program after a fault may have begun before it, so a unit is two. */
+  get workDone(): number {
+    return this.#runs.succeeded / 2;
+  }
 
   /** Without a `ready` program the check serves, which also shows that it can pass at all. */
   async awaitReady(): Promise<void> {
@@ -48,28 +52,35 @@ export class CommandDriver implements Driver {
     return Promise.resolve();
   }
 
-  stop(): void {
+  pause(): void {
     this.#isStopping = true;
   }
 
-  /** A replica may trail for a while, so the check has failed only if it still fails at the deadline. */
-  async settle(): Promise<Aftermath> {
+  async settle(workAtLastFault: number): Promise<Aftermath> {
     await this.#workload;
-    const began = performance.now();
-    const check = await this.#runUntilSuccess('check', this.parts.deadlines.recoveryMs);
-    return { committed: true, replicas: [], waitedMs: Math.round(performance.now() - began), check };
+    const aftermath = await this.#examine();
+    if (aftermath.check?.status !== 0 || this.workDone > workAtLastFault) return aftermath;
+    await this.#runUntilSuccess('workload', this.parts.deadlines.stepMs);
+    return this.#examine();
   }
 
   close(): Promise<void> {
-    this.stop();
+    this.pause();
     return Promise.resolve();
   }
 
-  /** Its exit status says nothing, since requests are bound to fail while faults last. */
+  /** A replica may trail for a while, so the check has failed only if it still fails at the deadline. */
+  async #examine(): Promise<Aftermath> {
+    const began = performance.now();
+    const check = await this.#runUntilSuccess('check', this.parts.deadlines.recoveryMs);
+    const waitedMs = Math.round(performance.now() - began);
+    return { committed: true, replicas: [], waitedMs, check, runs: this.#runs };
+  }
+
+  /** A run that fails is no finding, since requests are bound to fail while faults last. */
   async #repeatWorkload(): Promise<void> {
     while (!this.#isStopping) {
       await this.#run('workload');
-      this.workDone += 0.5;
       await sleep(PAUSE_MS);
     }
   }
@@ -87,7 +98,13 @@ export class CommandDriver implements Driver {
 
   async #run(name: ProgramName): Promise<ProgramResult> {
     const result = await this.parts.run(name, this.parts.deadlines.startMs);
-    if (!CANNOT_RUN.includes(result.status ?? 0)) return result;
-    throw new EnvironmentError(`the ${name} program cannot be run: ${result.output.at(-1) ?? ''}`);
+    if (CANNOT_RUN.includes(result.status ?? 0)) {
+      throw new EnvironmentError(`the ${name} program cannot be run: ${result.output.at(-1) ?? ''}`);
+    }
+    if (name === 'workload') {
+      const { total, succeeded } = this.#runs;
+      this.#runs = { total: total + 1, succeeded: succeeded + Number(result.status === 0), last: result };
+    }
+    return result;
   }
 }

@@ -7,8 +7,10 @@ export interface Deadlines {
   readonly requestMs: number;
   /** For a fresh cluster's first write. */
   readonly startMs: number;
-  /** For the armed step's next match, once no fault is left running. */
+  /** For the next match of a step that need not fire, once no fault is left running; and for a unit of work. */
   readonly stepMs: number;
+  /** For that of a step which must fire. It leaves room for an election that has to be repeated. */
+  readonly requiredStepMs: number;
   /** For a write after healing; again for every replica to have it; and again for quiet. It is settled at healing. */
   recoveryMs: number;
   /** How long each kind of unrest must stay away to be over. */
@@ -24,11 +26,16 @@ export function deadlinesFor(timeouts: Timeouts, target: Target): Deadlines {
   return {
     requestMs: Math.max(2 * electionMs, 1000),
     startMs: 2 * recoveryMs,
-    stepMs: Math.max(4 * electionMs, 2000),
+    stepMs: stepMsFor(timeouts),
+    requiredStepMs: 3 * stepMsFor(timeouts),
     recoveryMs,
     // A rejected append is retried sooner than an election, and most faults cause one.
     calmMs: { elections: 2.5 * electionMs, snapshots: 2.5 * electionMs, rejections: 1.5 * electionMs },
   };
+}
+
+export function stepMsFor({ electionMs }: Timeouts): number {
+  return Math.max(4 * electionMs, 2000);
 }
 
 /**

@@ -5,12 +5,15 @@ export interface Driver {
   /** Rejects if the fresh cluster never starts serving. */
   awaitReady(): Promise<void>;
   start(): Promise<void>;
-  /** The work done so far, in units of which one is enough to show what a fault did. */
+  /** The work that has succeeded so far, in units of which one is enough to show what a fault did. */
   readonly workDone: number;
-  /** Starts no more work. */
-  stop(): void;
-  /** Called after healing: waits for quiet, and looks at the result. */
-  settle(): Promise<Aftermath>;
+  /** Starts no more work for now. */
+  pause(): void;
+  /**
+   * Called after healing: waits until the cluster serves, and looks at the result. Where faults have let too little
+   * succeed since the work stood at `workAtLastFault`, it first makes that up.
+   */
+  settle(workAtLastFault: number): Promise<Aftermath>;
   close(): Promise<void>;
 }
 

@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import type { SecureContext } from 'node:tls';
 import type { Side } from '../../codecs/codec.ts';
@@ -7,6 +8,8 @@ import type { PlannedMember } from './protocol.ts';
 
 /** The members' certificates and keys, fetched when first needed. They stay in this process's memory, and no error quotes them. */
 export class Keyring {
+  /** Names the first certificate that was found to be out of date. */
+  expired: string | undefined;
   readonly #identities = new Map<string, Promise<SecureContext>>();
 
   constructor(
@@ -37,6 +40,10 @@ export class Keyring {
     if (!files) throw new EnvironmentError("the Compose file does not show the members' keys");
     const pair = await this.read(node, files);
     try {
+      const { validTo } = new X509Certificate(pair.cert ?? '');
+      if (new Date(validTo) < new Date()) {
+        this.expired ??= `the certificate ${files.cert} of ${node} has expired: it was valid until ${validTo}`;
+      }
       return createSecureContext(pair);
     } catch {
       throw new EnvironmentError(

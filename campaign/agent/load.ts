@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasSucceeded } from '../../model/history.ts';
 import type { Completion, HistoryEvent, Operation } from '../../model/history.ts';
 import type { Client } from '../../targets/client.ts';
 import type { Workload } from '../../targets/workloads.ts';
@@ -19,10 +20,10 @@ interface Seat {
 
 /** Concurrent client processes on every member, each with one operation open at a time. */
 export class Load {
-  /** Operations that have ended, in any way. */
-  completed = 0;
-  #isStopping = false;
-  #isClosed = false;
+  succeeded = 0;
+  /** While set, no operation starts, but the open ones may still complete. */
+  isPaused = false;
+  isClosed = false;
   #nextProcess = 0;
   readonly #processes: Promise<void>[];
 
@@ -42,14 +43,9 @@ export class Load {
     );
   }
 
-  /** No more operations start, but the open ones may still complete. */
-  stop(): void {
-    this.#isStopping = true;
-  }
-
   /** Takes the workload's last look at the healed cluster, and closes. */
   async finish(): Promise<void> {
-    if (this.#isClosed) return;
+    this.isPaused = true;
     const looks = [...this.clients].flatMap(([node, client]) =>
       this.workloads.map(async (workload) => {
         const operation = client.isConnected() ? workload.last?.() : undefined;
@@ -62,17 +58,16 @@ export class Load {
 
   /** Gives up on the open operations, whose outcome stays unknown. */
   async close(): Promise<void> {
-    this.stop();
-    this.#isClosed = true;
+    this.isClosed = true;
     for (const client of this.clients.values()) client.close();
     await Promise.all(this.#processes);
   }
 
   async #run(seat: Seat, next: () => Operation): Promise<void> {
     let process = this.#nextProcess++;
-    while (!this.#isStopping) {
+    while (!this.isClosed) {
       const paced = sleep(PACE_MS);
-      if (seat.client.isConnected()) {
+      if (!this.isPaused && seat.client.isConnected()) {
         const { type } = await this.#perform(process, seat, next());
         // As in Jepsen, a process whose operation may still be under way is never heard from again.
         if (type === 'info') process = this.#nextProcess++;
@@ -91,7 +86,7 @@ export class Load {
     const completion = await perform(operation, client);
     const { type, ...outcome } = completion;
     this.record({ process, type, ...outcome, node });
-    this.completed++;
+    if (hasSucceeded(completion)) this.succeeded++;
     tell(workload, completion);
     return completion;
   }

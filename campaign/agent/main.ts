@@ -25,7 +25,7 @@ const inside: Inside = {
   },
   awaitReady: (work) => current().awaitReady(work),
   inject: (sequence) => current().proxy.inject(sequence),
-  exercise: (sequence) => current().exercise(sequence),
+  exercise: (sequence, isTrial) => current().exercise(sequence, isTrial),
   noteStateChange: (change) => session?.proxy.noteStateChange(change),
   close() {
     const closing = current();

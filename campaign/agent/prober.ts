@@ -10,9 +10,15 @@ const MARKER_PREFIX = 'conan-proxy/marker/';
 
 const MOST_READINGS = 5;
 
+/** How HTTP, gRPC, etcd, Consul and PostgreSQL turn away a client that has not logged in. */
+const ACCESS_DENIED =
+  /HTTP 40[13]\b|unauthori[sz]ed|authenticat|permission.denied|user name is empty|invalid auth token|ACL not found/i;
+
 /** Asks the cluster how it is, before and after the workload, with marker writes that the history leaves out. */
 export class Prober {
   readonly #lastErrors = new Map<string, string>();
+  /** Since when a member has denied access to every request. */
+  readonly #deniedSinceMs = new Map<string, number>();
   #markers = 0;
 
   constructor(
@@ -44,13 +50,13 @@ export class Prober {
    * Waits for a committed write, calls `onCommit`, and reads every replica once it has that write. A write whose
    * outcome was unknown can still land between two reads, so a difference counts only once it stays the same.
    */
-  async settle(onCommit: () => Promise<void>): Promise<Aftermath> {
+  async settle(onCommit: (hasRecovered: boolean) => Promise<void>): Promise<Aftermath> {
     const { recoveryMs } = this.deadlines;
     let previous: unknown;
     for (let reading = 1; ; reading++) {
       const began = performance.now();
       const hasRecovered = await this.#commitMarker(recoveryMs);
-      await onCommit();
+      await onCommit(hasRecovered !== undefined);
       // Only a marker from after the clients' last acknowledgement shows that a replica has all their writes.
       const marker = hasRecovered && (await this.#commitMarker(recoveryMs));
       const replicas = await Promise.all(
@@ -110,10 +116,22 @@ export class Prober {
     try {
       const client = this.clients.get(node);
       if (!client?.isConnected()) throw new Error('it accepts no client connection');
-      return await question(client);
+      const answer = await question(client);
+      this.#deniedSinceMs.delete(node);
+      return answer;
     } catch (error) {
       this.#lastErrors.set(node, messageOf(error));
+      this.#checkAccess(node, messageOf(error));
       return undefined;
     }
+  }
+
+  /** Throws once a member has kept our clients out for a while. A job may still be setting up the accounts before that. */
+  #checkAccess(node: string, error: string): void {
+    if (!ACCESS_DENIED.test(error)) return void this.#deniedSinceMs.delete(node);
+    const sinceMs = this.#deniedSinceMs.get(node) ?? performance.now();
+    this.#deniedSinceMs.set(node, sinceMs);
+    if (performance.now() - sinceMs < this.deadlines.stepMs) return;
+    throw new EnvironmentError(`${node} requires an authentication that our clients cannot give: ${error}`);
   }
 }

@@ -6,8 +6,9 @@ import type { Commands } from '../../compose/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../../model/cluster.ts';
 import type { OutsideFault } from '../../model/fault-makers.ts';
 import type { HistoryEvent } from '../../model/history.ts';
+import type { StepOutcome } from '../../model/injection.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
-import type { Aftermath, ProgramResult } from '../../model/observations.ts';
+import type { Aftermath, Peering, ProgramResult } from '../../model/observations.ts';
 import type { Sequence } from '../../model/sequence.ts';
 import type { StateChange } from '../../model/trace.ts';
 import type { OutsideMaker } from '../../proxy/faults/outside.ts';
@@ -52,7 +53,9 @@ export interface Exercise extends Work {
 }
 
 export interface SessionSummary {
-  readonly fired: readonly number[];
+  readonly steps: readonly StepOutcome[];
+  readonly peering?: Peering;
+  readonly expiredCertificate?: string;
   readonly stateCounts: Readonly<Record<string, number>>;
 }
 
@@ -63,8 +66,8 @@ export interface Inside extends Steering {
   awaitReady(work: Work): Promise<void>;
   /** Starts the cursor, with no workload. */
   inject(sequence: Sequence): void;
-  /** Runs the workload while the sequence fires, heals, and waits for quiet. */
-  exercise(sequence: Sequence): Promise<Aftermath>;
+  /** Runs the workload while the sequence fires, heals, and waits for quiet. A trial's steps need not fire. */
+  exercise(sequence: Sequence, isTrial: boolean): Promise<Aftermath>;
   noteStateChange(change: StateChange): void;
   close(): Promise<SessionSummary>;
 }

@@ -27,6 +27,13 @@ import { awaitQuiet } from './quiet.ts';
 import { StepClients } from './step-clients.ts';
 import { TraceSender } from './trace-sender.ts';
 
+/** How things stood when the sequence last did something. */
+interface Activity {
+  readonly fired: string;
+  readonly ms: number;
+  readonly workDone: number;
+}
+
 /** The inside of one life of a cluster: its proxy, and in a round its driver. */
 export class Session {
   readonly proxy: Proxy;
@@ -88,7 +95,7 @@ export class Session {
     throw new EnvironmentError(`no peer traffic of ${unseen().join(', ')} reached the proxy: ${causes}`);
   }
 
-  async exercise(sequence: Sequence): Promise<Aftermath> {
+  async exercise(sequence: Sequence, isTrial: boolean): Promise<Aftermath> {
     const driver = this.#driver;
     assert(driver, 'the cluster was never ready');
     if (sequence.some(({ inject }) => inject.some(isClientOperation))) await this.#stepClients.prepare();
@@ -100,23 +107,31 @@ export class Session {
     const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
     const began = performance.now();
     this.proxy.inject(sequence);
-    const lastBusy = await this.#awaitEndOfSequence(driver);
-    driver.stop();
+    const lastBusy = await this.#awaitEndOfSequence(driver, isTrial);
+    driver.pause();
     await this.proxy.heal();
     // A node or link may have been down until now, which a message fault cannot bring about.
-    const ended = sequence.some(({ inject }) => inject.some(isSystemFault)) ? performance.now() : lastBusy;
+    const ended = sequence.some(({ inject }) => inject.some(isSystemFault)) ? performance.now() : lastBusy.ms;
     this.#deadlines.recoveryMs =
       recoveryMsAfter(ended - began, this.plan.timeouts, this.target) + this.proxy.backOffMs;
     const limits = { limitMs: this.#deadlines.recoveryMs, signal: this.#closing.signal };
     return withLag(this.plan.timeouts, async () =>
-      awaitQuiet(await driver.settle(), { ...limits, ongoing: () => watch.ongoing(this.#sender.catchUp()) }),
+      awaitQuiet(await driver.settle(lastBusy.workDone), {
+        ...limits,
+        ongoing: () => watch.ongoing(this.#sender.catchUp()),
+      }),
     );
   }
 
   async close(): Promise<SessionSummary> {
     this.#closing.abort();
     this.monitorService.close();
-    const summary = { fired: [...this.proxy.fired], stateCounts: { ...this.proxy.stateCounts } };
+    const summary = {
+      steps: this.proxy.injections.outcomes,
+      peering: this.proxy.peering,
+      expiredCertificate: this.#keyring.expired,
+      stateCounts: { ...this.proxy.stateCounts },
+    };
     await this.#driver?.close();
     await this.#stepClients.close();
     await this.proxy.close();
@@ -124,9 +139,11 @@ export class Session {
     return summary;
   }
 
-  /** The work goes on for one unit after the last fault, or until the cursor has stood still for too long. Returns when it last moved. */
-  async #awaitEndOfSequence(driver: Driver): Promise<number> {
-    const activity = (): { fired: string; ms: number; workDone: number } => ({
+  /** The work goes on for one unit after the last fault, or until the cursor has stood still for too long. */
+  async #awaitEndOfSequence(driver: Driver, isTrial: boolean): Promise<Activity> {
+    const { stepMs, requiredStepMs } = this.#deadlines;
+    const cursor = this.proxy.injections.first?.cursor;
+    const activity = (): Activity => ({
       fired: this.proxy.fired.join(),
       ms: performance.now(),
       workDone: driver.workDone,
@@ -136,13 +153,16 @@ export class Session {
       const now = activity();
       const { progress } = this.proxy;
       if (progress === 'busy' || now.fired !== last.fired) last = now;
-      return (
-        (progress === 'done' && now.workDone - last.workDone >= 1) ||
-        now.ms - last.ms > this.#deadlines.stepMs
-      );
+      const mustFire = !isTrial && cursor?.armed !== undefined && !cursor.armed.optional;
+      if (now.ms - last.ms <= (mustFire ? requiredStepMs : stepMs)) {
+        return progress === 'done' && now.workDone - last.workDone >= 1;
+      }
+      if (!cursor?.skipOptional()) return true;
+      last = { ...last, ms: now.ms };
+      return false;
     };
     await until(hasEnded, LONGEST_WORKLOAD_MS, this.#closing.signal);
-    return last.ms;
+    return last;
   }
 
   #driverFor(work: Work): Driver {

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { FIRST_STEP_NUMBER } from '../../model/history.ts';
 import type { Operation, Value } from '../../model/history.ts';
 import type { ClientOperation } from '../../model/sequence.ts';
 import type { Client } from '../../targets/client.ts';
@@ -7,16 +8,13 @@ import type { ClientDriverParts } from './client-driver.ts';
 import { perform } from './perform.ts';
 import { WORKLOAD_PREFIX } from './prober.ts';
 
-/** Values and processes count from here: beyond the reach of any workload, and within 32 bits. */
-const FIRST_NUMBER = 1_000_000_001;
-
 const KEY_PREFIX = `${WORKLOAD_PREFIX}step-`;
 
 /** Performs the client operations that steps ask for, on connections of their own. Each is a process in the history. */
 export class StepClients {
   readonly #lastSeen = new Map<string, Value>();
   #clients: Promise<ReadonlyMap<string, Client>> | undefined;
-  #next = FIRST_NUMBER;
+  #next = FIRST_STEP_NUMBER;
 
   constructor(private readonly parts: ClientDriverParts) {}
 

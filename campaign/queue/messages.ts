@@ -8,6 +8,7 @@ import { createGunzip, createGzip } from 'node:zlib';
 import { extract, pack } from 'tar-fs';
 import { z } from 'zod';
 import type { Cluster } from '../../compose/cluster.ts';
+import { basisSchema } from '../../model/basis.ts';
 import { briefFindingSchema, trafficSchema, verdictSchema } from '../../model/campaign.ts';
 import { InputError } from '../../model/errors.ts';
 import { integer, mapping, text } from '../../model/schemas.ts';
@@ -52,10 +53,10 @@ const answerSchema = z.object({
     reason: z.string().optional(),
     findings: z.array(briefFindingSchema.extend({ evidence: z.record(z.string(), z.unknown()) })),
     doubts: z.array(z.string()),
+    basis: basisSchema,
+    touchedNothing: z.array(z.object({ step: z.int() })),
     steps: z.array(z.object({ step: z.int(), fired: z.int(), times: z.int() })),
     stateChanges: z.record(z.string(), z.number()),
-    messages: z.int(),
-    unread: z.int(),
     durationMs: z.number(),
   }),
   coverage: z.object({ states: z.array(z.string()), traffic: trafficSchema }),

@@ -4,6 +4,7 @@ import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { Cluster } from '../../compose/cluster.ts';
 import { forward, unlessAborted } from '../../model/abort.ts';
+import { sumOfBases } from '../../model/basis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Exercise } from '../agent/protocol.ts';
 import type { Played, Runner } from '../runner.ts';
@@ -115,6 +116,8 @@ function unplayed(reason: string, durationMs: number): Played {
       reason,
       findings: [],
       doubts: [],
+      basis: sumOfBases([]),
+      refusing: [],
       ...tally,
       durationMs: Math.round(durationMs),
     },

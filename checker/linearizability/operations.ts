@@ -3,8 +3,8 @@ import { InputError } from '../../model/errors.ts';
 
 export const FUNCTIONS = ['read', 'write', 'cas', 'append'] as const;
 
-/** A read that names any other `level` is allowed to be stale. */
-const STRONG_LEVELS: readonly unknown[] = [null, 'linearizable', 'strong', 'consistent'];
+/** A read that names any other `level` is allowed to be stale. Case and Clojure's colon do not matter. */
+const STRONG_LEVEL = /^\s*:?(lineari[sz]able|strong|consistent)\s*$/i;
 
 export type Key = string | number | undefined;
 
@@ -47,6 +47,8 @@ export class Operations {
   readonly byKey = new Map<Key, Operation[]>();
   /** How many operations are not judged, by reason. */
   readonly leftOut = new Map<string, number>();
+  /** The reasons for which something that a client did, or may have done, is not judged. */
+  readonly skipped = new Set<string>();
   /** The keys that may have been changed by an `f` whose meaning is not known here, with that `f`. */
   readonly foreign = new Map<Key, string>();
   /** Such an `f` that does not say which key it changes. */
@@ -87,14 +89,16 @@ export class Operations {
   #close({ event, line }: Invocation, ending?: HistoryLine, endLine?: number): void {
     const { f, key, process, node, ms } = event;
     if (!isKnown(f)) {
-      if (ending?.type !== 'fail') this.#noteForeign(event);
-      return this.#leaveOut(`with f ${JSON.stringify(f)}`);
+      const mayHaveHappened = ending?.type !== 'fail';
+      if (mayHaveHappened) this.#noteForeign(event);
+      return this.#leaveOut(`with f ${JSON.stringify(f)}`, mayHaveHappened && isOfClient(event));
     }
     const outcome = outcomeOf(f, ending);
     if (outcome === undefined) return this.#leaveOut('failed with no effect');
     if (f === 'read' && outcome === 'unknown') return this.#leaveOut('read with no answer');
-    if (f === 'read' && !STRONG_LEVELS.includes(event.level ?? ending?.level ?? null)) {
-      return this.#leaveOut('read at a named level');
+    const level = event.level ?? ending?.level ?? 'linearizable';
+    if (f === 'read' && !(typeof level === 'string' && STRONG_LEVEL.test(level))) {
+      return this.#leaveOut(`read at the level ${JSON.stringify(level)}`, true);
     }
 
     const pair = f === 'cas' ? (event.value as readonly unknown[]) : undefined;
@@ -115,20 +119,27 @@ export class Operations {
     else this.byKey.set(key, [operation]);
   }
 
-  #noteForeign({ f, key, value, type, process }: HistoryLine): void {
-    // Our own transactions list what they write. What no client invoked, such as a nemesis's line, changes nothing.
+  #noteForeign(event: HistoryLine): void {
+    const { f, key, value } = event;
+    // Our own transactions list what they write.
     const keys = f === 'txn' ? writtenKeysOf(value) : key === undefined ? undefined : [key];
     for (const each of keys ?? []) this.foreign.set(each, f);
-    if (!keys && (f === 'txn' || (type === 'invoke' && process !== 'nemesis'))) this.foreignToAll = f;
+    if (!keys && (f === 'txn' || isOfClient(event))) this.foreignToAll = f;
   }
 
-  #leaveOut(reason: string): void {
+  #leaveOut(reason: string, isSkipped = false): void {
+    if (isSkipped) this.skipped.add(reason);
     this.leftOut.set(reason, (this.leftOut.get(reason) ?? 0) + 1);
   }
 }
 
 export function isKnown(f: string): f is Operation['f'] {
   return (FUNCTIONS as readonly string[]).includes(f);
+}
+
+/** What no client invoked, such as a line of Jepsen's nemesis, neither reads nor changes a key. */
+function isOfClient({ type, process }: HistoryLine): boolean {
+  return type === 'invoke' && process !== 'nemesis';
 }
 
 function outcomeOf(f: string, ending: HistoryLine | undefined): Operation['outcome'] | undefined {

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
+import { remedyFor } from '../chaosblade/blade.ts';
 import { destroyRecorded } from '../chaosblade/experiment.ts';
 import { ChaosBlade } from '../chaosblade/index.ts';
 import type { Cluster } from '../cluster.ts';
@@ -54,7 +55,7 @@ export async function openFaultMakers(
     if (!(error instanceof NotMade)) throw error;
     if (systemFaults === 'chaosblade') {
       throw new EnvironmentError(
-        `cannot use ChaosBlade (${error.message}). To mend this: run as root on the engine's host with blade on PATH, or use --system-faults builtin`,
+        `cannot use ChaosBlade (${error.message}). To mend this: ${remedyFor(error)}, or use --system-faults builtin`,
       );
     }
     logger.info(`system faults are the built-in ones (${error.message})`);

@@ -9,7 +9,6 @@ import type { ComposeCli } from './compose-cli.ts';
 import { connectToEngine } from './engine.ts';
 import { openFaultMakers } from './fault-makers.ts';
 import { interpose } from './interpose.ts';
-import { loadWithCompose } from './load.ts';
 import { setStage } from './stage.ts';
 import { checkSupported, warnOfMissingNetworks, whyOnlyOne } from './support.ts';
 import { openSurveySite } from './survey-site.ts';
@@ -20,7 +19,6 @@ export async function openDockerRuntime(): Promise<Runtime> {
   const compose = await findCompose();
   return {
     name: 'docker',
-    load: (files) => loadWithCompose(files, compose),
     openSurveySite: (project, options) => openSurveySite(docker, compose, project, options),
     check: checkSupported,
     whyOnlyOne,

@@ -63,6 +63,11 @@ export class DockerTestbed implements Testbed {
     return readFileIn(this.setting.docker.getContainer(await this.#containerOf(member)), path);
   }
 
+  async workingFolderOf(member: string): Promise<string> {
+    const { Config } = await this.setting.docker.getContainer(await this.#containerOf(member)).inspect();
+    return Config.WorkingDir || '/';
+  }
+
   async copyFolder(member: string, path: string, to: string): Promise<boolean> {
     return copyFolderFrom(this.setting.docker.getContainer(await this.#containerOf(member)), path, to);
   }

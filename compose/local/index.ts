@@ -1,6 +1,5 @@
 /** The runtime that needs no Docker and no root: this machine's own programs, each in namespaces of its own. */
 import type { Cluster } from '../cluster.ts';
-import { loadProject } from '../file/load.ts';
 import { instancesOf } from '../instances.ts';
 import { withMonitorAddress } from '../monitor-address.ts';
 import { announceReach } from '../reach.ts';
@@ -78,7 +77,6 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
 
 export const localRuntime: Runtime = {
   name: 'local',
-  load: (files) => Promise.resolve(loadProject(files)),
   check,
   whyOnlyOne: () => undefined,
   prepare,

@@ -79,6 +79,11 @@ export class LocalTestbed implements Testbed {
     return this.#containerOf(member).readFile(path);
   }
 
+  workingFolderOf(member: string): Promise<string> {
+    const instance = this.setting.instances.find(({ name }) => name === member);
+    return Promise.resolve(instance?.service.working_dir ?? '/');
+  }
+
   copyFolder(member: string, path: string, to: string): Promise<boolean> {
     return this.#containerOf(member).copyFolder(path, to);
   }

@@ -19,8 +19,6 @@ export interface OutsideMaker {
 }
 
 export async function load(fault: Load | DiskStall, { control: { outside }, spell }: Scene): Promise<Proof> {
-  // A load can take a second to build up, and a message held for that long would be the greater fault.
-  spell.tookHold();
   const started = await outside?.start(fault);
   if (!outside || !started) return { touched: 0, unit: unitOf(fault) };
   await spell.last();

@@ -1,6 +1,7 @@
 /** Gathers the page of one round, or of one run of `up`, from its folder. */
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { shortfallsOf } from '../../checker/tested/steps.ts';
 import { briefFindingSchema } from '../../model/campaign.ts';
 import type { HistoryEvent } from '../../model/history.ts';
 import { byName } from '../../model/names.ts';
@@ -35,6 +36,8 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   const scene = sceneOf(trace, history, logs.notes);
   const { timeline } = scene;
   const background = backgroundOf(timeline, scene.episodes);
+  // These have remarks of their own, since an optional step leaves no doubt.
+  const unfinished = steps.flatMap((step) => shortfallsOf(step, []));
   const fileName = namesIn(join(folder, 'findings')).find((name) => name.endsWith('.yml'));
   return {
     kind: 'round',
@@ -51,7 +54,9 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
     file: fileName === undefined ? undefined : readFindingFile(folder, fileName),
     untimedLogs: logs.untimedLogs,
     remarks: [
-      ...doubts.filter((doubt) => doubt !== result?.reason).map((doubt) => `Undecided: ${doubt}.`),
+      ...doubts
+        .filter((doubt) => doubt !== result?.reason && !unfinished.includes(doubt))
+        .map((doubt) => `Undecided: ${doubt}.`),
       ...steps
         .filter(({ fired, times }) => fired < times)
         .map(({ step, fired, times }) => `Step ${step} fired ${fired} of ${count(times, 'time')}.`),

@@ -1,8 +1,9 @@
 /** What a trace holds, on one screen. */
 import type { Cause } from '../../model/injection.ts';
+import { stepName } from '../../model/injection.ts';
 import { byName } from '../../model/names.ts';
 import type { MessageRecord, TraceRecord } from '../../model/trace.ts';
-import { count, inColumns, seconds, stepName } from '../words.ts';
+import { count, inColumns, seconds } from '../words.ts';
 
 /** A node that forges or runs away with its term can lead any number of them. */
 const MOST_LEADERSHIPS = 1000;

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import type { TestContext } from 'vitest';
 import { stringify } from 'yaml';
 import { makeCertificates } from '../support/certificates.ts';
+import { untilItHappens } from '../support/chance.ts';
 import { replayExample, round } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
 import { needRuntime } from '../support/needs.ts';
@@ -132,11 +133,7 @@ test('servers with mutual TLS are decoded and faulted, and served over HTTPS', a
 /** Replays an example until `judge`, which sees every round, says that the servers' random timers let it happen. */
 async function replayUntil(context: TestContext, example: string, judge: (run: Round) => boolean) {
   needRuntime(context, 'local', 'consul');
-  let hasHappened = false;
-  for (let rounds = 0; rounds < 10 && !hasHappened; rounds++) {
-    hasHappened = judge(await replayExample(example));
-  }
-  expect(hasHappened).toBe(true);
+  await untilItHappens(async () => judge(await replayExample(example)));
 }
 
 // Now and then the cluster escapes, which takes a few seconds.

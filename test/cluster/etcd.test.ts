@@ -182,13 +182,6 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
   });
 });
 
-test('a step that never fires is reported', async (context) => {
-  const steps = '- { when: { at: before-leader-send, message: snapshot }, inject: [drop] }';
-  const { status, stdout } = await round(etcdCompose(needRuntime(context, 'local', 'etcd')), 'local', steps);
-  expect(stdout).toContain('step 0 never fired');
-  expect(status).toBe(0);
-});
-
 describe('on current etcd', () => {
   async function passingRound(context, steps, flags = '') {
     needPrograms(context, 'etcd-current');

@@ -15,6 +15,8 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   const flags = [
     '--strategy',
     'conan',
+    '--fault-model',
+    'forged',
     '--seed',
     '46',
     '--rounds',
@@ -44,7 +46,7 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   expect(replay.stdout).toMatch(/reproduced in 1 of/);
 });
 
-test('drops and delays raise no finding, and Ctrl-C keeps the results', async (context) => {
+test('drops and delays raise no finding, and Ctrl-C keeps the results but gives no pass', async (context) => {
   const out = join(folderWith(), 'out');
   const compose = etcdCompose(needRuntime(context, 'local', 'etcd'));
   const fuzz = startCli([
@@ -72,10 +74,11 @@ test('drops and delays raise no finding, and Ctrl-C keeps the results', async (c
   ).toEqual(Array(4).fill('pass'));
   expect(JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'))).toMatchObject({
     version: 1,
-    verdict: 'pass',
+    verdict: 'unknown',
+    reason: 'interrupted',
     findings: [],
   });
-  expect([status, existsSync(join(out, 'findings'))]).toEqual([0, false]);
+  expect([status, existsSync(join(out, 'findings'))]).toEqual([3, false]);
 });
 
 test('a finding that does not show is tried again, and the last round fills the folder', async (context) => {

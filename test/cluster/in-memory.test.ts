@@ -7,7 +7,8 @@ import { needRuntime, RUNTIMES } from '../support/needs.ts';
 
 const FAULTS = `version: 1
 steps:
-  - { when: { after: 100ms }, inject: [{ restart: { node: n1 } }, { disk-load: { node: n2, megabytes: 1, for: 100ms } }] }
+  - { when: { after: 100ms }, inject: [{ restart: { node: n1 } }] }
+  - { when: { after: 0s }, inject: [{ disk-load: { node: n2, megabytes: 1, for: 100ms } }], optional: true }
 `;
 
 test.for(RUNTIMES)(

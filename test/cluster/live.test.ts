@@ -63,9 +63,9 @@ test('the commands and the API steer the cluster that is named', async (context)
 
   a.child.kill('SIGINT');
   const { status, output } = await a.ended;
-  expect([status, existsSync(join(cwd, 'a/control.json'))]).toEqual([0, false]);
+  expect([status, existsSync(join(cwd, 'a/control.json'))]).toEqual([3, false]);
   expect(output).toContain('injection 2, step 0: drop on MsgHeartbeat');
-  expect(output).toContain('step 0 of injection 3 (drop the next snapshot) never fired');
+  expect(output).toContain('unknown: injection 3, step 0 never fired');
   const { messages, result } = readRunFolder(join(cwd, 'a'));
   const hits = (id) => messages.filter(({ faults }) => faults?.some(({ injection }) => injection === id));
   expect(hits(2).map(({ deliveredMs }) => deliveredMs)).toEqual([undefined, undefined, undefined]);

@@ -68,8 +68,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     await fuzzing.ended;
     const runs = runsIn(fuzzing.scratch);
     expect((await cli(['down'], fuzzing)).status).toBe(0);
-    // On `local` the kernel ends the processes, and `down` does not wait for that.
-    await vi.waitFor(() => expect(leftoversIn(fuzzing.scratch, runs)).toEqual([]), { timeout: 30_000 });
+    expect(leftoversIn(fuzzing.scratch, runs)).toEqual([]);
     const written = readdirSync(fuzzing.out, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
     for (const name of written) expect(() => readJsonLines(fuzzing.out, name)).not.toThrow();
   });
@@ -173,7 +172,7 @@ test('a member that runs but never serves gives no verdict', async (context) => 
   });
   expect(up).toMatchObject({
     status: 3,
-    stdout: expect.stringContaining('no message from n3 passed the proxy'),
+    stdout: expect.stringContaining('no peer traffic of n3 reached the proxy'),
   });
 });
 

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readRunFolder, round, startCli } from '../support/cli.ts';
+import { untilItHappens } from '../support/chance.ts';
 import { folderWith, parseJsonLines } from '../support/files.ts';
 import { needRuntime } from '../support/needs.ts';
 import { toyRaftFiles } from '../support/toy-raft.ts';
@@ -34,22 +35,36 @@ const RESTART_BOTH_FOLLOWERS = `
 
 const checksIn = ({ findings }) => findings.map(({ check }) => check);
 
+/** Whether two members sent one of these messages in one term, which is up to their random timers. */
+const hadRivals = ({ messages }, ...classes) => {
+  const sent = messages.filter(({ message }) => classes.includes(message));
+  return sent.some((one) => sent.some(({ term, from }) => term === one.term && from !== one.from));
+};
+const hadTwoLeaders = (run) => hadRivals(run, 'append', 'empty-append', 'heartbeat');
+const hadTwoCandidates = (run) => hadRivals(run, 'vote');
+const hadNewLeader = ({ result }) => result.stateChanges.leader > 0;
+
 test('without a defect the toy survives all of these faults', async (context) => {
   const steps = RESTART_A_FOLLOWER + TWO_CANDIDATES;
-  const { status, output, result } = await round(toyCluster(context), 'local', steps);
-  expect(status, output).toBe(0);
-  expect(result.steps.filter(({ fired, times }) => fired < times)).toEqual([]);
-  expect(result.stateChanges.leader).toBeGreaterThan(0);
+  await untilItHappens(async () => {
+    const { status, output, result } = await round(toyCluster(context), 'local', steps);
+    const hasFired = result.steps.every(({ fired, times }) => fired === times);
+    expect(status, output).toBe(hasFired ? 0 : 3);
+    return hasFired && hadNewLeader({ result });
+  });
 });
 
 test.for([
-  ['-counts-itself-twice', 'two-leaders', TWO_CANDIDATES],
-  ['-grants-all', 'two-votes', TWO_CANDIDATES],
-  ['-obeys-old-leaders', 'stale-term-accepted', STALL_THE_LEADER],
-  ['-commits-alone', 'committed-entry-replaced', STALL_THE_LEADER],
-])('%s is found as %s', async ([defect, check, steps], context) => {
-  const { status, output, result, messages } = await round(toyCluster(context, defect), 'local', steps);
-  expect(checksIn(result), output).toContain(check);
+  ['-counts-itself-twice', 'two-leaders', TWO_CANDIDATES, hadTwoLeaders],
+  ['-grants-all', 'two-votes', TWO_CANDIDATES, hadTwoCandidates],
+  ['-obeys-old-leaders', 'stale-term-accepted', STALL_THE_LEADER, hadNewLeader],
+  ['-commits-alone', 'committed-entry-replaced', STALL_THE_LEADER, hadNewLeader],
+])('%s is found as %s', async ([defect, check, steps, precondition], context) => {
+  const { status, result, messages } = await untilItHappens(async () => {
+    const run = await round(toyCluster(context, defect), 'local', steps);
+    expect(checksIn(run.result).includes(check), run.output).toBe(precondition(run));
+    return precondition(run) && run;
+  });
   expect(status).toBe(1);
   const cited = result.findings.find((finding) => finding.check === check).evidence.messages;
   expect(cited.length).toBeGreaterThan(1);
@@ -75,17 +90,11 @@ test.for([
 test('what a forged term makes the nodes do is not held against them', async (context) => {
   const steps = `
 - { when: { at: before-follower-receive, message: append }, inject: [term: { set: '0' }] }${TWO_CANDIDATES}`;
-  // Whether both followers stand in the same term is up to their random timers.
-  let hadTwoLeaders = false;
-  for (let tries = 0; tries < 4 && !hadTwoLeaders; tries++) {
-    const { result, messages } = await round(toyCluster(context, '-counts-itself-twice'), 'local', steps);
-    expect(checksIn(result).filter((check) => SAFETY_RULES.includes(check))).toEqual([]);
-    const appends = messages.filter(({ message }) => message === 'append');
-    hadTwoLeaders = appends.some((one) =>
-      appends.some(({ term, from }) => term === one.term && from !== one.from),
-    );
-  }
-  expect(hadTwoLeaders).toBe(true);
+  await untilItHappens(async () => {
+    const run = await round(toyCluster(context, '-counts-itself-twice'), 'local', steps);
+    expect(checksIn(run.result).filter((check) => SAFETY_RULES.includes(check))).toEqual([]);
+    return hadTwoLeaders(run);
+  });
 });
 
 test.for([

@@ -152,7 +152,8 @@ test('a campaign gets its page though it finds nothing', async (context) => {
     ...['fuzz', '--compose', etcdCompose(image), '--runtime', 'local', '--out', out],
     ...['--rounds', '1', '--seed', '1', '--only', 'drop', '--workload', 'kv'],
   ]);
-  expect([status, existsSync(join(out, 'report.html'))], output).toEqual([0, true]);
+  // Its one round is the survey, which has no faults.
+  expect([status, existsSync(join(out, 'report.html'))], output).toEqual([3, true]);
   await open(join(out, 'report.html'));
   const [{ fitness }] = readJsonLines(out, 'rounds.jsonl');
   expect(await page.locator('header').innerText()).toContain('1 round: 1 passed');

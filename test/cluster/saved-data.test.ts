@@ -1,4 +1,5 @@
 /** Data is saved from a running cluster, and rounds start from it while that cluster runs on in the same process. */
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
@@ -16,6 +17,13 @@ async function etcdctl({ testbed }, ...words: string[]) {
   const command = ['env', 'ETCDCTL_API=3', 'etcdctl', ...words];
   const status = await testbed.exec('n1', command, (line) => lines.push(line), new AbortController().signal);
   return status === 0 ? lines.join(' ') : undefined;
+}
+
+function withWorkingFolder(image: string) {
+  const tag = image.replace(':', '-in-a-folder:');
+  const input = `FROM ${image}\nWORKDIR /work\n`;
+  execFileSync('docker', ['build', '--quiet', '--tag', tag, '-'], { stdio: 'pipe', input });
+  return tag;
 }
 
 /** Starts the cluster, and lends it to `use` once it serves. */
@@ -36,8 +44,14 @@ test.for(RUNTIMES)(
     // One member has a volume, one a tmpfs, and one keeps its data in its container.
     const mounts = { n1: { volumes: ['data:/etcd-data'] }, n2: { tmpfs: '/etcd-data' } };
     const image = needRuntime(context, runtime, 'etcd', 'etcdctl');
+    // The last has it under a working folder, which on Docker only its image names.
+    const n3 = runtime === 'docker' ? { image: withWorkingFolder(image) } : { working_dir: '/work' };
     const compose = [
-      etcdCompose(image, { member: (node) => mounts[node], rest: { volumes: { data: null } } }),
+      etcdCompose(image, {
+        member: (node) => mounts[node] ?? n3,
+        flags: (node) => (node === 'n3' ? '--data-dir n3.etcd' : ''),
+        rest: { volumes: { data: null } },
+      }),
     ];
     const folder = folderWith();
     const saved = join(folder, 'saved');
@@ -73,5 +87,6 @@ test.for(RUNTIMES)(
       }),
     );
     expect(readdirSync(join(saved, 'n1'))).toEqual(['%2Fetcd-data']);
+    expect(readdirSync(join(saved, 'n3'))).toEqual(['%2Fwork%2Fn3.etcd']);
   },
 );

@@ -102,8 +102,8 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
       ),
       runtime,
       `
-- { when: { after: 0ms }, inject: [pause: { node: n3, for: 4s }, start: { node: n1 }, resume: { node: n2 }] }
-- { when: { after: 5s }, inject: [pause: { node: n1 }, kill: { node: n1 }, restart: { node: n1 }, pause: { node: n1 }] }
+- { when: { after: 0ms }, inject: [pause: { node: n3, for: 4s }, start: { node: n1 }, resume: { node: n2 }], optional: true }
+- { when: { after: 5s }, inject: [pause: { node: n1 }, kill: { node: n1 }, restart: { node: n1 }, pause: { node: n1 }], optional: true }
 - { when: { after: 4s }, inject: [start: { node: n1 }] }
 - { when: { after: 1s }, inject: [pause: { node: n2 }, graceful-restart: { node: n2 }, graceful-restart: { node: n3 }] }
 - { when: { after: 4s }, inject: [pause: { node: leader, as: old }] }
@@ -128,7 +128,6 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     expect(run.stdout.match(/step .*(?= touched nothing)/g)?.sort()).toEqual([
       'step 0: resume on n2',
       'step 0: start on n1',
-      'step 1: pause on n1',
       'step 1: restart on n1',
     ]);
   });

@@ -67,31 +67,28 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
   });
 });
 
-test('without the keys it says so, and the fuzzer falls back to connection-level faults', async (context) => {
-  const { compose } = mutualTls(context, 'local', {
-    rest: { 'x-conan': { tls: { cert: '/gone.crt', key: '/gone.key' } } },
-  });
-  const out = join(folderWith(), 'out');
-  const flags = [
-    '--only',
-    'drop,delay,term',
-    '--workload',
-    'kv',
-    '--seed',
-    '1',
-    '--rounds',
-    '3',
-    '--out',
-    out,
-  ];
-  const { status, stderr } = await cli(['fuzz', '--compose', compose, '--runtime', 'local', ...flags]);
-  expect(stderr).toMatch(
-    /warning: peer traffic is encrypted, and \/gone.crt cannot be read in n\d.*only connection-level faults/,
+test('without the keys a round is no pass, unless the file asks for connection-level faults alone', async (context) => {
+  const tls = { cert: '/gone.crt', key: '/gone.key' };
+  const { status, result } = await round(
+    mutualTls(context, 'local', { rest: { 'x-conan': { tls } } }).compose,
+    'local',
   );
+  expect(result.reason).toMatch(
+    /peer traffic is encrypted, and \/gone.crt cannot be read in n\d.*codec: tcp/,
+  );
+  expect(status).toBe(3);
+
+  const { compose } = mutualTls(context, 'local', { rest: { 'x-conan': { tls, codec: 'tcp' } } });
+  const out = join(folderWith(), 'out');
+  const flags = ['--only', 'drop,delay', '--workload', 'kv', '--seed', '1', '--rounds', '3', '--out', out];
+  const blind = await cli(['fuzz', '--compose', compose, '--runtime', 'local', ...flags]);
   const [first, ...later] = readJsonLines(out, 'rounds.jsonl');
   expect([first.operator, later.map(({ fired }) => fired.length > 0)]).toEqual(['survey', [true, true]]);
   expect(later.flatMap(({ fired }) => fired)).not.toContain(0);
-  expect(status).toBe(0);
+  expect(blind).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/0 messages decoded and \d+ passed unread/),
+  });
 });
 
 test.for(RUNTIMES)('on %s, keys that a job supplies at start-up are found', async (runtime, context) => {

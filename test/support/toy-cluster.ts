@@ -34,7 +34,7 @@ function* readLines(direction) {
   }
 }
 
-export async function toyCluster(steps: string, { allowsOvertaking = true } = {}) {
+export async function toyCluster(steps: string, { allowsOvertaking = true, outside } = {}) {
   /** By receiver: the labels that arrived, with `@TERM` on a rewritten one, and `closed` for each connection that ended. */
   const received = { n1: [], n2: [], n3: [] };
   const calls = [];
@@ -70,6 +70,7 @@ export async function toyCluster(steps: string, { allowsOvertaking = true } = {}
     control: {
       operate: async (node, operation) => (calls.push(`${operation} ${node}`), { processes: 1 }),
       cutBypasses: async () => async () => 0,
+      outside,
     },
     askClient: (operation) => new Promise((end) => operations.push({ ...operation, end })),
     onWarning: (text) => calls.push(`warning ${text}`),

@@ -9,7 +9,7 @@ import { RunFolder } from '../../campaign/run-folder.ts';
 import { readRound } from '../../campaign/saved-round.ts';
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import { cli } from '../support/cli.ts';
-import { folderWith, ROOT } from '../support/files.ts';
+import { folderWith, readJsonLines, ROOT } from '../support/files.ts';
 import { hardHistory, inTurn } from '../support/histories.ts';
 
 const LEGAL = inTurn(['write', 1], ['read', 1]);
@@ -21,12 +21,13 @@ const fileWith = (content: string | Buffer) => join(folderWith({ 'h.jsonl': cont
 
 describe('the command', () => {
   test('passes a legal history, and counts what it left out', async () => {
-    const others = inTurn(['read', null, { level: 'weak' }], ['watch', null], ['write', 5, { type: 'fail' }]);
-    expect(await cli(['check', fileWith(textOf([...LEGAL, ...others]))])).toMatchObject({
+    const others = inTurn(['read', null, { type: 'info' }], ['write', 5, { type: 'fail' }]);
+    const nemesis = { process: 'nemesis', type: 'info', f: 'start' };
+    expect(await cli(['check', fileWith(textOf([...LEGAL, ...others, nemesis]))])).toMatchObject({
       status: 0,
       stdout:
         'pass: 2 operations on 1 key\n' +
-        '  not judged for linearizability: 1 read at a named level, 1 with f "watch", 1 failed with no effect\n',
+        '  not judged for linearizability: 1 read with no answer, 1 failed with no effect, 1 with f "start"\n',
     });
   });
 
@@ -93,9 +94,34 @@ describe('a history file', () => {
     expect((await checkFile(withRead('9007199254740992'), {})).verdict).toBe('fail');
   });
 
-  test.each(['', textOf(inTurn(['get', 1]))])('with nothing to judge does not pass', async (content) => {
-    expect((await checkFile(fileWith(content), {})).verdict).toBe('unknown');
+  test.each([
+    ['no line', [], 'nothing to judge'],
+    [
+      'only unknown outcomes',
+      inTurn(['write', 1, { type: 'info' }], ['read', null, { type: 'info' }]),
+      'nothing to judge',
+    ],
+    ['writes that nobody reads', inTurn(['write', 1], ['append', 2]), 'nothing to judge'],
+    ['an f that is not known', [...LEGAL, ...inTurn(['get', 7])], '1 with f "get"'],
+    [
+      'a level that is not known',
+      [...LEGAL, ...inTurn(['read', 7, { level: 'quorum' }])],
+      '1 read at the level "quorum"',
+    ],
+  ])('with %s does not pass', async (_, history, cause) => {
+    expect(await checkFile(fileWith(textOf(history)), {})).toMatchObject({
+      verdict: 'unknown',
+      reason: expect.stringContaining(cause),
+    });
   });
+
+  test.each(['Linearizable', 'STRONG', ':linearizable', 'linearisable '])(
+    'has its reads at "%s" judged',
+    async (level) => {
+      const history = inTurn(['write', 1], ['read', 7, { level }]);
+      expect((await checkFile(fileWith(textOf(history)), {})).verdict).toBe('fail');
+    },
+  );
 
   test.each([
     ['{"process":1,', 'not one JSON value a line'],
@@ -118,8 +144,13 @@ describe('a history file', () => {
 
 describe('a saved round', () => {
   function saved(seen: object, mishap?: string) {
-    const folder = new RunFolder(folderWith({ 'trace.jsonl': '', 'history.jsonl': textOf(LEGAL) }));
-    const observations = { ...new TraceDigest().observations(), crashes: [], history: LEGAL, ...seen };
+    const trace = readJsonLines(FORMATS, 'v1/run/trace.jsonl');
+    const folder = new RunFolder(
+      folderWith({ 'trace.jsonl': textOf(trace), 'history.jsonl': textOf(LEGAL) }),
+    );
+    const digest = new TraceDigest();
+    for (const record of trace) digest.add(record);
+    const observations = { ...digest.observations(), crashes: [], history: LEGAL, ...seen };
     return {
       out: folder.path,
       result: conclude({ observations, mishap, folder, tally: {} } as unknown as Life),
@@ -148,6 +179,29 @@ describe('a saved round', () => {
     expect((await checkFile(out, {})).verdict).toBe(verdict === 'pass' ? 'pass' : 'unknown');
     rmSync(join(out, 'result.json'));
     expect((await checkFile(out, {})).verdict).toBe('unknown');
+  });
+
+  test('does not pass once its trace is cut short or empty', async () => {
+    const { out } = saved({});
+    const path = join(out, 'trace.jsonl');
+    writeFileSync(
+      path,
+      textOf(
+        readJsonLines(path)
+          .filter(({ kind }) => kind === 'message')
+          .slice(0, 1),
+      ),
+    );
+    expect(await checkFile(out, {})).toMatchObject({
+      verdict: 'unknown',
+      reason: expect.stringMatching(/has 1 messages, but/),
+    });
+    writeFileSync(path, '');
+    rmSync(join(out, 'observations.json'));
+    expect(await checkFile(out, {})).toMatchObject({
+      verdict: 'unknown',
+      reason: 'the trace has no message',
+    });
   });
 
   test('keeps whatever else was observed', async () => {

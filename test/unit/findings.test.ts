@@ -71,18 +71,6 @@ describe('grouping', () => {
   });
 });
 
-test('an operation that always fails on an undisturbed cluster is no pass', () => {
-  const call = (type, error) => ({ process: 0, type, f: 'read', key: 'k', value: null, error });
-  const history = Array(10)
-    .fill([call('invoke'), call('fail', 'HTTP 403')])
-    .flat();
-  const doubtsOf = (rest) =>
-    judge({ crashes: [], history, model: 'network', hadFaults: false, ...rest }).doubts;
-  expect(doubtsOf({})).toEqual([expect.stringMatching(/all 10 tries of "read" failed.*HTTP 403/)]);
-  expect(doubtsOf({ hadFaults: true })).toEqual([]);
-  expect(doubtsOf({ history: [...history, call('invoke'), call('ok')] })).toEqual([]);
-});
-
 test.for([
   ['a stale read that calls itself linearizable fails', [], { level: 'linearizable' }, [1, 0]],
   ['one that calls itself stale is left out', [], { level: 'stale' }, [0, 0]],

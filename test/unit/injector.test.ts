@@ -194,3 +194,35 @@ test('a timed step whose role never comes to be is only waiting, so that the rou
   await vi.waitUntil(() => toy.proxy.progress === 'waiting');
   expect(toy.calls).toEqual([]);
 });
+
+test.for([
+  [
+    'its own step',
+    '- { when: { at: before-leader-send }, inject: [disk-stall: { node: n1, for: 10m }, write: { node: n1 }] }',
+  ],
+  [
+    'an earlier step',
+    `- { when: { at: before-leader-send }, inject: [cpu-load: { node: n1, for: 10m }] }
+- { when: { at: after-leader-send }, inject: [write: { node: n1 }] }`,
+  ],
+])('an operation waits for a slow fault of %s, which its message does not', async ([, steps]) => {
+  let takeHold;
+  const outside = { start: () => new Promise((resolve) => (takeHold = resolve)), end: async () => 1 };
+  const toy = await toyCluster(steps, { outside });
+  await toy.start();
+  await toy.send('n1', 'n2', 'append', 'a');
+  await toy.arrival('n2', 'a');
+  expect(toy.operations).toEqual([]);
+  takeHold({ id: 0, by: 'builtin' });
+  await vi.waitUntil(() => toy.operations.length === 1);
+});
+
+test('a step that lingers keeps the sequence from going on', async () => {
+  const toy = await toyCluster(`
+- { when: { at: before-leader-send }, times: 2, inject: [], linger: 1h }
+- { when: { at: before-leader-send }, inject: [drop] }`);
+  await toy.start();
+  for (const label of ['a', 'b', 'c']) await toy.send('n1', 'n2', 'append', label);
+  await toy.arrival('n2', 'c');
+  expect([toy.proxy.fired, toy.proxy.progress]).toEqual([[2, 0], 'busy']);
+});

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { findingsIn } from '../../campaign/suite.ts';
+import { sumOfBases } from '../../model/basis.ts';
 import { JunitFile } from '../../report/junit/file.ts';
 import { cli } from '../support/cli.ts';
 import { folderWith, ROOT } from '../support/files.ts';
@@ -14,6 +15,8 @@ const CAMPAIGN = {
   kind: 'campaign',
   verdict: 'pass',
   rounds: { pass: 3, fail: 0, unknown: 1 },
+  basis: sumOfBases([]),
+  faultModel: 'protocol',
   durationMs: 9000,
   findings: [],
   points: { reached: {}, neverReached: [] },
@@ -87,7 +90,7 @@ test.for([
   ['good', 0, { name: 'good', element: 'system-out' }],
   ['bad', 1, { name: 'bad', element: 'failure', type: 'inconsistency/linearizability' }],
   ['gone', 2, { element: 'error', message: 'gone: no such file' }],
-  ['empty', 3, { element: 'error', message: 'the history has no operation that can be judged' }],
+  ['empty', 3, { element: 'error', message: expect.stringContaining('nothing to judge') }],
 ])(
   'check %s replaces an earlier file with what its exit code says',
   async ([file, status, expected], context) => {

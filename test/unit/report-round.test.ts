@@ -57,7 +57,13 @@ function settled(...copies) {
 function pageOf({ trace = [], history = [], files = {}, ...observed }) {
   const digest = new TraceDigest();
   for (const record of trace) digest.add(record);
-  const { findings } = judge({ crashes: [], ...digest.observations(), history, ...observed });
+  const { findings } = judge({
+    crashes: [],
+    ...digest.observations(),
+    hadFaults: true,
+    history,
+    ...observed,
+  });
   return readRoundPage(
     folderWith({
       'trace.jsonl': lines(trace),

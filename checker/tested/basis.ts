@@ -1,0 +1,27 @@
+import type { Basis, RefusingMember } from '../../model/basis.ts';
+import { hasSucceeded } from '../../model/history.ts';
+import type { Observations } from '../../model/observations.ts';
+import { fruitlessGroups, typicalErrorOf, workloadEndingsOf } from './workload.ts';
+
+export function basisOf({ history, aftermath, traffic, steps = [], faults = [] }: Observations): Basis {
+  const endings = history.filter(({ type }) => type !== 'invoke');
+  const { total = 0, succeeded = 0 } = aftermath?.runs ?? {};
+  const { messages = 0, unread = 0 } = traffic ?? {};
+  return {
+    operations: endings.length + total,
+    succeeded: endings.filter(hasSucceeded).length + succeeded,
+    decoded: messages - unread,
+    unread,
+    steps: steps.length,
+    fired: steps.filter(({ fired }) => fired > 0).length,
+    faults: faults.filter(({ touchedMs }) => touchedMs !== undefined).length,
+  };
+}
+
+export function refusingMembersOf({ history }: Observations): RefusingMember[] {
+  return fruitlessGroups(workloadEndingsOf(history), ({ node }) => node).map(([node, endings]) => ({
+    node,
+    operations: endings.length,
+    error: typicalErrorOf(endings),
+  }));
+}

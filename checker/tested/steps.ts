@@ -1,0 +1,48 @@
+import type { FaultSubject } from '../../model/fault-record.ts';
+import { stepName } from '../../model/injection.ts';
+import type { Cause, StepOutcome } from '../../model/injection.ts';
+import type { Observations } from '../../model/observations.ts';
+import { isClientOperation } from '../../model/sequence.ts';
+import type { Check } from '../oracle.ts';
+
+/** A step that was not carried out leaves untested whatever it was written to test. */
+export const checkStepsWereDone: Check = (observations) => {
+  const idle = idleFaultsOf(observations);
+  return (observations.steps ?? [])
+    .filter(({ optional }) => !optional)
+    .flatMap((step) => shortfallsOf(step, idle))
+    .map((reason) => ({ reason }));
+};
+
+/** What a step left undone: its firings, and those of the `idle` faults that are its own. */
+export function shortfallsOf(step: StepOutcome, idle: readonly FaultSubject[]): string[] {
+  const { fired, times = 1 } = step;
+  const name = stepName(step);
+  if (fired === 0) return [`${name} never fired`];
+  return [
+    ...(fired < times ? [`${name} fired only ${fired} of ${times} times`] : []),
+    ...idle
+      .filter((fault) => isOf(step, fault))
+      .map(
+        ({ fault, node }) => `${name}: ${fault}${node === undefined ? '' : ` on ${node}`} touched nothing`,
+      ),
+  ];
+}
+
+/** The faults that touched nothing in any firing of their step, or that the trace does not even show. */
+export function idleFaultsOf({ steps = [], faults = [] }: Observations): FaultSubject[] {
+  const unrecorded = steps
+    .filter(({ fired }) => fired > 0)
+    .flatMap(({ step, injection, faults: kinds = [] }) => kinds.map((fault) => ({ step, injection, fault })))
+    // An operation shows in the history, and a release in the records of its hold.
+    .filter(({ fault: kind }) => kind !== 'release' && !isClientOperation({ kind }))
+    .filter((asked) => !faults.some((seen) => isOf(asked, seen) && seen.fault === asked.fault));
+  const inVain = faults
+    .filter(({ touchedMs }) => touchedMs === undefined)
+    .map(({ step, injection, fault, node }) => ({ step, injection, fault, node }));
+  return [...inVain, ...unrecorded];
+}
+
+function isOf(cause: Cause, { step, injection }: Cause): boolean {
+  return cause.step === step && cause.injection === injection;
+}

@@ -1,0 +1,63 @@
+import { FIRST_STEP_NUMBER, hasSucceeded } from '../../model/history.ts';
+import type { HistoryEvent } from '../../model/history.ts';
+import type { Observations } from '../../model/observations.ts';
+import type { Check } from '../oracle.ts';
+
+/** A few failures may be chance. */
+const FEWEST_ATTEMPTS = 10;
+
+/** These only move the log along, and are so rare that all of them may fall into one outage. */
+const CHORES = ['fill', 'compact'];
+
+/** An operation that always fails leaves its oracle nothing to judge. */
+export const checkWorkloadWorked: Check = (observations) => {
+  if (observations.crashes.length > 0) return [];
+  const reasons = [...ofProgram(observations), ...ofEachKind(observations), ...ofFaultedPart(observations)];
+  return reasons.slice(0, 1).map((reason) => ({ reason }));
+};
+
+/** How the workload's operations ended. A step's own operation is left out, since it may be meant to fail. */
+export function workloadEndingsOf(history: readonly HistoryEvent[]): HistoryEvent[] {
+  return history.filter(({ type, process }) => type !== 'invoke' && !(process >= FIRST_STEP_NUMBER));
+}
+
+/** The groups of operations in which none succeeded, by the name that `nameOf` gives to each. */
+export function fruitlessGroups(
+  endings: readonly HistoryEvent[],
+  nameOf: (ending: HistoryEvent) => string | undefined,
+): [string, HistoryEvent[]][] {
+  const names = new Set(endings.flatMap((ending) => nameOf(ending) ?? []));
+  return [...names]
+    .map((name): [string, HistoryEvent[]] => [name, endings.filter((ending) => nameOf(ending) === name)])
+    .filter(([, group]) => !group.some(hasSucceeded));
+}
+
+/** The error from the middle of a run of failures, since the last ones may only have been cut off by the round's end. */
+export function typicalErrorOf(endings: readonly HistoryEvent[]): string {
+  return endings[Math.floor(endings.length / 2)]?.error ?? 'no error was recorded';
+}
+
+function ofProgram({ aftermath }: Observations): string[] {
+  const runs = aftermath?.runs;
+  if (!runs || runs.succeeded > 0) return [];
+  const { status, output = [] } = runs.last ?? {};
+  const ending = status === undefined ? 'hung' : `gave exit status ${status}`;
+  return [`the workload program failed every time; its last run ${ending}: ${output.at(-1) ?? 'no output'}`];
+}
+
+function ofEachKind({ history, hadFaults }: Observations): string[] {
+  return fruitlessGroups(workloadEndingsOf(history), ({ f }) => f)
+    .filter(([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !(hadFaults && CHORES.includes(f)))
+    .map(([f, tries]) => `all ${tries.length} tries of "${f}" failed: ${typicalErrorOf(tries)}`);
+}
+
+/** What succeeded before the first fault says nothing of that fault. */
+function ofFaultedPart({ history, faults = [] }: Observations): string[] {
+  const touches = faults.flatMap(({ touchedMs }) => touchedMs ?? []);
+  const firstMs = touches.length > 0 ? Math.min(...touches) : -Infinity;
+  const endings = workloadEndingsOf(history);
+  const since = endings.filter(({ ms = firstMs }) => ms >= firstMs);
+  if (endings.length === 0 || since.some(hasSucceeded)) return [];
+  const when = touches.length > 0 ? ' after the first fault' : '';
+  return [`no operation of the workload succeeded${when}: ${typicalErrorOf(since)}`];
+}

@@ -1,0 +1,41 @@
+/** What a verdict rests on, and how much of it a `pass` needs. */
+import { z } from 'zod';
+
+export const basisSchema = z.object({
+  /** The clients' operations, or the runs of the user's workload program. */
+  operations: z.int(),
+  succeeded: z.int(),
+  decoded: z.int(),
+  /** The messages that passed as plain bytes. */
+  unread: z.int(),
+  steps: z.int(),
+  fired: z.int(),
+  /** The steps' faults that touched something. */
+  faults: z.int(),
+});
+
+export type Basis = Readonly<z.infer<typeof basisSchema>>;
+
+/** A member on which no operation succeeded, as on a learner. */
+export interface RefusingMember {
+  readonly node: string;
+  readonly operations: number;
+  /** A typical one. */
+  readonly error: string;
+}
+
+export function sumOfBases(bases: readonly Basis[]): Basis {
+  const sums = basisSchema
+    .keyof()
+    .options.map((name) => [name, bases.reduce((sum, basis) => sum + basis[name], 0)]);
+  return Object.fromEntries(sums) as Basis;
+}
+
+/** Why a series of rounds with no failure is still no pass, if that is so: two rounds in three must have been judged. */
+export function whyTooFewJudged(judged: number, rounds: number, lastReason?: string): string | undefined {
+  if (rounds === 0) return 'no round was run';
+  if (3 * judged >= 2 * rounds) return undefined;
+  if (judged === 0 && lastReason !== undefined) return lastReason;
+  const cause = lastReason === undefined ? '' : `; of the last other one: ${lastReason}`;
+  return `only ${judged} of ${rounds} rounds could be judged${cause}`;
+}
