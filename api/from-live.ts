@@ -12,21 +12,25 @@ import { byName } from '../model/names.ts';
 import type { LiveStatus } from '../report/live.ts';
 import { RemoteControl } from './control/client.ts';
 import type { ClusterOptions } from './options.ts';
-import type { Prepared } from './prepare.ts';
+import type { Prepared, PrepareOptions } from './prepare.ts';
 
 /** The `up` that the options name, if they name one, and the options completed from it. */
 export async function findLive(
-  given: ClusterOptions,
-): Promise<{ options: ClusterOptions; live?: LiveStatus }> {
+  given: PrepareOptions,
+): Promise<{ options: PrepareOptions; live?: LiveStatus }> {
   const { fromLive, signal } = given;
   if (!fromLive) return { options: given };
-  const live = await new RemoteControl(
-    fromLive === true ? undefined : fromLive,
-    signal,
-    '--from-live',
-  ).status();
-  const compose = given.compose?.length ? given.compose : live.compose.map((file) => relative('.', file));
-  return { options: { ...given, compose, runtime: given.runtime ?? live.runtime }, live };
+  const control = new RemoteControl(fromLive === true ? undefined : fromLive, signal, '--from-live');
+  const [live, cluster] = await Promise.all([control.status(), control.project()]);
+  const composeFiles = live.compose.map((file) => relative('.', file));
+  const options = {
+    ...given,
+    compose: given.compose?.length ? given.compose : composeFiles,
+    runtime: given.runtime ?? live.runtime,
+    // Without the variables of the `up`, its data might be given to another program.
+    saved: { cluster, file: live.out, composeFiles, beside: live.out },
+  };
+  return { options, live };
 }
 
 /** Where the rounds will find their data, if they have any. What does not fit the cluster is refused. */

@@ -57,10 +57,10 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
   const { options, live } = await findLive(given);
   if (options.out !== undefined) checkUnused(options.out);
   const named = options.compose?.length ? options.compose : undefined;
-  const composeFiles = named ?? given.saved?.composeFiles ?? usualComposeFiles();
+  const composeFiles = named ?? options.saved?.composeFiles ?? usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
-  const provenance = await Provenance.open(composeFiles, runtime.name, given.saved, named);
+  const provenance = await Provenance.open(composeFiles, runtime.name, options.saved, named);
   try {
     const { cluster, sequence, proxyClients } = await findCluster(
       provenance.project,

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
+import type { CarriedCluster } from '../../model/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import type { InjectionStatus } from '../../model/injection.ts';
 import type { LiveStatus } from '../../report/live.ts';
@@ -36,6 +37,10 @@ export class RemoteControl implements Omit<Control, 'wait'> {
 
   copy(): Promise<DataCopy> {
     return this.#call('POST', '/v1/copies', {});
+  }
+
+  project(): Promise<CarriedCluster> {
+    return this.#call('GET', '/v1/project');
   }
 
   async #call<Answer>(method: string, path: string, body?: object): Promise<Answer> {

@@ -1,4 +1,5 @@
 /** What can be asked of a running `up`. The library calls it directly, and everything else over HTTP. */
+import type { CarriedCluster } from '../../model/carried-cluster.ts';
 import type { InjectionStatus } from '../../model/injection.ts';
 import type { RequestPoint } from '../../model/request.ts';
 import type { FaultKind, TriggerPoint } from '../../model/sequence.ts';
@@ -30,6 +31,8 @@ export interface WrittenStep {
     | { readonly at: RequestPoint; readonly node?: string; readonly method?: string; readonly path?: string };
   readonly times?: number;
   readonly inject: readonly (FaultName | { readonly [Name in FaultName]?: unknown })[];
+  readonly optional?: boolean;
+  readonly linger?: string;
 }
 
 type FaultName = FaultKind | 'granted';
@@ -66,4 +69,6 @@ export interface Control {
   wait(request: WaitRequest): Promise<Sighted | undefined>;
   /** Copies every member's data as it is at one moment. */
   copy(): Promise<DataCopy>;
+  /** The project as it runs, in the form in which a finding carries it. */
+  project(): Promise<CarriedCluster>;
 }

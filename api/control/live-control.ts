@@ -5,6 +5,7 @@ import type { Harness } from '../../campaign/harness.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { saveData } from '../../compose/saved-data.ts';
 import { removeFolder } from '../../compose/workspace.ts';
+import type { CarriedCluster } from '../../model/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/injection.ts';
 import type { InjectionStatus } from '../../model/injection.ts';
@@ -30,16 +31,18 @@ const PROCESS_FAULTS: readonly FaultKind[] = [
 /** Controls the cluster of this process's own `up`, until `ending` aborts. */
 export class LiveControl implements Control {
   readonly #compose: readonly string[];
+  readonly #provenance: Prepared['provenance'];
   /** The injections that can start or stop a member. */
   readonly #onProcesses = new Set<number>();
   #turns: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly harness: Harness,
-    { origin, sequence }: Pick<Prepared, 'origin' | 'sequence'>,
+    { origin, provenance, sequence }: Pick<Prepared, 'origin' | 'provenance' | 'sequence'>,
     private readonly ending: AbortSignal,
   ) {
     this.#compose = origin.composeFiles.map((file) => resolve(file));
+    this.#provenance = provenance;
     this.#note(FIRST_INJECTION, sequence);
     setMaxListeners(0, ending);
   }
@@ -56,6 +59,10 @@ export class LiveControl implements Control {
       ports,
       ...status,
     };
+  }
+
+  project(): Promise<CarriedCluster> {
+    return Promise.resolve(this.#provenance.cluster);
   }
 
   async inject(request: unknown): Promise<InjectionStatus> {

@@ -27,6 +27,7 @@ const ROUTES: readonly Route[] = [
     answer: async (control, { body }) => ({ found: (await control.wait(body as WaitRequest)) ?? null }),
   },
   { method: 'POST', path: /^\/v1\/copies$/, answer: (control) => control.copy() },
+  { method: 'GET', path: /^\/v1\/project$/, answer: (control) => control.project() },
 ];
 
 export async function answer(control: Control, request: IncomingMessage): Promise<object> {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { replay, startCluster } from '../../dist/api/index.js';
-import { cli } from '../support/cli.ts';
+import { cli, startCli } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
 import { folderWith, readJsonLines } from '../support/files.ts';
 import { needRuntime } from '../support/needs.ts';
@@ -80,4 +80,15 @@ test('clones start from the live data, and a finding keeps it', async (context) 
   await expect(replay({ file })).rejects.toThrow(
     'live-data: the data that the rounds start from is not there',
   );
+});
+
+test("a clone runs the program that the live cluster's variables chose", async (context) => {
+  needRuntime(context, 'local', 'etcd', 'etcd-current');
+  const cwd = folderWith();
+  const compose = etcdCompose('etcd', { program: '${PROGRAM:-etcd}' });
+  const flags = ['--compose', compose, '--runtime', 'local', '--out', 'live'];
+  await startCli(['up', ...flags], { cwd, env: { PROGRAM: 'etcd-current' } }).printed(/leads term/);
+  const { status, output } = await cli(['run', '--from-live', 'live'], { cwd });
+  expect(output).toMatch(/running \S+etcd-current in place of/);
+  expect(status, output).toBe(0);
 });
