@@ -107,7 +107,7 @@ export const CASES = [
       PLATFORM: `linux/${process.arch.replace('x64', 'amd64')}`,
     },
     members: ['n1', 'n2', 'n3'],
-    logs: { n1: 'a $ecret, a greeting' },
+    logs: { n1: '[secret], a greeting' },
     forms: [
       '`secrets` and `configs` from the variables in `.env`',
       '`DOCKER_DEFAULT_PLATFORM` that is not the platform of the engine',
