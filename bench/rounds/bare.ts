@@ -96,8 +96,8 @@ async function work(
     await driver.awaitReady();
     await driver.start();
     assert(await until(() => driver.workDone >= 1, deadlines.stepMs, signal), 'the workload never ended');
-    driver.stop();
-    assert((await driver.settle()).committed, 'the bare cluster committed no write');
+    driver.pause();
+    assert((await driver.settle(0)).committed, 'the bare cluster committed no write');
   } finally {
     await driver.close();
   }

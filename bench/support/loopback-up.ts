@@ -44,6 +44,7 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
       operate: refuse,
       nft: refuse,
       readFile: refuse,
+      workingFolderOf: refuse,
       copyFolder: refuse,
       exec: refuse,
     });

@@ -1,6 +1,7 @@
 /** The built-in loads on real etcd, as the kernel sees them. */
 import { expect, test } from 'vitest';
 import { fieldOf, readProcessFile } from '../../compose/process-table.ts';
+import { untilItHappens } from '../support/chance.ts';
 import { round } from '../support/cli.ts';
 import { etcdCompose } from '../support/etcd-compose.ts';
 import { markedCluster, MEGABYTE, proofsIn, running, sampling } from '../support/loads.ts';
@@ -70,9 +71,14 @@ test.for(RUNTIMES)(
     const compose = etcdCompose(needRuntime(context, runtime, 'etcd'));
     needPrograms(context, 'strace');
     const steps = '- { when: { after: 0 }, inject: [disk-stall: { node: leader, for: 2500ms }] }';
-    const { status, trace, history, log } = await round(compose, runtime, steps);
-    const [{ node, heldMs, ms: endMs, touched, unit }] = proofsIn(trace);
-    expect([status, unit, touched > 0]).toEqual([0, 'sync', true]);
+    // A busy machine can depose the leader before the stall has taken hold.
+    const { trace, history, log } = await untilItHappens(async () => {
+      const run = await round(compose, runtime, steps);
+      const [{ node, heldMs, touched, unit }] = proofsIn(run.trace);
+      expect([run.status, unit, touched > 0], run.output).toEqual([0, 'sync', true]);
+      return run.trace.findLast(({ point, ms }) => point === 'leader' && ms < heldMs).node === node && run;
+    });
+    const [{ node, heldMs, ms: endMs }] = proofsIn(trace);
     expect(log(node)).toMatch(/sync duration of \d[\d.]*s|slow fdatasync/);
     const served = history.filter(
       (event) =>

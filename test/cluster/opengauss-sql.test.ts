@@ -95,9 +95,10 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
   const load = new Load(clientsOf(), [openGauss.workloads[workload]('data/', new Random(1))], (event) =>
     history.push(event),
   );
-  await vi.waitUntil(() => load.completed >= 600, PATIENCE);
-  load.stop();
-  await vi.waitUntil(() => history.length === 2 * load.completed, PATIENCE);
+  const completed = () => history.filter(({ type }) => type !== 'invoke').length;
+  await vi.waitUntil(() => completed() >= 600, PATIENCE);
+  load.isPaused = true;
+  await vi.waitUntil(() => history.length === 2 * completed(), PATIENCE);
   await probes.get('primary')!.write('marker', 1);
   await vi.waitUntil(async () => 'marker' in (await probes.get('standby')!.readOwnCopy('marker')), PATIENCE);
 

@@ -202,7 +202,7 @@ test.for([
   ],
   [
     'an earlier step',
-    `- { when: { at: before-leader-send }, inject: [cpu-load: { node: n1, for: 10m }] }
+    `- { when: { at: before-leader-send }, inject: [cpu-load: { node: n1, percent: 50, for: 10m }] }
 - { when: { at: after-leader-send }, inject: [write: { node: n1 }] }`,
   ],
 ])('an operation waits for a slow fault of %s, which its message does not', async ([, steps]) => {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { readAnswer, writeAnswer } from '../../campaign/queue/messages.ts';
+import { sumOfBases } from '../../model/basis.ts';
 import { folderWith } from '../support/files.ts';
 
 test("a worker's result reaches the campaign whole", async () => {
@@ -7,6 +8,7 @@ test("a worker's result reaches the campaign whole", async () => {
     verdict: 'unknown',
     findings: [],
     doubts: [],
+    basis: sumOfBases([]),
     steps: [{ step: 0, fired: 1, times: 1, unheardOf: true }],
     touchedNothing: [{ step: 0, fault: 'pause' }],
     stateChanges: {},
