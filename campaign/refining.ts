@@ -119,8 +119,9 @@ export class Refiner {
     const recipe = recipeOf(exercise, result, runner.cluster.timeouts);
     const wanted = (this.#wanted ??= findings[0]);
     const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
-    if (hit)
+    if (hit) {
       this.#lastHits.set(sequence, { ...recipe, seen: [hit, ...findings.filter((other) => other !== hit)] });
+    }
     const keepAs = hit ? phase === 'replaying' && refinement.keepAs : refinement.onOther(recipe);
     if (keepAs) folder.moveRound(scratch, keepAs);
     else rmSync(path, { recursive: true, force: true });

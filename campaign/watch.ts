@@ -36,7 +36,7 @@ export async function watchCluster(
   path: string,
 ): Promise<WatchResult> {
   let told = 0;
-  let isCutShort = false;
+  let interruption: string | undefined;
   let injections: readonly InjectionStatus[] = [];
   const script: Script = {
     sequence,
@@ -56,7 +56,7 @@ export async function watchCluster(
         return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
       });
       await Promise.race([timeIsUp, aborted(harness.options.signal)]);
-      isCutShort = durationMs !== undefined && harness.options.signal.aborted;
+      if (durationMs !== undefined && harness.options.signal.aborted) interruption = INTERRUPTED;
       injections = (await harness.agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
       await harness.checkForStrangers();
       return undefined;
@@ -64,7 +64,7 @@ export async function watchCluster(
   };
   // Ctrl-C is the ordinary end here, so the script awaits it. It interrupts only a watch of a set duration.
   const life = await live(harness, path, script, new AbortController().signal);
-  const mishap = life.mishap ?? (isCutShort ? INTERRUPTED : undefined);
+  const mishap = life.mishap ?? interruption;
   const tally = { ...life.tally, injections };
   return { ...conclude({ ...life, mishap, tally }), injections };
 }

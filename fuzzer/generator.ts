@@ -1,5 +1,4 @@
 import type { Timeouts } from '../model/cluster.ts';
-import { InputError } from '../model/errors.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
 import { rolesOf, SERVICE_PREFIX } from '../model/node-reference.ts';

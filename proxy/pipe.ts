@@ -202,8 +202,9 @@ export class Pipe {
         flights.push(flight);
         this.#waiting.push(flight);
       } else {
-        if (piece.warning !== undefined)
+        if (piece.warning !== undefined) {
           this.traffic.unreadable(this.source.node, this.sink.node, piece.warning);
+        }
         this.#waiting.push(piece);
       }
       this.#admit();

@@ -62,7 +62,9 @@ export interface Soaking {
 export async function startSoaking(bench: Workbench, durationMs: number, rate: string): Promise<Soaking> {
   const at = (name: string): string => join(bench.folder, name);
   const steps = Array.from({ length: durationMs / SHORTEST_CYCLE_MS + 1 }, (_, turn) => cycleOf(turn)).flat();
-  writeFileSync(at('faults.yml'), stringify({ version: 1, steps }));
+  // There are more than the time allows.
+  const optional = steps.map((step) => ({ ...step, optional: true }));
+  writeFileSync(at('faults.yml'), stringify({ version: 1, steps: optional }));
   writeFileSync(at('cluster.yml'), stringify(composeFile()));
   mkdirSync(at('gate'));
   const flags = ['--runtime', 'local', '--compose', at('cluster.yml'), '--faults', at('faults.yml')];
