@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fitnessOf } from '../fuzzer/fitness.ts';
 import type { Generator } from '../fuzzer/generator.ts';
 import type { Candidate, Search } from '../fuzzer/search.ts';
-import { sumOfBases, whyTooFewJudged } from '../model/basis.ts';
-import type { Basis } from '../model/basis.ts';
+import { stillRefusing, sumOfBases, whyTooFewJudged } from '../model/basis.ts';
+import type { Basis, RefusingMember } from '../model/basis.ts';
 import type { RoundLine } from '../model/campaign.ts';
 import { withoutEvidence } from '../model/finding.ts';
 import type { Verdict } from '../model/finding.ts';
@@ -68,6 +68,8 @@ export interface CampaignResult {
   readonly rounds: Readonly<Record<Verdict, number>>;
   /** Of the rounds that were judged. */
   readonly basis: Basis;
+  /** The members on which no operation succeeded in any of them. */
+  readonly refusing: readonly RefusingMember[];
   /** The strongest that the search was allowed. */
   readonly faultModel: FaultModel;
   /** Of the search, without the shrinking that follows. */
@@ -89,6 +91,7 @@ export class Fuzzing {
   #mishapsInARow = 0;
   #hasFound = false;
   #basis = sumOfBases([]);
+  #refusing: readonly RefusingMember[] | undefined;
   #hasAppliedFault = false;
   #lastDoubt: string | undefined;
   /** Why the campaign gave up. */
@@ -172,6 +175,7 @@ export class Fuzzing {
     };
     folder.appendJson(JOURNAL_FILE, [line]);
     this.#learn({ line, sequence });
+    if (verdict !== 'unknown') this.#refusing = stillRefusing(this.#refusing, played.result.refusing);
     campaign.onRound(line);
 
     this.#mishapsInARow = isMishap(played.result) ? this.#mishapsInARow + 1 : 0;
@@ -244,6 +248,7 @@ export class Fuzzing {
       seed: this.campaign.seed,
       rounds,
       basis: this.#basis,
+      refusing: this.#refusing ?? [],
       faultModel: this.campaign.generator.space.strongestModel,
       durationMs: this.#elapsedMs,
       findings: this.#groups.summarise(),

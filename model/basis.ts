@@ -31,6 +31,19 @@ export function sumOfBases(bases: readonly Basis[]): Basis {
   return Object.fromEntries(sums) as Basis;
 }
 
+/** The members that refused everything in one more round too. `before` is absent in the first. */
+export function stillRefusing(
+  before: readonly RefusingMember[] | undefined,
+  now: readonly RefusingMember[],
+): readonly RefusingMember[] {
+  if (!before) return now;
+  return before.flatMap((member) =>
+    now
+      .filter(({ node }) => node === member.node)
+      .map(({ operations }) => ({ ...member, operations: member.operations + operations })),
+  );
+}
+
 /** Why a series of rounds with no failure is still no pass, if that is so: two rounds in three must have been judged. */
 export function whyTooFewJudged(judged: number, rounds: number, lastReason?: string): string | undefined {
   if (rounds === 0) return 'no round was run';

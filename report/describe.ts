@@ -129,6 +129,7 @@ function describeCampaign(campaign: FuzzResult): string[] {
     `${verdict}: ${total} in ${seconds(durationMs)}: ${rounds.pass} passed, ${rounds.fail} failed, ${rounds.unknown} unknown`,
     ...(reason === undefined ? [] : [`  ${reason}`]),
     `  ${describeBasis(basis)}`,
+    ...campaign.refusing.map((member) => `  ${describeRefusal(member)}`),
     ...(faultModel === 'forged' ? [] : ['  forged terms were not tried; --fault-model forged adds them']),
     ...describePointCoverage(points),
     ...findings.slice(0, MOST_FINDINGS_LISTED).flatMap(describeGroup),

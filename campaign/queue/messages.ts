@@ -54,6 +54,7 @@ const answerSchema = z.object({
     findings: z.array(briefFindingSchema.extend({ evidence: z.record(z.string(), z.unknown()) })),
     doubts: z.array(z.string()),
     basis: basisSchema,
+    refusing: z.array(z.object({ node: z.string(), operations: z.int(), error: z.string() })),
     touchedNothing: z.array(z.object({ step: z.int() })),
     steps: z.array(z.object({ step: z.int(), fired: z.int(), times: z.int() })),
     stateChanges: z.record(z.string(), z.number()),

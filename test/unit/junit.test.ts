@@ -16,6 +16,7 @@ const CAMPAIGN = {
   verdict: 'pass',
   rounds: { pass: 3, fail: 0, unknown: 1 },
   basis: sumOfBases([]),
+  refusing: [],
   faultModel: 'protocol',
   durationMs: 9000,
   findings: [],

@@ -9,6 +9,7 @@ test("a worker's result reaches the campaign whole", async () => {
     findings: [],
     doubts: [],
     basis: sumOfBases([]),
+    refusing: [],
     steps: [{ step: 0, fired: 1, times: 1, unheardOf: true }],
     touchedNothing: [{ step: 0, fault: 'pause' }],
     stateChanges: {},

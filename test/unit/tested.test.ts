@@ -4,7 +4,7 @@ import { recipeOf } from '../../campaign/recipe.ts';
 import { judge } from '../../checker/judge.ts';
 import { basisOf, refusingMembersOf } from '../../checker/tested/basis.ts';
 import { TraceDigest } from '../../checker/trace-digest.ts';
-import { whyTooFewJudged } from '../../model/basis.ts';
+import { stillRefusing, whyTooFewJudged } from '../../model/basis.ts';
 import { FIRST_STEP_NUMBER } from '../../model/history.ts';
 
 const message = (from, more = {}) => ({
@@ -166,6 +166,12 @@ test.for([
   [2, 3, undefined],
 ])('%i judged rounds of %i', ([judged, rounds, reason]) => {
   expect(whyTooFewJudged(judged, rounds, 'starved')).toEqual(reason);
+});
+
+test('a campaign names only the members that refused everything in every round', () => {
+  const refusing = (...nodes) => nodes.map((node) => ({ node, operations: 5, error: 'no' }));
+  const rounds = [refusing('follower', 'learner'), refusing('learner', 'leader')];
+  expect(rounds.reduce(stillRefusing, undefined)).toEqual([{ node: 'learner', operations: 10, error: 'no' }]);
 });
 
 describe('a finding', () => {
