@@ -78,11 +78,12 @@ test.for(RUNTIMES)(
       expect([run.status, unit, touched > 0], run.output).toEqual([0, 'sync', true]);
       return run.trace.findLast(({ point, ms }) => point === 'leader' && ms < heldMs).node === node && run;
     });
-    const [{ node, heldMs, ms: endMs }] = proofsIn(trace);
+    const [{ node, heldMs }] = proofsIn(trace);
     expect(log(node)).toMatch(/sync duration of \d[\d.]*s|slow fdatasync/);
+    // The record of its end can come seconds after the stall's, once the tracer's container is gone.
     const served = history.filter(
       (event) =>
-        event.node === node && event.type === 'ok' && event.ms > heldMs + 1000 && event.ms < endMs - 1000,
+        event.node === node && event.type === 'ok' && event.ms > heldMs + 1000 && event.ms < heldMs + 2500,
     );
     expect(served.filter(({ f }) => f !== 'read')).toEqual([]);
     expect(
