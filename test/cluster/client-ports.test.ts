@@ -53,7 +53,7 @@ test.for(RUNTIMES)(
     ]);
     await up.printed(/step 2: delay 3000ms on POST \/v3\/kv\/put to n1/);
     const output = () => readFileSync(join(out, 'logs/app.log'), 'utf8');
-    await vi.waitUntil(() => output().includes('KEYS'), { timeout: 60_000 });
+    await vi.waitFor(() => expect(output()).toContain('KEYS'), { timeout: 60_000 });
     up.child.kill('SIGINT');
     const { status, stderr } = await up.ended;
 

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { statOf, withDescendants } from '../../compose/process-table.ts';
 import { findProgram } from '../../compose/programs.ts';
 import { cli, readRunFolder, round, startCli } from '../support/cli.ts';
-import { etcdCompose } from '../support/etcd-compose.ts';
+import { etcdCompose, NODES } from '../support/etcd-compose.ts';
 import { folderWith } from '../support/files.ts';
 import { runsIn } from '../support/leftovers.ts';
 import { needRuntime, RUNTIMES } from '../support/needs.ts';
@@ -24,6 +24,9 @@ async function startUp(context, runtime, options = {}) {
   const env = { TMPDIR: scratch };
   const up = startCli(['up', '--compose', file, '--runtime', runtime, '--out', out], { env });
   await up.printed(/leads term/);
+  // Two members can elect a leader before the third has started, and a run that never heard that one is no pass.
+  const hasSpoken = (node) => readFileSync(join(out, 'trace.jsonl'), 'utf8').includes(`"from":"${node}"`);
+  await vi.waitUntil(() => NODES.every(hasSpoken), { timeout: 60_000 });
   const [home] = readdirSync(scratch).filter((name) => name.startsWith('conan-proxy-'));
   const [id] = readdirSync(join(scratch, home));
 
