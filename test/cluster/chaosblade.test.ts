@@ -8,6 +8,7 @@ import { readProcessFile } from '../../compose/process-table.ts';
 import { requireProgram } from '../../compose/programs.ts';
 import { REPLIES, standIn } from '../support/blade.ts';
 import { CLI, readRunFolder, startCli } from '../support/cli.ts';
+import { NODES } from '../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../support/files.ts';
 import { needBlade } from '../support/installed.ts';
 import { markedCluster, MEGABYTE, proofsIn, running } from '../support/loads.ts';
@@ -56,8 +57,8 @@ test('a blade that cannot reach the containers is an error if asked for, and oth
     status: 3,
     stderr: expect.stringContaining('cannot use ChaosBlade'),
   });
-  const unasked = up();
-  await unasked.printed(/leads term/);
+  const unasked = up('--json');
+  for (const node of NODES) await unasked.printed(RegExp(`"from":"${node}"`));
   unasked.child.kill('SIGINT');
   expect(await unasked.ended).toMatchObject({
     status: 0,

@@ -77,6 +77,7 @@ test.for(RUNTIMES)('under up on %s, both forms work and fool no oracle', async (
   const claims = ['client/leader', 'client/exit', 'client/__proto__'];
   for (const node of NODES) {
     for (const point of claims) await up.printed(RegExp(`"${node}","point":"${point}"`));
+    await up.printed(RegExp(`"from":"${node}"`));
   }
   up.child.kill('SIGINT');
   const { status } = await up.ended;
