@@ -60,7 +60,8 @@ export class Diagram {
     });
     select(canvas).call(this.#zoom);
     canvas.onclick = ({ offsetX: x, offsetY: y }) => events.onClick(this.#frame?.itemAt({ x, y }));
-    canvas.onpointermove = (event) => this.#hover(event);
+    // A click has whole pixels and a pointer event fractions, so at an edge they would find different items.
+    canvas.onmousemove = (event) => this.#hover(event);
     canvas.onpointerleave = () => (this.#tooltip.hidden = true);
     canvas.onkeydown = (event) => this.#onKey(event);
     new ResizeObserver(() => this.#look(...this.#view)).observe(this.element);
@@ -142,7 +143,7 @@ export class Diagram {
     this.events.onDrawn(this.span, traffic);
   }
 
-  #hover({ offsetX: x, offsetY: y, buttons }: PointerEvent): void {
+  #hover({ offsetX: x, offsetY: y, buttons }: MouseEvent): void {
     const item = buttons === 0 ? this.#frame?.itemAt({ x, y }) : undefined;
     const tooltip = this.#tooltip;
     this.#canvas.style.cursor = item ? 'pointer' : '';
