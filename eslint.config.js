@@ -7,11 +7,16 @@ import typescript from 'typescript-eslint';
 const layers = [
   'model',
   'codecs',
+  'faults',
   'checker',
+  'protocols',
+  'workloads',
   'fuzzer',
   'proxy',
   'targets',
   'compose',
+  'runtime',
+  'agent',
   'campaign',
   'explore',
   'report',
@@ -19,7 +24,7 @@ const layers = [
   'api',
   'cli',
 ];
-const freeOfIo = ['model', 'codecs', 'checker', 'fuzzer'];
+const freeOfIo = layers.slice(0, layers.indexOf('proxy'));
 
 function importRules(layer, position) {
   const later = layers.slice(position + 1);

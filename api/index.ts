@@ -1,43 +1,43 @@
 /** The library entry: each command as a function. Bad input throws `InputError`, a broken machine `EnvironmentError`. */
-export { check } from './check.ts';
-export { decode } from './decode.ts';
-export { doctor } from './doctor.ts';
-export { down } from './down.ts';
-export { explore } from './explore.ts';
-export { fuzz } from './fuzz.ts';
-export { heal, inject, status } from './live.ts';
-export { points, pointsPlan } from './points.ts';
-export { replay, replayAll } from './replay.ts';
-export { report } from './report.ts';
-export { run } from './run.ts';
-export { shrink } from './shrink.ts';
-export { startCluster } from './test-cluster.ts';
-export { trace } from './trace.ts';
-export { up } from './up.ts';
-export { worker } from './worker.ts';
+export { check } from './offline/check.ts';
+export { decode } from './offline/decode.ts';
+export { doctor } from './offline/doctor.ts';
+export { down } from './offline/down.ts';
+export { explore } from './offline/explore.ts';
+export { fuzz } from './rounds/fuzz.ts';
+export { heal, inject, status } from './live/live.ts';
+export { points, pointsPlan } from './offline/points.ts';
+export { replay, replayAll } from './rounds/replay.ts';
+export { report } from './offline/report.ts';
+export { run } from './rounds/run.ts';
+export { shrink } from './rounds/shrink.ts';
+export { startCluster } from './live/test-cluster.ts';
+export { trace } from './offline/trace.ts';
+export { up } from './live/up.ts';
+export { worker } from './rounds/worker.ts';
 export { EnvironmentError, InputError } from '../model/errors.ts';
 
-export type { CheckOptions } from './check.ts';
-export type { DecodeOptions } from './decode.ts';
-export type { DoctorOptions } from './doctor.ts';
-export type { DownOptions } from './down.ts';
-export type { ExploreOptions } from './explore.ts';
-export type { FuzzOptions } from './fuzz.ts';
+export type { CheckOptions } from './offline/check.ts';
+export type { DecodeOptions } from './offline/decode.ts';
+export type { DoctorOptions } from './offline/doctor.ts';
+export type { DownOptions } from './offline/down.ts';
+export type { ExploreOptions } from './offline/explore.ts';
+export type { FuzzOptions } from './rounds/fuzz.ts';
 export type * from './library-types.ts';
 export type { ClusterOptions } from './options.ts';
-export type { PointsOptions, PointsPlan, PointsResult } from './points.ts';
-export type { ReplayOptions, SuiteOptions } from './replay.ts';
-export type { ReportOptions, ReportResult } from './report.ts';
-export type { RunOptions } from './run.ts';
-export type { ShrinkOptions } from './shrink.ts';
-export type { TraceOptions } from './trace.ts';
-export type { UpOptions } from './up.ts';
-export type { WorkerOptions } from './worker.ts';
-export type { CheckResult } from '../campaign/checking.ts';
+export type { PointsOptions, PointsPlan, PointsResult } from './offline/points.ts';
+export type { ReplayOptions, SuiteOptions } from './rounds/replay.ts';
+export type { ReportOptions, ReportResult } from './offline/report.ts';
+export type { RunOptions } from './rounds/run.ts';
+export type { ShrinkOptions } from './rounds/shrink.ts';
+export type { TraceOptions } from './offline/trace.ts';
+export type { UpOptions } from './live/up.ts';
+export type { WorkerOptions } from './rounds/worker.ts';
+export type { CheckResult } from '../campaign/store/checking.ts';
 export type { ExplorationResult, RouteFinding } from '../explore/result.ts';
-export type { Finding, Verdict } from '../model/finding.ts';
-export type { HistoryEvent } from '../model/history.ts';
-export type { TraceRecord } from '../model/trace.ts';
+export type { Finding, Verdict } from '../model/records/finding.ts';
+export type { HistoryEvent } from '../model/records/history.ts';
+export type { TraceRecord } from '../model/records/trace.ts';
 export type {
   DownResult,
   Event,
@@ -46,9 +46,9 @@ export type {
   RunResult,
   ShrinkResult,
 } from '../report/events.ts';
-export type { DoctorResult } from '../report/doctor.ts';
-export type { SuiteResult } from '../report/suite.ts';
+export type { DoctorResult } from '../report/text/doctor.ts';
+export type { SuiteResult } from '../report/text/suite.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
-export type { Client } from '../targets/client.ts';
+export type { Client } from '../targets/clients/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';
 export type { Target } from '../targets/target.ts';

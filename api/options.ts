@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
-import type { MakerChoice } from '../model/fault-makers.ts';
+import type { MakerChoice } from '../faults/makers.ts';
 import type { Event } from '../report/events.ts';
 
 export interface CommonOptions {

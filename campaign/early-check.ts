@@ -1,10 +1,10 @@
 /** A survey starts every service, so a sequence that no outcome of it could save is refused first. */
 import type { Project } from '../compose/project.ts';
-import type { Search } from '../compose/survey/index.ts';
-import { readSequence } from '../model/sequence-file.ts';
-import { allEntriesOf } from '../model/yaml-data.ts';
-import type { YamlFile } from '../model/yaml-file.ts';
-import { WIRE_POINTS } from '../proxy/monitor.ts';
+import type { Search } from '../runtime/survey/index.ts';
+import { readSequence } from '../model/sequence/sequence-file.ts';
+import { allEntriesOf } from '../model/parsing/yaml-data.ts';
+import type { YamlFile } from '../model/parsing/yaml-file.ts';
+import { WIRE_POINTS } from '../proxy/observation/monitor.ts';
 import { EXIT_POINT } from './points.ts';
 
 /** Reads it as though every service were a member, of every system that is still in question. */

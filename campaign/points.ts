@@ -2,13 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { Cluster } from '../compose/cluster.ts';
-import { monitorEndpoints } from '../compose/monitor-address.ts';
+import type { Cluster } from '../compose/cluster/detect.ts';
+import { monitorEndpoints } from '../compose/cluster/monitor-address.ts';
 import type { Link } from '../model/cluster.ts';
 import { DEFAULT_WEIGHT } from '../model/points.ts';
-import type { StateChange } from '../model/trace.ts';
-import type { MonitorPlan } from '../proxy/monitor-service.ts';
-import { WIRE_POINTS } from '../proxy/monitor.ts';
+import type { StateChange } from '../model/records/trace.ts';
+import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
+import { WIRE_POINTS } from '../proxy/observation/monitor.ts';
 import type { LogPoint } from '../targets/target.ts';
 
 /** A member's process ended without our doing. */

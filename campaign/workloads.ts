@@ -1,8 +1,8 @@
-import type { Cluster } from '../compose/cluster.ts';
+import type { Cluster } from '../compose/cluster/detect.ts';
 import { InputError } from '../model/errors.ts';
-import { findName, unknownName } from '../model/names.ts';
-import { MIX_SIGN } from '../model/workload-names.ts';
-import { COMMAND_WORKLOAD, NO_WORKLOAD } from './agent/driver.ts';
+import { findName, unknownName } from '../model/parsing/names.ts';
+import { MIX_SIGN } from '../workloads/names.ts';
+import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../agent/clients/driver.ts';
 
 /** The named workload or mix, or else all that can run on the cluster, with the default first. Never none. */
 export function chooseWorkloads(cluster: Cluster, typed?: string): [string, ...string[]] {

@@ -1,4 +1,4 @@
-import type { HistoryEvent } from '../model/history.ts';
+import type { HistoryEvent } from '../model/records/history.ts';
 
 /** An operation from start to end. Its times are line numbers in the history. */
 export interface Call {

@@ -1,24 +1,24 @@
-import type { Finding } from '../model/finding.ts';
-import type { Observations } from '../model/observations.ts';
-import { checkCrashes } from './crashes.ts';
-import { checkLeaderAfterHealing } from './leadership.ts';
-import { checkLeases } from './leases.ts';
+import type { Finding } from '../model/records/finding.ts';
+import type { Observations } from '../model/records/observations.ts';
+import { checkCrashes } from './output/crashes.ts';
+import { checkLeaderAfterHealing } from './recovery/leadership.ts';
+import { checkLeases } from '../workloads/lease/check.ts';
 import { checkLinearizability } from './linearizability/index.ts';
-import { checkLists } from './lists.ts';
-import { checkAcknowledgedWrites } from './lost-writes.ts';
+import { checkLists } from '../workloads/list/check.ts';
+import { checkAcknowledgedWrites } from './recovery/lost-writes.ts';
 import type { Check, Doubt, Limits, Violation } from './oracle.ts';
-import { checkOutput } from './output.ts';
-import { checkRaftRules } from './raft/index.ts';
-import { checkReplicasAgree, checkReplicasCatchUp } from './replicas.ts';
-import { checkWriteAfterHealing } from './service.ts';
+import { checkOutput } from './output/output.ts';
+import { checkRaftRules } from '../protocols/raft/rules/index.ts';
+import { checkReplicasAgree, checkReplicasCatchUp } from './recovery/replicas.ts';
+import { checkWriteAfterHealing } from './recovery/service.ts';
 import { checkStaleReads } from './stale-reads.ts';
 import { checkStepsWereDone } from './tested/steps.ts';
 import { checkTrafficWasRead } from './tested/traffic.ts';
 import { checkWorkloadWorked } from './tested/workload.ts';
-import { checkTransactions } from './transactions.ts';
-import { checkQuiet } from './unrest.ts';
-import { checkUsersProgram } from './user-check.ts';
-import { checkWatches } from './watches.ts';
+import { checkTransactions } from '../workloads/transaction/check.ts';
+import { checkQuiet } from './recovery/churn.ts';
+import { checkUsersProgram } from './output/user-check.ts';
+import { checkWatches } from '../workloads/watch/check.ts';
 
 const SAFETY: readonly Check[] = [
   checkCrashes,

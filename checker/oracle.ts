@@ -1,5 +1,5 @@
-import type { Finding } from '../model/finding.ts';
-import type { Observations } from '../model/observations.ts';
+import type { Finding } from '../model/records/finding.ts';
+import type { Observations } from '../model/records/observations.ts';
 
 export type Violation = Omit<Finding, 'model'>;
 

@@ -4,7 +4,7 @@
  */
 import { callsOf } from './calls.ts';
 import { inconsistency } from './inconsistency.ts';
-import { updatesByKey } from './lost-writes.ts';
+import { updatesByKey } from './recovery/lost-writes.ts';
 import type { Check } from './oracle.ts';
 
 export const checkStaleReads: Check = ({ history, aftermath }) => {

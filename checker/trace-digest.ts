@@ -1,11 +1,11 @@
 import { tcpCodec } from '../codecs/tcp/index.ts';
-import { touchedNothing } from '../model/fault-record.ts';
-import type { FaultSubject } from '../model/fault-record.ts';
-import type { FaultOutcome, Observations } from '../model/observations.ts';
-import { isStronger } from '../model/sequence.ts';
-import type { FaultModel } from '../model/sequence.ts';
-import type { AppliedFault, TraceRecord } from '../model/trace.ts';
-import { RaftRules } from './raft/index.ts';
+import { touchedNothing } from '../model/records/fault-record.ts';
+import type { FaultSubject } from '../model/records/fault-record.ts';
+import type { FaultOutcome, Observations } from '../model/records/observations.ts';
+import { isStronger } from '../model/sequence/sequence.ts';
+import type { FaultModel } from '../model/sequence/sequence.ts';
+import type { AppliedFault, TraceRecord } from '../model/records/trace.ts';
+import { RaftRules } from '../protocols/raft/rules/index.ts';
 
 type FromTrace = Required<Pick<Observations, 'brokenRules' | 'model' | 'hadFaults' | 'traffic' | 'faults'>>;
 

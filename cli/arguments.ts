@@ -1,8 +1,8 @@
 /** Flag values are read by the same schemas as the files, and get the same errors. */
 import { InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
-import { duration, integer, oneOf } from '../model/schemas.ts';
-import { MAX_SEED } from '../model/sequence-file.ts';
+import { duration, integer, oneOf } from '../model/parsing/schemas.ts';
+import { MAX_SEED } from '../model/sequence/sequence-file.ts';
 
 export function parserOf<Value>(schema: z.ZodType<Value>): (typed: string) => Value {
   return (typed) => {

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { Verdict } from '../api/index.ts';
 import type { CommonOptions } from '../api/options.ts';
 import { RUNTIMES } from '../model/cluster.ts';
-import { MAKER_CHOICES } from '../model/fault-makers.ts';
+import { MAKER_CHOICES } from '../faults/makers.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asOneOf, asRepeated } from './arguments.ts';
 import { JUNIT_FLAG, withJunit } from './junit.ts';

@@ -1,15 +1,15 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
-import { addDecodeCommand } from './decode.ts';
-import { addDoctorCommand } from './doctor.ts';
-import { addExploreCommand } from './explore.ts';
-import { addFuzzCommand } from './fuzz.ts';
-import { addPointsCommand } from './points.ts';
-import { addReportCommand } from './report.ts';
-import { addRoundCommands } from './rounds.ts';
-import { addTraceCommand } from './trace.ts';
-import { addUpCommands } from './up.ts';
+import { addDecodeCommand } from './commands/decode.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addExploreCommand } from './commands/explore.ts';
+import { addFuzzCommand } from './commands/fuzz.ts';
+import { addPointsCommand } from './commands/points.ts';
+import { addReportCommand } from './commands/report.ts';
+import { addRoundCommands } from './commands/rounds.ts';
+import { addTraceCommand } from './commands/trace.ts';
+import { addUpCommands } from './commands/up.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
 

@@ -1,6 +1,6 @@
-import type { NativeNames } from '../model/match.ts';
+import type { NativeNames } from '../model/sequence/match.ts';
 import type { Message, NeutralFields } from '../model/message.ts';
-import type { Transport } from '../model/sequence.ts';
+import type { Transport } from '../model/sequence/sequence.ts';
 
 export type Side = 'dialer' | 'listener';
 

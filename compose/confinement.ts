@@ -2,8 +2,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import type { Dirent, Stats } from 'node:fs';
 import { join } from 'node:path';
-import type { Path } from '../model/yaml-file.ts';
-import { isCopied, real } from './bind-copies.ts';
+import type { Path } from '../model/parsing/yaml-file.ts';
+import { isCopied, real } from '../runtime/data/bind-copies.ts';
 import type { Project, Service } from './project.ts';
 
 /** The rest only bear on the container's own namespaces. */

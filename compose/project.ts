@@ -1,6 +1,6 @@
 /** A Compose project with its short forms spelt out and its variables filled in. Keys are Compose's own. */
 import type { InputError } from '../model/errors.ts';
-import type { Path } from '../model/yaml-file.ts';
+import type { Path } from '../model/parsing/yaml-file.ts';
 import type { Settings } from './settings.ts';
 
 export interface Mount {

@@ -2,7 +2,7 @@
 import { isIPv4 } from 'node:net';
 import { isAbsolute } from 'node:path';
 import type { Logger } from 'pino';
-import { portNumber, scalar } from '../model/schemas.ts';
+import { portNumber, scalar } from '../model/parsing/schemas.ts';
 
 export interface Destination {
   /** A name or an IPv4 address. */

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { codeOf, InputError, messageOf } from '../model/errors.ts';
-import { YamlFile } from '../model/yaml-file.ts';
+import { YamlFile } from '../model/parsing/yaml-file.ts';
 
 const LARGEST_FILE_BYTES = 8 * 1024 * 1024;
 

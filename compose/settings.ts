@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { orShort } from '../model/json-schema.ts';
+import { orShort } from '../model/parsing/json-schema.ts';
 import { outputRulesSchema } from '../model/output-rules.ts';
 import { pointsSchema } from '../model/points.ts';
-import { duration, mapping, portNumber, text } from '../model/schemas.ts';
+import { duration, mapping, portNumber, text } from '../model/parsing/schemas.ts';
 import { reachedSchema } from './reach.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');

@@ -1,4 +1,4 @@
-import { requireProgram } from '../compose/programs.ts';
+import { requireProgram } from '../runtime/host/programs.ts';
 import { bird } from '../targets/bird/index.ts';
 
 export function requireBird(): string {

@@ -1,7 +1,7 @@
 /** What an exploration reports. Counts of prefixes are decimal strings, since those of IPv6 pass 2^64. */
 import { formatAddress, formatPath, formatPrefix } from '../model/bgp.ts';
 import type { Route } from '../model/bgp.ts';
-import type { Verdict } from '../model/finding.ts';
+import type { Verdict } from '../model/records/finding.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Export } from './clone/trials.ts';
 import type { Place } from './config/tokens.ts';

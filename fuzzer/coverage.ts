@@ -1,6 +1,6 @@
 /** What a round's trace teaches a search: which states the cluster reached, and which messages flow in it. */
-import { byName } from '../model/names.ts';
-import type { MessageRecord, StateRecord, TraceRecord } from '../model/trace.ts';
+import { byName } from '../model/parsing/names.ts';
+import type { MessageRecord, StateRecord, TraceRecord } from '../model/records/trace.ts';
 
 /** One class of message on its way from the leader to followers, or back. */
 export interface Flow {

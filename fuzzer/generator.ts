@@ -1,10 +1,17 @@
 import type { Timeouts } from '../model/cluster.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
-import { rolesOf, SERVICE_PREFIX } from '../model/node-reference.ts';
-import { REQUEST_POINTS } from '../model/request.ts';
-import { isStronger, MESSAGE_FAULTS, misfit, modelOf, obstacle, TRIGGER_POINTS } from '../model/sequence.ts';
-import type { NodeReference } from '../model/node-reference.ts';
+import { rolesOf, SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
+import { REQUEST_POINTS } from '../model/records/request.ts';
+import {
+  isStronger,
+  MESSAGE_FAULTS,
+  misfit,
+  modelOf,
+  obstacle,
+  TRIGGER_POINTS,
+} from '../model/sequence/sequence.ts';
+import type { NodeReference } from '../model/sequence/node-reference.ts';
 import type {
   Fault,
   FaultKind,
@@ -15,8 +22,8 @@ import type {
   Step,
   Transport,
   Trigger,
-} from '../model/sequence.ts';
-import { isWellFormed } from '../model/well-formed.ts';
+} from '../model/sequence/sequence.ts';
+import { isWellFormed } from '../model/sequence/well-formed.ts';
 import type { Random } from './random.ts';
 import { drawSystemFault } from './system-faults.ts';
 import type { Draws } from './system-faults.ts';

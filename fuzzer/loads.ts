@@ -1,5 +1,5 @@
-import type { Load } from '../model/load-faults.ts';
-import type { NodeReference } from '../model/node-reference.ts';
+import type { Load } from '../faults/loads.ts';
+import type { NodeReference } from '../model/sequence/node-reference.ts';
 import type { Draws } from './system-faults.ts';
 
 export function drawLoad(kind: Load['kind'], node: NodeReference, draw: Draws): Load {

@@ -1,6 +1,6 @@
-import type { Sequence } from '../model/sequence.ts';
+import type { Sequence } from '../model/sequence/sequence.ts';
 import type { Flow } from './coverage.ts';
-import type { Instance } from './motifs/scene.ts';
+import type { Instance } from './motifs/choices.ts';
 
 /** A round that a search wants run. */
 export interface Candidate {

@@ -1,7 +1,7 @@
-import { DIRECTIONS } from '../model/links.ts';
-import type { AroundNode, Groups } from '../model/links.ts';
-import type { NodeReference } from '../model/node-reference.ts';
-import type { SystemFault } from '../model/system-faults.ts';
+import { DIRECTIONS } from '../model/routes.ts';
+import type { AroundNode, Groups } from '../model/routes.ts';
+import type { NodeReference } from '../model/sequence/node-reference.ts';
+import type { SystemFault } from '../faults/system.ts';
 import { drawLoad } from './loads.ts';
 import type { Random } from './random.ts';
 

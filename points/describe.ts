@@ -1,7 +1,7 @@
 /** The points and their summary as lines for people. */
 import { quote } from 'shlex';
 import { count } from '../report/words.ts';
-import type { LeftOut } from './files.ts';
+import type { LeftOut } from './source/files.ts';
 import type { Point } from './proposals.ts';
 
 const MOST_PLACES_LISTED = 3;

@@ -2,7 +2,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Point as Position } from 'web-tree-sitter';
 import type { Proposal } from './proposals.ts';
-import type { SourceFile } from './source.ts';
+import type { SourceFile } from './source/source.ts';
 
 const BYTE_ORDER_MARK = '\uFEFF';
 

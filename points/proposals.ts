@@ -1,11 +1,11 @@
 /** Says how each point can be reported: by a line that it logs already, or by a call of the client. */
 import { stringify } from 'yaml';
-import { byName } from '../model/names.ts';
-import type { Claim } from './answer.ts';
+import { byName } from '../model/parsing/names.ts';
+import type { Claim } from './llm/answer.ts';
 import { KINDS } from './kinds.ts';
 import type { Kind } from './kinds.ts';
-import { statementsOf } from './source.ts';
-import type { SourceFile } from './source.ts';
+import { statementsOf } from './source/source.ts';
+import type { SourceFile } from './source/source.ts';
 
 const LONGEST_STEM_CHARACTERS = 48;
 

@@ -1,12 +1,12 @@
 /** Puts every excerpt to the model, or takes its answer from the cache. */
 import { forward } from '../model/abort.ts';
-import { readAnswer } from './answer.ts';
-import type { Claim } from './answer.ts';
-import type { Endpoint } from './endpoint.ts';
-import { halvesOf } from './excerpts.ts';
-import type { Excerpt } from './excerpts.ts';
+import { readAnswer } from './llm/answer.ts';
+import type { Claim } from './llm/answer.ts';
+import type { Endpoint } from './llm/endpoint.ts';
+import { halvesOf } from './source/excerpts.ts';
+import type { Excerpt } from './source/excerpts.ts';
 import type { OutFolder } from './out-folder.ts';
-import { questionAbout } from './question.ts';
+import { questionAbout } from './llm/question.ts';
 
 export interface Progress {
   /** Functions, or parts of long ones. */

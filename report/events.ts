@@ -1,17 +1,17 @@
-import type { CheckResult } from '../campaign/checking.ts';
-import type { Result } from '../campaign/conclusion.ts';
-import type { CampaignResult, RoundLine } from '../campaign/fuzzing.ts';
-import type { TrialLine } from '../campaign/refining.ts';
-import type { ReplaySummary } from '../campaign/replaying.ts';
-import type { ShrinkSummary } from '../campaign/shrinking.ts';
+import type { CheckResult } from '../campaign/store/checking.ts';
+import type { Result } from '../campaign/round/conclusion.ts';
+import type { CampaignResult, RoundLine } from '../campaign/fuzz/fuzzing.ts';
+import type { TrialLine } from '../campaign/findings/refining.ts';
+import type { ReplaySummary } from '../campaign/findings/replaying.ts';
+import type { ShrinkSummary } from '../campaign/findings/shrinking.ts';
 import type { CheckpointEvent } from '../explore/live/order.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
-import type { Finding } from '../model/finding.ts';
-import type { TraceRecord } from '../model/trace.ts';
-import type { DoctorResult } from './doctor.ts';
-import type { SuiteResult } from './suite.ts';
-import type { LiveEvent } from './live.ts';
+import type { Finding } from '../model/records/finding.ts';
+import type { TraceRecord } from '../model/records/trace.ts';
+import type { DoctorResult } from './text/doctor.ts';
+import type { SuiteResult } from './text/suite.ts';
+import type { LiveEvent } from './text/live.ts';
 
 export interface Start {
   readonly kind: 'start';

@@ -1,6 +1,6 @@
-import { touchedNothing } from '../model/fault-record.ts';
-import type { FaultRecord, FaultSubject } from '../model/fault-record.ts';
-import { stepName } from '../model/injection.ts';
+import { touchedNothing } from '../model/records/fault-record.ts';
+import type { FaultRecord, FaultSubject } from '../model/records/fault-record.ts';
+import { stepName } from '../model/sequence/injection.ts';
 
 const IRREGULAR_PLURALS: Readonly<Record<string, string>> = { process: 'processes', 'cpu-ms': 'CPU ms' };
 

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import type { Logger } from 'pino';
-import { describeEvent } from './describe.ts';
+import { describeEvent } from './text/describe.ts';
 import type { Event } from './events.ts';
 import { count, seconds } from './words.ts';
 

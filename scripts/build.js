@@ -18,6 +18,6 @@ try {
 copyGrammars('dist/points/grammars');
 await writeSchemas('dist/schemas');
 await bundlePage('dist/report/page/browser');
-await bundleAgent('dist/campaign/agent');
+await bundleAgent('dist/agent');
 await bundleCommand('dist/cli');
 chmodSync('dist/cli/main.js', 0o755);

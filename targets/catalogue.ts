@@ -1,7 +1,7 @@
 import type { Codec } from '../codecs/codec.ts';
 import { CODECS } from '../codecs/index.ts';
 import { InputError } from '../model/errors.ts';
-import { unknownName } from '../model/names.ts';
+import { unknownName } from '../model/parsing/names.ts';
 import { TARGETS } from './index.ts';
 import { loadPlugin } from './plugin.ts';
 import type { PluginSource } from './plugin.ts';

@@ -6,16 +6,16 @@ import { Direction } from '../codecs/direction.ts';
 import { CODECS } from '../codecs/index.ts';
 import { take } from '../codecs/input.ts';
 import { InputError, messageOf } from '../model/errors.ts';
-import { mapping } from '../model/schemas.ts';
-import { FAULT_MODELS } from '../model/sequence.ts';
-import { bulk } from './bulk.ts';
-import { Refused } from './client.ts';
+import { mapping } from '../model/parsing/schemas.ts';
+import { FAULT_MODELS } from '../model/sequence/sequence.ts';
+import { bulk } from '../workloads/bulk/generator.ts';
+import { Refused } from './clients/client.ts';
 import { command } from './command/index.ts';
-import { leases } from './leases.ts';
+import { leases } from '../workloads/lease/generator.ts';
 import type { Target } from './target.ts';
-import { transactions } from './transactions.ts';
-import { watches } from './watches.ts';
-import { inserts, registers } from './workloads.ts';
+import { transactions } from '../workloads/transaction/generator.ts';
+import { watches } from '../workloads/watch/generator.ts';
+import { inserts, registers } from '../workloads/workload.ts';
 
 const toolkit = {
   codecs: Object.fromEntries(CODECS.map((codec) => [codec.name, codec])),

@@ -1,9 +1,9 @@
 import type { Codec } from '../codecs/codec.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
-import type { Client } from './client.ts';
-import type { Hasten } from './fast.ts';
-import type { WorkloadFactory } from './workloads.ts';
+import type { Client } from './clients/client.ts';
+import type { Hasten } from './common/fast.ts';
+import type { WorkloadFactory } from '../workloads/workload.ts';
 
 /** How a Compose service starts its program. */
 export interface Launch {

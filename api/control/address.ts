@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSy
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { z } from 'zod';
-import { isAlive, isOnThisMachine, listOwners } from '../../compose/workspace.ts';
+import { isAlive, isOnThisMachine, listOwners } from '../../runtime/host/workspace.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 
 const ADDRESS_FILE = 'control.json';

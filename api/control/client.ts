@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { CarriedCluster } from '../../model/carried-cluster.ts';
+import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
-import type { InjectionStatus } from '../../model/injection.ts';
-import type { LiveStatus } from '../../report/live.ts';
+import type { InjectionStatus } from '../../model/sequence/injection.ts';
+import type { LiveStatus } from '../../report/text/live.ts';
 import { findUp, readAddress } from './address.ts';
 import type { Control, DataCopy, InjectionRequest } from './control.ts';
 

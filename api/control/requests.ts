@@ -1,17 +1,17 @@
 /** Requests are checked against the cluster as files are, whoever sent them. */
 import { z } from 'zod';
 import { InputError } from '../../model/errors.ts';
-import type { Injection } from '../../model/injection.ts';
-import { readRule } from '../../model/rule.ts';
-import { duration, flag, mapping } from '../../model/schemas.ts';
-import { readSequence } from '../../model/sequence-file.ts';
-import { stepsSchema } from '../../model/sequence-schema.ts';
-import type { Vocabulary } from '../../model/sequence-schema.ts';
-import type { Sequence } from '../../model/sequence.ts';
-import { soughtSchema } from '../../model/status.ts';
-import type { Sought } from '../../model/status.ts';
-import { validate } from '../../model/validate.ts';
-import { YamlFile } from '../../model/yaml-file.ts';
+import type { Injection } from '../../model/sequence/injection.ts';
+import { readRule } from '../../model/sequence/rule.ts';
+import { duration, flag, mapping } from '../../model/parsing/schemas.ts';
+import { readSequence } from '../../model/sequence/sequence-file.ts';
+import { stepsSchema } from '../../model/sequence/sequence-schema.ts';
+import type { Vocabulary } from '../../model/sequence/sequence-schema.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
+import { soughtSchema } from '../../model/records/status.ts';
+import type { Sought } from '../../model/records/status.ts';
+import { validate } from '../../model/parsing/validate.ts';
+import { YamlFile } from '../../model/parsing/yaml-file.ts';
 
 export const USUAL_WAIT_MS = 30_000;
 

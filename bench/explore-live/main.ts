@@ -10,7 +10,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { encodeAnnouncements } from '../../codecs/bgp/update.ts';
-import { fieldOf, readProcessFile, withDescendants } from '../../compose/process-table.ts';
+import { fieldOf, readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
 import { CHECKPOINTS } from '../../explore/live/order.ts';
 import type { CheckpointEvent } from '../../explore/live/order.ts';
 import type { Route } from '../../model/bgp.ts';

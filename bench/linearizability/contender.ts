@@ -1,5 +1,5 @@
 /** Times our checker on history files: contender PASSES FILE... It prints one line of JSON a pass. */
-import { readLines } from '../../campaign/read-lines.ts';
+import { readLines } from '../../campaign/store/read-lines.ts';
 import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
 import { DEFAULT_SEARCH_BYTES, DEFAULT_TIME_LIMIT_MS } from '../../checker/linearizability/index.ts';
 import { decideKeys } from '../../checker/linearizability/keys.ts';

@@ -1,8 +1,8 @@
 // Scores the output of `conan-proxy points --json` against the model-labelled list, beside two baselines.
 //   node bench/points/score.js POINTS.jsonl SOURCE_DIR FILE...
 import { readFileSync } from 'node:fs';
-import { readSources } from '../../dist/points/files.js';
-import { statementsOf } from '../../dist/points/source.js';
+import { readSources } from '../../dist/points/source/files.js';
+import { statementsOf } from '../../dist/points/source/source.js';
 
 const [output, dir, ...covered] = process.argv.slice(2);
 if (covered.length === 0) throw new Error('usage: score.js POINTS.jsonl SOURCE_DIR FILE...');

@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import type { Page } from 'playwright-core';
-import { findProgram } from '../../compose/programs.ts';
+import { findProgram } from '../../runtime/host/programs.ts';
 import { writeLongRun } from './long-run.ts';
 
 const FRAME_MS = 1000 / 60;

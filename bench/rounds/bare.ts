@@ -8,12 +8,12 @@ import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ClientDriver } from '../../campaign/agent/client-driver.ts';
-import { deadlinesFor } from '../../campaign/agent/deadlines.ts';
-import { WORKLOAD_PREFIX } from '../../campaign/agent/prober.ts';
-import { until } from '../../campaign/until.ts';
-import type { Cluster, Member } from '../../compose/cluster.ts';
-import { commandLineOf, environmentOf } from '../../compose/instances.ts';
+import { ClientDriver } from '../../agent/clients/client-driver.ts';
+import { deadlinesFor } from '../../agent/deadlines.ts';
+import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
+import { until } from '../../agent/until.ts';
+import type { Cluster, Member } from '../../compose/cluster/detect.ts';
+import { commandLineOf, environmentOf } from '../../compose/cluster/instances.ts';
 import { Random } from '../../fuzzer/random.ts';
 
 const ADDRESS = '127.0.0.1';

@@ -4,8 +4,8 @@ import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { ClusterOptions } from '../../api/options.ts';
-import type { Harness } from '../../campaign/harness.ts';
-import { saveData, startingFrom } from '../../compose/saved-data.ts';
+import type { Harness } from '../../campaign/round/harness.ts';
+import { saveData, startingFrom } from '../../runtime/data/saved-data.ts';
 import { runBare } from './bare.ts';
 import { median, printRow } from './figures.ts';
 
@@ -13,9 +13,11 @@ import { median, printRow } from './figures.ts';
 const { launch, prepare }: typeof import('../../api/prepare.ts') = await import(
   resolve('dist/api/prepare.js')
 );
-const { live }: typeof import('../../campaign/life.ts') = await import(resolve('dist/campaign/life.js'));
-const { runRound }: typeof import('../../campaign/round.ts') = await import(
-  resolve('dist/campaign/round.js')
+const { live }: typeof import('../../campaign/round/cluster-run.ts') = await import(
+  resolve('dist/campaign/round/cluster-run.js')
+);
+const { runRound }: typeof import('../../campaign/round/round.ts') = await import(
+  resolve('dist/campaign/round/round.js')
 );
 
 const compose = ['examples/etcd/cluster.yml'];

@@ -6,9 +6,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { findProgram } from '../../compose/programs.ts';
-import { STRATEGIES } from '../../model/campaign.ts';
-import { duration } from '../../model/schemas.ts';
+import { findProgram } from '../../runtime/host/programs.ts';
+import { STRATEGIES } from '../../model/records/campaign.ts';
+import { duration } from '../../model/parsing/schemas.ts';
 import { describeCoverage, describeFinds, describeOthers, hasEnded, journalOf } from './results.ts';
 import { SUBJECTS } from './subjects.ts';
 

@@ -1,8 +1,8 @@
 /** Turns the campaigns' journals into the benchmark's tables. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RoundLine } from '../../model/campaign.ts';
-import { signatureOf } from '../../model/finding.ts';
+import type { RoundLine } from '../../model/records/campaign.ts';
+import { signatureOf } from '../../model/records/finding.ts';
 import { firstHit, SUBJECTS } from './subjects.ts';
 
 export const ENDED_FILE = 'ended';

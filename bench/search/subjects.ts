@@ -1,8 +1,8 @@
 /** The clusters to search, and how to tell their known defects from a round's line. The search is told none of this. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RoundLine } from '../../model/campaign.ts';
-import type { BriefFinding } from '../../model/finding.ts';
+import type { RoundLine } from '../../model/records/campaign.ts';
+import type { BriefFinding } from '../../model/records/finding.ts';
 import { toyRaftFiles } from '../../test/support/toy-raft.ts';
 
 export interface Subject {

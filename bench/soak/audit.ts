@@ -1,5 +1,5 @@
 /** Compares, connection by connection, what a capture saw go into the proxy with what it saw come out. */
-import type { MessageRecord } from '../../model/trace.ts';
+import type { MessageRecord } from '../../model/records/trace.ts';
 
 export type Mishap = 'lost' | 'doubled' | 'reordered' | 'cut off' | 'invented';
 

@@ -2,12 +2,12 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { decodeCapture } from '../../api/decode-capture.ts';
-import { readLines } from '../../campaign/read-lines.ts';
+import { decodeCapture } from '../../api/offline/decode-capture.ts';
+import { readLines } from '../../campaign/store/read-lines.ts';
 import { etcdCodec } from '../../codecs/etcd/index.ts';
-import { fieldOf } from '../../compose/process-table.ts';
-import { duration } from '../../model/schemas.ts';
-import type { MessageRecord, TraceRecord } from '../../model/trace.ts';
+import { fieldOf } from '../../runtime/host/process-table.ts';
+import { duration } from '../../model/parsing/schemas.ts';
+import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { median, printRow } from '../support/figures.ts';
 import { Workbench } from '../support/processes.ts';
 import { Audit, contentOf } from './audit.ts';

@@ -6,7 +6,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fieldOf, readProcessFile, withDescendants } from '../../compose/process-table.ts';
+import { fieldOf, readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
 import { sum } from './figures.ts';
 
 const LONGEST_WAIT_MS = 60_000;

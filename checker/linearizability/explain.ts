@@ -2,8 +2,8 @@
 import { endOf } from './minimise.ts';
 import type { Conflict } from './minimise.ts';
 import type { Key, Operation } from './operations.ts';
-import { observes } from './problem.ts';
-import type { Shape } from './problem.ts';
+import { observes } from './solver/problem.ts';
+import type { Shape } from './solver/problem.ts';
 import { canonical, same } from './values.ts';
 
 const MOST_OPERATIONS = 12;

@@ -1,6 +1,6 @@
 /** Reads one line of a history that anybody may have written. */
 import { InputError } from '../../model/errors.ts';
-import { unknownName } from '../../model/names.ts';
+import { unknownName } from '../../model/parsing/names.ts';
 import { isKnown } from './operations.ts';
 import type { HistoryLine } from './operations.ts';
 import { LongInteger } from './values.ts';

@@ -1,9 +1,9 @@
 /** A history is linearizable if each key's part of it is. */
-import { decide } from './decide.ts';
+import { decide } from './solver/decide.ts';
 import type { Key, Operation, Operations } from './operations.ts';
-import { observes, problemOf, shapeOf } from './problem.ts';
-import type { Shape } from './problem.ts';
-import type { Budget } from './search.ts';
+import { observes, problemOf, shapeOf } from './solver/problem.ts';
+import type { Shape } from './solver/problem.ts';
+import type { Budget } from './solver/search.ts';
 
 const FIRST_MOVES = 20_000;
 const FIRST_MOVES_AN_OPERATION = 20;

@@ -1,6 +1,6 @@
-import type { Basis, RefusingMember } from '../../model/basis.ts';
-import { hasSucceeded } from '../../model/history.ts';
-import type { Observations } from '../../model/observations.ts';
+import type { Basis, RefusingMember } from '../../model/records/basis.ts';
+import { hasSucceeded } from '../../model/records/history.ts';
+import type { Observations } from '../../model/records/observations.ts';
 import { fruitlessGroups, typicalErrorOf, workloadEndingsOf } from './workload.ts';
 
 export function basisOf({ history, aftermath, traffic, steps = [], faults = [] }: Observations): Basis {

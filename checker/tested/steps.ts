@@ -1,8 +1,8 @@
-import type { FaultSubject } from '../../model/fault-record.ts';
-import { stepName } from '../../model/injection.ts';
-import type { Cause, StepOutcome } from '../../model/injection.ts';
-import type { Observations } from '../../model/observations.ts';
-import { isClientOperation } from '../../model/sequence.ts';
+import type { FaultSubject } from '../../model/records/fault-record.ts';
+import { stepName } from '../../model/sequence/injection.ts';
+import type { Cause, StepOutcome } from '../../model/sequence/injection.ts';
+import type { Observations } from '../../model/records/observations.ts';
+import { isClientOperation } from '../../model/sequence/sequence.ts';
 import type { Check } from '../oracle.ts';
 
 /** A step that was not carried out leaves untested whatever it was written to test. */

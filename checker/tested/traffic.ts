@@ -1,4 +1,4 @@
-import type { Peering } from '../../model/observations.ts';
+import type { Peering } from '../../model/records/observations.ts';
 import type { Check } from '../oracle.ts';
 
 /** Traffic that bypassed the proxy, or that the codec could not read, was neither faulted nor held to Raft's rules. */

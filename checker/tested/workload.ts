@@ -1,6 +1,6 @@
-import { FIRST_STEP_NUMBER, hasSucceeded } from '../../model/history.ts';
-import type { HistoryEvent } from '../../model/history.ts';
-import type { Observations } from '../../model/observations.ts';
+import { FIRST_STEP_NUMBER, hasSucceeded } from '../../model/records/history.ts';
+import type { HistoryEvent } from '../../model/records/history.ts';
+import type { Observations } from '../../model/records/observations.ts';
 import type { Check } from '../oracle.ts';
 
 /** A few failures may be chance. */

@@ -1,5 +1,5 @@
 import type { Destination, Route } from '../../model/bgp.ts';
-import type { MessageRecord } from '../../model/trace.ts';
+import type { MessageRecord } from '../../model/records/trace.ts';
 import { Peering } from './peering.ts';
 import { decodeUpdate } from './update.ts';
 

@@ -1,7 +1,7 @@
 /** A packet capture as trace records: bytes of the file in, messages out. */
 import { InputError } from '../../model/errors.ts';
-import { recordMessage } from '../../model/trace.ts';
-import type { MessageRecord } from '../../model/trace.ts';
+import { recordMessage } from '../../model/records/trace.ts';
+import type { MessageRecord } from '../../model/records/trace.ts';
 import type { Codec, Frame, Joined, Side } from '../codec.ts';
 import { Connections, OTHER } from './connections.ts';
 import type { Ends, Reader } from './connections.ts';

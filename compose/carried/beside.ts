@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { CarriedFile } from '../../model/carried-cluster.ts';
+import type { CarriedFile } from '../../model/records/carried-cluster.ts';
 import type { Packed } from './pack.ts';
 import type { SavedCluster } from './site.ts';
 

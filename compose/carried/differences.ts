@@ -1,6 +1,6 @@
 /** How the cluster that runs now differs from the one of a finding. Both are redacted, so no line has a secret. */
 import { diffLines } from 'diff';
-import type { CarriedCluster, CarriedFile, Program } from '../../model/carried-cluster.ts';
+import type { CarriedCluster, CarriedFile, Program } from '../../model/records/carried-cluster.ts';
 
 const MOST_FILES = 10;
 const MOST_LINES = 6;

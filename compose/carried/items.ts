@@ -1,7 +1,7 @@
 /** Every file and folder that a project needs, with the text of those that are fit to go into a finding. */
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
-import { isWithin } from '../bind-copies.ts';
+import { isWithin } from '../../runtime/data/bind-copies.ts';
 import { assignmentsIn } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';

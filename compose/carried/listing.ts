@@ -2,9 +2,9 @@
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
-import { BESIDE_FOLDER } from '../../model/carried-cluster.ts';
-import type { CarriedFile } from '../../model/carried-cluster.ts';
-import { isKernels, isWithin } from '../bind-copies.ts';
+import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import type { CarriedFile } from '../../model/records/carried-cluster.ts';
+import { isKernels, isWithin } from '../../runtime/data/bind-copies.ts';
 
 const MOST_ENTRIES = 1000;
 const MOST_BYTES = 256 * 2 ** 20;

@@ -1,8 +1,8 @@
 /** Takes down a project as it is now, without its secrets. */
 import { hash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
-import type { CarriedCluster, CarriedFile } from '../../model/carried-cluster.ts';
-import { isWithin } from '../bind-copies.ts';
+import type { CarriedCluster, CarriedFile } from '../../model/records/carried-cluster.ts';
+import { isWithin } from '../../runtime/data/bind-copies.ts';
 import { inputsOf } from '../file/inputs.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';

@@ -2,14 +2,14 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import type { Program } from '../../model/carried-cluster.ts';
+import type { Program } from '../../model/records/carried-cluster.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
-import { isWithin } from '../bind-copies.ts';
-import type { Cluster } from '../cluster.ts';
-import { connectToEngine, ignoreStatus, NOT_FOUND } from '../docker/engine.ts';
-import type { Instance } from '../instances.ts';
-import { programOf } from '../local/stand-in.ts';
-import { commandOf } from '../local/support.ts';
+import { isWithin } from '../../runtime/data/bind-copies.ts';
+import type { Cluster } from '../cluster/detect.ts';
+import { connectToEngine, ignoreStatus, NOT_FOUND } from '../../runtime/docker/engine/engine.ts';
+import type { Instance } from '../cluster/instances.ts';
+import { programOf } from '../../runtime/local/stand-in.ts';
+import { commandOf } from '../../runtime/local/support.ts';
 
 const BUILT = 'an image built by the run';
 

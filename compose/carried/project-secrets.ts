@@ -1,4 +1,4 @@
-import { at, textsIn, valuesOf } from '../../model/yaml-data.ts';
+import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import { assignmentsIn, parseEnvFile } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import type { Project } from '../project.ts';

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { CarriedCluster, Program } from '../../model/carried-cluster.ts';
+import type { CarriedCluster, Program } from '../../model/records/carried-cluster.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/detect.ts';
 import type { Project } from '../project.ts';
 import { differencesOf } from './differences.ts';
 import { pack } from './pack.ts';

@@ -1,7 +1,7 @@
 /** Gets a saved cluster ready to be loaded, and asks for all that it lacks at once. */
 import { existsSync } from 'node:fs';
 import { InputError } from '../../model/errors.ts';
-import { at } from '../../model/yaml-data.ts';
+import { at } from '../../model/parsing/yaml-data.ts';
 import { assignmentsIn, parseEnvFile } from '../file/env-file.ts';
 import { inputsOf } from '../file/inputs.ts';
 import type { Inputs } from '../file/inputs.ts';

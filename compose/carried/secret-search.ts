@@ -1,5 +1,5 @@
 /** Tells secrets by their names and their forms. */
-import { allEntriesOf, textsIn } from '../../model/yaml-data.ts';
+import { allEntriesOf, textsIn } from '../../model/parsing/yaml-data.ts';
 import type { Variables } from '../file/interpolate.ts';
 
 export type Secret = readonly [name: string, value: string];

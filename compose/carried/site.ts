@@ -1,9 +1,9 @@
 /** Where a project's files are for this run: the user's own, or a copy of those that a finding carries. */
-import type { CarriedCluster } from '../../model/carried-cluster.ts';
+import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
-import { at, textsIn } from '../../model/yaml-data.ts';
-import { findCompose } from '../docker/compose-cli.ts';
-import { loadWithCompose } from '../docker/load.ts';
+import { at, textsIn } from '../../model/parsing/yaml-data.ts';
+import { findCompose } from '../../runtime/docker/engine/compose-cli.ts';
+import { loadWithCompose } from '../../runtime/docker/load.ts';
 import { loadProject } from '../file/load.ts';
 import { isMapping } from '../file/merge.ts';
 import type { ComposeModel, Project } from '../project.ts';

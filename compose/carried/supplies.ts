@@ -1,6 +1,6 @@
 /** The paths on this machine that a loaded project gives to its services, or builds them from. */
 import { isAbsolute, resolve } from 'node:path';
-import { at } from '../../model/yaml-data.ts';
+import { at } from '../../model/parsing/yaml-data.ts';
 import { isMapping } from '../file/merge.ts';
 import type { Project, Service } from '../project.ts';
 

@@ -2,11 +2,11 @@
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import type { CarriedFile } from '../../model/carried-cluster.ts';
+import type { CarriedFile } from '../../model/records/carried-cluster.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { isWithin } from '../bind-copies.ts';
+import { isWithin } from '../../runtime/data/bind-copies.ts';
 import { inputsOf } from '../file/inputs.ts';
-import { Workspace } from '../workspace.ts';
+import { Workspace } from '../../runtime/host/workspace.ts';
 import { findSupplied } from './beside.ts';
 import { escapeRegExp, withSecrets } from './secrets.ts';
 import type { SavedCluster, Site } from './site.ts';

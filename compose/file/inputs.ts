@@ -5,7 +5,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
-import { at, textsIn, valuesOf } from '../../model/yaml-data.ts';
+import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import { readUserFile } from '../read-file.ts';
 import { assignmentsIn } from './env-file.ts';
 import { interpolate, namesIn } from './interpolate.ts';

@@ -1,5 +1,5 @@
 import { messageOf } from '../../model/errors.ts';
-import type { Path, YamlFile } from '../../model/yaml-file.ts';
+import type { Path, YamlFile } from '../../model/parsing/yaml-file.ts';
 import { isMapping } from './merge.ts';
 
 export type Variables = (name: string) => string | undefined;

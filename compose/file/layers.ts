@@ -1,8 +1,8 @@
 /** Lays Compose files over each other, with what they take from other files by `extends` and `include`. */
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { unknownName } from '../../model/names.ts';
-import type { Path, YamlFile } from '../../model/yaml-file.ts';
+import { unknownName } from '../../model/parsing/names.ts';
+import type { Path, YamlFile } from '../../model/parsing/yaml-file.ts';
 import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
 import { fillIn } from './interpolate.ts';

@@ -1,7 +1,7 @@
 /** Reads Compose files without Compose: for the local runtime, and to find the line of what Compose rejects. */
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import type { YamlFile } from '../../model/yaml-file.ts';
+import type { YamlFile } from '../../model/parsing/yaml-file.ts';
 import { withPlainBinds } from '../mounts.ts';
 import type { ComposeModel, Project, Service } from '../project.ts';
 import { readUserFile } from '../read-file.ts';

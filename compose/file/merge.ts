@@ -1,5 +1,5 @@
 /** Compose's rules for laying one file over another. */
-import type { Path } from '../../model/yaml-file.ts';
+import type { Path } from '../../model/parsing/yaml-file.ts';
 
 /** `!override` replaces a value whole, and `!reset` removes it. */
 export const MERGE_TAGS = ['!override', '!reset'];

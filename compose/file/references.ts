@@ -1,5 +1,5 @@
-import { unknownName } from '../../model/names.ts';
-import type { Path } from '../../model/yaml-file.ts';
+import { unknownName } from '../../model/parsing/names.ts';
+import type { Path } from '../../model/parsing/yaml-file.ts';
 import type { Project } from '../project.ts';
 
 /** Checks that all that a service names exists, and that the services can start in some order. */

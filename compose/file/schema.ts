@@ -1,7 +1,7 @@
 /** One Compose file. The keys that we act on are read in full; the others are only known by name. */
 import { z } from 'zod';
-import { DURATION_HINT, parseDuration } from '../../model/duration.ts';
-import { flag, integer, mapping, oneOf, scalar, text } from '../../model/schemas.ts';
+import { DURATION_HINT, parseDuration } from '../../model/parsing/duration.ts';
+import { flag, integer, mapping, oneOf, scalar, text } from '../../model/parsing/schemas.ts';
 import type { Network, Service, Volume } from '../project.ts';
 import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words } from './short-forms.ts';
 

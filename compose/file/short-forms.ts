@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { split } from 'shlex';
 import { z } from 'zod';
 import { messageOf } from '../../model/errors.ts';
-import { flag, portNumber, reject, text } from '../../model/schemas.ts';
+import { flag, portNumber, reject, text } from '../../model/parsing/schemas.ts';
 import type { Mount, PublishedPort } from '../project.ts';
 
 /** Lets a list of names stand for a mapping with `value` under each. */

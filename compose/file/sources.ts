@@ -1,9 +1,9 @@
 /** The files of a project, of which several may speak of one setting. */
 import { z } from 'zod';
 import { InputError } from '../../model/errors.ts';
-import { validate } from '../../model/validate.ts';
-import { YamlFile } from '../../model/yaml-file.ts';
-import type { Path } from '../../model/yaml-file.ts';
+import { validate } from '../../model/parsing/validate.ts';
+import { YamlFile } from '../../model/parsing/yaml-file.ts';
+import type { Path } from '../../model/parsing/yaml-file.ts';
 import type { Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { settingsSchema } from '../settings.ts';

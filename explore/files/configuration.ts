@@ -1,7 +1,7 @@
 /** Reads a BIRD configuration and its includes, once BIRD itself has accepted them. */
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, sep } from 'node:path';
-import { execute, ProgramFailed } from '../../compose/programs.ts';
+import { execute, ProgramFailed } from '../../runtime/host/programs.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { requireBird } from '../bird-program.ts';

@@ -3,7 +3,7 @@ import { fork } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
-import { exitOf, requireProgram } from '../../compose/programs.ts';
+import { exitOf, requireProgram } from '../../runtime/host/programs.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
 import type { Rules } from '../oracle/rules.ts';
 import type { ExplorationResult } from '../result.ts';

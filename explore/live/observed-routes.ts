@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import { ReceivedRoutes } from '../../codecs/bgp/received-routes.ts';
 import type { Route } from '../../model/bgp.ts';
-import type { TraceRecord } from '../../model/trace.ts';
+import type { TraceRecord } from '../../model/records/trace.ts';
 
 /** Follows the trace of a running `up`, for the routes that one router was sent. */
 export class ObservedRoutes {

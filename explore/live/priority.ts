@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { requireProgram } from '../../compose/programs.ts';
+import { requireProgram } from '../../runtime/host/programs.ts';
 import { codeOf } from '../../model/errors.ts';
 
 /** The kernel lets a user who is not root change a session's share ten times a second. */

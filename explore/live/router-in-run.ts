@@ -1,13 +1,13 @@
 /** A router of a running `up`. */
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { connectToEngine } from '../../compose/docker/engine.ts';
-import { INSTANCE_LABEL, ownedBy } from '../../compose/docker/labels.ts';
-import { readProcessFile, withDescendants, allProcesses } from '../../compose/process-table.ts';
-import { isAlive, isOnThisMachine, listOwners } from '../../compose/workspace.ts';
-import type { Owner } from '../../compose/workspace.ts';
+import { connectToEngine } from '../../runtime/docker/engine/engine.ts';
+import { INSTANCE_LABEL, ownedBy } from '../../runtime/docker/engine/labels.ts';
+import { readProcessFile, withDescendants, allProcesses } from '../../runtime/host/process-table.ts';
+import { isAlive, isOnThisMachine, listOwners } from '../../runtime/host/workspace.ts';
+import type { Owner } from '../../runtime/host/workspace.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
-import { unknownName } from '../../model/names.ts';
+import { unknownName } from '../../model/parsing/names.ts';
 import { controlSocketOf } from './router-process.ts';
 
 export interface RouterInRun {

@@ -1,7 +1,7 @@
 /** Finding a running BIRD among this machine's processes, and its files, though it be in a container. */
 import { lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
-import { allProcesses, readProcessFile } from '../../compose/process-table.ts';
+import { allProcesses, readProcessFile } from '../../runtime/host/process-table.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 
 const MOST_LINKS = 40;

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Duplex } from 'node:stream';
-import { exitOf, requireProgram } from '../../compose/programs.ts';
+import { exitOf, requireProgram } from '../../runtime/host/programs.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { requireBird } from '../bird-program.ts';
 import type { BridgePlan } from './bridge.ts';

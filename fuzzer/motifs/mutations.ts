@@ -2,7 +2,7 @@
 import type { Random } from '../random.ts';
 import { PRELUDES } from './plot.ts';
 import type { EVENTS, Plot } from './plot.ts';
-import type { Instance } from './scene.ts';
+import type { Instance } from './choices.ts';
 
 const MOST_MOTIFS = 3;
 

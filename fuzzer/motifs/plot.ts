@@ -1,16 +1,16 @@
 /** A round as a workload and a few motifs, and how that becomes a sequence. */
-import { isClientOperation, modelOf, REWRITES } from '../../model/sequence.ts';
-import type { Fault, Sequence, Step } from '../../model/sequence.ts';
-import { ENDINGS } from '../../model/system-faults.ts';
-import { isWellFormed } from '../../model/well-formed.ts';
+import { isClientOperation, modelOf, REWRITES } from '../../model/sequence/sequence.ts';
+import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
+import { ENDINGS } from '../../faults/system.ts';
+import { isWellFormed } from '../../model/sequence/well-formed.ts';
 import type { Generator } from '../generator.ts';
-import { contest, depose, releasesOf } from './leadership.ts';
-import { loose } from './loose.ts';
-import { forge, strike } from './messages.ts';
-import { crash, lag, strain } from './nodes.ts';
-import { backlog, echo } from './preludes.ts';
-import { Scene } from './scene.ts';
-import type { Instance, Motif, Stage } from './scene.ts';
+import { contest, depose, releasesOf } from './kinds/leadership.ts';
+import { loose } from './kinds/loose.ts';
+import { forge, strike } from './kinds/messages.ts';
+import { crash, lag, strain } from './kinds/nodes.ts';
+import { backlog, echo } from './kinds/preludes.ts';
+import { Scene } from './choices.ts';
+import type { Instance, Motif, Stage } from './choices.ts';
 
 /** These prepare the ground, and mean little with nothing after them. */
 export const PRELUDES = { backlog, echo };

@@ -1,11 +1,11 @@
 /** Our own search: it writes rounds from motifs, tries first what has not met before, and builds on new states. */
-import { MIX_SIGN } from '../../model/workload-names.ts';
+import { MIX_SIGN } from '../../workloads/names.ts';
 import { best } from '../best.ts';
 import type { Flow } from '../coverage.ts';
 import type { Generator } from '../generator.ts';
 import type { Random } from '../random.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
-import { ThompsonSampler } from '../thompson.ts';
+import { ThompsonSampler } from '../strategies/thompson.ts';
 import { MUTATIONS, randomMotifs } from './mutations.ts';
 import type { Draft } from './mutations.ts';
 import { writeScript } from './plot.ts';

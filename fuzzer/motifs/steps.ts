@@ -1,5 +1,5 @@
 /** Short ways to write a step. */
-import type { Fault, Step, Trigger } from '../../model/sequence.ts';
+import type { Fault, Step, Trigger } from '../../model/sequence/sequence.ts';
 
 export function at(when: Trigger, ...inject: Fault[]): Step {
   return { when, times: 1, inject };

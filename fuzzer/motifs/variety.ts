@@ -1,4 +1,4 @@
-import { MIX_SIGN } from '../../model/workload-names.ts';
+import { MIX_SIGN } from '../../workloads/names.ts';
 import type { Plot } from './plot.ts';
 
 /** Remembers which choices have met in a round, because most defects need just two or three things at once. */

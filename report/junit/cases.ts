@@ -1,10 +1,10 @@
 /** Turns the events of any command into test cases, so that no command needs to know of JUnit. */
 import type { Violation } from '../../checker/oracle.ts';
-import { signatureOf } from '../../model/finding.ts';
-import type { Verdict } from '../../model/finding.ts';
-import { describeEvent } from '../describe.ts';
+import { signatureOf } from '../../model/records/finding.ts';
+import type { Verdict } from '../../model/records/finding.ts';
+import { describeEvent } from '../text/describe.ts';
 import type { Event, FuzzResult, RunResult } from '../events.ts';
-import { describeGroup } from '../findings.ts';
+import { describeGroup } from '../text/findings.ts';
 import type { TestCase } from './xml.ts';
 
 interface Outcome {

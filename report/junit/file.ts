@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
-import type { Verdict } from '../../model/finding.ts';
+import type { Verdict } from '../../model/records/finding.ts';
 import type { Event } from '../events.ts';
 import { caseOf, Cases } from './cases.ts';
 import { formatJunit } from './xml.ts';

@@ -1,5 +1,5 @@
 /** Test cases as JUnit XML, in the elements that CI services have in common. */
-import type { Verdict } from '../../model/finding.ts';
+import type { Verdict } from '../../model/records/finding.ts';
 import { printable } from '../terminal.ts';
 
 export interface TestCase {

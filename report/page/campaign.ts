@@ -1,16 +1,16 @@
 /** Gathers the page of a folder with many rounds: that of `fuzz`, `shrink` or `replay --times`. */
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { JOURNAL_FILE, REPORT_FILE, roundName } from '../../campaign/run-folder.ts';
-import { briefFindingSchema } from '../../model/campaign.ts';
-import { signatureOf } from '../../model/finding.ts';
+import { JOURNAL_FILE, REPORT_FILE, roundName } from '../../campaign/store/run-folder.ts';
+import { briefFindingSchema } from '../../model/records/campaign.ts';
+import { signatureOf } from '../../model/records/finding.ts';
 
 import { count, seconds } from '../words.ts';
 import type { CampaignEntry, CampaignPage, Link } from './data.ts';
 import { roundLineSchema, rowsOf, successOf } from './progress.ts';
 import type { RoundLine } from './progress.ts';
 import { readFindingFile, readRecords, readResult, resultSchema } from './saved.ts';
-import { shownFinding } from './sentences.ts';
+import { shownFinding } from './round/sentences.ts';
 
 const rateSchema = z.object({ reproduced: z.number(), judged: z.number() });
 

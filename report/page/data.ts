@@ -1,6 +1,6 @@
 /** What a page is given. The code in `browser/` only draws it. All times are on the trace's clock. */
-import type { ReplayRate } from '../../model/finding.ts';
-import type { MessageRecord } from '../../model/trace.ts';
+import type { ReplayRate } from '../../model/records/finding.ts';
+import type { MessageRecord } from '../../model/records/trace.ts';
 
 export type Page = RoundPage | CampaignPage;
 

@@ -4,12 +4,12 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { z } from 'zod';
-import { readLines } from '../../campaign/read-lines.ts';
-import { FORMAT_VERSION } from '../../campaign/run-folder.ts';
+import { readLines } from '../../campaign/store/read-lines.ts';
+import { FORMAT_VERSION } from '../../campaign/store/run-folder.ts';
 import { readUserFile, unreadable } from '../../compose/read-file.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { byName } from '../../model/names.ts';
-import { validate } from '../../model/validate.ts';
+import { byName } from '../../model/parsing/names.ts';
+import { validate } from '../../model/parsing/validate.ts';
 import type { FindingFile } from './data.ts';
 
 export const resultSchema = z.object({

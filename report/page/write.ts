@@ -1,13 +1,13 @@
 /** Writes a run folder's page, and one for each round that it keeps. */
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { JOURNAL_FILE, REPORT_FILE, RunFolder, SCRATCH_PREFIX } from '../../campaign/run-folder.ts';
+import { JOURNAL_FILE, REPORT_FILE, RunFolder, SCRATCH_PREFIX } from '../../campaign/store/run-folder.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { readCampaignPage } from './campaign.ts';
 import type { Page } from './data.ts';
 import { documentOf, OPENING } from './document.ts';
-import { readRoundPage } from './round.ts';
+import { readRoundPage } from './round/round.ts';
 import { namesIn } from './saved.ts';
 
 export interface Writing {

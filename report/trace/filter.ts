@@ -1,7 +1,7 @@
 /** Which records of a trace are wanted. */
 import type { MessageClass } from '../../model/message.ts';
-import { byName, unknownName } from '../../model/names.ts';
-import type { TraceRecord } from '../../model/trace.ts';
+import { byName, unknownName } from '../../model/parsing/names.ts';
+import type { TraceRecord } from '../../model/records/trace.ts';
 
 /** Both ends are included, and one that is absent is open. */
 export interface TermRange {

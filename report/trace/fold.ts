@@ -1,5 +1,5 @@
 /** Folds the messages that only say again what is known, so that an idle cluster takes few lines. */
-import type { MessageRecord, TraceRecord } from '../../model/trace.ts';
+import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { isRefusal } from './words.ts';
 
 /** Among other messages, a count for each gap between them would take as many lines as it saves. */

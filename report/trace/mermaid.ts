@@ -1,5 +1,5 @@
 /** A trace as a Mermaid sequence diagram. */
-import { byName } from '../../model/names.ts';
+import { byName } from '../../model/parsing/names.ts';
 import { seconds } from '../words.ts';
 import type { Folded } from './fold.ts';
 import { oneLine } from './lines.ts';

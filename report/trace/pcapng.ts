@@ -2,7 +2,7 @@
  * A trace as a pcapng file. A trace has no wire bytes, so no packet is made up: each record becomes one of
  * Wireshark's "exported PDUs", whose content is the record's own JSON.
  */
-import type { TraceRecord } from '../../model/trace.ts';
+import type { TraceRecord } from '../../model/records/trace.ts';
 import { oneLine } from './lines.ts';
 import { describeContent, endsOf, travels } from './words.ts';
 

@@ -3,11 +3,11 @@ import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isFolder } from '../../campaign/suite.ts';
+import { isFolder } from '../../campaign/findings/suite.ts';
 import { encodingOf, unreadable } from '../../compose/read-file.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { parseTraceRecord } from '../../model/trace-schema.ts';
-import type { TraceRecord } from '../../model/trace.ts';
+import { parseTraceRecord } from '../../model/records/trace-schema.ts';
+import type { TraceRecord } from '../../model/records/trace.ts';
 import { nameOfInput, readBytes, STANDARD_STREAM } from '../bytes.ts';
 
 const LONGEST_LINE = 64 * 2 ** 20;

@@ -1,8 +1,8 @@
 /** What a trace holds, on one screen. */
-import type { Cause } from '../../model/injection.ts';
-import { stepName } from '../../model/injection.ts';
-import { byName } from '../../model/names.ts';
-import type { MessageRecord, TraceRecord } from '../../model/trace.ts';
+import type { Cause } from '../../model/sequence/injection.ts';
+import { stepName } from '../../model/sequence/injection.ts';
+import { byName } from '../../model/parsing/names.ts';
+import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { count, inColumns, seconds } from '../words.ts';
 
 /** A node that forges or runs away with its term can lead any number of them. */

@@ -1,5 +1,5 @@
 import { InputError } from '../../model/errors.ts';
-import { argumentsOf } from '../flags.ts';
+import { argumentsOf } from '../common/flags.ts';
 import type { Launch, MemberSettings } from '../target.ts';
 import { configurationPaths } from './command-line.ts';
 

@@ -1,5 +1,5 @@
 import { tcpCodec } from '../../codecs/tcp/index.ts';
-import { GO_FATAL_OUTPUT } from '../go-output.ts';
+import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
 import type { Target } from '../target.ts';
 
 /** Any other system. `x-conan` names its members, its peer port and its codec, and the user's own programs test it. */

@@ -1,9 +1,9 @@
 import { messageOf } from '../../model/errors.ts';
-import type { Lease, Transaction, Value } from '../../model/history.ts';
-import type { Copy, NodeStatus } from '../../model/observations.ts';
-import { Refused } from '../client.ts';
-import type { Client } from '../client.ts';
-import { HttpClient } from '../http.ts';
+import type { Lease, Transaction, Value } from '../../model/records/history.ts';
+import type { Copy, NodeStatus } from '../../model/records/observations.ts';
+import { Refused } from '../clients/client.ts';
+import type { Client } from '../clients/client.ts';
+import { HttpClient } from '../clients/http.ts';
 import type { ClientSettings } from '../target.ts';
 import { bodyOf, errorOf } from './responses.ts';
 import { Sessions } from './sessions.ts';

@@ -1,6 +1,6 @@
 /** An agent's settings, merged as Consul merges them: files in the order named, then flags, then `-hcl` fragments. */
 import { posix } from 'node:path';
-import { argumentsOf } from '../flags.ts';
+import { argumentsOf } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 import { flattenHcl } from './hcl.ts';
 import { configFolderOf, imageFlags, isConsulImage } from './image.ts';

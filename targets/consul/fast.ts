@@ -1,7 +1,7 @@
-import { parseDuration } from '../../model/duration.ts';
-import { atMost, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../fast.ts';
-import type { Hasten } from '../fast.ts';
-import { raftTimeouts } from '../hashicorp-raft.ts';
+import { parseDuration } from '../../model/parsing/duration.ts';
+import { atMost, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
+import type { Hasten } from '../common/fast.ts';
+import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import { configurationOf } from './configuration.ts';
 import { BASE_TIMEOUT_MS } from './recognise.ts';
 

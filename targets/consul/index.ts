@@ -1,11 +1,11 @@
 import { consulCodec } from '../../codecs/hashicorp/index.ts';
-import { bulk } from '../bulk.ts';
-import { GO_FATAL_OUTPUT } from '../go-output.ts';
-import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../hashicorp-raft.ts';
-import { leases } from '../leases.ts';
+import { bulk } from '../../workloads/bulk/generator.ts';
+import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
+import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../common/hashicorp-raft.ts';
+import { leases } from '../../workloads/lease/generator.ts';
 import type { Target } from '../target.ts';
-import { transactions } from '../transactions.ts';
-import { registers } from '../workloads.ts';
+import { transactions } from '../../workloads/transaction/generator.ts';
+import { registers } from '../../workloads/workload.ts';
 import { ConsulClient } from './client.ts';
 import { configurationOf } from './configuration.ts';
 import { hasten } from './fast.ts';

@@ -1,6 +1,6 @@
 import { isIPv4 } from 'node:net';
 import type { KeyFiles } from '../../model/keys.ts';
-import { raftTimeouts } from '../hashicorp-raft.ts';
+import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
 import { configurationOf } from './configuration.ts';
 import type { Configuration } from './configuration.ts';

@@ -1,6 +1,6 @@
-import { Refused } from '../client.ts';
-import { describeResponse } from '../http.ts';
-import type { HttpResponse } from '../http.ts';
+import { Refused } from '../clients/client.ts';
+import { describeResponse } from '../clients/http.ts';
+import type { HttpResponse } from '../clients/http.ts';
 
 /** A write is turned away before it is proposed for want of a right or of a leader. Any other error may follow a commit. */
 export function errorOf(response: HttpResponse): Error {

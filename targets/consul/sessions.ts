@@ -1,8 +1,8 @@
-import { parseDuration } from '../../model/duration.ts';
-import type { Lease } from '../../model/history.ts';
-import { Refused } from '../client.ts';
-import { describeResponse } from '../http.ts';
-import type { HttpClient } from '../http.ts';
+import { parseDuration } from '../../model/parsing/duration.ts';
+import type { Lease } from '../../model/records/history.ts';
+import { Refused } from '../clients/client.ts';
+import { describeResponse } from '../clients/http.ts';
+import type { HttpClient } from '../clients/http.ts';
 import { bodyOf } from './responses.ts';
 
 /**

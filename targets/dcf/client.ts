@@ -1,8 +1,8 @@
-import type { Value } from '../../model/history.ts';
-import type { Copy, NodeStatus } from '../../model/observations.ts';
-import { Refused } from '../client.ts';
-import type { Client } from '../client.ts';
-import { ConnectionPool } from '../connection-pool.ts';
+import type { Value } from '../../model/records/history.ts';
+import type { Copy, NodeStatus } from '../../model/records/observations.ts';
+import { Refused } from '../clients/client.ts';
+import type { Client } from '../clients/client.ts';
+import { ConnectionPool } from '../clients/connection-pool.ts';
 import type { ClientSettings } from '../target.ts';
 import { LineConnection } from './line-connection.ts';
 

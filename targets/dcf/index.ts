@@ -1,5 +1,5 @@
 import type { Target } from '../target.ts';
-import { inserts, registers } from '../workloads.ts';
+import { inserts, registers } from '../../workloads/workload.ts';
 import { DcfClient } from './client.ts';
 import { DCF_LIBRARY, timeoutsOf } from './library.ts';
 import { DEFAULTS, recognise } from './recognise.ts';

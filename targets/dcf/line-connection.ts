@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Endpoint } from '../../model/cluster.ts';
-import type { Connection } from '../connection-pool.ts';
+import type { Connection } from '../clients/connection-pool.ts';
 
 /** A line out, a line back. */
 export class LineConnection implements Connection {

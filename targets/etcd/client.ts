@@ -1,8 +1,8 @@
 import { createSecureContext } from 'node:tls';
 import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
-import type { Lease, Transaction, Value, Watch } from '../../model/history.ts';
-import type { NodeStatus } from '../../model/observations.ts';
-import type { Client } from '../client.ts';
+import type { Lease, Transaction, Value, Watch } from '../../model/records/history.ts';
+import type { NodeStatus } from '../../model/records/observations.ts';
+import type { Client } from '../clients/client.ts';
 import type { ClientSettings } from '../target.ts';
 import { COMPACT, GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN, WATCH } from './api.ts';
 import type { Method } from './api.ts';

@@ -1,7 +1,7 @@
 import { isMap, parseDocument } from 'yaml';
-import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES } from '../fast.ts';
-import type { Hasten, LaunchEditor } from '../fast.ts';
-import { argumentsOf } from '../flags.ts';
+import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES } from '../common/fast.ts';
+import type { Hasten, LaunchEditor } from '../common/fast.ts';
+import { argumentsOf } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 import { configFileOf, settingsOf, variableOf } from './settings.ts';
 

@@ -1,11 +1,11 @@
 import { etcdCodec } from '../../codecs/etcd/index.ts';
-import { bulk } from '../bulk.ts';
-import { GO_FATAL_OUTPUT } from '../go-output.ts';
-import { leases } from '../leases.ts';
+import { bulk } from '../../workloads/bulk/generator.ts';
+import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
+import { leases } from '../../workloads/lease/generator.ts';
 import type { Target } from '../target.ts';
-import { transactions } from '../transactions.ts';
-import { watches } from '../watches.ts';
-import { registers } from '../workloads.ts';
+import { transactions } from '../../workloads/transaction/generator.ts';
+import { watches } from '../../workloads/watch/generator.ts';
+import { registers } from '../../workloads/workload.ts';
 import { EtcdClient } from './client.ts';
 import { hasten } from './fast.ts';
 import { dataKeepingCommand, imageCommand } from './image.ts';

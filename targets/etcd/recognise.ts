@@ -1,6 +1,6 @@
 import type { KeyFiles } from '../../model/keys.ts';
-import { argumentsOf } from '../flags.ts';
-import { LOOPBACK } from '../loopback.ts';
+import { argumentsOf } from '../common/flags.ts';
+import { LOOPBACK } from '../common/loopback.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
 import { BITNAMI_DATA_FOLDER, isBitnami } from './image.ts';
 import { settingsOf } from './settings.ts';

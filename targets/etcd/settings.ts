@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { flagValue } from '../flags.ts';
+import { flagValue } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 
 /** The value of one of etcd's flags, wherever it was given. */

@@ -1,6 +1,6 @@
 import { DCF_LIBRARY } from '../dcf/library.ts';
 import type { Target } from '../target.ts';
-import { inserts, registers } from '../workloads.ts';
+import { inserts, registers } from '../../workloads/workload.ts';
 import { OpenGaussClient } from './client.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 

@@ -1,7 +1,7 @@
 import { Socket } from 'node:net';
 import pg from 'pg';
-import { Refused } from '../client.ts';
-import type { Connection } from '../connection-pool.ts';
+import { Refused } from '../clients/client.ts';
+import type { Connection } from '../clients/connection-pool.ts';
 import type { ClientSettings } from '../target.ts';
 
 /** The first user, omm, may not log in from another host. The official image makes this one beside it. */

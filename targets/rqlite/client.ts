@@ -1,9 +1,9 @@
-import type { Transaction, Value } from '../../model/history.ts';
-import type { Copy, NodeStatus } from '../../model/observations.ts';
-import { Refused } from '../client.ts';
-import type { Client } from '../client.ts';
-import { describeResponse, HttpClient } from '../http.ts';
-import type { HttpResponse } from '../http.ts';
+import type { Transaction, Value } from '../../model/records/history.ts';
+import type { Copy, NodeStatus } from '../../model/records/observations.ts';
+import { Refused } from '../clients/client.ts';
+import type { Client } from '../clients/client.ts';
+import { describeResponse, HttpClient } from '../clients/http.ts';
+import type { HttpResponse } from '../clients/http.ts';
 import type { ClientSettings } from '../target.ts';
 
 type Statement = readonly [sql: string, ...parameters: (string | number)[]];

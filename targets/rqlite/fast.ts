@@ -1,8 +1,8 @@
-import { parseDuration } from '../../model/duration.ts';
-import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../fast.ts';
-import type { Hasten } from '../fast.ts';
-import { flagValue } from '../flags.ts';
-import { raftTimeouts } from '../hashicorp-raft.ts';
+import { parseDuration } from '../../model/parsing/duration.ts';
+import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
+import type { Hasten } from '../common/fast.ts';
+import { flagValue } from '../common/flags.ts';
+import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import { ownFlags } from './image.ts';
 import { flagsOf } from './recognise.ts';
 

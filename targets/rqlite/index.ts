@@ -1,10 +1,10 @@
 import { rqliteCodec } from '../../codecs/hashicorp/index.ts';
-import { bulk } from '../bulk.ts';
-import { GO_FATAL_OUTPUT } from '../go-output.ts';
-import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../hashicorp-raft.ts';
+import { bulk } from '../../workloads/bulk/generator.ts';
+import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
+import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../common/hashicorp-raft.ts';
 import type { Target } from '../target.ts';
-import { transactions } from '../transactions.ts';
-import { inserts, registers } from '../workloads.ts';
+import { transactions } from '../../workloads/transaction/generator.ts';
+import { inserts, registers } from '../../workloads/workload.ts';
 import { RqliteClient } from './client.ts';
 import { hasten } from './fast.ts';
 import { imageCommand } from './image.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { parseDuration } from '../../model/duration.ts';
+import { parseDuration } from '../../model/parsing/duration.ts';
 import type { KeyFiles } from '../../model/keys.ts';
-import { argumentsOf, flagValue, isFlagValue } from '../flags.ts';
-import { raftTimeouts } from '../hashicorp-raft.ts';
-import { LOOPBACK } from '../loopback.ts';
+import { argumentsOf, flagValue, isFlagValue } from '../common/flags.ts';
+import { raftTimeouts } from '../common/hashicorp-raft.ts';
+import { LOOPBACK } from '../common/loopback.ts';
 import type { ClientAccess, Launch, Membership, MemberSettings } from '../target.ts';
 import { completedArguments } from './image.ts';
 

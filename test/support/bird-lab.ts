@@ -2,10 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
-import { until } from '../../campaign/until.ts';
-import { Sandbox } from '../../compose/local/sandbox.ts';
-import { execute, requireProgram } from '../../compose/programs.ts';
-import { Workspace } from '../../compose/workspace.ts';
+import { until } from '../../agent/until.ts';
+import { Sandbox } from '../../runtime/local/sandbox.ts';
+import { execute, requireProgram } from '../../runtime/host/programs.ts';
+import { Workspace } from '../../runtime/host/workspace.ts';
 import { Control } from '../../explore/clone/control.ts';
 import { readCounters } from '../../explore/clone/counters.ts';
 import { Speaker } from '../../explore/clone/speaker.ts';

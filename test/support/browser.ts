@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { onTestFinished } from 'vitest';
 import type { TestContext } from 'vitest';
-import { findProgram } from '../../compose/programs.ts';
+import { findProgram } from '../../runtime/host/programs.ts';
 import { needPrograms } from './needs.ts';
 
 export async function startBrowser(context: TestContext) {

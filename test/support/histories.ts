@@ -2,8 +2,8 @@
 import { Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { Random } from '../../fuzzer/random.ts';
-import { registers } from '../../targets/workloads.ts';
-import type { WorkloadFactory } from '../../targets/workloads.ts';
+import { registers } from '../../workloads/workload.ts';
+import type { WorkloadFactory } from '../../workloads/workload.ts';
 
 export interface Request {
   readonly f: string;

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readProcessFile } from '../../compose/process-table.ts';
+import { readProcessFile } from '../../runtime/host/process-table.ts';
 
 function workspacesIn(scratch: string) {
   const home = join(scratch, `conan-proxy-${process.getuid()}`);

@@ -1,6 +1,6 @@
 /** Looks at loads from outside, through /proc, where the processes of both runtimes show. */
 import { randomUUID } from 'node:crypto';
-import { allProcesses, readProcessFile } from '../../compose/process-table.ts';
+import { allProcesses, readProcessFile } from '../../runtime/host/process-table.ts';
 import { etcdCompose } from './etcd-compose.ts';
 
 export const MEGABYTE = 2 ** 20;

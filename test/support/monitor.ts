@@ -6,7 +6,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { onTestFinished, vi } from 'vitest';
-import { MonitorService } from '../../proxy/monitor-service.ts';
+import { MonitorService } from '../../proxy/observation/monitor-service.ts';
 import { ROOT } from './files.ts';
 
 export const PROTO_PATH = join(ROOT, 'clients/monitor.proto');

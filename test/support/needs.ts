@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TestContext } from 'vitest';
-import { findProgram } from '../../compose/programs.ts';
+import { findProgram } from '../../runtime/host/programs.ts';
 import { ROOT } from './files.ts';
 
 export const RUNTIMES = ['local', 'docker'];

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { requireProgram } from '../../compose/programs.ts';
+import { requireProgram } from '../../runtime/host/programs.ts';
 import { folderWith } from './files.ts';
 
 export const POSTGRES_PROGRAMS = ['initdb', 'postgres', 'pg_basebackup'];

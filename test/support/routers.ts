@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { TestContext } from 'vitest';
-import { statOf, withDescendants } from '../../compose/process-table.ts';
+import { statOf, withDescendants } from '../../runtime/host/process-table.ts';
 import { Control } from '../../explore/clone/control.ts';
 import { findRouterInRun } from '../../explore/live/router-in-run.ts';
 import { eventually, routeFrom, startLab } from './bird-lab.ts';

@@ -4,7 +4,7 @@
  */
 import { vi } from 'vitest';
 import { Random } from '../../fuzzer/random.ts';
-import { NO_SUCH_LEASE } from '../../model/history.ts';
+import { NO_SUCH_LEASE } from '../../model/records/history.ts';
 
 const PREFIX = 'data/';
 const PROCESSES = 6;

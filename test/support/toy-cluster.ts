@@ -4,8 +4,8 @@ import { connect, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { onTestFinished, vi } from 'vitest';
 import { Direction } from '../../codecs/direction.ts';
-import { readSequence } from '../../model/sequence-file.ts';
-import { YamlFile } from '../../model/yaml-file.ts';
+import { readSequence } from '../../model/sequence/sequence-file.ts';
+import { YamlFile } from '../../model/parsing/yaml-file.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 
 const NODES = ['n1', 'n2', 'n3'];

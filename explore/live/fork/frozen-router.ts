@@ -1,7 +1,7 @@
 import { chmodSync, chownSync, closeSync, mkdirSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { fieldOf, readProcessFile } from '../../../compose/process-table.ts';
+import { fieldOf, readProcessFile } from '../../../runtime/host/process-table.ts';
 import { hurry, yieldCpu } from '../priority.ts';
 import { finishMessages } from './boundaries.ts';
 import { confineTo, listenAt, severAll, socketPair } from './descriptors.ts';

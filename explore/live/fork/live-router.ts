@@ -1,6 +1,6 @@
 /** All that is ever done to the live router: it is made to call `clone`, and later `wait4`, in place of one `poll`. */
 import { constants } from 'node:os';
-import { allProcesses, fieldOf, readProcessFile, statOf } from '../../../compose/process-table.ts';
+import { allProcesses, fieldOf, readProcessFile, statOf } from '../../../runtime/host/process-table.ts';
 import { codeOf } from '../../../model/errors.ts';
 import { ANY_CHILD, SyscallFailed, SYSCALLS } from './linux.ts';
 import { Puppet } from './puppet.ts';

@@ -1,11 +1,11 @@
 /** The diagram with all that steers it and follows it: filters, the story, the list of events and the details. */
 import { count } from '../../words.ts';
 import type { Beat, Span, Story, Timeline } from '../data.ts';
-import { elasticAxis, evenAxis } from './axis.ts';
-import type { Axis } from './axis.ts';
+import { elasticAxis, evenAxis } from './diagram/axis.ts';
+import type { Axis } from './diagram/axis.ts';
 import { detailsOf } from './details.ts';
-import { Diagram } from './diagram.ts';
-import type { Picture } from './diagram.ts';
+import { Diagram } from './diagram/diagram.ts';
+import type { Picture } from './diagram/diagram.ts';
 import { button, checkbox, element, fill, section } from './dom.ts';
 import { eventList } from './event-list.ts';
 import { filterBar } from './filter-bar.ts';
@@ -13,8 +13,8 @@ import { filtered, openFilter } from './filter.ts';
 import { clock, timeOf } from './item.ts';
 import type { Item } from './item.ts';
 import { legend } from './legend.ts';
-import type { Traffic } from './paint-arrows.ts';
-import { BEAT_COLOURS } from './paint-story.ts';
+import type { Traffic } from './diagram/paint-arrows.ts';
+import { BEAT_COLOURS } from './diagram/paint-story.ts';
 
 /** The list is slow to build, so it waits until the view has come to rest. */
 const LIST_DELAY_MS = 300;

@@ -1,7 +1,7 @@
 import type { Timeline } from '../data.ts';
 import { checkbox, element } from './dom.ts';
 import type { Filter } from './filter.ts';
-import { colourOf, familyOf } from './palette.ts';
+import { colourOf, familyOf } from './diagram/palette.ts';
 
 /** A long run is too much to search at every key. */
 const TYPING_PAUSE_MS = 200;

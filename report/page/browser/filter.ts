@@ -1,7 +1,7 @@
 import type { Arrow, Timeline } from '../data.ts';
 import { labelOf, recordsOf } from './item.ts';
 import type { Item } from './item.ts';
-import { familyOf } from './palette.ts';
+import { familyOf } from './diagram/palette.ts';
 
 export interface Filter {
   readonly hiddenNodes: Set<string>;

@@ -1,5 +1,5 @@
 import { element, shape } from './dom.ts';
-import { colourOf, COLOURS } from './palette.ts';
+import { colourOf, COLOURS } from './diagram/palette.ts';
 
 export function legend(): HTMLElement {
   const entry = (

@@ -1,0 +1,18 @@
+import assert from 'node:assert';
+import { Random } from '../../fuzzer/random.ts';
+import { MIX_SIGN } from '../../workloads/names.ts';
+import type { Target } from '../../targets/target.ts';
+import type { Workload } from '../../workloads/workload.ts';
+import { WORKLOAD_PREFIX } from './prober.ts';
+import type { Work } from '../protocol.ts';
+
+/** The workloads that run at once under one name. Each has keys of its own, so that no oracle sees another's values. */
+export function createMix({ workloads }: Target, { workload, seed }: Work, requestMs: number): Workload[] {
+  const names = workload in workloads ? [workload] : workload.split(MIX_SIGN);
+  const random = new Random(seed);
+  return names.map((name) => {
+    const create = workloads[name];
+    assert(create, `there is no workload ${name}`);
+    return create(names.length > 1 ? `${WORKLOAD_PREFIX}${name}/` : WORKLOAD_PREFIX, random, requestMs);
+  });
+}

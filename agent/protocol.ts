@@ -1,0 +1,104 @@
+/** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
+import type { Readable, Writable } from 'node:stream';
+import { createBirpc } from 'birpc';
+import type { BirpcReturn } from 'birpc';
+import type { Commands } from '../compose/settings.ts';
+import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
+import type { OutsideFault } from '../faults/makers.ts';
+import type { HistoryEvent } from '../model/records/history.ts';
+import type { StepOutcome } from '../model/sequence/injection.ts';
+import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
+import type { Aftermath, Peering, ProgramResult } from '../model/records/observations.ts';
+import type { Sequence } from '../model/sequence/sequence.ts';
+import type { StateChange } from '../model/records/trace.ts';
+import type { OutsideMaker } from '../proxy/nemesis/outside.ts';
+import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
+import type { PluginSource } from '../targets/plugin.ts';
+import type { ClientAccess, MemberSettings } from '../targets/target.ts';
+import { readCalls, writeCall } from './calls.ts';
+import type { Call } from './calls.ts';
+import type { ProgramName } from './clients/command-driver.ts';
+import type { Steering } from './steering.ts';
+
+export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
+  readonly node: string;
+  readonly address: string;
+  /** Absent if our clients cannot use it. */
+  readonly client?: ClientAccess;
+}
+
+export interface SessionPlan {
+  readonly system: string;
+  readonly codec: string;
+  readonly plugin?: PluginSource;
+  readonly commands?: Commands;
+  readonly timeouts: Timeouts;
+  readonly keyspace?: string;
+  readonly members: readonly PlannedMember[];
+  readonly links: readonly Link[];
+  readonly clientLinks: readonly ClientLink[];
+  readonly monitor: MonitorPlan;
+  readonly withPayloads: boolean;
+  readonly hurriesStart: boolean;
+  readonly outsideKinds: readonly OutsideFault['kind'][];
+}
+
+export interface Work {
+  readonly workload: string;
+  readonly seed: number;
+}
+
+export interface Exercise extends Work {
+  readonly sequence: Sequence;
+}
+
+export interface SessionSummary {
+  readonly steps: readonly StepOutcome[];
+  readonly peering?: Peering;
+  readonly expiredCertificate?: string;
+  readonly stateCounts: Readonly<Record<string, number>>;
+}
+
+/** A session lasts for one life of the cluster, from `open` to `close`. */
+export interface Inside extends Steering {
+  open(plan: SessionPlan): Promise<void>;
+  /** Waits until the fresh cluster serves. */
+  awaitReady(work: Work): Promise<void>;
+  /** Starts the cursor, with no workload. */
+  inject(sequence: Sequence): void;
+  /** Runs the workload while the sequence fires, heals, and waits for quiet. A trial's steps need not fire. */
+  exercise(sequence: Sequence, isTrial: boolean): Promise<Aftermath>;
+  noteStateChange(change: StateChange): void;
+  close(): Promise<SessionSummary>;
+}
+
+export interface Outside {
+  /** `trace` holds lines for its file. */
+  record(trace: Buffer, history: readonly HistoryEvent[]): void;
+  warn(text: string): void;
+  fail(cause: string): void;
+  operate(node: string, operation: NodeOperation): Promise<OperationResult>;
+  /** Runs an nftables script in a member's network. */
+  nft(node: string, script: string): Promise<string>;
+  startFault: OutsideMaker['start'];
+  endFault: OutsideMaker['end'];
+  runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
+  /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
+  readFile(node: string, path: string): Promise<string>;
+}
+
+export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
+
+/** Serves `local`, and returns the other side's functions. */
+export function connect<Functions extends object>(
+  local: Inside | Outside,
+  input: Readable,
+  output: Writable,
+): Remote<Functions> {
+  return createBirpc<Functions, object>(local, {
+    post: (call: Call) => writeCall(output, call),
+    on: (onCall) => readCalls(input, onCall),
+    bind: 'functions',
+    timeout: -1,
+  });
+}

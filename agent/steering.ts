@@ -1,0 +1,32 @@
+/** The agent's part in the control of a running `up`. */
+import { isOpen } from '../model/sequence/injection.ts';
+import type { Injection, InjectionStatus } from '../model/sequence/injection.ts';
+import type { ClusterStatus, Sighted, Sought } from '../model/records/status.ts';
+import type { Proxy } from '../proxy/proxy.ts';
+
+export interface Steering {
+  status(): ClusterStatus;
+  /** Starts one more cursor, and resolves once the steps that are due at once have taken hold. */
+  addInjection(injection: Injection): Promise<InjectionStatus>;
+  /** Heals that one, or all. Gives those that were open, with their counts at that moment. */
+  healInjections(which: { readonly id?: number }): Promise<InjectionStatus[]>;
+  seek(sought: Sought, limitMs: number): Promise<Sighted | undefined>;
+}
+
+export function steering(proxy: () => Proxy): Steering {
+  return {
+    status() {
+      const { tracer, lookout, injections } = proxy();
+      const ms = tracer.now();
+      return { ms, leader: lookout.leader, members: lookout.membersAt(ms), injections: injections.statuses };
+    },
+    addInjection: (injection) => proxy().injections.add(injection),
+    async healInjections({ id }) {
+      const { injections } = proxy();
+      const open = injections.statuses.filter((each) => isOpen(each) && each.id === (id ?? each.id));
+      await (id === undefined ? proxy().heal() : injections.heal(id));
+      return open.map((each) => ({ ...each, state: 'healed' }));
+    },
+    seek: (sought, limitMs) => proxy().lookout.seek(sought, limitMs),
+  };
+}

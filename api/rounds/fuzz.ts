@@ -1,0 +1,105 @@
+import { Fuzzing } from '../../campaign/fuzz/fuzzing.ts';
+import type { Campaign } from '../../campaign/fuzz/fuzzing.ts';
+import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
+import { NO_PAST, reopenCampaign } from '../../campaign/store/saved-campaign.ts';
+import { vocabularyOf } from '../../campaign/vocabulary.ts';
+import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
+import { tcpCodec } from '../../codecs/tcp/index.ts';
+import type { Cluster } from '../../compose/cluster/detect.ts';
+import { Generator } from '../../fuzzer/generator.ts';
+import { Random } from '../../fuzzer/random.ts';
+import { createSearch } from '../../fuzzer/strategies/index.ts';
+import { STRATEGIES } from '../../model/records/campaign.ts';
+import { InputError } from '../../model/errors.ts';
+import { isClientOperation, REWRITES, USUAL_FAULTS } from '../../model/sequence/sequence.ts';
+import type { FaultModel } from '../../model/sequence/sequence.ts';
+import type { FuzzResult } from '../../report/events.ts';
+import { settingsOf, withSavedSettings } from './fuzz-options.ts';
+import type { FuzzOptions } from './fuzz-options.ts';
+import { prepare, randomSeed } from '../prepare.ts';
+import { withRunner } from './runners.ts';
+
+export type { FuzzOptions };
+
+const DEFAULT_BUDGET_MS = 10 * 60_000;
+
+/** Searches for fault sequences that break the cluster. */
+export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
+  const options = withSavedSettings(given);
+  const { seed = randomSeed(), strategy = STRATEGIES[0], faultModel = usualModelOf(options) } = options;
+  const { resume, out, onEvent } = options;
+  const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
+  const { cluster, origin } = prepared;
+  const past = resume && out !== undefined ? await reopenCampaign(out, vocabularyOf(cluster)) : NO_PAST;
+  const workloads = chooseWorkloads(cluster, options.workload);
+  // A resumed campaign must not draw again what it began with.
+  const random = new Random(seed + past.rounds.length * 0x9e37_79b9);
+  const generator = generatorFor(cluster, { ...options, faultModel }, random);
+  const search = createSearch(strategy, generator, {
+    workloads,
+    mixable: workloads.filter((name) => name in cluster.target.workloads),
+    hasClients: clientProblemOf(cluster) === undefined,
+    fixedTimerMs: cluster.target.fixedTimerMs,
+    without: options.without,
+  });
+
+  const { rounds = Infinity, budgetMs = rounds === Infinity ? DEFAULT_BUDGET_MS : Infinity } = options;
+  const last = past.rounds.at(-1)?.line;
+  if (last && (last.round >= rounds || last.elapsedMs >= budgetMs)) {
+    options.logger?.warn('the campaign has used up its limit; a larger --budget or --rounds lets it go on');
+  }
+  const campaign: Campaign = {
+    generator,
+    search,
+    past,
+    seed,
+    workloads,
+    rounds,
+    budgetMs,
+    shrinkBudgetMs: options.shrinkBudgetMs ?? (budgetMs === Infinity ? DEFAULT_BUDGET_MS : budgetMs) / 2,
+    stopOnFinding: options.stopOnFinding ?? false,
+    origin,
+    onRound: (line) => onEvent?.({ kind: 'round', ...line }),
+    onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
+  };
+  const result = await withRunner(prepared, { ...options, seed }, async (runner, folder) => {
+    const settings = settingsOf({ ...options, seed, strategy, faultModel }, origin, folder.path);
+    folder.write(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);
+    return { ...(await new Fuzzing(runner, campaign, folder).run()), out: folder.path };
+  });
+  onEvent?.({ kind: 'campaign', ...result });
+  return result;
+}
+
+/** Raft promises nothing about forged messages, so they are drawn only for those who ask for them. */
+function usualModelOf({ only }: FuzzOptions): FaultModel {
+  return only?.some((kind) => REWRITES.includes(kind)) ? 'forged' : 'protocol';
+}
+
+function generatorFor(
+  cluster: Cluster,
+  options: FuzzOptions & { faultModel: FaultModel },
+  random: Random,
+): Generator {
+  const { members, timeouts, target } = cluster;
+  const { faultModel, only = USUAL_FAULTS } = options;
+  const lacking = clientProblemOf(cluster);
+  const operation = only.find((kind) => isClientOperation({ kind }));
+  if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
+  const space = {
+    nodes: members.map(({ name }) => name),
+    isBlind: target.codec === tcpCodec,
+    seesRequests: options.proxyClients,
+    timeouts,
+    transport: target.codec,
+    strongestModel: faultModel,
+    faults: only,
+  };
+  const generator = new Generator(space, random);
+  if (!generator.isUsable) {
+    throw new InputError(
+      `the fault model ${faultModel} allows none of the faults: ${only.join(', ')} (with the ${target.codec.name} codec)`,
+    );
+  }
+  return generator;
+}

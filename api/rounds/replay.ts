@@ -1,0 +1,98 @@
+import { join, relative } from 'node:path';
+import type { Recipe } from '../../campaign/findings/finding-file.ts';
+import { INTERRUPTED } from '../../campaign/round/cluster-run.ts';
+import { runReplay } from '../../campaign/findings/replaying.ts';
+import type { Replay } from '../../campaign/findings/replaying.ts';
+import { checkUnused, RunFolder } from '../../campaign/store/run-folder.ts';
+import { findingsIn, verdictOfAll } from '../../campaign/findings/suite.ts';
+import { sumOfBases } from '../../model/records/basis.ts';
+import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
+import type { ReplayResult } from '../../report/events.ts';
+import type { SuiteResult } from '../../report/text/suite.ts';
+import { launch, newFolderName } from '../prepare.ts';
+import type { Prepared } from '../prepare.ts';
+import { openFinding } from './saved-finding.ts';
+import type { FindingOptions } from './saved-finding.ts';
+
+export interface ReplayOptions extends FindingOptions {
+  /** Exactly this many rounds. Unless given, the finding is tried until it shows, ten times at most. */
+  readonly times?: number;
+}
+
+export interface SuiteOptions extends Omit<ReplayOptions, 'file'> {
+  /** Any folder with finding files in it or below it, or a run folder. */
+  readonly folder: string;
+}
+
+interface Opened {
+  readonly file: string;
+  readonly prepared: Prepared;
+  readonly recipe: Recipe;
+}
+
+/** Runs a finding again. */
+export async function replay(options: ReplayOptions): Promise<ReplayResult> {
+  const result = await runOpened({ file: options.file, ...(await openFinding(options)) }, options);
+  options.onEvent?.({ kind: 'replay', ...result });
+  return result;
+}
+
+/** Replays every finding in a folder. All are checked before the first is run, and none keeps the next from running. */
+export async function replayAll(options: SuiteOptions): Promise<SuiteResult> {
+  const { folder, out = newFolderName(), onEvent, logger, signal } = options;
+  checkUnused(out);
+  const outOf = (file: string): string => join(out, 'replays', relative(folder, file).replace(/\.yml$/, ''));
+  const suite: Opened[] = [];
+  for (const file of findingsIn(folder)) suite.push(await openNaming({ ...options, file, out: outOf(file) }));
+
+  const replays: ReplayResult[] = [];
+  for (const opened of suite) {
+    const { file } = opened;
+    let result: ReplayResult = {
+      verdict: 'unknown',
+      rounds: 0,
+      judged: 0,
+      reproduced: 0,
+      basis: sumOfBases([]),
+      file,
+      out: outOf(file),
+    };
+    try {
+      signal?.throwIfAborted();
+      logger?.info(`replaying ${file} (${replays.length + 1} of ${suite.length})`);
+      result = await runOpened(opened, options);
+    } catch (error) {
+      if (!(error instanceof EnvironmentError) && !signal?.aborted) throw error;
+      result = { ...result, reason: signal?.aborted ? INTERRUPTED : messageOf(error) };
+    }
+    replays.push(result);
+    onEvent?.({ kind: 'replay', ...result });
+  }
+  const summary = { verdict: verdictOfAll(replays), replays };
+  new RunFolder(out).writeResult(summary);
+  onEvent?.({ kind: 'suite', ...summary, out });
+  return { ...summary, out };
+}
+
+/** Among many files, an error about a Compose file or a workload must say whose it is. */
+async function openNaming(options: FindingOptions): Promise<Opened> {
+  const { file } = options;
+  try {
+    return { file, ...(await openFinding(options)) };
+  } catch (error) {
+    const isUnnamed = error instanceof InputError && !error.message.startsWith(file);
+    throw isUnnamed ? new InputError(`${file}: ${error.message}`) : error;
+  }
+}
+
+function runOpened(
+  { file, prepared, recipe }: Opened,
+  { times, onEvent }: Pick<ReplayOptions, 'times' | 'onEvent'>,
+): Promise<ReplayResult> {
+  const onRound: Replay['onRound'] = (round, out) => onEvent?.({ kind: 'result', ...round, out });
+  return launch(prepared, { seed: recipe.exercise.seed }, async (harness, folder) => ({
+    ...(await runReplay(harness, { ...recipe, times, onRound }, folder)),
+    file,
+    out: folder.path,
+  }));
+}

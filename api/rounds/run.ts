@@ -1,0 +1,34 @@
+import { saveRound } from '../../campaign/findings/finding-file.ts';
+import { recipeOf } from '../../campaign/findings/reproducer.ts';
+import { runRound } from '../../campaign/round/round.ts';
+import { chooseWorkloads } from '../../campaign/workloads.ts';
+import { readYamlFile } from '../../compose/read-file.ts';
+import type { RunResult } from '../../report/events.ts';
+import type { ClusterOptions } from '../options.ts';
+import { launch, prepare, randomSeed } from '../prepare.ts';
+
+export interface RunOptions extends ClusterOptions {
+  /** A sequence file. */
+  readonly faults?: string;
+  readonly workload?: string;
+  /** Fixes the workload's choices. */
+  readonly seed?: number;
+}
+
+/** Runs one round. */
+export async function run(options: RunOptions): Promise<RunResult> {
+  const { faults, seed = randomSeed() } = options;
+  const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
+  const [workload] = chooseWorkloads(prepared.cluster, options.workload);
+  const exercise = { sequence: prepared.sequence, workload, seed };
+  const result = await launch(prepared, { seed }, async (harness, folder) => {
+    const round = await runRound(harness, exercise, folder.path);
+    const file =
+      round.verdict === 'fail'
+        ? saveRound(folder, prepared.origin, recipeOf(exercise, round, prepared.cluster.timeouts))
+        : undefined;
+    return { ...round, out: folder.path, file };
+  });
+  options.onEvent?.({ kind: 'result', ...result });
+  return result;
+}

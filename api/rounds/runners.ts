@@ -1,0 +1,68 @@
+/** Where a command's rounds run. The queue's libraries are loaded only by those who name one. */
+import { resolve } from 'node:path';
+import type { RunFolder } from '../../campaign/store/run-folder.ts';
+import { LocalRunner } from '../../campaign/fuzz/runner.ts';
+import type { Runner } from '../../campaign/fuzz/runner.ts';
+import { Workspace } from '../../runtime/host/workspace.ts';
+import { InputError } from '../../model/errors.ts';
+import { withDefaults } from '../options.ts';
+import { announce, launch } from '../prepare.ts';
+import type { Prepared } from '../prepare.ts';
+import { reportUnasked } from '../offline/report.ts';
+
+/** Each is a cluster with a network of its own. */
+const MOST_JOBS = 64;
+
+interface Placement {
+  readonly seed?: number;
+  readonly jobs?: number;
+  readonly queue?: string;
+}
+
+export async function withRunner<Result>(
+  prepared: Prepared,
+  { seed, jobs, queue: url }: Placement,
+  use: (runner: Runner, folder: RunFolder) => Promise<Result>,
+): Promise<Result> {
+  if (url === undefined) {
+    const width = widthOf(prepared, jobs);
+    return launch(prepared, { seed }, (harness, folder) =>
+      LocalRunner.with([harness], width, (runner) => use(runner, folder)),
+    );
+  }
+  if (jobs !== undefined) throw new InputError('--jobs: with --queue, give it to the workers instead');
+  if (prepared.origin.data !== undefined) {
+    throw new InputError("--queue: workers cannot start from a live cluster's data");
+  }
+  checkQueueUrl(url);
+  const { QueueRunner } = await import('../../campaign/queue/queue-runner.ts');
+  const { cluster, runtime, options } = prepared;
+  const { logger, signal } = withDefaults(options);
+  const folder = announce(prepared, seed);
+  // This starts nothing, but `down` and `--resume` must see that it is live.
+  return Workspace.with({ out: resolve(folder.path), runtime: runtime.name }, logger, async (workspace) => {
+    workspace.checkAlone();
+    const result = await QueueRunner.with({ url, cluster, logger, signal }, (runner) => use(runner, folder));
+    await reportUnasked(folder.path, result, logger);
+    return result;
+  }).finally(() => {
+    folder.close();
+    prepared.provenance.close();
+  });
+}
+
+export function checkQueueUrl(url: string): void {
+  if (!URL.canParse(url) || !/^rediss?:$/.test(new URL(url).protocol)) {
+    throw new InputError('--queue: expected an address such as redis://host:6379');
+  }
+}
+
+function widthOf({ cluster, runtime, options }: Prepared, jobs = 1): number {
+  if (!Number.isInteger(jobs) || jobs < 1 || jobs > MOST_JOBS) {
+    throw new InputError(`--jobs: expected a whole number from 1 to ${MOST_JOBS}, not ${jobs}`);
+  }
+  const obstacle = jobs > 1 ? runtime.whyOnlyOne(cluster) : undefined;
+  if (obstacle === undefined) return jobs;
+  options.logger?.warn(`--jobs: rounds run one at a time, because ${obstacle}`);
+  return 1;
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { Recipe } from '../../campaign/findings/finding-file.ts';
+import { LIVE_DATA_FOLDER } from '../../campaign/store/run-folder.ts';
+import { chooseWorkloads } from '../../campaign/workloads.ts';
+import { readYamlFile } from '../../compose/read-file.ts';
+import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import { InputError } from '../../model/errors.ts';
+import { readReplaySettings } from '../../model/sequence/sequence-file.ts';
+import type { ClusterOptions } from '../options.ts';
+import { prepare, randomSeed } from '../prepare.ts';
+import type { Prepared } from '../prepare.ts';
+
+export interface FindingOptions extends ClusterOptions {
+  /** A finding file, or a plain sequence. Its cluster, flags and workload serve unless others are given. */
+  readonly file: string;
+  readonly workload?: string;
+}
+
+export async function openFinding(options: FindingOptions): Promise<{ prepared: Prepared; recipe: Recipe }> {
+  const file = readYamlFile(options.file);
+  const saved = readReplaySettings(file);
+  const folder = dirname(options.file);
+  const composeFiles = (saved.compose ?? []).map((path) => relative('.', resolve(folder, path)));
+  const { cluster } = saved;
+  const runtime = options.runtime ?? saved.runtime;
+  const prepared = await prepare(
+    {
+      ...options,
+      compose: options.compose ?? (cluster ? undefined : composeFiles),
+      saved: cluster && { cluster, file: options.file, composeFiles, beside: join(folder, BESIDE_FOLDER) },
+      runtime,
+      fast: options.fast ?? saved.fast,
+      inMemory: options.inMemory ?? saved['in-memory'],
+      proxyClients: options.proxyClients ?? saved['proxy-clients'],
+      // The local runtime has only one maker, whichever the finding had on Docker.
+      systemFaults: options.systemFaults ?? (runtime === 'local' ? undefined : saved['system-faults']),
+      data: options.data ?? (saved.data && findData(options.file, saved.data)),
+    },
+    file,
+  );
+  const [workload] = chooseWorkloads(prepared.cluster, options.workload ?? saved.workload);
+  const exercise = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
+  return { prepared, recipe: { exercise, seen: saved.seen ?? [] } };
+}
+
+/** A live cluster's data is too private to be copied beside each finding, so whoever moves one brings it along. */
+function findData(file: string, data: string): string {
+  const [usual, beside] = [
+    resolve(dirname(file), data),
+    resolve(dirname(file), BESIDE_FOLDER, LIVE_DATA_FOLDER),
+  ];
+  const found = [usual, beside].find((path) => existsSync(path));
+  if (found !== undefined) return found;
+  throw new InputError(
+    `${usual}: the data that the rounds start from is not there; put it there or at ${beside}`,
+  );
+}

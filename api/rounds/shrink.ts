@@ -1,0 +1,27 @@
+import { REPLAYS_FOR_A_RATE } from '../../campaign/findings/refining.ts';
+import { runShrink } from '../../campaign/findings/shrinking.ts';
+import type { Shrink } from '../../campaign/findings/shrinking.ts';
+import type { ShrinkResult } from '../../report/events.ts';
+import { withRunner } from './runners.ts';
+import { openFinding } from './saved-finding.ts';
+import type { FindingOptions } from './saved-finding.ts';
+
+export interface ShrinkOptions extends FindingOptions {
+  /** How many replays of the result give its rate; ten unless given. */
+  readonly times?: number;
+  /** No round starts after this long. Unless given, every reduction is tried. */
+  readonly budgetMs?: number;
+}
+
+/** Makes a finding smaller, and measures how often the result replays. The file itself is left as it is. */
+export async function shrink(options: ShrinkOptions): Promise<ShrinkResult> {
+  const { times: replays = REPLAYS_FOR_A_RATE, budgetMs = Infinity, onEvent } = options;
+  const { prepared, recipe } = await openFinding(options);
+  const onTrial: Shrink['onTrial'] = (line) => onEvent?.({ kind: 'trial', ...line });
+  const result = await withRunner(prepared, { seed: recipe.exercise.seed }, async (runner, folder) => ({
+    ...(await runShrink(runner, { recipe, origin: prepared.origin, replays, budgetMs, onTrial }, folder)),
+    out: folder.path,
+  }));
+  onEvent?.({ kind: 'shrink', ...result });
+  return result;
+}

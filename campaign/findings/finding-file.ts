@@ -1,0 +1,66 @@
+import { join, relative, resolve } from 'node:path';
+import { copyBeside } from '../../compose/carried/beside.ts';
+import type { Packed } from '../../compose/carried/pack.ts';
+import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import type { RuntimeName } from '../../model/cluster.ts';
+import type { MakerChoice } from '../../faults/makers.ts';
+import { withoutEvidence } from '../../model/records/finding.ts';
+import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
+import { formatSequenceFile } from '../../model/sequence/sequence-file.ts';
+import type { Exercise } from '../../agent/protocol.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+
+/** All that decides a round, beyond its recipe. */
+export interface Origin {
+  /** The user's own, even where a finding's copy of them runs. */
+  readonly composeFiles: readonly string[];
+  readonly runtime: RuntimeName;
+  readonly fast?: boolean;
+  readonly inMemory?: boolean;
+  readonly proxyClients?: boolean;
+  readonly systemFaults?: MakerChoice;
+  readonly carried?: Pick<Packed, 'cluster' | 'beside'>;
+  /** The saved data that the rounds start from. A relative path is in the run folder. */
+  readonly data?: string;
+}
+
+/** A round to run again, and what it should show. */
+export interface Recipe {
+  readonly exercise: Exercise;
+  /** The first is the finding itself, and the others came with it. */
+  readonly seen: readonly BriefFinding[];
+  readonly replayed?: ReplayRate;
+}
+
+/** `label` tells the file from the folder's other findings. */
+export function findingName(label: string, [finding]: readonly BriefFinding[]): string {
+  return `${label}-${finding?.check ?? 'finding'}`;
+}
+
+/** Saves all that `replay` needs, and returns the file's path. */
+export function saveFinding(folder: RunFolder, name: string, origin: Origin, recipe: Recipe): string {
+  const { exercise, seen, replayed } = recipe;
+  const { carried } = origin;
+  const text = formatSequenceFile(exercise.sequence, {
+    // Relative, so that a finding follows the project in another checkout.
+    compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
+    runtime: origin.runtime,
+    ...(origin.fast && { fast: true }),
+    ...(origin.inMemory && { 'in-memory': true }),
+    ...(origin.proxyClients && { 'proxy-clients': true }),
+    ...(origin.systemFaults !== 'auto' && { 'system-faults': origin.systemFaults }),
+    data: origin.data && relative(resolve(folder.path, 'findings'), resolve(folder.path, origin.data)),
+    workload: exercise.workload,
+    seed: exercise.seed,
+    seen: seen.map(withoutEvidence),
+    replayed,
+    cluster: carried?.cluster,
+  });
+  if (carried) folder.fill(join('findings', BESIDE_FOLDER), (path) => copyBeside(carried, path));
+  return folder.write(join('findings', `${name}.yml`), text);
+}
+
+/** Saves a failed round, as it was run, in its own folder. */
+export function saveRound(folder: RunFolder, origin: Origin, recipe: Recipe): string {
+  return saveFinding(folder, findingName('run', recipe.seen), origin, recipe);
+}

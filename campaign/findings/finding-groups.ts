@@ -1,0 +1,109 @@
+import { signatureOf, withoutEvidence } from '../../model/records/finding.ts';
+import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
+import { isStronger } from '../../model/sequence/sequence.ts';
+import { findingName, saveFinding } from './finding-file.ts';
+import type { Origin, Recipe } from './finding-file.ts';
+import { roundName } from '../store/run-folder.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+
+/** One finding of a campaign, however many rounds hit it. */
+export interface CampaignFinding extends BriefFinding {
+  /** The first round that hit it. */
+  readonly round: number;
+  readonly hits: number;
+  readonly file: string;
+  /** What else its rounds showed. */
+  readonly also: readonly BriefFinding[];
+  /** How many steps the file has. */
+  readonly steps: number;
+  /** Absent until it has been replayed. */
+  readonly replayed?: ReplayRate;
+}
+
+export interface Group {
+  readonly name: string;
+  readonly round: number;
+  hits: number;
+  /** By signature. A simpler recipe may show less than an earlier one did. */
+  readonly also: Map<string, BriefFinding>;
+  recipe: Recipe;
+  file: string;
+}
+
+/** Sorts a campaign's failed rounds by signature, and keeps one finding file for each. */
+export class FindingGroups {
+  readonly #groups = new Map<string, Group>();
+  readonly #everSeen = new Set<string>();
+
+  constructor(
+    private readonly folder: RunFolder,
+    private readonly origin: Origin,
+    earlier: readonly Group[] = [],
+  ) {
+    for (const group of earlier) {
+      for (const finding of group.recipe.seen.slice(0, 1)) this.#groups.set(signatureOf(finding), group);
+      for (const signature of group.also.keys()) this.#everSeen.add(signature);
+      this.#note(group, group.recipe);
+    }
+  }
+
+  get all(): Group[] {
+    return [...this.#groups.values()];
+  }
+
+  isNew({ seen }: Recipe): boolean {
+    return seen.some((finding) => !this.#everSeen.has(signatureOf(finding)));
+  }
+
+  /** A defect often breaks several rules, so a round counts once: for what is new in it, or else for its first finding. */
+  add(round: number, { exercise, seen }: Recipe): Group | undefined {
+    const finding = seen.find((each) => !this.#everSeen.has(signatureOf(each))) ?? seen[0];
+    if (!finding) return undefined;
+
+    const recipe = { exercise, seen: [finding, ...seen.filter((other) => other !== finding)] };
+    const group = this.#groups.get(signatureOf(finding)) ?? this.#open(round, recipe);
+    this.#groups.set(signatureOf(finding), group);
+    this.#note(group, recipe);
+    if (++group.hits === 1 || isSimpler(recipe, group.recipe)) this.save(group, recipe);
+    return group;
+  }
+
+  save(group: Group, recipe: Recipe): void {
+    this.#note(group, recipe);
+    group.recipe = recipe;
+    group.file = saveFinding(this.folder, group.name, this.origin, recipe);
+  }
+
+  summarise(): CampaignFinding[] {
+    return this.all.flatMap(({ round, hits, file, also, recipe: { exercise, seen, replayed } }) => {
+      const details = {
+        round,
+        hits,
+        file,
+        also: [...also.values()],
+        steps: exercise.sequence.length,
+        replayed,
+      };
+      return seen[0] ? { ...withoutEvidence(seen[0]), ...details } : [];
+    });
+  }
+
+  #open(round: number, recipe: Recipe): Group {
+    const usual = findingName(roundName(round), recipe.seen);
+    // What turns up during shrinking has no round number of its own.
+    const name = this.all.some((group) => group.name === usual) ? `${usual}-${this.#groups.size}` : usual;
+    return { name, round, hits: 0, also: new Map(), recipe, file: '' };
+  }
+
+  #note(group: Group, { seen }: Recipe): void {
+    for (const finding of seen) this.#everSeen.add(signatureOf(finding));
+    for (const other of seen.slice(1)) group.also.set(signatureOf(other), withoutEvidence(other));
+  }
+}
+
+/** A weaker model matters more to a maintainer than fewer steps. */
+function isSimpler(recipe: Recipe, than: Recipe): boolean {
+  const [model = 'network', other = 'network'] = [recipe, than].map(({ seen }) => seen[0]?.model);
+  if (model !== other) return isStronger(other, model);
+  return recipe.exercise.sequence.length < than.exercise.sequence.length;
+}

@@ -1,0 +1,40 @@
+import type { FindingGroups } from './finding-groups.ts';
+import { Refiner, REPLAYS_FOR_A_RATE } from './refining.ts';
+import type { Refinement } from './refining.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+import type { Runner } from '../fuzz/runner.ts';
+
+export interface GroupRefinement extends Pick<Refinement, 'budgetMs' | 'onTrial'> {
+  /** What turns up meanwhile is put down to this round. */
+  readonly lastRound: number;
+  readonly onChange: () => void;
+}
+
+/** Shrinks and replays each finding of a campaign that has no rate yet. Each gets an equal share of the time left. */
+export async function refineGroups(
+  runner: Runner,
+  folder: RunFolder,
+  groups: FindingGroups,
+  { budgetMs, lastRound, onTrial, onChange }: GroupRefinement,
+): Promise<void> {
+  const deadline = performance.now() + budgetMs;
+  const waiting = groups.all.filter(({ recipe }) => (recipe.replayed?.judged ?? 0) < REPLAYS_FOR_A_RATE);
+  const { width } = runner;
+  const lane = async (): Promise<void> => {
+    for (let group = waiting.shift(); group; group = waiting.shift()) {
+      await new Refiner(runner, folder, {
+        recipe: group.recipe,
+        replays: REPLAYS_FOR_A_RATE,
+        budgetMs: (deadline - performance.now()) / Math.ceil((waiting.length + 1) / width),
+        keepAs: group.name,
+        onTrial,
+        onOther: (recipe) => (groups.isNew(recipe) ? groups.add(lastRound, recipe)?.name : undefined),
+        onRecipe: (recipe) => {
+          groups.save(group, recipe);
+          onChange();
+        },
+      }).run();
+    }
+  };
+  if (budgetMs > 0) await Promise.all(Array.from({ length: width }, lane));
+}

@@ -1,0 +1,145 @@
+/** Shrinks a finding, and then replays it for its rate. The rounds that chose the sequence would flatter it, so none of them counts. */
+import { rmSync } from 'node:fs';
+import { shortfallsOf } from '../../checker/tested/steps.ts';
+import { shrink } from '../../fuzzer/shrinking/shrink.ts';
+import type { Shrunk, Trial } from '../../fuzzer/shrinking/shrink.ts';
+import type { Basis } from '../../model/records/basis.ts';
+import { signatureOf } from '../../model/records/finding.ts';
+import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
+import { isWellFormed } from '../../model/sequence/well-formed.ts';
+import type { Recipe } from './finding-file.ts';
+import { recipeOf } from './reproducer.ts';
+import { SCRATCH_PREFIX } from '../store/run-folder.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+import type { Runner } from '../fuzz/runner.ts';
+
+export const REPLAYS_FOR_A_RATE = 10;
+
+/** A round that cannot be judged says nothing about a candidate. One that never can is turned down. */
+const MOST_TRIES = 3;
+
+export interface TrialLine {
+  readonly phase: 'shrinking' | 'replaying';
+  readonly steps: number;
+  readonly verdict: Verdict;
+  readonly reason?: string;
+  /** Whether the round showed this finding, and not merely another. */
+  readonly shows: boolean;
+  /** The first thing that a step left undone. */
+  readonly shortfall?: string;
+  readonly basis: Basis;
+  readonly durationMs: number;
+}
+
+export interface Refinement {
+  /** If nothing is `seen` yet, the finding is the first that shows. */
+  readonly recipe: Recipe;
+  readonly replays: number;
+  /** No round starts after this long. */
+  readonly budgetMs: number;
+  /** The folder in `rounds/` that keeps the last replay which showed the finding. */
+  readonly keepAs: string;
+  readonly onTrial: (line: TrialLine) => void;
+  /** Told of a round that failed in another way. Returns the folder in `rounds/` to keep it in, if it is news. */
+  readonly onOther: (recipe: Recipe) => string | undefined;
+  /** Told of each better recipe at once, so that an interruption loses none. */
+  readonly onRecipe: (recipe: Recipe) => void;
+}
+
+export interface Refined extends Recipe {
+  readonly outcome: Shrunk['outcome'];
+}
+
+export class Refiner {
+  readonly #began = performance.now();
+  /** How each sequence went the last time that it showed the finding. */
+  readonly #lastHits = new WeakMap<Sequence, Recipe>();
+  #wanted: BriefFinding | undefined;
+  #lastRoundMs = 0;
+
+  constructor(
+    private readonly runner: Runner,
+    private readonly folder: RunFolder,
+    private readonly refinement: Refinement,
+  ) {
+    this.#wanted = refinement.recipe.seen[0];
+  }
+
+  async run(): Promise<Refined> {
+    const { recipe, replays, budgetMs, onRecipe } = this.refinement;
+    let best = recipe;
+    const take = (sequence: Sequence): void => {
+      best = { ...(this.#lastHits.get(sequence) ?? recipe), replayed: undefined };
+      onRecipe(best);
+    };
+    const nodes = this.runner.cluster.members.map(({ name }) => name);
+    const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
+      transport: this.runner.cluster.target.codec,
+      isWellFormed: (candidate) => isWellFormed(candidate, nodes),
+      attempt: (candidate) => this.#tryCandidate(candidate),
+      onSmaller: take,
+    });
+    if (!this.#wanted) return { ...best, outcome };
+    take(sequence);
+
+    let [reproduced, judged] = [0, 0];
+    for (let round = 0; round < replays; round++) {
+      const trial = await this.#attempt('replaying', best.exercise.sequence, budgetMs);
+      if (trial === 'stop') break;
+      if (trial.shows) reproduced++;
+      if (trial.verdict !== 'unknown') judged++;
+      onRecipe((best = { ...best, replayed: { reproduced, judged } }));
+    }
+    return { ...best, outcome };
+  }
+
+  async #tryCandidate(sequence: Sequence): Promise<Trial> {
+    const { replays, budgetMs } = this.refinement;
+    for (let tries = 1; ; tries++) {
+      // The replays get the time that they need, up to half of it all.
+      const limitMs = Math.max(budgetMs / 2, budgetMs - replays * this.#lastRoundMs);
+      const trial = await this.#attempt('shrinking', sequence, limitMs);
+      if (trial === 'stop' || trial.verdict !== 'unknown' || tries === MOST_TRIES) return trial;
+    }
+  }
+
+  async #attempt(
+    phase: TrialLine['phase'],
+    sequence: Sequence,
+    limitMs: number,
+  ): Promise<'stop' | (Exclude<Trial, 'stop'> & { verdict: Verdict })> {
+    const { runner, folder, refinement } = this;
+    if (runner.isOver || performance.now() - this.#began >= limitMs) return 'stop';
+    const exercise = { ...refinement.recipe.exercise, sequence };
+    const scratch = SCRATCH_PREFIX + refinement.keepAs;
+    const path = folder.pathOfRound(scratch);
+    const { result } = await runner.play(exercise, path);
+    const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
+    const recipe = recipeOf(exercise, result, runner.cluster.timeouts);
+    const wanted = (this.#wanted ??= findings[0]);
+    const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
+    if (hit) {
+      this.#lastHits.set(sequence, { ...recipe, seen: [hit, ...findings.filter((other) => other !== hit)] });
+    }
+    const keepAs = hit ? phase === 'replaying' && refinement.keepAs : refinement.onOther(recipe);
+    if (keepAs) folder.moveRound(scratch, keepAs);
+    else rmSync(path, { recursive: true, force: true });
+    this.#lastRoundMs = durationMs;
+    const shows = hit !== undefined;
+    const [shortfall] = steps.flatMap((step) =>
+      sequence[step.step]?.optional ? [] : shortfallsOf(step, touchedNothing),
+    );
+    refinement.onTrial({
+      phase,
+      steps: sequence.length,
+      verdict,
+      reason,
+      shows,
+      shortfall,
+      basis,
+      durationMs,
+    });
+    return { verdict, shows, fired: steps.map(({ fired }) => fired) };
+  }
+}

@@ -1,0 +1,68 @@
+import { sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
+import type { Basis } from '../../model/records/basis.ts';
+import { signatureOf } from '../../model/records/finding.ts';
+import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
+import { isMishap, verdictOf } from '../round/conclusion.ts';
+import type { Result } from '../round/conclusion.ts';
+import type { Recipe } from './finding-file.ts';
+import type { Harness } from '../round/harness.ts';
+import { INTERRUPTED } from '../round/cluster-run.ts';
+import { runRound } from '../round/round.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+
+/** Timing decides whether most findings show, so one round that passes says little. */
+const MOST_ATTEMPTS = 10;
+
+export interface Replay extends Recipe {
+  /** Exactly this many rounds. If absent, a finding is tried until it shows. */
+  readonly times?: number;
+  readonly onRound: (result: Result, path: string) => void;
+}
+
+export interface ReplaySummary extends ReplayRate {
+  readonly verdict: Verdict;
+  /** Why the verdict is unknown. */
+  readonly reason?: string;
+  readonly rounds: number;
+  /** Of the rounds that were judged. */
+  readonly basis: Basis;
+}
+
+/** The round that settles the matter fills the run folder as `run` does. Any others, and each of a counted series, go into `rounds/`. */
+export async function runReplay(harness: Harness, replay: Replay, folder: RunFolder): Promise<ReplaySummary> {
+  const {
+    exercise,
+    seen: [wanted],
+    times,
+    onRound,
+  } = replay;
+  const limit = times ?? (wanted ? MOST_ATTEMPTS : 1);
+  const isSeries = times !== undefined && times > 1;
+  const wasSeen = (finding: BriefFinding): boolean => !wanted || signatureOf(finding) === signatureOf(wanted);
+  const results: Result[] = [];
+  for (let isLast = false; !isLast;) {
+    const result = await runRound(harness, exercise, folder.path);
+    const round = results.push(result);
+    const isSettled = times === undefined && (result.findings.some(wasSeen) || isMishap(result));
+    isLast = isSettled || round === limit || harness.isOver;
+    onRound(result, isLast && !isSeries ? folder.path : folder.shelve(round));
+  }
+
+  const judged = results.filter(({ verdict }) => verdict !== 'unknown');
+  const failed = results.filter(({ verdict }) => verdict === 'fail');
+  const lastDoubt = results.findLast(({ verdict }) => verdict === 'unknown')?.reason;
+  // The rounds that were never run might have shown it.
+  const isCutShort = harness.isOver || results.length < limit;
+  const reason = isCutShort
+    ? (results.at(-1)?.reason ?? INTERRUPTED)
+    : whyTooFewJudged(judged.length, results.length, lastDoubt);
+  const summary: ReplaySummary = {
+    ...verdictOf(failed, reason),
+    basis: sumOfBases(judged.map(({ basis }) => basis)),
+    rounds: results.length,
+    judged: judged.length,
+    reproduced: failed.filter(({ findings }) => findings.some(wasSeen)).length,
+  };
+  if (isSeries) folder.writeResult({ ...summary, findings: failed.flatMap(({ findings }) => findings) });
+  return summary;
+}

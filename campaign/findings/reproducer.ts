@@ -1,0 +1,32 @@
+import type { Timeouts } from '../../model/cluster.ts';
+import type { FaultSubject } from '../../model/records/fault-record.ts';
+import type { BriefFinding } from '../../model/records/finding.ts';
+import type { Step } from '../../model/sequence/sequence.ts';
+import { stepMsFor } from '../../agent/deadlines.ts';
+import type { Exercise } from '../../agent/protocol.ts';
+import type { Recipe } from './finding-file.ts';
+
+interface Outcome {
+  readonly findings: readonly BriefFinding[];
+  readonly steps: readonly { readonly fired: number }[];
+  readonly touchedNothing: readonly FaultSubject[];
+}
+
+/** A round as it really went. A replay must carry out every step to pass, so the recipe asks for no more than was done. */
+export function recipeOf(exercise: Exercise, outcome: Outcome, timeouts: Timeouts): Recipe {
+  const { findings, steps, touchedNothing } = outcome;
+  const firings = steps.map(({ fired }) => fired);
+  const reached = firings.findLastIndex((fired) => fired > 0) + 1;
+  // The round waited for the next firing in vain, and the failure may have needed that time.
+  const awaited = exercise.sequence.find(
+    ({ times }, index) => index >= reached - 1 && firings[index] !== times,
+  );
+  const lingerMs = awaited && (awaited.when.kind === 'after' ? awaited.when.ms : stepMsFor(timeouts));
+  const sequence = exercise.sequence.slice(0, reached).map((step, index): Step => ({
+    ...step,
+    times: Math.max(firings[index] ?? 0, 1),
+    ...(touchedNothing.some((fault) => fault.step === index) && { optional: true }),
+    ...(index === reached - 1 && lingerMs && { lingerMs: Math.max(lingerMs, step.lingerMs ?? 0) }),
+  }));
+  return { exercise: { ...exercise, sequence }, seen: findings };
+}

@@ -1,0 +1,82 @@
+import { sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
+import type { Basis } from '../../model/records/basis.ts';
+import { messageOf } from '../../model/errors.ts';
+import { withoutEvidence } from '../../model/records/finding.ts';
+import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
+import { verdictOf } from '../round/conclusion.ts';
+import { findingName, saveFinding } from './finding-file.ts';
+import type { Origin } from './finding-file.ts';
+import { FindingGroups } from './finding-groups.ts';
+import type { CampaignFinding } from './finding-groups.ts';
+import { INTERRUPTED } from '../round/cluster-run.ts';
+import { Refiner } from './refining.ts';
+import type { Refinement, TrialLine } from './refining.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+import type { Runner } from '../fuzz/runner.ts';
+
+export interface Shrink extends Pick<Refinement, 'recipe' | 'replays' | 'budgetMs' | 'onTrial'> {
+  readonly origin: Origin;
+}
+
+export interface ShrinkSummary {
+  /** `fail` if any round failed, in whatever way. */
+  readonly verdict: Verdict;
+  /** Why the verdict is unknown. */
+  readonly reason?: string;
+  readonly findings: readonly BriefFinding[];
+  /** The findings of the rounds that failed in another way. */
+  readonly others: readonly CampaignFinding[];
+  readonly rounds: number;
+  readonly basis: Basis;
+  readonly stepsBefore: number;
+  readonly stepsAfter: number;
+  /** Whether every reduction was tried. */
+  readonly isMinimal: boolean;
+  readonly replayed?: ReplayRate;
+  /** The smaller finding file. */
+  readonly file?: string;
+}
+
+/** The `shrink` command: one finding is refined, in a run folder of its own. */
+export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder): Promise<ShrinkSummary> {
+  const trials: TrialLine[] = [];
+  const others = new FindingGroups(folder, job.origin);
+  let file: string | undefined;
+  const hasShown = (): boolean => trials.some(({ shows }) => shows);
+  const save: Refinement['onRecipe'] = (recipe) => {
+    if (hasShown()) file = saveFinding(folder, findingName('shrunk', recipe.seen), job.origin, recipe);
+  };
+  const refined = await new Refiner(runner, folder, {
+    ...job,
+    keepAs: 'shrunk',
+    onRecipe: save,
+    onOther: (recipe) => others.add(trials.length + 1, recipe)?.name,
+    onTrial(line) {
+      trials.push(line);
+      job.onTrial(line);
+    },
+  }).run();
+
+  const failed = trials.filter(({ verdict }) => verdict === 'fail');
+  const summary: ShrinkSummary = {
+    ...verdictOf(failed, whyUntested(runner, trials)),
+    basis: sumOfBases(trials.map(({ basis }) => basis)),
+    findings: hasShown() ? refined.seen.map(withoutEvidence) : [],
+    others: others.summarise(),
+    rounds: trials.length,
+    stepsBefore: job.recipe.exercise.sequence.length,
+    stepsAfter: refined.exercise.sequence.length,
+    isMinimal: refined.outcome === 'minimal',
+    replayed: refined.replayed,
+    file,
+  };
+  folder.writeResult(summary);
+  return summary;
+}
+
+/** Why rounds in which the finding never showed are no pass, if they are not. */
+function whyUntested({ failure, isOver }: Runner, trials: readonly TrialLine[]): string | undefined {
+  if (isOver) return failure.aborted ? messageOf(failure.reason) : INTERRUPTED;
+  const doubts = trials.flatMap(({ reason, shortfall }) => reason ?? shortfall ?? []);
+  return whyTooFewJudged(trials.length - doubts.length, trials.length, doubts.at(-1));
+}

@@ -1,0 +1,260 @@
+/** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back what it reached, keep what fails. */
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fitnessOf } from '../../fuzzer/strategies/fitness.ts';
+import type { Generator } from '../../fuzzer/generator.ts';
+import type { Candidate, Search } from '../../fuzzer/search.ts';
+import { stillRefusing, sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
+import type { Basis, RefusingMember } from '../../model/records/basis.ts';
+import type { RoundLine } from '../../model/records/campaign.ts';
+import { withoutEvidence } from '../../model/records/finding.ts';
+import type { Verdict } from '../../model/records/finding.ts';
+import { MAX_SEED, writeStep } from '../../model/sequence/sequence-file.ts';
+import type { FaultModel } from '../../model/sequence/sequence.ts';
+import type { Exercise } from '../../agent/protocol.ts';
+import { isMishap } from '../round/conclusion.ts';
+import { saveRound } from '../findings/finding-file.ts';
+import type { Origin } from '../findings/finding-file.ts';
+import { FindingGroups } from '../findings/finding-groups.ts';
+import type { CampaignFinding } from '../findings/finding-groups.ts';
+import { INTERRUPTED } from '../round/cluster-run.ts';
+import { PointTally } from './point-tally.ts';
+import type { PointCoverage } from './point-tally.ts';
+import { weightsOf } from '../points.ts';
+import { recipeOf } from '../findings/reproducer.ts';
+import { refineGroups } from '../findings/refining-groups.ts';
+import type { TrialLine } from '../findings/refining.ts';
+import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from '../store/run-folder.ts';
+import type { Played, Runner } from './runner.ts';
+import type { Past, PastRound } from '../store/saved-campaign.ts';
+
+export type { RoundLine };
+
+/** A cluster that keeps failing to start, or of which nothing can be judged, will not be helped by more rounds. */
+const MOST_MISHAPS_IN_A_ROW = 3;
+
+/** Clients may make up new names for their points in every round. */
+const MOST_STATES = 100_000;
+
+/** What the result says while the campaign runs, so that a kill leaves no pass behind. */
+const UNFINISHED = 'the campaign has not finished';
+
+/** Workers come and go. */
+const WIDTH_CHECK_MS = 500;
+
+export interface Campaign {
+  readonly generator: Generator;
+  readonly search: Search;
+  readonly past: Past;
+  readonly seed: number;
+  readonly workloads: readonly string[];
+  /** This and the budget count the past too. */
+  readonly rounds: number;
+  /** No round starts after this long, but those under way are finished. */
+  readonly budgetMs: number;
+  /** For shrinking and replaying all the findings, after the search. */
+  readonly shrinkBudgetMs: number;
+  readonly stopOnFinding: boolean;
+  readonly origin: Origin;
+  readonly onRound: (line: RoundLine) => void;
+  readonly onTrial: (line: TrialLine) => void;
+}
+
+export interface CampaignResult {
+  readonly verdict: Verdict;
+  /** Why the campaign ended early, or could judge nothing. */
+  readonly reason?: string;
+  readonly seed: number;
+  readonly rounds: Readonly<Record<Verdict, number>>;
+  /** Of the rounds that were judged. */
+  readonly basis: Basis;
+  /** The members on which no operation succeeded in any of them. */
+  readonly refusing: readonly RefusingMember[];
+  /** The strongest that the search was allowed. */
+  readonly faultModel: FaultModel;
+  /** Of the search, without the shrinking that follows. */
+  readonly durationMs: number;
+  readonly findings: readonly CampaignFinding[];
+  readonly points: PointCoverage;
+}
+
+export class Fuzzing {
+  readonly #beganMs: number;
+  readonly #groups: FindingGroups;
+  readonly #points: PointTally;
+  readonly #states = new Set<string>();
+  readonly #verdicts = { pass: 0, fail: 0, unknown: 0 };
+  /** Rounds are numbered as they end, so that the journal has no gaps. */
+  #ended = 0;
+  #started = 0;
+  #elapsedMs = 0;
+  #mishapsInARow = 0;
+  #hasFound = false;
+  #basis = sumOfBases([]);
+  #refusing: readonly RefusingMember[] | undefined;
+  #hasAppliedFault = false;
+  #lastDoubt: string | undefined;
+  /** Why the campaign gave up. */
+  #reason: string | undefined;
+
+  constructor(
+    private readonly runner: Runner,
+    private readonly campaign: Campaign,
+    private readonly folder: RunFolder,
+  ) {
+    const { past, origin } = campaign;
+    this.#groups = new FindingGroups(folder, origin, past.groups);
+    this.#points = new PointTally(Object.keys(weightsOf(runner.cluster)));
+    for (const round of past.rounds) this.#learn(round);
+    for (const { line, sequence } of past.rounds.slice(past.groupedRounds)) {
+      const { round, workload, seed, findings, fired } = line;
+      const outcome = { findings, steps: fired.map((count) => ({ fired: count })), touchedNothing: [] };
+      this.#groups.add(round, recipeOf({ sequence, workload, seed }, outcome, runner.cluster.timeouts));
+    }
+    this.#started = this.#ended;
+    this.#beganMs = performance.now() - this.#elapsedMs;
+  }
+
+  async run(): Promise<CampaignResult> {
+    const { runner, campaign, folder } = this;
+    const running = new Set<Promise<void>>();
+    try {
+      do {
+        while (running.size < runner.width && this.#wantsRound) {
+          const round: Promise<void> = this.#play().then(() => void running.delete(round));
+          running.add(round);
+        }
+        if (running.size > 0) await Promise.race([...running, sleep(WIDTH_CHECK_MS, 0, { ref: false })]);
+      } while (running.size > 0 || this.#wantsRound);
+    } finally {
+      await Promise.allSettled(running);
+    }
+    if (this.#reason === undefined) {
+      const { shrinkBudgetMs: budgetMs, onTrial } = campaign;
+      const job = {
+        budgetMs,
+        lastRound: this.#ended,
+        onTrial,
+        onChange: () => void this.#summarise(UNFINISHED),
+      };
+      await refineGroups(runner, folder, this.#groups, job);
+    }
+    return this.#summarise(runner.isOver ? INTERRUPTED : undefined);
+  }
+
+  get #wantsRound(): boolean {
+    const { rounds, budgetMs, stopOnFinding } = this.campaign;
+    const isCutShort = this.runner.isOver || this.#reason !== undefined || (stopOnFinding && this.#hasFound);
+    return !isCutShort && this.#started < rounds && this.#elapsedMs < budgetMs;
+  }
+
+  async #play(): Promise<void> {
+    const { runner, folder, campaign } = this;
+    const { generator, search, workloads, origin, past } = campaign;
+    const candidate = search.propose();
+    const { sequence, workload = generator.random.pick(workloads) } = candidate;
+    const exercise = { sequence, workload, seed: generator.random.integer(0, MAX_SEED) };
+    const scratch = SCRATCH_PREFIX + String(++this.#started);
+    const played = await runner.play(exercise, folder.pathOfRound(scratch));
+
+    const round = this.#ended + 1;
+    const { verdict, reason } = played.result;
+    const recipe = recipeOf(exercise, played.result, runner.cluster.timeouts);
+    if (verdict === 'pass') rmSync(folder.pathOfRound(scratch), { recursive: true, force: true });
+    else folder.moveRound(scratch, roundName(round));
+    if (verdict === 'fail') {
+      saveRound(new RunFolder(folder.pathOfRound(round)), origin, recipe);
+      this.#hasFound = true;
+    }
+    const group = this.#groups.add(round, recipe);
+    const line = {
+      round,
+      ...this.#describe(candidate, exercise, played),
+      file: group?.file,
+      hits: group?.hits,
+    };
+    folder.appendJson(JOURNAL_FILE, [line]);
+    this.#learn({ line, sequence });
+    if (verdict !== 'unknown') this.#refusing = stillRefusing(this.#refusing, played.result.refusing);
+    campaign.onRound(line);
+
+    this.#mishapsInARow = isMishap(played.result) ? this.#mishapsInARow + 1 : 0;
+    const mostMishaps = Math.min(round - past.rounds.length, MOST_MISHAPS_IN_A_ROW);
+    const isHopeless = this.#verdicts.unknown === round && round >= MOST_MISHAPS_IN_A_ROW;
+    if (runner.failure.aborted || this.#mishapsInARow === mostMishaps || isHopeless) this.#reason ??= reason;
+    this.#summarise(UNFINISHED);
+  }
+
+  #describe(
+    { operator, parent, motifs }: Candidate,
+    { sequence, workload, seed }: Exercise,
+    { result, coverage }: Played,
+  ): Omit<RoundLine, 'round'> {
+    const { verdict, reason, stateChanges, durationMs, steps, findings, basis } = result;
+    return {
+      verdict,
+      reason,
+      fitness: Math.round(fitnessOf(stateChanges, weightsOf(this.runner.cluster)) * 10) / 10,
+      stateChanges,
+      newStates: coverage.states
+        .filter((state) => !this.#states.has(state))
+        .slice(0, MOST_STATES - this.#states.size),
+      traffic: sequence.length === 0 ? coverage.traffic : undefined,
+      durationMs,
+      elapsedMs: Math.round(performance.now() - this.#beganMs),
+      operator,
+      parent,
+      motifs,
+      workload,
+      seed,
+      sequence: sequence.map(writeStep),
+      fired: steps.map(({ fired }) => fired),
+      basis,
+      findings: findings.map(withoutEvidence),
+    };
+  }
+
+  /** Takes in a round, be it one that has just ended or one from the journal. */
+  #learn({ line, sequence }: PastRound): void {
+    const { round, verdict, reason, newStates = [], stateChanges, elapsedMs, fired, basis } = line;
+    this.#ended = round;
+    this.#elapsedMs = elapsedMs;
+    this.#verdicts[verdict]++;
+    this.#points.add(stateChanges);
+    for (const state of newStates) this.#states.add(state);
+    const isJudged = verdict !== 'unknown';
+    if (!isJudged) this.#lastDoubt = reason;
+    if (isJudged && basis) this.#basis = sumOfBases([this.#basis, basis]);
+    // Not every journal has the basis.
+    this.#hasAppliedFault ||= isJudged && (basis ? basis.faults > 0 : fired.some(Boolean));
+    this.campaign.search.learn(
+      { ...line, sequence },
+      { ...line, isJudged, newStates: newStates.length, hasFailed: verdict === 'fail' },
+    );
+  }
+
+  /** Why rounds that found nothing are no pass, if they are not. */
+  get #whyUntested(): string | undefined {
+    const idle = this.#hasAppliedFault ? undefined : 'no fault was applied in any round that was judged';
+    return whyTooFewJudged(this.#verdicts.pass, this.#ended, this.#lastDoubt) ?? idle;
+  }
+
+  #summarise(cutShort: string | undefined): CampaignResult {
+    const rounds = this.#verdicts;
+    const reason = this.#reason ?? (rounds.fail > 0 ? undefined : (cutShort ?? this.#whyUntested));
+    const result: CampaignResult = {
+      verdict: rounds.fail > 0 ? 'fail' : reason === undefined ? 'pass' : 'unknown',
+      reason,
+      seed: this.campaign.seed,
+      rounds,
+      basis: this.#basis,
+      refusing: this.#refusing ?? [],
+      faultModel: this.campaign.generator.space.strongestModel,
+      durationMs: this.#elapsedMs,
+      findings: this.#groups.summarise(),
+      points: this.#points.coverage,
+    };
+    this.folder.writeResult(result);
+    return result;
+  }
+}

@@ -1,0 +1,73 @@
+import assert from 'node:assert';
+import { join } from 'node:path';
+import type { Cluster } from '../../compose/cluster/detect.ts';
+import { coverageOf } from '../../fuzzer/coverage.ts';
+import type { Coverage } from '../../fuzzer/coverage.ts';
+import type { TraceRecord } from '../../model/records/trace.ts';
+import type { Exercise } from '../../agent/protocol.ts';
+import type { Result } from '../round/conclusion.ts';
+import { Harness } from '../round/harness.ts';
+import { readLines } from '../store/read-lines.ts';
+import { runRound } from '../round/round.ts';
+
+export interface Played {
+  readonly result: Result;
+  readonly coverage: Coverage;
+}
+
+/** Runs a campaign's rounds, here or on other machines. */
+export interface Runner {
+  readonly cluster: Cluster;
+  /** How many rounds it can have under way. */
+  readonly width: number;
+  /** Aborted, with the cause, once something of ours has failed for good. */
+  readonly failure: AbortSignal;
+  /** After Ctrl-C, or a failure of ours, no further round can be run. */
+  readonly isOver: boolean;
+  /** Leaves the round's folder at `path`, at least if it did not pass. */
+  play(exercise: Exercise, path: string): Promise<Played>;
+}
+
+/** Runs rounds side by side on this machine, each on a cluster of its own. */
+export class LocalRunner implements Runner {
+  readonly cluster: Cluster;
+  readonly failure: AbortSignal;
+  readonly #idle: Harness[];
+
+  constructor(private readonly harnesses: readonly [Harness, ...Harness[]]) {
+    this.cluster = harnesses[0].options.cluster;
+    this.failure = AbortSignal.any(harnesses.map(({ failure }) => failure));
+    this.#idle = [...harnesses];
+  }
+
+  /** Adds harnesses like the first until there are `width`, and removes them after `use`. */
+  static with<Result>(
+    harnesses: readonly [Harness, ...Harness[]],
+    width: number,
+    use: (runner: Runner) => Promise<Result>,
+  ): Promise<Result> {
+    if (harnesses.length >= width) return use(new LocalRunner(harnesses));
+    return Harness.with(harnesses[0].options, (next) => LocalRunner.with([...harnesses, next], width, use));
+  }
+
+  get width(): number {
+    return this.harnesses.length;
+  }
+
+  get isOver(): boolean {
+    return this.harnesses.some(({ isOver }) => isOver);
+  }
+
+  async play(exercise: Exercise, path: string): Promise<Played> {
+    const harness = this.#idle.pop();
+    assert(harness, 'more rounds are under way than there are clusters');
+    const result = await runRound(harness, exercise, path, { isTrial: true }).finally(() =>
+      this.#idle.push(harness),
+    );
+    const trace: TraceRecord[] = [];
+    if (result.verdict !== 'unknown') {
+      await readLines(join(path, 'trace.jsonl'), (line) => trace.push(JSON.parse(line) as TraceRecord));
+    }
+    return { result, coverage: coverageOf(trace) };
+  }
+}

@@ -1,0 +1,60 @@
+import type { Crash } from '../../model/records/observations.ts';
+import { isIgnored } from '../../model/output-rules.ts';
+import type { OutputRules } from '../../model/output-rules.ts';
+
+const LINES_BEFORE_EXIT = 10;
+const LINES_AFTER_FATAL = 30;
+
+/** A member that a restart policy keeps reviving may crash without end. */
+const MOST_CRASHES = 100;
+
+/** Pieces crashes together from members' output and exits. A death before a member has started is no finding. */
+export class CrashWatch {
+  readonly crashes: Crash[] = [];
+  readonly #recent = new Map<string, string[]>();
+  readonly #dying = new Map<string, { readonly crash: Crash; readonly hadStarted: boolean }>();
+  /** Each member's last fatal line that the user ignores. It is a crash only if the member then exits. */
+  readonly #ignored = new Map<string, Crash>();
+
+  constructor(
+    private readonly fatalOutput: readonly RegExp[],
+    private readonly hasStarted: (node: string) => boolean,
+    private readonly rules: OutputRules = {},
+  ) {}
+
+  onOutput(node: string, line: string): void {
+    this.#recent.set(node, [...(this.#recent.get(node) ?? []), line].slice(-LINES_BEFORE_EXIT));
+    const dying = this.#crashUnderWay(node);
+    if (dying) {
+      if (dying.output.length < LINES_AFTER_FATAL) dying.output.push(line);
+      return;
+    }
+    const fatalLine = this.fatalOutput.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
+    if (fatalLine === undefined) return;
+    const crash = { node, fatalLine, output: [line] };
+    if (!isIgnored(this.rules, line)) this.#begin(crash);
+    else if (this.hasStarted(node)) this.#ignored.set(node, { ...crash, isIgnored: true });
+  }
+
+  onExit(node: string, exitCode: number): Crash {
+    const unannounced = { node, output: this.#recent.get(node) ?? [] };
+    const crash = this.#crashUnderWay(node) ?? this.#begin(this.#ignored.get(node) ?? unannounced);
+    this.#ignored.delete(node);
+    this.#dying.delete(node);
+    crash.exitCode = exitCode;
+    return crash;
+  }
+
+  /** A script that retries its program never exits, so a false start is over once the member has started after all. */
+  #crashUnderWay(node: string): Crash | undefined {
+    const dying = this.#dying.get(node);
+    return dying?.hadStarted === this.hasStarted(node) ? dying.crash : undefined;
+  }
+
+  #begin(crash: Crash): Crash {
+    const hadStarted = this.hasStarted(crash.node);
+    this.#dying.set(crash.node, { crash, hadStarted });
+    if (hadStarted && this.crashes.length < MOST_CRASHES) this.crashes.push(crash);
+    return crash;
+  }
+}

@@ -1,0 +1,167 @@
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import type { Logger } from 'pino';
+import type { Cluster } from '../../compose/cluster/detect.ts';
+import { withChangedFilesMounted } from '../../compose/cluster/fast.ts';
+import { withoutDiskLoads } from '../../runtime/data/in-memory.ts';
+import type { Runtime, Testbed } from '../../runtime/runtime.ts';
+import { watchForStrangers } from '../../runtime/network/unproxied-peers.ts';
+import { Workspace } from '../../runtime/host/workspace.ts';
+import type { PublishedAddress } from '../../model/cluster.ts';
+import { EnvironmentError, messageOf } from '../../model/errors.ts';
+import type { MakerChoice } from '../../faults/makers.ts';
+import type { HistoryEvent } from '../../model/records/history.ts';
+import { connect } from '../../agent/protocol.ts';
+import type { Inside, Outside, Remote, SessionPlan } from '../../agent/protocol.ts';
+import { overheardAgent, overheardTestbed, withMaskedError } from './masking.ts';
+import type { Mask } from './masking.ts';
+import { monitorPlanOf } from '../points.ts';
+
+const AGENT_SCRIPT = fileURLToPath(new URL('../../agent/bundle.mjs', import.meta.url));
+
+export interface HarnessOptions {
+  readonly cluster: Cluster;
+  readonly runtime: Runtime;
+  readonly out: string;
+  /** Under `up` the cluster is the user's to talk to, and starts exactly as it would without us. */
+  readonly purpose: 'up' | 'rounds';
+  readonly withPayloads: boolean;
+  readonly isInMemory?: boolean;
+  readonly systemFaults: MakerChoice;
+  /** Takes the project's secrets out of a text. */
+  readonly mask: Mask;
+  /** Awaited each time that all services have started. */
+  readonly onStarted: () => Promise<void>;
+  readonly logger: Logger;
+  /** Ctrl-C. */
+  readonly signal: AbortSignal;
+}
+
+/** A cluster's testbed and the line to its agent, ready to start the cluster any number of times. */
+export class Harness {
+  readonly agent: Remote<Inside>;
+  /** The part of the agent's calls that the current life of the cluster answers. */
+  life: Pick<Outside, 'record' | 'runProgram' | 'operate' | 'startFault' | 'endFault'> | undefined;
+  readonly #failure = new AbortController();
+  readonly #warned = new Set<string>();
+
+  private constructor(
+    readonly options: HarnessOptions,
+    readonly testbed: Testbed,
+    readonly workspace: Workspace,
+    readonly published: readonly PublishedAddress[],
+    /** Throws if a member has had a peer that is no member. */
+    readonly checkForStrangers: () => Promise<void>,
+  ) {
+    const maskEvent = (event: HistoryEvent): HistoryEvent => withMaskedError(event, options.mask);
+    const outside: Outside = {
+      record: (trace, history) => this.guard(() => this.life?.record(trace, history.map(maskEvent))),
+      runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
+      warn: (warning) => this.warnOnce(warning),
+      fail: (cause) => this.fail(new EnvironmentError(cause)),
+      operate: async (node, operation) => (await this.life?.operate(node, operation)) ?? { processes: 0 },
+      startFault: async (fault) => this.life?.startFault(fault),
+      endFault: async (id) => (await this.life?.endFault(id)) ?? 0,
+      nft: (node, script) => testbed.nft(node, script),
+      readFile: (node, path) => testbed.readFile(node, path),
+    };
+    const { stdin, stdout, stderr } = testbed.agent;
+    this.agent = overheardAgent(connect<Inside>(outside, stdout, stdin), options.mask);
+    void text(stderr).then((complaint) => {
+      const error = new EnvironmentError(
+        `the proxy stopped unexpectedly${complaint && `:\n${complaint.trim()}`}`,
+      );
+      this.fail(error);
+      this.agent.$close(error);
+    });
+  }
+
+  /** Runs `use`, and then removes all that was started, however it ends. */
+  static with<Result>(options: HarnessOptions, use: (harness: Harness) => Promise<Result>): Promise<Result> {
+    const { cluster, runtime, out, purpose, logger, signal } = options;
+    const publishesPorts = purpose === 'up';
+    return Workspace.with({ out, runtime: runtime.name }, logger, async (workspace) => {
+      workspace.checkAlone();
+      const published: PublishedAddress[] = [];
+      const testbed = await runtime.prepare(withChangedFilesMounted(cluster, workspace), {
+        workspace,
+        agentScript: AGENT_SCRIPT,
+        publishesPorts,
+        onPublished: (port) => published.push(port),
+        isInMemory: options.isInMemory ?? false,
+        systemFaults: options.systemFaults,
+        logger,
+        signal,
+      });
+      const checkForStrangers = await watchForStrangers(cluster, testbed);
+      return use(
+        new Harness(options, overheardTestbed(testbed, options), workspace, published, checkForStrangers),
+      );
+    });
+  }
+
+  /** Aborted, with the cause, once something of ours has failed for good. */
+  get failure(): AbortSignal {
+    return this.#failure.signal;
+  }
+
+  /** After Ctrl-C, or a failure of ours, no further round can be run. */
+  get isOver(): boolean {
+    return this.options.signal.aborted || this.failure.aborted;
+  }
+
+  get faultMakers(): Testbed['faultMakers'] {
+    return this.options.isInMemory ? withoutDiskLoads(this.testbed.faultMakers) : this.testbed.faultMakers;
+  }
+
+  get sessionPlan(): SessionPlan {
+    const { cluster, purpose, withPayloads } = this.options;
+    const { links, clientLinks, addresses } = this.testbed.wiring;
+    const members = cluster.members.map(({ name, client, peerKeys }) => ({
+      node: name,
+      address: addresses[name] ?? '',
+      client: 'port' in client ? client : undefined,
+      peerKeys,
+    }));
+    const hurriesStart = purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder);
+    return {
+      system: cluster.target.name,
+      codec: cluster.target.codec.name,
+      plugin: cluster.plugin,
+      commands: cluster.project.settings.commands,
+      timeouts: cluster.timeouts,
+      keyspace: cluster.keyspace,
+      members,
+      links,
+      clientLinks,
+      monitor: monitorPlanOf(cluster, links),
+      withPayloads,
+      hurriesStart,
+      outsideKinds: this.testbed.faultMakers.flatMap(({ kinds }) => kinds),
+    };
+  }
+
+  /** When the engine goes, the first that we notice may be the end of the proxy. */
+  async whyFailed(): Promise<string | undefined> {
+    if (!this.failure.aborted) return undefined;
+    return (await this.testbed.whyBroken?.()) ?? this.options.mask(messageOf(this.failure.reason));
+  }
+
+  fail(error: unknown): void {
+    this.#failure.abort(error);
+  }
+
+  /** For callbacks, which have no caller to throw to. */
+  guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  warnOnce(warning: string): void {
+    if (!this.#warned.has(warning)) this.options.logger.warn(this.options.mask(warning));
+    this.#warned.add(warning);
+  }
+}

@@ -1,0 +1,104 @@
+/** Reads back what a campaign stored. It may have been killed at any point. */
+import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { z } from 'zod';
+import { readYamlFile } from '../../compose/read-file.ts';
+import { isAlive, isOnThisMachine, listOwners } from '../../runtime/host/workspace.ts';
+import { briefFindingSchema, roundLineSchema, settingsSchema } from '../../model/records/campaign.ts';
+import type { CampaignSettings, RoundLine } from '../../model/records/campaign.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
+import { signatureOf } from '../../model/records/finding.ts';
+import { readReplaySettings, readSequence } from '../../model/sequence/sequence-file.ts';
+import { stepsSchema } from '../../model/sequence/sequence-schema.ts';
+import type { Vocabulary } from '../../model/sequence/sequence-schema.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
+import { validate } from '../../model/parsing/validate.ts';
+import type { Group } from '../findings/finding-groups.ts';
+import { readLines } from './read-lines.ts';
+import { JOURNAL_FILE, SCRATCH_PREFIX, SETTINGS_FILE } from './run-folder.ts';
+
+export interface PastRound {
+  readonly line: RoundLine;
+  readonly sequence: Sequence;
+}
+
+export interface Past {
+  readonly rounds: readonly PastRound[];
+  readonly groups: readonly Group[];
+  /** How many of the rounds the groups account for. */
+  readonly groupedRounds: number;
+}
+
+export const NO_PAST: Past = { rounds: [], groups: [], groupedRounds: 0 };
+
+const summarySchema = z.object({
+  rounds: z.record(z.string(), z.int()),
+  findings: z.array(
+    briefFindingSchema.extend({
+      round: z.int(),
+      hits: z.int(),
+      file: z.string(),
+      also: z.array(briefFindingSchema).default([]),
+    }),
+  ),
+});
+
+export function readSettings(folder: string): CampaignSettings {
+  if (!existsSync(join(folder, SETTINGS_FILE))) {
+    throw new InputError(
+      `--resume: ${folder} has no ${SETTINGS_FILE}, so it is no folder that fuzz has written`,
+    );
+  }
+  const owner = listOwners().find(
+    (each) => each.out === resolve(folder) && isOnThisMachine(each) && isAlive(each),
+  );
+  if (owner) {
+    throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);
+  }
+  return readJson(join(folder, SETTINGS_FILE), settingsSchema);
+}
+
+/** Also clears away what was under way when the campaign stopped. */
+export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Promise<Past> {
+  const rounds = await readJournal(join(folder, JOURNAL_FILE), vocabulary);
+  const summary = join(folder, 'result.json');
+  const { rounds: counts = {}, findings = [] } = existsSync(summary) ? readJson(summary, summarySchema) : {};
+  const groups = findings.map(({ round, hits, also, ...finding }): Group => {
+    const file = join(folder, 'findings', basename(finding.file));
+    const saved = readYamlFile(file);
+    const { workload = '', seed = 0, seen = [finding], replayed } = readReplaySettings(saved);
+    const recipe = {
+      exercise: { sequence: readSequence(saved, vocabulary), workload, seed },
+      seen,
+      replayed,
+    };
+    const others = new Map(also.map((other) => [signatureOf(other), other]));
+    return { name: basename(file, '.yml'), round, hits, also: others, recipe, file };
+  });
+  const shelf = join(folder, 'rounds');
+  for (const name of existsSync(shelf) ? readdirSync(shelf) : []) {
+    if (name.startsWith(SCRATCH_PREFIX)) rmSync(join(shelf, name), { recursive: true });
+  }
+  return { rounds, groups, groupedRounds: Object.values(counts).reduce((sum, count) => sum + count, 0) };
+}
+
+async function readJournal(path: string, vocabulary: Vocabulary): Promise<PastRound[]> {
+  if (!existsSync(path)) return [];
+  // A line without its end was being written when the campaign died.
+  truncateSync(path, readFileSync(path).lastIndexOf('\n') + 1);
+  const steps = stepsSchema(vocabulary);
+  const rounds: PastRound[] = [];
+  await readLines(path, (text) => {
+    const line = validate(roundLineSchema, JSON.parse(text), (_, cause) => new InputError(cause));
+    rounds.push({ line, sequence: validate(steps, line.sequence, (_, cause) => new InputError(cause)) });
+  });
+  return rounds;
+}
+
+function readJson<Value>(path: string, schema: z.ZodType<Value>): Value {
+  try {
+    return validate(schema, JSON.parse(readFileSync(path, 'utf8')), (_, cause) => new InputError(cause));
+  } catch (error) {
+    throw new InputError(`${path}: ${messageOf(error)}`);
+  }
+}

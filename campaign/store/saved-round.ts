@@ -1,0 +1,117 @@
+/** Saves what the oracles need beyond the trace and the history, and reads a whole round back. */
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
+import { Operations } from '../../checker/linearizability/operations.ts';
+import { TraceDigest } from '../../checker/trace-digest.ts';
+import { unreadable } from '../../compose/read-file.ts';
+import { InputError } from '../../model/errors.ts';
+import type { HistoryEvent } from '../../model/records/history.ts';
+import type { Observations } from '../../model/records/observations.ts';
+import type { TraceRecord } from '../../model/records/trace.ts';
+import { validate } from '../../model/parsing/validate.ts';
+import { INTERRUPTED } from '../round/cluster-run.ts';
+import type { Life } from '../round/cluster-run.ts';
+import { readLines } from './read-lines.ts';
+import { FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
+
+const version = z.literal(FORMAT_VERSION, { error: `this program reads only version ${FORMAT_VERSION}` });
+
+const resultSchema = z.object({
+  version,
+  verdict: z.enum(['pass', 'fail', 'unknown']),
+  reason: z.string().optional(),
+  steps: z.array(z.object({ step: z.int(), fired: z.int(), times: z.int() })).optional(),
+});
+
+const observationsSchema = z.looseObject({
+  version,
+  mishap: z.string().optional(),
+  historyLines: z.number(),
+  messages: z.number().optional(),
+  crashes: z.array(z.looseObject({ node: z.string(), output: z.array(z.string()) })),
+  aftermath: z
+    .looseObject({
+      committed: z.boolean(),
+      waitedMs: z.number(),
+      replicas: z.array(z.looseObject({ node: z.string() })),
+    })
+    .optional(),
+});
+
+export interface SavedRound extends Pick<Life, 'observations' | 'mishap'> {
+  readonly operations: Operations;
+  /** False if it has no observations file, and so only its trace and its history. */
+  readonly isWhole: boolean;
+  /** What was said of it at the time, if it got that far. */
+  readonly result: z.infer<typeof resultSchema> | undefined;
+}
+
+export function saveObservations({ observations, mishap, folder }: Life): void {
+  const { history, ...others } = observations;
+  const fromTrace = new TraceDigest().observations();
+  const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !(name in fromTrace)));
+  const sizes = { historyLines: history.length, messages: observations.traffic?.messages };
+  const saved = { version: FORMAT_VERSION, mishap, ...sizes, ...rest };
+  folder.write(OBSERVATIONS_FILE, `${JSON.stringify(saved)}\n`);
+}
+
+export async function readRound(folder: string): Promise<SavedRound> {
+  if (!existsSync(join(folder, 'trace.jsonl'))) {
+    const rounds = join(folder, 'rounds');
+    const hint = existsSync(rounds) ? `; name one of the folders in ${rounds}` : '';
+    throw new InputError(`${folder}: is not a saved round, since it has no trace.jsonl${hint}`);
+  }
+  const result = await readIfThere(join(folder, 'result.json'), resultSchema);
+  const saved = await readIfThere(join(folder, OBSERVATIONS_FILE), observationsSchema);
+
+  const digest = new TraceDigest();
+  await readLines(join(folder, 'trace.jsonl'), (text) => digest.add(parseTraceLine(text)));
+
+  const history: HistoryEvent[] = [];
+  const operations = new Operations();
+  const historyPath = join(folder, 'history.jsonl');
+  await readLines(historyPath, (text, line) => {
+    const event = parseHistoryLine(text);
+    operations.add(event, line);
+    history.push(event as HistoryEvent);
+  });
+  // Against half a history, the replicas would seem to hold values that nobody wrote.
+  if (saved && saved.historyLines !== history.length) {
+    throw new InputError(
+      `${historyPath}: has ${history.length} lines, but the round wrote ${saved.historyLines}`,
+    );
+  }
+
+  const traced = digest.observations();
+  const observations = { crashes: [], steps: result?.steps, ...saved, ...traced, history } as Observations;
+  const { messages } = traced.traffic;
+  const lostTrace =
+    messages === (saved?.messages ?? messages)
+      ? undefined
+      : `the trace has ${messages} messages, but the round wrote ${saved?.messages}`;
+  const mishap = lostTrace ?? (saved ? saved.mishap : mishapOf(result));
+  return { observations, mishap, operations: operations.end(), isWhole: saved !== undefined, result };
+}
+
+/** A round with no result was killed, or is still running. */
+function mishapOf(result: SavedRound['result']): string | undefined {
+  if (!result) return INTERRUPTED;
+  return result.verdict === 'unknown' ? (result.reason ?? 'the round could not be judged') : undefined;
+}
+
+function parseTraceLine(text: string): TraceRecord {
+  const record = JSON.parse(text) as Partial<TraceRecord> | null;
+  if (typeof record?.kind !== 'string') throw new InputError('not a trace record, since it has no "kind"');
+  return record as TraceRecord;
+}
+
+async function readIfThere<Value>(path: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
+  if (!existsSync(path)) return undefined;
+  const data = await readFile(path)
+    .then((bytes): unknown => JSON.parse(new TextDecoder().decode(bytes)))
+    .catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  return validate(schema, data, (_path, cause) => new InputError(`${path}: ${cause}`));
+}

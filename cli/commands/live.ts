@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { heal, inject, status } from '../../api/live/live.ts';
+import type { InjectOptions, LiveOptions } from '../../api/live/live.ts';
+import { RULE_FORMS } from '../../model/sequence/rule.ts';
+import { integer } from '../../model/parsing/schemas.ts';
+import { parserOf } from '../arguments.ts';
+import { FAULTS_FLAG, JSON_FLAG, withTerminal } from '../command.ts';
+import type { Flags, Host } from '../command.ts';
+
+const RULE_HELP = `
+Rules:
+${RULE_FORMS.map((form) => `  ${form}`).join('\n')}
+
+With no count and no time, a rule stands until it is healed. A NODE is a service, "leader" or "follower-1".
+Example: conan-proxy inject drop the next three appends to n2`;
+
+export function addLiveCommands(program: Command, host: Host): void {
+  const liveCommand = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .option('--out <dir>', 'the run folder of the cluster that is meant, if several are up')
+      .option(...JSON_FLAG);
+
+  liveCommand('status', 'show the roles, terms, commit indexes and faults of a running `up`').action(
+    (flags: Flags<LiveOptions>) => withTerminal(host, flags, (common) => status({ ...flags, ...common })),
+  );
+
+  liveCommand('inject', 'start a fault in a running `up`')
+    .argument('[rule...]', 'one step in words, or a sequence file')
+    .option(...FAULTS_FLAG)
+    .option('--repeat', 'start over after the last step, until it is healed')
+    .addHelpText('after', RULE_HELP)
+    .action((words: string[], flags: Flags<InjectOptions>) =>
+      withTerminal(host, flags, (common) => inject({ ...meaningOf(words, flags), ...flags, ...common })),
+    );
+
+  liveCommand('heal', 'stop the injections of a running `up`, and undo their faults')
+    .argument('[injection]', 'the number of one; all of them unless given', parserOf(integer(0, 1e9)))
+    .action((id: number | undefined, flags: Flags<LiveOptions>) =>
+      withTerminal(host, flags, (common) => heal({ ...flags, ...common, id })),
+    );
+}
+
+/** No rule is a single word with a dot or a slash in it, or ends as a sequence file does. */
+function meaningOf(words: readonly string[], { faults }: InjectOptions): InjectOptions {
+  const typed = words.join(' ');
+  if (typed === '') return {};
+  return faults === undefined && /\.(ya?ml|json)$|^\S*[./]\S*$/i.test(typed)
+    ? { faults: typed }
+    : { rule: typed };
+}

@@ -1,0 +1,105 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
+import type { Logger } from 'pino';
+import { trace } from '../../api/offline/trace.ts';
+import type { TraceOptions } from '../../api/offline/trace.ts';
+import { MESSAGE_CLASSES } from '../../model/message.ts';
+import { FAULT_KINDS } from '../../model/sequence/sequence.ts';
+import { ENDINGS } from '../../faults/system.ts';
+import { RECORD_KINDS } from '../../model/records/trace-schema.ts';
+import { printableJson, Terminal } from '../../report/terminal.ts';
+import { parseTermRange } from '../../report/trace/filter.ts';
+import type { TermRange } from '../../report/trace/filter.ts';
+import { foldHeartbeats } from '../../report/trace/fold.ts';
+import { lineOf, oneLine } from '../../report/trace/lines.ts';
+import { drawDiagram } from '../../report/trace/mermaid.ts';
+import { pcapngOf } from '../../report/trace/pcapng.ts';
+import { describeSummary, summarise } from '../../report/trace/summary.ts';
+import { seconds } from '../../report/words.ts';
+import { asDuration, asListOf } from '../arguments.ts';
+import { JSON_FLAG } from '../command.ts';
+import type { Flags, Host } from '../command.ts';
+import { accumulating, asNames } from '../lists.ts';
+import { linesOf, print, save } from '../output.ts';
+
+interface View {
+  readonly all?: boolean;
+  readonly summary?: boolean;
+  readonly mermaid?: boolean;
+  readonly pcapng?: string;
+}
+
+type TraceFlags = Flags<TraceOptions & View> & { since?: number; until?: number };
+
+function asTermRange(typed: string): TermRange {
+  const range = parseTermRange(typed);
+  if (!range) throw new InvalidArgumentError('expected a term or a range, such as 3, 3..5 or 3..');
+  return range;
+}
+
+export function addTraceCommand(program: Command, { signal }: Host): void {
+  const names = accumulating(asNames);
+  program
+    .command('trace <dir>')
+    .description('show the trace of a run folder, a trace file, or "-" for standard input')
+    .optionsGroup('Filters (a list has commas between its items):')
+    .option('--node <names>', 'what these nodes sent, received or underwent', names)
+    .option('--from <names>', 'messages from these nodes', names)
+    .option('--to <names>', 'messages to these nodes', names)
+    .option(
+      '--class <classes>',
+      'messages of these classes, such as vote,vote-reply',
+      accumulating(asListOf('class', MESSAGE_CLASSES)),
+    )
+    .option('--type <types>', "messages of these of the protocol's own types, such as MsgApp", names)
+    .option('--term <range>', 'messages and state changes of these terms: 3, 3..5 or 3..', asTermRange)
+    .option('--since <time>', "from this time on the trace's clock, such as 2.5s", asDuration)
+    .option('--until <time>', 'up to this time', asDuration)
+    .option(
+      '--fault [faults]',
+      'faults and what they touched: all, or such as drop,partition',
+      accumulating(asListOf('fault', [...FAULT_KINDS, ...ENDINGS])),
+    )
+    .option('--kind <kinds>', RECORD_KINDS.join(', '), accumulating(asListOf('kind', RECORD_KINDS)))
+    .optionsGroup('Output:')
+    .option('-f, --follow', 'wait for more until the run ends')
+    .option('--all', 'fold no heartbeats')
+    .option(...JSON_FLAG)
+    .option('--summary', 'print leaders, faults and counts instead')
+    .addOption(new Option('--mermaid', 'print a sequence diagram instead').conflicts(['json', 'summary']))
+    .addOption(
+      new Option('--pcapng <file>', 'write a file for Wireshark instead, or "-" for stdout').conflicts([
+        'json',
+        'summary',
+        'mermaid',
+      ]),
+    )
+    .action((source: string, flags: TraceFlags) =>
+      show(
+        { ...flags, source, sinceMs: flags.since, untilMs: flags.until, signal },
+        new Terminal(true).logger,
+      ),
+    );
+}
+
+async function show(flags: TraceFlags, logger: Logger): Promise<void> {
+  const records = trace({ ...flags, logger });
+  if (flags.pcapng !== undefined) return save(flags.pcapng, pcapngOf(records));
+  if (flags.summary) {
+    const summary = await summarise(records);
+    const lines = flags.json ? [printableJson(summary)] : describeSummary(summary).map(oneLine);
+    return print(lines.map((line) => `${line}\n`));
+  }
+  if (flags.json) return print(linesOf(records, printableJson));
+
+  // Whoever names a class or a type wants to see each of its messages.
+  const shown = (flags.all ?? flags.class ?? flags.type) ? records : foldHeartbeats(records);
+  if (!flags.mermaid) return print(linesOf(shown, lineOf));
+  const { text, cutAtMs } = await drawDiagram(shown);
+  if (cutAtMs !== undefined) {
+    logger.warn(
+      `Mermaid draws no more, so the diagram ends at ${seconds(cutAtMs, 3)}; narrow it with filters`,
+    );
+  }
+  return print([text]);
+}

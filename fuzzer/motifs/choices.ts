@@ -1,0 +1,118 @@
+import { MAX_SEED } from '../../model/sequence/sequence-file.ts';
+import type {
+  ClientOperation,
+  HoldFault,
+  MessageTrigger,
+  Step,
+  Trigger,
+  TriggerPoint,
+} from '../../model/sequence/sequence.ts';
+import type { Flow } from '../coverage.ts';
+import { Generator } from '../generator.ts';
+import type { SearchSpace } from '../generator.ts';
+import { Random } from '../random.ts';
+import type { Scale, Scales } from './scales.ts';
+
+/** A few steps with one purpose. It asks its scene for every choice, so that a mutant can differ in just one. */
+export type Motif = (scene: Scene) => readonly Step[];
+
+/** A motif's name and the choices that it made. Words tell its variants apart, and numbers are their details. */
+export type Instance = { readonly motif: string } & Readonly<Record<string, string | number>>;
+
+/** What the motifs of one round share. */
+export interface Stage {
+  readonly space: SearchSpace;
+  readonly random: Random;
+  /** What is known to flow under the round's workload. */
+  readonly traffic: readonly Flow[];
+  readonly hasClients: boolean;
+  /** Whether any round has seen a snapshot sent. */
+  readonly hasSnapshots: boolean;
+  readonly scales: Scales;
+  /** The holds that no step has ended yet, oldest first. */
+  readonly openHolds: string[];
+}
+
+const POINTS_OF: Readonly<Record<Flow['from'], readonly TriggerPoint[]>> = {
+  leader: ['before-leader-send', 'after-leader-send', 'before-follower-receive', 'after-follower-receive'],
+  follower: ['before-follower-send', 'after-follower-send', 'before-leader-receive', 'after-leader-receive'],
+};
+
+/** Makes and records the choices of one motif. A choice that it is given, and that is still possible, stands. */
+export class Scene {
+  readonly #choices: Record<string, string | number> = {};
+  /** For the settings that are not worth a choice of their own. */
+  readonly generator: Generator;
+
+  constructor(
+    readonly stage: Stage,
+    private readonly given: Instance,
+    private readonly position: number,
+  ) {
+    const seed = this.#number('details', 0, MAX_SEED, () => stage.random.integer(0, MAX_SEED));
+    this.generator = new Generator(stage.space, new Random(seed));
+  }
+
+  get instance(): Instance {
+    return { motif: this.given.motif, ...this.#choices };
+  }
+
+  pick<Option extends string>(name: string, options: readonly Option[]): Option {
+    const option = options.find((each) => each === this.given[name]) ?? this.stage.random.pick(options);
+    return (this.#choices[name] = option);
+  }
+
+  /** Picks a key of the table, and gives its value. */
+  choose<Value>(name: string, table: Readonly<Record<string, Value>>): Value {
+    return table[this.pick(name, Object.keys(table))] as Value;
+  }
+
+  ms(name: string, ...scales: Scale[]): number {
+    const [least, most] = this.stage.scales[this.pick(name, scales)];
+    return this.#number(`${name}Ms`, least, most, () =>
+      Math.round(this.stage.random.logUniform(least, most)),
+    );
+  }
+
+  /** A message that is sure to come, at one of the points at which it is not yet delivered. */
+  message(flows: readonly Flow[] = this.stage.traffic): MessageTrigger {
+    const { from, message } = this.choose(
+      'on',
+      Object.fromEntries(flows.map((flow) => [flow.message, flow])),
+    );
+    const at = this.generator.random.pick(POINTS_OF[from].slice(0, -1));
+    return { kind: 'message', at, message };
+  }
+
+  /** Some point in the cluster's steady traffic, so that a fault on a node can fall between any two messages. */
+  moment(): Trigger {
+    // An earlier motif may have stopped the traffic.
+    if (this.position > 0) return { kind: 'after', ms: 0 };
+    const { random } = this.generator;
+    const { from, message } = random.pick(this.stage.traffic);
+    return { kind: 'message', at: random.pick(POINTS_OF[from]), message };
+  }
+
+  /** A name for a node or a hold that no other motif of the round uses. */
+  name(word: string): string {
+    return this.position === 0 ? word : `${word}-${this.position + 1}`;
+  }
+
+  /** A hold that stays open until a later motif, or the end of the round's motifs, releases it. */
+  hold(word: string, match: HoldFault['match']): HoldFault & { name: string } {
+    const name = this.name(word);
+    this.stage.openHolds.push(name);
+    return { kind: 'hold', name, match };
+  }
+
+  /** A client operation, where the cluster has clients. */
+  ask(kind: ClientOperation['kind'], node: string, { wait = false } = {}): ClientOperation[] {
+    return this.stage.hasClients ? [{ kind, node, key: 'x', wait }] : [];
+  }
+
+  #number(name: string, least: number, most: number, draw: () => number): number {
+    const given = this.given[name];
+    return (this.#choices[name] =
+      typeof given === 'number' && given >= least && given <= most ? given : draw());
+  }
+}

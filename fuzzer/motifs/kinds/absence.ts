@@ -1,0 +1,27 @@
+import type { Fault } from '../../../model/sequence/sequence.ts';
+import type { Scene } from '../choices.ts';
+
+/** How a node leaves its cluster, and comes back. A hold among `begin` is left open. */
+export interface Absence {
+  readonly begin: Fault[];
+  readonly end: Fault;
+}
+
+/** Takes a node away in one of the ways that its peers cannot tell apart, and keeps it under the name `as`. */
+export function absenceOf(scene: Scene, node: string, as: string): Absence {
+  const input = (): Fault => scene.hold('input', { to: as });
+  const resume = { kind: 'resume', node: as } as const;
+  const reconnect = { kind: 'reconnect', node: as } as const;
+  switch (scene.pick('how', ['killed', 'cut', 'held', 'paused', 'paused and held'])) {
+    case 'killed':
+      return { begin: [{ kind: 'kill', node, as }], end: { kind: 'start', node: as } };
+    case 'cut':
+      return { begin: [{ kind: 'partition', node, as }], end: reconnect };
+    case 'held':
+      return { begin: [{ kind: 'partition', node, as, direction: 'out' }, input()], end: reconnect };
+    case 'paused':
+      return { begin: [{ kind: 'pause', node, as }], end: resume };
+    case 'paused and held':
+      return { begin: [{ kind: 'pause', node, as }, input()], end: resume };
+  }
+}

@@ -1,0 +1,60 @@
+/** Motifs that act on single messages. */
+import { MAX_UINT64 } from '../../../model/message.ts';
+import type { Fault, MessageTrigger, NumberRewrite, Step } from '../../../model/sequence/sequence.ts';
+import type { Motif, Scene } from '../choices.ts';
+import { on } from '../steps.ts';
+
+const LONGEST_BURST = 40;
+
+/** What is forwarded for a client has no term. */
+const WITH_TERM = /append|heartbeat/;
+
+/** Values that a node is likely to treat alike are one choice. */
+const FORGERIES: Readonly<Record<string, readonly (readonly [NumberRewrite['change'], bigint])[]>> = {
+  newer: [['add', 1n]],
+  older: [
+    ['add', -1n],
+    ['set', 0n],
+  ],
+  'at the sign bit': [
+    ['set', 2n ** 63n - 1n],
+    ['set', 2n ** 63n],
+  ],
+  'next to last': [['set', MAX_UINT64 - 1n]],
+  last: [['set', MAX_UINT64]],
+};
+
+/** A kind of message is lost, late, doubled or out of order. */
+export const strike: Motif = (scene) => [harmTo(scene, scene.message())];
+
+/** A term is rewritten. Only an election counts on from it, so one more may be forced. */
+export const forge: Motif = (scene) => {
+  const when = scene.message(scene.stage.traffic.filter(({ message }) => WITH_TERM.test(message)));
+  const [change, amount] = scene.generator.random.pick(scene.choose('term', FORGERIES));
+  const times = scene.choose('count', { one: 1, broadcast: scene.stage.space.nodes.length - 1 });
+  const winner = scene.name('winner');
+  return [
+    { when, times, inject: [{ kind: 'term', change, amount: String(amount) }] },
+    ...scene.choose('then', {
+      nothing: [],
+      election: [on('leader', winner, { kind: 'restart', node: winner })],
+    }),
+  ];
+};
+
+export function harmTo(scene: Scene, when: MessageTrigger): Step {
+  const { generator, stage } = scene;
+  const kind = scene.pick('harm', ['drop', 'delay', 'duplicate', 'reorder', 'reset']);
+  const times = scene.choose('count', {
+    one: 1,
+    broadcast: stage.space.nodes.length - 1,
+    burst: generator.random.integer(stage.space.nodes.length, LONGEST_BURST),
+  });
+  const fault = (): Fault => {
+    if (kind === 'delay') return { kind, ms: scene.ms('by', 'short', 'timeout') };
+    return kind === 'reset' ? { kind } : generator.fault(when, kind);
+  };
+  // Delays add up, and elections send few messages.
+  const isBrief = kind === 'delay' || when.message?.startsWith('vote');
+  return { when, times: isBrief ? Math.min(times, stage.space.nodes.length - 1) : times, inject: [fault()] };
+}

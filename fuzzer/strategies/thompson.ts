@@ -1,0 +1,26 @@
+import { best } from '../best.ts';
+import type { Random } from '../random.ts';
+
+/** Thompson sampling, the paper's Algorithm 2: an arm is chosen as often as it seems likely to be the best. */
+export class ThompsonSampler<Arm> {
+  readonly #counts = new Map<Arm, { successes: number; failures: number }>();
+
+  constructor(private readonly random: Random) {}
+
+  choose<Among extends Arm>(arms: readonly Among[]): Among {
+    return best(arms, (arm) => {
+      const { successes, failures } = this.#countsOf(arm);
+      return this.random.beta(successes, failures);
+    });
+  }
+
+  reward(arm: Arm, succeeded: boolean): void {
+    this.#countsOf(arm)[succeeded ? 'successes' : 'failures']++;
+  }
+
+  #countsOf(arm: Arm): { successes: number; failures: number } {
+    const counts = this.#counts.get(arm) ?? { successes: 1, failures: 1 };
+    this.#counts.set(arm, counts);
+    return counts;
+  }
+}

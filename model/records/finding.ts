@@ -1,0 +1,40 @@
+import type { FaultModel } from '../sequence/sequence.ts';
+
+export const ORACLES = ['inconsistency', 'out-of-service', 'cluster-status', 'unexpected-output'] as const;
+
+export type Oracle = (typeof ORACLES)[number];
+
+export interface Finding {
+  readonly oracle: Oracle;
+  /** The particular rule that was broken. */
+  readonly check: string;
+  readonly summary: string;
+  /** The strongest model among the faults that were applied. */
+  readonly model: FaultModel;
+  readonly evidence: Readonly<Record<string, unknown>>;
+}
+
+export type BriefFinding = Omit<Finding, 'evidence'>;
+
+export function withoutEvidence({ oracle, check, summary, model }: BriefFinding): BriefFinding {
+  return { oracle, check, summary, model };
+}
+
+export type Verdict = 'pass' | 'fail' | 'unknown';
+
+/** Addresses, ids, terms and times, which differ from one hit of a defect to the next. */
+const PARTICULARS = /\b(0x)?[\da-f]*\d[\da-f]*\b|\d+/gi;
+
+/** What all hits of one defect share: the rule that was broken and, for a member's output, the words that it printed. */
+export function signatureOf({ oracle, check, summary }: BriefFinding): string {
+  if (oracle !== 'unexpected-output') return `${oracle}/${check}`;
+  // The summary names the members first, and quotes them after a colon.
+  const words = summary.slice(summary.indexOf(': ') + 1).trim();
+  return `${oracle}/${check}: ${words.replace(PARTICULARS, '#')}`;
+}
+
+/** In how many of the rounds that could be judged a finding showed again. */
+export interface ReplayRate {
+  readonly reproduced: number;
+  readonly judged: number;
+}

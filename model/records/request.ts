@@ -1,0 +1,48 @@
+/** HTTP requests to the members' client ports: how a step matches one, and how the trace shows it. */
+import type { NodeReference } from '../sequence/node-reference.ts';
+import { scalar } from '../parsing/schemas.ts';
+import type { AppliedFault } from './trace.ts';
+
+/** Before the member has the request, and before the client has the response. */
+export const REQUEST_POINTS = ['client-request', 'client-response'] as const;
+
+export type RequestPoint = (typeof REQUEST_POINTS)[number];
+
+export interface Request {
+  readonly node: string;
+  readonly method: string;
+  /** Without its query, which may hold credentials and data. */
+  readonly path: string;
+}
+
+/** What is absent matches anything. */
+export interface RequestTrigger {
+  readonly kind: 'request';
+  readonly at: RequestPoint;
+  readonly node?: NodeReference;
+  readonly method?: string;
+  /** How the path begins. */
+  readonly path?: string;
+}
+
+/** A response can be minutes in coming, so it has a record of its own, with its request's `id`. */
+export interface RequestRecord extends Request {
+  readonly kind: 'request' | 'response';
+  readonly ms: number;
+  readonly id: number;
+  readonly status?: number;
+  readonly faults?: readonly AppliedFault[];
+}
+
+export const requestShape = {
+  method: scalar('an HTTP method, such as PUT', (typed) =>
+    /^[a-z-]+$/i.test(typed) ? typed.toUpperCase() : undefined,
+  ).optional(),
+  path: scalar('a path that starts with "/" and has no query', (typed) =>
+    /^\/[^?]*$/.test(typed) ? typed : undefined,
+  ).optional(),
+};
+
+export function isRequestPoint(at: string): at is RequestPoint {
+  return REQUEST_POINTS.some((point) => point === at);
+}

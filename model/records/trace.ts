@@ -1,0 +1,119 @@
+import { hash } from 'node:crypto';
+import type { FaultRecord } from './fault-record.ts';
+import type { Fields, Message, MessageClass } from '../message.ts';
+import type { RaftFacts } from '../raft-facts.ts';
+import type { RequestPoint, RequestRecord } from './request.ts';
+import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from '../sequence/sequence.ts';
+
+export interface AppliedFault {
+  readonly step: number;
+  /** The number of the sequence that the step is in, if that was injected into a running `up`. */
+  readonly injection?: number;
+  readonly fault: MessageFault['kind'] | 'hold' | 'reset';
+  /** Absent for a hold, which outlasts its step. */
+  readonly at?: TriggerPoint | RequestPoint;
+  readonly model: FaultModel;
+  readonly delayMs?: number;
+  readonly by?: DropMethod;
+  /** The values that the receiver was given. */
+  readonly term?: string;
+  readonly index?: string;
+  readonly commit?: string;
+  readonly reject?: boolean;
+  /** When a duplicate was delivered, if it was. */
+  deliveredMs?: number;
+  /** How many later messages passed one that was reordered. */
+  overtakenBy?: number;
+  /** The step that released a held message; absent if none did. */
+  releasedBy?: number;
+}
+
+/** A message as it was sent, and what became of it. */
+export interface MessageRecord {
+  readonly kind: 'message';
+  readonly ms: number;
+  readonly from: string;
+  readonly to: string;
+  readonly message: MessageClass;
+  readonly type: string;
+  readonly term?: string;
+  readonly entries: number;
+  readonly fields: Fields;
+  readonly id: number;
+  readonly connection: number;
+  readonly group: string;
+  readonly raft?: RaftFacts;
+  log?: readonly { index: string; term: string; digest: string; data?: string }[];
+  faults?: AppliedFault[];
+  /** Absent if the message never reached its receiver. */
+  deliveredMs?: number;
+}
+
+export interface StateChange {
+  readonly node: string;
+  readonly point: string;
+  readonly source: 'wire' | 'log' | 'process' | 'client';
+  readonly term?: string;
+  readonly group?: string;
+}
+
+export interface StateRecord extends StateChange {
+  readonly kind: 'state';
+  readonly ms: number;
+}
+
+export type TraceRecord = MessageRecord | StateRecord | FaultRecord | RequestRecord;
+
+export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
+
+const DIGEST_HEX_DIGITS = 16;
+
+export function recordMessage(message: Message, sighting: Sighting, withPayloads: boolean): MessageRecord {
+  const record = beginRecord(message, sighting);
+  record.log = logOf(message, withPayloads);
+  return record;
+}
+
+/** A record that lacks only its `log`, whose digests take long enough to be left until the message is on its way. */
+export function beginRecord(message: Message, sighting: Sighting): MessageRecord {
+  return {
+    kind: 'message',
+    ms: sighting.ms,
+    from: sighting.from,
+    to: sighting.to,
+    message: message.class,
+    type: message.type,
+    term: message.term?.toString(),
+    entries: message.entries.length,
+    fields: message.fields,
+    id: sighting.id,
+    connection: sighting.connection,
+    group: message.group,
+    raft: message.raft,
+    log: undefined,
+  };
+}
+
+export function logOf({ entries }: Message, withPayloads: boolean): MessageRecord['log'] {
+  if (entries.length === 0) return undefined;
+  return entries.map(({ index, term, data }) => ({
+    index: String(index),
+    term: String(term),
+    digest: hash('sha256', data).slice(0, DIGEST_HEX_DIGITS),
+    data: withPayloads ? Buffer.from(data).toString('base64') : undefined,
+  }));
+}
+
+/** The lines of `trace.jsonl`. */
+export function encodeTrace(records: readonly TraceRecord[]): Buffer {
+  return Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+}
+
+/** Reads back what `encodeTrace` made, and so checks nothing. */
+export function decodeTrace(lines: Buffer): TraceRecord[] {
+  return lines
+    .toString()
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line) as TraceRecord);
+}

@@ -1,0 +1,47 @@
+/** Which way traffic is cut or limited, as data: who cannot hear whom. */
+import type { NodeReference } from './sequence/node-reference.ts';
+
+/** As seen from the node: what it receives, what it sends, or both. */
+export const DIRECTIONS = ['in', 'out', 'both'] as const;
+
+export interface AroundNode {
+  readonly node: NodeReference;
+  /** All other nodes if absent. */
+  readonly peers?: readonly NodeReference[];
+  readonly direction?: (typeof DIRECTIONS)[number];
+}
+
+/** Two nodes are parted if they share no group. A node in no group is parted from nobody, and so is a bridge. */
+export interface Groups {
+  readonly groups: readonly (readonly NodeReference[])[];
+}
+
+/** All that one node sends to another, whichever of them dialled. */
+export interface Route {
+  readonly from: string;
+  readonly to: string;
+}
+
+export function includesRoute(routes: readonly Route[], { from, to }: Route): boolean {
+  return routes.some((route) => route.from === from && route.to === to);
+}
+
+export function routesOf(selection: AroundNode | Groups, nodes: readonly string[]): Route[] {
+  return nodes
+    .flatMap((from) => nodes.map((to) => ({ from, to })))
+    .filter((route) => route.from !== route.to && isSelected(route, selection));
+}
+
+function isSelected({ from, to }: Route, selection: AroundNode | Groups): boolean {
+  if ('groups' in selection) {
+    const share = (...nodes: string[]): boolean =>
+      selection.groups.some((group) => nodes.every((node) => group.includes(node)));
+    return share(from) && share(to) && !share(from, to);
+  }
+  const { node, peers, direction } = selection;
+  const isPeer = (other: string): boolean => peers?.includes(other) ?? true;
+  return (
+    (from === node && direction !== 'in' && isPeer(to)) ||
+    (to === node && direction !== 'out' && isPeer(from))
+  );
+}

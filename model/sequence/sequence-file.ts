@@ -1,0 +1,145 @@
+/** Sequence files and finding files. A finding file is a sequence file that also says how to replay it. */
+import { Document, isMap, isSeq, visit } from 'yaml';
+import type { Node } from 'yaml';
+import { z } from 'zod';
+import { carriedClusterSchema } from '../records/carried-cluster.ts';
+import type { CarriedCluster } from '../records/carried-cluster.ts';
+import { RUNTIMES } from '../cluster.ts';
+import type { RuntimeName } from '../cluster.ts';
+import { formatDuration } from '../parsing/duration.ts';
+import { MAKER_CHOICES } from '../../faults/makers.ts';
+import type { MakerChoice } from '../../faults/makers.ts';
+import { writeFault } from '../../faults/spelling.ts';
+import { ORACLES } from '../records/finding.ts';
+import type { BriefFinding, ReplayRate } from '../records/finding.ts';
+import { orShort } from '../parsing/json-schema.ts';
+import { writeMatch } from './match.ts';
+import { paperSequenceSchema } from './paper-sequence.ts';
+import { flag, integer, mapping, oneOf, scalar, text } from '../parsing/schemas.ts';
+import { stepsSchema } from './sequence-schema.ts';
+import type { Vocabulary } from './sequence-schema.ts';
+import { FAULT_MODELS } from './sequence.ts';
+import type { Sequence, Step, Trigger } from './sequence.ts';
+import type { YamlFile } from '../parsing/yaml-file.ts';
+
+const VERSION = 1;
+
+export const MAX_SEED = 2 ** 32 - 1;
+
+export interface ReplaySettings {
+  /** Relative to the file's own folder. */
+  readonly compose?: readonly string[];
+  readonly runtime?: RuntimeName;
+  readonly fast?: boolean;
+  readonly 'in-memory'?: boolean;
+  readonly 'proxy-clients'?: boolean;
+  readonly 'system-faults'?: MakerChoice;
+  /** The saved data that the round starts from, relative to the file's own folder. */
+  readonly data?: string;
+  readonly workload?: string;
+  readonly seed?: number;
+  readonly seen?: readonly BriefFinding[];
+  readonly replayed?: ReplayRate;
+  readonly cluster?: CarriedCluster;
+}
+
+const roundCount = integer(0, Number.MAX_SAFE_INTEGER);
+
+const header = {
+  version: scalar(
+    `${VERSION}, the only version that this release reads`,
+    (typed) => (typed === String(VERSION) ? VERSION : undefined),
+    { enum: [VERSION, String(VERSION)] },
+  ),
+  compose: orShort(
+    z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)),
+    { type: 'string' },
+  ).optional(),
+  runtime: oneOf('runtime', RUNTIMES).optional(),
+  fast: flag.optional(),
+  'in-memory': flag.optional(),
+  'proxy-clients': flag.optional(),
+  'system-faults': oneOf('maker', MAKER_CHOICES).optional(),
+  data: text.optional(),
+  workload: text.optional(),
+  seed: integer(0, MAX_SEED).optional(),
+  seen: z
+    .array(
+      mapping({
+        oracle: oneOf('oracle', ORACLES),
+        check: text,
+        summary: text,
+        model: oneOf('model', FAULT_MODELS),
+      }),
+    )
+    .optional(),
+  replayed: mapping({ reproduced: roundCount, judged: roundCount }).optional(),
+  cluster: carriedClusterSchema.optional(),
+};
+
+/** Reads all but the steps, which cannot be checked before the cluster is known. */
+export function readReplaySettings(file: YamlFile): ReplaySettings {
+  if (Array.isArray(file.data)) return {};
+  return file.read(mapping({ ...header, steps: z.array(z.unknown()) }));
+}
+
+export function sequenceFileSchema(vocabulary: Vocabulary): z.ZodType<{ readonly steps: Sequence }> {
+  return mapping({ ...header, steps: stepsSchema(vocabulary) });
+}
+
+export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
+  if (Array.isArray(file.data)) return file.read(paperSequenceSchema(vocabulary));
+  return file.read(sequenceFileSchema(vocabulary)).steps;
+}
+
+export function formatSequenceFile(
+  sequence: Sequence,
+  { cluster, ...settings }: ReplaySettings = {},
+): string {
+  const document = new Document({ version: VERSION, ...settings });
+  const steps = sequence.map((step) => {
+    const node = document.createNode(writeStep(step), { aliasDuplicateObjects: false });
+    for (const { value } of node.items) if (isMap(value) || isSeq(value)) value.flow = true;
+    return node;
+  });
+  document.set('steps', document.createNode(steps));
+  // Last, since it is long and a reader comes for the steps.
+  if (cluster) {
+    document.set('cluster', exactly(document.createNode(cluster, { aliasDuplicateObjects: false })));
+  }
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+}
+
+/** A block of text that begins or ends with a line of blanks would lose them. */
+function exactly(node: Node): Node {
+  visit(node, {
+    Scalar(_, scalar) {
+      if (/^\s|\n[ \t]+\n*$/.test(String(scalar.value))) scalar.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return node;
+}
+
+/** A step as a file spells it. */
+export function writeStep({ when, times, inject, optional, lingerMs }: Step): Record<string, unknown> {
+  return {
+    when: writeTrigger(when),
+    ...(times > 1 && { times }),
+    inject: inject.map(writeFault),
+    ...(optional && { optional }),
+    ...(lingerMs !== undefined && { linger: formatDuration(lingerMs) }),
+  };
+}
+
+function writeTrigger(when: Trigger): unknown {
+  switch (when.kind) {
+    case 'message':
+      return { at: when.at, ...writeMatch(when) };
+    case 'request':
+      return { at: when.at, node: when.node, method: when.method, path: when.path };
+    case 'after':
+      return { after: formatDuration(when.ms) };
+    case 'event':
+      return { event: when.event, node: when.node, as: when.as };
+  }
+}

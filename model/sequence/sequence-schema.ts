@@ -1,0 +1,72 @@
+/** The steps of a sequence file, checked against the cluster that they are meant for. */
+import { z } from 'zod';
+import { faultSchema, repeats } from '../../faults/spelling.ts';
+import { matchShape } from './match.ts';
+import type { NativeNames } from './match.ts';
+import { isRequestPoint, REQUEST_POINTS, requestShape } from '../records/request.ts';
+import { duration, flag, mapping, oneOf, reject, text } from '../parsing/schemas.ts';
+import { isClientOperation, obstacle, TRIGGER_POINTS } from './sequence.ts';
+import type { Fault, Sequence, Transport, Trigger } from './sequence.ts';
+import { checkSequence } from './well-formed.ts';
+
+/** The names that a sequence may use on one cluster, and what can be done to it. */
+export interface Vocabulary extends NativeNames {
+  readonly nodes: readonly string[];
+  readonly events: readonly string[];
+  readonly transport?: Transport;
+  /** Why our clients cannot use the cluster, if they cannot. */
+  readonly clientProblem?: string;
+}
+
+const TRIGGER_FORMS =
+  'expected one of: "at" (with "message", "from", "to" and "where" if wanted), "after", "event" (with "node" and "as" if wanted)';
+
+function triggerSchema(vocabulary: Vocabulary): z.ZodType<Trigger> {
+  const match = matchShape(vocabulary);
+  return mapping({
+    at: oneOf('trigger point', [...TRIGGER_POINTS, ...REQUEST_POINTS]).optional(),
+    ...requestShape,
+    ...match,
+    after: duration.optional(),
+    event: oneOf('event', vocabulary.events).optional(),
+    node: text.optional(),
+    as: text.optional(),
+  }).transform((when, context): Trigger => {
+    const { at, after, event } = when;
+    const hasOnly = (...keys: string[]): boolean => Object.keys(when).every((key) => keys.includes(key));
+    if (after !== undefined && hasOnly('after')) return { kind: 'after', ms: after };
+    if (event !== undefined && hasOnly('event', 'node', 'as')) return { kind: 'event', ...when, event };
+    if (at !== undefined && isRequestPoint(at)) {
+      if (hasOnly('at', 'node', ...Object.keys(requestShape))) return { kind: 'request', ...when, at };
+      return reject(context, `${at} takes only "node", "method" and "path"`);
+    }
+    if (at !== undefined && hasOnly('at', ...Object.keys(match))) return { kind: 'message', ...when, at };
+    return reject(context, TRIGGER_FORMS);
+  });
+}
+
+export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
+  const step = mapping({
+    when: triggerSchema(vocabulary),
+    times: repeats.default(1),
+    inject: z.array(faultSchema(vocabulary)),
+    optional: flag.optional(),
+    linger: duration.optional(),
+  }).transform(({ linger, ...rest }) => ({ ...rest, ...(linger !== undefined && { lingerMs: linger }) }));
+  return z.array(step).transform((typed, context) => {
+    const steps = checkSequence(typed, vocabulary.nodes, (...flaw) => reject(context, ...flaw));
+    steps.forEach(({ when, inject }, index) =>
+      inject.forEach((fault, position) => {
+        const problem = refusal(fault, when, vocabulary);
+        if (problem !== undefined) reject(context, problem, index, 'inject', position);
+      }),
+    );
+    return steps;
+  });
+}
+
+/** Why a fault cannot be made on this cluster, if it cannot. */
+function refusal(fault: Fault, when: Trigger, { transport, clientProblem }: Vocabulary): string | undefined {
+  if (!isClientOperation(fault)) return transport && obstacle(fault, when, transport);
+  return clientProblem && `${fault.kind} needs a client, and ${clientProblem}`;
+}

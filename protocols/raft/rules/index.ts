@@ -1,0 +1,74 @@
+/** Raft's safety rules, judged from the trace alone. */
+import type { MessageRecord, TraceRecord } from '../../../model/records/trace.ts';
+import type { Check, Violation } from '../../../checker/oracle.ts';
+import { CommitRises } from './commit-rises.ts';
+import { CommittedStays } from './committed-stays.ts';
+import { EntriesAgree } from './entries-agree.ts';
+import { NoStaleAccept } from './no-stale-accept.ts';
+import { OneLeader } from './one-leader.ts';
+import { OneVote } from './one-vote.ts';
+import { isAppend } from './rule.ts';
+import type { Entry, Rule, Sent } from './rule.ts';
+
+export const checkRaftRules: Check = ({ brokenRules = [] }) => [...brokenRules];
+
+export class RaftRules {
+  /** The first violation of each rule, since one defect breaks a rule again with every message. */
+  readonly violations: Violation[] = [];
+  readonly #rules = new Set<Rule>([
+    new OneLeader(),
+    new OneVote(),
+    new NoStaleAccept(),
+    new CommitRises(),
+    new EntriesAgree(),
+    new CommittedStays(),
+  ]);
+  /** Messages whose delivery lies ahead of the records read so far, the soonest last. */
+  readonly #underWay: { readonly message: Sent; readonly dueMs: number }[] = [];
+  /** No node is to blame for what it does after it was lied to. */
+  #forgedMs = Infinity;
+
+  add(record: TraceRecord): void {
+    if (record.ms > this.#forgedMs) return;
+    if (record.kind !== 'message') return;
+
+    const dueMs = earliestDelivery(record);
+    if (record.faults?.some(({ model }) => model === 'forged')) {
+      this.#forgedMs = Math.min(this.#forgedMs, dueMs ?? Infinity);
+    }
+    this.#deliverUntil(record.ms);
+    const [message, entries] = record.log ? apart(record) : [record, []];
+    if (!holdsItsTerm(message)) return;
+    for (const rule of this.#rules) {
+      const violation = rule.sent(message, entries);
+      if (!violation) continue;
+      this.violations.push(violation);
+      this.#rules.delete(rule);
+    }
+    if (dueMs === undefined) return;
+    const place = this.#underWay.findLastIndex((other) => other.dueMs > dueMs) + 1;
+    this.#underWay.splice(place, 0, { message, dueMs });
+  }
+
+  #deliverUntil(ms: number): void {
+    for (let next = this.#underWay.at(-1); next && next.dueMs <= ms; next = this.#underWay.at(-1)) {
+      this.#underWay.pop();
+      for (const rule of this.#rules) rule.delivered?.(next.message);
+    }
+  }
+}
+
+/** A message, and those of its entries that have a place in the log, as a proposal's have not yet. */
+function apart({ log = [], ...message }: MessageRecord): [Omit<MessageRecord, 'log'>, readonly Entry[]] {
+  return [message, isAppend(message.message) ? log : []];
+}
+
+/** A snapshot counts as delivered with its last byte, but its receiver acts on the first, even if the rest never comes. */
+function earliestDelivery({ message, ms, deliveredMs }: MessageRecord): number | undefined {
+  return message === 'snapshot' ? ms : deliveredMs;
+}
+
+/** A pre-vote may carry a term that nobody holds yet, and term 0 marks what is forwarded for a client. */
+function holdsItsTerm(message: Omit<MessageRecord, 'log'>): message is Sent {
+  return message.term !== undefined && message.term !== '0' && !message.message.startsWith('pre-vote');
+}

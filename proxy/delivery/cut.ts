@@ -1,0 +1,80 @@
+import type { Socket } from 'node:net';
+import type { Piece } from '../../codecs/codec.ts';
+import { aborted } from '../../model/abort.ts';
+import { includesRoute } from '../../model/routes.ts';
+import type { Route } from '../../model/routes.ts';
+import { after } from './lane.ts';
+import type { Pipe } from '../transport/pipe.ts';
+
+/** The trace waits for a held message, so a connection is given up after this long, as its ends' timeouts would do. */
+const LONGEST_HOLD_MS = 10_000;
+
+/**
+ * One partition, as far as it passes through the proxy. It holds data rather than dropping packets, so that a
+ * one-way cut spares the other direction's acknowledgements, and no sender is left backing off when it is mended.
+ */
+export class Cut {
+  /** The messages and other pieces of data that it has stopped. */
+  frames = 0;
+  /** The new connections that it has stopped. */
+  connections = 0;
+  readonly #mending = new AbortController();
+  readonly #mended = aborted(this.#mending.signal);
+  readonly #counted = new WeakSet<Piece>();
+  readonly #held = new Map<Pipe, { readonly until: Promise<void>; readonly release: () => void }>();
+  readonly #givenUp: Pipe[] = [];
+  readonly #unanswered = new Set<Socket>();
+
+  constructor(private readonly routes: readonly Route[]) {}
+
+  stops(route: Route): boolean {
+    return includesRoute(this.routes, route);
+  }
+
+  count(piece: Piece): void {
+    if (!this.#counted.has(piece)) this.frames++;
+    this.#counted.add(piece);
+  }
+
+  /** The wait of some data on a pipe. It ends when the cut is mended, or when the pipe is given up and stalls. */
+  holdData(pipe: Pipe): Promise<void> | undefined {
+    if (!pipe.isOpen) return undefined;
+    let hold = this.#held.get(pipe);
+    if (!hold) {
+      const ending = new AbortController();
+      const timer = setTimeout(() => {
+        pipe.stall();
+        this.#givenUp.push(pipe);
+        release();
+      }, LONGEST_HOLD_MS);
+      const release = (): void => {
+        clearTimeout(timer);
+        this.#held.delete(pipe);
+        ending.abort();
+      };
+      this.#held.set(pipe, (hold = { until: aborted(ending.signal), release }));
+    }
+    return hold.until;
+  }
+
+  /** The receiver must not even learn that the sender has closed. */
+  holdEnd(): Promise<void> {
+    return this.#mended;
+  }
+
+  /** Leaves a dialer without an answer until it gives up, or until a reset at the mending makes it dial again. */
+  ignore(dialer: Socket): void {
+    this.connections++;
+    this.#unanswered.add(dialer);
+    dialer.on('end', () => dialer.destroy()).on('close', () => this.#unanswered.delete(dialer));
+    dialer.resume();
+  }
+
+  mend(): void {
+    for (const { release } of this.#held.values()) release();
+    // Another cut may still cover the route.
+    for (const pipe of this.#givenUp) void after(pipe.cross(), () => void pipe.reset());
+    for (const dialer of this.#unanswered) if (!dialer.destroyed) dialer.resetAndDestroy();
+    this.#mending.abort();
+  }
+}

@@ -1,0 +1,160 @@
+/** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
+import { aborted } from '../../model/abort.ts';
+import type { Proof } from '../../model/records/fault-record.ts';
+import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
+import { isOfKind, matchesContent } from '../../model/sequence/match.ts';
+import type { Match } from '../../model/sequence/match.ts';
+import { endsHold } from '../../model/sequence/sequence.ts';
+import type { HoldFault, Release } from '../../model/sequence/sequence.ts';
+import type { AppliedFault } from '../../model/records/trace.ts';
+import { noteFault } from './flight.ts';
+import type { Flight } from './flight.ts';
+import { both } from './lane.ts';
+import type { Wait } from './lane.ts';
+import type { Pipe } from '../transport/pipe.ts';
+import type { Tracer } from '../observation/tracer.ts';
+
+/** The trace waits in memory behind a held message. Beyond this many records, the hold gives way. */
+export const MOST_WAITING_RECORDS = 100_000;
+
+interface Held {
+  readonly flight: Flight;
+  readonly pipe: Pipe;
+  readonly applied: AppliedFault;
+  readonly letGo: () => void;
+}
+
+/** What a partial release has yet to let through. It also covers messages that are still to come. */
+interface Allowance extends Pick<Release, 'through'> {
+  readonly step: number;
+  count: number;
+}
+
+export class Hold {
+  /** In the order in which they were sent, across connections. */
+  #held: Held[] = [];
+  readonly #pipes = new WeakSet<Pipe>();
+  readonly #allowances: Allowance[] = [];
+  #touched = 0;
+  readonly #ending = new AbortController();
+  readonly over = aborted(this.#ending.signal);
+
+  /** `match` names members, not roles. */
+  constructor(
+    readonly fault: HoldFault,
+    private readonly match: Match,
+    private readonly cause: Cause,
+    private readonly tracer: Tracer,
+  ) {
+    this.#record('start');
+  }
+
+  get isOver(): boolean {
+    return this.#ending.signal.aborted;
+  }
+
+  get status(): FaultInForce {
+    const { cause, match } = this;
+    return {
+      step: cause.step,
+      fault: 'hold',
+      node: match.from ?? match.to,
+      touched: this.#touched,
+      unit: 'message',
+    };
+  }
+
+  /** Takes a message if it matches. Returns what its whole connection must then wait for. */
+  take(flight: Flight, pipe: Pipe): Wait {
+    const { from = flight.from, to = flight.to } = this.match;
+    if (this.#held.length > 0 && this.tracer.backlog > MOST_WAITING_RECORDS) this.end('overflow');
+    if (this.isOver || from !== flight.from || to !== flight.to) return undefined;
+    if (!matchesContent(this.match, flight.message)) return undefined;
+    if (!this.#pipes.has(pipe)) this.#forgetClosed();
+    this.#pipes.add(pipe);
+
+    const isOvertaken = this.fault.overtake === true && flight.transport.allowsOvertaking;
+    const applied = noteFault(flight, {
+      ...this.cause,
+      fault: 'hold',
+      model: isOvertaken ? 'protocol' : 'network',
+    });
+    const released = new Promise<void>((letGo) => this.#held.push({ flight, pipe, applied, letGo }));
+    this.#touched++;
+    this.#spendAllowances();
+    if (!isOvertaken) return released;
+    (flight.asides ??= []).push(() => released);
+    return undefined;
+  }
+
+  release(release: Release, step: number): void {
+    if (endsHold(release)) return this.end('release', step);
+    this.#allowances.push({ step, count: release.count ?? Infinity, through: release.through });
+    this.#forgetClosed();
+    this.#spendAllowances();
+  }
+
+  end(cause: Proof['cause'], step?: number): void {
+    if (this.isOver) return;
+    this.#ending.abort();
+    this.#record('end', { touched: this.#touched, unit: 'message', cause });
+    for (const held of this.#held.splice(0)) letGo(held, step);
+  }
+
+  #spendAllowances(): void {
+    for (;;) {
+      const [allowance] = this.#allowances;
+      const held = allowance && this.#held.shift();
+      if (!held) return;
+      letGo(held, allowance.step);
+      const isLast = allowance.through !== undefined && isOfKind(held.flight.message, allowance.through);
+      if (isLast || --allowance.count === 0) this.#allowances.shift();
+    }
+  }
+
+  /** A sender that gives up on a connection dials another, and what the old one held can never arrive. */
+  #forgetClosed(): void {
+    for (const held of this.#held) if (!held.pipe.isOpen) letGo(held);
+    this.#held = this.#held.filter(({ pipe }) => pipe.isOpen);
+  }
+
+  #record(phase: 'start' | 'end', proof?: Proof): void {
+    const { cause, match, tracer } = this;
+    const model = this.fault.overtake ? 'protocol' : 'network';
+    tracer.add({
+      kind: 'fault',
+      ms: tracer.now(),
+      ...cause,
+      fault: 'hold',
+      phase,
+      node: match.from ?? match.to,
+      model,
+      ...proof,
+    });
+  }
+}
+
+function letGo(held: Held, step?: number): void {
+  held.applied.releasedBy = step;
+  held.letGo();
+}
+
+/** The holds of one sequence. A message that several have taken waits for them all. */
+export class Holds {
+  #open: Hold[] = [];
+
+  add(hold: Hold): void {
+    this.#open = [...this.named(), hold];
+  }
+
+  /** All that are open, unless a name is given. */
+  named(name?: string): Hold[] {
+    return this.#open.filter(({ isOver, fault }) => !isOver && (name === undefined || fault.name === name));
+  }
+
+  take(flight: Flight, pipe: Pipe): Wait {
+    let wait: Wait;
+    for (const hold of this.#open) wait = both(wait, hold.take(flight, pipe));
+    return wait;
+  }
+}

@@ -1,0 +1,100 @@
+import type { Socket } from 'node:net';
+import type { Piece } from '../../codecs/codec.ts';
+import type { Link } from '../../model/cluster.ts';
+import type { Route } from '../../model/routes.ts';
+import type { Cut } from './cut.ts';
+import { after, both } from './lane.ts';
+import type { Wait } from './lane.ts';
+import type { Pipe } from '../transport/pipe.ts';
+import type { Throttle } from './throttle.ts';
+import type { Timers } from '../injection/timers.ts';
+
+/** TCP doubles its wait for each retransmission, from a second at most, until Linux caps it here. */
+const FIRST_RETRANSMISSION_MS = 1000;
+const LONGEST_RETRANSMISSION_MS = 120_000;
+
+/** The link faults in force, and what they make of the traffic that passes the proxy. */
+export class Network {
+  readonly delays = new Set<{ readonly node: string; readonly ms: number; frames: number }>();
+  readonly cuts = new Set<Cut>();
+  readonly throttles = new Set<Throttle>();
+  #outages = 0;
+  #outageBeganMs = 0;
+  #backedOffUntilMs = 0;
+
+  constructor(private readonly timers: Timers) {}
+
+  get isClear(): boolean {
+    return this.delays.size + this.cuts.size + this.throttles.size === 0;
+  }
+
+  /** How much longer a connection that lost packets may stay silent, although nothing is dropped any more. */
+  get backOffMs(): number {
+    return Math.max(0, Math.round(this.#backedOffUntilMs - performance.now()));
+  }
+
+  /** Notes that packets are being dropped, until the result is called with their number. Outages that overlap are one. */
+  beginOutage(): (packets: number) => void {
+    if (this.#outages++ === 0) this.#outageBeganMs = performance.now();
+    return (packets) => {
+      this.#outages--;
+      if (packets === 0) return;
+      const now = performance.now();
+      const waitMs = Math.min(now - this.#outageBeganMs + FIRST_RETRANSMISSION_MS, LONGEST_RETRANSMISSION_MS);
+      this.#backedOffUntilMs = Math.max(this.#backedOffUntilMs, now + waitMs);
+    };
+  }
+
+  /** The network delay that something leaving `node` now must wait out. */
+  latencyOf(node: string): Wait {
+    let ms = 0;
+    for (const delay of this.delays) {
+      if (delay.node !== node) continue;
+      delay.frames++;
+      ms += delay.ms;
+    }
+    return ms > 0 ? this.timers.wait(ms) : undefined;
+  }
+
+  /** Delivers at once all that waits out a network delay. */
+  hurry(): void {
+    this.timers.hurry();
+  }
+
+  /** Whether a new connection may be made. A handshake needs both directions. */
+  admits({ dialer, listener }: Link, socket: Socket): boolean {
+    const cut = this.#cutOn({ from: dialer, to: listener }) ?? this.#cutOn({ from: listener, to: dialer });
+    cut?.ignore(socket);
+    return !cut;
+  }
+
+  /** Counts a piece that is bound for a cut. It may queue behind others, and not get as far before the mending. */
+  count(pipe: Pipe, piece: Piece): void {
+    for (const cut of this.cuts) if (cut.stops(routeOf(pipe))) cut.count(piece);
+  }
+
+  /** The last wait on the way to the receiver: of a piece, or without one, of the end of the stream. */
+  crossing(pipe: Pipe, piece?: Piece): Wait {
+    let throttled: Wait;
+    for (const throttle of this.throttles) {
+      if (piece && pipe.isOpen) throttled = both(throttled, throttle.pass(routeOf(pipe), piece.size));
+    }
+    return after(throttled, () => this.#passCuts(pipe, piece));
+  }
+
+  #passCuts(pipe: Pipe, piece?: Piece): Wait {
+    if (this.cuts.size === 0) return undefined;
+    if (piece) this.count(pipe, piece);
+    const cut = this.#cutOn(routeOf(pipe));
+    const held = piece ? cut?.holdData(pipe) : cut?.holdEnd();
+    return held?.then(() => this.#passCuts(pipe, piece));
+  }
+
+  #cutOn(route: Route): Cut | undefined {
+    return [...this.cuts].find((cut) => cut.stops(route));
+  }
+}
+
+function routeOf({ source, sink }: Pipe): Route {
+  return { from: source.node, to: sink.node };
+}

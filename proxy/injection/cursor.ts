@@ -1,0 +1,153 @@
+import type { Injection } from '../../model/sequence/injection.ts';
+import { matchesContent } from '../../model/sequence/match.ts';
+import type { Request, RequestPoint } from '../../model/records/request.ts';
+import type { Step, TriggerPoint } from '../../model/sequence/sequence.ts';
+import type { StateChange } from '../../model/records/trace.ts';
+import { referencesOf } from '../../model/sequence/well-formed.ts';
+import type { Flight } from '../delivery/flight.ts';
+import { canActOn } from '../delivery/message-faults.ts';
+import type { Roles } from './roles.ts';
+
+export interface Firing {
+  readonly index: number;
+  readonly step: Step;
+  /** Whether the step has now fired as often as it should. */
+  readonly isLast: boolean;
+  /** Whether the sequence starts over after this. */
+  readonly wraps: boolean;
+}
+
+/** Walks the steps of a sequence: one is armed at a time, and fires on its next matches. */
+export class Cursor {
+  /** How often each step has fired. */
+  readonly fired: number[];
+  #index = 0;
+  #isStopped = false;
+  #isPaused = false;
+  #timer: NodeJS.Timeout | undefined;
+  #isOverdue = false;
+
+  constructor(
+    private readonly injection: Injection,
+    private readonly roles: Roles,
+    /** Called for the steps that fire without a message. */
+    private readonly onFire: (firing: Firing) => void,
+  ) {
+    this.fired = injection.sequence.map(() => 0);
+    roles.bindFollowers();
+    this.#arm();
+  }
+
+  get armed(): Step | undefined {
+    return this.#isStopped || this.#isPaused ? undefined : this.injection.sequence[this.#index];
+  }
+
+  /** Whether no step will ever fire again. */
+  get isOver(): boolean {
+    return this.#isStopped || this.#index === this.fired.length;
+  }
+
+  /** Whether the armed step is about to fire for the first time, with nothing to wait for. */
+  get isDue(): boolean {
+    const when = this.armed?.when;
+    return when?.kind === 'after' && when.ms === 0 && !this.#isOverdue && this.fired[this.#index] === 0;
+  }
+
+  /** Whether the armed step waits for its time to come. */
+  get isTiming(): boolean {
+    return this.armed?.when.kind === 'after' && !this.#isOverdue;
+  }
+
+  matchMessage(at: TriggerPoint, flight: Flight): Firing | undefined {
+    const { when, inject = [] } = this.armed ?? {};
+    const matches =
+      when?.kind === 'message' &&
+      (when.at === at || (this.injection.ignoresRoles && when.at === withOtherRole(at))) &&
+      matchesContent(when, flight.message) &&
+      this.roles.names(when.from, flight.from) &&
+      this.roles.names(when.to, flight.to) &&
+      inject.every((fault) => canActOn(fault, when, flight));
+    return matches ? this.#fire() : undefined;
+  }
+
+  matchRequest(at: RequestPoint, { node, method, path }: Request): Firing | undefined {
+    const when = this.armed?.when;
+    const matches =
+      when?.kind === 'request' &&
+      when.at === at &&
+      this.roles.names(when.node, node) &&
+      (when.method ?? method) === method &&
+      path.startsWith(when.path ?? '');
+    return matches ? this.#fire() : undefined;
+  }
+
+  noteStateChange({ node, point }: StateChange): void {
+    this.roles.bindFollowers();
+    const when = this.armed?.when;
+    if (this.#isOverdue) {
+      this.#fireAlone();
+    } else if (when?.kind === 'event' && when.event === point && this.roles.names(when.node, node)) {
+      if (when.as !== undefined) this.roles.keep(when.as, node);
+      this.#fireAlone();
+    }
+  }
+
+  /** Arms no step until then. The time of an `after` counts from then too. */
+  pause(until: Promise<unknown>): void {
+    this.#isPaused = true;
+    clearTimeout(this.#timer);
+    void until.then(() => {
+      this.#isPaused = false;
+      this.#arm();
+    });
+  }
+
+  /** Gives up on the armed step if it is optional, and arms the next. Returns whether it did. */
+  skipOptional(): boolean {
+    if (!this.armed?.optional) return false;
+    this.#index++;
+    this.#arm();
+    return true;
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+  }
+
+  #fire(): Firing | undefined {
+    const step = this.armed;
+    // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
+    if (!step || step.inject.flatMap(referencesOf).some((node) => this.roles.isPending(node))) {
+      return undefined;
+    }
+    const index = this.#index;
+    const fired = (this.fired[index] ?? 0) + 1;
+    this.fired[index] = fired;
+    const isLast = fired % step.times === 0;
+    if (isLast) this.#index++;
+    const wraps = this.injection.repeats === true && this.#index === this.fired.length;
+    if (wraps) this.#index = 0;
+    this.#arm();
+    return { index, step, isLast, wraps };
+  }
+
+  #fireAlone(): void {
+    const firing = this.#fire();
+    if (firing) this.onFire(firing);
+  }
+
+  #arm(): void {
+    this.#isOverdue = false;
+    const when = this.armed?.when;
+    if (when?.kind !== 'after') return;
+    this.#timer = setTimeout(() => {
+      this.#isOverdue = true;
+      this.#fireAlone();
+    }, when.ms);
+  }
+}
+
+function withOtherRole(at: TriggerPoint): string {
+  return at.includes('leader') ? at.replace('leader', 'follower') : at.replace('follower', 'leader');
+}

@@ -1,0 +1,119 @@
+import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
+import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
+import type { Request, RequestPoint } from '../../model/records/request.ts';
+import type { StateChange } from '../../model/records/trace.ts';
+import type { Interference } from '../transport/client-port.ts';
+import type { Flight } from '../delivery/flight.ts';
+import { Injector } from './injector.ts';
+import type { InjectorParts, Stop } from './injector.ts';
+import { both } from '../delivery/lane.ts';
+import type { Wait } from '../delivery/lane.ts';
+import type { Pipe } from '../transport/pipe.ts';
+
+/** Of those that are over, so many are kept for their hit counts. */
+const MOST_REMEMBERED = 100;
+
+/** All sequences that run at once. Each has a cursor of its own, and the older ones see a message first. */
+export class Injections {
+  /** The sequence of a round, or of `up --faults`. */
+  first: Injector | undefined;
+  #all: Injector[] = [];
+  /** Those that every message must be shown to. */
+  #open: Injector[] = [];
+  #lastId = FIRST_INJECTION;
+
+  constructor(private readonly parts: InjectorParts) {}
+
+  /** Whether something is under way that will end by itself. */
+  get isBusy(): boolean {
+    return this.#open.some(({ isBusy }) => isBusy);
+  }
+
+  /** Oldest first. An empty sequence is none. */
+  get statuses(): InjectionStatus[] {
+    return this.#all.map(({ status }) => status).filter(({ steps }) => steps.length > 0);
+  }
+
+  get outcomes(): StepOutcome[] {
+    return this.#all.flatMap(({ outcomes }) => outcomes);
+  }
+
+  begin(injection: Injection): void {
+    this.first = this.#add(FIRST_INJECTION, injection);
+  }
+
+  /** Resolves once the steps that are due at once have taken hold. */
+  async add(injection: Injection): Promise<InjectionStatus> {
+    const injector = this.#add(++this.#lastId, injection);
+    await injector.tookHold();
+    return injector.status;
+  }
+
+  /** Heals one, or all, and waits until their faults are undone. */
+  async heal(id?: number): Promise<void> {
+    const chosen = this.#all.filter((injector) => injector.id === (id ?? injector.id));
+    await Promise.all(chosen.map((injector) => injector.heal()));
+    this.#tidy();
+  }
+
+  /** Lets no further step fire. */
+  stop(): void {
+    for (const { cursor } of this.#open) cursor.stop();
+  }
+
+  noteStateChange(change: StateChange): void {
+    for (const { cursor } of this.#open) cursor.noteStateChange(change);
+  }
+
+  mayTouch(flight: Flight): boolean {
+    return this.#open.some((injector) => injector.mayTouch(flight));
+  }
+
+  reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight, pipe: Pipe): Stop | undefined {
+    let stop: Stop | undefined;
+    for (const injector of this.#open) {
+      const next = injector.reach(when, action, flight, pipe);
+      if (!next?.until) continue;
+      stop = {
+        until: both(stop?.until, next.until),
+        isOvertaken: next.isOvertaken && (stop?.isOvertaken ?? true),
+      };
+    }
+    return stop;
+  }
+
+  reachClient(at: RequestPoint, request: Request): Interference | undefined {
+    let all: Interference | undefined;
+    for (const injector of this.#open) {
+      const next = injector.reachClient(at, request);
+      if (!next) continue;
+      all = {
+        ...next,
+        faults: [...(all?.faults ?? []), ...next.faults],
+        until: both(all?.until, next.until),
+      };
+      if (next.faults.some(({ fault }) => fault === 'drop')) break;
+    }
+    return all;
+  }
+
+  offer(flight: Flight, pipe: Pipe): Wait {
+    let wait: Wait;
+    for (const injector of this.#open) wait = both(wait, injector.offer(flight, pipe));
+    return wait;
+  }
+
+  #add(id: number, injection: Injection): Injector {
+    this.#tidy();
+    const injector = new Injector(id, injection, this.parts);
+    this.#all.push(injector);
+    this.#open.push(injector);
+    return injector;
+  }
+
+  #tidy(): void {
+    this.#open = this.#open.filter(({ status }) => isOpen(status));
+    const forgotten = this.#all.filter((each) => !this.#open.includes(each)).slice(0, -MOST_REMEMBERED);
+    this.#all = this.#all.filter((each) => !forgotten.includes(each));
+  }
+}

@@ -1,0 +1,56 @@
+import { byName } from '../../model/parsing/names.ts';
+import { isRole, SERVICE_PREFIX } from '../../model/sequence/node-reference.ts';
+import type { NodeReference } from '../../model/sequence/node-reference.ts';
+import type { Fault } from '../../model/sequence/sequence.ts';
+import { mapReferences, referencesOf } from '../../model/sequence/well-formed.ts';
+import type { Monitor } from '../observation/monitor.ts';
+
+/** Turns the node references of a sequence into members. */
+export class Roles {
+  readonly #bound = new Map<string, string>();
+  #hasFollowers = false;
+
+  constructor(
+    private readonly nodes: readonly string[],
+    private readonly monitor: Monitor,
+  ) {}
+
+  /** Numbers the followers once, as soon as there is a leader to tell them from. */
+  bindFollowers(): void {
+    const { leader } = this.monitor;
+    if (this.#hasFollowers || leader === undefined) return;
+    this.#hasFollowers = true;
+    this.nodes
+      .filter((node) => node !== leader)
+      .sort(byName)
+      .forEach((node, index) => this.#bound.set(`follower-${index + 1}`, node));
+  }
+
+  keep(name: string, node: string): void {
+    this.#bound.set(name, node);
+  }
+
+  /** The fault with members in place of its references, if each names one. It also keeps the name given with `as`. */
+  resolveIn(fault: Fault): Fault | undefined {
+    if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return undefined;
+    const resolved = mapReferences(fault, (reference) => this.resolve(reference) ?? reference);
+    if ('as' in resolved && resolved.as !== undefined) this.keep(resolved.as, resolved.node);
+    return resolved;
+  }
+
+  /** A role names nobody until the cluster has had a leader. */
+  isPending(reference: NodeReference): boolean {
+    return isRole(reference) && !this.#hasFollowers;
+  }
+
+  /** An absent reference stands for any node. */
+  names(reference: NodeReference | undefined, node: string): boolean {
+    return reference === undefined || this.resolve(reference) === node;
+  }
+
+  resolve(reference: NodeReference): string | undefined {
+    if (reference === 'leader') return this.monitor.leader;
+    if (reference.startsWith(SERVICE_PREFIX)) return reference.slice(SERVICE_PREFIX.length);
+    return this.#bound.get(reference) ?? (isRole(reference) ? undefined : reference);
+  }
+}

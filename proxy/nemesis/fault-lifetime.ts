@@ -1,0 +1,47 @@
+import { aborted } from '../../model/abort.ts';
+import type { Proof } from '../../model/records/fault-record.ts';
+
+/** The time from a system fault's start until it is to be undone. */
+export class Spell {
+  readonly #holding = new AbortController();
+  readonly #ending = new AbortController();
+  /** Resolves once the fault has taken hold. */
+  readonly held = aborted(this.#holding.signal);
+  /** Resolves when the fault is to end: after its time, by a later step, or by healing. */
+  readonly over = aborted(this.#ending.signal);
+  /** When the fault began to last, on the trace's clock. */
+  heldMs: number | undefined;
+  /** Set by a fault that can tell what it has touched so far. */
+  gauge: (() => Proof) | undefined;
+
+  constructor(
+    private readonly forMs: number | undefined,
+    private readonly now: () => number,
+  ) {}
+
+  /** Whether the fault only waits for something else to end it. */
+  get isOpenEnded(): boolean {
+    return this.heldMs !== undefined && this.forMs === undefined && !this.isOver;
+  }
+
+  get isOver(): boolean {
+    return this.#ending.signal.aborted;
+  }
+
+  tookHold(): void {
+    this.#holding.abort();
+  }
+
+  /** Says that the fault has taken hold, and waits until it is over. Its time counts from here. */
+  async last(): Promise<void> {
+    this.tookHold();
+    this.heldMs = this.now();
+    const timer = this.forMs === undefined ? undefined : setTimeout(() => this.end(), this.forMs);
+    await this.over;
+    clearTimeout(timer);
+  }
+
+  end(): void {
+    this.#ending.abort();
+  }
+}

@@ -1,0 +1,136 @@
+import type { Message } from '../../model/message.ts';
+import { byName } from '../../model/parsing/names.ts';
+import type { MemberStatus } from '../../model/records/status.ts';
+import type { StateChange } from '../../model/records/trace.ts';
+
+/** The state changes that can be read from any protocol's messages, with their weights in a round's fitness. */
+export const WIRE_POINTS = {
+  term: 2,
+  'pre-vote': 1,
+  election: 3,
+  leader: 5,
+  'step-down': 4,
+  rejection: 1,
+  snapshot: 4,
+};
+
+type WirePoint = keyof typeof WIRE_POINTS;
+
+interface NodeState {
+  term: bigint;
+  /** Whether it last acted as leader. */
+  leads: boolean;
+  /** Whether it has asked for votes, and not followed or led since. */
+  stands: boolean;
+  /** The last term for which each point was reported, since a broadcast is one change and not one a peer. */
+  readonly reported: Map<WirePoint, bigint>;
+  readonly termsLed: Set<bigint>;
+}
+
+/** Each consensus group has terms and a leader of its own. */
+interface Group {
+  readonly name: string;
+  readonly nodes: Map<string, NodeState>;
+  leader?: string;
+}
+
+/** Infers each node's role and term from what it sends, before any rewrite. */
+export class Monitor {
+  readonly #groups = new Map<string, Group>();
+  /** The first group by name. A role that no message ties to a group is a role in this one. */
+  #mainGroup: Group | undefined;
+
+  constructor(private readonly report: (change: StateChange) => void) {}
+
+  /** The node that was most recently seen to win a term. */
+  get leader(): string | undefined {
+    return this.#mainGroup?.leader;
+  }
+
+  leads(node: string, group?: string): boolean {
+    const named = group === undefined ? undefined : this.#groups.get(group);
+    return (named ?? this.#mainGroup)?.nodes.get(node)?.leads ?? false;
+  }
+
+  isMain(group: string): boolean {
+    return group === this.#mainGroup?.name;
+  }
+
+  /** In the main group. */
+  standingOf(node: string): Pick<MemberStatus, 'role' | 'term'> {
+    const state = this.#mainGroup?.nodes.get(node);
+    if (!state) return {};
+    const role = state.leads ? 'leader' : state.stands ? 'candidate' : 'follower';
+    return { role, term: state.term === 0n ? undefined : String(state.term) };
+  }
+
+  /** A process that starts again starts as a follower. */
+  restarted(node: string): void {
+    for (const group of this.#groups.values()) stateOf(node, group).leads = false;
+  }
+
+  observe(node: string, message: Message): void {
+    const { term, isFromFollower = false } = message;
+    // Term 0 marks a message that is forwarded for a client.
+    if (term === undefined || term === 0n) return;
+    const group = this.#groupNamed(message.group);
+    const state = stateOf(node, group);
+    const report = (point: WirePoint): void =>
+      this.report({ node, point, source: 'wire', term: String(term), group: message.group });
+    const reportOnce = (point: WirePoint): void => {
+      if (state.reported.get(point) !== term) report(point);
+      state.reported.set(point, term);
+    };
+
+    // A pre-vote, and a reply that grants it, carry a term that nobody holds yet, unless they say otherwise.
+    const isProspective =
+      !isFromFollower && (message.class === 'pre-vote' || message.class === 'pre-vote-reply');
+    const hasMovedOn = term > state.term && message.class !== 'pre-vote-reply';
+    // A leader can also resign and keep its term.
+    if (state.leads && (hasMovedOn || (isFromFollower && term === state.term))) {
+      state.leads = false;
+      report('step-down');
+    }
+    if (term > state.term && !isProspective) {
+      state.term = term;
+      report('term');
+    }
+
+    if (message.class === 'pre-vote' || message.class === 'vote') state.stands = true;
+    else if (!message.class.endsWith('vote-reply')) state.stands = false;
+    if (message.class === 'pre-vote') reportOnce('pre-vote');
+    if (message.class === 'vote') reportOnce('election');
+    if (message.class.endsWith('append-reply') && message.rejected) report('rejection');
+    if (message.class === 'snapshot') report('snapshot');
+    if (isFromLeader(message) && !state.termsLed.has(term)) {
+      state.termsLed.add(term);
+      // Connections are not ordered against each other, so a claim may arrive after its term is over.
+      if (term === state.term) {
+        state.leads = true;
+        group.leader = node;
+      }
+      report('leader');
+    }
+  }
+
+  #groupNamed(name: string): Group {
+    let group = this.#groups.get(name);
+    if (group) return group;
+    this.#groups.set(name, (group = { name, nodes: new Map() }));
+    if (!this.#mainGroup || byName(name, this.#mainGroup.name) < 0) this.#mainGroup = group;
+    return group;
+  }
+}
+
+function stateOf(node: string, { nodes }: Group): NodeState {
+  let state = nodes.get(node);
+  if (!state) {
+    state = { term: 0n, leads: false, stands: false, reported: new Map(), termsLed: new Set() };
+    nodes.set(node, state);
+  }
+  return state;
+}
+
+function isFromLeader(message: Message): boolean {
+  return ['append', 'empty-append', 'heartbeat', 'snapshot'].includes(message.class);
+}

@@ -1,0 +1,87 @@
+import type { Socket } from 'node:net';
+import type { SecureContext } from 'node:tls';
+import type { Codec, ConnectionContext, Side } from '../../codecs/codec.ts';
+import { tcpCodec } from '../../codecs/tcp/index.ts';
+import type { Link } from '../../model/cluster.ts';
+import { codeOf, messageOf } from '../../model/errors.ts';
+import { Pipe } from './pipe.ts';
+import type { Traffic } from './pipe.ts';
+import { readOpening, terminateTls } from './tls.ts';
+import type { Pair } from './tls.ts';
+
+export interface ConnectionOptions {
+  readonly codec: Codec;
+  /** The certificate and key that a member shows as dialer or listener. Rejects, with the cause, if there are none. */
+  readonly identityOf: (node: string, side: Side) => Promise<SecureContext>;
+  readonly onWarning: (text: string) => void;
+}
+
+/** Turns each pair of sockets into two pipes with the right codec, taking TLS off on the way if it can. */
+export class Connections {
+  /** The members that have had a connection through the proxy. */
+  readonly members = new Set<string>();
+  /** Those of them with a connection that was handed to a codec. */
+  readonly connected = new Set<string>();
+  #count = 0;
+
+  constructor(
+    private readonly options: ConnectionOptions,
+    private readonly traffic: Traffic,
+  ) {}
+
+  async join(link: Link, sockets: Pair<Socket>, context: ConnectionContext): Promise<void> {
+    this.members.add(link.dialer).add(link.listener);
+    const { codec } = this.options;
+    if (codec === tcpCodec) return this.#pipe(link, sockets, tcpCodec, context);
+    const { preamble, startsTls } = await readOpening(sockets, codec);
+    if (!startsTls) return this.#pipe(link, sockets, codec, context, preamble);
+    const identities = await this.#identitiesFor(link, sockets.listener);
+    if (!identities) return this.#pipe(link, sockets, tcpCodec, context);
+    try {
+      this.#pipe(link, await terminateTls(sockets, identities), codec, context, preamble);
+    } catch (error) {
+      for (const socket of Object.values(sockets)) socket.destroy();
+      const code = String(codeOf(error));
+      if (code.startsWith('ERR_SSL')) {
+        this.options.onWarning(`a peer's TLS handshake with the proxy failed (${code})`);
+      }
+    }
+  }
+
+  async #identitiesFor(link: Link, listener: Socket): Promise<Pair<SecureContext> | undefined> {
+    try {
+      const { identityOf } = this.options;
+      return {
+        listener: await identityOf(link.listener, 'listener'),
+        dialer: await identityOf(link.dialer, 'dialer'),
+      };
+    } catch (error) {
+      const cause = `peer traffic is encrypted, and ${messageOf(error)}: name the keys under "tls" in x-conan, or set "codec: tcp" there to test without reading it`;
+      // A member may only be probing for TLS as it starts. A listener without it hangs up in silence.
+      listener.once('data', () => this.traffic.unreadable(link.listener, link.dialer, cause));
+      return undefined;
+    }
+  }
+
+  #pipe(
+    link: Link,
+    sockets: Pair<Socket>,
+    codec: Codec,
+    context: ConnectionContext,
+    preamble?: Pair<Buffer>,
+  ): void {
+    const connection = { id: this.#count++, transport: codec };
+    this.connected.add(link.dialer).add(link.listener);
+    const decoders = codec.open(context);
+    for (const side of ['dialer', 'listener'] as const) {
+      // These bytes are already on their way; the codec only needs to know of them.
+      for (const piece of preamble?.[side].length ? decoders[side].write(preamble[side]) : []) {
+        piece.deliver();
+      }
+    }
+    const dialer = { node: link.dialer, socket: sockets.dialer };
+    const listener = { node: link.listener, socket: sockets.listener };
+    new Pipe(connection, dialer, listener, decoders.dialer, this.traffic).start();
+    new Pipe(connection, listener, dialer, decoders.listener, this.traffic).start();
+  }
+}

@@ -1,0 +1,120 @@
+/** Gives everything its row and its place on the axis. Zooming changes neither, so a frame only has to scale them. */
+import { group } from 'd3-array';
+import type { Arrow, Band, Call, Note, Span, Spell, Timeline } from '../../data.ts';
+import type { Axis } from './axis.ts';
+import type { Item } from '../item.ts';
+import { Track } from './track.ts';
+import type { Placed } from './track.ts';
+
+export const RULER_HEIGHT = 24;
+export const ROW_HEIGHT = 18;
+export const BAND_HEIGHT = 22;
+export const LOG_HEIGHT = 9;
+/** Above and below a lane, for the story's numbers. */
+export const MARGIN = 28;
+
+const MOST_ROWS = 3;
+
+/** Lanes share this much room for the arrows between them. */
+const ALL_GAPS = 230;
+const SMALLEST_GAP = 2 * MARGIN + 14;
+const LARGEST_GAP = 130;
+
+export interface PlacedArrow extends Placed<Arrow> {
+  readonly from: Lane;
+  readonly to: Lane;
+}
+
+/** From top to bottom: faults, the band of roles, the log, and clients' calls. */
+export interface Lane {
+  readonly node: string;
+  readonly index: number;
+  readonly top: number;
+  readonly bandTop: number;
+  readonly callsTop: number;
+  readonly bottom: number;
+  readonly spellRows: readonly Track<Placed<Spell>>[];
+  readonly bands: Track<Placed<Band>>;
+  readonly notes: Track<Placed<Note>>;
+  readonly callRows: readonly Track<Placed<Call>>[];
+}
+
+export interface Layout {
+  readonly height: number;
+  readonly lanes: readonly Lane[];
+  readonly arrows: Track<PlacedArrow>;
+  readonly faulted: Track<PlacedArrow>;
+  /** For each lane but the last, the arrows that cross the gap below it. */
+  readonly gaps: readonly Track<PlacedArrow>[];
+  readonly byItem: ReadonlyMap<Item, PlacedArrow>;
+}
+
+export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Item>): Layout {
+  const place = <Kind extends Item & Span>(item: Kind): Placed<Kind> => ({
+    item,
+    start: axis(item.fromMs),
+    end: axis(item.toMs),
+  });
+  const calls = group(timeline.calls, ({ node }) => node);
+  const notes = group(timeline.notes, ({ node }) => node);
+  const gap = Math.min(LARGEST_GAP, Math.max(SMALLEST_GAP, ALL_GAPS / (timeline.nodes.length - 1)));
+
+  let top = RULER_HEIGHT + MARGIN;
+  const lanes = timeline.nodes.map((node, index): Lane => {
+    const spellRows = inRows(timeline.spells.filter(({ nodes }) => nodes.includes(node)).map(place));
+    const own = (calls.get(node) ?? []).map(place);
+    const callRows = [true, false].flatMap((is) =>
+      inRows(own.filter(({ item }) => evidence.has(item) === is)),
+    );
+    const bandTop = top + spellRows.length * ROW_HEIGHT;
+    const callsTop = bandTop + BAND_HEIGHT + LOG_HEIGHT;
+    const heights = { top, bandTop, callsTop, bottom: callsTop + callRows.length * ROW_HEIGHT };
+    top = heights.bottom + gap;
+    return {
+      node,
+      index,
+      ...heights,
+      spellRows,
+      callRows,
+      bands: new Track(timeline.bands.filter((band) => band.node === node).map(place)),
+      notes: new Track(
+        (notes.get(node) ?? []).map((item) => ({ item, start: axis(item.ms), end: axis(item.ms) })),
+      ),
+    };
+  });
+
+  return { height: (lanes.at(-1)?.bottom ?? top) + MARGIN, lanes, ...placeArrows(timeline, axis, lanes) };
+}
+
+function placeArrows(
+  timeline: Timeline,
+  axis: Axis,
+  lanes: readonly Lane[],
+): Omit<Layout, 'height' | 'lanes'> {
+  const byNode = new Map(lanes.map((lane) => [lane.node, lane]));
+  const arrows = timeline.arrows.flatMap((item): PlacedArrow[] => {
+    const { from: sender, to: receiver, ms, deliveredMs = ms } = item.record;
+    const [from, to] = [byNode.get(sender), byNode.get(receiver)];
+    return from && to ? [{ item, from, to, start: axis(ms), end: axis(deliveredMs) }] : [];
+  });
+  const crossing = (gap: number): PlacedArrow[] =>
+    arrows.filter(({ from, to }) => from.index <= gap !== to.index <= gap);
+  return {
+    arrows: new Track(arrows),
+    faulted: new Track(arrows.filter(({ item }) => item.record.faults)),
+    gaps: lanes.slice(0, -1).map(({ index }) => new Track(crossing(index))),
+    byItem: new Map(arrows.map((arrow) => [arrow.item, arrow])),
+  };
+}
+
+/** Each goes into the first row that is free at its start. Where none is, they overlap in the last. */
+function inRows<Kind extends Item>(spans: readonly Placed<Kind>[]): Track<Placed<Kind>>[] {
+  const rows: { readonly spans: Placed<Kind>[]; freeFrom: number }[] = [];
+  for (const span of spans) {
+    let row = rows.find(({ freeFrom }) => freeFrom <= span.start) ?? rows[MOST_ROWS - 1];
+    if (!row) rows.push((row = { spans: [], freeFrom: 0 }));
+    row.spans.push(span);
+    row.freeFrom = Math.max(row.freeFrom, span.end);
+  }
+  return rows.map((row) => new Track(row.spans));
+}

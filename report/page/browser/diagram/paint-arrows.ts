@@ -1,0 +1,165 @@
+/** Paints the messages, in as much detail as there is room for. */
+import { max, pairs, range, sort } from 'd3-array';
+import { between, distanceToLine, GUTTER } from './frame.ts';
+import type { Frame, Point } from './frame.ts';
+import { labelOf } from '../item.ts';
+import { BAND_HEIGHT } from './layout.ts';
+import type { Layout, PlacedArrow } from './layout.ts';
+import { colourOf, COLOURS, familyOf } from './palette.ts';
+
+/** Beyond this many in view, traffic becomes shading, and only what was faulted or is evidence stays an arrow. */
+const MOST_ARROWS = 800;
+const THINNED_SPACING = 48;
+
+/** Up to this many, even routine ones are labelled. */
+const FEW_ARROWS = 25;
+const MOST_LABELS = 60;
+const BURST_WIDTH = 90;
+const UPRIGHT = 1.45;
+
+const COLUMN_WIDTH = 4;
+const HEAD_LENGTH = 8;
+const CROSS_REACH = 4;
+/** How far a message that never arrived is drawn. */
+const LOST_SHARE = 0.6;
+const LABEL_SHARES = [0.5, 0.25, 0.75, 0.2, 0.8, 0.35, 0.65, 0.15, 0.85, 0.42, 0.58];
+
+export interface Traffic {
+  /** How many messages are in view. */
+  readonly count: number;
+  readonly isDense: boolean;
+  /** Those that were drawn one by one, the most telling last. */
+  readonly drawn: readonly PlacedArrow[];
+}
+
+export function paintArrows(frame: Frame, layout: Layout): Traffic {
+  const starting = layout.arrows.countStarting(...frame.view);
+  const isDense = starting > MOST_ARROWS;
+  if (isDense) paintShading(frame, layout);
+  const inView = isDense ? layout.faulted.within(...frame.view) : layout.arrows.within(...frame.view);
+  const [first, last] = frame.view;
+  const stressed = [frame.emphasis.selected, ...frame.emphasis.told]
+    .flatMap((item) => (item && layout.byItem.get(item)) ?? [])
+    .filter(({ start, end }) => end >= first && start <= last);
+  const chosen = isDense || inView.length > MOST_ARROWS ? thinned(frame, inView) : inView;
+  const drawn = sort(new Set([...chosen, ...stressed]), (arrow) => weightOf(frame, arrow));
+  for (const arrow of drawn) paintArrow(frame, arrow);
+  return { count: isDense ? starting : inView.length, isDense, drawn };
+}
+
+/** Of a burst of like messages, one is labelled. */
+export function labelArrows(frame: Frame, drawn: readonly PlacedArrow[]): void {
+  const isFew = drawn.length <= FEW_ARROWS;
+  const tried = new Set<string>();
+  let written = 0;
+  for (const arrow of drawn.toReversed()) {
+    const [from, to] = endsOf(frame, arrow);
+    const [label, isBold] = [labelOf(arrow.item), isStressed(frame, arrow)];
+    const burst = `${arrow.from.index} ${arrow.to.index} ${Math.round(from.x / BURST_WIDTH)} ${label}`;
+    if (!isFew && !isBold && (arrow.item.isRoutine || tried.has(burst) || written >= MOST_LABELS)) continue;
+    tried.add(burst);
+    const slope = Math.atan((to.y - from.y) / (to.x - from.x || Number.EPSILON));
+    // All that is nearly upright reads the same way up.
+    const angle = slope > UPRIGHT ? slope - Math.PI : slope;
+    const lettering = { colour: inkOf(frame, arrow), size: 11, angle, isBold };
+    if (LABEL_SHARES.some((share) => frame.writeIfFree(label, between(from, to, share), lettering))) {
+      written++;
+    }
+  }
+}
+
+function isStressed({ emphasis }: Frame, { item }: PlacedArrow): boolean {
+  return item === emphasis.selected || emphasis.told.has(item);
+}
+
+function weightOf(frame: Frame, arrow: PlacedArrow): number {
+  const { isRoutine, record } = arrow.item;
+  return isStressed(frame, arrow) ? 4 : (isRoutine ? 0 : 2) + (record.faults ? 1 : 0);
+}
+
+function inkOf({ emphasis }: Frame, { item }: PlacedArrow): string {
+  if (emphasis.evidence.has(item)) return COLOURS.evidence;
+  return item.record.faults ? COLOURS.fault : colourOf(familyOf(item.record.message));
+}
+
+/** Keeps on each route only those that start some way apart. */
+function thinned(frame: Frame, arrows: readonly PlacedArrow[]): PlacedArrow[] {
+  const stretches = new Map<number, number>();
+  return arrows.filter(({ from, to, start }) => {
+    const route = from.index * 2 ** 16 + to.index;
+    const stretch = Math.floor((Math.max(start, frame.placeAt(0)) * frame.viewport.scale) / THINNED_SPACING);
+    if (stretches.get(route) === stretch) return false;
+    stretches.set(route, stretch);
+    return true;
+  });
+}
+
+/** The more messages cross the gap between two lanes in a column, the darker it is. */
+function paintShading(frame: Frame, { lanes, gaps }: Layout): void {
+  const { context } = frame;
+  const columns = range(GUTTER, frame.viewport.width, COLUMN_WIDTH);
+  const counts = gaps.map((gap) =>
+    columns.map((x) => gap.countStarting(frame.placeAt(x), frame.placeAt(x + COLUMN_WIDTH))),
+  );
+  const most = max(counts.flat()) ?? 1;
+  context.fillStyle = colourOf('append');
+  for (const [gap, [above, below]] of pairs(lanes).entries()) {
+    for (const [column, count] of (counts[gap] ?? []).entries()) {
+      if (count === 0) continue;
+      context.globalAlpha = 0.05 + 0.3 * Math.sqrt(count / most);
+      context.fillRect(GUTTER + column * COLUMN_WIDTH, above.bottom, COLUMN_WIDTH, below.top - above.bottom);
+    }
+  }
+  context.globalAlpha = 1;
+}
+
+function endsOf(frame: Frame, { item, from, to, start, end }: PlacedArrow): [Point, Point] {
+  const isDownward = from.index < to.index;
+  const tail = { x: frame.x(start), y: from.bandTop + (isDownward ? BAND_HEIGHT : 0) };
+  const head = { x: frame.x(end), y: to.bandTop + (isDownward ? 0 : BAND_HEIGHT) };
+  return [tail, item.record.deliveredMs === undefined ? between(tail, head, LOST_SHARE) : head];
+}
+
+function paintArrow(frame: Frame, arrow: PlacedArrow): void {
+  const { item } = arrow;
+  const { context } = frame;
+  const [tail, head] = endsOf(frame, arrow);
+  const [ink, isBold] = [inkOf(frame, arrow), isStressed(frame, arrow)];
+  if (item === frame.emphasis.selected) frame.line(tail, head, COLOURS.selection, 8);
+  context.globalAlpha = item.isRoutine && !isBold ? 0.25 : 1;
+  frame.line(...inSight(frame, tail, head), ink, isBold ? 2.5 : 1, item.record.faults ? [6, 3] : []);
+  if (item.record.deliveredMs === undefined) {
+    context.globalAlpha = item.record.faults ? 1 : context.globalAlpha;
+    paintCross(frame, head, ink);
+  } else {
+    paintHead(context, tail, head, ink);
+  }
+  context.globalAlpha = 1;
+  frame.target(item, (point) => distanceToLine(point, tail, head) + (item.isRoutine ? 2 : 0));
+}
+
+/** Zoomed in, a held message is millions of pixels long, and the browser would work out every dash. */
+function inSight({ viewport }: Frame, tail: Point, head: Point): [Point, Point] {
+  const shareAt = (x: number): number => (x - tail.x) / (head.x - tail.x);
+  return [
+    tail.x < 0 ? between(tail, head, shareAt(0)) : tail,
+    head.x > viewport.width ? between(tail, head, shareAt(viewport.width)) : head,
+  ];
+}
+
+function paintHead(context: CanvasRenderingContext2D, tail: Point, head: Point, ink: string): void {
+  const angle = Math.atan2(head.y - tail.y, head.x - tail.x);
+  context.fillStyle = ink;
+  context.beginPath();
+  context.moveTo(head.x, head.y);
+  for (const side of [angle - 0.4, angle + 0.4]) {
+    context.lineTo(head.x - HEAD_LENGTH * Math.cos(side), head.y - HEAD_LENGTH * Math.sin(side));
+  }
+  context.fill();
+}
+
+function paintCross(frame: Frame, { x, y }: Point, ink: string): void {
+  for (const reach of [CROSS_REACH, -CROSS_REACH]) {
+    frame.line({ x: x - CROSS_REACH, y: y - reach }, { x: x + CROSS_REACH, y: y + reach }, ink, 2);
+  }
+}

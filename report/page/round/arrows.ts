@@ -1,0 +1,49 @@
+/** Tells the messages that say something from those that only keep the cluster ticking. */
+import type { MessageRecord } from '../../../model/records/trace.ts';
+import type { Arrow } from '../data.ts';
+
+const IDLE_CLASSES = /^(heartbeat|empty-append)/;
+const LONGEST_VALUE = 4;
+
+export function arrowsOf(messages: readonly MessageRecord[]): Arrow[] {
+  const rareFields = rareFieldsOf(messages);
+  const lastContents = new Map<string, string>();
+  return messages.map((record) => {
+    const { from, to, message, type, term, fields, log } = record;
+    const [route, content] = [`${from} ${to} ${type}`, JSON.stringify([term, fields, log])];
+    const repeats = lastContents.get(route) === content;
+    lastContents.set(route, content);
+
+    const isIdle = IDLE_CLASSES.test(message);
+    const rare = isIdle ? Object.keys(fields).filter((name) => rareFields.has(`${type} ${name}`)) : [];
+    const extras = rare.map((name) => ` ${name}=${shortened(String(fields[name]))}`);
+    // Only its entries show that a request is the same one, and not another like it.
+    const isRetry = repeats && log !== undefined && !message.endsWith('-reply');
+    return {
+      record,
+      label: `${isRetry ? 'repeated ' : ''}${message === 'other' ? type : message}${extras.join('')}`,
+      isRoutine: isIdle ? repeats || rare.length === 0 : repeats && message === 'append-reply',
+    };
+  });
+}
+
+/** The fields that some messages of a type have and others lack, such as a heartbeat's when it carries a question. */
+function rareFieldsOf(messages: readonly MessageRecord[]): Set<string> {
+  const totals = new Map<string, number>();
+  const uses = new Map<string, { readonly type: string; count: number }>();
+  for (const { message, type, fields } of messages) {
+    if (!IDLE_CLASSES.test(message)) continue;
+    totals.set(type, (totals.get(type) ?? 0) + 1);
+    for (const name of Object.keys(fields)) {
+      const key = `${type} ${name}`;
+      uses.set(key, { type, count: (uses.get(key)?.count ?? 0) + 1 });
+    }
+  }
+  const isRare = ({ type, count }: { type: string; count: number }): boolean =>
+    count < (totals.get(type) ?? 0) / 2;
+  return new Set([...uses].filter(([, use]) => isRare(use)).map(([key]) => key));
+}
+
+function shortened(value: string): string {
+  return value.length > LONGEST_VALUE ? `…${value.slice(-LONGEST_VALUE)}` : value;
+}

@@ -1,0 +1,99 @@
+import type { FaultRecord } from '../../../model/records/fault-record.ts';
+import { byName } from '../../../model/parsing/names.ts';
+import type { MessageRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
+import type { Band, Role } from '../data.ts';
+
+const ROLES_BY_POINT = new Map<string, Role>([
+  ['term', 'follower'],
+  ['step-down', 'follower'],
+  ['pre-vote', 'candidate'],
+  ['election', 'candidate'],
+  ['leader', 'leader'],
+]);
+
+const STOPPING_FAULTS: readonly string[] = ['kill', 'restart', 'graceful-restart'];
+
+type Turn = Omit<Band, 'node' | 'toMs'>;
+
+/** Follows each node's role and term through a trace. Each consensus group has its own. */
+export class Bands {
+  /** By group, and then by node. */
+  readonly #groups = new Map<string, Map<string, Turn[]>>();
+  /** Those that exited by themselves. No record says that one is back, except a message from it. */
+  readonly #exited = new Set<string>();
+
+  /** In name order. The first is the one whose leader the sequence's roles mean. */
+  get groups(): string[] {
+    return [...this.#groups.keys()].sort(byName);
+  }
+
+  add(record: TraceRecord): void {
+    if (record.kind === 'state') this.#onState(record);
+    if (record.kind === 'fault') this.#onFault(record);
+    if (record.kind === 'message') this.#onMessage(record);
+  }
+
+  until(endMs: number): Band[] {
+    const nodes = this.#groups.get(this.groups[0] ?? '') ?? new Map<string, Turn[]>();
+    return [...nodes].flatMap(([node, turns]) =>
+      turns.map((turn, index) => ({ node, ...turn, toMs: turns[index + 1]?.fromMs ?? endMs })),
+    );
+  }
+
+  #onState({ node, point, source, term, group = '', ms }: StateRecord): void {
+    if (source === 'process') {
+      this.#exited.add(node);
+      return this.#stop(node, ms);
+    }
+    const role = ROLES_BY_POINT.get(point);
+    if (source !== 'wire' || !role) return;
+    const turns = this.#turnsOf(node, group);
+    const held = turns.at(-1)?.term;
+    // Connections are not ordered against each other, so a claim may arrive after its term is over.
+    if (held !== undefined && term !== undefined && BigInt(term) < BigInt(held)) return;
+    // A pre-vote carries a term that nobody holds yet.
+    turn(turns, { fromMs: ms, role, term: point === 'pre-vote' ? held : term });
+  }
+
+  #onFault({ fault, phase, node, ms }: FaultRecord): void {
+    if (node === undefined || !STOPPING_FAULTS.includes(fault)) return;
+    if (phase === 'start') this.#stop(node, ms);
+    else this.#revive(node, ms);
+  }
+
+  /** A candidate that loses to a leader of its own term tells nobody, but it accepts what that leader sends. */
+  #onMessage({ from, group, message, term, raft, ms }: MessageRecord): void {
+    if (this.#exited.delete(from)) this.#revive(from, ms);
+    const turns = this.#groups.get(group)?.get(from);
+    const last = turns?.at(-1);
+    const follows = raft?.accepts === true && !message.includes('vote') && term === last?.term;
+    if (turns && follows && last?.role === 'candidate') turn(turns, { fromMs: ms, role: 'follower', term });
+  }
+
+  #stop(node: string, fromMs: number): void {
+    for (const group of this.#groups.keys()) {
+      const turns = this.#turnsOf(node, group);
+      turn(turns, { fromMs, role: 'down', term: turns.at(-1)?.term });
+    }
+  }
+
+  #revive(node: string, fromMs: number): void {
+    for (const group of this.#groups.keys()) {
+      const turns = this.#turnsOf(node, group);
+      const last = turns.at(-1);
+      if (last?.role === 'down') turn(turns, { fromMs, role: 'follower', term: last.term });
+    }
+  }
+
+  #turnsOf(node: string, group: string): Turn[] {
+    const nodes = this.#groups.get(group) ?? new Map<string, Turn[]>();
+    const turns = nodes.get(node) ?? [];
+    this.#groups.set(group, nodes.set(node, turns));
+    return turns;
+  }
+}
+
+function turn(turns: Turn[], next: Turn): void {
+  const last = turns.at(-1);
+  if (last?.role !== next.role || last.term !== next.term) turns.push(next);
+}

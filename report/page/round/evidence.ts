@@ -1,0 +1,173 @@
+/**
+ * Finds a finding's evidence on the timeline. It goes by the shapes in the evidence and not by the check's name, so
+ * a new check that quotes messages, operations or output needs nothing here.
+ */
+import { EXIT_POINT } from '../../../campaign/points.ts';
+import type { HistoryEvent } from '../../../model/records/history.ts';
+import { answerOf, show } from './calls.ts';
+import type { Operation } from './calls.ts';
+import type { Beat, Timeline } from '../data.ts';
+import { readable } from './logs.ts';
+
+type Clue = Readonly<Record<string, unknown>>;
+
+export interface Scene {
+  readonly timeline: Timeline;
+  readonly operations: readonly Operation[];
+  /** The last record's time. What was read from the settled cluster has no time of its own, and is put here. */
+  readonly settledMs: number;
+}
+
+/** Every mapping in the evidence, or in its first example: the others would scatter the picture. */
+export function cluesIn(evidence: unknown): Clue[] {
+  if (Array.isArray(evidence)) return evidence.flatMap(cluesIn);
+  if (!isClue(evidence)) return [];
+  if (Array.isArray(evidence.examples)) return cluesIn(evidence.examples[0]);
+  const isRecord = 'kind' in evidence || 'process' in evidence;
+  return [evidence, ...(isRecord ? [] : cluesIn(Object.values(evidence)))];
+}
+
+/** The time of the last thing that it quotes; endless if it quotes nothing with a time. */
+export function lastMomentOf(evidence: unknown): number {
+  const times = cluesIn(evidence).flatMap(({ ms, endMs, endedMs }) => [ms, endMs, endedMs].filter(isNumber));
+  return times.length > 0 ? Math.max(...times) : Infinity;
+}
+
+export function locate(evidence: unknown, summary: string, scene: Scene): Beat[] {
+  const clues = cluesIn(evidence);
+  const beats = clues.flatMap((clue) => [
+    ...onTheWire(clue, scene),
+    ...operationsIn(clue, scene.operations).map((operation) => tellOperation(operation, scene.timeline)),
+    ...inTheOutput(clue, scene),
+    ...ofACrash(clue, summary, scene),
+  ]);
+  // What is concluded comes after what is quoted, where their times are the same.
+  beats.push(...clues.flatMap((clue) => [...inWords(clue, scene), ...atTheEnd(clue, scene)]));
+  const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
+  if (distinct.size === 0) return [{ ms: scene.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
+  return [...distinct.values()].sort((one, other) => one.ms - other.ms);
+}
+
+function onTheWire({ kind, id, ms, node, point }: Clue, { timeline }: Scene): Beat[] {
+  if (kind === 'state' && isNumber(ms) && isText(node) && isText(point)) {
+    return [{ ms, kind: 'evidence', node, text: `${node} shows a ${point}.` }];
+  }
+  const arrow = kind === 'message' ? timeline.arrows.findIndex(({ record }) => record.id === id) : -1;
+  const { record, label } = timeline.arrows[arrow] ?? {};
+  if (!record) return [];
+  const inTerm = record.term === undefined ? '' : ` in term ${record.term}`;
+  const text = `${record.from} sends ${label} to ${record.to}${inTerm}.`;
+  return [{ ms: record.ms, kind: 'evidence', node: record.from, text, arrow }];
+}
+
+function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[] {
+  const { line, process, node, key, source, ms = clue.endedMs } = clue;
+  const first = (fits: (operation: Operation) => boolean): Operation[] => {
+    const found = operations.find(fits);
+    return found ? [found] : [];
+  };
+  if (isNumber(line)) return first(({ invokedAt }) => invokedAt === line - 1);
+  if (source === 'client' && isText(line)) {
+    return first(({ outcome }) => outcome.node === node && outcome.error === line);
+  }
+  if (isNumber(ms) && !('kind' in clue)) {
+    const isBy = (event: HistoryEvent): boolean =>
+      process === undefined ? event.node === node : event.process === process;
+    return first(({ outcome }) => outcome.ms === ms && isBy(outcome));
+  }
+  if (!isText(key)) return [];
+  const held = isClue(clue.values) ? Object.values(clue.values) : [];
+  const values = [clue.value, clue.final, ...held].filter(isNumber);
+  return values.flatMap((value) => first(({ invocation }) => writtenBy(invocation, key) === value));
+}
+
+function writtenBy(event: HistoryEvent, key: string): number | undefined {
+  if (event.f === 'txn') return event.value.write[key];
+  if (event.key !== key) return undefined;
+  if (event.f === 'cas') return event.value[1];
+  return event.f === 'write' || event.f === 'append' ? event.value : undefined;
+}
+
+function tellOperation({ outcome, call }: Operation, { calls, bands }: Timeline): Beat {
+  const { node, toMs: ms } = call;
+  const band = bands.find((each) => each.node === node && each.fromMs <= ms && ms < each.toMs);
+  const who = band?.role === 'leader' ? `${node}, acting as leader of term ${band.term ?? '?'},` : node;
+  const [question, answer] = [`a client's ${call.question}`, answerOf(outcome)];
+  const cause = outcome.error === undefined ? '.' : `: ${outcome.error}`;
+  const deed = {
+    ok: answer === undefined ? `acknowledges ${question}.` : `answers ${question} with ${answer}.`,
+    fail: `refuses ${question}${cause}`,
+    unknown: `leaves the outcome of ${question} unknown${cause}`,
+  }[call.outcome];
+  return { ms, kind: 'evidence', node, text: `${who} ${deed}`, call: calls.indexOf(call) };
+}
+
+function inTheOutput({ node, line, source }: Clue, scene: Scene): Beat[] {
+  return source === 'log' && isText(node) && isText(line) ? [printing(node, line, scene)] : [];
+}
+
+function ofACrash({ nodes, output }: Clue, summary: string, scene: Scene): Beat[] {
+  if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
+  // The summary names the members first, and quotes their last words, if they had any, after a colon.
+  const cause = summary.slice(summary.indexOf(': ') + 1).trim();
+  const wasAnnounced = output.some((line) => isText(line) && line.includes(cause));
+  return nodes.filter(isText).flatMap((node): Beat[] => {
+    const lastWords = wasAnnounced ? [printing(node, cause, scene)] : [];
+    const exit = scene.timeline.notes.find(
+      (note) => note.node === node && note.point === EXIT_POINT && note.ms >= (lastWords[0]?.ms ?? 0),
+    );
+    return exit ? [...lastWords, { ms: exit.ms, kind: 'evidence', node, text: `${node} exits.` }] : lastWords;
+  });
+}
+
+/** In a folder whose logs have no times, it is put at the node's exit, or else at the end. */
+function printing(node: string, words: string, { timeline, settledMs }: Scene): Beat {
+  const text = readable(words);
+  const own = timeline.notes.filter((note) => note.node === node);
+  const note = own.find((each) => each.text.includes(text)) ?? own.find(({ point }) => point === EXIT_POINT);
+  return { ms: note?.ms ?? settledMs, kind: 'evidence', node, text: `${node} prints: ${text}` };
+}
+
+function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
+  const { node, key, values, error, copies, leads, term, finalCopyOf } = clue;
+  const beat = (of: string, state: string): Beat[] => [
+    { ms, kind: 'evidence', node: of, text: `At the end, ${of} ${state}` },
+  ];
+  if (isText(finalCopyOf)) return beat(finalCopyOf, 'has its copy read, which counts as a last transaction.');
+  if (isText(key) && isClue(values)) {
+    return Object.entries(values).flatMap(([of, value]) => beat(of, `holds ${show(value)} in ${key}.`));
+  }
+  if (!isText(node) || 'ms' in clue) return [];
+  if ('final' in clue) return beat(node, `holds ${show(clue.final)}${isText(key) ? ` in ${key}` : ''}.`);
+  if (isNumber(copies)) return beat(node, `holds ${copies} copies of ${show(clue.value)}.`);
+  if (isText(error)) return beat(node, `fails: ${error}`);
+  return leads === false && isText(term) ? beat(node, `is in term ${term}, and does not lead.`) : [];
+}
+
+/** What the evidence holds against an operation, where its answer alone does not show that. */
+function inWords(clue: Clue, { operations }: Scene): Beat[] {
+  const { key, missing, earlyByMs, stream, change, transaction, comesBeforeTheNextBecause: cause } = clue;
+  const after = (quoted: unknown, text: string): Beat[] =>
+    cluesIn(quoted)
+      .flatMap((each) => operationsIn(each, operations))
+      .map(({ call }) => ({ ms: call.toMs, kind: 'evidence', node: call.node, text }));
+  if (isText(key) && isNumber(earlyByMs)) {
+    return after(missing, `That list lacks ${key}, whose lease has ${earlyByMs} ms to run.`);
+  }
+  if (isText(cause)) {
+    return after(transaction, `It must come before the next of the cycle, because ${cause}.`);
+  }
+  return change === undefined ? [] : after(stream, `That stream is wrong about ${show(change)}.`);
+}
+
+function isClue(value: unknown): value is Clue {
+  return typeof value === 'object' && value !== null;
+}
+
+function isNumber(value: unknown): value is number {
+  return typeof value === 'number';
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string';
+}

@@ -1,0 +1,71 @@
+/** Pairs the records of each fault on a node or link. */
+import type { FaultRecord } from '../../../model/records/fault-record.ts';
+import { includesRoute } from '../../../model/routes.ts';
+import type { Route } from '../../../model/routes.ts';
+import type { Arrow, Spell } from '../data.ts';
+
+/** These only end another fault, whose own end shows it. */
+const ENDING_FAULTS: readonly string[] = ['resume', 'start'];
+
+export interface Episode {
+  readonly start: FaultRecord;
+  /** Absent if the trace ends first. */
+  readonly end?: FaultRecord;
+  /** A hold's records name none, so its routes are those of the messages that it took. */
+  readonly routes: readonly Route[];
+}
+
+export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arrow[]): Episode[] {
+  const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
+  const open = new Map<string, typeof pairs>();
+  for (const record of records.filter(({ fault }) => !ENDING_FAULTS.includes(fault))) {
+    const key = `${causeOf(record)} ${record.fault} ${record.node ?? ''}`;
+    const waiting = open.get(key) ?? [];
+    open.set(key, waiting);
+    const pair = record.phase === 'start' ? { start: record } : waiting.shift();
+    if (!pair) continue;
+    if (record.phase === 'end') pair.end = record;
+    else for (const list of [pairs, waiting]) list.push(pair);
+  }
+
+  const faulted = arrows.filter(({ record }) => record.faults);
+  return pairs.map(({ start, end }) => {
+    const isTaken = ({ record: { ms, faults = [] } }: Arrow): boolean =>
+      ms <= (end?.ms ?? Infinity) &&
+      faults.some((applied) => applied.fault === 'hold' && causeOf(applied) === causeOf(start));
+    const held = start.fault === 'hold' ? faulted.filter(isTaken) : [];
+    return { start, end, routes: start.routes ?? routesOf(held) };
+  });
+}
+
+/** Each sequence that is injected into a running `up` numbers its steps anew. */
+export function causeOf({ step, injection = 0 }: { step: number; injection?: number }): string {
+  return `${injection}/${step}`;
+}
+
+export function routesOf(arrows: readonly Arrow[]): Route[] {
+  const routes = arrows.map(({ record: { from, to } }) => [`${from} ${to}`, { from, to }] as const);
+  return [...new Map(routes).values()];
+}
+
+/** Such as `n1 ↔ n2, n3 → n2`. */
+export function nameRoutes(routes: readonly Route[]): string {
+  return routes
+    .flatMap(({ from, to }) => {
+      const isMutual = includesRoute(routes, { from: to, to: from });
+      return isMutual && from > to ? [] : `${from} ${isMutual ? '↔' : '→'} ${to}`;
+    })
+    .sort()
+    .join(', ');
+}
+
+export function spellOf({ start, end, routes }: Episode, nodes: readonly string[], endMs: number): Spell {
+  const struck = routes.length > 0 ? [...new Set(routes.map(({ from }) => from))] : nodes;
+  return {
+    nodes: start.node === undefined ? struck : [start.node],
+    fromMs: start.ms,
+    toMs: end?.ms ?? endMs,
+    label: `${start.fault} ${nameRoutes(routes)}`.trim(),
+    records: end ? [start, end] : [start],
+  };
+}

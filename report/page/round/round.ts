@@ -1,0 +1,124 @@
+/** Gathers the page of one round, or of one run of `up`, from its folder. */
+import { basename, join, resolve } from 'node:path';
+import { z } from 'zod';
+import { shortfallsOf } from '../../../checker/tested/steps.ts';
+import { briefFindingSchema } from '../../../model/records/campaign.ts';
+import type { HistoryEvent } from '../../../model/records/history.ts';
+import { byName } from '../../../model/parsing/names.ts';
+import { count } from '../../words.ts';
+import { arrowsOf } from './arrows.ts';
+import { operationsOf, readHistory, requestsOf } from './calls.ts';
+import type { Beat, Note, RoundPage, Timeline } from '../data.ts';
+import { cluesIn, lastMomentOf, locate } from './evidence.ts';
+import type { Scene } from './evidence.ts';
+import { readLogs } from './logs.ts';
+import { namesIn, readFindingFile, readResult, resultSchema } from '../saved.ts';
+import { shownFinding } from './sentences.ts';
+import { episodesOf, spellOf } from './faults.ts';
+import type { Episode } from './faults.ts';
+import { backgroundOf, MOST_BEATS, storyOf } from './story.ts';
+import { MOST_RECORDS, SortedTrace } from './trace.ts';
+
+const roundResultSchema = resultSchema.extend({
+  findings: z.array(briefFindingSchema.extend({ evidence: z.unknown().optional() })).default([]),
+  doubts: z.array(z.string()).default([]),
+  steps: z.array(z.object({ step: z.number(), fired: z.number(), times: z.number() })).default([]),
+});
+
+export async function readRoundPage(folder: string): Promise<RoundPage> {
+  const result = await readResult(folder, roundResultSchema);
+  const { findings = [], doubts = [], steps = [] } = result ?? {};
+  const aroundMs = lastMomentOf(findings[0]?.evidence);
+  const trace = await SortedTrace.read(folder, aroundMs);
+  const logs = await readLogs(folder, aroundMs);
+  const history = await readHistory(folder);
+
+  const scene = sceneOf(trace, history, logs.notes);
+  const { timeline } = scene;
+  const background = backgroundOf(timeline, scene.episodes);
+  // These have remarks of their own, since an optional step leaves no doubt.
+  const unfinished = steps.flatMap((step) => shortfallsOf(step, []));
+  const fileName = namesIn(join(folder, 'findings')).find((name) => name.endsWith('.yml'));
+  return {
+    kind: 'round',
+    name: basename(resolve(folder)),
+    verdict: result?.verdict,
+    reason: result?.reason,
+    timeline,
+    findings: findings.map(({ evidence, ...finding }) => ({
+      ...shownFinding(finding, anomalyIn(evidence)),
+      evidence,
+      story: storyOf(timeline, background, locate(evidence, finding.summary, scene)),
+    })),
+    story: storyOf(timeline, background, []),
+    file: fileName === undefined ? undefined : readFindingFile(folder, fileName),
+    untimedLogs: logs.untimedLogs,
+    remarks: [
+      ...doubts
+        .filter((doubt) => doubt !== result?.reason && !unfinished.includes(doubt))
+        .map((doubt) => `Undecided: ${doubt}.`),
+      ...steps
+        .filter(({ fired, times }) => fired < times)
+        .map(({ step, fired, times }) => `Step ${step} fired ${fired} of ${count(times, 'time')}.`),
+      ...remarksOn(trace, background),
+      ...logs.remarks,
+    ],
+  };
+}
+
+function sceneOf(
+  trace: SortedTrace,
+  history: readonly HistoryEvent[],
+  lines: readonly Note[],
+): Scene & { readonly episodes: readonly Episode[] } {
+  const settledMs = Math.max(trace.lastMs, history.at(-1)?.ms ?? 0);
+  const changes = trace.states.items.map(({ ms, node, point }) => ({
+    ms,
+    node,
+    point,
+    text: `state change: ${point}`,
+  }));
+  const notes = [...lines, ...changes].sort((one, other) => one.ms - other.ms);
+  const toMs = Math.max(settledMs, notes.at(-1)?.ms ?? 0);
+  const arrows = arrowsOf(trace.messages.items);
+  const operations = operationsOf(history, settledMs);
+  const calls = [...operations.map(({ call }) => call), ...requestsOf(trace.requests.items, settledMs)];
+  const named = [...trace.nodes, ...calls.map(({ node }) => node), ...notes.map(({ node }) => node)];
+  const nodes = [...new Set(named)].sort(byName);
+  const episodes = episodesOf(trace.faults, arrows);
+  const timeline: Timeline = {
+    fromMs: 0,
+    toMs,
+    nodes,
+    arrows,
+    bands: trace.bands.until(settledMs),
+    spells: episodes.map((episode) => spellOf(episode, [...trace.nodes], settledMs)),
+    calls: calls.sort((one, other) => one.fromMs - other.fromMs),
+    notes,
+  };
+  return { timeline, operations, episodes, settledMs };
+}
+
+function anomalyIn(evidence: unknown): string | undefined {
+  const anomaly = cluesIn(evidence)[0]?.anomaly;
+  return typeof anomaly === 'string' ? anomaly : undefined;
+}
+
+function remarksOn(
+  { messages, bands: { groups }, warnings }: SortedTrace,
+  background: readonly Beat[],
+): string[] {
+  const remarks = [...warnings];
+  if (!messages.isWhole) {
+    const { items, total } = messages;
+    const span = [items[0], items.at(-1)].map((message) => ((message?.ms ?? 0) / 1000).toFixed(1));
+    remarks.push(`Of ${total} messages, the ${MOST_RECORDS} from ${span.join(' s to ')} s are shown.`);
+  }
+  if (groups.length > 1) {
+    remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
+  }
+  if (background.length > MOST_BEATS) {
+    remarks.push(`Of ${background.length} sentences on faults and leaders, the story has ${MOST_BEATS}.`);
+  }
+  return remarks;
+}

@@ -1,0 +1,153 @@
+/** Tells a round in a few sentences: the faults, the changes of leader, and a finding's evidence among them. */
+import { touchedNothing } from '../../../model/records/fault-record.ts';
+import type { MessageClass } from '../../../model/message.ts';
+import { count } from '../../words.ts';
+import type { Arrow, Band, Beat, Span, Story, Timeline } from '../data.ts';
+import { causeOf, nameRoutes, routesOf } from './faults.ts';
+import type { Episode } from './faults.ts';
+
+export const MOST_BEATS = 60;
+const MOST_NAMES = 3;
+const BEATS_OF_LEAD_UP = 8;
+
+/** For faults whose name does not make a sentence: what the node does at their start, and at their end. */
+const PHRASES = new Map<string, readonly [start: string, end: string]>([
+  ['pause', ['is paused', 'runs again']],
+  ['kill', ['is killed', 'is started again']],
+  ['restart', ['is killed for a restart', 'is started again']],
+  ['graceful-restart', ['is asked to stop', 'is started again']],
+]);
+
+const INSTANT_FAULTS: readonly string[] = ['reset', 'reconnect'];
+
+const PARTICIPLES = new Map([
+  ['drop', 'dropped'],
+  ['delay', 'delayed'],
+  ['duplicate', 'duplicated'],
+  ['reorder', 'overtaken'],
+  ['reset', 'lost to a reset'],
+]);
+
+/** What a message says, for a reader who does not know Raft's. */
+const MEANINGS = new Map<MessageClass, string>([
+  ['append', 'store these entries'],
+  ['append-reply', 'this is how far my log goes'],
+  ['heartbeat', 'I still lead'],
+  ['heartbeat-reply', 'I still follow you'],
+  ['pre-vote', 'would you vote for me?'],
+  ['vote', 'vote for me'],
+  ['snapshot', 'take this in place of your log'],
+  ['read-index', 'confirm that you lead, for a read'],
+  ['read-index-reply', 'you may read once you have this entry'],
+  ['proposal', 'commit this for my client'],
+  ['transfer', 'take over as leader'],
+]);
+
+export function backgroundOf({ arrows, bands }: Timeline, episodes: readonly Episode[]): Beat[] {
+  return inOrder([...episodes.flatMap(tellEpisode), ...tellMessageFaults(arrows), ...tellLeaders(bands)]);
+}
+
+export function storyOf(timeline: Timeline, background: readonly Beat[], evidence: readonly Beat[]): Story {
+  const lastMs = evidence.at(-1)?.ms ?? timeline.toMs;
+  // Of too many, most of those told come before the evidence.
+  const cut = background.findLastIndex(({ ms }) => ms <= lastMs) + 1;
+  const from = Math.max(0, Math.min(cut - MOST_BEATS * 0.9, background.length - MOST_BEATS));
+  const near = background.slice(from, from + MOST_BEATS);
+  const openings = evidence.flatMap((beat) => tellOpening(beat, timeline, [...near, ...evidence]));
+  const latecomers = evidence.flatMap((beat) => tellLatecomers(beat, timeline));
+  const beats = inOrder([...near, ...openings, ...latecomers, ...evidence]);
+  const { fromMs, toMs } = evidence.length > 0 ? focusOf(evidence, timeline, beats) : timeline;
+  return { beats, focus: { fromMs, toMs } };
+}
+
+/** A single moment, such as a crash or the final state, explains nothing without what led up to it. */
+function focusOf(evidence: readonly Beat[], { calls }: Timeline, beats: readonly Beat[]): Span {
+  const toMs = Math.max(...evidence.map(({ ms }) => ms));
+  const fromMs = Math.min(...evidence.map(({ ms, call = -1 }) => calls[call]?.fromMs ?? ms));
+  const quotes = evidence.filter(({ call, arrow }) => call !== undefined || arrow !== undefined);
+  const leadUp = quotes.length > 1 ? [] : beats.filter(({ ms }) => ms <= toMs).slice(-BEATS_OF_LEAD_UP);
+  return { fromMs: Math.min(fromMs, leadUp[0]?.ms ?? Infinity), toMs };
+}
+
+/** Messages from before an operation began, which a fault kept until it was under way: its node may take them for news. */
+function tellLatecomers({ call: index = -1 }: Beat, { calls, arrows }: Timeline): Beat[] {
+  const call = calls[index];
+  if (!call) return [];
+  const beats = arrows.flatMap(({ record, label, isRoutine }, arrow): Beat[] => {
+    const { from, to, message, term = '0', ms, faults, deliveredMs = ms } = record;
+    const isLate = ms < call.fromMs && call.fromMs < deliveredMs && deliveredMs <= call.toMs;
+    if (!isLate || to !== call.node || !faults || isRoutine) return [];
+    const meaning = MEANINGS.has(message) ? ` ("${MEANINGS.get(message)}")` : '';
+    const age = `${Math.round(deliveredMs - ms)} ms ago${term === '0' ? '' : `, in term ${term}`}`;
+    const text = `${to} receives the ${label}${meaning} that ${from} sent ${age}.`;
+    return [{ ms: deliveredMs, kind: 'fault', node: to, text, arrow }];
+  });
+  return beats.slice(0, MOST_NAMES);
+}
+
+/** An operation's start is worth a sentence of its own if something happens while it is open. */
+function tellOpening({ call: index = -1 }: Beat, { calls }: Timeline, others: readonly Beat[]): Beat[] {
+  const call = calls[index];
+  if (!call || !others.some(({ ms }) => call.fromMs < ms && ms < call.toMs)) return [];
+  const text = `A client sends its ${call.question} to ${call.node}.`;
+  return [{ ms: call.fromMs, kind: 'evidence', node: call.node, text, call: index }];
+}
+
+function tellEpisode({ start, end, routes }: Episode): Beat[] {
+  const { fault, node } = start;
+  const beat = (ms: number, text: string): Beat => ({ ms, kind: 'fault', node, text });
+  const place = routes.length > 0 ? ` ${nameRoutes(routes)}` : node === undefined ? '' : ` at ${node}`;
+  if (end && touchedNothing(end)) return [beat(start.ms, `A ${fault}${place} touches nothing.`)];
+  if (INSTANT_FAULTS.includes(fault)) return [beat(start.ms, `Connections${place} are reset.`)];
+  if (fault === 'hold') {
+    const ending = end ? [beat(end.ms, `The hold${place} ends.`)] : [];
+    return [beat(start.ms, `From now on, messages${place} are held back.`), ...ending];
+  }
+  const [begins, ends] = PHRASES.get(fault)?.map((phrase) => `${node ?? 'A node'} ${phrase}.`) ?? [];
+  return [
+    beat(start.ms, begins ?? `A ${fault}${place} begins.`),
+    ...(end ? [beat(end.ms, ends ?? `The ${fault}${place} ends.`)] : []),
+  ];
+}
+
+/** One sentence for all that one step did in one way. */
+function tellMessageFaults(arrows: readonly Arrow[]): Beat[] {
+  const groups = new Map<string, { readonly deed: string; readonly first: number; arrows: Arrow[] }>();
+  for (const [index, arrow] of arrows.entries()) {
+    for (const applied of arrow.record.faults ?? []) {
+      const { fault, term, index: position, commit, reject, delayMs } = applied;
+      if (fault === 'hold') continue;
+      const forged = `forged to say ${fault} ${String(term ?? position ?? commit ?? reject)}`;
+      const deed = `${PARTICIPLES.get(fault) ?? forged}${fault === 'delay' ? ` by ${delayMs} ms` : ''}`;
+      const key = `${causeOf(applied)} ${fault}`;
+      const group = groups.get(key) ?? { deed, first: index, arrows: [] };
+      groups.set(key, group);
+      group.arrows.push(arrow);
+    }
+  }
+  return [...groups.values()].flatMap(({ deed, first, arrows: struck }): Beat[] => {
+    const { ms, from } = struck[0]?.record ?? {};
+    const subject = `${count(struck.length, 'message')} ${nameRoutes(routesOf(struck))} (${namesOf(struck)})`;
+    const text = `${subject} ${struck.length === 1 ? 'is' : 'are'} ${deed}.`;
+    return ms === undefined ? [] : [{ ms, kind: 'fault', node: from, text, arrow: first }];
+  });
+}
+
+function tellLeaders(bands: readonly Band[]): Beat[] {
+  return bands.flatMap(({ node, role, term = '?', fromMs: ms }, index): Beat[] => {
+    const before = bands[index - 1];
+    if (role === 'leader') {
+      return [{ ms, kind: 'role', node, text: `${node} becomes leader of term ${term}.` }];
+    }
+    const stepsDown = before?.node === node && before.role === 'leader' && role !== 'down';
+    return stepsDown ? [{ ms, kind: 'role', node, text: `${node} steps down.` }] : [];
+  });
+}
+
+function namesOf(arrows: readonly Arrow[]): string {
+  return [...new Set(arrows.map(({ label }) => label))].slice(0, MOST_NAMES).join(', ');
+}
+
+function inOrder(beats: Beat[]): Beat[] {
+  return beats.sort((one, other) => one.ms - other.ms);
+}

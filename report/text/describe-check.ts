@@ -1,0 +1,53 @@
+/** The result of `check`, as lines for people. */
+import type { CheckResult } from '../../campaign/store/checking.ts';
+import { OBSERVATIONS_FILE } from '../../campaign/store/run-folder.ts';
+import type { Explanation } from '../../checker/linearizability/explain.ts';
+import { nameOf } from '../../checker/linearizability/explain.ts';
+import type { Operation } from '../../checker/linearizability/operations.ts';
+import type { Violation } from '../../checker/oracle.ts';
+import { describeBasis } from './basis.ts';
+import { count, inColumns, seconds } from '../words.ts';
+
+export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
+  const size = history && `${count(history.operations, 'operation')} on ${count(history.keys, 'key')}`;
+  const leftOut = Object.entries(history?.leftOut ?? {}).map(([why, amount]) => `${amount} ${why}`);
+  const { isWhole = true, savedVerdict = verdict } = round ?? {};
+  return [
+    `${verdict}: ${reason ?? `${round ? 'a saved round; linearizability covers ' : ''}${size}`}`,
+    ...(round ? [`  ${describeBasis(round.basis)}`] : []),
+    ...findings.flatMap((finding) => [
+      `  ${finding.summary} [${finding.oracle}/${finding.check}${finding.model ? `, ${finding.model}` : ''}]`,
+      ...describeConflicts(finding),
+    ]),
+    ...doubts.filter((doubt) => doubt !== reason).map((doubt) => `  ${doubt}`),
+    ...(leftOut.length > 0 ? [`  not judged for linearizability: ${leftOut.join(', ')}`] : []),
+    ...(isWhole
+      ? []
+      : [
+          `  judged on its trace and history only: with no ${OBSERVATIONS_FILE}, crashes and final replicas are not known`,
+        ]),
+    ...(savedVerdict === verdict ? [] : [`  the verdict at the time was ${savedVerdict}`]),
+  ];
+}
+
+/** The operations behind a finding of linearizability, a line each. Nothing for other findings. */
+export function describeConflicts({ check, evidence }: Violation): string[] {
+  if (check !== 'linearizability') return [];
+  return (evidence.examples as Explanation[]).flatMap(({ summary, operations, isMinimal }, index) => [
+    ...(index > 0 ? [`  ${summary}`] : []),
+    ...inColumns(operations.map(cellsOf)).map((row) => `    ${row}`),
+    ...(isMinimal ? [] : ['    (the last of the operations involved; not cut down to the fewest)']),
+  ]);
+}
+
+function cellsOf(operation: Operation): string[] {
+  const { line, endLine, process, node, ms, endMs, outcome } = operation;
+  const times = [ms, endMs].filter((time) => typeof time === 'number').map((time) => seconds(time, 4));
+  return [
+    endLine === undefined ? `line ${line}` : `lines ${line}-${endLine}`,
+    times.join(' to '),
+    `process ${process}${typeof node === 'string' ? ` on ${node}` : ''}`,
+    nameOf(operation),
+    outcome,
+  ];
+}

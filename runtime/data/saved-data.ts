@@ -1,0 +1,87 @@
+/** The members' data, saved from a running cluster, for other rounds to start from. */
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import { allEnded } from '../../model/abort.ts';
+import { EnvironmentError, InputError } from '../../model/errors.ts';
+import { isKernels, isWithin } from './bind-copies.ts';
+import type { Cluster, Member } from '../../compose/cluster/detect.ts';
+import { launchOf } from '../../compose/cluster/launch.ts';
+import { lastingMounts } from '../../compose/mounts.ts';
+import type { Testbed } from '../runtime.ts';
+
+/**
+ * Copies every member's data into `folder`, as `MEMBER/PATH` with the path URL-encoded. All members are paused
+ * meanwhile, so the copies are what a power cut would have left at one moment.
+ */
+export async function saveData(cluster: Cluster, testbed: Testbed, folder: string): Promise<void> {
+  const paused: string[] = [];
+  try {
+    await allEnded(
+      cluster.members.map(async ({ name }) => {
+        // One that a fault has paused must stay so.
+        if ((await testbed.operate(name, 'pause')).processes > 0) paused.push(name);
+      }),
+    );
+    await allEnded(cluster.members.map((member) => saveMember(member, cluster, testbed, folder)));
+  } finally {
+    await allEnded(paused.map((name) => testbed.operate(name, 'resume')));
+  }
+}
+
+/** The same cluster, but each round starts on a new copy of what `saveData` left in `folder`, however long ago. */
+export function startingFrom(cluster: Cluster, folder: string): Cluster {
+  const members = cluster.members.map((member): Member => {
+    const own = resolve(folder, member.name);
+    if (!existsSync(own)) throw new InputError(`${folder} holds no data of ${member.name}`);
+    removeNamed(cluster.target.expiringFiles ?? [], own);
+    // As with any writable bind mount, the member gets a copy.
+    const saved = readdirSync(own).map((name) => ({
+      type: 'bind',
+      source: join(own, name),
+      target: decodeURIComponent(name),
+    }));
+    const isReplaced = (path: string): boolean => saved.some(({ target }) => isWithin(target, path));
+    const { volumes = [], tmpfs } = member.service;
+    const service = {
+      ...member.service,
+      volumes: [...volumes.filter(({ target, read_only }) => read_only || !isReplaced(target)), ...saved],
+      tmpfs: tmpfs?.filter((entry) => !isReplaced(entry.replace(/:.*/, ''))),
+    };
+    return { ...member, service };
+  });
+  return { ...cluster, members };
+}
+
+function removeNamed(names: readonly string[], folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) removeNamed(names, path);
+    else if (names.includes(entry.name)) rmSync(path, { force: true });
+  }
+}
+
+/** Takes the folders that the member's settings name, or where those do not exist, all that it has mounted writable. */
+async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, folder: string): Promise<void> {
+  const { name, service } = member;
+  mkdirSync(join(folder, name), { recursive: true, mode: 0o700 });
+  const named = cluster.target.dataFolders?.(member.launch ?? launchOf(service, cluster.project.model)) ?? [];
+  const mounted = lastingMounts(service, () => '')
+    .filter(({ read_only, type, source }) => !read_only && (type !== 'bind' || !source || isData(source)))
+    .map(({ target }) => target);
+  const workingFolder = await testbed.workingFolderOf(name);
+  for (const candidates of [named, mounted]) {
+    const paths = [...new Set(candidates.map((path) => posix.resolve(workingFolder, path)))];
+    const outermost = paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
+    const copies = outermost.map((path) =>
+      testbed.copyFolder(name, path, resolve(folder, name, encodeURIComponent(path))),
+    );
+    if ((await allEnded(copies)).includes(true)) return;
+  }
+  throw new EnvironmentError(
+    `cannot tell where ${name} keeps its data. To mend this: give it a volume there`,
+  );
+}
+
+function isData(source: string): boolean {
+  return !isKernels(source) && (statSync(source, { throwIfNoEntry: false })?.isDirectory() ?? true);
+}

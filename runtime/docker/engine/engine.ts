@@ -1,0 +1,59 @@
+import type Docker from 'dockerode';
+import { codeOf, EnvironmentError, messageOf } from '../../../model/errors.ts';
+import { ProgramFailed } from '../../host/programs.ts';
+import { connectionTo, namedHost } from './endpoint.ts';
+
+const ANSWER_TIMEOUT_MS = 20_000;
+
+export const ENGINE_GONE = 'the Docker engine went away';
+
+/** Nothing names an engine, and there is none in the usual place. */
+export class NoEngine extends EnvironmentError {}
+
+/** Connects to the engine that `docker` itself would use. */
+export async function connectToEngine(): Promise<Docker> {
+  // Loading it takes a third of a second, which commands without Docker need not pay.
+  const { default: Dockerode } = await import('dockerode');
+  const host = await namedHost();
+  const connection = connectionTo(host);
+  try {
+    const docker = new Dockerode(connection);
+    await docker.listContainers({ limit: 1, abortSignal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
+    return docker;
+  } catch (error) {
+    const message = `no Docker engine answers${host ? ` at ${host}` : ''} (${messageOf(error)}). To mend this: ${remedyFor(error)}`;
+    throw host === undefined && codeOf(error) === 'ENOENT'
+      ? new NoEngine(message)
+      : new EnvironmentError(message);
+  }
+}
+
+function remedyFor(error: unknown): string {
+  if (codeOf(error) === 'EACCES') return 'sudo usermod -aG docker "$USER", then log in again';
+  const first =
+    error instanceof ProgramFailed
+      ? 'see that "docker info" works'
+      : 'start Docker (sudo systemctl start docker)';
+  return `${first}, or use --runtime local`;
+}
+
+/** Absent for an engine that is reached over the network. */
+export function socketOf(docker: Docker): string | undefined {
+  const { socketPath } = docker.modem as { socketPath?: unknown };
+  return typeof socketPath === 'string' ? socketPath : undefined;
+}
+
+/** For `catch`: swallows the engine's replies with these HTTP statuses. */
+export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof Error && 'statusCode' in error && statuses.includes(Number(error.statusCode))) {
+      return undefined;
+    }
+    throw error;
+  };
+}
+
+export const NOT_MODIFIED = 304;
+export const BAD_REQUEST = 400;
+export const NOT_FOUND = 404;
+export const CONFLICT = 409;

@@ -1,0 +1,135 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type Docker from 'dockerode';
+import { aborted } from '../../../model/abort.ts';
+import { EnvironmentError } from '../../../model/errors.ts';
+import type { AgentStreams } from '../../runtime.ts';
+import type { Owner } from '../../host/workspace.ts';
+import { CONFLICT, ignoreStatus } from './engine.ts';
+import { TOOLS_IMAGE } from '../setup/image.ts';
+import { labelsOf } from './labels.ts';
+
+/** What the engine gives for a command that it could not start, whatever the cause. */
+const NOT_STARTED = 126;
+
+/** The engine still calls a container running for a moment after its processes have died. */
+const NOTICES_EXIT_MS = 2000;
+
+/** Splits the engine's multiplexed output into its two streams, which end when it does. */
+export function demultiplex(
+  docker: Docker,
+  stream: NodeJS.ReadableStream,
+): Record<'stdout' | 'stderr', Readable> {
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  docker.modem.demuxStream(stream, stdout, stderr);
+  for (const event of ['end', 'close', 'error']) stream.on(event, () => [stdout.end(), stderr.end()]);
+  return { stdout, stderr };
+}
+
+export async function startIn(
+  docker: Docker,
+  container: string,
+  command: string[],
+): Promise<AgentStreams & { exec: Docker.Exec }> {
+  const attach = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+  const exec = await docker.getContainer(container).exec({ Cmd: command, ...attach });
+  const request = new AbortController();
+  try {
+    const stdin = await exec.start({ hijack: true, stdin: true, abortSignal: request.signal });
+    return { exec, stdin, ...demultiplex(docker, stdin) };
+  } catch (error) {
+    // The library leaves a refused request open for its input, which would keep this process alive.
+    request.abort();
+    throw error;
+  }
+}
+
+/** Runs a command in a container. The engine cannot end one, so after an abort it runs on until its container is removed. */
+export async function execIn(
+  docker: Docker,
+  container: string,
+  command: readonly string[],
+  onLine: (line: string) => void,
+  signal: AbortSignal,
+): Promise<number> {
+  const { exec, stdin, stdout, stderr } = await startIn(docker, container, [...command]);
+  const readers = [stdout, stderr].map((input) =>
+    createInterface({ input, crlfDelay: Infinity }).on('line', onLine),
+  );
+  await Promise.race([Promise.all(readers.map((reader) => once(reader, 'close'))), aborted(signal)]);
+  stdin.destroy();
+  return signal.aborted ? -1 : ((await exec.inspect()).ExitCode ?? -1);
+}
+
+/** Whether a container has been paused, stopped or started anew since `startedAt`, or is stopping. */
+async function wentDown(container: Docker.Container, startedAt: string): Promise<boolean> {
+  const hasChanged = async (): Promise<boolean> => {
+    const { Running, Paused, StartedAt } = (await container.inspect()).State;
+    return !Running || Paused || StartedAt !== startedAt;
+  };
+  if (await hasChanged()) return true;
+  return container.wait({ abortSignal: AbortSignal.timeout(NOTICES_EXIT_MS) }).then(() => true, hasChanged);
+}
+
+/** Like `execIn`, but where a fault has killed or paused the container the command only fails, as a request to it would. */
+export async function execUnlessDown(
+  ...[docker, id, command, onLine, signal]: Parameters<typeof execIn>
+): Promise<number> {
+  const container = docker.getContainer(id);
+  const { StartedAt } = (await container.inspect()).State;
+  try {
+    const status = await execIn(docker, id, command, onLine, signal).catch(ignoreStatus(CONFLICT));
+    const wasStopped =
+      status === undefined || (status === NOT_STARTED && (await wentDown(container, StartedAt)));
+    if (!wasStopped) return status;
+  } catch (error) {
+    // A kill between the engine's steps gets a 404 or a 500, which have other causes too.
+    if (!(await wentDown(container, StartedAt))) throw error;
+  }
+  onLine('the container is stopped or paused');
+  return 1;
+}
+
+/** Runs a tool as root in a container of its own, and returns its output. Containers leave files that the user cannot read or delete. */
+export async function runTool(
+  docker: Docker,
+  owner: Owner,
+  command: string[],
+  placement: Docker.HostConfig,
+): Promise<string> {
+  const container = await docker.createContainer({
+    Image: TOOLS_IMAGE,
+    Cmd: command,
+    Labels: labelsOf(owner),
+    HostConfig: { NetworkMode: 'none', LogConfig: { Type: 'none', Config: {} }, ...placement },
+  });
+  try {
+    const attached = await container.attach({ stream: true, stdout: true, stderr: true });
+    const { stdout, stderr } = demultiplex(docker, attached);
+    await container.start();
+    const [output, complaint] = await Promise.all([text(stdout), text(stderr)]);
+    const { StatusCode } = (await container.wait()) as { StatusCode: number };
+    if (StatusCode === 0) return output;
+    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${complaint.trim()}`);
+  } finally {
+    await container.remove({ force: true });
+  }
+}
+
+/** It cannot be aborted, because rules are also taken out after Ctrl-C. */
+export async function nftIn(docker: Docker, container: string, script: string): Promise<string> {
+  const lines: string[] = [];
+  const status = await execIn(
+    docker,
+    container,
+    ['nft', script],
+    (line) => lines.push(line),
+    new AbortController().signal,
+  );
+  const output = lines.join('\n');
+  if (status !== 0) throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output}`);
+  return output;
+}

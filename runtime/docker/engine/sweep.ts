@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Docker from 'dockerode';
+import type { Logger } from 'pino';
+import { EnvironmentError, messageOf } from '../../../model/errors.ts';
+import type { Owner } from '../../host/workspace.ts';
+import { removeData } from '../setup/data.ts';
+import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
+import { OWNER_LABEL, ownedBy } from './labels.ts';
+
+const MOST_PASSES = 50;
+const PASS_INTERVAL_MS = 100;
+
+/** Removes a run's containers, with their anonymous volumes; only those with all the `labels`, if any are given. */
+export async function removeContainers(docker: Docker, owner: Owner, ...labels: string[]): Promise<void> {
+  // A Compose that was interrupted may have had one more container under way.
+  for (let pass = 0; pass < MOST_PASSES; pass++) {
+    const containers = await docker.listContainers({ all: true, ...ownedBy(owner, ...labels) });
+    if (containers.length === 0) return;
+    if (pass > 0) await sleep(PASS_INTERVAL_MS);
+    await Promise.all(
+      containers.map(({ Id }) =>
+        docker.getContainer(Id).remove({ force: true, v: true }).catch(ignoreStatus(NOT_FOUND, CONFLICT)),
+      ),
+    );
+  }
+  throw new EnvironmentError(`the engine did not remove the containers of the run ${owner.id}`);
+}
+
+/** An older engine can miscount a network's containers when several come or go at once (moby#42119), and nothing but its restart mends that. */
+async function removeNetwork(network: Docker.Network, logger: Logger): Promise<void> {
+  try {
+    await network.remove();
+  } catch (error) {
+    const { Name, Containers = {} } = await network.inspect();
+    if (!messageOf(error).includes('active endpoints') || Object.keys(Containers).length > 0) throw error;
+    logger.warn(
+      `the engine takes the empty network ${Name} to be in use. To remove it: restart Docker, then conan-proxy down`,
+    );
+  }
+}
+
+/** Removes all that carries a run's label. */
+export async function sweep(docker: Docker, owner: Owner, logger: Logger): Promise<void> {
+  await removeContainers(docker, owner);
+  await removeData(docker, owner);
+  for (const { Id } of await docker.listNetworks(ownedBy(owner))) {
+    await removeNetwork(docker.getNetwork(Id), logger).catch(ignoreStatus(NOT_FOUND));
+  }
+  for (const { Id } of await docker.listImages(ownedBy(owner))) {
+    await docker.getImage(Id).remove({ force: true }).catch(ignoreStatus(NOT_FOUND, CONFLICT));
+  }
+}
+
+/** The runs that have left anything on the engine. A run's networks are made first and removed last. */
+export async function ownersOnEngine(docker: Docker): Promise<Owner[]> {
+  const networks = await docker.listNetworks({ filters: { label: [OWNER_LABEL] } });
+  return networks.flatMap(({ Labels }) =>
+    Labels?.[OWNER_LABEL] ? [JSON.parse(Labels[OWNER_LABEL]) as Owner] : [],
+  );
+}

@@ -1,0 +1,70 @@
+import assert from 'node:assert';
+import type Docker from 'dockerode';
+import { EnvironmentError } from '../../model/errors.ts';
+import { remedyFor } from '../nemeses/chaosblade/blade.ts';
+import { destroyRecorded } from '../nemeses/chaosblade/experiment.ts';
+import { ChaosBlade } from '../nemeses/chaosblade/index.ts';
+import type { Cluster } from '../../compose/cluster/detect.ts';
+import { NotMade } from '../nemeses/fault-maker.ts';
+import type { FaultMaker } from '../nemeses/fault-maker.ts';
+import { BuiltinLoads } from '../nemeses/load/builtin.ts';
+import { DiskStalls } from '../nemeses/load/disk-stall.ts';
+import { DockerLoadSite } from '../nemeses/load/docker-site.ts';
+import type { TestbedOptions } from '../runtime.ts';
+import type { Wiring } from '../network/wiring.ts';
+import { anchorOf } from './setup/derive.ts';
+import { socketOf } from './engine/engine.ts';
+import { ownedBy } from './engine/labels.ts';
+
+/** Chooses who makes the faults, the preferred first, and says so. The anchors must be running. */
+export async function openFaultMakers(
+  docker: Docker,
+  { members }: Cluster,
+  { links }: Wiring,
+  { workspace, systemFaults, logger }: TestbedOptions,
+): Promise<FaultMaker[]> {
+  const { owner } = workspace;
+  const containerOf = async (service: string): Promise<Docker.Container> => {
+    const filter = ownedBy(owner, `com.docker.compose.service=${service}`);
+    const [container] = await docker.listContainers({ all: true, ...filter });
+    assert(container, `${service} has no container`);
+    return docker.getContainer(container.Id);
+  };
+  const site = new DockerLoadSite({ docker, owner, members, containerOf });
+  const builtin = [new BuiltinLoads(site), new DiskStalls(site)];
+  if (systemFaults === 'builtin') {
+    logger.info('system faults are the built-in ones');
+    return builtin;
+  }
+
+  workspace.onRelease(() => destroyRecorded(owner.folder));
+  const setting = { folder: owner.folder, endpoint: endpointOf(docker), links, site, containerOf };
+  try {
+    const chaosBlade = await ChaosBlade.open(
+      { ...setting, anchorOf: (member) => containerOf(anchorOf(member)) },
+      members[0]?.name ?? '',
+    );
+    const { networkObstacle } = chaosBlade;
+    logger.info(
+      networkObstacle === undefined
+        ? 'ChaosBlade makes the loads, network delay and network loss'
+        : `ChaosBlade makes the loads; network delay and loss are the built-in ones, as it needs tc and a kernel with netem and prio (${networkObstacle})`,
+    );
+    return [chaosBlade, ...builtin];
+  } catch (error) {
+    if (!(error instanceof NotMade)) throw error;
+    if (systemFaults === 'chaosblade') {
+      throw new EnvironmentError(
+        `cannot use ChaosBlade (${error.message}). To mend this: ${remedyFor(error)}, or use --system-faults builtin`,
+      );
+    }
+    logger.info(`system faults are the built-in ones (${error.message})`);
+    return builtin;
+  }
+}
+
+/** blade reads DOCKER_HOST, but knows nothing of Docker's contexts. */
+function endpointOf(docker: Docker): string | undefined {
+  const socket = socketOf(docker);
+  return socket && `unix://${socket}`;
+}

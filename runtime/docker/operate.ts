@@ -1,0 +1,47 @@
+import type Docker from 'dockerode';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
+import { CONFLICT, ignoreStatus, NOT_MODIFIED } from './engine/engine.ts';
+import type { Watcher } from './watcher.ts';
+
+const NOTHING: OperationResult = { processes: 0 };
+
+/** The engine lists processes with its machine's `ps`. Where that fails, only the first one is certain. */
+async function countProcesses(container: Docker.Container): Promise<number> {
+  const listing = (await container.top().catch(() => undefined)) as { Processes?: unknown[] } | undefined;
+  return listing?.Processes?.length || 1;
+}
+
+/** Whether the engine did it. It refuses where the container has just ended, or started, by itself. */
+async function succeeds(request: Promise<unknown>): Promise<boolean> {
+  return (await request.then(() => true, ignoreStatus(NOT_MODIFIED, CONFLICT))) ?? false;
+}
+
+export async function operate(
+  container: Docker.Container,
+  operation: NodeOperation,
+  watcher: Watcher,
+): Promise<OperationResult> {
+  const { State } = await container.inspect();
+  const isAlive = State.Running && !State.Restarting;
+  switch (operation) {
+    case 'revive':
+      return { processes: !State.Running && (await succeeds(container.start())) ? 1 : 0 };
+    case 'pause':
+      if (!isAlive || !(await succeeds(container.pause()))) return NOTHING;
+      return { processes: await countProcesses(container) };
+    case 'resume':
+      if (!State.Paused || !(await succeeds(container.unpause()))) return NOTHING;
+      return { processes: await countProcesses(container) };
+    case 'kill':
+    case 'shut-down': {
+      // Between the tries of a restart policy there is no process, but stopping calls the next try off.
+      if (!isAlive) return succeeds(container.stop()).then(() => NOTHING);
+      const processes = operation === 'kill' ? 1 : await countProcesses(container);
+      const end = (): Promise<boolean> =>
+        succeeds(operation === 'kill' ? container.kill() : container.stop());
+      if (!(await watcher.expectExit(container.id, operation, end))) return NOTHING;
+      if (operation === 'kill') return { processes };
+      return { processes, exitCode: (await container.inspect()).State.ExitCode };
+    }
+  }
+}

@@ -1,0 +1,122 @@
+/** Tries each thing that a run needs of this machine, in the way that a run does. */
+import { createRequire } from 'node:module';
+import type Docker from 'dockerode';
+import type { RuntimeName } from '../model/cluster.ts';
+import { EnvironmentError, messageOf } from '../model/errors.ts';
+import { findBlade } from './nemeses/chaosblade/blade.ts';
+import { findCompose } from './docker/engine/compose-cli.ts';
+import { connectToEngine } from './docker/engine/engine.ts';
+import { runTool } from './docker/engine/exec.ts';
+import { ensureToolsImage } from './docker/setup/image.ts';
+import { checkMachine } from './local/requirements.ts';
+import { Sandbox } from './local/sandbox.ts';
+import { execute, ProgramFailed, requireProgram } from './host/programs.ts';
+import type { StageOptions } from './runtime.ts';
+
+export interface Check {
+  readonly name: string;
+  /** Absent for what both runtimes need. */
+  readonly neededBy?: RuntimeName | 'nothing';
+  /** `skipped` where an earlier check that it builds on has failed. */
+  readonly status: 'ok' | 'failed' | 'skipped';
+  /** What was found, or what is wrong and how to mend it. */
+  readonly detail: string;
+}
+
+type Options = Pick<StageOptions, 'workspace' | 'logger' | 'signal'>;
+type Trial = readonly [name: string, attempt: () => string | Promise<string>];
+
+const NAT_RULE = `table ip conan {
+  chain output { type nat hook output priority -110; ip daddr 192.0.2.1 tcp dport 1 dnat to 192.0.2.2:2; }
+}`;
+
+export async function examine(options: Options): Promise<Check[]> {
+  return [
+    ...(await inTurn(undefined, [['Node', checkNode]])),
+    ...(await inTurn('docker', dockerTrials(options))),
+    ...(await inTurn('local', localTrials(options))),
+    ...(await inTurn('nothing', [['ChaosBlade', checkBlade]])),
+  ];
+}
+
+async function inTurn(neededBy: Check['neededBy'], trials: readonly Trial[]): Promise<Check[]> {
+  const checks: Check[] = [];
+  for (const [name, attempt] of trials) {
+    const obstacle = checks.find(({ status }) => status === 'failed');
+    try {
+      if (obstacle) {
+        checks.push({ name, neededBy, status: 'skipped', detail: `mend "${obstacle.name}" first` });
+      } else checks.push({ name, neededBy, status: 'ok', detail: await attempt() });
+    } catch (error) {
+      checks.push({ name, neededBy, status: 'failed', detail: messageOf(error) });
+    }
+  }
+  return checks;
+}
+
+function checkNode(): string {
+  const { engines } = createRequire(import.meta.url)('conan-proxy/package.json') as {
+    engines: { node: string };
+  };
+  const [least, version] = [engines.node.replace('>=', ''), process.versions.node];
+  if (version.localeCompare(least, 'en', { numeric: true }) >= 0) return version;
+  throw new EnvironmentError(`${version} is too old. To mend this: install Node ${least} or later`);
+}
+
+function dockerTrials(options: Options): Trial[] {
+  let docker: Docker;
+  const engine = async (): Promise<string> => (await (docker = await connectToEngine()).version()).Version;
+  const compose = async (): Promise<string> => (await (await findCompose())(['version', '--short'])).trim();
+  const nftables = async (): Promise<string> => {
+    await ensureToolsImage(docker, options);
+    return withNat(runTool(docker, options.workspace.owner, ['nft', NAT_RULE], { CapAdd: ['NET_ADMIN'] }));
+  };
+  return [
+    ['Docker engine', engine],
+    ['Compose', compose],
+    ['nftables in containers', nftables],
+  ];
+}
+
+function localTrials({ workspace }: Options): Trial[] {
+  let sandbox: Sandbox;
+  const inSandbox = (program: string, ...args: string[]): Promise<string> =>
+    execute('nsenter', sandbox.entering([requireProgram(program), ...args]));
+  const programs = (): string => {
+    checkMachine();
+    return 'all found';
+  };
+  const namespaces = async (): Promise<string> => {
+    sandbox = await Sandbox.create(workspace);
+    await inSandbox('bwrap', '--unshare-user', '--ro-bind', '/', '/', 'true').catch((error: unknown) => {
+      throw error instanceof ProgramFailed ? Sandbox.refusal(error.complaint) : error;
+    });
+    return 'allowed';
+  };
+  return [
+    ['Programs', programs],
+    ['User namespaces', namespaces],
+    ['nftables', () => withNat(inSandbox('nft', NAT_RULE))],
+  ];
+}
+
+async function withNat(loading: Promise<unknown>): Promise<string> {
+  await loading.catch((error: unknown) => {
+    throw new EnvironmentError(
+      `the kernel refused a NAT rule (${messageOf(error)}). To mend this: sudo modprobe -a nf_tables nft_chain_nat nft_nat`,
+    );
+  });
+  return 'a NAT rule loads';
+}
+
+function checkBlade(): string {
+  try {
+    const path = findBlade();
+    if (process.getuid?.() !== 0) throw new Error('blade needs root to enter a container');
+    return path;
+  } catch (error) {
+    throw new EnvironmentError(
+      `${messageOf(error)}, so the built-in faults serve. To use it: unpack a release from github.com/chaosblade-io/chaosblade, put its folder on PATH, and run as root on the engine's host`,
+    );
+  }
+}

@@ -1,0 +1,41 @@
+import { basename, dirname } from 'node:path';
+import type { Logger } from 'pino';
+import { destroyRecorded } from '../nemeses/chaosblade/experiment.ts';
+import { connectToEngine } from '../docker/engine/engine.ts';
+import { ownersOnEngine, sweep } from '../docker/engine/sweep.ts';
+import { signalAll } from '../local/processes.ts';
+import { allProcesses, readProcessFile, statOf, untilGone, withDescendants } from './process-table.ts';
+import { folderOf, listOwners, removeFolder } from './workspace.ts';
+import type { Owner } from './workspace.ts';
+
+/** Every run, live or dead, that has a workspace here or has left anything on the engine. */
+export async function findRuns(): Promise<Owner[]> {
+  const onEngine = await connectToEngine().then(ownersOnEngine, () => []);
+  // A label is anyone's to write, so the folder that it names is never touched on its word alone.
+  const fromLabels = onEngine.map((owner) => ({ ...owner, folder: folderOf(owner.id) }));
+  return [...new Map([...fromLabels, ...listOwners()].map((owner) => [owner.id, owner])).values()];
+}
+
+/** Returns once all is gone. */
+export async function removeLeftovers(owner: Owner, logger: Logger): Promise<void> {
+  await destroyRecorded(owner.folder);
+  // First, since a Compose or a copy that is still at work would make anew what is removed.
+  const orphans = withDescendants(allProcesses().filter((pid) => wasLaunchedBy(owner, pid)));
+  signalAll(orphans, 'SIGKILL');
+  await untilGone(orphans);
+  if (owner.runtime === 'docker') await sweep(await connectToEngine(), owner, logger);
+  // The kernel ends what is in a local run's namespaces, but takes its time.
+  await untilGone(allProcesses().filter((pid) => mentions(pid, 'mountinfo', owner)));
+  await removeFolder(owner.folder);
+}
+
+/** Each program that a run starts leads a session without a terminal, as one of the user's on the same files does not. */
+function wasLaunchedBy(owner: Owner, pid: number): boolean {
+  const [, , , session, terminal] = statOf(pid).map(Number);
+  return session === pid && terminal === 0 && mentions(pid, 'cmdline', owner);
+}
+
+/** By the end of the workspace's path, since a list of mounts may spell the rest in another way. */
+function mentions(pid: number, file: string, { folder }: Owner): boolean {
+  return readProcessFile(pid, file).includes(`/${basename(dirname(folder))}/${basename(folder)}/`);
+}

@@ -1,0 +1,96 @@
+/** Finding and running the machine's programs. Arguments are always a list, and never pass through a shell. */
+import { spawn } from 'node:child_process';
+import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
+import { accessSync, constants, statSync } from 'node:fs';
+import { constants as osConstants } from 'node:os';
+import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { EnvironmentError } from '../../model/errors.ts';
+
+/** The Debian packages of the programs that we ourselves need. */
+const OWN_PACKAGES: Readonly<Record<string, string>> = {
+  nft: 'nftables',
+  ip: 'iproute2',
+  bwrap: 'bubblewrap',
+  unshare: 'util-linux',
+  nsenter: 'util-linux',
+};
+
+/** Debian leaves the sbin folders, where `nft` and `ip` are, out of an ordinary user's PATH. */
+export function searchPath(): string[] {
+  return [...new Set([...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/sbin'])].filter(
+    isAbsolute,
+  );
+}
+
+export function findProgram(name: string, folders = searchPath()): string | undefined {
+  return (isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name))).find((path) => {
+    try {
+      accessSync(path, constants.X_OK);
+      return statSync(path).isFile();
+    } catch {
+      return false;
+    }
+  });
+}
+
+export function requireProgram(name: string, purpose = '', packages = OWN_PACKAGES): string {
+  const path = findProgram(name);
+  if (path !== undefined) return path;
+  const debianPackage = packages[name];
+  const remedy = debianPackage
+    ? `sudo apt-get install ${debianPackage}`
+    : 'install it, or add its folder to PATH';
+  throw new EnvironmentError(`${name} is not on PATH${purpose}. To mend this: ${remedy}`);
+}
+
+/** Starts a program in a process group of its own, so that Ctrl-C reaches us alone and we end things in order. */
+export function launch(program: string, args: readonly string[]): ChildProcessWithoutNullStreams {
+  const child = spawn(requireProgram(program), args, { detached: true });
+  // A child that exits before it has read its input is reported by its exit status.
+  child.stdin.on('error', () => undefined);
+  return child;
+}
+
+export function killGroup(child: ChildProcess): void {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  process.kill(-child.pid, 'SIGKILL');
+}
+
+/** Resolves, once the output has ended too, to the exit status as a shell would give it. */
+export function exitOf(child: ChildProcess): Promise<number> {
+  return new Promise((resolve, reject) => {
+    child.once('error', reject);
+    child.once('close', (code, signal) => resolve(code ?? 128 + (signal ? osConstants.signals[signal] : 0)));
+  });
+}
+
+export class ProgramFailed extends EnvironmentError {
+  constructor(
+    program: string,
+    readonly complaint: string,
+  ) {
+    super(`${basename(program)} failed: ${complaint}`);
+  }
+}
+
+/** Runs a program to its end and returns its output. */
+export async function execute(
+  program: string,
+  args: readonly string[],
+  { input, signal }: { input?: string; signal?: AbortSignal } = {},
+): Promise<string> {
+  signal?.throwIfAborted();
+  const child = launch(program, args);
+  const kill = (): void => killGroup(child);
+  signal?.addEventListener('abort', kill);
+  child.stdin.end(input);
+  const [output, complaint, status] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    exitOf(child),
+  ]).finally(() => signal?.removeEventListener('abort', kill));
+  signal?.throwIfAborted();
+  if (status !== 0) throw new ProgramFailed(program, complaint.trim() || `exit status ${status}`);
+  return output;
+}

@@ -1,0 +1,201 @@
+import assert from 'node:assert';
+import type { ChildProcess } from 'node:child_process';
+import { mkdir, rmdir } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
+import { parseDuration } from '../../model/parsing/duration.ts';
+import { EnvironmentError } from '../../model/errors.ts';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
+import type { Instance } from '../../compose/cluster/instances.ts';
+import { execute, exitOf, killGroup, requireProgram } from '../host/programs.ts';
+import { KILLED } from '../runtime.ts';
+import type { Observer } from '../runtime.ts';
+import { areStoppedUnder, processesUnder, signalAll, stopAllUnder } from './processes.ts';
+import type { Sandbox } from './sandbox.ts';
+import { gracePeriodMsOf, stopSignalOf } from './stop-settings.ts';
+
+/** Docker's pause before a restart: it starts here and doubles. */
+const FIRST_BACKOFF_MS = 100;
+const LONGEST_BACKOFF_MS = 60_000;
+
+/** A healthcheck is tried more often than its file says, so that a slow interval does not slow every round. */
+const HEALTH_POLL_MS = 200;
+
+const LAUNCH_POLL_MS = 5;
+
+/** One start of a container. */
+interface Run {
+  readonly child: ChildProcess;
+  readonly exited: Promise<number>;
+  hasExited: boolean;
+  /** How we first asked it to end. */
+  endedBy?: 'kill' | 'shut-down';
+}
+
+export interface ContainerPlan {
+  readonly instance: Instance;
+  /** Whose network it is in. */
+  readonly anchor: string;
+  readonly inRoot: readonly string[];
+  readonly command: readonly string[];
+}
+
+/** What a container is under Docker: a process that can be started again on the same root and network. */
+export class LocalContainer {
+  #process: Run | undefined;
+  #restarts = 0;
+  #restartTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly plan: ContainerPlan,
+    private readonly sandbox: Sandbox,
+    private readonly observer: Observer,
+  ) {}
+
+  start(): void {
+    const { name } = this.plan.instance;
+    const child = this.#launch(this.plan.command, (line) => this.observer.onOutput(name, line));
+    const current: Run = { child, exited: exitOf(child), hasExited: false };
+    this.#process = current;
+    current.exited.then(
+      (status) => {
+        current.hasExited = true;
+        // A process that had crashed just before we killed it has still crashed.
+        const isOurs = current.endedBy === 'shut-down' || (current.endedBy === 'kill' && status === KILLED);
+        if (!isOurs) this.observer.onExit(name, status);
+        if (!current.endedBy) this.#applyRestartPolicy(status);
+      },
+      (error: unknown) => this.observer.onError(error),
+    );
+  }
+
+  async kill(): Promise<void> {
+    clearTimeout(this.#restartTimer);
+    if (!this.#process) return;
+    this.#process.endedBy ??= 'kill';
+    killGroup(this.#process.child);
+    await this.#process.exited;
+  }
+
+  async operate(operation: NodeOperation): Promise<OperationResult> {
+    const run = this.#process;
+    assert(run?.child.pid !== undefined, `${this.plan.instance.name} was never started`);
+    const launcher = run.child.pid;
+    if (operation === 'revive') {
+      if (!run.hasExited) return { processes: 0 };
+      clearTimeout(this.#restartTimer);
+      this.start();
+      return { processes: 1 };
+    }
+    if (operation === 'kill' || (operation === 'shut-down' && run.hasExited)) {
+      const processes = run.hasExited ? 0 : 1;
+      await this.kill();
+      return { processes };
+    }
+    if (run.hasExited || (operation === 'pause' && areStoppedUnder(launcher))) return { processes: 0 };
+
+    const pids = operation === 'pause' ? stopAllUnder(launcher) : processesUnder(launcher);
+    // The command is still being launched, or is just ending.
+    if (pids.length === 0) return sleep(LAUNCH_POLL_MS).then(() => this.operate(operation));
+    if (operation === 'resume') signalAll(pids, 'SIGCONT');
+    const exitCode = operation === 'shut-down' ? await this.#shutDown(run, pids) : undefined;
+    return { processes: pids.length, exitCode };
+  }
+
+  /** Waits for a command that is still being launched. None once it has exited. */
+  async processes(): Promise<number[]> {
+    while (this.#process?.child.pid !== undefined && !this.#process.hasExited) {
+      const pids = processesUnder(this.#process.child.pid);
+      if (pids.length > 0) return pids;
+      await sleep(LAUNCH_POLL_MS);
+    }
+    return [];
+  }
+
+  exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number> {
+    // The shell gives the usual status for a program that is missing, which bubblewrap does not.
+    const child = this.#launch(['/bin/sh', '-c', 'exec "$@"', 'sh', ...command], onLine);
+    void aborted(signal).then(() => killGroup(child));
+    return exitOf(child);
+  }
+
+  readFile(path: string): Promise<string> {
+    const { inRoot, anchor } = this.plan;
+    return execute('nsenter', this.sandbox.entering([...inRoot, requireProgram('cat'), '--', path], anchor));
+  }
+
+  async copyFolder(path: string, to: string): Promise<boolean> {
+    const { inRoot, anchor } = this.plan;
+    // A mount point in /dev leaves no trace in the service's root.
+    const withCopy = inRoot.toSpliced(-1, 0, '--bind', to, '/dev/copy');
+    const copy = [requireProgram('cp'), '-R', '-P', '--preserve=mode,timestamps', '--sparse=always'];
+    const script = ['/bin/sh', '-c', 'if test -d "$0"; then "$@" "$0/." /dev/copy && echo copied; fi', path];
+    await mkdir(to);
+    const isCopied =
+      (await execute('nsenter', this.sandbox.entering([...withCopy, ...script, ...copy], anchor))) !== '';
+    if (!isCopied) await rmdir(to);
+    return isCopied;
+  }
+
+  /** Waits for a `depends_on` condition. */
+  async reach(condition: string, signal: AbortSignal): Promise<void> {
+    if (condition === 'service_healthy') await this.#becomeHealthy(signal);
+    if (condition !== 'service_completed_successfully') return;
+    const status = this.#process && (await unlessAborted(this.#process.exited, signal));
+    if (status !== 0) {
+      throw new EnvironmentError(`${this.plan.instance.name} ended with exit status ${String(status)}`);
+    }
+  }
+
+  /** As under Docker, only the service's command gets the signal. */
+  async #shutDown(run: Run, pids: readonly number[]): Promise<number> {
+    const { service } = this.plan.instance;
+    run.endedBy ??= 'shut-down';
+    signalAll(pids.slice(0, 1), stopSignalOf(service) ?? 'SIGTERM');
+    const timer = setTimeout(() => killGroup(run.child), gracePeriodMsOf(service));
+    return run.exited.finally(() => clearTimeout(timer));
+  }
+
+  async #becomeHealthy(signal: AbortSignal): Promise<void> {
+    const { name, service } = this.plan.instance;
+    const { test: [form, ...words] = [], disable, retries = 3, ...times } = service.healthcheck ?? {};
+    if (disable || (form !== 'CMD' && form !== 'CMD-SHELL')) {
+      throw new EnvironmentError(`${name} has no healthcheck to wait for`);
+    }
+    const [intervalMs = 0, timeoutMs = 0, startMs = 0] = [
+      times.interval ?? '30s',
+      times.timeout ?? '30s',
+      times.start_period ?? '0',
+    ].map(parseDuration);
+    const deadline = performance.now() + startMs + (retries + 1) * intervalMs;
+
+    const command = form === 'CMD' ? words : ['/bin/sh', '-c', words.join(' ')];
+    let lastLine = '';
+    do {
+      const status = await withDeadline(signal, timeoutMs, (stop) =>
+        this.exec(command, (line) => (lastLine = line), stop),
+      );
+      if (status === 0) return;
+      await sleep(Math.min(intervalMs, HEALTH_POLL_MS), undefined, { signal });
+    } while (performance.now() < deadline);
+    throw new EnvironmentError(`${name} never became healthy: ${lastLine}`);
+  }
+
+  #launch(command: readonly string[], onLine: (line: string) => void): ChildProcess {
+    const child = this.sandbox.launch([...this.plan.inRoot, ...command], this.plan.anchor);
+    child.stdin.end();
+    for (const input of [child.stdout, child.stderr]) {
+      createInterface({ input, crlfDelay: Infinity }).on('line', onLine);
+    }
+    return child;
+  }
+
+  #applyRestartPolicy(status: number): void {
+    const [policy, limit = Infinity] = this.plan.instance.service.restart?.split(':') ?? [];
+    const isOnFailure = policy === 'on-failure' && status !== 0 && this.#restarts < Number(limit);
+    if (policy !== 'always' && policy !== 'unless-stopped' && !isOnFailure) return;
+    const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#restarts++, LONGEST_BACKOFF_MS);
+    this.#restartTimer = setTimeout(() => this.start(), backoffMs);
+  }
+}

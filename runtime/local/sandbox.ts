@@ -1,0 +1,134 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { EnvironmentError } from '../../model/errors.ts';
+import { execute, exitOf, launch, requireProgram } from '../host/programs.ts';
+import type { Workspace } from '../host/workspace.ts';
+import type { LocalNetwork } from './addresses.ts';
+
+const HOW_TO_ALLOW_NAMESPACES = `To mend this, one of:
+  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0    (Ubuntu)
+  sudo sysctl kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000    (others)`;
+
+/** As under Docker, a service needs no capability to listen below port 1024. Where /proc/sys is read-only, it cannot. */
+const OPEN_LOW_PORTS = 'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start || true';
+const FORWARD_PACKETS = 'echo 1 > /proc/sys/net/ipv4/ip_forward';
+
+/**
+ * A user namespace in which we may build networks without being root. It has a process namespace too, whose
+ * first process ends when its input does: however we die, the kernel then kills everything inside.
+ * Its own network namespace is the proxy's, and holds the bridges.
+ */
+export class Sandbox {
+  private constructor(
+    private readonly pid: number,
+    private readonly workspace: Workspace,
+  ) {}
+
+  static async create(workspace: Workspace): Promise<Sandbox> {
+    const namespaces = ['--user', '--map-root-user', '--net', '--mount', '--pid', '--fork', '--mount-proc'];
+    // The first process inherits the orphans of each killed service. A shell that waits collects them; `cat` would not.
+    const holder = launch('unshare', [...namespaces, '/bin/sh', '-c', '"$0"; exit', requireProgram('cat')]);
+    const complaint = text(holder.stderr);
+    const exited = exitOf(holder);
+    workspace.onRelease(() => {
+      holder.stdin.end();
+      return exited;
+    });
+    holder.stdin.write('\n');
+    const hasStarted = await Promise.race([
+      once(holder.stdout, 'data').then(() => true),
+      exited.then(() => false),
+    ]);
+    if (!hasStarted || holder.pid === undefined) throw Sandbox.refusal(await complaint);
+    return new Sandbox(holder.pid, workspace);
+  }
+
+  static refusal(complaint: string): EnvironmentError {
+    return new EnvironmentError(
+      `cannot make a user namespace (${complaint.trim()}). ${HOW_TO_ALLOW_NAMESPACES}`,
+    );
+  }
+
+  /** The arguments of `nsenter` that run a command in the named anchor's network, or else in the proxy's. */
+  entering(command: readonly string[], anchor?: string): string[] {
+    const inside = ['--target', String(this.pid), '--user', '--preserve-credentials', '--mount', '--net'];
+    const inAnchor =
+      anchor === undefined ? [] : [requireProgram('nsenter'), `--net=${this.#anchorFile(anchor)}`];
+    return [...inside, `--pid=/proc/${this.pid}/ns/pid_for_children`, ...inAnchor, ...command];
+  }
+
+  launch(command: readonly string[], anchor?: string): ChildProcessWithoutNullStreams {
+    return launch('nsenter', this.entering(command, anchor));
+  }
+
+  /** Makes a network namespace for each anchor, and joins them by a bridge for each network. There is no route out. */
+  async buildNetworks(
+    anchors: readonly string[],
+    networks: readonly LocalNetwork[],
+    routers: readonly string[],
+  ): Promise<void> {
+    mkdirSync(this.workspace.path('anchors'));
+    const onBridges = networks.flatMap(({ proxyAddress, prefixLength }, index) => [
+      `link add br${index} up type bridge`,
+      `address add ${proxyAddress}/${prefixLength} dev br${index}`,
+    ]);
+    await Promise.all(
+      anchors.map(async (anchor, number) => {
+        writeFileSync(this.#anchorFile(anchor), '');
+        await this.#run([
+          requireProgram('unshare'),
+          `--net=${this.#anchorFile(anchor)}`,
+          '/bin/sh',
+          '-c',
+          routers.includes(anchor) ? `${OPEN_LOW_PORTS}; ${FORWARD_PACKETS}` : OPEN_LOW_PORTS,
+        ]);
+        const commands: string[] = [];
+        let interfaces = 0;
+        networks.forEach(({ addressByInstance, prefixLength }, index) => {
+          const address = addressByInstance.get(anchor);
+          if (address === undefined) return;
+          const [inner, outer] = [`eth${interfaces++}`, `v${number}n${index}`];
+          // Process 1 of the sandbox is in the proxy's network.
+          commands.push(`link add ${inner} type veth peer name ${outer} netns 1`, `link set ${inner} up`);
+          commands.push(`address add ${address}/${prefixLength} dev ${inner}`);
+          onBridges.push(`link set ${outer} master br${index} up`);
+        });
+        await this.#configure(commands, anchor);
+      }),
+    );
+    await this.#configure(onBridges);
+  }
+
+  /** Mounts a tmpfs that goes when the sandbox does, and that only processes inside it see at this path. */
+  async mountMemory(path: string): Promise<void> {
+    mkdirSync(path);
+    await this.#run([requireProgram('mount'), '--no-mtab', '-t', 'tmpfs', '-o', 'mode=700', 'tmpfs', path]);
+  }
+
+  /** The path by which we reach what the sandbox sees at `path`. */
+  fromOutside(path: string): string {
+    return `/proc/${this.pid}/root${path}`;
+  }
+
+  nft(anchor: string, script: string): Promise<string> {
+    return this.#run([requireProgram('nft'), '-f', '-'], anchor, script);
+  }
+
+  async #configure(commands: readonly string[], anchor?: string): Promise<void> {
+    await this.#run(
+      [requireProgram('ip'), '-batch', '-'],
+      anchor,
+      ['link set lo up', ...commands, ''].join('\n'),
+    );
+  }
+
+  #run(command: readonly string[], anchor?: string, input?: string): Promise<string> {
+    return execute('nsenter', this.entering(command, anchor), { input });
+  }
+
+  #anchorFile(anchor: string): string {
+    return this.workspace.path('anchors', anchor);
+  }
+}

@@ -1,0 +1,148 @@
+import assert from 'node:assert';
+import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
+import { BindCopies } from '../data/bind-copies.ts';
+import { servicesOf } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Instance } from '../../compose/cluster/instances.ts';
+import { BuiltinLoads } from '../nemeses/load/builtin.ts';
+import { DiskStalls } from '../nemeses/load/disk-stall.ts';
+import { LocalLoadSite } from '../nemeses/load/local-site.ts';
+import { execute } from '../host/programs.ts';
+import type { Mount } from '../../compose/project.ts';
+import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
+import type { Wiring } from '../network/wiring.ts';
+import { removeFolder } from '../host/workspace.ts';
+import { hostsFile } from './addresses.ts';
+import type { LocalNetwork } from './addresses.ts';
+import { LocalContainer } from './container.ts';
+import { makePrivateRoot } from './private-root.ts';
+import type { Sandbox } from './sandbox.ts';
+import { commandOf } from './support.ts';
+
+export interface LocalSetting {
+  readonly cluster: Cluster;
+  readonly instances: readonly Instance[];
+  readonly networks: readonly LocalNetwork[];
+  readonly sandbox: Sandbox;
+  /** On disk, for the copies of bind mounts. */
+  readonly dataFolder: string;
+  /** For all that starts empty: the same folder, or one in the sandbox's memory. */
+  readonly freshFolder: string;
+}
+
+export class LocalTestbed implements Testbed {
+  readonly faultMakers: Testbed['faultMakers'];
+  readonly #containers = new Map<string, LocalContainer>();
+
+  constructor(
+    readonly wiring: Wiring,
+    readonly agent: AgentStreams,
+    private readonly setting: LocalSetting,
+  ) {
+    const site = new LocalLoadSite(setting, (member) => this.#containerOf(member).processes());
+    this.faultMakers = [new BuiltinLoads(site), new DiskStalls(site)];
+  }
+
+  async start(observer: Observer, signal: AbortSignal): Promise<void> {
+    const { cluster, instances, dataFolder } = this.setting;
+    const bindCopies = new BindCopies(servicesOf(cluster), `${dataFolder}/binds`);
+    const mounts = new Map(instances.map(({ name, service }) => [name, bindCopies.mountsOf(service)]));
+    for (const { original, copy } of bindCopies.prepare()) {
+      await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
+    }
+    for (const instance of instances) {
+      this.#containers.set(instance.name, this.#create(instance, mounts.get(instance.name) ?? [], observer));
+    }
+
+    // Once one service has failed, the others must not start behind the back of `stop`.
+    const failure = new AbortController();
+    const starting = AbortSignal.any([signal, failure.signal]);
+    const started = new Map<string, Promise<void>>();
+    const startOnce = (instance: Instance): Promise<void> => {
+      const promise =
+        started.get(instance.name) ?? this.#startAfterDependencies(instance, startOnce, starting);
+      started.set(instance.name, promise);
+      return promise;
+    };
+    await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
+  }
+
+  operate(member: string, operation: NodeOperation): Promise<OperationResult> {
+    return this.#containerOf(member).operate(operation);
+  }
+
+  nft(member: string, script: string): Promise<string> {
+    return this.setting.sandbox.nft(member, script);
+  }
+
+  readFile(member: string, path: string): Promise<string> {
+    return this.#containerOf(member).readFile(path);
+  }
+
+  workingFolderOf(member: string): Promise<string> {
+    const instance = this.setting.instances.find(({ name }) => name === member);
+    return Promise.resolve(instance?.service.working_dir ?? '/');
+  }
+
+  copyFolder(member: string, path: string, to: string): Promise<boolean> {
+    return this.#containerOf(member).copyFolder(path, to);
+  }
+
+  exec(
+    instance: string,
+    command: readonly string[],
+    onLine: (line: string) => void,
+    signal: AbortSignal,
+  ): Promise<number> {
+    return this.#containerOf(instance).exec(command, onLine, signal);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#containers.values()].map((container) => container.kill()));
+    this.#containers.clear();
+    const { sandbox, dataFolder, freshFolder } = this.setting;
+    await removeFolder(dataFolder);
+    if (freshFolder !== dataFolder) await removeFolder(sandbox.fromOutside(freshFolder));
+  }
+
+  #create(instance: Instance, mounts: readonly Mount[], observer: Observer): LocalContainer {
+    const { cluster, instances, networks, sandbox, dataFolder, freshFolder } = this.setting;
+    const host =
+      instances.find(({ serviceName }) => instance.service.network_mode === `service:${serviceName}`) ??
+      instance;
+    const command = commandOf(instance, cluster);
+    const hosts = hostsFile(host, instances, networks);
+    const fromOutside = (path: string): string =>
+      freshFolder === dataFolder ? path : sandbox.fromOutside(path);
+    const inRoot = makePrivateRoot({
+      instance,
+      program: command[0],
+      hosts,
+      dataFolder: freshFolder,
+      fromOutside,
+      mounts,
+    });
+    return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
+  }
+
+  async #startAfterDependencies(
+    instance: Instance,
+    start: (other: Instance) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    for (const other of this.setting.instances) {
+      const dependency = instance.service.depends_on?.[other.serviceName];
+      if (!dependency) continue;
+      await start(other);
+      await this.#containerOf(other.name).reach(dependency.condition, signal);
+    }
+    signal.throwIfAborted();
+    this.#containerOf(instance.name).start();
+  }
+
+  #containerOf(name: string): LocalContainer {
+    const container = this.#containers.get(name);
+    assert(container, `${name} has no container`);
+    return container;
+  }
+}

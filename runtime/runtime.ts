@@ -1,0 +1,90 @@
+import type { Readable, Writable } from 'node:stream';
+import type { Logger } from 'pino';
+import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
+import type { MakerChoice } from '../faults/makers.ts';
+import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
+import type { Cluster } from '../compose/cluster/detect.ts';
+import type { FaultMaker } from './nemeses/fault-maker.ts';
+import type { Project } from '../compose/project.ts';
+import type { SurveySite } from './survey/site.ts';
+import type { Wiring } from './network/wiring.ts';
+import type { Workspace } from './host/workspace.ts';
+
+/** The exit status of a process that got SIGKILL, as ours do from `kill` and `stop`. */
+export const KILLED = 137;
+
+/** Told what each container does, members and others alike. */
+export interface Observer {
+  onOutput(instance: string, line: string): void;
+  /** An exit that we did not cause. It comes after the process's last line of output. */
+  onExit(instance: string, exitCode: number): void;
+  /** The runtime itself has failed, so that nothing more will be reported. */
+  onError(error: unknown): void;
+}
+
+/** The standard streams of the program that runs inside the cluster's network. */
+export interface AgentStreams {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+}
+
+/** The networks, anchors, rules and agent of a cluster. They last while its services are started afresh again and again. */
+export interface Testbed {
+  readonly wiring: Wiring;
+  readonly agent: AgentStreams;
+  /** Those that make faults from outside the cluster's network, the preferred first. */
+  readonly faultMakers: readonly FaultMaker[];
+  /** Starts every service on fresh or copied data. */
+  start(observer: Observer, signal: AbortSignal): Promise<void>;
+  operate(member: string, operation: NodeOperation): Promise<OperationResult>;
+  /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
+  nft(member: string, script: string): Promise<string>;
+  /** Reads a file as a member sees it. A relative path starts at its working folder. */
+  readFile(member: string, path: string): Promise<string>;
+  /** The service's `working_dir`, or else its image's. */
+  workingFolderOf(member: string): Promise<string>;
+  /** Copies a folder of a member's, running or not, to a new one on this machine. False if it has no such folder. */
+  copyFolder(member: string, path: string, to: string): Promise<boolean>;
+  /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */
+  exec(
+    instance: string,
+    command: readonly string[],
+    onLine: (line: string) => void,
+    signal: AbortSignal,
+  ): Promise<number>;
+  /** After a failure: what has become of the runtime itself, if that is the cause. */
+  whyBroken?(): Promise<string | undefined>;
+  /** Removes the services and their data, after the observer has been told all. */
+  stop(): Promise<void>;
+}
+
+/** What it takes to start a project's services at all. */
+export interface StageOptions {
+  readonly workspace: Workspace;
+  /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
+  readonly publishesPorts: boolean;
+  /** Whether data that starts empty lies on a tmpfs. */
+  readonly isInMemory: boolean;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+export interface TestbedOptions extends StageOptions {
+  /** The script that the agent runs. It is a bundle, which needs nothing but Node. */
+  readonly agentScript: string;
+  readonly onPublished: (published: PublishedAddress) => void;
+  readonly systemFaults: MakerChoice;
+}
+
+export interface Runtime {
+  readonly name: RuntimeName;
+  /** Starts the services as they are written, where the runtime can look into them. */
+  readonly openSurveySite?: (project: Project, options: StageOptions) => Promise<SurveySite>;
+  /** Refuses what this runtime cannot run, before anything starts. */
+  check(cluster: Cluster): void;
+  /** Why the cluster cannot have several testbeds at once, if it cannot. */
+  whyOnlyOne(cluster: Cluster): string | undefined;
+  /** All that this makes, even if it fails halfway, goes when the workspace is released. */
+  prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed>;
+}

@@ -1,0 +1,68 @@
+import { messageOf } from '../../model/errors.ts';
+import { Refused } from './client.ts';
+
+/** A connection that carries one request at a time. */
+export interface Connection {
+  /** Settles when it can be used, or never can. */
+  readonly opened: Promise<unknown>;
+  readonly isClosed: boolean;
+  /** Rejects the request that is open, if any. */
+  close(): void;
+}
+
+/** Gives each request a connection to itself, and one deadline. After an unknown outcome the connection is never used again. */
+export class ConnectionPool<Each extends Connection> {
+  readonly #all = new Set<Each>();
+  readonly #usable = new Set<Each>();
+  #idle: Each[] = [];
+  #isClosed = false;
+
+  constructor(
+    private readonly dial: () => Each,
+    private readonly timeoutMs: number,
+  ) {}
+
+  /** Whether the server has accepted a connection that is still open. If there is none, one is made. */
+  isConnected(): boolean {
+    for (const connection of this.#all) if (connection.isClosed) this.#discard(connection);
+    if (this.#all.size === 0) this.use(() => Promise.resolve()).catch(() => undefined);
+    return this.#usable.size > 0;
+  }
+
+  async use<Answer>(request: (connection: Each) => Promise<Answer>): Promise<Answer> {
+    if (this.#isClosed) throw new Refused('the client is closed');
+    this.#idle = this.#idle.filter(({ isClosed }) => !isClosed);
+    const connection = this.#idle.pop() ?? this.dial();
+    this.#all.add(connection);
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new Error('timed out')), this.timeoutMs);
+    });
+    let wasSent = false;
+    try {
+      await Promise.race([connection.opened, late]);
+      this.#usable.add(connection);
+      wasSent = true;
+      const answer = await Promise.race([request(connection), late]);
+      this.#idle.push(connection);
+      return answer;
+    } catch (error) {
+      if (wasSent && error instanceof Refused) this.#idle.push(connection);
+      else this.#discard(connection);
+      throw wasSent ? error : new Refused(`cannot connect: ${messageOf(error)}`);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const connection of this.#all) this.#discard(connection);
+  }
+
+  #discard(connection: Each): void {
+    this.#all.delete(connection);
+    this.#usable.delete(connection);
+    connection.close();
+  }
+}

@@ -1,0 +1,22 @@
+// The written scenarios break real etcd, with network faults alone.
+import { expect, test } from 'vitest';
+import { replayExample } from '../../support/cli.ts';
+import { needRuntime } from '../../support/needs.ts';
+
+test.for([
+  ['stale-read.yml', 'etcd', ['linearizability']],
+  ['stale-read.yml', 'etcd-current', []],
+  ['revoked-leases.yml', 'etcd', ['early-expiry']],
+  ['revoked-leases.yml', 'etcd-current', []],
+] as const)('%s on %s finds %j', async ([name, program, checks], context) => {
+  needRuntime(context, 'local', program);
+  // A finding is tried until it shows.
+  const args = checks.length === 0 ? ['--times', '1'] : [];
+  const { status, output, result } = await replayExample(`etcd/${name}`, { args, env: { ETCD: program } });
+  const { steps, findings } = result;
+  expect(steps.filter(({ fired, times }) => fired < times)).toEqual([]);
+  expect(findings).toMatchObject(
+    checks.map((check) => ({ oracle: 'inconsistency', check, model: 'network' })),
+  );
+  expect(status, output).toBe(checks.length > 0 ? 1 : 0);
+});

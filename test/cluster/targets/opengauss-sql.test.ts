@@ -1,0 +1,118 @@
+/** The openGauss client and workloads on real PostgreSQL, whose protocol and SQL it shares. */
+import pg from 'pg';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Load } from '../../../agent/clients/load.ts';
+import { judge } from '../../../checker/judge.ts';
+import { Random } from '../../../fuzzer/random.ts';
+import type { HistoryEvent } from '../../../model/records/history.ts';
+import { Refused } from '../../../targets/clients/client.ts';
+import { openGauss } from '../../../targets/opengauss/index.ts';
+import { needPrograms } from '../../support/needs.ts';
+import { POSTGRES_LOGIN, POSTGRES_PROGRAMS, startPostgres } from '../../support/postgres.ts';
+
+const PATIENCE = { timeout: 60_000 };
+
+function connect({ port }: { port: number }, settings = {}) {
+  const client = openGauss.connect({
+    address: '127.0.0.1',
+    port,
+    timeoutMs: 10_000,
+    login: POSTGRES_LOGIN,
+    ...settings,
+  });
+  onTestFinished(() => client.close());
+  return client;
+}
+
+test('statements, refusals, unknown outcomes and roles', async (context) => {
+  needPrograms(context, ...POSTGRES_PROGRAMS);
+  const servers = await startPostgres();
+  const [primary, standby] = [connect(servers.primary), connect(servers.standby)];
+  await expect(standby.setUp!()).rejects.toBeInstanceOf(Refused);
+  await primary.setUp!();
+  await primary.setUp!();
+
+  expect(await primary.read('a/1')).toBeNull();
+  expect([
+    await primary.compareAndSwap('a/1', null, 1),
+    await primary.compareAndSwap('a/1', null, 2),
+  ]).toEqual([true, false]);
+  expect([await primary.compareAndSwap('a/1', 2, 3), await primary.compareAndSwap('a/1', 1, 4)]).toEqual([
+    false,
+    true,
+  ]);
+  await primary.write('b/1', 5);
+  await primary.write('b/1', 6);
+  expect([await primary.read('a/1'), await primary.read('b/1')]).toEqual([4, 6]);
+  for (const value of [7, 7]) await primary.append!('a/list', value);
+  await vi.waitFor(
+    async () => expect(await standby.readOwnCopy('a/')).toEqual({ 'a/1': 4, 'a/list': [7, 7] }),
+    PATIENCE,
+  );
+
+  await expect(standby.write('a/1', 8)).rejects.toBeInstanceOf(Refused);
+  await expect(standby.read('a/1')).rejects.toBeInstanceOf(Refused);
+  await expect(standby.append!('a/list', 8)).rejects.toBeInstanceOf(Refused);
+  const stranger = connect(servers.primary, { login: { ...POSTGRES_LOGIN, password: 'wrong' } });
+  await expect(stranger.write('a/1', 8)).rejects.toThrow(/cannot connect: password authentication failed/);
+
+  // PostgreSQL has no DCF, so a function of the same name and shape stands in for openGauss's.
+  const admin = new pg.Client({ host: '127.0.0.1', port: servers.primary.port, ...POSTGRES_LOGIN });
+  await admin.connect();
+  const setRole = (role: string) =>
+    admin.query(`CREATE OR REPLACE FUNCTION get_paxos_replication_info() RETURNS TABLE (dcf_replication_info text)
+      AS $$ SELECT '{"stream_id":1,"role":"${role}","term":3}' $$ LANGUAGE sql`);
+  await setRole('LEADER');
+  expect(await primary.status()).toEqual({ leads: true, term: '3' });
+  await vi.waitFor(async () => expect(await standby.status()).toEqual({ leads: false, term: '3' }), PATIENCE);
+  await setRole('FOLLOWER');
+  expect((await primary.status()).leads).toBe(false);
+
+  await admin.query('BEGIN; LOCK conan_inserts');
+  const late = await connect(servers.primary, { timeoutMs: 2000 }).append!('a/list', 9).catch(
+    (error) => error,
+  );
+  expect([late.message, late instanceof Refused]).toEqual(['timed out', false]);
+  await admin.end();
+  await vi.waitFor(
+    async () => expect((await primary.readOwnCopy('a/'))['a/list']).toEqual([7, 7, 9]),
+    PATIENCE,
+  );
+
+  expect(standby.isConnected()).toBe(true);
+  await servers.standby.stop();
+  await vi.waitUntil(() => !standby.isConnected(), PATIENCE);
+});
+
+test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', async (workload, context) => {
+  needPrograms(context, ...POSTGRES_PROGRAMS);
+  const servers = await startPostgres();
+  const clientsOf = () => new Map(Object.entries(servers).map(([node, server]) => [node, connect(server)]));
+  const probes = clientsOf();
+  await probes.get('primary')!.setUp!();
+
+  const history: HistoryEvent[] = [];
+  const load = new Load(clientsOf(), [openGauss.workloads[workload]('data/', new Random(1))], (event) =>
+    history.push(event),
+  );
+  const completed = () => history.filter(({ type }) => type !== 'invoke').length;
+  await vi.waitUntil(() => completed() >= 600, PATIENCE);
+  load.isPaused = true;
+  await vi.waitUntil(() => history.length === 2 * completed(), PATIENCE);
+  await probes.get('primary')!.write('marker', 1);
+  await vi.waitUntil(async () => 'marker' in (await probes.get('standby')!.readOwnCopy('marker')), PATIENCE);
+
+  const replicas = await Promise.all(
+    [...probes].map(async ([node, client]) => ({ node, values: await client.readOwnCopy('data/') })),
+  );
+  const aftermath = { committed: true, waitedMs: 0, replicas };
+  expect(judge({ crashes: [], history, aftermath, model: 'network' })).toEqual({
+    findings: [],
+    doubts: [],
+  });
+  const ends = (node: string, type: string) =>
+    history.filter((event) => event.node === node && event.type === type).length;
+  expect(ends('primary', 'ok')).toBeGreaterThan(100);
+  expect(ends('standby', 'fail')).toBeGreaterThan(100);
+  expect([ends('standby', 'ok'), ends('standby', 'info'), ends('primary', 'info')]).toEqual([0, 0, 0]);
+});

@@ -1,0 +1,140 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { withLag } from '../../../agent/lag-meter.ts';
+import { FindingGroups } from '../../../campaign/findings/finding-groups.ts';
+import { RunFolder } from '../../../campaign/store/run-folder.ts';
+import { judge } from '../../../checker/judge.ts';
+import { checkLinearizability } from '../../../checker/linearizability/index.ts';
+import { folderWith } from '../../support/files.ts';
+
+describe('grouping', () => {
+  const step = { when: { kind: 'after', ms: 100 }, times: 1, inject: [] };
+  const panic = (summary, model = 'forged') => ({
+    oracle: 'unexpected-output',
+    check: 'panic',
+    summary,
+    model,
+  });
+  const rule = (check) => ({ oracle: 'inconsistency', check, summary: `${Math.random()}`, model: 'network' });
+
+  function grouped(...rounds) {
+    const out = folderWith();
+    const groups = new FindingGroups(new RunFolder(out), { composeFiles: ['cluster.yml'], runtime: 'local' });
+    rounds.forEach(([seen, steps = 1], index) =>
+      groups.add(index + 1, {
+        exercise: { sequence: Array(steps).fill(step), workload: 'kv', seed: index + 1 },
+        seen,
+      }),
+    );
+    return { findings: groups.summarise(), files: readdirSync(join(out, 'findings')) };
+  }
+
+  test('forty hits of one panic are one finding, and another panic is another', () => {
+    const hits = Array.from({ length: 40 }, (_, hit) => [
+      [
+        panic(
+          `n${hit % 5} crashed: panic: ${(hit * 0xabc1).toString(16)}9 tocommit(${hit}) is out of range at 0xc${hit}`,
+        ),
+      ],
+    ]);
+    const { findings, files } = grouped(...hits, [[panic('n1 crashed: panic: term should be set')]]);
+    expect(findings).toMatchObject([
+      { hits: 40, round: 1 },
+      { hits: 1, round: 41 },
+    ]);
+    expect(files).toEqual(['0001-panic.yml', '0041-panic.yml']);
+  });
+
+  test('the file holds the hit with the weakest model, and then the fewest steps', () => {
+    const hit = (model, steps) => [[panic('n1 crashed: panic: no', model)], steps];
+    const { findings } = grouped(hit('forged', 1), hit('network', 5), hit('network', 4), hit('protocol', 1));
+    expect(findings).toMatchObject([{ model: 'network', steps: 4, round: 1, hits: 4 }]);
+    expect(readFileSync(findings[0].file, 'utf8')).toContain('seed: 3');
+  });
+
+  test('what came with one hit stays listed when a simpler hit lacks it', () => {
+    const { findings } = grouped([[rule('a'), rule('b')], 5], [[rule('a')], 1]);
+    expect(findings).toMatchObject([{ check: 'a', steps: 1, also: [{ check: 'b' }] }]);
+  });
+
+  test('rules that break together are one finding, but a known one does not hide a new one', () => {
+    const { findings } = grouped(
+      [[rule('a'), rule('b')]],
+      [[rule('a'), rule('b')]],
+      [[rule('a'), rule('c')]],
+    );
+    expect(findings).toMatchObject([
+      { check: 'a', hits: 2, also: [{ check: 'b' }] },
+      { check: 'c', hits: 1, also: [{ check: 'a' }] },
+    ]);
+  });
+});
+
+test.for([
+  ['a stale read that calls itself linearizable fails', [], { level: 'linearizable' }, [1, 0]],
+  ['one that calls itself stale is left out', [], { level: 'stale' }, [0, 0]],
+  [
+    'a transaction may explain it',
+    [{ process: 1, type: 'invoke', f: 'txn', value: { read: {}, write: { k: null } } }],
+    {},
+    [0, 1],
+  ],
+  ['a nemesis does not', [{ process: 'nemesis', type: 'info', f: 'start' }], {}, [1, 0]],
+])('%s', ([, others, level, expected]) => {
+  const whole = (f, value, rest) =>
+    ['invoke', 'ok'].map((type) => ({ process: 0, type, f, key: 'k', value, ...rest }));
+  const results = checkLinearizability({
+    history: [...whole('write', 1), ...others, ...whole('read', null, level)],
+  });
+  expect(['oracle', 'reason'].map((key) => results.filter((result) => key in result).length)).toEqual(
+    expected,
+  );
+});
+
+describe('starvation', () => {
+  const stalled = { committed: false, waitedMs: 20_000, replicas: [{ node: 'n1' }] };
+
+  /** Lets 20 s pass on a simulated clock, in which the event loop is also late by each of `lags`. */
+  async function aftermathWith(lags) {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    let now = 0;
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+    onTestFinished(() => void (vi.useRealTimers(), clock.mockRestore()));
+    return withLag({ heartbeatMs: 50, electionMs: 500 }, async () => {
+      for (let tick = 0; now < 20_000; tick++) {
+        now += 10 + (lags[tick] ?? 0);
+        vi.advanceTimersByTime(10);
+      }
+      return stalled;
+    });
+  }
+  const judged = (aftermath, rest = {}) =>
+    judge({ crashes: [], history: [], model: 'network', aftermath, ...rest });
+
+  test.for([
+    ['no lag', []],
+    ['one pause shorter than an election', [400]],
+    ['constant small lags', Array(1000).fill(20)],
+  ])('after %s, a missed deadline is a finding', async ([, lags]) => {
+    expect(judged(await aftermathWith(lags))).toMatchObject({
+      findings: [{ check: 'no-committed-write' }],
+      doubts: [],
+    });
+  });
+
+  test.for([
+    ['one pause as long as an election', [600], 'up to 600 ms at a time'],
+    ['many pauses', Array(30).fill(100), 'for 3000 of the 20000 ms'],
+  ])('after %s, it is unknown and says why', async ([, lags, why]) => {
+    expect(judged(await aftermathWith(lags))).toEqual({
+      findings: [],
+      doubts: [expect.stringContaining(why)],
+    });
+  });
+
+  test('excuses no crash', async () => {
+    const crashes = [{ node: 'n1', exitCode: 2, output: [] }];
+    expect(judged(await aftermathWith([600]), { crashes }).findings).toMatchObject([{ check: 'crash' }]);
+  });
+});

@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest';
+import { readAnswer, writeAnswer } from '../../../campaign/queue/messages.ts';
+import { sumOfBases } from '../../../model/records/basis.ts';
+import { folderWith } from '../../support/files.ts';
+
+test("a worker's result reaches the campaign whole", async () => {
+  const result = {
+    verdict: 'unknown',
+    findings: [],
+    doubts: [],
+    basis: sumOfBases([]),
+    refusing: [],
+    steps: [{ step: 0, fired: 1, times: 1, unheardOf: true }],
+    touchedNothing: [{ step: 0, fault: 'pause' }],
+    stateChanges: {},
+    messages: 1,
+    unread: 0,
+    durationMs: 1,
+    unheardOf: { count: 2 },
+  };
+  const played = { result, coverage: { states: [], traffic: [] } };
+  const sent = JSON.stringify(await writeAnswer(played, folderWith({ 'trace.jsonl': '' })));
+  expect(await readAnswer(JSON.parse(sent), folderWith())).toEqual(played);
+});

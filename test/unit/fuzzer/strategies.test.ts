@@ -1,0 +1,202 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { etcdCodec } from '../../../codecs/etcd/index.ts';
+import { consulCodec } from '../../../codecs/hashicorp/index.ts';
+import { tcpCodec } from '../../../codecs/tcp/index.ts';
+import { coverageOf } from '../../../fuzzer/coverage.ts';
+import { Generator } from '../../../fuzzer/generator.ts';
+import { EVENTS, PRELUDES } from '../../../fuzzer/motifs/plot.ts';
+import { Random } from '../../../fuzzer/random.ts';
+import { createSearch } from '../../../fuzzer/strategies/index.ts';
+import { STRATEGIES } from '../../../model/records/campaign.ts';
+import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';
+import {
+  FAULT_MODELS,
+  isClientOperation,
+  isStronger,
+  modelOf,
+  USUAL_FAULTS,
+} from '../../../model/sequence/sequence.ts';
+import { YamlFile } from '../../../model/parsing/yaml-file.ts';
+import { WIRE_POINTS } from '../../../proxy/observation/monitor.ts';
+import { SEEDED } from '../../support/codecs.ts';
+
+const nodes = ['n1', 'n2', 'n3'];
+const flow = (from, message) => ({ from, message, perSecond: 100 });
+const WRITES = [flow('leader', 'append'), flow('follower', 'append-reply'), flow('follower', 'proposal')];
+const TRAFFIC = { writes: WRITES, reads: [...WRITES, flow('follower', 'read-index')] };
+const faultsIn = (rounds) => rounds.flatMap(({ sequence }) => sequence).flatMap(({ inject }) => inject);
+
+function searchOf(strategy, seed, { space = {}, options = {} } = {}) {
+  const timeouts = { heartbeatMs: 50, electionMs: 500 };
+  const usual = { nodes, transport: etcdCodec, timeouts, strongestModel: 'forged', faults: USUAL_FAULTS };
+  const workloads = Object.keys(TRAFFIC);
+  const generator = new Generator({ ...usual, ...space }, new Random(seed));
+  const settings = { workloads, mixable: workloads, hasClients: true, fixedTimerMs: 5000, ...options };
+  return createSearch(strategy, generator, settings);
+}
+
+/** `outcomeOf` stands in for the cluster. */
+function run(search, rounds, outcomeOf = () => ({})) {
+  return Array.from({ length: rounds }, (_, index) => {
+    const candidate = search.propose();
+    const outcome = {
+      round: index + 1,
+      isJudged: true,
+      stateChanges: {},
+      fitness: index % 7,
+      newStates: index % 3,
+      durationMs: 3000,
+      traffic: candidate.sequence.length === 0 ? TRAFFIC[candidate.workload] : undefined,
+      ...outcomeOf(candidate),
+    };
+    search.learn(candidate, outcome);
+    return { ...candidate, outcome };
+  });
+}
+
+describe.for(STRATEGIES)('%s', (strategy) => {
+  test('proposes only valid files, within the fault model and the chosen faults', () => {
+    const holds = (seed, strongestModel, transport, extras) => {
+      const faults = ['delay', ...extras];
+      const isBlind = transport === tcpCodec;
+      const space = { strongestModel, transport, isBlind, faults };
+      const rounds = run(searchOf(strategy, seed, { space, options: { hasClients: false } }), 25);
+      for (const { sequence } of rounds) {
+        const text = formatSequenceFile(sequence);
+        const vocabulary = { nodes, nativeTypes: [], events: Object.keys(WIRE_POINTS), transport };
+        expect(readSequence(new YamlFile('f', text), vocabulary)).toEqual(sequence);
+        expect(text).not.toMatch(isBlind ? /leader|follower-\d/ : /n\d/);
+        for (const { when, inject } of sequence) {
+          const models = inject.map((fault) => modelOf(fault, when, transport));
+          expect(models.filter((model) => isStronger(model, strongestModel))).toEqual([]);
+        }
+      }
+      const allowed = [...faults, 'release', 'start', 'resume', 'reconnect'];
+      expect(allowed).toEqual(expect.arrayContaining(faultsIn(rounds).map(({ kind }) => kind)));
+    };
+    const transports = fc.constantFrom(etcdCodec, consulCodec, tcpCodec);
+    fc.assert(
+      fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), transports, fc.subarray(USUAL_FAULTS), holds),
+      { ...SEEDED, numRuns: 5 },
+    );
+  });
+
+  test('is fixed by its seed', () => {
+    expect(run(searchOf(strategy, 1), 30)).toEqual(run(searchOf(strategy, 1), 30));
+    expect(run(searchOf(strategy, 1), 30)).not.toEqual(run(searchOf(strategy, 2), 30));
+  });
+});
+
+describe('a new search that is told the old outcomes', () => {
+  function resumed(strategy, rounds) {
+    const past = run(searchOf(strategy, 1), rounds);
+    const search = searchOf(strategy, 2);
+    for (const round of JSON.parse(JSON.stringify(past))) search.learn(round, round.outcome);
+    return Array.from({ length: 30 }, () => search.propose());
+  }
+
+  test.for(['motifs', 'conan', 'no-feedback'])('%s mutates the old seeds', (strategy) => {
+    const next = resumed(strategy, 15);
+    expect(next.some(({ parent }) => parent <= 15)).toBe(true);
+    expect(next.filter(({ sequence }) => sequence.length === 0)).toEqual([]);
+  });
+
+  test('brute-force goes on where it was', () => {
+    const shape = ({ sequence: [{ when, inject }] }) => [when, inject.map(({ kind }) => kind)];
+    expect(resumed('brute-force', 15).map(shape)).toEqual(
+      run(searchOf('brute-force', 1), 45).slice(15).map(shape),
+    );
+  });
+});
+
+test('brute-force tries each trigger with each fault once, before any two faults', () => {
+  const rounds = run(searchOf('brute-force', 1, { space: { faults: ['delay', 'restart'] } }), 40);
+  const steps = rounds.map(({ sequence: [step] }) => step);
+  const singles = steps
+    .slice(0, 32)
+    .map(({ when, inject }) => JSON.stringify([when, inject.map(({ kind }) => kind)]));
+  expect(new Set(singles).size).toBe(8 * 2 * 2);
+  expect(steps.map(({ inject }) => inject.length)).toEqual([...Array(32).fill(1), ...Array(8).fill(2)]);
+});
+
+describe('motifs', () => {
+  const uses = (name) => (round) => round.motifs?.some(({ motif }) => motif === name);
+
+  test('surveys each workload, and then waits only for what that workload sends', () => {
+    const rounds = run(searchOf('motifs', 1, { options: { mixable: [] } }), 300);
+    expect(rounds.slice(0, 2)).toMatchObject([
+      { sequence: [], workload: 'writes' },
+      { sequence: [], workload: 'reads' },
+    ]);
+    const waiting = rounds.filter(({ sequence }) =>
+      sequence.some(({ when }) => when.message === 'read-index'),
+    );
+    expect(new Set(waiting.map(({ workload }) => workload))).toEqual(new Set(['reads']));
+  });
+
+  test('uses every motif, mixes workloads, and forges nothing but terms', () => {
+    const rounds = run(searchOf('motifs', 1), 200);
+    expect(Object.keys({ ...PRELUDES, ...EVENTS }).filter((name) => !rounds.some(uses(name)))).toEqual([]);
+    expect(rounds.at(-1).workload).toBe('writes+reads');
+    const forged = rounds
+      .flatMap(({ sequence }) => sequence)
+      .flatMap(({ when, inject }) => inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'));
+    expect(new Set(forged.map(({ kind }) => kind))).toEqual(new Set(['term']));
+    expect(faultsIn(rounds).some(isClientOperation)).toBe(true);
+  });
+
+  const countOf = (isOfKind, without, outcomeOf) =>
+    [1, 2]
+      .flatMap((seed) => run(searchOf('motifs', seed, { options: { without } }), 150, outcomeOf))
+      .filter(isOfKind).length;
+
+  test('builds on rounds that reach new states', () => {
+    const outcomeOf = (round) => ({ newStates: uses('crash')(round) ? 5 : 0 });
+    const [guided, unguided] = [[], ['novelty']].map((without) => countOf(uses('crash'), without, outcomeOf));
+    expect(guided).toBeGreaterThan(1.5 * unguided);
+  });
+
+  test('turns away from what has already failed', () => {
+    const kills = (round) => round.motifs?.some(({ how }) => how === 'killed');
+    const outcomeOf = (round) => ({ newStates: 1, hasFailed: kills(round) });
+    const [averse, indifferent] = [[], ['aversion']].map((without) => countOf(kills, without, outcomeOf));
+    expect(averse).toBeLessThan(0.7 * indifferent);
+  });
+});
+
+describe('coverage', () => {
+  const state = (ms, node, point, term) => ({ kind: 'state', ms, node, point, term, source: 'wire' });
+  const message = (id, from, to, name, term, deliveredMs) => ({
+    kind: 'message',
+    ...{ id, ms: id, from, to, message: name, term, deliveredMs },
+  });
+  const calm = ([leader, follower], term, appends) => [
+    state(0, leader, 'leader', term),
+    state(0, follower, 'term', term),
+    ...Array.from({ length: appends }, (_, id) => message(id + 1, leader, follower, 'append', term, id + 1)),
+  ];
+
+  test('does not depend on names, terms or the number of messages', () => {
+    expect(coverageOf(calm(['a', 'b'], '2', 10)).states).toEqual(
+      coverageOf(calm(['y', 'x'], '9', 99)).states,
+    );
+  });
+
+  test('sees what a message met when it arrived, and not when it was sent', () => {
+    const statesIf = (deliveredMs) =>
+      coverageOf([
+        ...calm(['a', 'b'], '2', 10),
+        message(11, 'a', 'b', 'append', '2', deliveredMs),
+        state(20, 'b', 'leader', '3'),
+      ]).states;
+    expect(statesIf(30)).toContain('leader gets older append');
+    expect([...statesIf(12), ...statesIf(undefined)]).not.toContain('leader gets older append');
+    expect(statesIf(12)).toContain('cluster: leader, outdated leader');
+  });
+
+  test('counts as traffic only what flows steadily', () => {
+    const trace = [...calm(['a', 'b'], '2', 11), message(12, 'b', 'a', 'proposal', '0', 11)];
+    expect(coverageOf(trace).traffic).toEqual([{ from: 'leader', message: 'append', perSecond: 1100 }]);
+  });
+});

@@ -1,0 +1,188 @@
+/** The oracles of the workloads: silent on every legal history, and exact at the edge of each promise. */
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { checkLeases } from '../../../workloads/lease/check.ts';
+import { checkAcknowledgedWrites } from '../../../checker/recovery/lost-writes.ts';
+import { checkStaleReads } from '../../../checker/stale-reads.ts';
+import { checkTransactions } from '../../../workloads/transaction/check.ts';
+import { checkWatches } from '../../../workloads/watch/check.ts';
+import { Random } from '../../../fuzzer/random.ts';
+import { bulk } from '../../../workloads/bulk/generator.ts';
+import { etcd } from '../../../targets/etcd/index.ts';
+import { SEEDED } from '../../support/codecs.ts';
+import { simulate } from '../../support/simulated-store.ts';
+
+const CHECKS = [checkLeases, checkStaleReads, checkTransactions, checkWatches, checkAcknowledgedWrites];
+
+const findingsOf = (observations) => CHECKS.flatMap((check) => check(observations));
+const checksOf = (history, values?) =>
+  findingsOf({ history, aftermath: values && { replicas: [{ node: 'n1', values }] } }).map(
+    ({ check }) => check,
+  );
+
+let processes = 0;
+/** An invocation and its completion. */
+function call(f, key, value, { type = 'ok', ms = [0, 0], ...rest } = {}) {
+  const event = { process: processes++, f, key, value, ...rest };
+  return [
+    { ...event, type: 'invoke', ms: ms[0] },
+    { ...event, type, ms: ms[1] },
+  ];
+}
+const overlapping = (...calls) => [...calls.map(([start]) => start), ...calls.map(([, end]) => end)];
+
+test.for(Object.keys(etcd.workloads))('no history of a correct store under %s is a finding', (name) => {
+  fc.assert(
+    fc.property(fc.integer(), (seed) => {
+      const observations = simulate(etcd.workloads[name], seed);
+      expect(observations.history.some(({ type }) => type === 'info')).toBe(true);
+      expect(findingsOf(observations)).toEqual([]);
+    }),
+    { ...SEEDED, numRuns: 40 },
+  );
+});
+
+describe('leases', () => {
+  const lease = { id: '7', ttlMs: 1000 };
+  const grant = (...ms) => call('grant', 'p/a', lease, { ms });
+  const renew = (start, end, type = 'ok') => call('renew', 'p/a', lease, { ms: [start, end], type });
+  const gone = (...ms) => call('leased', 'p/', ['b'], { ms });
+
+  test.for([
+    ["gone within a TTL of the grant's start", [...grant(0, 500), ...gone(900, 999)], true],
+    ["gone a TTL after the grant's start", [...grant(0, 500), ...gone(900, 1000)], false],
+    [
+      "gone within a TTL of a renewal's start",
+      [...grant(0, 1), ...renew(800, 999), ...gone(1700, 1799)],
+      true,
+    ],
+    ["gone a TTL after a renewal's start", [...grant(0, 1), ...renew(800, 999), ...gone(1700, 1800)], false],
+    [
+      'gone after a renewal that returned late',
+      [...grant(0, 1), ...renew(800, 1000), ...gone(1001, 1002)],
+      false,
+    ],
+    [
+      'gone after timely renewals that followed a late one',
+      [...grant(0, 1), ...renew(800, 1000), ...renew(1001, 1002), ...gone(1003, 1004)],
+      false,
+    ],
+    [
+      'gone after an unknown renewal',
+      [...grant(0, 1), ...renew(800, 900, 'info'), ...gone(1001, 1002)],
+      false,
+    ],
+    ['absent from a listing that overlaps the grant', overlapping(grant(0, 5), gone(1, 6)), false],
+    ['listed', [...grant(0, 1), ...call('leased', 'p/', ['a'], { ms: [2, 3] })], false],
+  ])('a key %s', ([, history, isFinding]) => {
+    expect(checksOf(history)).toEqual(isFinding ? ['early-expiry'] : []);
+  });
+
+  test('a key that comes back was not expired, but missed by a stale read', () => {
+    const listed = call('leased', 'p/', ['a'], { ms: [4, 5] });
+    expect(checksOf([...grant(0, 1), ...gone(2, 3), ...listed])).toEqual(['stale-listing']);
+    expect(checksOf([...grant(0, 1), ...overlapping(gone(2, 3), listed)])).toEqual(['early-expiry']);
+  });
+
+  test('the TTL is the one that the server granted', () => {
+    const [asked, granted] = grant(0, 1);
+    const history = [{ ...asked, value: { id: '', ttlMs: 5000 } }, granted, ...gone(1500, 1501)];
+    expect(checksOf(history)).toEqual([]);
+  });
+});
+
+describe('transactions', () => {
+  const txn = (read, write = {}, type = 'ok') => call('txn', '', { read, write }, { type });
+  const none = { a: null, b: null };
+  const both = (type = 'ok') => txn(none, { a: 1, b: 1 }, type);
+
+  test.for([
+    ['half of an acknowledged one', overlapping(both(), txn({ a: 1, b: null }))],
+    ['half of an unknown one', [...both('info'), ...txn({ a: 1, b: null })]],
+    ['a lost update', overlapping(txn({ a: null }, { a: 1 }), txn({ a: null }, { a: 2 }))],
+    ['write skew', overlapping(txn(none, { a: 1 }), txn(none, { b: 2 }))],
+    ['a stale read', [...both(), ...txn({ c: null }), ...txn({ c: null }), ...txn(none)]],
+    ['a read from the future', [...txn({ a: 1, b: 1 }), ...both()]],
+  ])('%s is a cycle of two', ([, history]) => {
+    expect(findingsOf({ history })).toMatchObject([
+      { check: 'transaction-cycle', evidence: { examples: [{ cycle: [{}, {}] }] } },
+    ]);
+  });
+
+  test('a settled replica has all of an acknowledged one, and all or none of an unknown one', () => {
+    expect([{ a: 1, b: 1 }, { a: 1 }, {}].map((copy) => checksOf(both(), copy).length)).toEqual([0, 1, 1]);
+    expect([{ a: 1, b: 1 }, { a: 1 }, {}].map((copy) => checksOf(both('info'), copy).length)).toEqual([
+      0, 1, 0,
+    ]);
+  });
+
+  test('a refused one is never seen', () => {
+    expect(checksOf([...both('fail'), ...txn({ a: 1, b: 1 })])).toEqual(['transaction-unwritten']);
+  });
+
+  test('a long history needs no deep stack', () => {
+    const history = Array.from({ length: 30_000 }, (_, n) => txn({ a: n || null }, { a: n + 1 })).flat();
+    expect(checksOf(history)).toEqual([]);
+  });
+});
+
+describe('watches', () => {
+  const write = (revision, values, type = 'ok') => {
+    const read = Object.fromEntries(Object.keys(values).map((key) => [key, null]));
+    return call('txn', '', { read, write: values, revision: type === 'ok' ? revision : undefined }, { type });
+  };
+  const writes = [
+    write(2, { a: 1 }),
+    write(3, { b: 2 }, 'info'),
+    write(4, { c: 3, d: 3 }),
+    write(5, { e: 4 }),
+  ];
+  const CHANGES = { a: [2, 1], b: [3, 2], c: [4, 3], d: [4, 3], e: [5, 4], x: [6, 9] };
+  const stream = (from, keys, rest = {}) => {
+    const changes = [...keys].map((key) => ({ revision: CHANGES[key][0], key, value: CHANGES[key][1] }));
+    return call('watch', '', { from, changes, ...rest });
+  };
+
+  test.for([
+    ['resuming', [stream(1, 'ab'), stream(4, 'cde')], []],
+    ['falling behind', [stream(1, 'a'), stream(3, '')], []],
+    ['going on after a compaction', [stream(1, '', { compactedTo: 5 }), stream(5, 'e')], []],
+    ['no sign of an unknown write', [stream(1, 'acde')], []],
+    ['missing an unknown write that another stream gave', [stream(1, 'acde'), stream(3, 'b')], ['watch-gap']],
+    ['missing its first change', [stream(4, 'e')], ['watch-gap']],
+    ['half a revision', [stream(4, 'c')], ['watch-gap']],
+    ['a change twice', [stream(1, 'aab')], ['watch-repeat']],
+    ['a change from before it resumed', [stream(3, 'ab')], ['watch-repeat']],
+    ['going back', [stream(1, 'ba')], ['watch-order']],
+    ['a change that nobody made', [stream(5, 'ex')], ['watch-unwritten']],
+  ])('%s', ([, streams, checks]) => {
+    expect(checksOf([...writes, ...streams].flat())).toEqual(checks);
+  });
+});
+
+describe('stale reads', () => {
+  const write = (value, type = 'ok') => call('write', 'k', value, { type });
+  const read = (value) => call('read', 'k', value, { level: 'stale' });
+
+  test.for([
+    ['going back, as far as absence', [write(1), write(2), read(2), read(1), read(null)], 2, []],
+    ['an unknown write that was later replaced', [write(1, 'info'), read(1), write(2)], 2, []],
+    ['a refused write', [write(1), write(2, 'fail'), read(2)], 1, ['unwritten-read']],
+    ['a write that had not begun', [read(1), write(1)], 1, ['unwritten-read']],
+    ['an unknown write that was undone', [write(1), write(2, 'info'), read(2)], 1, ['uncommitted-read']],
+  ])('%s', ([, calls, final, checks]) => {
+    expect(checksOf(calls.flat(), { k: final })).toEqual(checks);
+  });
+});
+
+test('the bulk load is bounded, and waits while the cluster does not serve', () => {
+  const workload = bulk()('data/', new Random(1));
+  const filled = (operations) =>
+    Array.from({ length: operations }, () => workload.next())
+      .filter(({ f }) => f === 'fill')
+      .reduce((sum, { value }) => sum + value, 0);
+  workload.ended({ f: 'fill', key: '', value: 32, type: 'info' });
+  expect(filled(100)).toBe(0);
+  workload.ended({ f: 'write', key: '', value: 1, type: 'ok' });
+  expect(filled(10_000)).toBe(20_000);
+});

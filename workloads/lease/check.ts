@@ -1,0 +1,80 @@
+/**
+ * A server counts a TTL from some moment between a request's start and its return. So a lease is certain to be alive
+ * only while each acknowledged renewal returned within one TTL of the previous one's start, and then until one TTL
+ * after the last one's start. Its key must be in every listing that began after the grant and returned by that time.
+ */
+import type { HistoryEvent } from '../../model/records/history.ts';
+import { callsOf } from '../../checker/calls.ts';
+import { inconsistency } from '../../checker/inconsistency.ts';
+import type { Check } from '../../checker/oracle.ts';
+
+interface Promised {
+  /** The line of the grant's acknowledgement. */
+  readonly grantedAt: number;
+  readonly untilMs: number;
+  /** The grant or renewal that promised so. */
+  readonly by: HistoryEvent;
+}
+
+interface Absence {
+  readonly example: object;
+  /** The line on which the listing returned. */
+  readonly seenAt: number;
+  /** No key is granted twice, so if it is listed again, a listing was stale and nothing need have expired. */
+  hasComeBack: boolean;
+}
+
+export const checkLeases: Check = ({ history }) => {
+  const alive = new Map<string, Promised>();
+  const absences = new Map<string, Absence>();
+
+  for (const { invocation, outcome, invokedAt, returnedAt } of callsOf(history)) {
+    const { type, f, key, value, ms: returnedMs } = outcome;
+    if (type !== 'ok' || invocation.ms === undefined || returnedMs === undefined) continue;
+    if (f === 'grant') {
+      alive.set(key, { grantedAt: returnedAt, untilMs: invocation.ms + value.ttlMs, by: outcome });
+    } else if (f === 'renew') {
+      const promised = alive.get(key);
+      const untilMs = invocation.ms + value.ttlMs;
+      if (promised && returnedMs < promised.untilMs && untilMs > promised.untilMs) {
+        alive.set(key, { ...promised, untilMs, by: outcome });
+      }
+    } else if (f === 'leased') {
+      const listed = new Set(value.map((name) => key + name));
+      for (const [leased, absence] of absences) {
+        if (listed.has(leased) && absence.seenAt < invokedAt) absence.hasComeBack = true;
+      }
+      for (const [leased, { grantedAt, untilMs, by }] of alive) {
+        if (returnedMs >= untilMs) {
+          alive.delete(leased);
+        } else if (grantedAt < invokedAt && leased.startsWith(key) && !listed.has(leased)) {
+          const missing = { node: outcome.node, ms: returnedMs };
+          const example = {
+            key: leased,
+            acknowledged: by,
+            missing,
+            earlyByMs: Math.floor(untilMs - returnedMs),
+          };
+          absences.set(leased, { example, seenAt: returnedAt, hasComeBack: false });
+          alive.delete(leased);
+        }
+      }
+    }
+  }
+
+  const [vanished = [], overlooked = []] = [false, true].map((hasComeBack) =>
+    [...absences.values()].filter((each) => each.hasComeBack === hasComeBack).map(({ example }) => example),
+  );
+  return [
+    ...inconsistency(
+      'early-expiry',
+      `${vanished.length} key(s) vanished while their leases were kept alive`,
+      vanished,
+    ),
+    ...inconsistency(
+      'stale-listing',
+      `${overlooked.length} key(s) were missing from one listing, and in a later one`,
+      overlooked,
+    ),
+  ];
+};

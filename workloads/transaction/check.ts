@@ -1,0 +1,140 @@
+/**
+ * Strict serializability. No value is written to a key twice and each transaction reads the keys that it writes, so
+ * the history shows which transactions must come before which. A cycle among those rules out every order. Of a
+ * transaction whose outcome is unknown only the writes are known, and it counts only if one of them was seen.
+ */
+import type { HistoryEvent, Transaction, Value } from '../../model/records/history.ts';
+import type { Replica } from '../../model/records/observations.ts';
+import { callsOf } from '../../checker/calls.ts';
+import { findCycle } from './cycle.ts';
+import type { Edge } from './cycle.ts';
+import { inconsistency } from '../../checker/inconsistency.ts';
+import type { Check } from '../../checker/oracle.ts';
+
+interface Entry extends Pick<Transaction, 'read' | 'write'> {
+  readonly invokedAt: number;
+  readonly returnedAt: number;
+  /** How the evidence shows it. */
+  readonly shown: object;
+}
+
+const IN_REAL_TIME = 'it returned before the next began';
+
+function versionOf(key: string, value: Value): string {
+  return `${key} = ${value}`;
+}
+
+function entriesOf(history: readonly HistoryEvent[]): Entry[] {
+  const entries: Entry[] = [];
+  for (const { outcome, invokedAt, returnedAt } of callsOf(history)) {
+    if (outcome.f !== 'txn' || outcome.type === 'fail') continue;
+    const read = outcome.type === 'ok' ? outcome.value.read : {};
+    entries.push({ read, write: outcome.value.write, invokedAt, returnedAt, shown: outcome });
+  }
+  return entries;
+}
+
+/** A settled replica's copy is one more transaction, which reads every key after all that were acknowledged. */
+function finalReads(replicas: readonly Replica[], entries: readonly Entry[], endAt: number): Entry[] {
+  const keys = [...new Set(entries.flatMap(({ write }) => Object.keys(write)))];
+  return replicas.flatMap(({ node, values }) => {
+    if (!values) return [];
+    const valueOf = (key: string): Value => (typeof values[key] === 'number' ? values[key] : null);
+    const read = Object.fromEntries(keys.map((key) => [key, valueOf(key)]));
+    return { read, write: {}, invokedAt: endAt, returnedAt: Infinity, shown: { finalCopyOf: node } };
+  });
+}
+
+class Order {
+  /** From each entry to those that must come after it, with the reason. */
+  readonly graph = new Map<Entry, Map<Entry, string>>();
+  /** The reads of values that no entry wrote. */
+  readonly unwritten: object[] = [];
+
+  constructor(all: readonly Entry[]) {
+    const writers = new Map<string, Entry>();
+    for (const entry of all) {
+      for (const [key, value] of Object.entries(entry.write)) writers.set(versionOf(key, value), entry);
+    }
+    const seen = new Set<Entry>();
+    for (const reader of all) {
+      for (const [key, value] of Object.entries(reader.read)) {
+        const writer = writers.get(versionOf(key, value));
+        if (writer) this.#add(writer, reader, `the next read its ${versionOf(key, value)}`);
+        if (writer) seen.add(writer);
+        else if (value !== null) this.unwritten.push({ key, value, reader: reader.shown });
+      }
+    }
+    const committed = all.filter((entry) => seen.has(entry) || Object.keys(entry.read).length > 0);
+    this.#addOverwrites(committed);
+    this.#addRealTime(committed);
+  }
+
+  /** Whoever read a value comes before whoever replaced it. No key is deleted, so every write replaces its absence. */
+  #addOverwrites(entries: readonly Entry[]): void {
+    const replacers = new Map<string, Entry[]>();
+    for (const entry of entries) {
+      for (const key of Object.keys(entry.write)) {
+        const version = versionOf(key, entry.read[key] ?? null);
+        replacers.set(version, [...(replacers.get(version) ?? []), entry]);
+      }
+    }
+    for (const reader of entries) {
+      for (const [key, value] of Object.entries(reader.read)) {
+        const version = versionOf(key, value);
+        for (const replacer of replacers.get(version) ?? []) {
+          if (replacer !== reader) this.#add(reader, replacer, `it read ${version}, which the next replaced`);
+        }
+      }
+    }
+  }
+
+  /** Each entry follows only the latest of those that had returned when it began, which implies the rest. */
+  #addRealTime(entries: readonly Entry[]): void {
+    const moments = entries
+      .flatMap((entry) => [
+        { entry, at: entry.invokedAt, isReturn: false },
+        { entry, at: entry.returnedAt, isReturn: true },
+      ])
+      .filter(({ at }) => at < Infinity)
+      .sort((one, other) => one.at - other.at);
+    let latest: Entry[] = [];
+    for (const { entry, isReturn } of moments) {
+      if (isReturn) latest = [...latest.filter(({ returnedAt }) => returnedAt > entry.invokedAt), entry];
+      else for (const earlier of latest) this.#add(earlier, entry, IN_REAL_TIME);
+    }
+  }
+
+  #add(first: Entry, next: Entry, reason: string): void {
+    this.graph.set(first, (this.graph.get(first) ?? new Map<Entry, string>()).set(next, reason));
+  }
+}
+
+/** A run of steps in real time is one step. */
+function describeCycle(cycle: readonly Edge<Entry, string>[]): object[] {
+  return cycle
+    .filter(({ label }, index) => label !== IN_REAL_TIME || cycle.at(index - 1)?.label !== IN_REAL_TIME)
+    .map(({ from, label }) => ({ transaction: from.shown, comesBeforeTheNextBecause: label }));
+}
+
+export const checkTransactions: Check = ({ history, aftermath }) => {
+  const entries = entriesOf(history);
+  if (entries.length === 0) return [];
+  const { graph, unwritten } = new Order([
+    ...entries,
+    ...finalReads(aftermath?.replicas ?? [], entries, history.length),
+  ]);
+  const cycle = describeCycle(findCycle(graph) ?? []);
+  return [
+    ...inconsistency(
+      'transaction-unwritten',
+      `${unwritten.length} read(s) gave a value that no successful or unknown transaction wrote`,
+      unwritten,
+    ),
+    ...inconsistency(
+      'transaction-cycle',
+      `${cycle.length} transaction(s) cannot be put in any order`,
+      cycle.length > 0 ? [{ cycle }] : [],
+    ),
+  ];
+};
