@@ -1,5 +1,5 @@
 import type { Timeouts } from '../model/cluster.ts';
-import type { UnrestKind } from '../model/records/observations.ts';
+import type { ChurnKind } from '../model/records/observations.ts';
 import type { Target } from '../targets/target.ts';
 
 export interface Deadlines {
@@ -13,8 +13,8 @@ export interface Deadlines {
   readonly requiredStepMs: number;
   /** For a write after healing; again for every replica to have it; and again for quiet. It is settled at healing. */
   recoveryMs: number;
-  /** How long each kind of unrest must stay away to be over. */
-  readonly calmMs: Readonly<Record<UnrestKind, number>>;
+  /** How long each kind of churn must stay away to be over. */
+  readonly calmMs: Readonly<Record<ChurnKind, number>>;
 }
 
 export const LONGEST_WORKLOAD_MS = 60 * 60_000;

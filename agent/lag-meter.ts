@@ -1,5 +1,5 @@
 import type { Timeouts } from '../model/cluster.ts';
-import type { Aftermath } from '../model/records/observations.ts';
+import type { RecoveryReport } from '../model/records/observations.ts';
 
 const TICK_MS = 10;
 
@@ -8,10 +8,13 @@ const SHORTEST_STALL_MS = 50;
 const LARGEST_STALLED_SHARE = 0.1;
 
 /** Runs `settle`, and adds to its result whether the machine starved the cluster meanwhile. */
-export async function withLag(timeouts: Timeouts, settle: () => Promise<Aftermath>): Promise<Aftermath> {
+export async function withLag(
+  timeouts: Timeouts,
+  settle: () => Promise<RecoveryReport>,
+): Promise<RecoveryReport> {
   const meter = new LagMeter(timeouts);
-  const aftermath = await settle().finally(() => meter.stop());
-  return { ...aftermath, starvation: meter.starvation };
+  const recovery = await settle().finally(() => meter.stop());
+  return { ...recovery, starvation: meter.starvation };
 }
 
 /** Times the event loop. All peer traffic passes through it, and it waits for the same CPU as the members. */

@@ -3,7 +3,7 @@ import assert from 'node:assert';
 import { Console } from 'node:console';
 import { named, openCatalogue } from '../targets/catalogue.ts';
 import { connect } from './protocol.ts';
-import type { Inside, Outside } from './protocol.ts';
+import type { AgentApi, HostApi } from './protocol.ts';
 import { Session } from './session.ts';
 import { steering } from './steering.ts';
 
@@ -14,7 +14,7 @@ function current(): Session {
   return session;
 }
 
-const inside: Inside = {
+const inside: AgentApi = {
   ...steering(() => current().proxy),
   async open(plan) {
     const { targets, codecs } = await openCatalogue(plan.plugin);
@@ -34,7 +34,7 @@ const inside: Inside = {
   },
 };
 
-const outside = connect<Outside>(inside, process.stdin, process.stdout);
+const outside = connect<HostApi>(inside, process.stdin, process.stdout);
 // Standard output belongs to the protocol, and a plug-in may well call console.log.
 globalThis.console = new Console(process.stderr);
 process.stdin.on('end', () => process.exit());

@@ -8,7 +8,7 @@ import type { OutsideFault } from '../faults/makers.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
 import type { StepOutcome } from '../model/sequence/injection.ts';
 import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
-import type { Aftermath, Peering, ProgramResult } from '../model/records/observations.ts';
+import type { RecoveryReport, Peering, ProgramResult } from '../model/records/observations.ts';
 import type { Sequence } from '../model/sequence/sequence.ts';
 import type { StateChange } from '../model/records/trace.ts';
 import type { OutsideMaker } from '../proxy/nemesis/outside.ts';
@@ -48,7 +48,7 @@ export interface Work {
   readonly seed: number;
 }
 
-export interface Exercise extends Work {
+export interface RoundSpec extends Work {
   readonly sequence: Sequence;
 }
 
@@ -60,19 +60,19 @@ export interface SessionSummary {
 }
 
 /** A session lasts for one life of the cluster, from `open` to `close`. */
-export interface Inside extends Steering {
+export interface AgentApi extends Steering {
   open(plan: SessionPlan): Promise<void>;
   /** Waits until the fresh cluster serves. */
   awaitReady(work: Work): Promise<void>;
   /** Starts the cursor, with no workload. */
   inject(sequence: Sequence): void;
   /** Runs the workload while the sequence fires, heals, and waits for quiet. A trial's steps need not fire. */
-  exercise(sequence: Sequence, isTrial: boolean): Promise<Aftermath>;
+  exercise(sequence: Sequence, isTrial: boolean): Promise<RecoveryReport>;
   noteStateChange(change: StateChange): void;
   close(): Promise<SessionSummary>;
 }
 
-export interface Outside {
+export interface HostApi {
   /** `trace` holds lines for its file. */
   record(trace: Buffer, history: readonly HistoryEvent[]): void;
   warn(text: string): void;
@@ -91,7 +91,7 @@ export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
 
 /** Serves `local`, and returns the other side's functions. */
 export function connect<Functions extends object>(
-  local: Inside | Outside,
+  local: AgentApi | HostApi,
   input: Readable,
   output: Writable,
 ): Remote<Functions> {

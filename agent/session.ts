@@ -1,9 +1,9 @@
 import assert from 'node:assert';
-import { UnrestWatch } from '../checker/recovery/churn.ts';
+import { ChurnWatch } from '../checker/recovery/churn.ts';
 import { cutBypasses } from '../runtime/network/bypass.ts';
 import { losePackets } from '../runtime/network/packet-loss.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
-import type { Aftermath } from '../model/records/observations.ts';
+import type { RecoveryReport } from '../model/records/observations.ts';
 import { isClientOperation, isSystemFault } from '../model/sequence/sequence.ts';
 import type { Sequence } from '../model/sequence/sequence.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
@@ -22,7 +22,7 @@ import type { Driver } from './clients/driver.ts';
 import { Keyring } from './keyring.ts';
 import { withLag } from './lag-meter.ts';
 import { createMix } from './clients/mix.ts';
-import type { Outside, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
+import type { HostApi, Remote, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { awaitQuiet } from './quiet.ts';
 import { StepClients } from './clients/step-clients.ts';
 import { TraceSender } from './trace-sender.ts';
@@ -44,12 +44,12 @@ export class Session {
   readonly #sender: TraceSender;
   readonly #stepClients: StepClients;
   #driver: Driver | undefined;
-  #unrest: UnrestWatch | undefined;
+  #churn: ChurnWatch | undefined;
 
   constructor(
     private readonly plan: SessionPlan,
     private readonly target: Target,
-    private readonly outside: Remote<Outside>,
+    private readonly outside: Remote<HostApi>,
   ) {
     this.#deadlines = deadlinesFor(plan.timeouts, target);
     this.#keyring = new Keyring(plan.members, (node, path) => outside.readFile(node, path));
@@ -75,7 +75,7 @@ export class Session {
     this.#sender = new TraceSender({
       proxy: this.proxy,
       send: outside.record,
-      onRecord: (record) => this.#unrest?.add(record),
+      onRecord: (record) => this.#churn?.add(record),
     });
     this.monitorService = new MonitorService(plan.monitor, {
       onStateChange: (change) => this.proxy.noteStateChange(change),
@@ -95,16 +95,16 @@ export class Session {
     throw new EnvironmentError(`no peer traffic of ${unseen().join(', ')} reached the proxy: ${causes}`);
   }
 
-  async exercise(sequence: Sequence, isTrial: boolean): Promise<Aftermath> {
+  async exercise(sequence: Sequence, isTrial: boolean): Promise<RecoveryReport> {
     const driver = this.#driver;
     assert(driver, 'the cluster was never ready');
     if (sequence.some(({ inject }) => inject.some(isClientOperation))) await this.#stepClients.prepare();
     await driver.start();
     // The faults of a session that is over would strike the next one's cluster.
     this.#closing.signal.throwIfAborted();
-    // The first election is no unrest, and a round without faults should not have to wait it out.
+    // The first election is no churn, and a round without faults should not have to wait it out.
     this.#sender.catchUp();
-    const watch = (this.#unrest = new UnrestWatch(this.#deadlines.calmMs));
+    const watch = (this.#churn = new ChurnWatch(this.#deadlines.calmMs));
     const began = performance.now();
     this.proxy.inject(sequence);
     const lastBusy = await this.#awaitEndOfSequence(driver, isTrial);

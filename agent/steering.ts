@@ -16,9 +16,14 @@ export interface Steering {
 export function steering(proxy: () => Proxy): Steering {
   return {
     status() {
-      const { tracer, lookout, injections } = proxy();
+      const { tracer, statusTracker, injections } = proxy();
       const ms = tracer.now();
-      return { ms, leader: lookout.leader, members: lookout.membersAt(ms), injections: injections.statuses };
+      return {
+        ms,
+        leader: statusTracker.leader,
+        members: statusTracker.membersAt(ms),
+        injections: injections.statuses,
+      };
     },
     addInjection: (injection) => proxy().injections.add(injection),
     async healInjections({ id }) {
@@ -27,6 +32,6 @@ export function steering(proxy: () => Proxy): Steering {
       await (id === undefined ? proxy().heal() : injections.heal(id));
       return open.map((each) => ({ ...each, state: 'healed' }));
     },
-    seek: (sought, limitMs) => proxy().lookout.seek(sought, limitMs),
+    seek: (sought, limitMs) => proxy().statusTracker.seek(sought, limitMs),
   };
 }

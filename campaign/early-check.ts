@@ -1,6 +1,6 @@
 /** A survey starts every service, so a sequence that no outcome of it could save is refused first. */
 import type { Project } from '../compose/project.ts';
-import type { Search } from '../runtime/survey/index.ts';
+import type { SurveyCandidates } from '../runtime/survey/index.ts';
 import { readSequence } from '../model/sequence/sequence-file.ts';
 import { allEntriesOf } from '../model/parsing/yaml-data.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
@@ -8,7 +8,7 @@ import { WIRE_POINTS } from '../proxy/observation/monitor.ts';
 import { EXIT_POINT } from './points.ts';
 
 /** Reads it as though every service were a member, of every system that is still in question. */
-export function checkBeforeSurvey(faults: YamlFile, { settings }: Project, search: Search): void {
+export function checkBeforeSurvey(faults: YamlFile, { settings }: Project, search: SurveyCandidates): void {
   const { instances, targets, codecs } = search;
   // A step may give a node the name of a service that turns out to be no member.
   const given = allEntriesOf(faults.data).flatMap(([key, value]) => (key === 'as' ? [value] : []));

@@ -76,13 +76,13 @@ function checkLiveness(observations: Observations): (Violation | Doubt)[] {
 }
 
 /** Turns a missed deadline into a doubt where something other than the cluster may be to blame. */
-function excuse(result: Violation | Doubt, { aftermath, hadFaults }: Observations): Violation | Doubt {
+function excuse(result: Violation | Doubt, { recovery, hadFaults }: Observations): Violation | Doubt {
   if ('reason' in result) return result;
   const { oracle, check, summary } = result;
-  if (aftermath?.starvation !== undefined) return { reason: `${summary}, but ${aftermath.starvation}` };
+  if (recovery?.starvation !== undefined) return { reason: `${summary}, but ${recovery.starvation}` };
   // An undisturbed cluster that does not serve is likelier to be set up so, as with a quota or a password.
   if (hadFaults !== false || (oracle !== 'out-of-service' && check !== 'no-leader')) return result;
-  const error = aftermath?.replicas.find((replica) => replica.error !== undefined)?.error;
+  const error = recovery?.replicas.find((replica) => replica.error !== undefined)?.error;
   return {
     reason: `with no fault applied, ${summary}${error === undefined ? '' : `; our client got: ${error}`}`,
   };

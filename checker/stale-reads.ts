@@ -7,7 +7,7 @@ import { inconsistency } from './inconsistency.ts';
 import { updatesByKey } from './recovery/lost-writes.ts';
 import type { Check } from './oracle.ts';
 
-export const checkStaleReads: Check = ({ history, aftermath }) => {
+export const checkStaleReads: Check = ({ history, recovery }) => {
   if (!history.some((event) => event.f === 'read' && event.level !== undefined)) return [];
   const updates = updatesByKey(history);
   const unwritten: object[] = [];
@@ -25,7 +25,7 @@ export const checkStaleReads: Check = ({ history, aftermath }) => {
     if (sources.length === 0 || sources.some(({ event }) => event.type === 'ok')) continue;
 
     const writtenAt = Math.min(...sources.map(({ invokedAt }) => invokedAt));
-    for (const { node, values } of aftermath?.replicas ?? []) {
+    for (const { node, values } of recovery?.replicas ?? []) {
       const final = values?.[key] ?? null;
       const writers = ofKey.filter((update) => update.value === final);
       const isOlder = writers.length > 0 && writers.every(({ acknowledgedAt }) => acknowledgedAt < writtenAt);

@@ -30,10 +30,10 @@ export interface Peering {
 }
 
 /** A filter on a route's way in, the table behind it, and the pipes that it must still pass to count as accepted. */
-export interface Stage {
+export interface ImportStage {
   readonly policy: Policy;
   readonly table: string;
-  readonly next: readonly Stage[];
+  readonly next: readonly ImportStage[];
 }
 
 /** The contents of ROA tables, by name, where they are known from elsewhere than the configuration. */
@@ -83,8 +83,8 @@ export class Router {
   }
 
   /** A route server may take everything into the peer's own table, and filter it on the pipe out of there. */
-  entryOf({ protocol }: Peering, family: Family): Stage {
-    const follow = (policy: Policy, table: string, passed: readonly string[]): Stage => {
+  entryOf({ protocol }: Peering, family: Family): ImportStage {
+    const follow = (policy: Policy, table: string, passed: readonly string[]): ImportStage => {
       const pipes = this.#pipesFrom(table).filter(({ to }) => !passed.includes(to));
       const isOwn = !this.#isShared(table, protocol) && (passed.length === 0 || pipes.length === 1);
       return {
@@ -103,7 +103,8 @@ export class Router {
 
   /** The tables in which a route from the peer counts as accepted. */
   destinationsOf(peering: Peering, family: Family): string[] {
-    const ends = ({ table, next }: Stage): string[] => (next.length === 0 ? [table] : next.flatMap(ends));
+    const ends = ({ table, next }: ImportStage): string[] =>
+      next.length === 0 ? [table] : next.flatMap(ends);
     return [...new Set(ends(this.entryOf(peering, family)))];
   }
 

@@ -12,8 +12,8 @@ import type { NodeControl } from './nemesis/action.ts';
 import type { Flight } from './delivery/flight.ts';
 import { Injections } from './injection/injections.ts';
 import type { InjectorParts } from './injection/injector.ts';
-import { Journeys } from './delivery/pipeline.ts';
-import { Lookout } from './observation/live-status.ts';
+import { DeliveryPipeline } from './delivery/pipeline.ts';
+import { StatusTracker } from './observation/live-status.ts';
 import { Monitor } from './observation/monitor.ts';
 import { Network } from './delivery/network.ts';
 import type { Pipe } from './transport/pipe.ts';
@@ -41,7 +41,7 @@ export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'as
 export class Proxy {
   readonly tracer = new Tracer();
   readonly injections: Injections;
-  readonly lookout: Lookout;
+  readonly statusTracker: StatusTracker;
   readonly #relay = new Relay();
   readonly #timers = new Timers();
   readonly #network = new Network(this.#timers);
@@ -67,8 +67,8 @@ export class Proxy {
     });
     const parts = { monitor: this.#monitor, systemFaults: this.#systemFaults, pipes: this.#pipes };
     this.injections = new Injections({ ...options, ...parts, tracer: this.tracer });
-    this.lookout = new Lookout(options.nodes, this.#monitor, this.#systemFaults);
-    const journeys = new Journeys(this.injections, this.#systemFaults);
+    this.statusTracker = new StatusTracker(options.nodes, this.#monitor, this.#systemFaults);
+    const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
       isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {
@@ -78,13 +78,13 @@ export class Proxy {
       sight: (frame, pipe) => this.#sight(frame, pipe),
       digest: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
       carry: (flight, pipe) => {
-        if (this.#network.isClear && journeys.isUneventful(flight, pipe)) return pipe.deliver(flight);
-        journeys.begin(flight, pipe);
+        if (this.#network.isClear && pipeline.isUneventful(flight, pipe)) return pipe.deliver(flight);
+        pipeline.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },
       delivered: (flight) => {
         flight.record.deliveredMs = this.tracer.now();
-        this.lookout.delivered(flight);
+        this.statusTracker.delivered(flight);
       },
       settle: ({ record }) => this.tracer.settle(record),
       latencyOf: (node) => this.#network.latencyOf(node),
@@ -168,7 +168,7 @@ export class Proxy {
     if (change.source === 'process') this.#monitor.restarted(change.node);
     const record = { kind: 'state', ms: this.tracer.now(), ...change } as const;
     this.tracer.add(record);
-    this.lookout.changed(record);
+    this.statusTracker.changed(record);
     this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
     this.injections.noteStateChange(change);
   }
@@ -218,7 +218,7 @@ export class Proxy {
     const record = beginRecord(message, sighting);
     this.tracer.add(record);
     const flight = { from, to, message, frame, record, transport: connection.transport };
-    this.lookout.sent(flight);
+    this.statusTracker.sent(flight);
     return flight;
   }
 

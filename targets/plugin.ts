@@ -81,7 +81,7 @@ const targetShape = mapping({
   dataKeepingCommand: aFunction,
   dataFolders: aFunction,
   expiringFiles: z.array(z.string()),
-  hasten: aFunction,
+  shortenTimeouts: aFunction,
   connect: aFunction,
 })
   .partial()

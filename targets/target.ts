@@ -2,7 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import type { Client } from './clients/client.ts';
-import type { Hasten } from './common/fast.ts';
+import type { ShortenTimeouts } from './common/fast.ts';
 import type { WorkloadFactory } from '../workloads/workload.ts';
 
 /** How a Compose service starts its program. */
@@ -101,6 +101,6 @@ export interface Target {
   /** The names of files in there by which a member would refuse its data once that is old. It does without them. */
   readonly expiringFiles?: readonly string[];
   /** For `--fast`. */
-  readonly hasten?: Hasten;
+  readonly shortenTimeouts?: ShortenTimeouts;
   connect(settings: ClientSettings): Client;
 }

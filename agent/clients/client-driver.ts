@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import type { HistoryEvent } from '../../model/records/history.ts';
-import type { Aftermath } from '../../model/records/observations.ts';
+import type { RecoveryReport } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { Workload } from '../../workloads/workload.ts';
 import { until } from '../until.ts';
@@ -49,7 +49,7 @@ export class ClientDriver implements Driver {
     if (this.#load) this.#load.isPaused = true;
   }
 
-  settle(workAtLastFault: number): Promise<Aftermath> {
+  settle(workAtLastFault: number): Promise<RecoveryReport> {
     assert(this.#prober, 'the cluster was never ready');
     return this.#prober.settle((hasRecovered) => this.#finishLoad(hasRecovered ? workAtLastFault + 1 : 0));
   }

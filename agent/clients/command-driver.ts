@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Commands } from '../../compose/settings.ts';
 import { EnvironmentError } from '../../model/errors.ts';
-import type { Aftermath, ProgramResult, ProgramRuns } from '../../model/records/observations.ts';
+import type { RecoveryReport, ProgramResult, ProgramRuns } from '../../model/records/observations.ts';
 import { until } from '../until.ts';
 import type { Deadlines } from '../deadlines.ts';
 import type { Driver } from './driver.ts';
@@ -56,10 +56,10 @@ export class CommandDriver implements Driver {
     this.#isStopping = true;
   }
 
-  async settle(workAtLastFault: number): Promise<Aftermath> {
+  async settle(workAtLastFault: number): Promise<RecoveryReport> {
     await this.#workload;
-    const aftermath = await this.#examine();
-    if (aftermath.check?.status !== 0 || this.workDone > workAtLastFault) return aftermath;
+    const recovery = await this.#examine();
+    if (recovery.check?.status !== 0 || this.workDone > workAtLastFault) return recovery;
     await this.#runUntilSuccess('workload', this.parts.deadlines.stepMs);
     return this.#examine();
   }
@@ -70,7 +70,7 @@ export class CommandDriver implements Driver {
   }
 
   /** A replica may trail for a while, so the check has failed only if it still fails at the deadline. */
-  async #examine(): Promise<Aftermath> {
+  async #examine(): Promise<RecoveryReport> {
     const began = performance.now();
     const check = await this.#runUntilSuccess('check', this.parts.deadlines.recoveryMs);
     const waitedMs = Math.round(performance.now() - began);

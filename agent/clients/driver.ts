@@ -1,4 +1,4 @@
-import type { Aftermath } from '../../model/records/observations.ts';
+import type { RecoveryReport } from '../../model/records/observations.ts';
 
 /** What puts a cluster to work in a round and examines it afterwards: our own clients, or the user's programs. */
 export interface Driver {
@@ -13,7 +13,7 @@ export interface Driver {
    * Called after healing: waits until the cluster serves, and looks at the result. Where faults have let too little
    * succeed since the work stood at `workAtLastFault`, it first makes that up.
    */
-  settle(workAtLastFault: number): Promise<Aftermath>;
+  settle(workAtLastFault: number): Promise<RecoveryReport>;
   close(): Promise<void>;
 }
 

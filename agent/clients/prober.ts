@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { Aftermath, Copy, Replica } from '../../model/records/observations.ts';
+import type { RecoveryReport, Copy, Replica } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { until } from '../until.ts';
 import type { Deadlines } from '../deadlines.ts';
@@ -50,7 +50,7 @@ export class Prober {
    * Waits for a committed write, calls `onCommit`, and reads every replica once it has that write. A write whose
    * outcome was unknown can still land between two reads, so a difference counts only once it stays the same.
    */
-  async settle(onCommit: (hasRecovered: boolean) => Promise<void>): Promise<Aftermath> {
+  async settle(onCommit: (hasRecovered: boolean) => Promise<void>): Promise<RecoveryReport> {
     const { recoveryMs } = this.deadlines;
     let previous: unknown;
     for (let reading = 1; ; reading++) {

@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import type { Recipe } from '../../campaign/findings/finding-file.ts';
+import type { Reproducer } from '../../campaign/findings/finding-file.ts';
 import { INTERRUPTED } from '../../campaign/round/cluster-run.ts';
 import { runReplay } from '../../campaign/findings/replaying.ts';
 import type { Replay } from '../../campaign/findings/replaying.ts';
@@ -27,7 +27,7 @@ export interface SuiteOptions extends Omit<ReplayOptions, 'file'> {
 interface Opened {
   readonly file: string;
   readonly prepared: Prepared;
-  readonly recipe: Recipe;
+  readonly reproducer: Reproducer;
 }
 
 /** Runs a finding again. */
@@ -86,12 +86,12 @@ async function openNaming(options: FindingOptions): Promise<Opened> {
 }
 
 function runOpened(
-  { file, prepared, recipe }: Opened,
+  { file, prepared, reproducer }: Opened,
   { times, onEvent }: Pick<ReplayOptions, 'times' | 'onEvent'>,
 ): Promise<ReplayResult> {
   const onRound: Replay['onRound'] = (round, out) => onEvent?.({ kind: 'result', ...round, out });
-  return launch(prepared, { seed: recipe.exercise.seed }, async (harness, folder) => ({
-    ...(await runReplay(harness, { ...recipe, times, onRound }, folder)),
+  return launch(prepared, { seed: reproducer.spec.seed }, async (harness, folder) => ({
+    ...(await runReplay(harness, { ...reproducer, times, onRound }, folder)),
     file,
     out: folder.path,
   }));

@@ -1,5 +1,5 @@
 import { saveRound } from '../../campaign/findings/finding-file.ts';
-import { recipeOf } from '../../campaign/findings/reproducer.ts';
+import { reproducerOf } from '../../campaign/findings/reproducer.ts';
 import { runRound } from '../../campaign/round/round.ts';
 import { chooseWorkloads } from '../../campaign/workloads.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
@@ -20,12 +20,12 @@ export async function run(options: RunOptions): Promise<RunResult> {
   const { faults, seed = randomSeed() } = options;
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
   const [workload] = chooseWorkloads(prepared.cluster, options.workload);
-  const exercise = { sequence: prepared.sequence, workload, seed };
+  const spec = { sequence: prepared.sequence, workload, seed };
   const result = await launch(prepared, { seed }, async (harness, folder) => {
-    const round = await runRound(harness, exercise, folder.path);
+    const round = await runRound(harness, spec, folder.path);
     const file =
       round.verdict === 'fail'
-        ? saveRound(folder, prepared.origin, recipeOf(exercise, round, prepared.cluster.timeouts))
+        ? saveRound(folder, prepared.origin, reproducerOf(spec, round, prepared.cluster.timeouts))
         : undefined;
     return { ...round, out: folder.path, file };
   });

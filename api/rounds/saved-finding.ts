@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import type { Recipe } from '../../campaign/findings/finding-file.ts';
+import type { Reproducer } from '../../campaign/findings/finding-file.ts';
 import { LIVE_DATA_FOLDER } from '../../campaign/store/run-folder.ts';
 import { chooseWorkloads } from '../../campaign/workloads.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
@@ -17,7 +17,9 @@ export interface FindingOptions extends ClusterOptions {
   readonly workload?: string;
 }
 
-export async function openFinding(options: FindingOptions): Promise<{ prepared: Prepared; recipe: Recipe }> {
+export async function openFinding(
+  options: FindingOptions,
+): Promise<{ prepared: Prepared; reproducer: Reproducer }> {
   const file = readYamlFile(options.file);
   const saved = readReplaySettings(file);
   const folder = dirname(options.file);
@@ -40,8 +42,8 @@ export async function openFinding(options: FindingOptions): Promise<{ prepared: 
     file,
   );
   const [workload] = chooseWorkloads(prepared.cluster, options.workload ?? saved.workload);
-  const exercise = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
-  return { prepared, recipe: { exercise, seen: saved.seen ?? [] } };
+  const spec = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
+  return { prepared, reproducer: { spec, seen: saved.seen ?? [] } };
 }
 
 /** A live cluster's data is too private to be copied beside each finding, so whoever moves one brings it along. */

@@ -16,10 +16,10 @@ export interface ShrinkOptions extends FindingOptions {
 /** Makes a finding smaller, and measures how often the result replays. The file itself is left as it is. */
 export async function shrink(options: ShrinkOptions): Promise<ShrinkResult> {
   const { times: replays = REPLAYS_FOR_A_RATE, budgetMs = Infinity, onEvent } = options;
-  const { prepared, recipe } = await openFinding(options);
+  const { prepared, reproducer } = await openFinding(options);
   const onTrial: Shrink['onTrial'] = (line) => onEvent?.({ kind: 'trial', ...line });
-  const result = await withRunner(prepared, { seed: recipe.exercise.seed }, async (runner, folder) => ({
-    ...(await runShrink(runner, { recipe, origin: prepared.origin, replays, budgetMs, onTrial }, folder)),
+  const result = await withRunner(prepared, { seed: reproducer.spec.seed }, async (runner, folder) => ({
+    ...(await runShrink(runner, { reproducer, origin: prepared.origin, replays, budgetMs, onTrial }, folder)),
     out: folder.path,
   }));
   onEvent?.({ kind: 'shrink', ...result });

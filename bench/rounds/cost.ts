@@ -75,7 +75,7 @@ async function saveFounded(harness: Harness, path: string, saved: string): Promi
     await saveData(harness.options.cluster, harness.testbed, saved);
   };
   const script = { sequence: [], hasStarted: () => false, endsAtCrash: true, drive };
-  assert.equal((await live(harness, path, script, harness.options.signal)).mishap, undefined);
+  assert.equal((await live(harness, path, script, harness.options.signal)).harnessError, undefined);
 }
 
 async function passRound(harness: Harness, seed: number, path: string): Promise<void> {

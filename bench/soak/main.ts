@@ -57,27 +57,29 @@ async function explain(out: string, differences: readonly Difference[], endMs: n
   const { struck, deaths, ids } = await readAsked(out);
   const unused = new Map(struck.map((record) => [record, contentOf(record)]));
   const offsetsMs: number[] = [];
-  const wasAsked = ({ mishap, message }: Difference): boolean => {
+  const wasAsked = ({ harnessError, message }: Difference): boolean => {
     const content = contentOf(message);
     const [record] =
-      [...unused].find(([{ faults }, its]) => its === content && faults?.[0].fault === CAUSES[mishap]) ?? [];
+      [...unused].find(
+        ([{ faults }, its]) => its === content && faults?.[0].fault === CAUSES[harnessError],
+      ) ?? [];
     if (record) offsetsMs.push(message.ms - record.ms);
     return record !== undefined && unused.delete(record);
   };
   const asked = differences.map(wasAsked);
   const offsetMs = median(offsetsMs);
-  return differences.map(({ mishap, message: { ms, fields } }, index) => {
-    if (asked[index]) return `${mishap}, as asked`;
+  return differences.map(({ harnessError, message: { ms, fields } }, index) => {
+    if (asked[index]) return `${harnessError}, as asked`;
     const isAtDeath = deaths.some(
       (death) =>
         [fields.from, fields.to].some((id) => id === ids.get(death.node)) &&
         Math.abs(ms - offsetMs - death.ms) < NEAR_MS,
     );
-    if (mishap === 'cut off' && isAtDeath) return 'cut off by a restart';
-    if (mishap === 'cut off' && endMs - ms < NEAR_MS) return 'cut off by the end';
-    console.error(mishap, JSON.stringify(differences[index].message));
+    if (harnessError === 'cut off' && isAtDeath) return 'cut off by a restart';
+    if (harnessError === 'cut off' && endMs - ms < NEAR_MS) return 'cut off by the end';
+    console.error(harnessError, JSON.stringify(differences[index].message));
     process.exitCode = 1;
-    return `${mishap}, NOT ASKED FOR`;
+    return `${harnessError}, NOT ASKED FOR`;
   });
 }
 

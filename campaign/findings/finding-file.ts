@@ -7,10 +7,10 @@ import type { MakerChoice } from '../../faults/makers.ts';
 import { withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { formatSequenceFile } from '../../model/sequence/sequence-file.ts';
-import type { Exercise } from '../../agent/protocol.ts';
+import type { RoundSpec } from '../../agent/protocol.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 
-/** All that decides a round, beyond its recipe. */
+/** All that decides a round, beyond its reproducer. */
 export interface Origin {
   /** The user's own, even where a finding's copy of them runs. */
   readonly composeFiles: readonly string[];
@@ -25,8 +25,8 @@ export interface Origin {
 }
 
 /** A round to run again, and what it should show. */
-export interface Recipe {
-  readonly exercise: Exercise;
+export interface Reproducer {
+  readonly spec: RoundSpec;
   /** The first is the finding itself, and the others came with it. */
   readonly seen: readonly BriefFinding[];
   readonly replayed?: ReplayRate;
@@ -38,10 +38,10 @@ export function findingName(label: string, [finding]: readonly BriefFinding[]): 
 }
 
 /** Saves all that `replay` needs, and returns the file's path. */
-export function saveFinding(folder: RunFolder, name: string, origin: Origin, recipe: Recipe): string {
-  const { exercise, seen, replayed } = recipe;
+export function saveFinding(folder: RunFolder, name: string, origin: Origin, reproducer: Reproducer): string {
+  const { spec, seen, replayed } = reproducer;
   const { carried } = origin;
-  const text = formatSequenceFile(exercise.sequence, {
+  const text = formatSequenceFile(spec.sequence, {
     // Relative, so that a finding follows the project in another checkout.
     compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
     runtime: origin.runtime,
@@ -50,8 +50,8 @@ export function saveFinding(folder: RunFolder, name: string, origin: Origin, rec
     ...(origin.proxyClients && { 'proxy-clients': true }),
     ...(origin.systemFaults !== 'auto' && { 'system-faults': origin.systemFaults }),
     data: origin.data && relative(resolve(folder.path, 'findings'), resolve(folder.path, origin.data)),
-    workload: exercise.workload,
-    seed: exercise.seed,
+    workload: spec.workload,
+    seed: spec.seed,
     seen: seen.map(withoutEvidence),
     replayed,
     cluster: carried?.cluster,
@@ -61,6 +61,6 @@ export function saveFinding(folder: RunFolder, name: string, origin: Origin, rec
 }
 
 /** Saves a failed round, as it was run, in its own folder. */
-export function saveRound(folder: RunFolder, origin: Origin, recipe: Recipe): string {
-  return saveFinding(folder, findingName('run', recipe.seen), origin, recipe);
+export function saveRound(folder: RunFolder, origin: Origin, reproducer: Reproducer): string {
+  return saveFinding(folder, findingName('run', reproducer.seen), origin, reproducer);
 }

@@ -2,7 +2,7 @@ import { signatureOf, withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { isStronger } from '../../model/sequence/sequence.ts';
 import { findingName, saveFinding } from './finding-file.ts';
-import type { Origin, Recipe } from './finding-file.ts';
+import type { Origin, Reproducer } from './finding-file.ts';
 import { roundName } from '../store/run-folder.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 
@@ -24,9 +24,9 @@ export interface Group {
   readonly name: string;
   readonly round: number;
   hits: number;
-  /** By signature. A simpler recipe may show less than an earlier one did. */
+  /** By signature. A simpler reproducer may show less than an earlier one did. */
   readonly also: Map<string, BriefFinding>;
-  recipe: Recipe;
+  reproducer: Reproducer;
   file: string;
 }
 
@@ -41,9 +41,9 @@ export class FindingGroups {
     earlier: readonly Group[] = [],
   ) {
     for (const group of earlier) {
-      for (const finding of group.recipe.seen.slice(0, 1)) this.#groups.set(signatureOf(finding), group);
+      for (const finding of group.reproducer.seen.slice(0, 1)) this.#groups.set(signatureOf(finding), group);
       for (const signature of group.also.keys()) this.#everSeen.add(signature);
-      this.#note(group, group.recipe);
+      this.#note(group, group.reproducer);
     }
   }
 
@@ -51,59 +51,59 @@ export class FindingGroups {
     return [...this.#groups.values()];
   }
 
-  isNew({ seen }: Recipe): boolean {
+  isNew({ seen }: Reproducer): boolean {
     return seen.some((finding) => !this.#everSeen.has(signatureOf(finding)));
   }
 
   /** A defect often breaks several rules, so a round counts once: for what is new in it, or else for its first finding. */
-  add(round: number, { exercise, seen }: Recipe): Group | undefined {
+  add(round: number, { spec, seen }: Reproducer): Group | undefined {
     const finding = seen.find((each) => !this.#everSeen.has(signatureOf(each))) ?? seen[0];
     if (!finding) return undefined;
 
-    const recipe = { exercise, seen: [finding, ...seen.filter((other) => other !== finding)] };
-    const group = this.#groups.get(signatureOf(finding)) ?? this.#open(round, recipe);
+    const reproducer = { spec, seen: [finding, ...seen.filter((other) => other !== finding)] };
+    const group = this.#groups.get(signatureOf(finding)) ?? this.#open(round, reproducer);
     this.#groups.set(signatureOf(finding), group);
-    this.#note(group, recipe);
-    if (++group.hits === 1 || isSimpler(recipe, group.recipe)) this.save(group, recipe);
+    this.#note(group, reproducer);
+    if (++group.hits === 1 || isSimpler(reproducer, group.reproducer)) this.save(group, reproducer);
     return group;
   }
 
-  save(group: Group, recipe: Recipe): void {
-    this.#note(group, recipe);
-    group.recipe = recipe;
-    group.file = saveFinding(this.folder, group.name, this.origin, recipe);
+  save(group: Group, reproducer: Reproducer): void {
+    this.#note(group, reproducer);
+    group.reproducer = reproducer;
+    group.file = saveFinding(this.folder, group.name, this.origin, reproducer);
   }
 
   summarise(): CampaignFinding[] {
-    return this.all.flatMap(({ round, hits, file, also, recipe: { exercise, seen, replayed } }) => {
+    return this.all.flatMap(({ round, hits, file, also, reproducer: { spec, seen, replayed } }) => {
       const details = {
         round,
         hits,
         file,
         also: [...also.values()],
-        steps: exercise.sequence.length,
+        steps: spec.sequence.length,
         replayed,
       };
       return seen[0] ? { ...withoutEvidence(seen[0]), ...details } : [];
     });
   }
 
-  #open(round: number, recipe: Recipe): Group {
-    const usual = findingName(roundName(round), recipe.seen);
+  #open(round: number, reproducer: Reproducer): Group {
+    const usual = findingName(roundName(round), reproducer.seen);
     // What turns up during shrinking has no round number of its own.
     const name = this.all.some((group) => group.name === usual) ? `${usual}-${this.#groups.size}` : usual;
-    return { name, round, hits: 0, also: new Map(), recipe, file: '' };
+    return { name, round, hits: 0, also: new Map(), reproducer, file: '' };
   }
 
-  #note(group: Group, { seen }: Recipe): void {
+  #note(group: Group, { seen }: Reproducer): void {
     for (const finding of seen) this.#everSeen.add(signatureOf(finding));
     for (const other of seen.slice(1)) group.also.set(signatureOf(other), withoutEvidence(other));
   }
 }
 
 /** A weaker model matters more to a maintainer than fewer steps. */
-function isSimpler(recipe: Recipe, than: Recipe): boolean {
-  const [model = 'network', other = 'network'] = [recipe, than].map(({ seen }) => seen[0]?.model);
+function isSimpler(reproducer: Reproducer, than: Reproducer): boolean {
+  const [model = 'network', other = 'network'] = [reproducer, than].map(({ seen }) => seen[0]?.model);
   if (model !== other) return isStronger(other, model);
-  return recipe.exercise.sequence.length < than.exercise.sequence.length;
+  return reproducer.spec.sequence.length < than.spec.sequence.length;
 }

@@ -18,19 +18,22 @@ export async function refineGroups(
   { budgetMs, lastRound, onTrial, onChange }: GroupRefinement,
 ): Promise<void> {
   const deadline = performance.now() + budgetMs;
-  const waiting = groups.all.filter(({ recipe }) => (recipe.replayed?.judged ?? 0) < REPLAYS_FOR_A_RATE);
+  const waiting = groups.all.filter(
+    ({ reproducer }) => (reproducer.replayed?.judged ?? 0) < REPLAYS_FOR_A_RATE,
+  );
   const { width } = runner;
   const lane = async (): Promise<void> => {
     for (let group = waiting.shift(); group; group = waiting.shift()) {
       await new Refiner(runner, folder, {
-        recipe: group.recipe,
+        reproducer: group.reproducer,
         replays: REPLAYS_FOR_A_RATE,
         budgetMs: (deadline - performance.now()) / Math.ceil((waiting.length + 1) / width),
         keepAs: group.name,
         onTrial,
-        onOther: (recipe) => (groups.isNew(recipe) ? groups.add(lastRound, recipe)?.name : undefined),
-        onRecipe: (recipe) => {
-          groups.save(group, recipe);
+        onOther: (reproducer) =>
+          groups.isNew(reproducer) ? groups.add(lastRound, reproducer)?.name : undefined,
+        onReproducer: (reproducer) => {
+          groups.save(group, reproducer);
           onChange();
         },
       }).run();

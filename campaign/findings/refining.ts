@@ -8,8 +8,8 @@ import { signatureOf } from '../../model/records/finding.ts';
 import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { isWellFormed } from '../../model/sequence/well-formed.ts';
-import type { Recipe } from './finding-file.ts';
-import { recipeOf } from './reproducer.ts';
+import type { Reproducer } from './finding-file.ts';
+import { reproducerOf } from './reproducer.ts';
 import { SCRATCH_PREFIX } from '../store/run-folder.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
@@ -34,7 +34,7 @@ export interface TrialLine {
 
 export interface Refinement {
   /** If nothing is `seen` yet, the finding is the first that shows. */
-  readonly recipe: Recipe;
+  readonly reproducer: Reproducer;
   readonly replays: number;
   /** No round starts after this long. */
   readonly budgetMs: number;
@@ -42,19 +42,19 @@ export interface Refinement {
   readonly keepAs: string;
   readonly onTrial: (line: TrialLine) => void;
   /** Told of a round that failed in another way. Returns the folder in `rounds/` to keep it in, if it is news. */
-  readonly onOther: (recipe: Recipe) => string | undefined;
-  /** Told of each better recipe at once, so that an interruption loses none. */
-  readonly onRecipe: (recipe: Recipe) => void;
+  readonly onOther: (reproducer: Reproducer) => string | undefined;
+  /** Told of each better reproducer at once, so that an interruption loses none. */
+  readonly onReproducer: (reproducer: Reproducer) => void;
 }
 
-export interface Refined extends Recipe {
+export interface Refined extends Reproducer {
   readonly outcome: Shrunk['outcome'];
 }
 
 export class Refiner {
   readonly #began = performance.now();
   /** How each sequence went the last time that it showed the finding. */
-  readonly #lastHits = new WeakMap<Sequence, Recipe>();
+  readonly #lastHits = new WeakMap<Sequence, Reproducer>();
   #wanted: BriefFinding | undefined;
   #lastRoundMs = 0;
 
@@ -63,18 +63,18 @@ export class Refiner {
     private readonly folder: RunFolder,
     private readonly refinement: Refinement,
   ) {
-    this.#wanted = refinement.recipe.seen[0];
+    this.#wanted = refinement.reproducer.seen[0];
   }
 
   async run(): Promise<Refined> {
-    const { recipe, replays, budgetMs, onRecipe } = this.refinement;
-    let best = recipe;
+    const { reproducer, replays, budgetMs, onReproducer } = this.refinement;
+    let best = reproducer;
     const take = (sequence: Sequence): void => {
-      best = { ...(this.#lastHits.get(sequence) ?? recipe), replayed: undefined };
-      onRecipe(best);
+      best = { ...(this.#lastHits.get(sequence) ?? reproducer), replayed: undefined };
+      onReproducer(best);
     };
     const nodes = this.runner.cluster.members.map(({ name }) => name);
-    const { sequence, outcome } = await shrink(recipe.exercise.sequence, {
+    const { sequence, outcome } = await shrink(reproducer.spec.sequence, {
       transport: this.runner.cluster.target.codec,
       isWellFormed: (candidate) => isWellFormed(candidate, nodes),
       attempt: (candidate) => this.#tryCandidate(candidate),
@@ -85,11 +85,11 @@ export class Refiner {
 
     let [reproduced, judged] = [0, 0];
     for (let round = 0; round < replays; round++) {
-      const trial = await this.#attempt('replaying', best.exercise.sequence, budgetMs);
+      const trial = await this.#attempt('replaying', best.spec.sequence, budgetMs);
       if (trial === 'stop') break;
       if (trial.shows) reproduced++;
       if (trial.verdict !== 'unknown') judged++;
-      onRecipe((best = { ...best, replayed: { reproduced, judged } }));
+      onReproducer((best = { ...best, replayed: { reproduced, judged } }));
     }
     return { ...best, outcome };
   }
@@ -111,18 +111,21 @@ export class Refiner {
   ): Promise<'stop' | (Exclude<Trial, 'stop'> & { verdict: Verdict })> {
     const { runner, folder, refinement } = this;
     if (runner.isOver || performance.now() - this.#began >= limitMs) return 'stop';
-    const exercise = { ...refinement.recipe.exercise, sequence };
+    const spec = { ...refinement.reproducer.spec, sequence };
     const scratch = SCRATCH_PREFIX + refinement.keepAs;
     const path = folder.pathOfRound(scratch);
-    const { result } = await runner.play(exercise, path);
+    const { result } = await runner.play(spec, path);
     const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
-    const recipe = recipeOf(exercise, result, runner.cluster.timeouts);
+    const reproducer = reproducerOf(spec, result, runner.cluster.timeouts);
     const wanted = (this.#wanted ??= findings[0]);
     const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
     if (hit) {
-      this.#lastHits.set(sequence, { ...recipe, seen: [hit, ...findings.filter((other) => other !== hit)] });
+      this.#lastHits.set(sequence, {
+        ...reproducer,
+        seen: [hit, ...findings.filter((other) => other !== hit)],
+      });
     }
-    const keepAs = hit ? phase === 'replaying' && refinement.keepAs : refinement.onOther(recipe);
+    const keepAs = hit ? phase === 'replaying' && refinement.keepAs : refinement.onOther(reproducer);
     if (keepAs) folder.moveRound(scratch, keepAs);
     else rmSync(path, { recursive: true, force: true });
     this.#lastRoundMs = durationMs;

@@ -2,9 +2,9 @@ import { sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
 import type { Basis } from '../../model/records/basis.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
-import { isMishap, verdictOf } from '../round/conclusion.ts';
+import { hasHarnessError, verdictOf } from '../round/conclusion.ts';
 import type { Result } from '../round/conclusion.ts';
-import type { Recipe } from './finding-file.ts';
+import type { Reproducer } from './finding-file.ts';
 import type { Harness } from '../round/harness.ts';
 import { INTERRUPTED } from '../round/cluster-run.ts';
 import { runRound } from '../round/round.ts';
@@ -13,7 +13,7 @@ import type { RunFolder } from '../store/run-folder.ts';
 /** Timing decides whether most findings show, so one round that passes says little. */
 const MOST_ATTEMPTS = 10;
 
-export interface Replay extends Recipe {
+export interface Replay extends Reproducer {
   /** Exactly this many rounds. If absent, a finding is tried until it shows. */
   readonly times?: number;
   readonly onRound: (result: Result, path: string) => void;
@@ -31,7 +31,7 @@ export interface ReplaySummary extends ReplayRate {
 /** The round that settles the matter fills the run folder as `run` does. Any others, and each of a counted series, go into `rounds/`. */
 export async function runReplay(harness: Harness, replay: Replay, folder: RunFolder): Promise<ReplaySummary> {
   const {
-    exercise,
+    spec,
     seen: [wanted],
     times,
     onRound,
@@ -41,9 +41,9 @@ export async function runReplay(harness: Harness, replay: Replay, folder: RunFol
   const wasSeen = (finding: BriefFinding): boolean => !wanted || signatureOf(finding) === signatureOf(wanted);
   const results: Result[] = [];
   for (let isLast = false; !isLast;) {
-    const result = await runRound(harness, exercise, folder.path);
+    const result = await runRound(harness, spec, folder.path);
     const round = results.push(result);
-    const isSettled = times === undefined && (result.findings.some(wasSeen) || isMishap(result));
+    const isSettled = times === undefined && (result.findings.some(wasSeen) || hasHarnessError(result));
     isLast = isSettled || round === limit || harness.isOver;
     onRound(result, isLast && !isSeries ? folder.path : folder.shelve(round));
   }

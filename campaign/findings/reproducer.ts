@@ -3,8 +3,8 @@ import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { BriefFinding } from '../../model/records/finding.ts';
 import type { Step } from '../../model/sequence/sequence.ts';
 import { stepMsFor } from '../../agent/deadlines.ts';
-import type { Exercise } from '../../agent/protocol.ts';
-import type { Recipe } from './finding-file.ts';
+import type { RoundSpec } from '../../agent/protocol.ts';
+import type { Reproducer } from './finding-file.ts';
 
 interface Outcome {
   readonly findings: readonly BriefFinding[];
@@ -12,21 +12,19 @@ interface Outcome {
   readonly touchedNothing: readonly FaultSubject[];
 }
 
-/** A round as it really went. A replay must carry out every step to pass, so the recipe asks for no more than was done. */
-export function recipeOf(exercise: Exercise, outcome: Outcome, timeouts: Timeouts): Recipe {
+/** A round as it really went. A replay must carry out every step to pass, so the reproducer asks for no more than was done. */
+export function reproducerOf(spec: RoundSpec, outcome: Outcome, timeouts: Timeouts): Reproducer {
   const { findings, steps, touchedNothing } = outcome;
   const firings = steps.map(({ fired }) => fired);
   const reached = firings.findLastIndex((fired) => fired > 0) + 1;
   // The round waited for the next firing in vain, and the failure may have needed that time.
-  const awaited = exercise.sequence.find(
-    ({ times }, index) => index >= reached - 1 && firings[index] !== times,
-  );
+  const awaited = spec.sequence.find(({ times }, index) => index >= reached - 1 && firings[index] !== times);
   const lingerMs = awaited && (awaited.when.kind === 'after' ? awaited.when.ms : stepMsFor(timeouts));
-  const sequence = exercise.sequence.slice(0, reached).map((step, index): Step => ({
+  const sequence = spec.sequence.slice(0, reached).map((step, index): Step => ({
     ...step,
     times: Math.max(firings[index] ?? 0, 1),
     ...(touchedNothing.some((fault) => fault.step === index) && { optional: true }),
     ...(index === reached - 1 && lingerMs && { lingerMs: Math.max(lingerMs, step.lingerMs ?? 0) }),
   }));
-  return { exercise: { ...exercise, sequence }, seen: findings };
+  return { spec: { ...spec, sequence }, seen: findings };
 }

@@ -14,7 +14,7 @@ import type { Refinement, TrialLine } from './refining.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 
-export interface Shrink extends Pick<Refinement, 'recipe' | 'replays' | 'budgetMs' | 'onTrial'> {
+export interface Shrink extends Pick<Refinement, 'reproducer' | 'replays' | 'budgetMs' | 'onTrial'> {
   readonly origin: Origin;
 }
 
@@ -43,14 +43,15 @@ export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder):
   const others = new FindingGroups(folder, job.origin);
   let file: string | undefined;
   const hasShown = (): boolean => trials.some(({ shows }) => shows);
-  const save: Refinement['onRecipe'] = (recipe) => {
-    if (hasShown()) file = saveFinding(folder, findingName('shrunk', recipe.seen), job.origin, recipe);
+  const save: Refinement['onReproducer'] = (reproducer) => {
+    if (hasShown())
+      file = saveFinding(folder, findingName('shrunk', reproducer.seen), job.origin, reproducer);
   };
   const refined = await new Refiner(runner, folder, {
     ...job,
     keepAs: 'shrunk',
-    onRecipe: save,
-    onOther: (recipe) => others.add(trials.length + 1, recipe)?.name,
+    onReproducer: save,
+    onOther: (reproducer) => others.add(trials.length + 1, reproducer)?.name,
     onTrial(line) {
       trials.push(line);
       job.onTrial(line);
@@ -64,8 +65,8 @@ export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder):
     findings: hasShown() ? refined.seen.map(withoutEvidence) : [],
     others: others.summarise(),
     rounds: trials.length,
-    stepsBefore: job.recipe.exercise.sequence.length,
-    stepsAfter: refined.exercise.sequence.length,
+    stepsBefore: job.reproducer.spec.sequence.length,
+    stepsAfter: refined.spec.sequence.length,
     isMinimal: refined.outcome === 'minimal',
     replayed: refined.replayed,
     file,

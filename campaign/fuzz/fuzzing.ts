@@ -11,8 +11,8 @@ import { withoutEvidence } from '../../model/records/finding.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import { MAX_SEED, writeStep } from '../../model/sequence/sequence-file.ts';
 import type { FaultModel } from '../../model/sequence/sequence.ts';
-import type { Exercise } from '../../agent/protocol.ts';
-import { isMishap } from '../round/conclusion.ts';
+import type { RoundSpec } from '../../agent/protocol.ts';
+import { hasHarnessError } from '../round/conclusion.ts';
 import { saveRound } from '../findings/finding-file.ts';
 import type { Origin } from '../findings/finding-file.ts';
 import { FindingGroups } from '../findings/finding-groups.ts';
@@ -21,7 +21,7 @@ import { INTERRUPTED } from '../round/cluster-run.ts';
 import { PointTally } from './point-tally.ts';
 import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from '../points.ts';
-import { recipeOf } from '../findings/reproducer.ts';
+import { reproducerOf } from '../findings/reproducer.ts';
 import { refineGroups } from '../findings/refining-groups.ts';
 import type { TrialLine } from '../findings/refining.ts';
 import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from '../store/run-folder.ts';
@@ -109,7 +109,7 @@ export class Fuzzing {
     for (const { line, sequence } of past.rounds.slice(past.groupedRounds)) {
       const { round, workload, seed, findings, fired } = line;
       const outcome = { findings, steps: fired.map((count) => ({ fired: count })), touchedNothing: [] };
-      this.#groups.add(round, recipeOf({ sequence, workload, seed }, outcome, runner.cluster.timeouts));
+      this.#groups.add(round, reproducerOf({ sequence, workload, seed }, outcome, runner.cluster.timeouts));
     }
     this.#started = this.#ended;
     this.#beganMs = performance.now() - this.#elapsedMs;
@@ -153,23 +153,23 @@ export class Fuzzing {
     const { generator, search, workloads, origin, past } = campaign;
     const candidate = search.propose();
     const { sequence, workload = generator.random.pick(workloads) } = candidate;
-    const exercise = { sequence, workload, seed: generator.random.integer(0, MAX_SEED) };
+    const spec = { sequence, workload, seed: generator.random.integer(0, MAX_SEED) };
     const scratch = SCRATCH_PREFIX + String(++this.#started);
-    const played = await runner.play(exercise, folder.pathOfRound(scratch));
+    const played = await runner.play(spec, folder.pathOfRound(scratch));
 
     const round = this.#ended + 1;
     const { verdict, reason } = played.result;
-    const recipe = recipeOf(exercise, played.result, runner.cluster.timeouts);
+    const reproducer = reproducerOf(spec, played.result, runner.cluster.timeouts);
     if (verdict === 'pass') rmSync(folder.pathOfRound(scratch), { recursive: true, force: true });
     else folder.moveRound(scratch, roundName(round));
     if (verdict === 'fail') {
-      saveRound(new RunFolder(folder.pathOfRound(round)), origin, recipe);
+      saveRound(new RunFolder(folder.pathOfRound(round)), origin, reproducer);
       this.#hasFound = true;
     }
-    const group = this.#groups.add(round, recipe);
+    const group = this.#groups.add(round, reproducer);
     const line = {
       round,
-      ...this.#describe(candidate, exercise, played),
+      ...this.#describe(candidate, spec, played),
       file: group?.file,
       hits: group?.hits,
     };
@@ -178,7 +178,7 @@ export class Fuzzing {
     if (verdict !== 'unknown') this.#refusing = stillRefusing(this.#refusing, played.result.refusing);
     campaign.onRound(line);
 
-    this.#mishapsInARow = isMishap(played.result) ? this.#mishapsInARow + 1 : 0;
+    this.#mishapsInARow = hasHarnessError(played.result) ? this.#mishapsInARow + 1 : 0;
     const mostMishaps = Math.min(round - past.rounds.length, MOST_MISHAPS_IN_A_ROW);
     const isHopeless = this.#verdicts.unknown === round && round >= MOST_MISHAPS_IN_A_ROW;
     if (runner.failure.aborted || this.#mishapsInARow === mostMishaps || isHopeless) this.#reason ??= reason;
@@ -187,7 +187,7 @@ export class Fuzzing {
 
   #describe(
     { operator, parent, motifs }: Candidate,
-    { sequence, workload, seed }: Exercise,
+    { sequence, workload, seed }: RoundSpec,
     { result, coverage }: Played,
   ): Omit<RoundLine, 'round'> {
     const { verdict, reason, stateChanges, durationMs, steps, findings, basis } = result;

@@ -4,7 +4,7 @@ import type { Cluster } from '../../compose/cluster/detect.ts';
 import { coverageOf } from '../../fuzzer/coverage.ts';
 import type { Coverage } from '../../fuzzer/coverage.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
-import type { Exercise } from '../../agent/protocol.ts';
+import type { RoundSpec } from '../../agent/protocol.ts';
 import type { Result } from '../round/conclusion.ts';
 import { Harness } from '../round/harness.ts';
 import { readLines } from '../store/read-lines.ts';
@@ -25,7 +25,7 @@ export interface Runner {
   /** After Ctrl-C, or a failure of ours, no further round can be run. */
   readonly isOver: boolean;
   /** Leaves the round's folder at `path`, at least if it did not pass. */
-  play(exercise: Exercise, path: string): Promise<Played>;
+  play(spec: RoundSpec, path: string): Promise<Played>;
 }
 
 /** Runs rounds side by side on this machine, each on a cluster of its own. */
@@ -58,10 +58,10 @@ export class LocalRunner implements Runner {
     return this.harnesses.some(({ isOver }) => isOver);
   }
 
-  async play(exercise: Exercise, path: string): Promise<Played> {
+  async play(spec: RoundSpec, path: string): Promise<Played> {
     const harness = this.#idle.pop();
     assert(harness, 'more rounds are under way than there are clusters');
-    const result = await runRound(harness, exercise, path, { isTrial: true }).finally(() =>
+    const result = await runRound(harness, spec, path, { isTrial: true }).finally(() =>
       this.#idle.push(harness),
     );
     const trace: TraceRecord[] = [];

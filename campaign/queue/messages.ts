@@ -15,7 +15,7 @@ import { integer, mapping, text } from '../../model/parsing/schemas.ts';
 import { MAX_SEED, writeStep } from '../../model/sequence/sequence-file.ts';
 import { stepsSchema } from '../../model/sequence/sequence-schema.ts';
 import { validate } from '../../model/parsing/validate.ts';
-import type { Exercise } from '../../agent/protocol.ts';
+import type { RoundSpec } from '../../agent/protocol.ts';
 import type { Played } from '../fuzz/runner.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkloads } from '../workloads.ts';
@@ -32,11 +32,11 @@ export function queueNameOf({ target, members, timeouts }: Cluster): string {
   return `conan-proxy-${digest.slice(0, 12)}`;
 }
 
-export function writeJob({ sequence, workload, seed }: Exercise): object {
+export function writeJob({ sequence, workload, seed }: RoundSpec): object {
   return { steps: sequence.map(writeStep), workload, seed };
 }
 
-export function readJob(data: unknown, cluster: Cluster): Exercise {
+export function readJob(data: unknown, cluster: Cluster): RoundSpec {
   const schema = mapping({
     steps: stepsSchema(vocabularyOf(cluster)),
     workload: text,

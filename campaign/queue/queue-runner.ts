@@ -6,7 +6,7 @@ import type { Cluster } from '../../compose/cluster/detect.ts';
 import { forward, unlessAborted } from '../../model/abort.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
 import { messageOf } from '../../model/errors.ts';
-import type { Exercise } from '../../agent/protocol.ts';
+import type { RoundSpec } from '../../agent/protocol.ts';
 import type { Played, Runner } from '../fuzz/runner.ts';
 import { takeAnswer, UNCLAIMED_SECONDS } from './answers.ts';
 import { queueNameOf, readAnswer, writeJob } from './messages.ts';
@@ -77,11 +77,11 @@ export class QueueRunner implements Runner {
     return this.ending.aborted;
   }
 
-  async play(exercise: Exercise, path: string): Promise<Played> {
+  async play(spec: RoundSpec, path: string): Promise<Played> {
     const began = performance.now();
     try {
       const options = { removeOnComplete: UNCLAIMED, removeOnFail: UNCLAIMED };
-      const job = await unlessAborted(this.queue.add('round', writeJob(exercise), options), this.ending);
+      const job = await unlessAborted(this.queue.add('round', writeJob(spec), options), this.ending);
       const answering = job.waitUntilFinished(this.events).then(() => takeAnswer(this.connection, job));
       const answer = unlessAborted(answering, this.ending);
       // A job that a worker still has cannot be removed, and expires instead.

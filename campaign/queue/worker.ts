@@ -38,9 +38,9 @@ export async function serveQueue(
   const play = async (job: Job, token?: string): Promise<void> => {
     const path = folder.pathOfRound(++started);
     try {
-      const exercise = readJob(job.data, runner.cluster);
+      const spec = readJob(job.data, runner.cluster);
       logger.info(`round ${started}: started`);
-      const played = runner.isOver ? undefined : await runner.play(exercise, path);
+      const played = runner.isOver ? undefined : await runner.play(spec, path);
       if (!played || (runner.isOver && played.result.verdict === 'unknown')) {
         await job.moveToWait(token);
         throw new WaitingError();

@@ -1,7 +1,7 @@
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
-import type { Aftermath, Crash, Observations } from '../../model/records/observations.ts';
+import type { RecoveryReport, Crash, Observations } from '../../model/records/observations.ts';
 import { decodeTrace } from '../../model/records/trace.ts';
 import type { StateChange, TraceRecord } from '../../model/records/trace.ts';
 import type { LogPoint } from '../../targets/target.ts';
@@ -80,13 +80,13 @@ export class Recorder {
     return this.#crashWatch.onExit(instance, exitCode);
   }
 
-  observations(aftermath: Aftermath | undefined): Observations {
+  observations(recovery: RecoveryReport | undefined): Observations {
     return {
       ...this.#digest.observations(),
       crashes: this.#crashWatch.crashes,
       outputMatches: this.#outputWatch.matches,
       history: this.#history,
-      aftermath,
+      recovery,
       expiredCertificate: this.#expiredCertificate,
     };
   }

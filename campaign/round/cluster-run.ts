@@ -2,7 +2,7 @@
 import type { Observer, Testbed } from '../../runtime/runtime.ts';
 import { forward, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { Aftermath, Crash, Observations } from '../../model/records/observations.ts';
+import type { RecoveryReport, Crash, Observations } from '../../model/records/observations.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { SessionSummary } from '../../agent/protocol.ts';
@@ -27,7 +27,7 @@ export interface Script {
   readonly endsAtCrash: boolean;
   onTrace?(records: readonly TraceRecord[], recorder: Recorder): void;
   /** Calls `start` to start the services. When `signal` aborts it need not return, as its result is no longer awaited. */
-  drive(start: () => Promise<void>, signal: AbortSignal): Promise<Aftermath | undefined>;
+  drive(start: () => Promise<void>, signal: AbortSignal): Promise<RecoveryReport | undefined>;
 }
 
 export interface Tally {
@@ -36,15 +36,15 @@ export interface Tally {
   readonly durationMs: number;
 }
 
-export interface Life {
+export interface ClusterRun {
   readonly observations: Observations;
   /** Why it did not run its course, unless a crash ended it. */
-  readonly mishap?: string;
+  readonly harnessError?: string;
   readonly tally: Tally;
   readonly folder: RunFolder;
 }
 
-/** The mishap of Ctrl-C. */
+/** The harnessError of Ctrl-C. */
 export const INTERRUPTED = 'interrupted';
 
 /** The reason with which a life is aborted when a crash has already decided it. */
@@ -55,7 +55,7 @@ export async function live(
   path: string,
   script: Script,
   interrupt: AbortSignal,
-): Promise<Life> {
+): Promise<ClusterRun> {
   const { agent, testbed } = harness;
   const began = performance.now();
   const folder = new RunFolder(path);
@@ -85,14 +85,14 @@ export async function live(
 
   const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
   const observer = outsideFaults.excusing(observerOf(harness, recorder, script, ending), ending);
-  let aftermath: Aftermath | undefined;
-  let mishap: string | undefined;
+  let recovery: RecoveryReport | undefined;
+  let harnessError: string | undefined;
   try {
     await agent.open(harness.sessionPlan);
     const start = (): Promise<void> => (starting = startInTime(testbed, observer, ending.signal));
-    aftermath = await unlessAborted(script.drive(start, ending.signal), ending.signal);
+    recovery = await unlessAborted(script.drive(start, ending.signal), ending.signal);
   } catch (error) {
-    if (error !== CRASHED) mishap = error === interrupt.reason ? INTERRUPTED : messageOf(error);
+    if (error !== CRASHED) harnessError = error === interrupt.reason ? INTERRUPTED : messageOf(error);
   }
 
   ending.abort();
@@ -104,10 +104,10 @@ export async function live(
   for (const undo of unlink) undo();
   harness.life = undefined;
 
-  mishap = (await harness.whyFailed()) ?? disk.problem ?? mishap;
+  harnessError = (await harness.whyFailed()) ?? disk.problem ?? harnessError;
   const tally = tallyOf(script, summary, Math.round(performance.now() - began));
   folder.close();
-  return { observations: withSummary(recorder.observations(aftermath), summary), mishap, tally, folder };
+  return { observations: withSummary(recorder.observations(recovery), summary), harnessError, tally, folder };
 }
 
 function withSummary(observations: Observations, summary: SessionSummary): Observations {

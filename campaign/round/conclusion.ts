@@ -7,7 +7,7 @@ import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
 import { INTERRUPTED } from './cluster-run.ts';
-import type { Life, Tally } from './cluster-run.ts';
+import type { ClusterRun, Tally } from './cluster-run.ts';
 import { saveObservations } from '../store/saved-round.ts';
 
 export interface Result extends Tally {
@@ -26,7 +26,7 @@ export interface Result extends Tally {
 }
 
 /** Judges a life that is over, and completes its folder. */
-export function conclude(life: Life): Result {
+export function conclude(life: ClusterRun): Result {
   const { observations, tally, folder } = life;
   saveObservations(life);
   const { findings, doubts, reason } = judgeLife(life);
@@ -48,13 +48,13 @@ export function conclude(life: Life): Result {
 
 /** `reason` is what stands in the way of a pass, other than a finding. */
 export function judgeLife(
-  { observations, mishap }: Pick<Life, 'observations' | 'mishap'>,
+  { observations, harnessError }: Pick<ClusterRun, 'observations' | 'harnessError'>,
   limits?: Limits,
 ): Judgement & Pick<Result, 'reason'> {
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
-  const isJudged = mishap === undefined || mishap === INTERRUPTED;
+  const isJudged = harnessError === undefined || harnessError === INTERRUPTED;
   const { findings, doubts } = isJudged ? judge(observations, limits) : { findings: [], doubts: [] };
-  const reason = mishap ?? doubts[0];
+  const reason = harnessError ?? doubts[0];
   // Some clusters verify no certificate, so an expired one is only named once something has gone wrong.
   const { expiredCertificate } = observations;
   const blamesCertificate =
@@ -68,6 +68,6 @@ export function verdictOf(findings: readonly object[], reason?: string): Pick<Re
 }
 
 /** Whether a round never came to be judged. Another try will hardly mend that, though it may settle a doubt. */
-export function isMishap({ verdict, doubts }: Result): boolean {
+export function hasHarnessError({ verdict, doubts }: Result): boolean {
   return verdict === 'unknown' && doubts.length === 0;
 }

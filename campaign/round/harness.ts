@@ -5,14 +5,14 @@ import type { Cluster } from '../../compose/cluster/detect.ts';
 import { withChangedFilesMounted } from '../../compose/cluster/fast.ts';
 import { withoutDiskLoads } from '../../runtime/data/in-memory.ts';
 import type { Runtime, Testbed } from '../../runtime/runtime.ts';
-import { watchForStrangers } from '../../runtime/network/unproxied-peers.ts';
+import { watchForUnproxiedPeers } from '../../runtime/network/unproxied-peers.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
 import type { PublishedAddress } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { MakerChoice } from '../../faults/makers.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import { connect } from '../../agent/protocol.ts';
-import type { Inside, Outside, Remote, SessionPlan } from '../../agent/protocol.ts';
+import type { AgentApi, HostApi, Remote, SessionPlan } from '../../agent/protocol.ts';
 import { overheardAgent, overheardTestbed, withMaskedError } from './masking.ts';
 import type { Mask } from './masking.ts';
 import { monitorPlanOf } from '../points.ts';
@@ -39,9 +39,9 @@ export interface HarnessOptions {
 
 /** A cluster's testbed and the line to its agent, ready to start the cluster any number of times. */
 export class Harness {
-  readonly agent: Remote<Inside>;
+  readonly agent: Remote<AgentApi>;
   /** The part of the agent's calls that the current life of the cluster answers. */
-  life: Pick<Outside, 'record' | 'runProgram' | 'operate' | 'startFault' | 'endFault'> | undefined;
+  life: Pick<HostApi, 'record' | 'runProgram' | 'operate' | 'startFault' | 'endFault'> | undefined;
   readonly #failure = new AbortController();
   readonly #warned = new Set<string>();
 
@@ -51,10 +51,10 @@ export class Harness {
     readonly workspace: Workspace,
     readonly published: readonly PublishedAddress[],
     /** Throws if a member has had a peer that is no member. */
-    readonly checkForStrangers: () => Promise<void>,
+    readonly checkForUnproxiedPeers: () => Promise<void>,
   ) {
     const maskEvent = (event: HistoryEvent): HistoryEvent => withMaskedError(event, options.mask);
-    const outside: Outside = {
+    const outside: HostApi = {
       record: (trace, history) => this.guard(() => this.life?.record(trace, history.map(maskEvent))),
       runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
       warn: (warning) => this.warnOnce(warning),
@@ -66,7 +66,7 @@ export class Harness {
       readFile: (node, path) => testbed.readFile(node, path),
     };
     const { stdin, stdout, stderr } = testbed.agent;
-    this.agent = overheardAgent(connect<Inside>(outside, stdout, stdin), options.mask);
+    this.agent = overheardAgent(connect<AgentApi>(outside, stdout, stdin), options.mask);
     void text(stderr).then((complaint) => {
       const error = new EnvironmentError(
         `the proxy stopped unexpectedly${complaint && `:\n${complaint.trim()}`}`,
@@ -93,9 +93,15 @@ export class Harness {
         logger,
         signal,
       });
-      const checkForStrangers = await watchForStrangers(cluster, testbed);
+      const checkForUnproxiedPeers = await watchForUnproxiedPeers(cluster, testbed);
       return use(
-        new Harness(options, overheardTestbed(testbed, options), workspace, published, checkForStrangers),
+        new Harness(
+          options,
+          overheardTestbed(testbed, options),
+          workspace,
+          published,
+          checkForUnproxiedPeers,
+        ),
       );
     });
   }

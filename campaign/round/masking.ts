@@ -1,7 +1,7 @@
 import { escapeRegExp, MASK } from '../../compose/carried/secrets.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
 import type { Testbed } from '../../runtime/runtime.ts';
-import type { Inside, Remote } from '../../agent/protocol.ts';
+import type { AgentApi, Remote } from '../../agent/protocol.ts';
 import type { HarnessOptions } from './harness.ts';
 
 export type Mask = (text: string) => string;
@@ -30,15 +30,15 @@ export function overheardTestbed(
 }
 
 /** The same agent. It quotes what the members answered our clients, and they may have repeated a password. */
-export function overheardAgent(agent: Remote<Inside>, mask: Mask): Remote<Inside> {
+export function overheardAgent(agent: Remote<AgentApi>, mask: Mask): Remote<AgentApi> {
   const rethrow = (error: unknown): never => {
     throw maskedError(error, mask);
   };
-  const changed: Pick<Inside, 'awaitReady' | 'exercise' | 'close'> = {
+  const changed: Pick<AgentApi, 'awaitReady' | 'exercise' | 'close'> = {
     awaitReady: (work) => agent.awaitReady(work).catch(rethrow),
     async exercise(...parameters) {
-      const aftermath = await agent.exercise(...parameters).catch(rethrow);
-      return { ...aftermath, replicas: aftermath.replicas.map((replica) => withMaskedError(replica, mask)) };
+      const recovery = await agent.exercise(...parameters).catch(rethrow);
+      return { ...recovery, replicas: recovery.replicas.map((replica) => withMaskedError(replica, mask)) };
     },
     async close() {
       const { peering, ...summary } = await agent.close();

@@ -58,13 +58,13 @@ export async function watchCluster(
       await Promise.race([timeIsUp, aborted(harness.options.signal)]);
       if (durationMs !== undefined && harness.options.signal.aborted) interruption = INTERRUPTED;
       injections = (await harness.agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
-      await harness.checkForStrangers();
+      await harness.checkForUnproxiedPeers();
       return undefined;
     },
   };
   // Ctrl-C is the ordinary end here, so the script awaits it. It interrupts only a watch of a set duration.
   const life = await live(harness, path, script, new AbortController().signal);
-  const mishap = life.mishap ?? interruption;
+  const harnessError = life.harnessError ?? interruption;
   const tally = { ...life.tally, injections };
-  return { ...conclude({ ...life, mishap, tally }), injections };
+  return { ...conclude({ ...life, harnessError, tally }), injections };
 }

@@ -67,13 +67,13 @@ export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Pr
     const file = join(folder, 'findings', basename(finding.file));
     const saved = readYamlFile(file);
     const { workload = '', seed = 0, seen = [finding], replayed } = readReplaySettings(saved);
-    const recipe = {
-      exercise: { sequence: readSequence(saved, vocabulary), workload, seed },
+    const reproducer = {
+      spec: { sequence: readSequence(saved, vocabulary), workload, seed },
       seen,
       replayed,
     };
     const others = new Map(also.map((other) => [signatureOf(other), other]));
-    return { name: basename(file, '.yml'), round, hits, also: others, recipe, file };
+    return { name: basename(file, '.yml'), round, hits, also: others, reproducer, file };
   });
   const shelf = join(folder, 'rounds');
   for (const name of existsSync(shelf) ? readdirSync(shelf) : []) {

@@ -13,7 +13,7 @@ import type { Observations } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import { INTERRUPTED } from '../round/cluster-run.ts';
-import type { Life } from '../round/cluster-run.ts';
+import type { ClusterRun } from '../round/cluster-run.ts';
 import { readLines } from './read-lines.ts';
 import { FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
 
@@ -41,7 +41,7 @@ const observationsSchema = z.looseObject({
     .optional(),
 });
 
-export interface SavedRound extends Pick<Life, 'observations' | 'mishap'> {
+export interface SavedRound extends Pick<ClusterRun, 'observations' | 'harnessError'> {
   readonly operations: Operations;
   /** False if it has no observations file, and so only its trace and its history. */
   readonly isWhole: boolean;
@@ -49,12 +49,13 @@ export interface SavedRound extends Pick<Life, 'observations' | 'mishap'> {
   readonly result: z.infer<typeof resultSchema> | undefined;
 }
 
-export function saveObservations({ observations, mishap, folder }: Life): void {
-  const { history, ...others } = observations;
+export function saveObservations({ observations, harnessError, folder }: ClusterRun): void {
+  const { history, recovery, ...others } = observations;
   const fromTrace = new TraceDigest().observations();
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !(name in fromTrace)));
   const sizes = { historyLines: history.length, messages: observations.traffic?.messages };
-  const saved = { version: FORMAT_VERSION, mishap, ...sizes, ...rest };
+  const aftermath = recovery && { ...recovery, churn: undefined, unrest: recovery.churn };
+  const saved = { version: FORMAT_VERSION, mishap: harnessError, ...sizes, ...rest, aftermath };
   folder.write(OBSERVATIONS_FILE, `${JSON.stringify(saved)}\n`);
 }
 
@@ -86,18 +87,26 @@ export async function readRound(folder: string): Promise<SavedRound> {
   }
 
   const traced = digest.observations();
-  const observations = { crashes: [], steps: result?.steps, ...saved, ...traced, history } as Observations;
+  const recovery = saved?.aftermath && { ...saved.aftermath, churn: saved.aftermath.unrest };
+  const observations = {
+    crashes: [],
+    steps: result?.steps,
+    ...saved,
+    ...traced,
+    recovery,
+    history,
+  } as Observations;
   const { messages } = traced.traffic;
   const lostTrace =
     messages === (saved?.messages ?? messages)
       ? undefined
       : `the trace has ${messages} messages, but the round wrote ${saved?.messages}`;
-  const mishap = lostTrace ?? (saved ? saved.mishap : mishapOf(result));
-  return { observations, mishap, operations: operations.end(), isWhole: saved !== undefined, result };
+  const harnessError = lostTrace ?? (saved ? saved.mishap : harnessErrorOf(result));
+  return { observations, harnessError, operations: operations.end(), isWhole: saved !== undefined, result };
 }
 
 /** A round with no result was killed, or is still running. */
-function mishapOf(result: SavedRound['result']): string | undefined {
+function harnessErrorOf(result: SavedRound['result']): string | undefined {
   if (!result) return INTERRUPTED;
   return result.verdict === 'unknown' ? (result.reason ?? 'the round could not be judged') : undefined;
 }

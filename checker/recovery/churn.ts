@@ -1,48 +1,48 @@
 /** Progress after healing: a cluster that serves its clients must also go quiet. */
-import type { Unrest, UnrestKind } from '../../model/records/observations.ts';
+import type { Churn, ChurnKind } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { MOST_EXAMPLES } from '../oracle.ts';
 import type { Check, Violation } from '../oracle.ts';
 
-const NAMES: Readonly<Record<UnrestKind, string>> = {
+const NAMES: Readonly<Record<ChurnKind, string>> = {
   elections: 'elections',
   rejections: 'rejected appends',
   snapshots: 'snapshot transfers',
 };
 
 /** Signs of one kind in one group, with no calm between them. */
-interface Spell {
-  readonly kind: UnrestKind;
+interface Burst {
+  readonly kind: ChurnKind;
   readonly sinceMs: number;
   lastMs: number;
   signs: number;
   readonly latest: TraceRecord[];
 }
 
-/** Follows the signs of unrest in a trace. Idle appends, heartbeats and housekeeping are none. */
-export class UnrestWatch {
-  readonly #spells = new Map<string, Spell>();
+/** Follows the signs of churn in a trace. Idle appends, heartbeats and housekeeping are none. */
+export class ChurnWatch {
+  readonly #bursts = new Map<string, Burst>();
 
   /** `calmMs` says how long each kind must stay away to be over. */
-  constructor(private readonly calmMs: Readonly<Record<UnrestKind, number>>) {}
+  constructor(private readonly calmMs: Readonly<Record<ChurnKind, number>>) {}
 
   add(record: TraceRecord): void {
-    const kind = unrestIn(record);
+    const kind = churnIn(record);
     if (!kind) return;
     const key = `${kind} ${'group' in record ? record.group : ''}`;
-    let spell = this.#spells.get(key);
-    if (!spell || this.#isOver(spell, record.ms)) {
-      this.#spells.set(key, (spell = { kind, sinceMs: record.ms, lastMs: record.ms, signs: 0, latest: [] }));
+    let burst = this.#bursts.get(key);
+    if (!burst || this.#isOver(burst, record.ms)) {
+      this.#bursts.set(key, (burst = { kind, sinceMs: record.ms, lastMs: record.ms, signs: 0, latest: [] }));
     }
-    spell.lastMs = record.ms;
-    spell.signs++;
-    if (spell.latest.push(record) > MOST_EXAMPLES) spell.latest.shift();
+    burst.lastMs = record.ms;
+    burst.signs++;
+    if (burst.latest.push(record) > MOST_EXAMPLES) burst.latest.shift();
   }
 
   /** What is still going on at this time on the trace's clock. */
-  ongoing(nowMs: number): Unrest[] {
-    return [...this.#spells.values()]
-      .filter((spell) => !this.#isOver(spell, nowMs))
+  ongoing(nowMs: number): Churn[] {
+    return [...this.#bursts.values()]
+      .filter((burst) => !this.#isOver(burst, nowMs))
       .map(({ kind, sinceMs, signs, latest }) => ({
         kind,
         lastedMs: Math.round(nowMs - sinceMs),
@@ -51,12 +51,12 @@ export class UnrestWatch {
       }));
   }
 
-  #isOver({ kind, lastMs }: Spell, nowMs: number): boolean {
+  #isOver({ kind, lastMs }: Burst, nowMs: number): boolean {
     return nowMs - lastMs > this.calmMs[kind];
   }
 }
 
-function unrestIn(record: TraceRecord): UnrestKind | undefined {
+function churnIn(record: TraceRecord): ChurnKind | undefined {
   if (record.kind === 'state') {
     return record.source === 'wire' && record.point === 'rejection' ? 'rejections' : undefined;
   }
@@ -66,8 +66,8 @@ function unrestIn(record: TraceRecord): UnrestKind | undefined {
 }
 
 /** One finding for each kind, however many groups it struck. */
-export const checkQuiet: Check = ({ aftermath }) => {
-  const byKind = new Map(aftermath?.unrest?.map((unrest) => [unrest.kind, unrest]));
+export const checkQuiet: Check = ({ recovery }) => {
+  const byKind = new Map(recovery?.churn?.map((churn) => [churn.kind, churn]));
   return [...byKind.values()].map(({ kind, lastedMs, signs, latest }): Violation => ({
     oracle: 'cluster-status',
     check: `endless-${kind}`,

@@ -34,7 +34,7 @@ function findSuccessor(updates: readonly Update[], final: Value): Update | undef
   );
 }
 
-export const checkAcknowledgedWrites: Check = ({ history, aftermath }) => {
+export const checkAcknowledgedWrites: Check = ({ history, recovery }) => {
   const updates = updatesByKey(history);
   // The keys of transactions have a check of their own.
   const transacted = new Set(
@@ -43,7 +43,7 @@ export const checkAcknowledgedWrites: Check = ({ history, aftermath }) => {
   const lost = new Map<string, unknown>();
   const unwritten = new Map<string, unknown>();
 
-  for (const { node, values } of aftermath?.replicas ?? []) {
+  for (const { node, values } of recovery?.replicas ?? []) {
     if (!values) continue;
     for (const key of new Set([...updates.keys(), ...Object.keys(values)])) {
       const final = values[key] ?? null;

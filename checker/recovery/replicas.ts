@@ -1,8 +1,8 @@
 import { MOST_EXAMPLES } from '../oracle.ts';
 import type { Check } from '../oracle.ts';
 
-export const checkReplicasAgree: Check = ({ aftermath }) => {
-  const copies = aftermath?.replicas.flatMap(({ node, values }) => (values ? [{ node, values }] : [])) ?? [];
+export const checkReplicasAgree: Check = ({ recovery }) => {
+  const copies = recovery?.replicas.flatMap(({ node, values }) => (values ? [{ node, values }] : [])) ?? [];
   const keys = new Set(copies.flatMap(({ values }) => Object.keys(values)));
   const differing = [...keys].filter(
     (key) => new Set(copies.map(({ values }) => JSON.stringify(values[key]))).size > 1,
@@ -23,15 +23,15 @@ export const checkReplicasAgree: Check = ({ aftermath }) => {
 };
 
 /** Trailing for a while is legal. Trailing until the deadline, while the others commit, is not. */
-export const checkReplicasCatchUp: Check = ({ aftermath }) => {
-  const behind = aftermath?.replicas.filter(({ values }) => !values) ?? [];
-  if (!aftermath?.committed || behind.length === 0) return [];
+export const checkReplicasCatchUp: Check = ({ recovery }) => {
+  const behind = recovery?.replicas.filter(({ values }) => !values) ?? [];
+  if (!recovery?.committed || behind.length === 0) return [];
   const nodes = behind.map(({ node }) => node).join(', ');
   return [
     {
       oracle: 'inconsistency',
       check: 'replica-behind',
-      summary: `${nodes} had not caught up ${Math.round(aftermath.waitedMs / 1000)} s after healing`,
+      summary: `${nodes} had not caught up ${Math.round(recovery.waitedMs / 1000)} s after healing`,
       evidence: { members: behind },
     },
   ];

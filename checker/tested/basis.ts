@@ -3,9 +3,9 @@ import { hasSucceeded } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import { fruitlessGroups, typicalErrorOf, workloadEndingsOf } from './workload.ts';
 
-export function basisOf({ history, aftermath, traffic, steps = [], faults = [] }: Observations): Basis {
+export function basisOf({ history, recovery, traffic, steps = [], faults = [] }: Observations): Basis {
   const endings = history.filter(({ type }) => type !== 'invoke');
-  const { total = 0, succeeded = 0 } = aftermath?.runs ?? {};
+  const { total = 0, succeeded = 0 } = recovery?.runs ?? {};
   const { messages = 0, unread = 0 } = traffic ?? {};
   return {
     operations: endings.length + total,

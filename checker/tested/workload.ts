@@ -37,8 +37,8 @@ export function typicalErrorOf(endings: readonly HistoryEvent[]): string {
   return endings[Math.floor(endings.length / 2)]?.error ?? 'no error was recorded';
 }
 
-function ofProgram({ aftermath }: Observations): string[] {
-  const runs = aftermath?.runs;
+function ofProgram({ recovery }: Observations): string[] {
+  const runs = recovery?.runs;
   if (!runs || runs.succeeded > 0) return [];
   const { status, output = [] } = runs.last ?? {};
   const ending = status === undefined ? 'hung' : `gave exit status ${status}`;

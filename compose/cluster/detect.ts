@@ -19,7 +19,7 @@ import { readUserFile } from '../read-file.ts';
 import { howToName, isCluster, recognise } from './recognition.ts';
 import type { Recognised, Recognition } from './recognition.ts';
 import { lookalikesOf } from '../../runtime/survey/index.ts';
-import type { Search } from '../../runtime/survey/index.ts';
+import type { SurveyCandidates } from '../../runtime/survey/index.ts';
 
 const MOST_MEMBERS = 31;
 
@@ -33,14 +33,14 @@ export interface Member extends Instance, Recognised {
 }
 
 /** Who runs, and in which part. */
-export interface Cast {
+export interface ServiceSet {
   readonly project: Project;
   readonly members: readonly Member[];
   /** The services that are not members, and run as written. */
   readonly others: readonly Instance[];
 }
 
-export interface Cluster extends Cast {
+export interface Cluster extends ServiceSet {
   readonly plugin?: PluginSource;
   readonly target: Target;
   /** The slowest of the members' timers. */
@@ -50,7 +50,7 @@ export interface Cluster extends Cast {
 }
 
 /** Finds the members among the running containers. */
-export type Surveyor = (search: Search) => Promise<Recognition[]>;
+export type Surveyor = (search: SurveyCandidates) => Promise<Recognition[]>;
 
 export async function detectCluster(project: Project, survey?: Surveyor): Promise<Cluster> {
   const { settings, folder } = project;
@@ -80,7 +80,7 @@ export async function detectCluster(project: Project, survey?: Surveyor): Promis
 }
 
 /** The services as they really run, which for a member may differ from the project's. */
-export function servicesOf({ members, others }: Cast): Service[] {
+export function servicesOf({ members, others }: ServiceSet): Service[] {
   return [...members, ...others].map(({ service }) => service);
 }
 

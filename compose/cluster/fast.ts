@@ -15,11 +15,11 @@ const INSTEAD = 'Leave out --fast, and shorten its timeouts in an override file'
 export function hastened(cluster: Cluster): Cluster {
   const { project, target } = cluster;
   const members = cluster.members.map((member): Member => {
-    if (!target.hasten) {
+    if (!target.shortenTimeouts) {
       throw new InputError(`--fast does not know the settings of the system "${target.name}". ${INSTEAD}`);
     }
     const editor = new ServiceEditor(member.service, project.model);
-    const timeouts = target.hasten(launchOf(member.service, project.model), member.timeouts, editor);
+    const timeouts = target.shortenTimeouts(launchOf(member.service, project.model), member.timeouts, editor);
     if ('problem' in timeouts) {
       const cause = `--fast cannot change ${member.name}: ${timeouts.problem}. ${INSTEAD}`;
       throw project.error(['services', member.serviceName], cause);

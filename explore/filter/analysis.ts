@@ -1,6 +1,6 @@
 /** Follows every route of one family that a peer could announce, from its UPDATE to the router's table. */
 import type { Route } from '../../model/bgp.ts';
-import type { KnownRoas, Peering, Router, Stage } from '../router.ts';
+import type { KnownRoas, Peering, Router, ImportStage } from '../router.ts';
 import { TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import { RouteSpace } from '../symbolic/space.ts';
@@ -29,7 +29,7 @@ export function analyse(router: Router, peering: Peering, seed: Route, roas?: Kn
   const flow = new Flow(space);
   const interpreter = new Interpreter(flow, (name) => router.roaTable(name, roas));
   const pass = (
-    { policy: { place, filter }, next }: Stage,
+    { policy: { place, filter }, next }: ImportStage,
     entering: readonly Acceptance[],
   ): readonly Acceptance[] => {
     if (filter === 'none') return [];

@@ -13,14 +13,14 @@ import type { SearchSpace } from '../generator.ts';
 import { Random } from '../random.ts';
 import type { Scale, Scales } from './scales.ts';
 
-/** A few steps with one purpose. It asks its scene for every choice, so that a mutant can differ in just one. */
-export type Motif = (scene: Scene) => readonly Step[];
+/** A few steps with one purpose. It asks its chooser for every choice, so that a mutant can differ in just one. */
+export type Motif = (chooser: Chooser) => readonly Step[];
 
 /** A motif's name and the choices that it made. Words tell its variants apart, and numbers are their details. */
 export type Instance = { readonly motif: string } & Readonly<Record<string, string | number>>;
 
 /** What the motifs of one round share. */
-export interface Stage {
+export interface MotifContext {
   readonly space: SearchSpace;
   readonly random: Random;
   /** What is known to flow under the round's workload. */
@@ -39,18 +39,18 @@ const POINTS_OF: Readonly<Record<Flow['from'], readonly TriggerPoint[]>> = {
 };
 
 /** Makes and records the choices of one motif. A choice that it is given, and that is still possible, stands. */
-export class Scene {
+export class Chooser {
   readonly #choices: Record<string, string | number> = {};
   /** For the settings that are not worth a choice of their own. */
   readonly generator: Generator;
 
   constructor(
-    readonly stage: Stage,
+    readonly context: MotifContext,
     private readonly given: Instance,
     private readonly position: number,
   ) {
-    const seed = this.#number('details', 0, MAX_SEED, () => stage.random.integer(0, MAX_SEED));
-    this.generator = new Generator(stage.space, new Random(seed));
+    const seed = this.#number('details', 0, MAX_SEED, () => context.random.integer(0, MAX_SEED));
+    this.generator = new Generator(context.space, new Random(seed));
   }
 
   get instance(): Instance {
@@ -58,7 +58,7 @@ export class Scene {
   }
 
   pick<Option extends string>(name: string, options: readonly Option[]): Option {
-    const option = options.find((each) => each === this.given[name]) ?? this.stage.random.pick(options);
+    const option = options.find((each) => each === this.given[name]) ?? this.context.random.pick(options);
     return (this.#choices[name] = option);
   }
 
@@ -68,14 +68,14 @@ export class Scene {
   }
 
   ms(name: string, ...scales: Scale[]): number {
-    const [least, most] = this.stage.scales[this.pick(name, scales)];
+    const [least, most] = this.context.scales[this.pick(name, scales)];
     return this.#number(`${name}Ms`, least, most, () =>
-      Math.round(this.stage.random.logUniform(least, most)),
+      Math.round(this.context.random.logUniform(least, most)),
     );
   }
 
   /** A message that is sure to come, at one of the points at which it is not yet delivered. */
-  message(flows: readonly Flow[] = this.stage.traffic): MessageTrigger {
+  message(flows: readonly Flow[] = this.context.traffic): MessageTrigger {
     const { from, message } = this.choose(
       'on',
       Object.fromEntries(flows.map((flow) => [flow.message, flow])),
@@ -89,7 +89,7 @@ export class Scene {
     // An earlier motif may have stopped the traffic.
     if (this.position > 0) return { kind: 'after', ms: 0 };
     const { random } = this.generator;
-    const { from, message } = random.pick(this.stage.traffic);
+    const { from, message } = random.pick(this.context.traffic);
     return { kind: 'message', at: random.pick(POINTS_OF[from]), message };
   }
 
@@ -101,13 +101,13 @@ export class Scene {
   /** A hold that stays open until a later motif, or the end of the round's motifs, releases it. */
   hold(word: string, match: HoldFault['match']): HoldFault & { name: string } {
     const name = this.name(word);
-    this.stage.openHolds.push(name);
+    this.context.openHolds.push(name);
     return { kind: 'hold', name, match };
   }
 
   /** A client operation, where the cluster has clients. */
   ask(kind: ClientOperation['kind'], node: string, { wait = false } = {}): ClientOperation[] {
-    return this.stage.hasClients ? [{ kind, node, key: 'x', wait }] : [];
+    return this.context.hasClients ? [{ kind, node, key: 'x', wait }] : [];
   }
 
   #number(name: string, least: number, most: number, draw: () => number): number {

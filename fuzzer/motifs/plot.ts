@@ -9,8 +9,8 @@ import { loose } from './kinds/loose.ts';
 import { forge, strike } from './kinds/messages.ts';
 import { crash, lag, strain } from './kinds/nodes.ts';
 import { backlog, echo } from './kinds/preludes.ts';
-import { Scene } from './choices.ts';
-import type { Instance, Motif, Stage } from './choices.ts';
+import { Chooser } from './choices.ts';
+import type { Instance, Motif, MotifContext } from './choices.ts';
 
 /** These prepare the ground, and mean little with nothing after them. */
 export const PRELUDES = { backlog, echo };
@@ -30,18 +30,18 @@ export interface Script extends Plot {
 /** Makes the choices that the plot leaves open. Gives nothing if the result is not allowed on this cluster. */
 export function writeScript(
   { workload, motifs }: Plot,
-  stage: Stage,
+  context: MotifContext,
   generator: Generator,
 ): Script | undefined {
-  const scenes = motifs.map((given, position) => new Scene(stage, given, position));
+  const scenes = motifs.map((given, position) => new Chooser(context, given, position));
   const sequence: Step[] = [];
-  for (const [position, scene] of scenes.entries()) {
-    const motif = MOTIFS.get(scene.instance.motif);
+  for (const [position, chooser] of scenes.entries()) {
+    const motif = MOTIFS.get(chooser.instance.motif);
     if (!motif) return undefined;
-    sequence.push(...motif(scene), ...(position === scenes.length - 1 ? releasesOf(scene) : []));
+    sequence.push(...motif(chooser), ...(position === scenes.length - 1 ? releasesOf(chooser) : []));
   }
   const isAllowed = sequence.every((step) => step.inject.every((fault) => allows(generator, fault, step)));
-  if (!isAllowed || !isWellFormed(sequence, stage.space.nodes)) return undefined;
+  if (!isAllowed || !isWellFormed(sequence, context.space.nodes)) return undefined;
   return { workload, sequence, motifs: scenes.map(({ instance }) => instance) };
 }
 

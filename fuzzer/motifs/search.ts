@@ -135,7 +135,7 @@ export class MotifSearch implements Search {
   #write({ workload = this.#workload(), motifs }: Draft): Script | undefined {
     const { generator, options } = this;
     const { space } = generator;
-    const stage = {
+    const context = {
       space,
       random: this.#random,
       traffic: this.#trafficUnder(workload),
@@ -144,7 +144,7 @@ export class MotifSearch implements Search {
       scales: scalesOf(space.timeouts, this.#uses('absolute-times') ? options.fixedTimerMs : undefined),
       openHolds: [],
     };
-    return writeScript({ workload, motifs }, stage, generator);
+    return writeScript({ workload, motifs }, context, generator);
   }
 
   #motifs(): Plot['motifs'] {

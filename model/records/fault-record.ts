@@ -4,7 +4,7 @@ import type { FaultKind, FaultModel } from '../sequence/sequence.ts';
 import type { SystemFault } from '../../faults/system.ts';
 
 /** What shows that a system fault took hold. */
-export interface Proof {
+export interface FaultEffect {
   /** How many of `unit` it acted on. */
   readonly touched: number;
   readonly unit:
@@ -22,7 +22,7 @@ export interface Proof {
 }
 
 /** A system fault leaves one record when it starts, and one with its proof when it ends. */
-export interface FaultRecord extends Partial<Proof> {
+export interface FaultRecord extends Partial<FaultEffect> {
   readonly kind: 'fault';
   readonly ms: number;
   readonly step: number;

@@ -59,18 +59,18 @@ export interface ProgramRuns {
   readonly last?: ProgramResult;
 }
 
-export type UnrestKind = 'elections' | 'rejections' | 'snapshots';
+export type ChurnKind = 'elections' | 'rejections' | 'snapshots';
 
 /** Something that a healthy cluster does only for a while. */
-export interface Unrest {
-  readonly kind: UnrestKind;
+export interface Churn {
+  readonly kind: ChurnKind;
   readonly lastedMs: number;
   /** How many records showed it, and the last few of them. */
   readonly signs: number;
   readonly latest: readonly TraceRecord[];
 }
 
-export interface Aftermath {
+export interface RecoveryReport {
   /** Whether any write was acknowledged after healing. */
   readonly committed: boolean;
   readonly waitedMs: number;
@@ -82,7 +82,7 @@ export interface Aftermath {
   /** Of the user's workload program, where that takes the place of our clients. */
   readonly runs?: ProgramRuns;
   /** What had still not stopped at the deadline, in a cluster that had otherwise recovered. */
-  readonly unrest?: readonly Unrest[];
+  readonly churn?: readonly Churn[];
 }
 
 /** The peer messages in a trace. */
@@ -115,7 +115,7 @@ export interface Observations {
   readonly outputMatches?: readonly OutputMatch[];
   readonly history: readonly HistoryEvent[];
   /** Absent where there was no workload, or the round was cut short. */
-  readonly aftermath?: Aftermath;
+  readonly recovery?: RecoveryReport;
   readonly model: FaultModel;
   readonly hadFaults?: boolean;
   readonly traffic?: Traffic;

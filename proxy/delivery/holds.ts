@@ -1,6 +1,6 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
 import { aborted } from '../../model/abort.ts';
-import type { Proof } from '../../model/records/fault-record.ts';
+import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
 import { isOfKind, matchesContent } from '../../model/sequence/match.ts';
 import type { Match } from '../../model/sequence/match.ts';
@@ -94,7 +94,7 @@ export class Hold {
     this.#spendAllowances();
   }
 
-  end(cause: Proof['cause'], step?: number): void {
+  end(cause: FaultEffect['cause'], step?: number): void {
     if (this.isOver) return;
     this.#ending.abort();
     this.#record('end', { touched: this.#touched, unit: 'message', cause });
@@ -118,7 +118,7 @@ export class Hold {
     this.#held = this.#held.filter(({ pipe }) => pipe.isOpen);
   }
 
-  #record(phase: 'start' | 'end', proof?: Proof): void {
+  #record(phase: 'start' | 'end', proof?: FaultEffect): void {
     const { cause, match, tracer } = this;
     const model = this.fault.overtake ? 'protocol' : 'network';
     tracer.add({

@@ -15,7 +15,7 @@ import type { SystemFaults } from '../nemesis/system-faults.ts';
  *
  * A hold keeps its messages on the wire, or aside if they may be overtaken. A reordered one waits aside.
  */
-export class Journeys {
+export class DeliveryPipeline {
   readonly #outboxes = new Map<string, Lane>();
   readonly #inboxes = new Map<string, Lane>();
 

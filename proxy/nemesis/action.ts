@@ -1,10 +1,10 @@
-import type { Proof } from '../../model/records/fault-record.ts';
+import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Route } from '../../model/routes.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { SystemFault, SystemFaultOf } from '../../faults/system.ts';
 import type { Network } from '../delivery/network.ts';
 import type { Processes } from './processes.ts';
-import type { Spell } from './fault-lifetime.ts';
+import type { FaultLifetime } from './fault-lifetime.ts';
 import type { OutsideMaker } from './outside.ts';
 
 /** Stops dropping packets, and gives the number dropped. */
@@ -21,8 +21,8 @@ export interface NodeControl {
 }
 
 /** What one fault has to work with while it runs. */
-export interface Scene {
-  readonly spell: Spell;
+export interface FaultContext {
+  readonly lifetime: FaultLifetime;
   readonly control: NodeControl;
   readonly network: Network;
   /** Those that a link fault selects. */
@@ -32,8 +32,8 @@ export interface Scene {
   endEarlier(matches: (fault: SystemFault) => boolean): Promise<number>;
 }
 
-/** One kind of fault: it acts, awaits `spell.last()` if it lasts, undoes itself, and gives its proof. Its nodes are members, not roles. */
+/** One kind of fault: it acts, awaits `lifetime.last()` if it lasts, undoes itself, and gives its effect. Its nodes are members, not roles. */
 export type Action<Kind extends SystemFault['kind']> = (
   fault: SystemFaultOf<Kind>,
-  scene: Scene,
-) => Promise<Proof>;
+  context: FaultContext,
+) => Promise<FaultEffect>;

@@ -1,8 +1,8 @@
 import { aborted } from '../../model/abort.ts';
-import type { Proof } from '../../model/records/fault-record.ts';
+import type { FaultEffect } from '../../model/records/fault-record.ts';
 
 /** The time from a system fault's start until it is to be undone. */
-export class Spell {
+export class FaultLifetime {
   readonly #holding = new AbortController();
   readonly #ending = new AbortController();
   /** Resolves once the fault has taken hold. */
@@ -12,7 +12,7 @@ export class Spell {
   /** When the fault began to last, on the trace's clock. */
   heldMs: number | undefined;
   /** Set by a fault that can tell what it has touched so far. */
-  gauge: (() => Proof) | undefined;
+  gauge: (() => FaultEffect) | undefined;
 
   constructor(
     private readonly forMs: number | undefined,

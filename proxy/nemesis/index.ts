@@ -1,6 +1,6 @@
-import type { Proof } from '../../model/records/fault-record.ts';
+import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { SystemFault, SystemFaultOf } from '../../faults/system.ts';
-import type { Action, Scene } from './action.ts';
+import type { Action, FaultContext } from './action.ts';
 import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './links.ts';
 import { gracefulRestart, kill, pause, restart, resume, start } from './nodes.ts';
 import { load, outsideOr } from './outside.ts';
@@ -25,8 +25,8 @@ const ACTIONS: { readonly [Kind in SystemFault['kind']]: Action<Kind> } = {
 
 export function act<Kind extends SystemFault['kind']>(
   fault: SystemFaultOf<Kind> & { readonly kind: Kind },
-  scene: Scene,
-): Promise<Proof> {
+  context: FaultContext,
+): Promise<FaultEffect> {
   const action: Action<Kind> = ACTIONS[fault.kind];
-  return action(fault, scene);
+  return action(fault, context);
 }

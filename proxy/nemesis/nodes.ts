@@ -1,27 +1,28 @@
 /** The faults on a node's processes. */
-import type { Proof } from '../../model/records/fault-record.ts';
+import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { OperationResult } from '../../model/node-operation.ts';
 import type { Action } from './action.ts';
 
-function proofOf({ processes, exitCode }: OperationResult): Proof {
+function effectOf({ processes, exitCode }: OperationResult): FaultEffect {
   return { touched: processes, unit: 'process', exitCode };
 }
 
-export const restart: Action<'restart'> = ({ node }, scene) =>
-  scene.processesOf(node).restart('kill', scene.spell).then(proofOf);
+export const restart: Action<'restart'> = ({ node }, context) =>
+  context.processesOf(node).restart('kill', context.lifetime).then(effectOf);
 
-export const gracefulRestart: Action<'graceful-restart'> = ({ node }, scene) => {
+export const gracefulRestart: Action<'graceful-restart'> = ({ node }, context) => {
   // A node that shuts down has things to say, such as who is to lead next, so its messages must not wait for its exit.
-  scene.spell.tookHold();
-  return scene.processesOf(node).restart('shut-down', scene.spell).then(proofOf);
+  context.lifetime.tookHold();
+  return context.processesOf(node).restart('shut-down', context.lifetime).then(effectOf);
 };
 
-export const kill: Action<'kill'> = ({ node }, scene) =>
-  scene.processesOf(node).hold('kill', scene.spell).then(proofOf);
+export const kill: Action<'kill'> = ({ node }, context) =>
+  context.processesOf(node).hold('kill', context.lifetime).then(effectOf);
 
-export const start: Action<'start'> = ({ node }, scene) => scene.processesOf(node).start().then(proofOf);
+export const start: Action<'start'> = ({ node }, context) => context.processesOf(node).start().then(effectOf);
 
-export const pause: Action<'pause'> = ({ node }, scene) =>
-  scene.processesOf(node).hold('pause', scene.spell).then(proofOf);
+export const pause: Action<'pause'> = ({ node }, context) =>
+  context.processesOf(node).hold('pause', context.lifetime).then(effectOf);
 
-export const resume: Action<'resume'> = ({ node }, scene) => scene.processesOf(node).resume().then(proofOf);
+export const resume: Action<'resume'> = ({ node }, context) =>
+  context.processesOf(node).resume().then(effectOf);

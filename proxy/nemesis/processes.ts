@@ -1,5 +1,5 @@
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
-import type { Spell } from './fault-lifetime.ts';
+import type { FaultLifetime } from './fault-lifetime.ts';
 
 const NOTHING: OperationResult = { processes: 0 };
 
@@ -10,7 +10,7 @@ const NOTHING: OperationResult = { processes: 0 };
 export class Processes {
   /** How often we have ended them. */
   deaths = 0;
-  #held: { readonly by: 'kill' | 'pause'; readonly spell: Spell } | undefined;
+  #held: { readonly by: 'kill' | 'pause'; readonly lifetime: FaultLifetime } | undefined;
   #isRestarting = false;
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -23,14 +23,14 @@ export class Processes {
     return this.#held && (this.#held.by === 'kill' ? 'killed' : 'paused');
   }
 
-  /** Keeps the node dead or paused while the spell lasts. A kill takes the place of a pause. */
-  async hold(by: 'kill' | 'pause', spell: Spell): Promise<OperationResult> {
+  /** Keeps the node dead or paused while the fault lasts. A kill takes the place of a pause. */
+  async hold(by: 'kill' | 'pause', lifetime: FaultLifetime): Promise<OperationResult> {
     if (this.#held?.by === 'kill' || this.#held?.by === by) return NOTHING;
     this.#release();
-    const held = (this.#held = { by, spell });
+    const held = (this.#held = { by, lifetime });
     const result = await this.#enqueue(by);
     // A node that had died by itself is held down all the same, or its restart policy would bring it back.
-    if (by === 'kill' || result.processes > 0) await spell.last();
+    if (by === 'kill' || result.processes > 0) await lifetime.last();
     if (this.#held === held) await (by === 'kill' ? this.start() : this.resume());
     return result;
   }
@@ -47,14 +47,14 @@ export class Processes {
     return this.#enqueue('resume');
   }
 
-  async restart(by: 'kill' | 'shut-down', spell: Spell): Promise<OperationResult> {
+  async restart(by: 'kill' | 'shut-down', lifetime: FaultLifetime): Promise<OperationResult> {
     if (this.#isRestarting || this.#held?.by === 'kill') return NOTHING;
     this.#isRestarting = true;
     // A paused process could not act on its stop signal, but one that is to be killed must not run again.
     const unpaused = by === 'shut-down' ? this.resume() : this.#release();
     const [result] = await Promise.all([
-      this.#enqueue(by, by === 'shut-down' ? () => this.#shutDown(spell) : undefined).finally(() =>
-        spell.tookHold(),
+      this.#enqueue(by, by === 'shut-down' ? () => this.#shutDown(lifetime) : undefined).finally(() =>
+        lifetime.tookHold(),
       ),
       this.#enqueue('revive'),
       unpaused,
@@ -64,7 +64,7 @@ export class Processes {
   }
 
   #release(): undefined {
-    this.#held?.spell.end();
+    this.#held?.lifetime.end();
     this.#held = undefined;
   }
 
@@ -83,9 +83,9 @@ export class Processes {
   }
 
   /** Healing does not wait out a grace period, which may be long. */
-  async #shutDown(spell: Spell): Promise<OperationResult> {
+  async #shutDown(lifetime: FaultLifetime): Promise<OperationResult> {
     const exited = this.operate('shut-down');
-    if (!(await Promise.race([exited, spell.over]))) await this.operate('kill');
+    if (!(await Promise.race([exited, lifetime.over]))) await this.operate('kill');
     return exited;
   }
 }

@@ -2,13 +2,13 @@ import type { FaultRecord } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
 import { routesOf } from '../../model/routes.ts';
 import type { SystemFault } from '../../faults/system.ts';
-import type { NodeControl, Scene } from './action.ts';
+import type { NodeControl, FaultContext } from './action.ts';
 import { act } from './index.ts';
 import { both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import type { Network } from '../delivery/network.ts';
 import { Processes } from './processes.ts';
-import { Spell } from './fault-lifetime.ts';
+import { FaultLifetime } from './fault-lifetime.ts';
 import type { Tracer } from '../observation/tracer.ts';
 
 export interface SystemFaultParts {
@@ -23,7 +23,7 @@ export interface SystemFaultParts {
 interface Running {
   readonly fault: SystemFault;
   readonly subject: Cause & FaultInForce;
-  readonly spell: Spell;
+  readonly lifetime: FaultLifetime;
   readonly undone: Promise<unknown>;
 }
 
@@ -36,7 +36,7 @@ export class SystemFaults {
 
   /** Whether nothing more will happen by itself. A fault with no end does not keep a round going. */
   get isIdle(): boolean {
-    return [...this.#running].every(({ spell }) => spell.isOpenEnded);
+    return [...this.#running].every(({ lifetime }) => lifetime.isOpenEnded);
   }
 
   /** How often we have killed a node. */
@@ -51,9 +51,9 @@ export class SystemFaults {
 
   /** The faults of one injection that are not yet undone. */
   inForce(injection: Cause['injection']): FaultInForce[] {
-    return this.#runningOf(injection).map(({ subject: { step, fault, node, routes }, spell }) => ({
+    return this.#runningOf(injection).map(({ subject: { step, fault, node, routes }, lifetime }) => ({
       ...{ step, fault, node, routes },
-      ...spell.gauge?.(),
+      ...lifetime.gauge?.(),
     }));
   }
 
@@ -75,9 +75,9 @@ export class SystemFaults {
     const record = (phase: 'start' | 'end', outcome?: Partial<FaultRecord>): void =>
       tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...outcome });
 
-    const spell = new Spell('forMs' in fault ? fault.forMs : undefined, () => tracer.now());
-    const scene: Scene = {
-      spell,
+    const lifetime = new FaultLifetime('forMs' in fault ? fault.forMs : undefined, () => tracer.now());
+    const context: FaultContext = {
+      lifetime,
       control,
       network,
       routes: routes ?? [],
@@ -85,17 +85,17 @@ export class SystemFaults {
       endEarlier: (matches) => this.#end([...this.#running].filter((each) => matches(each.fault))),
     };
     record('start');
-    const undone = act(fault, scene)
-      .then((proof) => record('end', { heldMs: spell.heldMs, ...proof }))
+    const undone = act(fault, context)
+      .then((effect) => record('end', { heldMs: lifetime.heldMs, ...effect }))
       .catch(onError)
       .finally(() => {
-        spell.tookHold();
-        spell.end();
+        lifetime.tookHold();
+        lifetime.end();
         this.#running.delete(running);
       });
-    const running = { fault, subject, spell, undone };
+    const running = { fault, subject, lifetime, undone };
     this.#running.add(running);
-    return spell.held;
+    return lifetime.held;
   }
 
   /** Ends every fault of one injection, and waits until all are undone. */
@@ -110,8 +110,8 @@ export class SystemFaults {
   }
 
   async #end(matching: readonly Running[]): Promise<number> {
-    const ended = matching.filter(({ spell }) => !spell.isOver).length;
-    for (const { spell } of matching) spell.end();
+    const ended = matching.filter(({ lifetime }) => !lifetime.isOver).length;
+    for (const { lifetime } of matching) lifetime.end();
     await Promise.all(matching.map(({ undone }) => undone));
     return ended;
   }

@@ -6,7 +6,7 @@ import type { Monitor } from './monitor.ts';
 import { Roles } from '../injection/roles.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
 
-interface Search {
+interface PendingWait {
   readonly sought: Sought;
   readonly roles: Roles;
   readonly end: (found?: Sighted) => void;
@@ -19,9 +19,9 @@ interface Member {
 }
 
 /** Tells how the members are at this moment. The trace cannot, since it trails behind any message that is held. */
-export class Lookout {
+export class StatusTracker {
   readonly #members: ReadonlyMap<string, Member>;
-  readonly #searches = new Set<Search>();
+  readonly #searches = new Set<PendingWait>();
 
   constructor(
     private readonly nodes: readonly string[],

@@ -33,7 +33,7 @@ export interface Band extends Span {
 }
 
 /** A fault on nodes or links, from its start to its end. */
-export interface Spell extends Span {
+export interface FaultSpan extends Span {
   /** The lanes that show it. */
   readonly nodes: readonly string[];
   readonly label: string;
@@ -99,7 +99,7 @@ export interface Timeline extends Span {
   readonly nodes: readonly string[];
   readonly arrows: readonly Arrow[];
   readonly bands: readonly Band[];
-  readonly spells: readonly Spell[];
+  readonly spells: readonly FaultSpan[];
   readonly calls: readonly Call[];
   readonly notes: readonly Note[];
 }

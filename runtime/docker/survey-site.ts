@@ -26,9 +26,9 @@ export async function openSurveySite(
   options: StageOptions,
 ): Promise<SurveySite> {
   const { owner } = options.workspace;
-  const cast = { project, members: [], others: instancesOf(project.model) };
-  checkSupported(cast);
-  const { data, up } = await setStage(docker, compose, cast, options);
+  const services = { project, members: [], others: instancesOf(project.model) };
+  checkSupported(services);
+  const { data, up } = await setStage(docker, compose, services, options);
   await createData(docker, owner, data);
   await up(options.signal).catch(async (error: unknown) => {
     options.signal.throwIfAborted();
@@ -38,7 +38,7 @@ export async function openSurveySite(
   const runningIds = async (): Promise<Map<string, string>> => {
     const containers = await docker.listContainers(ownedBy(owner, INSTANCE_LABEL));
     // Without a network of its own it can be no member.
-    const ids = anchoredIn(cast).flatMap(({ name }) => {
+    const ids = anchoredIn(services).flatMap(({ name }) => {
       const container = containers.find(({ Labels }) => Labels[INSTANCE_LABEL] === name);
       return container ? [[name, container.Id] as const] : [];
     });

@@ -14,7 +14,7 @@ import { execUnlessDown } from './engine/exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './engine/labels.ts';
 import { operate } from './operate.ts';
 import { readFileIn } from './engine/read-file.ts';
-import type { Stage } from './setup/anchors.ts';
+import type { AnchoredProject } from './setup/anchors.ts';
 import { removeContainers } from './engine/sweep.ts';
 import { Watcher } from './watcher.ts';
 
@@ -25,7 +25,7 @@ export interface DockerSetting {
   readonly data: DataPlan;
   /** The proxy's container. */
   readonly proxy: string;
-  readonly up: Stage['up'];
+  readonly up: AnchoredProject['up'];
   readonly nft: Testbed['nft'];
 }
 

@@ -13,7 +13,10 @@ const MOST_PACKETS_OF_A_PROBE = 12;
 const GOSSIP_MEMORY = '2s';
 
 /** Returns the check. */
-export async function watchForStrangers(cluster: Cluster, testbed: Testbed): Promise<() => Promise<void>> {
+export async function watchForUnproxiedPeers(
+  cluster: Cluster,
+  testbed: Testbed,
+): Promise<() => Promise<void>> {
   const { members, others, target } = cluster;
   const watched = others.length > 0 && !target.hasPartialMesh ? members : [];
   await Promise.all(watched.map((member) => testbed.nft(member.name, scriptFor(member, members))));

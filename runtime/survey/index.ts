@@ -14,7 +14,7 @@ import type { Sighting, SurveySite } from './site.ts';
 const LONGEST_LULL_MS = 20_000;
 const LONGEST_SURVEY_MS = 120_000;
 
-export interface Search {
+export interface SurveyCandidates {
   readonly instances: readonly Instance[];
   readonly model: ComposeModel;
   readonly targets: readonly Target[];
@@ -22,7 +22,7 @@ export interface Search {
 }
 
 /** The instances that run a member's image, and may be members too: no flag in the file says what they do. */
-export function lookalikesOf({ members }: Recognition, { instances, model }: Search): string[] {
+export function lookalikesOf({ members }: Recognition, { instances, model }: SurveyCandidates): string[] {
   const imageOf = ({ service }: Instance): string => JSON.stringify(service.image ?? service.build);
   const images = instances.filter(({ name }) => members.has(name)).map(imageOf);
   return instances
@@ -36,7 +36,11 @@ export function lookalikesOf({ members }: Recognition, { instances, model }: Sea
 }
 
 /** Looks again and again until all has settled: at the processes, and if those say nothing, at the first bytes of their connections. */
-export async function survey(site: SurveySite, search: Search, signal: AbortSignal): Promise<Recognition[]> {
+export async function survey(
+  site: SurveySite,
+  search: SurveyCandidates,
+  signal: AbortSignal,
+): Promise<Recognition[]> {
   const paths = new Set<string>();
   const began = performance.now();
   let last = { view: '', since: began, isOverheard: false };

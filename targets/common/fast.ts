@@ -24,7 +24,7 @@ export interface LaunchEditor {
 }
 
 /** Shortens a member's settings and returns its new timers, or says why it cannot. Nothing is ever made longer. */
-export type Hasten = (
+export type ShortenTimeouts = (
   launch: Launch,
   timeouts: Timeouts,
   editor: LaunchEditor,

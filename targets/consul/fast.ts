@@ -1,6 +1,6 @@
 import { parseDuration } from '../../model/parsing/duration.ts';
 import { atMost, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
-import type { Hasten } from '../common/fast.ts';
+import type { ShortenTimeouts } from '../common/fast.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import { configurationOf } from './configuration.ts';
 import { BASE_TIMEOUT_MS } from './recognise.ts';
@@ -22,7 +22,7 @@ const DURATIONS_MS = {
 };
 
 /** A fragment in the last `-hcl` flag overrides every file and every other flag. */
-export const hasten: Hasten = (launch, _timeouts, editor) => {
+export const shortenTimeouts: ShortenTimeouts = (launch, _timeouts, editor) => {
   const written = configurationOf(launch);
   const settings = [
     ...Object.entries(COUNTS).map(([path, most]) => toHcl(path, atMost(most, written?.get(path)))),

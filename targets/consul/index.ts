@@ -8,7 +8,7 @@ import { transactions } from '../../workloads/transaction/generator.ts';
 import { registers } from '../../workloads/workload.ts';
 import { ConsulClient } from './client.ts';
 import { configurationOf } from './configuration.ts';
-import { hasten } from './fast.ts';
+import { shortenTimeouts } from './fast.ts';
 import { imageCommand } from './image.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
@@ -36,7 +36,7 @@ export const consul: Target = {
   dataFolders: (launch) => [configurationOf(launch)?.get('data_dir') ?? []].flat(),
   // It says when the server last ran. After `server_rejoin_age_max`, a week unless set, the server will not start.
   expiringFiles: ['server_metadata.json'],
-  hasten,
+  shortenTimeouts,
   imageCommand,
   connect: (settings) => new ConsulClient(settings),
 };

@@ -14,7 +14,7 @@ export const dcf: Target = {
   recognise,
   dataFolders: ({ environment }) => [environment.DCF_PARAM_DATA_PATH ?? '/data'],
   // The timeout is given in whole seconds, and DCF has no snapshots.
-  hasten(_launch, _timeouts, editor) {
+  shortenTimeouts(_launch, _timeouts, editor) {
     editor.setVariable('DCF_PARAM_ELECTION_TIMEOUT', '1');
     return timeoutsOf('1');
   },

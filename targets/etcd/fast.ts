@@ -1,6 +1,6 @@
 import { isMap, parseDocument } from 'yaml';
 import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES } from '../common/fast.ts';
-import type { Hasten, LaunchEditor } from '../common/fast.ts';
+import type { ShortenTimeouts, LaunchEditor } from '../common/fast.ts';
 import { argumentsOf } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 import { configFileOf, settingsOf, variableOf } from './settings.ts';
@@ -17,7 +17,7 @@ const OLD_KEPT_ENTRIES = {
 type Values = Readonly<Record<string, number>>;
 
 /** The least TTL of a lease follows the election timeout by itself. */
-export const hasten: Hasten = (launch, timeouts, editor) => {
+export const shortenTimeouts: ShortenTimeouts = (launch, timeouts, editor) => {
   const flags = argumentsOf('etcd', launch.words) ?? launch.words;
   const setting = settingsOf(flags, launch);
   const path = configFileOf(flags, launch);

@@ -7,7 +7,7 @@ import { transactions } from '../../workloads/transaction/generator.ts';
 import { watches } from '../../workloads/watch/generator.ts';
 import { registers } from '../../workloads/workload.ts';
 import { EtcdClient } from './client.ts';
-import { hasten } from './fast.ts';
+import { shortenTimeouts } from './fast.ts';
 import { dataKeepingCommand, imageCommand } from './image.ts';
 import { dataFolders, DEFAULTS, recognise } from './recognise.ts';
 
@@ -46,7 +46,7 @@ export const etcd: Target = {
   debianPackages: { etcd: 'etcd-server', etcdctl: 'etcd-client' },
   recognise,
   dataFolders,
-  hasten,
+  shortenTimeouts,
   imageCommand,
   dataKeepingCommand,
   connect: (settings) => new EtcdClient(settings),

@@ -1,13 +1,13 @@
 import { parseDuration } from '../../model/parsing/duration.ts';
 import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
-import type { Hasten } from '../common/fast.ts';
+import type { ShortenTimeouts } from '../common/fast.ts';
 import { flagValue } from '../common/flags.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import { ownFlags } from './image.ts';
 import { flagsOf } from './recognise.ts';
 
 /** The log keeps a quarter more entries than `-raft-snap`. */
-export const hasten: Hasten = (launch, timeouts, editor) => {
+export const shortenTimeouts: ShortenTimeouts = (launch, timeouts, editor) => {
   const written = flagsOf(launch);
   const atMostMs = (most: number, name: string): number =>
     atMost(most, parseDuration(flagValue(written ?? [], name) ?? ''));

@@ -6,7 +6,7 @@ import type { Target } from '../target.ts';
 import { transactions } from '../../workloads/transaction/generator.ts';
 import { inserts, registers } from '../../workloads/workload.ts';
 import { RqliteClient } from './client.ts';
-import { hasten } from './fast.ts';
+import { shortenTimeouts } from './fast.ts';
 import { imageCommand } from './image.ts';
 import { DEFAULTS, flagsOf, recognise } from './recognise.ts';
 
@@ -27,7 +27,7 @@ export const rqlite: Target = {
   fatalOutput: GO_FATAL_OUTPUT,
   recognise,
   dataFolders: (launch) => flagsOf(launch)?.slice(-1) ?? [],
-  hasten,
+  shortenTimeouts,
   imageCommand,
   connect: (settings) => new RqliteClient(settings),
 };

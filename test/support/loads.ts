@@ -24,7 +24,7 @@ export function markedCluster(image: string, member = {}) {
 }
 
 /** The end records of a trace's system faults. */
-export function proofsIn(trace: { kind: string; phase?: string }[]) {
+export function effectsIn(trace: { kind: string; phase?: string }[]) {
   return trace.filter(({ kind, phase }) => kind === 'fault' && phase === 'end');
 }
 

@@ -105,5 +105,5 @@ export function simulate(createWorkload, seed: number, steps = 1500) {
   }
   clock.mockRestore();
   const replicas = [{ node: 'n1', values: store.values }];
-  return { history, aftermath: { committed: true, waitedMs: 0, replicas } };
+  return { history, recovery: { committed: true, waitedMs: 0, replicas } };
 }

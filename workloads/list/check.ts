@@ -8,7 +8,7 @@ const PROBLEMS = {
   'unwritten-insert': 'present though no successful or unknown insert gave them',
 };
 
-export const checkLists: Check = ({ history, aftermath }) => {
+export const checkLists: Check = ({ history, recovery }) => {
   // The last event of each append tells its outcome; one that is still an `invoke` may have happened.
   const outcomes = new Map<string, Map<number, string>>();
   for (const { f, key, value, type } of history) {
@@ -16,7 +16,7 @@ export const checkLists: Check = ({ history, aftermath }) => {
   }
 
   const found = new Map<string, Map<number, object>>();
-  for (const { node, values } of aftermath?.replicas ?? []) {
+  for (const { node, values } of recovery?.replicas ?? []) {
     for (const [key, appends] of values ? outcomes : []) {
       const copies = new Map<number, number>();
       for (const value of [values?.[key] ?? []].flat()) copies.set(value, (copies.get(value) ?? 0) + 1);

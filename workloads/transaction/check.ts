@@ -117,12 +117,12 @@ function describeCycle(cycle: readonly Edge<Entry, string>[]): object[] {
     .map(({ from, label }) => ({ transaction: from.shown, comesBeforeTheNextBecause: label }));
 }
 
-export const checkTransactions: Check = ({ history, aftermath }) => {
+export const checkTransactions: Check = ({ history, recovery }) => {
   const entries = entriesOf(history);
   if (entries.length === 0) return [];
   const { graph, unwritten } = new Order([
     ...entries,
-    ...finalReads(aftermath?.replicas ?? [], entries, history.length),
+    ...finalReads(recovery?.replicas ?? [], entries, history.length),
   ]);
   const cycle = describeCycle(findCycle(graph) ?? []);
   return [

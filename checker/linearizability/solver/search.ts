@@ -38,10 +38,10 @@ interface Position {
 }
 
 export function search(problem: Problem, budget: Budget): Decision | Exhausted {
-  return new Search(problem).run(budget);
+  return new OrderSearch(problem).run(budget);
 }
 
-class Search {
+class OrderSearch {
   readonly #timeline: Timeline;
   readonly #unknowns: Unknowns;
   readonly #deadEnds: DeadEnds;

@@ -1,5 +1,5 @@
 import type { Fault } from '../../../model/sequence/sequence.ts';
-import type { Scene } from '../choices.ts';
+import type { Chooser } from '../choices.ts';
 
 /** How a node leaves its cluster, and comes back. A hold among `begin` is left open. */
 export interface Absence {
@@ -8,11 +8,11 @@ export interface Absence {
 }
 
 /** Takes a node away in one of the ways that its peers cannot tell apart, and keeps it under the name `as`. */
-export function absenceOf(scene: Scene, node: string, as: string): Absence {
-  const input = (): Fault => scene.hold('input', { to: as });
+export function absenceOf(chooser: Chooser, node: string, as: string): Absence {
+  const input = (): Fault => chooser.hold('input', { to: as });
   const resume = { kind: 'resume', node: as } as const;
   const reconnect = { kind: 'reconnect', node: as } as const;
-  switch (scene.pick('how', ['killed', 'cut', 'held', 'paused', 'paused and held'])) {
+  switch (chooser.pick('how', ['killed', 'cut', 'held', 'paused', 'paused and held'])) {
     case 'killed':
       return { begin: [{ kind: 'kill', node, as }], end: { kind: 'start', node: as } };
     case 'cut':

@@ -1,7 +1,7 @@
 /** Motifs that act on single messages. */
 import { MAX_UINT64 } from '../../../model/message.ts';
 import type { Fault, MessageTrigger, NumberRewrite, Step } from '../../../model/sequence/sequence.ts';
-import type { Motif, Scene } from '../choices.ts';
+import type { Motif, Chooser } from '../choices.ts';
 import { on } from '../steps.ts';
 
 const LONGEST_BURST = 40;
@@ -25,36 +25,40 @@ const FORGERIES: Readonly<Record<string, readonly (readonly [NumberRewrite['chan
 };
 
 /** A kind of message is lost, late, doubled or out of order. */
-export const strike: Motif = (scene) => [harmTo(scene, scene.message())];
+export const strike: Motif = (chooser) => [harmTo(chooser, chooser.message())];
 
 /** A term is rewritten. Only an election counts on from it, so one more may be forced. */
-export const forge: Motif = (scene) => {
-  const when = scene.message(scene.stage.traffic.filter(({ message }) => WITH_TERM.test(message)));
-  const [change, amount] = scene.generator.random.pick(scene.choose('term', FORGERIES));
-  const times = scene.choose('count', { one: 1, broadcast: scene.stage.space.nodes.length - 1 });
-  const winner = scene.name('winner');
+export const forge: Motif = (chooser) => {
+  const when = chooser.message(chooser.context.traffic.filter(({ message }) => WITH_TERM.test(message)));
+  const [change, amount] = chooser.generator.random.pick(chooser.choose('term', FORGERIES));
+  const times = chooser.choose('count', { one: 1, broadcast: chooser.context.space.nodes.length - 1 });
+  const winner = chooser.name('winner');
   return [
     { when, times, inject: [{ kind: 'term', change, amount: String(amount) }] },
-    ...scene.choose('then', {
+    ...chooser.choose('then', {
       nothing: [],
       election: [on('leader', winner, { kind: 'restart', node: winner })],
     }),
   ];
 };
 
-export function harmTo(scene: Scene, when: MessageTrigger): Step {
-  const { generator, stage } = scene;
-  const kind = scene.pick('harm', ['drop', 'delay', 'duplicate', 'reorder', 'reset']);
-  const times = scene.choose('count', {
+export function harmTo(chooser: Chooser, when: MessageTrigger): Step {
+  const { generator, context } = chooser;
+  const kind = chooser.pick('harm', ['drop', 'delay', 'duplicate', 'reorder', 'reset']);
+  const times = chooser.choose('count', {
     one: 1,
-    broadcast: stage.space.nodes.length - 1,
-    burst: generator.random.integer(stage.space.nodes.length, LONGEST_BURST),
+    broadcast: context.space.nodes.length - 1,
+    burst: generator.random.integer(context.space.nodes.length, LONGEST_BURST),
   });
   const fault = (): Fault => {
-    if (kind === 'delay') return { kind, ms: scene.ms('by', 'short', 'timeout') };
+    if (kind === 'delay') return { kind, ms: chooser.ms('by', 'short', 'timeout') };
     return kind === 'reset' ? { kind } : generator.fault(when, kind);
   };
   // Delays add up, and elections send few messages.
   const isBrief = kind === 'delay' || when.message?.startsWith('vote');
-  return { when, times: isBrief ? Math.min(times, stage.space.nodes.length - 1) : times, inject: [fault()] };
+  return {
+    when,
+    times: isBrief ? Math.min(times, context.space.nodes.length - 1) : times,
+    inject: [fault()],
+  };
 }

@@ -4,7 +4,7 @@ import type { Fault, Step } from '../../../model/sequence/sequence.ts';
 import { drawSystemFault } from '../../system-faults.ts';
 import { absenceOf } from './absence.ts';
 import { harmTo } from './messages.ts';
-import type { Motif, Scene } from '../choices.ts';
+import type { Motif, Chooser } from '../choices.ts';
 import { after, at, on, release } from '../steps.ts';
 
 const STRAINS = [
@@ -22,52 +22,52 @@ const STRAINS = [
 ] as const;
 
 /** A follower falls behind, as far as to need a snapshot, and its catching up is disturbed. */
-export const lag: Motif = (scene) => {
-  const laggard = scene.name('laggard');
-  const { begin, end } = absenceOf(scene, 'follower-1', laggard);
-  const own = begin.some(({ kind }) => kind === 'hold') ? scene.stage.openHolds.splice(-1) : [];
-  const trouble = scene.choose<() => Step[]>('trouble', {
+export const lag: Motif = (chooser) => {
+  const laggard = chooser.name('laggard');
+  const { begin, end } = absenceOf(chooser, 'follower-1', laggard);
+  const own = begin.some(({ kind }) => kind === 'hold') ? chooser.context.openHolds.splice(-1) : [];
+  const trouble = chooser.choose<() => Step[]>('trouble', {
     none: () => [],
-    appends: () => [harmTo(scene, { kind: 'message', at: 'after-leader-send', to: laggard })],
+    appends: () => [harmTo(chooser, { kind: 'message', at: 'after-leader-send', to: laggard })],
     node: () => [
-      at({ kind: 'message', at: 'after-follower-receive', to: laggard }, strainOf(scene, laggard)),
+      at({ kind: 'message', at: 'after-follower-receive', to: laggard }, strainOf(chooser, laggard)),
     ],
-    ...(scene.stage.hasSnapshots && {
-      snapshot: () => [on('snapshot', scene.name('sender'), strainOf(scene, laggard))],
+    ...(chooser.context.hasSnapshots && {
+      snapshot: () => [on('snapshot', chooser.name('sender'), strainOf(chooser, laggard))],
     }),
   });
   return [
-    at(scene.moment(), ...begin),
-    after(scene.ms('away', 'timeout', 'long'), end, ...own.map(release)),
+    at(chooser.moment(), ...begin),
+    after(chooser.ms('away', 'timeout', 'long'), end, ...own.map(release)),
     ...trouble(),
   ];
 };
 
 /** Several nodes die at the same instant, so that only what they had stored is left. */
-export const crash: Motif = (scene) => {
-  const roles = rolesOf(scene.stage.space.nodes.length);
+export const crash: Motif = (chooser) => {
+  const roles = rolesOf(chooser.context.space.nodes.length);
   const quorum = Math.floor(roles.length / 2) + 1;
-  const nodes = scene.choose('who', {
+  const nodes = chooser.choose('who', {
     all: roles,
     quorum: roles.slice(0, quorum),
     followers: roles.slice(-quorum),
   });
-  return [at(scene.moment(), ...nodes.map((node): Fault => ({ kind: 'restart', node })))];
+  return [at(chooser.moment(), ...nodes.map((node): Fault => ({ kind: 'restart', node })))];
 };
 
 /** One node, or its links, has a bad spell. */
-export const strain: Motif = (scene) => [
-  at(scene.moment(), strainOf(scene, scene.pick('node', ['leader', 'follower-1']))),
+export const strain: Motif = (chooser) => [
+  at(chooser.moment(), strainOf(chooser, chooser.pick('node', ['leader', 'follower-1']))),
 ];
 
-export function strainOf(scene: Scene, node: string): Fault {
-  const { generator } = scene;
-  const allowed = STRAINS.filter((kind) => scene.stage.space.faults.includes(kind));
-  return drawSystemFault(scene.pick('strain', allowed.length > 0 ? allowed : STRAINS), {
+export function strainOf(chooser: Chooser, node: string): Fault {
+  const { generator } = chooser;
+  const allowed = STRAINS.filter((kind) => chooser.context.space.faults.includes(kind));
+  return drawSystemFault(chooser.pick('strain', allowed.length > 0 ? allowed : STRAINS), {
     random: generator.random,
     node: () => node,
     nodes: () => generator.nodes(),
     delayMs: () => generator.delayMs(),
-    spellMs: () => scene.ms('for', 'timeout', 'long'),
+    spellMs: () => chooser.ms('for', 'timeout', 'long'),
   });
 }

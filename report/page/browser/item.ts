@@ -1,8 +1,8 @@
 /** Whatever can be pointed at, and its words. */
 import { seconds } from '../../words.ts';
-import type { Arrow, Band, Beat, Call, Note, Spell } from '../data.ts';
+import type { Arrow, Band, Beat, Call, Note, FaultSpan } from '../data.ts';
 
-export type Item = Arrow | Band | Spell | Call | Note | Beat;
+export type Item = Arrow | Band | FaultSpan | Call | Note | Beat;
 
 export function timeOf(item: Item): number {
   if ('record' in item) return item.record.ms;

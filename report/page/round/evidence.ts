@@ -11,7 +11,7 @@ import { readable } from './logs.ts';
 
 type Clue = Readonly<Record<string, unknown>>;
 
-export interface Scene {
+export interface RoundRecords {
   readonly timeline: Timeline;
   readonly operations: readonly Operation[];
   /** The last record's time. What was read from the settled cluster has no time of its own, and is put here. */
@@ -33,22 +33,23 @@ export function lastMomentOf(evidence: unknown): number {
   return times.length > 0 ? Math.max(...times) : Infinity;
 }
 
-export function locate(evidence: unknown, summary: string, scene: Scene): Beat[] {
+export function locate(evidence: unknown, summary: string, records: RoundRecords): Beat[] {
   const clues = cluesIn(evidence);
   const beats = clues.flatMap((clue) => [
-    ...onTheWire(clue, scene),
-    ...operationsIn(clue, scene.operations).map((operation) => tellOperation(operation, scene.timeline)),
-    ...inTheOutput(clue, scene),
-    ...ofACrash(clue, summary, scene),
+    ...onTheWire(clue, records),
+    ...operationsIn(clue, records.operations).map((operation) => tellOperation(operation, records.timeline)),
+    ...inTheOutput(clue, records),
+    ...ofACrash(clue, summary, records),
   ]);
   // What is concluded comes after what is quoted, where their times are the same.
-  beats.push(...clues.flatMap((clue) => [...inWords(clue, scene), ...atTheEnd(clue, scene)]));
+  beats.push(...clues.flatMap((clue) => [...inWords(clue, records), ...atTheEnd(clue, records)]));
   const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
-  if (distinct.size === 0) return [{ ms: scene.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
+  if (distinct.size === 0)
+    return [{ ms: records.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
   return [...distinct.values()].sort((one, other) => one.ms - other.ms);
 }
 
-function onTheWire({ kind, id, ms, node, point }: Clue, { timeline }: Scene): Beat[] {
+function onTheWire({ kind, id, ms, node, point }: Clue, { timeline }: RoundRecords): Beat[] {
   if (kind === 'state' && isNumber(ms) && isText(node) && isText(point)) {
     return [{ ms, kind: 'evidence', node, text: `${node} shows a ${point}.` }];
   }
@@ -102,18 +103,18 @@ function tellOperation({ outcome, call }: Operation, { calls, bands }: Timeline)
   return { ms, kind: 'evidence', node, text: `${who} ${deed}`, call: calls.indexOf(call) };
 }
 
-function inTheOutput({ node, line, source }: Clue, scene: Scene): Beat[] {
-  return source === 'log' && isText(node) && isText(line) ? [printing(node, line, scene)] : [];
+function inTheOutput({ node, line, source }: Clue, records: RoundRecords): Beat[] {
+  return source === 'log' && isText(node) && isText(line) ? [printing(node, line, records)] : [];
 }
 
-function ofACrash({ nodes, output }: Clue, summary: string, scene: Scene): Beat[] {
+function ofACrash({ nodes, output }: Clue, summary: string, records: RoundRecords): Beat[] {
   if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
   // The summary names the members first, and quotes their last words, if they had any, after a colon.
   const cause = summary.slice(summary.indexOf(': ') + 1).trim();
   const wasAnnounced = output.some((line) => isText(line) && line.includes(cause));
   return nodes.filter(isText).flatMap((node): Beat[] => {
-    const lastWords = wasAnnounced ? [printing(node, cause, scene)] : [];
-    const exit = scene.timeline.notes.find(
+    const lastWords = wasAnnounced ? [printing(node, cause, records)] : [];
+    const exit = records.timeline.notes.find(
       (note) => note.node === node && note.point === EXIT_POINT && note.ms >= (lastWords[0]?.ms ?? 0),
     );
     return exit ? [...lastWords, { ms: exit.ms, kind: 'evidence', node, text: `${node} exits.` }] : lastWords;
@@ -121,14 +122,14 @@ function ofACrash({ nodes, output }: Clue, summary: string, scene: Scene): Beat[
 }
 
 /** In a folder whose logs have no times, it is put at the node's exit, or else at the end. */
-function printing(node: string, words: string, { timeline, settledMs }: Scene): Beat {
+function printing(node: string, words: string, { timeline, settledMs }: RoundRecords): Beat {
   const text = readable(words);
   const own = timeline.notes.filter((note) => note.node === node);
   const note = own.find((each) => each.text.includes(text)) ?? own.find(({ point }) => point === EXIT_POINT);
   return { ms: note?.ms ?? settledMs, kind: 'evidence', node, text: `${node} prints: ${text}` };
 }
 
-function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
+function atTheEnd(clue: Clue, { settledMs: ms }: RoundRecords): Beat[] {
   const { node, key, values, error, copies, leads, term, finalCopyOf } = clue;
   const beat = (of: string, state: string): Beat[] => [
     { ms, kind: 'evidence', node: of, text: `At the end, ${of} ${state}` },
@@ -145,7 +146,7 @@ function atTheEnd(clue: Clue, { settledMs: ms }: Scene): Beat[] {
 }
 
 /** What the evidence holds against an operation, where its answer alone does not show that. */
-function inWords(clue: Clue, { operations }: Scene): Beat[] {
+function inWords(clue: Clue, { operations }: RoundRecords): Beat[] {
   const { key, missing, earlyByMs, stream, change, transaction, comesBeforeTheNextBecause: cause } = clue;
   const after = (quoted: unknown, text: string): Beat[] =>
     cluesIn(quoted)

@@ -2,7 +2,7 @@
 import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import { includesRoute } from '../../../model/routes.ts';
 import type { Route } from '../../../model/routes.ts';
-import type { Arrow, Spell } from '../data.ts';
+import type { Arrow, FaultSpan } from '../data.ts';
 
 /** These only end another fault, whose own end shows it. */
 const ENDING_FAULTS: readonly string[] = ['resume', 'start'];
@@ -59,7 +59,7 @@ export function nameRoutes(routes: readonly Route[]): string {
     .join(', ');
 }
 
-export function spellOf({ start, end, routes }: Episode, nodes: readonly string[], endMs: number): Spell {
+export function spellOf({ start, end, routes }: Episode, nodes: readonly string[], endMs: number): FaultSpan {
   const struck = routes.length > 0 ? [...new Set(routes.map(({ from }) => from))] : nodes;
   return {
     nodes: start.node === undefined ? struck : [start.node],

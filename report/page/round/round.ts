@@ -10,7 +10,7 @@ import { arrowsOf } from './arrows.ts';
 import { operationsOf, readHistory, requestsOf } from './calls.ts';
 import type { Beat, Note, RoundPage, Timeline } from '../data.ts';
 import { cluesIn, lastMomentOf, locate } from './evidence.ts';
-import type { Scene } from './evidence.ts';
+import type { RoundRecords } from './evidence.ts';
 import { readLogs } from './logs.ts';
 import { namesIn, readFindingFile, readResult, resultSchema } from '../saved.ts';
 import { shownFinding } from './sentences.ts';
@@ -33,9 +33,9 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   const logs = await readLogs(folder, aroundMs);
   const history = await readHistory(folder);
 
-  const scene = sceneOf(trace, history, logs.notes);
-  const { timeline } = scene;
-  const background = backgroundOf(timeline, scene.episodes);
+  const records = sceneOf(trace, history, logs.notes);
+  const { timeline } = records;
+  const background = backgroundOf(timeline, records.episodes);
   // These have remarks of their own, since an optional step leaves no doubt.
   const unfinished = steps.flatMap((step) => shortfallsOf(step, []));
   const fileName = namesIn(join(folder, 'findings')).find((name) => name.endsWith('.yml'));
@@ -48,7 +48,7 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
     findings: findings.map(({ evidence, ...finding }) => ({
       ...shownFinding(finding, anomalyIn(evidence)),
       evidence,
-      story: storyOf(timeline, background, locate(evidence, finding.summary, scene)),
+      story: storyOf(timeline, background, locate(evidence, finding.summary, records)),
     })),
     story: storyOf(timeline, background, []),
     file: fileName === undefined ? undefined : readFindingFile(folder, fileName),
@@ -70,7 +70,7 @@ function sceneOf(
   trace: SortedTrace,
   history: readonly HistoryEvent[],
   lines: readonly Note[],
-): Scene & { readonly episodes: readonly Episode[] } {
+): RoundRecords & { readonly episodes: readonly Episode[] } {
   const settledMs = Math.max(trace.lastMs, history.at(-1)?.ms ?? 0);
   const changes = trace.states.items.map(({ ms, node, point }) => ({
     ms,

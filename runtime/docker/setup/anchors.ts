@@ -5,7 +5,7 @@ import { unlessAborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
 import { BindCopies } from '../../data/bind-copies.ts';
 import { servicesOf } from '../../../compose/cluster/detect.ts';
-import type { Cast, Member } from '../../../compose/cluster/detect.ts';
+import type { ServiceSet, Member } from '../../../compose/cluster/detect.ts';
 import { ProgramFailed } from '../../host/programs.ts';
 import type { StageOptions } from '../../runtime.ts';
 import type { ComposeCli } from '../engine/compose-cli.ts';
@@ -19,7 +19,7 @@ import { RUN_LABEL } from '../engine/labels.ts';
 import { checkSharesFiles } from './support.ts';
 import { sweep } from '../engine/sweep.ts';
 
-export interface Stage {
+export interface AnchoredProject {
   readonly data: DataPlan;
   /** Writes the derived file again, with these in place of the members. */
   readonly rewrite: (members: readonly Member[]) => void;
@@ -31,15 +31,15 @@ export interface Stage {
 export async function setStage(
   docker: Docker,
   compose: ComposeCli,
-  cast: Cast,
+  services: ServiceSet,
   options: StageOptions,
-): Promise<Stage> {
+): Promise<AnchoredProject> {
   const { workspace, publishesPorts, logger } = options;
   const { owner } = workspace;
-  const { model } = cast.project;
+  const { model } = services.project;
   workspace.onRelease(() => sweep(docker, owner, logger));
   await ensureToolsImage(docker, options);
-  await checkSharesFiles(docker, owner, cast);
+  await checkSharesFiles(docker, owner, services);
   const originals = await existingVolumes(docker, model);
   for (const volume of originals.values()) {
     const users = await docker.listContainers({ filters: { volume: [volume] } });
@@ -49,7 +49,7 @@ export async function setStage(
     }
   }
 
-  const bindCopies = new BindCopies(servicesOf(cast), bindCopiesFolder(owner));
+  const bindCopies = new BindCopies(servicesOf(services), bindCopiesFolder(owner));
   const inMemory = Object.keys(model.volumes ?? {}).filter(
     (key) => options.isInMemory && !originals.has(key),
   );
@@ -61,19 +61,26 @@ export async function setStage(
     bindCopies,
     inMemory,
     publishesPorts,
-    destinations: await resolveDestinations(docker, owner, cast.project),
+    destinations: await resolveDestinations(docker, owner, services.project),
     toolsPlatform: await toolsPlatform(docker),
     presentImages: await presentImages(docker, model),
   };
-  const rewrite: Stage['rewrite'] = (members) => {
-    const derived = deriveModel({ ...derivation, cluster: { ...cast, members } });
+  const rewrite: AnchoredProject['rewrite'] = (members) => {
+    const derived = deriveModel({ ...derivation, cluster: { ...services, members } });
     writeFileSync(
       file,
       JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
     );
   };
   // Compose looks in the project's folder for the `.env` that `secrets` and `configs` may take their values from.
-  const project = ['--file', file, '--project-name', owner.id, '--project-directory', cast.project.folder];
+  const project = [
+    '--file',
+    file,
+    '--project-name',
+    owner.id,
+    '--project-directory',
+    services.project.folder,
+  ];
   const up = async (signal: AbortSignal, services: readonly string[] = []): Promise<void> => {
     // An anchor that was made anew, as when another run has just rebuilt its image, would have no rules.
     await compose([...project, 'up', '--detach', '--no-recreate', ...services], signal).catch(
@@ -82,10 +89,10 @@ export async function setStage(
       },
     );
   };
-  rewrite(cast.members);
-  const anchors = anchoredIn(cast).map(({ name }) => anchorOf(name));
+  rewrite(services.members);
+  const anchors = anchoredIn(services).map(({ name }) => anchorOf(name));
   if (anchors.length > 0) {
-    await up(options.signal, cast.members.length > 0 ? [PROXY_SERVICE, ...anchors] : anchors);
+    await up(options.signal, services.members.length > 0 ? [PROXY_SERVICE, ...anchors] : anchors);
   }
   await unlessAborted(raiseFence(docker, owner, derivation.destinations), options.signal);
   return { data, rewrite, up };

@@ -1,7 +1,7 @@
 /** The Compose file that really runs: the user's, with an anchor for each service, the proxy, and nothing shared with the user. */
 import { isIPv4 } from 'node:net';
 import type { BindCopies } from '../../data/bind-copies.ts';
-import type { Cast, Member } from '../../../compose/cluster/detect.ts';
+import type { ServiceSet, Member } from '../../../compose/cluster/detect.ts';
 import type { Instance } from '../../../compose/cluster/instances.ts';
 import type { ComposeModel, Network, Service } from '../../../compose/project.ts';
 import { Subnet } from '../../network/subnet.ts';
@@ -26,7 +26,7 @@ export function anchorOf(instance: string): string {
 }
 
 /** The instances with a network of their own. The others have none, or are in one of these. */
-export function anchoredIn({ members, others }: Cast): Instance[] {
+export function anchoredIn({ members, others }: ServiceSet): Instance[] {
   return [...members, ...others].filter(({ service }) => service.network_mode === undefined);
 }
 
@@ -58,7 +58,7 @@ const OUTWARD_KEYS = ['external_links', 'cgroup_parent', 'label_file', 'annotati
 const OUTWARD_BUILD_KEYS = ['tags', 'pull', 'cache_to'];
 
 export interface Derivation {
-  readonly cluster: Cast;
+  readonly cluster: ServiceSet;
   readonly owner: Owner;
   readonly bindCopies: BindCopies;
   /** The keys of the volumes that lie in memory. */
@@ -183,7 +183,7 @@ function isolated({ name, service, namesByNetwork }: Instance, derivation: Deriv
 }
 
 /** The keys that name other services. Each replica is a service of its own here, and its network is its anchor's. */
-function referencesOf(service: Service, cluster: Cast): Service {
+function referencesOf(service: Service, cluster: ServiceSet): Service {
   const replicasOf = (name: string): Instance[] =>
     [...cluster.members, ...cluster.others].filter(({ serviceName }) => serviceName === name);
   const firstOf = (name: string): string => replicasOf(name)[0]?.name ?? name;

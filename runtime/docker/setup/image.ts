@@ -11,7 +11,7 @@ import type { ComposeModel } from '../../../compose/project.ts';
 import type { StageOptions } from '../../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from '../engine/engine.ts';
 
-/** The tag counts changes to the recipes below. */
+/** The tag counts changes to the reproducers below. */
 export const TOOLS_IMAGE = 'conan-proxy-tools:2';
 
 const FROM_REGISTRY =

@@ -2,7 +2,7 @@
 import type Docker from 'dockerode';
 import type { Logger } from 'pino';
 import { EnvironmentError } from '../../../model/errors.ts';
-import type { Cast, Cluster } from '../../../compose/cluster/detect.ts';
+import type { ServiceSet, Cluster } from '../../../compose/cluster/detect.ts';
 import { checkConfined } from '../../../compose/confinement.ts';
 import { lastingMounts } from '../../../compose/mounts.ts';
 import type { Project } from '../../../compose/project.ts';
@@ -11,11 +11,11 @@ import { anchoredIn, anchorOf, PROXY_SERVICE } from './derive.ts';
 import { BAD_REQUEST, ignoreStatus, NOT_FOUND, socketOf } from '../engine/engine.ts';
 import { runTool } from '../engine/exec.ts';
 
-export function checkSupported(cast: Cast): void {
-  const { project } = cast;
+export function checkSupported(serviceSet: ServiceSet): void {
+  const { project } = serviceSet;
   checkConfined(project);
   const { services, networks = {} } = project.model;
-  const ours = [PROXY_SERVICE, ...anchoredIn(cast).map(({ name }) => anchorOf(name))];
+  const ours = [PROXY_SERVICE, ...anchoredIn(serviceSet).map(({ name }) => anchorOf(name))];
   for (const [name, service] of Object.entries(services)) {
     const refuse = (cause: string, ...path: string[]): never => {
       throw project.error(['services', name, ...path], cause);
@@ -40,10 +40,10 @@ export function checkSupported(cast: Cast): void {
 }
 
 /** An engine on another machine would mount that machine's files under the same paths, and could not see our copies. */
-export async function checkSharesFiles(docker: Docker, owner: Owner, cast: Cast): Promise<void> {
+export async function checkSharesFiles(docker: Docker, owner: Owner, serviceSet: ServiceSet): Promise<void> {
   const mounts = [
-    ...cast.members.flatMap(({ service }) => lastingMounts(service, () => owner.folder)),
-    ...cast.others.flatMap(({ service }) => service.volumes ?? []),
+    ...serviceSet.members.flatMap(({ service }) => lastingMounts(service, () => owner.folder)),
+    ...serviceSet.others.flatMap(({ service }) => service.volumes ?? []),
   ];
   if (socketOf(docker) !== undefined || !mounts.some(({ type }) => type === 'bind')) return;
   const output = await runTool(docker, owner, ['sleep', '0'], {

@@ -1,4 +1,4 @@
-// Each of Raft's rules and each kind of unrest, found in a real process that has that one defect.
+// Each of Raft's rules and each kind of churn, found in a real process that has that one defect.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readRunFolder, round, startCli } from '../../support/cli.ts';

@@ -11,7 +11,7 @@ import { CLI, readRunFolder, startCli } from '../../support/cli.ts';
 import { NODES } from '../../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { needBlade } from '../../support/installed.ts';
-import { markedCluster, MEGABYTE, proofsIn, running } from '../../support/loads.ts';
+import { markedCluster, MEGABYTE, effectsIn, running } from '../../support/loads.ts';
 import { needRuntime } from '../../support/needs.ts';
 
 const BESIDE_ENGINE = process.env.PRIVATE_ENGINE_PID
@@ -83,7 +83,7 @@ test('the real blade makes the loads, and a node may die under one', async (cont
   const { output } = await ended;
   const { result, trace } = readRunFolder(out);
   expect(result.verdict, output).toBe('pass');
-  const proof = Object.fromEntries(proofsIn(trace).map((record) => [record.fault, record]));
+  const proof = Object.fromEntries(effectsIn(trace).map((record) => [record.fault, record]));
   for (const [fault, least] of Object.entries({ cpu: 50, memory: 48 * MEGABYTE, disk: MEGABYTE })) {
     expect(proof[`${fault}-load`].by, output).toBe('chaosblade');
     expect(proof[`${fault}-load`].touched).toBeGreaterThanOrEqual(least);
@@ -165,7 +165,7 @@ test("the real blade's filters catch all of a node's peer packets and spare its 
 
   const { output } = await run.signal('SIGINT');
   expect(output).toContain('a network-delay on n1 is the built-in one: an interface takes one');
-  const proofs = proofsIn(readRunFolder(run.out).trace);
+  const proofs = effectsIn(readRunFolder(run.out).trace);
   const made = proofs.filter(({ by, touched }) => by === 'chaosblade' && touched > 0);
   expect(made.map(({ fault, node }) => `${fault} ${node}`).sort()).toEqual([
     'network-delay n2',

@@ -4,7 +4,7 @@ import { fieldOf, readProcessFile } from '../../../runtime/host/process-table.ts
 import { untilItHappens } from '../../support/chance.ts';
 import { round } from '../../support/cli.ts';
 import { etcdCompose } from '../../support/etcd-compose.ts';
-import { markedCluster, MEGABYTE, proofsIn, running, sampling } from '../../support/loads.ts';
+import { markedCluster, MEGABYTE, effectsIn, running, sampling } from '../../support/loads.ts';
 import { needPrograms, needRuntime, RUNTIMES } from '../../support/needs.ts';
 
 // The odd times tell these workers from any others on the machine.
@@ -57,7 +57,7 @@ test.for(RUNTIMES)(
     }
     expect([2001, 2002, 1003].map(workerOf).filter(Boolean)).toEqual([]);
 
-    const proofs = (kind: string) => proofsIn(run.trace).filter(({ fault }) => fault === kind);
+    const proofs = (kind: string) => effectsIn(run.trace).filter(({ fault }) => fault === kind);
     expect(proofs('cpu-load')).toMatchObject([{ touched: 0 }, { by: 'builtin', unit: 'cpu-ms' }]);
     expect(proofs('cpu-load')[1].touched).toBeGreaterThan(0);
     expect(proofs('memory-load')).toMatchObject([{ by: 'builtin', unit: 'byte', touched: 64 * MEGABYTE }]);
@@ -74,11 +74,11 @@ test.for(RUNTIMES)(
     // A busy machine can depose the leader before the stall has taken hold.
     const { trace, history, log } = await untilItHappens(async () => {
       const run = await round(compose, runtime, steps);
-      const [{ node, heldMs, touched, unit }] = proofsIn(run.trace);
+      const [{ node, heldMs, touched, unit }] = effectsIn(run.trace);
       expect([run.status, unit, touched > 0], run.output).toEqual([0, 'sync', true]);
       return run.trace.findLast(({ point, ms }) => point === 'leader' && ms < heldMs).node === node && run;
     });
-    const [{ node, heldMs }] = proofsIn(trace);
+    const [{ node, heldMs }] = effectsIn(trace);
     expect(log(node)).toMatch(/sync duration of \d[\d.]*s|slow fdatasync/);
     // The record of its end can come seconds after the stall's, once the tracer's container is gone.
     const served = history.filter(

@@ -34,8 +34,8 @@ async function withRunning(harness, path: string, use: () => Promise<void>) {
     await use();
   };
   const script = { sequence: [], hasStarted: () => true, endsAtCrash: true, drive };
-  const { mishap, observations } = await live(harness, path, script, new AbortController().signal);
-  expect([mishap, observations.crashes]).toEqual([undefined, []]);
+  const { harnessError, observations } = await live(harness, path, script, new AbortController().signal);
+  expect([harnessError, observations.crashes]).toEqual([undefined, []]);
 }
 
 test.for(RUNTIMES)(

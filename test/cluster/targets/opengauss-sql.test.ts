@@ -105,8 +105,8 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
   const replicas = await Promise.all(
     [...probes].map(async ([node, client]) => ({ node, values: await client.readOwnCopy('data/') })),
   );
-  const aftermath = { committed: true, waitedMs: 0, replicas };
-  expect(judge({ crashes: [], history, aftermath, model: 'network' })).toEqual({
+  const recovery = { committed: true, waitedMs: 0, replicas };
+  expect(judge({ crashes: [], history, recovery, model: 'network' })).toEqual({
     findings: [],
     doubts: [],
   });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkFile } from '../../../campaign/store/checking.ts';
 import { conclude } from '../../../campaign/round/conclusion.ts';
-import type { Life } from '../../../campaign/round/cluster-run.ts';
+import type { ClusterRun } from '../../../campaign/round/cluster-run.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { readRound } from '../../../campaign/store/saved-round.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
@@ -143,7 +143,7 @@ describe('a history file', () => {
 });
 
 describe('a saved round', () => {
-  function saved(seen: object, mishap?: string) {
+  function saved(seen: object, harnessError?: string) {
     const trace = readJsonLines(FORMATS, 'v1/run/trace.jsonl');
     const folder = new RunFolder(
       folderWith({ 'trace.jsonl': textOf(trace), 'history.jsonl': textOf(LEGAL) }),
@@ -153,21 +153,21 @@ describe('a saved round', () => {
     const observations = { ...digest.observations(), crashes: [], history: LEGAL, ...seen };
     return {
       out: folder.path,
-      result: conclude({ observations, mishap, folder, tally: {} } as unknown as Life),
+      result: conclude({ observations, harnessError, folder, tally: {} } as unknown as ClusterRun),
     };
   }
   const crashes = [{ node: 'n1', exitCode: 2, output: [] }];
-  const aftermath = { committed: true, waitedMs: 5, replicas: [{ node: 'n1', values: {} }] };
+  const recovery = { committed: true, waitedMs: 5, replicas: [{ node: 'n1', values: {} }] };
 
   test.each([
     ['passed', {}, undefined, 'pass'],
     ['crashed', { crashes }, undefined, 'fail'],
-    ['lost a write', { aftermath }, undefined, 'fail'],
+    ['lost a write', { recovery }, undefined, 'fail'],
     ['was interrupted', {}, 'interrupted', 'unknown'],
     ['crashed and was interrupted', { crashes }, 'interrupted', 'fail'],
     ['could not be judged', { crashes }, 'the proxy stopped', 'unknown'],
-  ])('that %s is judged as at the time', async (_, seen, mishap, verdict) => {
-    const { out, result } = saved(seen, mishap);
+  ])('that %s is judged as at the time', async (_, seen, harnessError, verdict) => {
+    const { out, result } = saved(seen, harnessError);
     const again = await checkFile(join(out, 'result.json'), {});
     expect(again).toMatchObject({
       verdict,

@@ -23,7 +23,7 @@ describe('grouping', () => {
     const groups = new FindingGroups(new RunFolder(out), { composeFiles: ['cluster.yml'], runtime: 'local' });
     rounds.forEach(([seen, steps = 1], index) =>
       groups.add(index + 1, {
-        exercise: { sequence: Array(steps).fill(step), workload: 'kv', seed: index + 1 },
+        spec: { sequence: Array(steps).fill(step), workload: 'kv', seed: index + 1 },
         seen,
       }),
     );
@@ -96,7 +96,7 @@ describe('starvation', () => {
   const stalled = { committed: false, waitedMs: 20_000, replicas: [{ node: 'n1' }] };
 
   /** Lets 20 s pass on a simulated clock, in which the event loop is also late by each of `lags`. */
-  async function aftermathWith(lags) {
+  async function recoveryWith(lags) {
     vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
     let now = 0;
     const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
@@ -109,15 +109,15 @@ describe('starvation', () => {
       return stalled;
     });
   }
-  const judged = (aftermath, rest = {}) =>
-    judge({ crashes: [], history: [], model: 'network', aftermath, ...rest });
+  const judged = (recovery, rest = {}) =>
+    judge({ crashes: [], history: [], model: 'network', recovery, ...rest });
 
   test.for([
     ['no lag', []],
     ['one pause shorter than an election', [400]],
     ['constant small lags', Array(1000).fill(20)],
   ])('after %s, a missed deadline is a finding', async ([, lags]) => {
-    expect(judged(await aftermathWith(lags))).toMatchObject({
+    expect(judged(await recoveryWith(lags))).toMatchObject({
       findings: [{ check: 'no-committed-write' }],
       doubts: [],
     });
@@ -127,7 +127,7 @@ describe('starvation', () => {
     ['one pause as long as an election', [600], 'up to 600 ms at a time'],
     ['many pauses', Array(30).fill(100), 'for 3000 of the 20000 ms'],
   ])('after %s, it is unknown and says why', async ([, lags, why]) => {
-    expect(judged(await aftermathWith(lags))).toEqual({
+    expect(judged(await recoveryWith(lags))).toEqual({
       findings: [],
       doubts: [expect.stringContaining(why)],
     });
@@ -135,6 +135,6 @@ describe('starvation', () => {
 
   test('excuses no crash', async () => {
     const crashes = [{ node: 'n1', exitCode: 2, output: [] }];
-    expect(judged(await aftermathWith([600]), { crashes }).findings).toMatchObject([{ check: 'crash' }]);
+    expect(judged(await recoveryWith([600]), { crashes }).findings).toMatchObject([{ check: 'crash' }]);
   });
 });

@@ -56,7 +56,7 @@ describe('final values', () => {
     ['a refused insert', whole('fail', 'append', 1), [1], ['unwritten-insert']],
   ])('%s', ([, history, final, checks]) => {
     const copy = final === undefined ? {} : { k: final };
-    expect(checksOf({ history, aftermath: settled(copy, structuredClone(copy)) })).toEqual(
+    expect(checksOf({ history, recovery: settled(copy, structuredClone(copy)) })).toEqual(
       checks.map((check) => `inconsistency/${check}`),
     );
   });
@@ -88,21 +88,21 @@ describe('final values', () => {
           open.delete(process);
         }
       }
-      expect(checksOf({ history, aftermath: settled(register === null ? {} : { k: register }) })).toEqual([]);
+      expect(checksOf({ history, recovery: settled(register === null ? {} : { k: register }) })).toEqual([]);
     };
     fc.assert(fc.property(turns, holds), { ...SEEDED, numRuns: 1000 });
   });
 });
 
 test('replicas that differ are shown side by side', () => {
-  const findings = findingsOf({ history: whole('info', 'write', 1), aftermath: settled({ k: 1 }, {}) });
+  const findings = findingsOf({ history: whole('info', 'write', 1), recovery: settled({ k: 1 }, {}) });
   expect(findings).toMatchObject([
     { check: 'replicas-differ', evidence: { examples: [{ key: 'k', values: { n1: 1, n2: null } }] } },
   ]);
 });
 
 test('a replica that never catches up is a finding', () => {
-  expect(checksOf({ aftermath: settled({}, undefined) })).toEqual(['inconsistency/replica-behind']);
+  expect(checksOf({ recovery: settled({}, undefined) })).toEqual(['inconsistency/replica-behind']);
 });
 
 describe('with no write after healing', () => {
@@ -113,21 +113,19 @@ describe('with no write after healing', () => {
   });
 
   test('a missing leader is reported only if every member says so', () => {
-    expect(checksOf({ aftermath: stuck(follower, follower) })).toEqual([
+    expect(checksOf({ recovery: stuck(follower, follower) })).toEqual([
       'out-of-service/no-committed-write',
       'cluster-status/no-leader',
     ]);
-    expect(checksOf({ aftermath: stuck(follower, undefined) })).toEqual([
-      'out-of-service/no-committed-write',
-    ]);
-    expect(checksOf({ aftermath: stuck(follower, { leads: true }) })).toEqual([
+    expect(checksOf({ recovery: stuck(follower, undefined) })).toEqual(['out-of-service/no-committed-write']);
+    expect(checksOf({ recovery: stuck(follower, { leads: true }) })).toEqual([
       'out-of-service/no-committed-write',
     ]);
   });
 
   test('a crash is the one finding', () => {
     const crashes = [{ node: 'n1', exitCode: 139, output: [] }];
-    expect(checksOf({ aftermath: stuck(follower), crashes })).toEqual(['unexpected-output/crash']);
+    expect(checksOf({ recovery: stuck(follower), crashes })).toEqual(['unexpected-output/crash']);
   });
 });
 
@@ -137,7 +135,7 @@ test.for([
   [7, ['out-of-service/check-program']],
   [undefined, ['out-of-service/check-program']],
 ])("the user's check program ends with %s", ([status, checks]) => {
-  expect(checksOf({ aftermath: { ...settled(), check: { status, output: [] } } })).toEqual(checks);
+  expect(checksOf({ recovery: { ...settled(), check: { status, output: [] } } })).toEqual(checks);
 });
 
 test('one panic is one finding, however many members and restarts it strikes', () => {

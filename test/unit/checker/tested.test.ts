@@ -1,6 +1,6 @@
 // What keeps a round, or a series of rounds, from passing although nothing failed.
 import { describe, expect, test } from 'vitest';
-import { recipeOf } from '../../../campaign/findings/reproducer.ts';
+import { reproducerOf } from '../../../campaign/findings/reproducer.ts';
 import { judge } from '../../../checker/judge.ts';
 import { basisOf, refusingMembersOf } from '../../../checker/tested/basis.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
@@ -142,18 +142,18 @@ describe('a workload', () => {
 });
 
 test('a cluster that does not serve is to blame only if a fault was applied', () => {
-  const aftermath = {
+  const recovery = {
     committed: false,
     waitedMs: 9000,
     replicas: [{ node: 'a', error: 'database space exceeded' }],
   };
-  expect(judge(observed({ aftermath }))).toEqual({
+  expect(judge(observed({ recovery }))).toEqual({
     findings: [],
     doubts: [
       expect.stringMatching(/^with no fault applied, no member committed .* database space exceeded$/),
     ],
   });
-  expect(judge(observed({ aftermath, hadFaults: true })).findings).toMatchObject([
+  expect(judge(observed({ recovery, hadFaults: true })).findings).toMatchObject([
     { check: 'no-committed-write' },
   ]);
 });
@@ -204,6 +204,6 @@ describe('a finding', () => {
     ['has no step if none fired', [drop], [0], [], []],
   ])('%s', ([, sequence, firings, touchedNothing, expected]) => {
     const outcome = { findings: [], steps: firings.map((fired) => ({ fired })), touchedNothing };
-    expect(recipeOf({ sequence }, outcome, { electionMs: 1000 }).exercise.sequence).toEqual(expected);
+    expect(reproducerOf({ sequence }, outcome, { electionMs: 1000 }).spec.sequence).toEqual(expected);
   });
 });

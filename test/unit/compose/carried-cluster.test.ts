@@ -29,8 +29,8 @@ function inShell(variables = {}) {
 const service = (rest = '') => `services:\n  a:\n    image: \${IMAGE:-old}\n${rest.replace(/^/gm, '    ')}\n`;
 
 function saveFrom(carried, composeFiles, out) {
-  const recipe = { exercise: { sequence: [], workload: 'kv', seed: 1 }, seen: [] };
-  return saveFinding(new RunFolder(out), 'found', { composeFiles, runtime: 'local', carried }, recipe);
+  const reproducer = { spec: { sequence: [], workload: 'kv', seed: 1 }, seen: [] };
+  return saveFinding(new RunFolder(out), 'found', { composeFiles, runtime: 'local', carried }, reproducer);
 }
 
 /** Saves a finding of the project in `folder`, into its own `conan-runs`. */

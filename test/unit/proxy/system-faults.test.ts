@@ -8,7 +8,7 @@ import { formatSequenceFile, readSequence } from '../../../model/sequence/sequen
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { Network } from '../../../proxy/delivery/network.ts';
 import { Processes } from '../../../proxy/nemesis/processes.ts';
-import { Spell } from '../../../proxy/nemesis/fault-lifetime.ts';
+import { FaultLifetime } from '../../../proxy/nemesis/fault-lifetime.ts';
 import { Throttle } from '../../../proxy/delivery/throttle.ts';
 import { toyCluster } from '../../support/toy-cluster.ts';
 
@@ -220,9 +220,9 @@ describe('faults on a node', () => {
       dead: { revive: 'running' },
     };
     const FAULTS = {
-      kill: (node, spell) => node.hold('kill', spell),
-      pause: (node, spell) => node.hold('pause', spell),
-      restart: (node, spell) => node.restart('kill', spell),
+      kill: (node, lifetime) => node.hold('kill', lifetime),
+      pause: (node, lifetime) => node.hold('pause', lifetime),
+      restart: (node, lifetime) => node.restart('kill', lifetime),
       start: (node) => node.start(),
       resume: (node) => node.resume(),
     };
@@ -233,12 +233,12 @@ describe('faults on a node', () => {
       const node = new Processes(operate, () => undefined);
       const running = [];
       for (const [kind, ticks, endsOldest] of faults) {
-        const spell = new Spell(undefined, () => 0);
-        running.push({ spell, done: FAULTS[kind](node, spell) });
-        if (endsOldest) running.find((fault) => !fault.spell.isOver).spell.end();
+        const lifetime = new FaultLifetime(undefined, () => 0);
+        running.push({ lifetime, done: FAULTS[kind](node, lifetime) });
+        if (endsOldest) running.find((fault) => !fault.lifetime.isOver).lifetime.end();
         for (let tick = 0; tick < ticks; tick++) await Promise.resolve();
       }
-      for (const { spell } of running) spell.end();
+      for (const { lifetime } of running) lifetime.end();
       await Promise.all(running.map(({ done }) => done));
       return state === 'running';
     });
@@ -251,9 +251,9 @@ describe('faults on a node', () => {
       if (operation === 'kill') exit({ processes: 1, exitCode: 137 });
       return operation === 'shut-down' ? new Promise((resolve) => (exit = resolve)) : { processes: 1 };
     });
-    const spell = new Spell(undefined, () => 0);
-    const restarted = new Processes(operate, () => undefined).restart('shut-down', spell);
-    spell.end();
+    const lifetime = new FaultLifetime(undefined, () => 0);
+    const restarted = new Processes(operate, () => undefined).restart('shut-down', lifetime);
+    lifetime.end();
     expect([(await restarted).exitCode, operate.mock.calls.flat()]).toEqual([
       137,
       ['shut-down', 'kill', 'revive'],

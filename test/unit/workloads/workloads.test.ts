@@ -16,7 +16,7 @@ const CHECKS = [checkLeases, checkStaleReads, checkTransactions, checkWatches, c
 
 const findingsOf = (observations) => CHECKS.flatMap((check) => check(observations));
 const checksOf = (history, values?) =>
-  findingsOf({ history, aftermath: values && { replicas: [{ node: 'n1', values }] } }).map(
+  findingsOf({ history, recovery: values && { replicas: [{ node: 'n1', values }] } }).map(
     ({ check }) => check,
   );
 

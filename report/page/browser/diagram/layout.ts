@@ -1,6 +1,6 @@
 /** Gives everything its row and its place on the axis. Zooming changes neither, so a frame only has to scale them. */
 import { group } from 'd3-array';
-import type { Arrow, Band, Call, Note, Span, Spell, Timeline } from '../../data.ts';
+import type { Arrow, Band, Call, Note, Span, FaultSpan, Timeline } from '../../data.ts';
 import type { Axis } from './axis.ts';
 import type { Item } from '../item.ts';
 import { Track } from './track.ts';
@@ -33,7 +33,7 @@ export interface Lane {
   readonly bandTop: number;
   readonly callsTop: number;
   readonly bottom: number;
-  readonly spellRows: readonly Track<Placed<Spell>>[];
+  readonly spellRows: readonly Track<Placed<FaultSpan>>[];
   readonly bands: Track<Placed<Band>>;
   readonly notes: Track<Placed<Note>>;
   readonly callRows: readonly Track<Placed<Call>>[];

@@ -1,5 +1,5 @@
 /** Paints what belongs to one node: its faults, roles, log lines and clients. */
-import type { Call, Spell } from '../../data.ts';
+import type { Call, FaultSpan } from '../../data.ts';
 import { GUTTER, NARROWEST_BAR } from './frame.ts';
 import type { Box, Frame, Lettering } from './frame.ts';
 import { labelOf } from '../item.ts';
@@ -66,7 +66,7 @@ function endOf(frame: Frame, name: string, lettering: Lettering, room: number): 
   return shown;
 }
 
-function paintRow(frame: Frame, row: Track<Placed<Spell | Call>>, top: number): void {
+function paintRow(frame: Frame, row: Track<Placed<FaultSpan | Call>>, top: number): void {
   const boxes = boxesOf(frame, row, top, ROW_HEIGHT - 2);
   const isSparse = boxes.length <= MOST_LABELLED_BARS;
   const bars = boxes.map(([item, box]) => ({ item, box, ...styleOf(item, frame) }));
@@ -84,7 +84,10 @@ function paintRow(frame: Frame, row: Track<Placed<Spell | Call>>, top: number): 
   }
 }
 
-function styleOf(item: Spell | Call, frame: Frame): { fill: string; outline: string; lettering: Lettering } {
+function styleOf(
+  item: FaultSpan | Call,
+  frame: Frame,
+): { fill: string; outline: string; lettering: Lettering } {
   if (frame.emphasis.evidence.has(item)) {
     const colour = COLOURS.evidence;
     return { fill: COLOURS.evidenceFill, outline: colour, lettering: { colour, isBold: true } };
