@@ -2,39 +2,39 @@
 import assert from 'node:assert';
 import { Console } from 'node:console';
 import { named, openCatalogue } from '../targets/catalogue.ts';
-import { connect } from './protocol.ts';
+import { Link } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
 import { Session } from './session.ts';
 import { steering } from './steering.ts';
 
-let session: Session | undefined;
+const link = new Link<HostApi>(process.stdin, process.stdout);
 
-function current(): Session {
-  assert(session, 'no session is open');
-  return session;
+function serveSession(): void {
+  let opened: Session | undefined;
+  const session = (): Session => {
+    assert(opened, 'the session is not open');
+    return opened;
+  };
+  const host = link.open({
+    ...steering(() => session().proxy),
+    async open(plan) {
+      const { targets, codecs } = await openCatalogue(plan.plugin);
+      const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };
+      opened = new Session(plan, target, host);
+      await opened.proxy.listen();
+      await opened.monitorService.listen();
+    },
+    awaitReady: (work) => session().phases.awaitReady(work),
+    disturb: (sequence, isTrial) => session().phases.disturb(sequence, isTrial),
+    heal: () => session().phases.heal(),
+    settle: () => session().phases.settle(),
+    inject: (sequence) => session().proxy.inject(sequence),
+    noteStateChange: (change) => session().proxy.noteStateChange(change),
+    close: () => session().close(),
+  } satisfies AgentApi);
 }
 
-const inside: AgentApi = {
-  ...steering(() => current().proxy),
-  async open(plan) {
-    const { targets, codecs } = await openCatalogue(plan.plugin);
-    const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };
-    session = new Session(plan, target, outside);
-    await session.proxy.listen();
-    await session.monitorService.listen();
-  },
-  awaitReady: (work) => current().awaitReady(work),
-  inject: (sequence) => current().proxy.inject(sequence),
-  exercise: (sequence, isTrial) => current().exercise(sequence, isTrial),
-  noteStateChange: (change) => session?.proxy.noteStateChange(change),
-  close() {
-    const closing = current();
-    session = undefined;
-    return closing.close();
-  },
-};
-
-const outside = connect<HostApi>(inside, process.stdin, process.stdout);
-// Standard output belongs to the protocol, and a plug-in may well call console.log.
+// Standard output belongs to the link, and a plug-in may well call console.log.
 globalThis.console = new Console(process.stderr);
-process.stdin.on('end', () => process.exit());
+await link.listen(serveSession);
+process.exit();

@@ -1,7 +1,4 @@
 /** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
-import type { Readable, Writable } from 'node:stream';
-import { createBirpc } from 'birpc';
-import type { BirpcReturn } from 'birpc';
 import type { Commands } from '../compose/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
 import type { OutsideFault } from '../faults/makers.ts';
@@ -15,8 +12,6 @@ import type { OutsideMaker } from '../proxy/nemesis/outside.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
 import type { PluginSource } from '../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../targets/target.ts';
-import { readCalls, writeCall } from './calls.ts';
-import type { Call } from './calls.ts';
 import type { ProgramName } from './clients/command-driver.ts';
 import type { Steering } from './steering.ts';
 
@@ -59,22 +54,27 @@ export interface SessionSummary {
   readonly stateCounts: Readonly<Record<string, number>>;
 }
 
-/** A session lasts for one life of the cluster, from `open` to `close`. */
+/** A session lasts for one run of the cluster, from `open` to `close`. `campaign/round/round.ts` calls the phases. */
 export interface AgentApi extends Steering {
   open(plan: SessionPlan): Promise<void>;
   /** Waits until the fresh cluster serves. */
   awaitReady(work: Work): Promise<void>;
-  /** Starts the cursor, with no workload. */
+  /** Runs the workload until the sequence has fired, or no step is likely to. A trial's steps need not fire. */
+  disturb(sequence: Sequence, isTrial: boolean): Promise<void>;
+  /** Ends every fault. */
+  heal(): Promise<void>;
+  /** Waits until the healed cluster serves and is quiet, and reads its replicas. */
+  settle(): Promise<RecoveryReport>;
+  /** For `up`, which has no phases: starts the sequence, with no workload. */
   inject(sequence: Sequence): void;
-  /** Runs the workload while the sequence fires, heals, and waits for quiet. A trial's steps need not fire. */
-  exercise(sequence: Sequence, isTrial: boolean): Promise<RecoveryReport>;
   noteStateChange(change: StateChange): void;
   close(): Promise<SessionSummary>;
 }
 
+/** What the agent asks of the command. `campaign/round/cluster-run.ts` answers. */
 export interface HostApi {
   /** `trace` holds lines for its file. */
-  record(trace: Buffer, history: readonly HistoryEvent[]): void;
+  record(trace: Uint8Array, history: readonly HistoryEvent[]): void;
   warn(text: string): void;
   fail(cause: string): void;
   operate(node: string, operation: NodeOperation): Promise<OperationResult>;
@@ -85,20 +85,4 @@ export interface HostApi {
   runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;
-}
-
-export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
-
-/** Serves `local`, and returns the other side's functions. */
-export function connect<Functions extends object>(
-  local: AgentApi | HostApi,
-  input: Readable,
-  output: Writable,
-): Remote<Functions> {
-  return createBirpc<Functions, object>(local, {
-    post: (call: Call) => writeCall(output, call),
-    on: (onCall) => readCalls(input, onCall),
-    bind: 'functions',
-    timeout: -1,
-  });
 }

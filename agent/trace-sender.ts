@@ -3,7 +3,7 @@ import { encodeTrace } from '../model/records/trace.ts';
 import type { TraceRecord } from '../model/records/trace.ts';
 import type { Proxy } from '../proxy/proxy.ts';
 import { RECORDS_A_PAGE } from '../proxy/observation/tracer.ts';
-import { keepHeapTight } from '../campaign/fuzz/tight-heap.ts';
+import { keepHeapTight } from './tight-heap.ts';
 
 const INTERVAL_MS = 50;
 

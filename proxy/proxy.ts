@@ -37,7 +37,7 @@ export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'as
   readonly onError: (error: unknown) => void;
 }
 
-/** The proxy for one life of one cluster. */
+/** The proxy for one run of one cluster. */
 export class Proxy {
   readonly tracer = new Tracer();
   readonly injections: Injections;

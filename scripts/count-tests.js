@@ -9,8 +9,11 @@ const brokenFiles = files.filter((file) => hasFailed(file) && !file.assertionRes
 
 const passed = tests.filter(({ status }) => status === 'passed').length;
 const failed = tests.filter(hasFailed).length;
-// The lint may have left a line unfinished.
+// The lint may have left a line unfinished, and its output has pushed the failures' names far up.
+console.log();
+for (const { name } of brokenFiles) console.log(`FAILED ${name}`);
+for (const { fullName } of tests.filter(hasFailed)) console.log(`FAILED ${fullName}`);
 console.log(
-  `\n${passed} passed, ${failed + brokenFiles.length} failed, ${tests.length - passed - failed} skipped`,
+  `${passed} passed, ${failed + brokenFiles.length} failed, ${tests.length - passed - failed} skipped`,
 );
 if (passed === 0) process.exitCode = 1;

@@ -4,7 +4,7 @@ import type { RecoveryReport } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { Workload } from '../../workloads/workload.ts';
 import { until } from '../until.ts';
-import type { Deadlines } from '../deadlines.ts';
+import type { Deadlines } from '../round/deadlines.ts';
 import type { Driver } from './driver.ts';
 import { Load } from './load.ts';
 import { Prober } from './prober.ts';
@@ -49,9 +49,11 @@ export class ClientDriver implements Driver {
     if (this.#load) this.#load.isPaused = true;
   }
 
-  settle(workAtLastFault: number): Promise<RecoveryReport> {
+  settle(workAtLastFault: number, recoveryMs: number): Promise<RecoveryReport> {
     assert(this.#prober, 'the cluster was never ready');
-    return this.#prober.settle((hasRecovered) => this.#finishLoad(hasRecovered ? workAtLastFault + 1 : 0));
+    return this.#prober.settle(recoveryMs, (hasRecovered) =>
+      this.#finishLoad(hasRecovered ? workAtLastFault + 1 : 0),
+    );
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import type { Commands } from '../../compose/settings.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { RecoveryReport, ProgramResult, ProgramRuns } from '../../model/records/observations.ts';
 import { until } from '../until.ts';
-import type { Deadlines } from '../deadlines.ts';
+import type { Deadlines } from '../round/deadlines.ts';
 import type { Driver } from './driver.ts';
 
 /** What a shell gives for a program that is missing or may not be run. */
@@ -56,12 +56,12 @@ export class CommandDriver implements Driver {
     this.#isStopping = true;
   }
 
-  async settle(workAtLastFault: number): Promise<RecoveryReport> {
+  async settle(workAtLastFault: number, recoveryMs: number): Promise<RecoveryReport> {
     await this.#workload;
-    const recovery = await this.#examine();
+    const recovery = await this.#examine(recoveryMs);
     if (recovery.check?.status !== 0 || this.workDone > workAtLastFault) return recovery;
     await this.#runUntilSuccess('workload', this.parts.deadlines.stepMs);
-    return this.#examine();
+    return this.#examine(recoveryMs);
   }
 
   close(): Promise<void> {
@@ -70,9 +70,9 @@ export class CommandDriver implements Driver {
   }
 
   /** A replica may trail for a while, so the check has failed only if it still fails at the deadline. */
-  async #examine(): Promise<RecoveryReport> {
+  async #examine(recoveryMs: number): Promise<RecoveryReport> {
     const began = performance.now();
-    const check = await this.#runUntilSuccess('check', this.parts.deadlines.recoveryMs);
+    const check = await this.#runUntilSuccess('check', recoveryMs);
     const waitedMs = Math.round(performance.now() - began);
     return { committed: true, replicas: [], waitedMs, check, runs: this.#runs };
   }

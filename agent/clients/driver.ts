@@ -13,7 +13,7 @@ export interface Driver {
    * Called after healing: waits until the cluster serves, and looks at the result. Where faults have let too little
    * succeed since the work stood at `workAtLastFault`, it first makes that up.
    */
-  settle(workAtLastFault: number): Promise<RecoveryReport>;
+  settle(workAtLastFault: number, recoveryMs: number): Promise<RecoveryReport>;
   close(): Promise<void>;
 }
 

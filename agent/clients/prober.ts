@@ -3,7 +3,7 @@ import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { RecoveryReport, Copy, Replica } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { until } from '../until.ts';
-import type { Deadlines } from '../deadlines.ts';
+import type { Deadlines } from '../round/deadlines.ts';
 
 export const WORKLOAD_PREFIX = 'conan-proxy/data/';
 const MARKER_PREFIX = 'conan-proxy/marker/';
@@ -50,8 +50,10 @@ export class Prober {
    * Waits for a committed write, calls `onCommit`, and reads every replica once it has that write. A write whose
    * outcome was unknown can still land between two reads, so a difference counts only once it stays the same.
    */
-  async settle(onCommit: (hasRecovered: boolean) => Promise<void>): Promise<RecoveryReport> {
-    const { recoveryMs } = this.deadlines;
+  async settle(
+    recoveryMs: number,
+    onCommit: (hasRecovered: boolean) => Promise<void>,
+  ): Promise<RecoveryReport> {
     let previous: unknown;
     for (let reading = 1; ; reading++) {
       const began = performance.now();

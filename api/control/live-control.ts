@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Remote } from '../../agent/link.ts';
+import type { AgentApi } from '../../agent/protocol.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
@@ -38,6 +40,7 @@ export class LiveControl implements Control {
 
   constructor(
     private readonly harness: Harness,
+    private readonly agent: Remote<AgentApi>,
     { origin, provenance, sequence }: Pick<Prepared, 'origin' | 'provenance' | 'sequence'>,
     private readonly ending: AbortSignal,
   ) {
@@ -143,14 +146,14 @@ export class LiveControl implements Control {
   }
 
   /** Unlike `unlessAborted`, it leaves nothing on the signal, which outlives any number of questions. */
-  #ask<Answer>(question: (agent: Harness['agent']) => Promise<Answer>): Promise<Answer> {
+  #ask<Answer>(question: (agent: Remote<AgentApi>) => Promise<Answer>): Promise<Answer> {
     const { ending, harness } = this;
     return new Promise((resolve, reject) => {
       const giveUp = (): void =>
         reject(new EnvironmentError(`the cluster of ${harness.options.out} has stopped`));
       if (ending.aborted) return giveUp();
       ending.addEventListener('abort', giveUp);
-      void question(harness.agent)
+      void question(this.agent)
         .then(resolve, (error: unknown) => reject(new EnvironmentError(messageOf(error))))
         .finally(() => ending.removeEventListener('abort', giveUp));
     });

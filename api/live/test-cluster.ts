@@ -79,7 +79,7 @@ export class TestCluster {
     /** The run folder, with the trace and the logs. */
     readonly out: string,
     private readonly control: Control,
-    private readonly life: { options: StartOptions; stopping: AbortController; ended: Promise<UpResult> },
+    private readonly run: { options: StartOptions; stopping: AbortController; ended: Promise<UpResult> },
   ) {}
 
   status(): Promise<LiveStatus> {
@@ -144,9 +144,9 @@ export class TestCluster {
 
   /** Heals, removes all that was started, and judges the trace and the output. It may be called again. */
   async dispose(): Promise<UpResult> {
-    this.life.stopping.abort();
+    this.run.stopping.abort();
     await Promise.allSettled(this.#rounds);
-    return this.life.ended;
+    return this.run.ended;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -154,7 +154,7 @@ export class TestCluster {
   }
 
   async #runRound({ faults = [], fromLive, ...work }: RoundOptions, out: string): Promise<RunResult> {
-    const { options, stopping } = this.life;
+    const { options, stopping } = this.run;
     const { runtime } = await this.status();
     const file =
       'file' in faults

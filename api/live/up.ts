@@ -1,5 +1,5 @@
-import { watchCluster } from '../../campaign/round/watch.ts';
-import type { Watch, WatchResult } from '../../campaign/round/watch.ts';
+import { watchCluster } from '../../campaign/round/up.ts';
+import type { Watch, WatchResult } from '../../campaign/round/up.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
 import { aborted } from '../../model/abort.ts';
 import type { RunResult } from '../../report/events.ts';
@@ -43,8 +43,8 @@ export async function keepUp(
       durationMs,
       onTrace: (records) => records.forEach((record) => onEvent?.(record)),
       onFinding: (finding) => onEvent?.({ kind: 'finding', ...finding }),
-      async onOpen(ending) {
-        control = new LiveControl(harness, prepared, ending);
+      async onOpen(agent, ending) {
+        control = new LiveControl(harness, agent, prepared, ending);
         const server = await serve(control, { out, scratch: harness.workspace.path(), port: controlPort });
         void aborted(ending).then(server.close);
         if (server.port !== undefined) {

@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import type { Reproducer } from '../../campaign/findings/finding-file.ts';
-import { INTERRUPTED } from '../../campaign/round/cluster-run.ts';
+import { INTERRUPTED } from '../../campaign/round/run-record.ts';
 import { runReplay } from '../../campaign/findings/replaying.ts';
 import type { Replay } from '../../campaign/findings/replaying.ts';
 import { checkUnused, RunFolder } from '../../campaign/store/run-folder.ts';

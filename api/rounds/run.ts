@@ -1,3 +1,4 @@
+import { requiredStepMsFor } from '../../agent/round/deadlines.ts';
 import { saveRound } from '../../campaign/findings/finding-file.ts';
 import { reproducerOf } from '../../campaign/findings/reproducer.ts';
 import { runRound } from '../../campaign/round/round.ts';
@@ -25,7 +26,11 @@ export async function run(options: RunOptions): Promise<RunResult> {
     const round = await runRound(harness, spec, folder.path);
     const file =
       round.verdict === 'fail'
-        ? saveRound(folder, prepared.origin, reproducerOf(spec, round, prepared.cluster.timeouts))
+        ? saveRound(
+            folder,
+            prepared.origin,
+            reproducerOf(spec, round, requiredStepMsFor(prepared.cluster.timeouts)),
+          )
         : undefined;
     return { ...round, out: folder.path, file };
   });

@@ -9,7 +9,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientDriver } from '../../agent/clients/client-driver.ts';
-import { deadlinesFor } from '../../agent/deadlines.ts';
+import { deadlinesFor } from '../../agent/round/deadlines.ts';
 import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
 import { until } from '../../agent/until.ts';
 import type { Cluster, Member } from '../../compose/cluster/detect.ts';
@@ -97,7 +97,7 @@ async function work(
     await driver.start();
     assert(await until(() => driver.workDone >= 1, deadlines.stepMs, signal), 'the workload never ended');
     driver.pause();
-    assert((await driver.settle(0)).committed, 'the bare cluster committed no write');
+    assert((await driver.settle(0, deadlines.joinMs)).committed, 'the bare cluster committed no write');
   } finally {
     await driver.close();
   }

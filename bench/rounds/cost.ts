@@ -13,7 +13,7 @@ import { median, printRow } from './figures.ts';
 const { launch, prepare }: typeof import('../../api/prepare.ts') = await import(
   resolve('dist/api/prepare.js')
 );
-const { live }: typeof import('../../campaign/round/cluster-run.ts') = await import(
+const { ClusterRun }: typeof import('../../campaign/round/cluster-run.ts') = await import(
   resolve('dist/campaign/round/cluster-run.js')
 );
 const { runRound }: typeof import('../../campaign/round/round.ts') = await import(
@@ -69,13 +69,13 @@ function setups(): Setup[] {
 }
 
 async function saveFounded(harness: Harness, path: string, saved: string): Promise<void> {
-  const drive = async (start: () => Promise<void>): Promise<undefined> => {
-    await start();
-    await harness.agent.awaitReady({ workload: 'kv', seed: 0 });
+  const run = new ClusterRun(harness, path, { sequence: [], endsAtCrash: true });
+  const { harnessError } = await run.drive(async (agent): Promise<undefined> => {
+    await run.start();
+    await agent.awaitReady({ workload: 'kv', seed: 0 });
     await saveData(harness.options.cluster, harness.testbed, saved);
-  };
-  const script = { sequence: [], hasStarted: () => false, endsAtCrash: true, drive };
-  assert.equal((await live(harness, path, script, harness.options.signal)).harnessError, undefined);
+  });
+  assert.equal(harnessError, undefined);
 }
 
 async function passRound(harness: Harness, seed: number, path: string): Promise<void> {

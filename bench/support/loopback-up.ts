@@ -2,8 +2,8 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type * as Preparing from '../../api/prepare.ts';
-import { keepHeapTight } from '../../campaign/fuzz/tight-heap.ts';
-import type * as Watching from '../../campaign/round/watch.ts';
+import { keepHeapTight } from '../../agent/tight-heap.ts';
+import type * as Watching from '../../campaign/round/up.ts';
 import type * as Reading from '../../compose/read-file.ts';
 import type { Runtime, Testbed } from '../../runtime/runtime.ts';
 import type { Link } from '../../model/cluster.ts';
@@ -54,7 +54,7 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
 /** Runs until SIGTERM, and tells its parent how many messages are in the trace's file whenever that changes. */
 export async function upOnLoopback(plan: LoopbackPlan): Promise<void> {
   const { prepare, launch } = await built<typeof Preparing>('api/prepare.js');
-  const { watchCluster } = await built<typeof Watching>('campaign/round/watch.js');
+  const { watchCluster } = await built<typeof Watching>('campaign/round/up.js');
   const { readYamlFile } = await built<typeof Reading>('compose/read-file.js');
   keepHeapTight();
   const ending = new AbortController();

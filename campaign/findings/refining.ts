@@ -1,4 +1,5 @@
 /** Shrinks a finding, and then replays it for its rate. The rounds that chose the sequence would flatter it, so none of them counts. */
+import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
 import { shrink } from '../../fuzzer/shrinking/shrink.ts';
@@ -116,7 +117,7 @@ export class Refiner {
     const path = folder.pathOfRound(scratch);
     const { result } = await runner.play(spec, path);
     const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
-    const reproducer = reproducerOf(spec, result, runner.cluster.timeouts);
+    const reproducer = reproducerOf(spec, result, stepMsFor(runner.cluster.timeouts));
     const wanted = (this.#wanted ??= findings[0]);
     const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
     if (hit) {

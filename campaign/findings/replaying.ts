@@ -6,7 +6,7 @@ import { hasHarnessError, verdictOf } from '../round/conclusion.ts';
 import type { Result } from '../round/conclusion.ts';
 import type { Reproducer } from './finding-file.ts';
 import type { Harness } from '../round/harness.ts';
-import { INTERRUPTED } from '../round/cluster-run.ts';
+import { INTERRUPTED } from '../round/run-record.ts';
 import { runRound } from '../round/round.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 

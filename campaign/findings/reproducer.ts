@@ -1,8 +1,6 @@
-import type { Timeouts } from '../../model/cluster.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { BriefFinding } from '../../model/records/finding.ts';
 import type { Step } from '../../model/sequence/sequence.ts';
-import { stepMsFor } from '../../agent/deadlines.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import type { Reproducer } from './finding-file.ts';
 
@@ -12,14 +10,17 @@ interface Outcome {
   readonly touchedNothing: readonly FaultSubject[];
 }
 
-/** A round as it really went. A replay must carry out every step to pass, so the reproducer asks for no more than was done. */
-export function reproducerOf(spec: RoundSpec, outcome: Outcome, timeouts: Timeouts): Reproducer {
+/**
+ * A round as it really went. A replay must carry out every step to pass, so the reproducer asks for no more than was
+ * done. `stepMs` is how long the round waited for a step to fire.
+ */
+export function reproducerOf(spec: RoundSpec, outcome: Outcome, stepMs: number): Reproducer {
   const { findings, steps, touchedNothing } = outcome;
   const firings = steps.map(({ fired }) => fired);
   const reached = firings.findLastIndex((fired) => fired > 0) + 1;
   // The round waited for the next firing in vain, and the failure may have needed that time.
   const awaited = spec.sequence.find(({ times }, index) => index >= reached - 1 && firings[index] !== times);
-  const lingerMs = awaited && (awaited.when.kind === 'after' ? awaited.when.ms : stepMsFor(timeouts));
+  const lingerMs = awaited && (awaited.when.kind === 'after' ? awaited.when.ms : stepMs);
   const sequence = spec.sequence.slice(0, reached).map((step, index): Step => ({
     ...step,
     times: Math.max(firings[index] ?? 0, 1),

@@ -8,7 +8,7 @@ import { findingName, saveFinding } from './finding-file.ts';
 import type { Origin } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
-import { INTERRUPTED } from '../round/cluster-run.ts';
+import { INTERRUPTED } from '../round/run-record.ts';
 import { Refiner } from './refining.ts';
 import type { Refinement, TrialLine } from './refining.ts';
 import type { RunFolder } from '../store/run-folder.ts';

@@ -1,4 +1,5 @@
 /** The loop of the paper's Algorithm 1: propose a sequence, run a round, feed back what it reached, keep what fails. */
+import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fitnessOf } from '../../fuzzer/strategies/fitness.ts';
@@ -17,7 +18,7 @@ import { saveRound } from '../findings/finding-file.ts';
 import type { Origin } from '../findings/finding-file.ts';
 import { FindingGroups } from '../findings/finding-groups.ts';
 import type { CampaignFinding } from '../findings/finding-groups.ts';
-import { INTERRUPTED } from '../round/cluster-run.ts';
+import { INTERRUPTED } from '../round/run-record.ts';
 import { PointTally } from './point-tally.ts';
 import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from '../points.ts';
@@ -109,7 +110,10 @@ export class Fuzzing {
     for (const { line, sequence } of past.rounds.slice(past.groupedRounds)) {
       const { round, workload, seed, findings, fired } = line;
       const outcome = { findings, steps: fired.map((count) => ({ fired: count })), touchedNothing: [] };
-      this.#groups.add(round, reproducerOf({ sequence, workload, seed }, outcome, runner.cluster.timeouts));
+      this.#groups.add(
+        round,
+        reproducerOf({ sequence, workload, seed }, outcome, stepMsFor(runner.cluster.timeouts)),
+      );
     }
     this.#started = this.#ended;
     this.#beganMs = performance.now() - this.#elapsedMs;
@@ -159,7 +163,7 @@ export class Fuzzing {
 
     const round = this.#ended + 1;
     const { verdict, reason } = played.result;
-    const reproducer = reproducerOf(spec, played.result, runner.cluster.timeouts);
+    const reproducer = reproducerOf(spec, played.result, stepMsFor(runner.cluster.timeouts));
     if (verdict === 'pass') rmSync(folder.pathOfRound(scratch), { recursive: true, force: true });
     else folder.moveRound(scratch, roundName(round));
     if (verdict === 'fail') {

@@ -1,7 +1,7 @@
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
-import type { RecoveryReport, Crash, Observations } from '../../model/records/observations.ts';
+import type { Crash, Observations } from '../../model/records/observations.ts';
 import { decodeTrace } from '../../model/records/trace.ts';
 import type { StateChange, TraceRecord } from '../../model/records/trace.ts';
 import type { LogPoint } from '../../targets/target.ts';
@@ -14,14 +14,12 @@ import type { RunFolder } from '../store/run-folder.ts';
 /** The words of Go's TLS and of OpenSSL, for any certificate in a chain. */
 const EXPIRED_CERTIFICATE = /certificate (has expired|is not yet valid)/i;
 
-/** Writes down one life of a cluster, and keeps in memory only what the oracles need. */
+/** Writes down one run of a cluster, and keeps in memory only what the oracles need. */
 export class Recorder {
   readonly #crashWatch: CrashWatch;
   readonly #outputWatch: OutputWatch;
   readonly #logPoints: readonly LogPoint[];
   readonly #logTimes: LogTimes;
-  /** The members that have sent or been given a message. */
-  readonly heardFrom = new Set<string>();
   readonly #digest = new TraceDigest();
   readonly #history: HistoryEvent[] = [];
   #expiredCertificate: string | undefined;
@@ -29,14 +27,14 @@ export class Recorder {
   constructor(
     private readonly cluster: Cluster,
     private readonly folder: RunFolder,
-    private readonly life: {
+    private readonly run: {
       hasStarted(node: string): boolean;
       onMemberOutput(node: string, line: string): void;
       onStateChange(change: StateChange): void;
     },
   ) {
     const { output } = cluster.project.settings;
-    this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => life.hasStarted(node), output);
+    this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => run.hasStarted(node), output);
     this.#outputWatch = new OutputWatch(output);
     this.#logPoints = logPointsOf(cluster);
     this.#logTimes = new LogTimes(folder);
@@ -44,19 +42,14 @@ export class Recorder {
   }
 
   /** Returns the records in `lines`. */
-  record(lines: Buffer, history: readonly HistoryEvent[]): TraceRecord[] {
+  record(lines: Uint8Array, history: readonly HistoryEvent[]): TraceRecord[] {
     const trace = decodeTrace(lines);
     this.#logTimes.onRecords(trace, history);
     this.folder.append('trace.jsonl', lines);
     this.folder.appendJson('history.jsonl', history);
     for (const event of history) this.#history.push(event);
     for (const event of history) this.#outputWatch.onEvent(event);
-    for (const record of trace) {
-      this.#digest.add(record);
-      if (record.kind !== 'message') continue;
-      this.heardFrom.add(record.from);
-      if (record.deliveredMs !== undefined) this.heardFrom.add(record.to);
-    }
+    for (const record of trace) this.#digest.add(record);
     return trace;
   }
 
@@ -64,29 +57,28 @@ export class Recorder {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
     this.#logTimes.onLine(instance);
     if (!this.#isMember(instance)) return;
-    this.life.onMemberOutput(instance, line);
+    this.run.onMemberOutput(instance, line);
     this.#crashWatch.onOutput(instance, line);
     this.#outputWatch.onOutput(instance, line);
     if (EXPIRED_CERTIFICATE.test(line)) this.#expiredCertificate ??= `${instance} printed: ${line}`;
     for (const { point, pattern } of this.#logPoints) {
-      if (pattern.test(line)) this.life.onStateChange({ node: instance, point, source: 'log' });
+      if (pattern.test(line)) this.run.onStateChange({ node: instance, point, source: 'log' });
     }
   }
 
   /** Returns the crash, if the instance is a member. */
   exit(instance: string, exitCode: number): Crash | undefined {
     if (!this.#isMember(instance)) return undefined;
-    this.life.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });
+    this.run.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });
     return this.#crashWatch.onExit(instance, exitCode);
   }
 
-  observations(recovery: RecoveryReport | undefined): Observations {
+  observations(): Observations {
     return {
       ...this.#digest.observations(),
       crashes: this.#crashWatch.crashes,
       outputMatches: this.#outputWatch.matches,
       history: this.#history,
-      recovery,
       expiredCertificate: this.#expiredCertificate,
     };
   }

@@ -1,16 +1,20 @@
-/** One life of a cluster: start it on fresh data, let a script drive it, and remove it. */
-import type { Observer, Testbed } from '../../runtime/runtime.ts';
+import type { Remote } from '../../agent/link.ts';
+import type { AgentApi, HostApi, SessionSummary } from '../../agent/protocol.ts';
 import { forward, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { RecoveryReport, Crash, Observations } from '../../model/records/observations.ts';
-import type { Sequence } from '../../model/sequence/sequence.ts';
+import type { Crash, RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
-import type { SessionSummary } from '../../agent/protocol.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
+import type { Observer } from '../../runtime/runtime.ts';
 import { DiskWatch } from '../recording/disk-watch.ts';
-import type { Harness } from './harness.ts';
-import { OutsideFaults } from './outside-faults.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { RunFolder } from '../store/run-folder.ts';
+import type { Harness } from './harness.ts';
+import { withMaskedError, withoutSecrets } from './masking.ts';
+import { OutsideFaults } from './outside-faults.ts';
+import { INTERRUPTED } from './run-record.ts';
+import type { RunRecord, Tally } from './run-record.ts';
+import { sessionPlanOf } from './session-plan.ts';
 import { runUserProgram } from './user-programs.ts';
 
 /** Some members exit until their peers are up, and rely on their restart policy for that. */
@@ -19,152 +23,173 @@ const MOST_FALSE_STARTS = 3;
 /** Long enough to pull or build images. */
 const LONGEST_START_MS = 15 * 60_000;
 
-export interface Script {
-  readonly sequence: Sequence;
-  /** Whether a member that exits now has crashed, rather than failed to start. */
-  hasStarted(node: string, recorder: Recorder): boolean;
-  /** Whether the first crash ends the life. */
-  readonly endsAtCrash: boolean;
-  onTrace?(records: readonly TraceRecord[], recorder: Recorder): void;
-  /** Calls `start` to start the services. When `signal` aborts it need not return, as its result is no longer awaited. */
-  drive(start: () => Promise<void>, signal: AbortSignal): Promise<RecoveryReport | undefined>;
-}
-
-export interface Tally {
-  readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
-  readonly stateChanges: Readonly<Record<string, number>>;
-  readonly durationMs: number;
-}
-
-export interface ClusterRun {
-  readonly observations: Observations;
-  /** Why it did not run its course, unless a crash ended it. */
-  readonly harnessError?: string;
-  readonly tally: Tally;
-  readonly folder: RunFolder;
-}
-
-/** The harnessError of Ctrl-C. */
-export const INTERRUPTED = 'interrupted';
-
-/** The reason with which a life is aborted when a crash has already decided it. */
+/** The reason with which a run is aborted when a crash has already decided it. */
 const CRASHED = Symbol('crashed');
 
-export async function live(
-  harness: Harness,
-  path: string,
-  script: Script,
-  interrupt: AbortSignal,
-): Promise<ClusterRun> {
-  const { agent, testbed } = harness;
-  const began = performance.now();
-  const folder = new RunFolder(path);
-  const recorder: Recorder = new Recorder(harness.options.cluster, folder, {
-    hasStarted: (node) => script.hasStarted(node, recorder),
-    onMemberOutput: (node, line) => disk.onOutput(node, line),
-    onStateChange: (change) => void (agent.$closed || agent.noteStateChange.asEvent(change)),
-  });
-  const ending = new AbortController();
-  const disk = new DiskWatch(harness.workspace.path());
-  const outsideFaults = new OutsideFaults(harness.faultMakers, (warning) => harness.warnOnce(warning));
-  let starting: Promise<void> | undefined;
-  harness.life = {
-    record(lines, history) {
-      const trace = recorder.record(lines, history);
-      script.onTrace?.(trace, recorder);
-    },
-    runProgram: (name, limitMs) =>
-      withDeadline(ending.signal, limitMs, (signal) => runUserProgram(harness, folder, name, signal)),
-    // Under `up` a step can fire while services are still being started.
-    operate: async (node, operation) =>
-      (await starting?.then(() => testbed.operate(node, operation), ignore)) ?? { processes: 0 },
-    startFault: async (fault) =>
-      (await starting?.then(() => outsideFaults.start(fault), ignore)) ?? undefined,
-    endFault: (id) => outsideFaults.end(id),
-  };
+export interface ClusterRunOptions {
+  readonly sequence: Sequence;
+  readonly endsAtCrash: boolean;
+  readonly interrupt?: AbortSignal;
+  readonly onTrace?: (records: readonly TraceRecord[]) => void;
+}
 
-  const unlink = [interrupt, harness.failure].map((signal) => forward(signal, ending));
-  const observer = outsideFaults.excusing(observerOf(harness, recorder, script, ending), ending);
-  let recovery: RecoveryReport | undefined;
-  let harnessError: string | undefined;
-  try {
-    await agent.open(harness.sessionPlan);
-    const start = (): Promise<void> => (starting = startInTime(testbed, observer, ending.signal));
-    recovery = await unlessAborted(script.drive(start, ending.signal), ending.signal);
-  } catch (error) {
-    if (error !== CRASHED) harnessError = error === interrupt.reason ? INTERRUPTED : messageOf(error);
+/** One run of a cluster, from fresh data to its removal. It records all that happens, and answers the agent's calls. */
+export class ClusterRun {
+  /** The members that have come up. An exit of one of these is a crash, and of any other a false start. */
+  readonly started = new Set<string>();
+  readonly recorder: Recorder;
+  readonly #folder: RunFolder;
+  readonly #agent: Remote<AgentApi>;
+  readonly #disk: DiskWatch;
+  readonly #outsideFaults: OutsideFaults;
+  readonly #falseStarts = new Map<string, number>();
+  readonly #ending = new AbortController();
+  readonly #beganMs = performance.now();
+  #starting: Promise<void> | undefined;
+
+  constructor(
+    private readonly harness: Harness,
+    path: string,
+    private readonly options: ClusterRunOptions,
+  ) {
+    this.#folder = new RunFolder(path);
+    this.#disk = new DiskWatch(harness.workspace.path());
+    this.#outsideFaults = new OutsideFaults(harness.faultMakers, (warning) => harness.warnOnce(warning));
+    this.#agent = harness.connect(this.#hostApi());
+    this.recorder = new Recorder(harness.options.cluster, this.#folder, {
+      hasStarted: (node) => this.started.has(node),
+      onMemberOutput: (node, line) => this.#disk.onOutput(node, line),
+      onStateChange: (change) => void (this.ending.aborted || this.#agent.noteStateChange.asEvent(change)),
+    });
   }
 
-  ending.abort();
-  await starting?.catch(ignore);
-  const summary = await agent.close().catch((): SessionSummary => ({ steps: [], stateCounts: {} }));
-  await outsideFaults.close();
-  harness.guard(() => disk.measure());
-  await testbed.stop().catch((error: unknown) => harness.fail(error));
-  for (const undo of unlink) undo();
-  harness.life = undefined;
+  get ending(): AbortSignal {
+    return this.#ending.signal;
+  }
 
-  harnessError = (await harness.whyFailed()) ?? disk.problem ?? harnessError;
-  const tally = tallyOf(script, summary, Math.round(performance.now() - began));
-  folder.close();
-  return { observations: withSummary(recorder.observations(recovery), summary), harnessError, tally, folder };
-}
+  /** Runs `phases` and then removes the cluster. A crash, Ctrl-C or a failure of ours ends the run without waiting for them. */
+  async drive(phases: (agent: Remote<AgentApi>) => Promise<RecoveryReport | undefined>): Promise<RunRecord> {
+    const { harness, ending } = this;
+    const { interrupt } = this.options;
+    const unlink = [interrupt, harness.failure].map((signal) => signal && forward(signal, this.#ending));
+    let recovery: RecoveryReport | undefined;
+    let problem: string | undefined;
+    try {
+      await this.#agent.open(sessionPlanOf(harness));
+      // A peer that bypasses the proxy may be why a phase failed, or may have joined late.
+      const checkPeers = (): unknown => ending.aborted || harness.checkForUnproxiedPeers();
+      recovery = await unlessAborted(phases(this.#agent).finally(checkPeers), ending);
+    } catch (error) {
+      if (error !== CRASHED) problem = error === interrupt?.reason ? INTERRUPTED : messageOf(error);
+    }
 
-function withSummary(observations: Observations, summary: SessionSummary): Observations {
-  const { steps, peering, expiredCertificate = observations.expiredCertificate } = summary;
-  return { ...observations, steps, peering, expiredCertificate };
-}
+    const summary = await this.#stop();
+    for (const undo of unlink) undo?.();
+    this.#folder.close();
+    const { steps, peering, expiredCertificate } = summary;
+    const seen = this.recorder.observations();
+    const observations = {
+      ...seen,
+      ...{ recovery, steps, peering, expiredCertificate: expiredCertificate ?? seen.expiredCertificate },
+    };
+    const harnessError = (await harness.whyFailed()) ?? this.#disk.problem ?? problem;
+    const record = { observations, harnessError, tally: this.#tally(summary), folder: this.#folder };
+    return withoutSecrets(record, harness.options.mask);
+  }
 
-function tallyOf({ sequence }: Script, { steps, stateCounts }: SessionSummary, durationMs: number): Tally {
-  const own = steps.filter(({ injection }) => injection === undefined);
-  return {
-    steps: sequence.map(({ times }, step) => ({ step, fired: own[step]?.fired ?? 0, times })),
-    stateChanges: stateCounts,
-    durationMs,
-  };
-}
+  /** Starts the services. */
+  start(): Promise<void> {
+    const { testbed, options } = this.harness;
+    const observer = this.#outsideFaults.excusing(this.#observer(), this.#ending);
+    return (this.#starting = withDeadline(this.ending, LONGEST_START_MS, (signal) =>
+      testbed.start(observer, signal).then(options.onStarted, (error: unknown) => {
+        if (!signal.aborted || this.ending.aborted) throw error;
+        throw new EnvironmentError(
+          'the services had not all started after 15 minutes: does one wait for a job that never ends?',
+        );
+      }),
+    ));
+  }
 
-function ignore(): void {}
+  async #stop(): Promise<SessionSummary> {
+    const { harness } = this;
+    this.#ending.abort();
+    await this.#starting?.catch(() => undefined);
+    const summary = await this.#agent.close().catch((): SessionSummary => ({ steps: [], stateCounts: {} }));
+    this.#agent.$close();
+    await this.#outsideFaults.close();
+    harness.guard(() => this.#disk.measure());
+    await harness.testbed.stop().catch((error: unknown) => harness.fail(error));
+    return summary;
+  }
 
-function startInTime(testbed: Testbed, observer: Observer, ending: AbortSignal): Promise<void> {
-  return withDeadline(ending, LONGEST_START_MS, (signal) =>
-    testbed.start(observer, signal).catch((error: unknown) => {
-      if (!signal.aborted || ending.aborted) throw error;
-      throw new EnvironmentError(
-        'the services had not all started after 15 minutes: does one wait for a job that never ends?',
-      );
-    }),
-  );
-}
+  #hostApi(): HostApi {
+    const { harness } = this;
+    const { testbed, options } = harness;
+    // Under `up` a step can fire while services are still being started.
+    const isUp = async (): Promise<boolean> =>
+      (await this.#starting?.then(
+        () => true,
+        () => false,
+      )) ?? false;
+    return {
+      record: (lines, history) =>
+        harness.guard(() => {
+          const trace = this.recorder.record(
+            lines,
+            history.map((event) => withMaskedError(event, options.mask)),
+          );
+          this.options.onTrace?.(trace);
+        }),
+      runProgram: (name, limitMs) =>
+        withDeadline(this.ending, limitMs, (signal) => runUserProgram(harness, this.#folder, name, signal)),
+      warn: (warning) => harness.warnOnce(warning),
+      fail: (cause) => harness.fail(new EnvironmentError(cause)),
+      operate: async (node, operation) =>
+        (await isUp()) ? testbed.operate(node, operation) : { processes: 0 },
+      startFault: async (fault) => ((await isUp()) ? this.#outsideFaults.start(fault) : undefined),
+      endFault: (id) => this.#outsideFaults.end(id),
+      nft: (node, script) => testbed.nft(node, script),
+      readFile: (node, path) => testbed.readFile(node, path),
+    };
+  }
 
-function observerOf(harness: Harness, recorder: Recorder, script: Script, ending: AbortController): Observer {
-  const falseStarts = new Map<string, number>();
-  const onFalseStart = (crash: Crash): void => {
-    const { node, exitCode, output } = crash;
-    falseStarts.set(node, (falseStarts.get(node) ?? 0) + 1);
-    const policy = harness.options.cluster.members.find(({ name }) => name === node)?.service.restart ?? 'no';
-    if (policy !== 'no' && (falseStarts.get(node) ?? 0) < MOST_FALSE_STARTS) return;
-    const lines = output.map((line) => `\n  ${line}`).join('');
-    ending.abort(
-      new EnvironmentError(
-        `${node} exited with status ${String(exitCode)} before the cluster was up:${lines}`,
-      ),
-    );
-  };
-  return {
-    onError: (error) => harness.fail(error),
-    onOutput: (instance, line) => harness.guard(() => recorder.output(instance, line)),
-    onExit(instance, exitCode) {
-      const crash = recorder.exit(instance, exitCode);
-      if (!crash) {
-        if (exitCode !== 0) {
-          harness.warnOnce(`${instance}, which is no member, exited with status ${exitCode}`);
+  #observer(): Observer {
+    const { harness } = this;
+    return {
+      onError: (error) => harness.fail(error),
+      onOutput: (instance, line) =>
+        harness.guard(() => this.recorder.output(instance, harness.options.mask(line))),
+      onExit: (instance, exitCode) => {
+        const crash = this.recorder.exit(instance, exitCode);
+        if (!crash) {
+          if (exitCode !== 0)
+            harness.warnOnce(`${instance}, which is no member, exited with status ${exitCode}`);
+        } else if (!this.started.has(instance)) {
+          this.#onFalseStart(crash);
+        } else if (this.options.endsAtCrash) {
+          this.#ending.abort(CRASHED);
         }
-      } else if (!script.hasStarted(instance, recorder)) {
-        onFalseStart(crash);
-      } else if (script.endsAtCrash) {
-        ending.abort(CRASHED);
-      }
-    },
-  };
+      },
+    };
+  }
+
+  #onFalseStart({ node, exitCode, output }: Crash): void {
+    const count = (this.#falseStarts.get(node) ?? 0) + 1;
+    this.#falseStarts.set(node, count);
+    const member = this.harness.options.cluster.members.find(({ name }) => name === node);
+    if ((member?.service.restart ?? 'no') !== 'no' && count < MOST_FALSE_STARTS) return;
+    const lines = output.map((line) => `\n  ${line}`).join('');
+    const cause = `${node} exited with status ${String(exitCode)} before the cluster was up:${lines}`;
+    this.#ending.abort(new EnvironmentError(cause));
+  }
+
+  #tally({ steps, stateCounts }: SessionSummary): Tally {
+    const own = steps.filter(({ injection }) => injection === undefined);
+    return {
+      steps: this.options.sequence.map(({ times }, step) => ({ step, fired: own[step]?.fired ?? 0, times })),
+      stateChanges: stateCounts,
+      durationMs: Math.round(performance.now() - this.#beganMs),
+    };
+  }
 }

@@ -6,8 +6,8 @@ import { idleFaultsOf } from '../../checker/tested/steps.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
-import { INTERRUPTED } from './cluster-run.ts';
-import type { ClusterRun, Tally } from './cluster-run.ts';
+import { INTERRUPTED } from './run-record.ts';
+import type { RunRecord, Tally } from './run-record.ts';
 import { saveObservations } from '../store/saved-round.ts';
 
 export interface Result extends Tally {
@@ -25,11 +25,11 @@ export interface Result extends Tally {
   readonly unread: number;
 }
 
-/** Judges a life that is over, and completes its folder. */
-export function conclude(life: ClusterRun): Result {
-  const { observations, tally, folder } = life;
-  saveObservations(life);
-  const { findings, doubts, reason } = judgeLife(life);
+/** Judges a run that is over, and completes its folder. */
+export function conclude(record: RunRecord): Result {
+  const { observations, tally, folder } = record;
+  saveObservations(record);
+  const { findings, doubts, reason } = judgeRun(record);
   const basis = basisOf(observations);
   const result: Result = {
     ...verdictOf(findings, reason),
@@ -47,8 +47,8 @@ export function conclude(life: ClusterRun): Result {
 }
 
 /** `reason` is what stands in the way of a pass, other than a finding. */
-export function judgeLife(
-  { observations, harnessError }: Pick<ClusterRun, 'observations' | 'harnessError'>,
+export function judgeRun(
+  { observations, harnessError }: Pick<RunRecord, 'observations' | 'harnessError'>,
   limits?: Limits,
 ): Judgement & Pick<Result, 'reason'> {
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.

@@ -10,12 +10,10 @@ import { Workspace } from '../../runtime/host/workspace.ts';
 import type { PublishedAddress } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { MakerChoice } from '../../faults/makers.ts';
-import type { HistoryEvent } from '../../model/records/history.ts';
-import { connect } from '../../agent/protocol.ts';
-import type { AgentApi, HostApi, Remote, SessionPlan } from '../../agent/protocol.ts';
-import { overheardAgent, overheardTestbed, withMaskedError } from './masking.ts';
+import { Link } from '../../agent/link.ts';
+import type { Remote } from '../../agent/link.ts';
+import type { AgentApi, HostApi } from '../../agent/protocol.ts';
 import type { Mask } from './masking.ts';
-import { monitorPlanOf } from '../points.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('../../agent/bundle.mjs', import.meta.url));
 
@@ -39,9 +37,7 @@ export interface HarnessOptions {
 
 /** A cluster's testbed and the line to its agent, ready to start the cluster any number of times. */
 export class Harness {
-  readonly agent: Remote<AgentApi>;
-  /** The part of the agent's calls that the current life of the cluster answers. */
-  life: Pick<HostApi, 'record' | 'runProgram' | 'operate' | 'startFault' | 'endFault'> | undefined;
+  readonly #link: Link<AgentApi>;
   readonly #failure = new AbortController();
   readonly #warned = new Set<string>();
 
@@ -53,27 +49,10 @@ export class Harness {
     /** Throws if a member has had a peer that is no member. */
     readonly checkForUnproxiedPeers: () => Promise<void>,
   ) {
-    const maskEvent = (event: HistoryEvent): HistoryEvent => withMaskedError(event, options.mask);
-    const outside: HostApi = {
-      record: (trace, history) => this.guard(() => this.life?.record(trace, history.map(maskEvent))),
-      runProgram: async (name, limitMs) => (await this.life?.runProgram(name, limitMs)) ?? { output: [] },
-      warn: (warning) => this.warnOnce(warning),
-      fail: (cause) => this.fail(new EnvironmentError(cause)),
-      operate: async (node, operation) => (await this.life?.operate(node, operation)) ?? { processes: 0 },
-      startFault: async (fault) => this.life?.startFault(fault),
-      endFault: async (id) => (await this.life?.endFault(id)) ?? 0,
-      nft: (node, script) => testbed.nft(node, script),
-      readFile: (node, path) => testbed.readFile(node, path),
-    };
     const { stdin, stdout, stderr } = testbed.agent;
-    this.agent = overheardAgent(connect<AgentApi>(outside, stdout, stdin), options.mask);
-    void text(stderr).then((complaint) => {
-      const error = new EnvironmentError(
-        `the proxy stopped unexpectedly${complaint && `:\n${complaint.trim()}`}`,
-      );
-      this.fail(error);
-      this.agent.$close(error);
-    });
+    this.#link = new Link(stdout, stdin);
+    this.#link.listen().catch((error: unknown) => this.#lose(messageOf(error)));
+    void text(stderr).then((complaint) => this.#lose(complaint.trim()));
   }
 
   /** Runs `use`, and then removes all that was started, however it ends. */
@@ -94,15 +73,7 @@ export class Harness {
         signal,
       });
       const checkForUnproxiedPeers = await watchForUnproxiedPeers(cluster, testbed);
-      return use(
-        new Harness(
-          options,
-          overheardTestbed(testbed, options),
-          workspace,
-          published,
-          checkForUnproxiedPeers,
-        ),
-      );
+      return use(new Harness(options, testbed, workspace, published, checkForUnproxiedPeers));
     });
   }
 
@@ -120,37 +91,15 @@ export class Harness {
     return this.options.isInMemory ? withoutDiskLoads(this.testbed.faultMakers) : this.testbed.faultMakers;
   }
 
-  get sessionPlan(): SessionPlan {
-    const { cluster, purpose, withPayloads } = this.options;
-    const { links, clientLinks, addresses } = this.testbed.wiring;
-    const members = cluster.members.map(({ name, client, peerKeys }) => ({
-      node: name,
-      address: addresses[name] ?? '',
-      client: 'port' in client ? client : undefined,
-      peerKeys,
-    }));
-    const hurriesStart = purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder);
-    return {
-      system: cluster.target.name,
-      codec: cluster.target.codec.name,
-      plugin: cluster.plugin,
-      commands: cluster.project.settings.commands,
-      timeouts: cluster.timeouts,
-      keyspace: cluster.keyspace,
-      members,
-      links,
-      clientLinks,
-      monitor: monitorPlanOf(cluster, links),
-      withPayloads,
-      hurriesStart,
-      outsideKinds: this.testbed.faultMakers.flatMap(({ kinds }) => kinds),
-    };
+  /** Begins a session with the agent, which may call `host` until the session is closed. */
+  connect(host: HostApi): Remote<AgentApi> {
+    return this.#link.open(host);
   }
 
   /** When the engine goes, the first that we notice may be the end of the proxy. */
   async whyFailed(): Promise<string | undefined> {
     if (!this.failure.aborted) return undefined;
-    return (await this.testbed.whyBroken?.()) ?? this.options.mask(messageOf(this.failure.reason));
+    return (await this.testbed.whyBroken?.()) ?? messageOf(this.failure.reason);
   }
 
   fail(error: unknown): void {
@@ -169,5 +118,11 @@ export class Harness {
   warnOnce(warning: string): void {
     if (!this.#warned.has(warning)) this.options.logger.warn(this.options.mask(warning));
     this.#warned.add(warning);
+  }
+
+  #lose(complaint: string): void {
+    const error = new EnvironmentError(`the proxy stopped unexpectedly${complaint && `:\n${complaint}`}`);
+    this.fail(error);
+    this.#link.close(error);
   }
 }

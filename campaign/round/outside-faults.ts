@@ -11,7 +11,7 @@ interface Running extends Started {
   readonly end: EndFault;
 }
 
-/** The faults of one life of a cluster that are made from outside its network, each by the first maker that can. */
+/** The faults of one run of a cluster that are made from outside its network, each by the first maker that can. */
 export class OutsideFaults {
   readonly #faults = new Map<number, { fault: OutsideFault; running: Promise<Running | undefined> }>();
   #count = 0;

@@ -17,8 +17,9 @@ export async function runUserProgram(
   const command = commands?.[name];
   assert(command, `x-conan has no ${name} program`);
   let output: string[] = [];
-  const onLine = (line: string): void => {
+  const onLine = (printed: string): void => {
     if (signal.aborted) return;
+    const line = harness.options.mask(printed);
     output = [...output, line].slice(-LINES_KEPT);
     harness.guard(() => folder.append(`logs/commands/${name}.log`, `${line}\n`));
   };

@@ -9,7 +9,7 @@ import { basisOf } from '../../checker/tested/basis.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import type { Basis } from '../../model/records/basis.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
-import { judgeLife, verdictOf } from '../round/conclusion.ts';
+import { judgeRun, verdictOf } from '../round/conclusion.ts';
 import { readLines } from './read-lines.ts';
 import { OBSERVATIONS_FILE } from './run-folder.ts';
 import { readRound } from './saved-round.ts';
@@ -63,7 +63,7 @@ function unjudgedIn({ skipped, leftOut, byKey }: Operations): string[] {
 async function checkRound(folder: string, limits: Limits): Promise<Omit<CheckResult, 'file'>> {
   const saved = await readRound(folder);
   const { isWhole, result, operations } = saved;
-  const { findings, doubts, reason } = judgeLife(saved, limits);
+  const { findings, doubts, reason } = judgeRun(saved, limits);
   const lostFailure =
     !isWhole && result?.verdict === 'fail'
       ? 'the round failed at the time, on evidence that may not be in its trace or its history'

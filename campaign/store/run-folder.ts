@@ -83,7 +83,7 @@ export class RunFolder {
   }
 
   /** Adds all of the text or none, so that a full disk leaves no half line. */
-  append(name: string, text: string | Buffer): void {
+  append(name: string, text: string | Uint8Array): void {
     this.#writing(name, (path) => {
       let file = this.#open.get(name);
       if (file === undefined) {

@@ -12,8 +12,8 @@ import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { validate } from '../../model/parsing/validate.ts';
-import { INTERRUPTED } from '../round/cluster-run.ts';
-import type { ClusterRun } from '../round/cluster-run.ts';
+import { INTERRUPTED } from '../round/run-record.ts';
+import type { RunRecord } from '../round/run-record.ts';
 import { readLines } from './read-lines.ts';
 import { FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
 
@@ -41,7 +41,7 @@ const observationsSchema = z.looseObject({
     .optional(),
 });
 
-export interface SavedRound extends Pick<ClusterRun, 'observations' | 'harnessError'> {
+export interface SavedRound extends Pick<RunRecord, 'observations' | 'harnessError'> {
   readonly operations: Operations;
   /** False if it has no observations file, and so only its trace and its history. */
   readonly isWhole: boolean;
@@ -49,7 +49,7 @@ export interface SavedRound extends Pick<ClusterRun, 'observations' | 'harnessEr
   readonly result: z.infer<typeof resultSchema> | undefined;
 }
 
-export function saveObservations({ observations, harnessError, folder }: ClusterRun): void {
+export function saveObservations({ observations, harnessError, folder }: RunRecord): void {
   const { history, recovery, ...others } = observations;
   const fromTrace = new TraceDigest().observations();
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !(name in fromTrace)));

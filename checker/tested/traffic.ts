@@ -19,5 +19,9 @@ function explainSilence(silent: readonly string[], { codec, connected }: Peering
   if (misread.length > 0) {
     return `the ${codec} codec read no message in the peer connections of ${misread.join(', ')}: if they speak another protocol, set "codec" in x-conan`;
   }
-  return `no peer traffic of ${silent.join(', ')} reached the proxy: if it is in this cluster, set "peer-port" in x-conan`;
+  return explainBypass(silent);
+}
+
+export function explainBypass(nodes: readonly string[]): string {
+  return `no peer traffic of ${nodes.join(', ')} reached the proxy: if it is in this cluster, set "peer-port" in x-conan`;
 }

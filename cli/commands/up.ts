@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { down, up } from '../../api/index.ts';
 import type { DownOptions, UpOptions } from '../../api/index.ts';
-import { keepHeapTight } from '../../campaign/fuzz/tight-heap.ts';
+import { keepHeapTight } from '../../agent/tight-heap.ts';
 import { integer } from '../../model/parsing/schemas.ts';
 import { asDuration, parserOf } from '../arguments.ts';
 import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal } from '../command.ts';

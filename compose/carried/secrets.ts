@@ -41,8 +41,12 @@ export class Secrets {
     this.#maskPattern = anyOf([...spelt, ...lines]);
   }
 
-  /** For output, which comes a line at a time. */
-  readonly mask = (text: string): string => text.replace(this.#maskPattern, MASK);
+  /** For output, which comes a line at a time. Masks that a text already has stay whole, even if a password is "secret". */
+  readonly mask = (text: string): string =>
+    text
+      .split(MASK)
+      .map((part) => part.replace(this.#maskPattern, MASK))
+      .join(MASK);
 
   /** For a file: each secret gives way to a placeholder with its name. */
   redact(text: string): string {

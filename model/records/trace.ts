@@ -110,9 +110,9 @@ export function encodeTrace(records: readonly TraceRecord[]): Buffer {
 }
 
 /** Reads back what `encodeTrace` made, and so checks nothing. */
-export function decodeTrace(lines: Buffer): TraceRecord[] {
-  return lines
-    .toString()
+export function decodeTrace(lines: Uint8Array): TraceRecord[] {
+  return new TextDecoder()
+    .decode(lines)
     .split('\n')
     .slice(0, -1)
     .map((line) => JSON.parse(line) as TraceRecord);

@@ -1,7 +1,7 @@
 /** `.ci/run`, with an `npm` that runs vitest on a few tests of known outcome. */
 import { spawnSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, ROOT } from '../support/files.ts';
 
@@ -27,5 +27,8 @@ test.for([
     LINT_STATUS: String(lintStatus),
   };
   const { status, stdout } = spawnSync(join(ROOT, '.ci/run'), { env, encoding: 'utf8' });
+  expect(stdout.match(/^FAILED .*/gm)?.map((name) => basename(name)) ?? []).toEqual(
+    'bad.test.js' in files ? ['broken.test.js', 'FAILED d'] : [],
+  );
   expect([status, stdout.split('\n').slice(-2)]).toEqual([expected, [line, '']]);
 });

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { launch, prepare } from '../../../dist/api/prepare.js';
-import { live } from '../../../dist/campaign/round/cluster-run.js';
+import { ClusterRun } from '../../../dist/campaign/round/cluster-run.js';
 import { runRound } from '../../../dist/campaign/round/round.js';
 import { saveData, startingFrom } from '../../../dist/runtime/data/saved-data.js';
 import { etcdCompose, NODES } from '../../support/etcd-compose.ts';
@@ -28,13 +28,13 @@ function withWorkingFolder(image: string) {
 
 /** Starts the cluster, and lends it to `use` once it serves. */
 async function withRunning(harness, path: string, use: () => Promise<void>) {
-  const drive = async (start) => {
-    await start();
+  const run = new ClusterRun(harness, path, { sequence: [], endsAtCrash: true });
+  for (const { name } of harness.options.cluster.members) run.started.add(name);
+  const { harnessError, observations } = await run.drive(async () => {
+    await run.start();
     await vi.waitUntil(() => etcdctl(harness, 'endpoint', 'health'), { timeout: 60_000 });
     await use();
-  };
-  const script = { sequence: [], hasStarted: () => true, endsAtCrash: true, drive };
-  const { harnessError, observations } = await live(harness, path, script, new AbortController().signal);
+  });
   expect([harnessError, observations.crashes]).toEqual([undefined, []]);
 }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { recoveryMsAfter } from '../../../agent/deadlines.ts';
+import { recoveryMsAfter } from '../../../agent/round/deadlines.ts';
 import { consul } from '../../../targets/consul/index.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 

@@ -1,13 +1,11 @@
 // The trace's way from the proxy to the command: in order, complete, and with a bound on what waits. No test depends on speed.
 import { once } from 'node:events';
-import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { readCalls, writeCall } from '../../../agent/calls.ts';
 import { TraceSender } from '../../../agent/trace-sender.ts';
 import { decodeTrace, encodeTrace } from '../../../model/records/trace.ts';
 import { MOST_LOOSE_RECORDS, RECORDS_A_PAGE, Tracer } from '../../../proxy/observation/tracer.ts';
-import { SEEDED, splittings } from '../../support/codecs.ts';
+import { SEEDED } from '../../support/codecs.ts';
 import { toyCluster } from '../../support/toy-cluster.ts';
 
 const MANY = MOST_LOOSE_RECORDS + 5 * RECORDS_A_PAGE;
@@ -49,30 +47,6 @@ test('a packed backlog comes out whole and in order, each record with the fate t
     expect([tracer.backlog, tracer.packedBytes]).toEqual([0, 0]);
   });
   fc.assert(property, { ...SEEDED, numRuns: 20 });
-});
-
-test('calls and the bytes that follow them arrive as they were sent, however the stream is split', () => {
-  const text = fc.string({ unit: 'binary' });
-  const calls = fc.array(fc.record({ a: fc.array(text) }).chain(withOrWithoutBytes));
-  function withOrWithoutBytes({ a }) {
-    const bytes = fc.oneof(fc.uint8Array(), fc.constant('{"a":[]}\n')).map((each) => Buffer.from(each));
-    return fc.oneof(
-      fc.constant({ a }),
-      bytes.map((first) => ({ a: [first, ...a] })),
-    );
-  }
-  const property = fc.property(calls, splittings, (sent, lengths) => {
-    const [output, input] = [new PassThrough(), new PassThrough()];
-    const arrived = [];
-    readCalls(input, (call) => arrived.push(call));
-    for (const call of sent) writeCall(output, call);
-    const bytes = output.read() ?? Buffer.alloc(0);
-    for (let offset = 0, turn = 0; offset < bytes.length; turn++) {
-      input.emit('data', bytes.subarray(offset, (offset += lengths[turn % lengths.length])));
-    }
-    expect(arrived).toEqual(sent);
-  });
-  fc.assert(property, SEEDED);
 });
 
 test('the lines of a trace are one JSON text each, whatever the records hold', () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkFile } from '../../../campaign/store/checking.ts';
 import { conclude } from '../../../campaign/round/conclusion.ts';
-import type { ClusterRun } from '../../../campaign/round/cluster-run.ts';
+import type { RunRecord } from '../../../campaign/round/run-record.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { readRound } from '../../../campaign/store/saved-round.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
@@ -153,7 +153,7 @@ describe('a saved round', () => {
     const observations = { ...digest.observations(), crashes: [], history: LEGAL, ...seen };
     return {
       out: folder.path,
-      result: conclude({ observations, harnessError, folder, tally: {} } as unknown as ClusterRun),
+      result: conclude({ observations, harnessError, folder, tally: {} } as unknown as RunRecord),
     };
   }
   const crashes = [{ node: 'n1', exitCode: 2, output: [] }];

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { awaitQuiet } from '../../../agent/quiet.ts';
+import { awaitQuiet } from '../../../agent/round/quiet.ts';
 import { judge } from '../../../checker/judge.ts';
 import { ChurnWatch } from '../../../checker/recovery/churn.ts';
 

@@ -204,6 +204,6 @@ describe('a finding', () => {
     ['has no step if none fired', [drop], [0], [], []],
   ])('%s', ([, sequence, firings, touchedNothing, expected]) => {
     const outcome = { findings: [], steps: firings.map((fired) => ({ fired })), touchedNothing };
-    expect(reproducerOf({ sequence }, outcome, { electionMs: 1000 }).spec.sequence).toEqual(expected);
+    expect(reproducerOf({ sequence }, outcome, 4000).spec.sequence).toEqual(expected);
   });
 });

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { checkBeforeSurvey } from '../../../campaign/early-check.ts';
 import { saveFinding } from '../../../campaign/findings/finding-file.ts';
-import { overheardAgent } from '../../../campaign/round/masking.ts';
+import { withoutSecrets } from '../../../campaign/round/masking.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { findingsIn } from '../../../campaign/findings/suite.ts';
 import { CODECS } from '../../../codecs/index.ts';
@@ -356,13 +356,20 @@ describe('secrets', () => {
 
   test('one that a member repeats to our clients is masked', async () => {
     const { mask } = (await save(folderWith(written('environment: { DB_PASSWORD: hunter22 }')))).provenance;
-    const talkative = {
-      awaitReady: () => Promise.reject(new Error('wrong: hunter22')),
-      exercise: async () => ({ replicas: [{ node: 'a', error: 'wrong: hunter22' }] }),
-    };
-    const agent = overheardAgent(talkative, mask);
-    await expect(agent.awaitReady({})).rejects.toThrow('wrong: [secret]');
-    expect(await agent.exercise([])).toEqual({ replicas: [{ node: 'a', error: 'wrong: [secret]' }] });
+    const error = 'wrong: hunter22';
+    const observations = { recovery: { replicas: [{ node: 'a', error }] }, peering: { unreadable: [error] } };
+    expect(withoutSecrets({ harnessError: error, observations }, mask)).toEqual({
+      harnessError: 'wrong: [secret]',
+      observations: {
+        recovery: { replicas: [{ node: 'a', error: 'wrong: [secret]' }] },
+        peering: { unreadable: ['wrong: [secret]'] },
+      },
+    });
+  });
+
+  test('a text that is masked twice is masked once', async () => {
+    const { mask } = (await save(folderWith(written('environment: { DB_PASSWORD: secret }')))).provenance;
+    expect(mask(mask('wrong: secret'))).toBe('wrong: [secret]');
   });
 
   test('a short one is taken out only where it is a secret', async () => {

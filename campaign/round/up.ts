@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Remote } from '../../agent/link.ts';
+import type { AgentApi } from '../../agent/protocol.ts';
 import { aborted } from '../../model/abort.ts';
 import type { Finding } from '../../model/records/finding.ts';
 import { FIRST_INJECTION } from '../../model/sequence/injection.ts';
@@ -8,8 +10,8 @@ import type { TraceRecord } from '../../model/records/trace.ts';
 import { conclude } from './conclusion.ts';
 import type { Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
-import { INTERRUPTED, live } from './cluster-run.ts';
-import type { Script } from './cluster-run.ts';
+import { ClusterRun } from './cluster-run.ts';
+import { INTERRUPTED } from './run-record.ts';
 
 export interface Watch {
   readonly sequence: Sequence;
@@ -19,7 +21,7 @@ export interface Watch {
   /** Called as soon as the trace shows that one of Raft's rules was broken, once for each rule. */
   readonly onFinding: (finding: Finding) => void;
   /** Called before the services start. The agent can be steered from then until `ending` aborts. */
-  readonly onOpen: (ending: AbortSignal) => Promise<void>;
+  readonly onOpen: (agent: Remote<AgentApi>, ending: AbortSignal) => Promise<void>;
   /** Called once all services have started. */
   readonly onStarted: () => void;
 }
@@ -35,36 +37,42 @@ export async function watchCluster(
   { sequence, durationMs, onTrace, onFinding, onOpen, onStarted }: Watch,
   path: string,
 ): Promise<WatchResult> {
+  const { signal: ctrlC } = harness.options;
   let told = 0;
   let interruption: string | undefined;
   let injections: readonly InjectionStatus[] = [];
-  const script: Script = {
+  // Ctrl-C is the ordinary end here, so it does not interrupt the run.
+  const run: ClusterRun = new ClusterRun(harness, path, {
     sequence,
-    onTrace(records, recorder) {
+    endsAtCrash: false,
+    onTrace(records) {
+      for (const record of records) for (const node of provenUpBy(record)) run.started.add(node);
       onTrace(records);
-      const { brokenRules = [], model } = recorder.observations(undefined);
+      const { brokenRules = [], model } = run.recorder.observations();
       for (const violation of brokenRules.slice(told)) onFinding({ ...violation, model });
       told = brokenRules.length;
     },
-    hasStarted: (node, { heardFrom }) => heardFrom.has(node),
-    endsAtCrash: false,
-    async drive(start, signal) {
-      await onOpen(signal);
-      signal.throwIfAborted();
-      const timeIsUp = Promise.all([harness.agent.inject(sequence), start()]).then(() => {
-        onStarted();
-        return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
-      });
-      await Promise.race([timeIsUp, aborted(harness.options.signal)]);
-      if (durationMs !== undefined && harness.options.signal.aborted) interruption = INTERRUPTED;
-      injections = (await harness.agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
-      await harness.checkForUnproxiedPeers();
-      return undefined;
-    },
-  };
-  // Ctrl-C is the ordinary end here, so the script awaits it. It interrupts only a watch of a set duration.
-  const life = await live(harness, path, script, new AbortController().signal);
-  const harnessError = life.harnessError ?? interruption;
-  const tally = { ...life.tally, injections };
-  return { ...conclude({ ...life, harnessError, tally }), injections };
+  });
+  const record = await run.drive(async (agent) => {
+    const { ending: signal } = run;
+    await onOpen(agent, signal);
+    signal.throwIfAborted();
+    const timeIsUp = Promise.all([agent.inject(sequence), run.start()]).then(() => {
+      onStarted();
+      return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
+    });
+    await Promise.race([timeIsUp, aborted(ctrlC)]);
+    if (durationMs !== undefined && ctrlC.aborted) interruption = INTERRUPTED;
+    injections = (await agent.status()).injections.filter(({ id }) => id !== FIRST_INJECTION);
+    return undefined;
+  });
+  const harnessError = record.harnessError ?? interruption;
+  const tally = { ...record.tally, injections };
+  return { ...conclude({ ...record, harnessError, tally }), injections };
+}
+
+/** With no clients of ours, a member is known to be up once it has sent or been given a message. */
+function provenUpBy(record: TraceRecord): string[] {
+  if (record.kind !== 'message') return [];
+  return record.deliveredMs === undefined ? [record.from] : [record.from, record.to];
 }

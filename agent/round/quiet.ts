@@ -1,5 +1,5 @@
-import type { RecoveryReport, Churn } from '../model/records/observations.ts';
-import { until } from './until.ts';
+import type { RecoveryReport, Churn } from '../../model/records/observations.ts';
+import { until } from '../until.ts';
 
 export interface QuietParts {
   readonly ongoing: () => Churn[];

@@ -1,5 +1,5 @@
-import type { Timeouts } from '../model/cluster.ts';
-import type { RecoveryReport } from '../model/records/observations.ts';
+import type { Timeouts } from '../../model/cluster.ts';
+import type { RecoveryReport } from '../../model/records/observations.ts';
 
 const TICK_MS = 10;
 

@@ -1,0 +1,48 @@
+import type { Proxy } from '../../proxy/proxy.ts';
+import type { Driver } from '../clients/driver.ts';
+import { until } from '../until.ts';
+import type { Deadlines } from './deadlines.ts';
+
+const LONGEST_SEQUENCE_MS = 60 * 60_000;
+
+export interface SequenceParts {
+  readonly proxy: Proxy;
+  readonly driver: Driver;
+  readonly deadlines: Deadlines;
+  readonly signal: AbortSignal;
+}
+
+/** How things stood at one moment of a sequence. */
+export interface Moment {
+  readonly ms: number;
+  readonly fired: string;
+  readonly workDone: number;
+}
+
+/**
+ * Waits until all steps have fired and one more unit of work has succeeded, or until the next step is overdue. An
+ * optional step that is overdue is skipped instead. Gives the last moment at which a step fired or a fault lasted.
+ */
+export async function awaitEndOfSequence(parts: SequenceParts, isTrial: boolean): Promise<Moment> {
+  const { proxy, driver, deadlines, signal } = parts;
+  const cursor = proxy.injections.first?.cursor;
+  const look = (): Moment => ({
+    ms: performance.now(),
+    fired: proxy.fired.join(),
+    workDone: driver.workDone,
+  });
+  let last = look();
+  const hasEnded = (): boolean => {
+    const now = look();
+    const { progress } = proxy;
+    if (progress === 'busy' || now.fired !== last.fired) last = now;
+    const mustFire = !isTrial && cursor?.armed !== undefined && !cursor.armed.optional;
+    const isOverdue = now.ms - last.ms > (mustFire ? deadlines.requiredStepMs : deadlines.stepMs);
+    if (!isOverdue) return progress === 'done' && now.workDone - last.workDone >= 1;
+    if (!cursor?.skipOptional()) return true;
+    last = { ...last, ms: now.ms };
+    return false;
+  };
+  await until(hasEnded, LONGEST_SEQUENCE_MS, signal);
+  return last;
+}

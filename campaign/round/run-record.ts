@@ -1,0 +1,20 @@
+import type { Observations } from '../../model/records/observations.ts';
+import type { RunFolder } from '../store/run-folder.ts';
+
+export interface Tally {
+  readonly steps: readonly { readonly step: number; readonly fired: number; readonly times: number }[];
+  readonly stateChanges: Readonly<Record<string, number>>;
+  readonly durationMs: number;
+}
+
+/** What one run of a cluster leaves to be judged. */
+export interface RunRecord {
+  readonly observations: Observations;
+  /** Why the run ended early, unless a member's crash ended it. */
+  readonly harnessError?: string;
+  readonly tally: Tally;
+  readonly folder: RunFolder;
+}
+
+/** The `harnessError` after Ctrl-C. */
+export const INTERRUPTED = 'interrupted';
