@@ -24,7 +24,7 @@ import type {
   Trigger,
 } from '../model/sequence/sequence.ts';
 import { isWellFormed } from '../model/sequence/well-formed.ts';
-import type { Random } from './random.ts';
+import type { Random } from '../model/random.ts';
 import { drawSystemFault } from './system-faults.ts';
 import type { Draws } from './system-faults.ts';
 

@@ -3,7 +3,7 @@ import type { AroundNode, Groups } from '../model/routes.ts';
 import type { NodeReference } from '../model/sequence/node-reference.ts';
 import type { SystemFault } from '../faults/system.ts';
 import { drawLoad } from './loads.ts';
-import type { Random } from './random.ts';
+import type { Random } from '../model/random.ts';
 
 /** A workload's traffic lies within this, so a limit ranges from starving the heartbeats to barely felt. */
 const MOST_KILOBYTES_A_SECOND = 100;

@@ -1,4 +1,4 @@
-import type { Random } from '../fuzzer/random.ts';
+import type { Random } from '../model/random.ts';
 import type { Completion, Operation, Value } from '../model/records/history.ts';
 
 /** Decides what the clients ask for next. One serves all the clients of a round. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 import { MIX_SIGN } from '../../workloads/names.ts';
 import type { Target } from '../../targets/target.ts';
 import type { Workload } from '../../workloads/workload.ts';

@@ -7,7 +7,7 @@ import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
 import { tcpCodec } from '../../codecs/tcp/index.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
 import { Generator } from '../../fuzzer/generator.ts';
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 import { createSearch } from '../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../model/records/campaign.ts';
 import { InputError } from '../../model/errors.ts';

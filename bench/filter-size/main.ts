@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { ExplorationResult } from '../../explore/result.ts';
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 import { formatPrefix, prefixOf } from '../../model/bgp.ts';
 import type { Family } from '../../model/bgp.ts';
 

@@ -14,7 +14,7 @@ import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
 import { until } from '../../agent/until.ts';
 import type { Cluster, Member } from '../../compose/cluster/detect.ts';
 import { commandLineOf, environmentOf } from '../../compose/cluster/instances.ts';
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 
 const ADDRESS = '127.0.0.1';
 const PORTS = [2379, 2380];

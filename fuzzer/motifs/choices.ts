@@ -10,7 +10,7 @@ import type {
 import type { Flow } from '../coverage.ts';
 import { Generator } from '../generator.ts';
 import type { SearchSpace } from '../generator.ts';
-import { Random } from '../random.ts';
+import { Random } from '../../model/random.ts';
 import type { Scale, Scales } from './scales.ts';
 
 /** A few steps with one purpose. It asks its chooser for every choice, so that a mutant can differ in just one. */

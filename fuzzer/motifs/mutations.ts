@@ -1,5 +1,5 @@
 /** How plots are drawn and changed. A choice that is left out here is made anew when the plot is written. */
-import type { Random } from '../random.ts';
+import type { Random } from '../../model/random.ts';
 import { PRELUDES } from './plot.ts';
 import type { EVENTS, Plot } from './plot.ts';
 import type { Instance } from './choices.ts';

@@ -3,7 +3,7 @@ import { MIX_SIGN } from '../../workloads/names.ts';
 import { best } from '../best.ts';
 import type { Flow } from '../coverage.ts';
 import type { Generator } from '../generator.ts';
-import type { Random } from '../random.ts';
+import type { Random } from '../../model/random.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../strategies/thompson.ts';
 import { MUTATIONS, randomMotifs } from './mutations.ts';

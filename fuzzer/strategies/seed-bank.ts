@@ -1,6 +1,6 @@
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { best } from '../best.ts';
-import type { Random } from '../random.ts';
+import type { Random } from '../../model/random.ts';
 
 const TOURNAMENT_SIZE = 3;
 

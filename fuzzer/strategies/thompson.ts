@@ -1,5 +1,5 @@
 import { best } from '../best.ts';
-import type { Random } from '../random.ts';
+import type { Random } from '../../model/random.ts';
 
 /** Thompson sampling, the paper's Algorithm 2: an arm is chosen as often as it seems likely to be the best. */
 export class ThompsonSampler<Arm> {

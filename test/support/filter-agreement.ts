@@ -11,7 +11,7 @@ import { FALSE } from '../../explore/symbolic/bdd.ts';
 import type { Bdd } from '../../explore/symbolic/bdd.ts';
 import type { RouteSpace } from '../../explore/symbolic/space.ts';
 import { TooHard } from '../../explore/symbolic/too-hard.ts';
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 import { FAMILIES } from '../../model/bgp.ts';
 import { FilterWriter, LOCAL_AS, randomRoas, randomRoute } from './random-filters.ts';
 

@@ -1,7 +1,7 @@
 /** Simulated histories, and the plainest possible judge of them. */
 import { Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
-import type { Random } from '../../fuzzer/random.ts';
+import type { Random } from '../../model/random.ts';
 import { registers } from '../../workloads/workload.ts';
 import type { WorkloadFactory } from '../../workloads/workload.ts';
 

@@ -1,5 +1,5 @@
 /** A correct Raft with no clock, whose trace shows all that the proxy and a crash can do to messages. */
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 
 const NAMES = ['n1', 'n2', 'n3'];
 

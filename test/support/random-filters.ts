@@ -1,5 +1,5 @@
 /** Random BIRD filters and routes. Both draw on the same few numbers and prefixes, so that tests often match. */
-import type { Random } from '../../fuzzer/random.ts';
+import type { Random } from '../../model/random.ts';
 import { ADDRESS_BITS, formatAddress, formatPrefix, parseAddress, prefixOf } from '../../model/bgp.ts';
 import type { Address, Family, PathSegment, Prefix, Route } from '../../model/bgp.ts';
 

@@ -3,7 +3,7 @@
  * refused, or time out and then take effect late or never. So every history that it gives is legal.
  */
 import { vi } from 'vitest';
-import { Random } from '../../fuzzer/random.ts';
+import { Random } from '../../model/random.ts';
 import { NO_SUCH_LEASE } from '../../model/records/history.ts';
 
 const PREFIX = 'data/';

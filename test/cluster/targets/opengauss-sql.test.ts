@@ -3,7 +3,7 @@ import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Load } from '../../../agent/clients/load.ts';
 import { judge } from '../../../checker/judge.ts';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
 import { Refused } from '../../../targets/clients/client.ts';
 import { openGauss } from '../../../targets/opengauss/index.ts';

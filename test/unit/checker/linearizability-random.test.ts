@@ -4,7 +4,7 @@ import { minimise } from '../../../checker/linearizability/minimise.ts';
 import { problemOf, shapeOf } from '../../../checker/linearizability/solver/problem.ts';
 import { search } from '../../../checker/linearizability/solver/search.ts';
 import { decideUnique } from '../../../checker/linearizability/solver/unique.ts';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import { bruteForce, operationsOf, simulate } from '../../support/histories.ts';
 import type { Simulation } from '../../support/histories.ts';
 

@@ -6,7 +6,7 @@ import { judgeOperations } from '../../../checker/linearizability/index.ts';
 import type { HistoryLine } from '../../../checker/linearizability/operations.ts';
 import { problemOf } from '../../../checker/linearizability/solver/problem.ts';
 import { decideUnique } from '../../../checker/linearizability/solver/unique.ts';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import { inserts, registers } from '../../../workloads/workload.ts';
 import { hardHistory, inTurn, oneRegister, operationsOf, simulate } from '../../support/histories.ts';
 import { needShared } from '../../support/needs.ts';

@@ -9,7 +9,7 @@ import { fitnessOf } from '../../../fuzzer/strategies/fitness.ts';
 import { Generator, MOST_STEPS } from '../../../fuzzer/generator.ts';
 import { USUAL_FAULTS } from '../../../model/sequence/sequence.ts';
 import { applicableOperators, mutate, OPERATORS } from '../../../fuzzer/strategies/operators.ts';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import { REUSE_LIMIT, SeedBank } from '../../../fuzzer/strategies/seed-bank.ts';
 import { ThompsonSampler } from '../../../fuzzer/strategies/thompson.ts';
 import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';

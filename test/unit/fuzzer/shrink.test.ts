@@ -1,7 +1,7 @@
 // The shrinker against simulated clusters, each of which fails with some chance when a sequence holds its cause.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import { shrink } from '../../../fuzzer/shrinking/shrink.ts';
 import { SEEDED } from '../../support/codecs.ts';
 

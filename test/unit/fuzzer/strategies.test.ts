@@ -6,7 +6,7 @@ import { tcpCodec } from '../../../codecs/tcp/index.ts';
 import { coverageOf } from '../../../fuzzer/coverage.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
 import { EVENTS, PRELUDES } from '../../../fuzzer/motifs/plot.ts';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import { createSearch } from '../../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../../model/records/campaign.ts';
 import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';

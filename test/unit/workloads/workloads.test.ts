@@ -6,7 +6,7 @@ import { checkAcknowledgedWrites } from '../../../checker/recovery/lost-writes.t
 import { checkStaleReads } from '../../../checker/stale-reads.ts';
 import { checkTransactions } from '../../../workloads/transaction/check.ts';
 import { checkWatches } from '../../../workloads/watch/check.ts';
-import { Random } from '../../../fuzzer/random.ts';
+import { Random } from '../../../model/random.ts';
 import { bulk } from '../../../workloads/bulk/generator.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
