@@ -7,7 +7,7 @@ import { cli } from '../../support/cli.ts';
 import { folderWith, parseJsonLines, ROOT } from '../../support/files.ts';
 
 test("the manual's codec decodes its protocol", async () => {
-  const [, plugin] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/plugins.md'), 'utf8'));
+  const [, plugin] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/reference/plugins.md'), 'utf8'));
   const frame = (kind, term) => Buffer.from([kind, 0, 0, 0, 0, 0, 0, 0, term]);
   const cwd = folderWith({
     'plugin.mjs': plugin,
