@@ -1,7 +1,8 @@
 /** The program inside the cluster's network. It serves the command outside over its standard streams. */
 import assert from 'node:assert';
 import { Console } from 'node:console';
-import { named, openCatalogue } from '../targets/catalogue.ts';
+import { named } from '../model/parsing/names.ts';
+import { openCatalogue } from '../targets/catalogue.ts';
 import { Link } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
 import { Session } from './session.ts';

@@ -4,7 +4,7 @@ import type { SurveyCandidates } from '../runtime/survey/index.ts';
 import { readSequence } from '../model/sequence/sequence-file.ts';
 import { allEntriesOf } from '../model/parsing/yaml-data.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
-import { WIRE_POINTS } from '../proxy/observation/monitor.ts';
+import { WIRE_STATE_CHANGES } from '../protocols/index.ts';
 import { EXIT_POINT } from './points.ts';
 
 /** Reads it as though every service were a member, of every system that is still in question. */
@@ -13,7 +13,8 @@ export function checkBeforeSurvey(faults: YamlFile, { settings }: Project, searc
   // A step may give a node the name of a service that turns out to be no member.
   const given = allEntriesOf(faults.data).flatMap(([key, value]) => (key === 'as' ? [value] : []));
   const events = [
-    ...Object.keys({ ...WIRE_POINTS, ...settings.points }),
+    ...WIRE_STATE_CHANGES,
+    ...Object.keys(settings.points ?? {}),
     ...targets.flatMap(({ logPoints }) => logPoints.map(({ point }) => point)),
     EXIT_POINT,
   ];

@@ -8,7 +8,7 @@ import type { Link } from '../model/cluster.ts';
 import { DEFAULT_WEIGHT } from '../model/points.ts';
 import type { StateChange } from '../model/records/trace.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
-import { WIRE_POINTS } from '../proxy/observation/monitor.ts';
+import { protocolOf } from '../protocols/index.ts';
 import type { LogPoint } from '../targets/target.ts';
 
 /** A member's process ended without our doing. */
@@ -51,8 +51,9 @@ export function monitorPlanOf(cluster: Cluster, links: readonly Link[]): Monitor
 }
 
 function pointsOf({ target, project }: Cluster): Point[] {
+  const { stateChanges } = protocolOf(target.codec);
   let points: Point[] = [
-    ...Object.entries(WIRE_POINTS).map(([point, weight]) => ({ point, weight, source: 'wire' as const })),
+    ...Object.entries(stateChanges).map(([point, weight]) => ({ point, weight, source: 'wire' as const })),
     ...target.logPoints.map((point) => ({ ...point, source: 'log' as const })),
     { point: EXIT_POINT, weight: EXIT_WEIGHT, source: 'process' },
   ];

@@ -8,7 +8,7 @@ import { checkLists } from '../workloads/list/check.ts';
 import { checkAcknowledgedWrites } from './recovery/lost-writes.ts';
 import type { Check, Doubt, Limits, Violation } from './oracle.ts';
 import { checkOutput } from './output/output.ts';
-import { checkRaftRules } from '../protocols/raft/rules/index.ts';
+import { checkInvariants } from './invariants.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './recovery/replicas.ts';
 import { checkWriteAfterHealing } from './recovery/service.ts';
 import { checkStaleReads } from './stale-reads.ts';
@@ -23,7 +23,7 @@ import { checkWatches } from '../workloads/watch/check.ts';
 const SAFETY: readonly Check[] = [
   checkCrashes,
   checkOutput,
-  checkRaftRules,
+  checkInvariants,
   checkAcknowledgedWrites,
   checkLinearizability,
   checkLists,

@@ -5,13 +5,12 @@ import type { FaultOutcome, Observations } from '../model/records/observations.t
 import { isStronger } from '../model/sequence/sequence.ts';
 import type { FaultModel } from '../model/sequence/sequence.ts';
 import type { AppliedFault, TraceRecord } from '../model/records/trace.ts';
-import { RaftRules } from '../protocols/raft/rules/index.ts';
+import type { Invariants } from './invariants.ts';
 
 type FromTrace = Required<Pick<Observations, 'brokenRules' | 'model' | 'hadFaults' | 'traffic' | 'faults'>>;
 
 /** Reads a trace, live or saved, one record at a time, and keeps only what the oracles need. */
 export class TraceDigest {
-  readonly #rules = new RaftRules();
   readonly #faults = new Map<string, FaultOutcome>();
   readonly #senders = new Set<string>();
   #model: FaultModel = 'network';
@@ -19,8 +18,10 @@ export class TraceDigest {
   #messages = 0;
   #unread = 0;
 
+  constructor(private readonly invariants: readonly Invariants[]) {}
+
   add(record: TraceRecord): void {
-    this.#rules.add(record);
+    for (const rules of this.invariants) rules.add(record);
     if (record.kind === 'state') return;
     if (record.kind === 'fault') {
       const { step, injection, fault, node, phase, heldMs, ms } = record;
@@ -41,7 +42,7 @@ export class TraceDigest {
 
   observations(): FromTrace {
     return {
-      brokenRules: this.#rules.violations,
+      brokenRules: this.invariants.flatMap(({ violations }) => violations),
       model: this.#model,
       hadFaults: this.#hadFaults,
       traffic: { messages: this.#messages, unread: this.#unread, senders: [...this.#senders] },

@@ -73,6 +73,8 @@ export interface ConnectionContext {
 /** A protocol, as a state machine for one connection with no sockets or timers. */
 export interface Codec extends Transport, NativeNames {
   readonly name: string;
+  /** The family in `protocols/` that says what its messages mean. Raft, unless given. */
+  readonly family?: string;
   /**
    * For a protocol that can start TLS after some bytes in the clear: how many each side sends before the
    * handshake may begin, given the dialer's first byte. The proxy removes TLS, so the decoders are given

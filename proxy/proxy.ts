@@ -14,7 +14,8 @@ import { Injections } from './injection/injections.ts';
 import type { InjectorParts } from './injection/injector.ts';
 import { DeliveryPipeline } from './delivery/pipeline.ts';
 import { StatusTracker } from './observation/live-status.ts';
-import { Monitor } from './observation/monitor.ts';
+import { protocolOf } from '../protocols/index.ts';
+import type { Protocol, RoleTracker } from '../protocols/protocol.ts';
 import { Network } from './delivery/network.ts';
 import type { Pipe } from './transport/pipe.ts';
 import { Relay } from './transport/relay.ts';
@@ -39,13 +40,14 @@ export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'as
 
 /** The proxy for one run of one cluster. */
 export class Proxy {
+  readonly protocol: Protocol;
   readonly tracer = new Tracer();
   readonly injections: Injections;
   readonly statusTracker: StatusTracker;
   readonly #relay = new Relay();
   readonly #timers = new Timers();
   readonly #network = new Network(this.#timers);
-  readonly #monitor = new Monitor((change) => this.noteStateChange(change));
+  readonly #roles: RoleTracker;
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
   readonly #pipes = new Set<Pipe>();
@@ -59,15 +61,17 @@ export class Proxy {
   #requests = 0;
 
   constructor(private readonly options: ProxyOptions) {
+    this.protocol = protocolOf(options.codec);
+    this.#roles = this.protocol.trackRoles((change) => this.noteStateChange(change));
     this.#systemFaults = new SystemFaults({
       ...options,
       network: this.#network,
       tracer: this.tracer,
-      onDeath: (node) => this.#monitor.restarted(node),
+      onDeath: (node) => this.#roles.restarted(node),
     });
-    const parts = { monitor: this.#monitor, systemFaults: this.#systemFaults, pipes: this.#pipes };
+    const parts = { roles: this.#roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
     this.injections = new Injections({ ...options, ...parts, tracer: this.tracer });
-    this.statusTracker = new StatusTracker(options.nodes, this.#monitor, this.#systemFaults);
+    this.statusTracker = new StatusTracker(options.nodes, this.#roles, this.#systemFaults);
     const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
       isHeldBack: () => this.#isHeldBack,
@@ -165,7 +169,7 @@ export class Proxy {
   }
 
   noteStateChange(change: StateChange): void {
-    if (change.source === 'process') this.#monitor.restarted(change.node);
+    if (change.source === 'process') this.#roles.restarted(change.node);
     const record = { kind: 'state', ms: this.tracer.now(), ...change } as const;
     this.tracer.add(record);
     this.statusTracker.changed(record);
@@ -213,7 +217,7 @@ export class Proxy {
   #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {
     const { message } = frame;
     const [from, to] = [source.node, sink.node];
-    this.#monitor.observe(from, message);
+    this.#roles.observe(from, message);
     const sighting = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
     const record = beginRecord(message, sighting);
     this.tracer.add(record);

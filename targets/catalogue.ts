@@ -1,7 +1,5 @@
 import type { Codec } from '../codecs/codec.ts';
 import { CODECS } from '../codecs/index.ts';
-import { InputError } from '../model/errors.ts';
-import { unknownName } from '../model/parsing/names.ts';
 import { TARGETS } from './index.ts';
 import { loadPlugin } from './plugin.ts';
 import type { PluginSource } from './plugin.ts';
@@ -23,22 +21,4 @@ export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
     codecs: [...new Set([codec, target?.codec, ...CODECS])].filter((each) => each !== undefined),
     supplied,
   };
-}
-
-export function named<Item extends { readonly name: string }>(
-  what: string,
-  typed: string,
-  items: readonly Item[],
-): Item {
-  const item = items.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
-  if (!item) {
-    throw new InputError(
-      unknownName(
-        what,
-        typed,
-        items.map(({ name }) => name),
-      ),
-    );
-  }
-  return item;
 }

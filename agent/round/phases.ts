@@ -67,7 +67,7 @@ export class Phases {
     signal.throwIfAborted();
     // The first election is no churn, so its records are sent before the watch begins.
     sender.catchUp();
-    this.#churn = new ChurnWatch(deadlines.calmMs);
+    this.#churn = new ChurnWatch(proxy.protocol.churnIn, deadlines.calmMs);
 
     const beganMs = performance.now();
     proxy.inject(sequence);

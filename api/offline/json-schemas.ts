@@ -8,7 +8,7 @@ import type { JsonSchema } from '../../model/parsing/json-schema.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';
 import { rolesOf } from '../../model/sequence/node-reference.ts';
 import { sequenceFileSchema } from '../../model/sequence/sequence-file.ts';
-import { WIRE_POINTS } from '../../proxy/observation/monitor.ts';
+import { WIRE_STATE_CHANGES } from '../../protocols/index.ts';
 import { TARGETS } from '../../targets/index.ts';
 
 const MESSAGES = [...MESSAGE_CLASSES, ...CODECS.flatMap(({ nativeTypes }) => nativeTypes)];
@@ -20,7 +20,7 @@ const USUAL_NAMES = new Map<string, readonly string[]>(
     message: MESSAGES,
     through: MESSAGES,
     event: [
-      ...Object.keys(WIRE_POINTS),
+      ...WIRE_STATE_CHANGES,
       EXIT_POINT,
       ...TARGETS.flatMap(({ logPoints }) => logPoints.map(({ point }) => point)),
     ],

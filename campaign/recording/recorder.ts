@@ -1,4 +1,5 @@
 import { TraceDigest } from '../../checker/trace-digest.ts';
+import { allInvariants } from '../../protocols/index.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Crash, Observations } from '../../model/records/observations.ts';
@@ -20,7 +21,7 @@ export class Recorder {
   readonly #outputWatch: OutputWatch;
   readonly #logPoints: readonly LogPoint[];
   readonly #logTimes: LogTimes;
-  readonly #digest = new TraceDigest();
+  readonly #digest = new TraceDigest(allInvariants());
   readonly #history: HistoryEvent[] = [];
   #expiredCertificate: string | undefined;
 

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
 import { Operations } from '../../checker/linearizability/operations.ts';
 import { TraceDigest } from '../../checker/trace-digest.ts';
+import { allInvariants } from '../../protocols/index.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
@@ -51,7 +52,7 @@ export interface SavedRound extends Pick<RunRecord, 'observations' | 'harnessErr
 
 export function saveObservations({ observations, harnessError, folder }: RunRecord): void {
   const { history, recovery, ...others } = observations;
-  const fromTrace = new TraceDigest().observations();
+  const fromTrace = new TraceDigest(allInvariants()).observations();
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !(name in fromTrace)));
   const sizes = { historyLines: history.length, messages: observations.traffic?.messages };
   const aftermath = recovery && { ...recovery, churn: undefined, unrest: recovery.churn };
@@ -68,7 +69,7 @@ export async function readRound(folder: string): Promise<SavedRound> {
   const result = await readIfThere(join(folder, 'result.json'), resultSchema);
   const saved = await readIfThere(join(folder, OBSERVATIONS_FILE), observationsSchema);
 
-  const digest = new TraceDigest();
+  const digest = new TraceDigest(allInvariants());
   await readLines(join(folder, 'trace.jsonl'), (text) => digest.add(parseTraceLine(text)));
 
   const history: HistoryEvent[] = [];

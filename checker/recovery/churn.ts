@@ -19,15 +19,18 @@ interface Burst {
   readonly latest: TraceRecord[];
 }
 
-/** Follows the signs of churn in a trace. Idle appends, heartbeats and housekeeping are none. */
+/** Follows the signs of churn in a trace. */
 export class ChurnWatch {
   readonly #bursts = new Map<string, Burst>();
 
   /** `calmMs` says how long each kind must stay away to be over. */
-  constructor(private readonly calmMs: Readonly<Record<ChurnKind, number>>) {}
+  constructor(
+    private readonly churnIn: (record: TraceRecord) => ChurnKind | undefined,
+    private readonly calmMs: Readonly<Record<ChurnKind, number>>,
+  ) {}
 
   add(record: TraceRecord): void {
-    const kind = churnIn(record);
+    const kind = this.churnIn(record);
     if (!kind) return;
     const key = `${kind} ${'group' in record ? record.group : ''}`;
     let burst = this.#bursts.get(key);
@@ -54,15 +57,6 @@ export class ChurnWatch {
   #isOver({ kind, lastMs }: Burst, nowMs: number): boolean {
     return nowMs - lastMs > this.calmMs[kind];
   }
-}
-
-function churnIn(record: TraceRecord): ChurnKind | undefined {
-  if (record.kind === 'state') {
-    return record.source === 'wire' && record.point === 'rejection' ? 'rejections' : undefined;
-  }
-  if (record.kind !== 'message') return undefined;
-  if (record.message === 'vote' || record.message === 'pre-vote') return 'elections';
-  return record.message === 'snapshot' ? 'snapshots' : undefined;
 }
 
 /** One finding for each kind, however many groups it struck. */

@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { InputError } from '../errors.ts';
 
 const MOST_NAMES_LISTED = 16;
 
@@ -23,4 +24,16 @@ export function unknownName(what: string, typed: string, known: readonly string[
   const isNear = distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, typed.length / 2);
   if (isNear || known.length > MOST_NAMES_LISTED) return `${problem}; did you mean "${nearest}"?`;
   return `${problem}; expected one of ${known.join(', ')}`;
+}
+
+/** The item of that name, in any letter case. */
+export function named<Item extends { readonly name: string }>(
+  what: string,
+  typed: string,
+  items: readonly Item[],
+): Item {
+  const item = items.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  if (item) return item;
+  const known = items.map(({ name }) => name);
+  throw new InputError(unknownName(what, typed, known));
 }

@@ -6,7 +6,7 @@ import type { StateChange } from '../../model/records/trace.ts';
 import { referencesOf } from '../../model/sequence/well-formed.ts';
 import type { Flight } from '../delivery/flight.ts';
 import { canActOn } from '../delivery/message-faults.ts';
-import type { Roles } from './roles.ts';
+import type { Bindings } from './bindings.ts';
 
 export interface Firing {
   readonly index: number;
@@ -29,12 +29,12 @@ export class Cursor {
 
   constructor(
     private readonly injection: Injection,
-    private readonly roles: Roles,
+    private readonly bindings: Bindings,
     /** Called for the steps that fire without a message. */
     private readonly onFire: (firing: Firing) => void,
   ) {
     this.fired = injection.sequence.map(() => 0);
-    roles.bindFollowers();
+    bindings.bindFollowers();
     this.#arm();
   }
 
@@ -64,8 +64,8 @@ export class Cursor {
       when?.kind === 'message' &&
       (when.at === at || (this.injection.ignoresRoles && when.at === withOtherRole(at))) &&
       matchesContent(when, flight.message) &&
-      this.roles.names(when.from, flight.from) &&
-      this.roles.names(when.to, flight.to) &&
+      this.bindings.names(when.from, flight.from) &&
+      this.bindings.names(when.to, flight.to) &&
       inject.every((fault) => canActOn(fault, when, flight));
     return matches ? this.#fire() : undefined;
   }
@@ -75,19 +75,19 @@ export class Cursor {
     const matches =
       when?.kind === 'request' &&
       when.at === at &&
-      this.roles.names(when.node, node) &&
+      this.bindings.names(when.node, node) &&
       (when.method ?? method) === method &&
       path.startsWith(when.path ?? '');
     return matches ? this.#fire() : undefined;
   }
 
   noteStateChange({ node, point }: StateChange): void {
-    this.roles.bindFollowers();
+    this.bindings.bindFollowers();
     const when = this.armed?.when;
     if (this.#isOverdue) {
       this.#fireAlone();
-    } else if (when?.kind === 'event' && when.event === point && this.roles.names(when.node, node)) {
-      if (when.as !== undefined) this.roles.keep(when.as, node);
+    } else if (when?.kind === 'event' && when.event === point && this.bindings.names(when.node, node)) {
+      if (when.as !== undefined) this.bindings.keep(when.as, node);
       this.#fireAlone();
     }
   }
@@ -118,7 +118,7 @@ export class Cursor {
   #fire(): Firing | undefined {
     const step = this.armed;
     // Under `up` the cursor starts before the first election, and a fault on a role must wait for that.
-    if (!step || step.inject.flatMap(referencesOf).some((node) => this.roles.isPending(node))) {
+    if (!step || step.inject.flatMap(referencesOf).some((node) => this.bindings.isPending(node))) {
       return undefined;
     }
     const index = this.#index;

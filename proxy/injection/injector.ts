@@ -26,9 +26,9 @@ import { after, both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import { applyMessageFault } from '../delivery/message-faults.ts';
 import type { Catch } from '../delivery/message-faults.ts';
-import type { Monitor } from '../observation/monitor.ts';
+import type { RoleTracker } from '../../protocols/protocol.ts';
 import type { Pipe } from '../transport/pipe.ts';
-import { Roles } from './roles.ts';
+import { Bindings } from './bindings.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
 import { Timers } from './timers.ts';
 import type { Tracer } from '../observation/tracer.ts';
@@ -42,7 +42,7 @@ export interface Stop {
 
 export interface InjectorParts {
   readonly nodes: readonly string[];
-  readonly monitor: Monitor;
+  readonly roles: RoleTracker;
   readonly tracer: Tracer;
   readonly systemFaults: SystemFaults;
   /** One for each direction of each open connection. */
@@ -55,7 +55,7 @@ export interface InjectorParts {
 /** Carries out the faults of one sequence as its steps fire. */
 export class Injector {
   readonly cursor: Cursor;
-  readonly #roles: Roles;
+  readonly #bindings: Bindings;
   readonly #holds = new Holds();
   readonly #timers = new Timers();
   readonly #operations = new Set<Promise<void>>();
@@ -71,9 +71,9 @@ export class Injector {
     private readonly injection: Injection,
     private readonly parts: InjectorParts,
   ) {
-    this.#roles = new Roles(parts.nodes, parts.monitor);
+    this.#bindings = new Bindings(parts.nodes, parts.roles);
     this.#tag = id === FIRST_INJECTION ? undefined : id;
-    this.cursor = new Cursor(injection, this.#roles, (firing) => void this.#carryOut(firing));
+    this.cursor = new Cursor(injection, this.#bindings, (firing) => void this.#carryOut(firing));
   }
 
   /** Whether something is under way that will end by itself. */
@@ -132,7 +132,7 @@ export class Injector {
   /** Tells the injector that a message has reached one of its four points. */
   reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight, pipe: Pipe): Stop | undefined {
     if (flight.drop || this.cursor.armed?.when.kind !== 'message') return undefined;
-    const role = this.parts.monitor.leads(action === 'send' ? flight.from : flight.to, flight.message.group)
+    const role = this.parts.roles.leads(action === 'send' ? flight.from : flight.to, flight.message.group)
       ? 'leader'
       : 'follower';
     const at: TriggerPoint = `${when}-${role}-${action}`;
@@ -195,7 +195,7 @@ export class Injector {
     let tookHold: Wait;
     let messageWait: Wait;
     let awaited: Wait;
-    for (const fault of step.inject.flatMap((each) => this.#roles.resolveIn(each) ?? [])) {
+    for (const fault of step.inject.flatMap((each) => this.#bindings.resolveIn(each) ?? [])) {
       if (isSystemFault(fault)) {
         const held = this.#startSystemFault(fault, cause);
         tookHold = both(tookHold, held);

@@ -2,13 +2,13 @@ import { matchesContent } from '../../model/sequence/match.ts';
 import type { MemberStatus, Sighted, Sought } from '../../model/records/status.ts';
 import type { StateRecord } from '../../model/records/trace.ts';
 import type { Flight } from '../delivery/flight.ts';
-import type { Monitor } from './monitor.ts';
-import { Roles } from '../injection/roles.ts';
+import type { RoleTracker } from '../../protocols/protocol.ts';
+import { Bindings } from '../injection/bindings.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
 
 interface PendingWait {
   readonly sought: Sought;
-  readonly roles: Roles;
+  readonly bindings: Bindings;
   readonly end: (found?: Sighted) => void;
 }
 
@@ -21,11 +21,11 @@ interface Member {
 /** Tells how the members are at this moment. The trace cannot, since it trails behind any message that is held. */
 export class StatusTracker {
   readonly #members: ReadonlyMap<string, Member>;
-  readonly #searches = new Set<PendingWait>();
+  readonly #waits = new Set<PendingWait>();
 
   constructor(
     private readonly nodes: readonly string[],
-    private readonly monitor: Monitor,
+    private readonly roles: RoleTracker,
     private readonly systemFaults: SystemFaults,
   ) {
     this.#members = new Map(nodes.map((node) => [node, {}]));
@@ -33,14 +33,14 @@ export class StatusTracker {
 
   /** The last winner of a term, unless it has stepped down or died. */
   get leader(): string | undefined {
-    const { leader } = this.monitor;
-    return leader !== undefined && this.monitor.leads(leader) ? leader : undefined;
+    const { leader } = this.roles;
+    return leader !== undefined && this.roles.leads(leader) ? leader : undefined;
   }
 
   membersAt(nowMs: number): MemberStatus[] {
     return [...this.#members].map(([node, { lastMs, commit, hasExited }]) => ({
       node,
-      ...this.monitor.standingOf(node),
+      ...this.roles.statusOf(node),
       commit: commit?.toString(),
       silentMs: lastMs === undefined ? undefined : Math.round(nowMs - lastMs),
       process: this.systemFaults.holdOn(node) ?? (hasExited ? 'exited' : 'running'),
@@ -52,13 +52,13 @@ export class StatusTracker {
     return new Promise((resolve) => {
       const end = (found?: Sighted): void => {
         clearTimeout(timer);
-        this.#searches.delete(search);
+        this.#waits.delete(wait);
         resolve(found);
       };
       const timer = setTimeout(end, limitMs).unref();
-      const search = { sought, roles: new Roles(this.nodes, this.monitor), end };
-      search.roles.bindFollowers();
-      this.#searches.add(search);
+      const wait = { sought, bindings: new Bindings(this.nodes, this.roles), end };
+      wait.bindings.bindFollowers();
+      this.#waits.add(wait);
     });
   }
 
@@ -70,9 +70,9 @@ export class StatusTracker {
       sender.hasExited = false;
       this.#noteCommit(sender, flight);
     }
-    for (const { sought, roles, end } of this.#searches) {
+    for (const { sought, bindings, end } of this.#waits) {
       if (sought.kind !== 'message' || !matchesContent(sought, message)) continue;
-      if (roles.names(sought.from, from) && roles.names(sought.to, to)) end(record);
+      if (bindings.names(sought.from, from) && bindings.names(sought.to, to)) end(record);
     }
   }
 
@@ -84,16 +84,16 @@ export class StatusTracker {
   changed(record: StateRecord): void {
     const member = this.#members.get(record.node);
     if (member && record.source === 'process') member.hasExited = true;
-    for (const { sought, roles, end } of this.#searches) {
-      roles.bindFollowers();
+    for (const { sought, bindings, end } of this.#waits) {
+      bindings.bindFollowers();
       if (sought.kind !== 'event' || sought.event !== record.point) continue;
-      if (roles.names(sought.node, record.node)) end(record);
+      if (bindings.names(sought.node, record.node)) end(record);
     }
   }
 
   #noteCommit(member: Member, { message }: Flight): void {
     const commit = message.neutral?.commit;
     if (commit === undefined || commit <= (member.commit ?? -1n)) return;
-    if (this.monitor.isMain(message.group)) member.commit = commit;
+    if (this.roles.isMain(message.group)) member.commit = commit;
   }
 }

@@ -1,6 +1,7 @@
 /** Raft's safety rules, judged from the trace alone. */
 import type { MessageRecord, TraceRecord } from '../../../model/records/trace.ts';
-import type { Check, Violation } from '../../../checker/oracle.ts';
+import type { Invariants } from '../../../checker/invariants.ts';
+import type { Violation } from '../../../checker/oracle.ts';
 import { CommitRises } from './commit-rises.ts';
 import { CommittedStays } from './committed-stays.ts';
 import { EntriesAgree } from './entries-agree.ts';
@@ -10,9 +11,7 @@ import { OneVote } from './one-vote.ts';
 import { isAppend } from './rule.ts';
 import type { Entry, Rule, Sent } from './rule.ts';
 
-export const checkRaftRules: Check = ({ brokenRules = [] }) => [...brokenRules];
-
-export class RaftRules {
+export class RaftRules implements Invariants {
   /** The first violation of each rule, since one defect breaks a rule again with every message. */
   readonly violations: Violation[] = [];
   readonly #rules = new Set<Rule>([
@@ -25,7 +24,7 @@ export class RaftRules {
   ]);
   /** Messages whose delivery lies ahead of the records read so far, the soonest last. */
   readonly #underWay: { readonly message: Sent; readonly dueMs: number }[] = [];
-  /** No node is to blame for what it does after it was lied to. */
+  /** When the first forged message arrived. Raft assumes that none is, so nothing after it is judged. */
   #forgedMs = Infinity;
 
   add(record: TraceRecord): void {
@@ -37,7 +36,7 @@ export class RaftRules {
       this.#forgedMs = Math.min(this.#forgedMs, dueMs ?? Infinity);
     }
     this.#deliverUntil(record.ms);
-    const [message, entries] = record.log ? apart(record) : [record, []];
+    const [message, entries] = record.log ? splitOffEntries(record) : [record, []];
     if (!holdsItsTerm(message)) return;
     for (const rule of this.#rules) {
       const violation = rule.sent(message, entries);
@@ -58,8 +57,11 @@ export class RaftRules {
   }
 }
 
-/** A message, and those of its entries that have a place in the log, as a proposal's have not yet. */
-function apart({ log = [], ...message }: MessageRecord): [Omit<MessageRecord, 'log'>, readonly Entry[]] {
+/** Only an append's entries are returned: those of a proposal have no index yet. */
+function splitOffEntries({
+  log = [],
+  ...message
+}: MessageRecord): [Omit<MessageRecord, 'log'>, readonly Entry[]] {
   return [message, isAppend(message.message) ? log : []];
 }
 

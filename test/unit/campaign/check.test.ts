@@ -8,6 +8,7 @@ import type { RunRecord } from '../../../campaign/round/run-record.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { readRound } from '../../../campaign/store/saved-round.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
+import { allInvariants } from '../../../protocols/index.ts';
 import { cli } from '../../support/cli.ts';
 import { folderWith, readJsonLines, ROOT } from '../../support/files.ts';
 import { hardHistory, inTurn } from '../../support/histories.ts';
@@ -148,7 +149,7 @@ describe('a saved round', () => {
     const folder = new RunFolder(
       folderWith({ 'trace.jsonl': textOf(trace), 'history.jsonl': textOf(LEGAL) }),
     );
-    const digest = new TraceDigest();
+    const digest = new TraceDigest(allInvariants());
     for (const record of trace) digest.add(record);
     const observations = { ...digest.observations(), crashes: [], history: LEGAL, ...seen };
     return {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { awaitQuiet } from '../../../agent/round/quiet.ts';
 import { judge } from '../../../checker/judge.ts';
 import { ChurnWatch } from '../../../checker/recovery/churn.ts';
+import { raft } from '../../../protocols/raft/index.ts';
 
 const CALM_MS = { elections: 250, snapshots: 250, rejections: 150 };
 const RECOVERED = { committed: true, waitedMs: 10, replicas: [{ node: 'n1', values: {} }] };
@@ -10,7 +11,7 @@ const message = (kind, group = '') => ({ kind: 'message', message: kind, group }
 const rejection = { kind: 'state', point: 'rejection', source: 'wire', group: '' };
 
 function watching(record, times) {
-  const watch = new ChurnWatch(CALM_MS);
+  const watch = new ChurnWatch(raft.churnIn, CALM_MS);
   times.forEach((ms, place) => watch.add({ ...(Array.isArray(record) ? record[place] : record), ms }));
   return watch;
 }

@@ -4,6 +4,7 @@ import { reproducerOf } from '../../../campaign/findings/reproducer.ts';
 import { judge } from '../../../checker/judge.ts';
 import { basisOf, refusingMembersOf } from '../../../checker/tested/basis.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
+import { allInvariants } from '../../../protocols/index.ts';
 import { stillRefusing, whyTooFewJudged } from '../../../model/records/basis.ts';
 import { FIRST_STEP_NUMBER } from '../../../model/records/history.ts';
 
@@ -45,7 +46,7 @@ const calls = (count, f, ending) =>
 const FAILS = { type: 'fail', error: 'HTTP 500' };
 
 function observed({ trace = [], ...rest }) {
-  const digest = new TraceDigest();
+  const digest = new TraceDigest(allInvariants());
   for (const record of [message('a'), message('b'), ...trace]) digest.add(record);
   return { crashes: [], history: [], ...digest.observations(), ...rest };
 }

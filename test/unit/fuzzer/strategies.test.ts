@@ -18,7 +18,7 @@ import {
   USUAL_FAULTS,
 } from '../../../model/sequence/sequence.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
-import { WIRE_POINTS } from '../../../proxy/observation/monitor.ts';
+import { raft } from '../../../protocols/raft/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
 
 const nodes = ['n1', 'n2', 'n3'];
@@ -64,7 +64,7 @@ describe.for(STRATEGIES)('%s', (strategy) => {
       const rounds = run(searchOf(strategy, seed, { space, options: { hasClients: false } }), 25);
       for (const { sequence } of rounds) {
         const text = formatSequenceFile(sequence);
-        const vocabulary = { nodes, nativeTypes: [], events: Object.keys(WIRE_POINTS), transport };
+        const vocabulary = { nodes, nativeTypes: [], events: Object.keys(raft.stateChanges), transport };
         expect(readSequence(new YamlFile('f', text), vocabulary)).toEqual(sequence);
         expect(text).not.toMatch(isBlind ? /leader|follower-\d/ : /n\d/);
         for (const { when, inject } of sequence) {

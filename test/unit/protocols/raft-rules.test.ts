@@ -3,11 +3,12 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { judge } from '../../../checker/judge.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
+import { allInvariants } from '../../../protocols/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
 import { modelTrace } from '../../support/model-raft.ts';
 
 function findingsIn(records) {
-  const digest = new TraceDigest();
+  const digest = new TraceDigest(allInvariants());
   for (const record of records) digest.add(record);
   return judge({ ...digest.observations(), crashes: [], history: [] }).findings;
 }

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { LogTimes } from '../../../campaign/recording/log-times.ts';
 import { judge } from '../../../checker/judge.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
+import { allInvariants } from '../../../protocols/index.ts';
 import { Track } from '../../../report/page/browser/diagram/track.ts';
 import { Excerpt } from '../../../report/page/round/excerpt.ts';
 import { readRoundPage } from '../../../report/page/round/round.ts';
@@ -55,7 +56,7 @@ function settled(...copies) {
 }
 
 function pageOf({ trace = [], history = [], files = {}, ...observed }) {
-  const digest = new TraceDigest();
+  const digest = new TraceDigest(allInvariants());
   for (const record of trace) digest.add(record);
   const { findings } = judge({
     crashes: [],

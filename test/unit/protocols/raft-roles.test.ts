@@ -2,15 +2,15 @@ import { describe, expect, test } from 'vitest';
 import { dcfCodec } from '../../../codecs/dcf/index.ts';
 import type { Message, MessageClass } from '../../../model/message.ts';
 import type { StateChange } from '../../../model/records/trace.ts';
-import { Monitor } from '../../../proxy/observation/monitor.ts';
+import { RaftRoles } from '../../../protocols/raft/roles.ts';
 import { feed, messagesIn } from '../../support/codecs.ts';
 import { DCF_CAPTURES, dcfCaptures } from '../../support/dcf-captures.ts';
 import { readJsonLines } from '../../support/files.ts';
 
 function watch() {
   const changes: StateChange[] = [];
-  const monitor = new Monitor((change) => changes.push(change));
-  /** Shows the monitor one message, and returns the points that it reported. */
+  const roles = new RaftRoles((change) => changes.push(change));
+  /** Shows the tracker one message, and returns the points that it reported. */
   const send = (node: string, messageClass: MessageClass, term: number, more: Partial<Message> = {}) => {
     const plain = {
       type: '',
@@ -21,15 +21,15 @@ function watch() {
       entries: [],
       fields: {},
     };
-    monitor.observe(node, { ...plain, class: messageClass, term: BigInt(term), ...more });
+    roles.observe(node, { ...plain, class: messageClass, term: BigInt(term), ...more });
     return changes.splice(0).map(({ point }) => point);
   };
-  return { monitor, changes, send };
+  return { roles, changes, send };
 }
 
 describe('where a pre-vote carries the next term', () => {
   test('an election is reported once, however many peers hear of it', () => {
-    const { monitor, send } = watch();
+    const { roles, send } = watch();
     expect([send('a', 'pre-vote', 2), send('a', 'pre-vote', 2), send('b', 'pre-vote-reply', 2)]).toEqual([
       ['pre-vote'],
       [],
@@ -37,18 +37,18 @@ describe('where a pre-vote carries the next term', () => {
     ]);
     expect([send('a', 'vote', 2), send('a', 'vote', 2)]).toEqual([['term', 'election'], []]);
     expect([send('a', 'append', 2), send('a', 'heartbeat', 2)]).toEqual([['leader'], []]);
-    expect([monitor.leader, monitor.leads('a'), monitor.leads('b')]).toEqual(['a', true, false]);
+    expect([roles.leader, roles.leads('a'), roles.leads('b')]).toEqual(['a', true, false]);
   });
 
   test('a leader is deposed by a higher term of its own, and by no late or forwarded message', () => {
-    const { monitor, send } = watch();
+    const { roles, send } = watch();
     send('a', 'heartbeat', 2);
     send('a', 'pre-vote', 2);
     send('a', 'pre-vote-reply', 3);
     send('a', 'proposal', 0);
-    expect(monitor.leads('a')).toBe(true);
+    expect(roles.leads('a')).toBe(true);
     expect(send('a', 'append-reply', 3, { rejected: true })).toEqual(['step-down', 'term', 'rejection']);
-    expect([send('a', 'append', 2), monitor.leads('a')]).toEqual([[], false]);
+    expect([send('a', 'append', 2), roles.leads('a')]).toEqual([[], false]);
   });
 });
 
@@ -58,36 +58,36 @@ describe('where messages state the role, and groups share a transport', () => {
   test.for(['pre-vote', 'other'] as const)(
     'a leader that resigns in its term shows by its %s',
     (messageClass) => {
-      const { monitor, send } = watch();
+      const { roles, send } = watch();
       send('a', 'heartbeat', 2);
       expect(send('a', messageClass, 1, follower)).not.toContain('step-down');
       expect(send('a', messageClass, 2, follower)).toContain('step-down');
-      expect([send('a', 'append', 2), monitor.leads('a')]).toEqual([[], false]);
+      expect([send('a', 'append', 2), roles.leads('a')]).toEqual([[], false]);
     },
   );
 
   test('each group has its own terms and leader, and the first by name stands for the cluster', () => {
-    const { monitor, send } = watch();
+    const { roles, send } = watch();
     send('b', 'heartbeat', 7, { group: '10' });
     send('a', 'heartbeat', 2, { group: '2' });
     expect(send('a', 'other', 7, { group: '10', ...follower })).toEqual(['term']);
-    expect([monitor.leader, monitor.leads('a'), monitor.leads('a', 'unknown')]).toEqual(['a', true, true]);
-    expect([monitor.leads('a', '10'), monitor.leads('b', '10')]).toEqual([false, true]);
-    monitor.restarted('b');
-    expect(monitor.leads('b', '10')).toBe(false);
+    expect([roles.leader, roles.leads('a'), roles.leads('a', 'unknown')]).toEqual(['a', true, true]);
+    expect([roles.leads('a', '10'), roles.leads('b', '10')]).toEqual([false, true]);
+    roles.restarted('b');
+    expect(roles.leads('b', '10')).toBe(false);
   });
 
   test.for(['plain', 'faults', 'batch'])(
     'the leaders in the %s capture are those that DCF announced',
     (folder) => {
-      const { monitor, changes } = watch();
+      const { roles, changes } = watch();
       const timed = dcfCaptures(folder).flatMap(({ dialer, expected }) =>
         messagesIn(feed(dcfCodec.open().dialer, dialer)).map((message, place) => ({
           message,
           ms: expected[place].atMs,
         })),
       );
-      for (const { message } of timed.sort((a, b) => a.ms - b.ms)) monitor.observe(message.sender, message);
+      for (const { message } of timed.sort((a, b) => a.ms - b.ms)) roles.observe(message.sender, message);
 
       const announced = readJsonLines(DCF_CAPTURES, folder, 'nodes.jsonl').filter(
         ({ event, role }) => event === 'role' && role === 1,

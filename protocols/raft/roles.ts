@@ -2,9 +2,9 @@ import type { Message } from '../../model/message.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { MemberStatus } from '../../model/records/status.ts';
 import type { StateChange } from '../../model/records/trace.ts';
+import type { RoleTracker } from '../protocol.ts';
 
-/** The state changes that can be read from any protocol's messages, with their weights in a round's fitness. */
-export const WIRE_POINTS = {
+export const STATE_CHANGES = {
   term: 2,
   'pre-vote': 1,
   election: 3,
@@ -14,16 +14,16 @@ export const WIRE_POINTS = {
   snapshot: 4,
 };
 
-type WirePoint = keyof typeof WIRE_POINTS;
+type Change = keyof typeof STATE_CHANGES;
 
 interface NodeState {
   term: bigint;
   /** Whether it last acted as leader. */
   leads: boolean;
   /** Whether it has asked for votes, and not followed or led since. */
-  stands: boolean;
-  /** The last term for which each point was reported, since a broadcast is one change and not one a peer. */
-  readonly reported: Map<WirePoint, bigint>;
+  isCandidate: boolean;
+  /** The last term in which each change was reported, so that a broadcast to several peers counts once. */
+  readonly reported: Map<Change, bigint>;
   readonly termsLed: Set<bigint>;
 }
 
@@ -34,15 +34,13 @@ interface Group {
   leader?: string;
 }
 
-/** Infers each node's role and term from what it sends, before any rewrite. */
-export class Monitor {
+export class RaftRoles implements RoleTracker {
   readonly #groups = new Map<string, Group>();
-  /** The first group by name. A role that no message ties to a group is a role in this one. */
+  /** The first group by name. */
   #mainGroup: Group | undefined;
 
   constructor(private readonly report: (change: StateChange) => void) {}
 
-  /** The node that was most recently seen to win a term. */
   get leader(): string | undefined {
     return this.#mainGroup?.leader;
   }
@@ -56,11 +54,10 @@ export class Monitor {
     return group === this.#mainGroup?.name;
   }
 
-  /** In the main group. */
-  standingOf(node: string): Pick<MemberStatus, 'role' | 'term'> {
+  statusOf(node: string): Pick<MemberStatus, 'role' | 'term'> {
     const state = this.#mainGroup?.nodes.get(node);
     if (!state) return {};
-    const role = state.leads ? 'leader' : state.stands ? 'candidate' : 'follower';
+    const role = state.leads ? 'leader' : state.isCandidate ? 'candidate' : 'follower';
     return { role, term: state.term === 0n ? undefined : String(state.term) };
   }
 
@@ -75,9 +72,9 @@ export class Monitor {
     if (term === undefined || term === 0n) return;
     const group = this.#groupNamed(message.group);
     const state = stateOf(node, group);
-    const report = (point: WirePoint): void =>
+    const report = (point: Change): void =>
       this.report({ node, point, source: 'wire', term: String(term), group: message.group });
-    const reportOnce = (point: WirePoint): void => {
+    const reportOnce = (point: Change): void => {
       if (state.reported.get(point) !== term) report(point);
       state.reported.set(point, term);
     };
@@ -96,8 +93,8 @@ export class Monitor {
       report('term');
     }
 
-    if (message.class === 'pre-vote' || message.class === 'vote') state.stands = true;
-    else if (!message.class.endsWith('vote-reply')) state.stands = false;
+    if (message.class === 'pre-vote' || message.class === 'vote') state.isCandidate = true;
+    else if (!message.class.endsWith('vote-reply')) state.isCandidate = false;
     if (message.class === 'pre-vote') reportOnce('pre-vote');
     if (message.class === 'vote') reportOnce('election');
     if (message.class.endsWith('append-reply') && message.rejected) report('rejection');
@@ -125,7 +122,7 @@ export class Monitor {
 function stateOf(node: string, { nodes }: Group): NodeState {
   let state = nodes.get(node);
   if (!state) {
-    state = { term: 0n, leads: false, stands: false, reported: new Map(), termsLed: new Set() };
+    state = { term: 0n, leads: false, isCandidate: false, reported: new Map(), termsLed: new Set() };
     nodes.set(node, state);
   }
   return state;

@@ -3,21 +3,21 @@ import { isRole, SERVICE_PREFIX } from '../../model/sequence/node-reference.ts';
 import type { NodeReference } from '../../model/sequence/node-reference.ts';
 import type { Fault } from '../../model/sequence/sequence.ts';
 import { mapReferences, referencesOf } from '../../model/sequence/well-formed.ts';
-import type { Monitor } from '../observation/monitor.ts';
+import type { RoleTracker } from '../../protocols/protocol.ts';
 
 /** Turns the node references of a sequence into members. */
-export class Roles {
+export class Bindings {
   readonly #bound = new Map<string, string>();
   #hasFollowers = false;
 
   constructor(
     private readonly nodes: readonly string[],
-    private readonly monitor: Monitor,
+    private readonly roles: RoleTracker,
   ) {}
 
   /** Numbers the followers once, as soon as there is a leader to tell them from. */
   bindFollowers(): void {
-    const { leader } = this.monitor;
+    const { leader } = this.roles;
     if (this.#hasFollowers || leader === undefined) return;
     this.#hasFollowers = true;
     this.nodes
@@ -49,7 +49,7 @@ export class Roles {
   }
 
   resolve(reference: NodeReference): string | undefined {
-    if (reference === 'leader') return this.monitor.leader;
+    if (reference === 'leader') return this.roles.leader;
     if (reference.startsWith(SERVICE_PREFIX)) return reference.slice(SERVICE_PREFIX.length);
     return this.#bound.get(reference) ?? (isRole(reference) ? undefined : reference);
   }
