@@ -24,10 +24,10 @@ const ROLE_AFTER: Readonly<Record<string, Role>> = {
   leader: 'leader',
 };
 
-/** Only a disturbance brings these, so no step may count on them. */
+/** These flow only after a fault, so a step that waits for one may never fire. */
 const OCCASIONAL = /vote|snapshot|transfer|other/;
 
-/** A cluster that starts has a few of everything. */
+/** Fewer messages of a class than this may all belong to the cluster's start. */
 const FEWEST_IN_A_FLOW = 8;
 
 interface NodeView {
@@ -88,7 +88,7 @@ class Tracker {
     const delivery = `${isLate ? 'late ' : ''}${age}${message}`;
     const standing = this.#standingOf(receiver);
     this.states.add(`${standing} gets ${delivery}`);
-    // Among the messages of a calm cluster every order turns up by itself.
+    // Within one term every order turns up without faults, so only pairs across terms count.
     if (age !== '' && receiver.lastDelivery !== undefined) {
       this.states.add(`${receiver.role} gets ${age}${message} after ${receiver.lastDelivery}`);
     }

@@ -1,6 +1,6 @@
 import type { Sequence } from '../model/sequence/sequence.ts';
 import type { Flow } from './coverage.ts';
-import type { Instance } from './motifs/choices.ts';
+import type { MotifChoices } from './motifs/choices.ts';
 
 /** A round that a search wants run. */
 export interface Candidate {
@@ -12,7 +12,7 @@ export interface Candidate {
   /** The round that it is a mutant of. */
   readonly parent?: number;
   /** What the sequence was written from. */
-  readonly motifs?: readonly Instance[];
+  readonly motifs?: readonly MotifChoices[];
 }
 
 /** What came of a candidate. */

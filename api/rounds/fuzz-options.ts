@@ -2,7 +2,6 @@ import { join, relative, resolve } from 'node:path';
 import type { Origin } from '../../campaign/findings/finding-file.ts';
 import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
 import { readSettings } from '../../campaign/store/saved-campaign.ts';
-import type { Idea } from '../../fuzzer/motifs/search.ts';
 import { settingsSchema } from '../../model/records/campaign.ts';
 import type { CampaignSettings, Strategy } from '../../model/records/campaign.ts';
 import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
@@ -21,8 +20,6 @@ export interface FuzzOptions extends ClusterOptions {
   readonly seed?: number;
   /** `motifs` unless given. */
   readonly strategy?: Strategy;
-  /** Parts of the `motifs` strategy to leave out, to measure what they are worth. */
-  readonly without?: readonly Idea[];
   /** All of them unless given. */
   readonly workload?: string;
   /** The strongest model allowed; `protocol` unless given. */

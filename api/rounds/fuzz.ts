@@ -24,7 +24,12 @@ export type { FuzzOptions };
 const DEFAULT_BUDGET_MS = 10 * 60_000;
 
 /** Searches for fault sequences that break the cluster. */
-export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
+export function fuzz(options: FuzzOptions): Promise<FuzzResult> {
+  return fuzzWith(createSearch, options);
+}
+
+/** `bench/search` brings searches of its own. */
+export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptions): Promise<FuzzResult> {
   const options = withSavedSettings(given);
   const { seed = randomSeed(), strategy = STRATEGIES[0], faultModel = usualModelOf(options) } = options;
   const { resume, out, onEvent } = options;
@@ -35,12 +40,11 @@ export async function fuzz(given: FuzzOptions): Promise<FuzzResult> {
   // A resumed campaign must not draw again what it began with.
   const random = new Random(seed + past.rounds.length * 0x9e37_79b9);
   const generator = generatorFor(cluster, { ...options, faultModel }, random);
-  const search = createSearch(strategy, generator, {
+  const search = makeSearch(strategy, generator, {
     workloads,
     mixable: workloads.filter((name) => name in cluster.target.workloads),
     hasClients: clientProblemOf(cluster) === undefined,
     fixedTimerMs: cluster.target.fixedTimerMs,
-    without: options.without,
   });
 
   const { rounds = Infinity, budgetMs = rounds === Infinity ? DEFAULT_BUDGET_MS : Infinity } = options;

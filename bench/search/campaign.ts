@@ -1,24 +1,33 @@
 /** One campaign, in a process of its own. It ends once it has found all that there is to find. */
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type * as api from '../../api/index.ts';
+import type * as api from '../../api/rounds/fuzz.ts';
+import type { Heuristic } from '../../fuzzer/motifs/search.ts';
+import { createSearch } from '../../fuzzer/strategies/index.ts';
 import { hasEnded, journalOf, ENDED_FILE } from './results.ts';
 import { firstHit, SUBJECTS } from './subjects.ts';
 
 // The built product, since it finds its agent by its own path.
-const { fuzz } = (await import(resolve('dist/api/index.js'))) as typeof api;
+const { fuzzWith } = (await import(resolve('dist/api/rounds/fuzz.js'))) as typeof api;
 
-const { subject: name, ...options } = JSON.parse(process.argv[2] ?? '') as api.FuzzOptions & {
+const {
+  subject: name,
+  without,
+  ...options
+} = JSON.parse(process.argv[2] ?? '') as api.FuzzOptions & {
   subject: string;
+  without: Heuristic[];
   out: string;
 };
 const subject = SUBJECTS[name];
 const { out } = options;
+const makeSearch: typeof createSearch = (strategy, generator, given) =>
+  createSearch(strategy, generator, { ...given, without });
 
 if (subject && !hasEnded(out)) {
   const [found, interrupt] = [new AbortController(), new AbortController()];
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort());
-  const { reason } = await fuzz({
+  const { reason } = await fuzzWith(makeSearch, {
     ...options,
     compose: [subject.compose(out)],
     runtime: 'local',

@@ -13,17 +13,20 @@ import type { SearchSpace } from '../generator.ts';
 import { Random } from '../../model/random.ts';
 import type { Scale, Scales } from './scales.ts';
 
-/** A few steps with one purpose. It asks its chooser for every choice, so that a mutant can differ in just one. */
+/**
+ * A template for a few steps with one purpose, such as replacing the leader. It takes every random choice from its
+ * chooser, which records them, so that a mutant can repeat all but one.
+ */
 export type Motif = (chooser: Chooser) => readonly Step[];
 
-/** A motif's name and the choices that it made. Words tell its variants apart, and numbers are their details. */
-export type Instance = { readonly motif: string } & Readonly<Record<string, string | number>>;
+/** A motif's name and the choices that it made. The search tracks those that are strings, and not the numbers. */
+export type MotifChoices = { readonly motif: string } & Readonly<Record<string, string | number>>;
 
 /** What the motifs of one round share. */
 export interface MotifContext {
   readonly space: SearchSpace;
   readonly random: Random;
-  /** What is known to flow under the round's workload. */
+  /** The messages that were seen to flow under the round's workload. */
   readonly traffic: readonly Flow[];
   readonly hasClients: boolean;
   /** Whether any round has seen a snapshot sent. */
@@ -38,22 +41,22 @@ const POINTS_OF: Readonly<Record<Flow['from'], readonly TriggerPoint[]>> = {
   follower: ['before-follower-send', 'after-follower-send', 'before-leader-receive', 'after-leader-receive'],
 };
 
-/** Makes and records the choices of one motif. A choice that it is given, and that is still possible, stands. */
+/** Makes and records the choices of one motif. It repeats each choice in `given` that is still possible. */
 export class Chooser {
   readonly #choices: Record<string, string | number> = {};
-  /** For the settings that are not worth a choice of their own. */
+  /** Draws the minor settings, all from one recorded seed. */
   readonly generator: Generator;
 
   constructor(
     readonly context: MotifContext,
-    private readonly given: Instance,
+    private readonly given: MotifChoices,
     private readonly position: number,
   ) {
     const seed = this.#number('details', 0, MAX_SEED, () => context.random.integer(0, MAX_SEED));
     this.generator = new Generator(context.space, new Random(seed));
   }
 
-  get instance(): Instance {
+  get instance(): MotifChoices {
     return { motif: this.given.motif, ...this.#choices };
   }
 
@@ -74,7 +77,7 @@ export class Chooser {
     );
   }
 
-  /** A message that is sure to come, at one of the points at which it is not yet delivered. */
+  /** A trigger on a message of the steady traffic, at a point before its delivery. */
   message(flows: readonly Flow[] = this.context.traffic): MessageTrigger {
     const { from, message } = this.choose(
       'on',
@@ -85,7 +88,7 @@ export class Chooser {
   }
 
   /** Some point in the cluster's steady traffic, so that a fault on a node can fall between any two messages. */
-  moment(): Trigger {
+  anyMoment(): Trigger {
     // An earlier motif may have stopped the traffic.
     if (this.position > 0) return { kind: 'after', ms: 0 };
     const { random } = this.generator;
@@ -105,8 +108,8 @@ export class Chooser {
     return { kind: 'hold', name, match };
   }
 
-  /** A client operation, where the cluster has clients. */
-  ask(kind: ClientOperation['kind'], node: string, { wait = false } = {}): ClientOperation[] {
+  /** Empty where the cluster has no clients. */
+  clientOperation(kind: ClientOperation['kind'], node: string, { wait = false } = {}): ClientOperation[] {
     return this.context.hasClients ? [{ kind, node, key: 'x', wait }] : [];
   }
 

@@ -1,8 +1,8 @@
-/** How plots are drawn and changed. A choice that is left out here is made anew when the plot is written. */
+/** How scenarios are drawn and changed. A choice that is left out here is drawn again when the scenario is expanded. */
 import type { Random } from '../../model/random.ts';
-import { PRELUDES } from './plot.ts';
-import type { EVENTS, Plot } from './plot.ts';
-import type { Instance } from './choices.ts';
+import { SETUP_MOTIFS } from './scenario.ts';
+import type { MAIN_MOTIFS, Scenario } from './scenario.ts';
+import type { MotifChoices } from './choices.ts';
 
 const MOST_MOTIFS = 3;
 
@@ -10,7 +10,7 @@ const MOST_MOTIFS = 3;
  * Shares of the rounds. Most of Raft is there for a change of leader, and so are most of its defects. Faults on single
  * messages have many variants, and cost a round hardly any time.
  */
-const SHARES: Readonly<Record<keyof typeof EVENTS, number>> = {
+const SHARES: Readonly<Record<keyof typeof MAIN_MOTIFS, number>> = {
   depose: 6,
   forge: 4,
   strike: 3,
@@ -20,26 +20,26 @@ const SHARES: Readonly<Record<keyof typeof EVENTS, number>> = {
   loose: 1,
   strain: 1,
 };
-const LOTS = Object.entries(SHARES).flatMap(([motif, share]) => Array<string>(share).fill(motif));
+const WEIGHTED_MOTIFS = Object.entries(SHARES).flatMap(([motif, share]) => Array<string>(share).fill(motif));
 
-const SECOND_EVENT_CHANCE = 0.25;
+const SECOND_MOTIF_CHANCE = 0.25;
 
-/** Late messages do harm only where something has changed meanwhile. */
-const PRELUDE_CHANCES: Readonly<Record<string, number>> = { depose: 0.7, contest: 0.3, crash: 0.3, lag: 0.3 };
+/** A setup motif makes messages late, which matters only if the main motif changes the cluster meanwhile. */
+const SETUP_CHANCES: Readonly<Record<string, number>> = { depose: 0.7, contest: 0.3, crash: 0.3, lag: 0.3 };
 
-export function randomMotifs(random: Random): Instance[] {
-  const first = random.pick(LOTS);
+export function randomMotifs(random: Random): MotifChoices[] {
+  const first = random.pick(WEIGHTED_MOTIFS);
   return [
-    ...(random.chance(PRELUDE_CHANCES[first] ?? 0) ? [random.pick(Object.keys(PRELUDES))] : []),
+    ...(random.chance(SETUP_CHANCES[first] ?? 0) ? [random.pick(Object.keys(SETUP_MOTIFS))] : []),
     first,
-    ...(random.chance(SECOND_EVENT_CHANCE) ? [random.pick(LOTS)] : []),
+    ...(random.chance(SECOND_MOTIF_CHANCE) ? [random.pick(WEIGHTED_MOTIFS)] : []),
   ].map((motif) => ({ motif }));
 }
 
-/** A plot whose workload may be open too. */
-export type Draft = Pick<Plot, 'motifs'> & Partial<Plot>;
+/** A scenario whose workload may not be chosen yet. */
+export type Draft = Pick<Scenario, 'motifs'> & Partial<Scenario>;
 
-type Mutation = (plot: Plot, random: Random) => Draft;
+type Mutation = (scenario: Scenario, random: Random) => Draft;
 
 export const MUTATIONS: Readonly<Record<string, Mutation>> = {
   /** Forgets some choices, and perhaps the workload. */
@@ -48,7 +48,7 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
     return {
       workload: random.chance(0.7) ? workload : undefined,
       motifs: motifs.map(
-        (instance) => Object.fromEntries(Object.entries(instance).filter(isKept)) as Instance,
+        (instance) => Object.fromEntries(Object.entries(instance).filter(isKept)) as MotifChoices,
       ),
     };
   },
@@ -59,12 +59,12 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
     const others = randomMotifs(random).filter(({ motif }) => motif !== kept.motif);
     return {
       workload,
-      motifs: withPreludesFirst(others.toSpliced(random.integer(0, others.length), 0, kept)),
+      motifs: withSetupFirst(others.toSpliced(random.integer(0, others.length), 0, kept)),
     };
   },
 };
 
-function withPreludesFirst(motifs: readonly Instance[]): Instance[] {
-  const rankOf = ({ motif }: Instance): number => (motif in PRELUDES ? 0 : 1);
+function withSetupFirst(motifs: readonly MotifChoices[]): MotifChoices[] {
+  const rankOf = ({ motif }: MotifChoices): number => (motif in SETUP_MOTIFS ? 0 : 1);
   return motifs.toSorted((one, other) => rankOf(one) - rankOf(other)).slice(0, MOST_MOTIFS);
 }

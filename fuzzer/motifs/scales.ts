@@ -1,6 +1,9 @@
 import type { Timeouts } from '../../model/cluster.ts';
 
-/** Less than an election takes; enough for one; seconds, whatever the timeouts; beyond the transport's own timers. */
+/**
+ * How long something lasts. `short` is under an election timeout, and `timeout` is enough for an election. `long` is
+ * some seconds, whatever the timeouts are. `outlasting` exceeds the transport's longest fixed timer.
+ */
 export type Scale = 'short' | 'timeout' | 'long' | 'outlasting';
 
 /** The least and the most of each, in milliseconds. */

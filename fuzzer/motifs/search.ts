@@ -1,4 +1,4 @@
-/** Our own search: it writes rounds from motifs, tries first what has not met before, and builds on new states. */
+/** The default search: it builds rounds from motifs, prefers untried pairs of choices, and mutates what reached new states. */
 import { MIX_SIGN } from '../../workloads/names.ts';
 import { best } from '../best.ts';
 import type { Flow } from '../coverage.ts';
@@ -8,15 +8,15 @@ import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../strategies/thompson.ts';
 import { MUTATIONS, randomMotifs } from './mutations.ts';
 import type { Draft } from './mutations.ts';
-import { writeScript } from './plot.ts';
-import type { Plot, Script } from './plot.ts';
+import { expand } from './scenario.ts';
+import type { Scenario, ExpandedScenario } from './scenario.ts';
 import { scalesOf } from './scales.ts';
-import { Variety } from './variety.ts';
+import { PairCoverage } from './pair-coverage.ts';
 
-/** What the search does beyond drawing motifs at random. A benchmark takes each away to see what it is worth. */
-export const IDEAS = ['novelty', 'variety', 'survey', 'absolute-times', 'mixes', 'aversion'] as const;
+/** What the search does beyond drawing motifs at random. `bench/search` turns each off to measure its worth. */
+export const HEURISTICS = ['novelty', 'variety', 'survey', 'absolute-times', 'mixes', 'aversion'] as const;
 
-export type Idea = (typeof IDEAS)[number];
+export type Heuristic = (typeof HEURISTICS)[number];
 
 export interface MotifOptions {
   readonly workloads: readonly string[];
@@ -25,16 +25,16 @@ export interface MotifOptions {
   readonly hasClients: boolean;
   /** The longest timer in the transport that does not scale with the cluster's timeouts. */
   readonly fixedTimerMs: number;
-  readonly without?: readonly Idea[];
+  readonly without?: readonly Heuristic[];
 }
 
 const OPERATORS = ['fresh', ...Object.keys(MUTATIONS)];
 
-/** At most. A defect that is one step deep shows no new state until it is hit, so only fresh rounds lead there. */
+/** An upper bound. A defect that needs one step shows no new state before it is hit, so mutants do not lead to it. */
 const MUTANT_CHANCE = 0.5;
 
-/** Each round is the freshest of this many. */
-const RIVALS = 6;
+/** Each round is the most novel of this many. */
+const VARIANTS = 6;
 const MOST_DRAFTS = 50;
 const MOST_IN_A_MIX = 3;
 const RECENT_ROUNDS = 10;
@@ -48,7 +48,7 @@ const USUAL_TRAFFIC: readonly Flow[] = [
   { from: 'follower', message: 'append-reply', perSecond: 200 },
 ];
 
-interface Seed extends Plot {
+interface Seed extends Scenario {
   readonly round: number;
   /** Halved by each of its mutants. */
   worth: number;
@@ -57,7 +57,7 @@ interface Seed extends Plot {
 export class MotifSearch implements Search {
   readonly #random: Random;
   readonly #operators: ThompsonSampler<string>;
-  readonly #variety = new Variety();
+  readonly #pairs = new PairCoverage();
   readonly #seeds: Seed[] = [];
   readonly #trafficOf = new Map<string, readonly Flow[]>();
   readonly #unsurveyed: Set<string>;
@@ -85,10 +85,10 @@ export class MotifSearch implements Search {
     const mutate = MUTATIONS[operator];
     if (mutate) {
       const seed = this.#selectSeed();
-      const mutant = this.#freshest(() => mutate(seed, this.#random));
+      const mutant = this.#mostNovel(() => mutate(seed, this.#random));
       if (mutant) return { ...mutant, operator, parent: seed.round };
     }
-    const fresh = this.#freshest(() => ({ motifs: this.#motifs() }));
+    const fresh = this.#mostNovel(() => ({ motifs: this.#motifs() }));
     return { ...(fresh ?? { sequence: this.generator.sequence() }), operator: 'fresh' };
   }
 
@@ -100,7 +100,7 @@ export class MotifSearch implements Search {
     if (!motifs) return;
 
     const isAverse = hasFailed && this.#uses('aversion');
-    this.#variety.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
+    this.#pairs.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
     for (const seed of this.#seeds) {
       if (seed.round === parent) seed.worth /= isAverse ? WEIGHT_OF_A_FAILURE : 2;
     }
@@ -111,7 +111,7 @@ export class MotifSearch implements Search {
     if (isValuable) this.#seeds.push({ workload, motifs, round, worth });
   }
 
-  /** A round's new states for its time, against the rounds before it. New states grow rare, so only the last count. */
+  /** A round's rate of new states, over the mean of recent rounds. Older ones are left out, since new states grow rare. */
   #worthOf(gain: number): number {
     this.#gains = [...this.#gains, gain].slice(-RECENT_ROUNDS);
     return gain && (gain * this.#gains.length) / this.#gains.reduce((sum, each) => sum + each);
@@ -121,18 +121,18 @@ export class MotifSearch implements Search {
     return best(this.#seeds, ({ worth }) => worth * this.#random.fraction());
   }
 
-  /** Drafts until this cluster allows one, and fills in its open choices in the way that is least like the past. */
-  #freshest(drawDraft: () => Draft): Script | undefined {
+  /** Draws drafts until this cluster allows one, and makes its open choices in the way that has been tried least. */
+  #mostNovel(drawDraft: () => Draft): ExpandedScenario | undefined {
     for (let drafts = 0; drafts < MOST_DRAFTS; drafts++) {
       const draft = drawDraft();
-      const length = this.#uses('variety') ? RIVALS : 1;
-      const rivals = Array.from({ length }, () => this.#write(draft) ?? []).flat();
-      if (rivals.length > 0) return best(rivals, (script) => this.#variety.freshnessOf(script));
+      const length = this.#uses('variety') ? VARIANTS : 1;
+      const variants = Array.from({ length }, () => this.#expand(draft) ?? []).flat();
+      if (variants.length > 0) return best(variants, (variant) => this.#pairs.noveltyOf(variant));
     }
     return undefined;
   }
 
-  #write({ workload = this.#workload(), motifs }: Draft): Script | undefined {
+  #expand({ workload = this.#workload(), motifs }: Draft): ExpandedScenario | undefined {
     const { generator, options } = this;
     const { space } = generator;
     const context = {
@@ -144,10 +144,10 @@ export class MotifSearch implements Search {
       scales: scalesOf(space.timeouts, this.#uses('absolute-times') ? options.fixedTimerMs : undefined),
       openHolds: [],
     };
-    return writeScript({ workload, motifs }, context, generator);
+    return expand({ workload, motifs }, context, generator);
   }
 
-  #motifs(): Plot['motifs'] {
+  #motifs(): Scenario['motifs'] {
     // Where messages cannot be read there are no roles, and the other motifs are about roles.
     return this.generator.space.isBlind ? [{ motif: 'loose' }] : randomMotifs(this.#random);
   }
@@ -177,7 +177,7 @@ export class MotifSearch implements Search {
     return known.some(({ message }) => /append|heartbeat/.test(message)) ? known : USUAL_TRAFFIC;
   }
 
-  #uses(idea: Idea): boolean {
-    return !this.options.without?.includes(idea);
+  #uses(heuristic: Heuristic): boolean {
+    return !this.options.without?.includes(heuristic);
   }
 }

@@ -1,13 +1,13 @@
 import type { Fault } from '../../../model/sequence/sequence.ts';
 import type { Chooser } from '../choices.ts';
 
-/** How a node leaves its cluster, and comes back. A hold among `begin` is left open. */
+/** How a node leaves its cluster, and comes back. If `begin` starts a hold, `end` does not release it. */
 export interface Absence {
   readonly begin: Fault[];
   readonly end: Fault;
 }
 
-/** Takes a node away in one of the ways that its peers cannot tell apart, and keeps it under the name `as`. */
+/** Kills, cuts off or pauses a node: to its peers these all look like silence. Later steps can name it by `as`. */
 export function absenceOf(chooser: Chooser, node: string, as: string): Absence {
   const input = (): Fault => chooser.hold('input', { to: as });
   const resume = { kind: 'resume', node: as } as const;

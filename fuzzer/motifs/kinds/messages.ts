@@ -6,7 +6,7 @@ import { on } from '../steps.ts';
 
 const LONGEST_BURST = 40;
 
-/** What is forwarded for a client has no term. */
+/** Proposals and reads that a follower forwards carry no term. */
 const WITH_TERM = /append|heartbeat/;
 
 /** Values that a node is likely to treat alike are one choice. */
@@ -25,9 +25,9 @@ const FORGERIES: Readonly<Record<string, readonly (readonly [NumberRewrite['chan
 };
 
 /** A kind of message is lost, late, doubled or out of order. */
-export const strike: Motif = (chooser) => [harmTo(chooser, chooser.message())];
+export const strike: Motif = (chooser) => [messageFaultAt(chooser, chooser.message())];
 
-/** A term is rewritten. Only an election counts on from it, so one more may be forced. */
+/** Rewrites a term. Only an election increments a term, so it may then force one by restarting the leader. */
 export const forge: Motif = (chooser) => {
   const when = chooser.message(chooser.context.traffic.filter(({ message }) => WITH_TERM.test(message)));
   const [change, amount] = chooser.generator.random.pick(chooser.choose('term', FORGERIES));
@@ -42,7 +42,7 @@ export const forge: Motif = (chooser) => {
   ];
 };
 
-export function harmTo(chooser: Chooser, when: MessageTrigger): Step {
+export function messageFaultAt(chooser: Chooser, when: MessageTrigger): Step {
   const { generator, context } = chooser;
   const kind = chooser.pick('harm', ['drop', 'delay', 'duplicate', 'reorder', 'reset']);
   const times = chooser.choose('count', {

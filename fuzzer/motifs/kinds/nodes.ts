@@ -3,7 +3,7 @@ import { rolesOf } from '../../../model/sequence/node-reference.ts';
 import type { Fault, Step } from '../../../model/sequence/sequence.ts';
 import { drawSystemFault } from '../../system-faults.ts';
 import { absenceOf } from './absence.ts';
-import { harmTo } from './messages.ts';
+import { messageFaultAt } from './messages.ts';
 import type { Motif, Chooser } from '../choices.ts';
 import { after, at, on, release } from '../steps.ts';
 
@@ -28,7 +28,7 @@ export const lag: Motif = (chooser) => {
   const own = begin.some(({ kind }) => kind === 'hold') ? chooser.context.openHolds.splice(-1) : [];
   const trouble = chooser.choose<() => Step[]>('trouble', {
     none: () => [],
-    appends: () => [harmTo(chooser, { kind: 'message', at: 'after-leader-send', to: laggard })],
+    appends: () => [messageFaultAt(chooser, { kind: 'message', at: 'after-leader-send', to: laggard })],
     node: () => [
       at({ kind: 'message', at: 'after-follower-receive', to: laggard }, strainOf(chooser, laggard)),
     ],
@@ -37,7 +37,7 @@ export const lag: Motif = (chooser) => {
     }),
   });
   return [
-    at(chooser.moment(), ...begin),
+    at(chooser.anyMoment(), ...begin),
     after(chooser.ms('away', 'timeout', 'long'), end, ...own.map(release)),
     ...trouble(),
   ];
@@ -52,12 +52,12 @@ export const crash: Motif = (chooser) => {
     quorum: roles.slice(0, quorum),
     followers: roles.slice(-quorum),
   });
-  return [at(chooser.moment(), ...nodes.map((node): Fault => ({ kind: 'restart', node })))];
+  return [at(chooser.anyMoment(), ...nodes.map((node): Fault => ({ kind: 'restart', node })))];
 };
 
-/** One node, or its links, has a bad spell. */
+/** One system fault on one node or its links. */
 export const strain: Motif = (chooser) => [
-  at(chooser.moment(), strainOf(chooser, chooser.pick('node', ['leader', 'follower-1']))),
+  at(chooser.anyMoment(), strainOf(chooser, chooser.pick('node', ['leader', 'follower-1']))),
 ];
 
 export function strainOf(chooser: Chooser, node: string): Fault {

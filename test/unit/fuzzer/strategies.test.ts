@@ -5,7 +5,7 @@ import { consulCodec } from '../../../codecs/hashicorp/index.ts';
 import { tcpCodec } from '../../../codecs/tcp/index.ts';
 import { coverageOf } from '../../../fuzzer/coverage.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
-import { EVENTS, PRELUDES } from '../../../fuzzer/motifs/plot.ts';
+import { MAIN_MOTIFS, SETUP_MOTIFS } from '../../../fuzzer/motifs/scenario.ts';
 import { Random } from '../../../model/random.ts';
 import { createSearch } from '../../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../../model/records/campaign.ts';
@@ -137,7 +137,9 @@ describe('motifs', () => {
 
   test('uses every motif, mixes workloads, and forges nothing but terms', () => {
     const rounds = run(searchOf('motifs', 1), 200);
-    expect(Object.keys({ ...PRELUDES, ...EVENTS }).filter((name) => !rounds.some(uses(name)))).toEqual([]);
+    expect(
+      Object.keys({ ...SETUP_MOTIFS, ...MAIN_MOTIFS }).filter((name) => !rounds.some(uses(name))),
+    ).toEqual([]);
     expect(rounds.at(-1).workload).toBe('writes+reads');
     const forged = rounds
       .flatMap(({ sequence }) => sequence)

@@ -1,8 +1,8 @@
-/** Motifs whose effect outlasts their steps, so that the next motif plays against it. */
+/** Setup motifs. They leave messages in flight, which arrive during the next motif. */
 import type { Motif } from '../choices.ts';
 import { after } from '../steps.ts';
 
-/** One link is held while a client uses it. The oldest part may then go on, and the rest waits for a later motif. */
+/** Holds one link while a client uses it. It may release the oldest messages, and leaves the rest to a later motif. */
 export const backlog: Motif = (chooser) => {
   const from = chooser.pick('from', ['follower', 'leader']);
   const ends = from === 'leader' ? { from, to: 'follower-1' } : { from: 'follower-1', to: 'leader' };
@@ -10,7 +10,12 @@ export const backlog: Motif = (chooser) => {
   const classes = chooser.context.traffic.filter((flow) => flow.from === from).map(({ message }) => message);
   const through = chooser.pick('through', ['nothing', ...classes]);
   return [
-    after(0, hold, ...chooser.ask('read', 'follower-1'), ...chooser.ask('write', 'follower-1')),
+    after(
+      0,
+      hold,
+      ...chooser.clientOperation('read', 'follower-1'),
+      ...chooser.clientOperation('write', 'follower-1'),
+    ),
     after(
       chooser.ms('held', 'short', 'timeout'),
       ...(through === 'nothing' ? [] : [{ kind: 'release', hold: hold.name, through } as const]),
@@ -18,7 +23,7 @@ export const backlog: Motif = (chooser) => {
   ];
 };
 
-/** All that one side sends for a while arrives a second time, that while later, whatever has happened since. */
+/** Duplicates all that one role sends for a while. The copies arrive late enough for the leader to have changed. */
 export const echo: Motif = (chooser) => {
   const from = chooser.pick('from', ['follower', 'leader']);
   // Long enough to outlast an election.

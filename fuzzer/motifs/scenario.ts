@@ -8,48 +8,48 @@ import { contest, depose, releasesOf } from './kinds/leadership.ts';
 import { loose } from './kinds/loose.ts';
 import { forge, strike } from './kinds/messages.ts';
 import { crash, lag, strain } from './kinds/nodes.ts';
-import { backlog, echo } from './kinds/preludes.ts';
+import { backlog, echo } from './kinds/setup.ts';
 import { Chooser } from './choices.ts';
-import type { Instance, Motif, MotifContext } from './choices.ts';
+import type { MotifChoices, Motif, MotifContext } from './choices.ts';
 
-/** These prepare the ground, and mean little with nothing after them. */
-export const PRELUDES = { backlog, echo };
-export const EVENTS = { contest, crash, depose, forge, lag, loose, strain, strike };
+/** These leave messages held or duplicated, for a main motif to meet. */
+export const SETUP_MOTIFS = { backlog, echo };
+export const MAIN_MOTIFS = { contest, crash, depose, forge, lag, loose, strain, strike };
 
-const MOTIFS = new Map<string, Motif>(Object.entries({ ...PRELUDES, ...EVENTS }));
+const MOTIFS = new Map<string, Motif>(Object.entries({ ...SETUP_MOTIFS, ...MAIN_MOTIFS }));
 
-export interface Plot {
+export interface Scenario {
   readonly workload: string;
-  readonly motifs: readonly Instance[];
+  readonly motifs: readonly MotifChoices[];
 }
 
-export interface Script extends Plot {
+export interface ExpandedScenario extends Scenario {
   readonly sequence: Sequence;
 }
 
-/** Makes the choices that the plot leaves open. Gives nothing if the result is not allowed on this cluster. */
-export function writeScript(
-  { workload, motifs }: Plot,
+/** Makes the choices that are still open. Returns nothing if the sequence is not allowed on this cluster. */
+export function expand(
+  { workload, motifs }: Scenario,
   context: MotifContext,
   generator: Generator,
-): Script | undefined {
-  const scenes = motifs.map((given, position) => new Chooser(context, given, position));
+): ExpandedScenario | undefined {
+  const choosers = motifs.map((given, position) => new Chooser(context, given, position));
   const sequence: Step[] = [];
-  for (const [position, chooser] of scenes.entries()) {
+  for (const [position, chooser] of choosers.entries()) {
     const motif = MOTIFS.get(chooser.instance.motif);
     if (!motif) return undefined;
-    sequence.push(...motif(chooser), ...(position === scenes.length - 1 ? releasesOf(chooser) : []));
+    sequence.push(...motif(chooser), ...(position === choosers.length - 1 ? releasesOf(chooser) : []));
   }
   const isAllowed = sequence.every((step) => step.inject.every((fault) => allows(generator, fault, step)));
   if (!isAllowed || !isWellFormed(sequence, context.space.nodes)) return undefined;
-  return { workload, sequence, motifs: scenes.map(({ instance }) => instance) };
+  return { workload, sequence, motifs: choosers.map(({ instance }) => instance) };
 }
 
 function allows(generator: Generator, fault: Fault, { when }: Step): boolean {
   if (fault.kind === 'release' || isClientOperation(fault) || ENDINGS.some((kind) => kind === fault.kind)) {
     return true;
   }
-  // A doubled proposal is a forgery too, and breaks any Raft.
+  // A duplicated proposal counts as forged, but is left out even where forging is allowed: it breaks any Raft.
   const isForgery = modelOf(fault, when, generator.space.transport) === 'forged';
   return (
     generator.space.faults.includes(fault.kind) &&
