@@ -8,7 +8,7 @@ import type { Parser } from './input.ts';
 export class Direction implements Decoder {
   readonly input = new Input();
   /**
-   * Set while the receiver's idea of the stream differs from the sender's. Raw bytes would then be
+   * Set while a drop or a rewrite has left the receiver's decoder in another state than the sender's encoder. Raw bytes would then be
    * misread, so the connection is closed instead: the proxy must never cause the bug.
    */
   diverged = false;

@@ -106,17 +106,6 @@ export function decodeAttributes(bytes: Buffer, hasFourByteAs = true): Attribute
   return { ...attributes, nextHop: decodeNextHop(new Reader(reach.subarray(isShort ? 0 : 3)).counted(1)) };
 }
 
-/** The reverse of `decodeAttributes`. */
-export function encodeAttributes(attributes: Attributes): Buffer {
-  const { nextHop } = attributes;
-  const wire = attributesWithoutNextHop(attributes, true);
-  if (nextHop?.family === 'ipv4') wire.push(nextHopAttribute(nextHop));
-  if (nextHop?.family === 'ipv6') {
-    wire.push({ flags: OPTIONAL, type: ATTRIBUTE.reach, value: counted(1, addressBytes(nextHop)) });
-  }
-  return joinAttributes(wire);
-}
-
 export function nextHopAttribute(nextHop: Address): RawAttribute {
   return { flags: TRANSITIVE, type: ATTRIBUTE.nextHop, value: addressBytes(nextHop) };
 }

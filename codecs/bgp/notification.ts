@@ -1,6 +1,5 @@
 /** The NOTIFICATION message, with which a router ends a peering. */
-import { Reader, uints } from './fields.ts';
-import { encodeMessage } from './framing.ts';
+import { Reader } from './fields.ts';
 
 /** In the order of their codes, which start at 1. */
 const ERRORS = [
@@ -22,10 +21,6 @@ export interface Notification {
 export function decodeNotification(body: Buffer): Notification {
   const reader = new Reader(body);
   return { code: reader.uint(1), subcode: reader.uint(1), data: reader.rest() };
-}
-
-export function encodeNotification({ code, subcode, data }: Notification): Buffer {
-  return encodeMessage('NOTIFICATION', uints(1, code, subcode), data);
 }
 
 export function describeNotification({ code, subcode }: Notification): string {

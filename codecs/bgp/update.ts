@@ -87,10 +87,6 @@ export function encodeWithdrawals(
   );
 }
 
-export function encodeEndOfTable(family: Family): Buffer {
-  return withdrawal(family, NOTHING);
-}
-
 function withdrawal(family: Family, prefixes: Buffer): Buffer {
   if (family === 'ipv4') return update(prefixes, [], NOTHING);
   const value = Buffer.concat([encodeFamily(family), prefixes]);

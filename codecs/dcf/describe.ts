@@ -14,7 +14,7 @@ const NUMBER_FIELDS = ['term', 'index', 'commit'] as const;
 
 type NumberField = (typeof NUMBER_FIELDS)[number];
 
-/** Follower, logger, passive and pre-candidate. A candidate is left out, as it may be about to lead its term. */
+/** Follower, logger, passive and pre-candidate. A candidate is left out, since it may be about to lead its term. */
 const FOLLOWING_ROLES: readonly unknown[] = [2, 3, 4, 5];
 
 /** Term, index and data length come before an entry's data; type and key follow its padding. */

@@ -11,7 +11,7 @@ export function factsOf(kind: MessageClass, term: bigint | undefined, fields: Fi
         base: { index: String(fields.prevIndex), term: String(fields.prevTerm) },
       };
     case 'append-reply': {
-      // Acks repeat unasked, and may tell a new leader of what an earlier one sent.
+      // A follower repeats its acknowledgement without a request, so a new leader may get one for an earlier leader's append.
       const isOfThisTerm = fields.code === 0 && fields.acceptTerm === String(term);
       return isOfThisTerm ? { accepts: true, matched: String(fields.acceptIndex) } : undefined;
     }

@@ -51,7 +51,7 @@ interface MemberName {
   readonly hex: string;
 }
 
-/** Every message names two of the same few members, and a number of 64 bits is slow to spell. */
+/** Every message names two of the same few members, and a number of 64 bits is slow to format. */
 const memberNames = new QuickLRU<bigint, MemberName>({ maxSize: 100 });
 
 function nameOf(id: bigint): MemberName {

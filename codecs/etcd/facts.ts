@@ -2,7 +2,7 @@ import type { MessageClass } from '../../model/message.ts';
 import type { RaftFacts } from '../../model/raft-facts.ts';
 import type { RaftMessage } from './raftpb.ts';
 
-/** The message's numbers that are already spelled out for the trace. */
+/** The message's numbers that are already formatted for the trace. */
 export type Decimals = Readonly<Record<'index' | 'logTerm' | 'commit', string>>;
 
 export function factsOf(

@@ -46,7 +46,7 @@ function fullFrameBefore({ term, index }: RaftEntry): Buffer {
   return Buffer.concat([FULL_TAG, ...sized(encodeAppend(message))]);
 }
 
-/** Plays the decoders an opening in place of the one that was missed. */
+/** Feeds the decoders a made-up HTTP request and response, in place of those that the capture missed. */
 function openStream(codec: Codec, kind: 'message' | 'msgapp', firstFrame?: Buffer): Joined {
   const { dialer, listener } = codec.open();
   dialer.write(

@@ -39,7 +39,7 @@ export function* readPipeline({ head, direction, swallow }: Post, length: number
   });
 }
 
-/** The message leads the body. The database behind it may be gigabytes, so it passes as it arrives and shares the message's fate. */
+/** The body begins with the message. The database behind it may be gigabytes, so it passes as it arrives and shares the message's fate. */
 export function* readSnapshot({ head, direction, swallow }: Post): Parser<void> {
   const body = new ChunkReader(direction.input);
   const writer = new ChunkWriter();

@@ -3,19 +3,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decode } from '../../../api/offline/decode.ts';
-import { decodeAttributes, encodeAttributes } from '../../../codecs/bgp/attributes.ts';
+import { decodeAttributes } from '../../../codecs/bgp/attributes.ts';
 import { encodeMessage, HEADER_BYTES, KEEPALIVE, MessageSplitter } from '../../../codecs/bgp/framing.ts';
 import { bgpCodec } from '../../../codecs/bgp/index.ts';
-import { encodeNotification } from '../../../codecs/bgp/notification.ts';
 import { decodeOpen, encodeOpen, USUAL_DIALECT } from '../../../codecs/bgp/open.ts';
 import type { Open } from '../../../codecs/bgp/open.ts';
 import { ReceivedRoutes } from '../../../codecs/bgp/received-routes.ts';
-import {
-  decodeUpdate,
-  encodeAnnouncements,
-  encodeEndOfTable,
-  encodeWithdrawals,
-} from '../../../codecs/bgp/update.ts';
+import { decodeUpdate, encodeAnnouncements, encodeWithdrawals } from '../../../codecs/bgp/update.ts';
 import type { Frame } from '../../../codecs/codec.ts';
 import {
   ADDRESS_BITS,
@@ -29,6 +23,7 @@ import {
 } from '../../../model/bgp.ts';
 import type { Route } from '../../../model/bgp.ts';
 import { recordMessage } from '../../../model/records/trace.ts';
+import { encodeAttributes, encodeEndOfTable, encodeNotification } from '../../support/bgp-wire.ts';
 import { feed, forwarded, messagesIn, SEEDED, splittings, warningsIn } from '../../support/codecs.ts';
 import { folderWith } from '../../support/files.ts';
 

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { encodeAttributes } from '../../../codecs/bgp/attributes.ts';
+import { encodeAttributes } from '../../support/bgp-wire.ts';
 import { counted, uints } from '../../../codecs/bgp/fields.ts';
 import { parseGrants } from '../../../explore/files/grants.ts';
 import { parseTable, readTable } from '../../../explore/files/table.ts';
