@@ -8,6 +8,7 @@ const layers = [
   'model',
   'codecs',
   'faults',
+  'sequences',
   'checker',
   'protocols',
   'workloads',

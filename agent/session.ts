@@ -1,6 +1,6 @@
 import assert from 'node:assert';
-import { cutBypasses } from '../runtime/network/bypass.ts';
-import { losePackets } from '../runtime/network/packet-loss.ts';
+import { cutBypasses } from '../runtime/nemeses/packets/bypasses.ts';
+import { losePackets } from '../runtime/nemeses/packets/packet-loss.ts';
 import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';

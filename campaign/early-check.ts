@@ -1,7 +1,7 @@
 /** A survey starts every service, so a sequence that no outcome of it could save is refused first. */
 import type { Project } from '../compose/project.ts';
 import type { SurveyCandidates } from '../runtime/survey/index.ts';
-import { readSequence } from '../model/sequence/sequence-file.ts';
+import { readSequence } from '../sequences/sequence-file.ts';
 import { allEntriesOf } from '../model/parsing/yaml-data.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import { WIRE_STATE_CHANGES } from '../protocols/index.ts';

@@ -1,5 +1,5 @@
 import type { Cluster } from '../compose/cluster/detect.ts';
-import type { Vocabulary } from '../model/sequence/sequence-schema.ts';
+import type { Vocabulary } from '../sequences/sequence-schema.ts';
 import { weightsOf } from './points.ts';
 import { clientProblemOf } from './workloads.ts';
 

@@ -2,7 +2,7 @@
 import { InvalidArgumentError } from 'commander';
 import type { z } from 'zod';
 import { duration, integer, oneOf } from '../model/parsing/schemas.ts';
-import { MAX_SEED } from '../model/sequence/sequence-file.ts';
+import { MAX_SEED } from '../model/random.ts';
 
 export function parserOf<Value>(schema: z.ZodType<Value>): (typed: string) => Value {
   return (typed) => {

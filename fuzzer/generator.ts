@@ -2,7 +2,7 @@ import type { Timeouts } from '../model/cluster.ts';
 import { MAX_UINT64 } from '../model/message.ts';
 import type { MessageClass } from '../model/message.ts';
 import { rolesOf, SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
-import { REQUEST_POINTS } from '../model/records/request.ts';
+import { REQUEST_POINTS } from '../model/sequence/request.ts';
 import {
   isStronger,
   MESSAGE_FAULTS,
@@ -23,7 +23,7 @@ import type {
   Transport,
   Trigger,
 } from '../model/sequence/sequence.ts';
-import { isWellFormed } from '../model/sequence/well-formed.ts';
+import { isWellFormed } from '../sequences/well-formed.ts';
 import type { Random } from '../model/random.ts';
 import { drawSystemFault } from './system-faults.ts';
 import type { Draws } from './system-faults.ts';

@@ -3,6 +3,8 @@ import { randomBeta } from 'd3-random';
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { mersenne } from 'pure-rand/generator/mersenne';
 
+export const MAX_SEED = 2 ** 32 - 1;
+
 /** A seeded source of every random choice. */
 export class Random {
   /** From 0 up to, but not including, 1. */

@@ -1,6 +1,5 @@
 import { stepName } from '../model/sequence/injection.ts';
-import type { RequestRecord } from '../model/records/request.ts';
-import type { AppliedFault, MessageRecord } from '../model/records/trace.ts';
+import type { AppliedFault, MessageRecord, RequestRecord } from '../model/records/trace.ts';
 
 /** A hold may take thousands of messages, and has lines of its own for its start and end. */
 export function describeMessageFaults(record: MessageRecord): string[] {

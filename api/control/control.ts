@@ -1,7 +1,7 @@
 /** What can be asked of a running `up`. The library calls it directly, and everything else over HTTP. */
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
-import type { RequestPoint } from '../../model/records/request.ts';
+import type { RequestPoint } from '../../model/sequence/request.ts';
 import type { FaultKind, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { Sighted } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';

@@ -2,16 +2,16 @@
 import { z } from 'zod';
 import { InputError } from '../../model/errors.ts';
 import type { Injection } from '../../model/sequence/injection.ts';
-import { readRule } from '../../model/sequence/rule.ts';
+import { readRule } from '../../sequences/rule.ts';
 import { duration, flag, mapping } from '../../model/parsing/schemas.ts';
-import { readSequence } from '../../model/sequence/sequence-file.ts';
-import { stepsSchema } from '../../model/sequence/sequence-schema.ts';
-import type { Vocabulary } from '../../model/sequence/sequence-schema.ts';
+import { readSequence } from '../../sequences/sequence-file.ts';
+import { stepsSchema } from '../../sequences/sequence-schema.ts';
+import type { Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
-import { soughtSchema } from '../../model/records/status.ts';
 import type { Sought } from '../../model/records/status.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import { YamlFile } from '../../model/parsing/yaml-file.ts';
+import { soughtSchema } from '../../sequences/sought.ts';
 
 export const USUAL_WAIT_MS = 30_000;
 

@@ -7,7 +7,7 @@ import { ANY_SCALAR, toJsonSchema } from '../../model/parsing/json-schema.ts';
 import type { JsonSchema } from '../../model/parsing/json-schema.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';
 import { rolesOf } from '../../model/sequence/node-reference.ts';
-import { sequenceFileSchema } from '../../model/sequence/sequence-file.ts';
+import { sequenceFileSchema } from '../../sequences/sequence-file.ts';
 import { WIRE_STATE_CHANGES } from '../../protocols/index.ts';
 import { TARGETS } from '../../targets/index.ts';
 

@@ -6,7 +6,7 @@ import { chooseWorkloads } from '../../campaign/workloads.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
 import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
-import { readReplaySettings } from '../../model/sequence/sequence-file.ts';
+import { readReplaySettings } from '../../sequences/sequence-file.ts';
 import type { ClusterOptions } from '../options.ts';
 import { prepare, randomSeed } from '../prepare.ts';
 import type { Prepared } from '../prepare.ts';

@@ -6,7 +6,7 @@ import type { RuntimeName } from '../../model/cluster.ts';
 import type { MakerChoice } from '../../faults/makers.ts';
 import { withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
-import { formatSequenceFile } from '../../model/sequence/sequence-file.ts';
+import { formatSequenceFile } from '../../sequences/sequence-file.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 

@@ -8,7 +8,7 @@ import type { Basis } from '../../model/records/basis.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
-import { isWellFormed } from '../../model/sequence/well-formed.ts';
+import { isWellFormed } from '../../sequences/well-formed.ts';
 import type { Reproducer } from './finding-file.ts';
 import { reproducerOf } from './reproducer.ts';
 import { SCRATCH_PREFIX } from '../store/run-folder.ts';

@@ -8,9 +8,9 @@ import { briefFindingSchema, roundLineSchema, settingsSchema } from '../../model
 import type { CampaignSettings, RoundLine } from '../../model/records/campaign.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { signatureOf } from '../../model/records/finding.ts';
-import { readReplaySettings, readSequence } from '../../model/sequence/sequence-file.ts';
-import { stepsSchema } from '../../model/sequence/sequence-schema.ts';
-import type { Vocabulary } from '../../model/sequence/sequence-schema.ts';
+import { readReplaySettings, readSequence } from '../../sequences/sequence-file.ts';
+import { stepsSchema } from '../../sequences/sequence-schema.ts';
+import type { Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { Group } from '../findings/finding-groups.ts';

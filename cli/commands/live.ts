@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { heal, inject, status } from '../../api/live/live.ts';
 import type { InjectOptions, LiveOptions } from '../../api/live/live.ts';
-import { RULE_FORMS } from '../../model/sequence/rule.ts';
+import { RULE_FORMS } from '../../sequences/rule.ts';
 import { integer } from '../../model/parsing/schemas.ts';
 import { parserOf } from '../arguments.ts';
 import { FAULTS_FLAG, JSON_FLAG, withTerminal } from '../command.ts';

@@ -1,4 +1,3 @@
-import { MAX_SEED } from '../../model/sequence/sequence-file.ts';
 import type {
   ClientOperation,
   HoldFault,
@@ -10,7 +9,7 @@ import type {
 import type { Flow } from '../coverage.ts';
 import { Generator } from '../generator.ts';
 import type { SearchSpace } from '../generator.ts';
-import { Random } from '../../model/random.ts';
+import { MAX_SEED, Random } from '../../model/random.ts';
 import type { Scale, Scales } from './scales.ts';
 
 /**

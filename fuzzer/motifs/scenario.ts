@@ -2,7 +2,7 @@
 import { isClientOperation, modelOf, REWRITES } from '../../model/sequence/sequence.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
 import { ENDINGS } from '../../faults/system.ts';
-import { isWellFormed } from '../../model/sequence/well-formed.ts';
+import { isWellFormed } from '../../sequences/well-formed.ts';
 import type { Generator } from '../generator.ts';
 import { contest, depose, releasesOf } from './kinds/leadership.ts';
 import { loose } from './kinds/loose.ts';

@@ -1,13 +1,8 @@
 /** A running cluster as its messages show it, and the things that one can wait for in it. */
-import { z } from 'zod';
 import type { InjectionStatus } from '../sequence/injection.ts';
-import { matchShape } from '../sequence/match.ts';
 import type { Match } from '../sequence/match.ts';
-import { mapping, oneOf, reject, text } from '../parsing/schemas.ts';
-import type { Vocabulary } from '../sequence/sequence-schema.ts';
-import type { EventTrigger, MessageTrigger } from '../sequence/sequence.ts';
+import type { EventTrigger } from '../sequence/sequence.ts';
 import type { MessageRecord, StateRecord } from './trace.ts';
-import { checkSequence } from '../sequence/well-formed.ts';
 
 export interface MemberStatus {
   readonly node: string;
@@ -35,29 +30,3 @@ export interface ClusterStatus {
 export type Sought = (Match & { readonly kind: 'message' }) | EventTrigger;
 
 export type Sighted = MessageRecord | StateRecord;
-
-const SOUGHT_FORMS =
-  'expected "event" (with "node" if wanted), or any of "message", "from", "to" and "where"';
-
-export function soughtSchema(vocabulary: Vocabulary): z.ZodType<Sought> {
-  const keys = {
-    ...matchShape(vocabulary),
-    event: oneOf('event', vocabulary.events).optional(),
-    node: text.optional(),
-  };
-  return mapping(keys).transform(({ event, node, ...match }, context): Sought => {
-    const namesMessage = Object.values(match).some(Boolean);
-    if (event === undefined ? !namesMessage || node !== undefined : namesMessage) {
-      return reject(context, SOUGHT_FORMS);
-    }
-    // As a step's trigger, so that its nodes are checked and spelled in the same way.
-    const when: MessageTrigger | EventTrigger =
-      event === undefined
-        ? { kind: 'message', at: 'before-leader-send', ...match }
-        : { kind: 'event', event, node };
-    const [step] = checkSequence([{ when, times: 1, inject: [] }], vocabulary.nodes, (problem) =>
-      reject(context, problem),
-    );
-    return step?.when as typeof when;
-  });
-}

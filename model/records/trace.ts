@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from '../message.ts';
 import type { RaftFacts } from '../raft-facts.ts';
-import type { RequestPoint, RequestRecord } from './request.ts';
+import type { Request, RequestPoint } from '../sequence/request.ts';
 import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from '../sequence/sequence.ts';
 
 export interface AppliedFault {
@@ -47,6 +47,15 @@ export interface MessageRecord {
   faults?: AppliedFault[];
   /** Absent if the message never reached its receiver. */
   deliveredMs?: number;
+}
+
+/** A response can be minutes in coming, so it has a record of its own, with its request's `id`. */
+export interface RequestRecord extends Request {
+  readonly kind: 'request' | 'response';
+  readonly ms: number;
+  readonly id: number;
+  readonly status?: number;
+  readonly faults?: readonly AppliedFault[];
 }
 
 export interface StateChange {

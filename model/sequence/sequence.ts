@@ -2,7 +2,7 @@ import type { Match } from './match.ts';
 import { MESSAGE_CLASSES } from '../message.ts';
 import type { Carriers, MessageClass } from '../message.ts';
 import type { NodeReference } from './node-reference.ts';
-import type { RequestTrigger } from '../records/request.ts';
+import type { RequestTrigger } from './request.ts';
 import { ENDINGS, SYSTEM_FAULTS } from '../../faults/system.ts';
 import type { SystemFault } from '../../faults/system.ts';
 

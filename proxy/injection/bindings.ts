@@ -2,7 +2,7 @@ import { byName } from '../../model/parsing/names.ts';
 import { isRole, SERVICE_PREFIX } from '../../model/sequence/node-reference.ts';
 import type { NodeReference } from '../../model/sequence/node-reference.ts';
 import type { Fault } from '../../model/sequence/sequence.ts';
-import { mapReferences, referencesOf } from '../../model/sequence/well-formed.ts';
+import { mapReferences, referencesOf } from '../../sequences/well-formed.ts';
 import type { RoleTracker } from '../../protocols/protocol.ts';
 
 /** Turns the node references of a sequence into members. */

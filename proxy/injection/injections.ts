@@ -1,6 +1,6 @@
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
-import type { Request, RequestPoint } from '../../model/records/request.ts';
+import type { Request, RequestPoint } from '../../model/sequence/request.ts';
 import type { StateChange } from '../../model/records/trace.ts';
 import type { Interference } from '../transport/client-port.ts';
 import type { Flight } from '../delivery/flight.ts';

@@ -5,7 +5,7 @@ import type { Cause, Injection, InjectionStatus, StepOutcome } from '../../model
 import { isLoad } from '../../faults/loads.ts';
 import { matchesContent } from '../../model/sequence/match.ts';
 import type { Match } from '../../model/sequence/match.ts';
-import type { Request, RequestPoint } from '../../model/records/request.ts';
+import type { Request, RequestPoint } from '../../model/sequence/request.ts';
 import {
   isClientOperation,
   isDeliveredAt,

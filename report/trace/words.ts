@@ -1,7 +1,6 @@
 /** The phrases that every view of a trace shares. They hold names as they are: each view escapes them in its own way. */
 import { stepName } from '../../model/sequence/injection.ts';
-import type { RequestRecord } from '../../model/records/request.ts';
-import type { MessageRecord, StateRecord, TraceRecord } from '../../model/records/trace.ts';
+import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../../model/records/trace.ts';
 import { detailOf } from '../message-faults.ts';
 import { describeSystemFault } from '../system-faults.ts';
 import { count, seconds } from '../words.ts';

@@ -7,7 +7,7 @@ import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { findCompose } from './engine/compose-cli.ts';
 import type { ComposeCli } from './engine/compose-cli.ts';
 import { connectToEngine } from './engine/engine.ts';
-import { openFaultMakers } from './fault-makers.ts';
+import { openFaultMakers } from '../nemeses/docker.ts';
 import { interpose } from './setup/interpose.ts';
 import { setStage } from './setup/anchors.ts';
 import { checkSupported, warnOfMissingNetworks, whyOnlyOne } from './setup/support.ts';

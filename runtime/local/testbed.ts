@@ -5,7 +5,7 @@ import { servicesOf } from '../../compose/cluster/detect.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
 import type { Instance } from '../../compose/cluster/instances.ts';
 import { BuiltinLoads } from '../nemeses/load/builtin.ts';
-import { DiskStalls } from '../nemeses/load/disk-stall.ts';
+import { DiskStalls } from '../nemeses/disk-stall.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import { execute } from '../host/programs.ts';
 import type { Mount } from '../../compose/project.ts';

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { onTestFinished, vi } from 'vitest';
 import { Direction } from '../../codecs/direction.ts';
-import { readSequence } from '../../model/sequence/sequence-file.ts';
+import { readSequence } from '../../sequences/sequence-file.ts';
 import { YamlFile } from '../../model/parsing/yaml-file.ts';
 import { Proxy } from '../../proxy/proxy.ts';
 

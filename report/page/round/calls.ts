@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { callsOf } from '../../../checker/calls.ts';
 import type { Call as HistoryCall } from '../../../checker/calls.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
-import type { RequestRecord } from '../../../model/records/request.ts';
+import type { RequestRecord } from '../../../model/records/trace.ts';
 import { count } from '../../words.ts';
 import type { Call } from '../data.ts';
 import { readRecords } from '../saved.ts';

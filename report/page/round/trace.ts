@@ -1,8 +1,7 @@
 /** Reads a trace in one pass, and sorts its records by kind. */
 
 import type { FaultRecord } from '../../../model/records/fault-record.ts';
-import type { RequestRecord } from '../../../model/records/request.ts';
-import type { MessageRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
+import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
 import { readTrace } from '../../trace/read.ts';
 import { Bands } from './bands.ts';
 import { Excerpt } from './excerpt.ts';

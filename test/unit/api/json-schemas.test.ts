@@ -8,7 +8,7 @@ import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { settingsSchema } from '../../../compose/settings.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
 import { Random } from '../../../model/random.ts';
-import { formatSequenceFile, sequenceFileSchema } from '../../../model/sequence/sequence-file.ts';
+import { formatSequenceFile, sequenceFileSchema } from '../../../sequences/sequence-file.ts';
 import { FAULT_KINDS } from '../../../model/sequence/sequence.ts';
 import { ROOT } from '../../support/files.ts';
 

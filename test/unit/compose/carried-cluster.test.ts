@@ -14,7 +14,7 @@ import { Provenance } from '../../../compose/carried/provenance.ts';
 import { detectCluster } from '../../../compose/cluster/detect.ts';
 import { readYamlFile } from '../../../compose/read-file.ts';
 import { InputError } from '../../../model/errors.ts';
-import { formatSequenceFile, readReplaySettings } from '../../../model/sequence/sequence-file.ts';
+import { formatSequenceFile, readReplaySettings } from '../../../sequences/sequence-file.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { TARGETS } from '../../../targets/index.ts';
 import { folderWith, ROOT } from '../../support/files.ts';

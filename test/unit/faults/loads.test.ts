@@ -5,7 +5,7 @@ import { NotMade } from '../../../runtime/nemeses/fault-maker.ts';
 import { coreFor } from '../../../runtime/nemeses/load/site.ts';
 import { USUAL_FAULTS } from '../../../model/sequence/sequence.ts';
 import { LOADS } from '../../../faults/loads.ts';
-import { readSequence } from '../../../model/sequence/sequence-file.ts';
+import { readSequence } from '../../../sequences/sequence-file.ts';
 import { writeSystemFault } from '../../../faults/system.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 

@@ -5,8 +5,8 @@ import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { consulCodec } from '../../../codecs/hashicorp/index.ts';
 import { tcpCodec } from '../../../codecs/tcp/index.ts';
 import { readYamlFile } from '../../../compose/read-file.ts';
-import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';
-import { isWellFormed } from '../../../model/sequence/well-formed.ts';
+import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
+import { isWellFormed } from '../../../sequences/well-formed.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { ROOT } from '../../support/files.ts';
 

@@ -12,7 +12,7 @@ import { applicableOperators, mutate, OPERATORS } from '../../../fuzzer/strategi
 import { Random } from '../../../model/random.ts';
 import { REUSE_LIMIT, SeedBank } from '../../../fuzzer/strategies/seed-bank.ts';
 import { ThompsonSampler } from '../../../fuzzer/strategies/thompson.ts';
-import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';
+import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
 import {
   endsHold,
   FAULT_KINDS,

@@ -9,7 +9,7 @@ import { MAIN_MOTIFS, SETUP_MOTIFS } from '../../../fuzzer/motifs/scenario.ts';
 import { Random } from '../../../model/random.ts';
 import { createSearch } from '../../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../../model/records/campaign.ts';
-import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';
+import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
 import {
   FAULT_MODELS,
   isClientOperation,

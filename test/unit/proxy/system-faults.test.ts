@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { routesOf } from '../../../model/routes.ts';
 import { formatRate, parseRate } from '../../../model/parsing/rate.ts';
-import { formatSequenceFile, readSequence } from '../../../model/sequence/sequence-file.ts';
+import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { Network } from '../../../proxy/delivery/network.ts';
 import { Processes } from '../../../proxy/nemesis/processes.ts';

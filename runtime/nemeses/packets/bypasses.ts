@@ -1,8 +1,8 @@
 import assert from 'node:assert';
 import { isIPv4 } from 'node:net';
-import type { Link } from '../../model/cluster.ts';
-import { includesRoute } from '../../model/routes.ts';
-import type { Route } from '../../model/routes.ts';
+import type { Link } from '../../../model/cluster.ts';
+import { includesRoute } from '../../../model/routes.ts';
+import type { Route } from '../../../model/routes.ts';
 import { dropPackets } from './drop-packets.ts';
 
 /**

@@ -2,29 +2,28 @@
 import { Document, isMap, isSeq, visit } from 'yaml';
 import type { Node } from 'yaml';
 import { z } from 'zod';
-import { carriedClusterSchema } from '../records/carried-cluster.ts';
-import type { CarriedCluster } from '../records/carried-cluster.ts';
-import { RUNTIMES } from '../cluster.ts';
-import type { RuntimeName } from '../cluster.ts';
-import { formatDuration } from '../parsing/duration.ts';
-import { MAKER_CHOICES } from '../../faults/makers.ts';
-import type { MakerChoice } from '../../faults/makers.ts';
-import { writeFault } from '../../faults/spelling.ts';
-import { ORACLES } from '../records/finding.ts';
-import type { BriefFinding, ReplayRate } from '../records/finding.ts';
-import { orShort } from '../parsing/json-schema.ts';
-import { writeMatch } from './match.ts';
+import { MAX_SEED } from '../model/random.ts';
+import { carriedClusterSchema } from '../model/records/carried-cluster.ts';
+import type { CarriedCluster } from '../model/records/carried-cluster.ts';
+import { RUNTIMES } from '../model/cluster.ts';
+import type { RuntimeName } from '../model/cluster.ts';
+import { formatDuration } from '../model/parsing/duration.ts';
+import { MAKER_CHOICES } from '../faults/makers.ts';
+import type { MakerChoice } from '../faults/makers.ts';
+import { writeFault } from '../faults/spelling.ts';
+import { ORACLES } from '../model/records/finding.ts';
+import type { BriefFinding, ReplayRate } from '../model/records/finding.ts';
+import { orShort } from '../model/parsing/json-schema.ts';
+import { writeMatch } from '../model/sequence/match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
-import { flag, integer, mapping, oneOf, scalar, text } from '../parsing/schemas.ts';
+import { flag, integer, mapping, oneOf, scalar, text } from '../model/parsing/schemas.ts';
 import { stepsSchema } from './sequence-schema.ts';
 import type { Vocabulary } from './sequence-schema.ts';
-import { FAULT_MODELS } from './sequence.ts';
-import type { Sequence, Step, Trigger } from './sequence.ts';
-import type { YamlFile } from '../parsing/yaml-file.ts';
+import { FAULT_MODELS } from '../model/sequence/sequence.ts';
+import type { Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
+import type { YamlFile } from '../model/parsing/yaml-file.ts';
 
 const VERSION = 1;
-
-export const MAX_SEED = 2 ** 32 - 1;
 
 export interface ReplaySettings {
   /** Relative to the file's own folder. */

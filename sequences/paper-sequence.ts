@@ -1,12 +1,12 @@
 /** The sequence files of the Conan paper's own tool: a JSON array of entries, each of which fires once. */
 import { z } from 'zod';
-import { LONGEST_LOAD_MS } from '../../faults/loads.ts';
-import { byName, unknownName } from '../parsing/names.ts';
-import { mapping, oneOf, reject, text } from '../parsing/schemas.ts';
+import { LONGEST_LOAD_MS } from '../faults/loads.ts';
+import { byName, unknownName } from '../model/parsing/names.ts';
+import { mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import type { Vocabulary } from './sequence-schema.ts';
-import { SERVICE_PREFIX } from './node-reference.ts';
-import { misfit } from './sequence.ts';
-import type { Fault, MessageTrigger, Sequence, Step } from './sequence.ts';
+import { SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
+import { misfit } from '../model/sequence/sequence.ts';
+import type { Fault, MessageTrigger, Sequence, Step } from '../model/sequence/sequence.ts';
 
 /** The words that follow each action's name. */
 const PARAMETERS = {

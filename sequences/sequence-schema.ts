@@ -1,12 +1,12 @@
 /** The steps of a sequence file, checked against the cluster that they are meant for. */
 import { z } from 'zod';
-import { faultSchema, repeats } from '../../faults/spelling.ts';
-import { matchShape } from './match.ts';
-import type { NativeNames } from './match.ts';
-import { isRequestPoint, REQUEST_POINTS, requestShape } from '../records/request.ts';
-import { duration, flag, mapping, oneOf, reject, text } from '../parsing/schemas.ts';
-import { isClientOperation, obstacle, TRIGGER_POINTS } from './sequence.ts';
-import type { Fault, Sequence, Transport, Trigger } from './sequence.ts';
+import { faultSchema, repeats } from '../faults/spelling.ts';
+import { matchShape } from '../model/sequence/match.ts';
+import type { NativeNames } from '../model/sequence/match.ts';
+import { isRequestPoint, REQUEST_POINTS, requestShape } from '../model/sequence/request.ts';
+import { duration, flag, mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
+import { isClientOperation, obstacle, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
+import type { Fault, Sequence, Transport, Trigger } from '../model/sequence/sequence.ts';
 import { checkSequence } from './well-formed.ts';
 
 /** The names that a sequence may use on one cluster, and what can be done to it. */

@@ -1,11 +1,11 @@
 /** One step said in a line, such as "drop the next three appends to n2". It is read as the step that a file would have. */
-import { InputError } from '../errors.ts';
-import type { Injection } from './injection.ts';
-import { MESSAGE_CLASSES } from '../message.ts';
-import { findName, unknownName } from '../parsing/names.ts';
+import { InputError } from '../model/errors.ts';
+import type { Injection } from '../model/sequence/injection.ts';
+import { MESSAGE_CLASSES } from '../model/message.ts';
+import { findName, unknownName } from '../model/parsing/names.ts';
 import { stepsSchema } from './sequence-schema.ts';
 import type { Vocabulary } from './sequence-schema.ts';
-import { validate } from '../parsing/validate.ts';
+import { validate } from '../model/parsing/validate.ts';
 
 const NUMBERS = ['one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine', 'ten'];
 

@@ -1,20 +1,20 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
-import { remedyFor } from '../nemeses/chaosblade/blade.ts';
-import { destroyRecorded } from '../nemeses/chaosblade/experiment.ts';
-import { ChaosBlade } from '../nemeses/chaosblade/index.ts';
+import { remedyFor } from './chaosblade/blade.ts';
+import { destroyRecorded } from './chaosblade/experiment.ts';
+import { ChaosBlade } from './chaosblade/index.ts';
 import type { Cluster } from '../../compose/cluster/detect.ts';
-import { NotMade } from '../nemeses/fault-maker.ts';
-import type { FaultMaker } from '../nemeses/fault-maker.ts';
-import { BuiltinLoads } from '../nemeses/load/builtin.ts';
-import { DiskStalls } from '../nemeses/load/disk-stall.ts';
-import { DockerLoadSite } from '../nemeses/load/docker-site.ts';
+import { NotMade } from './fault-maker.ts';
+import type { FaultMaker } from './fault-maker.ts';
+import { BuiltinLoads } from './load/builtin.ts';
+import { DiskStalls } from './disk-stall.ts';
+import { DockerLoadSite } from './load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../network/wiring.ts';
-import { anchorOf } from './setup/derive.ts';
-import { socketOf } from './engine/engine.ts';
-import { ownedBy } from './engine/labels.ts';
+import { anchorOf } from '../docker/setup/derive.ts';
+import { socketOf } from '../docker/engine/engine.ts';
+import { ownedBy } from '../docker/engine/labels.ts';
 
 /** Chooses who makes the faults, the preferred first, and says so. The anchors must be running. */
 export async function openFaultMakers(

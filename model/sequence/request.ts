@@ -1,7 +1,6 @@
-/** HTTP requests to the members' client ports: how a step matches one, and how the trace shows it. */
-import type { NodeReference } from '../sequence/node-reference.ts';
+/** HTTP requests to the members' client ports: how a step matches one. */
+import type { NodeReference } from './node-reference.ts';
 import { scalar } from '../parsing/schemas.ts';
-import type { AppliedFault } from './trace.ts';
 
 /** Before the member has the request, and before the client has the response. */
 export const REQUEST_POINTS = ['client-request', 'client-response'] as const;
@@ -23,15 +22,6 @@ export interface RequestTrigger {
   readonly method?: string;
   /** How the path begins. */
   readonly path?: string;
-}
-
-/** A response can be minutes in coming, so it has a record of its own, with its request's `id`. */
-export interface RequestRecord extends Request {
-  readonly kind: 'request' | 'response';
-  readonly ms: number;
-  readonly id: number;
-  readonly status?: number;
-  readonly faults?: readonly AppliedFault[];
 }
 
 export const requestShape = {

@@ -1,11 +1,11 @@
 /** What spans the fields and steps of a sequence: each name that a step uses, an earlier one must have given. */
-import type { Match } from './match.ts';
-import { findName, unknownName } from '../parsing/names.ts';
-import { isRole, rolesOf, SERVICE_PREFIX } from './node-reference.ts';
-import type { NodeReference } from './node-reference.ts';
-import { endsHold, isClientOperation, isSystemFault, misfit } from './sequence.ts';
-import type { Fault, Release, Sequence, Step, Trigger } from './sequence.ts';
-import { mapNodes } from '../../faults/system.ts';
+import type { Match } from '../model/sequence/match.ts';
+import { findName, unknownName } from '../model/parsing/names.ts';
+import { isRole, rolesOf, SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
+import type { NodeReference } from '../model/sequence/node-reference.ts';
+import { endsHold, isClientOperation, isSystemFault, misfit } from '../model/sequence/sequence.ts';
+import type { Fault, Release, Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
+import { mapNodes } from '../faults/system.ts';
 
 /** `path` is where a file has the thing in question. */
 type Complain = (problem: string, ...path: PropertyKey[]) => void;

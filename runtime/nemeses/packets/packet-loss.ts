@@ -1,6 +1,6 @@
-import type { Link } from '../../model/cluster.ts';
+import type { Link } from '../../../model/cluster.ts';
 import { dropPackets } from './drop-packets.ts';
-import { execute } from '../host/programs.ts';
+import { execute } from '../../host/programs.ts';
 
 /**
  * Drops a share of the peer packets that leave a node, and returns the way to stop, which gives their number.

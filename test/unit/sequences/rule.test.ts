@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../../model/errors.ts';
-import { readRule, RULE_FORMS } from '../../../model/sequence/rule.ts';
-import { readSequence } from '../../../model/sequence/sequence-file.ts';
+import { readRule, RULE_FORMS } from '../../../sequences/rule.ts';
+import { readSequence } from '../../../sequences/sequence-file.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 
 const vocabulary = { nodes: ['n1', 'n2', 'n3'], nativeTypes: ['MsgApp', 'MsgTimeoutNows'], events: [] };

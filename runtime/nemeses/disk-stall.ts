@@ -1,8 +1,8 @@
 import assert from 'node:assert';
-import type { OutsideFault } from '../../../faults/makers.ts';
-import { NotMade, OVERTIME_MS } from '../fault-maker.ts';
-import type { EndFault, FaultMaker } from '../fault-maker.ts';
-import type { LoadSite } from './site.ts';
+import type { OutsideFault } from '../../faults/makers.ts';
+import { NotMade, OVERTIME_MS } from './fault-maker.ts';
+import type { EndFault, FaultMaker } from './fault-maker.ts';
+import type { LoadSite } from './load/site.ts';
 
 const SYNC_CALLS = ['fsync', 'fdatasync', 'msync', 'sync_file_range', 'syncfs'];
 

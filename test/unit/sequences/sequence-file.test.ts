@@ -2,11 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readYamlFile } from '../../../compose/read-file.ts';
 import { InputError } from '../../../model/errors.ts';
-import {
-  formatSequenceFile,
-  readReplaySettings,
-  readSequence,
-} from '../../../model/sequence/sequence-file.ts';
+import { formatSequenceFile, readReplaySettings, readSequence } from '../../../sequences/sequence-file.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { needShared } from '../../support/needs.ts';
