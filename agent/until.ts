@@ -1,19 +1,24 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pWaitFor from 'p-wait-for';
 
 const POLL_MS = 10;
 
-/** Tries `attempt` until it gives something. Gives nothing if `limitMs` passes first. */
+/**
+ * Tries `attempt` until it gives something. Gives nothing if `limitMs` passes first. An attempt that is under way
+ * at the limit still counts, which it would not with p-wait-for's own timeout.
+ */
 export async function until<Result>(
   attempt: () => Result | undefined | false | Promise<Result | undefined | false>,
   limitMs: number,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Result | undefined> {
   const deadline = performance.now() + limitMs;
-  for (;;) {
-    signal.throwIfAborted();
-    const result = await attempt();
-    if (result !== undefined && result !== false) return result;
-    if (performance.now() >= deadline) return undefined;
-    await sleep(POLL_MS);
-  }
+  let result: Result | undefined;
+  const isOver = async (): Promise<boolean> => {
+    signal?.throwIfAborted();
+    const outcome = await attempt();
+    result = outcome === false ? undefined : outcome;
+    return result !== undefined || performance.now() >= deadline;
+  };
+  await pWaitFor(isOver, { interval: POLL_MS });
+  return result;
 }

@@ -45,9 +45,9 @@ export type {
   ReplayResult,
   RunResult,
   ShrinkResult,
+  SuiteResult,
 } from '../report/events.ts';
 export type { DoctorResult } from '../report/text/doctor.ts';
-export type { SuiteResult } from '../report/text/suite.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/clients/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';

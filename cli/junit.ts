@@ -1,6 +1,5 @@
 import type { CommonOptions } from '../api/options.ts';
 import { messageOf } from '../model/errors.ts';
-import { JunitFile } from '../report/junit/file.ts';
 
 export const JUNIT_FLAG = ['--junit <file>', 'also write the verdicts as JUnit XML'] as const;
 
@@ -10,6 +9,8 @@ type Work<Rest extends unknown[]> = (common: CommonOptions, ...rest: Rest) => Pr
 export function withJunit<Rest extends unknown[]>(path: string | undefined, work: Work<Rest>): Work<Rest> {
   if (path === undefined) return work;
   return async (common, ...rest) => {
+    // The XML library is slow to load, and most commands do not need it.
+    const { JunitFile } = await import('../report/junit/file.ts');
     const file = new JunitFile(path);
     const onEvent: CommonOptions['onEvent'] = (event) => {
       common.onEvent?.(event);

@@ -7,10 +7,9 @@ import type { ShrinkSummary } from '../campaign/findings/shrinking.ts';
 import type { CheckpointEvent } from '../explore/live/order.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
-import type { Finding } from '../model/records/finding.ts';
+import type { Finding, Verdict } from '../model/records/finding.ts';
 import type { TraceRecord } from '../model/records/trace.ts';
 import type { DoctorResult } from './text/doctor.ts';
-import type { SuiteResult } from './text/suite.ts';
 import type { LiveEvent } from './text/live.ts';
 
 export interface Start {
@@ -35,6 +34,13 @@ export interface FuzzResult extends CampaignResult {
 export interface ReplayResult extends ReplaySummary {
   /** The file that was replayed. */
   readonly file: string;
+  readonly out: string;
+}
+
+export interface SuiteResult {
+  /** `fail` if any replay failed, and otherwise `unknown` if any could not be judged. */
+  readonly verdict: Verdict;
+  readonly replays: readonly ReplayResult[];
   readonly out: string;
 }
 

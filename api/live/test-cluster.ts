@@ -129,7 +129,7 @@ export class TestCluster {
   ): Promise<LiveStatus> {
     const attempt = (): Promise<LiveStatus | false> => this.status().then((now) => condition(now) && now);
     // A cluster that has stopped gives no status, which ends the wait.
-    const status = await until(attempt, timeoutMs, new AbortController().signal);
+    const status = await until(attempt, timeoutMs);
     if (!status) throw await this.#timeUp('the cluster did not get there', timeoutMs);
     return status;
   }

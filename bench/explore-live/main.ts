@@ -15,6 +15,7 @@ import { CHECKPOINTS } from '../../explore/live/order.ts';
 import type { CheckpointEvent } from '../../explore/live/order.ts';
 import type { Route } from '../../model/bgp.ts';
 import { routeFrom, startLab } from '../../test/support/bird-lab.ts';
+import { median } from '../support/figures.ts';
 
 const { values: flags } = parseArgs({
   options: {
@@ -55,7 +56,6 @@ const provider = readFileSync('examples/bird/provider.conf', 'utf8');
 const lab = await startLab(provider.replace('local as 3491;', '$& hold time 3600;'));
 
 const megabytes = (pid: number, file: string, field: string) => Number(fieldOf(pid, file, field) ?? 0) / 1024;
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function explore(checkpoint: string) {
   const began = performance.now();

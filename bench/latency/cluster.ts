@@ -3,9 +3,9 @@ import assert from 'node:assert';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sum } from 'd3-array';
 import { stringify } from 'yaml';
 import { readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
-import { sum } from '../support/figures.ts';
 import { agentOf, cpuMs, until } from '../support/processes.ts';
 import type { Workbench } from '../support/processes.ts';
 

@@ -1,8 +1,9 @@
 /** Our proxy, which decodes, matches and traces, beside relays that do none of that. docs/benchmarks-proxy.md has the method. */
 import { parseArgs } from 'node:util';
+import { sum } from 'd3-array';
 import { Log, Peers } from '../support/etcd-peers.ts';
 import type { Exchange, Shape } from '../support/etcd-peers.ts';
-import { mean, median, printRow, quantile, rotated, sum } from '../support/figures.ts';
+import { mean, median, printRow, quantile, rotated } from '../support/figures.ts';
 import { cpuMs, Workbench } from '../support/processes.ts';
 import { startContenders } from './contenders.ts';
 import type { Contender } from './contenders.ts';

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { median, printRow } from './figures.ts';
+import { median, printRow } from '../support/figures.ts';
 import type { Sample } from './memory-probe.ts';
 
 const PROGRAMS = { command: 'cli/main.js', agent: 'agent/bundle.mjs' };

@@ -7,7 +7,7 @@ import type { ClusterOptions } from '../../api/options.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
 import { saveData, startingFrom } from '../../runtime/data/saved-data.ts';
 import { runBare } from './bare.ts';
-import { median, printRow } from './figures.ts';
+import { median, printRow } from '../support/figures.ts';
 
 // These find the agent beside their own files, so they cannot be bundled.
 const { launch, prepare }: typeof import('../../api/prepare.ts') = await import(

@@ -1,8 +1,10 @@
 /** Turns the campaigns' journals into the benchmark's tables. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sort, sum } from 'd3-array';
 import type { RoundLine } from '../../model/records/campaign.ts';
 import { signatureOf } from '../../model/records/finding.ts';
+import { median } from '../support/figures.ts';
 import { firstHit, SUBJECTS } from './subjects.ts';
 
 export const ENDED_FILE = 'ended';
@@ -25,14 +27,6 @@ export function journalOf(out: string): RoundLine[] {
   return lines.map((line) => JSON.parse(line) as RoundLine);
 }
 
-function median<Item>(items: readonly Item[], rankOf: (item: Item) => number): Item | undefined {
-  return items.toSorted((one, other) => rankOf(one) - rankOf(other))[Math.floor(items.length / 2)];
-}
-
-function sum(numbers: readonly number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
-}
-
 function table(rows: readonly (readonly (string | number)[])[]): string {
   const [head = [], ...body] = rows;
   return [head, head.map(() => '---'), ...body].map((row) => `| ${row.join(' | ')} |`).join('\n');
@@ -49,8 +43,9 @@ export function describeFinds(cells: readonly Cell[], budgetMs: number): string 
         const isHit = hit !== undefined && hit.elapsedMs <= budgetMs;
         return { isHit, rounds: hit?.round ?? lines.length, ms: isHit ? hit.elapsedMs : budgetMs };
       });
+      // The middle campaign, and not a median of numbers, since a miss ranks after every hit.
       const [byRounds, byTime] = (['rounds', 'ms'] as const).map((unit) =>
-        median(tries, (each) => (each.isHit ? 0 : 1e9) + each[unit]),
+        sort(tries, (each) => (each.isHit ? 0 : 1e9) + each[unit]).at(tries.length >> 1),
       );
       if (!byRounds || !byTime) continue;
       const over = byRounds.isHit ? '' : '> ';
@@ -89,7 +84,7 @@ export function describeCoverage(cells: readonly Cell[]): string {
         (lines) => new Set(lines.flatMap((line) => Object.keys(line.stateChanges))).size,
       );
       const states = starts.map((lines) => sum(lines.map(({ newStates = [] }) => newStates.length)));
-      return starts.length > 0 ? `${median(points, Number)} / ${median(states, Number)}` : '';
+      return starts.length > 0 ? `${median(points)} / ${median(states)}` : '';
     });
     const hours = sum(journals.map((lines) => lines.at(-1)?.elapsedMs ?? 0)) / 3_600_000;
     return [subject, strategy, ...reached, Math.round(journals.flat().length / hours)];

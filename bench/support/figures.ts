@@ -1,13 +1,11 @@
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
+import { quantile as quantileOf, sum } from 'd3-array';
 
 export function mean(values: readonly number[]): number {
   return sum(values) / values.length;
 }
 
 export function quantile(values: readonly number[], share: number): number {
-  return Float64Array.from(values).sort()[Math.floor(share * (values.length - 1))] ?? NaN;
+  return quantileOf(values, share) ?? NaN;
 }
 
 export function median(values: readonly number[]): number {

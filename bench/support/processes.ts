@@ -5,9 +5,9 @@ import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from 'd3-array';
+import { until as poll } from '../../agent/until.ts';
 import { fieldOf, readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
-import { sum } from './figures.ts';
 
 const LONGEST_WAIT_MS = 60_000;
 
@@ -56,11 +56,8 @@ export async function until<Found>(
   what: string,
   find: () => Found | Promise<Found>,
 ): Promise<NonNullable<Found>> {
-  for (const began = performance.now(); performance.now() - began < LONGEST_WAIT_MS; await sleep(5)) {
-    ending.signal.throwIfAborted();
-    const found = await find();
-    if (found) return found;
-  }
+  const found = await poll(async () => (await find()) || undefined, LONGEST_WAIT_MS, ending.signal);
+  if (found) return found;
   throw new Error(`waited in vain for ${what}`);
 }
 

@@ -1,48 +1,62 @@
 import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
+import split from 'split2';
 import { encodingOf, unreadable } from '../../compose/read-file.ts';
 import { codeOf, InputError, messageOf } from '../../model/errors.ts';
 
+/** split2 scans an unfinished line again with each chunk, so small chunks would make a long line slow. */
+export const CHUNK_BYTES = 2 ** 20;
 const LONGEST_LINE = 64 * 2 ** 20;
 
 /** A carriage return at the end of a chunk may yet be followed by its line feed. */
 const LINE_ENDING = /\r\n|\n|\r(?!$)/;
 
+interface Line {
+  readonly text: string;
+  readonly line: number;
+}
+
 /** Streams a file's lines, without the blank ones. An error from `onLine` is reported with its line number. */
 export async function readLines(path: string, onLine: (text: string, line: number) => void): Promise<void> {
-  let line = 0;
-  const take = (text: string): void => {
-    line++;
+  const chunks = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  // Replacing bad bytes could make two different values equal.
+  for await (const { text, line } of linesOf(path, chunks, { fatal: true })) {
     try {
       if (text.trim() !== '') onLine(text, line);
     } catch (error) {
       const cause = `${error instanceof SyntaxError ? 'not one JSON value a line: ' : ''}${messageOf(error)}`;
       throw new InputError(`${path}:${line}: ${cause}`);
     }
-  };
-
-  let rest = '';
-  for await (const chunk of textOf(path)) {
-    const lines = /[\r\n]/.test(chunk) ? (rest + chunk).split(LINE_ENDING) : [rest + chunk];
-    rest = lines.pop() ?? '';
-    lines.forEach(take);
-    if (rest.length > LONGEST_LINE) {
-      throw new InputError(`${path}:${line + 1}: the line is longer than 64 MiB`);
-    }
   }
-  rest.split('\r').forEach(take);
 }
 
-async function* textOf(path: string): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+/** The lines of UTF-8 or UTF-16 input. The last is what follows the last line ending, so it is usually empty. */
+export async function* linesOf(
+  name: string,
+  chunks: AsyncIterable<Buffer>,
+  { fatal = false } = {},
+): AsyncGenerator<Line> {
+  let line = 0;
+  const lines = split(LINE_ENDING, (text): Line => ({ text, line: ++line }), { maxLength: LONGEST_LINE });
   try {
-    for await (const bytes of createReadStream(path) as AsyncIterable<Buffer>) {
-      // Replacing bad bytes could make two different values equal.
-      decoder ??= new TextDecoder(encodingOf(bytes), { fatal: true });
-      yield decoder.decode(bytes, { stream: true });
-    }
-    yield decoder?.decode() ?? '';
+    // An error in the pipeline ends the iteration too.
+    yield* pipeline(decoded(chunks, fatal), lines, () => undefined) as AsyncIterable<Line>;
   } catch (error) {
-    const isGarbled = codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA';
-    throw isGarbled ? new InputError(`${path}: is not text in UTF-8 or UTF-16`) : unreadable(path, error);
+    if (messageOf(error) === 'maximum buffer reached') {
+      throw new InputError(`${name}:${line + 1}: the line is longer than 64 MiB`);
+    }
+    if (codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      throw new InputError(`${name}: is not text in UTF-8 or UTF-16`);
+    }
+    throw error instanceof Error && 'syscall' in error ? unreadable(name, error) : error;
   }
+}
+
+async function* decoded(chunks: AsyncIterable<Buffer>, fatal: boolean): AsyncGenerator<string> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const bytes of chunks) {
+    decoder ??= new TextDecoder(encodingOf(bytes), { fatal });
+    yield decoder.decode(bytes, { stream: true });
+  }
+  yield `${decoder?.decode() ?? ''}\n`;
 }

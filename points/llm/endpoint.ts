@@ -1,8 +1,9 @@
 /** A client of the chat completions API, which OpenAI defined and most model servers copy. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { unlessAborted, withDeadline } from '../../model/abort.ts';
+import { withDeadline } from '../../model/abort.ts';
 import { formatDuration } from '../../model/parsing/duration.ts';
 import { codeOf, EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { describeResponse } from '../../targets/clients/http.ts';
@@ -58,6 +59,16 @@ function pauseAskedMs(retryAfter = ''): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(0, Math.ceil(ms));
 }
 
+/** A failure that is worth another attempt. */
+class TransientFailure extends Error {
+  constructor(
+    message: string,
+    readonly askedPauseMs: number | undefined = undefined,
+  ) {
+    super(message);
+  }
+}
+
 export class Endpoint {
   /** The URL without its query, which may hold a secret. */
   readonly address: string;
@@ -102,27 +113,33 @@ export class Endpoint {
   }
 
   /** Gives the first response that is not worth another attempt. */
-  async #send(json: object, signal: AbortSignal): Promise<Response> {
-    for (let attempt = 1; ; attempt++) {
-      const outcome = await this.#attempt(json, signal);
-      const isResponse = typeof outcome !== 'string';
-      if (isResponse && outcome.status < 500 && ![408, 429].includes(outcome.status)) return outcome;
-      const problem = `${this.address}: ${isResponse ? describeResponse(outcome) : outcome}`;
-      const pauseMs =
-        (isResponse ? pauseAskedMs(outcome.retryAfter) : undefined) ?? FIRST_PAUSE_MS * 2 ** (attempt - 1);
-      if (attempt === MOST_ATTEMPTS) {
-        throw new EnvironmentError(`${problem}; gave up after ${attempt} attempts`);
-      }
-      if (pauseMs > LONGEST_PAUSE_MS) {
-        throw new EnvironmentError(`${problem}; it asks us to wait ${formatDuration(pauseMs)}`);
-      }
-      this.settings.logger?.warn(`${problem}; trying again in ${formatDuration(pauseMs)}`);
-      await unlessAborted(sleep(pauseMs, undefined, { signal }), signal);
-    }
+  #send(json: object, signal: AbortSignal): Promise<Response> {
+    const attempt = async (): Promise<Response> => {
+      const response = await this.#post(json, signal);
+      if (response.status < 500 && ![408, 429].includes(response.status)) return response;
+      throw new TransientFailure(describeResponse(response), pauseAskedMs(response.retryAfter));
+    };
+    return pRetry(attempt, {
+      retries: MOST_ATTEMPTS - 1,
+      // The pause is taken below, since p-retry's own cannot follow Retry-After.
+      minTimeout: 0,
+      onFailedAttempt: async (failure) => {
+        if (!(failure instanceof TransientFailure)) throw failure;
+        const problem = `${this.address}: ${failure.message}`;
+        const pauseMs = failure.askedPauseMs ?? FIRST_PAUSE_MS * 2 ** (failure.attemptNumber - 1);
+        if (failure.retriesLeft === 0) {
+          throw new EnvironmentError(`${problem}; gave up after ${MOST_ATTEMPTS} attempts`);
+        }
+        if (pauseMs > LONGEST_PAUSE_MS) {
+          throw new EnvironmentError(`${problem}; it asks us to wait ${formatDuration(pauseMs)}`);
+        }
+        this.settings.logger?.warn(`${problem}; trying again in ${formatDuration(pauseMs)}`);
+        await sleep(pauseMs, undefined, { signal });
+      },
+    }).finally(() => signal.throwIfAborted());
   }
 
-  /** Gives the response, or says why there was none. */
-  async #attempt(json: object, signal: AbortSignal): Promise<Response | string> {
+  async #post(json: object, signal: AbortSignal): Promise<Response> {
     const { timeoutMs } = this.settings;
     const headers = this.#key ? { authorization: `Bearer ${this.#key}` } : {};
     const began = performance.now();
@@ -140,9 +157,8 @@ export class Endpoint {
       if (!this.#hasResponded && LASTING_FAILURE.test(code)) {
         throw new EnvironmentError(`${this.address}: ${cause}`);
       }
-      return code === 'ABORT_ERR' || performance.now() - began >= timeoutMs
-        ? `no answer in ${formatDuration(timeoutMs)}`
-        : cause;
+      const isLate = code === 'ABORT_ERR' || performance.now() - began >= timeoutMs;
+      throw new TransientFailure(isLate ? `no answer in ${formatDuration(timeoutMs)}` : cause);
     }
   }
 

@@ -1,4 +1,5 @@
 /** Test cases as JUnit XML, in the elements that CI services have in common. */
+import { create } from 'xmlbuilder2';
 import type { Verdict } from '../../model/records/finding.ts';
 import { printable } from '../terminal.ts';
 
@@ -27,51 +28,32 @@ const ELEMENTS = { pass: 'system-out', fail: 'failure', unknown: 'error' } as co
 /** Beside the controls, what XML allows not even as a character reference. */
 const FORBIDDEN = /[\p{Surrogate}\ufffe\uffff]/gu;
 
-function escaped(text: string): string {
+/** xmlbuilder2 passes controls through, and takes text such as `&amp;` to be escaped already. */
+function asText(text: string): string {
   return printable(text)
     .replace(FORBIDDEN, (character) => `\\u${character.charCodeAt(0).toString(16)}`)
-    .replace(/[&<>"]/g, referenceTo);
-}
-
-function referenceTo(character: string): string {
-  return `&#${character.charCodeAt(0)};`;
-}
-
-function attributes(values: Readonly<Record<string, string | number | undefined>>): string {
-  return Object.entries(values)
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => ` ${name}="${escaped(String(value)).replace(/[\n\t]/g, referenceTo)}"`)
-    .join('');
+    .replaceAll('&', '&amp;');
 }
 
 function inSeconds(ms: number): string {
   return (ms / 1000).toFixed(3);
 }
 
-function formatCase({ group, name, verdict, message, type, lines, durationMs }: TimedCase): string[] {
-  const element = ELEMENTS[verdict];
-  const why = verdict === 'pass' ? '' : attributes({ message, type });
-  return [
-    `    <testcase${attributes({ classname: `${SUITE}.${group}`, name, time: inSeconds(durationMs) })}>`,
-    `      <${element}${why}>${escaped(lines.join('\n'))}</${element}>`,
-    '    </testcase>',
-  ];
-}
-
 export function formatJunit(cases: readonly TimedCase[]): string {
-  const totals = attributes({
+  const totals = {
     name: SUITE,
     tests: cases.length,
     failures: cases.filter(({ verdict }) => verdict === 'fail').length,
     errors: cases.filter(({ verdict }) => verdict === 'unknown').length,
     time: inSeconds(cases.reduce((sum, { durationMs }) => sum + durationMs, 0)),
-  });
-  return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites${totals}>`,
-    `  <testsuite${totals}>`,
-    ...cases.flatMap(formatCase),
-    '  </testsuite>',
-    '</testsuites>\n',
-  ].join('\n');
+  };
+  const suite = create({ encoding: 'UTF-8' }).ele('testsuites', totals).ele('testsuite', totals);
+  for (const { group, name, verdict, message, type, lines, durationMs } of cases) {
+    const why = { message: message && asText(message), type: type && asText(type) };
+    suite
+      .ele('testcase', { classname: `${SUITE}.${group}`, name: asText(name), time: inSeconds(durationMs) })
+      .ele(ELEMENTS[verdict], verdict === 'pass' ? {} : why)
+      .txt(asText(lines.join('\n')));
+  }
+  return `${suite.end({ prettyPrint: true })}\n`;
 }

@@ -1,16 +1,9 @@
-/** The replays of a folder of findings, and how the terminal shows them. */
+/** How the terminal shows the replays of a folder of findings. */
 import { sumOfBases } from '../../model/records/basis.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import { describeBasis } from './basis.ts';
-import type { ReplayResult } from '../events.ts';
+import type { ReplayResult, SuiteResult } from '../events.ts';
 import { count, inColumns } from '../words.ts';
-
-export interface SuiteResult {
-  /** `fail` if any replay failed, and otherwise `unknown` if any could not be judged. */
-  readonly verdict: Verdict;
-  readonly replays: readonly ReplayResult[];
-  readonly out: string;
-}
 
 export function describeSuite({ verdict, replays, out }: SuiteResult): string[] {
   const countOf = (wanted: Verdict): number => replays.filter((each) => each.verdict === wanted).length;

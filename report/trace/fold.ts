@@ -1,6 +1,5 @@
 /** Folds the messages that only say again what is known, so that an idle cluster takes few lines. */
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
-import { isRefusal } from './words.ts';
 
 /** Among other messages, a count for each gap between them would take as many lines as it saves. */
 const SHORTEST_FOLD_MS = 1000;
@@ -8,6 +7,13 @@ const SHORTEST_FOLD_MS = 1000;
 const LONGEST_FOLD_MS = 10_000;
 
 const IDLE_CLASSES = ['heartbeat', 'heartbeat-reply', 'empty-append', 'empty-append-reply'];
+
+/** Fields that say most when they are false. */
+export const CONSENT_FIELDS = ['success', 'granted'];
+
+export function isRefusal({ fields }: MessageRecord): boolean {
+  return fields.reject === true || CONSENT_FIELDS.some((name) => name in fields && !fields[name]);
+}
 
 export interface Fold {
   readonly kind: 'fold';

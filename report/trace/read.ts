@@ -4,14 +4,13 @@ import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isFolder } from '../../campaign/findings/suite.ts';
-import { encodingOf, unreadable } from '../../compose/read-file.ts';
+import { CHUNK_BYTES, linesOf } from '../../campaign/store/read-lines.ts';
+import { unreadable } from '../../compose/read-file.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { parseTraceRecord } from '../../model/records/trace-schema.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { nameOfInput, readBytes, STANDARD_STREAM } from '../bytes.ts';
 
-const LONGEST_LINE = 64 * 2 ** 20;
-const CHUNK_BYTES = 64 * 1024;
 const POLL_MS = 100;
 
 export interface Reading {
@@ -26,26 +25,28 @@ export async function* readTrace(source: string, reading: Reading): AsyncGenerat
   const isFollowed = follow && source !== STANDARD_STREAM;
   const path = isFollowed ? await awaitTraceFile(source, reading) : traceFileOf(source);
   const name = nameOfInput(path);
-  let [line, skipped] = [0, 0];
-  for await (const { texts, isCut } of linesOf(isFollowed ? tail(path, signal) : readBytes(path, signal))) {
-    for (const text of texts) {
-      line++;
-      if (text.length > LONGEST_LINE) throw new InputError(`${name}:${line}: the line is longer than 64 MiB`);
-      if (text.trim() === '') continue;
-      let record: TraceRecord | undefined;
-      try {
-        record = parseTraceRecord(text);
-      } catch (error) {
-        if (!(isCut && error instanceof SyntaxError && text.startsWith('{'))) {
-          throw new InputError(`${name}:${line}: not a trace record: ${messageOf(error)}`);
-        }
-        warn(`${name}:${line}: the last line is cut off, as after a kill, and is left out`);
-        continue;
-      }
-      if (record) yield record;
-      else skipped++;
+  let skipped = 0;
+  let unfinished: { readonly line: number; readonly problem: InputError } | undefined;
+  for await (const { text, line } of linesOf(
+    name,
+    isFollowed ? tail(path, signal) : readBytes(path, signal),
+  )) {
+    if (unfinished) throw unfinished.problem;
+    if (text.trim() === '') continue;
+    let record: TraceRecord | undefined;
+    try {
+      record = parseTraceRecord(text);
+    } catch (error) {
+      const problem = new InputError(`${name}:${line}: not a trace record: ${messageOf(error)}`);
+      if (!(error instanceof SyntaxError && text.startsWith('{'))) throw problem;
+      unfinished = { line, problem };
+      continue;
     }
+    if (record) yield record;
+    else skipped++;
   }
+  if (unfinished)
+    warn(`${name}:${unfinished.line}: the last line is cut off, as after a kill, and is left out`);
   if (skipped > 0) warn(`${name}: lines left out because their "kind" is not one of a trace: ${skipped}`);
 }
 
@@ -88,19 +89,4 @@ async function* tail(path: string, signal: AbortSignal): AsyncGenerator<Buffer> 
   } finally {
     await file.close();
   }
-}
-
-/** The lines that each chunk completes, and at the end the one that has no line ending. */
-async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<{ texts: string[]; isCut: boolean }> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let rest = '';
-  for await (const bytes of chunks) {
-    decoder ??= new TextDecoder(encodingOf(bytes));
-    const texts = decoder.decode(bytes, { stream: true }).split('\n');
-    texts[0] = rest + (texts[0] ?? '');
-    rest = texts.pop() ?? '';
-    yield { texts, isCut: false };
-    if (rest.length > LONGEST_LINE) break;
-  }
-  yield { texts: [rest], isCut: true };
 }

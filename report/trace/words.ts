@@ -4,6 +4,7 @@ import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../
 import { detailOf } from '../message-faults.ts';
 import { describeSystemFault } from '../system-faults.ts';
 import { count, seconds } from '../words.ts';
+import { CONSENT_FIELDS } from './fold.ts';
 import type { Fold, Folded } from './fold.ts';
 
 /** A quicker delivery is not worth a word. */
@@ -13,13 +14,6 @@ const LATE_MS = 100;
 const TRANSPORT_FIELDS = new Set(
   'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime body'.split(' '),
 );
-
-/** Fields that say most when they are false. */
-const CONSENT_FIELDS = ['success', 'granted'];
-
-export function isRefusal({ fields }: MessageRecord): boolean {
-  return fields.reject === true || CONSENT_FIELDS.some((name) => name in fields && !fields[name]);
-}
 
 function headlineOf({ message, type, term, entries }: MessageRecord): string {
   // Term 0 marks a message that is forwarded for a client.

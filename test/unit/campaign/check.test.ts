@@ -3,6 +3,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkFile } from '../../../campaign/store/checking.ts';
+import { CHUNK_BYTES } from '../../../campaign/store/read-lines.ts';
 import { conclude } from '../../../campaign/round/conclusion.ts';
 import type { RunRecord } from '../../../campaign/round/run-record.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
@@ -78,10 +79,15 @@ describe('a history file', () => {
     ['CR', stale.replaceAll('\n', '\r'), 5],
     ['blank lines, and no last newline', `\n \n${stale.trim()}`, 7],
     ['UTF-16', Buffer.from(`\ufeff${stale}`, 'utf16le'), 5],
-    ['a CRLF across two chunks', `${' '.repeat(65_535)}\r\n${stale}`, 6],
+    ['a CRLF across two chunks', `${' '.repeat(CHUNK_BYTES - 1)}\r\n${stale}`, 6],
   ])('may have %s', async (_, content, line) => {
     const { findings } = await checkFile(fileWith(content), {});
     expect(findings[0]?.summary).toContain(`the read (line ${line})`);
+  });
+
+  test('may not have a line that would fill the memory', async () => {
+    const file = fileWith(`\n${'x'.repeat(65 * 2 ** 20)}`);
+    await expect(checkFile(file, {})).rejects.toThrow(`${file}:2: the line is longer than 64 MiB`);
   });
 
   test('keeps integers beyond 2^53 apart', async () => {

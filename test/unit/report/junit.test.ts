@@ -68,11 +68,11 @@ test('a command that was killed, or that ended worse than its cases, does not pa
 });
 
 test('text from a node stays text, and what XML forbids is spelt out', (context) => {
-  const summary = `${HOSTILE}\n\ud800 \u{1f600}`;
+  const summary = `${HOSTILE}\n\ud800 \u{1f600} &nbsp; &#0;`;
   const event = { ...CAMPAIGN, verdict: 'fail', findings: [{ ...GROUP, summary }] };
   const { cases, raw } = written(context, [event], event);
   const spelt =
-    '</script><img src=x onerror="alert(1)">]]>&amp; \\x1b]0;title\\x07\\x1b[2J\\x9b31m\\u202e \\x00\\x08\\ufffe\\uffff end\n\\ud800 \u{1f600}';
+    '</script><img src=x onerror="alert(1)">]]>&amp; \\x1b]0;title\\x07\\x1b[2J\\x9b31m\\u202e \\x00\\x08\\ufffe\\uffff end\n\\ud800 \u{1f600} &nbsp; &#0;';
   expect(cases).toMatchObject([{ message: spelt, text: expect.stringContaining(spelt), inner: 0 }]);
   expect(raw).not.toMatch(STEERS_A_TERMINAL);
 });
