@@ -1,6 +1,6 @@
 /** The points and their summary as lines for people. */
 import { quote } from 'shlex';
-import { count } from '../report/words.ts';
+import { count } from '../model/words.ts';
 import type { LeftOut } from './source/files.ts';
 import type { Point } from './proposals.ts';
 

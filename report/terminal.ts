@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import type { Logger } from 'pino';
 import { describeEvent } from './text/describe.ts';
 import type { Event } from './events.ts';
-import { count, seconds } from './words.ts';
+import { count, seconds } from '../model/words.ts';
 
 export const CLEAR_LINE = '\r\x1b[K';
 const REDRAW_MS = 1000;

@@ -11,7 +11,7 @@ import type { Point } from '../../points/proposals.ts';
 import type { Selection } from '../../points/selection.ts';
 import { Survey } from '../../points/survey.ts';
 import type { Progress, Unanswered } from '../../points/survey.ts';
-import { count } from '../../report/words.ts';
+import { count } from '../../model/words.ts';
 import type { CommonOptions } from '../options.ts';
 
 const DEFAULT_OUT = 'conan-points';

@@ -3,7 +3,7 @@ import { points, pointsPlan } from '../../api/index.ts';
 import type { PointsOptions, PointsPlan, PointsResult } from '../../api/index.ts';
 import { describeNextSteps, describePoint } from '../../points/describe.ts';
 import { KEY_VARIABLE } from '../../points/llm/endpoint.ts';
-import { count } from '../../report/words.ts';
+import { count } from '../../model/words.ts';
 import { ProgressLine } from '../../report/text/progress-line.ts';
 import { printable, Terminal } from '../../report/terminal.ts';
 import { asCount, asDuration, asRepeated } from '../arguments.ts';

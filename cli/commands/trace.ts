@@ -15,7 +15,7 @@ import { lineOf, oneLine } from '../../report/trace/lines.ts';
 import { drawDiagram } from '../../report/trace/mermaid.ts';
 import { pcapngOf } from '../../report/trace/pcapng.ts';
 import { describeSummary, summarise } from '../../report/trace/summary.ts';
-import { seconds } from '../../report/words.ts';
+import { seconds } from '../../model/words.ts';
 import { asDuration, asListOf } from '../arguments.ts';
 import { JSON_FLAG } from '../command.ts';
 import type { Flags, Host } from '../command.ts';

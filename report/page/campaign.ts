@@ -5,7 +5,7 @@ import { JOURNAL_FILE, REPORT_FILE, roundName } from '../../campaign/store/run-f
 import { briefFindingSchema } from '../../model/records/campaign.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 
-import { count, seconds } from '../words.ts';
+import { count, seconds } from '../../model/words.ts';
 import type { CampaignEntry, CampaignPage, Link } from './data.ts';
 import { roundLineSchema, rowsOf, successOf } from './progress.ts';
 import type { RoundLine } from './progress.ts';

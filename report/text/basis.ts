@@ -1,6 +1,6 @@
 /** What a verdict rests on, as lines for people. */
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
-import { count } from '../words.ts';
+import { count } from '../../model/words.ts';
 
 export function describeBasis({ operations, succeeded, decoded, unread, steps, fired }: Basis): string {
   return [

@@ -1,5 +1,5 @@
 import type { CheckpointEvent } from '../../explore/live/order.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds } from '../../model/words.ts';
 
 export function describeCheckpoint({
   checkpoint,

@@ -6,7 +6,7 @@ import { nameOf } from '../../checker/linearizability/explain.ts';
 import type { Operation } from '../../checker/linearizability/operations.ts';
 import type { Violation } from '../../checker/oracle.ts';
 import { describeBasis } from './basis.ts';
-import { count, inColumns, seconds } from '../words.ts';
+import { count, inColumns, seconds } from '../../model/words.ts';
 
 export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
   const size = history && `${count(history.operations, 'operation')} on ${count(history.keys, 'key')}`;

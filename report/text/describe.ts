@@ -15,7 +15,7 @@ import { describeMessageFaults, describeRequestFaults } from '../message-faults.
 import { describePointCoverage } from './point-coverage.ts';
 import { describeSuite } from './suite.ts';
 import { describeSystemFault } from '../system-faults.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds } from '../../model/words.ts';
 
 const MOST_FINDINGS_LISTED = 10;
 

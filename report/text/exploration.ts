@@ -1,7 +1,7 @@
 /** An exploration's result, as lines for people. */
 import { formatPlace } from '../../explore/config/tokens.ts';
 import type { ExplorationResult, RouteFinding, Unknown, Witness } from '../../explore/result.ts';
-import { count } from '../words.ts';
+import { count } from '../../model/words.ts';
 
 const MOST_FINDINGS_A_CHECK = 5;
 const MOST_ITEMS = 8;

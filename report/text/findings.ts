@@ -5,7 +5,7 @@ import type { TrialLine } from '../../campaign/findings/refining.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { describeBasis } from './basis.ts';
 import type { ShrinkResult } from '../events.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds } from '../../model/words.ts';
 
 export function describeFinding({ oracle, check, model, summary }: BriefFinding): string {
   return `  ${summary} [${oracle}/${check}, ${model}]`;

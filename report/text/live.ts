@@ -3,7 +3,7 @@ import type { PublishedAddress, RuntimeName } from '../../model/cluster.ts';
 import { isOpen } from '../../model/sequence/injection.ts';
 import type { FaultInForce, InjectionStatus, StepHits } from '../../model/sequence/injection.ts';
 import type { ClusterStatus, MemberStatus } from '../../model/records/status.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds } from '../../model/words.ts';
 
 const MOST_CLOSED_LISTED = 5;
 

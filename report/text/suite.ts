@@ -3,7 +3,7 @@ import { sumOfBases } from '../../model/records/basis.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import { describeBasis } from './basis.ts';
 import type { ReplayResult, SuiteResult } from '../events.ts';
-import { count, inColumns } from '../words.ts';
+import { count, inColumns } from '../../model/words.ts';
 
 export function describeSuite({ verdict, replays, out }: SuiteResult): string[] {
   const countOf = (wanted: Verdict): number => replays.filter((each) => each.verdict === wanted).length;

@@ -1,6 +1,6 @@
 /** A trace as text for the terminal: one line a record. */
 import { printable } from '../terminal.ts';
-import { seconds } from '../words.ts';
+import { seconds } from '../../model/words.ts';
 import type { Folded } from './fold.ts';
 import { describeContent, endsOf, travels } from './words.ts';
 

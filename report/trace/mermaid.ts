@@ -1,6 +1,6 @@
 /** A trace as a Mermaid sequence diagram. */
 import { byName } from '../../model/parsing/names.ts';
-import { seconds } from '../words.ts';
+import { seconds } from '../../model/words.ts';
 import type { Folded } from './fold.ts';
 import { oneLine } from './lines.ts';
 import { describeContent, endsOf, travels } from './words.ts';

@@ -3,7 +3,7 @@ import type { Cause } from '../../model/sequence/injection.ts';
 import { stepName } from '../../model/sequence/injection.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
-import { count, inColumns, seconds } from '../words.ts';
+import { count, inColumns, seconds } from '../../model/words.ts';
 
 /** A node that forges or runs away with its term can lead any number of them. */
 const MOST_LEADERSHIPS = 1000;

@@ -3,7 +3,7 @@ import { stepName } from '../../model/sequence/injection.ts';
 import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../../model/records/trace.ts';
 import { detailOf } from '../message-faults.ts';
 import { describeSystemFault } from '../system-faults.ts';
-import { count, seconds } from '../words.ts';
+import { count, seconds } from '../../model/words.ts';
 import { CONSENT_FIELDS } from './fold.ts';
 import type { Fold, Folded } from './fold.ts';
 

@@ -1,4 +1,4 @@
-import { count } from '../../words.ts';
+import { count } from '../../../model/words.ts';
 import type { CampaignEntry, CampaignPage, Link, RoundRow, Success } from '../data.ts';
 import { chart } from './chart.ts';
 import type { Dot } from './chart.ts';

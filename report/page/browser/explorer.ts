@@ -1,5 +1,5 @@
 /** The diagram with all that steers it and follows it: filters, the story, the list of events and the details. */
-import { count } from '../../words.ts';
+import { count } from '../../../model/words.ts';
 import type { Beat, Span, Story, Timeline } from '../data.ts';
 import { elasticAxis, evenAxis } from './diagram/axis.ts';
 import type { Axis } from './diagram/axis.ts';

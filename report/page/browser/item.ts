@@ -1,5 +1,5 @@
 /** Whatever can be pointed at, and its words. */
-import { seconds } from '../../words.ts';
+import { seconds } from '../../../model/words.ts';
 import type { Arrow, Band, Beat, Call, Note, FaultSpan } from '../data.ts';
 
 export type Item = Arrow | Band | FaultSpan | Call | Note | Beat;

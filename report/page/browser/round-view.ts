@@ -1,4 +1,4 @@
-import { count, seconds } from '../../words.ts';
+import { count, seconds } from '../../../model/words.ts';
 import type { RoundFinding, RoundPage } from '../data.ts';
 import { element, fill, folded, note } from './dom.ts';
 import type { Child } from './dom.ts';

@@ -5,7 +5,7 @@ import { callsOf } from '../../../checker/calls.ts';
 import type { Call as HistoryCall } from '../../../checker/calls.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
 import type { RequestRecord } from '../../../model/records/trace.ts';
-import { count } from '../../words.ts';
+import { count } from '../../../model/words.ts';
 import type { Call } from '../data.ts';
 import { readRecords } from '../saved.ts';
 

@@ -5,7 +5,7 @@ import { shortfallsOf } from '../../../checker/tested/steps.ts';
 import { briefFindingSchema } from '../../../model/records/campaign.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
 import { byName } from '../../../model/parsing/names.ts';
-import { count } from '../../words.ts';
+import { count } from '../../../model/words.ts';
 import { arrowsOf } from './arrows.ts';
 import { operationsOf, readHistory, requestsOf } from './calls.ts';
 import type { Beat, Note, RoundPage, Timeline } from '../data.ts';

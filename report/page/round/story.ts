@@ -1,7 +1,7 @@
 /** Tells a round in a few sentences: the faults, the changes of leader, and a finding's evidence among them. */
 import { touchedNothing } from '../../../model/records/fault-record.ts';
 import type { MessageClass } from '../../../model/message.ts';
-import { count } from '../../words.ts';
+import { count } from '../../../model/words.ts';
 import type { Arrow, Band, Beat, Span, Story, Timeline } from '../data.ts';
 import { causeOf, nameRoutes, routesOf } from './faults.ts';
 import type { Episode } from './faults.ts';

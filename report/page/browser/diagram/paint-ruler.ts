@@ -1,5 +1,5 @@
 import { tickStep } from 'd3-array';
-import { seconds } from '../../../words.ts';
+import { seconds } from '../../../../model/words.ts';
 import type { Axis } from './axis.ts';
 import { GUTTER } from './frame.ts';
 import type { Frame } from './frame.ts';
