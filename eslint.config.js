@@ -15,6 +15,7 @@ const layers = [
   'fuzzer',
   'proxy',
   'targets',
+  'deployment',
   'compose',
   'runtime',
   'agent',
@@ -35,6 +36,15 @@ function importRules(layer, position) {
       regex: `^(\\.\\./)+(${later.join('|')})/`,
       message: `${layer}/ may import only from the folders before it: ${layers.join(', ')}.`,
     });
+  }
+  if (layer === 'runtime') {
+    patterns.push({
+      regex: '^(\\.\\./)+compose/',
+      message: 'runtime/ works from the description in deployment/.',
+    });
+  }
+  if (layer === 'compose') {
+    patterns.push({ regex: '^node:child_process', message: 'compose/ reads files, and starts no process.' });
   }
   if (freeOfIo.includes(layer)) {
     patterns.push({ regex: '^node:(?!assert|crypto|util|zlib)', message: `${layer}/ does no I/O.` });

@@ -1,5 +1,5 @@
 /** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
-import type { Commands } from '../compose/settings.ts';
+import type { Commands } from '../deployment/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
 import type { OutsideFault } from '../faults/makers.ts';
 import type { HistoryEvent } from '../model/records/history.ts';

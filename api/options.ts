@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { MakerChoice } from '../faults/makers.ts';
 import type { Event } from '../report/events.ts';
+import type { SavedCluster } from '../compose/carried/source.ts';
 
 export interface CommonOptions {
   /** Told of the start, of progress and of the result. */
@@ -41,4 +42,9 @@ export interface ClusterOptions extends CommonOptions {
   readonly proxyClients?: boolean;
   /** Puts the data of log entries into the trace. */
   readonly payloads?: boolean;
+}
+
+export interface PrepareOptions extends ClusterOptions {
+  /** The cluster of the finding or the campaign that is run again. */
+  readonly saved?: SavedCluster;
 }

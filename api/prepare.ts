@@ -11,17 +11,14 @@ import { checkUnused, RunFolder } from '../campaign/store/run-folder.ts';
 import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { MAX_SEED } from '../model/random.ts';
 import { checkCopyable } from '../runtime/data/bind-copies.ts';
-import { Provenance } from '../compose/carried/provenance.ts';
-import type { SavedCluster } from '../compose/carried/site.ts';
+import { Provenance } from '../campaign/findings/provenance.ts';
 import { chooseRuntime } from '../runtime/choose-runtime.ts';
 import { withProxiedClients } from '../runtime/network/client-ports.ts';
-import { detectCluster } from '../compose/cluster/detect.ts';
-import type { Cluster } from '../compose/cluster/detect.ts';
-import { hastened } from '../compose/cluster/fast.ts';
+import { detectCluster } from '../deployment/detection/detect.ts';
+import type { Cluster, Deployment } from '../deployment/deployment.ts';
+import { shortenTimeouts } from '../deployment/shorten-timeouts.ts';
 import { checkFitsInMemory } from '../runtime/data/in-memory.ts';
-import type { Project } from '../compose/project.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { surveyorOf } from '../runtime/survey/run.ts';
 import { formatDuration } from '../model/parsing/duration.ts';
 import { InputError } from '../model/errors.ts';
 import { checkMakerChoice } from '../faults/makers.ts';
@@ -31,15 +28,12 @@ import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import type { LiveStatus } from '../report/text/live.ts';
 import { dataFor, findLive, withData } from './live/from-live.ts';
 import { withDefaults } from './options.ts';
-import type { ClusterOptions } from './options.ts';
+import type { ClusterOptions, PrepareOptions } from './options.ts';
 import { reportUnasked } from './offline/report.ts';
+import { describeProject } from '../compose/describe/project.ts';
+import { survey } from '../runtime/survey/index.ts';
 
 const USUAL_NAMES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
-
-export interface PrepareOptions extends ClusterOptions {
-  /** The cluster of the finding or the campaign that is run again. */
-  readonly saved?: SavedCluster;
-}
 
 export interface Prepared {
   readonly options: ClusterOptions;
@@ -61,10 +55,10 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
   const composeFiles = named ?? options.saved?.composeFiles ?? usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
   checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
-  const provenance = await Provenance.open(composeFiles, runtime.name, options.saved, named);
+  const provenance = await Provenance.open(composeFiles, runtime, options.saved, named);
   try {
     const { cluster, sequence, proxyClients } = await findCluster(
-      provenance.project,
+      describeProject(provenance.project),
       runtime,
       options,
       faults,
@@ -81,26 +75,21 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
 }
 
 async function findCluster(
-  project: Project,
+  deployment: Deployment,
   runtime: Runtime,
   options: ClusterOptions,
   faults?: YamlFile,
 ): Promise<{ cluster: Cluster; sequence: Sequence; proxyClients: boolean }> {
-  const survey = surveyorOf(project, runtime, withDefaults(options));
-  const written = await detectCluster(
-    project,
-    survey &&
-      ((search) => {
-        if (faults) checkBeforeSurvey(faults, project, search);
-        return survey(search);
-      }),
-  );
-  const detected = options.fast ? hastened(written) : written;
+  const written = await detectCluster(deployment, (candidates) => {
+    if (faults && runtime.openInspector) checkBeforeSurvey(faults, deployment, candidates);
+    return survey(deployment, candidates, runtime, withDefaults(options));
+  });
+  const detected = options.fast ? shortenTimeouts(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
   const proxyClients = options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
   const cluster = proxyClients ? withProxiedClients(detected) : detected;
-  checkCopyable(cluster.project);
-  if (options.inMemory) checkFitsInMemory(cluster);
+  checkCopyable(deployment);
+  if (options.inMemory) checkFitsInMemory(deployment);
   runtime.check(cluster);
   return { cluster, sequence, proxyClients };
 }
@@ -129,11 +118,15 @@ export async function launch<Result>(
   { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
   use: (harness: Harness, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
-  const { options, cluster, runtime, provenance } = prepared;
+  const { options, cluster, runtime, provenance, origin, live } = prepared;
   const { logger, signal } = withDefaults(options);
   const folder = announce(prepared, seed);
+  const data = origin.data && resolve(folder.path, origin.data);
   const settings = {
-    cluster: withMaskedPatterns(await withData(prepared, folder), provenance.mask),
+    cluster: withMaskedPatterns(
+      data ? await withData(cluster, data, options, live) : cluster,
+      provenance.mask,
+    ),
     runtime,
     out: resolve(folder.path),
     purpose,

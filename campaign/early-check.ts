@@ -1,14 +1,14 @@
 /** A survey starts every service, so a sequence that no outcome of it could save is refused first. */
-import type { Project } from '../compose/project.ts';
-import type { SurveyCandidates } from '../runtime/survey/index.ts';
 import { readSequence } from '../sequences/sequence-file.ts';
 import { allEntriesOf } from '../model/parsing/yaml-data.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import { WIRE_STATE_CHANGES } from '../protocols/index.ts';
 import { EXIT_POINT } from './points.ts';
+import type { Deployment } from '../deployment/deployment.ts';
+import type { Candidates } from '../deployment/detection/recognition.ts';
 
 /** Reads it as though every service were a member, of every system that is still in question. */
-export function checkBeforeSurvey(faults: YamlFile, { settings }: Project, search: SurveyCandidates): void {
+export function checkBeforeSurvey(faults: YamlFile, { settings }: Deployment, search: Candidates): void {
   const { instances, targets, codecs } = search;
   // A step may give a node the name of a service that turns out to be no member.
   const given = allEntriesOf(faults.data).flatMap(([key, value]) => (key === 'as' ? [value] : []));

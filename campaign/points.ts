@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { Cluster } from '../compose/cluster/detect.ts';
-import { monitorEndpoints } from '../compose/cluster/monitor-address.ts';
+import type { Cluster } from '../deployment/deployment.ts';
+import { monitorEndpoints } from '../runtime/network/monitor-address.ts';
 import type { Link } from '../model/cluster.ts';
 import { DEFAULT_WEIGHT } from '../model/points.ts';
 import type { StateChange } from '../model/records/trace.ts';
@@ -50,19 +50,19 @@ export function monitorPlanOf(cluster: Cluster, links: readonly Link[]): Monitor
   };
 }
 
-function pointsOf({ target, project }: Cluster): Point[] {
+function pointsOf({ target, deployment }: Cluster): Point[] {
   const { stateChanges } = protocolOf(target.codec);
   let points: Point[] = [
     ...Object.entries(stateChanges).map(([point, weight]) => ({ point, weight, source: 'wire' as const })),
     ...target.logPoints.map((point) => ({ ...point, source: 'log' as const })),
     { point: EXIT_POINT, weight: EXIT_WEIGHT, source: 'process' },
   ];
-  for (const [point, { weight, log }] of Object.entries(project.settings.points ?? {})) {
+  for (const [point, { weight, log }] of Object.entries(deployment.settings.points ?? {})) {
     const builtIn = points.find((known) => known.point === point);
     // The oracles trust these points, so a line of output must not be able to make one.
     if (log && builtIn && builtIn.source !== 'log') {
       const cause = `"${point}" is a built-in point that comes from the ${builtIn.source}; give the log pattern another name`;
-      throw project.error(['x-conan', 'points', point, 'log'], cause);
+      throw deployment.settingError(['points', point, 'log'], cause);
     }
     const declared: Point = {
       point,

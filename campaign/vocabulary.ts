@@ -1,4 +1,4 @@
-import type { Cluster } from '../compose/cluster/detect.ts';
+import type { Cluster } from '../deployment/deployment.ts';
 import type { Vocabulary } from '../sequences/sequence-schema.ts';
 import { weightsOf } from './points.ts';
 import { clientProblemOf } from './workloads.ts';

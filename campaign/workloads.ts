@@ -1,4 +1,4 @@
-import type { Cluster } from '../compose/cluster/detect.ts';
+import type { Cluster } from '../deployment/deployment.ts';
 import { InputError } from '../model/errors.ts';
 import { findName, unknownName } from '../model/parsing/names.ts';
 import { MIX_SIGN } from '../workloads/names.ts';
@@ -6,9 +6,9 @@ import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../agent/clients/driver.ts';
 
 /** The named workload or mix, or else all that can run on the cluster, with the default first. Never none. */
 export function chooseWorkloads(cluster: Cluster, typed?: string): [string, ...string[]] {
-  const { project, target, members } = cluster;
+  const { deployment, target, members } = cluster;
   if (typed?.includes(MIX_SIGN) && !(typed in target.workloads)) return [chooseMix(cluster, typed)];
-  const usersOwn = project.settings.commands ? [COMMAND_WORKLOAD] : [];
+  const usersOwn = deployment.settings.commands ? [COMMAND_WORKLOAD] : [];
   const builtIn = Object.keys(target.workloads);
   const known = [
     ...usersOwn,
@@ -26,13 +26,10 @@ export function chooseWorkloads(cluster: Cluster, typed?: string): [string, ...s
   const [first, ...rest] = (obstacle ? usersOwn : known).filter((name) => name === (wanted ?? name));
   if (first !== undefined) return [first, ...rest];
   if (obstacle && known.length > 0) {
-    throw project.error(
-      ['services', obstacle.serviceName],
-      `the workload cannot use ${obstacle.name}: ${obstacle.problem}`,
-    );
+    throw obstacle.service.error(`the workload cannot use ${obstacle.name}: ${obstacle.problem}`);
   }
-  throw project.error(
-    ['x-conan'],
+  throw deployment.settingError(
+    [],
     `a round needs a workload: name your own programs under "commands" in x-conan`,
   );
 }

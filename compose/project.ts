@@ -1,9 +1,9 @@
 /** A Compose project with its short forms spelt out and its variables filled in. Keys are Compose's own. */
+import type { Settings } from '../deployment/settings.ts';
 import type { InputError } from '../model/errors.ts';
 import type { Path } from '../model/parsing/yaml-file.ts';
-import type { Settings } from './settings.ts';
 
-export interface Mount {
+export interface ComposeMount {
   readonly type: string;
   /** A volume's key, or an absolute path. Absent for an anonymous volume. */
   readonly source?: string;
@@ -13,7 +13,7 @@ export interface Mount {
   readonly volume?: { readonly subpath?: string };
 }
 
-export interface PublishedPort {
+export interface ComposePort {
   readonly target: number;
   /** Any free port if absent. */
   readonly published?: string;
@@ -21,21 +21,7 @@ export interface PublishedPort {
   readonly protocol?: string;
 }
 
-export interface Attachment {
-  readonly aliases?: readonly string[];
-  readonly ipv4_address?: string;
-}
-
-export interface Healthcheck {
-  readonly test?: readonly string[];
-  readonly interval?: string;
-  readonly timeout?: string;
-  readonly start_period?: string;
-  readonly retries?: number;
-  readonly disable?: boolean;
-}
-
-export interface Service {
+export interface ComposeService {
   readonly image?: string;
   readonly build?: object;
   readonly pull_policy?: string;
@@ -49,22 +35,29 @@ export interface Service {
   readonly restart?: string;
   readonly stop_signal?: string;
   readonly stop_grace_period?: string;
-  readonly networks?: Readonly<Record<string, Attachment | null>>;
+  readonly networks?: Readonly<
+    Record<string, { readonly aliases?: readonly string[]; readonly ipv4_address?: string } | null>
+  >;
   readonly network_mode?: string;
   readonly dns?: readonly string[];
   readonly links?: readonly string[];
   readonly extra_hosts?: readonly string[];
-  readonly ports?: readonly PublishedPort[];
-  readonly volumes?: readonly Mount[];
+  readonly ports?: readonly ComposePort[];
+  readonly volumes?: readonly ComposeMount[];
   readonly volumes_from?: readonly string[];
   readonly pid?: string;
   readonly ipc?: string;
   readonly cap_add?: readonly string[];
-  readonly devices?: readonly (string | { readonly source: string })[];
   readonly tmpfs?: readonly string[];
   readonly depends_on?: Readonly<Record<string, { readonly condition: string; readonly required?: boolean }>>;
-  readonly healthcheck?: Healthcheck;
-  readonly labels?: Readonly<Record<string, string | null>>;
+  readonly healthcheck?: {
+    readonly test?: readonly string[];
+    readonly interval?: string;
+    readonly timeout?: string;
+    readonly start_period?: string;
+    readonly retries?: number;
+    readonly disable?: boolean;
+  };
   readonly profiles?: readonly string[];
   readonly scale?: number;
   readonly deploy?: {
@@ -74,7 +67,7 @@ export interface Service {
   readonly [other: string]: unknown;
 }
 
-export interface Network {
+export interface ComposeNetwork {
   /** What the engine calls it. */
   readonly name?: string;
   readonly driver?: string;
@@ -83,7 +76,7 @@ export interface Network {
   readonly [other: string]: unknown;
 }
 
-export interface Volume {
+export interface ComposeVolume {
   /** What the engine calls it. */
   readonly name?: string;
   readonly external?: unknown;
@@ -92,9 +85,9 @@ export interface Volume {
 
 export interface ComposeModel {
   readonly name: string;
-  readonly services: Readonly<Record<string, Service>>;
-  readonly networks?: Readonly<Record<string, Network | null>>;
-  readonly volumes?: Readonly<Record<string, Volume | null>>;
+  readonly services: Readonly<Record<string, ComposeService>>;
+  readonly networks?: Readonly<Record<string, ComposeNetwork | null>>;
+  readonly volumes?: Readonly<Record<string, ComposeVolume | null>>;
   readonly [other: string]: unknown;
 }
 
@@ -105,5 +98,5 @@ export interface Project {
   /** The `x-conan` block. */
   readonly settings: Settings;
   /** An error that names the file and line where `path` is written. */
-  error(path: Path, cause: string): InputError;
+  readonly error: (path: Path, cause: string) => InputError;
 }

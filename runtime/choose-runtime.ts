@@ -1,8 +1,8 @@
 import type { RuntimeName } from '../model/cluster.ts';
 import { NoEngine } from './docker/engine/engine.ts';
 import { openDockerRuntime } from './docker/index.ts';
+import { checkSameVersions } from './local/host-program.ts';
 import { localRuntime } from './local/index.ts';
-import { checkSameVersions } from './local/stand-in.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Nobody asked for this machine's programs, so they serve only where they are the versions that the file names. */

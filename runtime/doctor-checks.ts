@@ -3,15 +3,15 @@ import { createRequire } from 'node:module';
 import type Docker from 'dockerode';
 import type { RuntimeName } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
-import { findBlade } from './nemeses/chaosblade/blade.ts';
 import { findCompose } from './docker/engine/compose-cli.ts';
 import { connectToEngine } from './docker/engine/engine.ts';
 import { runTool } from './docker/engine/exec.ts';
 import { ensureToolsImage } from './docker/setup/image.ts';
-import { checkMachine } from './local/requirements.ts';
-import { Sandbox } from './local/sandbox.ts';
 import { execute, ProgramFailed, requireProgram } from './host/programs.ts';
-import type { StageOptions } from './runtime.ts';
+import { Sandbox } from './local/sandbox.ts';
+import { checkMachine } from './local/support.ts';
+import { findBlade } from './nemeses/chaosblade/blade.ts';
+import type { StartOptions } from './runtime.ts';
 
 export interface Check {
   readonly name: string;
@@ -23,7 +23,7 @@ export interface Check {
   readonly detail: string;
 }
 
-type Options = Pick<StageOptions, 'workspace' | 'logger' | 'signal'>;
+type Options = Pick<StartOptions, 'workspace' | 'logger' | 'signal'>;
 type Trial = readonly [name: string, attempt: () => string | Promise<string>];
 
 const NAT_RULE = `table ip conan {

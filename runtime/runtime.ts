@@ -1,14 +1,14 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
-import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
+import type { Cluster, Deployment } from '../deployment/deployment.ts';
+import type { Instance } from '../deployment/service.ts';
 import type { MakerChoice } from '../faults/makers.ts';
+import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
-import type { Cluster } from '../compose/cluster/detect.ts';
-import type { FaultMaker } from './nemeses/fault-maker.ts';
-import type { Project } from '../compose/project.ts';
-import type { SurveySite } from './survey/site.ts';
-import type { Wiring } from './network/wiring.ts';
 import type { Workspace } from './host/workspace.ts';
+import type { FaultMaker } from './nemeses/fault-maker.ts';
+import type { Wiring } from './network/wiring.ts';
+import type { Inspector } from './survey/inspector.ts';
 
 /** The exit status of a process that got SIGKILL, as ours do from `kill` and `stop`. */
 export const KILLED = 137;
@@ -42,7 +42,7 @@ export interface Testbed {
   nft(member: string, script: string): Promise<string>;
   /** Reads a file as a member sees it. A relative path starts at its working folder. */
   readFile(member: string, path: string): Promise<string>;
-  /** The service's `working_dir`, or else its image's. */
+  /** The service's working folder, or else its image's. */
   workingFolderOf(member: string): Promise<string>;
   /** Copies a folder of a member's, running or not, to a new one on this machine. False if it has no such folder. */
   copyFolder(member: string, path: string, to: string): Promise<boolean>;
@@ -59,8 +59,8 @@ export interface Testbed {
   stop(): Promise<void>;
 }
 
-/** What it takes to start a project's services at all. */
-export interface StageOptions {
+/** What it takes to start a deployment's services at all. */
+export interface StartOptions {
   readonly workspace: Workspace;
   /** Whether to honour `ports`. Rounds do not, since their clients are inside and outsiders would spoil the history. */
   readonly publishesPorts: boolean;
@@ -70,7 +70,7 @@ export interface StageOptions {
   readonly signal: AbortSignal;
 }
 
-export interface TestbedOptions extends StageOptions {
+export interface TestbedOptions extends StartOptions {
   /** The script that the agent runs. It is a bundle, which needs nothing but Node. */
   readonly agentScript: string;
   readonly onPublished: (published: PublishedAddress) => void;
@@ -79,10 +79,16 @@ export interface TestbedOptions extends StageOptions {
 
 export interface Runtime {
   readonly name: RuntimeName;
+  /** Runs `docker compose config`, where Compose is at hand. A file that it rejects gives an `InputError`. */
+  readonly composeConfig?: (paths: readonly string[], variables: Record<string, string>) => Promise<string>;
   /** Starts the services as they are written, where the runtime can look into them. */
-  readonly openSurveySite?: (project: Project, options: StageOptions) => Promise<SurveySite>;
+  readonly openInspector?: (deployment: Deployment, options: StartOptions) => Promise<Inspector>;
   /** Refuses what this runtime cannot run, before anything starts. */
   check(cluster: Cluster): void;
+  /** The image or the program that an instance runs. */
+  programOf(instance: Instance, cluster: Cluster): string;
+  /** What tells one build of that from another, if it can be known yet. */
+  idOfProgram(name: string): Promise<string | undefined>;
   /** Why the cluster cannot have several testbeds at once, if it cannot. */
   whyOnlyOne(cluster: Cluster): string | undefined;
   /** All that this makes, even if it fails halfway, goes when the workspace is released. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Commands } from '../../compose/settings.ts';
+import type { Commands } from '../../deployment/settings.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { RecoveryReport, ProgramResult, ProgramRuns } from '../../model/records/observations.ts';
 import { until } from '../until.ts';

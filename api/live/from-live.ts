@@ -3,16 +3,14 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { LIVE_DATA_FOLDER } from '../../campaign/store/run-folder.ts';
-import type { RunFolder } from '../../campaign/store/run-folder.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import { execute } from '../../runtime/host/programs.ts';
 import { startingFrom } from '../../runtime/data/saved-data.ts';
 import { InputError } from '../../model/errors.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 import { RemoteControl } from '../control/client.ts';
-import type { ClusterOptions } from '../options.ts';
-import type { Prepared, PrepareOptions } from '../prepare.ts';
+import type { ClusterOptions, PrepareOptions } from '../options.ts';
 
 /** The `up` that the options name, if they name one, and the options completed from it. */
 export async function findLive(
@@ -28,7 +26,7 @@ export async function findLive(
     compose: given.compose?.length ? given.compose : composeFiles,
     runtime: given.runtime ?? live.runtime,
     // Without the variables of the `up`, its data might be given to another program.
-    saved: { cluster, file: live.out, composeFiles, beside: live.out },
+    saved: { cluster, file: live.out, composeFiles, attachments: live.out },
   };
   return { options, live };
 }
@@ -56,13 +54,13 @@ export function dataFor(cluster: Cluster, { data }: ClusterOptions, live?: LiveS
   return resolve(data);
 }
 
-/** The cluster as the rounds run it. A live one's data is copied into the run folder, and so stays with the findings. */
+/** The cluster as the rounds run it. A live one's data is first copied to `data` in the run folder, and so stays with the findings. */
 export async function withData(
-  { options, cluster, origin, live }: Prepared,
-  folder: RunFolder,
+  cluster: Cluster,
+  data: string,
+  options: ClusterOptions,
+  live?: LiveStatus,
 ): Promise<Cluster> {
-  if (origin.data === undefined) return cluster;
-  const data = resolve(folder.path, origin.data);
   if (live) {
     const { path, pausedMs } = await new RemoteControl(live.out, options.signal).copy();
     // Unlike a rename, this crosses file systems, and it keeps a log that is mostly zeros small.

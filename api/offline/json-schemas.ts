@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { EXIT_POINT } from '../../campaign/points.ts';
 import { CODECS } from '../../codecs/index.ts';
-import { settingsSchema } from '../../compose/settings.ts';
+import { settingsSchema } from '../../deployment/settings.ts';
 import { ANY_SCALAR, toJsonSchema } from '../../model/parsing/json-schema.ts';
 import type { JsonSchema } from '../../model/parsing/json-schema.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';

@@ -4,11 +4,10 @@ import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
 import { readSettings } from '../../campaign/store/saved-campaign.ts';
 import { settingsSchema } from '../../model/records/campaign.ts';
 import type { CampaignSettings, Strategy } from '../../model/records/campaign.ts';
-import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
 import type { FaultKind, FaultModel } from '../../model/sequence/sequence.ts';
-import type { ClusterOptions } from '../options.ts';
-import type { PrepareOptions } from '../prepare.ts';
+import type { ClusterOptions, PrepareOptions } from '../options.ts';
 
 export interface FuzzOptions extends ClusterOptions {
   /** With neither a budget nor a number of rounds, the budget is ten minutes. */
@@ -57,11 +56,11 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions & PrepareOp
   // A new limit of either kind stands in for both of the old ones.
   const limits = 'rounds' in given || 'budgetMs' in given ? { rounds: undefined, budgetMs: undefined } : {};
   const compose = saved.compose.map((file) => relative('.', resolve(out, file)));
-  const beside = join(out, 'findings', BESIDE_FOLDER);
+  const attachments = join(out, 'findings', ATTACHMENTS_FOLDER);
   const project = cluster
     ? {
         compose: undefined,
-        saved: { cluster, file: join(out, SETTINGS_FILE), composeFiles: compose, beside },
+        saved: { cluster, file: join(out, SETTINGS_FILE), composeFiles: compose, attachments },
       }
     : { compose };
   return { ...saved, ...project, data: saved.data && resolve(out, saved.data), ...limits, ...given, out };

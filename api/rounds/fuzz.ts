@@ -5,7 +5,7 @@ import { NO_PAST, reopenCampaign } from '../../campaign/store/saved-campaign.ts'
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
 import { tcpCodec } from '../../codecs/tcp/index.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import { Generator } from '../../fuzzer/generator.ts';
 import { Random } from '../../model/random.ts';
 import { createSearch } from '../../fuzzer/strategies/index.ts';

@@ -4,7 +4,7 @@ import type { Reproducer } from '../../campaign/findings/finding-file.ts';
 import { LIVE_DATA_FOLDER } from '../../campaign/store/run-folder.ts';
 import { chooseWorkloads } from '../../campaign/workloads.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
-import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
 import { readReplaySettings } from '../../sequences/sequence-file.ts';
 import type { ClusterOptions } from '../options.ts';
@@ -30,7 +30,12 @@ export async function openFinding(
     {
       ...options,
       compose: options.compose ?? (cluster ? undefined : composeFiles),
-      saved: cluster && { cluster, file: options.file, composeFiles, beside: join(folder, BESIDE_FOLDER) },
+      saved: cluster && {
+        cluster,
+        file: options.file,
+        composeFiles,
+        attachments: join(folder, ATTACHMENTS_FOLDER),
+      },
       runtime,
       fast: options.fast ?? saved.fast,
       inMemory: options.inMemory ?? saved['in-memory'],
@@ -50,7 +55,7 @@ export async function openFinding(
 function findData(file: string, data: string): string {
   const [usual, beside] = [
     resolve(dirname(file), data),
-    resolve(dirname(file), BESIDE_FOLDER, LIVE_DATA_FOLDER),
+    resolve(dirname(file), ATTACHMENTS_FOLDER, LIVE_DATA_FOLDER),
   ];
   const found = [usual, beside].find((path) => existsSync(path));
   if (found !== undefined) return found;

@@ -12,8 +12,9 @@ import { ClientDriver } from '../../agent/clients/client-driver.ts';
 import { deadlinesFor } from '../../agent/round/deadlines.ts';
 import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
 import { until } from '../../agent/until.ts';
-import type { Cluster, Member } from '../../compose/cluster/detect.ts';
-import { commandLineOf, environmentOf } from '../../compose/cluster/instances.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
+import type { Member } from '../../deployment/service.ts';
+import { commandLineOf } from '../../deployment/service.ts';
 import { Random } from '../../model/random.ts';
 
 const ADDRESS = '127.0.0.1';
@@ -37,7 +38,7 @@ function startMember({ name, service }: Member, ports: Map<string, number>, fold
       .replace(/\w+:23(79|80)/g, (written) => `${ADDRESS}:${ports.get(written)}`)
       .replace('/etcd-data', join(folder, name));
   const [program, ...args] = commandLineOf(service).map(moved);
-  const variables = Object.entries(environmentOf(service)).map(([key, value]) => [key, moved(value)]);
+  const variables = Object.entries(service.environment).map(([key, value]) => [key, moved(value)]);
   return spawn(program, args, {
     env: { PATH: process.env.PATH, ...Object.fromEntries(variables) },
     stdio: 'ignore',

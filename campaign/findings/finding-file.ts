@@ -1,7 +1,7 @@
 import { join, relative, resolve } from 'node:path';
-import { copyBeside } from '../../compose/carried/beside.ts';
+import { copyAttachments } from '../../compose/carried/attachments.ts';
 import type { Packed } from '../../compose/carried/pack.ts';
-import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
 import type { MakerChoice } from '../../faults/makers.ts';
 import { withoutEvidence } from '../../model/records/finding.ts';
@@ -19,7 +19,7 @@ export interface Origin {
   readonly inMemory?: boolean;
   readonly proxyClients?: boolean;
   readonly systemFaults?: MakerChoice;
-  readonly carried?: Pick<Packed, 'cluster' | 'beside'>;
+  readonly carried?: Pick<Packed, 'cluster' | 'attachments'>;
   /** The saved data that the rounds start from. A relative path is in the run folder. */
   readonly data?: string;
 }
@@ -56,7 +56,7 @@ export function saveFinding(folder: RunFolder, name: string, origin: Origin, rep
     replayed,
     cluster: carried?.cluster,
   });
-  if (carried) folder.fill(join('findings', BESIDE_FOLDER), (path) => copyBeside(carried, path));
+  if (carried) folder.fill(join('findings', ATTACHMENTS_FOLDER), (path) => copyAttachments(carried, path));
   return folder.write(join('findings', `${name}.yml`), text);
 }
 

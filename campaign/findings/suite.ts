@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { readUserFile, unreadable } from '../../compose/read-file.ts';
-import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import { byName } from '../../model/parsing/names.ts';
@@ -28,7 +28,9 @@ function search(folder: string): string[] {
   // A run folder has each finding once in findings/, and again in every round that hit it.
   const isOfRun = ['result.json', 'rounds.jsonl'].some((name) => existsSync(join(folder, name)));
   return entriesOf(folder)
-    .filter(({ name }) => (isOfRun ? name === 'findings' : !name.startsWith('.') && name !== BESIDE_FOLDER))
+    .filter(({ name }) =>
+      isOfRun ? name === 'findings' : !name.startsWith('.') && name !== ATTACHMENTS_FOLDER,
+    )
     .sort((a, b) => byName(a.name, b.name))
     .flatMap((entry) => {
       const path = join(folder, entry.name);

@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { join } from 'node:path';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import { coverageOf } from '../../fuzzer/coverage.ts';
 import type { Coverage } from '../../fuzzer/coverage.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { extract, pack } from 'tar-fs';
 import { z } from 'zod';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import { MAX_SEED } from '../../model/random.ts';
 import { basisSchema } from '../../model/records/basis.ts';
 import { briefFindingSchema, trafficSchema, verdictSchema } from '../../model/records/campaign.ts';

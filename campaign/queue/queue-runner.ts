@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { Queue, QueueEvents } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import { forward, unlessAborted } from '../../model/abort.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
 import { messageOf } from '../../model/errors.ts';

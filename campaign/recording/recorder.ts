@@ -1,6 +1,6 @@
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import { allInvariants } from '../../protocols/index.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Crash, Observations } from '../../model/records/observations.ts';
 import { decodeTrace } from '../../model/records/trace.ts';
@@ -34,7 +34,7 @@ export class Recorder {
       onStateChange(change: StateChange): void;
     },
   ) {
-    const { output } = cluster.project.settings;
+    const { output } = cluster.deployment.settings;
     this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => run.hasStarted(node), output);
     this.#outputWatch = new OutputWatch(output);
     this.#logPoints = logPointsOf(cluster);

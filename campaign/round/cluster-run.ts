@@ -178,7 +178,7 @@ export class ClusterRun {
     const count = (this.#falseStarts.get(node) ?? 0) + 1;
     this.#falseStarts.set(node, count);
     const member = this.harness.options.cluster.members.find(({ name }) => name === node);
-    if ((member?.service.restart ?? 'no') !== 'no' && count < MOST_FALSE_STARTS) return;
+    if (member?.service.restart && count < MOST_FALSE_STARTS) return;
     const lines = output.map((line) => `\n  ${line}`).join('');
     const cause = `${node} exited with status ${String(exitCode)} before the cluster was up:${lines}`;
     this.#ending.abort(new EnvironmentError(cause));

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
-import type { Cluster } from '../../compose/cluster/detect.ts';
-import { withChangedFilesMounted } from '../../compose/cluster/fast.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
+import { withChangedFilesMounted } from '../../runtime/data/changed-files.ts';
 import { withoutDiskLoads } from '../../runtime/data/in-memory.ts';
 import type { Runtime, Testbed } from '../../runtime/runtime.ts';
 import { watchForUnproxiedPeers } from '../../runtime/network/unproxied-peers.ts';

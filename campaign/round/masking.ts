@@ -1,5 +1,5 @@
-import { escapeRegExp, MASK } from '../../compose/carried/secrets.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import { escapeRegExp, MASK } from '../../compose/secrets/secrets.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
 import type { RunRecord } from './run-record.ts';
 
 export type Mask = (text: string) => string;
@@ -37,10 +37,10 @@ export function withMaskedPatterns(cluster: Cluster, mask: Mask): Cluster {
         .join(MASK),
       flags,
     );
-  const { project, target } = cluster;
-  const { output, points = {} } = project.settings;
+  const { deployment, target } = cluster;
+  const { output, points = {} } = deployment.settings;
   const settings = {
-    ...project.settings,
+    ...deployment.settings,
     output: { findings: output?.findings?.map(adapt), ignore: output?.ignore?.map(adapt) },
     points: Object.fromEntries(
       Object.entries(points).map(([name, point]) => [name, { ...point, log: point.log && adapt(point.log) }]),
@@ -49,7 +49,7 @@ export function withMaskedPatterns(cluster: Cluster, mask: Mask): Cluster {
   const logPoints = target.logPoints.map((point) => ({ ...point, pattern: adapt(point.pattern) }));
   return {
     ...cluster,
-    project: { ...project, settings },
+    deployment: { ...deployment, settings },
     target: { ...target, logPoints, fatalOutput: target.fatalOutput.map(adapt) },
   };
 }

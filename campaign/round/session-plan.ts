@@ -10,7 +10,7 @@ export function sessionPlanOf({ options, testbed }: Harness): SessionPlan {
     system: cluster.target.name,
     codec: cluster.target.codec.name,
     plugin: cluster.plugin,
-    commands: cluster.project.settings.commands,
+    commands: cluster.deployment.settings.commands,
     timeouts: cluster.timeouts,
     keyspace: cluster.keyspace,
     members: cluster.members.map(({ name, client, peerKeys }) => ({

@@ -13,7 +13,7 @@ export async function runUserProgram(
   name: ProgramName,
   signal: AbortSignal,
 ): Promise<ProgramResult> {
-  const { commands } = harness.options.cluster.project.settings;
+  const { commands } = harness.options.cluster.deployment.settings;
   const command = commands?.[name];
   assert(command, `x-conan has no ${name} program`);
   let output: string[] = [];

@@ -1,18 +1,18 @@
 /** Every file and folder that a project needs, with the text of those that are fit to go into a finding. */
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
-import { isWithin } from '../../runtime/data/bind-copies.ts';
+import { isWithin } from '../../deployment/paths.ts';
 import { assignmentsIn } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
 import type { Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
-import { isMachinesOwn, listingOf } from './listing.ts';
+import { isSecretFile, withoutUnusedDefaults } from '../secrets/search.ts';
+import { hostPathsOf } from './host-paths.ts';
+import { isSystemPath, listingOf } from './listing.ts';
 import type { Entry } from './listing.ts';
-import { isSecretFile, withoutIdleDefaults } from './secret-search.ts';
-import { suppliesOf } from './supplies.ts';
 
-/** A finding is for people to read. What is more lies beside it. */
+/** A finding is for people to read. Larger files are attached to it. */
 const LARGEST_TEXT_BYTES = 64 * 1024;
 const MOST_TEXT_BYTES = 1024 * 1024;
 
@@ -21,12 +21,12 @@ export interface Item extends Entry {
 }
 
 export function itemsOf(project: Project, inputs: Inputs): Item[] {
-  const supplied = suppliedItems(project);
-  const secret = supplied.filter(({ withheld }) => withheld === 'secret');
-  const sources = sourceItems(inputs, supplied).filter(
+  const mounted = mountedItems(project);
+  const secret = mounted.filter(({ withheld }) => withheld === 'secret');
+  const sources = sourceItems(inputs, mounted).filter(
     ({ path }) => inputs.composeFiles.has(path) || !secret.some((item) => item.path === path),
   );
-  const all = [...sources, ...supplied];
+  const all = [...sources, ...mounted];
   return all.filter((item) => item === all.find(({ path }) => path === item.path));
 }
 
@@ -41,29 +41,31 @@ export function bytesOf(path: string): Buffer | undefined {
 
 function sourceItems(
   { composeFiles, envFiles, variableFiles, names, variables }: Inputs,
-  supplied: readonly Item[],
+  mounted: readonly Item[],
 ): Item[] {
   const item = (path: string, text = readUserFile(path)): Item => ({ path, stats: statSync(path), text });
   // A `.env` often serves other programs too, so of one that no service sees only the lines that are read are taken.
   const trimmed = (path: string): Item => {
     const read = assignmentsIn(readUserFile(path)).filter(({ name }) => names.has(name));
-    const isSeen = supplied.some((other) => other.path === path);
+    const isSeen = mounted.some((other) => other.path === path);
     return isSeen ? item(path) : item(path, read.map(({ text }) => text).join(''));
   };
   return [
-    ...[...composeFiles.keys()].map((path) => item(path, withoutIdleDefaults(readUserFile(path), variables))),
+    ...[...composeFiles.keys()].map((path) =>
+      item(path, withoutUnusedDefaults(readUserFile(path), variables)),
+    ),
     ...[...envFiles].map((path) => item(path)),
     ...[...variableFiles].filter((path) => !chosenEnvFiles(process.env)?.includes(path)).map(trimmed),
   ];
 }
 
-function suppliedItems(project: Project): Item[] {
-  const supplies = suppliesOf(project).filter(
-    ({ path }) => isWithin(project.folder, path) || !isMachinesOwn(path),
+function mountedItems(project: Project): Item[] {
+  const hostPaths = hostPathsOf(project).filter(
+    ({ path }) => isWithin(project.folder, path) || !isSystemPath(path),
   );
-  const secretPaths = supplies.filter(({ kind }) => kind === 'secret').map(({ path }) => path);
+  const secretPaths = hostPaths.filter(({ kind }) => kind === 'secret').map(({ path }) => path);
   let room = MOST_TEXT_BYTES;
-  return [...new Set(supplies.map(({ path }) => path))].flatMap(listingOf).map((entry): Item => {
+  return [...new Set(hostPaths.map(({ path }) => path))].flatMap(listingOf).map((entry): Item => {
     const { path, stats, withheld } = entry;
     if (withheld || stats.isDirectory()) return entry;
     const bytes = stats.size <= LARGEST_TEXT_BYTES ? bytesOf(path) : undefined;

@@ -2,18 +2,18 @@
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
-import { BESIDE_FOLDER } from '../../model/records/carried-cluster.ts';
+import { isKernelPath, isWithin } from '../../deployment/paths.ts';
+import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import type { CarriedFile } from '../../model/records/carried-cluster.ts';
-import { isKernels, isWithin } from '../../runtime/data/bind-copies.ts';
 
 const MOST_ENTRIES = 1000;
 const MOST_BYTES = 256 * 2 ** 20;
 
-const NEVER_NEEDED = ['.git', 'conan-runs', BESIDE_FOLDER];
+const NEVER_NEEDED = ['.git', 'conan-runs', ATTACHMENTS_FOLDER];
 const SIGNS_OF_A_RUN = ['trace.jsonl', 'rounds.jsonl', 'replays'];
 
 /** Every machine has its own of these, and a service that mounts one means that of the machine it runs on. */
-const MACHINES_OWN =
+const SYSTEM_PATH =
   /^\/(usr(?!\/local\/)|s?bin|lib(32|64)?|nix|(var\/)?run|etc\/(localtime|timezone|passwd|group|hosts|resolv\.conf|machine-id|ssl\/certs))(\/|$)|^\/$/;
 
 export interface Entry {
@@ -22,8 +22,8 @@ export interface Entry {
   readonly withheld?: CarriedFile['withheld'];
 }
 
-export function isMachinesOwn(path: string): boolean {
-  return isKernels(path) || MACHINES_OWN.test(path);
+export function isSystemPath(path: string): boolean {
+  return isKernelPath(path) || SYSTEM_PATH.test(path);
 }
 
 /** The root itself comes first. One that holds too much is listed alone. */

@@ -1,54 +1,54 @@
-/** Takes down a project as it is now, without its secrets. */
+/** Records a project as it is now, without its secrets. */
 import { hash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
+import { isWithin } from '../../deployment/paths.ts';
 import type { CarriedCluster, CarriedFile } from '../../model/records/carried-cluster.ts';
-import { isWithin } from '../../runtime/data/bind-copies.ts';
 import { inputsOf } from '../file/inputs.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
 import type { Project } from '../project.ts';
 import { encodingOf } from '../read-file.ts';
+import { isSecretFile, secretsInText } from '../secrets/search.ts';
+import { Secrets } from '../secrets/secrets.ts';
 import { bytesOf, itemsOf } from './items.ts';
 import type { Item } from './items.ts';
 import { secretsOfProject } from './project-secrets.ts';
-import { isSecretFile, secretsInText } from './secret-search.ts';
-import { Secrets } from './secrets.ts';
-import type { Site } from './site.ts';
+import type { ProjectSource } from './source.ts';
 
 export interface Packed {
   readonly cluster: CarriedCluster;
-  /** Where the files now are that go beside a finding, by their digests. */
-  readonly beside: ReadonlyMap<string, string>;
+  /** The paths of the files that a finding names but does not hold, by their digests. */
+  readonly attachments: ReadonlyMap<string, string>;
   readonly secrets: Secrets;
 }
 
-/** What a site has from a finding is passed on as it came. */
-export function pack(project: Project, site: Site): Packed {
-  const environment = { ...process.env, ...site.variables };
-  const inputs = inputsOf(site.composeFiles, environment);
+/** Files and variables that came from a finding are passed on unchanged. */
+export function pack(project: Project, source: ProjectSource): Packed {
+  const environment = { ...process.env, ...source.variables };
+  const inputs = inputsOf(source.composeFiles, environment);
   const items = itemsOf(project, inputs);
   const secrets = new Secrets(
-    [...site.secrets, ...secretsOfProject(project, inputs, items)],
+    [...source.secrets, ...secretsOfProject(project, inputs, items)],
     items.flatMap(({ withheld, text }) => (withheld && text !== undefined ? [text] : [])),
   );
 
-  const { unpacked } = site;
+  const { unpacked } = source;
   const folder = unpacked?.cluster.folder ?? project.folder;
-  const beside = new Map(unpacked?.beside);
+  const attachments = new Map(unpacked?.attachments);
   const files = items
     .filter(({ path }) => !unpacked?.places.some((place) => isWithin(place, path)))
-    .map((item) => [relative(folder, item.path) || '.', carry(item, secrets, beside)] as const);
+    .map((item) => [relative(folder, item.path) || '.', carry(item, secrets, attachments)] as const);
   const variables = shellVariables(inputs, environment)
     .filter(([name]) => !unpacked?.fixed.includes(name))
     .map(([name, value]) => [name, secrets.redactVariable(name, value)] as const);
   const cluster = {
     folder,
-    compose: unpacked?.cluster.compose ?? site.composeFiles.map((file) => relative(folder, resolve(file))),
+    compose: unpacked?.cluster.compose ?? source.composeFiles.map((file) => relative(folder, resolve(file))),
     programs: [],
     variables: { ...unpacked?.cluster.variables, ...Object.fromEntries(variables) },
     files: { ...Object.fromEntries(files), ...unpacked?.cluster.files },
   };
-  return { cluster, beside, secrets };
+  return { cluster, attachments, secrets };
 }
 
 /** The files that stand in for `.env` are the shell's choice, so their values count as its own. */
@@ -62,7 +62,7 @@ function shellVariables({ names, variables }: Inputs, environment: NodeJS.Proces
 function carry(
   { path, stats, withheld, text }: Item,
   secrets: Secrets,
-  beside: Map<string, string>,
+  attachments: Map<string, string>,
 ): CarriedFile {
   if (stats.isDirectory()) return withheld ? { withheld } : { folder: true };
   const octal = (stats.mode & 0o777).toString(8).padStart(3, '0');
@@ -73,11 +73,11 @@ function carry(
   const bytes = bytesOf(path);
   if (!bytes) return { ...mode, withheld: 'unreadable' };
   const content = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  // A program has the words of any setting, and often keys for its own tests.
+  // A binary is not searched: it holds the names of all settings, and often keys for its own tests.
   const hasOwn =
     !content.includes('\0') && (isSecretFile(path, content) || secretsInText(content).length > 0);
   if (hasOwn || secrets.areIn(content)) return { ...mode, withheld: 'secret' };
   const sha256 = hash('sha256', bytes);
-  beside.set(sha256, path);
+  attachments.set(sha256, path);
   return { ...mode, sha256 };
 }

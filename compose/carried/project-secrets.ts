@@ -2,15 +2,15 @@ import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import { assignmentsIn, parseEnvFile } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import type { Project } from '../project.ts';
-import type { Item } from './items.ts';
 import {
   isSecretName,
   secretDefaultsIn,
   secretsInData,
   secretsInText,
   secretsOfSetting,
-} from './secret-search.ts';
-import type { Secret } from './secret-search.ts';
+} from '../secrets/search.ts';
+import type { Secret } from '../secrets/search.ts';
+import type { Item } from './items.ts';
 
 /** The variables come first, so that a secret is asked for under the name by which it was given. */
 export function secretsOfProject({ model }: Project, inputs: Inputs, items: readonly Item[]): Secret[] {

@@ -13,7 +13,7 @@ import type { Variables } from './interpolate.ts';
 import { chosenEnvFiles, withEnvFiles } from './layers.ts';
 import { isMapping } from './merge.ts';
 import { hostPath } from './short-forms.ts';
-import { readComposeFile } from './sources.ts';
+import { folderOf, readComposeFile } from './sources.ts';
 
 /** Compose reads these although no file names them. */
 const OWN_VARIABLES = ['COMPOSE_PROFILES', 'COMPOSE_PROJECT_NAME', 'COMPOSE_DISABLE_ENV_FILE'];
@@ -38,7 +38,7 @@ interface Scope {
 }
 
 export function inputsOf(paths: readonly string[], environment: NodeJS.ProcessEnv): Inputs {
-  const folder = dirname(resolve(paths[0] ?? '.'));
+  const folder = folderOf(paths);
   const variableFiles = new Set<string>();
   const shell: Variables = (name) => environment[name];
   const scope = scopeOf(folder, shell, chosenEnvFiles(environment), variableFiles);
@@ -126,7 +126,7 @@ function filled(text: string, { variables }: Scope): string {
   }
 }
 
-/** Whoever loads the project says what is wrong with it. */
+/** Bad input is reported when the project is loaded, not here. */
 function unlessBad<Value>(read: () => Value): Value | undefined {
   try {
     return read();

@@ -1,4 +1,5 @@
 import { messageOf } from '../../model/errors.ts';
+import { mapValues } from '../../model/parsing/yaml-data.ts';
 import type { Path, YamlFile } from '../../model/parsing/yaml-file.ts';
 import { isMapping } from './merge.ts';
 
@@ -9,11 +10,7 @@ export function fillIn(value: unknown, file: YamlFile, path: Path, variables: Va
   if (Array.isArray(value)) {
     return value.map((item, index) => fillIn(item, file, [...path, index], variables));
   }
-  if (isMapping(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, fillIn(item, file, [...path, key], variables)]),
-    );
-  }
+  if (isMapping(value)) return mapValues(value, (item, key) => fillIn(item, file, [...path, key], variables));
   try {
     return typeof value === 'string' ? interpolate(value, variables) : value;
   } catch (error) {

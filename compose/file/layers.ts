@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { unknownName } from '../../model/parsing/names.ts';
+import { mapValues } from '../../model/parsing/yaml-data.ts';
 import type { Path, YamlFile } from '../../model/parsing/yaml-file.ts';
 import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
@@ -18,7 +19,7 @@ export interface Scope {
   readonly variables: Variables;
   /** Told of each further file that is read. */
   readonly onFile: (file: YamlFile) => void;
-  /** The files and services that led here, by which a circle shows. */
+  /** The files and services that led here, by which a cycle is found. */
   readonly chain: readonly string[];
 }
 
@@ -26,17 +27,12 @@ export function readLayers(files: readonly YamlFile[], scope: Scope): WrittenFil
   let merged: unknown = {};
   for (const file of files) {
     const { include = [], ...written } = readLayer(file, scope);
-    const services = Object.keys(written.services ?? {}).map(
-      (name) => [name, extended(file, written, name, scope)] as const,
-    );
+    const services = mapValues(written.services ?? {}, (_, name) => extended(file, written, name, scope));
     const included = include.map((inclusion, index) =>
       readIncluded(inclusion, file, ['include', index], scope),
     );
     const below = included.reduce((all, each) => merge(all, each), merged);
-    merged = merge(replacedBy(file).reduce(withoutPath, below), {
-      ...written,
-      services: Object.fromEntries(services),
-    });
+    merged = merge(replacedBy(file).reduce(withoutPath, below), { ...written, services });
   }
   return merged as WrittenFile;
 }

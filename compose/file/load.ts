@@ -1,9 +1,8 @@
 /** Reads Compose files without Compose: for the local runtime, and to find the line of what Compose rejects. */
 import { existsSync } from 'node:fs';
-import { basename, dirname, resolve } from 'node:path';
+import { basename } from 'node:path';
 import type { YamlFile } from '../../model/parsing/yaml-file.ts';
-import { withPlainBinds } from '../mounts.ts';
-import type { ComposeModel, Project, Service } from '../project.ts';
+import type { ComposeModel, ComposeService, Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
 import { fillIn } from './interpolate.ts';
@@ -12,11 +11,11 @@ import { chosenEnvFiles, readLayers, withEnvFiles } from './layers.ts';
 import { isMapping } from './merge.ts';
 import { checkReferences } from './references.ts';
 import type { WrittenService } from './schema.ts';
-import { errorsAmong, readComposeFile, readSettings } from './sources.ts';
+import { errorsAmong, folderOf, projectOf, readComposeFile } from './sources.ts';
 
 export function loadProject(paths: readonly string[], environment: NodeJS.ProcessEnv = process.env): Project {
   const files = paths.map(readComposeFile);
-  const folder = dirname(resolve(paths[0] ?? '.'));
+  const folder = folderOf(paths);
   const given = withEnvFiles(folder, (name) => environment[name], chosenEnvFiles(environment));
   const name = projectName(files, folder, given);
   const variables: Variables = (key) => (key === 'COMPOSE_PROJECT_NAME' ? name : given(key));
@@ -41,12 +40,7 @@ export function loadProject(paths: readonly string[], environment: NodeJS.Proces
     services: Object.fromEntries(services),
     networks: { default: {}, ...written.networks },
   };
-  const project = {
-    model: withPlainBinds(model, folder),
-    folder,
-    settings: readSettings(written, error),
-    error,
-  };
+  const project = projectOf(model, folder, error);
   checkReferences(project);
   return project;
 }
@@ -70,7 +64,7 @@ function complete(
   { env_file = [], ...service }: WrittenService,
   variables: Variables,
   error: (cause: string) => Error,
-): Service {
+): ComposeService {
   const environment: Record<string, string | null> = {};
   for (const { path, required } of env_file) {
     if (existsSync(path)) Object.assign(environment, parseEnvFile(path, readUserFile(path), variables));

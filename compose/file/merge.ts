@@ -1,4 +1,5 @@
 /** Compose's rules for laying one file over another. */
+import { mapValues } from '../../model/parsing/yaml-data.ts';
 import type { Path } from '../../model/parsing/yaml-file.ts';
 
 /** `!override` replaces a value whole, and `!reset` removes it. */
@@ -11,10 +12,7 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
 /** Mappings merge, command lines are replaced, and other lists grow. */
 export function merge(base: unknown, override: unknown, key = ''): unknown {
   if (isMapping(base) && isMapping(override)) {
-    const merged = Object.entries(override).map(
-      ([name, value]) => [name, merge(base[name], value, name)] as const,
-    );
-    return { ...base, ...Object.fromEntries(merged) };
+    return { ...base, ...mapValues(override, (value, name) => merge(base[name], value, name)) };
   }
   if (!Array.isArray(base) || !Array.isArray(override) || ['command', 'entrypoint', 'test'].includes(key)) {
     return override;

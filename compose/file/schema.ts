@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { DURATION_HINT, parseDuration } from '../../model/parsing/duration.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from '../../model/parsing/schemas.ts';
-import type { Network, Service, Volume } from '../project.ts';
+import type { ComposeNetwork, ComposeService, ComposeVolume } from '../project.ts';
 import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words } from './short-forms.ts';
 
 const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_drop cgroup cgroup_parent configs cpu_count
@@ -74,7 +74,7 @@ export interface EnvFile {
   readonly required: boolean;
 }
 
-export type WrittenService = Service & {
+export type WrittenService = ComposeService & {
   readonly env_file?: readonly EnvFile[];
   readonly extends?: { readonly service: string; readonly file?: string };
 };
@@ -135,7 +135,7 @@ function service(folder: string): z.ZodType<WrittenService> {
   );
 }
 
-const network: z.ZodType<Network> = section(
+const network: z.ZodType<ComposeNetwork> = section(
   {
     driver: text,
     enable_ipv6: flag,
@@ -147,7 +147,7 @@ const network: z.ZodType<Network> = section(
   'name external internal attachable driver_opts enable_ipv4 labels',
 );
 
-const volume: z.ZodType<Volume> = section(
+const volume: z.ZodType<ComposeVolume> = section(
   { name: text, external: z.unknown(), driver_opts: z.record(z.string(), text) },
   'driver labels',
 );
@@ -157,8 +157,8 @@ export interface WrittenFile {
   readonly include?: readonly Inclusion[];
   readonly 'x-conan'?: unknown;
   readonly services?: Readonly<Record<string, WrittenService>>;
-  readonly networks?: Readonly<Record<string, Network>>;
-  readonly volumes?: Readonly<Record<string, Volume>>;
+  readonly networks?: Readonly<Record<string, ComposeNetwork>>;
+  readonly volumes?: Readonly<Record<string, ComposeVolume>>;
 }
 
 /** Relative paths are resolved from `folder`. */

@@ -5,7 +5,7 @@ import { split } from 'shlex';
 import { z } from 'zod';
 import { messageOf } from '../../model/errors.ts';
 import { flag, portNumber, reject, text } from '../../model/parsing/schemas.ts';
-import type { Mount, PublishedPort } from '../project.ts';
+import type { ComposeMount, ComposePort } from '../project.ts';
 
 /** Lets a list of names stand for a mapping with `value` under each. */
 export function namesAs(value: unknown): (input: unknown) => unknown {
@@ -50,7 +50,7 @@ export function hostPath(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
 }
 
-export function mount(folder: string): z.ZodType<Mount> {
+export function mount(folder: string): z.ZodType<ComposeMount> {
   const fromShort = (input: unknown): unknown => {
     if (typeof input !== 'string') return input;
     const [source = '', target, options = ''] = input.split(':');
@@ -78,7 +78,7 @@ const SHORT_PORT =
   /^(?:(?:\[?(?<host>.+?)\]?:)?(?<published>\d*)(?:-\d+)?:)?(?<first>\d+)(?:-(?<last>\d+))?(?:\/(?<protocol>\w+))?$/;
 
 /** One item of `ports`, which may be a range. */
-export const ports: z.ZodType<PublishedPort[]> = z.preprocess(
+export const ports: z.ZodType<ComposePort[]> = z.preprocess(
   (input, context) => {
     if (typeof input !== 'string' && typeof input !== 'bigint') return [input];
     const {

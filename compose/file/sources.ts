@@ -1,20 +1,21 @@
-/** The files of a project, of which several may speak of one setting. */
+/** The files of a project, several of which may hold the same key. */
+import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { settingsSchema } from '../../deployment/settings.ts';
 import { InputError } from '../../model/errors.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import { YamlFile } from '../../model/parsing/yaml-file.ts';
 import type { Path } from '../../model/parsing/yaml-file.ts';
-import type { Project } from '../project.ts';
+import type { ComposeModel, Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
-import { settingsSchema } from '../settings.ts';
-import type { Settings } from '../settings.ts';
+import { withPlainBinds } from './bind-volumes.ts';
 import { MERGE_TAGS } from './merge.ts';
 
 export function readComposeFile(path: string): YamlFile {
   return new YamlFile(path, readUserFile(path), MERGE_TAGS);
 }
 
-/** Makes errors at the place that says the most about a path. A later file wins a tie. */
+/** Makes errors in the file that has the longest part of a path. A later file wins a tie. */
 export function errorsAmong(files: readonly YamlFile[]): Project['error'] {
   return (path: Path, cause: string) => {
     const [source] = files.toReversed().toSorted((a, b) => b.locate(path).depth - a.locate(path).depth);
@@ -22,7 +23,12 @@ export function errorsAmong(files: readonly YamlFile[]): Project['error'] {
   };
 }
 
-/** Reads `x-conan` from the merged files, since an override need not be complete. */
-export function readSettings(merged: object, error: Project['error']): Settings {
-  return validate(z.object({ 'x-conan': settingsSchema.nullish() }), merged, error)['x-conan'] ?? {};
+export function folderOf(paths: readonly string[]): string {
+  return dirname(resolve(paths[0] ?? '.'));
+}
+
+/** `x-conan` is checked only after the files are merged, since an override need not be complete. */
+export function projectOf(model: ComposeModel, folder: string, error: Project['error']): Project {
+  const settings = validate(z.object({ 'x-conan': settingsSchema.nullish() }), model, error)['x-conan'] ?? {};
+  return { model: withPlainBinds(model, folder), folder, settings, error };
 }

@@ -17,6 +17,13 @@ export function textsIn(data: unknown): string[] {
   return typeof data === 'string' ? [data] : valuesOf(data).flatMap(textsIn);
 }
 
+export function mapValues<From, To>(
+  record: Readonly<Record<string, From>>,
+  map: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}
+
 function entriesOf(data: unknown): [string, unknown][] {
   return typeof data === 'object' && data !== null ? Object.entries(data) : [];
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { flag, mapping, oneOf, scalar, text } from '../parsing/schemas.ts';
 
 /** Beside a finding, for the files that it does not hold. */
-export const BESIDE_FOLDER = 'cluster-files';
+export const ATTACHMENTS_FOLDER = 'cluster-files';
 
 const REASONS_TO_WITHHOLD = ['secret', 'too-large', 'unreadable'] as const;
 

@@ -1,8 +1,10 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
-import { lastingMounts } from '../../compose/mounts.ts';
-import type { Mount, Project, Service } from '../../compose/project.ts';
+import type { Deployment } from '../../deployment/deployment.ts';
+import { isKernelPath, isWithin, outermostOf } from '../../deployment/paths.ts';
+import { withMounts } from '../../deployment/service.ts';
+import type { Instance, Mount } from '../../deployment/service.ts';
 
 export interface BindCopy {
   readonly original: string;
@@ -18,14 +20,11 @@ export class BindCopies {
   readonly #emptyFolders: string[] = [];
 
   constructor(
-    services: readonly Service[],
+    instances: readonly Instance[],
     private readonly folder: string,
   ) {
-    const sources = services.flatMap(({ volumes = [] }) =>
-      volumes.flatMap((mount) => originalOf(mount) ?? []),
-    );
-    const roots = [...new Set(sources)].filter(
-      (path) => !sources.some((other) => other !== path && isWithin(other, path)),
+    const roots = outermostOf(
+      instances.flatMap(({ service }) => service.mounts.flatMap((mount) => originalOf(mount) ?? [])),
     );
     this.#copyByRoot = new Map(roots.map((root, index) => [root, join(folder, String(index))]));
   }
@@ -43,22 +42,24 @@ export class BindCopies {
     return copies.filter((copy) => !missing.includes(copy));
   }
 
-  /** A service's mounts as they are really made. `keepsTmpfs` is for a service that we never restart. */
-  mountsOf(service: Service, { keepsTmpfs = false } = {}): Mount[] {
-    const volumes = service.volumes?.map((mount) =>
-      mount.type === 'bind' && mount.source ? this.#harmless(mount, mount.source) : mount,
-    );
-    if (keepsTmpfs) return volumes ?? [];
-    return lastingMounts({ ...service, volumes }, () => {
-      const path = join(this.folder, `tmpfs-${this.#emptyFolders.length}`);
-      this.#emptyFolders.push(path);
-      return path;
+  /**
+   * The instance with its mounts as they are really made. A tmpfs becomes a folder, since it is emptied at every start:
+   * a restart would lose the member's log, and the crash that follows would be our doing.
+   */
+  applyTo<Some extends Instance>(instance: Some, { keepsTmpfs = false } = {}): Some {
+    const mounts = instance.service.mounts.map((mount): Mount => {
+      if (mount.type === 'bind' && mount.source) return this.#redirect(mount, mount.source);
+      if (mount.type !== 'tmpfs' || keepsTmpfs) return mount;
+      const source = join(this.folder, `tmpfs-${this.#emptyFolders.length}`);
+      this.#emptyFolders.push(source);
+      return { type: 'bind', source, target: mount.target, error: mount.error };
     });
+    return withMounts(instance, mounts);
   }
 
-  #harmless(mount: Mount, source: string): Mount {
-    if (isKernels(source)) return { ...mount, read_only: true };
-    const path = real(source);
+  #redirect(mount: Mount, source: string): Mount {
+    if (isKernelPath(source)) return { ...mount, isReadOnly: true };
+    const path = realPathOf(source);
     const [root, copy] = [...this.#copyByRoot].find(([candidate]) => isWithin(candidate, path)) ?? [];
     return root === undefined || copy === undefined
       ? mount
@@ -67,38 +68,29 @@ export class BindCopies {
 }
 
 /** Refuses a mount whose copy would have to go inside itself. */
-export function checkCopyable(project: Project): void {
-  for (const [name, { volumes = [] }] of Object.entries(project.model.services)) {
-    volumes.forEach((mount, index) => {
-      const original = originalOf(mount);
-      if (original === undefined || !isWithin(original, real(tmpdir()))) return;
-      const cause = `${original} is mounted writable, and cannot be swapped for a copy because the copy would lie inside it; mount it read-only, or set TMPDIR`;
-      throw project.error(['services', name, 'volumes', index], cause);
-    });
+export function checkCopyable({ services }: Deployment): void {
+  for (const mount of services.flatMap(({ mounts }) => mounts)) {
+    const original = originalOf(mount);
+    if (original === undefined || !isWithin(original, realPathOf(tmpdir()))) continue;
+    throw mount.error(
+      `${original} is mounted writable, and cannot be swapped for a copy because the copy would lie inside it; mount it read-only, or set TMPDIR`,
+    );
   }
 }
 
 /** The user's path, if the mount needs a copy. A socket, a device or the kernel's own folders hold no data. */
-function originalOf({ type, source, read_only, bind }: Mount): string | undefined {
-  if (type !== 'bind' || source === undefined || isKernels(source)) return undefined;
+function originalOf({ type, source, isReadOnly, isRelabelled }: Mount): string | undefined {
+  if (type !== 'bind' || source === undefined || isKernelPath(source)) return undefined;
   const stats = statSync(source, { throwIfNoEntry: false });
-  const isChanged = !read_only || bind?.selinux !== undefined;
-  return !stats || (isChanged && (stats.isFile() || stats.isDirectory())) ? real(source) : undefined;
+  const isChanged = !isReadOnly || isRelabelled;
+  return !stats || (isChanged && (stats.isFile() || stats.isDirectory())) ? realPathOf(source) : undefined;
 }
 
 export function isCopied(mount: Mount): boolean {
   return originalOf(mount) !== undefined;
 }
 
-export function isKernels(path: string): boolean {
-  return /^\/(sys|proc|dev(?!\/shm\/))(\/|$)/.test(path);
-}
-
 /** Resolves links as far as the path exists. */
-export function real(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(folder, path));
+export function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }

@@ -1,15 +1,15 @@
 /** `--in-memory`: data that starts empty lies on a tmpfs. Copies of the user's data may be of any size, and stay on disk. */
-import type { Cluster } from '../../compose/cluster/detect.ts';
+import type { Deployment } from '../../deployment/deployment.ts';
 import { NotMade } from '../nemeses/fault-maker.ts';
 import type { FaultMaker } from '../nemeses/fault-maker.ts';
 
 /** A tmpfs counts towards the limit of whoever writes to it, and the kill that follows would be our doing. */
-export function checkFitsInMemory({ project, members, others }: Cluster): void {
-  for (const { serviceName, service } of [...members, ...others]) {
-    if ((service.mem_limit ?? service.deploy?.resources?.limits?.memory) === undefined) continue;
-    const cause = `${serviceName} has a memory limit, which its data would count towards; leave out --in-memory`;
-    throw project.error(['services', serviceName], cause);
-  }
+export function checkFitsInMemory({ instances }: Deployment): void {
+  const limited = instances.find(({ service }) => service.hasMemoryLimit)?.service;
+  if (!limited) return;
+  throw limited.error(
+    `${limited.name} has a memory limit, which its data would count towards; leave out --in-memory`,
+  );
 }
 
 /** A load on the disk would seem to have been made, and no member would feel it. */

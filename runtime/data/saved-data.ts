@@ -1,12 +1,13 @@
 /** The members' data, saved from a running cluster, for other rounds to start from. */
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
+import type { Cluster } from '../../deployment/deployment.ts';
+import { launchOf } from '../../deployment/launch.ts';
+import { isKernelPath, isWithin, outermostOf } from '../../deployment/paths.ts';
+import { withMounts } from '../../deployment/service.ts';
+import type { Member } from '../../deployment/service.ts';
 import { allEnded } from '../../model/abort.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
-import { isKernels, isWithin } from './bind-copies.ts';
-import type { Cluster, Member } from '../../compose/cluster/detect.ts';
-import { launchOf } from '../../compose/cluster/launch.ts';
-import { lastingMounts } from '../../compose/mounts.ts';
 import type { Testbed } from '../runtime.ts';
 
 /**
@@ -39,15 +40,11 @@ export function startingFrom(cluster: Cluster, folder: string): Cluster {
       type: 'bind',
       source: join(own, name),
       target: decodeURIComponent(name),
+      error: member.service.error,
     }));
     const isReplaced = (path: string): boolean => saved.some(({ target }) => isWithin(target, path));
-    const { volumes = [], tmpfs } = member.service;
-    const service = {
-      ...member.service,
-      volumes: [...volumes.filter(({ target, read_only }) => read_only || !isReplaced(target)), ...saved],
-      tmpfs: tmpfs?.filter((entry) => !isReplaced(entry.replace(/:.*/, ''))),
-    };
-    return { ...member, service };
+    const kept = member.service.mounts.filter(({ target, isReadOnly }) => isReadOnly || !isReplaced(target));
+    return withMounts(member, [...kept, ...saved]);
   });
   return { ...cluster, members };
 }
@@ -64,15 +61,14 @@ function removeNamed(names: readonly string[], folder: string): void {
 async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, folder: string): Promise<void> {
   const { name, service } = member;
   mkdirSync(join(folder, name), { recursive: true, mode: 0o700 });
-  const named = cluster.target.dataFolders?.(member.launch ?? launchOf(service, cluster.project.model)) ?? [];
-  const mounted = lastingMounts(service, () => '')
-    .filter(({ read_only, type, source }) => !read_only && (type !== 'bind' || !source || isData(source)))
+  const named = cluster.target.dataFolders?.(member.launch ?? launchOf(service)) ?? [];
+  const mounted = service.mounts
+    .filter(({ isReadOnly, type, source }) => !isReadOnly && (type !== 'bind' || !source || isData(source)))
     .map(({ target }) => target);
   const workingFolder = await testbed.workingFolderOf(name);
   for (const candidates of [named, mounted]) {
-    const paths = [...new Set(candidates.map((path) => posix.resolve(workingFolder, path)))];
-    const outermost = paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
-    const copies = outermost.map((path) =>
+    const paths = outermostOf(candidates.map((path) => posix.resolve(workingFolder, path)));
+    const copies = paths.map((path) =>
       testbed.copyFolder(name, path, resolve(folder, name, encodeURIComponent(path))),
     );
     if ((await allEnded(copies)).includes(true)) return;
@@ -83,5 +79,5 @@ async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, fo
 }
 
 function isData(source: string): boolean {
-  return !isKernels(source) && (statSync(source, { throwIfNoEntry: false })?.isDirectory() ?? true);
+  return !isKernelPath(source) && (statSync(source, { throwIfNoEntry: false })?.isDirectory() ?? true);
 }

@@ -1,20 +1,17 @@
-/** Compose starts containers one after another, and finds out again for every round how they are to be made. */
+/** Compose is slow to start containers, so later rounds clone those of the first. */
 import type Docker from 'dockerode';
+import type { Cluster } from '../../deployment/deployment.ts';
 import { allEnded } from '../../model/abort.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
 import type { Owner } from '../host/workspace.ts';
 import { INSTANCE_LABEL, ownedBy } from './engine/labels.ts';
 
-/** What Compose does for these is not part of a container's own settings. */
-const COMPOSES_OWN = ['depends_on', 'volumes_from', 'configs', 'secrets', 'post_start', 'pid', 'ipc'];
-
 /** Whether its services are all in the anchors' networks, and need nothing from each other or from Compose. */
 export function canBeCloned({ members, others }: Cluster): boolean {
-  return others.length === 0 && members.every(({ service }) => COMPOSES_OWN.every((key) => !service[key]));
+  return others.length === 0 && members.every(({ service }) => service.isSelfContained);
 }
 
 /** How to make the run's services again, as they are now. */
-export async function patternsOf(docker: Docker, owner: Owner): Promise<Docker.ContainerCreateOptions[]> {
+export async function templatesOf(docker: Docker, owner: Owner): Promise<Docker.ContainerCreateOptions[]> {
   const containers = await docker.listContainers({ all: true, ...ownedBy(owner, INSTANCE_LABEL) });
   return Promise.all(
     containers.map(async ({ Id }) => {
@@ -29,11 +26,11 @@ export async function patternsOf(docker: Docker, owner: Owner): Promise<Docker.C
 
 export async function startClones(
   docker: Docker,
-  patterns: readonly Docker.ContainerCreateOptions[],
+  templates: readonly Docker.ContainerCreateOptions[],
 ): Promise<void> {
   await allEnded(
-    patterns.map(async (pattern) => {
-      const container = await docker.createContainer(pattern);
+    templates.map(async (template) => {
+      const container = await docker.createContainer(template);
       await container.start();
     }),
   );

@@ -1,21 +1,21 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
+import type { Cluster } from '../../deployment/deployment.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
-import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
-import type { Wiring } from '../network/wiring.ts';
 import type { Owner } from '../host/workspace.ts';
-import { canBeCloned, patternsOf, startClones } from './clones.ts';
+import type { Wiring } from '../network/wiring.ts';
+import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
+import { canBeCloned, startClones, templatesOf } from './clones.ts';
 import { copyFolderFrom } from './engine/copy-folder.ts';
-import { createData, emptyMemoryVolumes, removeData } from './setup/data.ts';
-import type { DataPlan } from './setup/data.ts';
 import { ENGINE_GONE } from './engine/engine.ts';
 import { execUnlessDown } from './engine/exec.ts';
 import { INSTANCE_LABEL, ownedBy } from './engine/labels.ts';
-import { operate } from './operate.ts';
 import { readFileIn } from './engine/read-file.ts';
-import type { AnchoredProject } from './setup/anchors.ts';
 import { removeContainers } from './engine/sweep.ts';
+import { operate } from './operate.ts';
+import type { Anchored } from './setup/anchors.ts';
+import { createData, emptyMemoryVolumes, removeData } from './setup/data.ts';
+import type { DataPlan } from './setup/data.ts';
 import { Watcher } from './watcher.ts';
 
 export interface DockerSetting {
@@ -25,13 +25,13 @@ export interface DockerSetting {
   readonly data: DataPlan;
   /** The proxy's container. */
   readonly proxy: string;
-  readonly up: AnchoredProject['up'];
+  readonly up: Anchored['up'];
   readonly nft: Testbed['nft'];
 }
 
 export class DockerTestbed implements Testbed {
   #watcher: Watcher | undefined;
-  #patterns: Docker.ContainerCreateOptions[] | undefined;
+  #templates: Docker.ContainerCreateOptions[] | undefined;
 
   constructor(
     readonly wiring: Wiring,
@@ -44,9 +44,9 @@ export class DockerTestbed implements Testbed {
     const { docker, owner, cluster, data, up } = this.setting;
     await createData(docker, owner, data);
     this.#watcher = await Watcher.start(docker, owner, observer);
-    if (this.#patterns) return startClones(docker, this.#patterns);
+    if (this.#templates) return startClones(docker, this.#templates);
     await up(signal);
-    if (canBeCloned(cluster)) this.#patterns = await patternsOf(docker, owner);
+    if (canBeCloned(cluster)) this.#templates = await templatesOf(docker, owner);
   }
 
   async operate(member: string, operation: NodeOperation): Promise<OperationResult> {

@@ -1,5 +1,5 @@
-import type { Instance } from '../../compose/cluster/instances.ts';
-import type { Project } from '../../compose/project.ts';
+import { networksOf } from '../../deployment/service.ts';
+import type { Instance } from '../../deployment/service.ts';
 import { Subnet } from '../network/subnet.ts';
 
 export interface LocalNetwork {
@@ -11,39 +11,36 @@ export interface LocalNetwork {
 }
 
 /** Gives every instance an address on each of its networks: the one that the file fixes, or a free one. */
-export function planNetworks(project: Project, instances: readonly Instance[]): LocalNetwork[] {
-  const { model } = project;
-  const names = [...new Set(instances.flatMap(({ namesByNetwork }) => [...namesByNetwork.keys()]))];
-  const fixed = names.map((name) => Subnet.of(model, name));
+export function planNetworks(instances: readonly Instance[]): LocalNetwork[] {
+  const networks = networksOf(instances);
+  const fixed = networks.map((network) => Subnet.of(network));
   const spare = ['10.77', '172.29', '192.168']
-    .flatMap((prefix) => names.map((_, index) => `${prefix}.${index}.0`))
+    .flatMap((prefix) => networks.map((_, index) => `${prefix}.${index}.0`))
     .filter((base) => !fixed.some((subnet) => subnet?.contains(base)));
 
-  return names.map((name, index) => {
+  return networks.map(({ name, error }, index) => {
     const subnet = fixed[index] ?? new Subnet(`${spare[index] ?? ''}/24`);
     const take = (): string => {
       const address = subnet.take('lowest');
-      if (address === undefined) {
-        throw project.error(['networks', name], `the subnet has no address left for the proxy`);
-      }
+      if (address === undefined) throw error('the subnet has no address left for the proxy');
       return address;
     };
-    const addressOf = ({ service, serviceName }: Instance): string => {
-      const address = service.networks?.[name]?.ipv4_address;
-      if (address === undefined || fixed[index]?.contains(address)) return address ?? take();
-      throw project.error(
-        ['services', serviceName, 'networks', name],
-        `${address} lies in no subnet of the network ${name}`,
-      );
-    };
     const proxyAddress = take();
-    const attached = instances.filter(({ namesByNetwork }) => namesByNetwork.has(name));
-    const addressByInstance = new Map(attached.map((instance) => [instance.name, addressOf(instance)]));
+    const addressByInstance = new Map<string, string>();
+    for (const instance of instances) {
+      const attached = instance.service.interfaces.find(({ network }) => network.name === name);
+      if (!attached) continue;
+      const { fixedAddress } = attached;
+      if (fixedAddress !== undefined && !fixed[index]?.contains(fixedAddress)) {
+        throw attached.error(`${fixedAddress} lies in no subnet of the network ${name}`);
+      }
+      addressByInstance.set(instance.name, fixedAddress ?? take());
+    }
     return { name, prefixLength: subnet.prefixLength, proxyAddress, addressByInstance };
   });
 }
 
-/** Stands in for Docker's DNS: an instance can resolve all that share a network with it. */
+/** Replaces Docker's DNS: an instance can resolve all that share a network with it. */
 export function hostsFile(
   instance: Instance,
   instances: readonly Instance[],
@@ -58,6 +55,6 @@ export function hostsFile(
         return address === undefined ? [] : [`${address} ${[...names].join(' ')}`];
       }),
     );
-  const extra = instance.service.extra_hosts?.map((entry) => entry.split('=').reverse().join(' ')) ?? [];
+  const extra = instance.service.extraHosts.map(({ host, address }) => `${address} ${host}`);
   return ['127.0.0.1 localhost', ...extra, ...neighbours, ''].join('\n');
 }

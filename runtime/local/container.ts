@@ -3,17 +3,15 @@ import type { ChildProcess } from 'node:child_process';
 import { mkdir, rmdir } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Instance, Readiness } from '../../deployment/service.ts';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
-import { parseDuration } from '../../model/parsing/duration.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
-import type { Instance } from '../../compose/cluster/instances.ts';
 import { execute, exitOf, killGroup, requireProgram } from '../host/programs.ts';
 import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
 import { areStoppedUnder, processesUnder, signalAll, stopAllUnder } from './processes.ts';
 import type { Sandbox } from './sandbox.ts';
-import { gracePeriodMsOf, stopSignalOf } from './stop-settings.ts';
 
 /** Docker's pause before a restart: it starts here and doubles. */
 const FIRST_BACKOFF_MS = 100;
@@ -138,10 +136,10 @@ export class LocalContainer {
     return isCopied;
   }
 
-  /** Waits for a `depends_on` condition. */
-  async reach(condition: string, signal: AbortSignal): Promise<void> {
-    if (condition === 'service_healthy') await this.#becomeHealthy(signal);
-    if (condition !== 'service_completed_successfully') return;
+  /** Waits for what a dependent service needs of it. */
+  async waitUntil(readiness: Readiness, signal: AbortSignal): Promise<void> {
+    if (readiness === 'healthy') await this.#becomeHealthy(signal);
+    if (readiness !== 'completed') return;
     const status = this.#process && (await unlessAborted(this.#process.exited, signal));
     if (status !== 0) {
       throw new EnvironmentError(`${this.plan.instance.name} ended with exit status ${String(status)}`);
@@ -150,27 +148,18 @@ export class LocalContainer {
 
   /** As under Docker, only the service's command gets the signal. */
   async #shutDown(run: Run, pids: readonly number[]): Promise<number> {
-    const { service } = this.plan.instance;
+    const { signal, gracePeriodMs } = this.plan.instance.service.stop;
     run.endedBy ??= 'shut-down';
-    signalAll(pids.slice(0, 1), stopSignalOf(service) ?? 'SIGTERM');
-    const timer = setTimeout(() => killGroup(run.child), gracePeriodMsOf(service));
+    signalAll(pids.slice(0, 1), signal);
+    const timer = setTimeout(() => killGroup(run.child), gracePeriodMs);
     return run.exited.finally(() => clearTimeout(timer));
   }
 
   async #becomeHealthy(signal: AbortSignal): Promise<void> {
     const { name, service } = this.plan.instance;
-    const { test: [form, ...words] = [], disable, retries = 3, ...times } = service.healthcheck ?? {};
-    if (disable || (form !== 'CMD' && form !== 'CMD-SHELL')) {
-      throw new EnvironmentError(`${name} has no healthcheck to wait for`);
-    }
-    const [intervalMs = 0, timeoutMs = 0, startMs = 0] = [
-      times.interval ?? '30s',
-      times.timeout ?? '30s',
-      times.start_period ?? '0',
-    ].map(parseDuration);
-    const deadline = performance.now() + startMs + (retries + 1) * intervalMs;
-
-    const command = form === 'CMD' ? words : ['/bin/sh', '-c', words.join(' ')];
+    if (!service.healthcheck) throw new EnvironmentError(`${name} has no healthcheck to wait for`);
+    const { command, intervalMs, timeoutMs, startPeriodMs, retries } = service.healthcheck;
+    const deadline = performance.now() + startPeriodMs + (retries + 1) * intervalMs;
     let lastLine = '';
     do {
       const status = await withDeadline(signal, timeoutMs, (stop) =>
@@ -192,9 +181,8 @@ export class LocalContainer {
   }
 
   #applyRestartPolicy(status: number): void {
-    const [policy, limit = Infinity] = this.plan.instance.service.restart?.split(':') ?? [];
-    const isOnFailure = policy === 'on-failure' && status !== 0 && this.#restarts < Number(limit);
-    if (policy !== 'always' && policy !== 'unless-stopped' && !isOnFailure) return;
+    const { restart } = this.plan.instance.service;
+    if (!restart || (status === 0 && !restart.afterSuccess) || this.#restarts >= restart.limit) return;
     const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.#restarts++, LONGEST_BACKOFF_MS);
     this.#restartTimer = setTimeout(() => this.start(), backoffMs);
   }

@@ -1,39 +1,36 @@
 /** The runtime that needs no Docker and no root: this machine's own programs, each in namespaces of its own. */
-import type { Cluster } from '../../compose/cluster/detect.ts';
-import { instancesOf } from '../../compose/cluster/instances.ts';
-import { withMonitorAddress } from '../../compose/cluster/monitor-address.ts';
-import { announceReach } from '../../compose/reach.ts';
-import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
+import { instancesOf } from '../../deployment/deployment.ts';
+import type { Cluster } from '../../deployment/deployment.ts';
+import { announceReach } from '../confinement.ts';
+import { withMonitorAddress } from '../network/monitor-address.ts';
 import { interceptionRules, wire } from '../network/wiring.ts';
 import type { Addresses } from '../network/wiring.ts';
+import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { planNetworks } from './addresses.ts';
+import { digestOf, hostPathOfProgram, programOf } from './host-program.ts';
 import { publishPorts } from './publish.ts';
-import { checkMachine } from './requirements.ts';
 import { Sandbox } from './sandbox.ts';
-import { programOf } from './stand-in.ts';
-import { checkPublishable, checkSupported } from './support.ts';
+import { checkMachine, checkPublishable, checkSupported } from './support.ts';
 import { LocalTestbed } from './testbed.ts';
 
 function check(cluster: Cluster): void {
   checkSupported(cluster);
-  planNetworks(cluster.project, instancesOf(cluster.project.model));
+  planNetworks(instancesOf(cluster));
   checkMachine();
 }
 
 async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {
   const { workspace, logger } = options;
-  if (options.publishesPorts) checkPublishable(cluster.project);
-  const instances = instancesOf(cluster.project.model).map(
-    (written) => cluster.members.find(({ name }) => name === written.name) ?? written,
-  );
-  const standIns = cluster.members.map(
+  if (options.publishesPorts) checkPublishable(cluster.deployment);
+  const instances = instancesOf(cluster);
+  const substitutions = cluster.members.map(
     (member) => `${programOf(member, cluster)} in place of ${member.service.image ?? 'an image'}`,
   );
-  for (const standIn of new Set(standIns)) logger.info(`running ${standIn}`);
-  announceReach(cluster.project.settings.reach ?? [], logger);
+  for (const substitution of new Set(substitutions)) logger.info(`running ${substitution}`);
+  announceReach(cluster.deployment, logger);
   logger.info('system faults are the built-in ones');
 
-  const networks = planNetworks(cluster.project, instances);
+  const networks = planNetworks(instances);
   const addressesOf = (instance: string): Addresses =>
     new Map(
       networks.flatMap(({ name, addressByInstance }) => {
@@ -58,9 +55,7 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
   if (options.publishesPorts) {
     const publications = instances.flatMap(({ name, service }) => {
       const [address] = addressesOf(name).values();
-      return address === undefined
-        ? []
-        : (service.ports ?? []).map((port) => ({ instance: name, address, port }));
+      return address === undefined ? [] : service.ports.map((port) => ({ ...port, instance: name, address }));
     });
     await publishPorts(publications, sandbox, options);
   }
@@ -78,6 +73,8 @@ async function prepare(cluster: Cluster, options: TestbedOptions): Promise<Testb
 export const localRuntime: Runtime = {
   name: 'local',
   check,
+  programOf: hostPathOfProgram,
+  idOfProgram: digestOf,
   whyOnlyOne: () => undefined,
   prepare,
 };

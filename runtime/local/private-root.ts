@@ -1,10 +1,8 @@
 /** A service's own root folder, with the machine's programs mounted into it read-only by bubblewrap. */
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { environmentOf } from '../../compose/cluster/instances.ts';
-import type { Instance } from '../../compose/cluster/instances.ts';
+import type { Instance, Mount } from '../../deployment/service.ts';
 import { requireProgram, searchPath } from '../host/programs.ts';
-import type { Mount } from '../../compose/project.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
@@ -18,7 +16,6 @@ export interface RootPlan {
   /** Holds the roots and the volumes. */
   readonly dataFolder: string;
   readonly fromOutside: (path: string) => string;
-  readonly mounts: readonly Mount[];
 }
 
 /** Creates the root, and returns the command that runs its further arguments inside it. */
@@ -26,7 +23,7 @@ export function makePrivateRoot(plan: RootPlan): string[] {
   const { name, service } = plan.instance;
   const root = join(plan.dataFolder, 'roots', name);
   const hostname = service.hostname ?? name;
-  const workingFolder = service.working_dir ?? '/';
+  const workingFolder = service.workingFolder ?? '/';
   const inRoot = (path: string): string => plan.fromOutside(join(root, path));
   for (const folder of ['etc', 'tmp', 'root', 'var/lib']) mkdirSync(inRoot(folder), { recursive: true });
   writeFileSync(inRoot('etc/hosts'), plan.hosts);
@@ -37,17 +34,26 @@ export function makePrivateRoot(plan: RootPlan): string[] {
     HOME: '/root',
     HOSTNAME: hostname,
     PATH: searchPath().join(delimiter),
-    ...environmentOf(service),
+    ...service.environment,
   };
-  const [uid = '0', gid = '0'] = service.user?.match(/\d+/g) ?? [];
-  const mounts = plan.mounts.toSorted((a, b) => a.target.length - b.target.length);
+  const { uid, gid } = service.user;
+  const mounts = service.mounts.toSorted((a, b) => a.target.length - b.target.length);
   return [
     requireProgram('bwrap'),
     ...['--bind', root, '/', '--proc', '/proc', '--dev', '/dev'],
     ...programFolders(plan.program).flatMap((path) => ['--ro-bind-try', path, path]),
     ...mounts.flatMap((mount) => mountArguments(mount, plan)),
     ...['--dir', workingFolder, '--chdir', workingFolder],
-    ...['--unshare-user', '--uid', uid, '--gid', gid, '--unshare-pid', '--unshare-ipc', '--unshare-uts'],
+    ...[
+      '--unshare-user',
+      '--uid',
+      `${uid}`,
+      '--gid',
+      `${gid}`,
+      '--unshare-pid',
+      '--unshare-ipc',
+      '--unshare-uts',
+    ],
     // Without capabilities a service cannot make the read-only mounts writable, or change the rules.
     ...['--hostname', hostname, '--cap-drop', 'ALL', '--die-with-parent', '--clearenv'],
     ...Object.entries(environment).flatMap(([key, value]) => ['--setenv', key, value]),
@@ -66,14 +72,14 @@ function programFolders(program: string): string[] {
 }
 
 function mountArguments(
-  { type, source, target, read_only }: Mount,
+  { type, source, target, isReadOnly }: Mount,
   { dataFolder, fromOutside }: RootPlan,
 ): string[] {
   if (source === undefined) return ['--dir', target];
   const path = type === 'bind' ? source : join(dataFolder, 'volumes', source);
   const reached = type === 'bind' ? path : fromOutside(path);
   if (!existsSync(reached)) mkdirSync(reached, { recursive: true });
-  return [read_only ? '--ro-bind' : '--bind', path, target];
+  return [isReadOnly ? '--ro-bind' : '--bind', path, target];
 }
 
 export function isInSystemFolder(path: string): boolean {

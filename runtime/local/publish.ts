@@ -3,17 +3,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
+import type { PublishedPort } from '../../deployment/service.ts';
 import type { Endpoint } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import { requireProgram } from '../host/programs.ts';
-import type { PublishedPort } from '../../compose/project.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Sandbox } from './sandbox.ts';
 
-export interface Publication {
+export interface Publication extends PublishedPort {
   readonly instance: string;
   readonly address: string;
-  readonly port: PublishedPort;
 }
 
 /**
@@ -33,20 +32,18 @@ export async function publishPorts(
   });
   options.workspace.onRelease(() => forwarder.connected && forwarder.disconnect());
 
-  for (const { instance, address, port } of all) {
-    const onward: Endpoint = { address, port: port.target };
+  for (const { instance, address, port, hostAddress, hostPort } of all) {
+    const onward: Endpoint = { address, port };
     const server = createServer({ pauseOnConnect: true }, (socket) =>
       forwarder.send(onward, socket, () => undefined),
     );
     options.workspace.onRelease(() => server.close());
     // Docker would listen on every address; a cluster that is being broken on purpose is better kept to this machine.
-    const host = port.host_ip ?? '127.0.0.1';
-    await once(server.listen(parseInt(port.published ?? '0', 10), host), 'listening').catch(
-      (error: unknown) => {
-        throw new EnvironmentError(`cannot publish port ${port.target} of ${instance}: ${messageOf(error)}`);
-      },
-    );
+    const host = hostAddress ?? '127.0.0.1';
+    await once(server.listen(hostPort, host), 'listening').catch((error: unknown) => {
+      throw new EnvironmentError(`cannot publish port ${port} of ${instance}: ${messageOf(error)}`);
+    });
     const published = `${host}:${(server.address() as AddressInfo).port}`;
-    options.onPublished({ service: instance, port: port.target, address: published });
+    options.onPublished({ service: instance, port, address: published });
   }
 }

@@ -1,23 +1,21 @@
 import assert from 'node:assert';
+import type { Cluster } from '../../deployment/deployment.ts';
+import type { Instance } from '../../deployment/service.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { BindCopies } from '../data/bind-copies.ts';
-import { servicesOf } from '../../compose/cluster/detect.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
-import type { Instance } from '../../compose/cluster/instances.ts';
-import { BuiltinLoads } from '../nemeses/load/builtin.ts';
-import { DiskStalls } from '../nemeses/disk-stall.ts';
-import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import { execute } from '../host/programs.ts';
-import type { Mount } from '../../compose/project.ts';
-import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
-import type { Wiring } from '../network/wiring.ts';
 import { removeFolder } from '../host/workspace.ts';
+import { DiskStalls } from '../nemeses/disk-stall.ts';
+import { BuiltinLoads } from '../nemeses/load/builtin.ts';
+import { LocalLoadSite } from '../nemeses/load/local-site.ts';
+import type { Wiring } from '../network/wiring.ts';
+import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
 import { hostsFile } from './addresses.ts';
 import type { LocalNetwork } from './addresses.ts';
 import { LocalContainer } from './container.ts';
+import { commandOf } from './host-program.ts';
 import { makePrivateRoot } from './private-root.ts';
 import type { Sandbox } from './sandbox.ts';
-import { commandOf } from './support.ts';
 
 export interface LocalSetting {
   readonly cluster: Cluster;
@@ -44,15 +42,13 @@ export class LocalTestbed implements Testbed {
   }
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {
-    const { cluster, instances, dataFolder } = this.setting;
-    const bindCopies = new BindCopies(servicesOf(cluster), `${dataFolder}/binds`);
-    const mounts = new Map(instances.map(({ name, service }) => [name, bindCopies.mountsOf(service)]));
+    const { instances, dataFolder } = this.setting;
+    const bindCopies = new BindCopies(instances, `${dataFolder}/binds`);
+    const onCopies = instances.map((instance) => bindCopies.applyTo(instance));
     for (const { original, copy } of bindCopies.prepare()) {
       await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
     }
-    for (const instance of instances) {
-      this.#containers.set(instance.name, this.#create(instance, mounts.get(instance.name) ?? [], observer));
-    }
+    for (const instance of onCopies) this.#containers.set(instance.name, this.#create(instance, observer));
 
     // Once one service has failed, the others must not start behind the back of `stop`.
     const failure = new AbortController();
@@ -81,7 +77,7 @@ export class LocalTestbed implements Testbed {
 
   workingFolderOf(member: string): Promise<string> {
     const instance = this.setting.instances.find(({ name }) => name === member);
-    return Promise.resolve(instance?.service.working_dir ?? '/');
+    return Promise.resolve(instance?.service.workingFolder ?? '/');
   }
 
   copyFolder(member: string, path: string, to: string): Promise<boolean> {
@@ -105,11 +101,10 @@ export class LocalTestbed implements Testbed {
     if (freshFolder !== dataFolder) await removeFolder(sandbox.fromOutside(freshFolder));
   }
 
-  #create(instance: Instance, mounts: readonly Mount[], observer: Observer): LocalContainer {
+  #create(instance: Instance, observer: Observer): LocalContainer {
     const { cluster, instances, networks, sandbox, dataFolder, freshFolder } = this.setting;
     const host =
-      instances.find(({ serviceName }) => instance.service.network_mode === `service:${serviceName}`) ??
-      instance;
+      instances.find(({ service }) => service.name === instance.service.networkMode?.service) ?? instance;
     const command = commandOf(instance, cluster);
     const hosts = hostsFile(host, instances, networks);
     const fromOutside = (path: string): string =>
@@ -120,7 +115,6 @@ export class LocalTestbed implements Testbed {
       hosts,
       dataFolder: freshFolder,
       fromOutside,
-      mounts,
     });
     return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
   }
@@ -131,10 +125,10 @@ export class LocalTestbed implements Testbed {
     signal: AbortSignal,
   ): Promise<void> {
     for (const other of this.setting.instances) {
-      const dependency = instance.service.depends_on?.[other.serviceName];
-      if (!dependency) continue;
+      const readiness = instance.service.dependencies.get(other.service.name);
+      if (!readiness) continue;
       await start(other);
-      await this.#containerOf(other.name).reach(dependency.condition, signal);
+      await this.#containerOf(other.name).waitUntil(readiness, signal);
     }
     signal.throwIfAborted();
     this.#containerOf(instance.name).start();

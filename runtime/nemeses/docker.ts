@@ -1,10 +1,11 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
+import type { Cluster } from '../../deployment/deployment.ts';
+import { anchorOf } from '../../deployment/isolation.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { remedyFor } from './chaosblade/blade.ts';
 import { destroyRecorded } from './chaosblade/experiment.ts';
 import { ChaosBlade } from './chaosblade/index.ts';
-import type { Cluster } from '../../compose/cluster/detect.ts';
 import { NotMade } from './fault-maker.ts';
 import type { FaultMaker } from './fault-maker.ts';
 import { BuiltinLoads } from './load/builtin.ts';
@@ -12,7 +13,6 @@ import { DiskStalls } from './disk-stall.ts';
 import { DockerLoadSite } from './load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../network/wiring.ts';
-import { anchorOf } from '../docker/setup/derive.ts';
 import { socketOf } from '../docker/engine/engine.ts';
 import { ownedBy } from '../docker/engine/labels.ts';
 

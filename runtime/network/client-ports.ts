@@ -1,45 +1,29 @@
 /** Sends what arrives at the members' client ports round through the proxy, whoever sent it. */
 import assert from 'node:assert';
 import { isIPv4 } from 'node:net';
-import type { ClientLink } from '../../model/cluster.ts';
-import type { Cluster, Member } from '../../compose/cluster/detect.ts';
-import type { Addresses, Wiring } from './wiring.ts';
-
-/** Below the monitor's port and the links'. */
-const FIRST_PORT = 19_000;
+import type { Cluster } from '../../deployment/deployment.ts';
+import type { Member } from '../../deployment/service.ts';
+import type { ClientLink, Link } from '../../model/cluster.ts';
 
 export function withProxiedClients(cluster: Cluster): Cluster {
   const members = cluster.members.map((member): Member => {
-    const { client, name, serviceName } = member;
+    const { client, name, service } = member;
     if ('port' in client && !client.tls) return { ...member, proxiedPort: client.port };
     const problem = 'port' in client ? 'it speaks TLS' : client.problem;
-    throw cluster.project.error(
-      ['services', serviceName],
-      `the client port of ${name} cannot go through the proxy: ${problem}`,
-    );
+    throw service.error(`the client port of ${name} cannot go through the proxy: ${problem}`);
   });
   return { ...cluster, members };
-}
-
-export function wireClientPorts(
-  members: readonly Member[],
-  addressesOf: (member: string) => Addresses,
-  proxy: Addresses,
-): ClientLink[] {
-  return members.flatMap(({ name: node, proxiedPort: port }, index) =>
-    [...addressesOf(node)].flatMap(([network, address]) => {
-      const via = proxy.get(network);
-      if (port === undefined || via === undefined) return [];
-      return { node, member: { address, port }, proxy: { address: via, port: FIRST_PORT + index } };
-    }),
-  );
 }
 
 /**
  * The rules for one member's namespace. The clients' anchors intercept nothing, so their packets are turned round here, which
  * takes IP forwarding, and get the member's address for the way back. What members ask of each other is left alone.
  */
-export function clientPortRules(node: string, { links, clientLinks }: Wiring): string {
+export function clientPortRules(
+  node: string,
+  links: readonly Link[],
+  clientLinks: readonly ClientLink[],
+): string {
   const own = clientLinks.filter((link) => link.node === node);
   if (own.length === 0) return '';
   const peers = new Set(links.map(({ dialerAddress }) => dialerAddress));

@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import type { ComposeModel } from '../../compose/project.ts';
+import type { Network } from '../../deployment/service.ts';
 
 /** Hands out the free addresses of an IPv4 subnet. */
 export class Subnet {
@@ -13,14 +13,10 @@ export class Subnet {
     this.#taken = new Set(taken);
   }
 
-  /** The subnet that a project fixes for a network, less the addresses that it fixes too. */
-  static of(model: ComposeModel, network: string): Subnet | undefined {
-    const pool = model.networks?.[network]?.ipam?.config?.find(({ subnet = '' }) =>
-      ipaddr.IPv4.isValidCIDR(subnet),
-    );
-    const fixed = Object.values(model.services).map((service) => service.networks?.[network]?.ipv4_address);
-    const taken = [pool?.gateway, ...fixed].filter((address) => address !== undefined);
-    return pool?.subnet === undefined ? undefined : new Subnet(pool.subnet, taken);
+  /** The subnet that the file fixes for a network, less the addresses that it fixes too. */
+  static of({ subnets, reservedAddresses }: Network): Subnet | undefined {
+    const cidr = subnets.find((subnet) => ipaddr.IPv4.isValidCIDR(subnet));
+    return cidr === undefined ? undefined : new Subnet(cidr, reservedAddresses);
   }
 
   contains(address: string): boolean {

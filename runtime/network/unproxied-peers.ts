@@ -1,10 +1,12 @@
-/** A peer that was not taken for a member has no anchor, and the members' traffic with it bypasses the proxy. */
+/** A peer that was not taken for a member is not intercepted, so the members' traffic with it bypasses the proxy. */
+import type { Cluster } from '../../deployment/deployment.ts';
+import { howToName } from '../../deployment/detection/recognition.ts';
+import { serviceNamesOf } from '../../deployment/service.ts';
+import type { Member } from '../../deployment/service.ts';
 import { EnvironmentError } from '../../model/errors.ts';
-import type { Cluster, Member } from '../../compose/cluster/detect.ts';
-import { howToName } from '../../compose/cluster/recognition.ts';
 import type { Testbed } from '../runtime.ts';
 
-const TABLE = 'table ip conan-strangers';
+const TABLE = 'table ip conan-unproxied';
 
 /** A health check or a script that waits for the port sends fewer on one connection, even with TLS. */
 const MOST_PACKETS_OF_A_PROBE = 12;
@@ -12,7 +14,7 @@ const MOST_PACKETS_OF_A_PROBE = 12;
 /** Shorter than the time between two rounds' clusters, in which an address may change hands. */
 const GOSSIP_MEMORY = '2s';
 
-/** Returns the check. */
+/** Counts the members' peer packets that bypass the proxy. Returns a check that throws if there were any. */
 export async function watchForUnproxiedPeers(
   cluster: Cluster,
   testbed: Testbed,
@@ -25,7 +27,7 @@ export async function watchForUnproxiedPeers(
     const listings = await Promise.all(watched.map(({ name }) => testbed.nft(name, `list ${TABLE}`)));
     const witness = watched[listings.findIndex((listing) => /counter packets [1-9]/.test(listing))];
     if (!witness) return;
-    const named = [...new Set(members.map(({ serviceName }) => serviceName)), 'THAT-SERVICE'];
+    const named = [...serviceNamesOf(members), 'THAT-SERVICE'];
     throw new EnvironmentError(
       `${witness.name} has a peer that was not recognised as a member, so that traffic bypasses the proxy. Name them all:${howToName(target.name, named)}`,
     );

@@ -1,15 +1,18 @@
 /** Who dials whom through which port of the proxy, and the nftables rules that make it so. */
 import assert from 'node:assert';
 import { isIPv4 } from 'node:net';
+import type { Member } from '../../deployment/service.ts';
 import type { ClientLink, Link } from '../../model/cluster.ts';
-import { clientPortRules, wireClientPorts } from './client-ports.ts';
-import type { Member } from '../../compose/cluster/detect.ts';
+import { clientPortRules } from './client-ports.ts';
 
 /** Below the range from which the kernel picks source ports. */
 const FIRST_LINK_PORT = 20_000;
 
+/** Below the monitor's port and the links'. */
+const FIRST_CLIENT_PORT = 19_000;
+
 /** By number, since nft looks the name up in /etc/protocols, which the proxy's image may lack. */
-const TCP = 6;
+export const TCP = 6;
 
 /** Addresses by network. */
 export type Addresses = ReadonlyMap<string, string>;
@@ -40,17 +43,23 @@ export function wire(
       }
     }
   }
+  const clientLinks = members.flatMap(({ name: node, proxiedPort: port }, index) =>
+    [...addressesOf(node)].flatMap(([network, address]) => {
+      const via = proxy.get(network);
+      if (port === undefined || via === undefined) return [];
+      return { node, member: { address, port }, proxy: { address: via, port: FIRST_CLIENT_PORT + index } };
+    }),
+  );
   // A member may listen only on the address that its peers know, so one on a shared network is the safest.
   return {
     links,
-    clientLinks: wireClientPorts(members, addressesOf, proxy),
+    clientLinks,
     addresses: Object.fromEntries(links.toReversed().map(({ listener, peer }) => [listener, peer.address])),
   };
 }
 
 /** The rules for one member's network namespace. They hold numbers only, never a name from a file. */
-export function interceptionRules(member: string, wiring: Wiring): string {
-  const { links } = wiring;
+export function interceptionRules(member: string, { links, clientLinks }: Wiring): string {
   assert(links.every((link) => [link.dialerAddress, link.peer.address, link.proxy.address].every(isIPv4)));
   const outgoing = links.filter(({ dialer }) => dialer === member);
   const incoming = links.filter(({ listener }) => listener === member);
@@ -74,5 +83,5 @@ export function interceptionRules(member: string, wiring: Wiring): string {
     chain('prerouting', -110, restorePort),
     chain('input', 100, restoreSender),
   ];
-  return `table ip conan {\n${chains.join('\n')}\n}\n${clientPortRules(member, wiring)}`;
+  return `table ip conan {\n${chains.join('\n')}\n}\n${clientPortRules(member, links, clientLinks)}`;
 }

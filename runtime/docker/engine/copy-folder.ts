@@ -4,8 +4,8 @@ import { pipeline } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import { extract } from 'tar-stream';
 import type { Header } from 'tar-stream';
+import { isWithin } from '../../../deployment/paths.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
-import { isWithin } from '../../data/bind-copies.ts';
 import { ignoreStatus, NOT_FOUND } from './engine.ts';
 
 /** Copies a folder out through the engine, since the image may have no program for that. False if there is none. */

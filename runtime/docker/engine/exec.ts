@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { PassThrough } from 'node:stream';
 import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import { aborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
-import type { AgentStreams } from '../../runtime.ts';
 import type { Owner } from '../../host/workspace.ts';
-import { CONFLICT, ignoreStatus } from './engine.ts';
+import type { AgentStreams } from '../../runtime.ts';
 import { TOOLS_IMAGE } from '../setup/image.ts';
+import { CONFLICT, ignoreStatus } from './engine.ts';
 import { labelsOf } from './labels.ts';
 
 /** What the engine gives for a command that it could not start, whatever the cause. */
@@ -119,17 +119,25 @@ export async function runTool(
   }
 }
 
-/** It cannot be aborted, because rules are also taken out after Ctrl-C. */
-export async function nftIn(docker: Docker, container: string, script: string): Promise<string> {
+/** Runs a command to its end, and returns its output. It cannot be aborted, because cleaning up after Ctrl-C needs it. */
+export async function outputIn(
+  docker: Docker,
+  container: string,
+  command: string[],
+  failure: string,
+): Promise<string> {
   const lines: string[] = [];
   const status = await execIn(
     docker,
     container,
-    ['nft', script],
+    command,
     (line) => lines.push(line),
     new AbortController().signal,
   );
-  const output = lines.join('\n');
-  if (status !== 0) throw new EnvironmentError(`the engine's kernel refused our nftables rules: ${output}`);
-  return output;
+  if (status !== 0) throw new EnvironmentError(`${failure}: ${lines.join('\n')}`);
+  return lines.join('\n');
+}
+
+export function nftIn(docker: Docker, container: string, script: string): Promise<string> {
+  return outputIn(docker, container, ['nft', script], "the engine's kernel refused our nftables rules");
 }

@@ -7,8 +7,12 @@ export const OWNER_LABEL = 'conan-proxy.owner';
 /** On the user's services alone, which are made anew for each round: the name under which their output is logged. */
 export const INSTANCE_LABEL = 'conan-proxy.instance';
 
-export function labelsOf(owner: Owner): Record<string, string> {
-  return { [RUN_LABEL]: owner.id, [OWNER_LABEL]: JSON.stringify(owner) };
+export function labelsOf(owner: Owner, instance?: string): Record<string, string> {
+  return {
+    [RUN_LABEL]: owner.id,
+    [OWNER_LABEL]: JSON.stringify(owner),
+    ...(instance && { [INSTANCE_LABEL]: instance }),
+  };
 }
 
 export function ownedBy(owner: Owner, ...further: string[]): { filters: { label: string[] } } {

@@ -1,86 +1,65 @@
-/** Gets the engine ready to run a project apart from the user's own containers and data. */
+/** Gets the engine ready to run a deployment apart from the user's own containers and data. */
 import { writeFileSync } from 'node:fs';
 import type Docker from 'dockerode';
+import { instancesOf } from '../../../deployment/deployment.ts';
+import type { ServiceSet } from '../../../deployment/deployment.ts';
+import { anchorOf, isAnchored, PROXY_SERVICE } from '../../../deployment/isolation.ts';
+import type { IsolationPlan } from '../../../deployment/isolation.ts';
+import { networksOf } from '../../../deployment/service.ts';
 import { unlessAborted } from '../../../model/abort.ts';
+import type { Link } from '../../../model/cluster.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
-import { BindCopies } from '../../data/bind-copies.ts';
-import { servicesOf } from '../../../compose/cluster/detect.ts';
-import type { ServiceSet, Member } from '../../../compose/cluster/detect.ts';
 import { ProgramFailed } from '../../host/programs.ts';
-import type { StageOptions } from '../../runtime.ts';
+import type { Owner } from '../../host/workspace.ts';
+import { withMonitorAddress } from '../../network/monitor-address.ts';
+import { Subnet } from '../../network/subnet.ts';
+import type { StartOptions } from '../../runtime.ts';
 import type { ComposeCli } from '../engine/compose-cli.ts';
-import { bindCopiesFolder, createMemoryVolumes, existingVolumes } from './data.ts';
-import type { DataPlan } from './data.ts';
-import { anchoredIn, anchorOf, deriveModel, PROXY_SERVICE } from './derive.ts';
-import { resolveDestinations } from './destinations.ts';
-import { raiseFence } from './fence.ts';
-import { ensureToolsImage, presentImages, toolsPlatform } from './image.ts';
-import { RUN_LABEL } from '../engine/labels.ts';
-import { checkSharesFiles } from './support.ts';
+import { labelsOf } from '../engine/labels.ts';
 import { sweep } from '../engine/sweep.ts';
+import { MEMORY_FOLDER, planData } from './data.ts';
+import type { DataPlan } from './data.ts';
+import { resolveDestinations } from './destinations.ts';
+import { loadFirewall } from './firewall.ts';
+import { ensureToolsImage, presentImages, TOOLS_IMAGE, toolsPlatform } from './image.ts';
+import { checkSharesFiles } from './support.ts';
 
-export interface AnchoredProject {
+export interface Anchored {
   readonly data: DataPlan;
-  /** Writes the derived file again, with these in place of the members. */
-  readonly rewrite: (members: readonly Member[]) => void;
+  /** Writes the derived file again, with the monitor's address on these links given to the members. */
+  readonly rewrite: (links: readonly Link[]) => void;
   /** Has Compose start the user's services. */
   readonly up: (signal: AbortSignal) => Promise<void>;
 }
 
-/** Starts the anchors and the proxy, and fences them in before any service has sent a packet. */
-export async function setStage(
+/** Starts the anchors and the proxy, and firewalls them before any service has sent a packet. */
+export async function startAnchors(
   docker: Docker,
   compose: ComposeCli,
   services: ServiceSet,
-  options: StageOptions,
-): Promise<AnchoredProject> {
+  options: StartOptions,
+): Promise<Anchored> {
   const { workspace, publishesPorts, logger } = options;
   const { owner } = workspace;
-  const { model } = services.project;
+  const { deployment } = services;
   workspace.onRelease(() => sweep(docker, owner, logger));
   await ensureToolsImage(docker, options);
-  await checkSharesFiles(docker, owner, services);
-  const originals = await existingVolumes(docker, model);
-  for (const volume of originals.values()) {
-    const users = await docker.listContainers({ filters: { volume: [volume] } });
-    // Another run of ours only reads it.
-    if (users.some(({ Labels }) => !(RUN_LABEL in Labels))) {
-      logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
-    }
-  }
-
-  const bindCopies = new BindCopies(servicesOf(services), bindCopiesFolder(owner));
-  const inMemory = Object.keys(model.volumes ?? {}).filter(
-    (key) => options.isInMemory && !originals.has(key),
-  );
-  const data = { model, originals, bindCopies, inMemory };
-  await createMemoryVolumes(docker, owner, data);
-  const file = workspace.path('compose.json');
-  const derivation = {
-    owner,
-    bindCopies,
-    inMemory,
+  const data = await planData(docker, services, options);
+  const plan = {
+    ...planContainers(services, owner, data),
     publishesPorts,
-    destinations: await resolveDestinations(docker, owner, services.project),
-    toolsPlatform: await toolsPlatform(docker),
-    presentImages: await presentImages(docker, model),
+    destinations: await resolveDestinations(docker, owner, deployment),
+    tools: { image: TOOLS_IMAGE, platform: await toolsPlatform(docker) },
+    presentImages: await presentImages(docker, deployment),
   };
-  const rewrite: AnchoredProject['rewrite'] = (members) => {
-    const derived = deriveModel({ ...derivation, cluster: { ...services, members } });
-    writeFileSync(
-      file,
-      JSON.stringify(derived, null, 2).replaceAll('$', () => '$$'),
-    );
+  await checkSharesFiles(docker, owner, plan);
+  const file = workspace.path('compose.json');
+  const rewrite: Anchored['rewrite'] = (links) => {
+    const instances = plan.instances.map((instance) => withMonitorAddress(instance, links));
+    writeFileSync(file, deployment.toComposeFile({ ...plan, instances }));
   };
   // Compose looks in the project's folder for the `.env` that `secrets` and `configs` may take their values from.
-  const project = [
-    '--file',
-    file,
-    '--project-name',
-    owner.id,
-    '--project-directory',
-    services.project.folder,
-  ];
+  const project = ['--file', file, '--project-name', owner.id, '--project-directory', deployment.folder];
   const up = async (signal: AbortSignal, services: readonly string[] = []): Promise<void> => {
     // An anchor that was made anew, as when another run has just rebuilt its image, would have no rules.
     await compose([...project, 'up', '--detach', '--no-recreate', ...services], signal).catch(
@@ -89,13 +68,37 @@ export async function setStage(
       },
     );
   };
-  rewrite(services.members);
-  const anchors = anchoredIn(services).map(({ name }) => anchorOf(name));
+  rewrite([]);
+  const anchors = deployment.instances.filter(isAnchored).map(({ name }) => anchorOf(name));
   if (anchors.length > 0) {
-    await up(options.signal, services.members.length > 0 ? [PROXY_SERVICE, ...anchors] : anchors);
+    await up(options.signal, plan.proxy ? [PROXY_SERVICE, ...anchors] : anchors);
   }
-  await unlessAborted(raiseFence(docker, owner, derivation.destinations), options.signal);
+  await unlessAborted(loadFirewall(docker, owner, plan.destinations), options.signal);
   return { data, rewrite, up };
+}
+
+export function planContainers(
+  services: ServiceSet,
+  owner: Owner,
+  { bindCopies, inMemory }: DataPlan,
+): Pick<IsolationPlan, 'runId' | 'labelsOf' | 'instances' | 'proxy'> {
+  const { members, others } = services;
+  const proxy = {
+    // Docker hands out low addresses first, and might give the proxy one that an anchor has fixed.
+    addressByNetwork: new Map(
+      networksOf(members).map((network) => [network.name, Subnet.of(network)?.take('highest')]),
+    ),
+    volumeByPath: new Map(inMemory.map((name) => [`${MEMORY_FOLDER}/${name}`, name])),
+  };
+  return {
+    runId: owner.id,
+    labelsOf: (instance) => labelsOf(owner, instance),
+    // Only members are restarted, so the others may keep a tmpfs.
+    instances: instancesOf(services).map((each) =>
+      bindCopies.applyTo(each, { keepsTmpfs: others.includes(each) }),
+    ),
+    proxy: members.length > 0 ? proxy : undefined,
+  };
 }
 
 /** Compose reports its progress before the cause. */

@@ -2,15 +2,19 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type Docker from 'dockerode';
+import { instancesOf } from '../../../deployment/deployment.ts';
+import type { ServiceSet } from '../../../deployment/deployment.ts';
+import { volumeCopyName } from '../../../deployment/isolation.ts';
 import { allEnded } from '../../../model/abort.ts';
-import { EnvironmentError } from '../../../model/errors.ts';
-import type { BindCopies } from '../../data/bind-copies.ts';
-import type { ComposeModel } from '../../../compose/project.ts';
+import { BindCopies } from '../../data/bind-copies.ts';
 import type { Owner } from '../../host/workspace.ts';
-import { MEMORY_FOLDER, volumeCopyName } from './derive.ts';
+import type { StartOptions } from '../../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from '../engine/engine.ts';
-import { execIn, runTool } from '../engine/exec.ts';
-import { labelsOf, ownedBy } from '../engine/labels.ts';
+import { outputIn, runTool } from '../engine/exec.ts';
+import { labelsOf, ownedBy, RUN_LABEL } from '../engine/labels.ts';
+
+/** A tmpfs is emptied when its last user stops, as at a member's restart. So the proxy keeps each mounted here. */
+export const MEMORY_FOLDER = '/memory';
 
 const IN_MEMORY = { type: 'tmpfs', device: 'tmpfs', o: 'mode=755' };
 
@@ -20,66 +24,79 @@ const EMPTY_EACH_FOLDER = `
   const within = (folder) => readdirSync(folder).map((name) => folder + '/' + name);
   for (const path of within(process.argv[1]).flatMap(within)) rmSync(path, { recursive: true });`;
 
-export function bindCopiesFolder(owner: Owner): string {
+function bindCopiesFolder(owner: Owner): string {
   return join(owner.folder, 'binds');
 }
 
-/** The user's volumes that exist, by their key in the file. */
-export async function existingVolumes(docker: Docker, model: ComposeModel): Promise<Map<string, string>> {
-  const existing = new Map<string, string>();
-  for (const [key, volume] of Object.entries(model.volumes ?? {})) {
-    const name = volume?.name ?? key;
-    if (await docker.getVolume(name).inspect().catch(ignoreStatus(NOT_FOUND))) existing.set(key, name);
-  }
-  return existing;
-}
-
 export interface DataPlan {
-  readonly model: ComposeModel;
+  /** The names on the engine of the user's volumes that exist, by their names in the file. */
   readonly originals: ReadonlyMap<string, string>;
   readonly bindCopies: BindCopies;
-  /** The keys of the volumes that lie in memory. They last for the whole command, and are emptied after each round. */
+  /** The volumes that are made anew for each round. */
+  readonly onDisk: readonly string[];
+  /** The volumes that last for the whole command, and are emptied after each round. */
   readonly inMemory: readonly string[];
 }
 
-export async function createMemoryVolumes(
+/** Decides what is copied, and makes the volumes in memory. */
+export async function planData(
+  docker: Docker,
+  services: ServiceSet,
+  options: StartOptions,
+): Promise<DataPlan> {
+  const { owner } = options.workspace;
+  const originals = new Map<string, string>();
+  const onDisk: string[] = [];
+  const inMemory: string[] = [];
+  for (const { name, engineName } of services.deployment.volumes) {
+    const exists = await docker.getVolume(engineName).inspect().catch(ignoreStatus(NOT_FOUND));
+    if (exists) {
+      originals.set(name, engineName);
+      await warnIfInUse(docker, engineName, options);
+    }
+    (options.isInMemory && !exists ? inMemory : onDisk).push(name);
+  }
+  await createVolumes(docker, owner, inMemory, IN_MEMORY);
+  return {
+    originals,
+    onDisk,
+    inMemory,
+    bindCopies: new BindCopies(instancesOf(services), bindCopiesFolder(owner)),
+  };
+}
+
+async function warnIfInUse(docker: Docker, volume: string, { logger }: StartOptions): Promise<void> {
+  const users = await docker.listContainers({ filters: { volume: [volume] } });
+  // Another run of ours only reads it.
+  if (users.every(({ Labels }) => RUN_LABEL in Labels)) return;
+  logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
+}
+
+async function createVolumes(
   docker: Docker,
   owner: Owner,
-  { inMemory }: DataPlan,
+  names: readonly string[],
+  DriverOpts?: typeof IN_MEMORY,
 ): Promise<void> {
-  for (const key of inMemory) {
-    await docker.createVolume({
-      Name: volumeCopyName(owner, key),
-      Labels: labelsOf(owner),
-      DriverOpts: IN_MEMORY,
-    });
-  }
+  const settings = { Labels: labelsOf(owner), DriverOpts };
+  await allEnded(
+    names.map((name) => docker.createVolume({ Name: volumeCopyName(owner.id, name), ...settings })),
+  );
 }
 
 export async function emptyMemoryVolumes(docker: Docker, proxy: string): Promise<void> {
-  const lines: string[] = [];
   const command = ['node', '--eval', EMPTY_EACH_FOLDER, MEMORY_FOLDER];
-  const status = await execIn(
-    docker,
-    proxy,
-    command,
-    (line) => lines.push(line),
-    new AbortController().signal,
-  );
-  if (status !== 0) throw new EnvironmentError(`cannot empty the volumes in memory: ${lines.join('\n')}`);
+  await outputIn(docker, proxy, command, 'cannot empty the volumes in memory');
 }
 
 /** A container takes long to start, so one makes all the copies. */
 export async function createData(docker: Docker, owner: Owner, plan: DataPlan): Promise<void> {
-  const { model, originals, bindCopies, inMemory } = plan;
-  const onDisk = Object.keys(model.volumes ?? {}).filter((key) => !inMemory.includes(key));
-  await allEnded(
-    onDisk.map((key) => docker.createVolume({ Name: volumeCopyName(owner, key), Labels: labelsOf(owner) })),
-  );
+  const { originals, bindCopies, onDisk } = plan;
+  await createVolumes(docker, owner, onDisk);
 
   const mounts = [...originals].flatMap(([key, original]): Docker.MountSettings[] => [
     { Type: 'volume', Source: original, Target: `/from/volumes/${key}`, ReadOnly: true },
-    { Type: 'volume', Source: volumeCopyName(owner, key), Target: `/to/volumes/${key}` },
+    { Type: 'volume', Source: volumeCopyName(owner.id, key), Target: `/to/volumes/${key}` },
   ]);
   const binds = bindCopies.prepare();
   for (const { original, copy } of binds) {
@@ -89,14 +106,14 @@ export async function createData(docker: Docker, owner: Owner, plan: DataPlan): 
   if (mounts.length > 0) await runTool(docker, owner, ['cp', '-a', '/from/.', '/to'], { Mounts: mounts });
 }
 
-/** `kept` has the keys of volumes that stay. */
+/** `kept` names the volumes that stay. */
 export async function removeData(docker: Docker, owner: Owner, kept: readonly string[] = []): Promise<void> {
   const { Volumes } = await docker.listVolumes(ownedBy(owner));
   // Older engines give null for an empty list.
   const volumes = (Volumes as typeof Volumes | null) ?? [];
   await Promise.all(
     volumes
-      .filter(({ Name }) => !kept.some((key) => volumeCopyName(owner, key) === Name))
+      .filter(({ Name }) => !kept.some((key) => volumeCopyName(owner.id, key) === Name))
       .map(({ Name }) => docker.getVolume(Name).remove().catch(ignoreStatus(NOT_FOUND))),
   );
   if (!existsSync(bindCopiesFolder(owner))) return;

@@ -1,9 +1,9 @@
 /** The run has no resolver for outside names, so those in `x-conan.reach` are looked up beforehand. */
 import { isIPv4 } from 'node:net';
 import type Docker from 'dockerode';
-import type { Project } from '../../../compose/project.ts';
-import { isDestination } from '../../../compose/reach.ts';
-import type { Destination } from '../../../compose/reach.ts';
+import type { Deployment } from '../../../deployment/deployment.ts';
+import { isDestination } from '../../../deployment/reach.ts';
+import type { ResolvedDestination } from '../../../deployment/reach.ts';
 import type { Owner } from '../../host/workspace.ts';
 import { runTool } from '../engine/exec.ts';
 import { labelsOf } from '../engine/labels.ts';
@@ -14,26 +14,22 @@ const LOOK_UP = `
     lookup(host, { family: 4, all: true }).then((all) => all.map(({ address }) => address), () => []);
   Promise.all(process.argv.slice(1).map(addressesOf)).then((all) => console.log(JSON.stringify(all)));`;
 
-export interface ResolvedDestination extends Destination {
-  readonly addresses: readonly string[];
-}
-
 export async function resolveDestinations(
   docker: Docker,
   owner: Owner,
-  project: Project,
+  deployment: Deployment,
 ): Promise<ResolvedDestination[]> {
-  const { reach = [] } = project.settings;
+  const { reach = [] } = deployment.settings;
   const destinations = reach.filter(isDestination);
   const hosts = destinations.map(({ host }) => host);
   const answers = hosts.every(isIPv4)
     ? hosts.map((host) => [host])
-    : await lookUp(docker, owner, project, hosts);
+    : await lookUp(docker, owner, deployment, hosts);
   return destinations.map((destination, index) => {
     const addresses = [...new Set(answers[index])].filter((address) => !address.startsWith('127.'));
     if (addresses.length > 0) return { ...destination, addresses };
     const cause = `${destination.host} is no IPv4 address outside a container; give the name one in a service's extra_hosts, where "host-gateway" stands for the engine's host`;
-    throw project.error(['x-conan', 'reach', reach.indexOf(destination)], cause);
+    throw deployment.settingError(['reach', reach.indexOf(destination)], cause);
   });
 }
 
@@ -41,14 +37,14 @@ export async function resolveDestinations(
 async function lookUp(
   docker: Docker,
   owner: Owner,
-  { model }: Project,
+  { services }: Deployment,
   hosts: readonly string[],
 ): Promise<string[][]> {
-  const extraHosts = Object.values(model.services).flatMap(({ extra_hosts = [] }) => extra_hosts);
+  const extraHosts = services.flatMap((service) => service.extraHosts);
   const network = await docker.createNetwork({ Name: `${owner.id}-lookup`, Labels: labelsOf(owner) });
   const output = await runTool(docker, owner, ['node', '--eval', LOOK_UP, ...hosts], {
     NetworkMode: network.id,
-    ExtraHosts: [...new Set(extraHosts.map((entry) => entry.replace('=', ':')))],
+    ExtraHosts: [...new Set(extraHosts.map(({ host, address }) => `${host}:${address}`))],
   });
   // It may have been given a subnet that the file fixes.
   await network.remove();

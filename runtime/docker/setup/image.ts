@@ -1,32 +1,33 @@
 /** The image of the proxy and the anchors: Node, nftables, strace and a few file tools. The agent is copied in at run time. */
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { pack } from 'tar-fs';
+import type { Deployment } from '../../../deployment/deployment.ts';
 import { EnvironmentError, messageOf } from '../../../model/errors.ts';
 import { execute, findProgram, requireProgram } from '../../host/programs.ts';
-import type { ComposeModel } from '../../../compose/project.ts';
-import type { StageOptions } from '../../runtime.ts';
+import type { StartOptions } from '../../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from '../engine/engine.ts';
 
-/** The tag counts changes to the reproducers below. */
+/** The tag counts changes to the Dockerfiles below. */
 export const TOOLS_IMAGE = 'conan-proxy-tools:2';
 
 const FROM_REGISTRY =
   'FROM node:22-alpine\nRUN apk add --no-cache nftables coreutils strace\nENTRYPOINT []\n';
 const FROM_THIS_MACHINE = 'FROM scratch\nCOPY root /\nENV PATH=/bin\n';
 
-async function hasImage(docker: Docker, tag: string): Promise<boolean> {
-  return (await docker.getImage(tag).inspect().catch(ignoreStatus(NOT_FOUND))) !== undefined;
+/** Nothing if the engine does not have the image. */
+export async function imageIdOf(docker: Docker, tag: string): Promise<string | undefined> {
+  return (await docker.getImage(tag).inspect().catch(ignoreStatus(NOT_FOUND)))?.Id;
 }
 
-/** The tags among a project's services that the engine has. */
-export async function presentImages(docker: Docker, model: ComposeModel): Promise<string[]> {
-  const tags = [...new Set(Object.values(model.services).flatMap(({ image }) => image ?? []))];
-  const arePresent = await Promise.all(tags.map((tag) => hasImage(docker, tag)));
-  return tags.filter((_, index) => arePresent[index]);
+/** The tags among the services' that the engine has. */
+export async function presentImages(docker: Docker, { services }: Deployment): Promise<string[]> {
+  const tags = [...new Set(services.flatMap(({ image }) => image ?? []))];
+  const ids = await Promise.all(tags.map((tag) => imageIdOf(docker, tag)));
+  return tags.filter((_, index) => ids[index]);
 }
 
 export async function toolsPlatform(docker: Docker): Promise<string> {
@@ -36,9 +37,9 @@ export async function toolsPlatform(docker: Docker): Promise<string> {
 
 export async function ensureToolsImage(
   docker: Docker,
-  { workspace, logger, signal }: Pick<StageOptions, 'workspace' | 'logger' | 'signal'>,
+  { workspace, logger, signal }: Pick<StartOptions, 'workspace' | 'logger' | 'signal'>,
 ): Promise<void> {
-  if (await hasImage(docker, TOOLS_IMAGE)) return;
+  if (await imageIdOf(docker, TOOLS_IMAGE)) return;
   logger.info(`building the image ${TOOLS_IMAGE}, once`);
   const context = workspace.path('image');
   mkdirSync(context);

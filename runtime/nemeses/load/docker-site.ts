@@ -3,7 +3,7 @@ import type Docker from 'dockerode';
 import { messageOf } from '../../../model/errors.ts';
 import { MEGABYTE } from '../../../faults/loads.ts';
 import type { Load } from '../../../faults/loads.ts';
-import type { Member } from '../../../compose/cluster/detect.ts';
+import type { Member } from '../../../deployment/service.ts';
 import { ignoreStatus, NOT_FOUND } from '../../docker/engine/engine.ts';
 import { demultiplex } from '../../docker/engine/exec.ts';
 import { TOOLS_IMAGE } from '../../docker/setup/image.ts';

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { Load } from '../../../faults/loads.ts';
-import type { Member } from '../../../compose/cluster/detect.ts';
+import type { Member } from '../../../deployment/service.ts';
 import type { EndFault } from '../fault-maker.ts';
 
 /** While a CPU load is busy, it has this many times the node's claim to their core. */

@@ -2,8 +2,8 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { findCompose } from '../../../runtime/docker/engine/compose-cli.ts';
-import { loadWithCompose } from '../../../runtime/docker/load.ts';
+import { composeConfig } from '../../../runtime/docker/engine/compose-cli.ts';
+import { loadWithCompose } from '../../../compose/file/load-with-compose.ts';
 import { loadProject } from '../../../compose/file/load.ts';
 import { cli, readRunFolder, startCli } from '../../support/cli.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
@@ -132,5 +132,5 @@ test.for(CASES)('the local runtime reads $files.0 as Compose does', async (form,
   }
   onTestFinished(() => void vi.unstubAllEnvs());
   const paths = pathsOf(form);
-  expect(essenceOf(loadProject(paths))).toEqual(essenceOf(await loadWithCompose(paths, await findCompose())));
+  expect(essenceOf(loadProject(paths))).toEqual(essenceOf(await loadWithCompose(paths, composeConfig)));
 });

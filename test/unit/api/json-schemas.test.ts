@@ -5,7 +5,7 @@ import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { etcdCodec } from '../../../codecs/etcd/index.ts';
-import { settingsSchema } from '../../../compose/settings.ts';
+import { settingsSchema } from '../../../deployment/settings.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
 import { Random } from '../../../model/random.ts';
 import { formatSequenceFile, sequenceFileSchema } from '../../../sequences/sequence-file.ts';

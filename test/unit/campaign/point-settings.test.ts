@@ -2,15 +2,15 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PointTally } from '../../../campaign/fuzz/point-tally.ts';
 import { logPointsOf, monitorPlanOf, weightsOf } from '../../../campaign/points.ts';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { loadProject } from '../../../compose/file/load.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { describePointCoverage } from '../../../report/text/point-coverage.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 
 async function clusterWith(...points: string[]) {
   const text = ['x-conan:', '  points:', ...points.map((line) => `    ${line}`), ''].join('\r\n');
   const override = join(folderWith({ 'points.yml': text }), 'points.yml');
-  return detectCluster(loadProject([join(ROOT, 'examples/etcd/cluster.yml'), override]));
+  return detectCluster(loadDeployment([join(ROOT, 'examples/etcd/cluster.yml'), override]));
 }
 
 test('x-conan declares points, and changes only what it names of the built-in ones', async () => {

@@ -10,12 +10,14 @@ import { withoutSecrets } from '../../../campaign/round/masking.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { findingsIn } from '../../../campaign/findings/suite.ts';
 import { CODECS } from '../../../codecs/index.ts';
-import { Provenance } from '../../../compose/carried/provenance.ts';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
+import { Provenance } from '../../../campaign/findings/provenance.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { readYamlFile } from '../../../compose/read-file.ts';
 import { InputError } from '../../../model/errors.ts';
 import { formatSequenceFile, readReplaySettings } from '../../../sequences/sequence-file.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
+import { describeProject } from '../../../compose/describe/project.ts';
+import { localRuntime } from '../../../runtime/local/index.ts';
 import { TARGETS } from '../../../targets/index.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 
@@ -37,7 +39,7 @@ function saveFrom(carried, composeFiles, out) {
 async function save(folder, variables = {}, names = ['cluster.yml']) {
   inShell(variables);
   const composeFiles = names.map((name) => join(folder, name));
-  const provenance = await Provenance.open(composeFiles, 'local');
+  const provenance = await Provenance.open(composeFiles, localRuntime);
   inShell();
   const file = saveFrom(provenance, composeFiles, join(folder, 'conan-runs/1'));
   return { file, text: readFileSync(file, 'utf8'), provenance };
@@ -55,8 +57,8 @@ async function open(file, variables = {}, named = undefined) {
   inShell(variables);
   const { cluster, compose = [] } = readReplaySettings(readYamlFile(file));
   const composeFiles = compose.map((path) => resolve(dirname(file), path));
-  const saved = { cluster, file, composeFiles, beside: join(dirname(file), 'cluster-files') };
-  const provenance = await Provenance.open(named ?? composeFiles, 'local', saved, named);
+  const saved = { cluster, file, composeFiles, attachments: join(dirname(file), 'cluster-files') };
+  const provenance = await Provenance.open(named ?? composeFiles, localRuntime, saved, named);
   onTestFinished(() => provenance.close());
   const said = [];
   provenance.explain({ info: (line) => said.push(line), warn: (line) => said.push(line) });
@@ -164,7 +166,7 @@ describe('files', () => {
     const { project } = (await open(moved(file, folder))).provenance;
     const essence = ({ model, folder }) => JSON.stringify(model).replaceAll(folder, '');
     expect(essence(project)).toBe(essence(provenance.project));
-    expect((await detectCluster(project)).members).toHaveLength(3);
+    expect((await detectCluster(describeProject(project))).members).toHaveLength(3);
   });
 
   test('mounts are found however their paths are written, with their bytes and modes', async () => {

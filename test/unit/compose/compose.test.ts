@@ -3,16 +3,17 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { BindCopies } from '../../../runtime/data/bind-copies.ts';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { parseEnvFile } from '../../../compose/file/env-file.ts';
 import { interpolate } from '../../../compose/file/interpolate.ts';
 import { loadProject } from '../../../compose/file/load.ts';
 import { checkSupported } from '../../../runtime/local/support.ts';
 import { InputError } from '../../../model/errors.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith } from '../../support/files.ts';
 
 function load(text, others = {}) {
-  return loadProject([join(folderWith({ 'cluster.yml': text, ...others }), 'cluster.yml')], {});
+  return loadDeployment([join(folderWith({ 'cluster.yml': text, ...others }), 'cluster.yml')], {});
 }
 
 const member = (name) =>
@@ -171,12 +172,14 @@ test('an .env file keeps what its quoting means', () => {
 test('writable mounts get copies, which any mount inside them sees too, and a tmpfs outlives a restart', () => {
   const mounts = '[./certs:/a, ./certs/n1:/b:ro, ./config:/c:ro, ./missing:/d:ro, /dev:/e, disguised:/f]';
   const volumes = 'volumes: { disguised: { driver_opts: { type: none, o: bind, device: ./certs } } }';
-  const { model, folder } = load(`services: { a: { volumes: ${mounts}, tmpfs: /g } }\n${volumes}`, {
+  const { instances, folder } = load(`services: { a: { volumes: ${mounts}, tmpfs: /g } }\n${volumes}`, {
     'certs/n1/key': '',
     config: '',
   });
-  const copies = new BindCopies([model.services.a], join(folder, 'copies'));
-  const sources = copies.mountsOf(model.services.a).map(({ source }) => source.replace(`${folder}/`, ''));
+  const copies = new BindCopies(instances, join(folder, 'copies'));
+  const sources = copies
+    .applyTo(instances[0])
+    .service.mounts.map(({ source }) => source.replace(`${folder}/`, ''));
   expect(sources).toEqual([
     'copies/0',
     'copies/0/n1',

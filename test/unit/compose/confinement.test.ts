@@ -4,12 +4,15 @@ import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { describeProject } from '../../../compose/describe/project.ts';
+import { withMounts } from '../../../deployment/service.ts';
 import { BindCopies } from '../../../runtime/data/bind-copies.ts';
-import { detectCluster, servicesOf } from '../../../compose/cluster/detect.ts';
-import { deriveModel } from '../../../runtime/docker/setup/derive.ts';
-import { checkSupported as checkOnDocker } from '../../../runtime/docker/setup/support.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
+import { planContainers } from '../../../runtime/docker/setup/anchors.ts';
+import { checkSupported } from '../../../runtime/docker/setup/support.ts';
 import { loadProject } from '../../../compose/file/load.ts';
 import { checkPublishable, checkSupported as checkOnLocal } from '../../../runtime/local/support.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith } from '../../support/files.ts';
 
 const member = (name) =>
@@ -18,22 +21,24 @@ const member = (name) =>
 /** Two members, and a job on line 4 with these keys. */
 async function clusterWith(keys, rest = '', files = {}) {
   const text = `services:\n${member('a')}${member('b')}  job: { image: x, command: 'true', ${keys} }\n${rest}`;
-  return detectCluster(loadProject([join(folderWith({ 'cluster.yml': text, ...files }), 'cluster.yml')], {}));
+  return detectCluster(
+    loadDeployment([join(folderWith({ 'cluster.yml': text, ...files }), 'cluster.yml')], {}),
+  );
 }
 
+const checkOnDocker = ({ deployment }) => checkSupported(deployment);
+
 function derive(cluster, more = {}) {
-  const derived = deriveModel({
-    cluster,
-    owner: { id: 'run' },
-    bindCopies: new BindCopies(servicesOf(cluster), '/copies'),
-    inMemory: [],
+  const data = { bindCopies: new BindCopies(cluster.deployment.instances, '/copies'), inMemory: [] };
+  const text = cluster.deployment.toComposeFile({
+    ...planContainers(cluster, { id: 'run' }, data),
     publishesPorts: false,
     destinations: [],
-    toolsPlatform: 'linux/arm64',
+    tools: { image: 'tools', platform: 'linux/arm64' },
     presentImages: ['etcd'],
     ...more,
   });
-  return JSON.parse(JSON.stringify(derived));
+  return JSON.parse(text);
 }
 
 test.for([
@@ -121,22 +126,59 @@ test('an image is pulled only if the engine lacks it', async () => {
 });
 
 test("the kernel's folders are read-only, and what would be relabelled is a copy", async () => {
-  const { project } = await clusterWith('', '', { config: '' });
-  const volumes = [
-    { type: 'bind', source: '/sys/fs', target: '/a' },
-    {
-      type: 'bind',
-      source: join(project.folder, 'config'),
-      target: '/b',
-      read_only: true,
-      bind: { selinux: 'Z' },
-    },
-  ];
-  expect(new BindCopies([{ volumes }], '/copies').mountsOf({ volumes })).toMatchObject([
-    { source: '/sys/fs', read_only: true },
+  const { others } = await clusterWith('volumes: [/sys/fs:/a, ./config:/b:ro]', '', { config: '' });
+  const [kernel, config] = others[0].service.mounts;
+  const job = withMounts(others[0], [kernel, { ...config, isRelabelled: true }]);
+  expect(new BindCopies([job], '/copies').applyTo(job).service.mounts).toMatchObject([
+    { source: '/sys/fs', isReadOnly: true },
     { source: '/copies/0' },
   ]);
 });
+
+test('keys and mount options that are not modelled reach Docker as they were written', async () => {
+  const { model, ...project } = loadProject(
+    [join(folderWith({ 'cluster.yml': `services:\n${member('a')}${member('b')}` }), 'cluster.yml')],
+    {},
+  );
+  const mount = {
+    type: 'bind',
+    source: project.folder,
+    target: '/b',
+    bind: { selinux: 'Z', propagation: 'rslave' },
+  };
+  const job = {
+    ulimits: { nofile: 64 },
+    environment: { UNSET: null, PRICE: '$1' },
+    configs: [{ source: 'c', target: '/c', mode: 256 }],
+    tmpfs: ['/run:size=1m'],
+    volumes: [{ ...mount, read_only: true }],
+  };
+  const configs = { c: { content: 'text' } };
+  const deployment = describeProject({
+    ...project,
+    model: { ...model, configs, services: { ...model.services, job } },
+  });
+  expect(derive(await detectCluster(deployment))).toMatchObject({
+    configs,
+    services: {
+      job: {
+        ...job,
+        environment: { UNSET: null, PRICE: '$$1' },
+        volumes: [{ ...mount, source: '/copies/0', read_only: true }],
+      },
+    },
+  });
+});
+
+test.for(['devices: 5', 'post_start: x', 'configs: 5'])(
+  'a malformed key is refused by name: %s',
+  async (keys) => {
+    const cluster = await clusterWith(keys);
+    expect(() => checkOnLocal(cluster)).toThrow(
+      `cluster.yml:4: the local runtime cannot honour "${keys.split(':')[0]}"`,
+    );
+  },
+);
 
 test("no container gets the engine's resolvers, and each knows the names in `reach`", async () => {
   const destinations = [{ host: 'vault', port: 8200, protocol: 'tcp', addresses: ['198.51.100.7'] }];
@@ -151,11 +193,11 @@ test("no container gets the engine's resolvers, and each knows the names in `rea
 });
 
 test('`reach` takes servers and sockets', async () => {
-  const { project } = await clusterWith(
+  const { deployment } = await clusterWith(
     '',
     'x-conan: { reach: ["vault:8200", "198.51.100.7:53/udp", /run/a.sock] }',
   );
-  expect(project.settings.reach).toEqual([
+  expect(deployment.settings.reach).toEqual([
     { host: 'vault', port: 8200, protocol: 'tcp' },
     { host: '198.51.100.7', port: 53, protocol: 'udp' },
     '/run/a.sock',
@@ -178,7 +220,7 @@ test('local refuses a server in `reach`', async () => {
 test('local refuses a UDP port only where it would be published', async () => {
   const cluster = await clusterWith('ports: ["8600:8600/udp"]');
   expect(() => checkOnLocal(cluster)).not.toThrow();
-  expect(() => checkPublishable(cluster.project)).toThrow(
+  expect(() => checkPublishable(cluster.deployment)).toThrow(
     'cluster.yml:4: the local runtime cannot honour a published UDP port',
   );
 });

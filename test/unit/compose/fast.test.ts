@@ -4,12 +4,12 @@ import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { hastened } from '../../../compose/cluster/fast.ts';
-import { loadProject } from '../../../compose/file/load.ts';
-import { commandLineOf, environmentOf } from '../../../compose/cluster/instances.ts';
-import { launchOf } from '../../../compose/cluster/launch.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
+import { shortenTimeouts } from '../../../deployment/shorten-timeouts.ts';
+import { commandLineOf } from '../../../deployment/service.ts';
+import { launchOf } from '../../../deployment/launch.ts';
 import { configurationOf } from '../../../targets/consul/configuration.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 
 async function fastMember(service: object, files = {}, top = {}) {
@@ -17,11 +17,11 @@ async function fastMember(service: object, files = {}, top = {}) {
     ...files,
     'compose.yml': stringify({ ...top, services: { a: service, b: service } }),
   });
-  const { members, project, target, timeouts } = hastened(
-    await detectCluster(loadProject([join(folder, 'compose.yml')], {})),
+  const { members, target, timeouts } = shortenTimeouts(
+    await detectCluster(loadDeployment([join(folder, 'compose.yml')], {})),
   );
   const [member] = members;
-  const launch = launchOf(member.service, project.model);
+  const launch = launchOf(member.service);
   return {
     ...member,
     timeouts,
@@ -84,7 +84,7 @@ describe('etcd', () => {
   ])('flags are changed where they are, and not also set as variables: %j', async ([service]) => {
     const { words, service: changed, timeouts } = await fastMember(service);
     const script = words[0] === 'sh' ? words[2] : words.join(' ');
-    const { args, variables } = runScript('etcd', script, environmentOf(changed));
+    const { args, variables } = runScript('etcd', script, changed.environment);
     expect(args.slice(2).join(' ')).toMatch(/^--heartbeat-interval[ =]25 --?election-timeout[ =]250$/);
     expect(variables).toEqual(['ETCD_SNAPSHOT_CATCHUP_ENTRIES=200', 'ETCD_SNAPSHOT_COUNT=200']);
     expect(timeouts).toEqual(FAST);
@@ -135,7 +135,7 @@ describe('etcd', () => {
     const environment = { ETCD_LISTEN_PEER_URLS: 'http://0.0.0.0:2380' };
     const written = { entrypoint: '/start', environment, volumes: ['./start:/start:ro'] };
     const { changedFiles, service } = await fastMember(written, { start: script });
-    const { args, variables } = runScript('etcd', changedFiles?.get('/start') ?? '', environmentOf(service));
+    const { args, variables } = runScript('etcd', changedFiles?.get('/start') ?? '', service.environment);
     expect(args).toEqual(['--election-timeout', '250']);
     expect(variables).toEqual(
       expect.arrayContaining(['ETCD_HEARTBEAT_INTERVAL=25', 'ETCD_SNAPSHOT_COUNT=200']),
@@ -211,8 +211,8 @@ describe('rqlite', () => {
 });
 
 test('DCF gets its least election timeout', async () => {
-  const project = loadProject([join(ROOT, 'examples/dcf/cluster.yml')], { DCF_ELECTION_TIMEOUT: '3' });
-  const { members, timeouts } = hastened(await detectCluster(project));
+  const project = loadDeployment([join(ROOT, 'examples/dcf/cluster.yml')], { DCF_ELECTION_TIMEOUT: '3' });
+  const { members, timeouts } = shortenTimeouts(await detectCluster(project));
   expect(members[0].service.environment?.DCF_PARAM_ELECTION_TIMEOUT).toBe('1');
   expect(timeouts.electionMs).toBe(1000);
 });

@@ -2,15 +2,15 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { loadProject } from '../../../compose/file/load.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { InputError } from '../../../model/errors.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith } from '../../support/files.ts';
 
 /** The members, or the refusal. */
 async function detect(services: object, members?: string[], rest = {}) {
   const text = stringify({ ...(members && { 'x-conan': { members } }), services, ...rest });
-  const project = loadProject([join(folderWith({ 'compose.yml': text }), 'compose.yml')], {});
+  const project = loadDeployment([join(folderWith({ 'compose.yml': text }), 'compose.yml')], {});
   return detectCluster(project).then(
     (cluster) => `${cluster.target.name}: ${cluster.members.map(({ name }) => name).join(' ')}`,
     (error) => {

@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { loadProject } from '../../../compose/file/load.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { readYamlFile } from '../../../compose/read-file.ts';
 import { InputError } from '../../../model/errors.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith } from '../../support/files.ts';
 
 const fileWith = (text) => join(folderWith({ 'given.yml': text }), 'given.yml');
@@ -37,13 +37,13 @@ test.for([
 test('a block that 500 services share is within the limits', () => {
   const services = Array.from({ length: 500 }, (_, n) => `  s${n}: { <<: *shared }`).join('\n');
   const text = `x-shared: &shared { image: x, command: ${listOf(100, 'word')} }\nservices:\n${services}`;
-  expect(Object.keys(loadProject([fileWith(text)], {}).model.services)).toHaveLength(500);
+  expect(loadDeployment([fileWith(text)], {}).services).toHaveLength(500);
 });
 
 test('a cluster has at most 31 members', async () => {
   const clusterOf = (scale) =>
     detectCluster(
-      loadProject(
+      loadDeployment(
         [fileWith(`services: { n: { command: etcd --listen-peer-urls http://n:1, scale: ${scale} } }`)],
         {},
       ),

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { points } from '../../../api/index.ts';
-import { settingsSchema } from '../../../compose/settings.ts';
+import { settingsSchema } from '../../../deployment/settings.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { needPrograms } from '../../support/needs.ts';

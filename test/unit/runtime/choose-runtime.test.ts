@@ -7,10 +7,10 @@ import { createServer as createTlsServer } from 'node:https';
 import { delimiter, join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { chooseRuntime } from '../../../runtime/choose-runtime.ts';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { connectToEngine } from '../../../runtime/docker/engine/engine.ts';
-import { loadProject } from '../../../compose/file/load.ts';
-import { checkSameVersions, programOf } from '../../../runtime/local/stand-in.ts';
+import { checkSameVersions, programOf } from '../../../runtime/local/host-program.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith } from '../../support/files.ts';
 import { needPrograms } from '../../support/needs.ts';
 
@@ -99,7 +99,9 @@ const ETCD = { etcd: '#!/bin/sh\necho "etcd Version: 3.4.23"; echo "Go Version: 
 function clusterOf(service, files = {}) {
   const settings = { system: 'etcd', members: ['a', 'b'] };
   const text = JSON.stringify({ 'x-conan': settings, services: { a: service, b: service } });
-  return detectCluster(loadProject([join(folderWith({ 'cluster.yml': text, ...files }), 'cluster.yml')], {}));
+  return detectCluster(
+    loadDeployment([join(folderWith({ 'cluster.yml': text, ...files }), 'cluster.yml')], {}),
+  );
 }
 
 test.for(['quay.io/coreos/etcd:v3.4.23', 'localhost:5000/etcd:3.4', undefined])(

@@ -4,14 +4,14 @@ import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { loadProject } from '../../../compose/file/load.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { startingFrom } from '../../../runtime/data/saved-data.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith } from '../../support/files.ts';
 
 function clusterOf(member: object) {
   const folder = folderWith({ 'compose.yml': stringify({ services: { a: member, b: member } }) });
-  return detectCluster(loadProject([join(folder, 'compose.yml')], {}));
+  return detectCluster(loadDeployment([join(folder, 'compose.yml')], {}));
 }
 
 const environment = { ETCD_LISTEN_PEER_URLS: 'http://0.0.0.0:2380' };

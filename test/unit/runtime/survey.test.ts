@@ -9,14 +9,16 @@ test('a member that nobody was heard to dial is known by its program and port', 
     listeners: [{ words: [program], environment: {}, ports: [7000], files: {} }],
     dialled,
   });
-  const sightings = new Map([
+  const states = new Map([
     ['leader', listening('10.0.0.1', 'store', [{ address: '10.0.0.2', port: 7000 }])],
     ['follower', listening('10.0.0.2', 'store')],
     ['late', listening('10.0.0.3', 'store')],
     ['unrelated', listening('10.0.0.4', 'web')],
   ]);
   const hex = Buffer.from('GET /raft/stream').toString('hex');
-  const site = { overhear: async (_, endpoints) => endpoints.map((each) => ({ ...each, hex })) };
-  const { members } = await recogniseProtocol(site, sightings, { targets: [], codecs: [etcdCodec] });
+  const inspector = {
+    captureHandshakes: async (_, endpoints) => endpoints.map((each) => ({ ...each, hex })),
+  };
+  const { members } = await recogniseProtocol(inspector, states, { targets: [], codecs: [etcdCodec] });
   expect([...members.keys()]).toEqual(['leader', 'follower', 'late']);
 });

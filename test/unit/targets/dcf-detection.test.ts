@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { loadProject } from '../../../compose/file/load.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { dcf } from '../../../targets/dcf/index.ts';
 import { openGauss } from '../../../targets/opengauss/index.ts';
 import type { Launch } from '../../../targets/target.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { ROOT } from '../../support/files.ts';
 
 const MEMBERS = JSON.stringify(
@@ -29,7 +29,7 @@ test.for([
   ['opengauss', '10.79.0', 3000],
 ] as const)('the %s example is detected as it stands', async ([system, network, electionMs]) => {
   const { target, members, timeouts } = await detectCluster(
-    loadProject([join(ROOT, 'examples', system, 'cluster.yml')], {}),
+    loadDeployment([join(ROOT, 'examples', system, 'cluster.yml')], {}),
   );
   expect([target.name, timeouts.electionMs]).toEqual([system, electionMs]);
   expect(members.map(({ peers, peerKeys }) => [peers, peerKeys])).toEqual(

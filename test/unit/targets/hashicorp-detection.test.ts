@@ -4,18 +4,18 @@ import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { detectCluster } from '../../../compose/cluster/detect.ts';
-import { loadProject } from '../../../compose/file/load.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
 import { flattenHcl } from '../../../targets/consul/hcl.ts';
 import { consul } from '../../../targets/consul/index.ts';
 import { rqlite } from '../../../targets/rqlite/index.ts';
+import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 
 /** Two services alike, and any others. */
 function detect(member: object, files = {}, others = {}) {
   const services = { a: member, b: member, ...others };
   const folder = folderWith({ ...files, 'compose.yml': stringify({ services }) });
-  return detectCluster(loadProject([join(folder, 'compose.yml')], {}));
+  return detectCluster(loadDeployment([join(folder, 'compose.yml')], {}));
 }
 
 /** Runs a command line with a stand-in for `program`, and returns the arguments that it was given. */
@@ -30,7 +30,7 @@ test.for([
   ['consul', 8300, 8500],
   ['rqlite', 4002, 4001],
 ] as const)('the %s example', async ([system, peerPort, clientPort]) => {
-  const cluster = await detectCluster(loadProject([join(ROOT, 'examples', system, 'cluster.yml')], {}));
+  const cluster = await detectCluster(loadDeployment([join(ROOT, 'examples', system, 'cluster.yml')], {}));
   const member = { peers: [{ port: peerPort }], client: { port: clientPort } };
   expect(cluster).toMatchObject({
     target: { name: system },

@@ -1,0 +1,156 @@
+/** Finds the consensus cluster among the services of a deployment. */
+import { messageOf } from '../../model/errors.ts';
+import type { KeyFiles } from '../../model/keys.ts';
+import { named, unknownName } from '../../model/parsing/names.ts';
+import type { Path } from '../../model/parsing/yaml-file.ts';
+import { openCatalogue } from '../../targets/catalogue.ts';
+import type { Catalogue } from '../../targets/catalogue.ts';
+import type { Target } from '../../targets/target.ts';
+import { slowestOf } from '../deployment.ts';
+import type { Cluster, Deployment } from '../deployment.ts';
+import { launchOf } from '../launch.ts';
+import type { Instance, Member, Service } from '../service.ts';
+import { chooseCluster } from './choose-cluster.ts';
+import { checkInterceptable } from './interceptable.ts';
+import { howToName, isCluster, possibleMembersOf, recognise } from './recognition.ts';
+import type { Candidates, Recognition } from './recognition.ts';
+
+const MOST_MEMBERS = 31;
+
+const NAME_THEM = 'If the file does not show their settings, name them:';
+
+/** Finds the members among the running containers. */
+export type Surveyor = (candidates: Candidates) => Promise<Recognition[]>;
+
+export async function detectCluster(deployment: Deployment, survey?: Surveyor): Promise<Cluster> {
+  const { instances, plugin } = deployment;
+  checkNamedServices(deployment);
+  const catalogue = await openCatalogue(plugin);
+  const found = chooseCluster(await findSystems(deployment, catalogue, survey), deployment);
+  const target = withChosenCodec(found.target, deployment, catalogue);
+
+  const members = instances.flatMap((instance) => asMember(instance, found, deployment) ?? []);
+  if (members.length < 2 || members.length > MOST_MEMBERS) {
+    const problem = `found ${members.length} ${target.name} member(s), and a cluster has 2 to ${MOST_MEMBERS}`;
+    throw deployment.error(`${problem}. ${NAME_THEM}${howToName(target.name)}`);
+  }
+  for (const member of members) checkInterceptable(member, target.hasPartialMesh ? [] : members);
+  return {
+    deployment,
+    plugin,
+    target,
+    members,
+    others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
+    timeouts: slowestOf(members),
+  };
+}
+
+/** Blames any failure of `read` on a line of `x-conan`. */
+function atSetting<Value>(deployment: Deployment, path: Path, read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    throw deployment.settingError(path, messageOf(error));
+  }
+}
+
+function checkNamedServices({ settings, services, instances, settingError }: Deployment): void {
+  const check = (name: string, among: readonly { name: string }[], ...path: Path): void => {
+    const known = among.map((each) => each.name);
+    if (!known.includes(name)) throw settingError(path, unknownName('service', name, known));
+  };
+  settings.members?.forEach((member, index) => check(member, services, 'members', index));
+  if (settings.commands) check(settings.commands.service, instances, 'commands', 'service');
+}
+
+/** The systems that the services run, each with all its servers, whichever cluster those are in. */
+async function findSystems(
+  deployment: Deployment,
+  catalogue: Catalogue,
+  survey?: Surveyor,
+): Promise<[Recognition, ...Recognition[]]> {
+  const { instances, settings } = deployment;
+  const { system } = settings;
+  const given =
+    system === undefined
+      ? catalogue.supplied.target
+      : atSetting(deployment, ['system'], () => named('system', system, catalogue.targets));
+  const candidates = { instances, targets: given ? [given] : catalogue.targets, codecs: catalogue.codecs };
+  const launches = new Map(instances.map(({ name, service }) => [name, [launchOf(service)]]));
+  const written = recognise(candidates.targets, launches);
+  const [likeliest = given && { target: given, members: new Map() }] = written;
+
+  const isClear =
+    likeliest &&
+    (settings.members ?? (isCluster(likeliest) && possibleMembersOf(likeliest, candidates).length === 0));
+  const seen = isClear || instances.length < 2 ? [] : ((await survey?.(candidates)) ?? []);
+  // Where the file and the survey both found a system, the one with more members wins, and in a tie the survey.
+  const [first = likeliest, ...rest] = [...seen, ...written]
+    .sort((a, b) => b.members.size - a.members.size)
+    .filter((each, index, all) => !all.slice(0, index).some((larger) => overlap(larger, each)));
+  if (first) return [first, ...rest];
+  const systems = catalogue.targets.map(({ name }) => name).join(' | ');
+  const cause = `no service looks like a member of a known system. ${NAME_THEM}${howToName(systems)}`;
+  throw deployment.error(cause);
+}
+
+function overlap(one: Recognition, other: Recognition): boolean {
+  return one.target === other.target || [...one.members.keys()].some((name) => other.members.has(name));
+}
+
+function withChosenCodec(target: Target, deployment: Deployment, { codecs, supplied }: Catalogue): Target {
+  const { codec } = deployment.settings;
+  if (codec !== undefined) {
+    return { ...target, codec: atSetting(deployment, ['codec'], () => named('codec', codec, codecs)) };
+  }
+  return supplied.codec && target !== supplied.target ? { ...target, codec: supplied.codec } : target;
+}
+
+function asMember(
+  instance: Instance,
+  { target, members }: Recognition,
+  deployment: Deployment,
+): Member | undefined {
+  const { settings } = deployment;
+  const recognised = members.get(instance.name);
+  if (!(settings.members?.includes(instance.service.name) ?? recognised)) return undefined;
+  const detected = recognised ?? target.defaults;
+  const peers = settings['peer-port'] === undefined ? detected.peers : [{ port: settings['peer-port'] }];
+  if (peers.length === 0) {
+    throw deployment.settingError(
+      [],
+      `the peer port of ${instance.name} is unknown: add "peer-port" to x-conan`,
+    );
+  }
+
+  const own = (files?: KeyFiles): KeyFiles | undefined =>
+    files && {
+      cert: files.cert.replaceAll('{node}', instance.name),
+      key: files.key.replaceAll('{node}', instance.name),
+    };
+  const access = 'port' in detected.client ? detected.client : undefined;
+  const port = settings['client-port'] ?? access?.port;
+  return {
+    ...instance,
+    ...detected,
+    service: withDataKept(instance.service, target),
+    peers,
+    peerKeys: own(settings.tls) ?? detected.peerKeys,
+    client:
+      port === undefined
+        ? detected.client
+        : { ...access, port, tls: own(settings['client-tls']) ?? access?.tls },
+    timeouts: {
+      heartbeatMs: settings.heartbeat ?? detected.timeouts.heartbeatMs,
+      electionMs: settings['election-timeout'] ?? detected.timeouts.electionMs,
+    },
+  };
+}
+
+/** Some images wipe a member's data at a restart, which would hide a bug in recovering from that data. */
+function withDataKept(service: Service, target: Target): Service {
+  const command = service.entrypoint
+    ? undefined
+    : target.dataKeepingCommand?.(service, service.command ?? []);
+  return command ? { ...service, command } : service;
+}

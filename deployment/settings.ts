@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { outputRulesSchema } from '../model/output-rules.ts';
+import { orShort } from '../model/parsing/json-schema.ts';
+import { duration, mapping, portNumber, text } from '../model/parsing/schemas.ts';
+import { pointsSchema } from '../model/points.ts';
+import { reachedSchema } from './reach.ts';
+
+const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
+
+/** `{node}` in a path stands for each member's name. */
+const keyFiles = mapping({ cert: text, key: text });
+
+/** As with a healthcheck, text is for the service's shell and a list is run as it is. */
+const program = orShort(
+  z.preprocess((input) => (typeof input === 'string' ? ['sh', '-c', input] : input), z.array(text).min(1)),
+  { type: 'string' },
+);
+
+/** The `x-conan` block, which says what cannot be detected and overrides what can. */
+export const settingsSchema = mapping({
+  system: text,
+  codec: text,
+  plugin: text,
+  members: z.array(text),
+  'peer-port': portNumber,
+  'client-port': portNumber,
+  heartbeat: timeout,
+  'election-timeout': timeout,
+  tls: keyFiles,
+  'client-tls': keyFiles,
+  output: outputRulesSchema,
+  commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
+  points: pointsSchema,
+  reach: z.array(reachedSchema),
+}).partial();
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+export type Commands = NonNullable<Settings['commands']>;

@@ -1,0 +1,59 @@
+/** Puts the rules into the running anchors and the agent into the proxy's container. */
+import { copyFileSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import type Docker from 'dockerode';
+import { pack } from 'tar-fs';
+import type { Cluster } from '../../../deployment/deployment.ts';
+import { anchorOf, isAnchored, PROXY_SERVICE } from '../../../deployment/isolation.ts';
+import { unlessAborted } from '../../../model/abort.ts';
+import { EnvironmentError } from '../../../model/errors.ts';
+import { interceptionRules, wire } from '../../network/wiring.ts';
+import type { Addresses } from '../../network/wiring.ts';
+import type { Testbed, TestbedOptions } from '../../runtime.ts';
+import { nftIn, startIn } from '../engine/exec.ts';
+import { ownedBy } from '../engine/labels.ts';
+
+export async function startProxy(
+  docker: Docker,
+  cluster: Cluster,
+  { workspace, agentScript, onPublished, signal }: TestbedOptions,
+): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'> & { proxy: string }> {
+  const { owner } = workspace;
+  const containers = await docker.listContainers(ownedBy(owner));
+  const containerOf = (service: string): Docker.ContainerInfo => {
+    const container = containers.find(({ Labels }) => Labels['com.docker.compose.service'] === service);
+    if (!container) throw new EnvironmentError(`the container of ${service} did not stay up`);
+    return container;
+  };
+  const addressesOf = (service: string): Addresses => {
+    const networks = Object.entries(containerOf(service).NetworkSettings.Networks);
+    if (networks.some(([, { GlobalIPv6Address }]) => GlobalIPv6Address)) {
+      throw new EnvironmentError(
+        'the engine gives containers IPv6 addresses, over which peer traffic would bypass the proxy',
+      );
+    }
+    return new Map(networks.map(([network, { IPAddress }]) => [network, IPAddress]));
+  };
+  const nft: Testbed['nft'] = (member, script) => nftIn(docker, containerOf(anchorOf(member)).Id, script);
+
+  const wiring = wire(cluster.members, (member) => addressesOf(anchorOf(member)), addressesOf(PROXY_SERVICE));
+  const loaded = cluster.members.map(({ name }) => nft(name, interceptionRules(name, wiring)));
+  await unlessAborted(Promise.all(loaded), signal);
+  for (const { name } of cluster.deployment.instances.filter(isAnchored)) {
+    for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {
+      if (PublicPort && !IP.includes(':')) {
+        onPublished({ service: name, port: PrivatePort, address: `${IP}:${PublicPort}` });
+      }
+    }
+  }
+
+  const proxy = containerOf(PROXY_SERVICE).Id;
+  const upload = workspace.path('upload');
+  mkdirSync(upload);
+  copyFileSync(agentScript, join(upload, 'agent.mjs'));
+  await docker.getContainer(proxy).putArchive(Readable.from(pack(upload)), { path: '/' });
+  const agent = await startIn(docker, proxy, ['node', '/agent.mjs']);
+  workspace.onRelease(() => agent.stdin.destroy());
+  return { wiring, agent, nft, proxy };
+}
