@@ -1,4 +1,4 @@
-/** etcd's write latency behind the proxy and without it. docs/benchmarks-proxy.md has the method. */
+/** etcd's write latency behind the proxy and without it. bench/README.md has the method. */
 import assert from 'node:assert';
 import { parseArgs } from 'node:util';
 import { mean, median, printRow, quantile, rotated } from '../support/figures.ts';

@@ -1,4 +1,4 @@
-/** The resident memory of the agent and of the command. docs/benchmarks-proxy.md has the method. */
+/** The resident memory of the agent and of the command. bench/README.md has the method. */
 import { Log, Peers } from '../support/etcd-peers.ts';
 import { printRow } from '../support/figures.ts';
 import { startOurProxy } from '../support/our-proxy.ts';

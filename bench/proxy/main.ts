@@ -1,4 +1,4 @@
-/** Our proxy, which decodes, matches and traces, beside relays that do none of that. docs/benchmarks-proxy.md has the method. */
+/** Our proxy, which decodes, matches and traces, beside relays that do none of that. bench/README.md has the method. */
 import { parseArgs } from 'node:util';
 import { sum } from 'd3-array';
 import { Log, Peers } from '../support/etcd-peers.ts';

@@ -1,5 +1,5 @@
 # Found by the fuzzer on Consul 1.7.3. A follower that wakes from a pause stands for term 5, and then goes back
-# to term 4 and follows its leader. It is a narrow race, so most replays pass; docs/raft-rules.md has the cause.
+# to term 4 and follows its leader. It is a narrow race, so most replays pass; docs/design/defects.md has the cause.
 version: 1
 compose:
   - cluster.yml

@@ -1,4 +1,4 @@
-# Three key-value nodes on the DCF library; docs/systems/dcf.md says how to compile them.
+# Three key-value nodes on the DCF library; docs/reference/systems.md says how to compile them.
 # Nothing here is for conan-proxy. DCF's member list takes numeric addresses, so they are fixed.
 name: dcf-example
 

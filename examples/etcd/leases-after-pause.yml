@@ -1,6 +1,6 @@
 # What the fix of etcd#15247 leaves open, in 3.7.4 too: keys vanish while their leases are being renewed.
 # A leader that wakes from a pause finds that its leases have run out. It asks for them to be revoked, and its
-# successor, which has been renewing them, obliges. docs/systems/etcd.md has the cause.
+# successor, which has been renewing them, obliges. docs/design/defects.md has the cause.
 #
 #   ETCD=etcd-current conan-proxy replay examples/etcd/leases-after-pause.yml --runtime local --times 10
 version: 1

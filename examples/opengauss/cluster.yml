@@ -1,5 +1,5 @@
 # Three openGauss servers that replicate through DCF. Nothing here is for conan-proxy.
-# This file has not been run on an openGauss server: see docs/systems/opengauss.md.
+# This file has not been run on an openGauss server: see docs/reference/systems.md.
 name: opengauss-example
 
 x-environment: &environment

@@ -1,5 +1,5 @@
 # Found by the fuzzer on rqlite 8.17.0: hashicorp/raft#612. A follower rejects one pipelined append, and its leader
-# never sends it another. It is a race in the leader; docs/systems/rqlite.md has the cause.
+# never sends it another. It is a race in the leader; docs/design/defects.md has the cause.
 version: 1
 compose:
   - cluster.yml

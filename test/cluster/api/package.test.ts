@@ -131,7 +131,7 @@ test('it has its other files, and `npm pack` in a fresh clone packs the same', a
     'dist/api/index.d.ts',
     'dist/schemas/sequence.json',
     'dist/schemas/compose.json',
-    'docs/tutorial.md',
+    'docs/guides/tutorial.md',
   ];
   const { stdout: tarball } = await npm(source, 'pack');
   const { stdout: listing } = await run('tar', ['-tzf', tarball.trim()], { cwd: source });

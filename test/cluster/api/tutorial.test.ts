@@ -55,7 +55,7 @@ test.for(RUNTIMES)('the tutorial works on %s', async (runtime, context) => {
     return running;
   };
 
-  const page = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8');
+  const page = readFileSync(join(ROOT, 'docs/guides/tutorial.md'), 'utf8');
   const steps = stepsOf(page);
   expect(steps).toHaveLength(page.split('```sh').length - 1);
   const terminals = [];

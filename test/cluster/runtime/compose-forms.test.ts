@@ -1,4 +1,4 @@
-// Every form of Compose file, on a real engine. The results are the manual's table: `npm test -- compose-forms -u` rewrites it.
+// Every form of Compose file, on a real engine. The results are the table in the fixtures' README: `npm test -- compose-forms -u` rewrites it.
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -6,7 +6,7 @@ import { composeConfig } from '../../../runtime/docker/engine/compose-cli.ts';
 import { loadWithCompose } from '../../../compose/file/load-with-compose.ts';
 import { loadProject } from '../../../compose/file/load.ts';
 import { cli, readRunFolder, startCli } from '../../support/cli.ts';
-import { folderWith, ROOT } from '../../support/files.ts';
+import { folderWith } from '../../support/files.ts';
 import { CASES, FORMS_FOLDER, needFormImages, REFUSALS } from '../../support/forms.ts';
 
 const FAULTS =
@@ -72,9 +72,9 @@ test.for(REFUSALS)('$file gets its message', async (refusal, context) => {
   results.set(refusal, `${refusal.result} (exit ${status})`);
 });
 
-test("the manual's table has these results", async (context) => {
+test('the table of forms has these results', async (context) => {
   context.skip(results.size < CASES.length + REFUSALS.length, 'needs all the tests before it to pass');
-  const link = (file) => `[${file.replace(/\/cluster.yml/, '')}](../test/fixtures/forms/${file})`;
+  const link = (file) => `[${file.replace(/\/cluster.yml/, '')}](${file})`;
   const rows = [
     ...CASES.flatMap((each) => each.forms.map((form) => [form, link(each.files[0]), results.get(each)])),
     ...REFUSALS.map((each) => [each.form, link(each.file), results.get(each)]),
@@ -88,7 +88,7 @@ test("the manual's table has these results", async (context) => {
     '|---|---|---|',
     ...rows.map((row) => `| ${row.join(' | ')} |`),
   ];
-  await expect(`${page.join('\n')}\n`).toMatchFileSnapshot(join(ROOT, 'docs/compose-forms.md'));
+  await expect(`${page.join('\n')}\n`).toMatchFileSnapshot(join(FORMS_FOLDER, 'README.md'));
 });
 
 /** All that the local runtime acts on, spelt alike. */

@@ -1,4 +1,4 @@
-// What is beyond a limit is refused at once, with the limit named. docs/limits.md lists them.
+// What is beyond a limit is refused at once, with the limit named. docs/reference/commands.md lists them.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
