@@ -1,4 +1,4 @@
-/** The one interface behind which every way of copying a router sits. */
+/** What the two ways of copying a router, replay and fork, have in common. */
 import type { Prefix } from '../model/bgp.ts';
 import type { Control } from './clone/control.ts';
 import type { Speaker } from './clone/speaker.ts';

@@ -1,4 +1,4 @@
-/** Puts a study to a clone. Only what real BIRD does becomes a finding. */
+/** Tests a prediction on a clone. Only what real BIRD does becomes a finding. */
 import type { Route } from '../model/bgp.ts';
 import type { Trials } from './clone/trials.ts';
 import { witnessOf } from './result.ts';

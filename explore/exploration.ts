@@ -35,7 +35,7 @@ export async function exploreRouter(exploration: Exploration): Promise<Explorati
   const peering = router.peering(peer);
   const { studies, unknowns } = studyPeering({ ...exploration, peering, table, observed });
 
-  // The study never yields, and a clone that waited for it could lose its peerings.
+  // The analysis blocks the event loop, so the clone starts after it: its peerings could time out meanwhile.
   const confirmations: Confirmation[] = [];
   if (studies.length > 0) {
     const clone = await checkpoint.clone(peer, signal);
@@ -89,6 +89,11 @@ function otherChannels({ protocol, families }: Peering): Unknown[] {
       ([name, channel]) => !families.some((family) => family === name) && channel.import?.filter !== 'none',
     )
     .map(([name, { place }]) => unknownAt(place, `the channel \`${name}\` is not supported`));
+}
+
+/** The result for a peering that could not be explored at all. */
+export function unexplored(peer: string, checkpoint: Checkpoint['kind'], reason: string): ExplorationResult {
+  return { ...conclude([], [], [{ reason }]), peer, checkpoint };
 }
 
 function conclude(

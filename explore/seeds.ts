@@ -12,7 +12,7 @@ const EXAMPLES: Readonly<Record<Family, Prefix>> = {
 };
 const EXAMPLE_AS = 64500;
 
-export function usualNextHop({ address }: Peering, family: Family): Address {
+function usualNextHop({ address }: Peering, family: Family): Address {
   const isUsable = address.family === family && !LINK_LOCAL.has(address.address);
   return isUsable ? address : { family, address: EXAMPLES[family].address + 1n };
 }

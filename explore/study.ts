@@ -1,4 +1,4 @@
-/** All that can be said of one family without a clone. */
+/** Predicts what the router accepts in one address family, from its filters alone. */
 import { formatPrefix } from '../model/bgp.ts';
 import type { Family, Route } from '../model/bgp.ts';
 import type { Place } from './config/tokens.ts';
@@ -24,7 +24,7 @@ export interface Subject extends Standard {
   readonly roas?: KnownRoas;
 }
 
-/** A finding but for what only the clone can say, which has a witness to try for each of its `attempts`. */
+/** A finding that a clone has yet to confirm. Each of its `attempts` is a witness to try. */
 export interface Claim extends Pick<
   RouteFinding,
   'check' | 'prefixes' | 'ranges' | 'hasMoreRanges' | 'victim'

@@ -7,7 +7,7 @@ const GREETING = 1;
 const FIRST_ERROR = 8000;
 
 export interface Reply {
-  /** That of the last line. From 8000 up it is an error. */
+  /** The code of the last line. From 8000 up it is an error. */
   readonly code: number;
   /** Without their codes. */
   readonly lines: readonly string[];
@@ -22,7 +22,7 @@ export class Control {
   readonly #lines: AsyncIterator<string>;
   #turn: Promise<unknown> = Promise.resolve();
 
-  /** A greeting is passed over, so the stream may be new or already in use. */
+  /** BIRD's greeting is skipped, so the stream may be new or already in use. */
   constructor(private readonly stream: Duplex) {
     const reader = createInterface({ input: stream });
     reader.on('error', () => reader.close());

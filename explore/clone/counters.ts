@@ -6,9 +6,9 @@ import { quoteName } from './control.ts';
 import type { Control } from './control.ts';
 import type { Speaker } from './speaker.ts';
 
-const PATIENCE_MS = 60_000;
-/** Most answers come within this many looks, which are therefore not spaced out. */
-const QUICK_LOOKS = 5;
+const TIMEOUT_MS = 60_000;
+/** Most waits end within this many polls, so there is no pause between them. */
+const QUICK_POLLS = 5;
 
 export interface Counters {
   isEstablished: boolean;
@@ -36,10 +36,10 @@ export async function readCounters(control: Control, name?: string): Promise<Map
 }
 
 export async function waitFor(what: string, isDone: () => Promise<boolean>): Promise<void> {
-  const deadline = performance.now() + PATIENCE_MS;
-  for (let looks = 1; !(await isDone()); looks++) {
+  const deadline = performance.now() + TIMEOUT_MS;
+  for (let polls = 1; !(await isDone()); polls++) {
     if (performance.now() > deadline) throw new EnvironmentError(`gave up waiting for the clone to ${what}`);
-    if (looks > QUICK_LOOKS) await sleep(Math.min(looks - QUICK_LOOKS, 20));
+    if (polls > QUICK_POLLS) await sleep(Math.min(polls - QUICK_POLLS, 20));
   }
 }
 

@@ -20,7 +20,7 @@ export interface Agreement {
 }
 
 export class Speaker {
-  /** Is told what the clone sends. While it is unset, UPDATEs are not even decoded. */
+  /** Called for each UPDATE that the clone sends. While it is unset, UPDATEs are not even decoded. */
   onUpdate: ((update: Update) => void) | undefined;
   #agreement: Agreement = { sending: USUAL_DIALECT, receiving: USUAL_DIALECT };
   #whyEnded: string | undefined;
@@ -65,7 +65,7 @@ export class Speaker {
 
   #take({ type, body }: RawMessage): void {
     if (type === 'OPEN' && 'as' in this.start) this.#answer(decodeOpen(body), this.start);
-    // An answer to each of the clone's own keeps the peering up, with no timer of ours.
+    // Answering each KEEPALIVE keeps the peering up without a timer.
     else if (type === 'KEEPALIVE') this.stream.write(KEEPALIVE);
     else if (type === 'UPDATE') this.onUpdate?.(decodeUpdate(body, this.#agreement.receiving));
     else if (type === 'NOTIFICATION') this.#whyEnded ??= describeNotification(decodeNotification(body));

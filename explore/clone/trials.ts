@@ -10,8 +10,8 @@ const ROUTES_AT_ONCE = 2000;
 /** For more prefixes than this, one pass over the table is quicker than a look-up each. */
 const MOST_LOOKUPS = 50;
 const NETWORK_NOT_FOUND = 8001;
-/** BIRD counts an export before it writes it, and may yet find that it cannot. */
-const EXPORT_PATIENCE_MS = 2000;
+/** BIRD counts an export before it writes it, and the write may then fail. */
+const EXPORT_TIMEOUT_MS = 2000;
 
 export interface Export {
   readonly protocol: string;
@@ -59,12 +59,12 @@ export class Trials {
   async consequences(route: Route): Promise<Consequences> {
     const { clone, peer } = this;
     const { prefix } = route;
-    await this.#overhear(prefix, async () => clone.restore?.(prefix));
-    const exportedTo = await this.#overhear(prefix, () =>
+    await this.#exportsDuring(prefix, async () => clone.restore?.(prefix));
+    const exportedTo = await this.#exportsDuring(prefix, () =>
       deliver(clone, peer, 1, (speaker) => speaker.announce([route])),
     );
     const isBest = (await this.#held([prefix])).get(formatPrefix(prefix));
-    await this.#overhear(prefix, () => deliver(clone, peer, 1, (speaker) => speaker.withdraw([route])));
+    await this.#exportsDuring(prefix, () => deliver(clone, peer, 1, (speaker) => speaker.withdraw([route])));
     return { isAccepted: isBest !== undefined, isBest: isBest ?? false, exportedTo };
   }
 
@@ -86,7 +86,7 @@ export class Trials {
   }
 
   /** Waits for all that the clone says about the prefix because of `act`, and returns its announcements. */
-  async #overhear(prefix: Prefix, act: () => Promise<void>): Promise<Export[]> {
+  async #exportsDuring(prefix: Prefix, act: () => Promise<void>): Promise<Export[]> {
     const { control, speakers } = this.clone;
     const isOurs = (other: { prefix: Prefix }): boolean =>
       formatPrefix(other.prefix) === formatPrefix(prefix);
@@ -101,7 +101,7 @@ export class Trials {
     const before = await readCounters(control);
     await act();
     const after = await readCounters(control);
-    const givenUp = sleep(EXPORT_PATIENCE_MS, undefined, { ref: false });
+    const givenUp = sleep(EXPORT_TIMEOUT_MS, undefined, { ref: false });
     const exports: Export[] = [];
     for (const { protocol, heard } of listeners) {
       if (before.get(protocol)?.exported === after.get(protocol)?.exported) continue;

@@ -8,7 +8,7 @@ export type Meaning =
   | { readonly kind: 'variable'; readonly variable: Variable }
   | { readonly kind: 'routine'; readonly routine: Routine };
 
-/** BIRD took something that we cannot read. That matters only if a route gets there. */
+/** Syntax that BIRD accepts and this parser does not know. It matters only if a route reaches it. */
 export class NotUnderstood extends Error {
   readonly place: Place;
 

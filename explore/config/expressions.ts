@@ -17,7 +17,7 @@ const BUILT_IN = ['defined', 'add', 'delete', 'filter', 'prepend', 'format'];
 /** By the number of dashes on each side of `empty`. */
 const EMPTY_LISTS = ['', 'clist', 'eclist', 'lclist'];
 
-export function operation(place: Place, operator: string, ...operands: readonly Expression[]): Expression {
+function operation(place: Place, operator: string, ...operands: readonly Expression[]): Expression {
   return { place, kind: 'operation', operator, operands };
 }
 

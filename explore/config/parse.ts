@@ -7,7 +7,7 @@ import type { Configuration, Expression, Protocol, Stretch, Variable } from './s
 import { formatPlace } from './tokens.ts';
 import type { Token } from './tokens.ts';
 
-/** BIRD has accepted the configuration, so what we cannot read in it is our shortcoming and not bad input. */
+/** BIRD has accepted the configuration, so what we cannot read in it is a limit of this parser, and not bad input. */
 export function parseConfiguration(tokens: readonly Token[]): Configuration {
   try {
     return { tokens, ...parseTopLevel(new Cursor(tokens)) };

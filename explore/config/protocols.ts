@@ -11,31 +11,6 @@ const CHANNEL = /^(ipv[46]|vpn[46]|roa[46]|flow[46]|mpls)\b/;
 const VARIANTS = new Map(Object.entries({ ospf: ['v2', 'v3'], rip: ['ng'] }));
 const SWITCHES = new Map(Object.entries({ on: true, yes: true, off: false, no: false }));
 
-/** An option that is not among these is known by its first word. */
-const LONG_KEYS = [
-  'allow as sets',
-  'allow bgp_local_pref',
-  'allow local as',
-  'confederation member',
-  'default bgp_local_pref',
-  'enforce first as',
-  'export limit',
-  'extended next hop',
-  'gateway recursive',
-  'igp table',
-  'import keep',
-  'import limit',
-  'import table',
-  'export table',
-  'local role',
-  'peer table',
-  'receive limit',
-  'require roles',
-  'source address',
-  'strict bind',
-  'ttl security',
-].map((key) => key.split(' '));
-
 const KEYS_WITH_VALUES = [
   'allow as sets',
   'allow bgp_local_pref',
@@ -49,6 +24,24 @@ const KEYS_WITH_VALUES = [
   'gateway recursive',
   'preference',
 ];
+
+/** An option that is not among these is known by its first word. */
+const LONG_KEYS = [
+  ...KEYS_WITH_VALUES.filter((key) => key.includes(' ')),
+  'export limit',
+  'export table',
+  'igp table',
+  'import keep',
+  'import limit',
+  'import table',
+  'local role',
+  'peer table',
+  'receive limit',
+  'require roles',
+  'source address',
+  'strict bind',
+  'ttl security',
+].map((key) => key.split(' '));
 
 /** Reads from `protocol` or `template` to the closing brace. */
 export function parseProtocol(cursor: Cursor, earlier: ReadonlyMap<string, Protocol>): Protocol {

@@ -1,6 +1,7 @@
 /** Reads a BIRD configuration and its includes, once BIRD itself has accepted them. */
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, sep } from 'node:path';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, sep } from 'node:path';
+import { globSync } from 'glob';
 import { execute, ProgramFailed } from '../../runtime/host/programs.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
@@ -44,26 +45,9 @@ export function readSource(path: string): SourceFile {
 
 /** As glob(3) does for BIRD: sorted, without hidden files unless they are asked for, and without folders. */
 export function expand(pattern: string): string[] {
-  const isWild = (text: string): boolean => /[*?[]/.test(text);
-  if (!isWild(pattern)) return [pattern];
-  const isFolder = (path: string): boolean =>
-    statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  const paths = pattern.split(sep).reduce(
-    (folders, part) =>
-      folders.filter(isFolder).flatMap((folder) => {
-        const names = isWild(part) ? readdirSync(folder).filter((name) => matchesGlob(name, part)) : [part];
-        return names.map((name) => join(folder, name));
-      }),
-    [isAbsolute(pattern) ? sep : '.'],
-  );
-  return paths.filter((path) => existsSync(path) && !isFolder(path)).sort();
-}
-
-function matchesGlob(name: string, glob: string): boolean {
-  if (name.startsWith('.') && !glob.startsWith('.')) return false;
-  const source = glob.replace(/\[[!^]?[^\]]+\]|[^\w]/g, (piece) => {
-    if (piece.length > 1) return piece.replace(/^\[!/, '[^').replaceAll('\\', '\\\\');
-    return { '*': '.*', '?': '.' }[piece] ?? `\\${piece}`;
-  });
-  return new RegExp(`^${source}$`, 's').test(name);
+  if (!/[*?[]/.test(pattern)) return [pattern];
+  const asInC = { nobrace: true, noext: true, noglobstar: true };
+  return globSync(pattern, { ...asInC, nodir: true, follow: true })
+    .filter(existsSync)
+    .sort();
 }

@@ -1,4 +1,4 @@
-/** Keeps the cases of a value few. */
+/** Merges and combines the cases of values, so that their number stays small. */
 import { FALSE, TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
@@ -7,7 +7,7 @@ import type { Cases, Site, Value } from './values.ts';
 
 const MOST_CASES = 2048;
 
-export function restrict(space: RouteSpace, cases: Cases, condition: Bdd): Cases {
+function restrict(space: RouteSpace, cases: Cases, condition: Bdd): Cases {
   return cases.map(({ when, value }) => ({ when: space.and(when, condition), value }));
 }
 

@@ -44,24 +44,12 @@ export class CommunityList {
   }
 
   add(community: bigint): CommunityList {
-    return new CommunityList(
-      this.space,
-      this.kind,
-      TRUE,
-      this.deleted,
-      withChange(this.added, Ranges.only(community)),
-    );
+    return this.#with(TRUE, this.deleted, withChange(this.added, Ranges.only(community)));
   }
 
   delete(unwanted: Ranges): CommunityList {
     const added = new Map([...this.added].filter(([, { among }]) => among.intersect(unwanted).isEmpty));
-    return new CommunityList(
-      this.space,
-      this.kind,
-      this.isDefined,
-      withChange(this.deleted, unwanted),
-      added,
-    );
+    return this.#with(this.isDefined, withChange(this.deleted, unwanted), added);
   }
 
   /** This list for the routes of `condition`, and `other` for the rest. */
@@ -77,25 +65,23 @@ export class CommunityList {
       return merged;
     };
     const isDefined = space.choose(condition, this.isDefined, other.isDefined);
-    return new CommunityList(
-      space,
-      this.kind,
-      isDefined,
-      merge(this.deleted, other.deleted),
-      merge(this.added, other.added),
-    );
+    return this.#with(isDefined, merge(this.deleted, other.deleted), merge(this.added, other.added));
   }
 
-  /** The terms of the list's length: each received part that is kept, and one for each addition that was news. */
+  /** The terms of the list's length: each received part that is kept, and one for each addition that it lacked. */
   lengthTerms(): { parts: Part[]; additions: Bdd[] } {
     const { space } = this;
-    const unchanged = new CommunityList(space, this.kind, this.isDefined, this.deleted, new Map());
+    const unchanged = this.#with(this.isDefined, this.deleted, new Map());
     return {
       parts: this.#parts(allOfKind(this.kind)),
       additions: [...this.added.values()].map(({ among, when }) =>
         space.minus(when, unchanged.hasAny(among)),
       ),
     };
+  }
+
+  #with(isDefined: Bdd, deleted: Changes, added: Changes): CommunityList {
+    return new CommunityList(this.space, this.kind, isDefined, deleted, added);
   }
 
   #parts(whole: Ranges): Part[] {

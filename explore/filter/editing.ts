@@ -64,16 +64,9 @@ export function makeCommunity(site: Site, operands: readonly Value[]): Cases {
     (parts) => {
       if (!parts.every((part) => isNumber(part, 'int'))) return ERROR;
       const isValid = space.all(kind === 'lc' ? [] : parts.map((part) => isAmong(space, part, allowed)));
-      const value = parts.every((part) => part.kind === 'fixed')
-        ? fixed(
-            kind,
-            COMMUNITY_KINDS[kind].base +
-              pack(
-                kind === 'pair' ? 16n : 32n,
-                parts.map((part) => part.value),
-              ),
-          )
-        : opaque(site, CHOSEN_BY_PEER);
+      const numbers = parts.flatMap((part) => (part.kind === 'fixed' ? part.value : []));
+      const value =
+        numbers.length === parts.length ? fixed(kind, pack(kind, numbers)) : opaque(site, CHOSEN_BY_PEER);
       return [
         { when: isValid, value },
         { when: space.not(isValid), value: ERROR },

@@ -23,7 +23,7 @@ export interface State {
   readonly store: ReadonlyMap<Variable, Cases>;
 }
 
-/** How far a filter has got with some routes, and the value that it has in hand. */
+/** The state of some routes at one point of a filter, and the value computed for them so far. */
 export interface Progress {
   readonly state: State;
   readonly value: Cases;
@@ -53,7 +53,7 @@ export class Flow {
       return sample && { ...narrowed, sample };
     } catch (error) {
       if (!(error instanceof TooHard)) throw error;
-      // The sets stay exact without a sample, and this way may yet lead to nothing that matters.
+      // The sets stay exact without a sample, and this branch may not affect the verdict.
       return narrowed;
     }
   }

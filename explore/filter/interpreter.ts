@@ -33,9 +33,9 @@ export interface Acceptance {
 type Of<Union, Kind> = Extract<Union, { kind: Kind }>;
 
 export class Interpreter {
-  /** What some routes met, and whose verdict is therefore unknown. */
+  /** The unsupported constructs that some routes reached. The verdict on those routes is unknown. */
   readonly obstacles: (Obstacle & { readonly state: State })[] = [];
-  /** Nothing where no route gets to. Rejected routes simply drop out. */
+  /** Undefined in code that no route reaches. Rejected routes simply drop out. */
   #state: State | undefined;
   #acceptances: Acceptance[] = [];
   /** For each function that is running, the routes that have returned from it. */
@@ -106,7 +106,7 @@ export class Interpreter {
     ]);
   }
 
-  /** Branches on a value that must be a truth. */
+  /** Branches on a value that must be a boolean. */
   #decide(place: Place, cases: Cases, yes: () => Cases | void, no: () => Cases | void): Cases {
     const { space } = this.flow;
     return this.#branch(

@@ -9,7 +9,7 @@ import { calculate, isAmong } from './numbers.ts';
 import { always, bool, ERROR, fixed, isNumber, opaque, varying } from './values.ts';
 import type { Cases, Fixed, Site, Value, Varying } from './values.ts';
 
-/** Each that is deleted only from some routes doubles the cases of the length. */
+/** Each part of a list that only some routes keep doubles the cases of its length. */
 const MOST_OPTIONAL_PARTS = 6;
 
 /** For each type of community, where its named parts lie: the shift, and the number of bits. */

@@ -1,4 +1,5 @@
 /** `roa_check`. */
+import { groups } from 'd3-array';
 import type { Roa } from '../config/syntax.ts';
 import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
@@ -22,19 +23,14 @@ export function checkRoas(site: Site, table: RoaTable, net: Value, origin: Value
   const { space, place } = site;
   if (net.kind !== 'prefix' || !isNumber(origin, 'int')) return ERROR;
   if (net.prefix) return opaque(site, "`roa_check` of a prefix that is not the route's");
-  const byOrigin = new Map<number, Pattern[]>();
-  for (const { prefix, longest, as } of table.roas) {
-    // An authorisation for AS 0 says that nobody may announce the prefix.
-    if (as === 0) continue;
-    const patterns = byOrigin.get(as) ?? [];
-    byOrigin.set(as, patterns);
-    patterns.push({ prefix, shortest: prefix.length, longest });
-  }
+  // An authorisation for AS 0 says that nobody may announce the prefix.
+  const byOrigin = groups(table.roas, ({ as }) => as).filter(([as]) => as !== 0);
+  const patternOf = ({ prefix, longest }: Roa): Pattern => ({ prefix, shortest: prefix.length, longest });
   const assume = (authorised?: string): Bdd =>
     table.isComplete ? FALSE : space.ask(ASSUMPTIONS, { table: table.name, place, origin: authorised });
   const valid = space.any([
-    ...[...byOrigin].map(([as, patterns]) =>
-      space.and(space.trie.matching(patterns), isAmong(space, origin, Ranges.only(as))),
+    ...byOrigin.map(([as, roas]) =>
+      space.and(space.trie.matching(roas.map(patternOf)), isAmong(space, origin, Ranges.only(as))),
     ),
     assume(String(keyOf(origin))),
   ]);

@@ -1,6 +1,6 @@
 /** Sets, and the labels of a `case`, which BIRD keeps in the same kind of tree. */
 import type { Expression, SetItem, Span } from '../config/syntax.ts';
-import { COMMUNITY_KINDS, pack } from '../symbolic/communities.ts';
+import { pack } from '../symbolic/communities.ts';
 import { LARGEST_INTEGER, Ranges } from '../symbolic/ranges.ts';
 import type { Range } from '../symbolic/ranges.ts';
 import { extendedBlock } from './editing.ts';
@@ -84,21 +84,20 @@ function entriesOf(item: SetItem, constants: Constants): Entries | undefined {
     const last = smaller(second[1], (1n << BigInt(block.bits)) - 1n);
     return { type: 'ec', ranges: [[block.first + second[0], block.first + last]] };
   }
+  const type = isPair ? 'pair' : 'lc';
   if (isPair && second !== everything) {
     const heads = Array.from(
       { length: Number(first[1] - first[0]) + 1 },
       (_, index) => first[0] + BigInt(index),
     );
     return {
-      type: 'pair',
-      ranges: heads.map((head) => [pack(16n, [head, second[0]]), pack(16n, [head, second[1]])]),
+      type,
+      ranges: heads.map((head) => [pack(type, [head, second[0]]), pack(type, [head, second[1]])]),
     };
   }
-  const type = isPair ? 'pair' : 'lc';
   const end = (side: 0 | 1): bigint =>
-    COMMUNITY_KINDS[type].base +
     pack(
-      isPair ? 16n : 32n,
+      type,
       parts.map((part) => part[side]),
     );
   return { type, ranges: [[end(0), end(1)]] };

@@ -23,7 +23,7 @@ export type Source =
   | { readonly of: 'communities'; readonly among: Ranges }
   | { readonly of: 'attribute'; readonly name: string; readonly topic: Topic<Ranges> };
 
-/** Something that we cannot follow, and where it is written. */
+/** A construct that the interpreter does not support, and where it is written. */
 export interface Obstacle {
   readonly place: Place;
   readonly what: string;
@@ -62,7 +62,7 @@ export type Value =
   | { readonly kind: 'set'; readonly type?: NumberType; readonly members: Ranges }
   | { readonly kind: 'prefix set'; readonly patterns: readonly Pattern[] };
 
-/** Of the routes that get as far, each has the value of exactly one case. */
+/** Each route that reaches the expression has the value of exactly one case. */
 export type Cases = readonly { readonly when: Bdd; readonly value: Value }[];
 
 /** What an operator needs beside its operands. */
@@ -134,7 +134,7 @@ export function sourceKey(source: Source): string {
   }
 }
 
-/** Values with the same key are one case. Truths and lists have one key a type, and are merged inside. */
+/** Values with the same key are one case. Booleans and lists have one key for each type, and are merged inside. */
 export function keyOf(value: Value): unknown {
   switch (value.kind) {
     case 'fixed':

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { exploreRouter } from '../exploration.ts';
+import { exploreRouter, unexplored } from '../exploration.ts';
 import { readTable } from '../files/table.ts';
 import type { ExplorationResult } from '../result.ts';
 import { KeeperLine } from './fork/keeper-line.ts';
@@ -24,7 +24,7 @@ function warn(text: string): void {
   warned.add(text);
 }
 
-/** With a keeper the checkpoint is a fork, and otherwise a replay. */
+/** With a supervisor the checkpoint is a fork, and otherwise a replay. */
 async function exploreOnce(
   visit: Visit,
   wishes: Wishes,
@@ -42,39 +42,27 @@ async function exploreOnce(
   }
 }
 
-/** A router that restarts or loses its peer is no reason to stop watching it. Only news is told. */
+/** A router that restarts or loses its peer is no reason to stop watching it. Only a changed result is sent. */
 async function watch(
   explore: () => Promise<ExplorationResult>,
   order: LiveOrder,
   pauseMs: number,
 ): Promise<never> {
-  for (let told: string | undefined; ; await sleep(pauseMs)) {
+  for (let lastSent: string | undefined; ; await sleep(pauseMs)) {
     const result = await explore().catch((error: unknown) => {
-      if (told === undefined && error instanceof InputError) throw error;
-      return unexplored(order, messageOf(error));
+      if (lastSent === undefined && error instanceof InputError) throw error;
+      return unexplored(order.peer, order.checkpoint ?? 'replay', messageOf(error));
     });
     const { verdict, leakingPrefixes, divergences, unknowns, findings, wrongOrigins } = result;
     const found = [...findings, ...wrongOrigins].map(({ check, ranges }) => [check, ranges]);
-    const gist = JSON.stringify([verdict, leakingPrefixes, divergences, unknowns, found]);
-    if (gist !== told) await tell({ kind: 'exploration', ...result });
-    told = gist;
+    const digest = JSON.stringify([verdict, leakingPrefixes, divergences, unknowns, found]);
+    if (digest !== lastSent) await tell({ kind: 'exploration', ...result });
+    lastSent = digest;
   }
 }
 
-function unexplored({ peer, checkpoint = 'replay' }: LiveOrder, reason: string): ExplorationResult {
-  const counts = {
-    leakingPrefixes: '0',
-    acceptedPrefixes: '0',
-    anycastPrefixes: '0',
-    wrongOriginPrefixes: '0',
-  };
-  const tallies = { moreSpecificPrefixes: '0', divergences: 0, routesAtRisk: 0, witnesses: 0 };
-  const lists = { findings: [], wrongOrigins: [], cutShort: [], diverged: [], unknowns: [{ reason }] };
-  return { verdict: 'unknown', peer, checkpoint, ...counts, ...tallies, ...lists };
-}
-
 async function obey(order: LiveOrder): Promise<void> {
-  // The keeper must be started first, while we still have a priority worth inheriting.
+  // The keeper must be started first, so that it inherits the normal priority.
   const keeper = order.checkpoint === 'fork' ? new KeeperLine() : undefined;
   try {
     const isIdle = order.priority !== 'normal';

@@ -62,7 +62,7 @@ export async function exploreLive(
   });
   explorer.send({ ...order, rules } satisfies LiveOrder, () => undefined);
 
-  // Killing it is always safe. The keeper shares its stderr, so that ends only when the checkpoint is gone too.
+  // Killing it is always safe. The keeper shares its stderr, so that stream ends only when the checkpoint is gone too.
   const kill = (): void => {
     if (explorer.kill('SIGKILL') && explorer.pid !== undefined) hurry(explorer.pid);
   };

@@ -1,4 +1,4 @@
-/** What is asked of a live exploration, and what it tells. Both cross between processes, so they are plain data. */
+/** The messages to and from the explorer process. They are serialised, so they are plain data. */
 import type { Checkpoint } from '../checkpoint.ts';
 import type { Rules } from '../oracle/rules.ts';
 import type { ExplorationResult } from '../result.ts';

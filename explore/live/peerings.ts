@@ -9,7 +9,7 @@ import type { Agreement } from '../clone/speaker.ts';
 const EXTENDED_MESSAGE_BYTES = 0xffff;
 
 export interface LivePeering {
-  /** The protocol's. */
+  /** The name of the BGP protocol. */
   readonly name: string;
   readonly isEstablished: boolean;
   readonly remote?: string;

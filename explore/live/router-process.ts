@@ -1,4 +1,4 @@
-/** Finding a running BIRD among this machine's processes, and its files, though it be in a container. */
+/** Finding a running BIRD among this machine's processes, and its files, even in a container. */
 import { lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { allProcesses, readProcessFile } from '../../runtime/host/process-table.ts';
@@ -20,7 +20,7 @@ export function processListeningAt(socket: string): number | undefined {
     : allProcesses().find((pid) => identityOf(controlSocketOf(pid)) === wanted);
 }
 
-/** The path by which we reach it, if the process is a BIRD that we may look into. Our own clones have other names. */
+/** The path from here to its control socket, if the process is a BIRD that we may inspect. Our own clones have other names. */
 export function controlSocketOf(pid: number): string | undefined {
   if (!readProcessFile(pid, 'comm').startsWith('bird')) return undefined;
   try {

@@ -3,7 +3,7 @@ import type { Control } from '../clone/control.ts';
 
 export interface Status {
   readonly version: string;
-  /** The latest time, on our clock, at which it can have read its configuration. Absent for an unusual `timeformat`. */
+  /** The latest time, on our clock, at which the router can have read its configuration. Absent for an unusual `timeformat`. */
   readonly configuredAtMs?: number;
 }
 

@@ -16,7 +16,7 @@ import { processListeningAt } from './router-process.ts';
 import { readRunningConfiguration } from './running-configuration.ts';
 import { readStatus } from './status.ts';
 
-const ANSWER_PATIENCE_MS = 60_000;
+const ANSWER_TIMEOUT_MS = 60_000;
 
 /** The router as it is now. */
 export interface Visit {
@@ -31,7 +31,7 @@ export interface Visit {
   readonly sent: ReadonlyMap<string, readonly Route[]>;
 }
 
-/** Finds the router and its configuration anew for each visit, since it may have been restarted or changed. */
+/** Finds the router and its configuration anew each time, since it may have been restarted or changed. */
 export class Visitor {
   #observed: ObservedRoutes | undefined;
 
@@ -42,7 +42,7 @@ export class Visitor {
 
   async visit<Result>(use: (visit: Visit) => Promise<Result>): Promise<Result> {
     const { socket, pid } = await this.#locate();
-    const line = await openLine(socket);
+    const line = await connectTo(socket);
     try {
       const control = new Control(line);
       await restrict(control);
@@ -87,13 +87,13 @@ export class Visitor {
 }
 
 async function restrict(control: Control): Promise<void> {
-  const silence = AbortSignal.timeout(ANSWER_PATIENCE_MS);
+  const silence = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
   await unlessAborted(control.run('restrict'), silence).catch((error: unknown) => {
     throw silence.aborted ? new EnvironmentError('the router does not answer on its control socket') : error;
   });
 }
 
-async function openLine(socket: string): Promise<Socket> {
+async function connectTo(socket: string): Promise<Socket> {
   const line = connect({ path: socket });
   try {
     await once(line, 'connect');

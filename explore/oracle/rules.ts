@@ -1,5 +1,6 @@
 /** What the peer should not get accepted, as sets of routes. */
-import { FALSE, TRUE } from '../symbolic/bdd.ts';
+import { groups } from 'd3-array';
+import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import type { Pattern } from '../symbolic/patterns.ts';
 import { Ranges } from '../symbolic/ranges.ts';
@@ -19,11 +20,11 @@ export interface Rules {
 export interface Breaches {
   /** Outside the entitlement's patterns. */
   readonly outside: Bdd;
-  /** Those, less anycast. */
+  /** The same, less what the anycast list excuses. */
   readonly leaks: Bdd;
   /** Inside its patterns, with an origin that it does not name. */
   readonly wrongOrigins: Bdd;
-  /** What is a hijack if the table has another origin for it. */
+  /** Outside the entitlement, with one origin: a hijack if the table has another origin for the prefix. */
   readonly contenders: Bdd;
 }
 
@@ -32,16 +33,11 @@ export function originAmong(space: RouteSpace, origins: readonly number[]): Bdd 
 }
 
 function allowedBy(space: RouteSpace, grants: readonly Grant[]): Bdd {
-  const byOrigin = new Map<number | undefined, Pattern[]>();
-  for (const { pattern, origin } of grants) {
-    const patterns = byOrigin.get(origin) ?? [];
-    byOrigin.set(origin, patterns);
-    patterns.push(pattern);
-  }
   return space.any(
-    [...byOrigin].map(([origin, patterns]) =>
-      space.and(space.trie.matching(patterns), origin === undefined ? TRUE : originAmong(space, [origin])),
-    ),
+    groups(grants, ({ origin }) => origin).map(([origin, own]) => {
+      const prefixes = space.trie.matching(own.map(({ pattern }) => pattern));
+      return origin === undefined ? prefixes : space.and(prefixes, originAmong(space, [origin]));
+    }),
   );
 }
 

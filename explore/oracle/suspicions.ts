@@ -1,4 +1,4 @@
-/** Divides what a survey found into findings, each with the witnesses that a clone has yet to confirm. */
+/** Divides the wrongly accepted routes into findings, each with witnesses that a clone has yet to confirm. */
 import type { Prefix, Route } from '../../model/bgp.ts';
 import { ATTRIBUTES } from '../config/attributes.ts';
 import { formatPlace } from '../config/tokens.ts';
@@ -19,8 +19,8 @@ export const CHECKS = ['leak', 'more-specific', 'origin-override', 'wrong-origin
 
 export type Check = (typeof CHECKS)[number];
 
-/** A line whose prefixes need more kinds of attributes than this makes one finding, and not one for each kind. */
-const MOST_KINDS_OF_NEED = 4;
+/** A filter line gives one finding for each condition on attributes, or only one if it has more than this many. */
+const MOST_CONDITIONS = 4;
 /** The longest prefixes that most of the Internet carries, and so the likeliest hijacks. */
 const USUAL_LENGTH = { ipv4: 24, ipv6: 48 };
 const SHORT_PATHS = [1n, 2n, 3n, 4n, 6n, LARGEST_INTEGER].map((longest) => Ranges.between(1n, longest));
@@ -33,7 +33,7 @@ export interface Suspicion {
   readonly witnesses: readonly Route[];
 }
 
-/** Lazily, and the widest hijacks first, because a filter that accepts everything has every route for a victim. */
+/** Lazily, and the widest hijacks first, because a filter that accepts everything puts every route of the table at risk. */
 export function* suspicionsOf(
   check: Check,
   analysis: Analysis,
@@ -42,7 +42,10 @@ export function* suspicionsOf(
 ): Generator<Suspicion> {
   const { space } = analysis;
   if (check === 'leak' || check === 'wrong-origin') {
-    for (const routes of byLineAndNeed(analysis, check === 'leak' ? survey.leaks : survey.wrongOrigins)) {
+    for (const routes of byLineAndCondition(
+      analysis,
+      check === 'leak' ? survey.leaks : survey.wrongOrigins,
+    )) {
       const witness = space.find(routes);
       const entry = witness && check === 'leak' ? standard.table.covering(witness.prefix) : undefined;
       const victim = entry && { prefix: entry.prefix, origins: originsOf(entry, standard.peering) };
@@ -67,7 +70,7 @@ export function* suspicionsOf(
   }
 }
 
-function* byLineAndNeed({ space, acceptances }: Analysis, breach: Bdd): Generator<Bdd> {
+function* byLineAndCondition({ space, acceptances }: Analysis, breach: Bdd): Generator<Bdd> {
   if (breach === FALSE) return;
   const byLine = new Map<string, Bdd>();
   for (const { place, routes } of acceptances) {
@@ -76,7 +79,7 @@ function* byLineAndNeed({ space, acceptances }: Analysis, breach: Bdd): Generato
   }
   for (const routes of byLine.values()) {
     const needs = space.trie.leaves(routes);
-    if (needs.length > MOST_KINDS_OF_NEED) yield routes;
+    if (needs.length > MOST_CONDITIONS) yield routes;
     else {
       for (const need of needs) yield space.trie.leafMapper((leaf) => (leaf === need ? leaf : FALSE))(routes);
     }

@@ -8,21 +8,21 @@ import type { RouteSpace } from '../symbolic/space.ts';
 import type { Entry, RoutingTable } from '../table.ts';
 import { originAmong } from './rules.ts';
 
-/** A leaf that allows this many origins is taken to allow one that is not a victim's. */
+/** A condition that allows this many origins is taken to allow one other than the table's. */
 const MANY_ORIGINS = 8;
 
 export interface Victim {
   readonly prefix: Prefix;
   readonly origins: readonly number[];
-  /** The table's prefixes directly inside it, which are victims of their own. */
+  /** The table's prefixes directly inside it, which are judged separately. */
   readonly inner: readonly Prefix[];
   /** How many longer prefixes under it are accepted with another origin. */
   readonly moreSpecifics: bigint;
-  /** Whether the prefix itself is. */
+  /** Whether the prefix itself is accepted with another origin. */
   readonly isContested: boolean;
 }
 
-/** A route with an empty path is the router's own, and an aggregate may be anyone's in its last segment. */
+/** A route with an empty path is the router's own, and an aggregate may belong to any AS of its last segment. */
 export function originsOf({ routes }: Entry, { localAs }: Peering): number[] {
   const origins = routes.flatMap(
     ({ attributes: { path } }) => originOf(path) ?? path.at(-1)?.numbers ?? localAs,
@@ -31,7 +31,7 @@ export function originsOf({ routes }: Entry, { localAs }: Peering): number[] {
 }
 
 /** The table is trusted, so what the peer originates or already carries is not the peer's to hijack. */
-function isPeers({ routes }: Entry, { name, localAs, remoteAs }: Peering): boolean {
+function belongsToPeer({ routes }: Entry, { name, localAs, remoteAs }: Peering): boolean {
   return routes.some(
     ({ from, attributes: { path } }) =>
       from === name ||
@@ -52,7 +52,7 @@ export function findVictims(
   for (const entry of table.nested(space.family)) {
     const { prefix, inner } = entry;
     const subtree = trie.below(contenders, prefix);
-    if (subtree === FALSE || isPeers(entry, peering)) continue;
+    if (subtree === FALSE || belongsToPeer(entry, peering)) continue;
     const origins = originsOf(entry, peering);
     const foreign = withOtherOrigin(origins);
     const isContested = trie.open(foreign(subtree), prefix.length).here !== FALSE;
@@ -68,8 +68,8 @@ export function findVictims(
 }
 
 /**
- * For some origins, a function from a part of `contenders` to its prefixes that can have another. A table has tens of
- * thousands of origins, but only the few to which the filter pins a prefix make a difference, so the rest share one.
+ * Given origins, returns a function that narrows a set of routes to the prefixes that can have another origin. A table
+ * has tens of thousands of origins, but only the few that the filter names matter, so the rest share one function.
  */
 function otherOriginFinder(
   space: RouteSpace,

@@ -48,7 +48,7 @@ async function join(descriptor: number, target: NetConnectOpts): Promise<void> {
   }
 }
 
-/** BIRD queues only eight connections, and one beyond those waits for seconds. One that never works holds up no other. */
+/** BIRD queues only eight connections, and one beyond those waits for seconds. One that never connects must not block the rest. */
 async function joinInTurn(targets: readonly (NetConnectOpts & { descriptor: number })[]): Promise<void> {
   for (const target of targets) await Promise.race([join(target.descriptor, target), sleep(TURN_MS)]);
 }

@@ -6,7 +6,7 @@ import type { Protocol } from '../config/syntax.ts';
 import type { KnownRoas, Peering, Router } from '../router.ts';
 import { isLinkLocal, ROUTER_INTERFACE, spareAddress } from './network.ts';
 
-/** A peering of our own, for those of the table's routes whose real one we do not know. */
+/** An extra peering, which announces the table's routes whose real peering is not known. */
 export const FEEDER = { name: 'conan_proxy_table', as: 4_294_967_293, address: spareAddress('ipv4', 1) };
 
 const DROPPED_STATEMENTS = ['log', 'mrtdump', 'watchdog', 'router'];

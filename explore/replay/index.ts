@@ -17,7 +17,7 @@ import { startSandbox } from './sandbox.ts';
 /** Enough to show that a route is exported, on a route server with hundreds. */
 const MOST_PEERINGS = 32;
 /** How long the other peerings may take, once those that we need are up. */
-const STRAGGLER_PATIENCE_MS = 15_000;
+const OTHER_PEERINGS_TIMEOUT_MS = 15_000;
 const USUAL_PREFERENCE = 100;
 
 export interface Replay {
@@ -35,16 +35,16 @@ export class ReplayCheckpoint implements Checkpoint {
     const { router, table, roas } = this.replay;
     const explored = router.peering(peer);
     const seats = chooseSeats(router, explored);
-    const voices = [
+    const peers = [
       FEEDER,
       ...seats.map(({ peering, address }) => ({ name: peering.name, as: peering.remoteAs, address })),
     ];
     const sandbox = startSandbox({
-      ...planNetwork(voices.map(({ address }) => address)),
+      ...planNetwork(peers.map(({ address }) => address)),
       configuration: cloneConfiguration(router, explored, seats, roas),
     });
     const speakers = new Map<string, Speaker>();
-    voices.forEach(({ name, as }, index) => {
+    peers.forEach(({ name, as }, index) => {
       // The explored peer has the highest id, so it wins no tie that real ids might decide otherwise.
       const routerId = name === peer ? 0xffff_fffe : Number(spareAddress('ipv4', index + 1).address);
       const stream = sandbox.peerings[index];
@@ -95,7 +95,7 @@ async function establish(
     for (const name of needed) speakerOf({ speakers }, name).throwIfEnded();
     missing = [...speakers.keys()].filter((name) => !counters.get(name)?.isEstablished);
     if (needed.some((name) => missing.includes(name))) return false;
-    deadline ??= performance.now() + STRAGGLER_PATIENCE_MS;
+    deadline ??= performance.now() + OTHER_PEERINGS_TIMEOUT_MS;
     return missing.every((name) => speakers.get(name)?.hasEnded) || performance.now() > deadline;
   });
   for (const name of missing) speakers.delete(name);

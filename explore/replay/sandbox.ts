@@ -14,14 +14,14 @@ const LONGEST_COMPLAINT = 4000;
 const ISOLATION = [
   ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', '--chdir', '/dev/shm'],
   ...['--unshare-user', '--uid', '0', '--gid', '0', '--unshare-net', '--unshare-ipc', '--cap-add', 'ALL'],
-  // However we die, the bridge's input ends, and with process 1 goes all of its namespace. `--die-with-parent` would
+  // However we die, the bridge's input ends, and as process 1 it takes the whole namespace with it. `--die-with-parent` would
   // not do: if we die while bubblewrap is starting, it kills only the outer of bubblewrap's two processes.
   ...['--unshare-pid', '--as-pid-1'],
 ];
 
 export interface Sandbox {
   readonly control: Duplex;
-  /** In the order of the plan's. */
+  /** In the order of the plan's peerings. */
   readonly peerings: readonly Duplex[];
   /** Rejects, with what the programs inside had to say, once the sandbox has ended. */
   readonly failure: Promise<never>;

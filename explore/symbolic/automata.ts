@@ -72,7 +72,7 @@ export function findWord<Letter>(
   effort: Effort,
 ): Letter[] | undefined {
   const seen = new Set<string>();
-  // By the letters spent and the machines still to please. The newest goes first, which follows a good start through.
+  // One queue for each cost: the letters used plus the machines that do not accept yet. Each is last in, first out.
   const queues: Attempt<Letter>[][] = [];
   let cheapest = 0;
   const offer = (attempt: Attempt<Letter>): void => {

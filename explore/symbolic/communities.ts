@@ -1,4 +1,4 @@
-/** The three kinds of community share one line of numbers, so that a filter may add up their counts. */
+/** The three kinds of community are numbered in one range, so that a filter may add up their counts. */
 import type { Attributes } from '../../model/bgp.ts';
 import { counter, findWord, POSSIBLE_COUNTS } from './automata.ts';
 import type { Machine } from './automata.ts';
@@ -30,17 +30,18 @@ export function allOfKind(kind: CommunityKind): Ranges {
   return Ranges.between(base, base + (1n << bits) - 1n);
 }
 
-/** The parts of a community, the first in the highest bits. */
-export function pack(bits: bigint, parts: readonly (number | bigint)[]): bigint {
-  return parts.reduce<bigint>((packed, part) => (packed << bits) | BigInt(part), 0n);
+/** The number that stands for `(a, b)` or `(a, b, c)`. The first part is in the highest bits. */
+export function pack(kind: 'pair' | 'lc', parts: readonly (number | bigint)[]): bigint {
+  const bits = kind === 'pair' ? 16n : 32n;
+  return COMMUNITY_KINDS[kind].base + parts.reduce<bigint>((all, part) => (all << bits) | BigInt(part), 0n);
 }
 
 export function numbersOfCommunities(attributes: Attributes): bigint[] {
   const { communities = [], extendedCommunities = [], largeCommunities = [] } = attributes;
   return [
-    ...communities.map((parts) => pack(16n, parts)),
+    ...communities.map((parts) => pack('pair', parts)),
     ...extendedCommunities.map((value) => COMMUNITY_KINDS.ec.base + value),
-    ...largeCommunities.map((parts) => COMMUNITY_KINDS.lc.base + pack(32n, parts)),
+    ...largeCommunities.map((parts) => pack('lc', parts)),
   ];
 }
 
@@ -68,18 +69,20 @@ function findCommunities(
   answers: readonly Answer<CommunityQuestion>[],
   effort: Effort,
 ): bigint[] | undefined {
-  const wishes = answers.map(({ question: { among, counts }, holds }) => ({
+  const constraints = answers.map(({ question: { among, counts }, holds }) => ({
     among,
     counts: holds ? POSSIBLE_COUNTS.intersect(counts) : POSSIBLE_COUNTS.minus(counts),
   }));
   // A route server asks about hundreds that are absent, and these need no machine each.
   const isBan = ({ counts }: CommunityQuestion): boolean => counts.has(0n) && counts.at(1) === undefined;
   const isCeiling = ({ counts }: CommunityQuestion): boolean => counts.has(0n) && counts.items.length === 1;
-  const banned = Ranges.union(wishes.filter(isBan).map(({ among }) => among));
-  const counted = wishes.filter((wish) => !isBan(wish));
+  const banned = Ranges.union(constraints.filter(isBan).map(({ among }) => among));
+  const counted = constraints.filter((constraint) => !isBan(constraint));
   if (counted.some(({ among, counts }) => !counts.has(0n) && among.minus(banned).isEmpty)) return undefined;
 
-  const useful = Ranges.union(counted.filter((wish) => !isCeiling(wish)).map(({ among }) => among));
+  const useful = Ranges.union(
+    counted.filter((constraint) => !isCeiling(constraint)).map(({ among }) => among),
+  );
   const parts = useful.minus(banned).partition(counted.map(({ among }) => among));
   const machines = [
     ...counted.map(({ among, counts }) => counter<Ranges>(counts, (part) => among.has(part.at(0) ?? 0n))),

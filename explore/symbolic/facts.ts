@@ -5,12 +5,12 @@ import { LARGEST_INTEGER } from './ranges.ts';
 import type { Ranges } from './ranges.ts';
 import type { Effort } from './too-hard.ts';
 
-/** A route, with what it takes for granted about ROA tables whose contents we do not have. */
+/** A route, with what it assumes about ROA tables whose contents we do not have. */
 export interface Sample extends Route {
   readonly assumed?: ReadonlySet<string>;
 }
 
-/** Facts that bear on one another, and on no other. */
+/** As in an SMT solver: a kind of fact, with its own solver. Facts of different theories are independent. */
 export interface Topic<Question> {
   key(question: Question): string;
   holds(question: Question, sample: Sample): boolean;
@@ -52,7 +52,7 @@ export interface Assumption {
 
 const nameOf = ({ table, origin }: Assumption): string => `${table} ${origin}`;
 
-/** None excludes another. */
+/** Assumptions never contradict each other. */
 export const ASSUMPTIONS: Topic<Assumption> = {
   key: nameOf,
   holds: (assumption, { assumed }) => assumed?.has(nameOf(assumption)) ?? false,

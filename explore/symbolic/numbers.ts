@@ -8,7 +8,7 @@ import { INTEGERS, LARGEST_INTEGER, Ranges } from './ranges.ts';
 /** Stands for an attribute that the UPDATE leaves out. */
 export const ABSENT = -1n;
 
-export const ORIGINS = ['igp', 'egp', 'incomplete'] as const;
+const ORIGINS = ['igp', 'egp', 'incomplete'] as const;
 
 /** BIRD keeps an IPv4 address as the IPv6 address ::ffff:a.b.c.d, and so do our filters. */
 export const IPV4_BASE = 0xffffn << 32n;

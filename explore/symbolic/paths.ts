@@ -86,7 +86,7 @@ function memberTests({ view, test }: PathQuestion): Ranges[] {
 }
 
 /** One AS number for each way in which the questions can see one, or several if they compare two ends. */
-function representatives(answers: readonly PathAnswer[], liked: Ranges): bigint[] {
+function representatives(answers: readonly PathAnswer[], preferred: Ranges): bigint[] {
   const questions = answers.map(({ question }) => question);
   const isCompared = questions.some(({ test }) => test.kind === 'same');
   const sets = questions.flatMap((question) => {
@@ -98,7 +98,7 @@ function representatives(answers: readonly PathAnswer[], liked: Ranges): bigint[
       ...('among' in test && test.kind !== 'len' ? [test.among] : []),
     ];
   });
-  const tiers = [liked, EXAMPLE_NUMBERS, NOT_ZERO, INTEGERS];
+  const tiers = [preferred, EXAMPLE_NUMBERS, NOT_ZERO, INTEGERS];
   const rank = (number: bigint): number => tiers.findIndex((tier) => tier.has(number));
   return INTEGERS.partition(sets)
     .flatMap((part) => {
@@ -126,7 +126,7 @@ function representativeSets(answers: readonly PathAnswer[], numbers: readonly bi
 
 function findPath(
   answers: readonly PathAnswer[],
-  liked: Ranges,
+  preferred: Ranges,
   mayHaveSets: boolean,
   effort: Effort,
 ): Hop[] | undefined {
@@ -138,7 +138,7 @@ function findPath(
       ({ question: { view, test }, holds }) =>
         !holds && test.kind === 'contains' && test.among.has(number) && !view.removed.has(number),
     );
-  const numbers = representatives(answers, liked).filter((number) => !isBanned(number));
+  const numbers = representatives(answers, preferred).filter((number) => !isBanned(number));
   const hops = numbers.map((number) => ({ isSet: false, numbers: [number] }));
   return findWord(
     mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops,
@@ -163,18 +163,18 @@ export const PATHS: Topic<PathQuestion> = {
   satisfy(all, near, effort) {
     const answers = merged(all);
     const nearNumbers = near.attributes.path.flatMap(({ numbers }) => numbers);
-    const liked = Ranges.only(...nearNumbers);
+    const preferred = Ranges.only(...nearNumbers);
     const first: PathTest = { kind: 'first', among: Ranges.only(...nearNumbers.slice(0, 1)) };
     // An ordinary path makes the better witness: one from the same neighbour, without AS_SETs.
     const hops =
       findPath(
         [...answers, { question: { view: AS_RECEIVED, test: first }, holds: true }],
-        liked,
+        preferred,
         false,
         effort,
       ) ??
-      findPath(answers, liked, false, effort) ??
-      findPath(answers, liked, true, effort);
+      findPath(answers, preferred, false, effort) ??
+      findPath(answers, preferred, true, effort);
     return hops && { ...near, attributes: { ...near.attributes, path: segmentsOf(hops) } };
   },
   describe({ question: { view, test }, holds }) {

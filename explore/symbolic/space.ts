@@ -63,7 +63,11 @@ export class RouteSpace extends Diagrams {
   }
 
   has(set: Bdd, sample: Sample): boolean {
-    return this.#leafHolds(this.trie.leafAt(set, sample.prefix), sample);
+    let node = this.trie.leafAt(set, sample.prefix);
+    for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
+      node = this.given(node, fact.level, fact.topic.holds(fact.question, sample));
+    }
+    return node === TRUE;
   }
 
   /** A route of the set that is much like `near`, and meets the condition `onAttributes` too. */
@@ -90,7 +94,7 @@ export class RouteSpace extends Diagrams {
     return restrict(set);
   }
 
-  /** What puts a route's attributes in the set, the unusual first, leaving out what `granted` asks too. */
+  /** The conditions on attributes that put the route in the set, unusual ones first, less those that `granted` has too. */
   explain(set: Bdd, sample: Sample, granted: Bdd): string[] {
     const given = this.#walk(this.trie.leafAt(granted, sample.prefix), sample).map(({ level }) => level);
     const leaf = this.trie.leafAt(set, sample.prefix);
@@ -105,14 +109,6 @@ export class RouteSpace extends Diagrams {
       .map((literal) => literal.topic.describe(literal));
   }
 
-  #leafHolds(leaf: Bdd, sample: Sample): boolean {
-    let node = leaf;
-    for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
-      node = this.given(node, fact.level, fact.topic.holds(fact.question, sample));
-    }
-    return node === TRUE;
-  }
-
   #factAt(node: Bdd): Fact | undefined {
     return this.#facts.get(this.level(node));
   }
@@ -122,8 +118,8 @@ export class RouteSpace extends Diagrams {
     const literals: Literal[] = [];
     let node = leaf;
     for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
-      const liked = fact.topic.holds(fact.question, near);
-      const holds = this.given(node, fact.level, liked) === FALSE ? !liked : liked;
+      const preferred = fact.topic.holds(fact.question, near);
+      const holds = this.given(node, fact.level, preferred) === FALSE ? !preferred : preferred;
       literals.push({ ...fact, holds });
       node = this.given(node, fact.level, holds);
     }

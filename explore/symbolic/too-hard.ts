@@ -3,7 +3,7 @@ export class TooHard extends Error {
   override readonly name = 'TooHard';
 }
 
-/** The steps that all the searches for one filter may take together, so that none keeps us for minutes. */
+/** The steps that all the searches for one filter may take together, so that no filter takes minutes. */
 export class Effort {
   #left = 1_000_000;
 

@@ -11,7 +11,7 @@ const IDLE_CLASSES = ['heartbeat', 'heartbeat-reply', 'empty-append', 'empty-app
 /** Fields that say most when they are false. */
 export const CONSENT_FIELDS = ['success', 'granted'];
 
-export function isRefusal({ fields }: MessageRecord): boolean {
+function isRefusal({ fields }: MessageRecord): boolean {
   return fields.reject === true || CONSENT_FIELDS.some((name) => name in fields && !fields[name]);
 }
 

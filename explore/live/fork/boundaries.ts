@@ -19,7 +19,7 @@ const MOST_CALLS_BEFORE_READ = 100_000;
  */
 export function finishMessages(clone: Puppet, peerings: ReadonlyMap<number, number>): void {
   const unread = new Map(peerings);
-  // The byte also saves the peerings of an old checkpoint: BIRD puts off a hold timer while there is something to read.
+  // The byte also keeps an old checkpoint's peerings up: BIRD postpones a hold timer while there is data to read.
   for (const ours of unread.values()) writeSync(ours, Buffer.alloc(1));
   while (unread.size > 0) {
     const read = clone.tracee.runToEntry(

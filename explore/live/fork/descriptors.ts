@@ -25,14 +25,14 @@ const SCM_RIGHTS = 1;
 const SOCKET_ADDRESS_BYTES = 128;
 const CONTROL_BACKLOG = 8;
 
-/** The descriptors that each clone needs a stand-in for. */
+/** The descriptors that each clone needs a replacement for. */
 export interface Severed {
   readonly connections: (Ends & { readonly descriptor: number })[];
   readonly controlListeners: number[];
   readonly netlinks: number[];
 }
 
-/** Puts something that leads nowhere in the place of every descriptor, and says what they were. */
+/** Replaces every descriptor with an unused eventfd, and says what they were. */
 export function severAll(copy: Puppet): Severed {
   const severed: Severed = { connections: [], controlListeners: [], netlinks: [] };
   for (const descriptor of readdirSync(`/proc/${copy.pid}/fd`).map(Number)) {

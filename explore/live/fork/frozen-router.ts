@@ -30,17 +30,17 @@ export class FrozenRouter {
     readonly pausedMs: number,
   ) {
     this.#severed = severAll(copy);
-    // Neither a signal to the router's process group nor `pkill bird` is meant for us.
+    // Neither a signal to the router's process group nor `pkill bird` should reach the copy.
     copy.call('setsid');
     copy.call('prctl', SET_NAME, cString('conan-frozen'));
-    // We share the router's memory limit, and must be the first to go when that is reached.
+    // The copy shares the router's memory limit, and must be killed first when that is reached.
     writeFileSync(`/proc/${copy.pid}/oom_score_adj`, '1000');
 
     const interfaces = readInterfaces(copy);
     // The user namespace takes away whatever rights the router has over the machine, and gives those needed here.
     copy.call('unshare', NEW_USER | NEW_NETWORK);
     imitateInterfaces(copy, interfaces);
-    // The router may run as another user than we.
+    // The router may run as another user.
     mkdirSync(root);
     chmodSync(root, 0o711);
     confineTo(copy, root);
@@ -89,7 +89,7 @@ export class FrozenRouter {
           clone.move(pair.theirs, descriptor);
           return { ...ends, descriptor: pair.ours };
         });
-      clone.wake();
+      clone.restore();
       finishMessages(clone, ours);
       clone.release();
       return { pid: clone.pid, folder, controlSocket: join(folder, CONTROL_SOCKET), peerings };
@@ -100,7 +100,7 @@ export class FrozenRouter {
     }
   }
 
-  /** Always by SIGKILL: a router that shuts down in good order has things to say to its peers and the kernel. */
+  /** Always by SIGKILL: in a clean shutdown it would notify its peers and remove routes from the kernel. */
   endClone(pid: number): void {
     const clone = this.#clones.get(pid);
     if (!clone) return;

@@ -33,7 +33,7 @@ export class KeeperLine {
         on: (take) =>
           child.on('message', (message, socket) => {
             if (!(socket instanceof Socket)) return void take(message);
-            // A clone's end is a reset, also on a peering that nobody listens to.
+            // Ending a clone resets every peering, including those that have no reader.
             socket.on('error', () => undefined);
             this.#farEnds.push({ ...(message as PeeringNote), socket });
           }),

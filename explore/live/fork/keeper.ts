@@ -53,7 +53,7 @@ const keeper: Keeper = {
 
 // The handlers run between calls, so no signal but SIGKILL can end this in the middle of one.
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, () => process.exit());
-// There is no `disconnect` if the explorer dies while a socket is on its way there: we then just run out of work.
+// There is no `disconnect` if the explorer dies while a socket is on its way there: the event loop then just ends.
 process.on('exit', () => keeper.release());
 createBirpc<object, Keeper>(keeper, {
   post: (data: object) => send(data),

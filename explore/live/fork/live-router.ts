@@ -17,20 +17,15 @@ const WILL_REPEAT = -513;
 const MOST_TRIES = 10;
 
 /**
- * The child is born with this stack, which is no memory. If we die before it is bound to die with us, it crashes at
+ * The child starts with this invalid stack pointer. If we die before PTRACE_O_EXITKILL is set, it crashes at
  * its first instruction that uses the stack, and so never runs as a second router on the live sockets.
  */
 const NO_STACK = 8;
 
 const DO_NOT_WAIT = 1;
 
-export interface Fork {
-  readonly child: Puppet;
-  /** For how long the router was traced. It was stopped for no longer. */
-  readonly pausedMs: number;
-}
-
-export function forkRouter(pid: number): Fork {
+/** `pausedMs` is for how long the router was traced. It was stopped for no longer. */
+export function forkRouter(pid: number): { child: Puppet; pausedMs: number } {
   if (/^\S+ .w.s /m.test(readProcessFile(pid, 'maps'))) {
     throw new Error('the router has shared memory, to which a clone could write');
   }
@@ -69,7 +64,7 @@ export function reapChildren(pid: number): void {
 /**
  * Has the router make a call where its main loop would wait, so that no handler is half done. If we die before its
  * registers are restored, it takes the result for that of `poll`, finds no socket ready, and goes on: the registers
- * that we change are ones that any call may spoil. Only a call that also fails would make it exit.
+ * that we change are ones that any call may clobber. Only a call that also fails would make it exit.
  */
 function inPlaceOfPoll(
   pid: number,

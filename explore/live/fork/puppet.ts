@@ -17,21 +17,21 @@ export class Puppet {
 
   private constructor(
     readonly tracee: Tracee,
-    /** Just after a system call, from where it would go on as the router did. */
-    private readonly resting: Registers,
+    /** The registers just after a system call, from which it would continue as the router did. */
+    private readonly saved: Registers,
     private readonly options: number,
   ) {
     this.pid = tracee.pid;
     this.#memory = openSync(`/proc/${this.pid}/mem`, 'r+');
   }
 
-  static adopt(newborn: Tracee, resting: Registers, options: number): Puppet {
+  static adopt(newborn: Tracee, saved: Registers, options: number): Puppet {
     // A handler's own system calls would be taken for ours, and a descriptor might then stay connected.
     newborn.takesSignals = false;
     try {
       newborn.awaitStop();
       newborn.setOptions(options | OPTIONS.killOnExit | OPTIONS.traceClones);
-      return new Puppet(newborn, resting, options);
+      return new Puppet(newborn, saved, options);
     } catch (error) {
       newborn.kill();
       throw error;
@@ -40,7 +40,7 @@ export class Puppet {
 
   /** Where the first buffer of a call is put, for one that holds pointers into itself. */
   get scratch(): number {
-    return this.resting.get('stack') - SCRATCH_BYTES;
+    return this.saved.get('stack') - SCRATCH_BYTES;
   }
 
   call(name: SyscallName, ...args: Argument[]): number {
@@ -55,9 +55,9 @@ export class Puppet {
       this.write(address, arg);
       return address;
     });
-    const next = this.resting.get('next') - SYSCALL_INSTRUCTION_BYTES;
+    const next = this.saved.get('next') - SYSCALL_INSTRUCTION_BYTES;
     const call = { next, result: SYSCALLS[name], syscall: -1, arg1, arg2, arg3, arg4, arg5 };
-    this.tracee.registers = this.resting.with(call);
+    this.tracee.registers = this.saved.with(call);
     this.tracee.runToSyscall();
     this.tracee.runToSyscall();
     const result = this.tracee.registers.get('result');
@@ -69,7 +69,7 @@ export class Puppet {
   fork(): Puppet {
     this.call('clone', 0, 0);
     assert(this.tracee.newborn);
-    return Puppet.adopt(this.tracee.newborn, this.resting, this.options);
+    return Puppet.adopt(this.tracee.newborn, this.saved, this.options);
   }
 
   read(address: number, length: number): Buffer {
@@ -99,9 +99,9 @@ export class Puppet {
     }
   }
 
-  /** Makes it the router again: when it next runs, it runs the router's code. */
-  wake(): void {
-    this.tracee.registers = this.resting;
+  /** Restores the registers, so that it runs the router's own code when it is resumed. */
+  restore(): void {
+    this.tracee.registers = this.saved;
     this.tracee.takesSignals = true;
   }
 

@@ -59,7 +59,7 @@ export class Registers {
 }
 
 export class Tracee {
-  /** The child that it made last, which is traced from its birth. */
+  /** The child that it forked last, which is traced from its start. */
   newborn: Tracee | undefined;
   /** While this is unset, the signals that it is sent are thrown away. */
   takesSignals = true;
@@ -129,7 +129,7 @@ export class Tracee {
     this.#request('detach', 0, this.#signal);
   }
 
-  /** Ends it, and hands what is left of it to its parent, who must still reap it. */
+  /** Kills it. Its parent must still reap the zombie. */
   kill(): void {
     try {
       process.kill(this.pid, 'SIGKILL');

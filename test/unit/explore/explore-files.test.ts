@@ -1,9 +1,11 @@
 // The files that `explore` reads, as people and their tools save them.
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { encodeAttributes } from '../../support/bgp-wire.ts';
 import { counted, uints } from '../../../codecs/bgp/fields.ts';
+import { expand } from '../../../explore/files/configuration.ts';
 import { parseGrants } from '../../../explore/files/grants.ts';
 import { parseTable, readTable } from '../../../explore/files/table.ts';
 import { formatPattern } from '../../../explore/symbolic/patterns.ts';
@@ -94,4 +96,19 @@ test('the old TABLE_DUMP has two-byte AS numbers', () => {
     counted(2, path),
   );
   expect(lines(parseTable('rib', entry))).toEqual(['10.0.0.0/8 1 2']);
+});
+
+test.for([
+  ['*.conf', ['B.conf', 'a.conf', 'link.conf', '{a,b}.conf']],
+  ['.*.conf', ['.hidden.conf']],
+  ['[!a]*.conf', ['B.conf', 'link.conf', '{a,b}.conf']],
+  ['{a,b}.con?', ['{a,b}.conf']],
+  ['**/*.conf', ['folder.conf/inner.conf', 'to-folder.conf/inner.conf']],
+  ['absent.conf', ['absent.conf']],
+] as const)('an include of %s finds the files that BIRD finds', ([pattern, expected]) => {
+  const names = ['a.conf', 'B.conf', '.hidden.conf', '{a,b}.conf', 'folder.conf/inner.conf'];
+  const folder = folderWith(Object.fromEntries(names.map((name) => [name, ''])));
+  const links = { 'link.conf': 'a.conf', 'to-folder.conf': 'folder.conf', 'broken.conf': 'nothing' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
+  expect(expand(join(folder, pattern))).toEqual(expected.map((name) => join(folder, name)));
 });
