@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { checkBeforeSurvey } from '../campaign/early-check.ts';
-import type { Origin } from '../campaign/findings/finding-file.ts';
+import type { RunSettings } from '../campaign/findings/finding-file.ts';
 import { Harness } from '../campaign/round/harness.ts';
 import type { HarnessOptions } from '../campaign/round/harness.ts';
 import { maskedError, withMaskedPatterns } from '../campaign/round/masking.ts';
@@ -39,7 +39,7 @@ export interface Prepared {
   readonly options: ClusterOptions;
   readonly cluster: Cluster;
   readonly runtime: Runtime;
-  readonly origin: Origin;
+  readonly origin: RunSettings;
   readonly provenance: Provenance;
   /** Empty without a file. */
   readonly sequence: Sequence;

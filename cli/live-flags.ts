@@ -1,12 +1,12 @@
 /** The flags of `explore` that name a running router. */
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import { CHECKPOINTS, PRIORITIES } from '../explore/live/order.ts';
+import { CHECKPOINTS, PRIORITIES } from '../explore/live/messages.ts';
 import { asDuration, asOneOf } from './arguments.ts';
 
 const FORK_WINDOW = `
 Killing explore, at any stage and by any signal, leaves the router healthy and no clone behind.
-With --checkpoint fork, a second process (keeper.js) makes the router call clone, and later wait4. If that
+With --checkpoint fork, a second process (supervisor.js) makes the router call clone, and later wait4. If that
 process gets SIGKILL during one of the two calls, and the call also fails, the router exits. At any other
 moment, killing it leaves at most one zombie, which the next fork removes.`;
 

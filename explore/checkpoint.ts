@@ -1,6 +1,6 @@
 /** What the two ways of copying a router, replay and fork, have in common. */
 import type { Prefix } from '../model/bgp.ts';
-import type { Control } from './clone/control.ts';
+import type { BirdControl } from './clone/control.ts';
 import type { Speaker } from './clone/speaker.ts';
 
 /** A router's state at one moment. Whoever made it releases it. */
@@ -12,7 +12,7 @@ export interface Checkpoint {
 
 /** A running BIRD that can reach nothing but us. */
 export interface Clone {
-  readonly control: Control;
+  readonly control: BirdControl;
   /** The far ends of its peerings, by protocol name. Only these can show what it exports. */
   readonly speakers: ReadonlyMap<string, Speaker>;
   /** How many routes the peer may announce before it withdraws them, if the clone has a limit. */

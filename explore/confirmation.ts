@@ -1,9 +1,9 @@
 /** Tests a prediction on a clone. Only what real BIRD does becomes a finding. */
 import type { Route } from '../model/bgp.ts';
-import type { Trials } from './clone/trials.ts';
+import type { RouteTester } from './clone/route-tester.ts';
 import { witnessOf } from './result.ts';
 import type { Divergence, RouteFinding, Unknown } from './result.ts';
-import type { Study } from './study.ts';
+import type { Prediction } from './prediction.ts';
 
 export interface Confirmation {
   readonly findings: RouteFinding[];
@@ -13,23 +13,23 @@ export interface Confirmation {
 }
 
 export async function confirm(
-  { claims, predictions }: Study,
-  trials: Trials,
+  { unconfirmed, expectedVerdicts }: Prediction,
+  tester: RouteTester,
   signal: AbortSignal,
 ): Promise<Confirmation> {
   const result: Confirmation = { findings: [], diverged: [], unknowns: [], witnesses: 0 };
   const diverge = (route: Route, clone: Divergence['clone']): void => {
-    result.diverged.push({ witness: witnessOf(route, trials.encode(route)), clone });
+    result.diverged.push({ witness: witnessOf(route, tester.encode(route)), clone });
   };
 
   // These go first, while no export of an earlier route can still be on its way.
-  for (const { attempts, ...claim } of claims) {
+  for (const { attempts, ...finding } of unconfirmed) {
     if (attempts.length === 0) {
-      result.unknowns.push({ reason: `no witness was found for ${claim.ranges[0]}` });
+      result.unknowns.push({ reason: `no witness was found for ${finding.ranges[0]}` });
     }
     for (const { route, needs, filter } of attempts) {
       signal.throwIfAborted();
-      const update = trials.encode(route);
+      const update = tester.encode(route);
       if (!update) {
         result.unknowns.push({
           ...filter,
@@ -38,12 +38,12 @@ export async function confirm(
         continue;
       }
       result.witnesses++;
-      const { isAccepted, isBest, exportedTo } = await trials.consequences(route);
+      const { isAccepted, isBest, exportedTo } = await tester.outcomeOf(route);
       if (!isAccepted) diverge(route, 'rejected');
-      if (!isAccepted || (claim.check === 'origin-override' && !isBest)) continue;
+      if (!isAccepted || (finding.check === 'origin-override' && !isBest)) continue;
       const witness = witnessOf(route, update);
       result.findings.push({
-        ...claim,
+        ...finding,
         needs,
         filter,
         witness,
@@ -55,11 +55,11 @@ export async function confirm(
     }
   }
 
-  const routes = [...predictions.keys()].filter((route) => trials.encode(route));
-  const accepted = await trials.accepted(routes);
+  const routes = [...expectedVerdicts.keys()].filter((route) => tester.encode(route));
+  const accepted = await tester.accepted(routes);
   result.witnesses += routes.length;
   for (const route of routes) {
-    if (accepted.has(route) !== predictions.get(route)) {
+    if (accepted.has(route) !== expectedVerdicts.get(route)) {
       diverge(route, accepted.has(route) ? 'accepted' : 'rejected');
     }
   }

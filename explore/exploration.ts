@@ -2,20 +2,20 @@
 import { unlessAborted } from '../model/abort.ts';
 import type { Route } from '../model/bgp.ts';
 import type { Checkpoint } from './checkpoint.ts';
-import { Trials } from './clone/trials.ts';
+import { RouteTester } from './clone/route-tester.ts';
 import { confirm } from './confirmation.ts';
 import type { Confirmation } from './confirmation.ts';
-import type { Rules } from './oracle/rules.ts';
+import type { PrefixRules } from './oracle/rules.ts';
 import type { ExplorationResult, Unknown } from './result.ts';
 import type { KnownRoas, Peering, Router } from './router.ts';
-import { study, unknownAt } from './study.ts';
-import type { Study, Subject } from './study.ts';
+import { predict, unknownAt } from './prediction.ts';
+import type { Prediction, PredictionInput } from './prediction.ts';
 import { TooHard } from './symbolic/too-hard.ts';
 import { RoutingTable } from './table.ts';
 
 const MOST_DIVERGENCES_LISTED = 50;
 
-export interface Exploration extends Rules {
+export interface Exploration extends PrefixRules {
   readonly router: Router;
   /** The name of a BGP protocol. */
   readonly peer: string;
@@ -33,39 +33,39 @@ export async function exploreRouter(exploration: Exploration): Promise<Explorati
   const { router, peer, checkpoint, table = new RoutingTable(), observed = [] } = exploration;
   const { signal = new AbortController().signal } = exploration;
   const peering = router.peering(peer);
-  const { studies, unknowns } = studyPeering({ ...exploration, peering, table, observed });
+  const { predictions, unknowns } = predictPeering({ ...exploration, peering, table, observed });
 
   // The analysis blocks the event loop, so the clone starts after it: its peerings could time out meanwhile.
   const confirmations: Confirmation[] = [];
-  if (studies.length > 0) {
+  if (predictions.length > 0) {
     const clone = await checkpoint.clone(peer, signal);
     try {
-      for (const each of studies) {
-        const trials = new Trials(clone, peer, router.destinationsOf(peering, each.family));
-        confirmations.push(await unlessAborted(confirm(each, trials, signal), signal));
+      for (const each of predictions) {
+        const tester = new RouteTester(clone, peer, router.destinationsOf(peering, each.family));
+        confirmations.push(await unlessAborted(confirm(each, tester, signal), signal));
       }
     } finally {
       await clone.close();
     }
   }
-  return { ...conclude(studies, confirmations, unknowns), peer, checkpoint: checkpoint.kind };
+  return { ...conclude(predictions, confirmations, unknowns), peer, checkpoint: checkpoint.kind };
 }
 
-function studyPeering(subject: Subject): { studies: Study[]; unknowns: Unknown[] } {
-  const { router, peering, entitled, table } = subject;
+function predictPeering(input: PredictionInput): { predictions: Prediction[]; unknowns: Unknown[] } {
+  const { router, peering, entitled, table } = input;
   if (router.number(peering.protocol, 'confederation member')) {
     return {
-      studies: [],
+      predictions: [],
       unknowns: [unknownAt(peering.protocol.place, 'a peering within a confederation is not supported')],
     };
   }
-  const studies: Study[] = [];
+  const predictions: Prediction[] = [];
   const unknowns = otherChannels(peering);
   for (const family of peering.families) {
     const { place } = router.entryOf(peering, family).policy;
     try {
-      const done = study(subject, family);
-      studies.push(done);
+      const done = predict(input, family);
+      predictions.push(done);
       if (!entitled && table.entries(family).length === 0 && done.counts.accepted > 0n) {
         unknowns.push(
           unknownAt(
@@ -80,7 +80,7 @@ function studyPeering(subject: Subject): { studies: Study[]; unknowns: Unknown[]
       unknowns.push(unknownAt(place, `this filter is too hard to explore: ${error.message}`));
     }
   }
-  return { studies, unknowns };
+  return { predictions, unknowns };
 }
 
 function otherChannels({ protocol, families }: Peering): Unknown[] {
@@ -97,16 +97,16 @@ export function unexplored(peer: string, checkpoint: Checkpoint['kind'], reason:
 }
 
 function conclude(
-  studies: readonly Study[],
+  predictions: readonly Prediction[],
   confirmations: readonly Confirmation[],
   others: readonly Unknown[],
 ): Omit<ExplorationResult, 'peer' | 'checkpoint'> {
-  const total = (key: keyof Study['counts']): bigint =>
-    studies.reduce((sum, { counts }) => sum + counts[key], 0n);
+  const total = (key: keyof Prediction['counts']): bigint =>
+    predictions.reduce((sum, { counts }) => sum + counts[key], 0n);
   const findings = confirmations.flatMap((each) => each.findings);
   const diverged = confirmations.flatMap((each) => each.diverged);
-  const cutShort = [...new Set(studies.flatMap((each) => each.cutShort))];
-  const unknowns = [...others, ...[...studies, ...confirmations].flatMap((each) => each.unknowns)];
+  const cutShort = [...new Set(predictions.flatMap((each) => each.cutShort))];
+  const unknowns = [...others, ...[...predictions, ...confirmations].flatMap((each) => each.unknowns)];
   if (findings.length === 0 && cutShort.length > 0) {
     unknowns.push({
       reason: 'no route that was tried became the best, but more are at risk than were tried',
@@ -120,7 +120,7 @@ function conclude(
     anycastPrefixes: String(total('outside') - total('leaks')),
     wrongOriginPrefixes: String(total('wrongOrigins')),
     moreSpecificPrefixes: String(total('moreSpecifics')),
-    routesAtRisk: studies.reduce((sum, { routesAtRisk }) => sum + routesAtRisk, 0),
+    routesAtRisk: predictions.reduce((sum, { routesAtRisk }) => sum + routesAtRisk, 0),
     witnesses: confirmations.reduce((sum, { witnesses }) => sum + witnesses, 0),
     findings: findings.filter(({ check }) => check !== 'wrong-origin'),
     wrongOrigins: findings.filter(({ check }) => check === 'wrong-origin'),

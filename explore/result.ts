@@ -3,10 +3,10 @@ import { formatAddress, formatPath, formatPrefix } from '../model/bgp.ts';
 import type { Route } from '../model/bgp.ts';
 import type { Verdict } from '../model/records/finding.ts';
 import type { Checkpoint } from './checkpoint.ts';
-import type { Export } from './clone/trials.ts';
+import type { Export } from './clone/route-tester.ts';
 import type { Place } from './config/tokens.ts';
-import type { Check } from './oracle/suspicions.ts';
-import { formatCommunity, numbersOfCommunities } from './symbolic/communities.ts';
+import type { RouteCheck } from './oracle/witnesses.ts';
+import { formatCommunity, numbersOfCommunities } from './symbolic/attributes/communities.ts';
 
 export interface Witness {
   readonly prefix: string;
@@ -22,7 +22,7 @@ export interface Witness {
 }
 
 export interface RouteFinding {
-  readonly check: Check;
+  readonly check: RouteCheck;
   readonly prefixes: string;
   /** In BIRD's notation, and exact unless `hasMoreRanges`. */
   readonly ranges: readonly string[];
@@ -68,7 +68,7 @@ export interface ExplorationResult {
   readonly findings: readonly RouteFinding[];
   readonly wrongOrigins: readonly RouteFinding[];
   /** The checks that have more findings than are listed, or more routes at risk than were tried. */
-  readonly cutShort: readonly Check[];
+  readonly cutShort: readonly RouteCheck[];
   readonly diverged: readonly Divergence[];
   readonly unknowns: readonly Unknown[];
 }

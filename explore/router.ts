@@ -2,14 +2,21 @@
 import { FAMILIES, prefixOf } from '../model/bgp.ts';
 import type { Address, Family } from '../model/bgp.ts';
 import { EnvironmentError, InputError } from '../model/errors.ts';
-import type { Configuration, Expression, Options, Policy, Protocol, Roa } from './config/syntax.ts';
+import type {
+  BirdConfiguration,
+  Expression,
+  ProtocolOptions,
+  Policy,
+  BirdProtocol,
+  Roa,
+} from './config/syntax.ts';
 import { formatPlace } from './config/tokens.ts';
-import { Flow } from './filter/flow.ts';
+import { ConcolicFlow } from './filter/flow.ts';
 import { Interpreter } from './filter/interpreter.ts';
-import type { RoaTable } from './filter/roas.ts';
-import type { Value } from './filter/values.ts';
+import type { RoaTable } from './filter/operators/roas.ts';
+import type { Value } from './filter/values/values.ts';
 import { TRUE } from './symbolic/bdd.ts';
-import { addressOfNumber } from './symbolic/numbers.ts';
+import { addressOfNumber } from './symbolic/attributes/numbers.ts';
 import { RouteSpace } from './symbolic/space.ts';
 
 /** For a neighbour that may have any AS but ours. */
@@ -18,7 +25,7 @@ const MOST_NAMES_LISTED = 20;
 
 export interface Peering {
   readonly name: string;
-  readonly protocol: Protocol;
+  readonly protocol: BirdProtocol;
   readonly localAs: number;
   readonly remoteAs: number;
   readonly localAddress?: Address;
@@ -41,10 +48,10 @@ export type KnownRoas = ReadonlyMap<string, readonly Roa[]>;
 
 export class Router {
   readonly peerings: readonly Peering[];
-  readonly #enabled: readonly Protocol[];
+  readonly #enabled: readonly BirdProtocol[];
   readonly #evaluate = constantEvaluator();
 
-  constructor(readonly configuration: Configuration) {
+  constructor(readonly configuration: BirdConfiguration) {
     const protocols = configuration.protocols.filter(({ isTemplate }) => !isTemplate);
     this.#enabled = protocols.filter((protocol) => !this.number(protocol, 'disabled'));
     this.peerings = protocols
@@ -64,12 +71,12 @@ export class Router {
     throw new InputError(`the peer ${name} ${cause}; its BGP protocols are: ${names.join(', ') || 'none'}`);
   }
 
-  isEnabled(protocol: Protocol): boolean {
+  isEnabled(protocol: BirdProtocol): boolean {
     return this.#enabled.includes(protocol);
   }
 
   /** An option that is a number, or a switch as 0 or 1. */
-  number(options: Options, key: string): number | undefined {
+  number(options: ProtocolOptions, key: string): number | undefined {
     const value = this.#setting(options, key);
     return value?.kind === 'bool'
       ? Number(value.when === TRUE)
@@ -78,7 +85,7 @@ export class Router {
         : undefined;
   }
 
-  tableOf({ table }: Options, family: string): string {
+  tableOf({ table }: ProtocolOptions, family: string): string {
     return table ?? this.configuration.defaultTables.get(family) ?? '';
   }
 
@@ -122,7 +129,7 @@ export class Router {
     };
   }
 
-  #channelsOf(table: string): { protocol: Protocol; channel: Options }[] {
+  #channelsOf(table: string): { protocol: BirdProtocol; channel: ProtocolOptions }[] {
     return this.#enabled.flatMap((protocol) =>
       [...protocol.channels]
         .filter(([family, channel]) => this.tableOf(channel, family.replace(/ .*/, '')) === table)
@@ -130,7 +137,7 @@ export class Router {
     );
   }
 
-  #isShared(table: string, owner: Protocol): boolean {
+  #isShared(table: string, owner: BirdProtocol): boolean {
     return (
       FAMILIES.some((family) => this.configuration.defaultTables.get(family) === table) ||
       this.#channelsOf(table).some(
@@ -151,14 +158,14 @@ export class Router {
     });
   }
 
-  #setting({ settings }: Options, key: string): Value | undefined {
+  #setting({ settings }: ProtocolOptions, key: string): Value | undefined {
     const expression = settings.get(key);
     const value = expression && this.#evaluate(expression);
     if (!expression || (value?.kind !== 'opaque' && value?.kind !== 'error')) return value;
     throw new EnvironmentError(`${formatPlace(expression.place)}: the value of \`${key}\` is not supported`);
   }
 
-  #address(options: Options, key: string): Address | undefined {
+  #address(options: ProtocolOptions, key: string): Address | undefined {
     const value = this.#setting(options, key);
     if (value?.kind === 'fixed') return addressOfNumber(value.value);
     if (value?.kind !== 'prefix' || !value.prefix) return undefined;
@@ -166,7 +173,7 @@ export class Router {
     return prefixOf(second, value.prefix.length).address === value.prefix.address ? second : value.prefix;
   }
 
-  #peeringOf(protocol: Protocol): Peering {
+  #peeringOf(protocol: BirdProtocol): Peering {
     const localAs = this.number(protocol, 'local as') ?? 0;
     const unnamedAs = this.number(protocol, 'internal')
       ? localAs
@@ -198,7 +205,7 @@ function constantEvaluator(): (expression: Expression) => Value {
     prefix: { family: 'ipv4', address: 0n, length: 0 },
     attributes: { origin: 'igp', path: [] },
   } as const;
-  const interpreter = new Interpreter(new Flow(new RouteSpace(sample)), (name) => ({
+  const interpreter = new Interpreter(new ConcolicFlow(new RouteSpace(sample)), (name) => ({
     name,
     roas: [],
     isComplete: true,

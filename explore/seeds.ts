@@ -2,7 +2,7 @@
 import { pathOf } from '../model/bgp.ts';
 import type { Address, Family, Prefix, Route } from '../model/bgp.ts';
 import { LINK_LOCAL } from './filter/arrival.ts';
-import type { Grant } from './oracle/rules.ts';
+import type { PrefixGrant } from './oracle/rules.ts';
 import type { Peering } from './router.ts';
 
 /** From the ranges that are set aside for documentation. */
@@ -32,7 +32,7 @@ export function replayable(peering: Peering, { prefix, attributes }: Route): Rou
   };
 }
 
-export function likelyRoute(peering: Peering, family: Family, entitled: readonly Grant[] = []): Route {
+export function likelyRoute(peering: Peering, family: Family, entitled: readonly PrefixGrant[] = []): Route {
   const { localAs, remoteAs } = peering;
   const grant = entitled.find(({ pattern }) => pattern.prefix.family === family);
   const first = localAs === remoteAs ? EXAMPLE_AS : remoteAs;

@@ -7,7 +7,7 @@ export interface TableRoute extends Route {
   readonly from?: string;
 }
 
-export interface Entry {
+export interface TableEntry {
   readonly prefix: Prefix;
   readonly routes: readonly TableRoute[];
 }
@@ -34,11 +34,11 @@ export class RoutingTable {
     return FAMILIES.reduce((sum, family) => sum + this.#entries[family].length, 0);
   }
 
-  entries(family: Family): readonly Entry[] {
+  entries(family: Family): readonly TableEntry[] {
     return this.#entries[family];
   }
 
-  at(prefix: Prefix): Entry | undefined {
+  at(prefix: Prefix): TableEntry | undefined {
     const entries = this.#entries[prefix.family];
     let [start, end] = [0, entries.length];
     while (start < end) {
@@ -53,7 +53,7 @@ export class RoutingTable {
   }
 
   /** The longest entry that is the prefix or holds it. A default route says nothing of who owns an address. */
-  covering(prefix: Prefix): Entry | undefined {
+  covering(prefix: Prefix): TableEntry | undefined {
     for (let length = prefix.length; length > 0; length--) {
       const entry = this.at(prefixOf(prefix, length));
       if (entry) return entry;
@@ -62,8 +62,8 @@ export class RoutingTable {
   }
 
   /** Each entry but the default route, with the prefixes of those directly inside it. */
-  *nested(family: Family): Generator<Entry & { readonly inner: readonly Prefix[] }> {
-    const open: (Entry & { inner: Prefix[] })[] = [];
+  *nested(family: Family): Generator<TableEntry & { readonly inner: readonly Prefix[] }> {
+    const open: (TableEntry & { inner: Prefix[] })[] = [];
     for (const { prefix, routes } of this.#entries[family]) {
       if (prefix.length === 0) continue;
       for (let outer = open.at(-1); outer && !covers(outer.prefix, prefix); outer = open.at(-1)) {

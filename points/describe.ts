@@ -2,11 +2,11 @@
 import { quote } from 'shlex';
 import { count } from '../model/words.ts';
 import type { LeftOut } from './source/files.ts';
-import type { Point } from './proposals.ts';
+import type { ProposedPoint } from './proposals.ts';
 
 const MOST_PLACES_LISTED = 3;
 
-function describeMeans(point: Point): string {
+function describeReporting(point: ProposedPoint): string {
   switch (point.via) {
     case 'log': {
       const { log, alsoMatches } = point;
@@ -25,10 +25,10 @@ function describeMeans(point: Point): string {
   }
 }
 
-export function describePoint(point: Point): string[] {
+export function describePoint(point: ProposedPoint): string[] {
   return [
     `${point.file}:${point.line}: ${point.kind}: ${point.reason}`,
-    `    ${point.name} ${describeMeans(point)}`,
+    `    ${point.name} ${describeReporting(point)}`,
   ];
 }
 
@@ -40,7 +40,7 @@ export function describeLeftOut(leftOut: readonly LeftOut[]): string {
 
 export function describeNextSteps(
   dir: string,
-  points: readonly Point[],
+  points: readonly ProposedPoint[],
   override?: string,
   patch?: string,
 ): string[] {

@@ -1,6 +1,6 @@
 /**
  * The paper's two categories, a change of a consensus property and an error of the mechanism, in more detail.
- * What happens on every write weighs little, or it would drown the rest.
+ * Points that every write reaches have a low weight, or they would dominate a round's fitness.
  */
 export const KINDS = {
   role: { weight: 3, meaning: "the node's role or its known leader changes" },

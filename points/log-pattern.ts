@@ -26,7 +26,7 @@ function longest(pieces: readonly string[]): string[] {
   return pieces.filter((piece) => kept.includes(piece)).slice(0, MOST_PIECES);
 }
 
-/** A regular expression for the line that a format prints. Of several lines, it takes the most telling. */
+/** A regular expression for the line that a format prints. Of several lines, it takes the one with the most fixed text. */
 export function patternOf(format: string): string | undefined {
   const [pieces = []] = format
     .replaceAll('\\\\', ANY_TEXT)

@@ -1,7 +1,7 @@
 /** Says how each point can be reported: by a line that it logs already, or by a call of the client. */
 import { stringify } from 'yaml';
 import { byName } from '../model/parsing/names.ts';
-import type { Claim } from './llm/answer.ts';
+import type { ClaimedPoint } from './llm/answer.ts';
 import { KINDS } from './kinds.ts';
 import type { Kind } from './kinds.ts';
 import { statementsOf } from './source/source.ts';
@@ -9,13 +9,13 @@ import type { SourceFile } from './source/source.ts';
 
 const LONGEST_STEM_CHARACTERS = 48;
 
-export type Means =
+export type Reporting =
   /** `alsoMatches` lists, as FILE:LINE, the other log statements that the pattern would count. */
   | { readonly via: 'log'; readonly log: string; readonly alsoMatches: readonly string[] }
   /** `client`: the source makes the call already. `none`: no call can be added safely. */
   | { readonly via: 'patch' | 'client' | 'none' };
 
-export type Point = {
+export type ProposedPoint = {
   readonly file: string;
   readonly line: number;
   readonly function: string;
@@ -24,11 +24,11 @@ export type Point = {
   /** Points with one log pattern share a name, so that a line counts once. */
   readonly name: string;
   readonly weight: number;
-} & Means;
+} & Reporting;
 
 export interface Proposal {
-  readonly claim: Claim;
-  readonly point: Point;
+  readonly claim: ClaimedPoint;
+  readonly point: ProposedPoint;
 }
 
 /** The format of each log statement, by its FILE:LINE. */
@@ -40,7 +40,7 @@ function formatsIn(file: SourceFile): Formats {
   );
 }
 
-function meansOf({ statement, file }: Claim, formats: Formats): Means {
+function reportingOf({ statement, file }: ClaimedPoint, formats: Formats): Reporting {
   const { log, insertion, reportedAs } = statement;
   if (reportedAs !== undefined) return { via: 'client' };
   if (!log) return { via: insertion ? 'patch' : 'none' };
@@ -52,7 +52,7 @@ function meansOf({ statement, file }: Claim, formats: Formats): Means {
 }
 
 /** Names go into source and YAML, so they are made of the kind and the function's name, never of the model's words. */
-function stemOf({ kind, within }: Claim): string {
+function stemOf({ kind, within }: ClaimedPoint): string {
   const words = `${kind} ${within.name}`.replace(/([a-z\d])([A-Z])/g, '$1 $2').toLowerCase();
   return (
     words
@@ -63,7 +63,7 @@ function stemOf({ kind, within }: Claim): string {
 }
 
 /** In the order of the source, however the answers arrived. */
-export function propose(claims: readonly Claim[], files: readonly SourceFile[]): Proposal[] {
+export function propose(claims: readonly ClaimedPoint[], files: readonly SourceFile[]): Proposal[] {
   const formats = files.flatMap(formatsIn);
   const taken = new Set(files.flatMap(statementsOf).flatMap(({ reportedAs }) => reportedAs ?? []));
   const namesByLog = new Map<string, string>();
@@ -77,17 +77,17 @@ export function propose(claims: readonly Claim[], files: readonly SourceFile[]):
     .toSorted((a, b) => byName(a.file.path, b.file.path) || a.statement.line - b.statement.line)
     .map((claim) => {
       const { file, within, statement, kind, reason } = claim;
-      const means = meansOf(claim, formats);
-      const known = means.via === 'log' ? namesByLog.get(means.log) : statement.reportedAs;
+      const reporting = reportingOf(claim, formats);
+      const known = reporting.via === 'log' ? namesByLog.get(reporting.log) : statement.reportedAs;
       const name = known ?? freshName(stemOf(claim));
-      if (means.via === 'log') namesByLog.set(means.log, name);
+      if (reporting.via === 'log') namesByLog.set(reporting.log, name);
       const place = { file: file.path, line: statement.line, function: within.name };
-      return { claim, point: { ...place, kind, reason, name, weight: KINDS[kind].weight, ...means } };
+      return { claim, point: { ...place, kind, reason, name, weight: KINDS[kind].weight, ...reporting } };
     });
 }
 
 /** A Compose override file, or no text if nothing can be reported. A shared name takes its greatest weight. */
-export function overrideOf(points: readonly Point[]): string {
+export function overrideOf(points: readonly ProposedPoint[]): string {
   const weights = new Map<string, number>();
   const settings = new Map<string, number | { weight: number; log: string }>();
   for (const point of points.filter(({ via }) => via !== 'none')) {

@@ -13,7 +13,7 @@ const USUALLY_LEFT_OUT = {
 };
 
 /** Patterns as in .gitignore. */
-export interface Selection {
+export interface PathPatterns {
   /** If there are any, a file must match one. */
   readonly only?: readonly string[];
   /** One that starts with `!` brings back what is usually left out. */
@@ -37,7 +37,7 @@ export class Selector {
     matcher: matcherOf(patterns.flatMap((group) => group.split(' '))),
   }));
 
-  constructor({ only = [], exclude = [] }: Selection) {
+  constructor({ only = [], exclude = [] }: PathPatterns) {
     this.#only = only.length > 0 ? matcherOf(only) : undefined;
     this.#excluded = matcherOf(exclude);
     this.#broughtBack = matcherOf(exclude.flatMap((pattern) => /^!(.*)/.exec(pattern)?.[1] ?? []));

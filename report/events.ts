@@ -4,7 +4,7 @@ import type { CampaignResult, RoundLine } from '../campaign/fuzz/fuzzing.ts';
 import type { TrialLine } from '../campaign/findings/refining.ts';
 import type { ReplaySummary } from '../campaign/findings/replaying.ts';
 import type { ShrinkSummary } from '../campaign/findings/shrinking.ts';
-import type { CheckpointEvent } from '../explore/live/order.ts';
+import type { CheckpointEvent } from '../explore/live/messages.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { Finding, Verdict } from '../model/records/finding.ts';

@@ -3,14 +3,14 @@ import { readRouter } from '../../explore/files/configuration.ts';
 import { readGrants } from '../../explore/files/grants.ts';
 import { readTable } from '../../explore/files/table.ts';
 import { exploreLive, isLive } from '../../explore/live/index.ts';
-import type { LiveOptions } from '../../explore/live/order.ts';
-import type { Rules } from '../../explore/oracle/rules.ts';
+import type { LiveRouterOptions } from '../../explore/live/messages.ts';
+import type { PrefixRules } from '../../explore/oracle/rules.ts';
 import { ReplayCheckpoint } from '../../explore/replay/index.ts';
 import type { ExplorationResult } from '../../explore/result.ts';
 import { InputError } from '../../model/errors.ts';
 import type { CommonOptions } from '../options.ts';
 
-export interface ExploreOptions extends CommonOptions, LiveOptions {
+export interface ExploreOptions extends CommonOptions, LiveRouterOptions {
   /** BIRD's configuration file. */
   readonly birdConfig?: string;
   /** The name of the BGP protocol whose UPDATEs are explored. */
@@ -32,7 +32,10 @@ export async function explore(options: ExploreOptions): Promise<ExplorationResul
   return isLive(options) ? exploreLive(options, rules) : exploreBeforeDeployment(options, rules);
 }
 
-async function exploreBeforeDeployment(options: ExploreOptions, rules: Rules): Promise<ExplorationResult> {
+async function exploreBeforeDeployment(
+  options: ExploreOptions,
+  rules: PrefixRules,
+): Promise<ExplorationResult> {
   const { birdConfig, peer, signal, onEvent } = options;
   if (birdConfig === undefined) {
     throw new InputError('name what to explore, with --bird-config, --bird-socket or --router');

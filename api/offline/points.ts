@@ -1,23 +1,23 @@
 import { InputError } from '../../model/errors.ts';
 import { describeLeftOut } from '../../points/describe.ts';
-import { Endpoint } from '../../points/llm/endpoint.ts';
+import { ChatEndpoint } from '../../points/llm/endpoint.ts';
 import { excerptsOf } from '../../points/source/excerpts.ts';
 import { readSources } from '../../points/source/files.ts';
 import type { LeftOut, Sources } from '../../points/source/files.ts';
 import { OutFolder } from '../../points/out-folder.ts';
 import { patchOf } from '../../points/patch.ts';
 import { overrideOf, propose } from '../../points/proposals.ts';
-import type { Point } from '../../points/proposals.ts';
-import type { Selection } from '../../points/selection.ts';
-import { Survey } from '../../points/survey.ts';
-import type { Progress, Unanswered } from '../../points/survey.ts';
+import type { ProposedPoint } from '../../points/proposals.ts';
+import type { PathPatterns } from '../../points/selection.ts';
+import { PointFinder } from '../../points/finder.ts';
+import type { Progress, UnansweredExcerpt } from '../../points/finder.ts';
 import { count } from '../../model/words.ts';
 import type { CommonOptions } from '../options.ts';
 
 const DEFAULT_OUT = 'conan-points';
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
-export interface PlanOptions extends Selection, Pick<CommonOptions, 'logger' | 'signal'> {
+export interface PlanOptions extends PathPatterns, Pick<CommonOptions, 'logger' | 'signal'> {
   readonly dir: string;
 }
 
@@ -44,9 +44,9 @@ export interface PointsPlan {
 }
 
 export interface PointsResult {
-  readonly points: readonly Point[];
+  readonly points: readonly ProposedPoint[];
   /** Code about which the model said nothing usable. The next run asks again. */
-  readonly unanswered: readonly Unanswered[];
+  readonly unanswered: readonly UnansweredExcerpt[];
   /** Replies from the endpoint and from the cache, and the items in them that were not valid. */
   readonly asked: number;
   readonly cached: number;
@@ -79,7 +79,12 @@ export async function pointsPlan(options: PlanOptions): Promise<PointsPlan> {
   };
 }
 
-function endpointOf({ endpoint, model, timeoutMs = DEFAULT_TIMEOUT_MS, logger }: PointsOptions): Endpoint {
+function endpointOf({
+  endpoint,
+  model,
+  timeoutMs = DEFAULT_TIMEOUT_MS,
+  logger,
+}: PointsOptions): ChatEndpoint {
   if (!endpoint) {
     throw new InputError(
       'name a model server with --endpoint, such as http://127.0.0.1:8080/v1; there is no default, since it is sent the source. --dry-run lists the files',
@@ -87,7 +92,7 @@ function endpointOf({ endpoint, model, timeoutMs = DEFAULT_TIMEOUT_MS, logger }:
   }
   if (!model) throw new InputError("name one of the endpoint's models with --model");
   if (timeoutMs < 1) throw new InputError('--timeout must be at least 1ms');
-  return new Endpoint({ endpoint, model, timeoutMs, logger });
+  return new ChatEndpoint({ endpoint, model, timeoutMs, logger });
 }
 
 /** Finds the state-change points in a folder of source, which it never changes. */
@@ -102,23 +107,23 @@ export async function points(options: PointsOptions): Promise<PointsResult> {
   }
 
   const folder = new OutFolder(options.out ?? DEFAULT_OUT);
-  const survey = new Survey(endpoint, folder, options.onProgress);
+  const finder = new PointFinder(endpoint, folder, options.onProgress);
   logger?.info(
     `${count(excerpts.length, 'question')} about ${count(files.length, 'file')} for ${endpoint.model} at ${endpoint.address}`,
   );
-  await survey.run(excerpts, options.jobs ?? 1, options.signal).catch((error: unknown) => {
-    if (survey.counts.asked > 0) {
+  await finder.run(excerpts, options.jobs ?? 1, options.signal).catch((error: unknown) => {
+    if (finder.counts.asked > 0) {
       logger?.info(`the answers so far are in ${folder.path}; run the same command to go on`);
     }
     throw error;
   });
 
-  const proposals = propose(survey.claims, files);
+  const proposals = propose(finder.claims, files);
   const found = proposals.map(({ point }) => point);
   return {
     points: found,
-    unanswered: survey.unanswered,
-    ...survey.counts,
+    unanswered: finder.unanswered,
+    ...finder.counts,
     override: folder.write('points.compose.yml', overrideOf(found)),
     patch: folder.write('points.patch', patchOf(proposals)),
   };

@@ -1,6 +1,6 @@
 import { InputError } from '../../model/errors.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
-import { Selection } from '../../report/trace/filter.ts';
+import { RecordSelector } from '../../report/trace/filter.ts';
 import type { TraceFilter } from '../../report/trace/filter.ts';
 import { readTrace } from '../../report/trace/read.ts';
 import type { CommonOptions } from '../options.ts';
@@ -18,7 +18,7 @@ export async function* trace(options: TraceOptions): AsyncGenerator<TraceRecord>
   const { signal = new AbortController().signal } = options;
   if (sinceMs > untilMs) throw new InputError('--since is later than --until');
   const warn = (warning: string): void => logger?.warn(warning);
-  const selection = new Selection(options);
+  const selection = new RecordSelector(options);
   try {
     for await (const record of readTrace(source, { follow, signal, warn })) {
       if (follow && record.ms > untilMs) break;

@@ -1,5 +1,5 @@
 import { join, relative, resolve } from 'node:path';
-import type { Origin } from '../../campaign/findings/finding-file.ts';
+import type { RunSettings } from '../../campaign/findings/finding-file.ts';
 import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
 import { readSettings } from '../../campaign/store/saved-campaign.ts';
 import { settingsSchema } from '../../model/records/campaign.ts';
@@ -68,7 +68,7 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions & PrepareOp
 
 export function settingsOf(
   options: FuzzOptions,
-  { composeFiles, runtime, data, carried }: Origin,
+  { composeFiles, runtime, data, carried }: RunSettings,
   out: string,
 ): CampaignSettings {
   const compose = composeFiles.map((file) => relative(resolve(out), resolve(file)));

@@ -1,7 +1,7 @@
 import { Fuzzing } from '../../campaign/fuzz/fuzzing.ts';
 import type { Campaign } from '../../campaign/fuzz/fuzzing.ts';
 import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
-import { NO_PAST, reopenCampaign } from '../../campaign/store/saved-campaign.ts';
+import { NEW_CAMPAIGN, reopenCampaign } from '../../campaign/store/saved-campaign.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
 import { tcpCodec } from '../../codecs/tcp/index.ts';
@@ -35,7 +35,7 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
   const { resume, out, onEvent } = options;
   const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
   const { cluster, origin } = prepared;
-  const past = resume && out !== undefined ? await reopenCampaign(out, vocabularyOf(cluster)) : NO_PAST;
+  const past = resume && out !== undefined ? await reopenCampaign(out, vocabularyOf(cluster)) : NEW_CAMPAIGN;
   const workloads = chooseWorkloads(cluster, options.workload);
   // A resumed campaign must not draw again what it began with.
   const random = new Random(seed + past.rounds.length * 0x9e37_79b9);

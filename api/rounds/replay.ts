@@ -2,7 +2,7 @@ import { join, relative } from 'node:path';
 import type { Reproducer } from '../../campaign/findings/finding-file.ts';
 import { INTERRUPTED } from '../../campaign/round/run-record.ts';
 import { runReplay } from '../../campaign/findings/replaying.ts';
-import type { Replay } from '../../campaign/findings/replaying.ts';
+import type { ReplayJob } from '../../campaign/findings/replaying.ts';
 import { checkUnused, RunFolder } from '../../campaign/store/run-folder.ts';
 import { findingsIn, verdictOfAll } from '../../campaign/findings/suite.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
@@ -88,7 +88,7 @@ function runOpened(
   { file, prepared, reproducer }: Opened,
   { times, onEvent }: Pick<ReplayOptions, 'times' | 'onEvent'>,
 ): Promise<ReplayResult> {
-  const onRound: Replay['onRound'] = (round, out) => onEvent?.({ kind: 'result', ...round, out });
+  const onRound: ReplayJob['onRound'] = (round, out) => onEvent?.({ kind: 'result', ...round, out });
   return launch(prepared, { seed: reproducer.spec.seed }, async (harness, folder) => ({
     ...(await runReplay(harness, { ...reproducer, times, onRound }, folder)),
     file,

@@ -25,9 +25,9 @@ export async function withRunner<Result>(
   use: (runner: Runner, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
   if (url === undefined) {
-    const width = widthOf(prepared, jobs);
+    const concurrency = concurrencyOf(prepared, jobs);
     return launch(prepared, { seed }, (harness, folder) =>
-      LocalRunner.with([harness], width, (runner) => use(runner, folder)),
+      LocalRunner.with([harness], concurrency, (runner) => use(runner, folder)),
     );
   }
   if (jobs !== undefined) throw new InputError('--jobs: with --queue, give it to the workers instead');
@@ -57,7 +57,7 @@ export function checkQueueUrl(url: string): void {
   }
 }
 
-function widthOf({ cluster, runtime, options }: Prepared, jobs = 1): number {
+function concurrencyOf({ cluster, runtime, options }: Prepared, jobs = 1): number {
   if (!Number.isInteger(jobs) || jobs < 1 || jobs > MOST_JOBS) {
     throw new InputError(`--jobs: expected a whole number from 1 to ${MOST_JOBS}, not ${jobs}`);
   }

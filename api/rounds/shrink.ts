@@ -1,6 +1,6 @@
 import { REPLAYS_FOR_A_RATE } from '../../campaign/findings/refining.ts';
 import { runShrink } from '../../campaign/findings/shrinking.ts';
-import type { Shrink } from '../../campaign/findings/shrinking.ts';
+import type { ShrinkJob } from '../../campaign/findings/shrinking.ts';
 import type { ShrinkResult } from '../../report/events.ts';
 import { withRunner } from './runners.ts';
 import { openFinding } from './saved-finding.ts';
@@ -17,7 +17,7 @@ export interface ShrinkOptions extends FindingOptions {
 export async function shrink(options: ShrinkOptions): Promise<ShrinkResult> {
   const { times: replays = REPLAYS_FOR_A_RATE, budgetMs = Infinity, onEvent } = options;
   const { prepared, reproducer } = await openFinding(options);
-  const onTrial: Shrink['onTrial'] = (line) => onEvent?.({ kind: 'trial', ...line });
+  const onTrial: ShrinkJob['onTrial'] = (line) => onEvent?.({ kind: 'trial', ...line });
   const result = await withRunner(prepared, { seed: reproducer.spec.seed }, async (runner, folder) => ({
     ...(await runShrink(runner, { reproducer, origin: prepared.origin, replays, budgetMs, onTrial }, folder)),
     out: folder.path,

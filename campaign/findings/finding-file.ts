@@ -10,8 +10,8 @@ import { formatSequenceFile } from '../../sequences/sequence-file.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 
-/** All that decides a round, beyond its reproducer. */
-export interface Origin {
+/** The settings of a run that a finding file needs, beside its reproducer. */
+export interface RunSettings {
   /** The user's own, even where a finding's copy of them runs. */
   readonly composeFiles: readonly string[];
   readonly runtime: RuntimeName;
@@ -38,7 +38,12 @@ export function findingName(label: string, [finding]: readonly BriefFinding[]): 
 }
 
 /** Saves all that `replay` needs, and returns the file's path. */
-export function saveFinding(folder: RunFolder, name: string, origin: Origin, reproducer: Reproducer): string {
+export function saveFinding(
+  folder: RunFolder,
+  name: string,
+  origin: RunSettings,
+  reproducer: Reproducer,
+): string {
   const { spec, seen, replayed } = reproducer;
   const { carried } = origin;
   const text = formatSequenceFile(spec.sequence, {
@@ -61,6 +66,6 @@ export function saveFinding(folder: RunFolder, name: string, origin: Origin, rep
 }
 
 /** Saves a failed round, as it was run, in its own folder. */
-export function saveRound(folder: RunFolder, origin: Origin, reproducer: Reproducer): string {
+export function saveRound(folder: RunFolder, origin: RunSettings, reproducer: Reproducer): string {
   return saveFinding(folder, findingName('run', reproducer.seen), origin, reproducer);
 }

@@ -2,7 +2,7 @@ import { signatureOf, withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { isStronger } from '../../model/sequence/sequence.ts';
 import { findingName, saveFinding } from './finding-file.ts';
-import type { Origin, Reproducer } from './finding-file.ts';
+import type { RunSettings, Reproducer } from './finding-file.ts';
 import { roundName } from '../store/run-folder.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 
@@ -20,7 +20,7 @@ export interface CampaignFinding extends BriefFinding {
   readonly replayed?: ReplayRate;
 }
 
-export interface Group {
+export interface FindingGroup {
   readonly name: string;
   readonly round: number;
   hits: number;
@@ -32,13 +32,13 @@ export interface Group {
 
 /** Sorts a campaign's failed rounds by signature, and keeps one finding file for each. */
 export class FindingGroups {
-  readonly #groups = new Map<string, Group>();
+  readonly #groups = new Map<string, FindingGroup>();
   readonly #everSeen = new Set<string>();
 
   constructor(
     private readonly folder: RunFolder,
-    private readonly origin: Origin,
-    earlier: readonly Group[] = [],
+    private readonly origin: RunSettings,
+    earlier: readonly FindingGroup[] = [],
   ) {
     for (const group of earlier) {
       for (const finding of group.reproducer.seen.slice(0, 1)) this.#groups.set(signatureOf(finding), group);
@@ -47,7 +47,7 @@ export class FindingGroups {
     }
   }
 
-  get all(): Group[] {
+  get all(): FindingGroup[] {
     return [...this.#groups.values()];
   }
 
@@ -56,7 +56,7 @@ export class FindingGroups {
   }
 
   /** A defect often breaks several rules, so a round counts once: for what is new in it, or else for its first finding. */
-  add(round: number, { spec, seen }: Reproducer): Group | undefined {
+  add(round: number, { spec, seen }: Reproducer): FindingGroup | undefined {
     const finding = seen.find((each) => !this.#everSeen.has(signatureOf(each))) ?? seen[0];
     if (!finding) return undefined;
 
@@ -68,7 +68,7 @@ export class FindingGroups {
     return group;
   }
 
-  save(group: Group, reproducer: Reproducer): void {
+  save(group: FindingGroup, reproducer: Reproducer): void {
     this.#note(group, reproducer);
     group.reproducer = reproducer;
     group.file = saveFinding(this.folder, group.name, this.origin, reproducer);
@@ -88,14 +88,14 @@ export class FindingGroups {
     });
   }
 
-  #open(round: number, reproducer: Reproducer): Group {
+  #open(round: number, reproducer: Reproducer): FindingGroup {
     const usual = findingName(roundName(round), reproducer.seen);
     // What turns up during shrinking has no round number of its own.
     const name = this.all.some((group) => group.name === usual) ? `${usual}-${this.#groups.size}` : usual;
     return { name, round, hits: 0, also: new Map(), reproducer, file: '' };
   }
 
-  #note(group: Group, { seen }: Reproducer): void {
+  #note(group: FindingGroup, { seen }: Reproducer): void {
     for (const finding of seen) this.#everSeen.add(signatureOf(finding));
     for (const other of seen.slice(1)) group.also.set(signatureOf(other), withoutEvidence(other));
   }

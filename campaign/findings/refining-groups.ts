@@ -5,7 +5,7 @@ import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 
 export interface GroupRefinement extends Pick<Refinement, 'budgetMs' | 'onTrial'> {
-  /** What turns up meanwhile is put down to this round. */
+  /** New findings that appear during shrinking get this round number. */
   readonly lastRound: number;
   readonly onChange: () => void;
 }
@@ -21,13 +21,13 @@ export async function refineGroups(
   const waiting = groups.all.filter(
     ({ reproducer }) => (reproducer.replayed?.judged ?? 0) < REPLAYS_FOR_A_RATE,
   );
-  const { width } = runner;
-  const lane = async (): Promise<void> => {
+  const { concurrency } = runner;
+  const work = async (): Promise<void> => {
     for (let group = waiting.shift(); group; group = waiting.shift()) {
       await new Refiner(runner, folder, {
         reproducer: group.reproducer,
         replays: REPLAYS_FOR_A_RATE,
-        budgetMs: (deadline - performance.now()) / Math.ceil((waiting.length + 1) / width),
+        budgetMs: (deadline - performance.now()) / Math.ceil((waiting.length + 1) / concurrency),
         keepAs: group.name,
         onTrial,
         onOther: (reproducer) =>
@@ -39,5 +39,5 @@ export async function refineGroups(
       }).run();
     }
   };
-  if (budgetMs > 0) await Promise.all(Array.from({ length: width }, lane));
+  if (budgetMs > 0) await Promise.all(Array.from({ length: concurrency }, work));
 }

@@ -1,4 +1,4 @@
-/** Shrinks a finding, and then replays it for its rate. The rounds that chose the sequence would flatter it, so none of them counts. */
+/** Shrinks a finding, and then measures how often it replays. The shrinking rounds would bias that rate, so they do not count. */
 import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
@@ -17,7 +17,7 @@ import type { Runner } from '../fuzz/runner.ts';
 
 export const REPLAYS_FOR_A_RATE = 10;
 
-/** A round that cannot be judged says nothing about a candidate. One that never can is turned down. */
+/** A round that cannot be judged says nothing about a candidate. After this many such rounds it is rejected. */
 const MOST_TRIES = 3;
 
 export interface TrialLine {
@@ -42,7 +42,7 @@ export interface Refinement {
   /** The folder in `rounds/` that keeps the last replay which showed the finding. */
   readonly keepAs: string;
   readonly onTrial: (line: TrialLine) => void;
-  /** Told of a round that failed in another way. Returns the folder in `rounds/` to keep it in, if it is news. */
+  /** Told of a round that failed in another way. Returns the folder in `rounds/` to keep it in, if the failure is new. */
   readonly onOther: (reproducer: Reproducer) => string | undefined;
   /** Told of each better reproducer at once, so that an interruption loses none. */
   readonly onReproducer: (reproducer: Reproducer) => void;
@@ -115,7 +115,7 @@ export class Refiner {
     const spec = { ...refinement.reproducer.spec, sequence };
     const scratch = SCRATCH_PREFIX + refinement.keepAs;
     const path = folder.pathOfRound(scratch);
-    const { result } = await runner.play(spec, path);
+    const { result } = await runner.run(spec, path);
     const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
     const reproducer = reproducerOf(spec, result, stepMsFor(runner.cluster.timeouts));
     const wanted = (this.#wanted ??= findings[0]);

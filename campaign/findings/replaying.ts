@@ -13,7 +13,7 @@ import type { RunFolder } from '../store/run-folder.ts';
 /** Timing decides whether most findings show, so one round that passes says little. */
 const MOST_ATTEMPTS = 10;
 
-export interface Replay extends Reproducer {
+export interface ReplayJob extends Reproducer {
   /** Exactly this many rounds. If absent, a finding is tried until it shows. */
   readonly times?: number;
   readonly onRound: (result: Result, path: string) => void;
@@ -28,8 +28,12 @@ export interface ReplaySummary extends ReplayRate {
   readonly basis: Basis;
 }
 
-/** The round that settles the matter fills the run folder as `run` does. Any others, and each of a counted series, go into `rounds/`. */
-export async function runReplay(harness: Harness, replay: Replay, folder: RunFolder): Promise<ReplaySummary> {
+/** The last round fills the run folder, as `run` does. Earlier ones, and all rounds of `--times`, go into `rounds/`. */
+export async function runReplay(
+  harness: Harness,
+  replay: ReplayJob,
+  folder: RunFolder,
+): Promise<ReplaySummary> {
   const {
     spec,
     seen: [wanted],
@@ -45,7 +49,7 @@ export async function runReplay(harness: Harness, replay: Replay, folder: RunFol
     const round = results.push(result);
     const isSettled = times === undefined && (result.findings.some(wasSeen) || hasHarnessError(result));
     isLast = isSettled || round === limit || harness.isOver;
-    onRound(result, isLast && !isSeries ? folder.path : folder.shelve(round));
+    onRound(result, isLast && !isSeries ? folder.path : folder.archiveRound(round));
   }
 
   const judged = results.filter(({ verdict }) => verdict !== 'unknown');

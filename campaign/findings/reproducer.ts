@@ -4,17 +4,17 @@ import type { Step } from '../../model/sequence/sequence.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import type { Reproducer } from './finding-file.ts';
 
-interface Outcome {
+interface StepsAndFindings {
   readonly findings: readonly BriefFinding[];
   readonly steps: readonly { readonly fired: number }[];
   readonly touchedNothing: readonly FaultSubject[];
 }
 
 /**
- * A round as it really went. A replay must carry out every step to pass, so the reproducer asks for no more than was
+ * Cuts a round's sequence down to the steps that fired. A replay must carry out every step to pass, so the reproducer asks for no more than was
  * done. `stepMs` is how long the round waited for a step to fire.
  */
-export function reproducerOf(spec: RoundSpec, outcome: Outcome, stepMs: number): Reproducer {
+export function reproducerOf(spec: RoundSpec, outcome: StepsAndFindings, stepMs: number): Reproducer {
   const { findings, steps, touchedNothing } = outcome;
   const firings = steps.map(({ fired }) => fired);
   const reached = firings.findLastIndex((fired) => fired > 0) + 1;

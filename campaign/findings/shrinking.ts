@@ -5,7 +5,7 @@ import { withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
 import { verdictOf } from '../round/conclusion.ts';
 import { findingName, saveFinding } from './finding-file.ts';
-import type { Origin } from './finding-file.ts';
+import type { RunSettings } from './finding-file.ts';
 import { FindingGroups } from './finding-groups.ts';
 import type { CampaignFinding } from './finding-groups.ts';
 import { INTERRUPTED } from '../round/run-record.ts';
@@ -14,8 +14,8 @@ import type { Refinement, TrialLine } from './refining.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 
-export interface Shrink extends Pick<Refinement, 'reproducer' | 'replays' | 'budgetMs' | 'onTrial'> {
-  readonly origin: Origin;
+export interface ShrinkJob extends Pick<Refinement, 'reproducer' | 'replays' | 'budgetMs' | 'onTrial'> {
+  readonly origin: RunSettings;
 }
 
 export interface ShrinkSummary {
@@ -38,7 +38,7 @@ export interface ShrinkSummary {
 }
 
 /** The `shrink` command: one finding is refined, in a run folder of its own. */
-export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder): Promise<ShrinkSummary> {
+export async function runShrink(runner: Runner, job: ShrinkJob, folder: RunFolder): Promise<ShrinkSummary> {
   const trials: TrialLine[] = [];
   const others = new FindingGroups(folder, job.origin);
   let file: string | undefined;
@@ -75,7 +75,7 @@ export async function runShrink(runner: Runner, job: Shrink, folder: RunFolder):
   return summary;
 }
 
-/** Why rounds in which the finding never showed are no pass, if they are not. */
+/** Why the verdict is `unknown` although no round failed. Undefined if it is a pass. */
 function whyUntested({ failure, isOver }: Runner, trials: readonly TrialLine[]): string | undefined {
   if (isOver) return failure.aborted ? messageOf(failure.reason) : INTERRUPTED;
   const doubts = trials.flatMap(({ reason, shortfall }) => reason ?? shortfall ?? []);

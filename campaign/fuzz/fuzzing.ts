@@ -16,7 +16,7 @@ import type { FaultModel } from '../../model/sequence/sequence.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import { hasHarnessError } from '../round/conclusion.ts';
 import { saveRound } from '../findings/finding-file.ts';
-import type { Origin } from '../findings/finding-file.ts';
+import type { RunSettings } from '../findings/finding-file.ts';
 import { FindingGroups } from '../findings/finding-groups.ts';
 import type { CampaignFinding } from '../findings/finding-groups.ts';
 import { INTERRUPTED } from '../round/run-record.ts';
@@ -27,37 +27,37 @@ import { reproducerOf } from '../findings/reproducer.ts';
 import { refineGroups } from '../findings/refining-groups.ts';
 import type { TrialLine } from '../findings/refining.ts';
 import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from '../store/run-folder.ts';
-import type { Played, Runner } from './runner.ts';
-import type { Past, PastRound } from '../store/saved-campaign.ts';
+import type { RoundOutput, Runner } from './runner.ts';
+import type { SavedCampaign, JournalEntry } from '../store/saved-campaign.ts';
 
 export type { RoundLine };
 
 /** A cluster that keeps failing to start, or of which nothing can be judged, will not be helped by more rounds. */
-const MOST_MISHAPS_IN_A_ROW = 3;
+const MOST_ERRORS_IN_A_ROW = 3;
 
-/** Clients may make up new names for their points in every round. */
+/** Bounds the memory, since clients may report new point names in every round. */
 const MOST_STATES = 100_000;
 
 /** What the result says while the campaign runs, so that a kill leaves no pass behind. */
 const UNFINISHED = 'the campaign has not finished';
 
-/** Workers come and go. */
-const WIDTH_CHECK_MS = 500;
+/** How often to check for new workers, while waiting for a round to end. */
+const CONCURRENCY_CHECK_MS = 500;
 
 export interface Campaign {
   readonly generator: Generator;
   readonly search: Search;
-  readonly past: Past;
+  readonly past: SavedCampaign;
   readonly seed: number;
   readonly workloads: readonly string[];
-  /** This and the budget count the past too. */
+  /** This and the budget include what a resumed campaign has done before. */
   readonly rounds: number;
   /** No round starts after this long, but those under way are finished. */
   readonly budgetMs: number;
   /** For shrinking and replaying all the findings, after the search. */
   readonly shrinkBudgetMs: number;
   readonly stopOnFinding: boolean;
-  readonly origin: Origin;
+  readonly origin: RunSettings;
   readonly onRound: (line: RoundLine) => void;
   readonly onTrial: (line: TrialLine) => void;
 }
@@ -90,7 +90,7 @@ export class Fuzzing {
   #ended = 0;
   #started = 0;
   #elapsedMs = 0;
-  #mishapsInARow = 0;
+  #harnessErrorsInARow = 0;
   #hasFound = false;
   #basis = sumOfBases([]);
   #refusing: readonly RefusingMember[] | undefined;
@@ -125,11 +125,12 @@ export class Fuzzing {
     const running = new Set<Promise<void>>();
     try {
       do {
-        while (running.size < runner.width && this.#wantsRound) {
-          const round: Promise<void> = this.#play().then(() => void running.delete(round));
+        while (running.size < runner.concurrency && this.#wantsRound) {
+          const round: Promise<void> = this.#runRound().then(() => void running.delete(round));
           running.add(round);
         }
-        if (running.size > 0) await Promise.race([...running, sleep(WIDTH_CHECK_MS, 0, { ref: false })]);
+        if (running.size > 0)
+          await Promise.race([...running, sleep(CONCURRENCY_CHECK_MS, 0, { ref: false })]);
       } while (running.size > 0 || this.#wantsRound);
     } finally {
       await Promise.allSettled(running);
@@ -153,18 +154,18 @@ export class Fuzzing {
     return !isCutShort && this.#started < rounds && this.#elapsedMs < budgetMs;
   }
 
-  async #play(): Promise<void> {
+  async #runRound(): Promise<void> {
     const { runner, folder, campaign } = this;
     const { generator, search, workloads, origin, past } = campaign;
     const candidate = search.propose();
     const { sequence, workload = generator.random.pick(workloads) } = candidate;
     const spec = { sequence, workload, seed: generator.random.integer(0, MAX_SEED) };
     const scratch = SCRATCH_PREFIX + String(++this.#started);
-    const played = await runner.play(spec, folder.pathOfRound(scratch));
+    const output = await runner.run(spec, folder.pathOfRound(scratch));
 
     const round = this.#ended + 1;
-    const { verdict, reason } = played.result;
-    const reproducer = reproducerOf(spec, played.result, stepMsFor(runner.cluster.timeouts));
+    const { verdict, reason } = output.result;
+    const reproducer = reproducerOf(spec, output.result, stepMsFor(runner.cluster.timeouts));
     if (verdict === 'pass') rmSync(folder.pathOfRound(scratch), { recursive: true, force: true });
     else folder.moveRound(scratch, roundName(round));
     if (verdict === 'fail') {
@@ -174,26 +175,27 @@ export class Fuzzing {
     const group = this.#groups.add(round, reproducer);
     const line = {
       round,
-      ...this.#describe(candidate, spec, played),
+      ...this.#describe(candidate, spec, output),
       file: group?.file,
       hits: group?.hits,
     };
     folder.appendJson(JOURNAL_FILE, [line]);
     this.#learn({ line, sequence });
-    if (verdict !== 'unknown') this.#refusing = stillRefusing(this.#refusing, played.result.refusing);
+    if (verdict !== 'unknown') this.#refusing = stillRefusing(this.#refusing, output.result.refusing);
     campaign.onRound(line);
 
-    this.#mishapsInARow = hasHarnessError(played.result) ? this.#mishapsInARow + 1 : 0;
-    const mostMishaps = Math.min(round - past.rounds.length, MOST_MISHAPS_IN_A_ROW);
-    const isHopeless = this.#verdicts.unknown === round && round >= MOST_MISHAPS_IN_A_ROW;
-    if (runner.failure.aborted || this.#mishapsInARow === mostMishaps || isHopeless) this.#reason ??= reason;
+    this.#harnessErrorsInARow = hasHarnessError(output.result) ? this.#harnessErrorsInARow + 1 : 0;
+    const mostErrors = Math.min(round - past.rounds.length, MOST_ERRORS_IN_A_ROW);
+    const isHopeless = this.#verdicts.unknown === round && round >= MOST_ERRORS_IN_A_ROW;
+    if (runner.failure.aborted || this.#harnessErrorsInARow === mostErrors || isHopeless)
+      this.#reason ??= reason;
     this.#summarise(UNFINISHED);
   }
 
   #describe(
     { operator, parent, motifs }: Candidate,
     { sequence, workload, seed }: RoundSpec,
-    { result, coverage }: Played,
+    { result, coverage }: RoundOutput,
   ): Omit<RoundLine, 'round'> {
     const { verdict, reason, stateChanges, durationMs, steps, findings, basis } = result;
     return {
@@ -219,8 +221,8 @@ export class Fuzzing {
     };
   }
 
-  /** Takes in a round, be it one that has just ended or one from the journal. */
-  #learn({ line, sequence }: PastRound): void {
+  /** Counts a round that has just ended, or one from the journal of a resumed campaign. */
+  #learn({ line, sequence }: JournalEntry): void {
     const { round, verdict, reason, newStates = [], stateChanges, elapsedMs, fired, basis } = line;
     this.#ended = round;
     this.#elapsedMs = elapsedMs;
@@ -230,7 +232,7 @@ export class Fuzzing {
     const isJudged = verdict !== 'unknown';
     if (!isJudged) this.#lastDoubt = reason;
     if (isJudged && basis) this.#basis = sumOfBases([this.#basis, basis]);
-    // Not every journal has the basis.
+    // Older journals have no basis.
     this.#hasAppliedFault ||= isJudged && (basis ? basis.faults > 0 : fired.some(Boolean));
     this.campaign.search.learn(
       { ...line, sequence },
@@ -238,7 +240,7 @@ export class Fuzzing {
     );
   }
 
-  /** Why rounds that found nothing are no pass, if they are not. */
+  /** Why the campaign is `unknown` although it found nothing. Undefined if it is a pass. */
   get #whyUntested(): string | undefined {
     const idle = this.#hasAppliedFault ? undefined : 'no fault was applied in any round that was judged';
     return whyTooFewJudged(this.#verdicts.pass, this.#ended, this.#lastDoubt) ?? idle;

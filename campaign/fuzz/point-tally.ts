@@ -1,4 +1,4 @@
-/** Clients may make up new names in every round. */
+/** Bounds the memory, since clients may report new point names in every round. */
 const MOST_UNDECLARED = 1000;
 
 export interface PointCoverage {

@@ -10,7 +10,7 @@ import { Harness } from '../round/harness.ts';
 import { readLines } from '../store/read-lines.ts';
 import { runRound } from '../round/round.ts';
 
-export interface Played {
+export interface RoundOutput {
   readonly result: Result;
   readonly coverage: Coverage;
 }
@@ -19,13 +19,13 @@ export interface Played {
 export interface Runner {
   readonly cluster: Cluster;
   /** How many rounds it can have under way. */
-  readonly width: number;
+  readonly concurrency: number;
   /** Aborted, with the cause, once something of ours has failed for good. */
   readonly failure: AbortSignal;
   /** After Ctrl-C, or a failure of ours, no further round can be run. */
   readonly isOver: boolean;
   /** Leaves the round's folder at `path`, at least if it did not pass. */
-  play(spec: RoundSpec, path: string): Promise<Played>;
+  run(spec: RoundSpec, path: string): Promise<RoundOutput>;
 }
 
 /** Runs rounds side by side on this machine, each on a cluster of its own. */
@@ -40,17 +40,19 @@ export class LocalRunner implements Runner {
     this.#idle = [...harnesses];
   }
 
-  /** Adds harnesses like the first until there are `width`, and removes them after `use`. */
+  /** Adds harnesses like the first until there are `concurrency`, and removes them after `use`. */
   static with<Result>(
     harnesses: readonly [Harness, ...Harness[]],
-    width: number,
+    concurrency: number,
     use: (runner: Runner) => Promise<Result>,
   ): Promise<Result> {
-    if (harnesses.length >= width) return use(new LocalRunner(harnesses));
-    return Harness.with(harnesses[0].options, (next) => LocalRunner.with([...harnesses, next], width, use));
+    if (harnesses.length >= concurrency) return use(new LocalRunner(harnesses));
+    return Harness.with(harnesses[0].options, (next) =>
+      LocalRunner.with([...harnesses, next], concurrency, use),
+    );
   }
 
-  get width(): number {
+  get concurrency(): number {
     return this.harnesses.length;
   }
 
@@ -58,7 +60,7 @@ export class LocalRunner implements Runner {
     return this.harnesses.some(({ isOver }) => isOver);
   }
 
-  async play(spec: RoundSpec, path: string): Promise<Played> {
+  async run(spec: RoundSpec, path: string): Promise<RoundOutput> {
     const harness = this.#idle.pop();
     assert(harness, 'more rounds are under way than there are clusters');
     const result = await runRound(harness, spec, path, { isTrial: true }).finally(() =>

@@ -17,13 +17,13 @@ import { writeStep } from '../../sequences/sequence-file.ts';
 import { stepsSchema } from '../../sequences/sequence-schema.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
-import type { Played } from '../fuzz/runner.ts';
+import type { RoundOutput } from '../fuzz/runner.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkloads } from '../workloads.ts';
 
 const PROTOCOL_VERSION = 2;
 
-/** Campaigns and workers meet only if they have the same cluster. Paths are left out, as machines differ in those. */
+/** Campaigns and workers share a queue only if they have the same cluster. Paths are left out, as machines differ in those. */
 export function queueNameOf({ target, members, timeouts }: Cluster): string {
   const services = members.map(({ name, proxiedPort, service }) => {
     const environment = Object.entries(service.environment ?? {}).sort();
@@ -65,21 +65,21 @@ const answerSchema = z.object({
   folder: z.string().optional(),
 });
 
-interface Answer extends Played {
+interface JobAnswer extends RoundOutput {
   /** The round's folder as a gzipped tar, unless it passed. */
   readonly folder?: string;
 }
 
-export async function writeAnswer(played: Played, path: string): Promise<Answer> {
-  if (played.result.verdict === 'pass') return played;
+export async function writeAnswer(output: RoundOutput, path: string): Promise<JobAnswer> {
+  if (output.result.verdict === 'pass') return output;
   const archive = await pipeline(pack(path), createGzip(), (zipped) => buffer(zipped));
-  return { ...played, folder: archive.toString('base64') };
+  return { ...output, folder: archive.toString('base64') };
 }
 
 /** Unpacks the round's folder, if the answer has one, at `path`. */
-export async function readAnswer(data: unknown, path: string): Promise<Played> {
+export async function readAnswer(data: unknown, path: string): Promise<RoundOutput> {
   validate(answerSchema, data, (_, cause) => new InputError(cause));
-  const { folder, ...played } = data as Answer;
+  const { folder, ...output } = data as JobAnswer;
   if (folder !== undefined) {
     const files = extract(path, {
       ignore: (_, header) => header?.type !== 'file',
@@ -87,5 +87,5 @@ export async function readAnswer(data: unknown, path: string): Promise<Played> {
     });
     await pipeline(Readable.from([Buffer.from(folder, 'base64')]), createGunzip(), files);
   }
-  return played;
+  return output;
 }

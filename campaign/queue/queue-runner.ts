@@ -7,14 +7,14 @@ import { forward, unlessAborted } from '../../model/abort.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
-import type { Played, Runner } from '../fuzz/runner.ts';
+import type { RoundOutput, Runner } from '../fuzz/runner.ts';
 import { takeAnswer, UNCLAIMED_SECONDS } from './answers.ts';
 import { queueNameOf, readAnswer, writeJob } from './messages.ts';
 import { connectRedis } from './redis.ts';
 
 const COUNT_WORKERS_MS = 1000;
 
-/** A campaign reads the events from the first. */
+/** A campaign reads the queue's events from the oldest, so few are kept. */
 const MOST_EVENTS_KEPT = 1000;
 const UNCLAIMED = { age: UNCLAIMED_SECONDS };
 
@@ -50,7 +50,7 @@ export class QueueRunner implements Runner {
     const unlink = [settings.signal, failure.signal].map((signal) => forward(signal, ending));
     const name = queueNameOf(settings.cluster);
     const queue = new Queue(name, { connection, streams: { events: { maxLen: MOST_EVENTS_KEPT } } });
-    // It is ready before it reads, so with "from now on" it could miss a quick answer.
+    // QueueEvents reports ready before it starts reading, so from the newest event on it could miss a quick answer.
     const events = new QueueEvents(name, { connection, lastEventId: '0' });
     // The connection itself reports a loss that lasts.
     queue.on('error', ignore);
@@ -69,7 +69,7 @@ export class QueueRunner implements Runner {
   }
 
   /** With no worker one round waits in the queue. */
-  get width(): number {
+  get concurrency(): number {
     return Math.max(1, this.#workers ?? 0);
   }
 
@@ -77,7 +77,7 @@ export class QueueRunner implements Runner {
     return this.ending.aborted;
   }
 
-  async play(spec: RoundSpec, path: string): Promise<Played> {
+  async run(spec: RoundSpec, path: string): Promise<RoundOutput> {
     const began = performance.now();
     try {
       const options = { removeOnComplete: UNCLAIMED, removeOnFail: UNCLAIMED };
@@ -90,7 +90,7 @@ export class QueueRunner implements Runner {
     } catch (error) {
       mkdirSync(path, { recursive: true });
       const cause = this.isOver ? messageOf(error) : `no worker could run it: ${messageOf(error)}`;
-      return unplayed(this.settings.signal.aborted ? 'interrupted' : cause, performance.now() - began);
+      return notRun(this.settings.signal.aborted ? 'interrupted' : cause, performance.now() - began);
     }
   }
 
@@ -108,7 +108,7 @@ export class QueueRunner implements Runner {
 
 function ignore(): void {}
 
-function unplayed(reason: string, durationMs: number): Played {
+function notRun(reason: string, durationMs: number): RoundOutput {
   const tally = { steps: [], touchedNothing: [], stateChanges: {}, messages: 0, unread: 0 };
   return {
     result: {

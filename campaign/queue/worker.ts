@@ -14,7 +14,7 @@ import { connectRedis } from './redis.ts';
 const LOCK_MS = 10_000;
 const STALL_CHECK_MS = 2000;
 
-/** A round that has cost this many workers may be what kills them. */
+/** A round is given up after this many workers died on it, since it may be the cause. */
 const MOST_STALLS = 3;
 
 export interface WorkerSettings {
@@ -35,18 +35,18 @@ export async function serveQueue(
   const name = queueNameOf(runner.cluster);
   let [started, finished] = [0, 0];
 
-  const play = async (job: Job, token?: string): Promise<void> => {
+  const runRound = async (job: Job, token?: string): Promise<void> => {
     const path = folder.pathOfRound(++started);
     try {
       const spec = readJob(job.data, runner.cluster);
       logger.info(`round ${started}: started`);
-      const played = runner.isOver ? undefined : await runner.play(spec, path);
-      if (!played || (runner.isOver && played.result.verdict === 'unknown')) {
+      const output = runner.isOver ? undefined : await runner.run(spec, path);
+      if (!output || (runner.isOver && output.result.verdict === 'unknown')) {
         await job.moveToWait(token);
         throw new WaitingError();
       }
-      logger.info(`${++finished} done; the last: ${played.result.verdict}`);
-      await leaveAnswer(connection, job, await writeAnswer(played, path));
+      logger.info(`${++finished} done; the last: ${output.result.verdict}`);
+      await leaveAnswer(connection, job, await writeAnswer(output, path));
     } catch (error) {
       if (error instanceof WaitingError) throw error;
       logger.warn(`refused a job: ${messageOf(error)}`);
@@ -56,10 +56,10 @@ export async function serveQueue(
     }
   };
 
-  // One for each cluster, since a campaign counts them to know how many rounds to hand out.
+  // One BullMQ worker for each cluster, since a campaign counts them to know how many rounds to hand out.
   const timing = { lockDuration: LOCK_MS, stalledInterval: STALL_CHECK_MS, maxStalledCount: MOST_STALLS };
-  const workers = Array.from({ length: runner.width }, () =>
-    new Worker(name, play, { connection, ...timing }).on('error', (error) => logger.debug(error.message)),
+  const workers = Array.from({ length: runner.concurrency }, () =>
+    new Worker(name, runRound, { connection, ...timing }).on('error', (error) => logger.debug(error.message)),
   );
   logger.info(`taking rounds from ${name} until Ctrl-C`);
   await Promise.race([signal, runner.failure, loss.signal].map(aborted));

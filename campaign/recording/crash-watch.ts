@@ -8,7 +8,7 @@ const LINES_AFTER_FATAL = 30;
 /** A member that a restart policy keeps reviving may crash without end. */
 const MOST_CRASHES = 100;
 
-/** Pieces crashes together from members' output and exits. A death before a member has started is no finding. */
+/** Builds crash records from members' output and exits. A crash before a member has started is no finding. */
 export class CrashWatch {
   readonly crashes: Crash[] = [];
   readonly #recent = new Map<string, string[]>();
@@ -45,7 +45,7 @@ export class CrashWatch {
     return crash;
   }
 
-  /** A script that retries its program never exits, so a false start is over once the member has started after all. */
+  /** A wrapper script may restart its program without exiting, so a crash at start-up ends once the member is up. */
   #crashUnderWay(node: string): Crash | undefined {
     const dying = this.#dying.get(node);
     return dying?.hadStarted === this.hasStarted(node) ? dying.crash : undefined;

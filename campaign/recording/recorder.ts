@@ -12,7 +12,7 @@ import { OutputWatch } from './output-watch.ts';
 import { EXIT_POINT, logPointsOf } from '../points.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 
-/** The words of Go's TLS and of OpenSSL, for any certificate in a chain. */
+/** How Go's TLS and OpenSSL report it, for any certificate in a chain. */
 const EXPIRED_CERTIFICATE = /certificate (has expired|is not yet valid)/i;
 
 /** Writes down one run of a cluster, and keeps in memory only what the oracles need. */

@@ -145,13 +145,13 @@ export class RunFolder {
   }
 
   /** Moves the round that was just run here into `rounds/`, and returns its new path. */
-  shelve(round: number): string {
-    const shelf = this.pathOfRound(round);
-    this.#writing('rounds', () => mkdirSync(shelf, { recursive: true }));
+  archiveRound(round: number): string {
+    const archive = this.pathOfRound(round);
+    this.#writing('rounds', () => mkdirSync(archive, { recursive: true }));
     for (const name of NAMES_OF_A_ROUND) {
-      this.#writing(name, (path) => existsSync(path) && renameSync(path, join(shelf, name)));
+      this.#writing(name, (path) => existsSync(path) && renameSync(path, join(archive, name)));
     }
-    return shelf;
+    return archive;
   }
 
   close(): void {

@@ -13,23 +13,23 @@ import { stepsSchema } from '../../sequences/sequence-schema.ts';
 import type { Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { validate } from '../../model/parsing/validate.ts';
-import type { Group } from '../findings/finding-groups.ts';
+import type { FindingGroup } from '../findings/finding-groups.ts';
 import { readLines } from './read-lines.ts';
 import { JOURNAL_FILE, SCRATCH_PREFIX, SETTINGS_FILE } from './run-folder.ts';
 
-export interface PastRound {
+export interface JournalEntry {
   readonly line: RoundLine;
   readonly sequence: Sequence;
 }
 
-export interface Past {
-  readonly rounds: readonly PastRound[];
-  readonly groups: readonly Group[];
+export interface SavedCampaign {
+  readonly rounds: readonly JournalEntry[];
+  readonly groups: readonly FindingGroup[];
   /** How many of the rounds the groups account for. */
   readonly groupedRounds: number;
 }
 
-export const NO_PAST: Past = { rounds: [], groups: [], groupedRounds: 0 };
+export const NEW_CAMPAIGN: SavedCampaign = { rounds: [], groups: [], groupedRounds: 0 };
 
 const summarySchema = z.object({
   rounds: z.record(z.string(), z.int()),
@@ -59,11 +59,11 @@ export function readSettings(folder: string): CampaignSettings {
 }
 
 /** Also clears away what was under way when the campaign stopped. */
-export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Promise<Past> {
+export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Promise<SavedCampaign> {
   const rounds = await readJournal(join(folder, JOURNAL_FILE), vocabulary);
   const summary = join(folder, 'result.json');
   const { rounds: counts = {}, findings = [] } = existsSync(summary) ? readJson(summary, summarySchema) : {};
-  const groups = findings.map(({ round, hits, also, ...finding }): Group => {
+  const groups = findings.map(({ round, hits, also, ...finding }): FindingGroup => {
     const file = join(folder, 'findings', basename(finding.file));
     const saved = readYamlFile(file);
     const { workload = '', seed = 0, seen = [finding], replayed } = readReplaySettings(saved);
@@ -75,19 +75,19 @@ export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Pr
     const others = new Map(also.map((other) => [signatureOf(other), other]));
     return { name: basename(file, '.yml'), round, hits, also: others, reproducer, file };
   });
-  const shelf = join(folder, 'rounds');
-  for (const name of existsSync(shelf) ? readdirSync(shelf) : []) {
-    if (name.startsWith(SCRATCH_PREFIX)) rmSync(join(shelf, name), { recursive: true });
+  const archive = join(folder, 'rounds');
+  for (const name of existsSync(archive) ? readdirSync(archive) : []) {
+    if (name.startsWith(SCRATCH_PREFIX)) rmSync(join(archive, name), { recursive: true });
   }
   return { rounds, groups, groupedRounds: Object.values(counts).reduce((sum, count) => sum + count, 0) };
 }
 
-async function readJournal(path: string, vocabulary: Vocabulary): Promise<PastRound[]> {
+async function readJournal(path: string, vocabulary: Vocabulary): Promise<JournalEntry[]> {
   if (!existsSync(path)) return [];
   // A line without its end was being written when the campaign died.
   truncateSync(path, readFileSync(path).lastIndexOf('\n') + 1);
   const steps = stepsSchema(vocabulary);
-  const rounds: PastRound[] = [];
+  const rounds: JournalEntry[] = [];
   await readLines(path, (text) => {
     const line = validate(roundLineSchema, JSON.parse(text), (_, cause) => new InputError(cause));
     rounds.push({ line, sequence: validate(steps, line.sequence, (_, cause) => new InputError(cause)) });

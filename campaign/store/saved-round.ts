@@ -46,7 +46,7 @@ export interface SavedRound extends Pick<RunRecord, 'observations' | 'harnessErr
   readonly operations: Operations;
   /** False if it has no observations file, and so only its trace and its history. */
   readonly isWhole: boolean;
-  /** What was said of it at the time, if it got that far. */
+  /** Its `result.json`, if it ran to the end. */
   readonly result: z.infer<typeof resultSchema> | undefined;
 }
 

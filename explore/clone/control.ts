@@ -6,7 +6,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 const GREETING = 1;
 const FIRST_ERROR = 8000;
 
-export interface Reply {
+export interface ControlReply {
   /** The code of the last line. From 8000 up it is an error. */
   readonly code: number;
   /** Without their codes. */
@@ -18,7 +18,7 @@ export function quoteName(name: string): string {
   return `'${name}'`;
 }
 
-export class Control {
+export class BirdControl {
   readonly #lines: AsyncIterator<string>;
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -31,7 +31,7 @@ export class Control {
   }
 
   /** Commands take turns, because BIRD hangs up on a client that fills its input buffer. */
-  ask(command: string): Promise<Reply> {
+  ask(command: string): Promise<ControlReply> {
     const reply = this.#turn.then(() => {
       this.stream.write(`${command}\n`);
       return this.#read();
@@ -47,7 +47,7 @@ export class Control {
     throw new EnvironmentError(`BIRD refused \`${command}\`: ${lines.join(' ')}`);
   }
 
-  async #read(): Promise<Reply> {
+  async #read(): Promise<ControlReply> {
     let lines: string[] = [];
     for (;;) {
       const next = await this.#lines.next().catch(() => undefined);

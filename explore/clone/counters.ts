@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Clone } from '../checkpoint.ts';
 import { quoteName } from './control.ts';
-import type { Control } from './control.ts';
+import type { BirdControl } from './control.ts';
 import type { Speaker } from './speaker.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -19,7 +19,7 @@ export interface Counters {
 }
 
 /** By protocol name: those of all protocols, or of the one that is named. */
-export async function readCounters(control: Control, name?: string): Promise<Map<string, Counters>> {
+export async function readCounters(control: BirdControl, name?: string): Promise<Map<string, Counters>> {
   const all = new Map<string, Counters>();
   let current: Counters | undefined;
   for (const line of await control.run(`show protocols all ${name === undefined ? '' : quoteName(name)}`)) {

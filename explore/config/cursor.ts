@@ -18,7 +18,7 @@ export class NotUnderstood extends Error {
   }
 }
 
-export class Cursor {
+export class TokenCursor {
   index = 0;
   readonly #globals = new Map<string, Meaning>(
     Object.values(ATTRIBUTES).map((variable) => [variable.name, { kind: 'variable', variable }]),

@@ -1,9 +1,9 @@
 import { parseAddress, prefixOf } from '../../model/bgp.ts';
-import { andLonger, andShorter, exactly } from '../symbolic/patterns.ts';
-import type { Pattern } from '../symbolic/patterns.ts';
+import { andLonger, andShorter, exactly } from '../symbolic/prefixes/patterns.ts';
+import type { Pattern } from '../symbolic/prefixes/patterns.ts';
 import { NotUnderstood } from './cursor.ts';
-import type { Cursor } from './cursor.ts';
-import type { Expression, ExtendedKind, MaskPart, SetItem, Span } from './syntax.ts';
+import type { TokenCursor } from './cursor.ts';
+import type { Expression, ExtendedKind, MaskPart, SetItem, Interval } from './syntax.ts';
 import type { Place } from './tokens.ts';
 
 /** From the loosest to the tightest. In BIRD `&&` binds no tighter than `||`. */
@@ -21,7 +21,7 @@ function operation(place: Place, operator: string, ...operands: readonly Express
   return { place, kind: 'operation', operator, operands };
 }
 
-export function parseExpression(cursor: Cursor, level = 0): Expression {
+export function parseExpression(cursor: TokenCursor, level = 0): Expression {
   const operators = LEVELS[level];
   if (!operators) return parseUnary(cursor);
   let left = parseExpression(cursor, level + 1);
@@ -37,11 +37,11 @@ export function parseExpression(cursor: Cursor, level = 0): Expression {
   return left;
 }
 
-export function parseOperands(cursor: Cursor, closer: string): Expression[] {
+export function parseOperands(cursor: TokenCursor, closer: string): Expression[] {
   return cursor.list(closer, () => parseExpression(cursor));
 }
 
-function parseUnary(cursor: Cursor): Expression {
+function parseUnary(cursor: TokenCursor): Expression {
   if (cursor.sees('!')) return operation(cursor.next(), '!', parseUnary(cursor));
   let subject = parsePrimary(cursor);
   while (cursor.take('.')) subject = parseMember(cursor, subject);
@@ -49,13 +49,13 @@ function parseUnary(cursor: Cursor): Expression {
 }
 
 /** What follows the dot in `bgp_path.len` or `net.ip.mask(8)`. */
-export function parseMember(cursor: Cursor, subject: Expression): Expression {
+export function parseMember(cursor: TokenCursor, subject: Expression): Expression {
   const place = cursor.peek();
   const name = cursor.name();
   return operation(place, name, subject, ...(cursor.take('(') ? parseOperands(cursor, ')') : []));
 }
 
-export function parsePrimary(cursor: Cursor): Expression {
+export function parsePrimary(cursor: TokenCursor): Expression {
   const place = cursor.peek();
   if (place.kind === 'address') return parseAddressOrPrefix(cursor);
   if (place.kind === 'word') return parseNamed(cursor);
@@ -70,7 +70,7 @@ export function parsePrimary(cursor: Cursor): Expression {
   throw new NotUnderstood(place);
 }
 
-function parseAddressOrPrefix(cursor: Cursor): Expression {
+function parseAddressOrPrefix(cursor: TokenCursor): Expression {
   const place = cursor.next();
   const address = parseAddress(place.text);
   if (!address) throw new NotUnderstood(place);
@@ -78,7 +78,7 @@ function parseAddressOrPrefix(cursor: Cursor): Expression {
   return { place, kind: 'prefix', prefix: prefixOf(address, cursor.number()) };
 }
 
-function parseNamed(cursor: Cursor): Expression {
+function parseNamed(cursor: TokenCursor): Expression {
   const place = cursor.peek();
   const meaning = cursor.meaningOf(place);
   const name = cursor.name();
@@ -101,7 +101,7 @@ function parseNamed(cursor: Cursor): Expression {
     : { place, kind: 'unsupported', what: `\`${name}\`` };
 }
 
-function parseEmpty(cursor: Cursor): Expression {
+function parseEmpty(cursor: TokenCursor): Expression {
   const place = cursor.peek();
   if (cursor.take('+', 'empty', '+')) return { place, kind: 'empty', type: 'bgppath' };
   let dashes = 0;
@@ -111,7 +111,7 @@ function parseEmpty(cursor: Cursor): Expression {
   return { place, kind: 'empty', type };
 }
 
-function parseExtendedKind(cursor: Cursor): ExtendedKind | undefined {
+function parseExtendedKind(cursor: TokenCursor): ExtendedKind | undefined {
   if (cursor.take('rt', ',')) return 2n;
   if (cursor.take('ro', ',')) return 3n;
   if (cursor.take('generic', ',')) return 'generic';
@@ -121,7 +121,7 @@ function parseExtendedKind(cursor: Cursor): ExtendedKind | undefined {
   return kind;
 }
 
-function parseParentheses(cursor: Cursor, place: Place): Expression {
+function parseParentheses(cursor: TokenCursor, place: Place): Expression {
   const extended = parseExtendedKind(cursor);
   const operands = parseOperands(cursor, ')');
   return extended === undefined ? tupleOf(place, operands) : { place, kind: 'extended', extended, operands };
@@ -133,14 +133,14 @@ function tupleOf(place: Place, operands: readonly Expression[]): Expression {
   return operation(place, operands.length === 2 ? '(,)' : '(,,)', ...operands);
 }
 
-function parseSet(cursor: Cursor, place: Place): Expression {
+function parseSet(cursor: TokenCursor, place: Place): Expression {
   if (cursor.peek().kind === 'address' && cursor.peek(1).text === '/') {
     return { place, kind: 'prefix-set', patterns: cursor.list(']', () => parsePattern(cursor)) };
   }
   return { place, kind: 'set', items: cursor.list(']', () => parseSetItem(cursor)) };
 }
 
-function parsePattern(cursor: Cursor): Pattern {
+function parsePattern(cursor: TokenCursor): Pattern {
   const first = cursor.peek();
   const written = parseAddressOrPrefix(cursor);
   if (written.kind !== 'prefix') throw new NotUnderstood(first);
@@ -152,12 +152,12 @@ function parsePattern(cursor: Cursor): Pattern {
   return { prefix, shortest, longest };
 }
 
-function parseSpan(cursor: Cursor, parseEnd: (cursor: Cursor) => Expression): Span {
+function parseSpan(cursor: TokenCursor, parseEnd: (cursor: TokenCursor) => Expression): Interval {
   const from = parseEnd(cursor);
   return { from, to: cursor.take('..') ? parseEnd(cursor) : from };
 }
 
-export function parseSetItem(cursor: Cursor): SetItem {
+export function parseSetItem(cursor: TokenCursor): SetItem {
   const place = cursor.peek();
   if (!cursor.take('(')) return { kind: 'span', ...parseSpan(cursor, parsePrimary) };
   const extended = parseExtendedKind(cursor);
@@ -170,7 +170,7 @@ export function parseSetItem(cursor: Cursor): SetItem {
   return { kind: 'span', from, to: cursor.take('..') ? parsePrimary(cursor) : from };
 }
 
-function parseMask(cursor: Cursor, place: Place): Expression {
+function parseMask(cursor: TokenCursor, place: Place): Expression {
   const parts: MaskPart[] = [];
   while (!cursor.take('=]')) {
     const sign = (['*', '?', '+'] as const).find((each) => cursor.take(each));

@@ -1,27 +1,27 @@
 import { EnvironmentError } from '../../model/errors.ts';
-import { Cursor, NotUnderstood } from './cursor.ts';
+import { TokenCursor, NotUnderstood } from './cursor.ts';
 import { parseExpression } from './expressions.ts';
 import { parseProtocol } from './protocols.ts';
 import { declare, newRoutine, parseRoutine, parseVariable } from './statements.ts';
-import type { Configuration, Expression, Protocol, Stretch, Variable } from './syntax.ts';
+import type { BirdConfiguration, Expression, BirdProtocol, TokenRange, Variable } from './syntax.ts';
 import { formatPlace } from './tokens.ts';
 import type { Token } from './tokens.ts';
 
 /** BIRD has accepted the configuration, so what we cannot read in it is a limit of this parser, and not bad input. */
-export function parseConfiguration(tokens: readonly Token[]): Configuration {
+export function parseConfiguration(tokens: readonly Token[]): BirdConfiguration {
   try {
-    return { tokens, ...parseTopLevel(new Cursor(tokens)) };
+    return { tokens, ...parseTopLevel(new TokenCursor(tokens)) };
   } catch (error) {
     if (!(error instanceof NotUnderstood)) throw error;
     throw new EnvironmentError(`${formatPlace(error.place)}: ${error.message} is not supported`);
   }
 }
 
-function parseTopLevel(cursor: Cursor): Omit<Configuration, 'tokens'> {
-  const protocols = new Map<string, Protocol>();
+function parseTopLevel(cursor: TokenCursor): Omit<BirdConfiguration, 'tokens'> {
+  const protocols = new Map<string, BirdProtocol>();
   const defaultTables = new Map(Object.entries({ ipv4: 'master4', ipv6: 'master6' }));
   const customAttributes: Variable[] = [];
-  const others: Stretch[] = [];
+  const others: TokenRange[] = [];
   while (!cursor.isAtEnd) {
     const start = cursor.index;
     const first = cursor.peek();
@@ -49,7 +49,7 @@ function parseTopLevel(cursor: Cursor): Omit<Configuration, 'tokens'> {
   return { protocols: [...protocols.values()], customAttributes, defaultTables, others };
 }
 
-function parseDefinition(cursor: Cursor): void {
+function parseDefinition(cursor: TokenCursor): void {
   const name = cursor.name();
   cursor.expect('=');
   const definition = cursor.attempt(
@@ -66,14 +66,14 @@ function parseDefinition(cursor: Cursor): void {
   cursor.define(name, { kind: 'constant', definition });
 }
 
-function parseTable(cursor: Cursor): string {
+function parseTable(cursor: TokenCursor): string {
   const name = cursor.name();
   cursor.take('sorted');
   skipBraces(cursor);
   return name;
 }
 
-function skipBraces(cursor: Cursor): boolean {
+function skipBraces(cursor: TokenCursor): boolean {
   if (!cursor.take('{')) return false;
   cursor.skipTo('}');
   return cursor.take('}');

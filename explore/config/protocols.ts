@@ -1,9 +1,9 @@
 /** Protocols and templates. Of their options, only those that decide a route's fate are read. */
 import { NotUnderstood } from './cursor.ts';
-import type { Cursor } from './cursor.ts';
+import type { TokenCursor } from './cursor.ts';
 import { parseExpression, parsePrimary } from './expressions.ts';
 import { newRoutine, parseRoutine } from './statements.ts';
-import type { Channel, Expression, Options, Policy, Protocol, Roa, Routine } from './syntax.ts';
+import type { Channel, Expression, ProtocolOptions, Policy, BirdProtocol, Roa, Routine } from './syntax.ts';
 import type { Place } from './tokens.ts';
 
 const CHANNEL = /^(ipv[46]|vpn[46]|roa[46]|flow[46]|mpls)\b/;
@@ -44,14 +44,14 @@ const LONG_KEYS = [
 ].map((key) => key.split(' '));
 
 /** Reads from `protocol` or `template` to the closing brace. */
-export function parseProtocol(cursor: Cursor, earlier: ReadonlyMap<string, Protocol>): Protocol {
+export function parseProtocol(cursor: TokenCursor, earlier: ReadonlyMap<string, BirdProtocol>): BirdProtocol {
   const start = cursor.index;
   const place = cursor.next();
   const type = cursor.name();
   if (cursor.sees(...(VARIANTS.get(type) ?? []))) cursor.next();
   const name = cursor.sees('{', 'from') ? defaultName(type, earlier) : cursor.name();
   const parent = cursor.take('from') ? earlier.get(cursor.name()) : undefined;
-  const protocol: Protocol = {
+  const protocol: BirdProtocol = {
     ...inherit(parent),
     place,
     name,
@@ -62,7 +62,7 @@ export function parseProtocol(cursor: Cursor, earlier: ReadonlyMap<string, Proto
       [...(parent?.channels ?? [])].map(([family, channel]) => [family, { ...inherit(channel), place }]),
     ),
     roas: [...(parent?.roas ?? [])],
-    stretches: [],
+    optionRanges: [],
     start,
     end: start,
   };
@@ -70,17 +70,17 @@ export function parseProtocol(cursor: Cursor, earlier: ReadonlyMap<string, Proto
   return { ...protocol, end: cursor.index };
 }
 
-function defaultName(type: string, earlier: ReadonlyMap<string, Protocol>): string {
+function defaultName(type: string, earlier: ReadonlyMap<string, BirdProtocol>): string {
   let number = 1;
   while (earlier.has(`${type}${number}`)) number++;
   return `${type}${number}`;
 }
 
-function inherit(parent: Options | undefined): Options {
+function inherit(parent: ProtocolOptions | undefined): ProtocolOptions {
   return { ...parent, settings: new Map(parent?.settings) };
 }
 
-function parseOptions(cursor: Cursor, options: Options, protocol: Protocol): void {
+function parseOptions(cursor: TokenCursor, options: ProtocolOptions, protocol: BirdProtocol): void {
   cursor.expect('{');
   while (!cursor.take('}')) {
     if (cursor.take(';')) continue;
@@ -96,11 +96,11 @@ function parseOptions(cursor: Cursor, options: Options, protocol: Protocol): voi
     else if (protocol.type !== 'mrt') parseOption(cursor, key, place, options, protocol.type === 'bgp');
     cursor.skipTo(';', '}');
     cursor.take(';');
-    protocol.stretches.push({ key, start, end: cursor.index });
+    protocol.optionRanges.push({ key, start, end: cursor.index });
   }
 }
 
-function parseChannel(cursor: Cursor, protocol: Protocol): void {
+function parseChannel(cursor: TokenCursor, protocol: BirdProtocol): void {
   const place = cursor.peek();
   const words: string[] = [];
   while (!cursor.sees('{', ';')) words.push(cursor.next().text);
@@ -110,7 +110,13 @@ function parseChannel(cursor: Cursor, protocol: Protocol): void {
   if (cursor.sees('{')) parseOptions(cursor, channel, protocol);
 }
 
-function parseOption(cursor: Cursor, key: string, place: Place, options: Options, isBgp: boolean): void {
+function parseOption(
+  cursor: TokenCursor,
+  key: string,
+  place: Place,
+  options: ProtocolOptions,
+  isBgp: boolean,
+): void {
   const { settings } = options;
   if (key === 'table') options.table = cursor.name();
   else if (key === 'peer table') options.peerTable = cursor.name();
@@ -127,14 +133,14 @@ function bool(place: Place, value: boolean): Expression {
   return { place, kind: 'bool', value };
 }
 
-function parseValue(cursor: Cursor): Expression {
+function parseValue(cursor: TokenCursor): Expression {
   const place = cursor.peek();
   const value = place.text === ';' ? true : SWITCHES.get(place.text);
   return value === undefined ? parsePrimary(cursor) : bool(place, value);
 }
 
 /** As in `neighbor fe80::1 % eth0 port 1179 as 64500`. */
-function parseEndpoint(cursor: Cursor, key: string, settings: Options['settings']): void {
+function parseEndpoint(cursor: TokenCursor, key: string, settings: ProtocolOptions['settings']): void {
   while (!cursor.sees(';')) {
     const place = cursor.peek();
     if (cursor.take('as')) settings.set(`${key} as`, parsePrimary(cursor));
@@ -146,7 +152,7 @@ function parseEndpoint(cursor: Cursor, key: string, settings: Options['settings'
   }
 }
 
-function parseRoa(cursor: Cursor): Roa | undefined {
+function parseRoa(cursor: TokenCursor): Roa | undefined {
   if (cursor.peek(3).text !== 'max') return undefined;
   const written = parsePrimary(cursor);
   cursor.expect('max');
@@ -155,7 +161,7 @@ function parseRoa(cursor: Cursor): Roa | undefined {
   return written.kind === 'prefix' ? { prefix: written.prefix, longest, as: cursor.number() } : undefined;
 }
 
-function parsePolicy(cursor: Cursor, place: Place): Policy {
+function parsePolicy(cursor: TokenCursor, place: Place): Policy {
   const read = (): Policy['filter'] => {
     if (cursor.take('all')) return 'all';
     if (cursor.take('none')) return 'none';
@@ -171,7 +177,7 @@ function parsePolicy(cursor: Cursor, place: Place): Policy {
   return { place, filter };
 }
 
-function whereFilter(cursor: Cursor, place: Place): Routine {
+function whereFilter(cursor: TokenCursor, place: Place): Routine {
   const condition = parseExpression(cursor);
   if (!cursor.sees(';')) throw new NotUnderstood(cursor.peek());
   const [yes, no] = [

@@ -1,6 +1,6 @@
 /** Filters and functions. */
 import { NotUnderstood } from './cursor.ts';
-import type { Cursor } from './cursor.ts';
+import type { TokenCursor } from './cursor.ts';
 import { parseExpression, parseMember, parseOperands, parseSetItem } from './expressions.ts';
 import type { Arm, Expression, Routine, SetItem, Statement, Variable } from './syntax.ts';
 import type { Place } from './tokens.ts';
@@ -13,7 +13,7 @@ export function newRoutine(place: Place): Routine {
 }
 
 /** Reads what follows the name, into `routine`. */
-export function parseRoutine(cursor: Cursor, routine: Routine): Routine {
+export function parseRoutine(cursor: TokenCursor, routine: Routine): Routine {
   const read = (): Statement[] => {
     if (cursor.take('(')) {
       while (!cursor.take(')')) {
@@ -42,24 +42,24 @@ export function parseRoutine(cursor: Cursor, routine: Routine): Routine {
   return routine;
 }
 
-export function parseVariable(cursor: Cursor): Variable {
+export function parseVariable(cursor: TokenCursor): Variable {
   return { type: parseType(cursor), name: cursor.name() };
 }
 
-function parseType(cursor: Cursor): string {
+function parseType(cursor: TokenCursor): string {
   if (!cursor.sees(...TYPES)) throw new NotUnderstood(cursor.peek());
   const { text } = cursor.next();
   return cursor.take('set') ? `${text} set` : text;
 }
 
-export function declare(cursor: Cursor, variable: Variable): Variable {
+export function declare(cursor: TokenCursor, variable: Variable): Variable {
   cursor.define(variable.name, { kind: 'variable', variable });
   return variable;
 }
 
 class BodyParser {
   constructor(
-    private readonly cursor: Cursor,
+    private readonly cursor: TokenCursor,
     private readonly routine: Routine,
   ) {}
 

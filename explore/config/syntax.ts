@@ -1,6 +1,6 @@
 /** A configuration as the parser leaves it. Names are resolved, and nothing is evaluated. */
 import type { Address, Prefix } from '../../model/bgp.ts';
-import type { Pattern } from '../symbolic/patterns.ts';
+import type { Pattern } from '../symbolic/prefixes/patterns.ts';
 import type { Place, Token } from './tokens.ts';
 
 /** A local variable, an argument or an attribute of the route. Two are the same only if they are one object. */
@@ -18,7 +18,7 @@ export interface Routine {
   readonly body: Statement[];
 }
 
-export interface Span {
+export interface Interval {
   readonly from: Expression;
   readonly to: Expression;
 }
@@ -27,8 +27,8 @@ export interface Span {
 export type ExtendedKind = bigint | 'generic';
 
 export type SetItem =
-  | ({ readonly kind: 'span' } & Span)
-  | { readonly kind: 'tuple'; readonly extended?: ExtendedKind; readonly parts: readonly (Span | '*')[] };
+  | ({ readonly kind: 'span' } & Interval)
+  | { readonly kind: 'tuple'; readonly extended?: ExtendedKind; readonly parts: readonly (Interval | '*')[] };
 
 export type MaskPart = '*' | '?' | '+' | Expression;
 
@@ -77,7 +77,7 @@ export interface Policy {
 }
 
 /** The options of a protocol or a channel, with those of its template. */
-export interface Options {
+export interface ProtocolOptions {
   /** By their leading words, such as `enforce first as`. One without a value is `true`. */
   readonly settings: Map<string, Expression>;
   table?: string;
@@ -88,7 +88,7 @@ export interface Options {
   export?: Policy;
 }
 
-export interface Channel extends Options {
+export interface Channel extends ProtocolOptions {
   readonly place: Place;
 }
 
@@ -100,34 +100,34 @@ export interface Roa {
 }
 
 /** The tokens from `start` up to `end`, and the words that they start with. */
-export interface Stretch {
+export interface TokenRange {
   readonly key: string;
   readonly start: number;
   readonly end: number;
 }
 
-export interface Protocol extends Options, Omit<Stretch, 'key'> {
+export interface BirdProtocol extends ProtocolOptions, Omit<TokenRange, 'key'> {
   readonly place: Place;
   readonly name: string;
   /** Such as `bgp` or `pipe`. */
   readonly type: string;
   readonly isTemplate: boolean;
-  readonly parent?: Protocol;
+  readonly parent?: BirdProtocol;
   /** By family, such as `ipv4` or `vpn6 mpls`. */
   readonly channels: Map<string, Channel>;
   /** Those of a static protocol. One that we cannot read is `undefined`. */
   readonly roas: (Roa | undefined)[];
   /** Where its own options are, with those of its channels. */
-  readonly stretches: Stretch[];
+  readonly optionRanges: TokenRange[];
 }
 
-export interface Configuration {
+export interface BirdConfiguration {
   readonly tokens: readonly Token[];
-  readonly protocols: readonly Protocol[];
+  readonly protocols: readonly BirdProtocol[];
   /** Those declared with `attribute`. */
   readonly customAttributes: readonly Variable[];
   /** The table of a channel that names none, by the kind of network. */
   readonly defaultTables: ReadonlyMap<string, string>;
   /** Top-level statements that we do not read, such as `log`. */
-  readonly others: readonly Stretch[];
+  readonly others: readonly TokenRange[];
 }

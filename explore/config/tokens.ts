@@ -16,13 +16,13 @@ export interface Token extends Place {
   readonly gap: '' | ' ' | '\n';
 }
 
-export interface SourceFile {
+export interface ConfigurationFile {
   readonly path: string;
   readonly text: string;
 }
 
 /** The files that `include "pattern";` means in the file `from`. */
-export type Includer = (pattern: string, from: string) => readonly SourceFile[];
+export type Includer = (pattern: string, from: string) => readonly ConfigurationFile[];
 
 const IPV4 = String.raw`\d+\.\d+\.\d+\.\d+`;
 const HEX = String.raw`[\da-fA-F]`;
@@ -41,9 +41,9 @@ const TOKEN = new RegExp(
   'g',
 );
 
-export function tokenise(main: SourceFile, include: Includer): Token[] {
+export function tokenise(main: ConfigurationFile, include: Includer): Token[] {
   const tokens: Token[] = [];
-  function read({ path: file, text: source }: SourceFile, depth: number): void {
+  function read({ path: file, text: source }: ConfigurationFile, depth: number): void {
     if (depth > DEEPEST_INCLUDE) throw new InputError(`${file}: includes are nested too deeply`);
     let line = 1;
     let gap: Token['gap'] = '\n';

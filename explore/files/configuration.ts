@@ -8,7 +8,7 @@ import { InputError } from '../../model/errors.ts';
 import { requireBird } from '../bird-program.ts';
 import { parseConfiguration } from '../config/parse.ts';
 import { tokenise } from '../config/tokens.ts';
-import type { SourceFile } from '../config/tokens.ts';
+import type { ConfigurationFile } from '../config/tokens.ts';
 import { Router } from '../router.ts';
 
 export async function readRouter(path: string, signal?: AbortSignal): Promise<Router> {
@@ -33,7 +33,7 @@ function hintFor(complaint: string): string {
 }
 
 /** BIRD reads bytes, and the clone must get the same ones. */
-export function readSource(path: string): SourceFile {
+export function readSource(path: string): ConfigurationFile {
   try {
     const stats = statSync(path);
     if (stats.isFIFO()) throw new Error('is a pipe, but BIRD must read it too');

@@ -1,8 +1,8 @@
 /** Entitlements and anycast lists: lines of `PREFIX-PATTERN [ORIGIN-AS]`, or what bgpq4 writes for BIRD. */
 import { ADDRESS_BITS } from '../../model/bgp.ts';
-import type { Grant } from '../oracle/rules.ts';
-import { andLonger, andShorter, exactly } from '../symbolic/patterns.ts';
-import type { Pattern } from '../symbolic/patterns.ts';
+import type { PrefixGrant } from '../oracle/rules.ts';
+import { andLonger, andShorter, exactly } from '../symbolic/prefixes/patterns.ts';
+import type { Pattern } from '../symbolic/prefixes/patterns.ts';
 import { parseLines, quoted, readAs, readBytes, readPrefix } from './lines.ts';
 
 /** `NN = [` or `define AS_CUSTOMER = [`. */
@@ -10,11 +10,11 @@ const SET_OPENING = /^(define\s+)?[\w'.:-]+\s*=\s*(\[|$)/;
 /** The comma in braces is part of a word, and so is a space before them. */
 const WORD = /[^\s,;|[\]{]+(\s*\{[^}]*\}?|\s+[+-](?![^\s,;\]]))?|\{/g;
 
-export function readGrants(path: string): Grant[] {
+export function readGrants(path: string): PrefixGrant[] {
   return parseGrants(path, readBytes(path));
 }
 
-export function parseGrants(path: string, bytes: Buffer): Grant[] {
+export function parseGrants(path: string, bytes: Buffer): PrefixGrant[] {
   return parseLines(path, bytes, (line) => {
     const grants: { pattern: Pattern; origin?: number }[] = [];
     for (const [word] of line.replace(SET_OPENING, '').matchAll(WORD)) {

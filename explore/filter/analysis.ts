@@ -5,11 +5,11 @@ import { TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import { RouteSpace } from '../symbolic/space.ts';
 import { attributesOnArrival, reachingFilter } from './arrival.ts';
-import { Flow, UNSET } from './flow.ts';
-import type { Progress } from './flow.ts';
+import { ConcolicFlow, UNSET } from './flow.ts';
+import type { PartialResult } from './flow.ts';
 import { Interpreter } from './interpreter.ts';
 import type { Acceptance } from './interpreter.ts';
-import type { Obstacle } from './values.ts';
+import type { Unsupported } from './values/values.ts';
 
 export interface Analysis {
   readonly space: RouteSpace;
@@ -19,14 +19,14 @@ export interface Analysis {
   readonly acceptances: readonly (Acceptance & { readonly routes: Bdd })[];
   /** The routes that meet an obstacle. Their verdict is unknown. */
   readonly undecided: Bdd;
-  readonly obstacles: readonly Obstacle[];
+  readonly obstacles: readonly Unsupported[];
   /** The seed, and a route for each way that a branch can go. */
   readonly samples: readonly Route[];
 }
 
 export function analyse(router: Router, peering: Peering, seed: Route, roas?: KnownRoas): Analysis {
   const space = new RouteSpace(seed);
-  const flow = new Flow(space);
+  const flow = new ConcolicFlow(space);
   const interpreter = new Interpreter(flow, (name) => router.roaTable(name, roas));
   const pass = (
     { policy: { place, filter }, next }: ImportStage,
@@ -35,7 +35,7 @@ export function analyse(router: Router, peering: Peering, seed: Route, roas?: Kn
     if (filter === 'none') return [];
     let passed = entering;
     if (filter !== 'all') {
-      const joined = entering.reduce<Progress | undefined>(
+      const joined = entering.reduce<PartialResult | undefined>(
         (all, { state }) => flow.join(place, all, { state, value: UNSET }),
         undefined,
       );

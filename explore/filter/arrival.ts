@@ -6,7 +6,7 @@ import type { Variable } from '../config/syntax.ts';
 import type { Peering, Router } from '../router.ts';
 import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
-import type { Topic } from '../symbolic/facts.ts';
+import type { Theory } from '../symbolic/attributes/facts.ts';
 import {
   ABSENT,
   IPV4_BASE,
@@ -15,15 +15,15 @@ import {
   NEXT_HOP,
   numberOfAddress,
   ORIGIN,
-} from '../symbolic/numbers.ts';
-import { AS_RECEIVED } from '../symbolic/path-tests.ts';
+} from '../symbolic/attributes/numbers.ts';
+import { AS_RECEIVED } from '../symbolic/attributes/path-tests.ts';
 import { INTEGERS, LARGEST_INTEGER, Ranges } from '../symbolic/ranges.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
-import { CommunityList } from './community-list.ts';
-import { enumValue } from './enums.ts';
-import { emptyValue } from './literals.ts';
-import { always, fixed, UNMODELLED, varying, VOID } from './values.ts';
-import type { Cases, NumberType, Value } from './values.ts';
+import { CommunityList } from './values/community-list.ts';
+import { enumValue } from './values/enums.ts';
+import { emptyValue } from './values/literals.ts';
+import { always, fixed, UNMODELLED, varying, VOID } from './values/values.ts';
+import type { Cases, NumberType, Value } from './values/values.ts';
 
 const DEFAULT_PREFERENCE = 100;
 
@@ -82,10 +82,10 @@ export function attributesOnArrival(
 ): Map<Variable, Cases> {
   const { protocol, localAs, remoteAs, address, isRange, isDirect } = peering;
   const channel = protocol.channels.get(space.family) ?? protocol;
-  const sent = (type: NumberType, name: string, topic: Topic<Ranges>): Value =>
-    varying(type, { of: 'attribute', name, topic });
-  const optional = (topic: Topic<Ranges>, whenAbsent: Value, whenSent: Value): Cases => {
-    const isAbsent = space.ask(topic, Ranges.only(ABSENT));
+  const sent = (type: NumberType, name: string, theory: Theory<Ranges>): Value =>
+    varying(type, { of: 'attribute', name, theory });
+  const optional = (theory: Theory<Ranges>, whenAbsent: Value, whenSent: Value): Cases => {
+    const isAbsent = space.ask(theory, Ranges.only(ABSENT));
     return [
       { when: isAbsent, value: whenAbsent },
       { when: space.not(isAbsent), value: whenSent },

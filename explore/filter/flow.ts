@@ -6,12 +6,12 @@ import type { Variable } from '../config/syntax.ts';
 import type { Place } from '../config/tokens.ts';
 import { FALSE, TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
-import type { Sample } from '../symbolic/facts.ts';
+import type { Sample } from '../symbolic/attributes/facts.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 import { TooHard } from '../symbolic/too-hard.ts';
-import { choose } from './cases.ts';
-import { always, VOID } from './values.ts';
-import type { Cases } from './values.ts';
+import { choose } from './values/cases.ts';
+import { always, VOID } from './values/values.ts';
+import type { Cases } from './values/values.ts';
 
 export const UNSET = always(VOID);
 
@@ -24,12 +24,12 @@ export interface State {
 }
 
 /** The state of some routes at one point of a filter, and the value computed for them so far. */
-export interface Progress {
+export interface PartialResult {
   readonly state: State;
   readonly value: Cases;
 }
 
-export class Flow {
+export class ConcolicFlow {
   /** One for each way that a branch can go. */
   readonly samples: Sample[] = [];
 
@@ -59,7 +59,11 @@ export class Flow {
   }
 
   /** The two have no route in common. It is cheapest if `later` has the simpler set. */
-  join(place: Place, earlier: Progress | undefined, later: Progress | undefined): Progress | undefined {
+  join(
+    place: Place,
+    earlier: PartialResult | undefined,
+    later: PartialResult | undefined,
+  ): PartialResult | undefined {
     if (!earlier || !later) return earlier ?? later;
     const { space } = this;
     const [one, other] = [earlier.state, later.state];

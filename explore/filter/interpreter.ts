@@ -5,19 +5,19 @@ import type { Place } from '../config/tokens.ts';
 import { FALSE, TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import { TooHard } from '../symbolic/too-hard.ts';
-import { combine, gather } from './cases.ts';
-import { makeExtended } from './editing.ts';
+import { combine, gather } from './values/cases.ts';
+import { makeExtended } from './operators/editing.ts';
 import { UNSET } from './flow.ts';
-import type { Flow, Progress, State } from './flow.ts';
-import { emptyValue, literal, makeMask } from './literals.ts';
-import { isAmong } from './numbers.ts';
-import { operate } from './operators.ts';
-import { checkRoas } from './roas.ts';
-import type { RoaTable } from './roas.ts';
-import { evaluateLabels } from './sets.ts';
-import type { Labels } from './sets.ts';
-import { always, bool, ERROR, fits, isNumber, opaque, UNMODELLED, VOID } from './values.ts';
-import type { Cases, Fixed, Obstacle, Site, Value } from './values.ts';
+import type { ConcolicFlow, PartialResult, State } from './flow.ts';
+import { emptyValue, literal, makeMask } from './values/literals.ts';
+import { isAmong } from './operators/numbers.ts';
+import { operate } from './operators/index.ts';
+import { checkRoas } from './operators/roas.ts';
+import type { RoaTable } from './operators/roas.ts';
+import { evaluateLabels } from './values/sets.ts';
+import type { Labels } from './values/sets.ts';
+import { always, bool, ERROR, fits, isNumber, opaque, UNMODELLED, VOID } from './values/values.ts';
+import type { Cases, Fixed, Unsupported, OperatorSite, Value } from './values/values.ts';
 
 const DEEPEST_CALL = 200;
 const MOST_STATEMENTS = 1_000_000;
@@ -34,17 +34,17 @@ type Of<Union, Kind> = Extract<Union, { kind: Kind }>;
 
 export class Interpreter {
   /** The unsupported constructs that some routes reached. The verdict on those routes is unknown. */
-  readonly obstacles: (Obstacle & { readonly state: State })[] = [];
+  readonly obstacles: (Unsupported & { readonly state: State })[] = [];
   /** Undefined in code that no route reaches. Rejected routes simply drop out. */
   #state: State | undefined;
   #acceptances: Acceptance[] = [];
   /** For each function that is running, the routes that have returned from it. */
-  readonly #returns: (Progress | undefined)[] = [];
+  readonly #returns: (PartialResult | undefined)[] = [];
   readonly #constants = new Map<Expression, Cases>();
   #statements = 0;
 
   constructor(
-    private readonly flow: Flow,
+    private readonly flow: ConcolicFlow,
     private readonly roaTable: (name: string) => RoaTable,
   ) {}
 
@@ -63,7 +63,7 @@ export class Interpreter {
     return only && !second ? only.value : ERROR;
   }
 
-  #site(place: Place): Site {
+  #site(place: Place): OperatorSite {
     return { space: this.flow.space, place };
   }
 
@@ -74,7 +74,7 @@ export class Interpreter {
   /** Runs each arm on the routes of its condition, and joins what is left. The conditions leave out no route. */
   #branch(place: Place, arms: readonly (readonly [condition: Bdd, run: () => Cases | void])[]): Cases {
     const before = this.#state;
-    let joined: Progress | undefined;
+    let joined: PartialResult | undefined;
     for (const [condition, run] of before ? arms : []) {
       this.#state = before && this.flow.narrow(before, condition);
       joined = this.flow.join(place, joined, this.#progress(this.#state && run()));
@@ -83,11 +83,11 @@ export class Interpreter {
     return joined?.value ?? UNSET;
   }
 
-  #progress(value: Cases | void): Progress | undefined {
+  #progress(value: Cases | void): PartialResult | undefined {
     return this.#state && { state: this.#state, value: value ?? UNSET };
   }
 
-  #stop(obstacle?: Obstacle): void {
+  #stop(obstacle?: Unsupported): void {
     if (obstacle && this.#state) this.obstacles.push({ ...obstacle, state: this.#state });
     this.#state = undefined;
   }

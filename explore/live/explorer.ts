@@ -5,13 +5,13 @@ import { InputError, messageOf } from '../../model/errors.ts';
 import { exploreRouter, unexplored } from '../exploration.ts';
 import { readTable } from '../files/table.ts';
 import type { ExplorationResult } from '../result.ts';
-import { KeeperLine } from './fork/keeper-line.ts';
-import type { ExplorerMessage, LiveOrder } from './order.ts';
+import { SupervisorClient } from './fork/supervisor-client.ts';
+import type { ExplorerMessage, ExplorerRequest } from './messages.ts';
 import { yieldCpu } from './priority.ts';
 import { snapshotByFork, snapshotByReplay } from './snapshots.ts';
-import type { Wishes } from './snapshots.ts';
-import { Visitor } from './visit.ts';
-import type { Visit } from './visit.ts';
+import type { SnapshotOptions } from './snapshots.ts';
+import { RouterConnector } from './running-router.ts';
+import type { RunningRouter } from './running-router.ts';
 
 const warned = new Set<string>();
 
@@ -26,17 +26,19 @@ function warn(text: string): void {
 
 /** With a supervisor the checkpoint is a fork, and otherwise a replay. */
 async function exploreOnce(
-  visit: Visit,
-  wishes: Wishes,
-  { rules }: LiveOrder,
-  keeper?: KeeperLine,
+  running: RunningRouter,
+  options: SnapshotOptions,
+  { rules }: ExplorerRequest,
+  supervisor?: SupervisorClient,
 ): Promise<ExplorationResult> {
-  const snapshot = await (keeper ? snapshotByFork(visit, wishes, keeper) : snapshotByReplay(visit, wishes));
+  const snapshot = await (supervisor
+    ? snapshotByFork(running, options, supervisor)
+    : snapshotByReplay(running, options));
   try {
     const { checkpoint, table, observed, readyMs, pausedMs } = snapshot;
     const sizes = { prefixes: table.size, observed: observed.length };
     await tell({ kind: 'checkpoint', checkpoint: checkpoint.kind, ...sizes, readyMs, pausedMs });
-    return await exploreRouter({ router: visit.router, peer: wishes.peer, ...rules, ...snapshot });
+    return await exploreRouter({ router: running.router, peer: options.peer, ...rules, ...snapshot });
   } finally {
     await snapshot.release?.();
   }
@@ -45,13 +47,13 @@ async function exploreOnce(
 /** A router that restarts or loses its peer is no reason to stop watching it. Only a changed result is sent. */
 async function watch(
   explore: () => Promise<ExplorationResult>,
-  order: LiveOrder,
+  request: ExplorerRequest,
   pauseMs: number,
 ): Promise<never> {
   for (let lastSent: string | undefined; ; await sleep(pauseMs)) {
     const result = await explore().catch((error: unknown) => {
       if (lastSent === undefined && error instanceof InputError) throw error;
-      return unexplored(order.peer, order.checkpoint ?? 'replay', messageOf(error));
+      return unexplored(request.peer, request.checkpoint ?? 'replay', messageOf(error));
     });
     const { verdict, leakingPrefixes, divergences, unknowns, findings, wrongOrigins } = result;
     const found = [...findings, ...wrongOrigins].map(({ check, ranges }) => [check, ranges]);
@@ -61,26 +63,28 @@ async function watch(
   }
 }
 
-async function obey(order: LiveOrder): Promise<void> {
-  // The keeper must be started first, so that it inherits the normal priority.
-  const keeper = order.checkpoint === 'fork' ? new KeeperLine() : undefined;
+async function serve(request: ExplorerRequest): Promise<void> {
+  // The supervisor must be started first, so that it inherits the normal priority.
+  const supervisor = request.checkpoint === 'fork' ? new SupervisorClient() : undefined;
   try {
-    const isIdle = order.priority !== 'normal';
+    const isIdle = request.priority !== 'normal';
     if (isIdle) yieldCpu(process.pid);
-    const table = order.table === undefined ? undefined : readTable(order.table);
-    const visitor = new Visitor(order, warn);
+    const table = request.table === undefined ? undefined : readTable(request.table);
+    const connector = new RouterConnector(request, warn);
     const explore = (): Promise<ExplorationResult> =>
-      visitor.visit((visit) => exploreOnce(visit, { peer: order.peer, table, isIdle, warn }, order, keeper));
-    if (order.watchMs !== undefined) await watch(explore, order, order.watchMs);
+      connector.withRouter((running) =>
+        exploreOnce(running, { peer: request.peer, table, isIdle, warn }, request, supervisor),
+      );
+    if (request.watchMs !== undefined) await watch(explore, request, request.watchMs);
     await tell({ kind: 'exploration', ...(await explore()) });
   } finally {
-    await keeper?.close();
+    await supervisor?.close();
   }
 }
 
 process.on('disconnect', () => process.exit());
-const [order] = (await once(process, 'message')) as [LiveOrder];
-await obey(order).catch((error: unknown) =>
+const [request] = (await once(process, 'message')) as [ExplorerRequest];
+await serve(request).catch((error: unknown) =>
   tell({ kind: 'failure', text: messageOf(error), isBadInput: error instanceof InputError }),
 );
 process.exit();

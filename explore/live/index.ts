@@ -5,21 +5,28 @@ import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import { exitOf, requireProgram } from '../../runtime/host/programs.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
-import type { Rules } from '../oracle/rules.ts';
+import type { PrefixRules } from '../oracle/rules.ts';
 import type { ExplorationResult } from '../result.ts';
-import type { ExplorerMessage, LiveEvent, LiveOptions, LiveOrder } from './order.ts';
-import { hurry } from './priority.ts';
+import type { ExplorerMessage, ExplorerEvent, LiveRouterOptions, ExplorerRequest } from './messages.ts';
+import { restorePriority } from './priority.ts';
 
 const EXPLORER_SCRIPT = fileURLToPath(new URL('explorer.js', import.meta.url));
 
 interface Listeners {
-  readonly onEvent?: (event: LiveEvent) => void;
+  readonly onEvent?: (event: ExplorerEvent) => void;
   readonly logger?: Logger;
   readonly signal?: AbortSignal;
 }
 
 /** Whether the options name a running router. Those that make sense for no other are refused without one. */
-export function isLive({ router, birdSocket, out, checkpoint, watchMs, priority }: LiveOptions): boolean {
+export function isLive({
+  router,
+  birdSocket,
+  out,
+  checkpoint,
+  watchMs,
+  priority,
+}: LiveRouterOptions): boolean {
   if (router !== undefined && birdSocket !== undefined) {
     throw new InputError('--router and --bird-socket each name a router; give one of them');
   }
@@ -37,10 +44,10 @@ export function isLive({ router, birdSocket, out, checkpoint, watchMs, priority 
 
 /** Resolves to the latest result, once all that was started has ended. */
 export async function exploreLive(
-  options: Omit<LiveOrder, 'rules'> & Listeners,
-  rules: Rules,
+  options: Omit<ExplorerRequest, 'rules'> & Listeners,
+  rules: PrefixRules,
 ): Promise<ExplorationResult> {
-  const { onEvent, logger, signal, ...order } = options;
+  const { onEvent, logger, signal, ...request } = options;
   signal?.throwIfAborted();
   const explorer = fork(EXPLORER_SCRIPT, {
     // The kernel ends it when we die, even in the middle of a long computation.
@@ -60,11 +67,11 @@ export async function exploreLive(
     if (message.kind === 'exploration') outcome.result = message;
     onEvent?.(message);
   });
-  explorer.send({ ...order, rules } satisfies LiveOrder, () => undefined);
+  explorer.send({ ...request, rules } satisfies ExplorerRequest, () => undefined);
 
-  // Killing it is always safe. The keeper shares its stderr, so that stream ends only when the checkpoint is gone too.
+  // Killing it is always safe. The supervisor shares its stderr, so that stream ends only when the checkpoint is gone too.
   const kill = (): void => {
-    if (explorer.kill('SIGKILL') && explorer.pid !== undefined) hurry(explorer.pid);
+    if (explorer.kill('SIGKILL') && explorer.pid !== undefined) restorePriority(explorer.pid);
   };
   signal?.addEventListener('abort', kill);
   const [status, complaint] = await Promise.all([exitOf(explorer), explorer.stderr && text(explorer.stderr)]);

@@ -25,7 +25,7 @@ export function yieldCpu(pid: number): void {
 }
 
 /** Lets a process that is about to be killed die soon, even on a busy machine. If this fails, that only takes longer. */
-export function hurry(pid: number): void {
+export function restorePriority(pid: number): void {
   try {
     writeFileSync(`/proc/${pid}/autogroup`, '0');
   } catch {

@@ -10,10 +10,10 @@ import type { Peering } from '../router.ts';
 import { RoutingTable } from '../table.ts';
 import type { TableRoute } from '../table.ts';
 import { ForkCheckpoint } from './fork/index.ts';
-import type { KeeperLine } from './fork/keeper-line.ts';
-import type { ShownRoute } from './shown-routes.ts';
-import { dumpRoutes, showRoas, showRoutes, tablesOf } from './tables.ts';
-import type { Visit } from './visit.ts';
+import type { SupervisorClient } from './fork/supervisor-client.ts';
+import type { ShownRoute } from './birdc/shown-routes.ts';
+import { dumpRoutes, showRoas, showRoutes, tablesOf } from './birdc/tables.ts';
+import type { RunningRouter } from './running-router.ts';
 
 export interface Snapshot extends Required<Pick<Exploration, 'checkpoint' | 'table' | 'observed' | 'roas'>> {
   readonly readyMs: number;
@@ -21,7 +21,7 @@ export interface Snapshot extends Required<Pick<Exploration, 'checkpoint' | 'tab
   release?(): Promise<void>;
 }
 
-export interface Wishes {
+export interface SnapshotOptions {
   readonly peer: string;
   /** In place of the router's own. */
   readonly table?: RoutingTable;
@@ -29,9 +29,13 @@ export interface Wishes {
   readonly warn: (text: string) => void;
 }
 
-export async function snapshotByFork(visit: Visit, wishes: Wishes, keeper: KeeperLine): Promise<Snapshot> {
-  const { pid, version, router, peerings, sent } = visit;
-  const { peer, isIdle } = wishes;
+export async function snapshotByFork(
+  running: RunningRouter,
+  options: SnapshotOptions,
+  supervisor: SupervisorClient,
+): Promise<Snapshot> {
+  const { pid, version, router, peerings, sent } = running;
+  const { peer, isIdle } = options;
   const refusal = (cause: string): Error => new EnvironmentError(`${cause}; use --checkpoint replay`);
   if (pid === undefined) throw refusal("cannot see the router's process, which takes root on most machines");
   if (!version.startsWith('2.')) throw refusal(`only BIRD 2 can be forked, and this is BIRD ${version}`);
@@ -39,7 +43,7 @@ export async function snapshotByFork(visit: Visit, wishes: Wishes, keeper: Keepe
     throw refusal(`the peering ${peer} is not established, so a fork would not have it either`);
   }
   const neighbours = peerings.flatMap(({ remote }) => remote ?? []);
-  const checkpoint = await ForkCheckpoint.take(keeper, { pid, neighbours, isIdle });
+  const checkpoint = await ForkCheckpoint.take(supervisor, { pid, neighbours, isIdle });
   const release = (): Promise<void> => checkpoint.release();
   try {
     const tables = tablesOf(router, peer);
@@ -47,7 +51,7 @@ export async function snapshotByFork(visit: Visit, wishes: Wishes, keeper: Keepe
     const observed =
       sent.get(peer) ?? asIfSent(await showRoutes(clone.control, tables, peer), router.peering(peer));
     const roas = await showRoas(clone.control, router);
-    const table = wishes.table ?? new RoutingTable(await dumpRoutes(clone, tables));
+    const table = options.table ?? new RoutingTable(await dumpRoutes(clone, tables));
     await clone.close();
     return { ...checkpoint.frozen, checkpoint, table, observed, roas, release };
   } catch (error) {
@@ -56,16 +60,16 @@ export async function snapshotByFork(visit: Visit, wishes: Wishes, keeper: Keepe
   }
 }
 
-export async function snapshotByReplay(visit: Visit, wishes: Wishes): Promise<Snapshot> {
-  const { control, version, router, sent } = visit;
-  const { peer } = wishes;
+export async function snapshotByReplay(running: RunningRouter, options: SnapshotOptions): Promise<Snapshot> {
+  const { control, version, router, sent } = running;
+  const { peer } = options;
   const ours = spawnSync(requireBird(), ['--version'], { encoding: 'utf8' });
   if (!ours.stderr.trim().endsWith(version)) {
-    wishes.warn(`the router is BIRD ${version}, but its clone is the bird on PATH: ${ours.stderr.trim()}`);
+    options.warn(`the router is BIRD ${version}, but its clone is the bird on PATH: ${ours.stderr.trim()}`);
   }
   const began = performance.now();
-  const shown = await showRoutes(control, tablesOf(router, peer), wishes.table ? peer : undefined);
-  const table = wishes.table ?? new RoutingTable(withSources(shown, sent, peer));
+  const shown = await showRoutes(control, tablesOf(router, peer), options.table ? peer : undefined);
+  const table = options.table ?? new RoutingTable(withSources(shown, sent, peer));
   const roas = await showRoas(control, router);
   const observed = sent.get(peer) ?? asIfSent(shown, router.peering(peer));
   const checkpoint = new ReplayCheckpoint({ router, table, roas });
@@ -86,7 +90,7 @@ function asIfSent(shown: readonly ShownRoute[], { name, localAs, remoteAs }: Pee
  * The router says which routes it holds. Those that the proxy saw can enter the clone as they entered the router.
  * The explored peer's own are marked too, since a witness replaces them and does not compete with them.
  */
-function withSources(shown: readonly ShownRoute[], sent: Visit['sent'], peer: string): TableRoute[] {
+function withSources(shown: readonly ShownRoute[], sent: RunningRouter['sent'], peer: string): TableRoute[] {
   const byPrefix = (routes: readonly Route[]): Map<string, Route> =>
     new Map(routes.map((route) => [formatPrefix(route.prefix), route]));
   const seen = new Map([...sent].map(([protocol, routes]) => [protocol, byPrefix(routes)]));

@@ -2,19 +2,19 @@
 import { groups } from 'd3-array';
 import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
-import type { Pattern } from '../symbolic/patterns.ts';
+import type { Pattern } from '../symbolic/prefixes/patterns.ts';
 import { Ranges } from '../symbolic/ranges.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 
 /** A line of an entitlement or of an anycast list. Without an `origin`, any AS may originate the prefixes. */
-export interface Grant {
+export interface PrefixGrant {
   readonly pattern: Pattern;
   readonly origin?: number;
 }
 
-export interface Rules {
-  readonly entitled?: readonly Grant[];
-  readonly anycast?: readonly Grant[];
+export interface PrefixRules {
+  readonly entitled?: readonly PrefixGrant[];
+  readonly anycast?: readonly PrefixGrant[];
 }
 
 export interface Breaches {
@@ -25,14 +25,14 @@ export interface Breaches {
   /** Inside its patterns, with an origin that it does not name. */
   readonly wrongOrigins: Bdd;
   /** Outside the entitlement, with one origin: a hijack if the table has another origin for the prefix. */
-  readonly contenders: Bdd;
+  readonly unowned: Bdd;
 }
 
 export function originAmong(space: RouteSpace, origins: readonly number[]): Bdd {
   return space.askOfPath({ kind: 'last', among: Ranges.only(...origins) });
 }
 
-function allowedBy(space: RouteSpace, grants: readonly Grant[]): Bdd {
+function allowedBy(space: RouteSpace, grants: readonly PrefixGrant[]): Bdd {
   return space.any(
     groups(grants, ({ origin }) => origin).map(([origin, own]) => {
       const prefixes = space.trie.matching(own.map(({ pattern }) => pattern));
@@ -41,7 +41,11 @@ function allowedBy(space: RouteSpace, grants: readonly Grant[]): Bdd {
   );
 }
 
-export function findBreaches(space: RouteSpace, accepted: Bdd, { entitled, anycast = [] }: Rules): Breaches {
+export function findBreaches(
+  space: RouteSpace,
+  accepted: Bdd,
+  { entitled, anycast = [] }: PrefixRules,
+): Breaches {
   const owned = space.trie.matching((entitled ?? []).map(({ pattern }) => pattern));
   const unexcused = space.minus(accepted, allowedBy(space, anycast));
   // A path with an AS_SET has no one origin that could be right or wrong.
@@ -50,6 +54,6 @@ export function findBreaches(space: RouteSpace, accepted: Bdd, { entitled, anyca
     outside: entitled ? space.minus(accepted, owned) : FALSE,
     leaks: entitled ? space.minus(unexcused, owned) : FALSE,
     wrongOrigins: space.minus(space.and(withOrigin, owned), allowedBy(space, entitled ?? [])),
-    contenders: space.minus(withOrigin, owned),
+    unowned: space.minus(withOrigin, owned),
   };
 }

@@ -14,7 +14,7 @@ const FIRST_DESCRIPTOR = 3;
 const RETRY_MS = 10;
 const TURN_MS = 500;
 
-interface Target {
+interface PeerConnection {
   readonly host: string;
   readonly port: number;
   readonly localAddress: string;
@@ -28,7 +28,7 @@ export interface BridgePlan {
   /** Commands for `ip`, on our side of the link and on BIRD's. */
   readonly peerSide: readonly string[];
   readonly routerSide: readonly string[];
-  readonly peerings: readonly Target[];
+  readonly peerings: readonly PeerConnection[];
 }
 
 /** BIRD speaks first on both kinds of connection, and hangs up on a peer that comes before it is ready. */
@@ -86,6 +86,6 @@ if (targets === undefined) {
     .once('line', (line) => void start(JSON.parse(line) as BridgePlan))
     .once('close', () => process.exit());
 } else {
-  const within = JSON.parse(targets) as Target[];
+  const within = JSON.parse(targets) as PeerConnection[];
   await joinInTurn(within.map((target, index) => ({ ...target, descriptor: FIRST_DESCRIPTOR + index })));
 }

@@ -2,7 +2,7 @@
 import { ADDRESS_BITS, formatAddress, formatPrefix } from '../../model/bgp.ts';
 import type { Address } from '../../model/bgp.ts';
 import { quoteName } from '../clone/control.ts';
-import type { Protocol } from '../config/syntax.ts';
+import type { BirdProtocol } from '../config/syntax.ts';
 import type { KnownRoas, Peering, Router } from '../router.ts';
 import { isLinkLocal, ROUTER_INTERFACE, spareAddress } from './network.ts';
 
@@ -26,7 +26,7 @@ const DROPPED_BGP_OPTIONS = [
 ];
 
 /** A peering that the clone establishes, and the address from which we speak on it. */
-export interface Seat {
+export interface ClonePeering {
   readonly peering: Peering;
   readonly address: Address;
 }
@@ -34,7 +34,7 @@ export interface Seat {
 export function cloneConfiguration(
   router: Router,
   explored: Peering,
-  seats: readonly Seat[],
+  clonePeerings: readonly ClonePeering[],
   roas?: KnownRoas,
 ): string {
   const { tokens, protocols, others } = router.configuration;
@@ -43,12 +43,12 @@ export function cloneConfiguration(
   for (const statement of others) if (DROPPED_STATEMENTS.includes(statement.key)) drop(statement);
   for (const protocol of protocols) {
     const dropped = [...DROPPED_OPTIONS, ...(protocol.type === 'bgp' ? DROPPED_BGP_OPTIONS : [])];
-    for (const option of protocol.stretches) if (dropped.includes(option.key)) drop(option);
+    for (const option of protocol.optionRanges) if (dropped.includes(option.key)) drop(option);
     if (DROPPED_PROTOCOLS.includes(protocol.type)) drop(protocol);
   }
   for (const peering of router.peerings) {
-    const seat = seats.find((each) => each.peering === peering);
-    pieces[peering.protocol.end - 1] = `\n${endpoints(peering, seat)} }`;
+    const clonePeering = clonePeerings.find((each) => each.peering === peering);
+    pieces[peering.protocol.end - 1] = `\n${endpoints(peering, clonePeering)} }`;
   }
   return [
     'log stderr { fatal, bug };',
@@ -56,25 +56,25 @@ export function cloneConfiguration(
     pieces.join(''),
     'protocol device conan_proxy_device {}',
     feeder(router, explored),
-    ...nextHopRoutes(router, seats),
+    ...nextHopRoutes(router, clonePeerings),
     ...roaRoutes(roas),
     '',
   ].join('\n');
 }
 
 /** A protocol made from another protocol, and not from a template, already has the neighbour that we gave that one. */
-export function inheritsNeighbor({ parent }: Protocol): boolean {
+export function inheritsNeighbor({ parent }: BirdProtocol): boolean {
   return parent !== undefined && (!parent.isTemplate || inheritsNeighbor(parent));
 }
 
 function endpoints(
   { protocol, localAs, remoteAs, address: configured }: Peering,
-  seat: Seat | undefined,
+  clonePeering: ClonePeering | undefined,
 ): string {
-  const address = seat?.address ?? configured;
+  const address = clonePeering?.address ?? configured;
   const scope = isLinkLocal(address) ? ` % ${ROUTER_INTERFACE}` : '';
   const neighbor = inheritsNeighbor(protocol) ? '' : `${formatAddress(address)}${scope}`;
-  return `local as ${localAs}; neighbor ${neighbor} as ${remoteAs}; passive on; disabled ${seat ? 'off' : 'on'};`;
+  return `local as ${localAs}; neighbor ${neighbor} as ${remoteAs}; passive on; disabled ${clonePeering ? 'off' : 'on'};`;
 }
 
 function feeder(router: Router, explored: Peering): string {
@@ -88,9 +88,9 @@ function feeder(router: Router, explored: Peering): string {
 }
 
 /** In place of an interior protocol. Without a way to its next hop, a multihop peer's route would never be the best. */
-function nextHopRoutes(router: Router, seats: readonly Seat[]): string[] {
+function nextHopRoutes(router: Router, clonePeerings: readonly ClonePeering[]): string[] {
   const byChannel = new Map<string, Set<string>>();
-  for (const { peering } of seats) {
+  for (const { peering } of clonePeerings) {
     for (const family of peering.families) {
       const channel = peering.protocol.channels.get(family) ?? peering.protocol;
       if (peering.isDirect && !channel.settings.has('gateway recursive')) continue;

@@ -3,14 +3,14 @@ import { unlessAborted } from '../../model/abort.ts';
 import { formatAddress, pathLength } from '../../model/bgp.ts';
 import type { Prefix } from '../../model/bgp.ts';
 import type { Checkpoint, Clone } from '../checkpoint.ts';
-import { Control } from '../clone/control.ts';
+import { BirdControl } from '../clone/control.ts';
 import { deliver, readCounters, speakerOf, waitFor } from '../clone/counters.ts';
 import { Speaker } from '../clone/speaker.ts';
 import type { KnownRoas, Peering, Router } from '../router.ts';
 import { replayable } from '../seeds.ts';
 import type { RoutingTable, TableRoute } from '../table.ts';
 import { cloneConfiguration, FEEDER, inheritsNeighbor } from './configuration.ts';
-import type { Seat } from './configuration.ts';
+import type { ClonePeering } from './configuration.ts';
 import { isLoopback, planNetwork, spareAddress } from './network.ts';
 import { startSandbox } from './sandbox.ts';
 
@@ -20,7 +20,7 @@ const MOST_PEERINGS = 32;
 const OTHER_PEERINGS_TIMEOUT_MS = 15_000;
 const USUAL_PREFERENCE = 100;
 
-export interface Replay {
+export interface ReplaySource {
   readonly router: Router;
   readonly table?: RoutingTable;
   readonly roas?: KnownRoas;
@@ -29,19 +29,19 @@ export interface Replay {
 export class ReplayCheckpoint implements Checkpoint {
   readonly kind = 'replay';
 
-  constructor(private readonly replay: Replay) {}
+  constructor(private readonly replay: ReplaySource) {}
 
   async clone(peer: string, signal: AbortSignal): Promise<Clone> {
     const { router, table, roas } = this.replay;
     const explored = router.peering(peer);
-    const seats = chooseSeats(router, explored);
+    const clonePeerings = choosePeerings(router, explored);
     const peers = [
       FEEDER,
-      ...seats.map(({ peering, address }) => ({ name: peering.name, as: peering.remoteAs, address })),
+      ...clonePeerings.map(({ peering, address }) => ({ name: peering.name, as: peering.remoteAs, address })),
     ];
     const sandbox = startSandbox({
       ...planNetwork(peers.map(({ address }) => address)),
-      configuration: cloneConfiguration(router, explored, seats, roas),
+      configuration: cloneConfiguration(router, explored, clonePeerings, roas),
     });
     const speakers = new Map<string, Speaker>();
     peers.forEach(({ name, as }, index) => {
@@ -50,7 +50,7 @@ export class ReplayCheckpoint implements Checkpoint {
       const stream = sandbox.peerings[index];
       if (stream) speakers.set(name, new Speaker(stream, { as, routerId }));
     });
-    const clone = { control: new Control(sandbox.control), speakers, close: () => sandbox.close() };
+    const clone = { control: new BirdControl(sandbox.control), speakers, close: () => sandbox.close() };
     try {
       await unlessAborted(establish(clone, [peer, FEEDER.name]), signal);
     } catch (error) {
@@ -60,12 +60,12 @@ export class ReplayCheckpoint implements Checkpoint {
     }
     // Routes to different prefixes do not affect each other's selection, so only those that are asked about are fed.
     const restore = (prefix: Prefix): Promise<void> =>
-      feed(clone, seats, explored, table?.at(prefix)?.routes ?? []);
+      feed(clone, clonePeerings, explored, table?.at(prefix)?.routes ?? []);
     return { ...clone, restore };
   }
 }
 
-function chooseSeats(router: Router, explored: Peering): Seat[] {
+function choosePeerings(router: Router, explored: Peering): ClonePeering[] {
   const others = router.peerings.filter(
     (other) =>
       other !== explored &&
@@ -85,7 +85,7 @@ function chooseSeats(router: Router, explored: Peering): Seat[] {
 
 /** Leaves out the speakers whose peerings do not come up, unless they are `needed`. */
 async function establish(
-  { control, speakers }: { control: Control; speakers: Map<string, Speaker> },
+  { control, speakers }: { control: BirdControl; speakers: Map<string, Speaker> },
   needed: readonly string[],
 ): Promise<void> {
   let missing: string[] = [];
@@ -104,7 +104,7 @@ async function establish(
 /** Each route comes in by its own peering if that is known, so that the peering's filter gives it its preference. */
 async function feed(
   clone: Clone,
-  seats: readonly Seat[],
+  clonePeerings: readonly ClonePeering[],
   explored: Peering,
   routes: readonly TableRoute[],
 ): Promise<void> {
@@ -119,7 +119,7 @@ async function feed(
     const { from, prefix, attributes } = route;
     // A route with a local preference has been through its filter already.
     const neighbourAs = attributes.localPreference === undefined ? attributes.path[0]?.numbers[0] : undefined;
-    const source = seats
+    const source = clonePeerings
       .map(({ peering }) => peering)
       .filter(({ name, families }) => clone.speakers.has(name) && families.includes(prefix.family))
       .find(({ name, remoteAs }) => (from === undefined ? remoteAs === neighbourAs : name === from));

@@ -19,7 +19,7 @@ const ISOLATION = [
   ...['--unshare-pid', '--as-pid-1'],
 ];
 
-export interface Sandbox {
+export interface CloneSandbox {
   readonly control: Duplex;
   /** In the order of the plan's peerings. */
   readonly peerings: readonly Duplex[];
@@ -35,7 +35,7 @@ function findBridge(folder = import.meta.dirname): string {
   return findBridge(dirname(folder));
 }
 
-export function startSandbox(plan: Omit<BridgePlan, 'programs'>): Sandbox {
+export function startSandbox(plan: Omit<BridgePlan, 'programs'>): CloneSandbox {
   const need = (name: string): string => requireProgram(name, ', and a clone needs it');
   const programs = {
     bird: requireBird(),

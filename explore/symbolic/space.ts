@@ -2,18 +2,18 @@
 import type { Family } from '../../model/bgp.ts';
 import { CONSTANT_LEVEL, Diagrams, FALSE, TRUE } from './bdd.ts';
 import type { Bdd } from './bdd.ts';
-import { ASSUMPTIONS } from './facts.ts';
-import type { Answer, Assumption, Sample, Topic } from './facts.ts';
-import { AS_RECEIVED } from './path-tests.ts';
-import type { PathTest } from './path-tests.ts';
-import { PATHS } from './paths.ts';
-import { Effort, TooHard } from './too-hard.ts';
-import { Trie } from './trie.ts';
+import { ASSUMPTIONS } from './attributes/facts.ts';
+import type { Answer, Assumption, Sample, Theory } from './attributes/facts.ts';
+import { AS_RECEIVED } from './attributes/path-tests.ts';
+import type { PathTest } from './attributes/path-tests.ts';
+import { PATHS } from './attributes/paths.ts';
+import { StepBudget, TooHard } from './too-hard.ts';
+import { Trie } from './prefixes/trie.ts';
 
 const MOST_CONTRADICTIONS = 2000;
 
 interface Fact {
-  readonly topic: Topic<unknown>;
+  readonly theory: Theory<unknown>;
   readonly question: unknown;
   readonly level: number;
 }
@@ -25,8 +25,8 @@ export class RouteSpace extends Diagrams {
   /** The prefixes of a set's routes, with any attributes. */
   readonly prefixesOf: (set: Bdd) => Bdd;
   readonly #facts = new Map<number, Fact>();
-  readonly #levels = new Map<Topic<unknown>, Map<string, number>>();
-  readonly #effort = new Effort();
+  readonly #levels = new Map<Theory<unknown>, Map<string, number>>();
+  readonly #budget = new StepBudget();
   readonly #impossibleLeaves = new Set<Bdd>([FALSE]);
 
   /** Witnesses resemble `ordinary` where nothing else is asked for. */
@@ -41,20 +41,20 @@ export class RouteSpace extends Diagrams {
   }
 
   get assumptions(): Assumption[] {
-    return [...this.#facts.values()].flatMap(({ topic, question }) =>
-      topic === ASSUMPTIONS ? [question as Assumption] : [],
+    return [...this.#facts.values()].flatMap(({ theory, question }) =>
+      theory === ASSUMPTIONS ? [question as Assumption] : [],
     );
   }
 
   /** The routes for which the answer is yes. */
-  ask<Question>(topic: Topic<Question>, question: Question): Bdd {
-    const levels = this.#levels.get(topic) ?? new Map<string, number>();
-    this.#levels.set(topic, levels);
-    const key = topic.key(question);
+  ask<Question>(theory: Theory<Question>, question: Question): Bdd {
+    const levels = this.#levels.get(theory) ?? new Map<string, number>();
+    this.#levels.set(theory, levels);
+    const key = theory.key(question);
     // A new fact is tested before the older ones, so adding it to a condition costs one node.
     const level = levels.get(key) ?? CONSTANT_LEVEL - 1 - this.#facts.size;
     levels.set(key, level);
-    this.#facts.set(level, { topic, question, level });
+    this.#facts.set(level, { theory, question, level });
     return this.node(level, TRUE, FALSE);
   }
 
@@ -65,7 +65,7 @@ export class RouteSpace extends Diagrams {
   has(set: Bdd, sample: Sample): boolean {
     let node = this.trie.leafAt(set, sample.prefix);
     for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
-      node = this.given(node, fact.level, fact.topic.holds(fact.question, sample));
+      node = this.given(node, fact.level, fact.theory.holds(fact.question, sample));
     }
     return node === TRUE;
   }
@@ -86,7 +86,7 @@ export class RouteSpace extends Diagrams {
       if (known !== undefined) return known;
       const level = this.level(node);
       const low = restrict(this.given(node, level, false));
-      const isAssumption = this.#facts.get(level)?.topic === ASSUMPTIONS;
+      const isAssumption = this.#facts.get(level)?.theory === ASSUMPTIONS;
       const result = isAssumption ? low : this.node(level, restrict(this.given(node, level, true)), low);
       done.set(node, result);
       return result;
@@ -101,12 +101,12 @@ export class RouteSpace extends Diagrams {
     const literals = this.#walk(leaf, sample);
     const suffices = (some: readonly Literal[]): boolean =>
       this.minus(this.#conjunction(some), leaf) === FALSE;
-    const isOrdinary = ({ topic, question, holds }: Literal): number =>
-      Number(topic.holds(question, this.ordinary) === holds);
+    const isOrdinary = ({ theory, question, holds }: Literal): number =>
+      Number(theory.holds(question, this.ordinary) === holds);
     return minimal(literals, suffices)
       .filter(({ level }) => !given.includes(level))
       .sort((one, other) => isOrdinary(one) - isOrdinary(other) || other.level - one.level)
-      .map((literal) => literal.topic.describe(literal));
+      .map((literal) => literal.theory.describe(literal));
   }
 
   #factAt(node: Bdd): Fact | undefined {
@@ -118,7 +118,7 @@ export class RouteSpace extends Diagrams {
     const literals: Literal[] = [];
     let node = leaf;
     for (let fact = this.#factAt(node); fact; fact = this.#factAt(node)) {
-      const preferred = fact.topic.holds(fact.question, near);
+      const preferred = fact.theory.holds(fact.question, near);
       const holds = this.given(node, fact.level, preferred) === FALSE ? !preferred : preferred;
       literals.push({ ...fact, holds });
       node = this.given(node, fact.level, holds);
@@ -137,7 +137,7 @@ export class RouteSpace extends Diagrams {
     if (this.#impossibleLeaves.has(leaf)) return undefined;
     for (let left = leaf, tries = 0; left !== FALSE; tries++) {
       if (tries === MOST_CONTRADICTIONS) throw new TooHard('too many of its tests contradict each other');
-      const outcome = realise(this.#walk(left, near), near, this.#effort);
+      const outcome = realise(this.#walk(left, near), near, this.#budget);
       if ('sample' in outcome) return outcome.sample;
       left = this.minus(left, this.#conjunction(outcome.contradiction));
     }
@@ -149,15 +149,15 @@ export class RouteSpace extends Diagrams {
 function realise(
   literals: readonly Literal[],
   near: Sample,
-  effort: Effort,
+  budget: StepBudget,
 ): { sample: Sample } | { contradiction: Literal[] } {
   let sample = near;
-  for (const topic of new Set(literals.map((literal) => literal.topic))) {
-    const answers = literals.filter((literal) => literal.topic === topic);
-    if (answers.every(({ question, holds }) => topic.holds(question, sample) === holds)) continue;
-    const changed = topic.satisfy(answers, sample, effort);
+  for (const theory of new Set(literals.map((literal) => literal.theory))) {
+    const answers = literals.filter((literal) => literal.theory === theory);
+    if (answers.every(({ question, holds }) => theory.holds(question, sample) === holds)) continue;
+    const changed = theory.satisfy(answers, sample, budget);
     if (!changed) {
-      return { contradiction: minimal(answers, (some) => areContradictory(topic, some, near, effort)) };
+      return { contradiction: minimal(answers, (some) => areContradictory(theory, some, near, budget)) };
     }
     sample = changed;
   }
@@ -165,13 +165,13 @@ function realise(
 }
 
 function areContradictory(
-  topic: Topic<unknown>,
+  theory: Theory<unknown>,
   answers: readonly Literal[],
   near: Sample,
-  effort: Effort,
+  budget: StepBudget,
 ): boolean {
   try {
-    return !topic.satisfy(answers, near, effort);
+    return !theory.satisfy(answers, near, budget);
   } catch (error) {
     if (error instanceof TooHard) return false;
     throw error;

@@ -4,7 +4,7 @@ export class TooHard extends Error {
 }
 
 /** The steps that all the searches for one filter may take together, so that no filter takes minutes. */
-export class Effort {
+export class StepBudget {
   #left = 1_000_000;
 
   spend(): void {

@@ -1,12 +1,12 @@
 import type { Node } from 'web-tree-sitter';
 import { bracedSlot, isField, siblingSlot } from './language.ts';
-import type { Language, Slot } from './language.ts';
+import type { Language, CallSlot } from './language.ts';
 
 const STATEMENT = /^(?!labeled|compound|case|attributed)\w+_statement$|^(declaration|for_range_loop)$/;
 const SEQUENCE = /^(compound_statement|case_statement|preproc_(if|el)\w*)$/;
 const TEST_MACRO = /^(TYPED_)?TEST(_[FP]|_CASE)?$/;
 
-function slotOf(node: Node): Slot | undefined {
+function slotOf(node: Node): CallSlot | undefined {
   const { parent } = node;
   if (!parent || !STATEMENT.test(node.type)) return undefined;
   if (SEQUENCE.test(parent.type)) return siblingSlot(node);

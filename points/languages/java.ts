@@ -1,11 +1,11 @@
 import type { Node } from 'web-tree-sitter';
 import { bracedSlot, isField, nameField, siblingSlot } from './language.ts';
-import type { Language, Slot } from './language.ts';
+import type { Language, CallSlot } from './language.ts';
 
 const STATEMENT = /^(?!labeled)\w+_statement$|^(local_variable_declaration|switch_expression)$/;
 const SEQUENCE = /^(block|constructor_body|switch_block_statement_group)$/;
 
-function slotOf(node: Node): Slot | undefined {
+function slotOf(node: Node): CallSlot | undefined {
   const { parent } = node;
   if (!parent || !STATEMENT.test(node.type)) return undefined;
   if (SEQUENCE.test(parent.type)) return siblingSlot(node);

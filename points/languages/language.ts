@@ -1,7 +1,7 @@
 import type { Node } from 'web-tree-sitter';
 
 /** How a call can be put in front of a statement: as its sibling, or only with new braces around both. */
-export interface Slot {
+export interface CallSlot {
   readonly before: Node;
   readonly needsBraces: boolean;
 }
@@ -12,7 +12,7 @@ export interface Language {
   readonly extensions: readonly string[];
   readonly functionTypes: readonly string[];
   /** Gives nothing for a node that is not a statement. */
-  slotOf(node: Node): Slot | undefined;
+  slotOf(node: Node): CallSlot | undefined;
   nameOf(definition: Node): string | undefined;
   isTest(definition: Node): boolean;
   /** Whether the compiler may have to evaluate the function, which rules out a call of the client. */
@@ -31,10 +31,10 @@ export function isField(node: Node, ...fields: string[]): boolean {
   return fields.some((field) => node.parent?.childForFieldName(field)?.id === node.id);
 }
 
-export function siblingSlot(before: Node): Slot {
+export function siblingSlot(before: Node): CallSlot {
   return { before, needsBraces: false };
 }
 
-export function bracedSlot(before: Node): Slot {
+export function bracedSlot(before: Node): CallSlot {
   return { before, needsBraces: true };
 }

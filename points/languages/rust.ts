@@ -1,6 +1,6 @@
 import type { Node } from 'web-tree-sitter';
 import { bracedSlot, isField, nameField, siblingSlot } from './language.ts';
-import type { Language, Slot } from './language.ts';
+import type { Language, CallSlot } from './language.ts';
 
 const NOT_EXECUTED =
   /_(item|comment)$|^(use_declaration|extern_crate_declaration|macro_definition|empty_statement|label)$/;
@@ -19,7 +19,7 @@ function attributesOf(node: Node): Node[] {
   return attributes;
 }
 
-function slotOf(node: Node): Slot | undefined {
+function slotOf(node: Node): CallSlot | undefined {
   if (NOT_EXECUTED.test(node.type)) return undefined;
   if (node.parent?.type === 'block') return siblingSlot(attributesOf(node).at(-1) ?? node);
   const isBareArm = node.parent?.type === 'match_arm' && isField(node, 'value') && node.type !== 'block';

@@ -5,7 +5,7 @@ import { numberOf } from '../source/excerpts.ts';
 import type { Excerpt } from '../source/excerpts.ts';
 import { KIND_NAMES } from '../kinds.ts';
 import type { Kind } from '../kinds.ts';
-import type { Statement } from '../source/source.ts';
+import type { SourceStatement } from '../source/source.ts';
 
 const LONGEST_REASON_CHARACTERS = 160;
 
@@ -21,14 +21,14 @@ const claimSchema = z.object({
 });
 
 /** A point as the model sees it, before we propose how to report it. */
-export interface Claim extends Pick<Excerpt, 'file' | 'within'> {
-  readonly statement: Statement;
+export interface ClaimedPoint extends Pick<Excerpt, 'file' | 'within'> {
+  readonly statement: SourceStatement;
   readonly kind: Kind;
   readonly reason: string;
 }
 
-export interface Answer {
-  readonly claims: readonly Claim[];
+export interface ModelAnswer {
+  readonly claims: readonly ClaimedPoint[];
   /** How many items named no statement of the excerpt or no known kind, or repeated a line. */
   readonly discarded: number;
 }
@@ -55,7 +55,7 @@ function oneSafeLine(text: string): string {
 }
 
 /** Gives nothing if the text holds no list of points at all. */
-export function readAnswer(text: string, excerpt: Excerpt): Answer | undefined {
+export function readAnswer(text: string, excerpt: Excerpt): ModelAnswer | undefined {
   const items = listIn(text);
   if (!items) return undefined;
   const { file, within } = excerpt;

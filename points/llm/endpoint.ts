@@ -9,7 +9,7 @@ import { codeOf, EnvironmentError, InputError, messageOf } from '../../model/err
 import { describeResponse } from '../../targets/clients/http.ts';
 import { post } from './post.ts';
 import type { Response } from './post.ts';
-import type { Question } from './question.ts';
+import type { Prompt } from './question.ts';
 
 /** Not OPENAI_API_KEY, which would then go to whichever server is named. */
 export const KEY_VARIABLE = 'CONAN_API_KEY';
@@ -69,7 +69,7 @@ class TransientFailure extends Error {
   }
 }
 
-export class Endpoint {
+export class ChatEndpoint {
   /** The URL without its query, which may hold a secret. */
   readonly address: string;
   readonly model: string;
@@ -85,7 +85,7 @@ export class Endpoint {
     if (/[^ -~]/.test(this.#key)) throw new InputError(`${KEY_VARIABLE} holds a character that no key has`);
   }
 
-  async ask({ messages, schema }: Question, signal: AbortSignal): Promise<Reply> {
+  async ask({ messages, schema }: Prompt, signal: AbortSignal): Promise<Reply> {
     const plain = { model: this.model, messages };
     if (this.#takesSchema) {
       const format = { type: 'json_schema', json_schema: { name: 'points', strict: true, schema } };

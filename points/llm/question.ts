@@ -5,7 +5,7 @@ import { KIND_NAMES, KINDS } from '../kinds.ts';
 
 const LONGEST_REASON_CHARACTERS = 60;
 
-export interface Question {
+export interface Prompt {
   readonly messages: readonly { readonly role: 'system' | 'user' | 'assistant'; readonly content: string }[];
   /** The JSON Schema of a valid answer. */
   readonly schema: object;
@@ -18,7 +18,7 @@ Name the statement inside a branch, not its condition, and only lines that have 
 Answer in JSON alone, as {"points":[{"line":N,"kind":"...","reason":"a few words"}]}.`;
 
 /** The same for every question, so that a server can reuse its work on it. */
-const PREAMBLE: Question['messages'] = [
+const PREAMBLE: Prompt['messages'] = [
   { role: 'system', content: INSTRUCTIONS },
   ...EXAMPLES.flatMap(({ code, points }) => [
     { role: 'user', content: code } as const,
@@ -30,7 +30,7 @@ function objectOf(properties: Record<string, object>): object {
   return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-export function questionAbout(excerpt: Excerpt): Question {
+export function questionAbout(excerpt: Excerpt): Prompt {
   const lines = excerpt.statements.map((statement) => numberOf(excerpt, statement));
   const point = objectOf({
     line: { type: 'integer', enum: lines },

@@ -1,4 +1,4 @@
-import type { SourceFile, SourceFunction, Statement } from './source.ts';
+import type { SourceFile, SourceFunction, SourceStatement } from './source.ts';
 
 /** With the examples, this fits a context of 4,096 tokens. */
 const LONGEST_EXCERPT_CHARACTERS = 4000;
@@ -11,11 +11,11 @@ const CONTEXT_LINES = 6;
 export interface Excerpt {
   readonly file: SourceFile;
   readonly within: SourceFunction;
-  readonly statements: readonly Statement[];
+  readonly statements: readonly SourceStatement[];
 }
 
 /** Lines are numbered from the function's start, so that an edit elsewhere leaves the question and its cached answer valid. */
-export function numberOf({ within }: Excerpt, { line }: Statement): number {
+export function numberOf({ within }: Excerpt, { line }: SourceStatement): number {
   return line - within.firstLine + 1;
 }
 

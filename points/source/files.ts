@@ -8,7 +8,7 @@ import { codeOf, InputError } from '../../model/errors.ts';
 import { byName } from '../../model/parsing/names.ts';
 import { languageOf } from '../languages/index.ts';
 import { Selector } from '../selection.ts';
-import type { Selection } from '../selection.ts';
+import type { PathPatterns } from '../selection.ts';
 import { splitSource } from './source.ts';
 import type { SourceFile, SourceText } from './source.ts';
 
@@ -28,7 +28,11 @@ export interface Sources {
   readonly leftOut: LeftOut[];
 }
 
-export async function readSources(dir: string, selection: Selection, signal?: AbortSignal): Promise<Sources> {
+export async function readSources(
+  dir: string,
+  selection: PathPatterns,
+  signal?: AbortSignal,
+): Promise<Sources> {
   const sources: Sources = { files: [], leftOut: [] };
   const selector = new Selector(selection);
 

@@ -28,12 +28,12 @@ const PLAIN_STATEMENT = /^(expression|assignment|inc|dec)_statement$|declaration
 const LEAVES = /\b(return|break|continue|goto|throw|panic|exit|abort|if|match|while|for|loop)\b|\?|RETURN/;
 
 /** A logging call, taken apart. */
-interface Call {
+interface LogCall {
   readonly callee: string;
   readonly operands: readonly Node[];
 }
 
-function callOf(node: Node): Call | undefined {
+function callOf(node: Node): LogCall | undefined {
   if (node.type === 'macro_invocation') {
     const tokens = node.lastNamedChild?.namedChildren ?? [];
     // A string after `target:` or `key =` is a field's value.

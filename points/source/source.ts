@@ -1,11 +1,11 @@
 /** Splits a file into functions and statements, and notes all that a proposal will need of each. */
 import type { Node, Point as Position } from 'web-tree-sitter';
-import type { Language, Slot } from '../languages/language.ts';
+import type { Language, CallSlot } from '../languages/language.ts';
 import { logAt, logNear } from './log-statements.ts';
 import type { LogStatement } from './log-statements.ts';
 import { withTree } from './parser.ts';
 
-export interface Statement {
+export interface SourceStatement {
   /** Counted from 1, as editors do. Rows and columns count from 0. */
   readonly line: number;
   /** Where the client's call goes, and the closing brace if it needs braces. Absent where a call is not safe. */
@@ -21,7 +21,7 @@ export interface SourceFunction {
   readonly firstLine: number;
   readonly lines: readonly string[];
   /** At most one a line, in order. */
-  readonly statements: readonly Statement[];
+  readonly statements: readonly SourceStatement[];
 }
 
 export interface SourceText {
@@ -59,7 +59,7 @@ export function splitSource(source: SourceText, language: Language): Promise<Sou
   });
 }
 
-export function statementsOf({ functions }: SourceFile): Statement[] {
+export function statementsOf({ functions }: SourceFile): SourceStatement[] {
   return functions.flatMap(({ statements }) => statements);
 }
 
@@ -79,7 +79,7 @@ function outermost(nodesInOrder: readonly Node[]): Node[] {
 
 function readFunction(definition: Node, language: Language): SourceFunction {
   const canCall = !language.isConstant?.(definition);
-  const byRow = new Map<number, { node: Node; slot: Slot }>();
+  const byRow = new Map<number, { node: Node; slot: CallSlot }>();
   const pending = [definition];
   for (let node = pending.pop(); node; node = pending.pop()) {
     for (const child of node.namedChildren.toReversed()) pending.push(child);
@@ -101,7 +101,7 @@ function readFunction(definition: Node, language: Language): SourceFunction {
   };
 }
 
-function insertionAt(statement: Node, { before, needsBraces }: Slot): Statement['insertion'] {
+function insertionAt(statement: Node, { before, needsBraces }: CallSlot): SourceStatement['insertion'] {
   // After a macro that the parser could not read, such as a loop's head, this may be a body and not a sibling.
   if (before.previousSibling?.hasError || (needsBraces && statement.hasError)) return undefined;
   return { start: before.startPosition, braceAt: needsBraces ? statement.endPosition : undefined };

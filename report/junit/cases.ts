@@ -7,19 +7,24 @@ import type { Event, FuzzResult, RunResult } from '../events.ts';
 import { describeGroup } from '../text/findings.ts';
 import type { TestCase } from './xml.ts';
 
-interface Outcome {
+interface CaseOutcome {
   readonly verdict: Verdict;
   readonly reason?: string;
   readonly findings?: readonly Pick<Violation, 'oracle' | 'check' | 'summary'>[];
 }
 
-export function caseOf(group: string, name: string, outcome: Outcome, lines: readonly string[]): TestCase {
+export function caseOf(
+  group: string,
+  name: string,
+  outcome: CaseOutcome,
+  lines: readonly string[],
+): TestCase {
   const { verdict, reason, findings: [finding] = [] } = outcome;
   const type = finding && `${finding.oracle}/${finding.check}`;
   return { group, name, verdict, message: finding?.summary ?? reason, type, lines };
 }
 
-export class Cases {
+export class CaseCollector {
   /** The most telling round so far. It is a case of its own unless a replay claims it. */
   #round: RunResult | undefined;
 

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import type { Event } from '../events.ts';
-import { caseOf, Cases } from './cases.ts';
+import { caseOf, CaseCollector } from './cases.ts';
 import { formatJunit } from './xml.ts';
 import type { TestCase, TimedCase } from './xml.ts';
 
@@ -15,7 +15,7 @@ const UNFINISHED: TimedCase = {
 };
 
 export class JunitFile {
-  readonly #cases = new Cases();
+  readonly #cases = new CaseCollector();
   readonly #done: TimedCase[] = [];
   #caseBegan = performance.now();
 

@@ -6,9 +6,9 @@ import { briefFindingSchema } from '../../model/records/campaign.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 
 import { count, seconds } from '../../model/words.ts';
-import type { CampaignEntry, CampaignPage, Link } from './data.ts';
-import { roundLineSchema, rowsOf, successOf } from './progress.ts';
-import type { RoundLine } from './progress.ts';
+import type { CampaignEntry, CampaignPage, PageLink } from './data.ts';
+import { journalLineSchema, rowsOf, yieldOf } from './progress.ts';
+import type { JournalLine } from './progress.ts';
 import { readFindingFile, readRecords, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './round/sentences.ts';
 
@@ -39,7 +39,7 @@ const campaignResultSchema = resultSchema.extend({
   ...rateSchema.partial().shape,
 });
 
-type Result = z.infer<typeof campaignResultSchema>;
+type SavedResult = z.infer<typeof campaignResultSchema>;
 type SavedFinding = z.infer<typeof findingSchema>;
 
 /** The folder in `rounds/` where `shrink` keeps its last replay. */
@@ -48,8 +48,8 @@ const SHRUNK_ROUND = 'shrunk';
 /** `kept` names the folders in `rounds/` that have a page. */
 export async function readCampaignPage(folder: string, kept: readonly string[]): Promise<CampaignPage> {
   const result = await readResult(folder, campaignResultSchema);
-  const lines: RoundLine[] = [];
-  await readRecords(join(folder, JOURNAL_FILE), roundLineSchema, (line) => lines.push(line));
+  const lines: JournalLine[] = [];
+  await readRecords(join(folder, JOURNAL_FILE), journalLineSchema, (line) => lines.push(line));
   const hrefs = new Map(kept.map((name) => [name, `rounds/${encodeURIComponent(name)}/${REPORT_FILE}`]));
   const rounds = rowsOf(lines).map((row) => ({ ...row, href: hrefs.get(roundName(row.round)) }));
   return {
@@ -60,14 +60,14 @@ export async function readCampaignPage(folder: string, kept: readonly string[]):
     facts: factsOf(result, lines),
     findings: (result ? findingsOf(result) : []).map((finding) => entryOf(finding, folder, hrefs)),
     rounds,
-    operators: successOf(rounds, ({ operator }) => [operator]),
-    motifs: successOf(rounds, ({ motifs }) => motifs),
+    operators: yieldOf(rounds, ({ operator }) => [operator]),
+    motifs: yieldOf(rounds, ({ motifs }) => motifs),
     points: result?.points,
     kept: [...hrefs].map(([text, href]) => ({ text, href })),
   };
 }
 
-function findingsOf({ findings, file, replayed, others, judged }: Result): SavedFinding[] {
+function findingsOf({ findings, file, replayed, others, judged }: SavedResult): SavedFinding[] {
   const [first, ...also] = findings;
   if (first && file !== undefined) return [{ ...first, file, replayed, also }, ...others];
   if (judged === undefined) return [...findings, ...others];
@@ -83,7 +83,7 @@ function findingsOf({ findings, file, replayed, others, judged }: Result): Saved
 
 function entryOf(finding: SavedFinding, folder: string, hrefs: ReadonlyMap<string, string>): CampaignEntry {
   const { round, hits, replayed, also, file } = finding;
-  const link = (text: string, name: string): Link[] => {
+  const link = (text: string, name: string): PageLink[] => {
     const href = hrefs.get(name);
     return href === undefined ? [] : [{ text, href }];
   };
@@ -102,7 +102,7 @@ function entryOf(finding: SavedFinding, folder: string, hrefs: ReadonlyMap<strin
   };
 }
 
-function factsOf(result: Result | undefined, lines: readonly RoundLine[]): string[] {
+function factsOf(result: SavedResult | undefined, lines: readonly JournalLine[]): string[] {
   const { seed, durationMs, stepsBefore, stepsAfter, reproduced, judged } = result ?? {};
   const having = (wanted: string): number => lines.filter(({ verdict }) => verdict === wanted).length;
   const verdicts = `${having('pass')} passed, ${having('fail')} failed, ${having('unknown')} unknown`;

@@ -117,7 +117,7 @@ export interface RoundPage extends Heading {
   readonly remarks: readonly string[];
 }
 
-export interface Link {
+export interface PageLink {
   readonly text: string;
   readonly href: string;
 }
@@ -128,7 +128,7 @@ export interface CampaignEntry extends ShownFinding {
   readonly replayed?: ReplayRate;
   readonly also: readonly string[];
   readonly file?: FindingFile;
-  readonly links: readonly Link[];
+  readonly links: readonly PageLink[];
 }
 
 export interface RoundRow {
@@ -146,7 +146,7 @@ export interface RoundRow {
 }
 
 /** How the rounds fared that one operator made, or that had one motif. */
-export interface Success {
+export interface SearchYield {
   readonly name: string;
   readonly rounds: number;
   readonly withNewStates: number;
@@ -162,8 +162,8 @@ export interface CampaignPage extends Heading {
   readonly facts: readonly string[];
   readonly findings: readonly CampaignEntry[];
   readonly rounds: readonly RoundRow[];
-  readonly operators: readonly Success[];
-  readonly motifs: readonly Success[];
+  readonly operators: readonly SearchYield[];
+  readonly motifs: readonly SearchYield[];
   readonly points?: { readonly reached: Record<string, number>; readonly neverReached: readonly string[] };
-  readonly kept: readonly Link[];
+  readonly kept: readonly PageLink[];
 }

@@ -1,12 +1,12 @@
 /** A campaign's rounds as rows, and what they say of the search. */
 import { z } from 'zod';
-import type { RoundRow, Success } from './data.ts';
+import type { RoundRow, SearchYield } from './data.ts';
 
-/** What a round is put under that no operator made. */
+/** The label for rounds that no operator made. */
 const NO_OPERATOR = 'random seed';
 
 /** Asks for less than a resumed campaign does, so that the lines of every release can be read. */
-export const roundLineSchema = z.object({
+export const journalLineSchema = z.object({
   round: z.number(),
   verdict: z.string(),
   reason: z.string().optional(),
@@ -20,10 +20,10 @@ export const roundLineSchema = z.object({
   findings: z.array(z.object({ summary: z.string() })).default([]),
 });
 
-export type RoundLine = z.infer<typeof roundLineSchema>;
+export type JournalLine = z.infer<typeof journalLineSchema>;
 
-/** In round order, which rounds that ran side by side are not written in. */
-export function rowsOf(lines: readonly RoundLine[]): RoundRow[] {
+/** Sorted by round, since the lines of parallel rounds may be out of order. */
+export function rowsOf(lines: readonly JournalLine[]): RoundRow[] {
   // Where the search does not say which states were new, the points that each round reached stand in for them.
   const namesStates = lines.some(({ newStates }) => newStates);
   const reached = new Set<string>();
@@ -47,15 +47,15 @@ export function rowsOf(lines: readonly RoundLine[]): RoundRow[] {
 }
 
 /** Groups the rounds by the names that `namesOf` gives each. The most used comes first. */
-export function successOf(
+export function yieldOf(
   rows: readonly RoundRow[],
   namesOf: (row: RoundRow) => readonly string[],
-): Success[] {
+): SearchYield[] {
   const fitnessOf = new Map(rows.map(({ round, fitness }) => [round, fitness]));
   const beatsParent = ({ parent = NaN, fitness }: RoundRow): boolean =>
     fitness > (fitnessOf.get(parent) ?? Infinity);
   return [...new Set(rows.flatMap(namesOf))]
-    .map((name): Success => {
+    .map((name): SearchYield => {
       const own = rows.filter((row) => namesOf(row).includes(name));
       const hasParents = own.some(({ parent }) => parent !== undefined);
       return {

@@ -1,4 +1,4 @@
-import type { CheckpointEvent } from '../../explore/live/order.ts';
+import type { CheckpointEvent } from '../../explore/live/messages.ts';
 import { count, seconds } from '../../model/words.ts';
 
 export function describeCheckpoint({

@@ -52,7 +52,7 @@ function isInRange(record: TraceRecord, { least, most }: TermRange): boolean {
 }
 
 /** Applies a filter, and remembers the names that it met, to tell a misspelt one from one that matches nothing. */
-export class Selection {
+export class RecordSelector {
   readonly #nodes = new Set<string>();
   readonly #types = new Set<string>();
 

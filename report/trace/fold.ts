@@ -3,16 +3,16 @@ import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 
 /** Among other messages, a count for each gap between them would take as many lines as it saves. */
 const SHORTEST_FOLD_MS = 1000;
-/** Whoever follows an idle cluster still sees a sign of life. */
+/** So that `--follow` still prints something for an idle cluster. */
 const LONGEST_FOLD_MS = 10_000;
 
 const IDLE_CLASSES = ['heartbeat', 'heartbeat-reply', 'empty-append', 'empty-append-reply'];
 
-/** Fields that say most when they are false. */
-export const CONSENT_FIELDS = ['success', 'granted'];
+/** Fields that are worth showing even when false, since that means a refusal. */
+export const ACCEPTANCE_FIELDS = ['success', 'granted'];
 
 function isRefusal({ fields }: MessageRecord): boolean {
-  return fields.reject === true || CONSENT_FIELDS.some((name) => name in fields && !fields[name]);
+  return fields.reject === true || ACCEPTANCE_FIELDS.some((name) => name in fields && !fields[name]);
 }
 
 export interface Fold {

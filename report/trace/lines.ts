@@ -4,7 +4,7 @@ import { seconds } from '../../model/words.ts';
 import type { Folded } from './fold.ts';
 import { describeContent, endsOf, travels } from './words.ts';
 
-/** They set apart what does not travel, for the eye and for grep. */
+/** These mark the records that are not messages, so that they are easy to see and to grep. */
 const MARKS = { state: '*', fault: '!', fold: '...' } as const;
 
 /** A line break in a name or a field must not pass for another record. */

@@ -11,7 +11,7 @@ const MOST_CHARACTERS = 49_000;
 /** A note that belongs to no node spans them all, which are known only at the end. */
 const ALL = '\0';
 
-export interface Diagram {
+export interface MermaidDiagram {
   readonly text: string;
   /** The time of the first record that did not fit, if one did not. */
   readonly cutAtMs?: number;
@@ -61,7 +61,7 @@ function statementOf(record: Folded, lanes: Lanes): string {
   return `  ${from}${isReply ? '--' : '-'}${isLost ? 'x' : '>>'}${to}: ${label}\n`;
 }
 
-export async function drawDiagram(records: AsyncIterable<Folded>): Promise<Diagram> {
+export async function drawDiagram(records: AsyncIterable<Folded>): Promise<MermaidDiagram> {
   const lanes = new Lanes();
   let body = '';
   let characters = 0;

@@ -11,7 +11,7 @@ const MOST_LEADERSHIPS_LISTED = 30;
 
 const SENT_BY_LEADERS = ['append', 'empty-append', 'heartbeat', 'snapshot'];
 
-interface Traffic {
+interface MessageCounts {
   messages: number;
   undelivered: number;
 }
@@ -25,15 +25,15 @@ export interface Leadership {
   toMs: number;
 }
 
-export interface TraceSummary extends Readonly<Traffic> {
+export interface TraceSummary extends Readonly<MessageCounts> {
   readonly kind: 'summary';
   readonly records: number;
   readonly fromMs: number;
   readonly toMs: number;
   /** The first thousand. */
   readonly leaders: readonly Leadership[];
-  readonly types: readonly (Pick<MessageRecord, 'message' | 'type'> & Traffic)[];
-  readonly routes: readonly (Pick<MessageRecord, 'from' | 'to'> & Traffic)[];
+  readonly types: readonly (Pick<MessageRecord, 'message' | 'type'> & MessageCounts)[];
+  readonly routes: readonly (Pick<MessageRecord, 'from' | 'to'> & MessageCounts)[];
   /** How often each began, and how many messages and requests name it. */
   readonly faults: readonly (Cause & { fault: string; starts: number; hits: number })[];
   readonly stateChanges: readonly { point: string; times: number }[];
@@ -58,9 +58,9 @@ class Table<Key extends object, Counts extends object> {
 }
 
 export async function summarise(trace: AsyncIterable<TraceRecord>): Promise<TraceSummary> {
-  const total: Traffic = { messages: 0, undelivered: 0 };
-  const types = new Table<Pick<MessageRecord, 'message' | 'type'>, Traffic>({ ...total });
-  const routes = new Table<Pick<MessageRecord, 'from' | 'to'>, Traffic>({ ...total });
+  const total: MessageCounts = { messages: 0, undelivered: 0 };
+  const types = new Table<Pick<MessageRecord, 'message' | 'type'>, MessageCounts>({ ...total });
+  const routes = new Table<Pick<MessageRecord, 'from' | 'to'>, MessageCounts>({ ...total });
   const faults = new Table<Cause & { fault: string }, { starts: number; hits: number }>({
     starts: 0,
     hits: 0,
@@ -120,7 +120,7 @@ export function describeSummary(summary: TraceSummary): string[] {
   const span = ({ fromMs, toMs }: Pick<Leadership, 'fromMs' | 'toMs'>): string =>
     `${seconds(fromMs, 3)} to ${seconds(toMs, 3)}`;
   const lost = (amount: number): string => (amount > 0 ? `${amount} never delivered` : '');
-  const traffic = (row: Traffic): string[] => [String(row.messages), lost(row.undelivered)];
+  const traffic = (row: MessageCounts): string[] => [String(row.messages), lost(row.undelivered)];
   const hasGroups = new Set(leaders.map(({ group }) => group)).size > 1;
   const leaderRows = leaders
     .slice(0, MOST_LEADERSHIPS_LISTED)

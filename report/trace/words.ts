@@ -4,10 +4,10 @@ import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../
 import { detailOf } from '../message-faults.ts';
 import { describeSystemFault } from '../system-faults.ts';
 import { count, seconds } from '../../model/words.ts';
-import { CONSENT_FIELDS } from './fold.ts';
+import { ACCEPTANCE_FIELDS } from './fold.ts';
 import type { Fold, Folded } from './fold.ts';
 
-/** A quicker delivery is not worth a word. */
+/** A delivery time is shown only from this delay on. */
 const LATE_MS = 100;
 
 /** Fields that name the two ends again, only number and wrap the message, or hold its raw bytes. */
@@ -25,7 +25,7 @@ function headlineOf({ message, type, term, entries }: MessageRecord): string {
 function fieldsOf({ fields }: MessageRecord): string {
   return Object.entries(fields)
     .filter(([name]) => !TRANSPORT_FIELDS.has(name))
-    .filter(([name, value]) => (value && value !== '0') || CONSENT_FIELDS.includes(name))
+    .filter(([name, value]) => (value && value !== '0') || ACCEPTANCE_FIELDS.includes(name))
     .map(([name, value]) => `${name}=${typeof value === 'object' ? JSON.stringify(value) : value}`)
     .join(' ');
 }
@@ -66,7 +66,7 @@ function describeFold({ messages, sinceMs, undelivered }: Fold): string {
   return `${count(messages, 'heartbeat')} since ${seconds(sinceMs, 3)}${lost}`;
 }
 
-/** The two ends of what travels. */
+/** The sender and the receiver. */
 export function endsOf(record: MessageRecord | RequestRecord): [from: string, to: string] {
   if (record.kind === 'message') return [record.from, record.to];
   return record.kind === 'request' ? ['client', record.node] : [record.node, 'client'];

@@ -6,10 +6,10 @@ import { until } from '../../agent/until.ts';
 import { Sandbox } from '../../runtime/local/sandbox.ts';
 import { execute, requireProgram } from '../../runtime/host/programs.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
-import { Control } from '../../explore/clone/control.ts';
+import { BirdControl } from '../../explore/clone/control.ts';
 import { readCounters } from '../../explore/clone/counters.ts';
 import { Speaker } from '../../explore/clone/speaker.ts';
-import { processListeningAt } from '../../explore/live/router-process.ts';
+import { processListeningAt } from '../../explore/live/discovery/router-process.ts';
 import { parseAddress, parsePrefix, pathOf } from '../../model/bgp.ts';
 import type { Route } from '../../model/bgp.ts';
 
@@ -67,7 +67,7 @@ async function build(workspace: Workspace, configuration: string) {
     if (bird.exitCode !== null) throw new Error(log);
     return processListeningAt(socket);
   });
-  const control = new Control(connect(socket));
+  const control = new BirdControl(connect(socket));
   const show = async (what: string) => (await control.run(`show ${what}`)).join('\n');
   const countersOf = async (name: PeerName) => (await readCounters(control, name)).get(name)!;
 

@@ -1,7 +1,7 @@
 /** Puts random filters and routes to our interpreter and to real BIRD, and compares every verdict. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Trials } from '../../explore/clone/trials.ts';
+import { RouteTester } from '../../explore/clone/route-tester.ts';
 import { readRouter } from '../../explore/files/configuration.ts';
 import { analyse } from '../../explore/filter/analysis.ts';
 import { ReplayCheckpoint } from '../../explore/replay/index.ts';
@@ -76,9 +76,11 @@ export async function compareWithBird(seed: number, folder: string) {
         ];
         const routes = all.filter((route) => !space.has(undecided, route));
         tally.undecided += all.length - routes.length;
-        const byBird = await new Trials(clone, peering.name, router.destinationsOf(peering, family)).accepted(
-          routes,
-        );
+        const byBird = await new RouteTester(
+          clone,
+          peering.name,
+          router.destinationsOf(peering, family),
+        ).accepted(routes);
         for (const route of routes) {
           const isAccepted = byBird.has(route);
           tally[isAccepted ? 'accepted' : 'rejected']++;

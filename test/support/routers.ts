@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { TestContext } from 'vitest';
 import { statOf, withDescendants } from '../../runtime/host/process-table.ts';
-import { Control } from '../../explore/clone/control.ts';
-import { findRouterInRun } from '../../explore/live/router-in-run.ts';
+import { BirdControl } from '../../explore/clone/control.ts';
+import { findRouterInRun } from '../../explore/live/discovery/router-in-run.ts';
 import { eventually, routeFrom, startLab } from './bird-lab.ts';
 import type { Lab } from './bird-lab.ts';
 import { startCli } from './cli.ts';
@@ -57,7 +57,7 @@ export async function routersUp(context: TestContext, compose: string, runtime: 
       if (up.child.exitCode !== null) throw new Error((await up.ended).output);
       return findRouterInRun(name, out).catch(() => undefined);
     });
-    const control = new Control(connect(socket));
+    const control = new BirdControl(connect(socket));
     const show = async (what: string) => (await control.run(`show ${what}`)).join('\n');
     const learns = (text: string) =>
       eventually(`${name} shows ${text}`, async () => (await show('route all')).includes(text));

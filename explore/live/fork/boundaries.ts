@@ -4,8 +4,8 @@
  */
 import { writeSync } from 'node:fs';
 import { KEEPALIVE } from '../../../codecs/bgp/framing.ts';
-import { SYSCALLS } from './linux.ts';
-import type { Puppet } from './puppet.ts';
+import { SYSCALLS } from './linux/syscalls.ts';
+import type { ControlledProcess } from './linux/controlled-process.ts';
 
 /** The sizes of BIRD's buffer for a peering, without and with extended messages. */
 const BUFFER_SIZES = [4096, 65_535];
@@ -17,7 +17,7 @@ const MOST_CALLS_BEFORE_READ = 100_000;
  * Runs a clone until it has read one byte from each peering. BIRD reads into the free end of its buffer, so the
  * arguments of that `read` tell how much it holds, and where. `peerings` maps its descriptors to our ends of them.
  */
-export function finishMessages(clone: Puppet, peerings: ReadonlyMap<number, number>): void {
+export function finishMessages(clone: ControlledProcess, peerings: ReadonlyMap<number, number>): void {
   const unread = new Map(peerings);
   // The byte also keeps an old checkpoint's peerings up: BIRD postpones a hold timer while there is data to read.
   for (const ours of unread.values()) writeSync(ours, Buffer.alloc(1));
@@ -38,7 +38,7 @@ export function finishMessages(clone: Puppet, peerings: ReadonlyMap<number, numb
   }
 }
 
-function heldBytes(clone: Puppet, freeAt: number, freeBytes: number): number {
+function heldBytes(clone: ControlledProcess, freeAt: number, freeBytes: number): number {
   const startsWithMarker = (held: number): boolean =>
     clone.read(freeAt - held, Math.min(held, MARKER_BYTES)).every((byte) => byte === 0xff);
   const held = BUFFER_SIZES.map((size) => size - freeBytes).find(

@@ -2,15 +2,15 @@ import { chmodSync, chownSync, closeSync, mkdirSync, writeFileSync } from 'node:
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { fieldOf, readProcessFile } from '../../../runtime/host/process-table.ts';
-import { hurry, yieldCpu } from '../priority.ts';
+import { restorePriority, yieldCpu } from '../priority.ts';
 import { finishMessages } from './boundaries.ts';
-import { confineTo, listenAt, severAll, socketPair } from './descriptors.ts';
-import type { Severed } from './descriptors.ts';
-import { imitateInterfaces, openNetlink, readInterfaces } from './interfaces.ts';
-import { ANY_CHILD, cString } from './linux.ts';
+import { confineTo, listenAt, disconnectAll, socketPair } from './isolation/descriptors.ts';
+import type { Disconnected } from './isolation/descriptors.ts';
+import { imitateInterfaces, openNetlink, readInterfaces } from './isolation/interfaces.ts';
+import { ANY_CHILD, cString } from './linux/syscalls.ts';
 import { forkRouter, reapChildren } from './live-router.ts';
-import type { Ends, FreezeOrder, RunningClone } from './protocol.ts';
-import type { Puppet } from './puppet.ts';
+import type { ConnectionEnds, FreezeRequest, RunningClone } from './protocol.ts';
+import type { ControlledProcess } from './linux/controlled-process.ts';
 
 const [NEW_USER, NEW_NETWORK] = [0x1000_0000, 0x4000_0000];
 const [SET_PARENT_DEATH_SIGNAL, SET_NAME] = [1, 15];
@@ -19,17 +19,17 @@ const CONTROL_SOCKET = 'bird.ctl';
 
 /** The checkpoint: a fork of the live router that never runs, cut off from all that the router can reach. */
 export class FrozenRouter {
-  readonly #severed: Severed;
-  readonly #clones = new Map<number, Puppet>();
+  readonly #disconnected: Disconnected;
+  readonly #clones = new Map<number, ControlledProcess>();
   #cloneCount = 0;
 
   private constructor(
-    private readonly order: FreezeOrder,
+    private readonly request: FreezeRequest,
     private readonly root: string,
-    private readonly copy: Puppet,
+    private readonly copy: ControlledProcess,
     readonly pausedMs: number,
   ) {
-    this.#severed = severAll(copy);
+    this.#disconnected = disconnectAll(copy);
     // Neither a signal to the router's process group nor `pkill bird` should reach the copy.
     copy.call('setsid');
     copy.call('prctl', SET_NAME, cString('conan-frozen'));
@@ -44,17 +44,17 @@ export class FrozenRouter {
     mkdirSync(root);
     chmodSync(root, 0o711);
     confineTo(copy, root);
-    if (order.isIdle) yieldCpu(copy.pid);
+    if (request.isIdle) yieldCpu(copy.pid);
   }
 
   /** `root` is made, and is all that the copies see of the machine's files. */
-  static freeze(order: FreezeOrder, root: string): FrozenRouter {
-    const { child, pausedMs } = forkRouter(order.pid);
+  static freeze(request: FreezeRequest, root: string): FrozenRouter {
+    const { child, pausedMs } = forkRouter(request.pid);
     try {
-      return new FrozenRouter(order, root, child, pausedMs);
+      return new FrozenRouter(request, root, child, pausedMs);
     } catch (error) {
       child.kill();
-      reapChildren(order.pid);
+      reapChildren(request.pid);
       throw error;
     }
   }
@@ -64,7 +64,7 @@ export class FrozenRouter {
   }
 
   /** Starts a clone, whose peerings are still established. Their far ends are descriptors of this process. */
-  clone(): RunningClone & { peerings: (Ends & { descriptor: number })[] } {
+  clone(): RunningClone & { peerings: (ConnectionEnds & { descriptor: number })[] } {
     const name = String(++this.#cloneCount);
     const folder = join(this.root, name);
     mkdirSync(folder);
@@ -78,11 +78,11 @@ export class FrozenRouter {
       clone.call('prctl', SET_NAME, cString('conan-clone'));
       clone.call('chroot', cString(name));
       clone.call('chdir', cString('/'));
-      const { connections, controlListeners, netlinks } = this.#severed;
+      const { connections, controlListeners, netlinks } = this.#disconnected;
       for (const descriptor of netlinks) clone.move(openNetlink(clone), descriptor);
       for (const descriptor of controlListeners) clone.move(listenAt(clone, CONTROL_SOCKET), descriptor);
       const peerings = connections
-        .filter(({ remote }) => this.order.neighbours.includes(remote))
+        .filter(({ remote }) => this.request.neighbours.includes(remote))
         .map(({ descriptor, ...ends }) => {
           const pair = socketPair(clone);
           ours.set(descriptor, pair.ours);
@@ -112,12 +112,12 @@ export class FrozenRouter {
   }
 
   close(): void {
-    hurry(this.pid);
+    restorePriority(this.pid);
     try {
       for (const pid of this.#clones.keys()) this.endClone(pid);
     } finally {
       this.copy.kill();
-      reapChildren(this.order.pid);
+      reapChildren(this.request.pid);
     }
   }
 }

@@ -3,12 +3,12 @@ import { rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { EnvironmentError } from '../../../model/errors.ts';
 import type { Checkpoint, Clone } from '../../checkpoint.ts';
-import { Control } from '../../clone/control.ts';
+import { BirdControl } from '../../clone/control.ts';
 import { Speaker } from '../../clone/speaker.ts';
-import { readPeerings } from '../peerings.ts';
+import { readPeerings } from '../birdc/peerings.ts';
 import { fromNextMessage } from './from-next-message.ts';
-import type { KeeperLine } from './keeper-line.ts';
-import type { FreezeOrder, Frozen } from './protocol.ts';
+import type { SupervisorClient } from './supervisor-client.ts';
+import type { FreezeRequest, Frozen } from './protocol.ts';
 
 export interface ForkedClone extends Clone {
   readonly pid: number;
@@ -20,25 +20,25 @@ export class ForkCheckpoint implements Checkpoint {
   readonly kind = 'fork';
 
   private constructor(
-    private readonly keeper: KeeperLine,
+    private readonly supervisor: SupervisorClient,
     readonly frozen: Frozen,
   ) {}
 
-  static async take(keeper: KeeperLine, order: FreezeOrder): Promise<ForkCheckpoint> {
-    return new ForkCheckpoint(keeper, await keeper.ask((remote) => remote.freeze(order)));
+  static async take(supervisor: SupervisorClient, request: FreezeRequest): Promise<ForkCheckpoint> {
+    return new ForkCheckpoint(supervisor, await supervisor.ask((remote) => remote.freeze(request)));
   }
 
   async clone(peer: string): Promise<ForkedClone> {
-    const { pid, folder, controlSocket } = await this.keeper.ask((remote) => remote.clone());
-    const farEnds = this.keeper.takeFarEnds(pid);
+    const { pid, folder, controlSocket } = await this.supervisor.ask((remote) => remote.clone());
+    const farEnds = this.supervisor.takeFarEnds(pid);
     const line = connect(controlSocket);
     const close = async (): Promise<void> => {
-      await this.keeper.ask((remote) => remote.endClone(pid));
+      await this.supervisor.ask((remote) => remote.endClone(pid));
       for (const socket of [line, ...farEnds.map((end) => end.socket)]) socket.destroy();
       rmSync(folder, { recursive: true, force: true });
     };
     try {
-      const control = new Control(line);
+      const control = new BirdControl(line);
       const speakers = new Map<string, Speaker>();
       const peerings = await readPeerings(control);
       for (const { name, isEstablished, local, remote, agreement } of peerings) {
@@ -63,6 +63,6 @@ export class ForkCheckpoint implements Checkpoint {
   }
 
   release(): Promise<void> {
-    return this.keeper.ask((remote) => remote.release());
+    return this.supervisor.ask((remote) => remote.release());
   }
 }

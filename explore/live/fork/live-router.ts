@@ -2,10 +2,10 @@
 import { constants } from 'node:os';
 import { allProcesses, fieldOf, readProcessFile, statOf } from '../../../runtime/host/process-table.ts';
 import { codeOf } from '../../../model/errors.ts';
-import { ANY_CHILD, SyscallFailed, SYSCALLS } from './linux.ts';
-import { Puppet } from './puppet.ts';
-import { OPTIONS, Tracee } from './tracee.ts';
-import type { Registers } from './tracee.ts';
+import { ANY_CHILD, SyscallFailed, SYSCALLS } from './linux/syscalls.ts';
+import { ControlledProcess } from './linux/controlled-process.ts';
+import { OPTIONS, Tracee } from './linux/tracee.ts';
+import type { Registers } from './linux/tracee.ts';
 
 /** BIRD returns to its main loop far sooner. */
 const MOST_CALLS_BEFORE_POLL = 100_000;
@@ -25,7 +25,7 @@ const NO_STACK = 8;
 const DO_NOT_WAIT = 1;
 
 /** `pausedMs` is for how long the router was traced. It was stopped for no longer. */
-export function forkRouter(pid: number): { child: Puppet; pausedMs: number } {
+export function forkRouter(pid: number): { child: ControlledProcess; pausedMs: number } {
   if (/^\S+ .w.s /m.test(readProcessFile(pid, 'maps'))) {
     throw new Error('the router has shared memory, to which a clone could write');
   }
@@ -33,13 +33,13 @@ export function forkRouter(pid: number): { child: Puppet; pausedMs: number } {
   const began = performance.now();
   for (let tries = 1; ; tries++) {
     // With no flags the child sends no signal when it ends, so the router never hears of it.
-    const { result, atPoll, newborn } = inPlaceOfPoll(pid, {
+    const { result, atPoll, forked } = inPlaceOfPoll(pid, {
       syscall: SYSCALLS.clone,
       arg1: 0,
       arg2: NO_STACK,
     });
     const pausedMs = performance.now() - began;
-    if (newborn) return { child: Puppet.adopt(newborn, asIfTimedOut(atPoll), options), pausedMs };
+    if (forked) return { child: ControlledProcess.adopt(forked, asIfTimedOut(atPoll), options), pausedMs };
     if (result !== WILL_REPEAT || tries === MOST_TRIES) throw new SyscallFailed('clone', -result);
   }
 }
@@ -69,7 +69,7 @@ export function reapChildren(pid: number): void {
 function inPlaceOfPoll(
   pid: number,
   call: Parameters<Registers['with']>[0],
-): { result: number; atPoll: Registers; newborn?: Tracee } {
+): { result: number; atPoll: Registers; forked?: Tracee } {
   const options = optionsFor(pid);
   const router = seize(pid, options);
   try {
@@ -90,7 +90,7 @@ function inPlaceOfPoll(
     router.runToSyscall();
     const result = router.registers.get('result');
     router.registers = asIfTimedOut(atPoll);
-    return { result, atPoll, newborn: router.newborn };
+    return { result, atPoll, forked: router.forked };
   } finally {
     router.detach();
   }

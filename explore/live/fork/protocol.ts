@@ -1,6 +1,6 @@
-/** What the exploration asks of the keeper. */
+/** What the exploration asks of the supervisor. */
 
-export interface FreezeOrder {
+export interface FreezeRequest {
   readonly pid: number;
   /** The addresses of the router's BGP peers. */
   readonly neighbours: readonly string[];
@@ -21,18 +21,18 @@ export interface RunningClone {
   readonly controlSocket: string;
 }
 
-export interface Ends {
+export interface ConnectionEnds {
   readonly local: string;
   readonly remote: string;
 }
 
 /** Comes with the far end of one of a clone's peerings, ahead of the answer to `clone`. */
-export interface PeeringNote extends Ends {
+export interface PeeringSocketInfo extends ConnectionEnds {
   readonly clonePid: number;
 }
 
-export interface Keeper {
-  freeze(order: FreezeOrder): Frozen;
+export interface SupervisorApi {
+  freeze(request: FreezeRequest): Frozen;
   clone(): RunningClone;
   endClone(pid: number): void;
   /** Ends the checkpoint and its clones. Another may then be made. */

@@ -1,5 +1,5 @@
 import { count } from '../../../model/words.ts';
-import type { CampaignEntry, CampaignPage, Link, RoundRow, Success } from '../data.ts';
+import type { CampaignEntry, CampaignPage, PageLink, RoundRow, SearchYield } from '../data.ts';
 import { chart } from './chart.ts';
 import type { Dot } from './chart.ts';
 import { button, element, folded, note, row, section, table } from './dom.ts';
@@ -23,8 +23,8 @@ export function campaignView(page: CampaignPage): Child[] {
     hasFindings && page.reason !== undefined && note(`It ended early: ${page.reason}`),
     ...findings.map(findingCard),
     rounds.length > 0 && section('Progress', element('div', { className: 'charts' }, ...chartsOf(rounds))),
-    operators.length > 0 && section('Operators', successTable('Operator', operators)),
-    motifs.length > 0 && section('Motifs', successTable('Motif', motifs)),
+    operators.length > 0 && section('Operators', yieldTable('Operator', operators)),
+    motifs.length > 0 && section('Motifs', yieldTable('Motif', motifs)),
     points && section('State-change points', ...pointLists(points)),
     kept.length > 0 && section('Kept rounds', links(kept)),
     rounds.length > 0 && section('Rounds', ...roundTable(rounds)),
@@ -54,7 +54,7 @@ function findingCard(finding: CampaignEntry): HTMLElement {
   );
 }
 
-function links(all: readonly Link[]): HTMLElement {
+function links(all: readonly PageLink[]): HTMLElement {
   return element('p', { className: 'links' }, ...all.map(({ text, href }) => element('a', { href }, text)));
 }
 
@@ -85,12 +85,12 @@ function chartsOf(rounds: readonly RoundRow[]): HTMLElement[] {
   ];
 }
 
-function successTable(subject: string, all: readonly Success[]): HTMLElement {
-  const shares = SHARES.filter(([, share]) => all.some((success) => success[share] !== undefined));
-  const rows = all.map((success) => {
-    const { name, rounds, meanFitness } = success;
+function yieldTable(subject: string, all: readonly SearchYield[]): HTMLElement {
+  const shares = SHARES.filter(([, share]) => all.some((each) => each[share] !== undefined));
+  const rows = all.map((each) => {
+    const { name, rounds, meanFitness } = each;
     const meters = shares.map(([, share]) => {
-      const value = success[share];
+      const value = each[share];
       return value !== undefined && element('span', {}, element('meter', { max: rounds, value }), `${value}`);
     });
     return row([name, `${rounds}`, ...meters, meanFitness.toFixed(1)]);

@@ -5,19 +5,19 @@ import { element, shape } from './dom.ts';
 const [WIDTH, HEIGHT] = [640, 240];
 const [LEFT, RIGHT, TOP, BOTTOM] = [48, WIDTH - 16, 12, HEIGHT - 40];
 
-export interface Sample {
+export interface ChartValue {
   readonly round: number;
   readonly value: number;
 }
 
-export interface Dot extends Sample {
+export interface Dot extends ChartValue {
   readonly verdict: string;
   readonly title: string;
   readonly href?: string;
 }
 
 /** A line that steps from round to round, and dots over it. */
-export function chart(caption: string, steps: readonly Sample[], dots: readonly Dot[]): HTMLElement {
+export function chart(caption: string, steps: readonly ChartValue[], dots: readonly Dot[]): HTMLElement {
   const x = scaleLinear([0, steps.at(-1)?.round ?? 1], [LEFT, RIGHT]);
   const y = scaleLinear([0, max([...steps, ...dots], ({ value }) => value) || 1], [BOTTOM, TOP]).nice(5);
   const label = (text: string | number, at: { x: number; y: number }, anchor = 'middle'): SVGElement =>

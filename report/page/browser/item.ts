@@ -1,4 +1,4 @@
-/** Whatever can be pointed at, and its words. */
+/** Whatever can be selected in the diagram, and its label. */
 import { seconds } from '../../../model/words.ts';
 import type { Arrow, Band, Beat, Call, Note, FaultSpan } from '../data.ts';
 

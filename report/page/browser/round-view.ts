@@ -2,13 +2,13 @@ import { count, seconds } from '../../../model/words.ts';
 import type { RoundFinding, RoundPage } from '../data.ts';
 import { element, fill, folded, note } from './dom.ts';
 import type { Child } from './dom.ts';
-import { Explorer } from './explorer.ts';
+import { DiagramView } from './diagram-view.ts';
 import { headlineWithoutFinding, masthead, particulars, replayHelp } from './heading.ts';
 
 export function roundView(page: RoundPage): Child[] {
   const { timeline, findings, untimedLogs } = page;
   const [first] = findings;
-  const explorer = new Explorer(timeline, first?.story ?? page.story);
+  const view = new DiagramView(timeline, first?.story ?? page.story);
   const headline = element('div', {}, element('h1', {}, headlineWithoutFinding(page)));
   const evidence = element('div');
   const describe = (finding: RoundFinding): void => {
@@ -20,7 +20,7 @@ export function roundView(page: RoundPage): Child[] {
   const choices = findings.map((finding) => {
     const onchange = (): void => {
       describe(finding);
-      explorer.tell(finding.story);
+      view.tell(finding.story);
     };
     const input = element('input', { type: 'radio', name: 'finding', checked: finding === first, onchange });
     return element('label', {}, input, finding.check);
@@ -31,7 +31,7 @@ export function roundView(page: RoundPage): Child[] {
     choices.length > 1 && element('div', { className: 'bar' }, `${choices.length} findings:`, ...choices),
     headline,
     ...page.remarks.map(note),
-    ...explorer.render(),
+    ...view.render(),
     ...replayHelp(page.file),
     evidence,
     ...untimedLogs.map(({ name, text }) => folded(`The log of ${name}, whose lines have no times`, text)),

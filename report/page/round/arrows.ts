@@ -1,4 +1,4 @@
-/** Tells the messages that say something from those that only keep the cluster ticking. */
+/** Labels the messages, and marks the routine ones, such as heartbeats. */
 import type { MessageRecord } from '../../../model/records/trace.ts';
 import type { Arrow } from '../data.ts';
 

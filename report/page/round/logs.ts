@@ -8,7 +8,7 @@ import { LOG_TIMES_FILE, LOG_TIMES_VERSION, rounded } from '../../../campaign/re
 import { unreadable } from '../../../compose/read-file.ts';
 import { printable } from '../../terminal.ts';
 import type { Note, RoundPage } from '../data.ts';
-import { Excerpt } from './excerpt.ts';
+import { RecordWindow } from './record-window.ts';
 import { namesIn, readRecords } from '../saved.ts';
 
 const MOST_LINES_A_LOG = 20_000;
@@ -33,7 +33,7 @@ export async function readLogs(folder: string, aroundMs: number): Promise<Logs> 
   for (const file of namesIn(join(folder, 'logs')).filter((name) => name.endsWith('.log'))) {
     const node = file.slice(0, -'.log'.length);
     const ofLines = times.get(node) ?? [];
-    const lines = new Excerpt<Note>(MOST_LINES_A_LOG, aroundMs);
+    const lines = new RecordWindow<Note>(MOST_LINES_A_LOG, aroundMs);
     await eachLine(join(folder, 'logs', file), (line) => {
       // A kill can come between a line and its time.
       const ms = ofLines[lines.total] ?? ofLines.at(-1) ?? 0;

@@ -4,7 +4,7 @@ import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
 import { readTrace } from '../../trace/read.ts';
 import { Bands } from './bands.ts';
-import { Excerpt } from './excerpt.ts';
+import { RecordWindow } from './record-window.ts';
 
 /** Of messages, and of each other kind of record. Far beyond this, a browser runs out of memory. */
 export const MOST_RECORDS = 200_000;
@@ -12,18 +12,18 @@ export const MOST_RECORDS = 200_000;
 export class SortedTrace {
   readonly nodes = new Set<string>();
   readonly bands = new Bands();
-  readonly messages: Excerpt<MessageRecord>;
-  readonly requests: Excerpt<RequestRecord>;
+  readonly messages: RecordWindow<MessageRecord>;
+  readonly requests: RecordWindow<RequestRecord>;
   /** Those that did not come from the wire. */
-  readonly states: Excerpt<StateRecord>;
+  readonly states: RecordWindow<StateRecord>;
   readonly faults: FaultRecord[] = [];
   readonly warnings: string[] = [];
   lastMs = 0;
 
   private constructor(aroundMs: number) {
-    this.messages = new Excerpt(MOST_RECORDS, aroundMs);
-    this.requests = new Excerpt(MOST_RECORDS, aroundMs);
-    this.states = new Excerpt(MOST_RECORDS, aroundMs);
+    this.messages = new RecordWindow(MOST_RECORDS, aroundMs);
+    this.requests = new RecordWindow(MOST_RECORDS, aroundMs);
+    this.states = new RecordWindow(MOST_RECORDS, aroundMs);
   }
 
   /** Of a trace that is too long, the part up to `aroundMs` is kept. */

@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readProcessFile, startOf, statOf, withDescendants } from '../../../runtime/host/process-table.ts';
-import { CHECKPOINTS } from '../../../explore/live/order.ts';
+import { CHECKPOINTS } from '../../../explore/live/messages.ts';
 import { eventually } from '../../support/bird-lab.ts';
 import { cli, startCli } from '../../support/cli.ts';
 import { folderWith, parseJsonLines } from '../../support/files.ts';
@@ -172,7 +172,7 @@ test('killing explore at any stage leaves the router as it was, and no process o
       `${readProcessFile(pid, 'comm')} ${readProcessFile(pid, 'cmdline')}`.includes(name),
     );
   const stages: [string, string, (cli: number) => number | undefined][] = [
-    ['fork', 'its keeper starts', (pid) => named('keeper.js', pid)],
+    ['fork', 'its supervisor starts', (pid) => named('supervisor.js', pid)],
     ['fork', 'the router is frozen', () => named('conan-frozen', lab.pid)],
     ['fork', 'a clone runs', () => named('conan-clone', lab.pid)],
     ['replay', 'a clone runs', (pid) => named('bird\n', pid)],
@@ -196,11 +196,11 @@ test('killing explore at any stage leaves the router as it was, and no process o
     });
   }
 
-  // Unless told otherwise only the keeper, for which the router may wait, keeps its priority.
+  // Unless told otherwise only the supervisor, for which the router may wait, keeps its priority.
   const { child } = startCli([...FLAGS, '--bird-socket', lab.socket, '--checkpoint', 'fork', '--watch']);
   const policyOf = (script: string) => statOf(named(script, child.pid!) ?? 0)[SCHEDULING_POLICY];
   await eventually('the explorer is idle', () => policyOf('explorer.js') === IDLE);
-  expect(policyOf('keeper.js')).toBe(NORMAL);
+  expect(policyOf('supervisor.js')).toBe(NORMAL);
 });
 
 test.for([

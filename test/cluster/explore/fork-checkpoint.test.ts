@@ -8,11 +8,11 @@ import type { TestContext } from 'vitest';
 import { createBirpc } from 'birpc';
 import { readProcessFile, startOf } from '../../../runtime/host/process-table.ts';
 import { requireProgram } from '../../../runtime/host/programs.ts';
-// The keeper is a process of its own, which runs the built code.
-import { KeeperLine } from '../../../dist/explore/live/fork/keeper-line.js';
-import { Trials } from '../../../explore/clone/trials.ts';
+// The supervisor is a process of its own, which runs the built code.
+import { SupervisorClient } from '../../../dist/explore/live/fork/supervisor-client.js';
+import { RouteTester } from '../../../explore/clone/route-tester.ts';
 import { ForkCheckpoint } from '../../../explore/live/fork/index.ts';
-import type { Keeper } from '../../../explore/live/fork/protocol.ts';
+import type { SupervisorApi } from '../../../explore/live/fork/protocol.ts';
 import { eventually, PEERS, routeFrom } from '../../support/bird-lab.ts';
 import type { Lab } from '../../support/bird-lab.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
@@ -29,9 +29,9 @@ const neighbours = Object.values(PEERS).map(({ address }) => address);
 
 async function checkpointOf(context: TestContext, { pid }: Lab, isIdle = false) {
   needFork(context);
-  const keeper = new KeeperLine();
-  onTestFinished(() => keeper.close());
-  return ForkCheckpoint.take(keeper, { pid, neighbours, isIdle });
+  const supervisor = new SupervisorClient();
+  onTestFinished(() => supervisor.close());
+  return ForkCheckpoint.take(supervisor, { pid, neighbours, isIdle });
 }
 
 function descriptorsOf(pid: number) {
@@ -57,7 +57,7 @@ test("a clone reaches no peer, nor the kernel's table, nor the router's files", 
   for (const pid of [checkpoint.frozen.pid, clone.pid]) {
     expect(descriptorsOf(pid).filter((each) => descriptorsOf(lab.pid).includes(each))).toEqual([]);
   }
-  expect(await new Trials(clone, 'customer', ['master4']).consequences(HIJACK)).toEqual(HIJACKED);
+  expect(await new RouteTester(clone, 'customer', ['master4']).outcomeOf(HIJACK)).toEqual(HIJACKED);
   await clone.control.run('mrt dump table master4 to "/../../table.mrt"');
   expect(existsSync(join(clone.folder, 'table.mrt'))).toBe(true);
 
@@ -97,22 +97,22 @@ test('a clone keeps its peerings though forked mid-message, past the hold time, 
   await eventually('the clone has scanned', async () =>
     (await clone.control.run('show interfaces')).some((line) => line.startsWith('conan')),
   );
-  expect(await new Trials(clone, 'customer', ['master4']).consequences(HIJACK)).toEqual(HIJACKED);
+  expect(await new RouteTester(clone, 'customer', ['master4']).outcomeOf(HIJACK)).toEqual(HIJACKED);
   const fresh = routeFrom('internet', '192.0.2.0/24', 64501);
-  expect(await new Trials(clone, 'internet', ['master4']).accepted([fresh])).toEqual(new Set([fresh]));
+  expect(await new RouteTester(clone, 'internet', ['master4']).accepted([fresh])).toEqual(new Set([fresh]));
   expect((await clone.control.run('show route')).join()).not.toContain('198.51.100.0/24');
   expect(await lab.show('route protocol internet')).toContain('198.51.100.0/24');
 });
 
-test('the router outlives a keeper that is killed at any of its steps, and no copy runs on', async (context) => {
+test('the router outlives a supervisor that is killed at any of its steps, and no copy runs on', async (context) => {
   needFork(context);
   needPrograms(context, 'strace');
   const lab = await providerLab(context);
   const before = await stateOf(lab);
-  /** strace kills the keeper as it is about to make its `step`th ptrace call. Returns whether a child had been born. */
+  /** strace kills the supervisor as it is about to make its `step`th ptrace call. Returns whether a child had been born. */
   const dieAt = async (step: number) => {
     const zombies = copiesOf(lab.pid).length;
-    const child = fork(join(ROOT, 'dist/explore/live/fork/keeper.js'), {
+    const child = fork(join(ROOT, 'dist/explore/live/fork/supervisor.js'), {
       execPath: requireProgram('strace'),
       execArgv: [
         '-o',
@@ -126,11 +126,11 @@ test('the router outlives a keeper that is killed at any of its steps, and no co
       serialization: 'advanced',
       env: { TMPDIR: folderWith() },
     });
-    const keeper = createBirpc<Keeper>(
+    const supervisor = createBirpc<SupervisorApi>(
       {},
       { post: (data) => child.send(data), on: (take) => child.on('message', take) },
     );
-    void keeper.freeze.asEvent({ pid: lab.pid, neighbours, isIdle: false });
+    void supervisor.freeze.asEvent({ pid: lab.pid, neighbours, isIdle: false });
     expect((await once(child, 'exit'))[1]).toBe('SIGKILL');
     expect(await stateOf(lab), `after step ${step}`).toBe(before);
     await eventually('no copy runs', () => copiesOf(lab.pid).every((state) => state === 'Z'));

@@ -8,7 +8,7 @@ import { counted, uints } from '../../../codecs/bgp/fields.ts';
 import { expand } from '../../../explore/files/configuration.ts';
 import { parseGrants } from '../../../explore/files/grants.ts';
 import { parseTable, readTable } from '../../../explore/files/table.ts';
-import { formatPattern } from '../../../explore/symbolic/patterns.ts';
+import { formatPattern } from '../../../explore/symbolic/prefixes/patterns.ts';
 import type { RoutingTable } from '../../../explore/table.ts';
 import { FAMILIES, formatPath, formatPrefix, pathOf } from '../../../model/bgp.ts';
 import { folderWith } from '../../support/files.ts';

@@ -5,7 +5,7 @@ import { tokenise } from '../../../explore/config/tokens.ts';
 import { parseGrants } from '../../../explore/files/grants.ts';
 import { parseTable } from '../../../explore/files/table.ts';
 import { Router } from '../../../explore/router.ts';
-import { study } from '../../../explore/study.ts';
+import { predict } from '../../../explore/prediction.ts';
 import type { Family } from '../../../model/bgp.ts';
 
 const PEERING = 'local as 3491; neighbor 10.0.0.2 as 17557;';
@@ -31,9 +31,9 @@ function explored(text: string, { entitled = '', anycast = '', table = '', famil
     entitled: entitled === 'none given' ? undefined : parseGrants('entitled', Buffer.from(entitled)),
     anycast: parseGrants('anycast', Buffer.from(anycast)),
   };
-  const result = study(subject, family);
+  const result = predict(subject, family);
   const ranges = (check: string) =>
-    result.claims.filter((claim) => claim.check === check).flatMap((claim) => claim.ranges);
+    result.unconfirmed.filter((claim) => claim.check === check).flatMap((claim) => claim.ranges);
   return { ...result, ranges };
 }
 
@@ -100,8 +100,8 @@ describe('what is accepted', () => {
   test('a community that the filter deletes first cannot open the way, and one that it keeps is named', () => {
     const body = (deleted: string) =>
       `bgp_community.delete([${deleted}]); if (3491, 666) ~ bgp_community && net ~ [10.0.0.0/8{32,32}] then accept;`;
-    expect(filtered(body('(3491, *)')).claims).toEqual([]);
-    expect(filtered(body('(3491, 0..665)')).claims).toMatchObject([
+    expect(filtered(body('(3491, *)')).unconfirmed).toEqual([]);
+    expect(filtered(body('(3491, 0..665)')).unconfirmed).toMatchObject([
       { prefixes: '16777216', attempts: [{ needs: ['bgp_community ~ [(3491,666)]'] }] },
     ]);
   });
@@ -111,12 +111,12 @@ describe('what is accepted', () => {
       { length: 300 },
       (_, n) => `if (0, ${n}) ~ bgp_community then bgp_community.add((1, ${n}));`,
     );
-    const { predictions, counts } = filtered(
+    const { expectedVerdicts, counts } = filtered(
       `${tests.join('\n')} if (1, 7) ~ bgp_community && net = 10.0.0.0/8 then accept;`,
     );
     expect(counts.outside).toBe(1n);
-    expect(predictions.size).toBeGreaterThan(300);
-    expect(predictions.size).toBeLessThan(310);
+    expect(expectedVerdicts.size).toBeGreaterThan(300);
+    expect(expectedVerdicts.size).toBeLessThan(310);
   });
 });
 
@@ -156,7 +156,7 @@ describe('what is not understood', () => {
       files,
       before,
     );
-    expect([guarded.unknowns, guarded.claims]).toEqual([[], []]);
+    expect([guarded.unknowns, guarded.unconfirmed]).toEqual([[], []]);
     const trusting = filtered('\nif roa_check(r) = ROA_VALID then accept;', files, before);
     expect(trusting.unknowns[0]).toMatchObject({ line: 2, reason: expect.stringMatching(/contents of r,/) });
   });
@@ -203,11 +203,11 @@ describe('the oracle', () => {
   const files = { table, entitled: 'none given' };
 
   test("a prefix is the victim's whose route covers it most closely, and never the peer's own or the default", () => {
-    const { claims } = filtered(
+    const { unconfirmed } = filtered(
       'if net ~ [20.0.0.0/22{22,25}, 30.0.0.0/8+, 40.0.0.0/8+] then accept;',
       files,
     );
-    expect(claims.map(({ check, victim, prefixes }) => `${check} ${victim?.as} ${prefixes}`)).toEqual([
+    expect(unconfirmed.map(({ check, victim, prefixes }) => `${check} ${victim?.as} ${prefixes}`)).toEqual([
       'more-specific 100 11',
       'more-specific 200 2',
       'origin-override 100 1',
@@ -216,14 +216,19 @@ describe('the oracle', () => {
   });
 
   test('a filter that insists on the right origin hijacks nothing there', () => {
-    const { claims } = filtered('if net ~ [20.0.0.0/22{22,24}] && bgp_path.last = 100 then accept;', files);
-    expect(claims.map(({ check, ranges }) => `${check} ${ranges}`)).toEqual(['origin-override 20.0.1.0/24']);
+    const { unconfirmed } = filtered(
+      'if net ~ [20.0.0.0/22{22,24}] && bgp_path.last = 100 then accept;',
+      files,
+    );
+    expect(unconfirmed.map(({ check, ranges }) => `${check} ${ranges}`)).toEqual([
+      'origin-override 20.0.1.0/24',
+    ]);
   });
 
   test('anycast excuses a prefix, but only with its origin if it names one', () => {
     const body = 'if net = 20.0.1.0/24 then accept;';
     const excused = filtered(body, { table, anycast: '20.0.1.0/24' });
-    expect([excused.claims, excused.counts.outside, excused.counts.leaks]).toEqual([[], 1n, 0n]);
+    expect([excused.unconfirmed, excused.counts.outside, excused.counts.leaks]).toEqual([[], 1n, 0n]);
     expect(filtered(body, { table, anycast: '20.0.1.0/24 112' }).ranges('leak')).toEqual(['20.0.1.0/24']);
   });
 
@@ -237,7 +242,7 @@ describe('the oracle', () => {
     expect(
       filtered('if net ~ [30.0.0.0/23{23,24}] && bgp_path.last_nonaggregated = 17557 then accept;', {
         entitled,
-      }).claims,
+      }).unconfirmed,
     ).toEqual([]);
   });
 });

@@ -2,10 +2,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Diagrams, TRUE } from '../../../explore/symbolic/bdd.ts';
-import { listPatterns } from '../../../explore/symbolic/list-patterns.ts';
-import type { Pattern } from '../../../explore/symbolic/patterns.ts';
+import { listPatterns } from '../../../explore/symbolic/prefixes/list-patterns.ts';
+import type { Pattern } from '../../../explore/symbolic/prefixes/patterns.ts';
 import { Ranges } from '../../../explore/symbolic/ranges.ts';
-import { Trie } from '../../../explore/symbolic/trie.ts';
+import { Trie } from '../../../explore/symbolic/prefixes/trie.ts';
 import { covers, prefixOf } from '../../../model/bgp.ts';
 import type { Prefix } from '../../../model/bgp.ts';
 

@@ -8,7 +8,7 @@ import { judge } from '../../../checker/judge.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
 import { allInvariants } from '../../../protocols/index.ts';
 import { Track } from '../../../report/page/browser/diagram/track.ts';
-import { Excerpt } from '../../../report/page/round/excerpt.ts';
+import { RecordWindow } from '../../../report/page/round/record-window.ts';
 import { readRoundPage } from '../../../report/page/round/round.ts';
 import { folderWith, parseJsonLines, ROOT } from '../../support/files.ts';
 
@@ -314,7 +314,7 @@ test('an excerpt is an unbroken part of full size, which holds the moment asked 
       fc.integer({ min: 10, max: 60 }),
       fc.nat(450),
       (total, most, around) => {
-        const excerpt = new Excerpt<number>(most, around);
+        const excerpt = new RecordWindow<number>(most, around);
         for (let ms = 0; ms < total; ms++) excerpt.add(ms, ms);
         const { items } = excerpt;
         expect(items).toEqual(Array.from({ length: Math.min(total, most) }, (_, index) => items[0] + index));

@@ -5,14 +5,14 @@ import type { D3ZoomEvent, ZoomTransform } from 'd3-zoom';
 import type { Beat, Span, Timeline } from '../../data.ts';
 import type { Axis } from './axis.ts';
 import { element } from '../dom.ts';
-import { Frame, GUTTER } from './frame.ts';
-import type { Emphasis } from './frame.ts';
+import { Drawing, GUTTER } from './drawing.ts';
+import type { Emphasis } from './drawing.ts';
 import { clock, labelOf, placeOf, timeOf } from '../item.ts';
 import type { Item } from '../item.ts';
 import { layOut } from './layout.ts';
-import type { Layout } from './layout.ts';
+import type { DiagramLayout } from './layout.ts';
 import { labelArrows, paintArrows } from './paint-arrows.ts';
-import type { Traffic } from './paint-arrows.ts';
+import type { ArrowsInView } from './paint-arrows.ts';
 import { paintFaults, paintGutter, paintLane } from './paint-lanes.ts';
 import { paintRuler } from './paint-ruler.ts';
 import { paintStory } from './paint-story.ts';
@@ -32,7 +32,7 @@ export interface Picture extends Omit<Emphasis, 'selected'> {
 
 export interface DiagramEvents {
   onClick(item: Item | undefined): void;
-  onDrawn(span: Span, traffic: Traffic): void;
+  onDrawn(span: Span, traffic: ArrowsInView): void;
 }
 
 export class Diagram {
@@ -41,11 +41,11 @@ export class Diagram {
   readonly element = element('div', { className: 'diagram' }, this.#canvas, this.#tooltip);
   readonly #zoom = zoom<HTMLCanvasElement, unknown>().scaleExtent([1 / (1 + 2 * CONTEXT), MOST_ZOOM]);
   #picture: Picture;
-  #layout: Layout;
+  #layout: DiagramLayout;
   /** What is in view, as places on the axis. It outlives a change of width, which the zoom's own pixels do not. */
   #view: readonly [number, number] = [0, 1];
   #selected: Item | undefined;
-  #frame: Frame | undefined;
+  #drawing: Drawing | undefined;
   #isDrawDue = false;
 
   constructor(
@@ -59,7 +59,7 @@ export class Diagram {
       this.#onZoom(transform);
     });
     select(canvas).call(this.#zoom);
-    canvas.onclick = ({ offsetX: x, offsetY: y }) => events.onClick(this.#frame?.itemAt({ x, y }));
+    canvas.onclick = ({ offsetX: x, offsetY: y }) => events.onClick(this.#drawing?.itemAt({ x, y }));
     // A click has whole pixels and a pointer event fractions, so at an edge they would find different items.
     canvas.onmousemove = (event) => this.#hover(event);
     canvas.onpointerleave = () => (this.#tooltip.hidden = true);
@@ -131,20 +131,24 @@ export class Diagram {
     const scale = this.#plotWidth / (last - first);
     const viewport = { width: GUTTER + this.#plotWidth, height, scale, offset: GUTTER - first * scale };
     const context = cleared(this.#canvas, viewport.width, height);
-    const frame = (this.#frame = new Frame(context, viewport, { told, evidence, selected: this.#selected }));
+    const drawing = (this.#drawing = new Drawing(context, viewport, {
+      told,
+      evidence,
+      selected: this.#selected,
+    }));
 
-    paintRuler(frame, axis);
-    for (const lane of lanes) paintFaults(frame, lane);
-    const traffic = paintArrows(frame, this.#layout);
-    for (const lane of lanes) paintLane(frame, lane);
-    paintStory(frame, beats, lanes, axis);
-    labelArrows(frame, traffic.drawn);
-    paintGutter(frame, lanes);
+    paintRuler(drawing, axis);
+    for (const lane of lanes) paintFaults(drawing, lane);
+    const traffic = paintArrows(drawing, this.#layout);
+    for (const lane of lanes) paintLane(drawing, lane);
+    paintStory(drawing, beats, lanes, axis);
+    labelArrows(drawing, traffic.drawn);
+    paintGutter(drawing, lanes);
     this.events.onDrawn(this.span, traffic);
   }
 
   #hover({ offsetX: x, offsetY: y, buttons }: MouseEvent): void {
-    const item = buttons === 0 ? this.#frame?.itemAt({ x, y }) : undefined;
+    const item = buttons === 0 ? this.#drawing?.itemAt({ x, y }) : undefined;
     const tooltip = this.#tooltip;
     this.#canvas.style.cursor = item ? 'pointer' : '';
     tooltip.hidden = !item;

@@ -1,4 +1,4 @@
-/** Gives everything its row and its place on the axis. Zooming changes neither, so a frame only has to scale them. */
+/** Gives everything its row and its place on the axis. Zooming changes neither, so a redraw only has to scale them. */
 import { group } from 'd3-array';
 import type { Arrow, Band, Call, Note, Span, FaultSpan, Timeline } from '../../data.ts';
 import type { Axis } from './axis.ts';
@@ -21,12 +21,12 @@ const SMALLEST_GAP = 2 * MARGIN + 14;
 const LARGEST_GAP = 130;
 
 export interface PlacedArrow extends Placed<Arrow> {
-  readonly from: Lane;
-  readonly to: Lane;
+  readonly from: NodeLane;
+  readonly to: NodeLane;
 }
 
 /** From top to bottom: faults, the band of roles, the log, and clients' calls. */
-export interface Lane {
+export interface NodeLane {
   readonly node: string;
   readonly index: number;
   readonly top: number;
@@ -39,9 +39,9 @@ export interface Lane {
   readonly callRows: readonly Track<Placed<Call>>[];
 }
 
-export interface Layout {
+export interface DiagramLayout {
   readonly height: number;
-  readonly lanes: readonly Lane[];
+  readonly lanes: readonly NodeLane[];
   readonly arrows: Track<PlacedArrow>;
   readonly faulted: Track<PlacedArrow>;
   /** For each lane but the last, the arrows that cross the gap below it. */
@@ -49,7 +49,7 @@ export interface Layout {
   readonly byItem: ReadonlyMap<Item, PlacedArrow>;
 }
 
-export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Item>): Layout {
+export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Item>): DiagramLayout {
   const place = <Kind extends Item & Span>(item: Kind): Placed<Kind> => ({
     item,
     start: axis(item.fromMs),
@@ -60,7 +60,7 @@ export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Ite
   const gap = Math.min(LARGEST_GAP, Math.max(SMALLEST_GAP, ALL_GAPS / (timeline.nodes.length - 1)));
 
   let top = RULER_HEIGHT + MARGIN;
-  const lanes = timeline.nodes.map((node, index): Lane => {
+  const lanes = timeline.nodes.map((node, index): NodeLane => {
     const spellRows = inRows(timeline.spells.filter(({ nodes }) => nodes.includes(node)).map(place));
     const own = (calls.get(node) ?? []).map(place);
     const callRows = [true, false].flatMap((is) =>
@@ -89,8 +89,8 @@ export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Ite
 function placeArrows(
   timeline: Timeline,
   axis: Axis,
-  lanes: readonly Lane[],
-): Omit<Layout, 'height' | 'lanes'> {
+  lanes: readonly NodeLane[],
+): Omit<DiagramLayout, 'height' | 'lanes'> {
   const byNode = new Map(lanes.map((lane) => [lane.node, lane]));
   const arrows = timeline.arrows.flatMap((item): PlacedArrow[] => {
     const { from: sender, to: receiver, ms, deliveredMs = ms } = item.record;

@@ -1,10 +1,10 @@
 /** Paints the messages, in as much detail as there is room for. */
 import { max, pairs, range, sort } from 'd3-array';
-import { between, distanceToLine, GUTTER } from './frame.ts';
-import type { Frame, Point } from './frame.ts';
+import { between, distanceToLine, GUTTER } from './drawing.ts';
+import type { Drawing, Position } from './drawing.ts';
 import { labelOf } from '../item.ts';
 import { BAND_HEIGHT } from './layout.ts';
-import type { Layout, PlacedArrow } from './layout.ts';
+import type { DiagramLayout, PlacedArrow } from './layout.ts';
 import { colourOf, COLOURS, familyOf } from './palette.ts';
 
 /** Beyond this many in view, traffic becomes shading, and only what was faulted or is evidence stays an arrow. */
@@ -24,70 +24,72 @@ const CROSS_REACH = 4;
 const LOST_SHARE = 0.6;
 const LABEL_SHARES = [0.5, 0.25, 0.75, 0.2, 0.8, 0.35, 0.65, 0.15, 0.85, 0.42, 0.58];
 
-export interface Traffic {
+export interface ArrowsInView {
   /** How many messages are in view. */
   readonly count: number;
   readonly isDense: boolean;
-  /** Those that were drawn one by one, the most telling last. */
+  /** Those that were drawn one by one, the most important last. */
   readonly drawn: readonly PlacedArrow[];
 }
 
-export function paintArrows(frame: Frame, layout: Layout): Traffic {
-  const starting = layout.arrows.countStarting(...frame.view);
+export function paintArrows(drawing: Drawing, layout: DiagramLayout): ArrowsInView {
+  const starting = layout.arrows.countStarting(...drawing.view);
   const isDense = starting > MOST_ARROWS;
-  if (isDense) paintShading(frame, layout);
-  const inView = isDense ? layout.faulted.within(...frame.view) : layout.arrows.within(...frame.view);
-  const [first, last] = frame.view;
-  const stressed = [frame.emphasis.selected, ...frame.emphasis.told]
+  if (isDense) paintShading(drawing, layout);
+  const inView = isDense ? layout.faulted.within(...drawing.view) : layout.arrows.within(...drawing.view);
+  const [first, last] = drawing.view;
+  const stressed = [drawing.emphasis.selected, ...drawing.emphasis.told]
     .flatMap((item) => (item && layout.byItem.get(item)) ?? [])
     .filter(({ start, end }) => end >= first && start <= last);
-  const chosen = isDense || inView.length > MOST_ARROWS ? thinned(frame, inView) : inView;
-  const drawn = sort(new Set([...chosen, ...stressed]), (arrow) => weightOf(frame, arrow));
-  for (const arrow of drawn) paintArrow(frame, arrow);
+  const chosen = isDense || inView.length > MOST_ARROWS ? thinned(drawing, inView) : inView;
+  const drawn = sort(new Set([...chosen, ...stressed]), (arrow) => weightOf(drawing, arrow));
+  for (const arrow of drawn) paintArrow(drawing, arrow);
   return { count: isDense ? starting : inView.length, isDense, drawn };
 }
 
 /** Of a burst of like messages, one is labelled. */
-export function labelArrows(frame: Frame, drawn: readonly PlacedArrow[]): void {
+export function labelArrows(drawing: Drawing, drawn: readonly PlacedArrow[]): void {
   const isFew = drawn.length <= FEW_ARROWS;
   const tried = new Set<string>();
   let written = 0;
   for (const arrow of drawn.toReversed()) {
-    const [from, to] = endsOf(frame, arrow);
-    const [label, isBold] = [labelOf(arrow.item), isStressed(frame, arrow)];
+    const [from, to] = endsOf(drawing, arrow);
+    const [label, isBold] = [labelOf(arrow.item), isStressed(drawing, arrow)];
     const burst = `${arrow.from.index} ${arrow.to.index} ${Math.round(from.x / BURST_WIDTH)} ${label}`;
     if (!isFew && !isBold && (arrow.item.isRoutine || tried.has(burst) || written >= MOST_LABELS)) continue;
     tried.add(burst);
     const slope = Math.atan((to.y - from.y) / (to.x - from.x || Number.EPSILON));
     // All that is nearly upright reads the same way up.
     const angle = slope > UPRIGHT ? slope - Math.PI : slope;
-    const lettering = { colour: inkOf(frame, arrow), size: 11, angle, isBold };
-    if (LABEL_SHARES.some((share) => frame.writeIfFree(label, between(from, to, share), lettering))) {
+    const lettering = { colour: inkOf(drawing, arrow), size: 11, angle, isBold };
+    if (LABEL_SHARES.some((share) => drawing.writeIfFree(label, between(from, to, share), lettering))) {
       written++;
     }
   }
 }
 
-function isStressed({ emphasis }: Frame, { item }: PlacedArrow): boolean {
+function isStressed({ emphasis }: Drawing, { item }: PlacedArrow): boolean {
   return item === emphasis.selected || emphasis.told.has(item);
 }
 
-function weightOf(frame: Frame, arrow: PlacedArrow): number {
+function weightOf(drawing: Drawing, arrow: PlacedArrow): number {
   const { isRoutine, record } = arrow.item;
-  return isStressed(frame, arrow) ? 4 : (isRoutine ? 0 : 2) + (record.faults ? 1 : 0);
+  return isStressed(drawing, arrow) ? 4 : (isRoutine ? 0 : 2) + (record.faults ? 1 : 0);
 }
 
-function inkOf({ emphasis }: Frame, { item }: PlacedArrow): string {
+function inkOf({ emphasis }: Drawing, { item }: PlacedArrow): string {
   if (emphasis.evidence.has(item)) return COLOURS.evidence;
   return item.record.faults ? COLOURS.fault : colourOf(familyOf(item.record.message));
 }
 
 /** Keeps on each route only those that start some way apart. */
-function thinned(frame: Frame, arrows: readonly PlacedArrow[]): PlacedArrow[] {
+function thinned(drawing: Drawing, arrows: readonly PlacedArrow[]): PlacedArrow[] {
   const stretches = new Map<number, number>();
   return arrows.filter(({ from, to, start }) => {
     const route = from.index * 2 ** 16 + to.index;
-    const stretch = Math.floor((Math.max(start, frame.placeAt(0)) * frame.viewport.scale) / THINNED_SPACING);
+    const stretch = Math.floor(
+      (Math.max(start, drawing.placeAt(0)) * drawing.viewport.scale) / THINNED_SPACING,
+    );
     if (stretches.get(route) === stretch) return false;
     stretches.set(route, stretch);
     return true;
@@ -95,11 +97,11 @@ function thinned(frame: Frame, arrows: readonly PlacedArrow[]): PlacedArrow[] {
 }
 
 /** The more messages cross the gap between two lanes in a column, the darker it is. */
-function paintShading(frame: Frame, { lanes, gaps }: Layout): void {
-  const { context } = frame;
-  const columns = range(GUTTER, frame.viewport.width, COLUMN_WIDTH);
+function paintShading(drawing: Drawing, { lanes, gaps }: DiagramLayout): void {
+  const { context } = drawing;
+  const columns = range(GUTTER, drawing.viewport.width, COLUMN_WIDTH);
   const counts = gaps.map((gap) =>
-    columns.map((x) => gap.countStarting(frame.placeAt(x), frame.placeAt(x + COLUMN_WIDTH))),
+    columns.map((x) => gap.countStarting(drawing.placeAt(x), drawing.placeAt(x + COLUMN_WIDTH))),
   );
   const most = max(counts.flat()) ?? 1;
   context.fillStyle = colourOf('append');
@@ -113,33 +115,33 @@ function paintShading(frame: Frame, { lanes, gaps }: Layout): void {
   context.globalAlpha = 1;
 }
 
-function endsOf(frame: Frame, { item, from, to, start, end }: PlacedArrow): [Point, Point] {
+function endsOf(drawing: Drawing, { item, from, to, start, end }: PlacedArrow): [Position, Position] {
   const isDownward = from.index < to.index;
-  const tail = { x: frame.x(start), y: from.bandTop + (isDownward ? BAND_HEIGHT : 0) };
-  const head = { x: frame.x(end), y: to.bandTop + (isDownward ? 0 : BAND_HEIGHT) };
+  const tail = { x: drawing.x(start), y: from.bandTop + (isDownward ? BAND_HEIGHT : 0) };
+  const head = { x: drawing.x(end), y: to.bandTop + (isDownward ? 0 : BAND_HEIGHT) };
   return [tail, item.record.deliveredMs === undefined ? between(tail, head, LOST_SHARE) : head];
 }
 
-function paintArrow(frame: Frame, arrow: PlacedArrow): void {
+function paintArrow(drawing: Drawing, arrow: PlacedArrow): void {
   const { item } = arrow;
-  const { context } = frame;
-  const [tail, head] = endsOf(frame, arrow);
-  const [ink, isBold] = [inkOf(frame, arrow), isStressed(frame, arrow)];
-  if (item === frame.emphasis.selected) frame.line(tail, head, COLOURS.selection, 8);
+  const { context } = drawing;
+  const [tail, head] = endsOf(drawing, arrow);
+  const [ink, isBold] = [inkOf(drawing, arrow), isStressed(drawing, arrow)];
+  if (item === drawing.emphasis.selected) drawing.line(tail, head, COLOURS.selection, 8);
   context.globalAlpha = item.isRoutine && !isBold ? 0.25 : 1;
-  frame.line(...inSight(frame, tail, head), ink, isBold ? 2.5 : 1, item.record.faults ? [6, 3] : []);
+  drawing.line(...inSight(drawing, tail, head), ink, isBold ? 2.5 : 1, item.record.faults ? [6, 3] : []);
   if (item.record.deliveredMs === undefined) {
     context.globalAlpha = item.record.faults ? 1 : context.globalAlpha;
-    paintCross(frame, head, ink);
+    paintCross(drawing, head, ink);
   } else {
     paintHead(context, tail, head, ink);
   }
   context.globalAlpha = 1;
-  frame.target(item, (point) => distanceToLine(point, tail, head) + (item.isRoutine ? 2 : 0));
+  drawing.target(item, (point) => distanceToLine(point, tail, head) + (item.isRoutine ? 2 : 0));
 }
 
 /** Zoomed in, a held message is millions of pixels long, and the browser would work out every dash. */
-function inSight({ viewport }: Frame, tail: Point, head: Point): [Point, Point] {
+function inSight({ viewport }: Drawing, tail: Position, head: Position): [Position, Position] {
   const shareAt = (x: number): number => (x - tail.x) / (head.x - tail.x);
   return [
     tail.x < 0 ? between(tail, head, shareAt(0)) : tail,
@@ -147,7 +149,7 @@ function inSight({ viewport }: Frame, tail: Point, head: Point): [Point, Point] 
   ];
 }
 
-function paintHead(context: CanvasRenderingContext2D, tail: Point, head: Point, ink: string): void {
+function paintHead(context: CanvasRenderingContext2D, tail: Position, head: Position, ink: string): void {
   const angle = Math.atan2(head.y - tail.y, head.x - tail.x);
   context.fillStyle = ink;
   context.beginPath();
@@ -158,8 +160,8 @@ function paintHead(context: CanvasRenderingContext2D, tail: Point, head: Point, 
   context.fill();
 }
 
-function paintCross(frame: Frame, { x, y }: Point, ink: string): void {
+function paintCross(drawing: Drawing, { x, y }: Position, ink: string): void {
   for (const reach of [CROSS_REACH, -CROSS_REACH]) {
-    frame.line({ x: x - CROSS_REACH, y: y - reach }, { x: x + CROSS_REACH, y: y + reach }, ink, 2);
+    drawing.line({ x: x - CROSS_REACH, y: y - reach }, { x: x + CROSS_REACH, y: y + reach }, ink, 2);
   }
 }

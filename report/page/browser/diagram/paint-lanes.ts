@@ -1,11 +1,11 @@
 /** Paints what belongs to one node: its faults, roles, log lines and clients. */
 import type { Call, FaultSpan } from '../../data.ts';
-import { GUTTER, NARROWEST_BAR } from './frame.ts';
-import type { Box, Frame, Lettering } from './frame.ts';
+import { GUTTER, NARROWEST_BAR } from './drawing.ts';
+import type { Box, Drawing, Lettering } from './drawing.ts';
 import { labelOf } from '../item.ts';
 import type { Item } from '../item.ts';
 import { BAND_HEIGHT, LOG_HEIGHT, ROW_HEIGHT } from './layout.ts';
-import type { Lane } from './layout.ts';
+import type { NodeLane } from './layout.ts';
 import { COLOURS, OUTCOME_COLOURS, ROLE_COLOURS } from './palette.ts';
 import type { Placed, Track } from './track.ts';
 
@@ -17,40 +17,40 @@ const LONG_BAR = 1000;
 const MOST_LABELLED_BARS = 40;
 
 /** These go under the arrows, whose heads they would hide. */
-export function paintFaults(frame: Frame, { spellRows, bandTop }: Lane): void {
-  spellRows.forEach((row, index) => paintRow(frame, row, bandTop - (index + 1) * ROW_HEIGHT));
+export function paintFaults(drawing: Drawing, { spellRows, bandTop }: NodeLane): void {
+  spellRows.forEach((row, index) => paintRow(drawing, row, bandTop - (index + 1) * ROW_HEIGHT));
 }
 
-export function paintLane(frame: Frame, lane: Lane): void {
+export function paintLane(drawing: Drawing, lane: NodeLane): void {
   const middle = lane.bandTop + BAND_HEIGHT / 2;
-  frame.line({ x: GUTTER, y: middle }, { x: frame.viewport.width, y: middle }, COLOURS.rule, 2);
-  frame.reserve({
+  drawing.line({ x: GUTTER, y: middle }, { x: drawing.viewport.width, y: middle }, COLOURS.rule, 2);
+  drawing.reserve({
     x: GUTTER,
     y: lane.bandTop,
-    width: frame.viewport.width,
+    width: drawing.viewport.width,
     height: BAND_HEIGHT + LOG_HEIGHT,
   });
-  for (const [band, box] of boxesOf(frame, lane.bands, lane.bandTop, BAND_HEIGHT)) {
+  for (const [band, box] of boxesOf(drawing, lane.bands, lane.bandTop, BAND_HEIGHT)) {
     const { fill, ink } = ROLE_COLOURS[band.role];
-    frame.bar(band, box, fill, COLOURS.paper);
+    drawing.bar(band, box, fill, COLOURS.paper);
     const lettering = { colour: ink, isBold: band.role === 'leader' };
-    if (!writeInside(frame, labelOf(band), box, lettering)) writeInside(frame, band.role, box, lettering);
+    if (!writeInside(drawing, labelOf(band), box, lettering)) writeInside(drawing, band.role, box, lettering);
   }
-  for (const [note, box] of boxesOf(frame, lane.notes, lane.bandTop + BAND_HEIGHT + 1, LOG_HEIGHT - 3)) {
-    frame.bar(note, box, COLOURS.faint);
+  for (const [note, box] of boxesOf(drawing, lane.notes, lane.bandTop + BAND_HEIGHT + 1, LOG_HEIGHT - 3)) {
+    drawing.bar(note, box, COLOURS.faint);
   }
-  lane.callRows.forEach((row, index) => paintRow(frame, row, lane.callsTop + index * ROW_HEIGHT));
+  lane.callRows.forEach((row, index) => paintRow(drawing, row, lane.callsTop + index * ROW_HEIGHT));
 }
 
-export function paintGutter(frame: Frame, lanes: readonly Lane[]): void {
-  frame.context.fillStyle = COLOURS.paper;
-  frame.context.fillRect(0, 0, GUTTER, frame.viewport.height);
+export function paintGutter(drawing: Drawing, lanes: readonly NodeLane[]): void {
+  drawing.context.fillStyle = COLOURS.paper;
+  drawing.context.fillRect(0, 0, GUTTER, drawing.viewport.height);
   const x = GUTTER - 2 * PADDING;
   const caption = (text: string, y: number): void =>
-    frame.write(text, { x, y }, { colour: COLOURS.faint, size: 10, align: 'right' });
+    drawing.write(text, { x, y }, { colour: COLOURS.faint, size: 10, align: 'right' });
   for (const { node, bandTop, callsTop, spellRows, callRows, notes } of lanes) {
     const name: Lettering = { colour: COLOURS.ink, isBold: true, size: 14, align: 'right' };
-    frame.write(endOf(frame, node, name, x), { x, y: bandTop + BAND_HEIGHT / 2 }, name);
+    drawing.write(endOf(drawing, node, name, x), { x, y: bandTop + BAND_HEIGHT / 2 }, name);
     if (spellRows.length > 0) caption('faults', bandTop - ROW_HEIGHT / 2);
     if (notes.all.length > 0) caption('log', callsTop - LOG_HEIGHT / 2);
     if (callRows.length > 0) caption('clients', callsTop + ROW_HEIGHT / 2);
@@ -58,37 +58,37 @@ export function paintGutter(frame: Frame, lanes: readonly Lane[]): void {
 }
 
 /** Members' names differ at their ends, so a long one loses its start. */
-function endOf(frame: Frame, name: string, lettering: Lettering, room: number): string {
+function endOf(drawing: Drawing, name: string, lettering: Lettering, room: number): string {
   let shown = name;
-  for (let cut = 1; cut < name.length && frame.widthOf(shown, lettering) > room; cut++) {
+  for (let cut = 1; cut < name.length && drawing.widthOf(shown, lettering) > room; cut++) {
     shown = `…${name.slice(cut)}`;
   }
   return shown;
 }
 
-function paintRow(frame: Frame, row: Track<Placed<FaultSpan | Call>>, top: number): void {
-  const boxes = boxesOf(frame, row, top, ROW_HEIGHT - 2);
+function paintRow(drawing: Drawing, row: Track<Placed<FaultSpan | Call>>, top: number): void {
+  const boxes = boxesOf(drawing, row, top, ROW_HEIGHT - 2);
   const isSparse = boxes.length <= MOST_LABELLED_BARS;
-  const bars = boxes.map(([item, box]) => ({ item, box, ...styleOf(item, frame) }));
+  const bars = boxes.map(([item, box]) => ({ item, box, ...styleOf(item, drawing) }));
   for (const { item, box, fill, outline } of bars) {
-    frame.bar(item, box, fill, isSparse ? outline : undefined);
-    if (isSparse) frame.reserve(box);
+    drawing.bar(item, box, fill, isSparse ? outline : undefined);
+    if (isSparse) drawing.reserve(box);
   }
-  if (!isSparse) frame.reserve({ x: GUTTER, y: top, width: frame.viewport.width, height: ROW_HEIGHT });
+  if (!isSparse) drawing.reserve({ x: GUTTER, y: top, width: drawing.viewport.width, height: ROW_HEIGHT });
   for (const { item, box, lettering } of bars) {
-    if (writeInside(frame, item.label, box, lettering) || !isSparse) continue;
-    const [reach, y] = [frame.widthOf(item.label, lettering) / 2 + 2 * PADDING, box.y + box.height / 2];
+    if (writeInside(drawing, item.label, box, lettering) || !isSparse) continue;
+    const [reach, y] = [drawing.widthOf(item.label, lettering) / 2 + 2 * PADDING, box.y + box.height / 2];
     [box.x + box.width + reach, box.x - reach].some((x) =>
-      frame.writeIfFree(item.label, { x, y }, lettering),
+      drawing.writeIfFree(item.label, { x, y }, lettering),
     );
   }
 }
 
 function styleOf(
   item: FaultSpan | Call,
-  frame: Frame,
+  drawing: Drawing,
 ): { fill: string; outline: string; lettering: Lettering } {
-  if (frame.emphasis.evidence.has(item)) {
+  if (drawing.emphasis.evidence.has(item)) {
     const colour = COLOURS.evidence;
     return { fill: COLOURS.evidenceFill, outline: colour, lettering: { colour, isBold: true } };
   }
@@ -99,29 +99,29 @@ function styleOf(
 
 /** Leaves out those that would only paint the same pixels again, so a row costs no more than it is wide. */
 function boxesOf<Kind extends Item>(
-  frame: Frame,
+  drawing: Drawing,
   row: Track<Placed<Kind>>,
   top: number,
   height: number,
 ): [Kind, Box][] {
   const boxes: [Kind, Box][] = [];
-  const [first, last] = frame.view;
+  const [first, last] = drawing.view;
   for (let next = row.firstBeyond(first); next && next.start <= last;) {
-    const box = frame.boxOf(next, top, height);
+    const box = drawing.boxOf(next, top, height);
     boxes.push([next.item, box]);
-    next = row.firstBeyond(Math.max(next.end, frame.placeAt(box.x + NARROWEST_BAR)));
+    next = row.firstBeyond(Math.max(next.end, drawing.placeAt(box.x + NARROWEST_BAR)));
   }
   return boxes;
 }
 
-function writeInside(frame: Frame, text: string, box: Box, lettering: Lettering): boolean {
+function writeInside(drawing: Drawing, text: string, box: Box, lettering: Lettering): boolean {
   // Measuring is slow, and no letter is narrower than this.
-  const fits = box.width > text.length * 3 && box.width > frame.widthOf(text, lettering) + 2 * PADDING;
+  const fits = box.width > text.length * 3 && box.width > drawing.widthOf(text, lettering) + 2 * PADDING;
   if (!fits) return false;
   const y = box.y + box.height / 2 + 1;
-  frame.write(text, { x: box.x + PADDING, y }, lettering);
+  drawing.write(text, { x: box.x + PADDING, y }, lettering);
   if (box.width > LONG_BAR) {
-    frame.write(text, { x: box.x + box.width - PADDING, y }, { ...lettering, align: 'right' });
+    drawing.write(text, { x: box.x + box.width - PADDING, y }, { ...lettering, align: 'right' });
   }
   return true;
 }

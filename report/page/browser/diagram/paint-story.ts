@@ -1,9 +1,9 @@
 import type { Beat } from '../../data.ts';
 import type { Axis } from './axis.ts';
-import { GUTTER } from './frame.ts';
-import type { Frame } from './frame.ts';
+import { GUTTER } from './drawing.ts';
+import type { Drawing } from './drawing.ts';
 import { BAND_HEIGHT, MARGIN } from './layout.ts';
-import type { Lane } from './layout.ts';
+import type { NodeLane } from './layout.ts';
 import { COLOURS, ROLE_COLOURS } from './palette.ts';
 
 const RADIUS = 10;
@@ -15,13 +15,18 @@ export const BEAT_COLOURS: Readonly<Record<Beat['kind'], string>> = {
 };
 
 /** Pins each sentence's number to its node and time: under the lane for a client's call, and otherwise over it. */
-export function paintStory(frame: Frame, beats: readonly Beat[], lanes: readonly Lane[], axis: Axis): void {
-  const { context } = frame;
+export function paintStory(
+  drawing: Drawing,
+  beats: readonly Beat[],
+  lanes: readonly NodeLane[],
+  axis: Axis,
+): void {
+  const { context } = drawing;
   const freeFrom = new Map<number, number>();
   for (const [index, beat] of beats.entries()) {
     const lane = beat.node === undefined ? lanes[0] : lanes.find(({ node }) => node === beat.node);
-    const at = frame.x(axis(beat.ms));
-    if (!lane || at < GUTTER || at > frame.viewport.width) continue;
+    const at = drawing.x(axis(beat.ms));
+    if (!lane || at < GUTTER || at > drawing.viewport.width) continue;
     const isBelow = beat.call !== undefined;
     const y = isBelow ? lane.bottom + MARGIN / 2 : lane.top - MARGIN / 2;
     const x = Math.max(at, freeFrom.get(y) ?? GUTTER + RADIUS);
@@ -31,10 +36,10 @@ export function paintStory(frame: Frame, beats: readonly Beat[], lanes: readonly
     const bend = { x: at, y: isBelow ? lane.bottom : lane.top };
     // The stem goes behind the bars, so as not to strike out their words.
     context.globalCompositeOperation = 'destination-over';
-    frame.line({ x: at, y: lane.bandTop + (isBelow ? BAND_HEIGHT : 0) }, bend, colour, 1.5);
+    drawing.line({ x: at, y: lane.bandTop + (isBelow ? BAND_HEIGHT : 0) }, bend, colour, 1.5);
     context.globalCompositeOperation = 'source-over';
-    frame.line(bend, { x, y }, colour, 1.5);
-    const isSelected = beat === frame.emphasis.selected;
+    drawing.line(bend, { x, y }, colour, 1.5);
+    const isSelected = beat === drawing.emphasis.selected;
     context.beginPath();
     context.arc(x, y, RADIUS, 0, 2 * Math.PI);
     context.strokeStyle = isSelected ? COLOURS.selection : COLOURS.paper;
@@ -42,12 +47,12 @@ export function paintStory(frame: Frame, beats: readonly Beat[], lanes: readonly
     context.stroke();
     context.fillStyle = colour;
     context.fill();
-    frame.write(
+    drawing.write(
       `${index + 1}`,
       { x, y: y + 1 },
       { colour: COLOURS.paper, isBold: true, size: 11, align: 'center' },
     );
-    frame.reserve({ x: x - RADIUS, y: y - RADIUS, width: 2 * RADIUS, height: 2 * RADIUS });
-    frame.target(beat, (point) => Math.hypot(point.x - x, point.y - y) - RADIUS);
+    drawing.reserve({ x: x - RADIUS, y: y - RADIUS, width: 2 * RADIUS, height: 2 * RADIUS });
+    drawing.target(beat, (point) => Math.hypot(point.x - x, point.y - y) - RADIUS);
   }
 }

@@ -8,7 +8,7 @@ export interface Placed<Kind extends Item = Item> {
   readonly end: number;
 }
 
-/** Things along the axis, indexed so that a frame costs what it shows and not what the run holds. */
+/** Things along the axis, indexed so that a redraw takes time only for those in view. */
 export class Track<Each extends Placed> {
   readonly all: readonly Each[];
   readonly #starts: Float64Array;

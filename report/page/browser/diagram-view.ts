@@ -1,0 +1,138 @@
+/** The diagram with its controls and panels: filters, the story, the list of events and the details. */
+import { count } from '../../../model/words.ts';
+import type { Beat, Span, Story, Timeline } from '../data.ts';
+import { elasticAxis, evenAxis } from './diagram/axis.ts';
+import type { Axis } from './diagram/axis.ts';
+import { detailsOf } from './panels/details.ts';
+import { Diagram } from './diagram/diagram.ts';
+import type { Picture } from './diagram/diagram.ts';
+import { button, checkbox, element, fill, section } from './dom.ts';
+import { eventList } from './panels/event-list.ts';
+import { filterBar } from './panels/filter-bar.ts';
+import { filtered, openFilter } from './panels/filter.ts';
+import { clock, timeOf } from './item.ts';
+import type { Item } from './item.ts';
+import { legend } from './panels/legend.ts';
+import type { ArrowsInView } from './diagram/paint-arrows.ts';
+import { BEAT_COLOURS } from './diagram/paint-story.ts';
+
+/** The list is slow to build, so it waits until the view has come to rest. */
+const LIST_DELAY_MS = 300;
+
+export class DiagramView {
+  readonly #filter = openFilter();
+  readonly #status = element('output');
+  readonly #beats = element('ol', { className: 'story' });
+  readonly #events = element('div', { className: 'events' });
+  readonly #details = element('aside', { ariaLabel: 'Details', hidden: true });
+  readonly #diagram: Diagram;
+  #picture: Picture;
+  #isElastic = true;
+  #listTimer: number | undefined;
+
+  constructor(
+    private readonly timeline: Timeline,
+    private story: Story,
+  ) {
+    this.#picture = this.#pictureOn(this.#newAxis());
+    this.#diagram = new Diagram(this.#picture, {
+      onClick: (item) => this.#select(item),
+      onDrawn: (span, traffic) => this.#onDrawn(span, traffic),
+    });
+    this.#openStory();
+  }
+
+  render(): HTMLElement[] {
+    const [diagram, { timeline }] = [this.#diagram, this];
+    const zoomBar = element(
+      'div',
+      { className: 'bar' },
+      button('+', () => diagram.zoomBy(2), 'Zoom in'),
+      button('−', () => diagram.zoomBy(0.5), 'Zoom out'),
+      this.story.beats.some(isEvidence) && button('Evidence', () => diagram.focus(this.story.focus)),
+      button('Whole run', () => diagram.focus(timeline)),
+      checkbox('stretch busy moments', this.#isElastic, (isOn) => {
+        this.#isElastic = isOn;
+        this.#redraw(this.#newAxis());
+      }),
+      this.#status,
+    );
+    return [
+      zoomBar,
+      filterBar(timeline, this.#filter, () => this.#redraw()),
+      diagram.element,
+      legend(),
+      section('What happened', this.#beats),
+      section('In view', this.#events),
+      this.#details,
+    ];
+  }
+
+  tell(story: Story): void {
+    this.story = story;
+    this.#redraw(this.#newAxis());
+    this.#openStory();
+  }
+
+  #openStory(): void {
+    const { beats, focus } = this.story;
+    const items = beats.map((beat, index) => {
+      const number = button(`${index + 1}`, () => this.#choose(beat), `Show ${index + 1}`);
+      number.style.background = BEAT_COLOURS[beat.kind];
+      const parts = [number, element('time', {}, clock(beat.ms)), element('span', {}, beat.text)];
+      return element('li', { className: beat.kind }, ...parts);
+    });
+    fill(this.#beats, items);
+    this.#diagram.focus(focus);
+  }
+
+  #newAxis(): Axis {
+    return this.#isElastic ? elasticAxis(this.timeline, this.story.beats) : evenAxis(this.timeline);
+  }
+
+  #pictureOn(axis: Axis): Picture {
+    const { beats } = this.story;
+    const evidence = new Set(beats.filter(isEvidence).map((beat) => this.#subjectOf(beat)));
+    const told = new Set(beats.map((beat) => this.#subjectOf(beat)));
+    return { timeline: filtered(this.timeline, this.#filter), axis, beats, told, evidence };
+  }
+
+  #redraw(axis = this.#picture.axis): void {
+    this.#picture = this.#pictureOn(axis);
+    this.#diagram.show(this.#picture);
+  }
+
+  #subjectOf(beat: Beat): Item {
+    return this.timeline.arrows[beat.arrow ?? -1] ?? this.timeline.calls[beat.call ?? -1] ?? beat;
+  }
+
+  #choose(item: Item): void {
+    this.#diagram.reveal(timeOf(item));
+    this.#diagram.element.scrollIntoView({ block: 'nearest' });
+    this.#select(item);
+  }
+
+  #select(item: Item | undefined): void {
+    const subject = item && 'kind' in item ? this.#subjectOf(item) : item;
+    this.#diagram.select(subject);
+    this.#details.hidden = !subject;
+    if (!subject) return;
+    const close = (): void => this.#select(undefined);
+    fill(this.#details, detailsOf(subject, close));
+  }
+
+  #onDrawn(span: Span, traffic: ArrowsInView): void {
+    const hint = traffic.isDense ? ', shown as shading: zoom in for arrows' : '';
+    const times = `${clock(Math.max(0, span.fromMs))} to ${clock(Math.min(this.timeline.toMs, span.toMs))}`;
+    this.#status.value = `${times}: ${count(traffic.count, 'message')}${hint}`;
+    clearTimeout(this.#listTimer);
+    this.#listTimer = window.setTimeout(() => {
+      const choose = (item: Item): void => this.#choose(item);
+      fill(this.#events, eventList(this.#picture.timeline, span, choose));
+    }, LIST_DELAY_MS);
+  }
+}
+
+function isEvidence({ kind }: Beat): boolean {
+  return kind === 'evidence';
+}

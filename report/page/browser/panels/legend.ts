@@ -1,0 +1,23 @@
+import { element, shape } from '../dom.ts';
+import { colourOf, COLOURS } from '../diagram/palette.ts';
+
+export function legend(): HTMLElement {
+  const entry = (
+    text: string,
+    path: string,
+    look: Readonly<Record<string, string | number>>,
+  ): HTMLElement => {
+    const sample = shape('path', { d: path, fill: 'none', 'stroke-width': 1.5, ...look });
+    return element('span', {}, shape('svg', { width: 28, height: 12 }, [sample]), text);
+  };
+  const [arrow, cross, bar] = ['M0 6H24M19 2L25 6L19 10', 'M0 6H20M16 2L24 10M16 10L24 2', 'M1 1H24V11H1Z'];
+  return element(
+    'div',
+    { className: 'legend' },
+    entry('message, from sent to delivered', arrow, { stroke: colourOf('append') }),
+    entry('routine', arrow, { stroke: colourOf('heartbeat'), opacity: 0.3 }),
+    entry('hit by a fault', arrow, { stroke: COLOURS.fault, 'stroke-dasharray': '6 2' }),
+    entry('never delivered', cross, { stroke: COLOURS.fault }),
+    entry('evidence', bar, { stroke: COLOURS.evidence, fill: COLOURS.evidenceFill }),
+  );
+}
