@@ -5,7 +5,6 @@ import type { IsolationPlan } from '../deployment/isolation.ts';
 import { fixedAddressesOf } from '../deployment/service.ts';
 import type { Instance, Member, Mount } from '../deployment/service.ts';
 import { mapValues } from '../model/parsing/yaml-data.ts';
-import { labelsOf } from '../runtime/docker/engine/labels.ts';
 import type { ComposeModel, ComposeNetwork, ComposeService } from './project.ts';
 
 /**

@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from '../model/errors.ts';
 import { YamlFile } from '../model/parsing/yaml-file.ts';
 
@@ -14,16 +15,15 @@ export function unreadable(path: string, error: unknown): InputError {
   return new InputError(`${path}: ${CAUSES.get(codeOf(error)) ?? messageOf(error)}`);
 }
 
-export function encodingOf(firstBytes: Buffer): string {
-  return { fffe: 'utf-16le', feff: 'utf-16be' }[firstBytes.toString('hex', 0, 2)] ?? 'utf-8';
+/** The Encoding Standard's "decode": UTF-8, or UTF-16 after a byte order mark, as PowerShell saves it. Lines end in LF. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
 }
 
-/** Reads a file that a person wrote, in UTF-8 or (as Windows tools save it) UTF-16, with any line endings. */
 export function readUserFile(path: string): string {
   try {
     if (statSync(path).size > LARGEST_FILE_BYTES) throw new Error('is larger than the limit of 8 MiB');
-    const bytes = readFileSync(path);
-    return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
+    return decodeText(readFileSync(path));
   } catch (error) {
     throw unreadable(path, error);
   }

@@ -18,7 +18,7 @@ const FOR_NODE = {
 };
 
 /** These have many files, and none that they look for at run time. */
-const SLOW_TO_LOAD = ['zod', 'yaml', 'diff', 'd3-array'];
+const SLOW_TO_LOAD = ['zod', 'yaml', 'diff', 'd3-array', '@exodus/bytes'];
 
 export async function bundleAgent(folder) {
   const outfile = `${folder}/bundle.mjs`;

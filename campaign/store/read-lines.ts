@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import split from 'split2';
-import { encodingOf, unreadable } from '../../compose/read-file.ts';
+import { unreadable } from '../../compose/read-file.ts';
 import { codeOf, InputError, messageOf } from '../../model/errors.ts';
 
 /** split2 scans an unfinished line again with each chunk, so small chunks would make a long line slow. */
@@ -55,7 +56,7 @@ export async function* linesOf(
 async function* decoded(chunks: AsyncIterable<Buffer>, fatal: boolean): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const bytes of chunks) {
-    decoder ??= new TextDecoder(encodingOf(bytes), { fatal });
+    decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal });
     yield decoder.decode(bytes, { stream: true });
   }
   yield `${decoder?.decode() ?? ''}\n`;

@@ -7,7 +7,7 @@ import { inputsOf } from '../file/inputs.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
 import type { Project } from '../project.ts';
-import { encodingOf } from '../read-file.ts';
+import { decodeText } from '../read-file.ts';
 import { isSecretFile, secretsInText } from '../secrets/search.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import { bytesOf, itemsOf } from './items.ts';
@@ -72,7 +72,7 @@ function carry(
 
   const bytes = bytesOf(path);
   if (!bytes) return { ...mode, withheld: 'unreadable' };
-  const content = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const content = decodeText(bytes);
   // A binary is not searched: it holds the names of all settings, and often keys for its own tests.
   const hasOwn =
     !content.includes('\0') && (isSecretFile(path, content) || secretsInText(content).length > 0);

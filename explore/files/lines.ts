@@ -1,7 +1,7 @@
 /** What the files of prefixes have in common, as people and spreadsheets save them. */
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { encodingOf, unreadable } from '../../compose/read-file.ts';
+import { decodeText, unreadable } from '../../compose/read-file.ts';
 import { ADDRESS_BITS, formatPrefix, parseAddress, prefixOf } from '../../model/bgp.ts';
 import type { Prefix } from '../../model/bgp.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
@@ -25,8 +25,7 @@ export function readBytes(path: string): Buffer {
 
 /** Leaves out comments, blank lines and a row of column names. An error from `read` is given its line number. */
 export function parseLines<Item>(path: string, bytes: Buffer, read: (line: string) => Item[]): Item[] {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
-  const bare = text.replace(COMMENT, (comment) => comment.replace(/.+/g, ' '));
+  const bare = decodeText(bytes).replace(COMMENT, (comment) => comment.replace(/.+/g, ' '));
   return bare.split('\n').flatMap((line, index) => {
     try {
       return /^[\s,;"]*$/.test(line) || HEADER.test(line) ? [] : read(line.replaceAll('"', ' ').trim());

@@ -1,5 +1,5 @@
 /** A routing table: an MRT dump, or lines of `PREFIX AS AS...`. */
-import { encodingOf } from '../../compose/read-file.ts';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import type { AsPath, PathSegment, Route } from '../../model/bgp.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { RoutingTable } from '../table.ts';
@@ -11,7 +11,8 @@ export function readTable(path: string): RoutingTable {
 }
 
 export function parseTable(path: string, bytes: Buffer): RoutingTable {
-  if (encodingOf(bytes) !== 'utf-8' || !looksLikeMrt(bytes)) {
+  // Text in UTF-16 can look like an MRT header.
+  if (getBOMEncoding(bytes) || !looksLikeMrt(bytes)) {
     return new RoutingTable(parseLines(path, bytes, readRoute));
   }
   try {
