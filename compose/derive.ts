@@ -2,10 +2,10 @@
 import { isIPv4 } from 'node:net';
 import { anchorOf, isAnchored, PROXY_SERVICE, volumeCopyName } from '../deployment/isolation.ts';
 import type { IsolationPlan } from '../deployment/isolation.ts';
-import { fixedAddressesOf } from '../deployment/service.ts';
 import type { Instance, Member, Mount } from '../deployment/service.ts';
 import { mapValues } from '../model/parsing/yaml-data.ts';
-import type { ComposeModel, ComposeNetwork, ComposeService } from './project.ts';
+import type { ComposeNetwork, ComposeService } from './file/schema.ts';
+import type { ComposeModel } from './project.ts';
 
 /**
  * Unless a container has a resolver of its own, the engine may pass its queries on from the host's network, where
@@ -33,7 +33,7 @@ const REPLACED_KEYS = ['container_name', 'links', 'profiles', 'scale'];
 /** These tie a container to the user's own, or tell tools that watch the engine to act on it, as its labels do. */
 const OUTWARD_KEYS = ['external_links', 'cgroup_parent', 'label_file', 'annotations', 'develop'];
 
-/** These move the user's tags, or write to a cache of theirs. */
+/** These would change the user's tags, or write to a cache of theirs. */
 const OUTWARD_BUILD_KEYS = ['tags', 'pull', 'cache_to'];
 
 export function deriveFile(model: ComposeModel, plan: IsolationPlan): string {
@@ -117,7 +117,7 @@ function anchored(
 }
 
 function hasFixedAddress({ service }: Instance): boolean {
-  return fixedAddressesOf(service).length > 0;
+  return service.interfaces.some(({ fixedAddress }) => fixedAddress);
 }
 
 /** One replica as it is described, on top of the keys that are not, with our labels and its names as aliases. */
@@ -179,7 +179,7 @@ function referencesOf(service: ComposeService, { instances }: IsolationPlan): Co
   };
 }
 
-/** No tag of the user's moves: one that exists is never pulled, and what is built gets our name and goes with the run. */
+/** The user's tags never change: one that exists is never pulled, and what is built gets our name and goes with the run. */
 function imageOf(
   { image, build, pull_policy }: ComposeService,
   model: ComposeModel,
@@ -196,7 +196,7 @@ function imageOf(
 }
 
 /** Even an external network is swapped for our own: our aliases on it would take over the names of a running cluster. */
-function privateNetwork(network: ComposeNetwork, model: ComposeModel, plan: IsolationPlan): ComposeNetwork {
+function privateNetwork(network: ComposeNetwork, model: ComposeModel, plan: IsolationPlan): object {
   return {
     ...without(network, ['name', 'external', 'driver', 'driver_opts']),
     ipam: network.ipam && { config: network.ipam.config },

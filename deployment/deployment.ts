@@ -39,7 +39,6 @@ export interface ServiceSet {
 }
 
 export interface Cluster extends ServiceSet {
-  readonly plugin?: PluginSource;
   readonly target: Target;
   /** The slowest of the members' timers. */
   readonly timeouts: Timeouts;

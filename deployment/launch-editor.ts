@@ -13,7 +13,7 @@ const ARGUMENTS = String.raw`(?:${GAP}(?!\d*[<>]|#)${WORD})*`;
 const NOT_IN_COMMENT = String.raw`(?<!^[ \t]*#.*)`;
 const WORD_START = String.raw`${NOT_IN_COMMENT}(?<=^|[\s;&|("'])`;
 
-/** A service as it is changed. The user's files stay as they are: `files` has what the service is to see instead. */
+/** Edits a copy of a service. The user's files are not touched: `files` has the text to mount in their place. */
 export class ServiceEditor implements LaunchEditor {
   readonly files = new Map<string, string>();
   /** The mounted scripts that the command names. */

@@ -21,7 +21,7 @@ export function launchOf(service: Service): Launch {
   };
 }
 
-/** A service that only waits to be used, as a client or toolbox does that shares the members' settings. */
+/** Whether it only sleeps. A toolbox container does, and may have the members' settings without being one. */
 export function isIdle({ words }: Launch): boolean {
   return /^(sleep \w+|tail -\w*f \/dev\/null|cat|true|\w*sh)$/.test(words.join(' ').replace(/^\S*\//, ''));
 }

@@ -122,8 +122,11 @@ export function commandLineOf({ entrypoint = [], command = [] }: Service): strin
   return [...entrypoint, ...command];
 }
 
-export function fixedAddressesOf({ interfaces }: Service): string[] {
-  return interfaces.flatMap(({ fixedAddress }) => fixedAddress ?? []);
+/** Whether a host name or address means this instance on a network. A container also answers to NAME.NETWORK. */
+export function answersTo({ service, namesByNetwork }: Instance, host: string, network: string): boolean {
+  const address = service.interfaces.find((each) => each.network.name === network)?.fixedAddress;
+  const own = [namesByNetwork.get(network) ?? [], address ?? []].flat();
+  return own.some((name) => `${host}.`.toLowerCase().startsWith(`${name}.`.toLowerCase()));
 }
 
 export function withMounts<Some extends Instance>(instance: Some, mounts: readonly Mount[]): Some {

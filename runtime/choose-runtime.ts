@@ -5,7 +5,7 @@ import { checkSameVersions } from './local/host-program.ts';
 import { localRuntime } from './local/index.ts';
 import type { Runtime } from './runtime.ts';
 
-/** Nobody asked for this machine's programs, so they serve only where they are the versions that the file names. */
+/** The user did not ask for this machine's programs, so they must be the versions that the file names. */
 const localInPlaceOfDocker: Runtime = {
   ...localRuntime,
   check(cluster) {

@@ -24,7 +24,7 @@ export interface Check {
 }
 
 type Options = Pick<StartOptions, 'workspace' | 'logger' | 'signal'>;
-type Trial = readonly [name: string, attempt: () => string | Promise<string>];
+type Probe = readonly [name: string, attempt: () => string | Promise<string>];
 
 const NAT_RULE = `table ip conan {
   chain output { type nat hook output priority -110; ip daddr 192.0.2.1 tcp dport 1 dnat to 192.0.2.2:2; }
@@ -33,19 +33,19 @@ const NAT_RULE = `table ip conan {
 export async function examine(options: Options): Promise<Check[]> {
   return [
     ...(await inTurn(undefined, [['Node', checkNode]])),
-    ...(await inTurn('docker', dockerTrials(options))),
-    ...(await inTurn('local', localTrials(options))),
+    ...(await inTurn('docker', dockerProbes(options))),
+    ...(await inTurn('local', localProbes(options))),
     ...(await inTurn('nothing', [['ChaosBlade', checkBlade]])),
   ];
 }
 
-async function inTurn(neededBy: Check['neededBy'], trials: readonly Trial[]): Promise<Check[]> {
+async function inTurn(neededBy: Check['neededBy'], probes: readonly Probe[]): Promise<Check[]> {
   const checks: Check[] = [];
-  for (const [name, attempt] of trials) {
-    const obstacle = checks.find(({ status }) => status === 'failed');
+  for (const [name, attempt] of probes) {
+    const failed = checks.find(({ status }) => status === 'failed');
     try {
-      if (obstacle) {
-        checks.push({ name, neededBy, status: 'skipped', detail: `mend "${obstacle.name}" first` });
+      if (failed) {
+        checks.push({ name, neededBy, status: 'skipped', detail: `mend "${failed.name}" first` });
       } else checks.push({ name, neededBy, status: 'ok', detail: await attempt() });
     } catch (error) {
       checks.push({ name, neededBy, status: 'failed', detail: messageOf(error) });
@@ -63,7 +63,7 @@ function checkNode(): string {
   throw new EnvironmentError(`${version} is too old. To mend this: install Node ${least} or later`);
 }
 
-function dockerTrials(options: Options): Trial[] {
+function dockerProbes(options: Options): Probe[] {
   let docker: Docker;
   const engine = async (): Promise<string> => (await (docker = await connectToEngine()).version()).Version;
   const compose = async (): Promise<string> => (await (await findCompose())(['version', '--short'])).trim();
@@ -78,7 +78,7 @@ function dockerTrials(options: Options): Trial[] {
   ];
 }
 
-function localTrials({ workspace }: Options): Trial[] {
+function localProbes({ workspace }: Options): Probe[] {
   let sandbox: Sandbox;
   const inSandbox = (program: string, ...args: string[]): Promise<string> =>
     execute('nsenter', sandbox.entering([requireProgram(program), ...args]));

@@ -16,7 +16,7 @@ import { serviceNamesOf } from '../../deployment/service.ts';
 /** Where a run's project comes from: what its findings carry, and how it differs from the one that is replayed. */
 export class Provenance {
   readonly #packed: Packed;
-  readonly #said = new Set<string>();
+  readonly #reported = new Set<string>();
   #programs: readonly Program[] = [];
   #hasStarted = false;
 
@@ -110,9 +110,11 @@ export class Provenance {
 
   #warnOfDifferences(logger: Logger): void {
     if (!this.saved) return;
-    const news = differencesOf(this.saved.cluster, this.cluster).filter((line) => !this.#said.has(line));
-    for (const line of news) this.#said.add(line);
-    if (news.length === 0) return;
-    logger.warn(`the cluster differs from the one in ${this.saved.file}:\n  ${news.join('\n  ')}`);
+    const unreported = differencesOf(this.saved.cluster, this.cluster).filter(
+      (line) => !this.#reported.has(line),
+    );
+    for (const line of unreported) this.#reported.add(line);
+    if (unreported.length === 0) return;
+    logger.warn(`the cluster differs from the one in ${this.saved.file}:\n  ${unreported.join('\n  ')}`);
   }
 }

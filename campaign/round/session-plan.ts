@@ -9,7 +9,7 @@ export function sessionPlanOf({ options, testbed }: Harness): SessionPlan {
   return {
     system: cluster.target.name,
     codec: cluster.target.codec.name,
-    plugin: cluster.plugin,
+    plugin: cluster.deployment.plugin,
     commands: cluster.deployment.settings.commands,
     timeouts: cluster.timeouts,
     keyspace: cluster.keyspace,

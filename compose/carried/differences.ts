@@ -38,12 +38,12 @@ function programDifferences(then: CarriedCluster, now: CarriedCluster): string[]
   return [...servicesByChange].map(([change, services]) => `${services.join(', ')}: ${change}`);
 }
 
-/** The same build under another name is no difference. */
+/** The same build under another name counts as the same. */
 function isSame(a: Program, b: Program): boolean {
   return a.id !== undefined && b.id !== undefined ? a.id === b.id : a.name === b.name;
 }
 
-/** Those that this shell sets. The others have their recorded values, and a folder is no setting. */
+/** Only variables that this shell sets can differ, since the others keep their recorded values. */
 function variableDifferences(then: CarriedCluster, now: CarriedCluster): string[] {
   return Object.entries(now.variables)
     .filter(([name]) => name in process.env && name !== 'PWD' && name !== 'HOME')

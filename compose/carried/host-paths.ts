@@ -2,7 +2,8 @@
 import { isAbsolute, resolve } from 'node:path';
 import { at, mapValues } from '../../model/parsing/yaml-data.ts';
 import { isMapping } from '../file/merge.ts';
-import type { ComposeService, Project } from '../project.ts';
+import type { ComposeService } from '../file/schema.ts';
+import type { Project } from '../project.ts';
 
 export type HostPathKind = 'mount' | 'build' | 'config' | 'secret' | 'plugin';
 

@@ -44,11 +44,11 @@ function sourceItems(
   mounted: readonly Item[],
 ): Item[] {
   const item = (path: string, text = readUserFile(path)): Item => ({ path, stats: statSync(path), text });
-  // A `.env` often serves other programs too, so of one that no service sees only the lines that are read are taken.
+  // A `.env` often serves other programs too, so unless a service mounts it, only the lines that Compose reads are kept.
   const trimmed = (path: string): Item => {
     const read = assignmentsIn(readUserFile(path)).filter(({ name }) => names.has(name));
-    const isSeen = mounted.some((other) => other.path === path);
-    return isSeen ? item(path) : item(path, read.map(({ text }) => text).join(''));
+    const isMounted = mounted.some((other) => other.path === path);
+    return isMounted ? item(path) : item(path, read.map(({ text }) => text).join(''));
   };
   return [
     ...[...composeFiles.keys()].map((path) =>

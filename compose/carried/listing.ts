@@ -1,4 +1,4 @@
-/** What lies at and below a path that a project uses. */
+/** Lists the files and folders under a path that a project uses. */
 import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -26,7 +26,7 @@ export function isSystemPath(path: string): boolean {
   return isKernelPath(path) || SYSTEM_PATH.test(path);
 }
 
-/** The root itself comes first. One that holds too much is listed alone. */
+/** The root comes first. If it holds too much, it is listed alone, as withheld. */
 export function listingOf(root: string): Entry[] {
   const entries = entryAt(root);
   let bytes = 0;
@@ -49,7 +49,7 @@ function childrenOf(folder: string, root: string): string[] {
       .sort()
       .map((name) => join(folder, name))
       .filter((path) => !NEVER_NEEDED.includes(basename(path)) && !isRunFolder(path))
-      // A link that leads out of a mount does not lead to this machine's file in a container.
+      // In a container, a link that leads out of the mount would not reach this machine's file.
       .filter((path) => existsSync(path) && isWithin(root, realpathSync(path)))
   );
 }

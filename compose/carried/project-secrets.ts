@@ -33,7 +33,7 @@ export function secretsOfProject({ model }: Project, inputs: Inputs, items: read
   ];
 }
 
-/** What a text of a Compose file says by itself. Each variable stays a gap, which no secret has. */
+/** A Compose string without its variables. Each becomes `${}`, which is never taken for a secret. */
 function literally(text: string): string {
   return text.replace(/\$\$|\$\{[^}]*\}|\$\w+/g, (found) => (found === '$$' ? '$' : '${}'));
 }

@@ -27,7 +27,7 @@ export function hasOwnFiles({ composeFiles, cluster }: SavedCluster): boolean {
 
 export function reopenOwnFiles(saved: SavedCluster, composeFiles: readonly string[]): ProjectSource {
   const today = inputsOf(composeFiles, process.env);
-  // A secret that the project's `.env` has is given as well as one of the shell's.
+  // A secret may come from the project's `.env` as well as from the shell.
   const recorded = Object.entries(saved.cluster.variables).filter(
     ([name, value]) => (secretsNeededBy(value).length > 0 ? today.variables : shell)(name) === undefined,
   );

@@ -18,7 +18,7 @@ export function unpack(
   root: string,
 ): Omit<ProjectSource, 'secrets'> {
   const { cluster } = saved;
-  // Resolved from "/" first, no number of ".." leads out of the root. Nor does a link, as none is made.
+  // Resolved from "/" first, no number of ".." leads out of the root. No links are made, so none can either.
   const oldPath = (path: string): string => resolve('/', cluster.folder, path);
   const places = new Map<string, string>();
   const attachments = new Map<string, string>();

@@ -1,6 +1,6 @@
 /** The Compose keys by which a service would act on the user's machine, containers or services. */
 import { at, valuesOf } from '../../model/parsing/yaml-data.ts';
-import type { ComposeService } from '../project.ts';
+import type { ComposeService } from '../file/schema.ts';
 
 /** The rest only bear on the container's own namespaces. */
 const MACHINE_CAPABILITIES = /^(CAP_)?(ALL|SYS_BOOT|SYS_MODULE|SYS_RAWIO|SYS_TIME|MAC_ADMIN|WAKE_ALARM)$/i;

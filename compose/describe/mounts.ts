@@ -4,7 +4,8 @@ import type { Located, Mount } from '../../deployment/service.ts';
 import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import type { Path } from '../../model/parsing/yaml-file.ts';
 import { isMapping } from '../file/merge.ts';
-import type { ComposeService, Project } from '../project.ts';
+import type { ComposeService } from '../file/schema.ts';
+import type { Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 
 const LARGEST_CONFIGURATION_BYTES = 1024 * 1024;

@@ -5,7 +5,8 @@ import type { Instance, Network, Service } from '../../deployment/service.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { PluginSource } from '../../targets/plugin.ts';
 import { deriveFile } from '../derive.ts';
-import type { ComposeModel, ComposeService, Project } from '../project.ts';
+import type { ComposeService } from '../file/schema.ts';
+import type { ComposeModel, Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { describeService } from './service.ts';
 

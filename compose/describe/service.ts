@@ -10,9 +10,10 @@ import type {
   ServiceField,
 } from '../../deployment/service.ts';
 import { parseDuration } from '../../model/parsing/duration.ts';
-import { textsIn } from '../../model/parsing/yaml-data.ts';
+import { at, textsIn } from '../../model/parsing/yaml-data.ts';
 import type { Path } from '../../model/parsing/yaml-file.ts';
-import type { ComposeService, Project } from '../project.ts';
+import type { ComposeService } from '../file/schema.ts';
+import type { Project } from '../project.ts';
 import { escapesOf } from './escapes.ts';
 import { mountedFiles, mountsOf } from './mounts.ts';
 
@@ -46,12 +47,12 @@ export function describeService(
   networks: readonly Network[],
   project: Project,
 ): Service {
-  const at = (...path: Path): Located => ({
+  const locate = (...path: Path): Located => ({
     error: (cause) => project.error(['services', name, ...path], cause),
   });
   const { environment = {}, extra_hosts = [], ports = [], depends_on = {}, network_mode: mode } = written;
   const [uid = 0, gid = 0] = written.user?.match(/\d+/g)?.map(Number) ?? [];
-  const mounts = mountsOf(written, project, at);
+  const mounts = mountsOf(written, project, locate);
   return {
     name,
     image: written.image,
@@ -68,7 +69,7 @@ export function describeService(
     hostname: written.hostname,
     interfaces: Object.entries(written.networks ?? {}).flatMap(([key, attachment]) => {
       const network = networks.find((each) => each.name === key);
-      return network ? { network, fixedAddress: attachment?.ipv4_address, ...at('networks', key) } : [];
+      return network ? { network, fixedAddress: attachment?.ipv4_address, ...locate('networks', key) } : [];
     }),
     networkMode: mode === undefined ? undefined : { name: mode, service: /^service:(.*)/.exec(mode)?.[1] },
     extraHosts: extra_hosts.map((entry) => {
@@ -81,7 +82,7 @@ export function describeService(
       hostAddress: host_ip,
       hostPort: parseInt(published, 10),
     })),
-    hasMemoryLimit: (written.mem_limit ?? written.deploy?.resources?.limits?.memory) !== undefined,
+    hasMemoryLimit: (written.mem_limit ?? at(written.deploy, 'resources', 'limits', 'memory')) !== undefined,
     dependencies: new Map(
       Object.entries(depends_on).map(([other, { condition }]) => [other, READINESS[condition] ?? 'started']),
     ),
@@ -93,8 +94,8 @@ export function describeService(
       gracePeriodMs: parseDuration(written.stop_grace_period ?? '10s') ?? 0,
     },
     unmodelled: unmodelledOf(name, written, project),
-    escapes: escapesOf(written).map(([key, text]) => ({ text, ...at(key) })),
-    error: (cause, field) => (field ? at(KEYS[field]) : at()).error(cause),
+    escapes: escapesOf(written).map(([key, text]) => ({ text, ...locate(key) })),
+    error: (cause, field) => (field ? locate(KEYS[field]) : locate()).error(cause),
   };
 }
 
@@ -130,14 +131,14 @@ function unmodelledOf(name: string, written: ComposeService, { model, error }: P
   const note = (path: Path, text = `"${String(path.at(-1))}"`): void => {
     remarks.push({ text, error: (cause) => error(path, cause) });
   };
-  const at = ['services', name];
-  for (const key of Object.keys(written)) if (!MODELLED_KEYS.has(key)) note([...at, key]);
-  for (const key of Object.keys(deploy)) if (key !== 'replicas') note([...at, 'deploy', key]);
-  if (!/^(none|service:.*)$/.test(network_mode)) note([...at, 'network_mode']);
-  if (!/^(root|\d+(:\d+)?)$/.test(user)) note([...at, 'user'], 'a "user" that is not a number');
-  if (stopSignalOf(written) === undefined) note([...at, 'stop_signal'], `the signal "${stop_signal}"`);
+  const service = ['services', name];
+  for (const key of Object.keys(written)) if (!MODELLED_KEYS.has(key)) note([...service, key]);
+  for (const key of Object.keys(deploy)) if (key !== 'replicas') note([...service, 'deploy', key]);
+  if (!/^(none|service:.*)$/.test(network_mode)) note([...service, 'network_mode']);
+  if (!/^(root|\d+(:\d+)?)$/.test(user)) note([...service, 'user'], 'a "user" that is not a number');
+  if (stopSignalOf(written) === undefined) note([...service, 'stop_signal'], `the signal "${stop_signal}"`);
   volumes.forEach(({ type, source = '', volume }, index) => {
-    const here = [...at, 'volumes', index];
+    const here = [...service, 'volumes', index];
     if (!['bind', 'volume', 'tmpfs'].includes(type)) note(here, `a mount of type "${type}"`);
     if (volume?.subpath !== undefined) note([...here, 'volume', 'subpath']);
     for (const key of ['external', 'driver_opts'] as const) {

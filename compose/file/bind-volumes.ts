@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { mapValues } from '../../model/parsing/yaml-data.ts';
-import type { ComposeModel, ComposeMount } from '../project.ts';
+import type { ComposeModel } from '../project.ts';
+import type { ComposeMount } from './short-forms.ts';
 
 /** Turns a named volume that only stands for a folder of the user's into a bind mount, so that it is copied like one. */
 export function withPlainBinds(model: ComposeModel, folder: string): ComposeModel {

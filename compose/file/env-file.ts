@@ -24,7 +24,7 @@ export interface Assignment {
   readonly needs: readonly string[];
 }
 
-/** Passes over the lines that are none. */
+/** Skips the lines that are not assignments. */
 export function assignmentsIn(text: string): Assignment[] {
   return [...text.matchAll(new RegExp(`^${ASSIGNMENT.source}`, 'gm'))].map((match) => {
     const { name = '', single, double, bare } = match.groups ?? {};

@@ -25,7 +25,7 @@ export interface Inputs {
   readonly envFiles: Set<string>;
   /** Those that give the Compose files their variables, as `.env` does. */
   readonly variableFiles: Set<string>;
-  /** The paths of all these and of any that are not there, by the text that names them. */
+  /** Every path that is named, whether or not it exists, by the text that names it. */
   readonly written: Map<string, string>;
   /** The names of all variables that are asked for, set or not. */
   readonly names: Set<string>;
@@ -63,12 +63,12 @@ export function inputsOf(paths: readonly string[], environment: NodeJS.ProcessEn
 function scopeOf(folder: string, outer: Variables, named: string[] | undefined, found: Set<string>): Scope {
   const paths = (named ?? [join(folder, '.env')]).filter(isFile);
   addAll(found, paths);
-  return { folder, variables: unlessBad(() => withEnvFiles(folder, outer, paths)) ?? outer };
+  return { folder, variables: unlessInvalid(() => withEnvFiles(folder, outer, paths)) ?? outer };
 }
 
 function follow(path: string, scope: Scope, inputs: Inputs): void {
   if (inputs.composeFiles.has(path) || !isFile(path)) return;
-  const data = unlessBad(() => readComposeFile(path).data);
+  const data = unlessInvalid(() => readComposeFile(path).data);
   inputs.composeFiles.set(path, data);
   for (const text of textsIn(data)) addAll(inputs.names, namesIn(text.replace(/^~\//, '$HOME/')));
 
@@ -127,7 +127,7 @@ function filled(text: string, { variables }: Scope): string {
 }
 
 /** Bad input is reported when the project is loaded, not here. */
-function unlessBad<Value>(read: () => Value): Value | undefined {
+function unlessInvalid<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {

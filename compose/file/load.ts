@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { YamlFile } from '../../model/parsing/yaml-file.ts';
-import type { ComposeModel, ComposeService, Project } from '../project.ts';
+import type { ComposeModel, Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
 import { fillIn } from './interpolate.ts';
@@ -10,7 +10,7 @@ import type { Variables } from './interpolate.ts';
 import { chosenEnvFiles, readLayers, withEnvFiles } from './layers.ts';
 import { isMapping } from './merge.ts';
 import { checkReferences } from './references.ts';
-import type { WrittenService } from './schema.ts';
+import type { ComposeService, WrittenService } from './schema.ts';
 import { errorsAmong, folderOf, projectOf, readComposeFile } from './sources.ts';
 
 export function loadProject(paths: readonly string[], environment: NodeJS.ProcessEnv = process.env): Project {

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { DURATION_HINT, parseDuration } from '../../model/parsing/duration.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from '../../model/parsing/schemas.ts';
-import type { ComposeNetwork, ComposeService, ComposeVolume } from '../project.ts';
 import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words } from './short-forms.ts';
+import type { ComposeMount } from './short-forms.ts';
 
 const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_drop cgroup cgroup_parent configs cpu_count
   cpu_percent cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares cpus cpuset credential_spec develop
@@ -13,18 +13,17 @@ const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_drop cgrou
   pull_refresh_after read_only runtime secrets security_opt shm_size stdin_open storage_opt sysctls tty ulimits use_api_socket userns_mode
   uts`;
 
+type Section<Shape extends z.ZodRawShape> = Partial<z.infer<z.ZodObject<Shape>>>;
+
 /** A mapping with optional keys, which also takes the `others` and, as everywhere in Compose, ignores `x-` keys. */
-function section<Shape extends z.ZodRawShape>(
-  shape: Shape,
-  others = '',
-): z.ZodType<Partial<z.infer<z.ZodObject<Shape>>>> {
+function section<Shape extends z.ZodRawShape>(shape: Shape, others = ''): z.ZodType<Section<Shape>> {
   const unread = Object.fromEntries((others.match(/\S+/g) ?? []).map((key) => [key, z.unknown()]));
   const withoutExtensions = (input: unknown): unknown =>
     input && typeof input === 'object' && !Array.isArray(input)
       ? Object.fromEntries(Object.entries(input).filter(([key]) => !key.startsWith('x-')))
       : (input ?? {});
   return z.preprocess(withoutExtensions, mapping({ ...unread, ...shape }).partial()) as z.ZodType<
-    Partial<z.infer<z.ZodObject<Shape>>>
+    Section<Shape>
   >;
 }
 
@@ -65,17 +64,53 @@ const dependency = section(
 ).transform((settings) => ({ condition: 'service_started', ...settings }));
 
 const attachment = section(
-  { aliases: z.array(name), ipv4_address: z.ipv4({ error: 'expected an IPv4 address' }) },
+  { aliases: z.array(name).readonly(), ipv4_address: z.ipv4({ error: 'expected an IPv4 address' }) },
   'ipv6_address link_local_ips mac_address driver_opts priority gw_priority interface_name',
 );
 
-export interface EnvFile {
-  readonly path: string;
-  readonly required: boolean;
+const plainKeys = {
+  image: text,
+  entrypoint: words,
+  command: words,
+  environment: assignments,
+  hostname: name,
+  container_name: name,
+  working_dir: text,
+  user: text,
+  restart: text,
+  stop_signal: text,
+  stop_grace_period: durationText,
+  network_mode: text,
+  links: z.array(text),
+  dns: listOf(text),
+  extra_hosts: extraHosts,
+  ports: z.array(ports).transform((items) => items.flat()),
+  volumes_from: z.array(text),
+  tmpfs: listOf(text),
+  cap_add: z.array(text),
+  depends_on: z.preprocess(namesAs(null), named(dependency)),
+  healthcheck,
+  labels: assignments,
+  profiles: z.array(text),
+  scale: count,
+  deploy: section(
+    { replicas: count },
+    'mode endpoint_mode labels placement resources restart_policy rollback_config update_config',
+  ),
+};
+
+/** A service as `docker compose config` prints it, and as our own reader gives it. */
+export interface ComposeService extends Readonly<Section<typeof plainKeys>> {
+  readonly networks?: Readonly<Record<string, z.infer<typeof attachment> | null>>;
+  readonly volumes?: readonly ComposeMount[];
+  readonly build?: object;
+  readonly pid?: string;
+  readonly ipc?: string;
+  readonly [other: string]: unknown;
 }
 
 export type WrittenService = ComposeService & {
-  readonly env_file?: readonly EnvFile[];
+  readonly env_file?: readonly { readonly path: string; readonly required: boolean }[];
   readonly extends?: { readonly service: string; readonly file?: string };
 };
 
@@ -99,44 +134,19 @@ function service(folder: string): z.ZodType<WrittenService> {
   return section(
     {
       extends: orJust('service', mapping({ service: text, file: pathFrom(folder).optional() })),
-      image: text,
-      entrypoint: words,
-      command: words,
-      environment: assignments,
       env_file: listOf(envFile),
-      hostname: name,
-      container_name: name,
-      working_dir: text,
-      user: text,
-      restart: text,
-      stop_signal: text,
-      stop_grace_period: durationText,
       networks: z.preprocess(namesAs(null), named(attachment)),
-      network_mode: text,
-      links: z.array(text),
-      dns: listOf(text),
-      extra_hosts: extraHosts,
-      ports: z.array(ports).transform((items) => items.flat()),
       volumes: z.array(mount(folder)),
-      volumes_from: z.array(text),
-      tmpfs: listOf(text),
-      cap_add: z.array(text),
-      depends_on: z.preprocess(namesAs(null), named(dependency)),
-      healthcheck,
-      labels: assignments,
-      profiles: z.array(text),
-      scale: count,
-      deploy: section(
-        { replicas: count },
-        'mode endpoint_mode labels placement resources restart_policy rollback_config update_config',
-      ),
+      ...plainKeys,
     },
     OTHER_SERVICE_KEYS,
   );
 }
 
-const network: z.ZodType<ComposeNetwork> = section(
+const network = section(
   {
+    name: text,
+    external: z.unknown(),
     driver: text,
     enable_ipv6: flag,
     ipam: section(
@@ -144,13 +154,16 @@ const network: z.ZodType<ComposeNetwork> = section(
       'driver options',
     ),
   },
-  'name external internal attachable driver_opts enable_ipv4 labels',
+  'internal attachable driver_opts enable_ipv4 labels',
 );
 
-const volume: z.ZodType<ComposeVolume> = section(
+const volume = section(
   { name: text, external: z.unknown(), driver_opts: z.record(z.string(), text) },
   'driver labels',
 );
+
+export type ComposeNetwork = z.infer<typeof network>;
+export type ComposeVolume = z.infer<typeof volume>;
 
 export interface WrittenFile {
   readonly name?: string;

@@ -5,7 +5,6 @@ import { split } from 'shlex';
 import { z } from 'zod';
 import { messageOf } from '../../model/errors.ts';
 import { flag, portNumber, reject, text } from '../../model/parsing/schemas.ts';
-import type { ComposeMount, ComposePort } from '../project.ts';
 
 /** Lets a list of names stand for a mapping with `value` under each. */
 export function namesAs(value: unknown): (input: unknown) => unknown {
@@ -23,7 +22,7 @@ export const words = z.preprocess((input, context) => {
   } catch (error) {
     return reject(context, messageOf(error));
   }
-}, z.array(text).nullable());
+}, z.array(text).readonly().nullable());
 
 export const assignments = z.preprocess(
   (input) => {
@@ -48,6 +47,16 @@ export const extraHosts = z.preprocess(
 
 export function hostPath(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+}
+
+export interface ComposeMount {
+  readonly type: string;
+  /** A volume's key, or an absolute path. Absent for an anonymous volume. */
+  readonly source?: string;
+  readonly target: string;
+  readonly read_only?: boolean;
+  readonly bind?: { readonly selinux?: string };
+  readonly volume?: { readonly subpath?: string };
 }
 
 export function mount(folder: string): z.ZodType<ComposeMount> {
@@ -78,7 +87,7 @@ const SHORT_PORT =
   /^(?:(?:\[?(?<host>.+?)\]?:)?(?<published>\d*)(?:-\d+)?:)?(?<first>\d+)(?:-(?<last>\d+))?(?:\/(?<protocol>\w+))?$/;
 
 /** One item of `ports`, which may be a range. */
-export const ports: z.ZodType<ComposePort[]> = z.preprocess(
+export const ports = z.preprocess(
   (input, context) => {
     if (typeof input !== 'string' && typeof input !== 'bigint') return [input];
     const {

@@ -1,4 +1,4 @@
-/** Tells secrets by their names and their forms. */
+/** Finds secrets by their names and their forms. */
 import { allEntriesOf, textsIn } from '../../model/parsing/yaml-data.ts';
 import type { Variables } from '../file/interpolate.ts';
 
@@ -38,7 +38,7 @@ const KEY_FILE =
   /\.(key|p12|pfx|jks|keystore|keytab)$|(^|\/)(id_(rsa|ecdsa|ed25519)|\.?(pgpass|netrc|htpasswd))$/i;
 const PASSWORD_FILE = /(password|passwd|secret|token)s?(\.txt)?$/i;
 
-/** As a variable would spell it. */
+/** The name in the style of an environment variable: `apiKey` becomes `API_KEY`. */
 function variableFor(name: string): string {
   const words = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').match(/[A-Za-z\d]+/g) ?? [];
   return /^[A-Za-z_]\w*$/.test(name) && name === name.toUpperCase() ? name : words.join('_').toUpperCase();
@@ -62,14 +62,14 @@ export function isSecretFile(path: string, content: string): boolean {
   return KEY_FILE.test(path) || isPassword || content.search(PRIVATE_KEY) >= 0;
 }
 
-/** In a setting, such as a variable: its whole value, or what that holds. */
+/** The secrets in a setting, such as a variable: its whole value, or parts of it. */
 export function secretsOfSetting(name: string, value: string): Secret[] {
   if (isSecret(name, value)) return [[variableFor(name), value]];
   const passwords = passwordsIn(`${name}=${value}`, `${variableFor(name)}_PASSWORD`);
   return [...passwords, ...secretsInText(value)];
 }
 
-/** In a configuration file, a script or a command line. */
+/** The secrets in a configuration file, a script or a command line. */
 export function secretsInText(text: string): Secret[] {
   const assigned = ASSIGNMENTS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(
     ({ groups = {} }) => {
@@ -92,14 +92,14 @@ export function secretDefaultsIn(text: string): Secret[] {
   );
 }
 
-/** Nobody should be asked for a default that is not in force. */
+/** Drops the secret defaults of variables that are set, so that a replay does not ask for them. */
 export function withoutUnusedDefaults(composeText: string, variables: Variables): string {
   return composeText.replace(DEFAULT, (whole, name: string, value: string, offset: number) =>
     variables(name) && isSecret(name, value) && composeText[offset - 1] !== '$' ? `\${${name}}` : whole,
   );
 }
 
-/** In a Compose file or its model. `fill` gives what a text of the file stands for. */
+/** The secrets in a Compose file or its model. `fill` gives what a text of the file stands for. */
 export function secretsInData(data: unknown, fill = (text: string): string => text): Secret[] {
   return allEntriesOf(data).flatMap(([key, value]) => {
     // A flag and its value are two items of a command.

@@ -32,7 +32,7 @@ export class Secrets {
   readonly #pattern: RegExp;
   readonly #maskPattern: RegExp;
 
-  /** The first name of a value serves. `withheld` is the text of secret files, which is only masked. */
+  /** A value that has several names keeps the first. `withheld` is the text of secret files, which is only masked. */
   constructor(secrets: readonly Secret[], withheld: readonly string[] = []) {
     for (const [name, value] of secrets) this.#add(name, value.trim());
     const spelt = [...this.#placeholders.keys()];
@@ -48,18 +48,18 @@ export class Secrets {
       .map((part) => part.replace(this.#maskPattern, MASK))
       .join(MASK);
 
-  /** For a file: each secret gives way to a placeholder with its name. */
+  /** For a file: each secret is replaced by a placeholder with its name. */
   redact(text: string): string {
     return text.replace(this.#pattern, (found) => this.#placeholders.get(unindented(found)) ?? MASK);
   }
 
-  /** A variable that is a secret is one however short it is. */
+  /** A variable whose whole value is a secret is redacted however short that is. */
   redactVariable(name: string, value: string): string {
     const secret = this.#nameByValue.get(value);
     return secret === name || (secret && isSecretName(name)) ? `<secret:${name}>` : this.redact(value);
   }
 
-  /** For a large file, in which a short secret is as likely to stand by chance. */
+  /** For a large file. Short secrets do not count, since they would occur by chance. */
   areIn(text: string): boolean {
     return [...this.#placeholders.keys()].some(
       (spelt) => spelt.length >= DISTINCT_LENGTH && text.includes(spelt),

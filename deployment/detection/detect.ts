@@ -35,14 +35,8 @@ export async function detectCluster(deployment: Deployment, survey?: Surveyor): 
     throw deployment.error(`${problem}. ${NAME_THEM}${howToName(target.name)}`);
   }
   for (const member of members) checkInterceptable(member, target.hasPartialMesh ? [] : members);
-  return {
-    deployment,
-    plugin,
-    target,
-    members,
-    others: instances.filter(({ name }) => !members.some((member) => member.name === name)),
-    timeouts: slowestOf(members),
-  };
+  const others = instances.filter(({ name }) => !members.some((member) => member.name === name));
+  return { deployment, target, members, others, timeouts: slowestOf(members) };
 }
 
 /** Blames any failure of `read` on a line of `x-conan`. */

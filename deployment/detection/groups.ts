@@ -1,6 +1,7 @@
 /** Tells apart the clusters that one system's servers form, by whom each is told to join. */
 import { LOOPBACK } from '../../targets/common/loopback.ts';
 import type { Membership } from '../../targets/target.ts';
+import { answersTo } from '../service.ts';
 import type { Instance, Recognised } from '../service.ts';
 import type { Recognition } from './recognition.ts';
 
@@ -14,7 +15,7 @@ export function serversOf({ members }: Recognition, instances: readonly Instance
   });
 }
 
-/** The groups that the settings themselves show. */
+/** The groups of servers whose settings name one another. */
 export function linkedGroups(servers: Group): Group[] {
   return connected(servers, (one, other) => areLinked(one, other, servers));
 }
@@ -23,10 +24,10 @@ export function linkedGroups(servers: Group): Group[] {
 export function likelyGroups(servers: Group): Group[] {
   return connected(servers, inOneDatacenter).flatMap((local) => {
     // A job, or the image, may join them.
-    if (!local.some(namesAnyone)) return [local];
+    if (!local.some(hasSeeds)) return [local];
     const groups = linkedGroups(local);
     const unplaced = groups.flatMap((group) =>
-      group.length === 1 && !showsItsCluster(group, local) ? group : [],
+      group.length === 1 && !hasOnlyKnownSeeds(group, local) ? group : [],
     );
     if (unplaced.length === 0) return groups;
     const settled = groups.filter((group) => !group.some((server) => unplaced.includes(server)));
@@ -41,10 +42,10 @@ export function likelyGroups(servers: Group): Group[] {
 
 /** Whether its settings leave no doubt that it is a cluster apart from the other servers. */
 export function isClosed(group: Group, servers: Group): boolean {
-  return group.some(namesAnyone) && showsItsCluster(group, servers);
+  return group.some(hasSeeds) && hasOnlyKnownSeeds(group, servers);
 }
 
-/** Whether a server is told to join this instance on a peer port, as it would no mere client or gossiping agent. */
+/** Whether a server is told to join this instance on a peer port, which rules out clients and gossip-only agents. */
 export function listsAsPeer(server: Server, other: Instance): boolean {
   return (server.membership?.seeds ?? []).some(
     (seed) => reaches(server, seed, other) && server.peers.some(({ port }) => port === addressOf(seed).port),
@@ -66,12 +67,12 @@ function inOneDatacenter(one: Server, other: Server): boolean {
   return one.membership?.datacenter === other.membership?.datacenter;
 }
 
-function namesAnyone({ membership }: Server): boolean {
+function hasSeeds({ membership }: Server): boolean {
   return membership?.discovery !== undefined || (membership?.seeds ?? []).length > 0;
 }
 
 /** Whether every one of them says whom it joins, and those are servers that we know. */
-function showsItsCluster(group: Group, servers: Group): boolean {
+function hasOnlyKnownSeeds(group: Group, servers: Group): boolean {
   return group.every((server) => {
     const { seeds, discovery }: Membership = server.membership ?? {};
     if (discovery !== undefined) return group.length > 1;
@@ -79,16 +80,14 @@ function showsItsCluster(group: Group, servers: Group): boolean {
   });
 }
 
-/** A name means something only on the dialer's own networks. A container also answers to NAME.NETWORK. */
+/** A name means something only on the dialer's own networks. */
 function reaches(dialer: Instance, seed: string, listener: Instance): boolean {
   const { host } = addressOf(seed);
   if (LOOPBACK.test(host)) return dialer.name === listener.name;
-  return [...dialer.namesByNetwork.keys()].some((network) => {
-    const names = listener.namesByNetwork.get(network);
-    const address = listener.service.interfaces.find((each) => each.network.name === network)?.fixedAddress;
-    const known = names ? [listener.name, names, address ?? []].flat() : [];
-    return known.some((name) => `${host}.`.startsWith(`${name.toLowerCase()}.`));
-  });
+  const isItsName = `${host}.`.startsWith(`${listener.name.toLowerCase()}.`);
+  return [...dialer.namesByNetwork.keys()].some(
+    (network) => listener.namesByNetwork.has(network) && (isItsName || answersTo(listener, host, network)),
+  );
 }
 
 function addressOf(seed: string): { host: string; port: number } {

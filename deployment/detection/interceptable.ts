@@ -1,4 +1,4 @@
-import { fixedAddressesOf } from '../service.ts';
+import { answersTo } from '../service.ts';
 import type { Member } from '../service.ts';
 
 /** Peer traffic that could bypass the proxy is refused here, never missed in silence. */
@@ -19,14 +19,9 @@ export function checkInterceptable(member: Member, members: readonly Member[]): 
     throw service.error(`the members ${name} and ${unreachable.name} share no network`, 'interfaces');
   }
 
-  const own = [...namesByNetwork.values(), fixedAddressesOf(service)]
-    .flat()
-    .map((known) => known.toLowerCase());
   for (const { host = '$' } of member.peers) {
-    // A container also answers to NAME.NETWORK; and what a shell will fill in cannot be checked.
-    if (host.includes('$') || own.some((known) => `${host.toLowerCase()}.`.startsWith(`${known}.`))) {
-      continue;
-    }
+    // What a shell will fill in cannot be checked.
+    if (host.includes('$') || networks.some((network) => answersTo(member, host, network))) continue;
     const cause = `${name} tells its peers to dial "${host}", which is none of its own names or addresses, so that traffic would bypass the proxy`;
     throw service.error(cause);
   }

@@ -1,9 +1,9 @@
 import { basename, dirname } from 'node:path';
 import type { Logger } from 'pino';
-import { destroyRecorded } from '../nemeses/chaosblade/experiment.ts';
 import { connectToEngine } from '../docker/engine/engine.ts';
 import { ownersOnEngine, sweep } from '../docker/engine/sweep.ts';
 import { signalAll } from '../local/processes.ts';
+import { destroyRecorded } from '../nemeses/chaosblade/experiment.ts';
 import { allProcesses, readProcessFile, statOf, untilGone, withDescendants } from './process-table.ts';
 import { folderOf, listOwners, removeFolder } from './workspace.ts';
 import type { Owner } from './workspace.ts';
@@ -11,7 +11,7 @@ import type { Owner } from './workspace.ts';
 /** Every run, live or dead, that has a workspace here or has left anything on the engine. */
 export async function findRuns(): Promise<Owner[]> {
   const onEngine = await connectToEngine().then(ownersOnEngine, () => []);
-  // A label is anyone's to write, so the folder that it names is never touched on its word alone.
+  // Anyone can write a label, so the folder that it names is not trusted.
   const fromLabels = onEngine.map((owner) => ({ ...owner, folder: folderOf(owner.id) }));
   return [...new Map([...fromLabels, ...listOwners()].map((owner) => [owner.id, owner])).values()];
 }
@@ -29,7 +29,7 @@ export async function removeLeftovers(owner: Owner, logger: Logger): Promise<voi
   await removeFolder(owner.folder);
 }
 
-/** Each program that a run starts leads a session without a terminal, as one of the user's on the same files does not. */
+/** A run starts each program as a session leader with no terminal. That tells it from a user's editor on the same files. */
 function wasLaunchedBy(owner: Owner, pid: number): boolean {
   const [, , , session, terminal] = statOf(pid).map(Number);
   return session === pid && terminal === 0 && mentions(pid, 'cmdline', owner);

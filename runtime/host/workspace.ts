@@ -1,13 +1,13 @@
 /** A run's scratch folder and its identity, by which `down` tells a live run from a dead one. */
 import { randomBytes } from 'node:crypto';
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { codeOf, EnvironmentError, messageOf } from '../../model/errors.ts';
-import { execute } from './programs.ts';
 import { startOf } from './process-table.ts';
+import { execute } from './programs.ts';
 
 export interface Owner {
   readonly id: string;
@@ -105,13 +105,13 @@ export class Workspace {
     }
   }
 
-  /** Of two commands that start at once, each is listed before it looks, so at least one sees the other. */
+  /** Refuses a second run with the same `--out`. Each registers before it checks, so at least one sees the other. */
   checkAlone(): void {
     const { out, pid } = this.owner;
-    const rival = listOwners().find((other) => other.out === out && other.pid !== pid && isAlive(other));
-    if (!rival) return;
+    const other = listOwners().find((run) => run.out === out && run.pid !== pid && isAlive(run));
+    if (!other) return;
     throw new EnvironmentError(
-      `another run (process ${rival.pid}) is writing into ${out}; name another --out`,
+      `another run (process ${other.pid}) is writing into ${out}; name another --out`,
     );
   }
 

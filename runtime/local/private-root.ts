@@ -61,7 +61,7 @@ export function makePrivateRoot(plan: RootPlan): string[] {
   ];
 }
 
-/** The system's folders and all on PATH, each with the `lib` beside it, where conda and the like keep libraries. */
+/** The system's folders and all on PATH, each with the `lib` next to it, where conda and the like keep libraries. */
 function programFolders(program: string): string[] {
   const linked =
     isAbsolute(program) && existsSync(program) ? [dirname(program), dirname(realpathSync(program))] : [];

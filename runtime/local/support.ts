@@ -9,9 +9,9 @@ import { requireProgram } from '../host/programs.ts';
 import { commandOf } from './host-program.ts';
 import { isInSystemFolder } from './private-root.ts';
 
-const UNMAKEABLE = "a new path inside this machine's read-only program folders";
+const NEW_SYSTEM_PATH = "a new path inside this machine's read-only program folders";
 
-function isUnmakeable(path = '/'): boolean {
+function isNewSystemPath(path = '/'): boolean {
   return isInSystemFolder(path) && !existsSync(path);
 }
 
@@ -30,9 +30,9 @@ export function checkSupported(cluster: Cluster): void {
     if (extraHosts.some(({ host, address }) => !/^[\w.-]+$/.test(host) || !/^[\d.]+$/.test(address))) {
       throw error(cannotHonour('an extra host without an IPv4 address'), 'extraHosts');
     }
-    if (isUnmakeable(workingFolder)) throw error(cannotHonour(UNMAKEABLE), 'workingFolder');
-    const unmakeable = mounts.find(({ target }) => isUnmakeable(target));
-    if (unmakeable) throw unmakeable.error(cannotHonour(UNMAKEABLE));
+    if (isNewSystemPath(workingFolder)) throw error(cannotHonour(NEW_SYSTEM_PATH), 'workingFolder');
+    const mount = mounts.find(({ target }) => isNewSystemPath(target));
+    if (mount) throw mount.error(cannotHonour(NEW_SYSTEM_PATH));
   }
   checkConfined(deployment);
   for (const instance of instancesOf(cluster)) commandOf(instance, cluster);

@@ -58,7 +58,7 @@ export async function recogniseProtocol(
   if (!codec) return undefined;
   const peerConnections = connectionsIn(codec);
 
-  // Nobody may dial a leader, or a member that started late. Each is then taken to listen where its peers do.
+  // A leader, or a member that started late, may never be dialled. It is then taken to listen on its peers' port.
   const programsOf = (name: string): unknown[] =>
     states.get(name)?.listeners.map(({ words }) => words[0]) ?? [];
   const isPeerOf = (name: string, { dialer, listener }: Connection): boolean =>

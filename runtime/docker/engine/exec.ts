@@ -110,10 +110,10 @@ export async function runTool(
     const attached = await container.attach({ stream: true, stdout: true, stderr: true });
     const { stdout, stderr } = demultiplex(docker, attached);
     await container.start();
-    const [output, complaint] = await Promise.all([text(stdout), text(stderr)]);
+    const [output, errors] = await Promise.all([text(stdout), text(stderr)]);
     const { StatusCode } = (await container.wait()) as { StatusCode: number };
     if (StatusCode === 0) return output;
-    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${complaint.trim()}`);
+    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${errors.trim()}`);
   } finally {
     await container.remove({ force: true });
   }

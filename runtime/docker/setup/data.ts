@@ -89,7 +89,7 @@ export async function emptyMemoryVolumes(docker: Docker, proxy: string): Promise
   await outputIn(docker, proxy, command, 'cannot empty the volumes in memory');
 }
 
-/** A container takes long to start, so one makes all the copies. */
+/** Makes one round's volumes and copies. A container is slow to start, so a single one copies everything. */
 export async function createData(docker: Docker, owner: Owner, plan: DataPlan): Promise<void> {
   const { originals, bindCopies, onDisk } = plan;
   await createVolumes(docker, owner, onDisk);
