@@ -2,13 +2,15 @@
 import type { Command } from 'commander';
 import type { Verdict } from '../api/index.ts';
 import type { CommonOptions } from '../api/options.ts';
+import { messageOf } from '../model/errors.ts';
 import { RUNTIMES } from '../model/cluster.ts';
 import { MAKER_CHOICES } from '../faults/makers.ts';
+import type { JunitFile } from '../report/junit/file.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asOneOf, asRepeated } from './arguments.ts';
-import { JUNIT_FLAG, withJunit } from './junit.ts';
 
 export const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
+export const JUNIT_FLAG = ['--junit <file>', 'also write the verdicts as JUnit XML'] as const;
 export const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
 export const FAULTS_FLAG = ['--faults <file>', 'a fault sequence to inject'] as const;
 export const FROM_LIVE_FLAG = [
@@ -25,29 +27,39 @@ const SYSTEM_FAULTS_FLAG = [
   asOneOf('maker', MAKER_CHOICES),
 ] as const;
 
-export type Flags<Options> = Options & { readonly json?: boolean };
+export type Flags<Options> = Options & { readonly json?: boolean; readonly junit?: string };
 
 export interface Host {
   readonly signal: AbortSignal;
   readonly onVerdict: (verdict: Verdict) => void;
 }
 
-/** Runs a command with a terminal to talk to, and reports its verdict if it has one. */
-export async function withTerminal(
+/** Runs a command with its events going to the terminal and to any JUnit file, and reports its verdict if it has one. */
+export async function withTerminal<Options extends object>(
   { signal, onVerdict }: Host,
-  { json = false, junit }: { readonly json?: boolean; readonly junit?: string },
-  command: (common: CommonOptions, terminal: Terminal) => Promise<object>,
+  flags: Flags<Options>,
+  command: (options: Options & CommonOptions, terminal: Terminal) => Promise<object>,
 ): Promise<void> {
-  const terminal = new Terminal(json);
-  try {
-    const result = await withJunit(junit, command)(
-      { signal, logger: terminal.logger, onEvent: (event) => terminal.show(event) },
-      terminal,
-    );
-    if ('verdict' in result) onVerdict(result.verdict as Verdict);
-  } finally {
-    terminal.endProgress();
-  }
+  const terminal = new Terminal(flags.json ?? false);
+  const junit = flags.junit === undefined ? undefined : await openJunit(flags.junit);
+  const onEvent: CommonOptions['onEvent'] = (event) => {
+    terminal.show(event);
+    junit?.add(event);
+  };
+  const result = await command({ ...flags, signal, logger: terminal.logger, onEvent }, terminal)
+    .finally(() => terminal.endProgress())
+    .catch((error: unknown) => {
+      junit?.end({ verdict: 'unknown', reason: messageOf(error) });
+      throw error;
+    });
+  junit?.end({ verdict: 'pass', ...result });
+  if ('verdict' in result) onVerdict(result.verdict as Verdict);
+}
+
+/** The XML library is slow to load, and most commands do not need it. */
+async function openJunit(path: string): Promise<JunitFile> {
+  const { JunitFile } = await import('../report/junit/file.ts');
+  return new JunitFile(path);
 }
 
 export function clusterCommand(program: Command, usage: string, description: string): Command {

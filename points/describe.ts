@@ -1,4 +1,5 @@
 /** The points and their summary as lines for people. */
+import { groups } from 'd3-array';
 import { quote } from 'shlex';
 import { count } from '../model/words.ts';
 import type { LeftOut } from './source/files.ts';
@@ -10,10 +11,10 @@ function describeReporting(point: ProposedPoint): string {
   switch (point.via) {
     case 'log': {
       const { log, alsoMatches } = point;
-      const places = [
-        ...alsoMatches.slice(0, MOST_PLACES_LISTED),
-        ...(alsoMatches.length > MOST_PLACES_LISTED ? ['...'] : []),
-      ];
+      const places =
+        alsoMatches.length > MOST_PLACES_LISTED
+          ? [...alsoMatches.slice(0, MOST_PLACES_LISTED), '...']
+          : alsoMatches;
       return `logs /${log}/${places.length > 0 ? `, which also matches ${places.join(', ')}` : ''}`;
     }
     case 'patch':
@@ -33,8 +34,7 @@ export function describePoint(point: ProposedPoint): string[] {
 }
 
 export function describeLeftOut(leftOut: readonly LeftOut[]): string {
-  const reasons = [...new Set(leftOut.map(({ why }) => why))];
-  const parts = reasons.map((reason) => `${leftOut.filter(({ why }) => why === reason).length} ${reason}`);
+  const parts = groups(leftOut, ({ why }) => why).map(([why, { length }]) => `${length} ${why}`);
   return `left out these files and folders: ${parts.join(', ')}; --dry-run names them`;
 }
 
@@ -45,12 +45,8 @@ export function describeNextSteps(
   patch?: string,
 ): string[] {
   const needing = points.filter(({ via }) => via === 'patch').length;
-  return [
-    ...(override === undefined ? [] : [`to use them, add: --compose ${quote(override)}`]),
-    ...(patch === undefined
-      ? []
-      : [
-          `for the ${count(needing, 'point')} that no log shows: git -C ${quote(dir)} apply < ${quote(patch)}`,
-        ]),
-  ];
+  const steps = override === undefined ? [] : [`to use them, add: --compose ${quote(override)}`];
+  if (patch === undefined) return steps;
+  const command = `git -C ${quote(dir)} apply < ${quote(patch)}`;
+  return [...steps, `for the ${count(needing, 'point')} that no log shows: ${command}`];
 }

@@ -1,4 +1,5 @@
 /** The diff that adds the client's calls. It is made in bytes, so that every encoding and line ending survives. */
+import { groups } from 'd3-array';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Point as Position } from 'web-tree-sitter';
 import type { Proposal } from './proposals.ts';
@@ -55,23 +56,10 @@ function patched(file: SourceFile, proposals: readonly Proposal[]): string {
 /** Without Git's own headers, with which `git apply` in a repository's subfolder would skip every file in silence. */
 export function patchOf(proposals: readonly Proposal[]): Buffer {
   const needed = proposals.filter(({ point }) => point.via === 'patch');
-  const diffs = [...new Set(needed.map(({ claim }) => claim.file))].map((file) => {
-    const after = patched(
-      file,
-      needed.filter(({ claim }) => claim.file === file),
-    );
-    const diff = createTwoFilesPatch(
-      `a/${file.path}`,
-      `b/${file.path}`,
-      file.text,
-      after,
-      undefined,
-      undefined,
-      {
-        context: 3,
-        headerOptions: FILE_HEADERS_ONLY,
-      },
-    );
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+  const diffs = groups(needed, ({ claim }) => claim.file).map(([file, ofFile]) => {
+    const [from, to, after] = [`a/${file.path}`, `b/${file.path}`, patched(file, ofFile)];
+    const diff = createTwoFilesPatch(from, to, file.text, after, undefined, undefined, options);
     return Buffer.from(diff, file.encoding);
   });
   return Buffer.concat(diffs);

@@ -1,13 +1,12 @@
 import { pino } from 'pino';
 import type { Logger } from 'pino';
 import { describeEvent } from './text/describe.ts';
+import { ProgressLine } from './text/progress-line.ts';
+import type { Stream } from './text/progress-line.ts';
 import type { Event } from './events.ts';
 import { count, seconds } from '../model/words.ts';
 
-export const CLEAR_LINE = '\r\x1b[K';
 const REDRAW_MS = 1000;
-
-export type Stream = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'columns'>;
 
 /** What can steer a terminal, or make it show text in another order. */
 const CONTROLS = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
@@ -31,7 +30,8 @@ export function printableJson(value: unknown): string {
 /** Results go to stdout, as text or JSON Lines. Logs and progress go to stderr, where a terminal gets one live line. */
 export class Terminal {
   readonly logger: Logger;
-  #progress: { readonly began: number; rounds: number; findings: number; bestFitness: number } | undefined;
+  readonly progress: ProgressLine;
+  #campaign: { readonly began: number; rounds: number; findings: number; bestFitness: number } | undefined;
   #redrawTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -39,12 +39,11 @@ export class Terminal {
     private readonly stdout: Stream = process.stdout,
     private readonly stderr: Stream = process.stderr,
   ) {
+    this.progress = new ProgressLine(stderr);
     const write = (line: string): void => {
       const { level, msg } = JSON.parse(line) as { level: string; msg: string };
-      this.#print(
-        stderr,
-        printable(level === 'info' ? msg : `${level === 'warn' ? 'warning' : level}: ${msg}`),
-      );
+      const text = level === 'info' ? msg : `${level === 'warn' ? 'warning' : level}: ${msg}`;
+      this.progress.write(`${printable(text)}\n`);
     };
     this.logger = pino({ base: undefined, formatters: { level: (level) => ({ level }) } }, { write });
   }
@@ -52,44 +51,41 @@ export class Terminal {
   /** Starts the live line of a campaign, if there is a terminal to show it on. */
   startProgress(): void {
     if (!this.stderr.isTTY) return;
-    this.#progress = { began: performance.now(), rounds: 0, findings: 0, bestFitness: 0 };
+    this.#campaign = { began: performance.now(), rounds: 0, findings: 0, bestFitness: 0 };
     this.#redrawTimer = setInterval(() => this.#redraw(), REDRAW_MS).unref();
   }
 
   endProgress(): void {
-    if (this.#progress) this.stderr.write(CLEAR_LINE);
-    this.#progress = undefined;
+    this.progress.end();
+    this.#campaign = undefined;
     clearInterval(this.#redrawTimer);
   }
 
   show(event: Event): void {
     if (event.kind === 'campaign' || event.kind === 'trial') this.endProgress();
-    const progress = this.#progress;
-    if (event.kind === 'round' && progress) {
-      progress.rounds++;
-      progress.findings += event.hits === 1 ? 1 : 0;
-      progress.bestFitness = Math.max(progress.bestFitness, event.fitness);
+    const campaign = this.#campaign;
+    if (event.kind === 'round' && campaign) {
+      campaign.rounds++;
+      campaign.findings += event.hits === 1 ? 1 : 0;
+      campaign.bestFitness = Math.max(campaign.bestFitness, event.fitness);
+      this.#redraw();
+      if (event.verdict === 'pass' && !this.isJson) return;
     }
-    if (this.isJson) return this.#print(this.stdout, printableJson(event));
-    if (event.kind === 'round' && event.verdict === 'pass' && progress) return this.#redraw();
-    for (const line of describeEvent(event)) {
-      this.#print(
-        event.kind === 'round' || event.kind === 'trial' ? this.stderr : this.stdout,
-        printable(line),
-      );
-    }
+    const isProgress = event.kind === 'round' || event.kind === 'trial';
+    this.print(event, () => describeEvent(event), isProgress ? this.stderr : this.stdout);
   }
 
-  #print(stream: Stream, line: string): void {
-    if (this.#progress) this.stderr.write(CLEAR_LINE);
-    stream.write(`${line}\n`);
-    this.#redraw();
+  /** Prints the record with `--json`, and otherwise the lines that describe it. */
+  print(record: object, describe: () => readonly string[], textStream = this.stdout): void {
+    if (this.isJson) this.progress.write(`${printableJson(record)}\n`, this.stdout);
+    else for (const line of describe()) this.progress.write(`${printable(line)}\n`, textStream);
   }
 
   #redraw(): void {
-    if (!this.#progress) return;
-    const { began, rounds, findings, bestFitness } = this.#progress;
-    const line = `round ${rounds + 1} | ${seconds(performance.now() - began, 0)} | ${count(findings, 'finding')} | best fitness ${bestFitness}`;
-    this.stderr.write(CLEAR_LINE + line.slice(0, (this.stderr.columns || 80) - 1));
+    if (!this.#campaign) return;
+    const { began, rounds, findings, bestFitness } = this.#campaign;
+    this.progress.show(
+      `round ${rounds + 1} | ${seconds(performance.now() - began, 0)} | ${count(findings, 'finding')} | best fitness ${bestFitness}`,
+    );
   }
 }

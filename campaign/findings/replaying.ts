@@ -34,12 +34,8 @@ export async function runReplay(
   replay: ReplayJob,
   folder: RunFolder,
 ): Promise<ReplaySummary> {
-  const {
-    spec,
-    seen: [wanted],
-    times,
-    onRound,
-  } = replay;
+  const { spec, seen, times, onRound } = replay;
+  const [wanted] = seen;
   const limit = times ?? (wanted ? MOST_ATTEMPTS : 1);
   const isSeries = times !== undefined && times > 1;
   const wasSeen = (finding: BriefFinding): boolean => !wanted || signatureOf(finding) === signatureOf(wanted);

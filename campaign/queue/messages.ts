@@ -11,7 +11,6 @@ import type { Cluster } from '../../deployment/deployment.ts';
 import { MAX_SEED } from '../../model/random.ts';
 import { basisSchema } from '../../model/records/basis.ts';
 import { briefFindingSchema, trafficSchema, verdictSchema } from '../../model/records/campaign.ts';
-import { InputError } from '../../model/errors.ts';
 import { integer, mapping, text } from '../../model/parsing/schemas.ts';
 import { writeStep } from '../../sequences/sequence-file.ts';
 import { stepsSchema } from '../../sequences/sequence-schema.ts';
@@ -43,7 +42,7 @@ export function readJob(data: unknown, cluster: Cluster): RoundSpec {
     workload: text,
     seed: integer(0, MAX_SEED),
   });
-  const { steps, workload, seed } = validate(schema, data, (_, cause) => new InputError(cause));
+  const { steps, workload, seed } = validate(schema, data);
   return { sequence: steps, workload: chooseWorkloads(cluster, workload)[0], seed };
 }
 
@@ -78,7 +77,7 @@ export async function writeAnswer(output: RoundOutput, path: string): Promise<Jo
 
 /** Unpacks the round's folder, if the answer has one, at `path`. */
 export async function readAnswer(data: unknown, path: string): Promise<RoundOutput> {
-  validate(answerSchema, data, (_, cause) => new InputError(cause));
+  validate(answerSchema, data);
   const { folder, ...output } = data as JobAnswer;
   if (folder !== undefined) {
     const files = extract(path, {

@@ -6,7 +6,7 @@ import { readYamlFile } from '../../compose/read-file.ts';
 import { isAlive, isOnThisMachine, listOwners } from '../../runtime/host/workspace.ts';
 import { briefFindingSchema, roundLineSchema, settingsSchema } from '../../model/records/campaign.ts';
 import type { CampaignSettings, RoundLine } from '../../model/records/campaign.ts';
-import { InputError, messageOf } from '../../model/errors.ts';
+import { InputError } from '../../model/errors.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import { readReplaySettings, readSequence } from '../../sequences/sequence-file.ts';
 import { stepsSchema } from '../../sequences/sequence-schema.ts';
@@ -14,6 +14,7 @@ import type { Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { FindingGroup } from '../findings/finding-groups.ts';
+import { readJson } from './read-json.ts';
 import { readLines } from './read-lines.ts';
 import { JOURNAL_FILE, SCRATCH_PREFIX, SETTINGS_FILE } from './run-folder.ts';
 
@@ -44,7 +45,8 @@ const summarySchema = z.object({
 });
 
 export function readSettings(folder: string): CampaignSettings {
-  if (!existsSync(join(folder, SETTINGS_FILE))) {
+  const settings = readJson(join(folder, SETTINGS_FILE), settingsSchema);
+  if (!settings) {
     throw new InputError(
       `--resume: ${folder} has no ${SETTINGS_FILE}, so it is no folder that fuzz has written`,
     );
@@ -55,23 +57,19 @@ export function readSettings(folder: string): CampaignSettings {
   if (owner) {
     throw new InputError(`--resume: the campaign in ${folder} is still running, as process ${owner.pid}`);
   }
-  return readJson(join(folder, SETTINGS_FILE), settingsSchema);
+  return settings;
 }
 
 /** Also clears away what was under way when the campaign stopped. */
 export async function reopenCampaign(folder: string, vocabulary: Vocabulary): Promise<SavedCampaign> {
   const rounds = await readJournal(join(folder, JOURNAL_FILE), vocabulary);
-  const summary = join(folder, 'result.json');
-  const { rounds: counts = {}, findings = [] } = existsSync(summary) ? readJson(summary, summarySchema) : {};
+  const { rounds: counts = {}, findings = [] } = readJson(join(folder, 'result.json'), summarySchema) ?? {};
   const groups = findings.map(({ round, hits, also, ...finding }): FindingGroup => {
     const file = join(folder, 'findings', basename(finding.file));
     const saved = readYamlFile(file);
     const { workload = '', seed = 0, seen = [finding], replayed } = readReplaySettings(saved);
-    const reproducer = {
-      spec: { sequence: readSequence(saved, vocabulary), workload, seed },
-      seen,
-      replayed,
-    };
+    const spec = { sequence: readSequence(saved, vocabulary), workload, seed };
+    const reproducer = { spec, seen, replayed };
     const others = new Map(also.map((other) => [signatureOf(other), other]));
     return { name: basename(file, '.yml'), round, hits, also: others, reproducer, file };
   });
@@ -89,16 +87,8 @@ async function readJournal(path: string, vocabulary: Vocabulary): Promise<Journa
   const steps = stepsSchema(vocabulary);
   const rounds: JournalEntry[] = [];
   await readLines(path, (text) => {
-    const line = validate(roundLineSchema, JSON.parse(text), (_, cause) => new InputError(cause));
-    rounds.push({ line, sequence: validate(steps, line.sequence, (_, cause) => new InputError(cause)) });
+    const line = validate(roundLineSchema, JSON.parse(text));
+    rounds.push({ line, sequence: validate(steps, line.sequence) });
   });
   return rounds;
-}
-
-function readJson<Value>(path: string, schema: z.ZodType<Value>): Value {
-  try {
-    return validate(schema, JSON.parse(readFileSync(path, 'utf8')), (_, cause) => new InputError(cause));
-  } catch (error) {
-    throw new InputError(`${path}: ${messageOf(error)}`);
-  }
 }

@@ -1,24 +1,22 @@
 /** Saves what the oracles need beyond the trace and the history, and reads a whole round back. */
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
 import { Operations } from '../../checker/linearizability/operations.ts';
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import { allInvariants } from '../../protocols/index.ts';
-import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
-import { validate } from '../../model/parsing/validate.ts';
 import { INTERRUPTED } from '../round/run-record.ts';
 import type { RunRecord } from '../round/run-record.ts';
+import { readJson, versionSchema } from './read-json.ts';
 import { readLines } from './read-lines.ts';
 import { FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
 
-const version = z.literal(FORMAT_VERSION, { error: `this program reads only version ${FORMAT_VERSION}` });
+const version = versionSchema(FORMAT_VERSION);
 
 const resultSchema = z.object({
   version,
@@ -66,8 +64,8 @@ export async function readRound(folder: string): Promise<SavedRound> {
     const hint = existsSync(rounds) ? `; name one of the folders in ${rounds}` : '';
     throw new InputError(`${folder}: is not a saved round, since it has no trace.jsonl${hint}`);
   }
-  const result = await readIfThere(join(folder, 'result.json'), resultSchema);
-  const saved = await readIfThere(join(folder, OBSERVATIONS_FILE), observationsSchema);
+  const result = readJson(join(folder, 'result.json'), resultSchema);
+  const saved = readJson(join(folder, OBSERVATIONS_FILE), observationsSchema);
 
   const digest = new TraceDigest(allInvariants());
   await readLines(join(folder, 'trace.jsonl'), (text) => digest.add(parseTraceLine(text)));
@@ -116,12 +114,4 @@ function parseTraceLine(text: string): TraceRecord {
   const record = JSON.parse(text) as Partial<TraceRecord> | null;
   if (typeof record?.kind !== 'string') throw new InputError('not a trace record, since it has no "kind"');
   return record as TraceRecord;
-}
-
-async function readIfThere<Value>(path: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
-  if (!existsSync(path)) return undefined;
-  const data = await readFile(path)
-    .then((bytes): unknown => JSON.parse(new TextDecoder().decode(bytes)))
-    .catch((error: unknown) => Promise.reject(unreadable(path, error)));
-  return validate(schema, data, (_path, cause) => new InputError(`${path}: ${cause}`));
 }

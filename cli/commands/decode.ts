@@ -6,9 +6,9 @@ import { CODECS } from '../../codecs/index.ts';
 import { InputError } from '../../model/errors.ts';
 import { portNumber } from '../../model/parsing/schemas.ts';
 import { printableJson, Terminal } from '../../report/terminal.ts';
+import { accumulating, asNames } from '../arguments.ts';
 import { PAYLOADS_FLAG } from '../command.ts';
 import type { Host } from '../command.ts';
-import { accumulating, asNames } from '../lists.ts';
 import { linesOf, print } from '../output.ts';
 
 type Naming = [key: string, name: string];

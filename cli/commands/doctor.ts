@@ -12,7 +12,5 @@ export function addDoctorCommand(program: Command, host: Host): void {
     .description('say what this machine lacks, and how to mend it')
     .option('--runtime <name>', 'fail unless this one works (default: either)', asOneOf('runtime', RUNTIMES))
     .option(...JSON_FLAG)
-    .action((flags: Flags<DoctorOptions>) =>
-      withTerminal(host, flags, (common) => doctor({ ...flags, ...common })),
-    );
+    .action((flags: Flags<DoctorOptions>) => withTerminal(host, flags, doctor));
 }

@@ -45,16 +45,14 @@ export function addFuzzCommand(program: Command, host: Host): void {
       asDuration,
     )
     .action((flags: Flags<FuzzOptions> & { budget?: number; shrinkBudget?: number }) =>
-      withTerminal(host, flags, (common, terminal) => {
+      withTerminal(host, flags, (options, terminal) => {
         terminal.startProgress();
-        return fuzz({ ...flags, ...common, budgetMs: flags.budget, shrinkBudgetMs: flags.shrinkBudget });
+        return fuzz({ ...options, budgetMs: flags.budget, shrinkBudgetMs: flags.shrinkBudget });
       }),
     );
 
   clusterCommand(program, 'worker', 'run the rounds that "fuzz --queue" hands out, until Ctrl-C')
     .requiredOption('--queue <url>', 'the address of the Redis, such as redis://host:6379')
     .option(...JOBS_FLAG)
-    .action((flags: Flags<WorkerOptions>) =>
-      withTerminal(host, flags, (common) => worker({ ...flags, ...common })),
-    );
+    .action((flags: Flags<WorkerOptions>) => withTerminal(host, flags, worker));
 }

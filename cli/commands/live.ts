@@ -23,7 +23,7 @@ export function addLiveCommands(program: Command, host: Host): void {
       .option(...JSON_FLAG);
 
   liveCommand('status', 'show the roles, terms, commit indexes and faults of a running `up`').action(
-    (flags: Flags<LiveOptions>) => withTerminal(host, flags, (common) => status({ ...flags, ...common })),
+    (flags: Flags<LiveOptions>) => withTerminal(host, flags, status),
   );
 
   liveCommand('inject', 'start a fault in a running `up`')
@@ -32,13 +32,13 @@ export function addLiveCommands(program: Command, host: Host): void {
     .option('--repeat', 'start over after the last step, until it is healed')
     .addHelpText('after', RULE_HELP)
     .action((words: string[], flags: Flags<InjectOptions>) =>
-      withTerminal(host, flags, (common) => inject({ ...meaningOf(words, flags), ...flags, ...common })),
+      withTerminal(host, { ...meaningOf(words, flags), ...flags }, inject),
     );
 
   liveCommand('heal', 'stop the injections of a running `up`, and undo their faults')
     .argument('[injection]', 'the number of one; all of them unless given', parserOf(integer(0, 1e9)))
     .action((id: number | undefined, flags: Flags<LiveOptions>) =>
-      withTerminal(host, flags, (common) => heal({ ...flags, ...common, id })),
+      withTerminal(host, { ...flags, id }, heal),
     );
 }
 

@@ -1,19 +1,15 @@
 import type { Command } from 'commander';
 import { points, pointsPlan } from '../../api/index.ts';
-import type { PointsOptions, PointsPlan, PointsResult } from '../../api/index.ts';
+import type { PointsOptions, PointsPlan, PointsResult, Verdict } from '../../api/index.ts';
 import { describeNextSteps, describePoint } from '../../points/describe.ts';
 import { KEY_VARIABLE } from '../../points/llm/endpoint.ts';
 import { count } from '../../model/words.ts';
-import { ProgressLine } from '../../report/text/progress-line.ts';
-import { printable, Terminal } from '../../report/terminal.ts';
+import type { Terminal } from '../../report/terminal.ts';
 import { asCount, asDuration, asRepeated } from '../arguments.ts';
-import type { Host } from '../command.ts';
+import { JSON_FLAG, withTerminal } from '../command.ts';
+import type { Flags, Host } from '../command.ts';
 
-interface Flags extends Omit<PointsOptions, 'dir'> {
-  readonly timeout?: number;
-  readonly dryRun?: boolean;
-  readonly json?: boolean;
-}
+type PointsFlags = Flags<PointsOptions> & { timeout?: number; dryRun?: boolean };
 
 export function addPointsCommand(program: Command, host: Host): void {
   program
@@ -34,41 +30,39 @@ export function addPointsCommand(program: Command, host: Host): void {
     .option('--jobs <n>', 'ask this many questions at once (default: 1)', asCount)
     .option('--timeout <time>', 'ask again if an answer takes longer (default: 10m)', asDuration)
     .option('--dry-run', 'list the files that would be read, and send nothing')
-    .option('--json', 'print JSON Lines on stdout')
-    .action((dir: string, flags: Flags) => runPoints(dir, flags, host));
+    .option(...JSON_FLAG)
+    .action((dir: string, flags: PointsFlags) =>
+      withTerminal(host, { ...flags, dir, timeoutMs: flags.timeout }, flags.dryRun ? printPlan : printPoints),
+    );
 }
 
-async function runPoints(dir: string, flags: Flags, { signal, onVerdict }: Host): Promise<void> {
-  const progress = new ProgressLine(process.stderr);
-  const { logger } = new Terminal(false, process.stdout, progress);
-  const options = { ...flags, dir, timeoutMs: flags.timeout, logger, signal };
-  if (flags.dryRun) return printPlan(await pointsPlan(options), flags);
-
+async function printPoints(options: PointsOptions, terminal: Terminal): Promise<{ verdict: Verdict }> {
+  const { logger, progress } = terminal;
   const result = await points({
     ...options,
     onProgress: ({ done, total, found }) => progress.show(`${done} of ${total} | ${count(found, 'point')}`),
-  }).finally(() => progress.end());
-  for (const point of result.points) print(point, describePoint(point), flags);
+  });
+  progress.end();
+  for (const point of result.points) terminal.print(point, () => describePoint(point));
   for (const { file, line, function: name, why } of result.unanswered) {
     logger.warn(`${file}:${line}: ${name} was not examined: ${why}`);
   }
   logger.info(describeCounts(result));
-  for (const step of describeNextSteps(dir, result.points, result.override, result.patch)) logger.info(step);
-  if (result.unanswered.length > 0) onVerdict('unknown');
+  for (const step of describeNextSteps(options.dir, result.points, result.override, result.patch))
+    logger.info(step);
+  return { verdict: result.unanswered.length > 0 ? 'unknown' : 'pass' };
 }
 
-function print(record: object, lines: readonly string[], { json }: Flags): void {
-  process.stdout.write(`${json ? JSON.stringify(record) : printable(lines.join('\n'))}\n`);
-}
-
-function printPlan({ files, leftOut }: PointsPlan, flags: Flags): void {
-  for (const { path, why } of leftOut) {
-    print({ file: path, leftOut: why }, [`${path}: left out: ${why}`], flags);
+async function printPlan(options: PointsOptions, terminal: Terminal): Promise<PointsPlan> {
+  const plan = await pointsPlan(options);
+  for (const { path, why } of plan.leftOut) {
+    terminal.print({ file: path, leftOut: why }, () => [`${path}: left out: ${why}`]);
   }
-  for (const { path, functions, questions } of files) {
+  for (const { path, functions, questions } of plan.files) {
     const line = `${path}: ${count(functions, 'function')}, ${count(questions, 'question')}`;
-    print({ file: path, functions, questions }, [line], flags);
+    terminal.print({ file: path, functions, questions }, () => [line]);
   }
+  return plan;
 }
 
 function describeCounts({ points: found, asked, cached, discarded, unanswered }: PointsResult): string {

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { report } from '../../api/index.ts';
-import { printable, printableJson } from '../../report/terminal.ts';
 import { JSON_FLAG, withTerminal } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
 
@@ -10,10 +9,9 @@ export function addReportCommand(program: Command, host: Host): void {
     .description("write report.html into a run's folder: one page that opens offline")
     .option(...JSON_FLAG)
     .action((folder: string, flags: Flags<object>) =>
-      withTerminal(host, flags, async (common) => {
-        const result = await report({ ...common, folder });
-        const line = flags.json ? printableJson({ kind: 'report', ...result }) : printable(result.file);
-        process.stdout.write(`${line}\n`);
+      withTerminal(host, flags, async (options, terminal) => {
+        const result = await report({ ...options, folder });
+        terminal.print({ kind: 'report', ...result }, () => [result.file]);
         return result;
       }),
     );

@@ -8,11 +8,11 @@ import {
   FAULTS_FLAG,
   FROM_LIVE_FLAG,
   JSON_FLAG,
+  JUNIT_FLAG,
   withTerminal,
   WORKLOAD_FLAG,
 } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
-import { JUNIT_FLAG } from '../junit.ts';
 
 export function addRoundCommands(program: Command, host: Host): void {
   clusterCommand(program, 'run', 'run one round: a workload, the faults, healing and a verdict')
@@ -20,19 +20,15 @@ export function addRoundCommands(program: Command, host: Host): void {
     .option(...FROM_LIVE_FLAG)
     .option(...WORKLOAD_FLAG)
     .option('--seed <n>', "fix the workload's choices", asSeed)
-    .action((flags: Flags<RunOptions>) =>
-      withTerminal(host, flags, (common) => run({ ...flags, ...common })),
-    );
+    .action((flags: Flags<RunOptions>) => withTerminal(host, flags, run));
 
   clusterCommand(program, 'replay <path>', 'run a saved finding again, or each in a folder')
     .option('--times <n>', 'run exactly this many rounds (default: until it shows, 10 at most)', asCount)
     .option(...WORKLOAD_FLAG)
     .action((path: string, flags: Flags<ReplayOptions>) =>
-      withTerminal(host, flags, (common) =>
-        isFolder(path)
-          ? replayAll({ ...flags, ...common, folder: path })
-          : replay({ ...flags, ...common, file: path }),
-      ),
+      isFolder(path)
+        ? withTerminal(host, { ...flags, folder: path }, replayAll)
+        : withTerminal(host, { ...flags, file: path }, replay),
     );
 
   clusterCommand(program, 'shrink <file>', 'make a finding smaller, and measure how often it replays')
@@ -40,7 +36,7 @@ export function addRoundCommands(program: Command, host: Host): void {
     .option('--budget <time>', 'start no round after this long (default: no limit)', asDuration)
     .option(...WORKLOAD_FLAG)
     .action((file: string, flags: Flags<ShrinkOptions> & { budget?: number }) =>
-      withTerminal(host, flags, (common) => shrink({ ...flags, ...common, file, budgetMs: flags.budget })),
+      withTerminal(host, { ...flags, file, budgetMs: flags.budget }, shrink),
     );
 
   program
@@ -54,6 +50,6 @@ export function addRoundCommands(program: Command, host: Host): void {
     .option(...JUNIT_FLAG)
     .option(...JSON_FLAG)
     .action((file: string, flags: Flags<{ timeLimit?: number }>) =>
-      withTerminal(host, flags, (common) => check({ ...common, file, timeLimitMs: flags.timeLimit })),
+      withTerminal(host, { ...flags, file, timeLimitMs: flags.timeLimit }, check),
     );
 }

@@ -1,6 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
-import type { Logger } from 'pino';
 import { trace } from '../../api/offline/trace.ts';
 import type { TraceOptions } from '../../api/offline/trace.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';
@@ -16,10 +15,9 @@ import { drawDiagram } from '../../report/trace/mermaid.ts';
 import { pcapngOf } from '../../report/trace/pcapng.ts';
 import { describeSummary, summarise } from '../../report/trace/summary.ts';
 import { seconds } from '../../model/words.ts';
-import { asDuration, asListOf } from '../arguments.ts';
+import { accumulating, asDuration, asListOf, asNames } from '../arguments.ts';
 import { JSON_FLAG } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
-import { accumulating, asNames } from '../lists.ts';
 import { linesOf, print, save } from '../output.ts';
 
 interface View {
@@ -39,6 +37,7 @@ function asTermRange(typed: string): TermRange {
 
 export function addTraceCommand(program: Command, { signal }: Host): void {
   const names = accumulating(asNames);
+  const pcapng = new Option('--pcapng <file>', 'write a file for Wireshark instead, or "-" for stdout');
   program
     .command('trace <dir>')
     .description('show the trace of a run folder, a trace file, or "-" for standard input')
@@ -67,23 +66,13 @@ export function addTraceCommand(program: Command, { signal }: Host): void {
     .option(...JSON_FLAG)
     .option('--summary', 'print leaders, faults and counts instead')
     .addOption(new Option('--mermaid', 'print a sequence diagram instead').conflicts(['json', 'summary']))
-    .addOption(
-      new Option('--pcapng <file>', 'write a file for Wireshark instead, or "-" for stdout').conflicts([
-        'json',
-        'summary',
-        'mermaid',
-      ]),
-    )
-    .action((source: string, flags: TraceFlags) =>
-      show(
-        { ...flags, source, sinceMs: flags.since, untilMs: flags.until, signal },
-        new Terminal(true).logger,
-      ),
-    );
+    .addOption(pcapng.conflicts(['json', 'summary', 'mermaid']))
+    .action((source: string, flags: TraceFlags) => show({ ...flags, source, signal }));
 }
 
-async function show(flags: TraceFlags, logger: Logger): Promise<void> {
-  const records = trace({ ...flags, logger });
+async function show(flags: TraceFlags): Promise<void> {
+  const { logger } = new Terminal(true);
+  const records = trace({ ...flags, sinceMs: flags.since, untilMs: flags.until, logger });
   if (flags.pcapng !== undefined) return save(flags.pcapng, pcapngOf(records));
   if (flags.summary) {
     const summary = await summarise(records);

@@ -19,7 +19,7 @@ export function addUpCommands(program: Command, host: Host): void {
     )
     .action((flags: Flags<UpOptions> & { duration?: number }) => {
       keepHeapTight();
-      return withTerminal(host, flags, (common) => up({ ...flags, ...common, durationMs: flags.duration }));
+      return withTerminal(host, { ...flags, durationMs: flags.duration }, up);
     });
 
   addLiveCommands(program, host);
@@ -29,7 +29,5 @@ export function addUpCommands(program: Command, host: Host): void {
     .description('remove what dead runs left behind; results are kept')
     .option('--out <dir>', 'only the run with this folder, which is stopped first if it is live')
     .option(...JSON_FLAG)
-    .action((flags: Flags<DownOptions>) =>
-      withTerminal(host, flags, (common) => down({ ...flags, ...common })),
-    );
+    .action((flags: Flags<DownOptions>) => withTerminal(host, flags, down));
 }

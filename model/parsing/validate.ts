@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { InputError } from '../errors.ts';
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   object: 'a mapping',
@@ -11,7 +12,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 export function validate<Value>(
   schema: z.ZodType<Value>,
   data: unknown,
-  errorAt: (path: readonly PropertyKey[], cause: string) => Error,
+  errorAt: (path: readonly PropertyKey[], cause: string) => Error = (_, cause) => new InputError(cause),
 ): Value {
   const result = schema.safeParse(data, { error: describeWrongType });
   if (result.success) return result.data;

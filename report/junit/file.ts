@@ -1,7 +1,8 @@
 /** A JUnit file that is whole at every moment, and passes only once its command has. */
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { RunFolder } from '../../campaign/store/run-folder.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import type { Event } from '../events.ts';
 import { caseOf, CaseCollector } from './cases.ts';
@@ -52,13 +53,7 @@ export class JunitFile {
   }
 
   #write(cases: readonly TimedCase[]): void {
-    try {
-      mkdirSync(dirname(this.path), { recursive: true });
-      writeFileSync(`${this.path}.part`, formatJunit(cases));
-      renameSync(`${this.path}.part`, this.path);
-    } catch (error) {
-      throw new EnvironmentError(`cannot write ${this.path}: ${messageOf(error)}`);
-    }
+    new RunFolder(dirname(this.path)).write(basename(this.path), formatJunit(cases));
   }
 }
 

@@ -47,7 +47,7 @@ const SHRUNK_ROUND = 'shrunk';
 
 /** `kept` names the folders in `rounds/` that have a page. */
 export async function readCampaignPage(folder: string, kept: readonly string[]): Promise<CampaignPage> {
-  const result = await readResult(folder, campaignResultSchema);
+  const result = readResult(folder, campaignResultSchema);
   const lines: JournalLine[] = [];
   await readRecords(join(folder, JOURNAL_FILE), journalLineSchema, (line) => lines.push(line));
   const hrefs = new Map(kept.map((name) => [name, `rounds/${encodeURIComponent(name)}/${REPORT_FILE}`]));

@@ -1,33 +1,25 @@
 /** Reads a run folder's files. The run may be going on, may have been killed, or may be of an older release. */
 import { existsSync, readdirSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { z } from 'zod';
+import { readJson, versionSchema } from '../../campaign/store/read-json.ts';
 import { readLines } from '../../campaign/store/read-lines.ts';
 import { FORMAT_VERSION } from '../../campaign/store/run-folder.ts';
-import { readUserFile, unreadable } from '../../compose/read-file.ts';
+import { readUserFile } from '../../compose/read-file.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { byName } from '../../model/parsing/names.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { FindingFile } from './data.ts';
 
 export const resultSchema = z.object({
-  version: z.literal(FORMAT_VERSION, { error: `this program reads only version ${FORMAT_VERSION}` }),
+  version: versionSchema(FORMAT_VERSION),
   verdict: z.string(),
   reason: z.string().optional(),
 });
 
-export async function readResult<Value>(
-  folder: string,
-  schema: z.ZodType<Value>,
-): Promise<Value | undefined> {
-  const path = join(folder, 'result.json');
-  if (!existsSync(path)) return undefined;
-  const data = await readFile(path)
-    .then((bytes): unknown => JSON.parse(new TextDecoder().decode(bytes)))
-    .catch((error: unknown) => Promise.reject(unreadable(path, error)));
-  return validate(schema, data, (_path, cause) => new InputError(`${path}: ${cause}`));
+export function readResult<Value>(folder: string, schema: z.ZodType<Value>): Value | undefined {
+  return readJson(join(folder, 'result.json'), schema);
 }
 
 /** Gives nothing for a file that is not there. The last line may be half written, and is then left out. */
@@ -48,7 +40,7 @@ export async function readRecords<Value>(
       torn ??= { line, error };
       return;
     }
-    onRecord(validate(schema, data, (_path, cause) => new InputError(cause)));
+    onRecord(validate(schema, data));
   });
   if (torn && torn.line < lastLine) {
     throw new InputError(`${path}:${torn.line}: not one JSON value a line: ${messageOf(torn.error)}`);

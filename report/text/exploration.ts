@@ -1,28 +1,29 @@
-/** An exploration's result, as lines for people. */
+/** An exploration's checkpoint and result, as lines for people. */
+import { groups } from 'd3-array';
 import { formatPlace } from '../../explore/config/tokens.ts';
+import type { CheckpointEvent } from '../../explore/live/messages.ts';
 import type { ExplorationResult, RouteFinding, Unknown, Witness } from '../../explore/result.ts';
-import { count } from '../../model/words.ts';
+import { count, seconds } from '../../model/words.ts';
 
 const MOST_FINDINGS_A_CHECK = 5;
 const MOST_ITEMS = 8;
 
+export function describeCheckpoint(event: CheckpointEvent): string {
+  const { checkpoint, observed, readyMs, pausedMs } = event;
+  const pause = pausedMs === undefined ? '' : `, with the router paused for ${pausedMs.toFixed(1)} ms`;
+  const table = `${event.prefixes} ${event.prefixes === 1 ? 'prefix' : 'prefixes'}`;
+  return `${checkpoint} checkpoint in ${seconds(readyMs, 2)}${pause}: ${table}, and ${count(observed, 'route')} from the peer to start from`;
+}
+
 export function describeExploration(result: ExplorationResult): string[] {
   const { findings, wrongOrigins, diverged, unknowns } = result;
   const all = [...findings, ...wrongOrigins];
-  const checks = [...new Set(all.map(({ check }) => check))];
   return [
-    ...checks.flatMap((check) => {
-      const ofCheck = all.filter((finding) => finding.check === check);
+    ...groups(all, ({ check }) => check).flatMap(([check, ofCheck]) => {
+      const shown = ofCheck.slice(0, MOST_FINDINGS_A_CHECK).flatMap(describeFinding);
       const hidden = ofCheck.length - MOST_FINDINGS_A_CHECK;
-      const isCutShort = result.cutShort.includes(check);
-      return [
-        ...ofCheck.slice(0, MOST_FINDINGS_A_CHECK).flatMap(describeFinding),
-        ...(hidden > 0
-          ? [
-              `${check}: ${hidden} more are listed by --json${isCutShort ? ', and there are others still' : ''}`,
-            ]
-          : []),
-      ];
+      const others = result.cutShort.includes(check) ? ', and there are others still' : '';
+      return hidden > 0 ? [...shown, `${check}: ${hidden} more are listed by --json${others}`] : shown;
     }),
     ...diverged
       .slice(0, MOST_ITEMS)

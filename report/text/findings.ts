@@ -33,19 +33,7 @@ export function describeTrial({ phase, steps, verdict, reason, shows, durationMs
 }
 
 export function describeShrink(result: ShrinkResult): string[] {
-  const {
-    verdict,
-    reason,
-    findings,
-    others,
-    rounds,
-    stepsBefore,
-    stepsAfter,
-    isMinimal,
-    replayed,
-    file,
-    out,
-  } = result;
+  const { verdict, reason, findings, others, rounds, replayed, file, out } = result;
   if (file === undefined) {
     return [
       `${verdict}: ${reason ?? `the finding did not show in ${count(rounds, 'round')}`}; results in ${out}`,
@@ -54,10 +42,10 @@ export function describeShrink(result: ShrinkResult): string[] {
     ];
   }
   return [
-    `${verdict}: shrunk from ${count(stepsBefore, 'step')} to ${stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
+    `${verdict}: shrunk from ${count(result.stepsBefore, 'step')} to ${result.stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
     `  ${describeBasis(result.basis)}`,
     ...findings.map(describeFinding),
-    ...(isMinimal ? [] : ['  stopped early, so it may shrink further']),
+    ...(result.isMinimal ? [] : ['  stopped early, so it may shrink further']),
     `  conan-proxy replay ${quote(file)}`,
     ...others.flatMap(describeGroup),
     `  results in ${out}`,

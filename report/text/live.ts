@@ -3,7 +3,7 @@ import type { PublishedAddress, RuntimeName } from '../../model/cluster.ts';
 import { isOpen } from '../../model/sequence/injection.ts';
 import type { FaultInForce, InjectionStatus, StepHits } from '../../model/sequence/injection.ts';
 import type { ClusterStatus, MemberStatus } from '../../model/records/status.ts';
-import { count, seconds } from '../../model/words.ts';
+import { count, inColumns, seconds } from '../../model/words.ts';
 
 const MOST_CLOSED_LISTED = 5;
 
@@ -35,7 +35,7 @@ function describeStatus(status: LiveStatus): string[] {
   const unlisted = injections.filter((each) => !isOpen(each)).slice(0, -MOST_CLOSED_LISTED);
   return [
     `${system} on ${runtime}, up for ${seconds(ms, 0)}; results in ${out}`,
-    ...aligned([
+    ...inColumns([
       ['NODE', 'ROLE', 'TERM', 'COMMIT', status.ports.length > 0 ? 'PUBLISHED' : '', ''],
       ...members.map((each) => cellsOf(each, status)),
     ]),
@@ -54,16 +54,6 @@ function cellsOf(
   ];
   const published = ports.flatMap(({ service, address }) => (service === node ? address : []));
   return [node, role ?? '-', term ?? '-', commit ?? '-', published.join(' '), notes.flat().join(', ')];
-}
-
-function aligned(rows: readonly (readonly string[])[]): string[] {
-  const widthOf = (column: number): number => Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
-  return rows.map((cells) =>
-    cells
-      .map((cell, column) => cell.padEnd(widthOf(column)))
-      .join('  ')
-      .trimEnd(),
-  );
 }
 
 function describeInjection({ id, title, state, steps, faults }: InjectionStatus): string[] {

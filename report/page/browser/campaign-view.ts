@@ -60,13 +60,8 @@ function links(all: readonly PageLink[]): HTMLElement {
 
 function chartsOf(rounds: readonly RoundRow[]): HTMLElement[] {
   const dotOf = ({ round, verdict, operator, fitness, href }: RoundRow, value: number): Dot => {
-    return {
-      round,
-      value,
-      verdict,
-      href,
-      title: `round ${round}: ${verdict}, ${operator}, fitness ${fitness}`,
-    };
+    const title = `round ${round}: ${verdict}, ${operator}, fitness ${fitness}`;
+    return { round, value, verdict, href, title };
   };
   let [states, best] = [0, 0];
   const coverage = rounds.map((each) => dotOf(each, (states += each.newStates.length)));
@@ -118,24 +113,16 @@ function roundTable(rounds: readonly RoundRow[]): Child[] {
   return [table(['Round', 'Verdict', 'Made by', 'Fitness', 'New states', 'Sequence', ''], body), more];
 }
 
-function roundRow({
-  round,
-  href,
-  operator,
-  parent,
-  motifs,
-  newStates,
-  steps,
-  ...rest
-}: RoundRow): HTMLElement {
+function roundRow(data: RoundRow): HTMLElement {
+  const { round, href, verdict, operator, parent, motifs, fitness, newStates, steps, outcome } = data;
   const origin = parent === undefined ? operator : `${operator} of round ${parent}`;
   return row([
     href === undefined ? `${round}` : element('a', { href }, `${round}`),
-    verdictBadge(rest.verdict),
+    verdictBadge(verdict),
     motifs.length > 0 ? `${origin} (${motifs.join(', ')})` : origin,
-    `${rest.fitness}`,
+    `${fitness}`,
     newStates.length > 0 && folded(`${newStates.length}`, newStates.join('\n')),
     folded(count(steps.length, 'step'), steps.join('\n')),
-    rest.outcome,
+    outcome,
   ]);
 }

@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { LOG_TIMES_FILE, LOG_TIMES_VERSION, rounded } from '../../../campaign/recording/log-times.ts';
+import { versionSchema } from '../../../campaign/store/read-json.ts';
 import { unreadable } from '../../../compose/read-file.ts';
 import { printable } from '../../terminal.ts';
 import type { Note, RoundPage } from '../data.ts';
@@ -15,12 +16,7 @@ const MOST_LINES_A_LOG = 20_000;
 const LONGEST_LINE = 2000;
 
 const timesSchema = z
-  .object({
-    version: z.literal(LOG_TIMES_VERSION, { error: `this program reads only version ${LOG_TIMES_VERSION}` }),
-    log: z.string(),
-    at: z.number(),
-    zeroAt: z.number(),
-  })
+  .object({ version: versionSchema(LOG_TIMES_VERSION), log: z.string(), at: z.number(), zeroAt: z.number() })
   .partial();
 
 export interface Logs extends Pick<RoundPage, 'untimedLogs' | 'remarks'> {

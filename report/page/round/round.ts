@@ -26,7 +26,7 @@ const roundResultSchema = resultSchema.extend({
 });
 
 export async function readRoundPage(folder: string): Promise<RoundPage> {
-  const result = await readResult(folder, roundResultSchema);
+  const result = readResult(folder, roundResultSchema);
   const { findings = [], doubts = [], steps = [] } = result ?? {};
   const aroundMs = lastMomentOf(findings[0]?.evidence);
   const trace = await SortedTrace.read(folder, aroundMs);
