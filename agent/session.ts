@@ -5,7 +5,7 @@ import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
-import { inKeyspace } from '../targets/clients/keyspace.ts';
+import { workloadsOf } from '../targets/target.ts';
 import type { Target } from '../targets/target.ts';
 import { ClientDriver } from './clients/client-driver.ts';
 import type { ClientDriverParts } from './clients/client-driver.ts';
@@ -108,14 +108,16 @@ export class Session {
       });
     }
     if (workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
-    const workloads = createMix(this.target, work, this.#deadlines.requestMs);
-    return new ClientDriver({ ...this.#clientParts, workloads });
+    const generators = createMix(this.target, work, this.#deadlines.requestMs);
+    return new ClientDriver({ ...this.#clientParts, generators });
   }
 
   get #clientParts(): ClientDriverParts {
     return {
       deadlines: this.#deadlines,
       signal: this.#closing.signal,
+      workloads: workloadsOf(this.target),
+      keyspace: this.plan.keyspace,
       connect: () => this.#connect(),
       record: (event) => this.#sender.note(event),
     };
@@ -127,9 +129,6 @@ export class Session {
       const tls = client.tls && (await this.#keyring.read(node, client.tls));
       return [node, { ...client, address, tls, timeoutMs: this.#deadlines.requestMs }] as const;
     });
-    const clients = (await Promise.all(settings)).map(
-      ([node, each]) => [node, inKeyspace(this.target.connect(each), this.plan.keyspace)] as const,
-    );
-    return new Map(clients);
+    return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
   }
 }

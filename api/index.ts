@@ -51,4 +51,5 @@ export type { DoctorResult } from '../report/text/doctor.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/clients/client.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';
+export type { OperationKind, Workload } from '../workloads/workload.ts';
 export type { Target } from '../targets/target.ts';

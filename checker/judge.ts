@@ -1,50 +1,55 @@
+import { z } from 'zod';
+import { messageOf } from '../model/errors.ts';
+import { validate } from '../model/parsing/validate.ts';
+import { ORACLES } from '../model/records/finding.ts';
 import type { Finding } from '../model/records/finding.ts';
 import type { Observations } from '../model/records/observations.ts';
 import { checkCrashes } from './output/crashes.ts';
 import { checkLeaderAfterHealing } from './recovery/leadership.ts';
-import { checkLeases } from '../workloads/lease/check.ts';
-import { checkLinearizability } from './linearizability/index.ts';
-import { checkLists } from '../workloads/list/check.ts';
-import { checkAcknowledgedWrites } from './recovery/lost-writes.ts';
 import type { Check, Doubt, Limits, Violation } from './oracle.ts';
 import { checkOutput } from './output/output.ts';
 import { checkInvariants } from './invariants.ts';
 import { checkReplicasAgree, checkReplicasCatchUp } from './recovery/replicas.ts';
 import { checkWriteAfterHealing } from './recovery/service.ts';
-import { checkStaleReads } from './stale-reads.ts';
 import { checkStepsWereDone } from './tested/steps.ts';
 import { checkTrafficWasRead } from './tested/traffic.ts';
 import { checkWorkloadWorked } from './tested/workload.ts';
-import { checkTransactions } from '../workloads/transaction/check.ts';
 import { checkQuiet } from './recovery/churn.ts';
 import { checkUsersProgram } from './output/user-check.ts';
-import { checkWatches } from '../workloads/watch/check.ts';
 
-const SAFETY: readonly Check[] = [
-  checkCrashes,
-  checkOutput,
-  checkInvariants,
-  checkAcknowledgedWrites,
-  checkLinearizability,
-  checkLists,
-  checkLeases,
-  checkStaleReads,
-  checkTransactions,
-  checkWatches,
-  checkReplicasAgree,
-];
+/** By name. */
+type Checks = Readonly<Record<string, Check>>;
+
+/** What the judge is handed, since only the workloads know what their operations mean. */
+export interface WorkloadChecks {
+  readonly checks: Checks;
+  /** The `f`s that only move the log along. */
+  readonly chores: readonly string[];
+}
 
 /** These rest on a deadline, which a starved machine can make any cluster miss. */
-const LIVENESS: readonly Check[] = [
-  checkWriteAfterHealing,
-  checkLeaderAfterHealing,
-  checkReplicasCatchUp,
-  checkQuiet,
-  checkUsersProgram,
-];
+const LIVENESS: Checks = {
+  'write after healing': checkWriteAfterHealing,
+  'leader after healing': checkLeaderAfterHealing,
+  'replicas catch up': checkReplicasCatchUp,
+  quiet: checkQuiet,
+  'check program': checkUsersProgram,
+};
 
-/** These never fail a round. They keep one that did not test what it was asked to from passing. */
-const TESTED: readonly Check[] = [checkTrafficWasRead, checkWorkloadWorked, checkStepsWereDone];
+const resultsSchema = z.array(
+  z.union(
+    [
+      z.object({
+        oracle: z.enum(ORACLES),
+        check: z.string(),
+        summary: z.string(),
+        evidence: z.record(z.string(), z.unknown()),
+      }),
+      z.object({ reason: z.string() }),
+    ],
+    'expected { oracle, check, summary, evidence } or { reason }',
+  ),
+);
 
 export interface Judgement {
   readonly findings: readonly Finding[];
@@ -52,11 +57,20 @@ export interface Judgement {
   readonly doubts: readonly string[];
 }
 
-export function judge(observations: Observations, limits?: Limits): Judgement {
+/** The one judge of rounds, `up` and `check`. A check passes where the observations hold nothing that it reads. */
+export function judge(observations: Observations, workloads: WorkloadChecks, limits: Limits = {}): Judgement {
+  const run = (checks: Checks): (Violation | Doubt)[] => runChecks(checks, observations, limits);
   const results = [
-    ...SAFETY.flatMap((check) => check(observations, limits)),
+    ...run({ crashes: checkCrashes, output: checkOutput, invariants: checkInvariants }),
+    ...run(workloads.checks),
+    ...run({ 'replicas agree': checkReplicasAgree }),
     ...checkLiveness(observations).map((result) => excuse(result, observations)),
-    ...TESTED.flatMap((check) => check(observations)),
+    // These never fail a round. They keep one that did not test what it was asked to from passing.
+    ...run({
+      traffic: checkTrafficWasRead,
+      workload: (seen) => checkWorkloadWorked(seen, workloads.chores),
+      steps: checkStepsWereDone,
+    }),
   ];
   return {
     findings: results
@@ -72,7 +86,20 @@ export function missedDeadline(observations: Observations): boolean {
 
 function checkLiveness(observations: Observations): (Violation | Doubt)[] {
   // A crash explains any stall that follows it, and one defect should be one finding.
-  return observations.crashes.length > 0 ? [] : LIVENESS.flatMap((check) => check(observations));
+  return observations.crashes.length > 0 ? [] : runChecks(LIVENESS, observations, {});
+}
+
+function runChecks(checks: Checks, observations: Observations, limits: Limits): (Violation | Doubt)[] {
+  return Object.entries(checks).flatMap(([name, check]) => {
+    try {
+      // A plug-in's check may return anything, and its evidence must be fit to save.
+      const results = check(observations, limits);
+      JSON.stringify(results);
+      return validate(resultsSchema, results, (_, cause) => new Error(`its result: ${cause}`));
+    } catch (error) {
+      return [{ reason: `the check "${name}" could not be run: ${messageOf(error)}` }];
+    }
+  });
 }
 
 /** Turns a missed deadline into a doubt where something other than the cluster may be to blame. */

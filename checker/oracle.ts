@@ -14,7 +14,14 @@ export interface Limits {
   readonly searchBytes?: number;
 }
 
-export type Check = (observations: Observations, limits?: Limits) => (Violation | Doubt)[];
+/** It passes by returning nothing, fails with a violation, and is `unknown` with a doubt or by throwing. */
+export type Check = (observations: Observations, limits: Limits) => (Violation | Doubt)[];
+
+/** What the check of a workload is told beyond the observations. */
+export interface CheckContext extends Limits {
+  /** The `f` of each kind of operation in the history that may have changed the key. */
+  readonly writersOf: (key: string) => string[];
+}
 
 /** Evidence is for reading, so a long list is cut to its first few items. */
 export const MOST_EXAMPLES = 5;

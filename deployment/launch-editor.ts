@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { join as joinQuoted } from 'shlex';
-import type { LaunchEditor } from '../targets/common/fast.ts';
+import type { LaunchEditor } from '../targets/target.ts';
 import { isFlagValue } from '../targets/common/flags.ts';
 import { commandLineOf } from './service.ts';
 import type { Service } from './service.ts';

@@ -8,6 +8,9 @@ export class EnvironmentError extends Error {
   override readonly name = 'EnvironmentError';
 }
 
+/** Thrown for a client's request that certainly had no effect. After any other error the outcome is unknown. */
+export class Refused extends Error {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

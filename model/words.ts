@@ -15,3 +15,11 @@ export function inColumns(rows: readonly string[][]): string[] {
       .trimEnd(),
   );
 }
+
+const LONGEST_VALUE = 80;
+
+/** A value of a history, cut short if it is long. */
+export function show(value: unknown): string {
+  const text = value === null || value === undefined ? 'nothing' : JSON.stringify(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+}

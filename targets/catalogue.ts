@@ -2,7 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import { CODECS } from '../codecs/index.ts';
 import { TARGETS } from './index.ts';
 import { loadPlugin } from './plugin.ts';
-import type { PluginSource } from './plugin.ts';
+import type { LoadedPlugin, PluginSource } from './plugin.ts';
 import type { Target } from './target.ts';
 
 /** Every system and codec that can be named. */
@@ -14,11 +14,17 @@ export interface Catalogue {
 }
 
 export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
-  const supplied = plugin ? await loadPlugin(plugin) : {};
-  const { target, codec } = supplied;
+  const supplied: Partial<LoadedPlugin> = plugin ? await loadPlugin(plugin) : {};
+  const { codec, workloads } = supplied;
+  // A system with no workload has no client either.
+  const extended = (system: Target): Target =>
+    Object.keys(system.workloads).length > 0
+      ? { ...system, workloads: { ...system.workloads, ...workloads } }
+      : system;
+  const target = supplied.target && extended(supplied.target);
   return {
-    targets: target ? [target, ...TARGETS] : TARGETS,
+    targets: [...(target ? [target] : []), ...TARGETS.map(extended)],
     codecs: [...new Set([codec, target?.codec, ...CODECS])].filter((each) => each !== undefined),
-    supplied,
+    supplied: { target, codec },
   };
 }

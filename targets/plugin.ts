@@ -1,48 +1,55 @@
-/** A user's JavaScript module that supplies a codec, a target or both. */
+/** A user's JavaScript module that supplies a codec, a target or workloads. */
+import { isAsyncFunction } from 'node:util/types';
 import { z } from 'zod';
+import { callsOf } from '../checker/calls.ts';
+import { inconsistency } from '../checker/inconsistency.ts';
 import { sizeOf, verbatim } from '../codecs/codec.ts';
 import type { Codec } from '../codecs/codec.ts';
 import { Direction } from '../codecs/direction.ts';
 import { CODECS } from '../codecs/index.ts';
 import { take } from '../codecs/input.ts';
-import { InputError, messageOf } from '../model/errors.ts';
+import { InputError, messageOf, Refused } from '../model/errors.ts';
 import { mapping } from '../model/parsing/schemas.ts';
 import { FAULT_MODELS } from '../model/sequence/sequence.ts';
-import { bulk } from '../workloads/bulk/generator.ts';
-import { Refused } from './clients/client.ts';
+import { WORKLOADS } from '../workloads/index.ts';
+import { WorkloadSet } from '../workloads/workload-set.ts';
+import type { Workload } from '../workloads/workload.ts';
 import { command } from './command/index.ts';
-import { leases } from '../workloads/lease/generator.ts';
+import { TARGETS } from './index.ts';
 import type { Target } from './target.ts';
-import { transactions } from '../workloads/transaction/generator.ts';
-import { watches } from '../workloads/watch/generator.ts';
-import { inserts, registers } from '../workloads/workload.ts';
 
 const toolkit = {
   codecs: Object.fromEntries(CODECS.map((codec) => [codec.name, codec])),
+  systems: Object.fromEntries(TARGETS.map((target) => [target.name, target])),
   Direction,
   take,
   sizeOf,
   verbatim,
   Refused,
-  registers,
-  inserts,
-  transactions,
-  watches,
-  leases,
-  bulk,
+  ...WORKLOADS,
+  callsOf,
+  inconsistency,
 };
 
-/** The built-in codecs by name, and the parts from which they and the built-in targets are made. */
+/** The built-in codecs and systems by name, the built-in workloads, and the parts from which they are made. */
 export type Toolkit = typeof toolkit;
 
 export interface Supplied {
   readonly codec?: Codec;
   /** What it leaves out is as for the `command` system; with a `connect`, the workload is `kv`. */
   readonly target?: Pick<Target, 'name'> & Partial<Target>;
+  /** By name. They join those of whichever system the cluster runs. */
+  readonly workloads?: Readonly<Record<string, Workload>>;
 }
 
 /** A plug-in's default export. */
 export type Plugin = (toolkit: Toolkit) => Supplied | Promise<Supplied>;
+
+export interface LoadedPlugin extends Supplied {
+  readonly target?: Target;
+  /** With those of its target. */
+  readonly workloadSet: WorkloadSet;
+}
 
 /** A plug-in travels as text, because it also runs inside the cluster's network, where the user's files are not. */
 export interface PluginSource {
@@ -60,6 +67,36 @@ const codecShape = z.object({
   open: aFunction,
 });
 
+const operationShape = mapping({
+  access: z.enum(['read', 'write', 'read-write', 'chore']),
+  needs: z.array(z.string()),
+  perform: aFunction,
+  writes: aFunction,
+  renameKeys: aFunction,
+  step: aFunction,
+  value: z.object({ safeParse: aFunction }),
+  validate: aFunction,
+  question: aFunction,
+  answer: aFunction,
+})
+  .partial()
+  .required({ access: true, perform: true });
+
+const workloadShape = mapping({
+  generator: aFunction,
+  operations: z.record(z.string(), operationShape),
+  checks: z.record(
+    z.string(),
+    aFunction.refine((check) => !isAsyncFunction(check), 'a check cannot be async'),
+  ),
+  sentences: z.record(z.string(), z.string()),
+  remarks: aFunction,
+})
+  .partial()
+  .required({ generator: true });
+
+const workloadsShape = z.record(z.string(), workloadShape);
+
 const targetShape = mapping({
   name: z.string(),
   codec: codecShape,
@@ -72,7 +109,7 @@ const targetShape = mapping({
   fixedTimerMs: z.number(),
   backsOff: z.boolean(),
   slowStartTimeouts: z.number(),
-  workloads: z.record(z.string(), aFunction),
+  workloads: workloadsShape,
   logPoints: z.array(z.object({ point: z.string(), pattern: z.instanceof(RegExp), weight: z.number() })),
   fatalOutput: z.array(z.instanceof(RegExp)),
   debianPackages: z.record(z.string(), z.string()),
@@ -87,12 +124,14 @@ const targetShape = mapping({
   .partial()
   .required({ name: true });
 
-const suppliedShape = mapping({ codec: codecShape.optional(), target: targetShape.optional() }).refine(
-  ({ codec, target }) => codec ?? target,
-  'it supplies neither a codec nor a target',
-);
+const suppliedShape = mapping({ codec: codecShape, target: targetShape, workloads: workloadsShape })
+  .partial()
+  .refine(
+    (supplied) => Object.values(supplied).some(Boolean),
+    'it supplies neither a codec nor a target, nor workloads',
+  );
 
-export async function loadPlugin({ path, text }: PluginSource): Promise<{ codec?: Codec; target?: Target }> {
+export async function loadPlugin({ path, text }: PluginSource): Promise<LoadedPlugin> {
   const url = `data:text/javascript;base64,${Buffer.from(text).toString('base64')}`;
   try {
     const module = (await import(url)) as { default?: unknown };
@@ -100,18 +139,17 @@ export async function loadPlugin({ path, text }: PluginSource): Promise<{ codec?
     const supplied = await (module.default as Plugin)(toolkit);
     const [issue] = suppliedShape.safeParse(supplied).error?.issues ?? [];
     if (issue) throw new Error([issue.path.join('.'), issue.message].filter(Boolean).join(': '));
-    const { codec, target } = supplied;
+    const { codec, target, workloads } = supplied;
     const implied = {
       ...command,
       ...(codec && { codec }),
-      ...(target?.connect && { workloads: { kv: registers() } }),
+      ...(target?.connect && { workloads: { kv: WORKLOADS.registers() } }),
     };
-    return { codec, target: target && { ...implied, ...target } };
+    const workloadSet = new WorkloadSet(
+      [workloads, target?.workloads].flatMap((each = {}) => Object.values(each)),
+    );
+    return { ...supplied, target: target && { ...implied, ...target }, workloadSet };
   } catch (error) {
-    const cause = messageOf(error).replaceAll(url, path);
-    const hint = /resolve module/.test(cause)
-      ? "\nA plug-in is one file, and can import only Node's own modules."
-      : '';
-    throw new InputError(`the plug-in ${path}: ${cause}${hint}`);
+    throw new InputError(`the plug-in ${path}: ${messageOf(error).replaceAll(url, path)}`);
   }
 }

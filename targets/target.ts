@@ -1,9 +1,9 @@
 import type { Codec } from '../codecs/codec.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
+import { WorkloadSet } from '../workloads/workload-set.ts';
+import type { Workload } from '../workloads/workload.ts';
 import type { Client } from './clients/client.ts';
-import type { ShortenTimeouts } from './common/fast.ts';
-import type { WorkloadFactory } from '../workloads/workload.ts';
 
 /** How a Compose service starts its program. */
 export interface Launch {
@@ -63,6 +63,25 @@ export interface LogPoint {
   readonly weight: number;
 }
 
+/** Changes how one member is started. A script counts as part of its command if the command names a mounted file. */
+export interface LaunchEditor {
+  /** Gives a flag a new value wherever it is written, and says whether it was. */
+  replaceFlag(name: string, value: string): boolean;
+  /** Puts arguments before or after all others that follow `command`, such as `consul agent`. Says whether that is run. */
+  addArguments(command: readonly string[], place: 'first' | 'last', words: readonly string[]): boolean;
+  /** For an image whose entrypoint runs the program: changes the service's `command`. */
+  changeCommand(change: (command: readonly string[]) => readonly string[]): void;
+  setVariable(name: string, value: string): void;
+  replaceFile(path: string, text: string): void;
+}
+
+/** Shortens a member's settings and returns its new timers, or says why it cannot. Nothing is ever made longer. */
+export type ShortenTimeouts = (
+  launch: Launch,
+  timeouts: Timeouts,
+  editor: LaunchEditor,
+) => Timeouts | { readonly problem: string };
+
 /** All that is particular to one system. */
 export interface Target {
   readonly name: string;
@@ -78,7 +97,7 @@ export interface Target {
   /** For how many election timeouts a member that has just started may hold back from an election, if it does. */
   readonly slowStartTimeouts?: number;
   /** By name. The first is the default. */
-  readonly workloads: Readonly<Record<string, WorkloadFactory>>;
+  readonly workloads: Readonly<Record<string, Workload>>;
   readonly logPoints: readonly LogPoint[];
   /** The first line that a dying member prints. Group 1 is the cause, without times or addresses. */
   readonly fatalOutput: readonly RegExp[];
@@ -103,4 +122,9 @@ export interface Target {
   /** For `--fast`. */
   readonly shortenTimeouts?: ShortenTimeouts;
   connect(settings: ClientSettings): Client;
+}
+
+/** What a round on the system may have in its history, and is judged by. */
+export function workloadsOf({ workloads }: Target): WorkloadSet {
+  return new WorkloadSet(Object.values(workloads));
 }

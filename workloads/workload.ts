@@ -1,60 +1,79 @@
+/** What a workload is made of. The built-in ones and those of plug-ins have the same parts. */
+import type { CheckContext, Doubt, Violation } from '../checker/oracle.ts';
 import type { Random } from '../model/random.ts';
-import type { Completion, Operation, Value } from '../model/records/history.ts';
+import type { Completion, HistoryEvent, Operation } from '../model/records/history.ts';
+import type { Observations } from '../model/records/observations.ts';
 
-/** Decides what the clients ask for next. One serves all the clients of a round. */
-export interface Workload {
-  next(): Operation;
-  /** For operations that stay open for long. Each member gets one more client process, which does only these. */
-  nextLong?(): Operation;
-  /** Told of each value that a key was seen to hold. */
-  saw?(key: string, value: Value): void;
-  /** Told how each operation ended. */
-  ended?(completion: Completion): void;
-  /** Whether it has built up the state that faults should meet. The first fault waits a little for that. */
-  isPrepared?(): boolean;
-  /** A last look, which is taken through every member once the cluster has healed. */
-  last?(): Operation;
+export interface Workload<Kinds = Readonly<Record<string, OperationKind>>> {
+  readonly generator: GeneratorFactory;
+  /** By `f`: those that it adds. Its generator may also draw those of other workloads. */
+  readonly operations?: Kinds;
+  /** By name. Each sees every round, and picks out the operations that it judges. */
+  readonly checks?: Readonly<Record<string, WorkloadCheck>>;
+  /** By a finding's `check`: what it means, as its headline on the report page. */
+  readonly sentences?: Readonly<Record<string, string>>;
+  /** What the page's story adds about a finding that has one of those sentences, given its first example. */
+  remarks?(example: object): Remark[];
 }
 
 /**
  * The keys that start with `prefix` are compared between replicas and with the history. No value may be written to
  * them twice, so that a value names its write. `requestMs` is the time that a client gives one request.
  */
-export type WorkloadFactory = (prefix: string, random: Random, requestMs?: number) => Workload;
+export type GeneratorFactory = (prefix: string, random: Random, requestMs: number) => OperationGenerator;
 
-export const LIVE_KEYS = 4;
-const OPERATIONS_PER_KEY = 12;
-
-/** The number of the oldest key that is still in use after `count` operations. */
-export function oldestLiveKey(count: number): number {
-  return Math.floor(count / OPERATIONS_PER_KEY);
+/** Decides what the clients ask for next. One serves all the clients of a round. */
+export interface OperationGenerator<Op extends Operation = Operation> {
+  next(): Op;
+  /** For operations that stay open for long. Each member gets one more client process, which does only these. */
+  nextLong?(): Op;
+  /** Told how each of its operations ended. */
+  ended?(completion: Completion<Op>): void;
+  /** Whether it has built up the state that faults should meet. The first fault waits a little for that. */
+  isPrepared?(): boolean;
+  /** A final read, which is made through every member once the cluster has healed. */
+  last?(): Op;
 }
 
-/**
- * Reads, writes and compare-and-swaps on a few contended registers. Keys are retired early, so that many writes
- * are the last on their key and can be missed. Each read takes one of `readLevels`, if any are given.
- */
-export function registers(readLevels: readonly string[] = []): WorkloadFactory {
-  return (prefix, random) => {
-    const lastSeen = new Map<string, Value>();
-    let count = 0;
-    return {
-      next() {
-        const value = ++count;
-        const key = `${prefix}${oldestLiveKey(count) + random.integer(0, LIVE_KEYS - 1)}`;
-        const f = random.pick(['read', 'write', 'cas'] as const);
-        if (f === 'read') {
-          return { f, key, value: null, level: readLevels.length > 0 ? random.pick(readLevels) : undefined };
-        }
-        return f === 'write' ? { f, key, value } : { f, key, value: [lastSeen.get(key) ?? null, value] };
-      },
-      saw: (key, value) => void lastSeen.set(key, value),
-    };
-  };
+/** All that is known of the operations with one `f`. */
+export interface OperationKind<Op extends Operation = Operation, Client extends object = object> {
+  /**
+   * A `read` changes nothing, so one that times out has failed. The answer to a `write` shows no data. A `chore` only
+   * moves the log along: no check reads what it does.
+   */
+  readonly access: 'read' | 'write' | 'read-write' | 'chore';
+  /** The optional methods of the client that `perform` calls. */
+  readonly needs?: readonly string[];
+  /** Resolves to the completion's value, or to nothing to keep the invocation's. Throws `Refused` if it had no effect. */
+  perform(client: Client, operation: Op): Promise<Op['value'] | undefined>;
+  /** By key, what it writes. If absent, an operation that writes is taken to change its `key`. */
+  writes?(operation: Op): Readonly<Record<string, unknown>>;
+  /** For a value that holds keys: the same value with each key renamed. */
+  renameKeys?(value: Op['value'], rename: (key: string) => string): Op['value'];
+  /**
+   * Makes it a step of sequences, and gives the value of that step's operation. No other operation has `number`.
+   * `last` is the step on the same key that last succeeded.
+   */
+  step?(number: number, last?: Completion): Op['value'];
+  /** The schema of its value in a history file. */
+  readonly value?: { safeParse(value: unknown): { readonly success: boolean } };
+  /**
+   * For an operation that is judged in anybody's history, whose lines need not fit `value`. Throws an `InputError`
+   * if a line lacks what the checks read.
+   */
+  validate?(event: Pick<HistoryEvent, 'type' | 'value'>): void;
+  /** Completes "a client's ...". If absent, its `f`. */
+  question?(operation: Op): string;
+  /** What a success gave back, if that is more than a yes. */
+  answer?(operation: Op): string;
 }
 
-/** Appends of unique values to one list, in which each must end up once: neither lost nor doubled. */
-export const inserts: WorkloadFactory = (prefix) => {
-  let count = 0;
-  return { next: () => ({ f: 'append', key: `${prefix}list`, value: ++count }) };
+/** The kinds of a union of operations, by `f`. */
+export type OperationKinds<Op extends Operation, Client extends object> = {
+  readonly [F in Op['f']]: OperationKind<Extract<Op, { f: F }>, Client>;
 };
+
+export type WorkloadCheck = (observations: Observations, context: CheckContext) => (Violation | Doubt)[];
+
+/** A sentence of the story. It follows an operation that the evidence quotes, or tells of a node's final state. */
+export type Remark = { readonly text: string } & ({ readonly after: object } | { readonly node: string });

@@ -1,22 +1,21 @@
 import assert from 'node:assert';
-import type { HistoryEvent } from '../../model/records/history.ts';
 import type { RecoveryReport } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
-import type { Workload } from '../../workloads/workload.ts';
+import type { OperationGenerator } from '../../workloads/workload.ts';
 import { until } from '../until.ts';
 import type { Deadlines } from '../round/deadlines.ts';
 import type { Driver } from './driver.ts';
 import { Load } from './load.ts';
+import type { LoadParts } from './load.ts';
 import { Prober } from './prober.ts';
 
 const OPERATIONS_IN_A_UNIT = 200;
 
-export interface ClientDriverParts {
+export interface ClientDriverParts extends LoadParts {
   /** Makes a new client of each member. */
   readonly connect: () => Promise<Map<string, Client>>;
   /** These run at once. Without any, the cluster is only examined. */
-  readonly workloads?: readonly Workload[];
-  readonly record: (event: HistoryEvent) => void;
+  readonly generators?: readonly OperationGenerator[];
   readonly deadlines: Deadlines;
   readonly signal: AbortSignal;
 }
@@ -34,15 +33,16 @@ export class ClientDriver implements Driver {
   }
 
   async awaitReady(): Promise<void> {
-    this.#prober = new Prober(await this.#connect(), this.parts.deadlines, this.parts.signal);
+    const { deadlines, signal, keyspace } = this.parts;
+    this.#prober = new Prober(await this.#connect(), deadlines, signal, keyspace);
     await this.#prober.awaitReady();
   }
 
   async start(): Promise<void> {
-    const { workloads, record, deadlines, signal } = this.parts;
-    if (!workloads) return;
-    this.#load = new Load(await this.#connect(), workloads, record);
-    await until(() => workloads.every((each) => each.isPrepared?.() ?? true), deadlines.stepMs, signal);
+    const { generators, deadlines, signal } = this.parts;
+    if (!generators) return;
+    this.#load = new Load(await this.#connect(), generators, this.parts);
+    await until(() => generators.every((each) => each.isPrepared?.() ?? true), deadlines.stepMs, signal);
   }
 
   pause(): void {

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasSucceeded } from '../../model/records/history.ts';
 import type { Completion, HistoryEvent, Operation } from '../../model/records/history.ts';
 import type { Client } from '../../targets/clients/client.ts';
-import type { Workload } from '../../workloads/workload.ts';
+import type { OperationGenerator } from '../../workloads/workload.ts';
 import { perform } from './perform.ts';
+import type { PerformParts } from './perform.ts';
 
 /** Shared out among the workloads, of which each has at least one. */
 const PROCESSES_PER_MEMBER = 2;
@@ -11,11 +12,15 @@ const PROCESSES_PER_MEMBER = 2;
 /** Each process starts at most one operation in this time, so that the load does not starve the cluster of CPU. */
 const PACE_MS = 15;
 
-/** Where a process works, and for which workload. */
+/** Where a process works, and for which generator. */
 interface Seat {
   readonly node: string;
   readonly client: Client;
-  readonly workload: Workload;
+  readonly generator: OperationGenerator;
+}
+
+export interface LoadParts extends PerformParts {
+  readonly record: (event: HistoryEvent) => void;
 }
 
 /** Concurrent client processes on every member, each with one operation open at a time. */
@@ -29,30 +34,30 @@ export class Load {
 
   constructor(
     private readonly clients: ReadonlyMap<string, Client>,
-    private readonly workloads: readonly Workload[],
-    private readonly record: (event: HistoryEvent) => void,
+    private readonly generators: readonly OperationGenerator[],
+    private readonly parts: LoadParts,
   ) {
-    const sources = workloads.flatMap((workload) => {
-      const length = Math.ceil(PROCESSES_PER_MEMBER / workloads.length);
-      const nexts = Array.from({ length }, () => () => workload.next());
-      if (workload.nextLong) nexts.push(workload.nextLong.bind(workload));
-      return nexts.map((next) => ({ workload, next }));
+    const sources = generators.flatMap((generator) => {
+      const length = Math.ceil(PROCESSES_PER_MEMBER / generators.length);
+      const nexts = Array.from({ length }, () => () => generator.next());
+      if (generator.nextLong) nexts.push(generator.nextLong.bind(generator));
+      return nexts.map((next) => ({ generator, next }));
     });
     this.#processes = [...clients].flatMap(([node, client]) =>
-      sources.map(({ workload, next }) => this.#run({ node, client, workload }, next)),
+      sources.map(({ generator, next }) => this.#run({ node, client, generator }, next)),
     );
   }
 
-  /** Takes the workload's last look at the healed cluster, and closes. */
+  /** Makes the workloads' final reads of the healed cluster, and closes. */
   async finish(): Promise<void> {
     this.isPaused = true;
-    const looks = [...this.clients].flatMap(([node, client]) =>
-      this.workloads.map(async (workload) => {
-        const operation = client.isConnected() ? workload.last?.() : undefined;
-        if (operation) await this.#perform(this.#nextProcess++, { node, client, workload }, operation);
+    const reads = [...this.clients].flatMap(([node, client]) =>
+      this.generators.map(async (generator) => {
+        const operation = client.isConnected() ? generator.last?.() : undefined;
+        if (operation) await this.#perform(this.#nextProcess++, { node, client, generator }, operation);
       }),
     );
-    await Promise.all(looks);
+    await Promise.all(reads);
     await this.close();
   }
 
@@ -79,23 +84,15 @@ export class Load {
   /** Records one operation from start to end. */
   async #perform(
     process: number,
-    { node, client, workload }: Seat,
+    { node, client, generator }: Seat,
     operation: Operation,
   ): Promise<Completion> {
-    this.record({ process, type: 'invoke', ...operation, node });
-    const completion = await perform(operation, client);
+    this.parts.record({ process, type: 'invoke', ...operation, node });
+    const completion = await perform(operation, client, this.parts);
     const { type, ...outcome } = completion;
-    this.record({ process, type, ...outcome, node });
+    this.parts.record({ process, type, ...outcome, node });
     if (hasSucceeded(completion)) this.succeeded++;
-    tell(workload, completion);
+    generator.ended?.(completion);
     return completion;
   }
-}
-
-function tell(workload: Workload, completion: Completion): void {
-  const { type, f, key, value } = completion;
-  workload.ended?.(completion);
-  if (type !== 'ok') return;
-  if (f === 'cas') workload.saw?.(key, value[1]);
-  if (f === 'read' || f === 'write' || f === 'append') workload.saw?.(key, value);
 }

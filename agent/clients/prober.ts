@@ -25,6 +25,7 @@ export class Prober {
     private readonly clients: ReadonlyMap<string, Client>,
     private readonly deadlines: Deadlines,
     private readonly signal: AbortSignal,
+    private readonly keyspace = '',
   ) {}
 
   /** Waits until a write has been committed and every member has it. */
@@ -79,7 +80,7 @@ export class Prober {
   /** Returns the key that was written. */
   #commitMarker(limitMs: number): Promise<string | undefined> {
     return this.#onAnyMember((node) => {
-      const marker = `${MARKER_PREFIX}${this.#markers++}/`;
+      const marker = `${this.keyspace}${MARKER_PREFIX}${this.#markers++}/`;
       return this.#ask(node, (client) => client.write(marker, 1).then(() => marker));
     }, limitMs);
   }
@@ -102,8 +103,9 @@ export class Prober {
   async #readReplica(node: string, marker: string | undefined, limitMs: number): Promise<Replica> {
     const readIfItHas = (key: string): Promise<Copy | undefined> =>
       this.#ask(node, async (client) => {
-        if (key in (await client.readOwnCopy(key))) return client.readOwnCopy(WORKLOAD_PREFIX);
-        throw new Error('its copy lacks a committed write');
+        if (!(key in (await client.readOwnCopy(key)))) throw new Error('its copy lacks a committed write');
+        const stored = Object.entries(await client.readOwnCopy(this.keyspace + WORKLOAD_PREFIX));
+        return Object.fromEntries(stored.map(([each, value]) => [each.slice(this.keyspace.length), value]));
       });
     const values =
       marker === undefined ? undefined : await until(() => readIfItHas(marker), limitMs, this.signal);

@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { FIRST_STEP_NUMBER } from '../../model/records/history.ts';
-import type { Operation, Value } from '../../model/records/history.ts';
+import type { Completion } from '../../model/records/history.ts';
 import type { ClientOperation } from '../../model/sequence/sequence.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { until } from '../until.ts';
@@ -12,7 +12,8 @@ const KEY_PREFIX = `${WORKLOAD_PREFIX}step-`;
 
 /** Performs the client operations that steps ask for, on connections of their own. Each is a process in the history. */
 export class StepClients {
-  readonly #lastSeen = new Map<string, Value>();
+  /** By key, the last operation that succeeded. */
+  readonly #last = new Map<string, Completion>();
   #clients: Promise<ReadonlyMap<string, Client>> | undefined;
   #next = FIRST_STEP_NUMBER;
 
@@ -31,23 +32,16 @@ export class StepClients {
     if (!client.isConnected()) await this.#awaitConnection(client);
 
     const [key, process] = [KEY_PREFIX + name, this.#next++];
-    const operation = this.#operation(f, key, process);
+    const value = this.parts.workloads.operations.get(f)?.step?.(process, this.#last.get(key)) ?? null;
+    const operation = { f, key, value };
     this.parts.record({ process, type: 'invoke', ...operation, node });
-    const completion = await perform(operation, client);
+    const completion = await perform(operation, client, this.parts);
     this.parts.record({ process, ...completion, node });
-    if (completion.type === 'ok') {
-      this.#lastSeen.set(key, completion.f === 'read' ? completion.value : process);
-    }
+    if (completion.type === 'ok') this.#last.set(key, completion);
   }
 
   async close(): Promise<void> {
     for (const client of (await this.#clients?.catch(() => undefined))?.values() ?? []) client.close();
-  }
-
-  /** A cas expects the value that the last successful operation on its key wrote or read. */
-  #operation(f: ClientOperation['kind'], key: string, value: number): Operation {
-    if (f === 'read') return { f, key, value: null };
-    return f === 'write' ? { f, key, value } : { f, key, value: [this.#lastSeen.get(key) ?? null, value] };
   }
 
   #connect(): Promise<ReadonlyMap<string, Client>> {

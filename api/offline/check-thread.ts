@@ -4,17 +4,23 @@ import { checkFile } from '../../campaign/store/checking.ts';
 import type { CheckResult } from '../../campaign/store/checking.ts';
 import type { Limits } from '../../checker/oracle.ts';
 import { InputError } from '../../model/errors.ts';
+import { loadPlugin } from '../../targets/plugin.ts';
+import type { PluginSource } from '../../targets/plugin.ts';
 
 export interface Task {
   readonly file: string;
   readonly limits: Limits;
+  readonly plugin?: PluginSource;
 }
 
 /** An error loses its class between threads. */
 export type Answer = CheckResult | { readonly badInput: string };
 
-const { file, limits } = workerData as Task;
-const answer: Answer = await checkFile(file, limits).catch((error: unknown) => {
+async function work({ file, limits, plugin }: Task): Promise<Answer> {
+  return checkFile(file, limits, plugin && (await loadPlugin(plugin)).workloadSet);
+}
+
+const answer = await work(workerData as Task).catch((error: unknown): Answer => {
   if (error instanceof InputError) return { badInput: error.message };
   throw error;
 });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { CheckResult } from '../../campaign/store/checking.ts';
+import { readPlugin } from '../../compose/plugin-file.ts';
 import { codeOf, InputError } from '../../model/errors.ts';
 import type { Answer, Task } from './check-thread.ts';
 import type { CommonOptions } from '../options.ts';
@@ -10,14 +11,18 @@ export interface CheckOptions extends Pick<CommonOptions, 'onEvent' | 'signal'> 
   readonly file: string;
   /** For the search for a legal order. One minute unless given. */
   readonly timeLimitMs?: number;
+  /** A module whose workloads' checks are run too. */
+  readonly plugin?: string;
 }
 
-/** Judges a history for linearizability, or a saved round again with every oracle. */
-export async function check({ file, timeLimitMs, signal, onEvent }: CheckOptions): Promise<CheckResult> {
+/** Runs every check that applies to a history, or judges a saved round again. */
+export async function check(options: CheckOptions): Promise<CheckResult> {
+  const { file, timeLimitMs, signal, onEvent } = options;
   if (timeLimitMs !== undefined && !(timeLimitMs > 0)) {
     throw new InputError('the time limit must be above zero');
   }
-  const answer = await inThread({ file, limits: { timeLimitMs } }, signal);
+  const plugin = options.plugin === undefined ? undefined : readPlugin(options.plugin);
+  const answer = await inThread({ file, limits: { timeLimitMs }, plugin }, signal);
   if ('badInput' in answer) throw new InputError(answer.badInput);
   onEvent?.({ kind: 'check', ...answer });
   return answer;

@@ -1,5 +1,5 @@
 import type { Codec, Piece, Side } from '../../codecs/codec.ts';
-import { readUserFile } from '../../compose/read-file.ts';
+import { readPlugin } from '../../compose/plugin-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { recordMessage } from '../../model/records/trace.ts';
 import type { MessageRecord } from '../../model/records/trace.ts';
@@ -27,7 +27,7 @@ export type DecodeOptions = (RecordingOptions | CaptureOptions) & {
 /** Decodes a packet capture, or one recorded connection, into the records of a trace. */
 export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRecord> {
   const { plugin: path } = options;
-  const { codecs } = await openCatalogue(path === undefined ? undefined : { path, text: readUserFile(path) });
+  const { codecs } = await openCatalogue(path === undefined ? undefined : readPlugin(path));
   const codec = named('codec', options.codec, codecs);
   await codec.prepare?.();
   yield* 'pcap' in options ? decodeCapture(codec, options) : decodeRecording(codec, options);

@@ -36,7 +36,7 @@ async function judge(path: string, pass: Pass): Promise<void> {
 
   const endDeciding = charge(pass.decide);
   const limits = { bytes: DEFAULT_SEARCH_BYTES, deadline: performance.now() + DEFAULT_TIME_LIMIT_MS };
-  const { violated, undecided } = decideKeys(operations, limits);
+  const { violated, undecided } = decideKeys(operations, limits, () => []);
   endDeciding();
   pass.verdicts.push(violated.length > 0 ? 'fail' : undecided.size > 0 ? 'unknown' : 'pass');
 }

@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Random } from '../../model/random.ts';
-import { inserts, registers } from '../../workloads/workload.ts';
+import { inserts } from '../../workloads/list/index.ts';
+import { registers } from '../../workloads/register/index.ts';
 import { oneRegister, simulate } from '../../test/support/histories.ts';
 
 const RECORDED_ROUNDS = 3;
@@ -12,14 +13,19 @@ const LINES_A_WRITE = 10_000;
 /** As in a round on five members. */
 const PROCESSES = 10;
 const TIMEOUTS = 0.01;
+const REQUEST_MS = 1000;
 
-export const WORKLOADS = { kv: registers(), 'kv on one key': oneRegister, inserts };
+export const WORKLOADS = {
+  kv: registers().generator,
+  'kv on one key': oneRegister,
+  inserts: inserts.generator,
+};
 
 export function simulated(folder: string, name: keyof typeof WORKLOADS, operations: number): string[] {
   const path = join(folder, `${name} ${operations}.jsonl`);
   if (existsSync(path)) return [path];
   const random = new Random(1);
-  const workload = WORKLOADS[name]('k', random);
+  const workload = WORKLOADS[name]('k', random, REQUEST_MS);
   const lines: string[] = [];
   let ms = 0;
   for (const event of simulate(random, { operations, processes: PROCESSES, timeouts: TIMEOUTS, workload })) {

@@ -11,6 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientDriver } from '../../agent/clients/client-driver.ts';
 import { deadlinesFor } from '../../agent/round/deadlines.ts';
 import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
+import { workloadsOf } from '../../targets/target.ts';
 import { until } from '../../agent/until.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
 import type { Member } from '../../deployment/service.ts';
@@ -88,7 +89,8 @@ async function work(
     });
   const driver = new ClientDriver({
     connect: () => Promise.resolve(new Map(members.map(({ name }) => [name, clientOf(name)]))),
-    workloads: [target.workloads.kv(WORKLOAD_PREFIX, new Random(seed), deadlines.requestMs)],
+    workloads: workloadsOf(target),
+    generators: [target.workloads.kv.generator(WORKLOAD_PREFIX, new Random(seed), deadlines.requestMs)],
     record: () => undefined,
     deadlines,
     signal,

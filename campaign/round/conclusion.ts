@@ -6,9 +6,10 @@ import { idleFaultsOf } from '../../checker/tested/steps.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
+import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { INTERRUPTED } from './run-record.ts';
 import type { RunRecord, Tally } from './run-record.ts';
-import { saveObservations } from '../store/saved-round.ts';
+import { saveDescriptions, saveObservations } from '../store/saved-round.ts';
 
 export interface Result extends Tally {
   readonly verdict: Verdict;
@@ -26,10 +27,11 @@ export interface Result extends Tally {
 }
 
 /** Judges a run that is over, and completes its folder. */
-export function conclude(record: RunRecord): Result {
+export function conclude(record: RunRecord, workloads: WorkloadSet): Result {
   const { observations, tally, folder } = record;
-  saveObservations(record);
-  const { findings, doubts, reason } = judgeRun(record);
+  saveObservations(record, workloads);
+  const { findings, doubts, reason } = judgeRun(record, workloads);
+  saveDescriptions(record, findings, workloads);
   const basis = basisOf(observations);
   const result: Result = {
     ...verdictOf(findings, reason),
@@ -49,11 +51,14 @@ export function conclude(record: RunRecord): Result {
 /** `reason` is what stands in the way of a pass, other than a finding. */
 export function judgeRun(
   { observations, harnessError }: Pick<RunRecord, 'observations' | 'harnessError'>,
+  workloads: WorkloadSet,
   limits?: Limits,
 ): Judgement & Pick<Result, 'reason'> {
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
   const isJudged = harnessError === undefined || harnessError === INTERRUPTED;
-  const { findings, doubts } = isJudged ? judge(observations, limits) : { findings: [], doubts: [] };
+  const { findings, doubts } = isJudged
+    ? judge(observations, workloads.checksFor(observations.history), limits)
+    : { findings: [], doubts: [] };
   const reason = harnessError ?? doubts[0];
   // Some clusters verify no certificate, so an expired one is only named once something has gone wrong.
   const { expiredCertificate } = observations;

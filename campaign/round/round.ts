@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import { missedDeadline } from '../../checker/judge.ts';
+import { workloadsOf } from '../../targets/target.ts';
 import { CONTROL_FOLDER } from '../store/run-folder.ts';
 import { ClusterRun } from './cluster-run.ts';
 import { conclude } from './conclusion.ts';
@@ -37,7 +38,7 @@ export async function runRound(
     return agent.settle();
   });
   const controlled = await withControlRound(record, harness, spec);
-  return conclude(isTrial ? withOptionalSteps(controlled) : controlled);
+  return conclude(isTrial ? withOptionalSteps(controlled) : controlled, workloadsOf(cluster.target));
 }
 
 /** A missed deadline is the faults' doing only if the same round meets it without them. */

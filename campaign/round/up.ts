@@ -7,6 +7,7 @@ import { FIRST_INJECTION } from '../../model/sequence/injection.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
+import { workloadsOf } from '../../targets/target.ts';
 import { conclude } from './conclusion.ts';
 import type { Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
@@ -37,7 +38,7 @@ export async function watchCluster(
   { sequence, durationMs, onTrace, onFinding, onOpen, onStarted }: Watch,
   path: string,
 ): Promise<WatchResult> {
-  const { signal: ctrlC } = harness.options;
+  const { cluster, signal: ctrlC } = harness.options;
   let told = 0;
   let interruption: string | undefined;
   let injections: readonly InjectionStatus[] = [];
@@ -68,7 +69,7 @@ export async function watchCluster(
   });
   const harnessError = record.harnessError ?? interruption;
   const tally = { ...record.tally, injections };
-  return { ...conclude({ ...record, harnessError, tally }), injections };
+  return { ...conclude({ ...record, harnessError, tally }, workloadsOf(cluster.target)), injections };
 }
 
 /** With no clients of ours, a member is known to be up once it has sent or been given a message. */

@@ -1,18 +1,22 @@
 /** Judges what is on disk: a history, or a saved round. */
 import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
-import { judgeOperations } from '../../checker/linearizability/index.ts';
-import { Operations } from '../../checker/linearizability/operations.ts';
+import { judge } from '../../checker/judge.ts';
 import type { Limits, Violation } from '../../checker/oracle.ts';
 import { basisOf } from '../../checker/tested/basis.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import type { Basis } from '../../model/records/basis.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
+import { hasSucceeded } from '../../model/records/history.ts';
+import { BUILT_IN_WORKLOADS } from '../../workloads/workload-set.ts';
+import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { judgeRun, verdictOf } from '../round/conclusion.ts';
-import { readLines } from './read-lines.ts';
+import { readHistoryFile } from './history-file.ts';
+import type { HistoryCounts } from './history-file.ts';
 import { OBSERVATIONS_FILE } from './run-folder.ts';
 import { readRound } from './saved-round.ts';
+
+const NOTHING_TO_JUDGE = 'the history has nothing to judge: no operation that reads was answered';
 
 export interface CheckResult {
   readonly file: string;
@@ -22,64 +26,73 @@ export interface CheckResult {
   /** A bare history says nothing of faults, so its findings have no `model`. */
   readonly findings: readonly (Violation & Partial<Finding>)[];
   readonly doubts: readonly string[];
-  /** What was judged for linearizability, and how many operations were not, by reason. Absent if the check was cut short. */
-  readonly history?: {
-    readonly operations: number;
-    readonly keys: number;
-    readonly leftOut: Readonly<Record<string, number>>;
-  };
+  /** Absent if the check was cut short. */
+  readonly history?: HistoryCounts;
   /** Only for a saved round: whether it has more than a trace and a history, and its verdict at the time. */
   readonly round?: { readonly isWhole: boolean; readonly savedVerdict?: Verdict; readonly basis: Basis };
 }
 
-export async function checkFile(file: string, limits: Limits): Promise<CheckResult> {
-  if (isFolder(file)) return { file, ...(await checkRound(file, limits)) };
+export async function checkFile(
+  file: string,
+  limits: Limits,
+  workloads = BUILT_IN_WORKLOADS,
+): Promise<CheckResult> {
+  if (isFolder(file)) return { file, ...(await checkRound(file, limits, workloads)) };
   const isOfRound = ['result.json', OBSERVATIONS_FILE].includes(basename(file));
-  return { file, ...(await (isOfRound ? checkRound(dirname(file), limits) : checkHistory(file, limits))) };
+  return {
+    file,
+    ...(await (isOfRound
+      ? checkRound(dirname(file), limits, workloads)
+      : checkHistory(file, limits, workloads))),
+  };
 }
 
-async function checkHistory(file: string, limits: Limits): Promise<Omit<CheckResult, 'file'>> {
-  const operations = new Operations();
-  await readLines(file, (text, line) => operations.add(parseHistoryLine(text), line));
-  const results = judgeOperations(operations.end(), limits);
-  const findings = results.filter((result) => 'oracle' in result);
-  const doubts = results.filter((result) => 'reason' in result).map(({ reason }) => reason);
-  doubts.push(...unjudgedIn(operations));
-  return { ...verdictOf(findings, doubts[0]), findings, doubts, history: tally(operations) };
+async function checkHistory(
+  file: string,
+  limits: Limits,
+  workloads: WorkloadSet,
+): Promise<Omit<CheckResult, 'file'>> {
+  const { history, lineNumbers, counts } = await readHistoryFile(file, workloads);
+  const observations = { history, lineNumbers, crashes: [], model: 'network' } as const;
+  const judgement = judge(observations, workloads.checksFor(history), limits);
+  const findings = judgement.findings.map(({ oracle, check, summary, evidence }) => ({
+    oracle,
+    check,
+    summary,
+    evidence,
+  }));
+  // With no replicas to compare them with, writes that nobody read fit any order.
+  const isObserved = history.some((event) => {
+    const access = workloads.operations.get(event.f)?.access;
+    return access !== 'write' && access !== 'chore' && hasSucceeded(event);
+  });
+  const doubts = [...(isObserved ? [] : [NOTHING_TO_JUDGE]), ...judgement.doubts];
+  return { ...verdictOf(findings, doubts[0]), findings, doubts, history: counts };
 }
 
-function unjudgedIn({ skipped, leftOut, byKey }: Operations): string[] {
-  if (skipped.size > 0) {
-    const amounts = [...skipped].map((reason) => `${leftOut.get(reason)} ${reason}`);
-    return [`some operations cannot be judged from a history alone: ${amounts.join(', ')}`];
-  }
-  // Updates that nobody looked at fit any order.
-  const isObserved = [...byKey.values()].some((ofKey) =>
-    ofKey.some(({ f, outcome }) => (f === 'read' || f === 'cas') && outcome !== 'unknown'),
-  );
-  return isObserved ? [] : ['the history has nothing to judge: no read or cas in it was answered'];
-}
-
-async function checkRound(folder: string, limits: Limits): Promise<Omit<CheckResult, 'file'>> {
-  const saved = await readRound(folder);
-  const { isWhole, result, operations } = saved;
-  const { findings, doubts, reason } = judgeRun(saved, limits);
+async function checkRound(
+  folder: string,
+  limits: Limits,
+  workloads: WorkloadSet,
+): Promise<Omit<CheckResult, 'file'>> {
+  const saved = await readRound(folder, workloads);
+  const { isWhole, result, counts, missingChecks } = saved;
+  const { findings, doubts, reason } = judgeRun(saved, workloads, limits);
+  const unchecked =
+    missingChecks.length > 0
+      ? `a plug-in's checks judged the round at the time (${missingChecks.join(', ')}); name it with --plugin`
+      : undefined;
   const lostFailure =
     !isWhole && result?.verdict === 'fail'
       ? 'the round failed at the time, on evidence that may not be in its trace or its history'
       : undefined;
   return {
-    ...verdictOf(findings, reason ?? lostFailure),
+    ...verdictOf(findings, reason ?? unchecked ?? lostFailure),
     findings,
     doubts,
-    history: tally(operations),
+    history: counts,
     round: { isWhole, savedVerdict: result?.verdict, basis: basisOf(saved.observations) },
   };
-}
-
-function tally({ byKey, leftOut }: Operations): CheckResult['history'] {
-  const operations = [...byKey.values()].reduce((sum, { length }) => sum + length, 0);
-  return { operations, keys: byKey.size, leftOut: Object.fromEntries(leftOut) };
 }
 
 function isFolder(path: string): boolean {

@@ -23,6 +23,7 @@ export const CONTROL_FOLDER = 'control';
 
 /** What the oracles need beyond the trace and the history. */
 export const OBSERVATIONS_FILE = 'observations.json';
+export const DESCRIPTIONS_FILE = 'descriptions.json';
 
 /** The copy of a live cluster's data that the rounds start from. */
 export const LIVE_DATA_FOLDER = 'live-data';
@@ -44,6 +45,7 @@ const NAMES_OF_A_ROUND = [
   'trace.jsonl',
   'history.jsonl',
   OBSERVATIONS_FILE,
+  DESCRIPTIONS_FILE,
   'logs',
   CONTROL_FOLDER,
 ];

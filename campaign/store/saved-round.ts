@@ -2,19 +2,23 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
-import { Operations } from '../../checker/linearizability/operations.ts';
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import { allInvariants } from '../../protocols/index.ts';
 import { InputError } from '../../model/errors.ts';
-import type { HistoryEvent } from '../../model/records/history.ts';
+import type { Finding } from '../../model/records/finding.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
+import { describePluginsPart, descriptionsSchema } from '../../workloads/descriptions.ts';
+import type { Descriptions } from '../../workloads/descriptions.ts';
+import { BUILT_IN_WORKLOADS } from '../../workloads/workload-set.ts';
+import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { INTERRUPTED } from '../round/run-record.ts';
 import type { RunRecord } from '../round/run-record.ts';
+import { readHistoryFile } from './history-file.ts';
+import type { HistoryCounts } from './history-file.ts';
 import { readJson, versionSchema } from './read-json.ts';
 import { readLines } from './read-lines.ts';
-import { FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
+import { DESCRIPTIONS_FILE, FORMAT_VERSION, OBSERVATIONS_FILE } from './run-folder.ts';
 
 const version = versionSchema(FORMAT_VERSION);
 
@@ -30,6 +34,7 @@ const observationsSchema = z.looseObject({
   mishap: z.string().optional(),
   historyLines: z.number(),
   messages: z.number().optional(),
+  pluginChecks: z.array(z.string()).optional(),
   crashes: z.array(z.looseObject({ node: z.string(), output: z.array(z.string()) })),
   aftermath: z
     .looseObject({
@@ -41,24 +46,45 @@ const observationsSchema = z.looseObject({
 });
 
 export interface SavedRound extends Pick<RunRecord, 'observations' | 'harnessError'> {
-  readonly operations: Operations;
+  readonly counts: HistoryCounts;
+  /** The checks of a plug-in that judged it at the time, and are not at hand now. */
+  readonly missingChecks: readonly string[];
   /** False if it has no observations file, and so only its trace and its history. */
   readonly isWhole: boolean;
   /** Its `result.json`, if it ran to the end. */
   readonly result: z.infer<typeof resultSchema> | undefined;
 }
 
-export function saveObservations({ observations, harnessError, folder }: RunRecord): void {
+export function saveObservations(
+  { observations, harnessError, folder }: RunRecord,
+  { checks }: WorkloadSet,
+): void {
   const { history, recovery, ...others } = observations;
   const fromTrace = new TraceDigest(allInvariants()).observations();
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !(name in fromTrace)));
   const sizes = { historyLines: history.length, messages: observations.traffic?.messages };
   const aftermath = recovery && { ...recovery, churn: undefined, unrest: recovery.churn };
-  const saved = { version: FORMAT_VERSION, mishap: harnessError, ...sizes, ...rest, aftermath };
+  const added = [...checks.keys()].filter((name) => !BUILT_IN_WORKLOADS.checks.has(name));
+  const pluginChecks = added.length > 0 ? added : undefined;
+  const saved = { version: FORMAT_VERSION, mishap: harnessError, pluginChecks, ...sizes, ...rest, aftermath };
   folder.write(OBSERVATIONS_FILE, `${JSON.stringify(saved)}\n`);
 }
 
-export async function readRound(folder: string): Promise<SavedRound> {
+export function saveDescriptions(
+  { observations, folder }: RunRecord,
+  findings: readonly Finding[],
+  workloads: WorkloadSet,
+): void {
+  const descriptions = describePluginsPart(observations.history, findings, workloads);
+  if (descriptions)
+    folder.write(DESCRIPTIONS_FILE, `${JSON.stringify({ version: FORMAT_VERSION, ...descriptions })}\n`);
+}
+
+export function readDescriptions(folder: string): Promise<Descriptions | undefined> {
+  return readJson(join(folder, DESCRIPTIONS_FILE), descriptionsSchema.extend({ version }));
+}
+
+export async function readRound(folder: string, workloads = BUILT_IN_WORKLOADS): Promise<SavedRound> {
   if (!existsSync(join(folder, 'trace.jsonl'))) {
     const rounds = join(folder, 'rounds');
     const hint = existsSync(rounds) ? `; name one of the folders in ${rounds}` : '';
@@ -70,14 +96,8 @@ export async function readRound(folder: string): Promise<SavedRound> {
   const digest = new TraceDigest(allInvariants());
   await readLines(join(folder, 'trace.jsonl'), (text) => digest.add(parseTraceLine(text)));
 
-  const history: HistoryEvent[] = [];
-  const operations = new Operations();
   const historyPath = join(folder, 'history.jsonl');
-  await readLines(historyPath, (text, line) => {
-    const event = parseHistoryLine(text);
-    operations.add(event, line);
-    history.push(event as HistoryEvent);
-  });
+  const { history, lineNumbers, counts } = await readHistoryFile(historyPath, workloads);
   // Against half a history, the replicas would seem to hold values that nobody wrote.
   if (saved && saved.historyLines !== history.length) {
     throw new InputError(
@@ -94,6 +114,7 @@ export async function readRound(folder: string): Promise<SavedRound> {
     ...traced,
     recovery,
     history,
+    lineNumbers,
   } as Observations;
   const { messages } = traced.traffic;
   const lostTrace =
@@ -101,7 +122,8 @@ export async function readRound(folder: string): Promise<SavedRound> {
       ? undefined
       : `the trace has ${messages} messages, but the round wrote ${saved?.messages}`;
   const harnessError = lostTrace ?? (saved ? saved.mishap : harnessErrorOf(result));
-  return { observations, harnessError, operations: operations.end(), isWhole: saved !== undefined, result };
+  const missingChecks = saved?.pluginChecks?.filter((name) => !workloads.checks.has(name)) ?? [];
+  return { observations, harnessError, counts, missingChecks, isWhole: saved !== undefined, result };
 }
 
 /** A round with no result was killed, or is still running. */

@@ -1,7 +1,6 @@
 /** Reads one line of a history that anybody may have written. */
 import { InputError } from '../../model/errors.ts';
 import { unknownName } from '../../model/parsing/names.ts';
-import { isKnown } from './operations.ts';
 import type { HistoryLine } from './operations.ts';
 import { LongInteger } from './values.ts';
 
@@ -22,20 +21,12 @@ export function parseHistoryLine(text: string): HistoryLine {
   const event = record as Record<string, unknown>;
   if (MAYBE_LONG_INTEGER.test(text)) keepLongIntegers(event, text);
 
-  const { process, type, f, key, value } = event;
+  const { process, type, f, key } = event;
   if (!isName(process)) throw wrong('process', process, 'a number or text');
   if (typeof type !== 'string') throw wrong('type', type, 'text');
   if (!TYPES.includes(type)) throw new InputError(unknownName('type', type, TYPES));
   if (typeof f !== 'string') throw wrong('f', f, 'text');
   if (key === null) event.key = undefined;
-  if (!isKnown(f)) return record as HistoryLine;
-
-  if (event.key !== undefined && !isName(key)) throw wrong('key', key, 'text or a number');
-  if (type === (f === 'read' ? 'ok' : 'invoke')) {
-    if (value === undefined) throw new InputError('value: is missing');
-    const isPair = Array.isArray(value) && value.length === 2;
-    if (f === 'cas' && !isPair) throw wrong('value', value, '[expected, new] for a cas');
-  }
   return record as HistoryLine;
 }
 

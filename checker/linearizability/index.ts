@@ -1,5 +1,6 @@
+import type { Observations } from '../../model/records/observations.ts';
 import { MOST_EXAMPLES } from '../oracle.ts';
-import type { Check, Doubt, Limits, Violation } from '../oracle.ts';
+import type { CheckContext, Doubt, Violation } from '../oracle.ts';
 import { explain, nameOfKey } from './explain.ts';
 import { decideKeys } from './keys.ts';
 import { minimise } from './minimise.ts';
@@ -13,21 +14,15 @@ const LONGEST_MINIMISING_MS = 10_000;
 const MINIMISING_MOVES = 50_000;
 const MINIMISING_MOVES_AN_OPERATION = 20;
 
-export const checkLinearizability: Check = ({ history }, limits) => {
-  const operations = new Operations();
-  history.forEach((event, index) => operations.add(event, index + 1));
-  return judgeOperations(operations.end(), limits);
-};
-
 /** At most one violation, with the first keys that failed as its examples, and at most one doubt. */
-export function judgeOperations(
-  operations: Operations,
-  { timeLimitMs = DEFAULT_TIME_LIMIT_MS, searchBytes: bytes = DEFAULT_SEARCH_BYTES }: Limits = {},
+export function checkLinearizability(
+  { history, lineNumbers }: Observations,
+  { timeLimitMs = DEFAULT_TIME_LIMIT_MS, searchBytes: bytes = DEFAULT_SEARCH_BYTES, writersOf }: CheckContext,
 ): (Violation | Doubt)[] {
-  const { violated, undecided } = decideKeys(operations, {
-    bytes,
-    deadline: performance.now() + timeLimitMs,
-  });
+  const operations = new Operations();
+  history.forEach((event, index) => operations.add(event, lineNumbers?.[index] ?? index + 1));
+  const budget = { bytes, deadline: performance.now() + timeLimitMs };
+  const { violated, undecided } = decideKeys(operations.end(), budget, writersOf);
   const deadline = performance.now() + Math.min(timeLimitMs, LONGEST_MINIMISING_MS);
   const examples = violated.slice(0, MOST_EXAMPLES).map(({ key, operations: ofKey, shape }) => {
     const moves = MINIMISING_MOVES + MINIMISING_MOVES_AN_OPERATION * ofKey.length;

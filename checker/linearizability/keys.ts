@@ -1,5 +1,6 @@
 /** A history is linearizable if each key's part of it is. */
 import { decide } from './solver/decide.ts';
+import { isKnown } from './operations.ts';
 import type { Key, Operation, Operations } from './operations.ts';
 import { observes, problemOf, shapeOf } from './solver/problem.ts';
 import type { Shape } from './solver/problem.ts';
@@ -21,10 +22,14 @@ export interface KeyVerdicts {
   readonly undecided: ReadonlyMap<Key, string>;
 }
 
-/** Hard keys are put off and tried again with more moves, so that one of them cannot hide a plain failure of another. */
+/**
+ * Hard keys are put off and tried again with more moves, so that one of them cannot hide a plain failure of another.
+ * `writersOf` gives the `f` of each kind of operation that may have changed a key.
+ */
 export function decideKeys(
-  { byKey, foreign, foreignToAll }: Operations,
+  { byKey }: Operations,
   limits: Omit<Budget, 'moves'>,
+  writersOf: (key: string) => string[],
 ): KeyVerdicts {
   const violated: KeyHistory[] = [];
   const undecided = new Map<Key, string>();
@@ -52,9 +57,9 @@ export function decideKeys(
         undecided.set(key, `the search ran out of ${decision}`);
       }
       if (decision !== 'violated') return decision === 'moves';
-      const f = foreign.get(key) ?? foreign.get(String(key)) ?? foreignToAll;
+      const f = writersOf(String(key ?? '')).find((writer) => !isKnown(writer));
       if (f === undefined) violated.push(history);
-      else undecided.set(key, `it is legal only if "${f}" changes it, and that f is not known`);
+      else undecided.set(key, `it is legal only if "${f}" changes it, which this check cannot follow`);
       return false;
     });
   }

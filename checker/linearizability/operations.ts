@@ -1,10 +1,13 @@
 /** Pairs the lines of a history into operations, key by key. */
 import { InputError } from '../../model/errors.ts';
+import { MISMATCH } from '../../model/records/history.ts';
 
-export const FUNCTIONS = ['read', 'write', 'cas', 'append'] as const;
+const FUNCTIONS = ['read', 'write', 'cas', 'append'] as const;
 
 /** A read that names any other `level` is allowed to be stale. Case and Clojure's colon do not matter. */
 const STRONG_LEVEL = /^\s*:?(lineari[sz]able|strong|consistent)\s*$/i;
+
+const KEY_TYPES = ['string', 'number', 'undefined'];
 
 export type Key = string | number | undefined;
 
@@ -47,17 +50,12 @@ export class Operations {
   readonly byKey = new Map<Key, Operation[]>();
   /** How many operations are not judged, by reason. */
   readonly leftOut = new Map<string, number>();
-  /** The reasons for which something that a client did, or may have done, is not judged. */
-  readonly skipped = new Set<string>();
-  /** The keys that may have been changed by an `f` whose meaning is not known here, with that `f`. */
-  readonly foreign = new Map<Key, string>();
-  /** Such an `f` that does not say which key it changes. */
-  foreignToAll: string | undefined;
   readonly #open = new Map<number | string, Invocation>();
 
   /** Throws an `InputError` if the line does not fit those before it. */
   add(event: HistoryLine, line: number): void {
     const { process, type, f, key } = event;
+    if (isKnown(f) && !KEY_TYPES.includes(typeof key)) throw new InputError('key: expected text or a number');
     const open = this.#open.get(process);
     if (type === 'invoke') {
       if (open && isKnown(open.event.f)) {
@@ -88,18 +86,13 @@ export class Operations {
 
   #close({ event, line }: Invocation, ending?: HistoryLine, endLine?: number): void {
     const { f, key, process, node, ms } = event;
-    if (!isKnown(f)) {
-      const mayHaveHappened = ending?.type !== 'fail';
-      if (mayHaveHappened) this.#noteForeign(event);
-      return this.#leaveOut(`with f ${JSON.stringify(f)}`, mayHaveHappened && isOfClient(event));
-    }
+    if (!isKnown(f)) return this.#leaveOut(`with f ${JSON.stringify(f)}`);
     const outcome = outcomeOf(f, ending);
     if (outcome === undefined) return this.#leaveOut('failed with no effect');
     if (f === 'read' && outcome === 'unknown') return this.#leaveOut('read with no answer');
-    const level = event.level ?? ending?.level ?? 'linearizable';
-    if (f === 'read' && !(typeof level === 'string' && STRONG_LEVEL.test(level))) {
-      return this.#leaveOut(`read at the level ${JSON.stringify(level)}`, true);
-    }
+    const level = event.level ?? ending?.level;
+    if (f === 'read' && !isStrongLevel(level))
+      return this.#leaveOut(`read at the level ${JSON.stringify(level)}`);
 
     const pair = f === 'cas' ? (event.value as readonly unknown[]) : undefined;
     const operation: Operation = {
@@ -119,16 +112,7 @@ export class Operations {
     else this.byKey.set(key, [operation]);
   }
 
-  #noteForeign(event: HistoryLine): void {
-    const { f, key, value } = event;
-    // Our own transactions list what they write.
-    const keys = f === 'txn' ? writtenKeysOf(value) : key === undefined ? undefined : [key];
-    for (const each of keys ?? []) this.foreign.set(each, f);
-    if (!keys && (f === 'txn' || isOfClient(event))) this.foreignToAll = f;
-  }
-
-  #leaveOut(reason: string, isSkipped = false): void {
-    if (isSkipped) this.skipped.add(reason);
+  #leaveOut(reason: string): void {
     this.leftOut.set(reason, (this.leftOut.get(reason) ?? 0) + 1);
   }
 }
@@ -137,20 +121,12 @@ export function isKnown(f: string): f is Operation['f'] {
   return (FUNCTIONS as readonly string[]).includes(f);
 }
 
-/** What no client invoked, such as a line of Jepsen's nemesis, neither reads nor changes a key. */
-function isOfClient({ type, process }: HistoryLine): boolean {
-  return type === 'invoke' && process !== 'nemesis';
+export function isStrongLevel(level: unknown): boolean {
+  return level === undefined || level === null || (typeof level === 'string' && STRONG_LEVEL.test(level));
 }
 
 function outcomeOf(f: string, ending: HistoryLine | undefined): Operation['outcome'] | undefined {
   if (ending?.type === 'ok') return 'ok';
   if (ending?.type !== 'fail') return 'unknown';
-  return f === 'cas' && ending.error === 'mismatch' ? 'mismatch' : undefined;
-}
-
-function writtenKeysOf(transaction: unknown): string[] | undefined {
-  const { write } = (transaction ?? {}) as { write?: unknown };
-  return typeof write === 'object' && write !== null && !Array.isArray(write)
-    ? Object.keys(write)
-    : undefined;
+  return f === 'cas' && ending.error === MISMATCH ? 'mismatch' : undefined;
 }

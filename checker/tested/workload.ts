@@ -1,24 +1,34 @@
 import { FIRST_STEP_NUMBER, hasSucceeded } from '../../model/records/history.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
-import type { Check } from '../oracle.ts';
+import { callsOf, isOfClient } from '../calls.ts';
+import type { Doubt } from '../oracle.ts';
 
 /** A few failures may be chance. */
 const FEWEST_ATTEMPTS = 10;
 
-/** These only move the log along, and are so rare that all of them may fall into one outage. */
-const CHORES = ['fill', 'compact'];
-
-/** An operation that always fails leaves its oracle nothing to judge. */
-export const checkWorkloadWorked: Check = (observations) => {
+/** An operation that always fails leaves its check nothing to judge. */
+export function checkWorkloadWorked(observations: Observations, chores: readonly string[]): Doubt[] {
   if (observations.crashes.length > 0) return [];
-  const reasons = [...ofProgram(observations), ...ofEachKind(observations), ...ofFaultedPart(observations)];
+  const endings = workloadEndingsOf(observations.history);
+  // Chores are so rare that all of them may fall into one outage.
+  const excused = observations.hadFaults ? chores : [];
+  const reasons = [
+    ...ofProgram(observations),
+    ...ofEachKind(endings, excused),
+    ...ofFaultedPart(endings, observations),
+  ];
   return reasons.slice(0, 1).map((reason) => ({ reason }));
-};
+}
 
 /** How the workload's operations ended. A step's own operation is left out, since it may be meant to fail. */
 export function workloadEndingsOf(history: readonly HistoryEvent[]): HistoryEvent[] {
-  return history.filter(({ type, process }) => type !== 'invoke' && !(process >= FIRST_STEP_NUMBER));
+  const endings: HistoryEvent[] = [];
+  for (const call of callsOf(history)) {
+    const { type, process } = call.outcome;
+    if (type !== 'invoke' && !(process >= FIRST_STEP_NUMBER) && isOfClient(call)) endings.push(call.outcome);
+  }
+  return endings;
 }
 
 /** The groups of operations in which none succeeded, by the name that `nameOf` gives to each. */
@@ -45,17 +55,16 @@ function ofProgram({ recovery }: Observations): string[] {
   return [`the workload program failed every time; its last run ${ending}: ${output.at(-1) ?? 'no output'}`];
 }
 
-function ofEachKind({ history, hadFaults }: Observations): string[] {
-  return fruitlessGroups(workloadEndingsOf(history), ({ f }) => f)
-    .filter(([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !(hadFaults && CHORES.includes(f)))
+function ofEachKind(endings: readonly HistoryEvent[], excused: readonly string[]): string[] {
+  return fruitlessGroups(endings, ({ f }) => f)
+    .filter(([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !excused.includes(f))
     .map(([f, tries]) => `all ${tries.length} tries of "${f}" failed: ${typicalErrorOf(tries)}`);
 }
 
 /** What succeeded before the first fault says nothing of that fault. */
-function ofFaultedPart({ history, faults = [] }: Observations): string[] {
+function ofFaultedPart(endings: readonly HistoryEvent[], { faults = [] }: Observations): string[] {
   const touches = faults.flatMap(({ touchedMs }) => touchedMs ?? []);
   const firstMs = touches.length > 0 ? Math.min(...touches) : -Infinity;
-  const endings = workloadEndingsOf(history);
   const since = endings.filter(({ ms = firstMs }) => ms >= firstMs);
   if (endings.length === 0 || since.some(hasSucceeded)) return [];
   const when = touches.length > 0 ? ' after the first fault' : '';

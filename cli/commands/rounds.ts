@@ -41,7 +41,8 @@ export function addRoundCommands(program: Command, host: Host): void {
 
   program
     .command('check <file>')
-    .description('judge a history for linearizability, or a saved round (its folder) again')
+    .description('run every check that applies to a history, or judge a saved round (its folder) again')
+    .option('--plugin <file>', 'a module whose workloads have operations or checks in it')
     .option(
       '--time-limit <time>',
       'give up the search for a legal order after this long (default: 1m)',
@@ -49,7 +50,7 @@ export function addRoundCommands(program: Command, host: Host): void {
     )
     .option(...JUNIT_FLAG)
     .option(...JSON_FLAG)
-    .action((file: string, flags: Flags<{ timeLimit?: number }>) =>
+    .action((file: string, flags: Flags<{ timeLimit?: number; plugin?: string }>) =>
       withTerminal(host, { ...flags, file, timeLimitMs: flags.timeLimit }, check),
     );
 }

@@ -7,7 +7,6 @@ import type { PluginSource } from '../../targets/plugin.ts';
 import { deriveFile } from '../derive.ts';
 import type { ComposeService } from '../file/schema.ts';
 import type { ComposeModel, Project } from '../project.ts';
-import { readUserFile } from '../read-file.ts';
 import { describeService } from './service.ts';
 
 export function describeProject(project: Project): Deployment {
@@ -29,7 +28,7 @@ export function describeProject(project: Project): Deployment {
       engineName: volume?.name ?? name,
     })),
     settings,
-    plugin: settings.plugin === undefined ? undefined : readPlugin(resolve(folder, settings.plugin), project),
+    plugin: settings.plugin === undefined ? undefined : pluginOf(resolve(folder, settings.plugin), project),
     error: (cause) => project.error(['services'], cause),
     settingError,
     toComposeFile: (plan) => deriveFile(model, plan),
@@ -76,9 +75,9 @@ function replicasOf(service: Service, written: ComposeService, model: ComposeMod
   });
 }
 
-function readPlugin(path: string, { error }: Project): PluginSource {
+function pluginOf(path: string, { error }: Project): PluginSource {
   try {
-    return { path, text: readUserFile(path) };
+    return readPlugin(path);
   } catch (failure) {
     throw error(['x-conan', 'plugin'], messageOf(failure));
   }

@@ -2,6 +2,7 @@
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { JOURNAL_FILE, REPORT_FILE, roundName } from '../../campaign/store/run-folder.ts';
+import { readDescriptions } from '../../campaign/store/saved-round.ts';
 import { briefFindingSchema } from '../../model/records/campaign.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 
@@ -58,7 +59,9 @@ export async function readCampaignPage(folder: string, kept: readonly string[]):
     verdict: result?.verdict,
     reason: result?.reason,
     facts: factsOf(result, lines),
-    findings: (result ? findingsOf(result) : []).map((finding) => entryOf(finding, folder, hrefs)),
+    findings: await Promise.all(
+      (result ? findingsOf(result) : []).map((finding) => entryOf(finding, folder, hrefs)),
+    ),
     rounds,
     operators: yieldOf(rounds, ({ operator }) => [operator]),
     motifs: yieldOf(rounds, ({ motifs }) => motifs),
@@ -81,15 +84,22 @@ function findingsOf({ findings, file, replayed, others, judged }: SavedResult): 
   return [...bySignature.values()];
 }
 
-function entryOf(finding: SavedFinding, folder: string, hrefs: ReadonlyMap<string, string>): CampaignEntry {
+async function entryOf(
+  finding: SavedFinding,
+  folder: string,
+  hrefs: ReadonlyMap<string, string>,
+): Promise<CampaignEntry> {
   const { round, hits, replayed, also, file } = finding;
   const link = (text: string, name: string): PageLink[] => {
     const href = hrefs.get(name);
     return href === undefined ? [] : [{ text, href }];
   };
   const lastReplay = round === undefined ? SHRUNK_ROUND : basename(file ?? '', '.yml');
+  const saved = await readDescriptions(
+    join(folder, 'rounds', round === undefined ? SHRUNK_ROUND : roundName(round)),
+  );
   return {
-    ...shownFinding(finding),
+    ...shownFinding(finding, saved),
     round,
     hits,
     replayed,

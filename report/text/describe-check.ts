@@ -11,9 +11,12 @@ import { count, inColumns, seconds } from '../../model/words.ts';
 export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
   const size = history && `${count(history.operations, 'operation')} on ${count(history.keys, 'key')}`;
   const leftOut = Object.entries(history?.leftOut ?? {}).map(([why, amount]) => `${amount} ${why}`);
+  const whole = round
+    ? 'a saved round'
+    : history?.others && count(history.operations + history.others, 'operation');
   const { isWhole = true, savedVerdict = verdict } = round ?? {};
   return [
-    `${verdict}: ${reason ?? `${round ? 'a saved round; linearizability covers ' : ''}${size}`}`,
+    `${verdict}: ${reason ?? `${whole ? `${whole}; linearizability covers ` : ''}${size}`}`,
     ...(round ? [`  ${describeBasis(round.basis)}`] : []),
     ...findings.flatMap((finding) => [
       `  ${finding.summary} [${finding.oracle}/${finding.check}${finding.model ? `, ${finding.model}` : ''}]`,

@@ -1,5 +1,4 @@
-import { messageOf } from '../../model/errors.ts';
-import { Refused } from './client.ts';
+import { messageOf, Refused } from '../../model/errors.ts';
 
 /** A connection that carries one request at a time. */
 export interface Connection {

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import type { Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
-import { Refused } from './client.ts';
+import { Refused } from '../../model/errors.ts';
 import type { ClientSettings } from '../target.ts';
 
 const LONGEST_ERROR = 200;

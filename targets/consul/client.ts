@@ -1,7 +1,8 @@
-import { messageOf } from '../../model/errors.ts';
-import type { Lease, Transaction, Value } from '../../model/records/history.ts';
+import { messageOf, Refused } from '../../model/errors.ts';
+import type { Lease } from '../../workloads/lease/operations.ts';
+import type { Value } from '../../workloads/register/operations.ts';
+import type { Transaction } from '../../workloads/transaction/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
-import { Refused } from '../clients/client.ts';
 import type { Client } from '../clients/client.ts';
 import { HttpClient } from '../clients/http.ts';
 import type { ClientSettings } from '../target.ts';

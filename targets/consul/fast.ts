@@ -1,6 +1,6 @@
 import { parseDuration } from '../../model/parsing/duration.ts';
 import { atMost, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
-import type { ShortenTimeouts } from '../common/fast.ts';
+import type { ShortenTimeouts } from '../target.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import { configurationOf } from './configuration.ts';
 import { BASE_TIMEOUT_MS } from './recognise.ts';

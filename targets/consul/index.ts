@@ -1,11 +1,11 @@
 import { consulCodec } from '../../codecs/hashicorp/index.ts';
-import { bulk } from '../../workloads/bulk/generator.ts';
+import { bulk } from '../../workloads/bulk/index.ts';
+import { leases } from '../../workloads/lease/index.ts';
+import { registers } from '../../workloads/register/index.ts';
+import { transactions } from '../../workloads/transaction/index.ts';
 import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
 import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../common/hashicorp-raft.ts';
-import { leases } from '../../workloads/lease/generator.ts';
 import type { Target } from '../target.ts';
-import { transactions } from '../../workloads/transaction/generator.ts';
-import { registers } from '../../workloads/workload.ts';
 import { ConsulClient } from './client.ts';
 import { configurationOf } from './configuration.ts';
 import { shortenTimeouts } from './fast.ts';

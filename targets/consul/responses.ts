@@ -1,4 +1,4 @@
-import { Refused } from '../clients/client.ts';
+import { Refused } from '../../model/errors.ts';
 import { describeResponse } from '../clients/http.ts';
 import type { HttpResponse } from '../clients/http.ts';
 

@@ -1,6 +1,6 @@
+import { Refused } from '../../model/errors.ts';
 import { parseDuration } from '../../model/parsing/duration.ts';
-import type { Lease } from '../../model/records/history.ts';
-import { Refused } from '../clients/client.ts';
+import type { Lease } from '../../workloads/lease/operations.ts';
 import { describeResponse } from '../clients/http.ts';
 import type { HttpClient } from '../clients/http.ts';
 import { bodyOf } from './responses.ts';

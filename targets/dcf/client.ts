@@ -1,6 +1,6 @@
-import type { Value } from '../../model/records/history.ts';
+import { Refused } from '../../model/errors.ts';
+import type { Value } from '../../workloads/register/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
-import { Refused } from '../clients/client.ts';
 import type { Client } from '../clients/client.ts';
 import { ConnectionPool } from '../clients/connection-pool.ts';
 import type { ClientSettings } from '../target.ts';

@@ -1,5 +1,6 @@
+import { inserts } from '../../workloads/list/index.ts';
+import { registers } from '../../workloads/register/index.ts';
 import type { Target } from '../target.ts';
-import { inserts, registers } from '../../workloads/workload.ts';
 import { DcfClient } from './client.ts';
 import { DCF_LIBRARY, timeoutsOf } from './library.ts';
 import { DEFAULTS, recognise } from './recognise.ts';

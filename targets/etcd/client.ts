@@ -1,6 +1,9 @@
 import { createSecureContext } from 'node:tls';
 import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
-import type { Lease, Transaction, Value, Watch } from '../../model/records/history.ts';
+import type { Lease } from '../../workloads/lease/operations.ts';
+import type { Value } from '../../workloads/register/operations.ts';
+import type { Transaction } from '../../workloads/transaction/operations.ts';
+import type { Watch } from '../../workloads/watch/operations.ts';
 import type { NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
 import type { ClientSettings } from '../target.ts';

@@ -1,8 +1,7 @@
 import { isMap, parseDocument } from 'yaml';
 import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES } from '../common/fast.ts';
-import type { ShortenTimeouts, LaunchEditor } from '../common/fast.ts';
 import { argumentsOf } from '../common/flags.ts';
-import type { Launch } from '../target.ts';
+import type { Launch, LaunchEditor, ShortenTimeouts } from '../target.ts';
 import { configFileOf, settingsOf, variableOf } from './settings.ts';
 
 const HEARTBEATS_IN_AN_ELECTION = 10;

@@ -1,11 +1,11 @@
 import { etcdCodec } from '../../codecs/etcd/index.ts';
-import { bulk } from '../../workloads/bulk/generator.ts';
+import { bulk } from '../../workloads/bulk/index.ts';
+import { leases } from '../../workloads/lease/index.ts';
+import { registers } from '../../workloads/register/index.ts';
+import { transactions } from '../../workloads/transaction/index.ts';
+import { watches } from '../../workloads/watch/index.ts';
 import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
-import { leases } from '../../workloads/lease/generator.ts';
 import type { Target } from '../target.ts';
-import { transactions } from '../../workloads/transaction/generator.ts';
-import { watches } from '../../workloads/watch/generator.ts';
-import { registers } from '../../workloads/workload.ts';
 import { EtcdClient } from './client.ts';
 import { shortenTimeouts } from './fast.ts';
 import { dataKeepingCommand, imageCommand } from './image.ts';

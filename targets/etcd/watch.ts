@@ -1,6 +1,6 @@
 import type { ClientDuplexStream, StatusObject } from '@grpc/grpc-js';
 import { status } from '@grpc/grpc-js';
-import type { Change, Watch } from '../../model/records/history.ts';
+import type { Change, Watch } from '../../workloads/watch/operations.ts';
 import type { WatchResponse } from './api.ts';
 
 /** Gathers a stream's changes until its time is up, or it ends or is cancelled. It rejects only if none came. */

@@ -1,6 +1,7 @@
+import { inserts } from '../../workloads/list/index.ts';
+import { registers } from '../../workloads/register/index.ts';
 import { DCF_LIBRARY } from '../dcf/library.ts';
 import type { Target } from '../target.ts';
-import { inserts, registers } from '../../workloads/workload.ts';
 import { OpenGaussClient } from './client.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 

@@ -1,6 +1,6 @@
 import { Socket } from 'node:net';
 import pg from 'pg';
-import { Refused } from '../clients/client.ts';
+import { Refused } from '../../model/errors.ts';
 import type { Connection } from '../clients/connection-pool.ts';
 import type { ClientSettings } from '../target.ts';
 

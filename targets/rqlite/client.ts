@@ -1,6 +1,7 @@
-import type { Transaction, Value } from '../../model/records/history.ts';
+import { Refused } from '../../model/errors.ts';
+import type { Value } from '../../workloads/register/operations.ts';
+import type { Transaction } from '../../workloads/transaction/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
-import { Refused } from '../clients/client.ts';
 import type { Client } from '../clients/client.ts';
 import { describeResponse, HttpClient } from '../clients/http.ts';
 import type { HttpResponse } from '../clients/http.ts';

@@ -1,6 +1,6 @@
 import { parseDuration } from '../../model/parsing/duration.ts';
 import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
-import type { ShortenTimeouts } from '../common/fast.ts';
+import type { ShortenTimeouts } from '../target.ts';
 import { flagValue } from '../common/flags.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import { ownFlags } from './image.ts';

@@ -1,10 +1,11 @@
 import { rqliteCodec } from '../../codecs/hashicorp/index.ts';
-import { bulk } from '../../workloads/bulk/generator.ts';
+import { bulk } from '../../workloads/bulk/index.ts';
+import { inserts } from '../../workloads/list/index.ts';
+import { registers } from '../../workloads/register/index.ts';
+import { transactions } from '../../workloads/transaction/index.ts';
 import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
 import { RAFT_FIXED_TIMER_MS, RAFT_LOG_POINTS } from '../common/hashicorp-raft.ts';
 import type { Target } from '../target.ts';
-import { transactions } from '../../workloads/transaction/generator.ts';
-import { inserts, registers } from '../../workloads/workload.ts';
 import { RqliteClient } from './client.ts';
 import { shortenTimeouts } from './fast.ts';
 import { imageCommand } from './image.ts';

@@ -2,8 +2,7 @@
 import { Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { Random } from '../../model/random.ts';
-import { registers } from '../../workloads/workload.ts';
-import type { WorkloadFactory } from '../../workloads/workload.ts';
+import { registerGenerator } from '../../workloads/register/generator.ts';
 
 export interface Request {
   readonly f: string;
@@ -18,7 +17,11 @@ export interface Simulation {
   readonly timeouts: number;
   /** The share of requests that are answered from a value which the key held earlier. */
   readonly staleness?: number;
-  readonly workload: { next(): Request; saw?(key: string, value: never): void };
+  readonly workload: {
+    next(): Request;
+    ended?(completion: Request & { type: 'ok' | 'fail' }): void;
+    saw?(key: string, value: never): void;
+  };
 }
 
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -58,6 +61,7 @@ export function* simulate(random: Random, simulation: Simulation): Generator<His
     } else if (answer) {
       const seen = request.f === 'cas' ? (answer.value as unknown[])[1] : answer.value;
       if (answer.type === 'ok') workload.saw?.(request.key, seen as never);
+      workload.ended?.({ ...request, ...answer });
       yield { process, ...request, ...answer };
       client.request = client.answer = undefined;
       ended++;
@@ -74,8 +78,8 @@ export function* simulate(random: Random, simulation: Simulation): Generator<His
 }
 
 /** The kv workload, with every operation on the same key. */
-export const oneRegister: WorkloadFactory = (key, random) => {
-  const workload = registers()(key, random);
+export const oneRegister = (key: string, random: Random): Simulation['workload'] => {
+  const workload = registerGenerator(key, random);
   let lastSeen: number | null = null;
   return {
     next() {

@@ -4,7 +4,7 @@
  */
 import { vi } from 'vitest';
 import { Random } from '../../model/random.ts';
-import { NO_SUCH_LEASE } from '../../model/records/history.ts';
+import { NO_SUCH_LEASE } from '../../workloads/lease/operations.ts';
 
 const PREFIX = 'data/';
 const PROCESSES = 6;
@@ -81,7 +81,6 @@ export function simulate(createWorkload, seed: number, steps = 1500) {
     history.push(event);
     open.splice(open.indexOf(call), 1);
     workload.ended?.(event);
-    if (event.type === 'ok' && event.f === 'write') workload.saw?.(event.key, event.value);
   };
   for (let step = 0; step < steps; step++) {
     ms += random.chance(0.003) ? random.integer(100, 1200) : random.integer(0, 3);

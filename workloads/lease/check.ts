@@ -3,10 +3,21 @@
  * only while each acknowledged renewal returned within one TTL of the previous one's start, and then until one TTL
  * after the last one's start. Its key must be in every listing that began after the grant and returned by that time.
  */
-import type { HistoryEvent } from '../../model/records/history.ts';
 import { callsOf } from '../../checker/calls.ts';
 import { inconsistency } from '../../checker/inconsistency.ts';
-import type { Check } from '../../checker/oracle.ts';
+import type { HistoryEvent } from '../../model/records/history.ts';
+import type { WorkloadCheck } from '../workload.ts';
+import type { LeaseOperation } from './operations.ts';
+
+const OWN: readonly LeaseOperation['f'][] = ['grant', 'renew', 'leased'];
+
+export interface Example {
+  readonly key: string;
+  readonly acknowledged: HistoryEvent;
+  /** The listing that lacked the key. */
+  readonly missing: Pick<HistoryEvent, 'node' | 'ms'>;
+  readonly earlyByMs: number;
+}
 
 interface Promised {
   /** The line of the grant's acknowledgement. */
@@ -17,29 +28,34 @@ interface Promised {
 }
 
 interface Absence {
-  readonly example: object;
+  readonly example: Example;
   /** The line on which the listing returned. */
   readonly seenAt: number;
   /** No key is granted twice, so if it is listed again, a listing was stale and nothing need have expired. */
   hasComeBack: boolean;
 }
 
-export const checkLeases: Check = ({ history }) => {
+export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
+  const doubts = new Set<string>();
   const alive = new Map<string, Promised>();
   const absences = new Map<string, Absence>();
 
-  for (const { invocation, outcome, invokedAt, returnedAt } of callsOf(history)) {
+  for (const { invocation, outcome, invokedAt, returnedAt } of callsOf<LeaseOperation>(history, OWN)) {
     const { type, f, key, value, ms: returnedMs } = outcome;
-    if (type !== 'ok' || invocation.ms === undefined || returnedMs === undefined) continue;
-    if (f === 'grant') {
-      alive.set(key, { grantedAt: returnedAt, untilMs: invocation.ms + value.ttlMs, by: outcome });
+    if (type !== 'ok') continue;
+    if (invocation.ms === undefined || returnedMs === undefined) {
+      doubts.add('some of their lines have no "ms"');
+    } else if (f === 'grant') {
+      const other = writersOf(key).find((writer) => !OWN.some((own) => own === writer));
+      if (other !== undefined) doubts.add(`"${other}" changes their keys too`);
+      else alive.set(key, { grantedAt: returnedAt, untilMs: invocation.ms + value.ttlMs, by: outcome });
     } else if (f === 'renew') {
       const promised = alive.get(key);
       const untilMs = invocation.ms + value.ttlMs;
       if (promised && returnedMs < promised.untilMs && untilMs > promised.untilMs) {
         alive.set(key, { ...promised, untilMs, by: outcome });
       }
-    } else if (f === 'leased') {
+    } else {
       const listed = new Set(value.map((name) => key + name));
       for (const [leased, absence] of absences) {
         if (listed.has(leased) && absence.seenAt < invokedAt) absence.hasComeBack = true;
@@ -76,5 +92,6 @@ export const checkLeases: Check = ({ history }) => {
       `${overlooked.length} key(s) were missing from one listing, and in a later one`,
       overlooked,
     ),
+    ...[...doubts].map((cause) => ({ reason: `not all leases can be judged, since ${cause}` })),
   ];
 };

@@ -1,7 +1,9 @@
-import { NO_SUCH_LEASE } from '../../model/records/history.ts';
-import type { Completion, Lease, Operation } from '../../model/records/history.ts';
-import { registers } from '../workload.ts';
-import type { WorkloadFactory } from '../workload.ts';
+import type { Random } from '../../model/random.ts';
+import { registerGenerator } from '../register/generator.ts';
+import type { RegisterOperation } from '../register/operations.ts';
+import type { OperationGenerator } from '../workload.ts';
+import { NO_SUCH_LEASE } from './operations.ts';
+import type { Lease, LeaseOperation } from './operations.ts';
 
 /** Apart from the keys that replicas are compared on, since a lease may expire between two readings. */
 const LEASED_PREFIX = 'conan-proxy/leased/';
@@ -25,23 +27,26 @@ interface Held {
   readonly acknowledgedMs: number;
 }
 
-/** Keeps many leases alive, each renewed in turn through whichever member is free, and lists their keys. */
-export const leases: WorkloadFactory = (prefix, random, requestMs = 1000) => {
-  const others = registers()(prefix, random);
+export function leaseGenerator(
+  prefix: string,
+  random: Random,
+  requestMs: number,
+): OperationGenerator<LeaseOperation | RegisterOperation> {
+  const registers = registerGenerator(prefix, random);
   /** By key, in the order of their turns. */
   const held = new Map<string, Held>();
   let granting = 0;
   let count = 0;
 
-  const listing = (): Operation => ({ f: 'leased', key: LEASED_PREFIX, value: [] });
+  const listing = (): LeaseOperation => ({ f: 'leased', key: LEASED_PREFIX, value: [] });
 
-  const grant = (): Operation => {
+  const grant = (): LeaseOperation => {
     granting++;
     const ttlMs = random.integer(SHORTEST_TTL, LONGEST_TTL) * requestMs;
     return { f: 'grant', key: `${LEASED_PREFIX}${++count}`, value: { id: '', ttlMs } };
   };
 
-  const renewal = (): Operation | undefined => {
+  const renewal = (): LeaseOperation | undefined => {
     for (const [key, each] of held) {
       held.delete(key);
       // Nothing is promised of a lease that has once gone unrenewed for its TTL, so a new one takes its place.
@@ -56,12 +61,13 @@ export const leases: WorkloadFactory = (prefix, random, requestMs = 1000) => {
   return {
     next() {
       if (random.chance(LISTING_CHANCE)) return listing();
-      if (random.chance(REGISTER_CHANCE)) return others.next();
+      if (random.chance(REGISTER_CHANCE)) return registers.next();
       if (held.size + granting < LEASES && random.chance(GRANT_CHANCE)) return grant();
       return renewal() ?? grant();
     },
-    saw: (key, value) => others.saw?.(key, value),
-    ended({ type, f, key, value, error }: Completion) {
+    ended(completion) {
+      const { type, f, key, value, error } = completion;
+      registers.ended(completion);
       if (f === 'grant') granting--;
       if (error === NO_SUCH_LEASE) held.delete(key);
       if (type === 'ok' && (f === 'grant' || (f === 'renew' && held.has(key)))) {
@@ -71,4 +77,4 @@ export const leases: WorkloadFactory = (prefix, random, requestMs = 1000) => {
     isPrepared: () => held.size >= LEASES,
     last: listing,
   };
-};
+}

@@ -3,19 +3,33 @@
  * the history shows which transactions must come before which. A cycle among those rules out every order. Of a
  * transaction whose outcome is unknown only the writes are known, and it counts only if one of them was seen.
  */
-import type { HistoryEvent, Transaction, Value } from '../../model/records/history.ts';
-import type { Replica } from '../../model/records/observations.ts';
 import { callsOf } from '../../checker/calls.ts';
+import { inconsistency } from '../../checker/inconsistency.ts';
+import type { CheckContext } from '../../checker/oracle.ts';
+import type { HistoryEvent } from '../../model/records/history.ts';
+import type { Replica } from '../../model/records/observations.ts';
+import type { Value } from '../register/operations.ts';
+import type { WorkloadCheck } from '../workload.ts';
 import { findCycle } from './cycle.ts';
 import type { Edge } from './cycle.ts';
-import { inconsistency } from '../../checker/inconsistency.ts';
-import type { Check } from '../../checker/oracle.ts';
+import type { Transaction, TransactionOperation } from './operations.ts';
+
+/** How the evidence shows a transaction. */
+export type Quoted = HistoryEvent | { readonly finalCopyOf: string };
+
+interface CycleStep {
+  readonly transaction: Quoted;
+  readonly comesBeforeTheNextBecause: string;
+}
+
+export type Example =
+  | { readonly cycle: readonly CycleStep[] }
+  | { readonly key: string; readonly value: Value; readonly reader: Quoted };
 
 interface Entry extends Pick<Transaction, 'read' | 'write'> {
   readonly invokedAt: number;
   readonly returnedAt: number;
-  /** How the evidence shows it. */
-  readonly shown: object;
+  readonly shown: Quoted;
 }
 
 const IN_REAL_TIME = 'it returned before the next began';
@@ -26,9 +40,9 @@ function versionOf(key: string, value: Value): string {
 
 function entriesOf(history: readonly HistoryEvent[]): Entry[] {
   const entries: Entry[] = [];
-  for (const { outcome, invokedAt, returnedAt } of callsOf(history)) {
-    if (outcome.f !== 'txn' || outcome.type === 'fail') continue;
-    const read = outcome.type === 'ok' ? outcome.value.read : {};
+  for (const { outcome, invokedAt, returnedAt } of callsOf<TransactionOperation>(history, ['txn'])) {
+    if (outcome.type === 'fail') continue;
+    const read = outcome.type === 'ok' ? { ...outcome.value.read } : {};
     entries.push({ read, write: outcome.value.write, invokedAt, returnedAt, shown: outcome });
   }
   return entries;
@@ -49,7 +63,7 @@ class Order {
   /** From each entry to those that must come after it, with the reason. */
   readonly graph = new Map<Entry, Map<Entry, string>>();
   /** The reads of values that no entry wrote. */
-  readonly unwritten: object[] = [];
+  readonly unwritten: Example[] = [];
 
   constructor(all: readonly Entry[]) {
     const writers = new Map<string, Entry>();
@@ -111,15 +125,34 @@ class Order {
 }
 
 /** A run of steps in real time is one step. */
-function describeCycle(cycle: readonly Edge<Entry, string>[]): object[] {
+function describeCycle(cycle: readonly Edge<Entry, string>[]): CycleStep[] {
   return cycle
     .filter(({ label }, index) => label !== IN_REAL_TIME || cycle.at(index - 1)?.label !== IN_REAL_TIME)
     .map(({ from, label }) => ({ transaction: from.shown, comesBeforeTheNextBecause: label }));
 }
 
-export const checkTransactions: Check = ({ history, recovery }) => {
+/** Why the order cannot be inferred, which can happen only in a history that our generator did not make. */
+function obstacleIn(entries: readonly Entry[], { writersOf }: CheckContext): string | undefined {
+  const versions = new Set<string>();
+  for (const { write } of entries) {
+    for (const [key, value] of Object.entries<Value>(write)) {
+      if (value === null) return `one deletes ${key}`;
+      if (versions.has(versionOf(key, value))) return `two of them write ${versionOf(key, value)}`;
+      versions.add(versionOf(key, value));
+    }
+  }
+  for (const key of new Set(entries.flatMap(({ read, write }) => Object.keys({ ...read, ...write })))) {
+    const other = writersOf(key).find((f) => f !== 'txn');
+    if (other !== undefined) return `"${other}" changes ${key} too`;
+  }
+  return undefined;
+}
+
+export const checkTransactions: WorkloadCheck = ({ history, recovery }, context) => {
   const entries = entriesOf(history);
   if (entries.length === 0) return [];
+  const obstacle = obstacleIn(entries, context);
+  if (obstacle !== undefined) return [{ reason: `the transactions cannot be judged, since ${obstacle}` }];
   const { graph, unwritten } = new Order([
     ...entries,
     ...finalReads(recovery?.replicas ?? [], entries, history.length),

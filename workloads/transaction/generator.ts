@@ -1,14 +1,16 @@
-import { LIVE_KEYS, oldestLiveKey } from '../workload.ts';
-import type { WorkloadFactory } from '../workload.ts';
+import type { Random } from '../../model/random.ts';
+import { LIVE_KEYS, oldestLiveKey } from '../register/generator.ts';
+import type { OperationGenerator } from '../workload.ts';
+import type { TransactionOperation } from './operations.ts';
 
 const READ_ONLY_CHANCE = 0.3;
 const WRITE_CHANCE = 0.7;
 
-/**
- * Transactions on two or more of a few contended keys. Each reads every key that it writes, which tells the oracle
- * the order of that key's values, and writes its own number to all of them.
- */
-export const transactions: WorkloadFactory = (prefix, random) => {
+/** Each reads every key that it writes, which shows the order of that key's values, and writes its own number. */
+export function transactionGenerator(
+  prefix: string,
+  random: Random,
+): OperationGenerator<TransactionOperation> {
   let count = 0;
   return {
     next() {
@@ -26,4 +28,4 @@ export const transactions: WorkloadFactory = (prefix, random) => {
       return { f: 'txn', key: prefix, value: { read, write } };
     },
   };
-};
+}

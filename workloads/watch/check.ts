@@ -2,10 +2,16 @@
  * A stream must give every change from its first revision to the last that it gave, once each and in order. It may
  * end or fall behind at any time. The changes are known from acknowledged transactions and from all the streams.
  */
-import type { Change, HistoryEvent, Watch } from '../../model/records/history.ts';
 import { callsOf } from '../../checker/calls.ts';
 import { inconsistency } from '../../checker/inconsistency.ts';
-import type { Check } from '../../checker/oracle.ts';
+import type { HistoryEvent } from '../../model/records/history.ts';
+import { updatesByKey } from '../register/lost-writes.ts';
+import type { TransactionOperation } from '../transaction/operations.ts';
+import type { WorkloadCheck } from '../workload.ts';
+import type { Change, Watch, WatchOperation } from './operations.ts';
+
+/** The operations whose changes this check can account for. */
+const KNOWN_WRITERS = ['txn', 'write', 'cas'];
 
 const PROBLEMS = {
   'watch-repeat': 'a change twice, or one from before its start',
@@ -19,7 +25,12 @@ interface Flaw {
   readonly change: Change;
 }
 
-type Stream = Extract<HistoryEvent, { f: 'watch' }>;
+export interface Example {
+  readonly change: Change;
+  readonly stream: { readonly node?: string; readonly from: number; readonly endedMs?: number };
+}
+
+type Stream = HistoryEvent<WatchOperation>;
 
 function identityOf({ revision, key, value }: Change): string {
   return `${revision} ${value} ${key}`;
@@ -27,22 +38,22 @@ function identityOf({ revision, key, value }: Change): string {
 
 /** Every change that is known to have been made, in the order of revisions. */
 class Timeline {
-  /** By value and key: the revision of each write that may have taken effect, if it was acknowledged. */
-  readonly #writes = new Map<string, number | undefined>();
+  /** By value and key: the revision of each write that may have taken effect, or nothing where that is not known. */
+  readonly #writes = new Map<string, (number | undefined)[]>();
   readonly #changes: readonly Change[];
   readonly #lastOfRevision: ReadonlyMap<number, number>;
 
   constructor(history: readonly HistoryEvent[], streams: readonly Stream[]) {
     const known = new Map<string, Change>();
-    for (const { outcome } of callsOf(history)) {
+    // A step of the sequence can write beside the workload, and is told no revision.
+    for (const [key, updates] of updatesByKey(history)) {
+      for (const { value } of updates) this.#noteWrite(key, value, undefined);
+    }
+    for (const { outcome } of callsOf<TransactionOperation>(history, ['txn'])) {
       if (outcome.type === 'fail') continue;
-      // A step of the sequence can write beside the workload, and is told no revision.
-      if (outcome.f === 'write') this.#writes.set(`${outcome.value} ${outcome.key}`, undefined);
-      if (outcome.f === 'cas') this.#writes.set(`${outcome.value[1]} ${outcome.key}`, undefined);
-      if (outcome.f !== 'txn') continue;
       const { write, revision } = outcome.value;
       for (const [key, value] of Object.entries(write)) {
-        this.#writes.set(`${value} ${key}`, revision);
+        this.#noteWrite(key, value, revision);
         if (revision !== undefined) known.set(identityOf({ revision, key, value }), { revision, key, value });
       }
     }
@@ -54,8 +65,7 @@ class Timeline {
   }
 
   allows({ revision, key, value }: Change): boolean {
-    const write = `${value} ${key}`;
-    return this.#writes.has(write) && (this.#writes.get(write) ?? revision) === revision;
+    return this.#writes.get(`${value} ${key}`)?.some((known) => (known ?? revision) === revision) ?? false;
   }
 
   /** Both ends included. `last` is the revision of a known change. */
@@ -64,6 +74,11 @@ class Timeline {
     let start = end;
     while ((this.#changes[start - 1]?.revision ?? -Infinity) >= first) start--;
     return this.#changes.slice(start, end);
+  }
+
+  #noteWrite(key: string, value: number, revision: number | undefined): void {
+    const write = `${value} ${key}`;
+    this.#writes.set(write, [...(this.#writes.get(write) ?? []), revision]);
   }
 }
 
@@ -86,9 +101,13 @@ function flawOf(prefix: string, { from, changes }: Watch, timeline: Timeline): F
   return change && { check: 'watch-gap', change };
 }
 
-export const checkWatches: Check = ({ history }) => {
+export const checkWatches: WorkloadCheck = ({ history }, { writersOf }) => {
   const streams = history.filter((event): event is Stream => event.f === 'watch' && event.type === 'ok');
   if (streams.length === 0) return [];
+  const keys = new Set(streams.flatMap(({ value }) => value.changes.map(({ key }) => key)));
+  const other = [...keys].flatMap(writersOf).find((f) => !KNOWN_WRITERS.includes(f));
+  if (other !== undefined)
+    return [{ reason: `the watches cannot be judged, since "${other}" changes their keys` }];
   const timeline = new Timeline(history, streams);
   const flaws = streams.flatMap(({ key, value, node, ms }) => {
     const flaw = flawOf(key, value, timeline);
@@ -97,7 +116,7 @@ export const checkWatches: Check = ({ history }) => {
   return Object.entries(PROBLEMS).flatMap(([check, problem]) => {
     const examples = flaws
       .filter((flaw) => flaw.check === check)
-      .map(({ change, stream }) => ({ change, stream }));
+      .map(({ change, stream }): Example => ({ change, stream }));
     return inconsistency(check, `${examples.length} watch stream(s) gave ${problem}`, examples);
   });
 };

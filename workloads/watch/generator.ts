@@ -1,5 +1,9 @@
-import { transactions } from '../transaction/generator.ts';
-import type { WorkloadFactory } from '../workload.ts';
+import type { Random } from '../../model/random.ts';
+import type { BulkOperation } from '../bulk/operations.ts';
+import { transactionGenerator } from '../transaction/generator.ts';
+import type { TransactionOperation } from '../transaction/operations.ts';
+import type { OperationGenerator } from '../workload.ts';
+import type { WatchOperation } from './operations.ts';
 
 /** Short streams test resuming, and long ones live through faults. */
 const SHORTEST_STREAM_MS = 30;
@@ -13,9 +17,11 @@ const COMPACTION_CHANCE = 0.003;
 
 const FIRST_REVISION = 1;
 
-/** Transactions, and watchers of their keys. When a watcher's stream ends, it resumes on whichever member is free. */
-export const watches: WorkloadFactory = (prefix, random) => {
-  const writes = transactions(prefix, random);
+export function watchGenerator(
+  prefix: string,
+  random: Random,
+): OperationGenerator<WatchOperation | TransactionOperation | BulkOperation> {
+  const writes = transactionGenerator(prefix, random);
   /** The next revision of each watcher that has no stream. One is always waiting, so that watchers change members. */
   const waiting = [FIRST_REVISION];
   return {
@@ -34,4 +40,4 @@ export const watches: WorkloadFactory = (prefix, random) => {
       waiting.push(value.compactedTo ?? (last ? last.revision + 1 : value.from));
     },
   };
-};
+}

@@ -5,19 +5,11 @@ import { callsOf } from '../../../checker/calls.ts';
 import type { Call as HistoryCall } from '../../../checker/calls.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
 import type { RequestRecord } from '../../../model/records/trace.ts';
-import { count } from '../../../model/words.ts';
+import { describeOperation } from '../../../workloads/descriptions.ts';
+import type { Descriptions } from '../../../workloads/descriptions.ts';
+import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
 import type { Call } from '../data.ts';
 import { readRecords } from '../saved.ts';
-
-const LONGEST_VALUE = 80;
-
-/** As much of a value as the page looks into. */
-const VALUE_SCHEMAS = new Map<string, z.ZodType>([
-  ['cas', z.array(z.unknown())],
-  ['leased', z.array(z.unknown())],
-  ['txn', z.object({ write: z.object({}) })],
-  ['watch', z.object({ changes: z.array(z.unknown()) })],
-]);
 
 const eventSchema = z
   .looseObject({
@@ -26,7 +18,7 @@ const eventSchema = z
     node: z.string().optional(),
     ms: z.number().optional(),
   })
-  .refine(({ f, value }) => VALUE_SCHEMAS.get(f)?.safeParse(value).success ?? true, {
+  .refine(({ f, value }) => BUILT_IN_WORKLOADS.operations.get(f)?.value?.safeParse(value).success ?? true, {
     path: ['value'],
     error: 'does not suit its "f"',
   });
@@ -40,24 +32,32 @@ export async function readHistory(folder: string): Promise<HistoryEvent[]> {
 /** A call of the history, which evidence can point at. */
 export interface Operation extends HistoryCall {
   readonly call: Call;
+  /** What a success gave back, if that is more than a yes. */
+  readonly answer?: string;
 }
 
 /** Those with no node or no time have no place in the picture. */
-export function operationsOf(history: readonly HistoryEvent[], endMs: number): Operation[] {
+export function operationsOf(
+  history: readonly HistoryEvent[],
+  endMs: number,
+  saved?: Descriptions,
+): Operation[] {
   return [...callsOf(history)].flatMap((paired) => {
-    const { invocation, outcome } = paired;
+    const { invocation, outcome, invokedAt } = paired;
     if (invocation.node === undefined || invocation.ms === undefined) return [];
     const hasEnded = outcome !== invocation;
+    const { question, answer } = saved?.operations[invokedAt] ?? describeOperation(outcome);
+    const ending = { ok: answer ?? 'ok', fail: 'failed', info: 'unknown', invoke: 'unknown' }[outcome.type];
     const call: Call = {
       node: invocation.node,
       fromMs: invocation.ms,
       toMs: hasEnded ? (outcome.ms ?? endMs) : endMs,
-      question: questionOf(outcome),
-      label: labelOf(outcome),
+      question,
+      label: `${question} → ${ending}`,
       outcome: outcome.type === 'ok' || outcome.type === 'fail' ? outcome.type : 'unknown',
       records: hasEnded ? [invocation, outcome] : [invocation],
     };
-    return { ...paired, call };
+    return { ...paired, call, answer };
   });
 }
 
@@ -79,54 +79,4 @@ export function requestsOf(records: readonly RequestRecord[], endMs: number): Ca
         records: response ? [request, response] : [request],
       };
     });
-}
-
-function labelOf(outcome: HistoryEvent): string {
-  const answer = answerOf(outcome);
-  const ending = { ok: answer ?? 'ok', fail: 'failed', info: 'unknown', invoke: 'unknown' }[outcome.type];
-  return `${questionOf(outcome)} → ${ending}`;
-}
-
-function questionOf(event: HistoryEvent): string {
-  switch (event.f) {
-    case 'write':
-    case 'append':
-      return `${event.f} ${show(event.value)}`;
-    case 'cas':
-      return `cas ${event.value.map(show).join(' to ')}`;
-    case 'txn':
-      return `txn writing ${show(event.value.write)}`;
-    case 'watch':
-      return `watch from revision ${event.value.from}`;
-    case 'grant':
-      return 'lease request';
-    case 'renew':
-      return 'lease renewal';
-    case 'leased':
-      return 'list of leased keys';
-    default:
-      return event.f;
-  }
-}
-
-/** What an operation that succeeded gave back, if that is more than a yes. */
-export function answerOf(event: HistoryEvent): string | undefined {
-  if (event.type !== 'ok') return undefined;
-  switch (event.f) {
-    case 'read':
-      return show(event.value);
-    case 'txn':
-      return show(event.value.read);
-    case 'watch':
-      return count(event.value.changes.length, 'change');
-    case 'leased':
-      return count(event.value.length, 'key');
-    default:
-      return undefined;
-  }
-}
-
-export function show(value: unknown): string {
-  const text = value === null || value === undefined ? 'nothing' : JSON.stringify(value);
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }

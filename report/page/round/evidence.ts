@@ -4,7 +4,9 @@
  */
 import { EXIT_POINT } from '../../../campaign/points.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
-import { answerOf, show } from './calls.ts';
+import { show } from '../../../model/words.ts';
+import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
+import type { Remark } from '../../../workloads/workload.ts';
 import type { Operation } from './calls.ts';
 import type { Beat, Timeline } from '../data.ts';
 import { readable } from './logs.ts';
@@ -33,7 +35,12 @@ export function lastMomentOf(evidence: unknown): number {
   return times.length > 0 ? Math.max(...times) : Infinity;
 }
 
-export function locate(evidence: unknown, summary: string, records: RoundRecords): Beat[] {
+export function locate(
+  evidence: unknown,
+  summary: string,
+  remarks: readonly Remark[],
+  records: RoundRecords,
+): Beat[] {
   const clues = cluesIn(evidence);
   const beats = clues.flatMap((clue) => [
     ...onTheWire(clue, records),
@@ -42,7 +49,8 @@ export function locate(evidence: unknown, summary: string, records: RoundRecords
     ...ofACrash(clue, summary, records),
   ]);
   // What is concluded comes after what is quoted, where their times are the same.
-  beats.push(...clues.flatMap((clue) => [...inWords(clue, records), ...atTheEnd(clue, records)]));
+  beats.push(...remarks.flatMap((remark) => tellRemark(remark, records)));
+  beats.push(...clues.flatMap((clue) => atTheEnd(clue, records)));
   const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
   if (distinct.size === 0)
     return [{ ms: records.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
@@ -79,21 +87,16 @@ function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[]
   if (!isText(key)) return [];
   const held = isClue(clue.values) ? Object.values(clue.values) : [];
   const values = [clue.value, clue.final, ...held].filter(isNumber);
-  return values.flatMap((value) => first(({ invocation }) => writtenBy(invocation, key) === value));
+  return values.flatMap((value) =>
+    first(({ invocation }) => BUILT_IN_WORKLOADS.writesOf(invocation)[key] === value),
+  );
 }
 
-function writtenBy(event: HistoryEvent, key: string): number | undefined {
-  if (event.f === 'txn') return event.value.write[key];
-  if (event.key !== key) return undefined;
-  if (event.f === 'cas') return event.value[1];
-  return event.f === 'write' || event.f === 'append' ? event.value : undefined;
-}
-
-function tellOperation({ outcome, call }: Operation, { calls, bands }: Timeline): Beat {
+function tellOperation({ outcome, call, answer }: Operation, { calls, bands }: Timeline): Beat {
   const { node, toMs: ms } = call;
   const band = bands.find((each) => each.node === node && each.fromMs <= ms && ms < each.toMs);
   const who = band?.role === 'leader' ? `${node}, acting as leader of term ${band.term ?? '?'},` : node;
-  const [question, answer] = [`a client's ${call.question}`, answerOf(outcome)];
+  const question = `a client's ${call.question}`;
   const cause = outcome.error === undefined ? '.' : `: ${outcome.error}`;
   const deed = {
     ok: answer === undefined ? `acknowledges ${question}.` : `answers ${question} with ${answer}.`,
@@ -130,35 +133,25 @@ function printing(node: string, words: string, { timeline, settledMs }: RoundRec
 }
 
 function atTheEnd(clue: Clue, { settledMs: ms }: RoundRecords): Beat[] {
-  const { node, key, values, error, copies, leads, term, finalCopyOf } = clue;
+  const { node, key, values, error, leads, term } = clue;
   const beat = (of: string, state: string): Beat[] => [
     { ms, kind: 'evidence', node: of, text: `At the end, ${of} ${state}` },
   ];
-  if (isText(finalCopyOf)) return beat(finalCopyOf, 'has its copy read, which counts as a last transaction.');
   if (isText(key) && isClue(values)) {
     return Object.entries(values).flatMap(([of, value]) => beat(of, `holds ${show(value)} in ${key}.`));
   }
   if (!isText(node) || 'ms' in clue) return [];
   if ('final' in clue) return beat(node, `holds ${show(clue.final)}${isText(key) ? ` in ${key}` : ''}.`);
-  if (isNumber(copies)) return beat(node, `holds ${copies} copies of ${show(clue.value)}.`);
   if (isText(error)) return beat(node, `fails: ${error}`);
   return leads === false && isText(term) ? beat(node, `is in term ${term}, and does not lead.`) : [];
 }
 
-/** What the evidence holds against an operation, where its answer alone does not show that. */
-function inWords(clue: Clue, { operations }: RoundRecords): Beat[] {
-  const { key, missing, earlyByMs, stream, change, transaction, comesBeforeTheNextBecause: cause } = clue;
-  const after = (quoted: unknown, text: string): Beat[] =>
-    cluesIn(quoted)
-      .flatMap((each) => operationsIn(each, operations))
-      .map(({ call }) => ({ ms: call.toMs, kind: 'evidence', node: call.node, text }));
-  if (isText(key) && isNumber(earlyByMs)) {
-    return after(missing, `That list lacks ${key}, whose lease has ${earlyByMs} ms to run.`);
-  }
-  if (isText(cause)) {
-    return after(transaction, `It must come before the next of the cycle, because ${cause}.`);
-  }
-  return change === undefined ? [] : after(stream, `That stream is wrong about ${show(change)}.`);
+function tellRemark(remark: Remark, { operations, settledMs }: RoundRecords): Beat[] {
+  const { text } = remark;
+  if ('node' in remark) return [{ ms: settledMs, kind: 'evidence', node: remark.node, text }];
+  return cluesIn(remark.after)
+    .flatMap((clue) => operationsIn(clue, operations))
+    .map(({ call }) => ({ ms: call.toMs, kind: 'evidence', node: call.node, text }));
 }
 
 function isClue(value: unknown): value is Clue {

@@ -1,11 +1,14 @@
 /** Gathers the page of one round, or of one run of `up`, from its folder. */
 import { basename, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { readDescriptions } from '../../../campaign/store/saved-round.ts';
 import { shortfallsOf } from '../../../checker/tested/steps.ts';
 import { briefFindingSchema } from '../../../model/records/campaign.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
 import { byName } from '../../../model/parsing/names.ts';
 import { count } from '../../../model/words.ts';
+import { describeFinding } from '../../../workloads/descriptions.ts';
+import type { Descriptions } from '../../../workloads/descriptions.ts';
 import { arrowsOf } from './arrows.ts';
 import { operationsOf, readHistory, requestsOf } from './calls.ts';
 import type { Beat, Note, RoundPage, Timeline } from '../data.ts';
@@ -32,8 +35,9 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   const trace = await SortedTrace.read(folder, aroundMs);
   const logs = await readLogs(folder, aroundMs);
   const history = await readHistory(folder);
+  const saved = await readDescriptions(folder);
 
-  const records = sceneOf(trace, history, logs.notes);
+  const records = sceneOf(trace, history, logs.notes, saved);
   const { timeline } = records;
   const background = backgroundOf(timeline, records.episodes);
   // These have remarks of their own, since an optional step leaves no doubt.
@@ -45,11 +49,12 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
     verdict: result?.verdict,
     reason: result?.reason,
     timeline,
-    findings: findings.map(({ evidence, ...finding }) => ({
-      ...shownFinding(finding, anomalyIn(evidence)),
-      evidence,
-      story: storyOf(timeline, background, locate(evidence, finding.summary, records)),
-    })),
+    findings: findings.map(({ evidence, ...finding }) => {
+      const { check, summary } = finding;
+      const { remarks = [] } = saved?.findings[check] ?? describeFinding({ check, evidence }) ?? {};
+      const story = storyOf(timeline, background, locate(evidence, summary, remarks, records));
+      return { ...shownFinding(finding, saved, anomalyIn(evidence)), evidence, story };
+    }),
     story: storyOf(timeline, background, []),
     file: fileName === undefined ? undefined : readFindingFile(folder, fileName),
     untimedLogs: logs.untimedLogs,
@@ -70,6 +75,7 @@ function sceneOf(
   trace: SortedTrace,
   history: readonly HistoryEvent[],
   lines: readonly Note[],
+  saved: Descriptions | undefined,
 ): RoundRecords & { readonly episodes: readonly Episode[] } {
   const settledMs = Math.max(trace.lastMs, history.at(-1)?.ms ?? 0);
   const changes = trace.states.items.map(({ ms, node, point }) => ({
@@ -81,7 +87,7 @@ function sceneOf(
   const notes = [...lines, ...changes].sort((one, other) => one.ms - other.ms);
   const toMs = Math.max(settledMs, notes.at(-1)?.ms ?? 0);
   const arrows = arrowsOf(trace.messages.items);
-  const operations = operationsOf(history, settledMs);
+  const operations = operationsOf(history, settledMs, saved);
   const calls = [...operations.map(({ call }) => call), ...requestsOf(trace.requests.items, settledMs)];
   const named = [...trace.nodes, ...calls.map(({ node }) => node), ...notes.map(({ node }) => node)];
   const nodes = [...new Set(named)].sort(byName);

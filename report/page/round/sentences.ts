@@ -1,28 +1,12 @@
 /** What each check's finding means, for someone who knows no oracle. The finding's own summary has the particulars. */
+import type { Descriptions } from '../../../workloads/descriptions.ts';
+import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
 import type { ShownFinding } from '../data.ts';
 
 /** By check, by the anomaly of a history, and for checks that are not here by oracle. */
 const SENTENCES = new Map<string, string>(
   Object.entries({
-    linearizability: 'Clients saw results that no order of their operations can explain.',
-    'stale-read': 'A client read a value that had already been overwritten.',
-    'unwritten-read': 'A client read a value that nobody had written.',
-    'uncommitted-read': 'A client read a value that the cluster never committed.',
-    'double-cas': 'Two compare-and-swaps both replaced the same value.',
-    'wrong-cas': 'A compare-and-swap acted on a value that the key did not hold.',
-    'lost-write': 'A write was acknowledged and then lost.',
-    'unwritten-value': 'The cluster ended up with a value that nobody wrote.',
-    'duplicate-insert': 'One insert was applied more than once.',
-    'lost-insert': 'An insert was acknowledged and then lost.',
-    'unwritten-insert': 'The cluster kept a row whose insert had failed, or was never sent.',
-    'early-expiry': 'A key vanished although its lease was being kept alive.',
-    'stale-listing': 'A listing lacked a key that had been written before it began.',
-    'transaction-unwritten': 'A transaction read a value that nobody had written.',
-    'transaction-cycle': 'Transactions saw each other in a way that no order explains.',
-    'watch-repeat': 'A watch gave a change twice, or one from before its start.',
-    'watch-order': 'A watch gave changes out of order.',
-    'watch-gap': 'A watch skipped a change.',
-    'watch-unwritten': 'A watch gave a change that nobody made.',
+    ...Object.fromEntries(BUILT_IN_WORKLOADS.sentences),
     'replicas-differ': 'The nodes held different data after the cluster had settled.',
     'replica-behind': 'A node never caught up after the faults had ended.',
 
@@ -53,8 +37,14 @@ const SENTENCES = new Map<string, string>(
 
 export function shownFinding(
   { oracle, check, summary, model }: Omit<ShownFinding, 'sentence'>,
+  saved: Descriptions | undefined,
   anomaly = '',
 ): ShownFinding {
-  const sentence = SENTENCES.get(anomaly) ?? SENTENCES.get(check) ?? SENTENCES.get(oracle) ?? summary;
+  const sentence =
+    saved?.findings[check]?.sentence ??
+    SENTENCES.get(anomaly) ??
+    SENTENCES.get(check) ??
+    SENTENCES.get(oracle) ??
+    summary;
   return { sentence, summary, oracle, check, model };
 }

@@ -1,14 +1,15 @@
 /** The openGauss client and workloads on real PostgreSQL, whose protocol and SQL it shares. */
 import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Refused } from '../../../model/errors.ts';
 import { Load } from '../../../agent/clients/load.ts';
-import { judge } from '../../../checker/judge.ts';
 import { Random } from '../../../model/random.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
-import { Refused } from '../../../targets/clients/client.ts';
 import { openGauss } from '../../../targets/opengauss/index.ts';
+import { workloadsOf } from '../../../targets/target.ts';
 import { needPrograms } from '../../support/needs.ts';
 import { POSTGRES_LOGIN, POSTGRES_PROGRAMS, startPostgres } from '../../support/postgres.ts';
+import { judge } from '../../support/judge.ts';
 
 const PATIENCE = { timeout: 60_000 };
 
@@ -92,9 +93,11 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
   await probes.get('primary')!.setUp!();
 
   const history: HistoryEvent[] = [];
-  const load = new Load(clientsOf(), [openGauss.workloads[workload]('data/', new Random(1))], (event) =>
-    history.push(event),
-  );
+  const generator = openGauss.workloads[workload].generator('data/', new Random(1), 1000);
+  const load = new Load(clientsOf(), [generator], {
+    workloads: workloadsOf(openGauss),
+    record: (event) => history.push(event),
+  });
   const completed = () => history.filter(({ type }) => type !== 'invoke').length;
   await vi.waitUntil(() => completed() >= 600, PATIENCE);
   load.isPaused = true;

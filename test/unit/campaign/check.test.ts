@@ -10,6 +10,7 @@ import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { readRound } from '../../../campaign/store/saved-round.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
 import { allInvariants } from '../../../protocols/index.ts';
+import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
 import { cli } from '../../support/cli.ts';
 import { folderWith, readJsonLines, ROOT } from '../../support/files.ts';
 import { hardHistory, inTurn } from '../../support/histories.ts';
@@ -160,7 +161,10 @@ describe('a saved round', () => {
     const observations = { ...digest.observations(), crashes: [], history: LEGAL, ...seen };
     return {
       out: folder.path,
-      result: conclude({ observations, harnessError, folder, tally: {} } as unknown as RunRecord),
+      result: conclude(
+        { observations, harnessError, folder, tally: {} } as unknown as RunRecord,
+        BUILT_IN_WORKLOADS,
+      ),
     };
   }
   const crashes = [{ node: 'n1', exitCode: 2, output: [] }];

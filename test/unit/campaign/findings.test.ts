@@ -4,9 +4,8 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { withLag } from '../../../agent/round/lag-meter.ts';
 import { FindingGroups } from '../../../campaign/findings/finding-groups.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
-import { judge } from '../../../checker/judge.ts';
-import { checkLinearizability } from '../../../checker/linearizability/index.ts';
 import { folderWith } from '../../support/files.ts';
+import { judge, runCheck } from '../../support/judge.ts';
 
 describe('grouping', () => {
   const step = { when: { kind: 'after', ms: 100 }, times: 1, inject: [] };
@@ -84,7 +83,7 @@ test.for([
 ])('%s', ([, others, level, expected]) => {
   const whole = (f, value, rest) =>
     ['invoke', 'ok'].map((type) => ({ process: 0, type, f, key: 'k', value, ...rest }));
-  const results = checkLinearizability({
+  const results = runCheck('linearizability', {
     history: [...whole('write', 1), ...others, ...whole('read', null, level)],
   });
   expect(['oracle', 'reason'].map((key) => results.filter((result) => key in result).length)).toEqual(

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CrashWatch } from '../../../campaign/recording/crash-watch.ts';
-import { judge } from '../../../checker/judge.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
+import { judge } from '../../support/judge.ts';
 
 const follower = { leads: false, term: '2' };
 const settled = (...copies) => ({

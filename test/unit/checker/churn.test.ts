@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { awaitQuiet } from '../../../agent/round/quiet.ts';
-import { judge } from '../../../checker/judge.ts';
 import { ChurnWatch } from '../../../checker/recovery/churn.ts';
 import { raft } from '../../../protocols/raft/index.ts';
+import { judge } from '../../support/judge.ts';
 
 const CALM_MS = { elections: 250, snapshots: 250, rejections: 150 };
 const RECOVERED = { committed: true, waitedMs: 10, replicas: [{ node: 'n1', values: {} }] };

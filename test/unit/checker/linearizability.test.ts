@@ -2,17 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkFile } from '../../../campaign/store/checking.ts';
-import { judgeOperations } from '../../../checker/linearizability/index.ts';
 import type { HistoryLine } from '../../../checker/linearizability/operations.ts';
 import { problemOf } from '../../../checker/linearizability/solver/problem.ts';
 import { decideUnique } from '../../../checker/linearizability/solver/unique.ts';
 import { Random } from '../../../model/random.ts';
-import { inserts, registers } from '../../../workloads/workload.ts';
+import { inserts } from '../../../workloads/list/index.ts';
+import { registers } from '../../../workloads/register/index.ts';
 import { hardHistory, inTurn, oneRegister, operationsOf, simulate } from '../../support/histories.ts';
+import { runCheck } from '../../support/judge.ts';
 import { needShared } from '../../support/needs.ts';
 
 const judged = (history: Iterable<HistoryLine>, limits = {}) =>
-  judgeOperations(operationsOf(history), limits);
+  runCheck('linearizability', { history: [...history] }, limits);
 
 test('every shared history gets its expected verdict', async (context) => {
   const folder = needShared(context, 'histories');
@@ -120,15 +121,15 @@ describe('what cannot be decided is a doubt', () => {
 });
 
 describe('long histories of our workloads', () => {
-  const long = (factory: typeof inserts) => {
+  const long = (factory: typeof inserts.generator) => {
     const random = new Random(7);
     const workload = factory('k', random);
     return [...simulate(random, { operations: 20_000, processes: 10, timeouts: 0.02, workload })];
   };
 
   test('kv and inserts pass, and nearly every key of kv takes the fast path', () => {
-    const history = long(registers());
-    expect([judged(history), judged(long(inserts))]).toEqual([[], []]);
+    const history = long(registers().generator);
+    expect([judged(history), judged(long(inserts.generator))]).toEqual([[], []]);
     const keys = [...operationsOf(history).byKey.values()];
     const searched = keys.filter((operations) => !decideUnique(problemOf(operations, 'register')));
     expect(searched.length / keys.length).toBeLessThan(0.01);

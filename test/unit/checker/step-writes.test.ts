@@ -1,6 +1,6 @@
 // The writes of steps share the workload's prefix, so a watcher sees them too.
 import { expect, test } from 'vitest';
-import { checkWatches } from '../../../workloads/watch/check.ts';
+import { runCheck } from '../../support/judge.ts';
 
 const key = 'data/step-x';
 const call = (process, operation, type) => [
@@ -19,5 +19,5 @@ test.for([
     ...call(2, { f: 'cas', key, value: [1, 2] }, type),
     ...call(3, { f: 'watch', key: 'data/', value: { from: 1, changes } }, 'ok'),
   ];
-  expect(checkWatches({ history }).map(({ check }) => check)).toEqual(checks);
+  expect(runCheck('watches', { history }).map(({ check }) => check)).toEqual(checks);
 });

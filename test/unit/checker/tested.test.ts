@@ -1,12 +1,12 @@
 // What keeps a round, or a series of rounds, from passing although nothing failed.
 import { describe, expect, test } from 'vitest';
 import { reproducerOf } from '../../../campaign/findings/reproducer.ts';
-import { judge } from '../../../checker/judge.ts';
 import { basisOf, refusingMembersOf } from '../../../checker/tested/basis.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
 import { allInvariants } from '../../../protocols/index.ts';
 import { stillRefusing, whyTooFewJudged } from '../../../model/records/basis.ts';
 import { FIRST_STEP_NUMBER } from '../../../model/records/history.ts';
+import { judge } from '../../support/judge.ts';
 
 const message = (from, more = {}) => ({
   kind: 'message',

@@ -1,11 +1,11 @@
 // Each rule on a few written messages: what breaks it, and what only looks as if it did.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { judge } from '../../../checker/judge.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
 import { allInvariants } from '../../../protocols/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
 import { modelTrace } from '../../support/model-raft.ts';
+import { judge } from '../../support/judge.ts';
 
 function findingsIn(records) {
   const digest = new TraceDigest(allInvariants());

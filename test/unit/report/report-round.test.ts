@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LogTimes } from '../../../campaign/recording/log-times.ts';
-import { judge } from '../../../checker/judge.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
 import { allInvariants } from '../../../protocols/index.ts';
 import { Track } from '../../../report/page/browser/diagram/track.ts';
 import { RecordWindow } from '../../../report/page/round/record-window.ts';
 import { readRoundPage } from '../../../report/page/round/round.ts';
 import { folderWith, parseJsonLines, ROOT } from '../../support/files.ts';
+import { judge } from '../../support/judge.ts';
 
 const TIMES = readFileSync(join(ROOT, 'test/fixtures/formats/v1/log-times.jsonl'), 'utf8');
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Refused } from '../../../targets/clients/client.ts';
+import { Refused } from '../../../model/errors.ts';
 import { consul } from '../../../targets/consul/index.ts';
 import { rqlite } from '../../../targets/rqlite/index.ts';
 import type { Target } from '../../../targets/target.ts';

@@ -1,20 +1,16 @@
 /** The oracles of the workloads: silent on every legal history, and exact at the edge of each promise. */
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkLeases } from '../../../workloads/lease/check.ts';
-import { checkAcknowledgedWrites } from '../../../checker/recovery/lost-writes.ts';
-import { checkStaleReads } from '../../../checker/stale-reads.ts';
-import { checkTransactions } from '../../../workloads/transaction/check.ts';
-import { checkWatches } from '../../../workloads/watch/check.ts';
 import { Random } from '../../../model/random.ts';
-import { bulk } from '../../../workloads/bulk/generator.ts';
+import { bulk } from '../../../workloads/bulk/index.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
+import { runCheck } from '../../support/judge.ts';
 import { simulate } from '../../support/simulated-store.ts';
 
-const CHECKS = [checkLeases, checkStaleReads, checkTransactions, checkWatches, checkAcknowledgedWrites];
+const CHECKS = ['leases', 'stale reads', 'transactions', 'watches', 'acknowledged writes'];
 
-const findingsOf = (observations) => CHECKS.flatMap((check) => check(observations));
+const findingsOf = (observations) => CHECKS.flatMap((check) => runCheck(check, observations));
 const checksOf = (history, values?) =>
   findingsOf({ history, recovery: values && { replicas: [{ node: 'n1', values }] } }).map(
     ({ check }) => check,
@@ -34,7 +30,7 @@ const overlapping = (...calls) => [...calls.map(([start]) => start), ...calls.ma
 test.for(Object.keys(etcd.workloads))('no history of a correct store under %s is a finding', (name) => {
   fc.assert(
     fc.property(fc.integer(), (seed) => {
-      const observations = simulate(etcd.workloads[name], seed);
+      const observations = simulate(etcd.workloads[name].generator, seed);
       expect(observations.history.some(({ type }) => type === 'info')).toBe(true);
       expect(findingsOf(observations)).toEqual([]);
     }),
@@ -176,7 +172,7 @@ describe('stale reads', () => {
 });
 
 test('the bulk load is bounded, and waits while the cluster does not serve', () => {
-  const workload = bulk()('data/', new Random(1));
+  const workload = bulk().generator('data/', new Random(1));
   const filled = (operations) =>
     Array.from({ length: operations }, () => workload.next())
       .filter(({ f }) => f === 'fill')
