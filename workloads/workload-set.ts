@@ -63,9 +63,10 @@ export class WorkloadSet {
   /** The `f`s whose lines do not fit their schema. Jepsen, for one, has a `txn` of another shape. */
   #misshapenIn(history: readonly HistoryEvent[]): Set<string> {
     const misshapen = new Set<string>();
-    for (const { f, value } of history) {
+    for (const { f, type, value } of history) {
       const kind = this.operations.get(f);
-      if (kind?.value && !kind.validate && !kind.value.safeParse(value).success) misshapen.add(f);
+      const isUnread = kind?.access === 'read' ? type !== 'ok' : type === 'fail';
+      if (!isUnread && !kind?.validate && kind?.value?.safeParse(value).success === false) misshapen.add(f);
     }
     return misshapen;
   }

@@ -80,7 +80,7 @@ export function saveDescriptions(
     folder.write(DESCRIPTIONS_FILE, `${JSON.stringify({ version: FORMAT_VERSION, ...descriptions })}\n`);
 }
 
-export function readDescriptions(folder: string): Promise<Descriptions | undefined> {
+export function readDescriptions(folder: string): Descriptions | undefined {
   return readJson(join(folder, DESCRIPTIONS_FILE), descriptionsSchema.extend({ version }));
 }
 

@@ -1,6 +1,15 @@
 /** The files of a cluster that a finding names but does not hold. */
 import { hash } from 'node:crypto';
-import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { CarriedFile } from '../../model/records/carried-cluster.ts';
 import type { Packed } from './pack.ts';
@@ -25,9 +34,11 @@ export function copyAttachments(
 ): void {
   for (const [path, file] of Object.entries(cluster.files)) {
     const [source, copy] = [attachments.get(file.sha256 ?? ''), pathIn(folder, path, file)];
-    if (source === undefined || !existsSync(source) || existsSync(copy)) continue;
+    if (source === undefined || (typeof source === 'string' && !existsSync(source)) || existsSync(copy))
+      continue;
     mkdirSync(dirname(copy), { recursive: true });
-    copyFileSync(source, `${copy}.part`, constants.COPYFILE_FICLONE);
+    if (typeof source === 'string') copyFileSync(source, `${copy}.part`, constants.COPYFILE_FICLONE);
+    else writeFileSync(`${copy}.part`, source);
     renameSync(`${copy}.part`, copy);
   }
 }

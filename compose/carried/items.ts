@@ -5,6 +5,8 @@ import { isWithin } from '../../deployment/paths.ts';
 import { assignmentsIn } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
+import { bundleOf } from '../plugin-file.ts';
+import type { Bundle } from '../plugin-file.ts';
 import type { Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { isSecretFile, withoutUnusedDefaults } from '../secrets/search.ts';
@@ -18,6 +20,8 @@ const MOST_TEXT_BYTES = 1024 * 1024;
 
 export interface Item extends Entry {
   readonly text?: string;
+  /** Carried in place of a plug-in that imports other files. */
+  readonly bundle?: Bundle;
 }
 
 export function itemsOf(project: Project, inputs: Inputs): Item[] {
@@ -64,10 +68,16 @@ function mountedItems(project: Project): Item[] {
     ({ path }) => isWithin(project.folder, path) || !isSystemPath(path),
   );
   const secretPaths = hostPaths.filter(({ kind }) => kind === 'secret').map(({ path }) => path);
+  const pluginPath = hostPaths.find(({ kind }) => kind === 'plugin')?.path;
   let room = MOST_TEXT_BYTES;
   return [...new Set(hostPaths.map(({ path }) => path))].flatMap(listingOf).map((entry): Item => {
     const { path, stats, withheld } = entry;
     if (withheld || stats.isDirectory()) return entry;
+    const bundle = path === pluginPath ? bundleOf(path) : undefined;
+    if (bundle && isSecretFile(path, bundle.ownText)) return { ...entry, withheld: 'secret' };
+    if (bundle) {
+      return { ...entry, bundle, text: bundle.text.length <= LARGEST_TEXT_BYTES ? bundle.text : undefined };
+    }
     const bytes = stats.size <= LARGEST_TEXT_BYTES ? bytesOf(path) : undefined;
     const text = bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
     if (secretPaths.some((secret) => isWithin(secret, path)) || isSecretFile(path, text ?? '')) {

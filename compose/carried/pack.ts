@@ -17,8 +17,8 @@ import type { ProjectSource } from './source.ts';
 
 export interface Packed {
   readonly cluster: CarriedCluster;
-  /** The paths of the files that a finding names but does not hold, by their digests. */
-  readonly attachments: ReadonlyMap<string, string>;
+  /** The files that a finding names but does not hold, by their digests: a path, or the bytes of a bundle. */
+  readonly attachments: ReadonlyMap<string, string | Buffer>;
   readonly secrets: Secrets;
 }
 
@@ -34,7 +34,7 @@ export function pack(project: Project, source: ProjectSource): Packed {
 
   const { unpacked } = source;
   const folder = unpacked?.cluster.folder ?? project.folder;
-  const attachments = new Map(unpacked?.attachments);
+  const attachments = new Map<string, string | Buffer>(unpacked?.attachments);
   const files = items
     .filter(({ path }) => !unpacked?.places.some((place) => isWithin(place, path)))
     .map((item) => [relative(folder, item.path) || '.', carry(item, secrets, attachments)] as const);
@@ -60,9 +60,9 @@ function shellVariables({ names, variables }: Inputs, environment: NodeJS.Proces
 }
 
 function carry(
-  { path, stats, withheld, text }: Item,
+  { path, stats, withheld, text, bundle }: Item,
   secrets: Secrets,
-  attachments: Map<string, string>,
+  attachments: Map<string, string | Buffer>,
 ): CarriedFile {
   if (stats.isDirectory()) return withheld ? { withheld } : { folder: true };
   const octal = (stats.mode & 0o777).toString(8).padStart(3, '0');
@@ -70,14 +70,14 @@ function carry(
   if (withheld) return { ...mode, withheld };
   if (text !== undefined) return { ...mode, text: secrets.redact(text) };
 
-  const bytes = bytesOf(path);
+  const bytes = bundle ? Buffer.from(bundle.text) : bytesOf(path);
   if (!bytes) return { ...mode, withheld: 'unreadable' };
-  const content = decodeText(bytes);
+  const content = bundle?.ownText ?? decodeText(bytes);
   // A binary is not searched: it holds the names of all settings, and often keys for its own tests.
   const hasOwn =
     !content.includes('\0') && (isSecretFile(path, content) || secretsInText(content).length > 0);
   if (hasOwn || secrets.areIn(content)) return { ...mode, withheld: 'secret' };
   const sha256 = hash('sha256', bytes);
-  attachments.set(sha256, path);
+  attachments.set(sha256, bundle ? bytes : path);
   return { ...mode, sha256 };
 }

@@ -38,8 +38,10 @@ function literally(text: string): string {
   return text.replace(/\$\$|\$\{[^}]*\}|\$\w+/g, (found) => (found === '$$' ? '$' : '${}'));
 }
 
-function secretsOfItem({ path, text, withheld }: Item, inputs: Inputs): Secret[] {
+function secretsOfItem({ path, text, withheld, bundle }: Item, inputs: Inputs): Secret[] {
   if (text === undefined || withheld) return [];
+  // A package's code has the words of many settings, and none of the user's secrets.
+  if (bundle) return secretsInText(bundle.ownText);
   if (inputs.composeFiles.has(path)) {
     const comments = text.match(/(?<=^|\s)#.*/g) ?? [];
     return [...secretDefaultsIn(text), ...comments.flatMap(secretsInText)];

@@ -6,6 +6,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { PluginSource } from '../../targets/plugin.ts';
 import { deriveFile } from '../derive.ts';
 import type { ComposeService } from '../file/schema.ts';
+import { readPlugin } from '../plugin-file.ts';
 import type { ComposeModel, Project } from '../project.ts';
 import { describeService } from './service.ts';
 

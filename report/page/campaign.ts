@@ -59,9 +59,7 @@ export async function readCampaignPage(folder: string, kept: readonly string[]):
     verdict: result?.verdict,
     reason: result?.reason,
     facts: factsOf(result, lines),
-    findings: await Promise.all(
-      (result ? findingsOf(result) : []).map((finding) => entryOf(finding, folder, hrefs)),
-    ),
+    findings: (result ? findingsOf(result) : []).map((finding) => entryOf(finding, folder, hrefs)),
     rounds,
     operators: yieldOf(rounds, ({ operator }) => [operator]),
     motifs: yieldOf(rounds, ({ motifs }) => motifs),
@@ -84,18 +82,14 @@ function findingsOf({ findings, file, replayed, others, judged }: SavedResult): 
   return [...bySignature.values()];
 }
 
-async function entryOf(
-  finding: SavedFinding,
-  folder: string,
-  hrefs: ReadonlyMap<string, string>,
-): Promise<CampaignEntry> {
+function entryOf(finding: SavedFinding, folder: string, hrefs: ReadonlyMap<string, string>): CampaignEntry {
   const { round, hits, replayed, also, file } = finding;
   const link = (text: string, name: string): PageLink[] => {
     const href = hrefs.get(name);
     return href === undefined ? [] : [{ text, href }];
   };
   const lastReplay = round === undefined ? SHRUNK_ROUND : basename(file ?? '', '.yml');
-  const saved = await readDescriptions(
+  const saved = readDescriptions(
     join(folder, 'rounds', round === undefined ? SHRUNK_ROUND : roundName(round)),
   );
   return {

@@ -35,7 +35,7 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   const trace = await SortedTrace.read(folder, aroundMs);
   const logs = await readLogs(folder, aroundMs);
   const history = await readHistory(folder);
-  const saved = await readDescriptions(folder);
+  const saved = readDescriptions(folder);
 
   const records = sceneOf(trace, history, logs.notes, saved);
   const { timeline } = records;
