@@ -1,7 +1,6 @@
 /** Input that may be of any size, from a file or a pipe. */
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
-import { CHUNK_BYTES } from '../campaign/store/read-lines.ts';
 import { unreadable } from '../compose/read-file.ts';
 
 /** In place of a file's name: standard input, or standard output. */
@@ -12,8 +11,7 @@ export function nameOfInput(path: string): string {
 }
 
 export async function* readBytes(path: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
-  const stream =
-    path === STANDARD_STREAM ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const stream = path === STANDARD_STREAM ? process.stdin : createReadStream(path);
   try {
     yield* (signal ? addAbortSignal(signal, stream) : stream) as AsyncIterable<Buffer>;
   } catch (error) {

@@ -4,13 +4,14 @@ import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isFolder } from '../../campaign/findings/suite.ts';
-import { CHUNK_BYTES, linesOf } from '../../campaign/store/read-lines.ts';
+import { mapLines } from '../../campaign/store/read-lines.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { parseTraceRecord } from '../../model/records/trace-schema.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { nameOfInput, readBytes, STANDARD_STREAM } from '../bytes.ts';
 
+const CHUNK_BYTES = 64 * 1024;
 const POLL_MS = 100;
 
 export interface Reading {
@@ -27,10 +28,8 @@ export async function* readTrace(source: string, reading: Reading): AsyncGenerat
   const name = nameOfInput(path);
   let skipped = 0;
   let unfinished: { readonly line: number; readonly problem: InputError } | undefined;
-  for await (const { text, line } of linesOf(
-    name,
-    isFollowed ? tail(path, signal) : readBytes(path, signal),
-  )) {
+  const chunks = isFollowed ? tail(path, signal) : readBytes(path, signal);
+  for await (const { text, line } of mapLines(name, chunks, (text, line) => ({ text, line }))) {
     if (unfinished) throw unfinished.problem;
     if (text.trim() === '') continue;
     let record: TraceRecord | undefined;

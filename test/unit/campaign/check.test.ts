@@ -3,7 +3,6 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkFile } from '../../../campaign/store/checking.ts';
-import { CHUNK_BYTES } from '../../../campaign/store/read-lines.ts';
 import { conclude } from '../../../campaign/round/conclusion.ts';
 import type { RunRecord } from '../../../campaign/round/run-record.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
@@ -80,7 +79,7 @@ describe('a history file', () => {
     ['CR', stale.replaceAll('\n', '\r'), 5],
     ['blank lines, and no last newline', `\n \n${stale.trim()}`, 7],
     ['UTF-16', Buffer.from(`\ufeff${stale}`, 'utf16le'), 5],
-    ['a CRLF across two chunks', `${' '.repeat(CHUNK_BYTES - 1)}\r\n${stale}`, 6],
+    ['a CRLF across two chunks', `${' '.repeat(65_535)}\r\n${stale}`, 6],
   ])('may have %s', async (_, content, line) => {
     const { findings } = await checkFile(fileWith(content), {});
     expect(findings[0]?.summary).toContain(`the read (line ${line})`);
