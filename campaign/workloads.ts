@@ -1,8 +1,7 @@
 import type { Cluster } from '../deployment/deployment.ts';
 import { InputError } from '../model/errors.ts';
 import { findName, unknownName } from '../model/parsing/names.ts';
-import { MIX_SIGN } from '../workloads/names.ts';
-import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../agent/clients/driver.ts';
+import { COMMAND_WORKLOAD, MIX_SIGN, NO_WORKLOAD } from '../workloads/names.ts';
 
 /** The named workload or mix, or else all that can run on the cluster, with the default first. Never none. */
 export function chooseWorkloads(cluster: Cluster, typed?: string): [string, ...string[]] {

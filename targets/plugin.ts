@@ -12,6 +12,7 @@ import { InputError, messageOf, Refused } from '../model/errors.ts';
 import { mapping } from '../model/parsing/schemas.ts';
 import { FAULT_MODELS } from '../model/sequence/sequence.ts';
 import { WORKLOADS } from '../workloads/index.ts';
+import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../workloads/names.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import { command } from './command/index.ts';
@@ -95,7 +96,12 @@ const workloadShape = mapping({
   .partial()
   .required({ generator: true });
 
-const workloadsShape = z.record(z.string(), workloadShape);
+const workloadsShape = z
+  .record(z.string(), workloadShape)
+  .refine(
+    (workloads) => !(NO_WORKLOAD in workloads || COMMAND_WORKLOAD in workloads),
+    `the names ${NO_WORKLOAD} and ${COMMAND_WORKLOAD} are taken`,
+  );
 
 const targetShape = mapping({
   name: z.string(),
@@ -112,6 +118,7 @@ const targetShape = mapping({
   workloads: workloadsShape,
   logPoints: z.array(z.object({ point: z.string(), pattern: z.instanceof(RegExp), weight: z.number() })),
   fatalOutput: z.array(z.instanceof(RegExp)),
+  serverProgram: z.string(),
   debianPackages: z.record(z.string(), z.string()),
   recognise: aFunction,
   imageCommand: aFunction,

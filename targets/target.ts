@@ -113,11 +113,13 @@ export interface Target {
   ): string[] | undefined;
   /** For a member with no entrypoint of its own: another command, if with this one its image may discard its data at a restart. */
   dataKeepingCommand?(service: Pick<Launch, 'image'>, command: readonly string[]): string[] | undefined;
+  /** The name of its server's program, if that answers `--version` and exits. */
+  readonly serverProgram?: string;
   /** By program, for a user who lacks one. */
   readonly debianPackages?: Readonly<Record<string, string>>;
   /** Where a member's settings say that it keeps its state. */
   dataFolders?(launch: Launch): string[];
-  /** The names of files in there by which a member would refuse its data once that is old. It does without them. */
+  /** Files in those folders whose timestamps make a member refuse old data. It starts without them. */
   readonly expiringFiles?: readonly string[];
   /** For `--fast`. */
   readonly shortenTimeouts?: ShortenTimeouts;

@@ -30,7 +30,7 @@ export class WorkloadSet {
     this.sentences = this.#merge('finding', ({ sentences }) => sentences);
   }
 
-  /** By key, what a known operation writes. The value is absent where its kind does not say. */
+  /** By key, what an operation writes. The value is absent where its kind does not say. */
   writesOf(operation: Operation): Readonly<Record<string, unknown>> {
     const kind = this.operations.get(operation.f);
     if (kind?.access === 'read' || kind?.access === 'chore') return {};
@@ -41,16 +41,14 @@ export class WorkloadSet {
   /** The checks that can read this history, and one more that names the operations which none of them judges. */
   checksFor(history: readonly HistoryEvent[]): WorkloadChecks {
     const misshapen = this.#misshapenIn(history);
-    const operationsOf = ({ operations = {} }: Workload): string[] => Object.keys(operations);
     const readers = this.workloads.filter((each) => !operationsOf(each).some((f) => misshapen.has(f)));
-    const judges = readers.filter(({ checks = {} }) => Object.keys(checks).length > 0);
     const chores = [...this.operations].filter(([, { access }]) => access === 'chore').map(([f]) => f);
-    const judged = new Set([...judges.flatMap(operationsOf), ...chores]);
+    const judged = new Set([...readers.filter(hasOwnCheck).flatMap(operationsOf), ...chores]);
 
     let writers: Writers | undefined;
     const writersOf = (key: string): string[] =>
       writersIn((writers ??= this.#writers(history, misshapen)), key);
-    const checks = judges
+    const checks = readers
       .flatMap(({ checks = {} }) => Object.entries(checks))
       .map(([name, check]): [string, Check] => [
         name,
@@ -65,8 +63,9 @@ export class WorkloadSet {
     const misshapen = new Set<string>();
     for (const { f, type, value } of history) {
       const kind = this.operations.get(f);
-      const isUnread = kind?.access === 'read' ? type !== 'ok' : type === 'fail';
-      if (!isUnread && !kind?.validate && kind?.value?.safeParse(value).success === false) misshapen.add(f);
+      const isIgnoredByChecks = kind?.access === 'read' ? type !== 'ok' : type === 'fail';
+      if (!isIgnoredByChecks && !kind?.validate && kind?.value?.safeParse(value).success === false)
+        misshapen.add(f);
     }
     return misshapen;
   }
@@ -106,8 +105,9 @@ export class WorkloadSet {
   ): Map<string, Part> {
     const merged = new Map<string, Part>();
     for (const [name, part] of this.workloads.flatMap((each) => Object.entries(partsOf(each) ?? {}))) {
-      if ((merged.get(name) ?? part) !== part)
+      if ((merged.get(name) ?? part) !== part) {
         throw new Error(`there is already another ${what} named "${name}"`);
+      }
       merged.set(name, part);
     }
     return merged;
@@ -115,6 +115,16 @@ export class WorkloadSet {
 }
 
 export const BUILT_IN_WORKLOADS = new WorkloadSet();
+
+function operationsOf({ operations = {} }: Workload): string[] {
+  return Object.keys(operations);
+}
+
+/** The built-in checks, which a plug-in's workload may inherit, know nothing of its operations. */
+function hasOwnCheck(workload: Workload): boolean {
+  const isBuiltIn = BUILT_IN.includes(workload);
+  return Object.keys(workload.checks ?? {}).some((name) => isBuiltIn || !BUILT_IN_WORKLOADS.checks.has(name));
+}
 
 function writersIn(writers: Writers, key: string): string[] {
   const prefixes = [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index + 1));

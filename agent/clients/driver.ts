@@ -5,20 +5,14 @@ export interface Driver {
   /** Rejects if the fresh cluster never starts serving. */
   awaitReady(): Promise<void>;
   start(): Promise<void>;
-  /** The work that has succeeded so far, in units of which one is enough to show what a fault did. */
+  /** The work that has succeeded so far. One unit is enough to show the effect of a fault. */
   readonly workDone: number;
   /** Starts no more work for now. */
   pause(): void;
   /**
-   * Called after healing: waits until the cluster serves, and looks at the result. Where faults have let too little
-   * succeed since the work stood at `workAtLastFault`, it first makes that up.
+   * Called after healing: waits until the cluster serves, and reads its state. If less than one unit of work has
+   * succeeded since `workAtLastFault`, the workload first runs until one has.
    */
   settle(workAtLastFault: number, recoveryMs: number): Promise<RecoveryReport>;
   close(): Promise<void>;
 }
-
-/** The name of the workload that runs the programs under `commands` in `x-conan`. */
-export const COMMAND_WORKLOAD = 'command';
-
-/** The name under which a round has no load, so that its only client operations are those of its steps. */
-export const NO_WORKLOAD = 'none';

@@ -6,14 +6,14 @@ import type { OperationGenerator } from '../../workloads/workload.ts';
 import { perform } from './perform.ts';
 import type { PerformParts } from './perform.ts';
 
-/** Shared out among the workloads, of which each has at least one. */
+/** Divided among the workloads of a mix, each of which gets at least one. */
 const PROCESSES_PER_MEMBER = 2;
 
 /** Each process starts at most one operation in this time, so that the load does not starve the cluster of CPU. */
 const PACE_MS = 15;
 
 /** Where a process works, and for which generator. */
-interface Seat {
+interface Assignment {
   readonly node: string;
   readonly client: Client;
   readonly generator: OperationGenerator;
@@ -68,12 +68,12 @@ export class Load {
     await Promise.all(this.#processes);
   }
 
-  async #run(seat: Seat, next: () => Operation): Promise<void> {
+  async #run(assignment: Assignment, next: () => Operation): Promise<void> {
     let process = this.#nextProcess++;
     while (!this.isClosed) {
       const paced = sleep(PACE_MS);
-      if (!this.isPaused && seat.client.isConnected()) {
-        const { type } = await this.#perform(process, seat, next());
+      if (!this.isPaused && assignment.client.isConnected()) {
+        const { type } = await this.#perform(process, assignment, next());
         // As in Jepsen, a process whose operation may still be under way is never heard from again.
         if (type === 'info') process = this.#nextProcess++;
       }
@@ -84,7 +84,7 @@ export class Load {
   /** Records one operation from start to end. */
   async #perform(
     process: number,
-    { node, client, generator }: Seat,
+    { node, client, generator }: Assignment,
     operation: Operation,
   ): Promise<Completion> {
     this.parts.record({ process, type: 'invoke', ...operation, node });

@@ -10,7 +10,7 @@ const NAMES: Readonly<Record<ChurnKind, string>> = {
   snapshots: 'snapshot transfers',
 };
 
-/** Signs of one kind in one group, with no calm between them. */
+/** Records of one kind of churn in one group, with no quiet period between them. */
 interface Burst {
   readonly kind: ChurnKind;
   readonly sinceMs: number;

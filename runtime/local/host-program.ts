@@ -9,6 +9,7 @@ import { isWithin } from '../../deployment/paths.ts';
 import { commandLineOf } from '../../deployment/service.ts';
 import type { Instance, Member } from '../../deployment/service.ts';
 import { EnvironmentError } from '../../model/errors.ts';
+import { TARGETS } from '../../targets/index.ts';
 import type { Launch } from '../../targets/target.ts';
 import { findProgram, requireProgram, searchPath } from '../host/programs.ts';
 
@@ -16,7 +17,7 @@ import { findProgram, requireProgram, searchPath } from '../host/programs.ts';
 const WRAPPERS = /^(\w*sh|busybox|env|nice|nohup|setsid|stdbuf|taskset|timeout|tini|dumb-init|gosu|su-exec)$/;
 
 /** The servers of the built-in systems that answer `--version`. Any other program might start to serve. */
-const SERVERS = ['etcd', 'consul', 'rqlited', 'bird', 'gaussdb'];
+const SERVERS = TARGETS.flatMap(({ serverProgram }) => serverProgram ?? []);
 
 const VERSION = /\d+(\.\d+)+/;
 const VERSION_TIMEOUT_MS = 20_000;

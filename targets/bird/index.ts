@@ -18,6 +18,7 @@ export const bird: Target = {
   ],
   fatalOutput: [/<(?:BUG|FATAL)> (.*)/],
   debianPackages: { bird: 'bird2' },
+  serverProgram: 'bird',
   recognise,
   connect() {
     throw new Error('a router has no clients');

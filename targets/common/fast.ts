@@ -1,9 +1,9 @@
-/** What `--fast` asks of every system, as far as it can be set so. */
+/** The settings that `--fast` gives every system that allows them. */
 
 /** Any shorter, and a busy machine causes elections that no fault asked for. */
 export const FAST_ELECTION_MS = 250;
 
-/** Between two snapshots, and kept behind one. The bulk load writes more than that in a second. */
+/** The log entries between two snapshots, and those kept after one. The bulk load writes more than that in a second. */
 export const FAST_LOG_ENTRIES = 200;
 
 /** For a system that looks only now and then whether a snapshot is due. */

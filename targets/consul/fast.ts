@@ -16,7 +16,7 @@ const DURATIONS_MS = {
   raft_snapshot_interval: FAST_SNAPSHOT_CHECK_MS,
   session_ttl_min: BASE_TIMEOUT_MS,
   retry_interval: 100,
-  // How long a request waits for a leader. It looks for one at random intervals of up to a sixteenth of this.
+  // How long a request waits for a leader. Consul looks for one at random intervals of up to a sixteenth of this.
   'performance.rpc_hold_timeout': 1.5 * BASE_TIMEOUT_MS,
   'autopilot.server_stabilization_time': BASE_TIMEOUT_MS,
 };

@@ -32,6 +32,7 @@ export const consul: Target = {
     { point: 'member-failed', pattern: /member .*failed, marking health critical/, weight: 3 },
   ],
   fatalOutput: GO_FATAL_OUTPUT,
+  serverProgram: 'consul',
   recognise,
   dataFolders: (launch) => [configurationOf(launch)?.get('data_dir') ?? []].flat(),
   // It says when the server last ran. After `server_rejoin_age_max`, a week unless set, the server will not start.

@@ -20,7 +20,7 @@ export const DEFAULTS: MemberSettings = {
   timeouts: raftTimeouts(DEFAULT_MULTIPLIER * BASE_TIMEOUT_MS),
 };
 
-/** The names that the token with every right has had, newest first. */
+/** The names that the management token's setting has had, newest first. */
 const MANAGEMENT_TOKENS = ['acl.tokens.initial_management', 'acl.tokens.master', 'acl_master_token'];
 
 const UNREACHABLE = /^(localhost|127\..*|\[?::1\]?|unix:.*)$/;

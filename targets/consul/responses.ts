@@ -2,7 +2,7 @@ import { Refused } from '../../model/errors.ts';
 import { describeResponse } from '../clients/http.ts';
 import type { HttpResponse } from '../clients/http.ts';
 
-/** A write is turned away before it is proposed for want of a right or of a leader. Any other error may follow a commit. */
+/** Without permission or a leader, a write is refused before it is proposed. Any other error may follow a commit. */
 export function errorOf(response: HttpResponse): Error {
   const isRefusal = response.status === 403 || response.body.trim().endsWith('No cluster leader');
   return new (isRefusal ? Refused : Error)(describeResponse(response));

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import type { Endpoint } from '../../model/cluster.ts';
 import type { Connection } from '../clients/connection-pool.ts';
 
-/** A line out, a line back. */
+/** Each request is one line, and so is its answer. */
 export class LineConnection implements Connection {
   readonly opened: Promise<unknown>;
   readonly #socket: Socket;

@@ -92,6 +92,6 @@ export const TXN = method<TxnResponse>('KV', 'Txn');
 export const COMPACT = method<object>('KV', 'Compact');
 export const WATCH = method<WatchResponse>('Watch', 'Watch');
 export const GRANT = method<{ id: string; ttl: string }>('Lease', 'LeaseGrant');
-/** A stream, which a single request and its answer may use as they would a plain call. */
+/** A streaming method, which works as a unary call for one request and its answer. */
 export const KEEP_ALIVE = method<{ id: string; ttl: string }>('Lease', 'LeaseKeepAlive');
 export const STATUS = method<{ header: Header; leader: string; raftTerm: string }>('Maintenance', 'Status');

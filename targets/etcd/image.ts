@@ -7,7 +7,7 @@ export const BITNAMI_DATA_FOLDER = '/bitnami/etcd/data';
 const BITNAMI_SCRIPTS = '/opt/bitnami/scripts/etcd';
 
 /**
- * Bitnami's set-up tries etcd on the data that it finds, out of sight. If etcd dies of that data, the set-up deletes
+ * Bitnami's set-up first starts etcd in the background on the data that it finds. If that crashes, the set-up deletes
  * it and joins as a new member. It does neither for a member without peers or a password, and still writes the
  * configuration. This is given the folder of the scripts as `$0`, which the oldest images do not have.
  */

@@ -44,6 +44,7 @@ export const etcd: Target = {
   ],
   fatalOutput: [...GO_FATAL_OUTPUT, /^[\d-]+ [\d:.]+ C \| (.*)/, /"level":"fatal".*?"msg":"(.*?)"/],
   debianPackages: { etcd: 'etcd-server', etcdctl: 'etcd-client' },
+  serverProgram: 'etcd',
   recognise,
   dataFolders,
   shortenTimeouts,

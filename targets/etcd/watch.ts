@@ -21,7 +21,7 @@ export function follow(
     refusal ||= cancelReason;
     if (canceled || compactedTo) stream.cancel();
   });
-  // The status tells the same.
+  // The `status` event reports the same error.
   stream.on('error', () => undefined);
 
   return new Promise((resolve, reject) => {

@@ -23,6 +23,7 @@ export const openGauss: Target = {
   ],
   // FATAL ends only one session.
   fatalOutput: [/\b(PANIC: .*)/],
+  serverProgram: 'gaussdb',
   recognise,
   connect: (settings) => new OpenGaussClient(settings),
 };

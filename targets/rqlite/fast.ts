@@ -11,7 +11,7 @@ export const shortenTimeouts: ShortenTimeouts = (launch, timeouts, editor) => {
   const written = flagsOf(launch);
   const atMostMs = (most: number, name: string): number =>
     atMost(most, parseDuration(flagValue(written ?? [], name) ?? ''));
-  // Raft demands that these do not fall from one to the next.
+  // hashicorp/raft requires each of these to be at least the one before.
   const electionMs = atMost(FAST_ELECTION_MS, timeouts.electionMs);
   const silenceMs = atMostMs(electionMs, 'raft-timeout');
   const leaseMs = atMostMs(silenceMs, 'raft-leader-lease-timeout');

@@ -26,6 +26,7 @@ export const rqlite: Target = {
   },
   logPoints: [...RAFT_LOG_POINTS, { point: 'database-restored', pattern: /node restored in/, weight: 1 }],
   fatalOutput: GO_FATAL_OUTPUT,
+  serverProgram: 'rqlited',
   recognise,
   dataFolders: (launch) => flagsOf(launch)?.slice(-1) ?? [],
   shortenTimeouts,

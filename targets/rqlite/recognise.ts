@@ -54,7 +54,7 @@ function membershipOf(flags: readonly string[]): Membership {
   if (discovery[0]) return { discovery: discovery.join(' ') };
   const joined = flagValue(flags, 'join');
   if (joined) return { seeds: joined.split(',') };
-  // A shell may yet make flags of a word such as `$JOIN`.
+  // A shell may still expand a word such as `$JOIN` into flags.
   return flags.some((word, index) => word.startsWith('$') && !isFlagValue(flags, index)) ? {} : { seeds: [] };
 }
 

@@ -19,17 +19,17 @@ export interface Example {
   readonly earlyByMs: number;
 }
 
-interface Promised {
-  /** The line of the grant's acknowledgement. */
+interface Guarantee {
+  /** The position of the grant's acknowledgement. */
   readonly grantedAt: number;
   readonly untilMs: number;
-  /** The grant or renewal that promised so. */
+  /** The grant or renewal that gave it. */
   readonly by: HistoryEvent;
 }
 
 interface Absence {
   readonly example: Example;
-  /** The line on which the listing returned. */
+  /** The position at which the listing returned. */
   readonly seenAt: number;
   /** No key is granted twice, so if it is listed again, a listing was stale and nothing need have expired. */
   hasComeBack: boolean;
@@ -37,7 +37,7 @@ interface Absence {
 
 export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
   const doubts = new Set<string>();
-  const alive = new Map<string, Promised>();
+  const alive = new Map<string, Guarantee>();
   const absences = new Map<string, Absence>();
 
   for (const { invocation, outcome, invokedAt, returnedAt } of callsOf<LeaseOperation>(history, OWN)) {
@@ -50,10 +50,10 @@ export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
       if (other !== undefined) doubts.add(`"${other}" changes their keys too`);
       else alive.set(key, { grantedAt: returnedAt, untilMs: invocation.ms + value.ttlMs, by: outcome });
     } else if (f === 'renew') {
-      const promised = alive.get(key);
+      const guarantee = alive.get(key);
       const untilMs = invocation.ms + value.ttlMs;
-      if (promised && returnedMs < promised.untilMs && untilMs > promised.untilMs) {
-        alive.set(key, { ...promised, untilMs, by: outcome });
+      if (guarantee && returnedMs < guarantee.untilMs && untilMs > guarantee.untilMs) {
+        alive.set(key, { ...guarantee, untilMs, by: outcome });
       }
     } else {
       const listed = new Set(value.map((name) => key + name));

@@ -14,7 +14,7 @@ interface DeadEnd {
   readonly sameHash: DeadEnd | undefined;
 }
 
-/** The positions from which the search found no way on. With fewer unknown updates left, there is none either. */
+/** The positions from which the search failed. It would fail there again with fewer unknown updates left. */
 export class DeadEnds {
   bytes = 0;
   readonly #byHash = new Map<number, DeadEnd>();
@@ -28,7 +28,7 @@ export class DeadEnds {
     const open: Step[] = [];
     for (let mark = this.timeline.first; mark.ending; mark = mark.next) open.push(mark.step);
     const hash = this.#hash(state);
-    // The copy has none of the spare room that pushing leaves.
+    // A copy frees the spare capacity that `push` leaves in an array.
     this.#byHash.set(hash, {
       state,
       open: open.slice(),

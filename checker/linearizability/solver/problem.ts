@@ -2,7 +2,7 @@
 import type { Operation } from '../operations.ts';
 import { ABSENT, AppendStates, RegisterStates, UNSEEN } from './states.ts';
 
-/** Later than any line, and still a small integer to the engine. */
+/** Later than any line. Unlike `Infinity`, V8 stores it as a small integer, which is faster. */
 export const NEVER = 2 ** 30 - 1;
 /** In place of a state, for a step that needs none or gives none. */
 export const NONE = -1;

@@ -102,7 +102,7 @@ function include(tenure: Tenure, { start, end }: Step): void {
   tenure.lastStart = Math.max(tenure.lastStart, start);
 }
 
-/** A mismatch that starts once its value is known to be there shows that the value went. False if one is less clear. */
+/** A mismatch that starts after its expected value was seen proves that value replaced. False if one is ambiguous. */
 function noteMismatches(steps: readonly Step[], tenureOf: (state: number) => Tenure): boolean {
   let areAllClear = true;
   for (const { kind, needs, start, end } of steps) {

@@ -8,8 +8,7 @@ import { needRuntime } from '../../support/needs.ts';
 
 const EXAMPLE = join(ROOT, 'examples/raft-kv');
 
-/** A plug-in is one file, so the example's text is wrapped rather than imported. */
-const PLUGIN = `${readFileSync(join(EXAMPLE, 'plugin.mjs'), 'utf8').replace('export default', 'const example =')}
+const PLUGIN = `import example from ${JSON.stringify(join(EXAMPLE, 'plugin.mjs'))};
 export default (toolkit) => {
   const { target } = example(toolkit);
   const connect = (settings) => {

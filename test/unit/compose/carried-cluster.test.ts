@@ -19,6 +19,7 @@ import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { describeProject } from '../../../compose/describe/project.ts';
 import { localRuntime } from '../../../runtime/local/index.ts';
 import { TARGETS } from '../../../targets/index.ts';
+import { loadPlugin } from '../../../targets/plugin.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -235,6 +236,31 @@ describe('files', () => {
     await expect(open(file)).rejects.toThrow(
       /big.yml, with the SHA-256 \w{64}: put it at .*cluster-files\/\w+-big/,
     );
+  });
+
+  test.for([10, 1e5])(
+    'a plug-in is carried with a package of %i bytes, whose code is no secret',
+    async (size) => {
+      const folder = folderWith({
+        'cluster.yml': `x-conan: { plugin: ./plugin.mjs }\n${service()}`,
+        'plugin.mjs': "import { name } from 'big'; export default () => ({ target: { name } });",
+        'node_modules/big/index.js': `exports.name = 'mine'; exports.x = { token: '${'x'.repeat(size)}' };`,
+      });
+      const { provenance } = await open(moved((await save(folder)).file, folder));
+      expect((await loadPlugin(describeProject(provenance.project).plugin)).target.name).toBe('mine');
+    },
+  );
+
+  test("a secret in one of a plug-in's own files is asked for, and not carried", async () => {
+    const folder = folderWith({
+      'cluster.yml': `x-conan: { plugin: ./plugin.mjs }\n${service()}`,
+      'plugin.mjs':
+        "import { password } from './login.mjs'; export default () => ({ target: { name: password } });",
+      'login.mjs': "export const password = 'hunter22';",
+    });
+    const { file, text } = await save(folder);
+    expect(text).not.toContain('hunter22');
+    await expect(open(moved(file, folder))).rejects.toThrow('the secret PASSWORD');
   });
 
   test('a folder that is too large is asked for, and mounted from where it is put', async () => {
