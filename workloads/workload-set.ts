@@ -64,8 +64,9 @@ export class WorkloadSet {
     for (const { f, type, value } of history) {
       const kind = this.operations.get(f);
       const isIgnoredByChecks = kind?.access === 'read' ? type !== 'ok' : type === 'fail';
-      if (!isIgnoredByChecks && !kind?.validate && kind?.value?.safeParse(value).success === false)
+      if (!isIgnoredByChecks && !kind?.validate && kind?.value?.safeParse(value).success === false) {
         misshapen.add(f);
+      }
     }
     return misshapen;
   }

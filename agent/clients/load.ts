@@ -12,7 +12,7 @@ const PROCESSES_PER_MEMBER = 2;
 /** Each process starts at most one operation in this time, so that the load does not starve the cluster of CPU. */
 const PACE_MS = 15;
 
-/** Where a process works, and for which generator. */
+/** The member that a process talks to, and the generator that it draws from. */
 interface Assignment {
   readonly node: string;
   readonly client: Client;

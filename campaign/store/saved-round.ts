@@ -76,8 +76,9 @@ export function saveDescriptions(
   workloads: WorkloadSet,
 ): void {
   const descriptions = describePluginsPart(observations.history, findings, workloads);
-  if (descriptions)
+  if (descriptions) {
     folder.write(DESCRIPTIONS_FILE, `${JSON.stringify({ version: FORMAT_VERSION, ...descriptions })}\n`);
+  }
 }
 
 export function readDescriptions(folder: string): Descriptions | undefined {

@@ -91,8 +91,9 @@ export class Operations {
     if (outcome === undefined) return this.#leaveOut('failed with no effect');
     if (f === 'read' && outcome === 'unknown') return this.#leaveOut('read with no answer');
     const level = event.level ?? ending?.level;
-    if (f === 'read' && !isStrongLevel(level))
+    if (f === 'read' && !isStrongLevel(level)) {
       return this.#leaveOut(`read at the level ${JSON.stringify(level)}`);
+    }
 
     const pair = f === 'cas' ? (event.value as readonly unknown[]) : undefined;
     const operation: Operation = {

@@ -34,8 +34,9 @@ export function copyAttachments(
 ): void {
   for (const [path, file] of Object.entries(cluster.files)) {
     const [source, copy] = [attachments.get(file.sha256 ?? ''), pathIn(folder, path, file)];
-    if (source === undefined || (typeof source === 'string' && !existsSync(source)) || existsSync(copy))
+    if (source === undefined || (typeof source === 'string' && !existsSync(source)) || existsSync(copy)) {
       continue;
+    }
     mkdirSync(dirname(copy), { recursive: true });
     if (typeof source === 'string') copyFileSync(source, `${copy}.part`, constants.COPYFILE_FICLONE);
     else writeFileSync(`${copy}.part`, source);

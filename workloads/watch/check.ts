@@ -106,8 +106,9 @@ export const checkWatches: WorkloadCheck = ({ history }, { writersOf }) => {
   if (streams.length === 0) return [];
   const keys = new Set(streams.flatMap(({ value }) => value.changes.map(({ key }) => key)));
   const other = [...keys].flatMap(writersOf).find((f) => !KNOWN_WRITERS.includes(f));
-  if (other !== undefined)
+  if (other !== undefined) {
     return [{ reason: `the watches cannot be judged, since "${other}" changes their keys` }];
+  }
   const timeline = new Timeline(history, streams);
   const flaws = streams.flatMap(({ key, value, node, ms }) => {
     const flaw = flawOf(key, value, timeline);

@@ -52,8 +52,9 @@ export function locate(
   beats.push(...remarks.flatMap((remark) => tellRemark(remark, records)));
   beats.push(...clues.flatMap((clue) => atTheEnd(clue, records)));
   const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
-  if (distinct.size === 0)
+  if (distinct.size === 0) {
     return [{ ms: records.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
+  }
   return [...distinct.values()].sort((one, other) => one.ms - other.ms);
 }
 
