@@ -1,15 +1,14 @@
 /** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
 import type { Commands } from '../deployment/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
-import type { OutsideFault } from '../faults/makers.ts';
+import type { FaultEffect } from '../model/records/fault-record.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
 import type { StepOutcome } from '../model/sequence/injection.ts';
-import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
 import type { RecoveryReport, Peering, ProgramResult } from '../model/records/observations.ts';
-import type { Sequence } from '../model/sequence/sequence.ts';
+import type { Fault, Sequence } from '../model/sequence/sequence.ts';
 import type { StateChange } from '../model/records/trace.ts';
-import type { OutsideMaker } from '../proxy/nemesis/outside.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
+import type { FaultHandle } from '../runtime/nemeses/running-faults.ts';
 import type { PluginSource } from '../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../targets/target.ts';
 import type { ProgramName } from './clients/command-driver.ts';
@@ -35,7 +34,8 @@ export interface SessionPlan {
   readonly monitor: MonitorPlan;
   readonly withPayloads: boolean;
   readonly hurriesStart: boolean;
-  readonly outsideKinds: readonly OutsideFault['kind'][];
+  /** The kinds that `HostApi.startFault` takes. */
+  readonly runtimeFaults: readonly string[];
 }
 
 export interface Work {
@@ -77,11 +77,9 @@ export interface HostApi {
   record(trace: Uint8Array, history: readonly HistoryEvent[]): void;
   warn(text: string): void;
   fail(cause: string): void;
-  operate(node: string, operation: NodeOperation): Promise<OperationResult>;
-  /** Runs an nftables script in a member's network. */
-  nft(node: string, script: string): Promise<string>;
-  startFault: OutsideMaker['start'];
-  endFault: OutsideMaker['end'];
+  /** The runtime's nemeses, as one: a fault that lasts comes back as a handle for `stopFault`. */
+  startFault(fault: Fault): Promise<FaultEffect | FaultHandle | undefined>;
+  stopFault(id: number): Promise<FaultEffect>;
   runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;

@@ -1,10 +1,9 @@
 import assert from 'node:assert';
-import { cutBypasses } from '../runtime/nemeses/packets/bypasses.ts';
-import { losePackets } from '../runtime/nemeses/packets/packet-loss.ts';
 import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
+import { faultsOf } from '../targets/faults.ts';
 import { workloadsOf } from '../targets/target.ts';
 import type { Target } from '../targets/target.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../workloads/names.ts';
@@ -16,6 +15,7 @@ import { createMix } from './clients/mix.ts';
 import { StepClients } from './clients/step-clients.ts';
 import { Keyring } from './keyring.ts';
 import type { Remote } from './link.ts';
+import { nemesesOf } from './nemeses.ts';
 import type { HostApi, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { deadlinesFor } from './round/deadlines.ts';
 import type { Deadlines } from './round/deadlines.ts';
@@ -50,12 +50,8 @@ export class Session {
       withPayloads: plan.withPayloads,
       hurriesStart: plan.hurriesStart,
       identityOf: (node, side) => this.#keyring.identityOf(node, side),
-      control: {
-        operate: (node, operation) => host.operate(node, operation),
-        cutBypasses: (routes) => cutBypasses(routes, plan.links, (node, script) => host.nft(node, script)),
-        losePackets: (node, percent) => losePackets(node, percent, plan.links),
-        outside: { kinds: plan.outsideKinds, start: host.startFault, end: host.endFault },
-      },
+      descriptors: faultsOf(target),
+      nemeses: nemesesOf(plan, target, host),
       onWarning: (text) => void (this.#closing.signal.aborted || host.warn.asEvent(text)),
       onError: (error) => void host.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });

@@ -29,7 +29,7 @@ export function steering(proxy: () => Proxy): Steering {
     async healInjections({ id }) {
       const { injections } = proxy();
       const open = injections.statuses.filter((each) => isOpen(each) && each.id === (id ?? each.id));
-      await (id === undefined ? proxy().heal() : injections.heal(id));
+      await injections.heal(id);
       return open.map((each) => ({ ...each, state: 'healed' }));
     },
     seek: (sought, limitMs) => proxy().statusTracker.seek(sought, limitMs),

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import type { Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
-import type { MakerChoice } from '../faults/makers.ts';
+import type { NemesisChoice } from '../model/records/fault-record.ts';
 import type { Event } from '../report/events.ts';
 import type { SavedCluster } from '../compose/carried/source.ts';
 
@@ -35,7 +35,7 @@ export interface ClusterOptions extends CommonOptions {
   /** Keeps data that starts empty on a tmpfs, for a machine whose disk is slow to sync. */
   readonly inMemory?: boolean;
   /** Who makes loads, network delay and network loss. Unless given, `auto`: ChaosBlade where it can. */
-  readonly systemFaults?: MakerChoice;
+  readonly systemFaults?: NemesisChoice;
   /** A new folder under `conan-runs` unless given. */
   readonly out?: string;
   /** Sends the members' client ports through the proxy too. A sequence that names a request does that by itself. */

@@ -13,6 +13,7 @@ import { MAX_SEED } from '../model/random.ts';
 import { checkCopyable } from '../runtime/data/bind-copies.ts';
 import { Provenance } from '../campaign/findings/provenance.ts';
 import { chooseRuntime } from '../runtime/choose-runtime.ts';
+import { checkNemesisChoice } from '../runtime/nemeses/runtime-nemesis.ts';
 import { withProxiedClients } from '../runtime/network/client-ports.ts';
 import { detectCluster } from '../deployment/detection/detect.ts';
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
@@ -21,11 +22,11 @@ import { checkFitsInMemory } from '../runtime/data/in-memory.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { formatDuration } from '../model/parsing/duration.ts';
 import { InputError } from '../model/errors.ts';
-import { checkMakerChoice } from '../faults/makers.ts';
 import { readReplaySettings, readSequence } from '../sequences/sequence-file.ts';
 import type { Sequence } from '../model/sequence/sequence.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import type { LiveStatus } from '../report/text/live.ts';
+import { faultsOf } from '../targets/faults.ts';
 import { dataFor, findLive, withData } from './live/from-live.ts';
 import { withDefaults } from './options.ts';
 import type { ClusterOptions, PrepareOptions } from './options.ts';
@@ -54,7 +55,7 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
   const named = options.compose?.length ? options.compose : undefined;
   const composeFiles = named ?? options.saved?.composeFiles ?? usualComposeFiles();
   const runtime = await chooseRuntime(options.runtime);
-  checkMakerChoice(options.systemFaults ?? 'auto', runtime.name);
+  checkNemesisChoice(options.systemFaults ?? 'auto', runtime.name);
   const provenance = await Provenance.open(composeFiles, runtime, options.saved, named);
   try {
     const { cluster, sequence, proxyClients } = await findCluster(
@@ -66,7 +67,14 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
     await provenance.identify(cluster);
     const { fast, inMemory, systemFaults } = options;
     const flags = { runtime: runtime.name, fast, inMemory, systemFaults, proxyClients };
-    const origin = { composeFiles, ...flags, data: dataFor(cluster, options, live), carried: provenance };
+    const data = dataFor(cluster, options, live);
+    const origin = {
+      composeFiles,
+      ...flags,
+      data,
+      carried: provenance,
+      descriptors: faultsOf(cluster.target),
+    };
     return { options, cluster, runtime, origin, provenance, sequence, live };
   } catch (error) {
     provenance.close();

@@ -3,6 +3,7 @@ import { readSequence } from '../sequences/sequence-file.ts';
 import { allEntriesOf } from '../model/parsing/yaml-data.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import { WIRE_STATE_CHANGES } from '../protocols/index.ts';
+import { faultsOf } from '../targets/faults.ts';
 import { EXIT_POINT } from './points.ts';
 import type { Deployment } from '../deployment/deployment.ts';
 import type { Candidates } from '../deployment/detection/recognition.ts';
@@ -21,6 +22,7 @@ export function checkBeforeSurvey(faults: YamlFile, { settings }: Deployment, se
   const areFieldsKnown = codecs.every(({ fieldNames }) => fieldNames);
   readSequence(faults, {
     nodes: instances.map(({ name }) => name).filter((name) => !given.includes(name)),
+    descriptors: targets.flatMap(faultsOf),
     events: [...new Set(events)],
     nativeTypes: [...new Set(codecs.flatMap(({ nativeTypes }) => nativeTypes))],
     fieldNames: areFieldsKnown ? codecs.flatMap(({ fieldNames = [] }) => fieldNames) : undefined,

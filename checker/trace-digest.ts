@@ -24,8 +24,10 @@ export class TraceDigest {
     for (const rules of this.invariants) rules.add(record);
     if (record.kind === 'state') return;
     if (record.kind === 'fault') {
-      const { step, injection, fault, node, phase, heldMs, ms } = record;
+      const { step, injection, fault, node, phase, model, heldMs, ms } = record;
       const hasTouched = phase === 'end' && !touchedNothing(record);
+      // A hold's model is in the records of the messages that it took.
+      if (hasTouched && fault !== 'hold' && isStronger(model, this.#model)) this.#model = model;
       return this.#note({ step, injection, fault, node }, hasTouched ? (heldMs ?? ms) : undefined);
     }
     for (const applied of record.faults ?? []) {

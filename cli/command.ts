@@ -4,7 +4,7 @@ import type { Verdict } from '../api/index.ts';
 import type { CommonOptions } from '../api/options.ts';
 import { messageOf } from '../model/errors.ts';
 import { RUNTIMES } from '../model/cluster.ts';
-import { MAKER_CHOICES } from '../faults/makers.ts';
+import { NEMESIS_CHOICES } from '../model/records/fault-record.ts';
 import type { JunitFile } from '../report/junit/file.ts';
 import { Terminal } from '../report/terminal.ts';
 import { asOneOf, asRepeated } from './arguments.ts';
@@ -22,9 +22,9 @@ export const WORKLOAD_FLAG = [
   "what the clients do: one of the system's workloads",
 ] as const;
 const SYSTEM_FAULTS_FLAG = [
-  '--system-faults <maker>',
+  '--system-faults <nemesis>',
   'who makes loads, network delay and loss: chaosblade, builtin, or auto (default: ChaosBlade where it can)',
-  asOneOf('maker', MAKER_CHOICES),
+  asOneOf('nemesis', NEMESIS_CHOICES),
 ] as const;
 
 export type Flags<Options> = Options & { readonly json?: boolean; readonly junit?: string };

@@ -4,17 +4,17 @@ import type { NodeReference } from './sequence/node-reference.ts';
 /** As seen from the node: what it receives, what it sends, or both. */
 export const DIRECTIONS = ['in', 'out', 'both'] as const;
 
-export interface AroundNode {
+export type AroundNode = {
   readonly node: NodeReference;
   /** All other nodes if absent. */
   readonly peers?: readonly NodeReference[];
   readonly direction?: (typeof DIRECTIONS)[number];
-}
+};
 
 /** Two nodes are parted if they share no group. A node in no group is parted from nobody, and so is a bridge. */
-export interface Groups {
+export type Groups = {
   readonly groups: readonly (readonly NodeReference[])[];
-}
+};
 
 /** All that one node sends to another, whichever of them dialled. */
 export interface Route {

@@ -1,14 +1,13 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Frame } from '../codecs/codec.ts';
 import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Peering } from '../model/records/observations.ts';
 import type { Sequence } from '../model/sequence/sequence.ts';
 import { beginRecord, logOf } from '../model/records/trace.ts';
 import type { StateChange } from '../model/records/trace.ts';
+import type { SystemFaultParts } from './nemesis/system-faults.ts';
 import { ClientPort } from './transport/client-port.ts';
 import { Connections } from './transport/connections.ts';
 import type { ConnectionOptions } from './transport/connections.ts';
-import type { NodeControl } from './nemesis/action.ts';
 import type { Flight } from './delivery/flight.ts';
 import { Injections } from './injection/injections.ts';
 import type { InjectorParts } from './injection/injector.ts';
@@ -26,14 +25,17 @@ import { Tracer } from './observation/tracer.ts';
 /** A cause may quote the bytes that were not understood, which differ each time. */
 const MOST_CAUSES = 5;
 
-export interface ProxyOptions extends ConnectionOptions, Pick<InjectorParts, 'askClient'> {
+export interface ProxyOptions
+  extends
+    ConnectionOptions,
+    Pick<InjectorParts, 'askClient' | 'descriptors'>,
+    Pick<SystemFaultParts, 'nemeses'> {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
   readonly clientLinks?: readonly ClientLink[];
   readonly withPayloads: boolean;
   /** Lets the codec cut short the members' waits for each other at their first start. */
   readonly hurriesStart: boolean;
-  readonly control: NodeControl;
   /** A fault could not be made or undone, so nothing that follows can be trusted. */
   readonly onError: (error: unknown) => void;
 }
@@ -51,7 +53,6 @@ export class Proxy {
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
   readonly #pipes = new Set<Pipe>();
-  readonly #stalled: Pick<Pipe, 'reset'>[] = [];
   readonly #clientPorts: ClientPort[] = [];
   /** What was said of the first traffic that could not be read, by cause. */
   readonly #unreadable = new Map<string, string>();
@@ -70,7 +71,7 @@ export class Proxy {
       onDeath: (node) => this.#roles.restarted(node),
     });
     const parts = { roles: this.#roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
-    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer });
+    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer }, this.#network);
     this.statusTracker = new StatusTracker(options.nodes, this.#roles, this.#systemFaults);
     const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults);
     this.#connections = new Connections(options, {
@@ -94,7 +95,7 @@ export class Proxy {
       latencyOf: (node) => this.#network.latencyOf(node),
       crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
       unreadable: (from, to, cause) => this.#noteUnreadable(from, to, cause),
-      stalled: (pipe) => this.#stalled.push(pipe),
+      stalled: (pipe) => this.#network.stalled.add(pipe),
     });
   }
 
@@ -177,23 +178,12 @@ export class Proxy {
     this.injections.noteStateChange(change);
   }
 
-  /** Stops every cursor, releases all that is held, and ends every system fault. */
-  async heal(): Promise<void> {
-    const healed = this.injections.heal();
-    // By then no network delay is left to start another wait.
-    await setImmediate();
-    this.#timers.hurry();
-    await healed;
-    // A sender that expects no replies would never notice its stalled connection.
-    for (const pipe of this.#stalled.splice(0)) pipe.reset();
-  }
-
   /** Messages that are still held are never delivered. */
   async close(): Promise<void> {
     this.injections.stop();
     await this.#relay.close();
     for (const port of this.#clientPorts) port.close();
-    await this.heal();
+    await this.injections.heal();
   }
 
   #listenForClients(link: ClientLink): Promise<void> {

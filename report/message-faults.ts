@@ -1,3 +1,4 @@
+import { findBuiltin } from '../faults/index.ts';
 import { stepName } from '../model/sequence/injection.ts';
 import type { AppliedFault, MessageRecord, RequestRecord } from '../model/records/trace.ts';
 
@@ -18,11 +19,7 @@ export function describeRequestFaults({ kind, method, path, node, faults = [] }:
   return faults.map((applied) => `${stepName(applied)}: ${applied.fault}${detailOf(applied, {})} on ${what}`);
 }
 
-export function detailOf(applied: AppliedFault, record: Pick<MessageRecord, 'term'>): string {
-  const { term, index, commit, reject, delayMs, overtakenBy } = applied;
-  if (term !== undefined) return ` ${record.term ?? ''} -> ${term}`;
-  const value = index ?? commit ?? reject;
-  if (value !== undefined) return ` -> ${value}`;
-  if (overtakenBy !== undefined) return ` behind ${overtakenBy}`;
-  return delayMs === undefined ? '' : ` ${delayMs}ms`;
+export function detailOf(applied: AppliedFault, { term }: Pick<MessageRecord, 'term'>): string {
+  const detail = findBuiltin(applied.fault)?.detail?.(applied, term);
+  return detail === undefined ? '' : ` ${detail}`;
 }

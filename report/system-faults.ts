@@ -15,6 +15,6 @@ export function describeSystemFault(record: FaultRecord): string[] {
   if (unit === undefined) return [line];
   const units = IRREGULAR_PLURALS[unit] ?? `${unit}s`;
   const figures = Object.entries({ connections, packets, 'exit status': exitCode, [units]: touched });
-  const proof = figures.flatMap(([name, figure]) => (figure === undefined ? [] : `${name}: ${figure}`));
-  return [`${line} (${proof.join(', ')})`];
+  const effect = figures.flatMap(([name, figure]) => (figure === undefined ? [] : `${name}: ${figure}`));
+  return [`${line} (${effect.join(', ')})`];
 }

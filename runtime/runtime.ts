@@ -2,11 +2,11 @@ import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
 import type { Instance } from '../deployment/service.ts';
-import type { MakerChoice } from '../faults/makers.ts';
 import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
+import type { NemesisChoice } from '../model/records/fault-record.ts';
 import type { Workspace } from './host/workspace.ts';
-import type { FaultMaker } from './nemeses/fault-maker.ts';
+import type { RuntimeNemesis } from './nemeses/runtime-nemesis.ts';
 import type { Wiring } from './network/wiring.ts';
 import type { Inspector } from './survey/inspector.ts';
 
@@ -33,8 +33,8 @@ export interface AgentStreams {
 export interface Testbed {
   readonly wiring: Wiring;
   readonly agent: AgentStreams;
-  /** Those that make faults from outside the cluster's network, the preferred first. */
-  readonly faultMakers: readonly FaultMaker[];
+  /** The nemeses that are particular to this runtime, the preferred first. */
+  readonly nemeses: readonly RuntimeNemesis[];
   /** Starts every service on fresh or copied data. */
   start(observer: Observer, signal: AbortSignal): Promise<void>;
   operate(member: string, operation: NodeOperation): Promise<OperationResult>;
@@ -74,7 +74,7 @@ export interface TestbedOptions extends StartOptions {
   /** The script that the agent runs. It is a bundle, which needs nothing but Node. */
   readonly agentScript: string;
   readonly onPublished: (published: PublishedAddress) => void;
-  readonly systemFaults: MakerChoice;
+  readonly systemFaults: NemesisChoice;
 }
 
 export interface Runtime {

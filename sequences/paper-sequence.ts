@@ -1,11 +1,11 @@
 /** The sequence files of the Conan paper's own tool: a JSON array of entries, each of which fires once. */
 import { z } from 'zod';
-import { LONGEST_LOAD_MS } from '../faults/loads.ts';
+import { descriptorOf } from '../faults/index.ts';
+import { LONGEST_LOAD_MS } from '../faults/resource/loads.ts';
 import { byName, unknownName } from '../model/parsing/names.ts';
 import { mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import type { Vocabulary } from './sequence-schema.ts';
 import { SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
-import { misfit } from '../model/sequence/sequence.ts';
 import type { Fault, MessageTrigger, Sequence, Step } from '../model/sequence/sequence.ts';
 
 /** The words that follow each action's name. */
@@ -30,7 +30,7 @@ export function paperSequenceSchema(vocabulary: Vocabulary): z.ZodType<Sequence>
     try {
       const actions = entry.faultActionList.split(',').filter((action) => action.trim() !== '');
       const inject = actions.flatMap((action) => faultsOf(action, vocabulary));
-      const problem = inject.map(({ kind }) => misfit(kind, when)).find(Boolean);
+      const problem = inject.map((fault) => descriptorOf(fault.kind).misfit?.(when, fault)).find(Boolean);
       return problem === undefined ? { when, times: 1, inject } : reject(context, problem, 'faultActionList');
     } catch (error) {
       return reject(context, (error as Error).message, 'faultActionList');

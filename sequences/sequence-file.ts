@@ -2,15 +2,17 @@
 import { Document, isMap, isSeq, visit } from 'yaml';
 import type { Node } from 'yaml';
 import { z } from 'zod';
+import type { FaultDescriptor } from '../faults/descriptor.ts';
+import { descriptorOf, FAULTS } from '../faults/index.ts';
 import { MAX_SEED } from '../model/random.ts';
 import { carriedClusterSchema } from '../model/records/carried-cluster.ts';
 import type { CarriedCluster } from '../model/records/carried-cluster.ts';
 import { RUNTIMES } from '../model/cluster.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import { formatDuration } from '../model/parsing/duration.ts';
-import { MAKER_CHOICES } from '../faults/makers.ts';
-import type { MakerChoice } from '../faults/makers.ts';
 import { writeFault } from '../faults/spelling.ts';
+import { NEMESIS_CHOICES } from '../model/records/fault-record.ts';
+import type { NemesisChoice } from '../model/records/fault-record.ts';
 import { ORACLES } from '../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../model/records/finding.ts';
 import { orShort } from '../model/parsing/json-schema.ts';
@@ -32,7 +34,7 @@ export interface ReplaySettings {
   readonly fast?: boolean;
   readonly 'in-memory'?: boolean;
   readonly 'proxy-clients'?: boolean;
-  readonly 'system-faults'?: MakerChoice;
+  readonly 'system-faults'?: NemesisChoice;
   /** The saved data that the round starts from, relative to the file's own folder. */
   readonly data?: string;
   readonly workload?: string;
@@ -58,7 +60,7 @@ const header = {
   fast: flag.optional(),
   'in-memory': flag.optional(),
   'proxy-clients': flag.optional(),
-  'system-faults': oneOf('maker', MAKER_CHOICES).optional(),
+  'system-faults': oneOf('nemesis', NEMESIS_CHOICES).optional(),
   data: text.optional(),
   workload: text.optional(),
   seed: integer(0, MAX_SEED).optional(),
@@ -94,10 +96,11 @@ export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
 export function formatSequenceFile(
   sequence: Sequence,
   { cluster, ...settings }: ReplaySettings = {},
+  descriptors = FAULTS,
 ): string {
   const document = new Document({ version: VERSION, ...settings });
   const steps = sequence.map((step) => {
-    const node = document.createNode(writeStep(step), { aliasDuplicateObjects: false });
+    const node = document.createNode(writeStep(step, descriptors), { aliasDuplicateObjects: false });
     for (const { value } of node.items) if (isMap(value) || isSeq(value)) value.flow = true;
     return node;
   });
@@ -120,11 +123,12 @@ function exactly(node: Node): Node {
 }
 
 /** A step as a file spells it. */
-export function writeStep({ when, times, inject, optional, lingerMs }: Step): Record<string, unknown> {
+export function writeStep(step: Step, descriptors: readonly FaultDescriptor[]): Record<string, unknown> {
+  const { when, times, inject, optional, lingerMs } = step;
   return {
     when: writeTrigger(when),
     ...(times > 1 && { times }),
-    inject: inject.map(writeFault),
+    inject: inject.map((fault) => writeFault(fault, descriptorOf(fault.kind, descriptors))),
     ...(optional && { optional }),
     ...(lingerMs !== undefined && { linger: formatDuration(lingerMs) }),
   };

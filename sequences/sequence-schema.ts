@@ -1,17 +1,19 @@
 /** The steps of a sequence file, checked against the cluster that they are meant for. */
 import { z } from 'zod';
-import { faultSchema, repeats } from '../faults/spelling.ts';
+import { descriptorOf, FAULTS } from '../faults/index.ts';
+import { repeats } from '../faults/settings.ts';
+import { faultSchema } from '../faults/spelling.ts';
 import { matchShape } from '../model/sequence/match.ts';
 import type { NativeNames } from '../model/sequence/match.ts';
 import { isRequestPoint, REQUEST_POINTS, requestShape } from '../model/sequence/request.ts';
 import { duration, flag, mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
-import { isClientOperation, obstacle, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
+import { TRIGGER_POINTS } from '../model/sequence/sequence.ts';
 import type { Fault, Sequence, Transport, Trigger } from '../model/sequence/sequence.ts';
 import { checkSequence } from './well-formed.ts';
+import type { KnownNames } from './well-formed.ts';
 
 /** The names that a sequence may use on one cluster, and what can be done to it. */
-export interface Vocabulary extends NativeNames {
-  readonly nodes: readonly string[];
+export interface Vocabulary extends NativeNames, KnownNames {
   readonly events: readonly string[];
   readonly transport?: Transport;
   /** Why our clients cannot use the cluster, if they cannot. */
@@ -49,12 +51,12 @@ export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
   const step = mapping({
     when: triggerSchema(vocabulary),
     times: repeats.default(1),
-    inject: z.array(faultSchema(vocabulary)),
+    inject: z.array(faultSchema(vocabulary.descriptors ?? FAULTS, vocabulary)),
     optional: flag.optional(),
     linger: duration.optional(),
   }).transform(({ linger, ...rest }) => ({ ...rest, ...(linger !== undefined && { lingerMs: linger }) }));
   return z.array(step).transform((typed, context) => {
-    const steps = checkSequence(typed, vocabulary.nodes, (...flaw) => reject(context, ...flaw));
+    const steps = checkSequence(typed, vocabulary, (...flaw) => reject(context, ...flaw));
     steps.forEach(({ when, inject }, index) =>
       inject.forEach((fault, position) => {
         const problem = refusal(fault, when, vocabulary);
@@ -66,7 +68,9 @@ export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
 }
 
 /** Why a fault cannot be made on this cluster, if it cannot. */
-function refusal(fault: Fault, when: Trigger, { transport, clientProblem }: Vocabulary): string | undefined {
-  if (!isClientOperation(fault)) return transport && obstacle(fault, when, transport);
-  return clientProblem && `${fault.kind} needs a client, and ${clientProblem}`;
+function refusal(fault: Fault, when: Trigger, vocabulary: Vocabulary): string | undefined {
+  const { descriptors, transport, clientProblem } = vocabulary;
+  const { family, obstacle } = descriptorOf(fault.kind, descriptors);
+  if (family === 'client') return clientProblem && `${fault.kind} needs a client, and ${clientProblem}`;
+  return transport && obstacle?.(when, transport, fault);
 }

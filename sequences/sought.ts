@@ -26,7 +26,7 @@ export function soughtSchema(vocabulary: Vocabulary): z.ZodType<Sought> {
       event === undefined
         ? { kind: 'message', at: 'before-leader-send', ...match }
         : { kind: 'event', event, node };
-    const [step] = checkSequence([{ when, times: 1, inject: [] }], vocabulary.nodes, (problem) =>
+    const [step] = checkSequence([{ when, times: 1, inject: [] }], vocabulary, (problem) =>
       reject(context, problem),
     );
     return step?.when as typeof when;

@@ -4,6 +4,7 @@ import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import type { Client } from './clients/client.ts';
+import type { TargetFault } from './target-fault.ts';
 
 /** How a Compose service starts its program. */
 export interface Launch {
@@ -98,6 +99,8 @@ export interface Target {
   readonly slowStartTimeouts?: number;
   /** By name. The first is the default. */
   readonly workloads: Readonly<Record<string, Workload>>;
+  /** Beside the built-in faults. */
+  readonly faults?: readonly TargetFault[];
   readonly logPoints: readonly LogPoint[];
   /** The first line that a dying member prints. Group 1 is the cause, without times or addresses. */
   readonly fatalOutput: readonly RegExp[];

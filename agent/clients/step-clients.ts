@@ -1,7 +1,7 @@
 import assert from 'node:assert';
+import type { ClientOperation } from '../../faults/client/operation.ts';
 import { FIRST_STEP_NUMBER } from '../../model/records/history.ts';
 import type { Completion } from '../../model/records/history.ts';
-import type { ClientOperation } from '../../model/sequence/sequence.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { until } from '../until.ts';
 import type { ClientDriverParts } from './client-driver.ts';

@@ -1,12 +1,14 @@
 import assert from 'node:assert';
 import { ChurnWatch } from '../../checker/recovery/churn.ts';
 import { explainBypass } from '../../checker/tested/traffic.ts';
+import { isSystemFault } from '../../faults/descriptor.ts';
+import { descriptorOf } from '../../faults/index.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
-import { isClientOperation, isSystemFault } from '../../model/sequence/sequence.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import type { Proxy } from '../../proxy/proxy.ts';
+import { faultsOf } from '../../targets/faults.ts';
 import type { Target } from '../../targets/target.ts';
 import type { Driver } from '../clients/driver.ts';
 import type { StepClients } from '../clients/step-clients.ts';
@@ -58,11 +60,13 @@ export class Phases {
   }
 
   async disturb(sequence: Sequence, isTrial: boolean): Promise<void> {
-    const { proxy, sender, stepClients, deadlines, signal } = this.parts;
+    const { target, proxy, sender, stepClients, deadlines, signal } = this.parts;
     const driver = this.#driver;
     assert(driver, 'the cluster was never ready');
-    const faults = sequence.flatMap(({ inject }) => inject);
-    if (faults.some(isClientOperation)) await stepClients.prepare();
+    const faults = sequence.flatMap(({ inject }) =>
+      inject.map(({ kind }) => descriptorOf(kind, faultsOf(target))),
+    );
+    if (faults.some(({ family }) => family === 'client')) await stepClients.prepare();
     await driver.start();
     signal.throwIfAborted();
     // The first election is no churn, so its records are sent before the watch begins.
@@ -81,7 +85,7 @@ export class Phases {
 
   async heal(): Promise<void> {
     const beganMs = performance.now();
-    await this.parts.proxy.heal();
+    await this.parts.proxy.injections.heal();
     const disturbance = this.#disturbance;
     assert(disturbance, 'the cluster was never disturbed');
     // Starting a member again takes time, and its peers go on backing off meanwhile.

@@ -2,7 +2,7 @@
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import type { RequestPoint } from '../../model/sequence/request.ts';
-import type { FaultKind, TriggerPoint } from '../../model/sequence/sequence.ts';
+import type { TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { Sighted } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 
@@ -30,12 +30,11 @@ export interface WrittenStep {
     | { readonly after: string }
     | { readonly at: RequestPoint; readonly node?: string; readonly method?: string; readonly path?: string };
   readonly times?: number;
-  readonly inject: readonly (FaultName | { readonly [Name in FaultName]?: unknown })[];
+  /** Each is the name of a fault, alone or as the key of its settings. */
+  readonly inject: readonly (string | Readonly<Record<string, unknown>>)[];
   readonly optional?: boolean;
   readonly linger?: string;
 }
-
-type FaultName = FaultKind | 'granted';
 
 export type InjectionRequest = (
   | { readonly rule: string }

@@ -5,13 +5,14 @@ import type { Remote } from '../../agent/link.ts';
 import type { AgentApi } from '../../agent/protocol.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
+import { findBuiltin } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
 import { removeFolder } from '../../runtime/host/workspace.ts';
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
-import type { FaultKind, Sequence } from '../../model/sequence/sequence.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
 import type { Sighted } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 import type { Prepared } from '../prepare.ts';
@@ -20,15 +21,6 @@ import { readInjectionRequest, readWaitRequest } from './requests.ts';
 
 /** Every message is shown to each of them. */
 const MOST_OPEN_INJECTIONS = 100;
-
-const PROCESS_FAULTS: readonly FaultKind[] = [
-  'restart',
-  'graceful-restart',
-  'kill',
-  'start',
-  'pause',
-  'resume',
-];
 
 /** Controls the cluster of this process's own `up`, until `ending` aborts. */
 export class LiveControl implements Control {
@@ -136,7 +128,7 @@ export class LiveControl implements Control {
 
   #note(id: number, sequence: Sequence): void {
     const faults = sequence.flatMap(({ inject }) => inject);
-    if (faults.some(({ kind }) => PROCESS_FAULTS.includes(kind))) this.#onProcesses.add(id);
+    if (faults.some(({ kind }) => findBuiltin(kind)?.family === 'process')) this.#onProcesses.add(id);
   }
 
   #inTurn<Result>(action: () => Promise<Result>): Promise<Result> {

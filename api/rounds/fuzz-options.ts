@@ -6,7 +6,7 @@ import { settingsSchema } from '../../model/records/campaign.ts';
 import type { CampaignSettings, Strategy } from '../../model/records/campaign.ts';
 import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
-import type { FaultKind, FaultModel } from '../../model/sequence/sequence.ts';
+import type { FaultModel } from '../../model/sequence/sequence.ts';
 import type { ClusterOptions, PrepareOptions } from '../options.ts';
 
 export interface FuzzOptions extends ClusterOptions {
@@ -23,8 +23,8 @@ export interface FuzzOptions extends ClusterOptions {
   readonly workload?: string;
   /** The strongest model allowed; `protocol` unless given. */
   readonly faultModel?: FaultModel;
-  /** The faults to draw from. Unless given: all but memory and disk loads, client operations, and rewrites other than of the term. */
-  readonly only?: readonly FaultKind[];
+  /** The faults to draw from. Unless given: all but those that are drawn only on request. */
+  readonly only?: readonly string[];
   readonly stopOnFinding?: boolean;
   /** How many clusters run side by side; one unless given. */
   readonly jobs?: number;

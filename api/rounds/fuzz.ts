@@ -6,14 +6,17 @@ import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
 import { tcpCodec } from '../../codecs/tcp/index.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
+import type { FaultDescriptor } from '../../faults/descriptor.ts';
+import { defaultKinds, descriptorOf, drawableKinds } from '../../faults/index.ts';
 import { Generator } from '../../fuzzer/generator.ts';
+import { findName, unknownName } from '../../model/parsing/names.ts';
 import { Random } from '../../model/random.ts';
 import { createSearch } from '../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../model/records/campaign.ts';
 import { InputError } from '../../model/errors.ts';
-import { isClientOperation, REWRITES, USUAL_FAULTS } from '../../model/sequence/sequence.ts';
 import type { FaultModel } from '../../model/sequence/sequence.ts';
 import type { FuzzResult } from '../../report/events.ts';
+import { faultsOf } from '../../targets/faults.ts';
 import { settingsOf, withSavedSettings } from './fuzz-options.ts';
 import type { FuzzOptions } from './fuzz-options.ts';
 import { prepare, randomSeed } from '../prepare.ts';
@@ -31,15 +34,18 @@ export function fuzz(options: FuzzOptions): Promise<FuzzResult> {
 /** `bench/search` brings searches of its own. */
 export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptions): Promise<FuzzResult> {
   const options = withSavedSettings(given);
-  const { seed = randomSeed(), strategy = STRATEGIES[0], faultModel = usualModelOf(options) } = options;
+  const { seed = randomSeed(), strategy = STRATEGIES[0] } = options;
   const { resume, out, onEvent } = options;
   const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
   const { cluster, origin } = prepared;
+  const descriptors = faultsOf(cluster.target);
+  const only = options.only?.map((typed) => drawableNamed(typed, descriptors));
+  const { faultModel = usualModelOf(only ?? [], descriptors) } = options;
   const past = resume && out !== undefined ? await reopenCampaign(out, vocabularyOf(cluster)) : NEW_CAMPAIGN;
   const workloads = chooseWorkloads(cluster, options.workload);
   // A resumed campaign must not draw again what it began with.
   const random = new Random(seed + past.rounds.length * 0x9e37_79b9);
-  const generator = generatorFor(cluster, { ...options, faultModel }, random);
+  const generator = generatorFor(cluster, { ...options, only, faultModel }, random);
   const search = makeSearch(strategy, generator, {
     workloads,
     mixable: workloads.filter((name) => name in cluster.target.workloads),
@@ -67,7 +73,7 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
     onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
   };
   const result = await withRunner(prepared, { ...options, seed }, async (runner, folder) => {
-    const settings = settingsOf({ ...options, seed, strategy, faultModel }, origin, folder.path);
+    const settings = settingsOf({ ...options, seed, strategy, only, faultModel }, origin, folder.path);
     folder.write(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);
     return { ...(await new Fuzzing(runner, campaign, folder).run()), out: folder.path };
   });
@@ -75,9 +81,16 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
   return result;
 }
 
+function drawableNamed(typed: string, descriptors: readonly FaultDescriptor[]): string {
+  const known = drawableKinds(descriptors);
+  const kind = findName(typed, known);
+  if (kind === undefined) throw new InputError(`--only: ${unknownName('fault', typed, known)}`);
+  return kind;
+}
+
 /** Raft promises nothing about forged messages, so they are drawn only for those who ask for them. */
-function usualModelOf({ only }: FuzzOptions): FaultModel {
-  return only?.some((kind) => REWRITES.includes(kind)) ? 'forged' : 'protocol';
+function usualModelOf(only: readonly string[], descriptors: readonly FaultDescriptor[]): FaultModel {
+  return only.some((kind) => descriptorOf(kind, descriptors).model === 'forged') ? 'forged' : 'protocol';
 }
 
 function generatorFor(
@@ -86,9 +99,10 @@ function generatorFor(
   random: Random,
 ): Generator {
   const { members, timeouts, target } = cluster;
-  const { faultModel, only = USUAL_FAULTS } = options;
+  const descriptors = faultsOf(target);
+  const { faultModel, only = defaultKinds(descriptors) } = options;
   const lacking = clientProblemOf(cluster);
-  const operation = only.find((kind) => isClientOperation({ kind }));
+  const operation = only.find((kind) => descriptorOf(kind, descriptors).family === 'client');
   if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
   const space = {
     nodes: members.map(({ name }) => name),
@@ -97,6 +111,7 @@ function generatorFor(
     timeouts,
     transport: target.codec,
     strongestModel: faultModel,
+    descriptors,
     faults: only,
   };
   const generator = new Generator(space, random);

@@ -38,7 +38,7 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
     return Promise.resolve({
       wiring: { links, clientLinks: [], addresses: {} },
       agent,
-      faultMakers: [],
+      nemeses: [],
       start: nothing,
       stop: nothing,
       operate: refuse,

@@ -1,9 +1,10 @@
 import { join, relative, resolve } from 'node:path';
 import { copyAttachments } from '../../compose/carried/attachments.ts';
 import type { Packed } from '../../compose/carried/pack.ts';
+import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
-import type { MakerChoice } from '../../faults/makers.ts';
+import type { NemesisChoice } from '../../model/records/fault-record.ts';
 import { withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { formatSequenceFile } from '../../sequences/sequence-file.ts';
@@ -15,10 +16,12 @@ export interface RunSettings {
   /** The user's own, even where a finding's copy of them runs. */
   readonly composeFiles: readonly string[];
   readonly runtime: RuntimeName;
+  /** The faults that the cluster's sequences may have. The built-in ones if absent. */
+  readonly descriptors?: readonly FaultDescriptor[];
   readonly fast?: boolean;
   readonly inMemory?: boolean;
   readonly proxyClients?: boolean;
-  readonly systemFaults?: MakerChoice;
+  readonly systemFaults?: NemesisChoice;
   readonly carried?: Pick<Packed, 'cluster' | 'attachments'>;
   /** The saved data that the rounds start from. A relative path is in the run folder. */
   readonly data?: string;
@@ -46,7 +49,7 @@ export function saveFinding(
 ): string {
   const { spec, seen, replayed } = reproducer;
   const { carried } = origin;
-  const text = formatSequenceFile(spec.sequence, {
+  const settings = {
     // Relative, so that a finding follows the project in another checkout.
     compose: origin.composeFiles.map((file) => relative(resolve(folder.path, 'findings'), resolve(file))),
     runtime: origin.runtime,
@@ -60,7 +63,8 @@ export function saveFinding(
     seen: seen.map(withoutEvidence),
     replayed,
     cluster: carried?.cluster,
-  });
+  };
+  const text = formatSequenceFile(spec.sequence, settings, origin.descriptors);
   if (carried) folder.fill(join('findings', ATTACHMENTS_FOLDER), (path) => copyAttachments(carried, path));
   return folder.write(join('findings', `${name}.yml`), text);
 }

@@ -9,6 +9,7 @@ import { signatureOf } from '../../model/records/finding.ts';
 import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
+import { vocabularyOf } from '../vocabulary.ts';
 import type { Reproducer } from './finding-file.ts';
 import { reproducerOf } from './reproducer.ts';
 import { SCRATCH_PREFIX } from '../store/run-folder.ts';
@@ -74,10 +75,11 @@ export class Refiner {
       best = { ...(this.#lastHits.get(sequence) ?? reproducer), replayed: undefined };
       onReproducer(best);
     };
-    const nodes = this.runner.cluster.members.map(({ name }) => name);
+    const vocabulary = vocabularyOf(this.runner.cluster);
     const { sequence, outcome } = await shrink(reproducer.spec.sequence, {
       transport: this.runner.cluster.target.codec,
-      isWellFormed: (candidate) => isWellFormed(candidate, nodes),
+      descriptors: vocabulary.descriptors,
+      isWellFormed: (candidate) => isWellFormed(candidate, vocabulary),
       attempt: (candidate) => this.#tryCandidate(candidate),
       onSmaller: take,
     });

@@ -20,6 +20,7 @@ import type { RunSettings } from '../findings/finding-file.ts';
 import { FindingGroups } from '../findings/finding-groups.ts';
 import type { CampaignFinding } from '../findings/finding-groups.ts';
 import { INTERRUPTED } from '../round/run-record.ts';
+import { faultsOf } from '../../targets/faults.ts';
 import { PointTally } from './point-tally.ts';
 import type { PointCoverage } from './point-tally.ts';
 import { weightsOf } from '../points.ts';
@@ -214,7 +215,7 @@ export class Fuzzing {
       motifs,
       workload,
       seed,
-      sequence: sequence.map(writeStep),
+      sequence: sequence.map((step) => writeStep(step, faultsOf(this.runner.cluster.target))),
       fired: steps.map(({ fired }) => fired),
       basis,
       findings: findings.map(withoutEvidence),

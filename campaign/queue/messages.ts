@@ -17,6 +17,7 @@ import { stepsSchema } from '../../sequences/sequence-schema.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import type { RoundOutput } from '../fuzz/runner.ts';
+import { faultsOf } from '../../targets/faults.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkloads } from '../workloads.ts';
 
@@ -32,8 +33,8 @@ export function queueNameOf({ target, members, timeouts }: Cluster): string {
   return `conan-proxy-${digest.slice(0, 12)}`;
 }
 
-export function writeJob({ sequence, workload, seed }: RoundSpec): object {
-  return { steps: sequence.map(writeStep), workload, seed };
+export function writeJob({ sequence, workload, seed }: RoundSpec, { target }: Cluster): object {
+  return { steps: sequence.map((step) => writeStep(step, faultsOf(target))), workload, seed };
 }
 
 export function readJob(data: unknown, cluster: Cluster): RoundSpec {

@@ -81,7 +81,10 @@ export class QueueRunner implements Runner {
     const began = performance.now();
     try {
       const options = { removeOnComplete: UNCLAIMED, removeOnFail: UNCLAIMED };
-      const job = await unlessAborted(this.queue.add('round', writeJob(spec), options), this.ending);
+      const job = await unlessAborted(
+        this.queue.add('round', writeJob(spec, this.cluster), options),
+        this.ending,
+      );
       const answering = job.waitUntilFinished(this.events).then(() => takeAnswer(this.connection, job));
       const answer = unlessAborted(answering, this.ending);
       // A job that a worker still has cannot be removed, and expires instead.

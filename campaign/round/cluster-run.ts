@@ -5,13 +5,15 @@ import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { Crash, RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
+import { bypassNemesis, commandNemesis, operateNemesis } from '../../runtime/nemeses/primitives.ts';
+import { RunningFaults } from '../../runtime/nemeses/running-faults.ts';
+import type { RuntimeNemesis } from '../../runtime/nemeses/runtime-nemesis.ts';
 import type { Observer } from '../../runtime/runtime.ts';
 import { DiskWatch } from '../recording/disk-watch.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { RunFolder } from '../store/run-folder.ts';
 import type { Harness } from './harness.ts';
 import { withMaskedError, withoutSecrets } from './masking.ts';
-import { OutsideFaults } from './outside-faults.ts';
 import { INTERRUPTED } from './run-record.ts';
 import type { RunRecord, Tally } from './run-record.ts';
 import { sessionPlanOf } from './session-plan.ts';
@@ -41,7 +43,7 @@ export class ClusterRun {
   readonly #folder: RunFolder;
   readonly #agent: Remote<AgentApi>;
   readonly #disk: DiskWatch;
-  readonly #outsideFaults: OutsideFaults;
+  readonly #faults: RunningFaults;
   readonly #falseStarts = new Map<string, number>();
   readonly #ending = new AbortController();
   readonly #beganMs = performance.now();
@@ -54,7 +56,10 @@ export class ClusterRun {
   ) {
     this.#folder = new RunFolder(path);
     this.#disk = new DiskWatch(harness.workspace.path());
-    this.#outsideFaults = new OutsideFaults(harness.faultMakers, (warning) => harness.warnOnce(warning));
+    this.#faults = new RunningFaults(this.#nemeses(), {
+      isInMemory: harness.options.isInMemory,
+      warn: (warning) => harness.warnOnce(warning),
+    });
     this.#agent = harness.connect(this.#hostApi());
     this.recorder = new Recorder(harness.options.cluster, this.#folder, {
       hasStarted: (node) => this.started.has(node),
@@ -75,7 +80,7 @@ export class ClusterRun {
     let recovery: RecoveryReport | undefined;
     let problem: string | undefined;
     try {
-      await this.#agent.open(sessionPlanOf(harness));
+      await this.#agent.open(sessionPlanOf(harness, this.#faults.kinds));
       // A peer that bypasses the proxy may be why a phase failed, or may have joined late.
       const checkPeers = (): unknown => ending.aborted || harness.checkForUnproxiedPeers();
       recovery = await unlessAborted(phases(this.#agent).finally(checkPeers), ending);
@@ -100,7 +105,7 @@ export class ClusterRun {
   /** Starts the services. */
   start(): Promise<void> {
     const { testbed, options } = this.harness;
-    const observer = this.#outsideFaults.excusing(this.#observer(), this.#ending);
+    const observer = this.#faults.excusing(this.#observer(), this.#ending);
     return (this.#starting = withDeadline(this.ending, LONGEST_START_MS, (signal) =>
       testbed.start(observer, signal).then(options.onStarted, (error: unknown) => {
         if (!signal.aborted || this.ending.aborted) throw error;
@@ -117,21 +122,31 @@ export class ClusterRun {
     await this.#starting?.catch(() => undefined);
     const summary = await this.#agent.close().catch((): SessionSummary => ({ steps: [], stateCounts: {} }));
     this.#agent.$close();
-    await this.#outsideFaults.close();
+    await this.#faults.close();
     harness.guard(() => this.#disk.measure());
     await harness.testbed.stop().catch((error: unknown) => harness.fail(error));
     return summary;
   }
 
+  #nemeses(): RuntimeNemesis[] {
+    const { testbed } = this.harness;
+    // Under `up` a step can fire while services are still being started.
+    const onceStarted = (nemesis: RuntimeNemesis): RuntimeNemesis => ({
+      kinds: nemesis.kinds,
+      hasFallback: nemesis.hasFallback,
+      start: async (fault) =>
+        this.#starting?.then(
+          () => nemesis.start(fault, undefined),
+          () => undefined,
+        ),
+    });
+    const onServices = [operateNemesis(testbed), commandNemesis(testbed, this.ending), ...testbed.nemeses];
+    return [bypassNemesis(testbed), ...onServices.map(onceStarted)];
+  }
+
   #hostApi(): HostApi {
     const { harness } = this;
     const { testbed, options } = harness;
-    // Under `up` a step can fire while services are still being started.
-    const isUp = async (): Promise<boolean> =>
-      (await this.#starting?.then(
-        () => true,
-        () => false,
-      )) ?? false;
     return {
       record: (lines, history) =>
         harness.guard(() => {
@@ -145,11 +160,8 @@ export class ClusterRun {
         withDeadline(this.ending, limitMs, (signal) => runUserProgram(harness, this.#folder, name, signal)),
       warn: (warning) => harness.warnOnce(warning),
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
-      operate: async (node, operation) =>
-        (await isUp()) ? testbed.operate(node, operation) : { processes: 0 },
-      startFault: async (fault) => ((await isUp()) ? this.#outsideFaults.start(fault) : undefined),
-      endFault: (id) => this.#outsideFaults.end(id),
-      nft: (node, script) => testbed.nft(node, script),
+      startFault: (fault) => this.#faults.start(fault),
+      stopFault: (id) => this.#faults.stop(id),
       readFile: (node, path) => testbed.readFile(node, path),
     };
   }

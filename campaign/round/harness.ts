@@ -2,14 +2,13 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import type { Cluster } from '../../deployment/deployment.ts';
+import type { NemesisChoice } from '../../model/records/fault-record.ts';
 import { withChangedFilesMounted } from '../../runtime/data/changed-files.ts';
-import { withoutDiskLoads } from '../../runtime/data/in-memory.ts';
 import type { Runtime, Testbed } from '../../runtime/runtime.ts';
 import { watchForUnproxiedPeers } from '../../runtime/network/unproxied-peers.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
 import type { PublishedAddress } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { MakerChoice } from '../../faults/makers.ts';
 import { Link } from '../../agent/link.ts';
 import type { Remote } from '../../agent/link.ts';
 import type { AgentApi, HostApi } from '../../agent/protocol.ts';
@@ -25,7 +24,7 @@ export interface HarnessOptions {
   readonly purpose: 'up' | 'rounds';
   readonly withPayloads: boolean;
   readonly isInMemory?: boolean;
-  readonly systemFaults: MakerChoice;
+  readonly systemFaults: NemesisChoice;
   /** Takes the project's secrets out of a text. */
   readonly mask: Mask;
   /** Awaited each time that all services have started. */
@@ -85,10 +84,6 @@ export class Harness {
   /** After Ctrl-C, or a failure of ours, no further round can be run. */
   get isOver(): boolean {
     return this.options.signal.aborted || this.failure.aborted;
-  }
-
-  get faultMakers(): Testbed['faultMakers'] {
-    return this.options.isInMemory ? withoutDiskLoads(this.testbed.faultMakers) : this.testbed.faultMakers;
   }
 
   /** Begins a session with the agent, which may call `host` until the session is closed. */

@@ -3,7 +3,7 @@ import { monitorPlanOf } from '../points.ts';
 import type { Harness } from './harness.ts';
 
 /** All that the agent is told of the cluster, as plain data. */
-export function sessionPlanOf({ options, testbed }: Harness): SessionPlan {
+export function sessionPlanOf({ options, testbed }: Harness, runtimeFaults: readonly string[]): SessionPlan {
   const { cluster, purpose, withPayloads } = options;
   const { links, clientLinks, addresses } = testbed.wiring;
   return {
@@ -24,6 +24,6 @@ export function sessionPlanOf({ options, testbed }: Harness): SessionPlan {
     monitor: monitorPlanOf(cluster, links),
     withPayloads,
     hurriesStart: purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder),
-    outsideKinds: testbed.faultMakers.flatMap(({ kinds }) => kinds),
+    runtimeFaults,
   };
 }

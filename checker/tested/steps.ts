@@ -1,8 +1,8 @@
+import { findBuiltin } from '../../faults/index.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import { stepName } from '../../model/sequence/injection.ts';
 import type { Cause, StepOutcome } from '../../model/sequence/injection.ts';
 import type { Observations } from '../../model/records/observations.ts';
-import { isClientOperation } from '../../model/sequence/sequence.ts';
 import type { Check } from '../oracle.ts';
 
 /** A step that was not carried out leaves untested whatever it was written to test. */
@@ -35,7 +35,7 @@ export function idleFaultsOf({ steps = [], faults = [] }: Observations): FaultSu
     .filter(({ fired }) => fired > 0)
     .flatMap(({ step, injection, faults: kinds = [] }) => kinds.map((fault) => ({ step, injection, fault })))
     // An operation shows in the history, and a release in the records of its hold.
-    .filter(({ fault: kind }) => kind !== 'release' && !isClientOperation({ kind }))
+    .filter(({ fault: kind }) => kind !== 'release' && findBuiltin(kind)?.family !== 'client')
     .filter((asked) => !faults.some((seen) => isOf(asked, seen) && seen.fault === asked.fault));
   const inVain = faults
     .filter(({ touchedMs }) => touchedMs === undefined)

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { fuzz, worker } from '../../api/index.ts';
 import type { FuzzOptions, WorkerOptions } from '../../api/index.ts';
+import { drawableKinds } from '../../faults/index.ts';
 import { STRATEGIES } from '../../model/records/campaign.ts';
-import { FAULT_KINDS, FAULT_MODELS } from '../../model/sequence/sequence.ts';
-import { asCount, asDuration, asListOf, asOneOf, asSeed } from '../arguments.ts';
+import { FAULT_MODELS } from '../../model/sequence/sequence.ts';
+import { asCount, asDuration, asNames, asOneOf, asSeed } from '../arguments.ts';
 import { clusterCommand, FROM_LIVE_FLAG, withTerminal, WORKLOAD_FLAG } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
 
@@ -32,8 +33,8 @@ export function addFuzzCommand(program: Command, host: Host): void {
     )
     .option(
       '--only <faults>',
-      `draw only these, with commas between: ${FAULT_KINDS.join(', ')}`,
-      asListOf('fault', FAULT_KINDS),
+      `draw only these, with commas between: ${drawableKinds().join(', ')}, or a plug-in's`,
+      asNames,
     )
     .option(...JOBS_FLAG)
     .option('--queue <url>', 'hand the rounds to workers, through the Redis at this address')

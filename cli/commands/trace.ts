@@ -3,8 +3,6 @@ import type { Command } from 'commander';
 import { trace } from '../../api/offline/trace.ts';
 import type { TraceOptions } from '../../api/offline/trace.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';
-import { FAULT_KINDS } from '../../model/sequence/sequence.ts';
-import { ENDINGS } from '../../faults/system.ts';
 import { RECORD_KINDS } from '../../model/records/trace-schema.ts';
 import { printableJson, Terminal } from '../../report/terminal.ts';
 import { parseTermRange } from '../../report/trace/filter.ts';
@@ -57,7 +55,7 @@ export function addTraceCommand(program: Command, { signal }: Host): void {
     .option(
       '--fault [faults]',
       'faults and what they touched: all, or such as drop,partition',
-      accumulating(asListOf('fault', [...FAULT_KINDS, ...ENDINGS])),
+      accumulating((typed) => asNames(typed.toLowerCase())),
     )
     .option('--kind <kinds>', RECORD_KINDS.join(', '), accumulating(asListOf('kind', RECORD_KINDS)))
     .optionsGroup('Output:')

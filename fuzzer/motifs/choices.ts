@@ -1,11 +1,6 @@
-import type {
-  ClientOperation,
-  HoldFault,
-  MessageTrigger,
-  Step,
-  Trigger,
-  TriggerPoint,
-} from '../../model/sequence/sequence.ts';
+import type { ClientOperation } from '../../faults/client/operation.ts';
+import type { HoldFault } from '../../faults/connection/hold.ts';
+import type { MessageTrigger, Step, Trigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { Flow } from '../coverage.ts';
 import { Generator } from '../generator.ts';
 import type { SearchSpace } from '../generator.ts';

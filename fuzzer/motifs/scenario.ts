@@ -1,7 +1,6 @@
 /** A round as a workload and a few motifs, and how that becomes a sequence. */
-import { isClientOperation, modelOf, REWRITES } from '../../model/sequence/sequence.ts';
+import { modelAt } from '../../faults/descriptor.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
-import { ENDINGS } from '../../faults/system.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
 import type { Generator } from '../generator.ts';
 import { contest, depose, releasesOf } from './kinds/leadership.ts';
@@ -41,19 +40,19 @@ export function expand(
     sequence.push(...motif(chooser), ...(position === choosers.length - 1 ? releasesOf(chooser) : []));
   }
   const isAllowed = sequence.every((step) => step.inject.every((fault) => allows(generator, fault, step)));
-  if (!isAllowed || !isWellFormed(sequence, context.space.nodes)) return undefined;
+  if (!isAllowed || !isWellFormed(sequence, context.space)) return undefined;
   return { workload, sequence, motifs: choosers.map(({ instance }) => instance) };
 }
 
 function allows(generator: Generator, fault: Fault, { when }: Step): boolean {
-  if (fault.kind === 'release' || isClientOperation(fault) || ENDINGS.some((kind) => kind === fault.kind)) {
-    return true;
-  }
+  const descriptor = generator.descriptorOf(fault.kind);
+  // A fault that is never drawn only ends another.
+  if (!descriptor.draw || descriptor.family === 'client') return true;
   // A duplicated proposal counts as forged, but is left out even where forging is allowed: it breaks any Raft.
-  const isForgery = modelOf(fault, when, generator.space.transport) === 'forged';
+  const isForgery = modelAt(descriptor, when, generator.space.transport, fault) === 'forged';
   return (
     generator.space.faults.includes(fault.kind) &&
     generator.allows(fault.kind, when) &&
-    isForgery === REWRITES.includes(fault.kind)
+    isForgery === (descriptor.model === 'forged')
   );
 }

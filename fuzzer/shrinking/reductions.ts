@@ -1,17 +1,21 @@
 /** The ways in which a sequence can be made smaller, from those that gain most to those that gain least. */
-import { FAULT_MODELS, isStronger, modelOf } from '../../model/sequence/sequence.ts';
+import type { FaultDescriptor } from '../../faults/descriptor.ts';
+import { descriptorOf, FAULTS, modelOf } from '../../faults/index.ts';
+import { FAULT_MODELS, isStronger } from '../../model/sequence/sequence.ts';
 import type { Fault, FaultModel, Sequence, Step, Transport } from '../../model/sequence/sequence.ts';
 
 /** Lists smaller sequences. After one of them is taken, the next to try stands at the same place in the new list. */
 export type Reduction = (sequence: Sequence) => Sequence[];
 
+type Descriptors = readonly FaultDescriptor[];
+
 /** Halving further would cost rounds and tell the reader nothing. */
 const SHORTEST_MS = 50;
 
-export function reductionsFor(stepCount: number, transport: Transport): Reduction[] {
+export function reductionsFor(stepCount: number, transport: Transport, descriptors = FAULTS): Reduction[] {
   const chunks: number[] = [];
   for (let size = Math.ceil(stepCount / 2); size > 1; size = Math.ceil(size / 2)) chunks.push(size);
-  const weakenings = FAULT_MODELS.slice(0, -1).map((model) => withinModel(model, transport));
+  const weakenings = FAULT_MODELS.slice(0, -1).map((model) => withinModel(model, transport, descriptors));
   return [
     ...weakenings,
     ...[...chunks, 1].map(withoutSteps),
@@ -22,35 +26,31 @@ export function reductionsFor(stepCount: number, transport: Transport): Reductio
     inEachStep((step) => (step.times > 1 ? [{ ...step, times: 1 }] : [])),
     inEachStep((step) => (step.times > 2 ? [{ ...step, times: Math.ceil(step.times / 2) }] : [])),
     ...weakenings,
-    inEachStep(withOneTimeHalved),
+    inEachStep((step) => withOneSettingMilder(step, descriptors)),
   ];
 }
 
-/** Each fault that needs more than `model` becomes its weaker twin, or goes. */
-function withinModel(model: FaultModel, transport: Transport): Reduction {
-  const fits = (fault: Fault, { when }: Step): boolean => !isStronger(modelOf(fault, when, transport), model);
+/** Each fault that needs more than `model` is weakened until it fits, or goes. */
+function withinModel(model: FaultModel, transport: Transport, descriptors: Descriptors): Reduction {
+  const fits = (fault: Fault, { when }: Step): boolean =>
+    !isStronger(modelOf(fault, when, transport, descriptors), model);
   const weaken = (step: Step): Step[] => {
     if (step.inject.every((fault) => fits(fault, step))) return [step];
-    const twin = weakerTwin(step);
-    const inject = twin.inject.filter((fault) => fits(fault, twin));
-    return inject.length > 0 ? [{ ...twin, inject }] : [];
+    const weaker = weakened(step, descriptors);
+    const inject = weaker.inject.filter((fault) => fits(fault, weaker));
+    return inject.length > 0 ? [{ ...weaker, inject }] : [];
   };
   return (sequence) => [sequence.flatMap(weaken)];
 }
 
-/** A reset loses a message as a drop does, and a message that waits in flight is overtaken by none. */
-function weakerTwin(step: Step): Step {
-  const inject = step.inject.map((fault): Fault =>
-    fault.kind === 'drop' ? { by: 'reset', ...fault } : fault,
-  );
-  const { when } = step;
-  if (when.kind !== 'message' || !inject.some(({ kind }) => kind === 'delay')) return { ...step, inject };
-  const inFlight = {
-    'before-follower-receive': 'after-leader-send',
-    'before-leader-receive': 'after-follower-send',
-  } as const;
-  const at = when.at in inFlight ? inFlight[when.at as keyof typeof inFlight] : when.at;
-  return { ...step, when: { ...when, at }, inject };
+function weakened(step: Step, descriptors: Descriptors): Step {
+  let { when } = step;
+  const inject = step.inject.map((fault): Fault => {
+    const weaker = descriptorOf(fault.kind, descriptors).weaken?.(fault, when);
+    when = weaker?.when ?? when;
+    return { ...fault, ...weaker?.settings };
+  });
+  return { ...step, when, inject };
 }
 
 function withoutSteps(size: number): Reduction {
@@ -69,11 +69,15 @@ function withoutOneFault(step: Step): Step[] {
   return step.inject.map((_, index) => ({ ...step, inject: step.inject.toSpliced(index, 1) }));
 }
 
-function withOneTimeHalved(step: Step): Step[] {
+function withOneSettingMilder(step: Step, descriptors: Descriptors): Step[] {
+  const milderThan = (fault: Fault): Fault[] => {
+    const shrunk = descriptorOf(fault.kind, descriptors).shrink?.(fault) ?? [];
+    return [...shrunk.map((settings) => ({ kind: fault.kind, ...settings })), ...halvings(fault)];
+  };
   return [
     ...halvings(step.when).map((when) => ({ ...step, when })),
     ...step.inject.flatMap((fault, index) =>
-      halvings(fault).map((shorter) => ({ ...step, inject: step.inject.with(index, shorter) })),
+      milderThan(fault).map((milder) => ({ ...step, inject: step.inject.with(index, milder) })),
     ),
   ];
 }

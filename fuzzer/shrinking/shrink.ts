@@ -1,4 +1,5 @@
 /** Makes a failing sequence smaller. Timing decides whether a failure shows, so every candidate gets several rounds. */
+import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import type { Sequence, Transport } from '../../model/sequence/sequence.ts';
 import { reductionsFor } from './reductions.ts';
 
@@ -11,6 +12,8 @@ export type Trial = { readonly shows: boolean; readonly fired: readonly number[]
 
 export interface Shrinking {
   readonly transport: Transport;
+  /** The built-in faults if absent. */
+  readonly descriptors?: readonly FaultDescriptor[];
   /** Leaving out one step can leave another without the name that it uses. */
   isWellFormed(sequence: Sequence): boolean;
   attempt(sequence: Sequence): Promise<Trial>;
@@ -40,7 +43,8 @@ export async function shrink(original: Sequence, shrinking: Shrinking): Promise<
   const tried = new Map([[JSON.stringify(original), Infinity]]);
   const firedOnly = (): Sequence[] => [asFired(original, baseline.fired)];
   let sequence = original;
-  for (const reduce of [firedOnly, ...reductionsFor(original.length, shrinking.transport)]) {
+  const reductions = reductionsFor(original.length, shrinking.transport, shrinking.descriptors);
+  for (const reduce of [firedOnly, ...reductions]) {
     for (let place = 0, candidate; (candidate = reduce(sequence)[place]);) {
       const text = JSON.stringify(candidate);
       const mostMisses = missesAllowed(accepted);

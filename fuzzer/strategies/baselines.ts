@@ -1,5 +1,5 @@
 /** The three searches that the paper measures its own against. */
-import type { FaultKind, Sequence, Trigger } from '../../model/sequence/sequence.ts';
+import type { Sequence, Trigger } from '../../model/sequence/sequence.ts';
 import { RANDOM_SEEDS } from './conan.ts';
 import { MOST_FAULTS_IN_A_STEP } from '../generator.ts';
 import type { Generator } from '../generator.ts';
@@ -50,7 +50,7 @@ export class BruteForceSearch implements Search {
     this.#learned++;
   }
 
-  *#enumerate(): Iterator<[Trigger, FaultKind[]], never> {
+  *#enumerate(): Iterator<[Trigger, string[]], never> {
     for (let count = 1; ; count = (count % MOST_FAULTS_IN_A_STEP) + 1) {
       for (const when of this.generator.triggers()) {
         for (const kinds of tuplesOf(this.generator.kindsAt(when), count)) yield [when, kinds];

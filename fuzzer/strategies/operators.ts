@@ -1,5 +1,6 @@
 /** The paper's four mutations. Each acts either on whole steps (its trigger points) or on the faults in one step. */
-import { endsHold } from '../../model/sequence/sequence.ts';
+import { endsHold, release } from '../../faults/connection/hold.ts';
+import { isKind } from '../../faults/descriptor.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
 import { MOST_FAULTS_IN_A_STEP, MOST_STEPS } from '../generator.ts';
 import type { Generator } from '../generator.ts';
@@ -27,7 +28,7 @@ function faultsIn(sequence: Sequence): Fault[] {
 }
 
 function hasSettings(fault: Fault): boolean {
-  return fault.kind !== 'drop' && !(fault.kind === 'release' && endsHold(fault));
+  return fault.kind !== 'drop' && !(isKind(fault, release) && endsHold(fault));
 }
 
 function swapTwo<Item>(items: readonly Item[], { random }: Generator): Item[] {
@@ -44,7 +45,7 @@ const MUTATIONS: Readonly<Record<Operator, Mutations>> = {
       ...inEachStep(
         sequence,
         ({ inject }) => inject.length < MOST_FAULTS_IN_A_STEP,
-        (step) => ({ ...step, inject: [...step.inject, generator.fault(step.when)] }),
+        (step) => ({ ...step, inject: [...step.inject, generator.anyFault(step.when)] }),
       ),
     ].map((insert) => () => {
       const longer = insert();

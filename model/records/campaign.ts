@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { basisSchema } from './basis.ts';
 import { carriedClusterSchema } from './carried-cluster.ts';
 import { RUNTIMES } from '../cluster.ts';
-import { MAKER_CHOICES } from '../../faults/makers.ts';
+import { NEMESIS_CHOICES } from './fault-record.ts';
 import { ORACLES } from './finding.ts';
-import { FAULT_KINDS, FAULT_MODELS } from '../sequence/sequence.ts';
+import { FAULT_MODELS } from '../sequence/sequence.ts';
 
 /** The first is the default. */
 export const STRATEGIES = ['motifs', 'conan', 'no-feedback', 'random', 'brute-force'] as const;
@@ -24,8 +24,8 @@ export const settingsSchema = z.object({
   workload: z.string().optional(),
   /** A campaign that names none was begun by a release whose default was `forged`. */
   faultModel: z.enum(FAULT_MODELS).default('forged'),
-  only: z.array(z.enum(FAULT_KINDS)).readonly().optional(),
-  systemFaults: z.enum(MAKER_CHOICES).optional(),
+  only: z.array(z.string()).readonly().optional(),
+  systemFaults: z.enum(NEMESIS_CHOICES).optional(),
   proxyClients: z.boolean().optional(),
   payloads: z.boolean().optional(),
   fast: z.boolean().optional(),

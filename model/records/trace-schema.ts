@@ -27,6 +27,7 @@ const SCHEMAS: Readonly<Record<TraceRecord['kind'], z.ZodType>> = {
     phase: z.string(),
     node: z.string().optional(),
     routes: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
+    story: z.object({ start: z.string(), end: z.string() }).partial().optional(),
   }),
   request,
   response: request,

@@ -3,13 +3,13 @@ import type { FaultRecord } from './fault-record.ts';
 import type { Fields, Message, MessageClass } from '../message.ts';
 import type { RaftFacts } from '../raft-facts.ts';
 import type { Request, RequestPoint } from '../sequence/request.ts';
-import type { DropMethod, FaultModel, MessageFault, TriggerPoint } from '../sequence/sequence.ts';
+import type { DropMethod, FaultModel, TriggerPoint } from '../sequence/sequence.ts';
 
 export interface AppliedFault {
   readonly step: number;
   /** The number of the sequence that the step is in, if that was injected into a running `up`. */
   readonly injection?: number;
-  readonly fault: MessageFault['kind'] | 'hold' | 'reset';
+  readonly fault: string;
   /** Absent for a hold, which outlasts its step. */
   readonly at?: TriggerPoint | RequestPoint;
   readonly model: FaultModel;

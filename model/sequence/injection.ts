@@ -1,6 +1,6 @@
 /** Sequences that are started while a cluster runs, and what can be asked about them. */
 import type { FaultRecord } from '../records/fault-record.ts';
-import type { FaultKind, Sequence } from './sequence.ts';
+import type { Sequence } from './sequence.ts';
 
 /** The number of the sequence that a round or `up` begins with. The trace leaves it unsaid. */
 export const FIRST_INJECTION = 0;
@@ -30,7 +30,8 @@ export interface StepHits {
 
 /** What a step was to do, and how often it fired. */
 export interface StepOutcome extends StepHits, Cause {
-  readonly faults?: readonly FaultKind[];
+  /** The kinds of those that should show in the trace. */
+  readonly faults?: readonly string[];
   readonly optional?: boolean;
 }
 

@@ -1,11 +1,11 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
+import { endsHold } from '../../faults/connection/hold.ts';
+import type { HoldFault, Release } from '../../faults/connection/hold.ts';
 import { aborted } from '../../model/abort.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
 import { isOfKind, matchesContent } from '../../model/sequence/match.ts';
 import type { Match } from '../../model/sequence/match.ts';
-import { endsHold } from '../../model/sequence/sequence.ts';
-import type { HoldFault, Release } from '../../model/sequence/sequence.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';
 import { noteFault } from './flight.ts';
 import type { Flight } from './flight.ts';
@@ -118,7 +118,7 @@ export class Hold {
     this.#held = this.#held.filter(({ pipe }) => pipe.isOpen);
   }
 
-  #record(phase: 'start' | 'end', proof?: FaultEffect): void {
+  #record(phase: 'start' | 'end', effect?: FaultEffect): void {
     const { cause, match, tracer } = this;
     const model = this.fault.overtake ? 'protocol' : 'network';
     tracer.add({
@@ -129,7 +129,7 @@ export class Hold {
       phase,
       node: match.from ?? match.to,
       model,
-      ...proof,
+      ...effect,
     });
   }
 }

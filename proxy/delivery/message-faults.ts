@@ -1,19 +1,31 @@
 /** The faults that act on the message that fired their step. Each is decided here, and happens on the message's way. */
-import type { Cause } from '../../model/sequence/injection.ts';
-import { isDeduplicated, isMessageFault, modelOf } from '../../model/sequence/sequence.ts';
+import type { FaultOf } from '../../faults/descriptor.ts';
+import { modelOf } from '../../faults/index.ts';
+import type { delay } from '../../faults/message/delay.ts';
+import type { drop } from '../../faults/message/drop.ts';
+import { isDeduplicated } from '../../faults/message/duplicate.ts';
+import type { duplicate } from '../../faults/message/duplicate.ts';
+import type { reorder } from '../../faults/message/reorder.ts';
 import type {
-  Fault,
-  MessageFault,
-  MessageTrigger,
-  NumberRewrite,
-  TriggerPoint,
-} from '../../model/sequence/sequence.ts';
+  commitRewrite,
+  indexRewrite,
+  rejectRewrite,
+  termRewrite,
+} from '../../faults/message/rewrites.ts';
+import type { Cause } from '../../model/sequence/injection.ts';
+import type { Fault, MessageTrigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';
 import { noteFault } from './flight.ts';
 import type { Flight } from './flight.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { Timers } from '../injection/timers.ts';
 import type { Tracer } from '../observation/tracer.ts';
+
+type NumberRewrite = FaultOf<typeof termRewrite | typeof indexRewrite | typeof commitRewrite>;
+
+export type MessageFault =
+  | FaultOf<typeof delay | typeof drop | typeof duplicate | typeof reorder | typeof rejectRewrite>
+  | NumberRewrite;
 
 /** A message at the point where it fired a step. */
 export interface Catch {
@@ -23,9 +35,8 @@ export interface Catch {
   readonly cause: Cause;
 }
 
-/** A step waits for a message on which it can do all that it says. Only a term rewrite is content with none to make. */
+/** A step waits for a message on which it can do all that it says. Only a term rewrite also fires on a message with no term. */
 export function canActOn(fault: Fault, when: MessageTrigger, { frame, message, transport }: Flight): boolean {
-  if (!isMessageFault(fault)) return true;
   switch (fault.kind) {
     case 'duplicate':
       // Doubling a proposal is a forgery, which a step has to ask for by name.
@@ -80,7 +91,7 @@ export function applyMessageFault(
 
 /** Waits until enough later messages are delivered. It goes on counting those that slip by before its own turn. */
 function letPass(
-  { behind, forMs }: Extract<MessageFault, { kind: 'reorder' }>,
+  { behind, forMs }: FaultOf<typeof reorder>,
   flight: Flight,
   pipe: Pipe,
   applied: AppliedFault,

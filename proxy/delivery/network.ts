@@ -18,6 +18,8 @@ export class Network {
   readonly delays = new Set<{ readonly node: string; readonly ms: number; frames: number }>();
   readonly cuts = new Set<Cut>();
   readonly throttles = new Set<Throttle>();
+  /** The connections that a drop has stalled, in whichever injection. */
+  readonly stalled = new Set<Pick<Pipe, 'reset'>>();
   #outages = 0;
   #outageBeganMs = 0;
   #backedOffUntilMs = 0;

@@ -1,8 +1,7 @@
 import { byName } from '../../model/parsing/names.ts';
-import { isRole, SERVICE_PREFIX } from '../../model/sequence/node-reference.ts';
+import { isRole, mapReferences, referencesOf, SERVICE_PREFIX } from '../../model/sequence/node-reference.ts';
 import type { NodeReference } from '../../model/sequence/node-reference.ts';
 import type { Fault } from '../../model/sequence/sequence.ts';
-import { mapReferences, referencesOf } from '../../sequences/well-formed.ts';
 import type { RoleTracker } from '../../protocols/protocol.ts';
 
 /** Turns the node references of a sequence into members. */
@@ -34,7 +33,7 @@ export class Bindings {
   resolveIn(fault: Fault): Fault | undefined {
     if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return undefined;
     const resolved = mapReferences(fault, (reference) => this.resolve(reference) ?? reference);
-    if ('as' in resolved && resolved.as !== undefined) this.keep(resolved.as, resolved.node);
+    if (resolved.as !== undefined && resolved.node !== undefined) this.keep(resolved.as, resolved.node);
     return resolved;
   }
 

@@ -1,9 +1,9 @@
 import type { Injection } from '../../model/sequence/injection.ts';
 import { matchesContent } from '../../model/sequence/match.ts';
+import { referencesOf } from '../../model/sequence/node-reference.ts';
 import type { Request, RequestPoint } from '../../model/sequence/request.ts';
 import type { Step, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { StateChange } from '../../model/records/trace.ts';
-import { referencesOf } from '../../sequences/well-formed.ts';
 import type { Flight } from '../delivery/flight.ts';
 import { canActOn } from '../delivery/message-faults.ts';
 import type { Bindings } from './bindings.ts';

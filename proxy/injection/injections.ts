@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Network } from '../delivery/network.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
 import type { Request, RequestPoint } from '../../model/sequence/request.ts';
@@ -22,7 +24,10 @@ export class Injections {
   #open: Injector[] = [];
   #lastId = FIRST_INJECTION;
 
-  constructor(private readonly parts: InjectorParts) {}
+  constructor(
+    private readonly parts: InjectorParts,
+    private readonly network: Network,
+  ) {}
 
   /** Whether something is under way that will end by itself. */
   get isBusy(): boolean {
@@ -49,10 +54,23 @@ export class Injections {
     return injector.status;
   }
 
-  /** Heals one, or all, and waits until their faults are undone. */
+  /** Heals one injection, or all: no step fires any more, all that waits goes on, and every fault is undone. */
   async heal(id?: number): Promise<void> {
     const chosen = this.#all.filter((injector) => injector.id === (id ?? injector.id));
-    await Promise.all(chosen.map((injector) => injector.heal()));
+    const { network } = this;
+    const delays = network.delays.size;
+    const undone = Promise.all(chosen.map((injector) => injector.end()));
+    // After this turn of the event loop, no network delay that was ended can start another wait.
+    await setImmediate();
+    if (id === undefined || network.delays.size < delays) network.hurry();
+    await undone;
+    // A message that was just let go may yet be dropped, and stall its connection.
+    await setImmediate();
+    // A sender that expects no replies would never notice a stalled connection.
+    for (const { stalled } of id === undefined ? [...chosen, network] : chosen) {
+      for (const connection of stalled) connection.reset();
+      stalled.clear();
+    }
     this.#tidy();
   }
 

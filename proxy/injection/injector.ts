@@ -1,20 +1,21 @@
 import assert from 'node:assert';
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClientOperation } from '../../faults/client/operation.ts';
+import { hold, release } from '../../faults/connection/hold.ts';
+import type { HoldFault } from '../../faults/connection/hold.ts';
+import { reset } from '../../faults/connection/reset.ts';
+import { isKind, isSystemFault, modelAt } from '../../faults/descriptor.ts';
+import type { FaultDescriptor, FaultOf } from '../../faults/descriptor.ts';
+import { descriptorOf } from '../../faults/index.ts';
+import { delay } from '../../faults/message/delay.ts';
+import { drop } from '../../faults/message/drop.ts';
 import { FIRST_INJECTION } from '../../model/sequence/injection.ts';
 import type { Cause, Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
-import { isLoad } from '../../faults/loads.ts';
 import { matchesContent } from '../../model/sequence/match.ts';
 import type { Match } from '../../model/sequence/match.ts';
 import type { Request, RequestPoint } from '../../model/sequence/request.ts';
-import {
-  isClientOperation,
-  isDeliveredAt,
-  isMessageFault,
-  isOvertaken,
-  isSystemFault,
-} from '../../model/sequence/sequence.ts';
-import type { ClientOperation, HoldFault, Reset, Step, TriggerPoint } from '../../model/sequence/sequence.ts';
-import type { SystemFault } from '../../faults/system.ts';
+import { isDeliveredAt, isOvertaken } from '../../model/sequence/sequence.ts';
+import type { Fault, Step, Transport, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';
 import type { Interference } from '../transport/client-port.ts';
 import { Cursor } from './cursor.ts';
@@ -25,7 +26,7 @@ import { Hold, Holds } from '../delivery/holds.ts';
 import { after, both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import { applyMessageFault } from '../delivery/message-faults.ts';
-import type { Catch } from '../delivery/message-faults.ts';
+import type { Catch, MessageFault } from '../delivery/message-faults.ts';
 import type { RoleTracker } from '../../protocols/protocol.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import { Bindings } from './bindings.ts';
@@ -42,6 +43,9 @@ export interface Stop {
 
 export interface InjectorParts {
   readonly nodes: readonly string[];
+  /** The built-in faults if absent. */
+  readonly descriptors?: readonly FaultDescriptor[];
+  readonly codec: Transport;
   readonly roles: RoleTracker;
   readonly tracer: Tracer;
   readonly systemFaults: SystemFaults;
@@ -55,11 +59,12 @@ export interface InjectorParts {
 /** Carries out the faults of one sequence as its steps fire. */
 export class Injector {
   readonly cursor: Cursor;
+  /** The connections that its drops have stalled. */
+  readonly stalled = new Set<Pick<Pipe, 'reset'>>();
   readonly #bindings: Bindings;
   readonly #holds = new Holds();
   readonly #timers = new Timers();
   readonly #operations = new Set<Promise<void>>();
-  readonly #stalled = new Set<Pick<Pipe, 'reset'>>();
   /** Its number in the trace. */
   readonly #tag: Cause['injection'];
   /** The system faults that have started, and have yet to take hold. */
@@ -99,7 +104,7 @@ export class Injector {
       injection: this.#tag,
       fired: this.cursor.fired[step] ?? 0,
       times,
-      faults: inject.map(({ kind }) => kind),
+      faults: inject.filter((fault) => this.#descriptorOf(fault).family !== 'client').map(({ kind }) => kind),
       optional,
     }));
   }
@@ -110,17 +115,13 @@ export class Injector {
     await this.#allTookHold();
   }
 
-  /** Stops the cursor, lets go of all that waits, and undoes every fault. */
-  async heal(): Promise<void> {
+  /** Its part in `Injections.heal`: stops the cursor, lets go of all that waits, and stops its system faults. */
+  end(): Promise<void> {
     this.#isHealed ||= this.status.state !== 'done';
     this.cursor.stop();
-    for (const hold of this.#holds.named()) hold.end('healing');
+    for (const open of this.#holds.named()) open.end('healing');
     this.#timers.finish();
-    await this.parts.systemFaults.heal(this.#tag);
-    // A sender that expects no replies would never notice its stalled connection.
-    await setImmediate();
-    for (const connection of this.#stalled) connection.reset();
-    this.#stalled.clear();
+    return this.parts.systemFaults.stop(this.#tag);
   }
 
   /** Whether a step or a hold might take a message that went all its way now. */
@@ -140,9 +141,9 @@ export class Injector {
     if (!firing) return undefined;
 
     const caught = { flight, pipe, at, cause: this.#causeOf(firing) };
-    for (const fault of firing.step.inject.filter(isMessageFault)) {
-      applyMessageFault(fault, caught, { timers: this.#timers, tracer: this.parts.tracer });
-      if (fault.kind === 'drop' && fault.by === 'stall') this.#stalled.add(pipe);
+    for (const fault of firing.step.inject.filter((each) => this.#descriptorOf(each).family === 'message')) {
+      applyMessageFault(fault as MessageFault, caught, { timers: this.#timers, tracer: this.parts.tracer });
+      if (isKind(fault, drop) && fault.by === 'stall') this.stalled.add(pipe);
     }
     return {
       until: this.#waitOf(firing, caught),
@@ -156,15 +157,19 @@ export class Injector {
     if (!firing) return undefined;
     const applied = { ...this.#causeOf(firing), at, model: 'network' } as const;
     const faults = firing.step.inject.flatMap((fault): AppliedFault | [] => {
-      if (fault.kind === 'delay') return { ...applied, fault: 'delay', delayMs: fault.ms };
-      return fault.kind === 'drop' ? { ...applied, fault: 'drop', by: fault.by } : [];
+      if (isKind(fault, delay)) return { ...applied, fault: 'delay', delayMs: fault.ms };
+      return isKind(fault, drop) ? { ...applied, fault: 'drop', by: fault.by } : [];
     });
-    return { faults, until: this.#waitOf(firing), stalled: (connection) => this.#stalled.add(connection) };
+    return { faults, until: this.#waitOf(firing), stalled: (connection) => this.stalled.add(connection) };
   }
 
   /** Offers a message that has left its sender to the open holds. Returns what its connection must wait for. */
   offer(flight: Flight, pipe: Pipe): Wait {
     return flight.drop ? undefined : this.#holds.take(flight, pipe);
+  }
+
+  #descriptorOf({ kind }: Fault): FaultDescriptor {
+    return descriptorOf(kind, this.parts.descriptors);
   }
 
   #causeOf({ index }: Firing): Cause {
@@ -174,7 +179,7 @@ export class Injector {
   #stateWith(lastingFaults: number): InjectionStatus['state'] {
     if (this.#isHealed) return lastingFaults > 0 ? 'in-force' : 'healed';
     if (!this.cursor.isOver) return this.injection.repeats ? 'in-force' : 'waiting';
-    return lastingFaults > 0 || this.isBusy || this.#stalled.size > 0 ? 'in-force' : 'done';
+    return lastingFaults > 0 || this.isBusy || this.stalled.size > 0 ? 'in-force' : 'done';
   }
 
   /** Carries out a step, and returns what the thing that fired it must wait for: its other faults, then its delays. */
@@ -196,20 +201,22 @@ export class Injector {
     let messageWait: Wait;
     let awaited: Wait;
     for (const fault of step.inject.flatMap((each) => this.#bindings.resolveIn(each) ?? [])) {
-      if (isSystemFault(fault)) {
-        const held = this.#startSystemFault(fault, cause);
+      const descriptor = this.#descriptorOf(fault);
+      if (isSystemFault(descriptor)) {
+        const held = this.#startSystemFault(fault, cause, step);
         tookHold = both(tookHold, held);
-        if (!buildsUp(fault)) messageWait = both(messageWait, held);
-      } else if (fault.kind === 'hold') {
+        // A load can take a second to build up, and a message kept waiting for that would be the greater fault.
+        if (descriptor.family !== 'resource') messageWait = both(messageWait, held);
+      } else if (isKind(fault, hold)) {
         messageWait = both(messageWait, this.#startHold(fault, cause, step, caught));
-      } else if (fault.kind === 'reset') {
+      } else if (isKind(fault, reset)) {
         tookHold = after(tookHold, () => void this.#reset(fault, cause, caught));
         messageWait = both(messageWait, tookHold);
-      } else if (fault.kind === 'release') {
+      } else if (isKind(fault, release)) {
         const holds = this.#holds.named(fault.hold);
-        void after(tookHold, () => void holds.forEach((hold) => hold.release(fault, index)));
-      } else if (isClientOperation(fault)) {
-        const ended = this.#operate(fault, both(tookHold, this.#allTookHold()));
+        void after(tookHold, () => void holds.forEach((each) => each.release(fault, index)));
+      } else if (descriptor.family === 'client') {
+        const ended = this.#operate(fault as ClientOperation, both(tookHold, this.#allTookHold()));
         if (fault.wait) awaited = both(awaited, ended);
       }
     }
@@ -220,8 +227,10 @@ export class Injector {
     return messageWait;
   }
 
-  #startSystemFault(fault: SystemFault, cause: Cause): Promise<void> {
-    const held = this.parts.systemFaults.start(fault, cause);
+  #startSystemFault(fault: Fault, cause: Cause, { when }: Step): Promise<void> {
+    const descriptor = this.#descriptorOf(fault);
+    const model = modelAt(descriptor, when, this.parts.codec, fault);
+    const held = this.parts.systemFaults.start(fault, descriptor, { ...cause, model });
     this.#takingHold.add(held);
     void held.then(() => this.#takingHold.delete(held));
     return held;
@@ -237,11 +246,11 @@ export class Injector {
   }
 
   #startHold(fault: HoldFault, cause: Cause, step: Step, caught?: Catch): Wait {
-    const hold = new Hold(fault, fault.match ?? this.#matchLike(step, caught), cause, this.parts.tracer);
-    this.#holds.add(hold);
+    const opened = new Hold(fault, fault.match ?? this.#matchLike(step, caught), cause, this.parts.tracer);
+    this.#holds.add(opened);
     // At the earlier points the message has yet to be offered, and at the later one it is gone.
     const isArriving = caught && caught.at.endsWith('-receive') && !isDeliveredAt(caught.at);
-    return isArriving && !caught.flight.drop ? hold.take(caught.flight, caught.pipe) : undefined;
+    return isArriving && !caught.flight.drop ? opened.take(caught.flight, caught.pipe) : undefined;
   }
 
   /** The step's own match, kept to the node whose point it fired at. */
@@ -256,7 +265,7 @@ export class Injector {
     };
   }
 
-  #reset({ node, peer }: Reset, cause: Cause, caught?: Catch): void {
+  #reset({ node, peer }: FaultOf<typeof reset>, cause: Cause, caught?: Catch): void {
     if (node === undefined) {
       assert(caught, 'a reset has no connection');
       noteFault(caught.flight, { ...cause, fault: 'reset', at: caught.at, model: 'network' });
@@ -289,10 +298,5 @@ export class Injector {
 }
 
 function delayOf({ inject }: Step): number {
-  return inject.reduce((sum, fault) => sum + (fault.kind === 'delay' ? fault.ms : 0), 0);
-}
-
-/** A load or a stall can take a second to take hold, and a message kept waiting for that would be the greater fault. */
-function buildsUp(fault: SystemFault): boolean {
-  return isLoad(fault) || fault.kind === 'disk-stall';
+  return inject.reduce((sum, fault) => sum + (isKind(fault, delay) ? fault.ms : 0), 0);
 }

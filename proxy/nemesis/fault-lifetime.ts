@@ -1,5 +1,4 @@
 import { aborted } from '../../model/abort.ts';
-import type { FaultEffect } from '../../model/records/fault-record.ts';
 
 /** The time from a system fault's start until it is to be undone. */
 export class FaultLifetime {
@@ -11,8 +10,6 @@ export class FaultLifetime {
   readonly over = aborted(this.#ending.signal);
   /** When the fault began to last, on the trace's clock. */
   heldMs: number | undefined;
-  /** Set by a fault that can tell what it has touched so far. */
-  gauge: (() => FaultEffect) | undefined;
 
   constructor(
     private readonly forMs: number | undefined,

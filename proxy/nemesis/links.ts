@@ -1,74 +1,68 @@
-/** The faults on what passes between nodes. */
+/** The nemeses for what passes between nodes. */
+import { finish } from '../../faults/nemesis.ts';
+import type { LastingFault } from '../../faults/nemesis.ts';
+import { bandwidth } from '../../faults/network/bandwidth.ts';
+import { networkDelay } from '../../faults/network/delay.ts';
+import { partition, reconnect } from '../../faults/network/partition.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
-import { nodesOf } from '../../faults/system.ts';
+import { referencesOf } from '../../model/sequence/node-reference.ts';
 import { Cut } from '../delivery/cut.ts';
 import { Throttle } from '../delivery/throttle.ts';
-import type { Action, FaultContext, StopDropping } from './action.ts';
+import { nemesisFor } from './context.ts';
 
-/** Lets packets be dropped until the fault is over, and gives their number. */
-async function dropWhileItLasts(stop: StopDropping, context: FaultContext): Promise<number> {
-  const endOutage = context.network.beginOutage();
-  await context.lifetime.last();
-  const packets = await stop();
-  endOutage(packets);
-  return packets;
-}
-
-export const networkLoss: Action<'network-loss'> = async ({ node, percent }, context) => {
-  const touched = await dropWhileItLasts(await context.control.losePackets(node, percent), context);
-  return { touched, unit: 'packet' };
-};
-
-export const networkDelay: Action<'network-delay'> = async ({ node, ms }, context) => {
+const delayFrames = nemesisFor(networkDelay, ({ node, ms }, { network }) => {
   const delay = { node, ms, frames: 0 };
-  const effect = (context.lifetime.gauge = (): FaultEffect => ({ touched: delay.frames, unit: 'frame' }));
-  context.network.delays.add(delay);
-  await context.lifetime.last();
-  context.network.delays.delete(delay);
-  return effect();
-};
+  network.delays.add(delay);
+  return gauged(
+    () => ({ touched: delay.frames, unit: 'frame', by: 'builtin' }),
+    () => network.delays.delete(delay),
+  );
+});
 
-export const partition: Action<'partition'> = async (_, context) => {
-  const { network, control, routes } = context;
+const cutRoutes = nemesisFor(partition, async (_, { network, routes, lifetime, askRuntime }) => {
   const cut = new Cut(routes);
-  const effect = (context.lifetime.gauge = (): FaultEffect => ({ touched: cut.frames, unit: 'frame' }));
   network.cuts.add(cut);
-  void context.lifetime.over.then(() => {
+  // Not left to `stop`, so that the cut is mended even if the runtime is slow or fails.
+  void lifetime.over.then(() => {
     network.cuts.delete(cut);
     cut.mend();
   });
-  const packets = await dropWhileItLasts(await control.cutBypasses(routes), context);
-  return { ...effect(), connections: cut.connections, packets };
-};
+  const bypasses = await askRuntime({ kind: '#cut-bypasses', routes });
+  const gauge = (): FaultEffect => ({ touched: cut.frames, unit: 'frame' });
+  const stop = async (): Promise<FaultEffect> => {
+    const { touched: packets } = await finish(bypasses);
+    return { ...gauge(), connections: cut.connections, packets };
+  };
+  return { gauge, stop };
+});
 
-export const bandwidth: Action<'bandwidth'> = async ({ node, bytesPerSecond }, context) => {
-  const { network, routes } = context;
+const throttleRoutes = nemesisFor(bandwidth, ({ node, bytesPerSecond }, { network, routes }) => {
   // As on a network card, what the node sends and what it receives each have the whole rate.
-  const throttles = (['from', 'to'] as const).map(
-    (end) =>
-      new Throttle(
-        routes.filter((route) => route[end] === node),
-        bytesPerSecond,
-      ),
-  );
-  const effect = (context.lifetime.gauge = (): FaultEffect => ({
-    touched: throttles.reduce((sum, { delayedBytes }) => sum + delayedBytes, 0),
-    unit: 'byte',
-  }));
+  const throttles = (['from', 'to'] as const)
+    .map((end) => routes.filter((route) => route[end] === node))
+    .map((oneWay) => new Throttle(oneWay, bytesPerSecond));
   for (const throttle of throttles) network.throttles.add(throttle);
-  await context.lifetime.last();
-  for (const throttle of throttles) {
-    network.throttles.delete(throttle);
-    throttle.lift();
-  }
-  return effect();
-};
+  return gauged(
+    () => ({ touched: throttles.reduce((sum, { delayedBytes }) => sum + delayedBytes, 0), unit: 'byte' }),
+    () => {
+      for (const throttle of throttles) {
+        network.throttles.delete(throttle);
+        throttle.lift();
+      }
+    },
+  );
+});
 
-export const reconnect: Action<'reconnect'> = async ({ node }, context) => {
-  const touched = await context.endEarlier(
-    (fault) =>
-      (fault.kind === 'partition' || fault.kind === 'bandwidth') &&
-      (node === undefined || nodesOf(fault).includes(node)),
+const mendRoutes = nemesisFor(reconnect, async ({ node }, { endEarlier }) => {
+  const touched = await endEarlier(
+    (fault, routes) => routes !== undefined && (node === undefined || referencesOf(fault).includes(node)),
   );
   return { touched, unit: 'fault' };
-};
+});
+
+export const LINK_NEMESES = [delayFrames, cutRoutes, throttleRoutes, mendRoutes];
+
+/** A fault that is undone at once, and whose effect is the last reading of its gauge. */
+function gauged(gauge: () => FaultEffect, undo: () => void): LastingFault {
+  return { gauge, stop: () => (undo(), Promise.resolve(gauge())) };
+}

@@ -1,7 +1,9 @@
-import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
+import type { Started } from '../../faults/nemesis.ts';
+import type { NodeOperation } from '../../model/node-operation.ts';
+import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { FaultLifetime } from './fault-lifetime.ts';
 
-const NOTHING: OperationResult = { processes: 0 };
+const NOTHING: FaultEffect = { touched: 0, unit: 'process' };
 
 /**
  * One node's processes, as faults take them away and give them back. What a fault may do is decided when its step
@@ -15,7 +17,7 @@ export class Processes {
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly operate: (operation: NodeOperation) => Promise<OperationResult>,
+    private readonly operate: (operation: NodeOperation) => Promise<FaultEffect>,
     private readonly onDeath: () => void,
   ) {}
 
@@ -24,30 +26,32 @@ export class Processes {
   }
 
   /** Keeps the node dead or paused while the fault lasts. A kill takes the place of a pause. */
-  async hold(by: 'kill' | 'pause', lifetime: FaultLifetime): Promise<OperationResult> {
+  async hold(by: 'kill' | 'pause', lifetime: FaultLifetime): Promise<Started> {
     if (this.#held?.by === 'kill' || this.#held?.by === by) return NOTHING;
     this.#release();
     const held = (this.#held = { by, lifetime });
-    const result = await this.#enqueue(by);
+    const effect = await this.#enqueue(by);
+    const stop = async (): Promise<FaultEffect> => {
+      if (this.#held === held) await (by === 'kill' ? this.start() : this.resume());
+      return effect;
+    };
     // A node that had died by itself is held down all the same, or its restart policy would bring it back.
-    if (by === 'kill' || result.processes > 0) await lifetime.last();
-    if (this.#held === held) await (by === 'kill' ? this.start() : this.resume());
-    return result;
+    return by === 'kill' || effect.touched > 0 ? { stop } : stop();
   }
 
-  start(): Promise<OperationResult> {
+  start(): Promise<FaultEffect> {
     if (this.#held?.by === 'pause') return Promise.resolve(NOTHING);
     this.#release();
     return this.#enqueue('revive');
   }
 
-  resume(): Promise<OperationResult> {
+  resume(): Promise<FaultEffect> {
     if (this.#held?.by !== 'pause') return Promise.resolve(NOTHING);
     this.#release();
     return this.#enqueue('resume');
   }
 
-  async restart(by: 'kill' | 'shut-down', lifetime: FaultLifetime): Promise<OperationResult> {
+  async restart(by: 'kill' | 'shut-down', lifetime: FaultLifetime): Promise<FaultEffect> {
     if (this.#isRestarting || this.#held?.by === 'kill') return NOTHING;
     this.#isRestarting = true;
     // A paused process could not act on its stop signal, but one that is to be killed must not run again.
@@ -68,7 +72,7 @@ export class Processes {
     this.#held = undefined;
   }
 
-  #enqueue(operation: NodeOperation, perform = () => this.operate(operation)): Promise<OperationResult> {
+  #enqueue(operation: NodeOperation, perform = () => this.operate(operation)): Promise<FaultEffect> {
     const done = this.#queue.then(async () => {
       const result = await perform();
       if (operation === 'kill' || operation === 'shut-down') {
@@ -83,7 +87,7 @@ export class Processes {
   }
 
   /** Healing does not wait out a grace period, which may be long. */
-  async #shutDown(lifetime: FaultLifetime): Promise<OperationResult> {
+  async #shutDown(lifetime: FaultLifetime): Promise<FaultEffect> {
     const exited = this.operate('shut-down');
     if (!(await Promise.race([exited, lifetime.over]))) await this.operate('kill');
     return exited;

@@ -1,19 +1,24 @@
-import type { FaultRecord } from '../../model/records/fault-record.ts';
+import type { FaultDescriptor } from '../../faults/descriptor.ts';
+import { finish, isLasting, startWithFirst } from '../../faults/nemesis.ts';
+import type { Nemesis, Started } from '../../faults/nemesis.ts';
+import type { Primitive } from '../../faults/primitives.ts';
+import type { FaultEffect, FaultRecord } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
-import { routesOf } from '../../model/routes.ts';
-import type { SystemFault } from '../../faults/system.ts';
-import type { NodeControl, FaultContext } from './action.ts';
-import { act } from './index.ts';
+import type { Fault, FaultModel } from '../../model/sequence/sequence.ts';
 import { both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import type { Network } from '../delivery/network.ts';
-import { Processes } from './processes.ts';
-import { FaultLifetime } from './fault-lifetime.ts';
 import type { Tracer } from '../observation/tracer.ts';
+import type { ProxyContext } from './context.ts';
+import { FaultLifetime } from './fault-lifetime.ts';
+import { LINK_NEMESES } from './links.ts';
+import { PROCESS_NEMESES } from './nodes.ts';
+import { Processes } from './processes.ts';
 
 export interface SystemFaultParts {
   readonly nodes: readonly string[];
-  readonly control: NodeControl;
+  /** Those of the runtime and of a plug-in. They are tried before the proxy's own. */
+  readonly nemeses: readonly Nemesis[];
   readonly network: Network;
   readonly tracer: Tracer;
   readonly onDeath: (node: string) => void;
@@ -21,13 +26,14 @@ export interface SystemFaultParts {
 }
 
 interface Running {
-  readonly fault: SystemFault;
+  readonly fault: Fault;
   readonly subject: Cause & FaultInForce;
   readonly lifetime: FaultLifetime;
   readonly undone: Promise<unknown>;
+  gauge?: () => FaultEffect;
 }
 
-/** Runs and records the faults that act on a whole node or link. What each kind does is in `faults/`. */
+/** Has a nemesis start each system fault, stops it when its time is over, and records both. */
 export class SystemFaults {
   readonly #running = new Set<Running>();
   readonly #processes = new Map<string, Processes>();
@@ -51,9 +57,9 @@ export class SystemFaults {
 
   /** The faults of one injection that are not yet undone. */
   inForce(injection: Cause['injection']): FaultInForce[] {
-    return this.#runningOf(injection).map(({ subject: { step, fault, node, routes }, lifetime }) => ({
+    return this.#runningOf(injection).map(({ subject: { step, fault, node, routes }, gauge }) => ({
       ...{ step, fault, node, routes },
-      ...lifetime.gauge?.(),
+      ...gauge?.(),
     }));
   }
 
@@ -67,42 +73,63 @@ export class SystemFaults {
   }
 
   /** Returns the wait until the fault has taken hold. */
-  start(fault: SystemFault, cause: Cause): Promise<void> {
-    const { nodes, control, network, tracer, onError } = this.parts;
-    const routes =
-      fault.kind === 'partition' || fault.kind === 'bandwidth' ? routesOf(fault, nodes) : undefined;
-    const subject = { ...cause, fault: fault.kind, node: fault.node, routes, model: 'network' } as const;
-    const record = (phase: 'start' | 'end', outcome?: Partial<FaultRecord>): void =>
-      tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...outcome });
+  start(fault: Fault, descriptor: FaultDescriptor, cause: Cause & { model: FaultModel }): Promise<void> {
+    const { nodes, nemeses, network, tracer, onError } = this.parts;
+    const routes = descriptor.routes?.(fault, nodes);
+    const subject = { ...cause, fault: fault.kind, node: fault.node, routes };
+    const record = (phase: 'start' | 'end', details: Partial<FaultRecord>): void =>
+      tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...details });
 
-    const lifetime = new FaultLifetime('forMs' in fault ? fault.forMs : undefined, () => tracer.now());
-    const context: FaultContext = {
+    const lifetime = new FaultLifetime(fault.forMs, () => tracer.now());
+    const context: ProxyContext = {
       lifetime,
-      control,
       network,
       routes: routes ?? [],
       processesOf: (node) => this.#processesOf(node),
-      endEarlier: (matches) => this.#end([...this.#running].filter((each) => matches(each.fault))),
+      askRuntime: (primitive) => this.#askRuntime(primitive),
+      endEarlier: (matches) =>
+        this.#end([...this.#running].filter((each) => matches(each.fault, each.subject.routes))),
     };
-    record('start');
-    const undone = act(fault, context)
-      .then((effect) => record('end', { heldMs: lifetime.heldMs, ...effect }))
+    record('start', descriptor.family === 'plug-in' ? { story: descriptor.story } : {});
+    const undone = startWithFirst([...nemeses, ...PROCESS_NEMESES, ...LINK_NEMESES], fault, context)
+      .then(async (made) => {
+        const started = this.#notingOutage(made);
+        if (started && isLasting(started)) {
+          running.gauge = started.gauge;
+          await lifetime.last();
+        }
+        record('end', { heldMs: lifetime.heldMs, ...(await finish(started)) });
+      })
       .catch(onError)
       .finally(() => {
         lifetime.tookHold();
         lifetime.end();
         this.#running.delete(running);
       });
-    const running = { fault, subject, lifetime, undone };
+    const running: Running = { fault, subject, lifetime, undone };
     this.#running.add(running);
     return lifetime.held;
   }
 
   /** Ends every fault of one injection, and waits until all are undone. */
-  async heal(injection: Cause['injection']): Promise<void> {
-    const running = this.#runningOf(injection);
-    await this.#end(running);
-    if (running.some(({ fault }) => fault.kind === 'network-delay')) this.parts.network.hurry();
+  async stop(injection: Cause['injection']): Promise<void> {
+    await this.#end(this.#runningOf(injection));
+  }
+
+  async #askRuntime(primitive: Primitive): Promise<Started | undefined> {
+    return this.#notingOutage(await startWithFirst(this.parts.nemeses, primitive, undefined));
+  }
+
+  /** The network must know for how long packets were lost, to tell how long TCP may back off. */
+  #notingOutage(started: Started | undefined): Started | undefined {
+    if (!started || !isLasting(started) || !started.dropsPackets) return started;
+    const endOutage = this.parts.network.beginOutage();
+    const stop = async (): Promise<FaultEffect> => {
+      const effect = await started.stop();
+      endOutage(effect.touched);
+      return effect;
+    };
+    return { ...started, stop };
   }
 
   #runningOf(injection: Cause['injection']): Running[] {
@@ -117,11 +144,11 @@ export class SystemFaults {
   }
 
   #processesOf(node: string): Processes {
-    const { control, onDeath } = this.parts;
+    const { onDeath } = this.parts;
     const processes =
       this.#processes.get(node) ??
       new Processes(
-        (operation) => control.operate(node, operation),
+        (operation) => this.#askRuntime({ kind: '#operate', node, operation }).then(finish),
         () => onDeath(node),
       );
     this.#processes.set(node, processes);

@@ -69,6 +69,6 @@ function describeHits({ fired, times }: StepHits): string {
 }
 
 function describeFault({ fault, node, touched, unit }: FaultInForce): string {
-  const proof = touched === undefined || unit === undefined ? '' : `, ${count(touched, unit)}`;
-  return `${fault}${node === undefined ? '' : ` on ${node}`}${proof}`;
+  const effect = touched === undefined || unit === undefined ? '' : `, ${count(touched, unit)}`;
+  return `${fault}${node === undefined ? '' : ` on ${node}`}${effect}`;
 }

@@ -1,4 +1,5 @@
 /** Which records of a trace are wanted. */
+import { FAULTS } from '../../faults/index.ts';
 import type { MessageClass } from '../../model/message.ts';
 import { byName, unknownName } from '../../model/parsing/names.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
@@ -55,6 +56,7 @@ function isInRange(record: TraceRecord, { least, most }: TermRange): boolean {
 export class RecordSelector {
   readonly #nodes = new Set<string>();
   readonly #types = new Set<string>();
+  readonly #faults = new Set(FAULTS.map(({ kind }) => kind));
 
   constructor(private readonly filter: TraceFilter) {}
 
@@ -64,6 +66,7 @@ export class RecordSelector {
     const nodes = nodesOf(record);
     for (const each of nodes) this.#nodes.add(each);
     if (message) this.#types.add(message.type);
+    if (record.kind === 'fault') this.#faults.add(record.fault);
     return (
       record.ms >= sinceMs &&
       record.ms <= untilMs &&
@@ -78,9 +81,9 @@ export class RecordSelector {
     );
   }
 
-  /** A sentence for each node or type that the filter names and no record had. */
+  /** A sentence for each node, type or plug-in's fault that the filter names and no record had. */
   unknownNames(): string[] {
-    const { node = [], from = [], to = [], type = [] } = this.filter;
+    const { node = [], from = [], to = [], type = [], fault = [] } = this.filter;
     const [nodes, types] = [[...this.#nodes].sort(byName), [...this.#types].sort(byName)];
     return [
       ...[...new Set([...node, ...from, ...to])]
@@ -89,6 +92,9 @@ export class RecordSelector {
       ...type
         .filter((typed) => !types.some((known) => isSameType(typed, known)))
         .map((typed) => `the trace has no message of type "${typed}", only: ${types.join(', ') || 'none'}`),
+      ...(fault === true ? [] : fault)
+        .filter((typed) => !this.#faults.has(typed))
+        .map((typed) => unknownName('fault', typed, [...this.#faults])),
     ];
   }
 }

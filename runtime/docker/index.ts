@@ -2,7 +2,7 @@
 import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { announceReach } from '../confinement.ts';
-import { openFaultMakers } from '../nemeses/docker.ts';
+import { openDockerNemeses } from '../nemeses/docker.ts';
 import type { Runtime, Testbed, TestbedOptions } from '../runtime.ts';
 import { composeConfig, findCompose } from './engine/compose-cli.ts';
 import type { ComposeCli } from './engine/compose-cli.ts';
@@ -44,6 +44,6 @@ async function prepare(
   const { wiring, agent, nft, proxy } = await startProxy(docker, cluster, options);
   // Only now is the proxy's address known. The anchors stay as they are, so Compose leaves them running.
   rewrite(wiring.links);
-  const faultMakers = await openFaultMakers(docker, cluster, wiring, options);
-  return new DockerTestbed(wiring, agent, faultMakers, { docker, owner, cluster, data, proxy, up, nft });
+  const nemeses = await openDockerNemeses(docker, cluster, wiring, options);
+  return new DockerTestbed(wiring, agent, nemeses, { docker, owner, cluster, data, proxy, up, nft });
 }

@@ -36,7 +36,7 @@ export class DockerTestbed implements Testbed {
   constructor(
     readonly wiring: Wiring,
     readonly agent: AgentStreams,
-    readonly faultMakers: Testbed['faultMakers'],
+    readonly nemeses: Testbed['nemeses'],
     private readonly setting: DockerSetting,
   ) {}
 

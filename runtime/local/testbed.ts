@@ -5,8 +5,7 @@ import type { NodeOperation, OperationResult } from '../../model/node-operation.
 import { BindCopies } from '../data/bind-copies.ts';
 import { execute } from '../host/programs.ts';
 import { removeFolder } from '../host/workspace.ts';
-import { DiskStalls } from '../nemeses/disk-stall.ts';
-import { BuiltinLoads } from '../nemeses/load/builtin.ts';
+import { builtinNemeses } from '../nemeses/builtin.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import type { Wiring } from '../network/wiring.ts';
 import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
@@ -29,7 +28,7 @@ export interface LocalSetting {
 }
 
 export class LocalTestbed implements Testbed {
-  readonly faultMakers: Testbed['faultMakers'];
+  readonly nemeses: Testbed['nemeses'];
   readonly #containers = new Map<string, LocalContainer>();
 
   constructor(
@@ -37,8 +36,11 @@ export class LocalTestbed implements Testbed {
     readonly agent: AgentStreams,
     private readonly setting: LocalSetting,
   ) {
-    const site = new LocalLoadSite(setting, (member) => this.#containerOf(member).processes());
-    this.faultMakers = [new BuiltinLoads(site), new DiskStalls(site)];
+    const members = setting.cluster.members.map(({ name }) => name);
+    const site = new LocalLoadSite({ ...setting, members }, (member) =>
+      this.#containerOf(member).processes(),
+    );
+    this.nemeses = builtinNemeses(site);
   }
 
   async start(observer: Observer, signal: AbortSignal): Promise<void> {

@@ -3,26 +3,25 @@ import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { anchorOf } from '../../deployment/isolation.ts';
 import { EnvironmentError } from '../../model/errors.ts';
+import { builtinNemeses } from './builtin.ts';
 import { remedyFor } from './chaosblade/blade.ts';
 import { destroyRecorded } from './chaosblade/experiment.ts';
 import { ChaosBlade } from './chaosblade/index.ts';
-import { NotMade } from './fault-maker.ts';
-import type { FaultMaker } from './fault-maker.ts';
-import { BuiltinLoads } from './load/builtin.ts';
-import { DiskStalls } from './disk-stall.ts';
 import { DockerLoadSite } from './load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../network/wiring.ts';
 import { socketOf } from '../docker/engine/engine.ts';
 import { ownedBy } from '../docker/engine/labels.ts';
+import { NotMade } from './runtime-nemesis.ts';
+import type { RuntimeNemesis } from './runtime-nemesis.ts';
 
-/** Chooses who makes the faults, the preferred first, and says so. The anchors must be running. */
-export async function openFaultMakers(
+/** Chooses the nemeses of a Docker testbed, the preferred first, and says so. The anchors must be running. */
+export async function openDockerNemeses(
   docker: Docker,
   { members }: Cluster,
   { links }: Wiring,
   { workspace, systemFaults, logger }: TestbedOptions,
-): Promise<FaultMaker[]> {
+): Promise<RuntimeNemesis[]> {
   const { owner } = workspace;
   const containerOf = async (service: string): Promise<Docker.Container> => {
     const filter = ownedBy(owner, `com.docker.compose.service=${service}`);
@@ -30,8 +29,8 @@ export async function openFaultMakers(
     assert(container, `${service} has no container`);
     return docker.getContainer(container.Id);
   };
-  const site = new DockerLoadSite({ docker, owner, members, containerOf });
-  const builtin = [new BuiltinLoads(site), new DiskStalls(site)];
+  const site = new DockerLoadSite({ docker, owner, members: members.map(({ name }) => name), containerOf });
+  const builtin = builtinNemeses(site);
   if (systemFaults === 'builtin') {
     logger.info('system faults are the built-in ones');
     return builtin;

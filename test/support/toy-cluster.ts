@@ -34,7 +34,7 @@ function* readLines(direction) {
   }
 }
 
-export async function toyCluster(steps: string, { allowsOvertaking = true, outside } = {}) {
+export async function toyCluster(steps: string, { allowsOvertaking = true, nemeses = [] } = {}) {
   /** By receiver: the labels that arrived, with `@TERM` on a rewritten one, and `closed` for each connection that ended. */
   const received = { n1: [], n2: [], n3: [] };
   const calls = [];
@@ -67,11 +67,20 @@ export async function toyCluster(steps: string, { allowsOvertaking = true, outsi
     codec: { name: 'toy', nativeTypes: [], dropModel: 'protocol', allowsOvertaking, open },
     nodes: NODES,
     links,
-    control: {
-      operate: async (node, operation) => (calls.push(`${operation} ${node}`), { processes: 1 }),
-      cutBypasses: async () => async () => 0,
-      outside,
-    },
+    nemeses: [
+      ...nemeses,
+      {
+        kinds: ['#operate'],
+        start: async ({ node, operation }) => (
+          calls.push(`${operation} ${node}`),
+          { touched: 1, unit: 'process' }
+        ),
+      },
+      {
+        kinds: ['#cut-bypasses'],
+        start: async () => ({ stop: async () => ({ touched: 0, unit: 'packet' }) }),
+      },
+    ],
     askClient: (operation) => new Promise((end) => operations.push({ ...operation, end })),
     onWarning: (text) => calls.push(`warning ${text}`),
     onError: (error) => calls.push(`error ${error}`),

@@ -1,6 +1,7 @@
 /** Motifs that act on single messages. */
+import type { NumberChange } from '../../../faults/message/rewrites.ts';
 import { MAX_UINT64 } from '../../../model/message.ts';
-import type { Fault, MessageTrigger, NumberRewrite, Step } from '../../../model/sequence/sequence.ts';
+import type { Fault, MessageTrigger, Step } from '../../../model/sequence/sequence.ts';
 import type { Motif, Chooser } from '../choices.ts';
 import { on } from '../steps.ts';
 
@@ -10,7 +11,7 @@ const LONGEST_BURST = 40;
 const WITH_TERM = /append|heartbeat/;
 
 /** Values that a node is likely to treat alike are one choice. */
-const FORGERIES: Readonly<Record<string, readonly (readonly [NumberRewrite['change'], bigint])[]>> = {
+const FORGERIES: Readonly<Record<string, readonly (readonly [NumberChange['change'], bigint])[]>> = {
   newer: [['add', 1n]],
   older: [
     ['add', -1n],

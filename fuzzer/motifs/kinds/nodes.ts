@@ -1,25 +1,15 @@
 /** Motifs that act on whole nodes. */
+import { isSystemFault } from '../../../faults/descriptor.ts';
+import { drawableKinds, FAULTS } from '../../../faults/index.ts';
 import { rolesOf } from '../../../model/sequence/node-reference.ts';
 import type { Fault, Step } from '../../../model/sequence/sequence.ts';
-import { drawSystemFault } from '../../system-faults.ts';
 import { absenceOf } from './absence.ts';
 import { messageFaultAt } from './messages.ts';
 import type { Motif, Chooser } from '../choices.ts';
 import { after, at, on, release } from '../steps.ts';
 
-const STRAINS = [
-  'restart',
-  'graceful-restart',
-  'pause',
-  'partition',
-  'network-delay',
-  'network-loss',
-  'bandwidth',
-  'cpu-load',
-  'memory-load',
-  'disk-load',
-  'disk-stall',
-] as const;
+/** What a seed draws depends on these coming first. The other system faults follow, in the order of their list. */
+const FIRST_STRAINS = ['restart', 'graceful-restart', 'pause', 'partition', 'network-delay'];
 
 /** A follower falls behind, as far as to need a snapshot, and its catching up is disturbed. */
 export const lag: Motif = (chooser) => {
@@ -60,14 +50,16 @@ export const strain: Motif = (chooser) => [
   at(chooser.anyMoment(), strainOf(chooser, chooser.pick('node', ['leader', 'follower-1']))),
 ];
 
+/** Any system fault but a kill, which `absenceOf` covers. */
 export function strainOf(chooser: Chooser, node: string): Fault {
   const { generator } = chooser;
-  const allowed = STRAINS.filter((kind) => chooser.context.space.faults.includes(kind));
-  return drawSystemFault(chooser.pick('strain', allowed.length > 0 ? allowed : STRAINS), {
-    random: generator.random,
+  const { faults, descriptors = FAULTS } = generator.space;
+  const systemFaults = drawableKinds(descriptors.filter(isSystemFault)).filter((kind) => kind !== 'kill');
+  const strains = [...new Set([...FIRST_STRAINS, ...systemFaults])];
+  const allowed = strains.filter((kind) => faults.includes(kind));
+  return generator.fault(undefined, chooser.pick('strain', allowed.length > 0 ? allowed : strains), {
+    ...generator.draws,
     node: () => node,
-    nodes: () => generator.nodes(),
-    delayMs: () => generator.delayMs(),
-    spellMs: () => chooser.ms('for', 'timeout', 'long'),
+    durationMs: () => chooser.ms('for', 'timeout', 'long'),
   });
 }

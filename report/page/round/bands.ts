@@ -1,3 +1,4 @@
+import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import { byName } from '../../../model/parsing/names.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
@@ -10,8 +11,6 @@ const ROLES_BY_POINT = new Map<string, Role>([
   ['election', 'candidate'],
   ['leader', 'leader'],
 ]);
-
-const STOPPING_FAULTS: readonly string[] = ['kill', 'restart', 'graceful-restart'];
 
 type Turn = Omit<Band, 'node' | 'toMs'>;
 
@@ -56,7 +55,7 @@ export class Bands {
   }
 
   #onFault({ fault, phase, node, ms }: FaultRecord): void {
-    if (node === undefined || !STOPPING_FAULTS.includes(fault)) return;
+    if (node === undefined || !findBuiltin(fault)?.takesNodeDown) return;
     if (phase === 'start') this.#stop(node, ms);
     else this.#revive(node, ms);
   }

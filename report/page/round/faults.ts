@@ -1,11 +1,9 @@
 /** Pairs the records of each fault on a node or link. */
-import type { FaultRecord } from '../../../model/records/fault-record.ts';
+import { findBuiltin } from '../../../faults/index.ts';
+import type { FaultRecord, FaultStory } from '../../../model/records/fault-record.ts';
 import { includesRoute } from '../../../model/routes.ts';
 import type { Route } from '../../../model/routes.ts';
 import type { Arrow, FaultSpan } from '../data.ts';
-
-/** These only end another fault, whose own end shows it. */
-const ENDING_FAULTS: readonly string[] = ['resume', 'start'];
 
 export interface Episode {
   readonly start: FaultRecord;
@@ -18,7 +16,7 @@ export interface Episode {
 export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arrow[]): Episode[] {
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
-  for (const record of records.filter(({ fault }) => !ENDING_FAULTS.includes(fault))) {
+  for (const record of records.filter((each) => sentencesOf(each).start !== undefined)) {
     const key = `${causeOf(record)} ${record.fault} ${record.node ?? ''}`;
     const waiting = open.get(key) ?? [];
     open.set(key, waiting);
@@ -36,6 +34,11 @@ export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arr
     const held = start.fault === 'hold' ? faulted.filter(isTaken) : [];
     return { start, end, routes: start.routes ?? routesOf(held) };
   });
+}
+
+export function sentencesOf({ fault, story }: FaultRecord): FaultStory {
+  const plain = { start: `A ${fault} {place} begins.`, end: `The ${fault} {place} ends.` };
+  return story ?? findBuiltin(fault)?.story ?? plain;
 }
 
 /** Each sequence that is injected into a running `up` numbers its steps anew. */
@@ -59,7 +62,7 @@ export function nameRoutes(routes: readonly Route[]): string {
     .join(', ');
 }
 
-export function spellOf({ start, end, routes }: Episode, nodes: readonly string[], endMs: number): FaultSpan {
+export function spanOf({ start, end, routes }: Episode, nodes: readonly string[], endMs: number): FaultSpan {
   const struck = routes.length > 0 ? [...new Set(routes.map(({ from }) => from))] : nodes;
   return {
     nodes: start.node === undefined ? struck : [start.node],

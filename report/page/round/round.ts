@@ -17,7 +17,7 @@ import type { RoundRecords } from './evidence.ts';
 import { readLogs } from './logs.ts';
 import { namesIn, readFindingFile, readResult, resultSchema } from '../saved.ts';
 import { shownFinding } from './sentences.ts';
-import { episodesOf, spellOf } from './faults.ts';
+import { episodesOf, spanOf } from './faults.ts';
 import type { Episode } from './faults.ts';
 import { backgroundOf, MOST_BEATS, storyOf } from './story.ts';
 import { MOST_RECORDS, SortedTrace } from './trace.ts';
@@ -98,7 +98,7 @@ function sceneOf(
     nodes,
     arrows,
     bands: trace.bands.until(settledMs),
-    spells: episodes.map((episode) => spellOf(episode, [...trace.nodes], settledMs)),
+    spells: episodes.map((episode) => spanOf(episode, [...trace.nodes], settledMs)),
     calls: calls.sort((one, other) => one.fromMs - other.fromMs),
     notes,
   };

@@ -1,32 +1,15 @@
 /** Tells a round in a few sentences: the faults, the changes of leader, and a finding's evidence among them. */
+import { findBuiltin } from '../../../faults/index.ts';
 import { touchedNothing } from '../../../model/records/fault-record.ts';
 import type { MessageClass } from '../../../model/message.ts';
 import { count } from '../../../model/words.ts';
 import type { Arrow, Band, Beat, Span, Story, Timeline } from '../data.ts';
-import { causeOf, nameRoutes, routesOf } from './faults.ts';
+import { causeOf, nameRoutes, routesOf, sentencesOf } from './faults.ts';
 import type { Episode } from './faults.ts';
 
 export const MOST_BEATS = 60;
 const MOST_NAMES = 3;
 const BEATS_OF_LEAD_UP = 8;
-
-/** For faults whose name does not make a sentence: what the node does at their start, and at their end. */
-const PHRASES = new Map<string, readonly [start: string, end: string]>([
-  ['pause', ['is paused', 'runs again']],
-  ['kill', ['is killed', 'is started again']],
-  ['restart', ['is killed for a restart', 'is started again']],
-  ['graceful-restart', ['is asked to stop', 'is started again']],
-]);
-
-const INSTANT_FAULTS: readonly string[] = ['reset', 'reconnect'];
-
-const PARTICIPLES = new Map([
-  ['drop', 'dropped'],
-  ['delay', 'delayed'],
-  ['duplicate', 'duplicated'],
-  ['reorder', 'overtaken'],
-  ['reset', 'lost to a reset'],
-]);
 
 /** What a message says, for a reader who does not know Raft's. */
 const MEANINGS = new Map<MessageClass, string>([
@@ -95,19 +78,16 @@ function tellOpening({ call: index = -1 }: Beat, { calls }: Timeline, others: re
 
 function tellEpisode({ start, end, routes }: Episode): Beat[] {
   const { fault, node } = start;
-  const beat = (ms: number, text: string): Beat => ({ ms, kind: 'fault', node, text });
-  const place = routes.length > 0 ? ` ${nameRoutes(routes)}` : node === undefined ? '' : ` at ${node}`;
-  if (end && touchedNothing(end)) return [beat(start.ms, `A ${fault}${place} touches nothing.`)];
-  if (INSTANT_FAULTS.includes(fault)) return [beat(start.ms, `Connections${place} are reset.`)];
-  if (fault === 'hold') {
-    const ending = end ? [beat(end.ms, `The hold${place} ends.`)] : [];
-    return [beat(start.ms, `From now on, messages${place} are held back.`), ...ending];
-  }
-  const [begins, ends] = PHRASES.get(fault)?.map((phrase) => `${node ?? 'A node'} ${phrase}.`) ?? [];
-  return [
-    beat(start.ms, begins ?? `A ${fault}${place} begins.`),
-    ...(end ? [beat(end.ms, ends ?? `The ${fault}${place} ends.`)] : []),
-  ];
+  const place = routes.length > 0 ? nameRoutes(routes) : node && `at ${node}`;
+  const fill = (sentence: string): string =>
+    sentence.replace(/\{node\}|( ?)\{place\}/g, (_, space?: string) =>
+      space === undefined ? (node ?? 'A node') : place ? space + place : '',
+    );
+  const tell = (ms?: number, sentence?: string): Beat[] =>
+    ms === undefined || sentence === undefined ? [] : [{ ms, kind: 'fault', node, text: fill(sentence) }];
+  if (end && touchedNothing(end)) return tell(start.ms, `A ${fault} {place} touches nothing.`);
+  const sentences = sentencesOf(start);
+  return [...tell(start.ms, sentences.start), ...tell(end?.ms, sentences.end)];
 }
 
 /** One sentence for all that one step did in one way. */
@@ -115,10 +95,10 @@ function tellMessageFaults(arrows: readonly Arrow[]): Beat[] {
   const groups = new Map<string, { readonly deed: string; readonly first: number; arrows: Arrow[] }>();
   for (const [index, arrow] of arrows.entries()) {
     for (const applied of arrow.record.faults ?? []) {
-      const { fault, term, index: position, commit, reject, delayMs } = applied;
-      if (fault === 'hold') continue;
-      const forged = `forged to say ${fault} ${String(term ?? position ?? commit ?? reject)}`;
-      const deed = `${PARTICIPLES.get(fault) ?? forged}${fault === 'delay' ? ` by ${delayMs} ms` : ''}`;
+      const { fault } = applied;
+      // A hold has an episode of its own.
+      const deed = findBuiltin(fault)?.participle?.(applied);
+      if (deed === undefined) continue;
       const key = `${causeOf(applied)} ${fault}`;
       const group = groups.get(key) ?? { deed, first: index, arrows: [] };
       groups.set(key, group);

@@ -3,8 +3,8 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { NotMade } from '../fault-maker.ts';
 import { execute, findProgram, ProgramFailed } from '../../host/programs.ts';
+import { NotMade } from '../runtime-nemesis.ts';
 
 const CALL_LIMIT_MS = 60_000;
 

@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { OVERTIME_MS } from '../fault-maker.ts';
 import { signalAll } from '../../local/processes.ts';
 import { allProcesses, readProcessFile, untilGone, withDescendants } from '../../host/process-table.ts';
+import { OVERTIME_MS } from '../runtime-nemesis.ts';
 import { BladeFailed, callBlade } from './blade.ts';
 import { checkInReach, isInReach } from './reach.ts';
 import type { Reached } from './reach.ts';

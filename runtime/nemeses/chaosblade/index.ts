@@ -1,18 +1,19 @@
 /** Has ChaosBlade make the faults that it proves able to make on this engine. */
-import assert from 'node:assert';
 import type Docker from 'dockerode';
+import type { LastingFault } from '../../../faults/nemesis.ts';
+import { LOADS, unitOf } from '../../../faults/resource/loads.ts';
+import type { Load } from '../../../faults/resource/loads.ts';
 import type { Link } from '../../../model/cluster.ts';
-import type { NetworkFault, OutsideFault } from '../../../faults/makers.ts';
-import { isLoad, LOADS } from '../../../faults/loads.ts';
-import { NotMade } from '../fault-maker.ts';
-import type { EndFault, FaultMaker } from '../fault-maker.ts';
 import { startConfined } from '../load/site.ts';
 import type { LoadSite } from '../load/site.ts';
+import { counted, NotMade } from '../runtime-nemesis.ts';
+import type { RuntimeNemesis, StopAndCount } from '../runtime-nemesis.ts';
 import { findBlade } from './blade.ts';
 import { create, destroy } from './experiment.ts';
 import type { Laboratory } from './experiment.ts';
 import { cpuWords, startLoad, workerOf } from './loads.ts';
 import { shapeTraffic } from './network.ts';
+import type { NetworkFault } from './network.ts';
 import { reach } from './reach.ts';
 
 export interface BladeSetting extends Omit<Laboratory, 'blade'> {
@@ -22,8 +23,8 @@ export interface BladeSetting extends Omit<Laboratory, 'blade'> {
   anchorOf(member: string): Promise<Docker.Container>;
 }
 
-export class ChaosBlade implements FaultMaker {
-  readonly name = 'chaosblade';
+export class ChaosBlade implements RuntimeNemesis {
+  readonly hasFallback = true;
   /** Why it cannot make network faults here, as on a kernel without netem. */
   networkObstacle: string | undefined;
   readonly #shaped = new Set<string>();
@@ -47,15 +48,19 @@ export class ChaosBlade implements FaultMaker {
     return chaosBlade;
   }
 
-  get kinds(): OutsideFault['kind'][] {
+  get kinds(): string[] {
     return this.networkObstacle === undefined ? [...LOADS, 'network-delay', 'network-loss'] : [...LOADS];
   }
 
-  async start(fault: OutsideFault): Promise<EndFault> {
-    assert(fault.kind !== 'disk-stall');
-    if (!isLoad(fault)) return this.#shape(fault);
+  async start(fault: Load | NetworkFault): Promise<LastingFault> {
+    return fault.kind === 'network-delay' || fault.kind === 'network-loss'
+      ? counted(await this.#shape(fault), { unit: 'packet', by: 'chaosblade' })
+      : counted(await this.#load(fault), { unit: unitOf(fault), by: 'chaosblade' });
+  }
+
+  async #load(fault: Load): Promise<StopAndCount> {
     const container = await this.setting.containerOf(fault.node);
-    const start = (): Promise<EndFault> => startLoad(this.#laboratory, container, fault);
+    const start = (): Promise<StopAndCount> => startLoad(this.#laboratory, container, fault);
     // Its worker counts against the node's memory limit as it is, but on many cores it would not be in the node's way.
     return fault.kind === 'cpu-load' ? startConfined(this.setting.site, fault, start) : start();
   }
@@ -69,7 +74,7 @@ export class ChaosBlade implements FaultMaker {
     if (worker === undefined) throw new NotMade("blade's worker did not turn up in the container");
   }
 
-  async #shape(fault: NetworkFault): Promise<EndFault> {
+  async #shape(fault: NetworkFault): Promise<StopAndCount> {
     const { node } = fault;
     // A second experiment would fail, and clear away the first as it did.
     if (this.#shaped.has(node)) throw new NotMade('an interface takes one of its network faults at a time');

@@ -4,13 +4,13 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { MEGABYTE } from '../../../faults/loads.ts';
-import type { Load } from '../../../faults/loads.ts';
-import { NotMade } from '../fault-maker.ts';
-import type { EndFault } from '../fault-maker.ts';
+import { MEGABYTE } from '../../../faults/resource/loads.ts';
+import type { Load } from '../../../faults/resource/loads.ts';
 import { HEADROOM_BYTES, spareMemoryOf } from '../load/docker-site.ts';
 import { signalAll } from '../../local/processes.ts';
 import { fieldOf, readProcessFile, statOf, withDescendants } from '../../host/process-table.ts';
+import { NotMade } from '../runtime-nemesis.ts';
+import type { StopAndCount } from '../runtime-nemesis.ts';
 import { create, destroy, processesOf } from './experiment.ts';
 import type { Experiment, Laboratory } from './experiment.ts';
 import { isInReach, reach } from './reach.ts';
@@ -86,9 +86,9 @@ export async function startLoad(
   laboratory: Laboratory,
   container: Docker.Container,
   load: Load,
-): Promise<EndFault> {
+): Promise<StopAndCount> {
   const reached = await reach(container);
-  const run = async (words: readonly string[]): Promise<EndFault> =>
+  const run = async (words: readonly string[]): Promise<StopAndCount> =>
     watch(await create(laboratory, { container: reached, words, forMs: load.forMs }), load.kind);
   if (load.kind === 'cpu-load') return run(cpuWords(load.percent));
   if (load.kind === 'memory-load') return run(await memoryWords(container, load.megabytes));
@@ -97,7 +97,7 @@ export async function startLoad(
   return () => end().finally(() => rm(scratch, { recursive: true, force: true }));
 }
 
-async function watch(experiment: Experiment, kind: Load['kind']): Promise<EndFault> {
+async function watch(experiment: Experiment, kind: Load['kind']): Promise<StopAndCount> {
   const worker = workerOf(experiment);
   if (worker === undefined) {
     await destroy(experiment);

@@ -1,15 +1,19 @@
 /** ChaosBlade's network delay and loss: a netem queue on each interface by which a node's peer packets leave. */
+import type { FaultOf } from '../../../faults/descriptor.ts';
+import type { networkDelay } from '../../../faults/network/delay.ts';
+import type { networkLoss } from '../../../faults/network/loss.ts';
 import type { Link } from '../../../model/cluster.ts';
-import type { NetworkFault } from '../../../faults/makers.ts';
-import { NotMade } from '../fault-maker.ts';
-import type { EndFault } from '../fault-maker.ts';
 import { execute, findProgram } from '../../host/programs.ts';
+import { NotMade } from '../runtime-nemesis.ts';
+import type { StopAndCount } from '../runtime-nemesis.ts';
 import { create, destroy } from './experiment.ts';
 import type { Experiment, Laboratory } from './experiment.ts';
 import type { Reached } from './reach.ts';
 
 /** The handle that blade gives the queue into which its filters lead. */
 const NETEM_HANDLE = '40:';
+
+export type NetworkFault = FaultOf<typeof networkDelay | typeof networkLoss>;
 
 interface Interface {
   readonly ifname: string;
@@ -67,7 +71,7 @@ export async function shapeTraffic(
   anchor: Reached,
   fault: NetworkFault,
   links: readonly Link[],
-): Promise<EndFault> {
+): Promise<StopAndCount> {
   const filters = filtersOf(fault.node, links);
   const experiments = new Map<string, Experiment>();
   const destroyAll = async (): Promise<void> => {

@@ -3,8 +3,8 @@
  * engine, or one in a virtual machine or in namespaces of its own, that is a stranger, such as one of this machine's.
  */
 import type Docker from 'dockerode';
-import { NotMade } from '../fault-maker.ts';
 import { readProcessFile } from '../../host/process-table.ts';
+import { NotMade } from '../runtime-nemesis.ts';
 
 export interface Reached {
   readonly id: string;

@@ -1,14 +1,13 @@
-import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import type { OutsideFault } from '../../../faults/makers.ts';
-import { isLoad, LOADS } from '../../../faults/loads.ts';
-import type { Load } from '../../../faults/loads.ts';
+import type { LastingFault, Nemesis } from '../../../faults/nemesis.ts';
+import { LOADS, unitOf } from '../../../faults/resource/loads.ts';
+import type { Load } from '../../../faults/resource/loads.ts';
 import { evaluating } from '../../host/evaluating.ts';
-import { NotMade, OVERTIME_MS } from '../fault-maker.ts';
-import type { EndFault, FaultMaker } from '../fault-maker.ts';
+import { counted, NotMade, OVERTIME_MS } from '../runtime-nemesis.ts';
+import type { StopAndCount } from '../runtime-nemesis.ts';
 import { CPU_WEIGHT, startConfined } from './site.ts';
 import type { LoadSite } from './site.ts';
 
@@ -24,18 +23,17 @@ export interface Order {
 }
 
 /** Makes loads with a program of our own, which needs nothing from a node's image. */
-export class BuiltinLoads implements FaultMaker {
-  readonly name = 'builtin';
+export class BuiltinLoads implements Nemesis<Load> {
   readonly kinds = LOADS;
 
   constructor(private readonly site: LoadSite) {}
 
-  start(load: OutsideFault): Promise<EndFault> {
-    assert(isLoad(load));
-    return startConfined(this.site, load, () => this.#startWorker(load));
+  async start(load: Load): Promise<LastingFault> {
+    const stop = await startConfined(this.site, load, () => this.#startWorker(load));
+    return counted(stop, { unit: unitOf(load), by: 'builtin' });
   }
 
-  async #startWorker(load: Load): Promise<EndFault> {
+  async #startWorker(load: Load): Promise<StopAndCount> {
     const order: Order = {
       load,
       file: `${this.site.scratchFolder}/${randomUUID()}`,

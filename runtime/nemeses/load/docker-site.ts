@@ -1,16 +1,15 @@
 /** Loads on Docker, through the engine's API alone, so that they work on a remote engine too. */
 import type Docker from 'dockerode';
+import { MEGABYTE } from '../../../faults/resource/loads.ts';
+import type { Load } from '../../../faults/resource/loads.ts';
 import { messageOf } from '../../../model/errors.ts';
-import { MEGABYTE } from '../../../faults/loads.ts';
-import type { Load } from '../../../faults/loads.ts';
-import type { Member } from '../../../deployment/service.ts';
 import { ignoreStatus, NOT_FOUND } from '../../docker/engine/engine.ts';
 import { demultiplex } from '../../docker/engine/exec.ts';
 import { TOOLS_IMAGE } from '../../docker/setup/image.ts';
 import { labelsOf } from '../../docker/engine/labels.ts';
 import { evaluating } from '../../host/evaluating.ts';
-import { NotMade } from '../fault-maker.ts';
 import type { Owner } from '../../host/workspace.ts';
+import { NotMade } from '../runtime-nemesis.ts';
 import { coreFor, CPU_WEIGHT } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
 
@@ -22,7 +21,7 @@ export const HEADROOM_BYTES = 32 * MEGABYTE;
 export interface DockerLoadSetting {
   readonly docker: Docker;
   readonly owner: Owner;
-  readonly members: readonly Member[];
+  readonly members: readonly string[];
   containerOf(member: string): Promise<Docker.Container>;
 }
 

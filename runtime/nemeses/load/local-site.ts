@@ -2,12 +2,12 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Load } from '../../../faults/resource/loads.ts';
+import type { Sandbox } from '../../local/sandbox.ts';
 import { codeOf } from '../../../model/errors.ts';
-import type { Load } from '../../../faults/loads.ts';
-import { NotMade } from '../fault-maker.ts';
-import type { LocalSetting } from '../../local/testbed.ts';
 import { fieldOf } from '../../host/process-table.ts';
 import { execute, exitOf, killGroup, launch, ProgramFailed, requireProgram } from '../../host/programs.ts';
+import { NotMade } from '../runtime-nemesis.ts';
 import { coreFor, CPU_WEIGHT } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
 
@@ -18,12 +18,18 @@ const NICENESS = Math.round(Math.log(CPU_WEIGHT) / Math.log(1.25));
 const RENICE_INTERVAL_MS = 110;
 const MOST_RENICE_TRIES = 50;
 
+interface LocalLoadSetting {
+  readonly members: readonly string[];
+  readonly sandbox: Sandbox;
+  readonly dataFolder: string;
+}
+
 export class LocalLoadSite implements LoadSite {
   readonly scratchFolder: string;
   readonly #cores = fieldOf('self', 'status', 'Cpus_allowed_list') ?? '0';
 
   constructor(
-    private readonly setting: LocalSetting,
+    private readonly setting: LocalLoadSetting,
     private readonly processesOf: (member: string) => Promise<number[]>,
   ) {
     this.scratchFolder = setting.dataFolder;
@@ -42,14 +48,14 @@ export class LocalLoadSite implements LoadSite {
 
   /** It needs no time limit, since it ends with the node, which ends with us. */
   async startTracer(node: string, args: readonly string[]): Promise<Worker> {
-    requireProgram('strace', ', and a disk-stall needs it');
+    requireProgram('strace', ', and faults on system calls need it');
     const pids = await this.processesOf(node);
     if (pids.length === 0) throw new NotMade('the node is not running');
     return workerOf(launch('strace', [...args, '-p', pids.join(',')]));
   }
 
   #coreOf(node: string): string {
-    return coreFor(node, this.setting.cluster.members, this.#cores);
+    return coreFor(node, this.setting.members, this.#cores);
   }
 
   async #schedule(node: string, cores: string, niceness: number): Promise<void> {

@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
-import type { Load } from '../../../faults/loads.ts';
-import type { Member } from '../../../deployment/service.ts';
-import type { EndFault } from '../fault-maker.ts';
+import type { Load } from '../../../faults/resource/loads.ts';
+import type { StopAndCount } from '../runtime-nemesis.ts';
 
 /** While a CPU load is busy, it has this many times the node's claim to their core. */
 export const CPU_WEIGHT = 32;
@@ -28,8 +27,8 @@ export interface LoadSite {
 export async function startConfined(
   site: Pick<LoadSite, 'confine'>,
   load: Load,
-  start: () => Promise<EndFault>,
-): Promise<EndFault> {
+  start: () => Promise<StopAndCount>,
+): Promise<StopAndCount> {
   const end = await start();
   const release = await site.confine(load).catch(async (error: unknown) => {
     await end();
@@ -47,7 +46,7 @@ function coresIn(list: string): number[] {
 }
 
 /** One of the listed cores for a member: another for each, as far as they go round. */
-export function coreFor(member: string, members: readonly Member[], list: string): string {
+export function coreFor(member: string, members: readonly string[], list: string): string {
   const cores = coresIn(list);
-  return String(cores[members.findIndex(({ name }) => name === member) % cores.length]);
+  return String(cores[members.indexOf(member) % cores.length]);
 }

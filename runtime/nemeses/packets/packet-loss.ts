@@ -1,17 +1,25 @@
+import type { FaultOf } from '../../../faults/descriptor.ts';
+import type { Nemesis } from '../../../faults/nemesis.ts';
+import { networkLoss } from '../../../faults/network/loss.ts';
 import type { Link } from '../../../model/cluster.ts';
+import { counted } from '../runtime-nemesis.ts';
+import type { StopAndCount } from '../runtime-nemesis.ts';
 import { dropPackets } from './drop-packets.ts';
 import { execute } from '../../host/programs.ts';
 
 /**
- * Drops a share of the peer packets that leave a node, and returns the way to stop, which gives their number.
- * All of them arrive at the proxy, so the rule goes into the proxy's own namespace, where this must run.
- * Client traffic uses no link port and is spared.
+ * All of a node's peer packets arrive at the proxy, so the rule goes into the proxy's own namespace, and this nemesis
+ * runs in the agent. Client traffic uses no link port and is spared.
  */
-export function losePackets(
-  node: string,
-  percent: number,
-  links: readonly Link[],
-): Promise<() => Promise<number>> {
+export function packetLossNemesis(links: readonly Link[]): Nemesis<FaultOf<typeof networkLoss>> {
+  return {
+    kinds: [networkLoss.kind],
+    start: async ({ node, percent }) =>
+      counted(await losePackets(node, percent, links), { unit: 'packet', by: 'builtin' }),
+  };
+}
+
+function losePackets(node: string, percent: number, links: readonly Link[]): Promise<StopAndCount> {
   const chance = `numgen random mod 10000 <= ${Math.max(0, Math.round(percent * 100) - 1)}`;
   const matches = links.flatMap(({ dialer, listener, dialerAddress, peer, proxy }) => {
     if (dialer === node) return [`ip saddr ${dialerAddress} tcp dport ${proxy.port} ${chance}`];

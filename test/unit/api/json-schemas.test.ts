@@ -6,10 +6,10 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { settingsSchema } from '../../../deployment/settings.ts';
+import { drawableKinds } from '../../../faults/index.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
 import { Random } from '../../../model/random.ts';
 import { formatSequenceFile, sequenceFileSchema } from '../../../sequences/sequence-file.ts';
-import { FAULT_KINDS } from '../../../model/sequence/sequence.ts';
 import { ROOT } from '../../support/files.ts';
 
 const read = (...path) => readFileSync(join(ROOT, ...path), 'utf8');
@@ -34,7 +34,7 @@ const vocabulary = {
 /** A sequence for each fault that the fuzzer can draw, as it would save them. */
 function generatedFiles() {
   const timeouts = { heartbeatMs: 100, electionMs: 1000 };
-  return FAULT_KINDS.flatMap((kind) => {
+  return drawableKinds().flatMap((kind) => {
     const space = { nodes: NODES, timeouts, transport: etcdCodec, strongestModel: 'forged', faults: [kind] };
     const generator = new Generator(space, new Random(1));
     return generator.isUsable ? [parseYaml(formatSequenceFile(generator.sequence()))] : [];

@@ -1,12 +1,12 @@
 /** How loads are written and drawn, and who is asked to make them. */
 import { describe, expect, test } from 'vitest';
-import { OutsideFaults } from '../../../campaign/round/outside-faults.ts';
-import { NotMade } from '../../../runtime/nemeses/fault-maker.ts';
+import { defaultKinds, descriptorOf } from '../../../faults/index.ts';
+import { LOADS } from '../../../faults/resource/loads.ts';
+import { writeFault } from '../../../faults/spelling.ts';
 import { coreFor } from '../../../runtime/nemeses/load/site.ts';
-import { USUAL_FAULTS } from '../../../model/sequence/sequence.ts';
-import { LOADS } from '../../../faults/loads.ts';
+import { RunningFaults } from '../../../runtime/nemeses/running-faults.ts';
+import { NotMade } from '../../../runtime/nemeses/runtime-nemesis.ts';
 import { readSequence } from '../../../sequences/sequence-file.ts';
-import { writeSystemFault } from '../../../faults/system.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 
 const VOCABULARY = { nodes: ['n1', 'n2', 'n3'], nativeTypes: [], events: [] };
@@ -25,7 +25,7 @@ describe('in a file', () => {
     ['disk-load: { node: leader, as: slow, megabytes: 2, for: 1s }', DISK],
   ])('%s is read, and written back', ([text, fault]) => {
     expect(read(text)).toEqual(fault);
-    expect(read(JSON.stringify(writeSystemFault(fault)).slice(1, -1))).toEqual(fault);
+    expect(read(JSON.stringify(writeFault(fault, descriptorOf(fault.kind))).slice(1, -1))).toEqual(fault);
   });
 
   test.for([
@@ -46,34 +46,34 @@ describe('in a file', () => {
 });
 
 test('the fuzzer loads only the CPU unless told otherwise', () => {
-  expect(LOADS.filter((kind) => USUAL_FAULTS.includes(kind))).toEqual(['cpu-load']);
+  expect(LOADS.filter((kind) => defaultKinds().includes(kind))).toEqual(['cpu-load']);
 });
 
 test('members get different cores from a list with gaps', () => {
-  const members = ['a', 'b', 'c', 'd'].map((name) => ({ name }));
-  expect(members.map(({ name }) => coreFor(name, members, '2-3,7'))).toEqual(['2', '3', '7', '2']);
+  const members = ['a', 'b', 'c', 'd'];
+  expect(members.map((name) => coreFor(name, members, '2-3,7'))).toEqual(['2', '3', '7', '2']);
 });
 
-describe('the makers', () => {
-  function makers() {
+describe('the nemeses', () => {
+  function nemeses(isInMemory = false) {
     const log = [];
-    const maker = (name: string, refused?: string) => ({
-      name,
+    const nemesis = (name: string, refused?: string) => ({
+      hasFallback: name === 'chaosblade',
       kinds: LOADS,
       async start({ kind }) {
         if (kind === refused) throw new NotMade('no limit');
-        return async () => log.push(`${name} ends ${kind}`);
+        return { stop: async () => ({ touched: log.push(`${name} ends ${kind}`), by: name }) };
       },
     });
-    const all = [maker('chaosblade', 'memory-load'), maker('builtin')];
-    return { log, faults: new OutsideFaults(all, (warning) => log.push(warning)) };
+    const all = [nemesis('chaosblade', 'memory-load'), nemesis('builtin')];
+    return { log, faults: new RunningFaults(all, { isInMemory, warn: (warning) => log.push(warning) }) };
   }
 
   test('are tried in turn for each fault, and all that they make is ended once', async () => {
-    const { log, faults } = makers();
+    const { log, faults } = nemeses();
     const [cpu, twin, memory] = await Promise.all([CPU, CPU, MEMORY].map((fault) => faults.start(fault)));
-    expect([cpu.by, twin, memory.by]).toEqual(['chaosblade', undefined, 'builtin']);
-    await Promise.all([faults.end(cpu.id), faults.close()]);
+    const [first, second] = await Promise.all([faults.stop(cpu.id), faults.stop(memory.id), faults.close()]);
+    expect([first.by, twin, second.by]).toEqual(['chaosblade', undefined, 'builtin']);
     expect(await faults.start(DISK)).toBeUndefined();
     expect(log).toEqual([
       'a memory-load on n1 is the built-in one: no limit',
@@ -82,8 +82,21 @@ describe('the makers', () => {
     ]);
   });
 
+  test('leave nothing running once they are closed', async () => {
+    const { log, faults } = nemeses();
+    await faults.start(CPU);
+    await faults.close();
+    expect(log).toEqual(['chaosblade ends cpu-load']);
+  });
+
+  test('make no disk load that data in memory would not feel', async () => {
+    const { log, faults } = nemeses(true);
+    expect(await faults.start(DISK)).toBeUndefined();
+    expect(log).toEqual([expect.stringContaining('could not be made: with --in-memory')]);
+  });
+
   test('a kill after a memory load is no crash, but other exits are', async () => {
-    const { faults } = makers();
+    const { faults } = nemeses();
     const [crashes, ending] = [[], new AbortController()];
     const observer = faults.excusing({ onExit: (node: string) => crashes.push(node) }, ending);
     observer.onExit('before', 137);

@@ -110,8 +110,8 @@ steps:
   - { when: { event: leader, as: new }, inject: [] }
   - { when: { after: 1s }, inject: [hold: { to: n1 }] }
   - { when: { after: 1s }, inject: [release, read: { node: new }] }`);
-  expect(isWellFormed(sequence, nodes)).toBe(true);
-  expect(sequence.map((_, step) => isWellFormed(sequence.toSpliced(step, 1), nodes))).toEqual([
+  expect(isWellFormed(sequence, { nodes })).toBe(true);
+  expect(sequence.map((_, step) => isWellFormed(sequence.toSpliced(step, 1), { nodes }))).toEqual([
     false,
     false,
     true,

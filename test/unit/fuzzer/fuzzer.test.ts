@@ -4,23 +4,17 @@ import { expect, test } from 'vitest';
 import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { consulCodec } from '../../../codecs/hashicorp/index.ts';
 import { tcpCodec } from '../../../codecs/tcp/index.ts';
+import { endsHold } from '../../../faults/connection/hold.ts';
+import { defaultKinds, drawableKinds, modelOf } from '../../../faults/index.ts';
 import { ConanSearch, RANDOM_SEEDS } from '../../../fuzzer/strategies/conan.ts';
 import { fitnessOf } from '../../../fuzzer/strategies/fitness.ts';
 import { Generator, MOST_STEPS } from '../../../fuzzer/generator.ts';
-import { USUAL_FAULTS } from '../../../model/sequence/sequence.ts';
 import { applicableOperators, mutate, OPERATORS } from '../../../fuzzer/strategies/operators.ts';
 import { Random } from '../../../model/random.ts';
 import { REUSE_LIMIT, SeedBank } from '../../../fuzzer/strategies/seed-bank.ts';
 import { ThompsonSampler } from '../../../fuzzer/strategies/thompson.ts';
 import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
-import {
-  endsHold,
-  FAULT_KINDS,
-  FAULT_MODELS,
-  isStronger,
-  modelOf,
-  TRIGGER_POINTS,
-} from '../../../model/sequence/sequence.ts';
+import { FAULT_MODELS, isStronger, TRIGGER_POINTS } from '../../../model/sequence/sequence.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { SEEDED } from '../../support/codecs.ts';
 
@@ -31,7 +25,7 @@ const SPACE = {
   transport: etcdCodec,
   timeouts: { heartbeatMs: 50, electionMs: 500 },
   strongestModel: 'forged',
-  faults: FAULT_KINDS,
+  faults: drawableKinds(),
 };
 const generatorOf = (seed, changes = {}) => new Generator({ ...SPACE, ...changes }, new Random(seed));
 const faultsIn = (sequence) => sequence.flatMap(({ inject }) => inject);
@@ -56,7 +50,7 @@ test("with the paper's faults, a seed gives the campaign that it gave when those
 });
 
 test('unless asked, only terms are forged', () => {
-  const steps = campaign(generatorOf(1, { faults: USUAL_FAULTS }), 200).flatMap(({ sequence }) => sequence);
+  const steps = campaign(generatorOf(1, { faults: defaultKinds() }), 200).flatMap(({ sequence }) => sequence);
   const forged = steps.flatMap(({ when, inject }) =>
     inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'),
   );
@@ -113,7 +107,7 @@ test('random steps reach every point and fault, and terms both near and extreme'
   const generator = generatorOf(1);
   const steps = Array.from({ length: 2000 }, () => generator.step());
   expect(new Set(steps.map(({ when }) => when.at))).toEqual(new Set(TRIGGER_POINTS));
-  expect(new Set(faultsIn(steps).map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS));
+  expect(new Set(faultsIn(steps).map(({ kind }) => kind))).toEqual(new Set(drawableKinds()));
   const terms = faultsIn(steps).map(({ change, amount }) => `${change} ${amount}`);
   expect(terms).toEqual(
     expect.arrayContaining(['add 1', 'add -1', 'set 0', `set ${2n ** 63n}`, `set ${2n ** 64n - 1n}`]),

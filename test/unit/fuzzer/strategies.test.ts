@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { consulCodec } from '../../../codecs/hashicorp/index.ts';
 import { tcpCodec } from '../../../codecs/tcp/index.ts';
+import { defaultKinds, descriptorOf, modelOf } from '../../../faults/index.ts';
 import { coverageOf } from '../../../fuzzer/coverage.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
 import { MAIN_MOTIFS, SETUP_MOTIFS } from '../../../fuzzer/motifs/scenario.ts';
@@ -10,13 +11,7 @@ import { Random } from '../../../model/random.ts';
 import { createSearch } from '../../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../../model/records/campaign.ts';
 import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
-import {
-  FAULT_MODELS,
-  isClientOperation,
-  isStronger,
-  modelOf,
-  USUAL_FAULTS,
-} from '../../../model/sequence/sequence.ts';
+import { FAULT_MODELS, isStronger } from '../../../model/sequence/sequence.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { raft } from '../../../protocols/raft/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
@@ -29,7 +24,7 @@ const faultsIn = (rounds) => rounds.flatMap(({ sequence }) => sequence).flatMap(
 
 function searchOf(strategy, seed, { space = {}, options = {} } = {}) {
   const timeouts = { heartbeatMs: 50, electionMs: 500 };
-  const usual = { nodes, transport: etcdCodec, timeouts, strongestModel: 'forged', faults: USUAL_FAULTS };
+  const usual = { nodes, transport: etcdCodec, timeouts, strongestModel: 'forged', faults: defaultKinds() };
   const workloads = Object.keys(TRAFFIC);
   const generator = new Generator({ ...usual, ...space }, new Random(seed));
   const settings = { workloads, mixable: workloads, hasClients: true, fixedTimerMs: 5000, ...options };
@@ -77,7 +72,7 @@ describe.for(STRATEGIES)('%s', (strategy) => {
     };
     const transports = fc.constantFrom(etcdCodec, consulCodec, tcpCodec);
     fc.assert(
-      fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), transports, fc.subarray(USUAL_FAULTS), holds),
+      fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), transports, fc.subarray(defaultKinds()), holds),
       { ...SEEDED, numRuns: 5 },
     );
   });
@@ -145,7 +140,7 @@ describe('motifs', () => {
       .flatMap(({ sequence }) => sequence)
       .flatMap(({ when, inject }) => inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'));
     expect(new Set(forged.map(({ kind }) => kind))).toEqual(new Set(['term']));
-    expect(faultsIn(rounds).some(isClientOperation)).toBe(true);
+    expect(faultsIn(rounds).some(({ kind }) => descriptorOf(kind).family === 'client')).toBe(true);
   });
 
   const countOf = (isOfKind, without, outcomeOf) =>

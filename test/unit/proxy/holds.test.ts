@@ -44,7 +44,7 @@ describe('a hold', () => {
     await toy.cue();
     await toy.toN2(['append', 'a'], ['append', 'b'], ['heartbeat', 'c']);
     expect(toy.proxy.progress).toBe('done');
-    await toy.proxy.heal();
+    await toy.proxy.injections.heal();
     await toy.arrival('n2', 'b');
     expect(toy.received.n2).toEqual(['c', 'a', 'b']);
     expect(toy.recordOf('a').faults).toEqual([{ step: 0, fault: 'hold', model: 'protocol' }]);
@@ -144,7 +144,7 @@ describe('a duplicate', () => {
     await toy.toN2(['append', 'a'], ['append', 'b']);
     toy.sockets.get('n1n2').end();
     expect(toy.proxy.tracer.takeSettled()).toEqual([]);
-    await toy.proxy.heal();
+    await toy.proxy.injections.heal();
     await toy.arrival('n2', 'closed');
     expect(toy.received.n2).toEqual(['a', 'b', 'a', 'closed']);
     const [a, b] = toy.proxy.tracer.takeSettled();

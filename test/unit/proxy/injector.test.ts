@@ -15,7 +15,7 @@ async function passingWhileHeld(at, options?) {
   await toy.send('n3', 'n1', 'append-reply', 'unrelated');
   const labels = ['a', 'same-connection', 'same-sender', 'same-receiver', 'unrelated'];
   const passed = labels.filter((label) => toy.recordOf(label).deliveredMs !== undefined);
-  await toy.proxy.heal();
+  await toy.proxy.injections.heal();
   await vi.waitUntil(() => Object.values(toy.received).flat().length === labels.length);
   return {
     passed,
@@ -139,7 +139,7 @@ test('a network delay holds what leaves its node, and counts it', async () => {
   await toy.send('n2', 'n1', 'append-reply', 'c');
   await toy.arrival('n1', 'c');
   expect([toy.received.n2, toy.received.n3, toy.proxy.progress]).toEqual([[], [], 'busy']);
-  await toy.proxy.heal();
+  await toy.proxy.injections.heal();
   await toy.arrival('n3', 'b');
   expect(toy.records().findLast(({ kind }) => kind === 'fault')).toMatchObject({
     phase: 'end',
@@ -162,7 +162,7 @@ test('a drop by stall lets nothing more through, until healing closes the connec
   await toy.start();
   await toy.send('n1', 'n2', 'append', 'a');
   await toy.send('n1', 'n2', 'append', 'b');
-  await toy.proxy.heal();
+  await toy.proxy.injections.heal();
   await toy.arrival('n2', 'closed');
   expect(toy.received.n2).toEqual(['closed']);
 });
@@ -174,7 +174,7 @@ test('the trace keeps its order by waiting for a held message', async () => {
   await toy.send('n1', 'n2', 'append', 'a');
   await toy.send('n1', 'n2', 'append', 'b');
   expect(toy.proxy.tracer.takeSettled()).toEqual([]);
-  await toy.proxy.heal();
+  await toy.proxy.injections.heal();
   const [a, b] = toy.proxy.tracer.takeSettled();
   expect([a.fields.label, b.fields.label]).toEqual(['a', 'b']);
   expect(a.deliveredMs).toBeGreaterThan(b.deliveredMs);
@@ -207,13 +207,16 @@ test.for([
   ],
 ])('an operation waits for a slow fault of %s, which its message does not', async ([, steps]) => {
   let takeHold;
-  const outside = { start: () => new Promise((resolve) => (takeHold = resolve)), end: async () => 1 };
-  const toy = await toyCluster(steps, { outside });
+  const slow = {
+    kinds: ['disk-stall', 'cpu-load'],
+    start: () => new Promise((resolve) => (takeHold = resolve)),
+  };
+  const toy = await toyCluster(steps, { nemeses: [slow] });
   await toy.start();
   await toy.send('n1', 'n2', 'append', 'a');
   await toy.arrival('n2', 'a');
   expect(toy.operations).toEqual([]);
-  takeHold({ id: 0, by: 'builtin' });
+  takeHold({ stop: async () => ({ touched: 1 }) });
   await vi.waitUntil(() => toy.operations.length === 1);
 });
 

@@ -111,7 +111,7 @@ describe('a partition', () => {
     await toy.send('n1', 'n3', 'append', 'c');
     await toy.arrival('n3', 'c');
     expect([toy.received.n2, toy.proxy.progress]).toEqual([[], 'done']);
-    await toy.proxy.heal();
+    await toy.proxy.injections.heal();
     await toy.arrival('n2', 'closed');
     expect(toy.received.n2).toEqual(['a', 'b', 'closed']);
     expect(toy.records().find(({ phase }) => phase === 'end')).toMatchObject({ touched: 2, unit: 'frame' });
@@ -133,7 +133,7 @@ describe('a partition', () => {
       toy.records().some(({ fault, touched }) => fault === 'reconnect' && touched === 1),
     );
     expect(toy.recordOf('held').deliveredMs).toBeUndefined();
-    await toy.proxy.heal();
+    await toy.proxy.injections.heal();
     await toy.arrival('n2', 'held');
   });
 
@@ -160,7 +160,7 @@ describe('a partition', () => {
     expect(toy.proxy.tracer.takeSettled()).not.toContain(toy.recordOf('lost'));
     await vi.advanceTimersByTimeAsync(10_000);
     expect(toy.proxy.tracer.takeSettled()).toContain(toy.recordOf('lost'));
-    await toy.proxy.heal();
+    await toy.proxy.injections.heal();
     await toy.arrival('n2', 'closed');
     expect(toy.received.n2).toEqual(['closed']);
   });
@@ -209,7 +209,7 @@ describe('faults on a node', () => {
   ])('%s asks the runtime for: %s', async ([faults, operations]) => {
     const toy = await toyWith(faults.replace(/[\w-]+/g, '$&: { node: n1 }'));
     await vi.waitUntil(() => toy.proxy.progress === 'waiting');
-    await toy.proxy.heal();
+    await toy.proxy.injections.heal();
     expect(toy.calls.join(' ').replaceAll(' n1', '')).toBe(operations);
   });
 
@@ -229,12 +229,15 @@ describe('faults on a node', () => {
     const steps = fc.array(fc.tuple(fc.constantFrom(...Object.keys(FAULTS)), fc.nat(12), fc.boolean()));
     const property = fc.asyncProperty(steps, async (faults) => {
       let state = 'running';
-      const operate = async (operation) => ((state = NEXT[state]?.[operation]), { processes: 1 });
+      const operate = async (operation) => ((state = NEXT[state]?.[operation]), { touched: 1 });
       const node = new Processes(operate, () => undefined);
       const running = [];
       for (const [kind, ticks, endsOldest] of faults) {
         const lifetime = new FaultLifetime(undefined, () => 0);
-        running.push({ lifetime, done: FAULTS[kind](node, lifetime) });
+        const done = FAULTS[kind](node, lifetime).then(
+          (started) => started.stop && lifetime.last().then(started.stop),
+        );
+        running.push({ lifetime, done });
         if (endsOldest) running.find((fault) => !fault.lifetime.isOver).lifetime.end();
         for (let tick = 0; tick < ticks; tick++) await Promise.resolve();
       }
@@ -248,8 +251,8 @@ describe('faults on a node', () => {
   test('healing cuts a grace period short with a kill', async () => {
     let exit;
     const operate = vi.fn(async (operation) => {
-      if (operation === 'kill') exit({ processes: 1, exitCode: 137 });
-      return operation === 'shut-down' ? new Promise((resolve) => (exit = resolve)) : { processes: 1 };
+      if (operation === 'kill') exit({ touched: 1, exitCode: 137 });
+      return operation === 'shut-down' ? new Promise((resolve) => (exit = resolve)) : { touched: 1 };
     });
     const lifetime = new FaultLifetime(undefined, () => 0);
     const restarted = new Processes(operate, () => undefined).restart('shut-down', lifetime);

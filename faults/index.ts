@@ -1,0 +1,84 @@
+import assert from 'node:assert';
+import type { Fault, FaultModel, Transport, Trigger } from '../model/sequence/sequence.ts';
+import { clientOperation } from './client/operation.ts';
+import { hold, release } from './connection/hold.ts';
+import { reset } from './connection/reset.ts';
+import { modelAt } from './descriptor.ts';
+import type { FaultDescriptor } from './descriptor.ts';
+import { delay } from './message/delay.ts';
+import { drop } from './message/drop.ts';
+import { duplicate } from './message/duplicate.ts';
+import { reorder } from './message/reorder.ts';
+import { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from './message/rewrites.ts';
+import { bandwidth } from './network/bandwidth.ts';
+import { networkDelay } from './network/delay.ts';
+import { networkLoss } from './network/loss.ts';
+import { partition, reconnect } from './network/partition.ts';
+import { kill, start } from './process/kill.ts';
+import { pause, resume } from './process/pause.ts';
+import { gracefulRestart, restart } from './process/restart.ts';
+import { diskStall } from './resource/disk-stall.ts';
+import { cpuLoad, diskLoad, memoryLoad } from './resource/loads.ts';
+
+/** The built-in faults. What a seed draws depends on their order. */
+export const FAULTS: readonly FaultDescriptor[] = [
+  delay,
+  drop,
+  termRewrite,
+  duplicate,
+  reorder,
+  indexRewrite,
+  commitRewrite,
+  rejectRewrite,
+  hold,
+  release,
+  reset,
+  restart,
+  networkLoss,
+  networkDelay,
+  gracefulRestart,
+  kill,
+  start,
+  pause,
+  resume,
+  partition,
+  bandwidth,
+  reconnect,
+  cpuLoad,
+  memoryLoad,
+  diskLoad,
+  diskStall,
+  clientOperation('read'),
+  clientOperation('write'),
+  clientOperation('cas'),
+];
+
+/** A saved trace may also have a plug-in's faults, which this does not know. */
+export function findBuiltin(kind: string): FaultDescriptor | undefined {
+  return FAULTS.find((each) => each.kind === kind);
+}
+
+/** Whether a built-in fault goes by this name in files. */
+export function isTaken(name: string): boolean {
+  return FAULTS.some(({ kind, aliases = {} }) => kind === name || Object.hasOwn(aliases, name));
+}
+
+export function descriptorOf(kind: string, descriptors = FAULTS): FaultDescriptor {
+  const descriptor = descriptors.find((each) => each.kind === kind);
+  assert(descriptor, `there is no fault "${kind}"`);
+  return descriptor;
+}
+
+export function modelOf(fault: Fault, when: Trigger, transport: Transport, descriptors = FAULTS): FaultModel {
+  return modelAt(descriptorOf(fault.kind, descriptors), when, transport, fault);
+}
+
+/** All that `--only` may name. */
+export function drawableKinds(descriptors = FAULTS): string[] {
+  return descriptors.filter((each) => 'draw' in each).map(({ kind }) => kind);
+}
+
+/** What the search draws without `--only`. */
+export function defaultKinds(descriptors = FAULTS): string[] {
+  return drawableKinds(descriptors.filter(({ isOptIn }) => !isOptIn));
+}

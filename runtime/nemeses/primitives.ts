@@ -1,0 +1,36 @@
+/** The nemeses for what the agent asks of any runtime. */
+import type { Nemesis } from '../../faults/nemesis.ts';
+import type { CutBypasses, Operate, RunCommand } from '../../faults/primitives.ts';
+import type { Testbed } from '../runtime.ts';
+import { cutBypasses } from './packets/bypasses.ts';
+import { counted } from './runtime-nemesis.ts';
+
+export function operateNemesis(testbed: Testbed): Nemesis<Operate> {
+  return {
+    kinds: ['#operate'],
+    async start({ node, operation }) {
+      const { processes, exitCode } = await testbed.operate(node, operation);
+      return { touched: processes, unit: 'process', exitCode };
+    },
+  };
+}
+
+/** A command that is still running when `ending` aborts is given up. */
+export function commandNemesis(testbed: Testbed, ending: AbortSignal): Nemesis<RunCommand> {
+  return {
+    kinds: ['#run-command'],
+    async start({ node, command }) {
+      const exitCode = await testbed.exec(node, command, () => undefined, ending);
+      return ending.aborted ? undefined : { touched: 1, unit: 'process', exitCode };
+    },
+  };
+}
+
+export function bypassNemesis(testbed: Testbed): Nemesis<CutBypasses> {
+  const nft = (member: string, script: string): Promise<string> => testbed.nft(member, script);
+  return {
+    kinds: ['#cut-bypasses'],
+    start: async ({ routes }) =>
+      counted(await cutBypasses(routes, testbed.wiring.links, nft), { unit: 'packet' }),
+  };
+}
