@@ -67,12 +67,8 @@ function predictPeering(input: PredictionInput): { predictions: Prediction[]; un
       const done = predict(input, family);
       predictions.push(done);
       if (!entitled && table.entries(family).length === 0 && done.counts.accepted > 0n) {
-        unknowns.push(
-          unknownAt(
-            place,
-            `there is no entitlement, and no table with ${family} routes, to judge what is accepted`,
-          ),
-        );
+        const reason = `there is no entitlement, and no table with ${family} routes, to judge what is accepted`;
+        unknowns.push(unknownAt(place, reason));
       }
     } catch (error) {
       // A RangeError is the stack running out.

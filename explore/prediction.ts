@@ -61,14 +61,10 @@ export function predict(input: PredictionInput, family: Family): Prediction {
     accepted !== analysis.accepted &&
     isWorse(measureExposure(analysis, analysis.accepted, input), exposure)
   ) {
-    unknowns.push(
-      ...space.assumptions.map(({ place, table }) =>
-        unknownAt(
-          place,
-          `what is accepted depends on the contents of ${table}, which the configuration does not give`,
-        ),
-      ),
-    );
+    for (const { place, table } of space.assumptions) {
+      const reason = `what is accepted depends on the contents of ${table}, which the configuration does not give`;
+      unknowns.push(unknownAt(place, reason));
+    }
   }
   const suspects = ROUTE_CHECKS.map((check) =>
     take(suspectRoutesOf(check, analysis, exposure, input), MOST_FINDINGS_A_CHECK),

@@ -78,11 +78,8 @@ export class Router {
   /** An option that is a number, or a switch as 0 or 1. */
   number(options: ProtocolOptions, key: string): number | undefined {
     const value = this.#setting(options, key);
-    return value?.kind === 'bool'
-      ? Number(value.when === TRUE)
-      : value?.kind === 'fixed'
-        ? Number(value.value)
-        : undefined;
+    if (value?.kind === 'bool') return Number(value.when === TRUE);
+    return value?.kind === 'fixed' ? Number(value.value) : undefined;
   }
 
   tableOf({ table }: ProtocolOptions, family: string): string {
@@ -101,11 +98,8 @@ export class Router {
       };
     };
     const channel = protocol.channels.get(family) ?? protocol;
-    return follow(
-      channel.import ?? { place: channel.place, filter: 'all' },
-      this.tableOf(channel, family),
-      [],
-    );
+    const policy: Policy = channel.import ?? { place: channel.place, filter: 'all' };
+    return follow(policy, this.tableOf(channel, family), []);
   }
 
   /** The tables in which a route from the peer counts as accepted. */
@@ -118,15 +112,12 @@ export class Router {
   roaTable(name: string, known?: KnownRoas): RoaTable {
     const given = known?.get(name);
     if (given) return { name, roas: given, isComplete: true };
-    const feeders = this.#channelsOf(name).map(({ protocol, channel }) =>
+    // Undefined stands for the ROAs of a protocol that we cannot read.
+    const fed = this.#channelsOf(name).flatMap(({ protocol, channel }) =>
       protocol.type === 'static' && (channel.import?.filter ?? 'all') === 'all' ? protocol.roas : [undefined],
     );
-    const roas = feeders.flat().filter((roa) => roa !== undefined);
-    return {
-      name,
-      roas,
-      isComplete: roas.length === feeders.flat().length && this.#pipesFrom(name).length === 0,
-    };
+    const roas = fed.filter((roa) => roa !== undefined);
+    return { name, roas, isComplete: roas.length === fed.length && this.#pipesFrom(name).length === 0 };
   }
 
   #channelsOf(table: string): { protocol: BirdProtocol; channel: ProtocolOptions }[] {
@@ -150,11 +141,8 @@ export class Router {
   #pipesFrom(from: string): { policy: Policy; to: string }[] {
     return this.#enabled.flatMap(({ type, place, table, peerTable, ...policies }) => {
       if (type !== 'pipe' || !table || !peerTable || ![table, peerTable].includes(from)) return [];
-      const policy = (from === table ? policies.export : policies.import) ?? {
-        place,
-        filter: 'all' as const,
-      };
-      return [{ policy, to: from === table ? peerTable : table }];
+      const [policy, to] = from === table ? [policies.export, peerTable] : [policies.import, table];
+      return [{ policy: policy ?? { place, filter: 'all' as const }, to }];
     });
   }
 

@@ -3,7 +3,7 @@ import { Queue, QueueEvents } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { Cluster } from '../../deployment/deployment.ts';
-import { forward, unlessAborted } from '../../model/abort.ts';
+import { unlessAborted } from '../../model/abort.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
@@ -45,9 +45,9 @@ export class QueueRunner implements Runner {
     settings: QueueSettings,
     use: (runner: Runner) => Promise<Result>,
   ): Promise<Result> {
-    const [failure, ending] = [new AbortController(), new AbortController()];
+    const failure = new AbortController();
     const connection = await connectRedis(settings.url, (error) => failure.abort(error));
-    const unlink = [settings.signal, failure.signal].map((signal) => forward(signal, ending));
+    const ending = AbortSignal.any([settings.signal, failure.signal]);
     const name = queueNameOf(settings.cluster);
     const queue = new Queue(name, { connection, streams: { events: { maxLen: MOST_EVENTS_KEPT } } });
     // QueueEvents reports ready before it starts reading, so from the newest event on it could miss a quick answer.
@@ -55,14 +55,13 @@ export class QueueRunner implements Runner {
     // The connection itself reports a loss that lasts.
     queue.on('error', ignore);
     events.on('error', ignore);
-    const runner = new QueueRunner(settings, connection, queue, events, failure.signal, ending.signal);
+    const runner = new QueueRunner(settings, connection, queue, events, failure.signal, ending);
     const timer = setInterval(() => void runner.#countWorkers(), COUNT_WORKERS_MS);
     try {
       await unlessAborted(Promise.all([events.waitUntilReady(), runner.#countWorkers()]), failure.signal);
       return await use(runner);
     } finally {
       clearInterval(timer);
-      for (const undo of unlink) undo();
       await Promise.allSettled([events.close(), queue.close()]);
       connection.disconnect();
     }

@@ -9,7 +9,7 @@ const SEGMENT_KINDS = ['set', 'sequence', 'confederation-sequence', 'confederati
 const MOST_PER_SEGMENT = 255;
 
 /** Stands in for a number that two bytes cannot hold. */
-export const AS_TRANS = 23456;
+const AS_TRANS = 23456;
 
 export function inTwoBytes(as: number): number {
   return as > 0xffff ? AS_TRANS : as;

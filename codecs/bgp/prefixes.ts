@@ -29,7 +29,7 @@ export function readPrefix(reader: Reader, family: Family): Prefix {
   return prefixOf(decodeAddress(reader.bytes(Math.ceil(length / 8)), family), length);
 }
 
-export function encodePrefix(prefix: Prefix): Buffer {
+function encodePrefix(prefix: Prefix): Buffer {
   const significant = addressBytes(prefix).subarray(0, Math.ceil(prefix.length / 8));
   return Buffer.concat([uints(1, prefix.length), significant]);
 }

@@ -94,13 +94,11 @@ function strongestRoutes(
 ): (Route | undefined)[] {
   const tiers = acceptances
     .filter((acceptance) => space.trie.leafAt(acceptance.routes, prefix) !== FALSE)
-    .flatMap((acceptance) =>
-      preferenceTiers(space, acceptance.state.store.get(ATTRIBUTES.bgp_local_pref) ?? []).map(
-        ({ rank, when }) => ({
-          rank,
-          routes: space.all([routes, acceptance.routes, when]),
-        }),
-      ),
+    .flatMap(({ routes: accepted, state }) =>
+      preferenceTiers(space, state.store.get(ATTRIBUTES.bgp_local_pref) ?? []).map(({ rank, when }) => ({
+        rank,
+        routes: space.all([routes, accepted, when]),
+      })),
     )
     .sort((one, other) => other.rank - one.rank);
   const best = tiers.find((tier) => space.find(tier.routes))?.routes ?? routes;

@@ -12,11 +12,13 @@ import { describeFinding, describeGroup, describeShrink, describeTrial } from '.
 import { describeLive } from './live.ts';
 import { describeMessageFaults, describeRequestFaults } from '../message-faults.ts';
 import { describePointCoverage } from './point-coverage.ts';
+import { describeState } from '../trace/words.ts';
 import { describeSuite } from './suite.ts';
 import { describeSystemFault } from '../system-faults.ts';
 import { count, seconds } from '../../model/words.ts';
 
 const MOST_FINDINGS_LISTED = 10;
+const NOTABLE_POINTS = ['election', 'leader'];
 
 export function describeEvent(event: Event): string[] {
   switch (event.kind) {
@@ -72,22 +74,14 @@ function describeRecord(record: TraceRecord): string[] {
     case 'fault':
       return describeSystemFault(record);
     case 'state':
-      if (record.source === 'process') return [`${record.node} exited by itself`];
-      if (record.point === 'election') return [`${record.node} stands for term ${record.term ?? ''}`];
-      return record.point === 'leader' ? [`${record.node} leads term ${record.term ?? ''}`] : [];
+      return record.source === 'process' || NOTABLE_POINTS.includes(record.point)
+        ? [describeState(record)]
+        : [];
   }
 }
 
-function describeRound({
-  round,
-  verdict,
-  reason,
-  fitness,
-  durationMs,
-  operator,
-  motifs,
-  findings,
-}: RoundLine): string[] {
+function describeRound(line: RoundLine): string[] {
+  const { round, verdict, reason, fitness, durationMs, operator, motifs, findings } = line;
   const origin = motifs?.map(({ motif }) => motif).join(' + ') ?? operator ?? 'random seed';
   const details = `${origin}, fitness ${fitness}, ${seconds(durationMs)}`;
   return [

@@ -125,30 +125,22 @@ export function describeSummary(summary: TraceSummary): string[] {
   const leaderRows = leaders
     .slice(0, MOST_LEADERSHIPS_LISTED)
     .map((each) => [hasGroups ? `group ${each.group}` : '', `term ${each.term}`, each.node, span(each)]);
+  const faultRows = faults.map(({ fault, starts, hits, ...cause }) => [
+    stepName(cause),
+    fault,
+    [starts > 0 && count(starts, 'start'), hits > 0 && count(hits, 'hit')].filter(Boolean).join(', '),
+  ]);
+  const tables = {
+    faults: faultRows,
+    messages: types.map((row) => [row.message, row.type, ...traffic(row)]),
+    routes: routes.map((row) => [`${row.from} -> ${row.to}`, ...traffic(row)]),
+    'state changes': stateChanges.map(({ point, times }) => [point, String(times)]),
+  };
   return [
     [`${count(messages, 'message')} from ${span(summary)}`, lost(undelivered)].filter(Boolean).join('; '),
     ...section('leaders', leaderRows),
     ...(leaders.length > leaderRows.length ? ['  and more: see --since, or --json'] : []),
-    ...section(
-      'faults',
-      faults.map(({ fault, starts, hits, ...cause }) => [
-        stepName(cause),
-        fault,
-        [starts > 0 && count(starts, 'start'), hits > 0 && count(hits, 'hit')].filter(Boolean).join(', '),
-      ]),
-    ),
-    ...section(
-      'messages',
-      types.map((row) => [row.message, row.type, ...traffic(row)]),
-    ),
-    ...section(
-      'routes',
-      routes.map((row) => [`${row.from} -> ${row.to}`, ...traffic(row)]),
-    ),
-    ...section(
-      'state changes',
-      stateChanges.map(({ point, times }) => [point, String(times)]),
-    ),
+    ...Object.entries(tables).flatMap(([heading, rows]) => section(heading, rows)),
   ];
 }
 

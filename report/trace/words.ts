@@ -44,7 +44,7 @@ function deliveryOf({ ms, deliveredMs }: MessageRecord): string[] {
   return deliveredMs - ms < LATE_MS ? [] : [`delivered at ${seconds(deliveredMs, 3)}`];
 }
 
-function describeState({ node, point, source, term }: StateRecord): string {
+export function describeState({ node, point, source, term }: StateRecord): string {
   if (source === 'process') return `${node} exited by itself`;
   if (source !== 'wire') return `${node} ${source === 'log' ? 'logs' : 'reports'} ${point}`;
   const verb = WIRE_VERBS.get(point) ?? `shows ${point} in`;

@@ -118,10 +118,8 @@ function matchPatterns(space: RouteSpace, subject: Prefix | undefined, patterns:
 function matchesWildcards(text: string, pattern: string): boolean {
   const source = pattern.replace(/\\?[^]/g, (piece) => {
     if (piece === '?' || piece === '*') return piece === '?' ? '[^]' : '[^]*';
-    return `\\u${piece
-      .charCodeAt(piece.length - 1)
-      .toString(16)
-      .padStart(4, '0')}`;
+    const code = piece.charCodeAt(piece.length - 1);
+    return `\\u${code.toString(16).padStart(4, '0')}`;
   });
   return new RegExp(`^${source}$`).test(text);
 }

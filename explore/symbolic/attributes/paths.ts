@@ -140,12 +140,8 @@ function findPath(
     );
   const numbers = representatives(answers, preferred).filter((number) => !isBanned(number));
   const hops = numbers.map((number) => ({ isSet: false, numbers: [number] }));
-  return findWord(
-    mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops,
-    machines,
-    1,
-    budget,
-  );
+  const alphabet = mayHaveSets ? [...hops, ...representativeSets(answers, numbers)] : hops;
+  return findWord(alphabet, machines, 1, budget);
 }
 
 function describeMask(items: readonly MaskItem[]): string {
@@ -166,13 +162,9 @@ export const PATHS: Theory<PathQuestion> = {
     const preferred = Ranges.only(...nearNumbers);
     const first: PathTest = { kind: 'first', among: Ranges.only(...nearNumbers.slice(0, 1)) };
     // An ordinary path makes the better witness: one from the same neighbour, without AS_SETs.
+    const fromNeighbour = { question: { view: AS_RECEIVED, test: first }, holds: true };
     const hops =
-      findPath(
-        [...answers, { question: { view: AS_RECEIVED, test: first }, holds: true }],
-        preferred,
-        false,
-        budget,
-      ) ??
+      findPath([...answers, fromNeighbour], preferred, false, budget) ??
       findPath(answers, preferred, false, budget) ??
       findPath(answers, preferred, true, budget);
     return hops && { ...near, attributes: { ...near.attributes, path: segmentsOf(hops) } };
