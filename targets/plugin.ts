@@ -8,6 +8,7 @@ import type { Codec } from '../codecs/codec.ts';
 import { Direction } from '../codecs/direction.ts';
 import { CODECS } from '../codecs/index.ts';
 import { take } from '../codecs/input.ts';
+import { isTaken } from '../faults/index.ts';
 import { InputError, messageOf, Refused } from '../model/errors.ts';
 import { mapping } from '../model/parsing/schemas.ts';
 import { FAULT_MODELS } from '../model/sequence/sequence.ts';
@@ -155,6 +156,8 @@ export async function loadPlugin({ path, text }: PluginSource): Promise<LoadedPl
     const workloadSet = new WorkloadSet(
       [workloads, target?.workloads].flatMap((each = {}) => Object.values(each)),
     );
+    const taken = workloadSet.addedSteps.find(isTaken);
+    if (taken) throw new Error(`the operation "${taken}" cannot be a step, since a fault has that name`);
     return { ...supplied, target: target && { ...implied, ...target }, workloadSet };
   } catch (error) {
     throw new InputError(`the plug-in ${path}: ${messageOf(error).replaceAll(url, path)}`);

@@ -30,6 +30,12 @@ export class WorkloadSet {
     this.sentences = this.#merge('finding', ({ sentences }) => sentences);
   }
 
+  /** The operations, beyond the built-in ones, that a step of a sequence can ask for. */
+  get addedSteps(): string[] {
+    const added = [...this.operations].filter(([f]) => !BUILT_IN_WORKLOADS.operations.has(f));
+    return added.filter(([, kind]) => 'step' in kind).map(([f]) => f);
+  }
+
   /** By key, what an operation writes. The value is absent where its kind does not say. */
   writesOf(operation: Operation): Readonly<Record<string, unknown>> {
     const kind = this.operations.get(operation.f);

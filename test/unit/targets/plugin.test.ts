@@ -57,6 +57,10 @@ test.for([
     'there is already another operation named "read"',
   ],
   ['export default (kit) => ({ workloads: { none: kit.inserts } })', 'workloads: the names none and command'],
+  [
+    'export default () => ({ workloads: { x: { generator() {}, operations: { drop: { access: "write", perform() {}, step() {} } } } } })',
+    'the operation "drop" cannot be a step',
+  ],
   ['export default () => { throw new Error("boom") }', 'boom'],
 ])('a broken plug-in is bad input: %s', async ([text, error]) => {
   const loading = loadPlugin({ path: 'mine.mjs', text });
