@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Cluster } from '../deployment/deployment.ts';
 import { monitorEndpoints } from '../runtime/network/monitor-address.ts';
 import type { Link } from '../model/cluster.ts';
-import { DEFAULT_WEIGHT } from '../model/points.ts';
+import { DEFAULT_WEIGHT } from '../model/settings/points.ts';
 import type { StateChange } from '../model/records/trace.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
 import { protocolOf } from '../protocols/index.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { outputRulesSchema } from '../model/output-rules.ts';
+import { outputRulesSchema } from '../model/settings/output-rules.ts';
 import { orShort } from '../model/parsing/json-schema.ts';
 import { duration, mapping, portNumber, text } from '../model/parsing/schemas.ts';
-import { pointsSchema } from '../model/points.ts';
+import { pointsSchema } from '../model/settings/points.ts';
 import { reachedSchema } from './reach.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');

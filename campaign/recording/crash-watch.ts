@@ -1,6 +1,6 @@
 import type { Crash } from '../../model/records/observations.ts';
-import { isIgnored } from '../../model/output-rules.ts';
-import type { OutputRules } from '../../model/output-rules.ts';
+import { isIgnored } from '../../model/settings/output-rules.ts';
+import type { OutputRules } from '../../model/settings/output-rules.ts';
 
 const LINES_BEFORE_EXIT = 10;
 const LINES_AFTER_FATAL = 30;

@@ -1,4 +1,4 @@
-import { DEFAULT_WEIGHT } from '../../model/points.ts';
+import { DEFAULT_WEIGHT } from '../../model/settings/points.ts';
 
 /** The paper's equation 1: how often each state-change point was reached, times its weight. */
 export function fitnessOf(

@@ -1,4 +1,4 @@
-import { asClientPoint, isInheritedKey, isPointName, NAME_RULE } from '../../model/points.ts';
+import { asClientPoint, isInheritedKey, isPointName, NAME_RULE } from '../../model/settings/points.ts';
 
 /** Each limit is for one member. */
 export const MOST_UNDECLARED_NAMES = 256;

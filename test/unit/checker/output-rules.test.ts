@@ -3,7 +3,7 @@ import { CrashWatch } from '../../../campaign/recording/crash-watch.ts';
 import { OutputWatch } from '../../../campaign/recording/output-watch.ts';
 import { checkCrashes } from '../../../checker/output/crashes.ts';
 import { checkOutput } from '../../../checker/output/output.ts';
-import { outputRulesSchema } from '../../../model/output-rules.ts';
+import { outputRulesSchema } from '../../../model/settings/output-rules.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 
 test('a pattern may stand alone, be a number, end in a line break or ignore case', () => {

@@ -1,8 +1,8 @@
 /** What state-change points may be called, and the `points` of `x-conan`. */
 import { z } from 'zod';
-import { ANY_SCALAR, orShort } from './parsing/json-schema.ts';
+import { ANY_SCALAR, orShort } from '../parsing/json-schema.ts';
 import { linePattern } from './output-rules.ts';
-import { mapping, reject, scalar } from './parsing/schemas.ts';
+import { mapping, reject, scalar } from '../parsing/schemas.ts';
 
 /** The weight of a point that nobody gave one. */
 export const DEFAULT_WEIGHT = 1;

@@ -1,8 +1,8 @@
 /** The user's own say in which output is a finding: `output` in `x-conan`. */
 import { z } from 'zod';
-import { messageOf } from './errors.ts';
-import { ANY_SCALAR, NO_VALUE, orShort } from './parsing/json-schema.ts';
-import { mapping, reject, text } from './parsing/schemas.ts';
+import { messageOf } from '../errors.ts';
+import { ANY_SCALAR, NO_VALUE, orShort } from '../parsing/json-schema.ts';
+import { mapping, reject, text } from '../parsing/schemas.ts';
 
 /** Go, Java and Python write the flag so, where JavaScript has no inline form for it. */
 const IGNORE_CASE = '(?i)';
