@@ -89,7 +89,7 @@ function localProbes({ workspace }: Options): Probe[] {
   const namespaces = async (): Promise<string> => {
     sandbox = await Sandbox.create(workspace);
     await inSandbox('bwrap', '--unshare-user', '--ro-bind', '/', '/', 'true').catch((error: unknown) => {
-      throw error instanceof ProgramFailed ? Sandbox.refusal(error.complaint) : error;
+      throw error instanceof ProgramFailed ? Sandbox.refusal(error.stderr) : error;
     });
     return 'allowed';
   };

@@ -29,6 +29,19 @@ export interface AgentStreams {
   readonly stderr: Readable;
 }
 
+/** One instance in the current round. */
+export interface Container {
+  operate(operation: NodeOperation): Promise<OperationResult>;
+  /** A relative path starts at its working folder. */
+  readFile(path: string): Promise<string>;
+  /** The service's, or else its image's. */
+  workingFolder(): Promise<string>;
+  /** Copies a folder, whether or not the container runs, to a new one on this machine. False if there is no such folder. */
+  copyFolder(path: string, to: string): Promise<boolean>;
+  /** Runs a command and returns its exit status. If the signal aborts first, the status means nothing. */
+  exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number>;
+}
+
 /** The networks, anchors, rules and agent of a cluster. They last while its services are started afresh again and again. */
 export interface Testbed {
   readonly wiring: Wiring;
@@ -37,22 +50,9 @@ export interface Testbed {
   readonly nemeses: readonly RuntimeNemesis[];
   /** Starts every service on fresh or copied data. */
   start(observer: Observer, signal: AbortSignal): Promise<void>;
-  operate(member: string, operation: NodeOperation): Promise<OperationResult>;
+  container(instance: string): Container;
   /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
   nft(member: string, script: string): Promise<string>;
-  /** Reads a file as a member sees it. A relative path starts at its working folder. */
-  readFile(member: string, path: string): Promise<string>;
-  /** The service's working folder, or else its image's. */
-  workingFolderOf(member: string): Promise<string>;
-  /** Copies a folder of a member's, running or not, to a new one on this machine. False if it has no such folder. */
-  copyFolder(member: string, path: string, to: string): Promise<boolean>;
-  /** Runs a command in a service and returns its exit status. If the signal aborts first, the status means nothing. */
-  exec(
-    instance: string,
-    command: readonly string[],
-    onLine: (line: string) => void,
-    signal: AbortSignal,
-  ): Promise<number>;
   /** After a failure: what has become of the runtime itself, if that is the cause. */
   whyBroken?(): Promise<string | undefined>;
   /** Removes the services and their data, after the observer has been told all. */

@@ -31,7 +31,9 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
   });
   const links = [link('leader', 'follower'), link('follower', 'leader')];
   const nothing = (): Promise<void> => Promise.resolve();
-  const refuse = (): Promise<never> => Promise.reject(new Error('no service runs in this benchmark'));
+  const refuse = (): never => {
+    throw new Error('no service runs in this benchmark');
+  };
   return (_, { agentScript, workspace }): Promise<Testbed> => {
     const agent = spawn(process.execPath, [agentScript]);
     workspace.onRelease(() => agent.stdin.end());
@@ -41,12 +43,8 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
       nemeses: [],
       start: nothing,
       stop: nothing,
-      operate: refuse,
       nft: refuse,
-      readFile: refuse,
-      workingFolderOf: refuse,
-      copyFolder: refuse,
-      exec: refuse,
+      container: refuse,
     });
   };
 }

@@ -162,7 +162,7 @@ export class ClusterRun {
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
       startFault: (fault) => this.#faults.start(fault),
       stopFault: (id) => this.#faults.stop(id),
-      readFile: (node, path) => testbed.readFile(node, path),
+      readFile: (node, path) => testbed.container(node).readFile(path),
     };
   }
 

@@ -23,6 +23,6 @@ export async function runUserProgram(
     output = [...output, line].slice(-LINES_KEPT);
     harness.guard(() => folder.append(`logs/commands/${name}.log`, `${line}\n`));
   };
-  const status = await harness.testbed.exec(commands.service, command, onLine, signal);
+  const status = await harness.testbed.container(commands.service).exec(command, onLine, signal);
   return { status: signal.aborted ? undefined : status, output };
 }

@@ -18,7 +18,7 @@ export async function readRouter(path: string, signal?: AbortSignal): Promise<Ro
     await execute(requireBird(), ['-p', '-c', path], { signal });
   } catch (error) {
     if (!(error instanceof ProgramFailed)) throw error;
-    throw new InputError(`BIRD rejects the configuration: ${error.complaint}${hintFor(error.complaint)}`);
+    throw new InputError(`BIRD rejects the configuration: ${error.stderr}${hintFor(error.stderr)}`);
   }
   const tokens = tokenise(main, (pattern, from) =>
     expand(isAbsolute(pattern) ? pattern : `${dirname(from)}${sep}${pattern}`).map(readSource),

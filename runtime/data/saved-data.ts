@@ -20,12 +20,12 @@ export async function saveData(cluster: Cluster, testbed: Testbed, folder: strin
     await allEnded(
       cluster.members.map(async ({ name }) => {
         // One that a fault has paused must stay so.
-        if ((await testbed.operate(name, 'pause')).processes > 0) paused.push(name);
+        if ((await testbed.container(name).operate('pause')).processes > 0) paused.push(name);
       }),
     );
     await allEnded(cluster.members.map((member) => saveMember(member, cluster, testbed, folder)));
   } finally {
-    await allEnded(paused.map((name) => testbed.operate(name, 'resume')));
+    await allEnded(paused.map((name) => testbed.container(name).operate('resume')));
   }
 }
 
@@ -65,11 +65,12 @@ async function saveMember(member: Member, cluster: Cluster, testbed: Testbed, fo
   const mounted = service.mounts
     .filter(({ isReadOnly, type, source }) => !isReadOnly && (type !== 'bind' || !source || isData(source)))
     .map(({ target }) => target);
-  const workingFolder = await testbed.workingFolderOf(name);
+  const container = testbed.container(name);
+  const workingFolder = await container.workingFolder();
   for (const candidates of [named, mounted]) {
     const paths = outermostOf(candidates.map((path) => posix.resolve(workingFolder, path)));
     const copies = paths.map((path) =>
-      testbed.copyFolder(name, path, resolve(folder, name, encodeURIComponent(path))),
+      container.copyFolder(path, resolve(folder, name, encodeURIComponent(path))),
     );
     if ((await allEnded(copies)).includes(true)) return;
   }

@@ -1,15 +1,14 @@
 import assert from 'node:assert';
 import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
-import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import type { Owner } from '../host/workspace.ts';
 import type { Wiring } from '../network/wiring.ts';
-import type { AgentStreams, Observer, Testbed } from '../runtime.ts';
+import type { AgentStreams, Container, Observer, Testbed } from '../runtime.ts';
 import { canBeCloned, startClones, templatesOf } from './clones.ts';
 import { copyFolderFrom } from './engine/copy-folder.ts';
 import { ENGINE_GONE } from './engine/engine.ts';
 import { execUnlessDown } from './engine/exec.ts';
-import { INSTANCE_LABEL, ownedBy } from './engine/labels.ts';
+import { findContainer, INSTANCE_LABEL } from './engine/labels.ts';
 import { readFileIn } from './engine/read-file.ts';
 import { removeContainers } from './engine/sweep.ts';
 import { operate } from './operate.ts';
@@ -18,7 +17,7 @@ import { createData, emptyMemoryVolumes, removeData } from './setup/data.ts';
 import type { DataPlan } from './setup/data.ts';
 import { Watcher } from './watcher.ts';
 
-export interface DockerSetting {
+interface DockerSetting {
   readonly docker: Docker;
   readonly owner: Owner;
   readonly cluster: Cluster;
@@ -49,36 +48,24 @@ export class DockerTestbed implements Testbed {
     if (canBeCloned(cluster)) this.#templates = await templatesOf(docker, owner);
   }
 
-  async operate(member: string, operation: NodeOperation): Promise<OperationResult> {
-    assert(this.#watcher, 'the cluster was never started');
-    const watcher = this.#watcher;
-    return operate(this.setting.docker.getContainer(await this.#containerOf(member)), operation, watcher);
+  container(instance: string): Container {
+    const { docker, owner } = this.setting;
+    const find = (): Promise<Docker.Container> => findContainer(docker, owner, instance);
+    return {
+      operate: async (operation) => {
+        const watcher = this.#watcher;
+        assert(watcher, 'the cluster was never started');
+        return operate(await find(), operation, watcher);
+      },
+      readFile: async (path) => readFileIn(await find(), path),
+      workingFolder: async () => (await (await find()).inspect()).Config.WorkingDir || '/',
+      copyFolder: async (path, to) => copyFolderFrom(await find(), path, to),
+      exec: async (...args) => execUnlessDown(docker, (await find()).id, ...args),
+    };
   }
 
   nft(member: string, script: string): Promise<string> {
     return this.setting.nft(member, script);
-  }
-
-  async readFile(member: string, path: string): Promise<string> {
-    return readFileIn(this.setting.docker.getContainer(await this.#containerOf(member)), path);
-  }
-
-  async workingFolderOf(member: string): Promise<string> {
-    const { Config } = await this.setting.docker.getContainer(await this.#containerOf(member)).inspect();
-    return Config.WorkingDir || '/';
-  }
-
-  async copyFolder(member: string, path: string, to: string): Promise<boolean> {
-    return copyFolderFrom(this.setting.docker.getContainer(await this.#containerOf(member)), path, to);
-  }
-
-  async exec(
-    instance: string,
-    command: readonly string[],
-    onLine: (line: string) => void,
-    signal: AbortSignal,
-  ): Promise<number> {
-    return execUnlessDown(this.setting.docker, await this.#containerOf(instance), command, onLine, signal);
   }
 
   whyBroken(): Promise<string | undefined> {
@@ -94,15 +81,5 @@ export class DockerTestbed implements Testbed {
     this.#watcher = undefined;
     await removeData(docker, owner, data.inMemory);
     if (data.inMemory.length > 0) await emptyMemoryVolumes(docker, proxy);
-  }
-
-  async #containerOf(member: string): Promise<string> {
-    const { docker, owner } = this.setting;
-    const [container] = await docker.listContainers({
-      all: true,
-      ...ownedBy(owner, `${INSTANCE_LABEL}=${member}`),
-    });
-    assert(container, `${member} has no container`);
-    return container.Id;
   }
 }

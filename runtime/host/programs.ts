@@ -68,9 +68,9 @@ export function exitOf(child: ChildProcess): Promise<number> {
 export class ProgramFailed extends EnvironmentError {
   constructor(
     program: string,
-    readonly complaint: string,
+    readonly stderr: string,
   ) {
-    super(`${basename(program)} failed: ${complaint}`);
+    super(`${basename(program)} failed: ${stderr}`);
   }
 }
 
@@ -85,12 +85,12 @@ export async function execute(
   const kill = (): void => killGroup(child);
   signal?.addEventListener('abort', kill);
   child.stdin.end(input);
-  const [output, complaint, status] = await Promise.all([
+  const [output, stderr, status] = await Promise.all([
     text(child.stdout),
     text(child.stderr),
     exitOf(child),
   ]).finally(() => signal?.removeEventListener('abort', kill));
   signal?.throwIfAborted();
-  if (status !== 0) throw new ProgramFailed(program, complaint.trim() || `exit status ${status}`);
+  if (status !== 0) throw new ProgramFailed(program, stderr.trim() || `exit status ${status}`);
   return output;
 }

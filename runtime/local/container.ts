@@ -9,7 +9,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { execute, exitOf, killGroup, requireProgram } from '../host/programs.ts';
 import { KILLED } from '../runtime.ts';
-import type { Observer } from '../runtime.ts';
+import type { Container, Observer } from '../runtime.ts';
 import { areStoppedUnder, processesUnder, signalAll, stopAllUnder } from './processes.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -40,7 +40,7 @@ export interface ContainerPlan {
 }
 
 /** What a container is under Docker: a process that can be started again on the same root and network. */
-export class LocalContainer {
+export class LocalContainer implements Container {
   #process: Run | undefined;
   #restarts = 0;
   #restartTimer: NodeJS.Timeout | undefined;
@@ -121,6 +121,10 @@ export class LocalContainer {
   readFile(path: string): Promise<string> {
     const { inRoot, anchor } = this.plan;
     return execute('nsenter', this.sandbox.entering([...inRoot, requireProgram('cat'), '--', path], anchor));
+  }
+
+  workingFolder(): Promise<string> {
+    return Promise.resolve(this.plan.instance.service.workingFolder ?? '/');
   }
 
   async copyFolder(path: string, to: string): Promise<boolean> {

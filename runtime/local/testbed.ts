@@ -1,7 +1,6 @@
 import assert from 'node:assert';
 import type { Cluster } from '../../deployment/deployment.ts';
 import type { Instance } from '../../deployment/service.ts';
-import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
 import { BindCopies } from '../data/bind-copies.ts';
 import { execute } from '../host/programs.ts';
 import { removeFolder } from '../host/workspace.ts';
@@ -16,7 +15,7 @@ import { commandOf } from './host-program.ts';
 import { makePrivateRoot } from './private-root.ts';
 import type { Sandbox } from './sandbox.ts';
 
-export interface LocalSetting {
+interface LocalSetting {
   readonly cluster: Cluster;
   readonly instances: readonly Instance[];
   readonly networks: readonly LocalNetwork[];
@@ -37,9 +36,7 @@ export class LocalTestbed implements Testbed {
     private readonly setting: LocalSetting,
   ) {
     const members = setting.cluster.members.map(({ name }) => name);
-    const site = new LocalLoadSite({ ...setting, members }, (member) =>
-      this.#containerOf(member).processes(),
-    );
+    const site = new LocalLoadSite({ ...setting, members }, (member) => this.container(member).processes());
     this.nemeses = builtinNemeses(site);
   }
 
@@ -52,7 +49,7 @@ export class LocalTestbed implements Testbed {
     }
     for (const instance of onCopies) this.#containers.set(instance.name, this.#create(instance, observer));
 
-    // Once one service has failed, the others must not start behind the back of `stop`.
+    // Once one service has failed, the others must not start after `stop` has run.
     const failure = new AbortController();
     const starting = AbortSignal.any([signal, failure.signal]);
     const started = new Map<string, Promise<void>>();
@@ -65,34 +62,14 @@ export class LocalTestbed implements Testbed {
     await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
   }
 
-  operate(member: string, operation: NodeOperation): Promise<OperationResult> {
-    return this.#containerOf(member).operate(operation);
+  container(name: string): LocalContainer {
+    const container = this.#containers.get(name);
+    assert(container, `${name} has no container`);
+    return container;
   }
 
   nft(member: string, script: string): Promise<string> {
     return this.setting.sandbox.nft(member, script);
-  }
-
-  readFile(member: string, path: string): Promise<string> {
-    return this.#containerOf(member).readFile(path);
-  }
-
-  workingFolderOf(member: string): Promise<string> {
-    const instance = this.setting.instances.find(({ name }) => name === member);
-    return Promise.resolve(instance?.service.workingFolder ?? '/');
-  }
-
-  copyFolder(member: string, path: string, to: string): Promise<boolean> {
-    return this.#containerOf(member).copyFolder(path, to);
-  }
-
-  exec(
-    instance: string,
-    command: readonly string[],
-    onLine: (line: string) => void,
-    signal: AbortSignal,
-  ): Promise<number> {
-    return this.#containerOf(instance).exec(command, onLine, signal);
   }
 
   async stop(): Promise<void> {
@@ -130,15 +107,9 @@ export class LocalTestbed implements Testbed {
       const readiness = instance.service.dependencies.get(other.service.name);
       if (!readiness) continue;
       await start(other);
-      await this.#containerOf(other.name).waitUntil(readiness, signal);
+      await this.container(other.name).waitUntil(readiness, signal);
     }
     signal.throwIfAborted();
-    this.#containerOf(instance.name).start();
-  }
-
-  #containerOf(name: string): LocalContainer {
-    const container = this.#containers.get(name);
-    assert(container, `${name} has no container`);
-    return container;
+    this.container(instance.name).start();
   }
 }

@@ -1,4 +1,3 @@
-import assert from 'node:assert';
 import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { anchorOf } from '../../deployment/isolation.ts';
@@ -11,9 +10,9 @@ import { DockerLoadSite } from './load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../network/wiring.ts';
 import { socketOf } from '../docker/engine/engine.ts';
-import { ownedBy } from '../docker/engine/labels.ts';
 import { NotMade } from './runtime-nemesis.ts';
 import type { RuntimeNemesis } from './runtime-nemesis.ts';
+import { findContainer } from '../docker/engine/labels.ts';
 
 /** Chooses the nemeses of a Docker testbed, the preferred first, and says so. The anchors must be running. */
 export async function openDockerNemeses(
@@ -23,12 +22,7 @@ export async function openDockerNemeses(
   { workspace, systemFaults, logger }: TestbedOptions,
 ): Promise<RuntimeNemesis[]> {
   const { owner } = workspace;
-  const containerOf = async (service: string): Promise<Docker.Container> => {
-    const filter = ownedBy(owner, `com.docker.compose.service=${service}`);
-    const [container] = await docker.listContainers({ all: true, ...filter });
-    assert(container, `${service} has no container`);
-    return docker.getContainer(container.Id);
-  };
+  const containerOf = (service: string): Promise<Docker.Container> => findContainer(docker, owner, service);
   const site = new DockerLoadSite({ docker, owner, members: members.map(({ name }) => name), containerOf });
   const builtin = builtinNemeses(site);
   if (systemFaults === 'builtin') {

@@ -9,7 +9,7 @@ export function operateNemesis(testbed: Testbed): Nemesis<Operate> {
   return {
     kinds: ['#operate'],
     async start({ node, operation }) {
-      const { processes, exitCode } = await testbed.operate(node, operation);
+      const { processes, exitCode } = await testbed.container(node).operate(operation);
       return { touched: processes, unit: 'process', exitCode };
     },
   };
@@ -20,7 +20,7 @@ export function commandNemesis(testbed: Testbed, ending: AbortSignal): Nemesis<R
   return {
     kinds: ['#run-command'],
     async start({ node, command }) {
-      const exitCode = await testbed.exec(node, command, () => undefined, ending);
+      const exitCode = await testbed.container(node).exec(command, () => undefined, ending);
       return ending.aborted ? undefined : { touched: 1, unit: 'process', exitCode };
     },
   };

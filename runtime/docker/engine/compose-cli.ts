@@ -28,6 +28,6 @@ export async function composeConfig(
   const compose = await findCompose(variables);
   const files = paths.flatMap((path) => ['--file', path]);
   return compose([...files, 'config', '--format', 'json']).catch((error: unknown) => {
-    throw error instanceof ProgramFailed ? new InputError(error.complaint) : error;
+    throw error instanceof ProgramFailed ? new InputError(error.stderr) : error;
   });
 }

@@ -64,7 +64,7 @@ export async function startAnchors(
     // An anchor that was made anew, as when another run has just rebuilt its image, would have no rules.
     await compose([...project, 'up', '--detach', '--no-recreate', ...services], signal).catch(
       (error: unknown) => {
-        throw error instanceof ProgramFailed ? explain(error.complaint) : error;
+        throw error instanceof ProgramFailed ? explain(error.stderr) : error;
       },
     );
   };

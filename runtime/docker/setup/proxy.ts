@@ -12,7 +12,7 @@ import { interceptionRules, wire } from '../../network/wiring.ts';
 import type { Addresses } from '../../network/wiring.ts';
 import type { Testbed, TestbedOptions } from '../../runtime.ts';
 import { nftIn, startIn } from '../engine/exec.ts';
-import { ownedBy } from '../engine/labels.ts';
+import { ownedBy, SERVICE_LABEL } from '../engine/labels.ts';
 
 export async function startProxy(
   docker: Docker,
@@ -22,7 +22,7 @@ export async function startProxy(
   const { owner } = workspace;
   const containers = await docker.listContainers(ownedBy(owner));
   const containerOf = (service: string): Docker.ContainerInfo => {
-    const container = containers.find(({ Labels }) => Labels['com.docker.compose.service'] === service);
+    const container = containers.find(({ Labels }) => Labels[SERVICE_LABEL] === service);
     if (!container) throw new EnvironmentError(`the container of ${service} did not stay up`);
     return container;
   };

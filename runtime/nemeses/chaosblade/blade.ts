@@ -53,7 +53,7 @@ async function callOnce(blade: string, args: readonly string[]): Promise<BladeFa
   } catch (error) {
     if (signal.aborted) return new BladeFailed('nothing for a minute');
     if (!(error instanceof ProgramFailed)) throw error;
-    return failureIn(error.complaint) ?? new BladeFailed(error.complaint);
+    return failureIn(error.stderr) ?? new BladeFailed(error.stderr);
   }
 }
 

@@ -15,7 +15,9 @@ import { needRuntime, RUNTIMES } from '../../support/needs.ts';
 async function etcdctl({ testbed }, ...words: string[]) {
   const lines: string[] = [];
   const command = ['env', 'ETCDCTL_API=3', 'etcdctl', ...words];
-  const status = await testbed.exec('n1', command, (line) => lines.push(line), new AbortController().signal);
+  const status = await testbed
+    .container('n1')
+    .exec(command, (line) => lines.push(line), new AbortController().signal);
   return status === 0 ? lines.join(' ') : undefined;
 }
 
@@ -76,9 +78,9 @@ test.for(RUNTIMES)(
     await launch(await prepared('original'), {}, (original, { path }) =>
       withRunning(original, path, async () => {
         await etcdctl(original, 'put', 'when', 'before');
-        await original.testbed.operate('n3', 'pause');
+        await original.testbed.container('n3').operate('pause');
         await saveData(original.options.cluster, original.testbed, saved);
-        expect(await original.testbed.operate('n3', 'pause')).toEqual({ processes: 0 });
+        expect(await original.testbed.container('n3').operate('pause')).toEqual({ processes: 0 });
         await vi.waitUntil(() => etcdctl(original, 'put', 'when', 'after'), { timeout: 60_000 });
 
         const other = await prepared('clone');
