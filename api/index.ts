@@ -50,6 +50,7 @@ export type {
 export type { DoctorResult } from '../report/text/doctor.ts';
 export type { Codec, Decoder, Frame, Passage } from '../codecs/codec.ts';
 export type { Client } from '../targets/clients/client.ts';
+export type { PluginFault } from '../targets/plugin-faults.ts';
 export type { Plugin, Toolkit } from '../targets/plugin.ts';
 export type { OperationKind, Workload } from '../workloads/workload.ts';
 export type { Target } from '../targets/target.ts';

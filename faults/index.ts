@@ -75,7 +75,7 @@ export function modelOf(fault: Fault, when: Trigger, transport: Transport, descr
 
 /** All that `--only` may name. */
 export function drawableKinds(descriptors = FAULTS): string[] {
-  return descriptors.filter((each) => 'draw' in each).map(({ kind }) => kind);
+  return descriptors.filter((each) => each.draw !== undefined).map(({ kind }) => kind);
 }
 
 /** What the search draws without `--only`. */

@@ -39,3 +39,9 @@ export function writeFault({ kind, ...settings }: Fault, descriptor: FaultDescri
   const written = descriptor.write ? descriptor.write(settings) : writeSettings(settings);
   return written === undefined ? kind : { [kind]: written };
 }
+
+/** Why a plug-in's fault, once written to a file, could not be read back, if it could not. */
+export function writingFlaw(fault: Fault, descriptor: FaultDescriptor): string | undefined {
+  const { error } = faultSchema([descriptor], { nativeTypes: [] }).safeParse(writeFault(fault, descriptor));
+  return error?.issues[0]?.message;
+}

@@ -1,6 +1,7 @@
 import type { Codec } from '../codecs/codec.ts';
 import { CODECS } from '../codecs/index.ts';
 import { TARGETS } from './index.ts';
+import { adoptFault } from './plugin-faults.ts';
 import { loadPlugin } from './plugin.ts';
 import type { LoadedPlugin, PluginSource } from './plugin.ts';
 import type { Target } from './target.ts';
@@ -16,11 +17,13 @@ export interface Catalogue {
 export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
   const supplied: Partial<LoadedPlugin> = plugin ? await loadPlugin(plugin) : {};
   const { codec, workloads } = supplied;
-  // A system with no workload has no client either.
-  const extended = (system: Target): Target =>
-    Object.keys(system.workloads).length > 0
-      ? { ...system, workloads: { ...system.workloads, ...workloads } }
-      : system;
+  const faults = Object.entries(supplied.faults ?? {}).map(([kind, fault]) => adoptFault(kind, fault));
+  const extended = (system: Target): Target => ({
+    ...system,
+    // A system with no workload has no client either.
+    workloads: Object.keys(system.workloads).length > 0 ? { ...system.workloads, ...workloads } : {},
+    faults: [...(system.faults ?? []), ...faults],
+  });
   const target = supplied.target && extended(supplied.target);
   return {
     targets: [...(target ? [target] : []), ...TARGETS.map(extended)],

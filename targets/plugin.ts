@@ -1,4 +1,4 @@
-/** A user's JavaScript module that supplies a codec, a target or workloads. */
+/** A user's JavaScript module that supplies a codec, a target, workloads or faults. */
 import { isAsyncFunction } from 'node:util/types';
 import { z } from 'zod';
 import { callsOf } from '../checker/calls.ts';
@@ -18,6 +18,8 @@ import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import { command } from './command/index.ts';
 import { TARGETS } from './index.ts';
+import { faultsShape, SETTING_PARTS } from './plugin-faults.ts';
+import type { PluginFault } from './plugin-faults.ts';
 import type { Target } from './target.ts';
 
 const toolkit = {
@@ -31,6 +33,7 @@ const toolkit = {
   ...WORKLOADS,
   callsOf,
   inconsistency,
+  settings: SETTING_PARTS,
 };
 
 /** The built-in codecs and systems by name, the built-in workloads, and the parts from which they are made. */
@@ -42,6 +45,8 @@ export interface Supplied {
   readonly target?: Pick<Target, 'name'> & Partial<Target>;
   /** By name. They join those of whichever system the cluster runs. */
   readonly workloads?: Readonly<Record<string, Workload>>;
+  /** By name. They join the built-in ones. */
+  readonly faults?: Readonly<Record<string, PluginFault>>;
 }
 
 /** A plug-in's default export. */
@@ -132,11 +137,16 @@ const targetShape = mapping({
   .partial()
   .required({ name: true });
 
-const suppliedShape = mapping({ codec: codecShape, target: targetShape, workloads: workloadsShape })
+const suppliedShape = mapping({
+  codec: codecShape,
+  target: targetShape,
+  workloads: workloadsShape,
+  faults: faultsShape,
+})
   .partial()
   .refine(
     (supplied) => Object.values(supplied).some(Boolean),
-    'it supplies neither a codec nor a target, nor workloads',
+    'it supplies neither a codec nor a target, nor workloads or faults',
   );
 
 export async function loadPlugin({ path, text }: PluginSource): Promise<LoadedPlugin> {
@@ -158,6 +168,8 @@ export async function loadPlugin({ path, text }: PluginSource): Promise<LoadedPl
     );
     const taken = workloadSet.addedSteps.find(isTaken);
     if (taken) throw new Error(`the operation "${taken}" cannot be a step, since a fault has that name`);
+    const shared = workloadSet.addedSteps.find((name) => Object.hasOwn(supplied.faults ?? {}, name));
+    if (shared) throw new Error(`faults.${shared}: one of its operations has that name`);
     return { ...supplied, target: target && { ...implied, ...target }, workloadSet };
   } catch (error) {
     throw new InputError(`the plug-in ${path}: ${messageOf(error).replaceAll(url, path)}`);

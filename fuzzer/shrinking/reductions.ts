@@ -1,6 +1,7 @@
 /** The ways in which a sequence can be made smaller, from those that gain most to those that gain least. */
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { descriptorOf, FAULTS, modelOf } from '../../faults/index.ts';
+import { writingFlaw } from '../../faults/spelling.ts';
 import { FAULT_MODELS, isStronger } from '../../model/sequence/sequence.ts';
 import type { Fault, FaultModel, Sequence, Step, Transport } from '../../model/sequence/sequence.ts';
 
@@ -71,8 +72,12 @@ function withoutOneFault(step: Step): Step[] {
 
 function withOneSettingMilder(step: Step, descriptors: Descriptors): Step[] {
   const milderThan = (fault: Fault): Fault[] => {
-    const shrunk = descriptorOf(fault.kind, descriptors).shrink?.(fault) ?? [];
-    return [...shrunk.map((settings) => ({ kind: fault.kind, ...settings })), ...halvings(fault)];
+    const descriptor = descriptorOf(fault.kind, descriptors);
+    const shrunk = (descriptor.shrink?.(fault) ?? []).map((settings) => ({ ...settings, kind: fault.kind }));
+    // A plug-in's schema may have bounds that halving knows nothing of.
+    return [...shrunk, ...halvings(fault)].filter(
+      (milder) => descriptor.family !== 'plug-in' || writingFlaw(milder, descriptor) === undefined,
+    );
   };
   return [
     ...halvings(step.when).map((when) => ({ ...step, when })),
