@@ -1,6 +1,6 @@
 /** What the user's files describe. `compose/` makes it, and the runtimes know the files only through it. */
 import type { Timeouts } from '../model/cluster.ts';
-import { InputError } from '../model/errors.ts';
+import type { InputError } from '../model/errors.ts';
 import type { Path } from '../model/parsing/yaml-file.ts';
 import type { PluginSource } from '../targets/plugin.ts';
 import type { Target } from '../targets/target.ts';

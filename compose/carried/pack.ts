@@ -51,7 +51,7 @@ export function pack(project: Project, source: ProjectSource): Packed {
   return { cluster, attachments, secrets };
 }
 
-/** The files that stand in for `.env` are the shell's choice, so their values count as its own. */
+/** Where the shell names other files in place of `.env`, their values count as its own variables. */
 function shellVariables({ names, variables }: Inputs, environment: NodeJS.ProcessEnv): [string, string][] {
   return [...names].sort().flatMap((name) => {
     const value = chosenEnvFiles(environment) ? variables(name) : environment[name];

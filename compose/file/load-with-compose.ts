@@ -18,13 +18,13 @@ export async function loadWithCompose(
 }
 
 /** Compose names no line and suggests no key, so our own reader is asked for those. */
-function explain(paths: readonly string[], environment: NodeJS.ProcessEnv, complaint: string): unknown {
+function explain(paths: readonly string[], environment: NodeJS.ProcessEnv, stderr: string): unknown {
   try {
     loadProject(paths, environment);
-    return new InputError(`${paths.join(', ')}: ${complaint}`);
+    return new InputError(`${paths.join(', ')}: ${stderr}`);
   } catch (error) {
     return error instanceof InputError
-      ? new InputError(`${error.message}\n(Compose says: ${complaint})`)
+      ? new InputError(`${error.message}\n(Compose says: ${stderr})`)
       : error;
   }
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { flag, mapping, oneOf, scalar, text } from '../parsing/schemas.ts';
 
-/** Beside a finding, for the files that it does not hold. */
+/** Next to a finding, for the files that it names but does not hold. */
 export const ATTACHMENTS_FOLDER = 'cluster-files';
 
 const REASONS_TO_WITHHOLD = ['secret', 'too-large', 'unreadable'] as const;
@@ -13,7 +13,7 @@ function matching(pattern: RegExp, expected: string): z.ZodType<string> {
 
 const fileSchema = mapping({
   text: text.optional(),
-  /** Of a file that lies beside the finding. */
+  /** Of a file that is attached to the finding. */
   sha256: matching(/^[0-9a-f]{64}$/, '64 hexadecimal digits').optional(),
   folder: flag.optional(),
   /** Why whoever replays must supply it. */

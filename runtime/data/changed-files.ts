@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { withMounts } from '../../deployment/service.ts';
 import type { Mount } from '../../deployment/service.ts';
-import { Workspace } from '../host/workspace.ts';
+import type { Workspace } from '../host/workspace.ts';
 
 /** Writes the members' changed files into the workspace, and mounts them in place of the user's. */
 export function withChangedFilesMounted(cluster: Cluster, workspace: Workspace): Cluster {

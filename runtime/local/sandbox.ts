@@ -30,7 +30,7 @@ export class Sandbox {
     const namespaces = ['--user', '--map-root-user', '--net', '--mount', '--pid', '--fork', '--mount-proc'];
     // The first process inherits the orphans of each killed service. A shell that waits collects them; `cat` would not.
     const holder = launch('unshare', [...namespaces, '/bin/sh', '-c', '"$0"; exit', requireProgram('cat')]);
-    const complaint = text(holder.stderr);
+    const stderr = text(holder.stderr);
     const exited = exitOf(holder);
     workspace.onRelease(() => {
       holder.stdin.end();
@@ -41,13 +41,13 @@ export class Sandbox {
       once(holder.stdout, 'data').then(() => true),
       exited.then(() => false),
     ]);
-    if (!hasStarted || holder.pid === undefined) throw Sandbox.refusal(await complaint);
+    if (!hasStarted || holder.pid === undefined) throw Sandbox.refusal(await stderr);
     return new Sandbox(holder.pid, workspace);
   }
 
-  static refusal(complaint: string): EnvironmentError {
+  static refusal(stderr: string): EnvironmentError {
     return new EnvironmentError(
-      `cannot make a user namespace (${complaint.trim()}). ${HOW_TO_ALLOW_NAMESPACES}`,
+      `cannot make a user namespace (${stderr.trim()}). ${HOW_TO_ALLOW_NAMESPACES}`,
     );
   }
 

@@ -15,8 +15,8 @@ class Connection extends Duplex {
     stdout.on('data', (bytes) => this.push(bytes) || stdout.pause());
     // The end waits for the exit status, so that a failure is reported with its cause.
     Promise.all([exitOf(this.#child), text(stderr)]).then(
-      ([status, complaint]) =>
-        status === 0 ? this.push(null) : this.destroy(new ProgramFailed('docker', complaint.trim())),
+      ([status, message]) =>
+        status === 0 ? this.push(null) : this.destroy(new ProgramFailed('docker', message.trim())),
       (error: unknown) => this.destroy(error as Error),
     );
   }

@@ -102,8 +102,8 @@ export function planContainers(
 }
 
 /** Compose reports its progress before the cause. */
-function explain(complaint: string): EnvironmentError {
-  const cause = complaint.split('\n').at(-1) ?? complaint;
+function explain(stderr: string): EnvironmentError {
+  const cause = stderr.split('\n').at(-1) ?? stderr;
   const hint = /pool overlaps/i.test(cause)
     ? '\nThe file fixes a subnet that is in use on this engine. Run such clusters one at a time, or use --runtime local.'
     : '';
