@@ -41,7 +41,7 @@ export interface FaultSpan extends Span {
 }
 
 /** A client's operation, or its HTTP request. */
-export interface Call extends Span {
+export interface ClientCall extends Span {
   readonly node: string;
   /** Such as `write 3`, and with its answer `write 3 → ok`. */
   readonly question: string;
@@ -59,8 +59,8 @@ export interface Note {
   readonly point?: string;
 }
 
-/** One numbered sentence of the story. */
-export interface Beat {
+/** One numbered sentence under "What happened", pinned to its node and time in the diagram. */
+export interface Caption {
   readonly ms: number;
   readonly kind: 'fault' | 'role' | 'evidence';
   readonly text: string;
@@ -71,7 +71,7 @@ export interface Beat {
 }
 
 export interface Story {
-  readonly beats: readonly Beat[];
+  readonly captions: readonly Caption[];
   /** Where the diagram opens. */
   readonly focus: Span;
 }
@@ -99,8 +99,8 @@ export interface Timeline extends Span {
   readonly nodes: readonly string[];
   readonly arrows: readonly Arrow[];
   readonly bands: readonly Band[];
-  readonly spells: readonly FaultSpan[];
-  readonly calls: readonly Call[];
+  readonly faults: readonly FaultSpan[];
+  readonly calls: readonly ClientCall[];
   readonly notes: readonly Note[];
 }
 

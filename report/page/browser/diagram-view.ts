@@ -1,6 +1,6 @@
 /** The diagram with its controls and panels: filters, the story, the list of events and the details. */
 import { count } from '../../../model/words.ts';
-import type { Beat, Span, Story, Timeline } from '../data.ts';
+import type { Caption, Span, Story, Timeline } from '../data.ts';
 import { elasticAxis, evenAxis } from './diagram/axis.ts';
 import type { Axis } from './diagram/axis.ts';
 import { detailsOf } from './panels/details.ts';
@@ -14,7 +14,7 @@ import { clock, timeOf } from './item.ts';
 import type { Item } from './item.ts';
 import { legend } from './panels/legend.ts';
 import type { ArrowsInView } from './diagram/paint-arrows.ts';
-import { BEAT_COLOURS } from './diagram/paint-story.ts';
+import { CAPTION_COLOURS } from './diagram/paint-story.ts';
 
 /** The list is slow to build, so it waits until the view has come to rest. */
 const LIST_DELAY_MS = 300;
@@ -22,7 +22,7 @@ const LIST_DELAY_MS = 300;
 export class DiagramView {
   readonly #filter = openFilter();
   readonly #status = element('output');
-  readonly #beats = element('ol', { className: 'story' });
+  readonly #captions = element('ol', { className: 'story' });
   readonly #events = element('div', { className: 'events' });
   readonly #details = element('aside', { ariaLabel: 'Details', hidden: true });
   readonly #diagram: Diagram;
@@ -49,7 +49,7 @@ export class DiagramView {
       { className: 'bar' },
       button('+', () => diagram.zoomBy(2), 'Zoom in'),
       button('−', () => diagram.zoomBy(0.5), 'Zoom out'),
-      this.story.beats.some(isEvidence) && button('Evidence', () => diagram.focus(this.story.focus)),
+      this.story.captions.some(isEvidence) && button('Evidence', () => diagram.focus(this.story.focus)),
       button('Whole run', () => diagram.focus(timeline)),
       checkbox('stretch busy moments', this.#isElastic, (isOn) => {
         this.#isElastic = isOn;
@@ -62,7 +62,7 @@ export class DiagramView {
       filterBar(timeline, this.#filter, () => this.#redraw()),
       diagram.element,
       legend(),
-      section('What happened', this.#beats),
+      section('What happened', this.#captions),
       section('In view', this.#events),
       this.#details,
     ];
@@ -75,26 +75,26 @@ export class DiagramView {
   }
 
   #openStory(): void {
-    const { beats, focus } = this.story;
-    const items = beats.map((beat, index) => {
-      const number = button(`${index + 1}`, () => this.#choose(beat), `Show ${index + 1}`);
-      number.style.background = BEAT_COLOURS[beat.kind];
-      const parts = [number, element('time', {}, clock(beat.ms)), element('span', {}, beat.text)];
-      return element('li', { className: beat.kind }, ...parts);
+    const { captions, focus } = this.story;
+    const items = captions.map((caption, index) => {
+      const number = button(`${index + 1}`, () => this.#choose(caption), `Show ${index + 1}`);
+      number.style.background = CAPTION_COLOURS[caption.kind];
+      const parts = [number, element('time', {}, clock(caption.ms)), element('span', {}, caption.text)];
+      return element('li', { className: caption.kind }, ...parts);
     });
-    fill(this.#beats, items);
+    fill(this.#captions, items);
     this.#diagram.focus(focus);
   }
 
   #newAxis(): Axis {
-    return this.#isElastic ? elasticAxis(this.timeline, this.story.beats) : evenAxis(this.timeline);
+    return this.#isElastic ? elasticAxis(this.timeline, this.story.captions) : evenAxis(this.timeline);
   }
 
   #pictureOn(axis: Axis): Picture {
-    const { beats } = this.story;
-    const evidence = new Set(beats.filter(isEvidence).map((beat) => this.#subjectOf(beat)));
-    const told = new Set(beats.map((beat) => this.#subjectOf(beat)));
-    return { timeline: filtered(this.timeline, this.#filter), axis, beats, told, evidence };
+    const { captions } = this.story;
+    const evidence = new Set(captions.filter(isEvidence).map((caption) => this.#subjectOf(caption)));
+    const inStory = new Set(captions.map((caption) => this.#subjectOf(caption)));
+    return { timeline: filtered(this.timeline, this.#filter), axis, captions, inStory, evidence };
   }
 
   #redraw(axis = this.#picture.axis): void {
@@ -102,8 +102,8 @@ export class DiagramView {
     this.#diagram.show(this.#picture);
   }
 
-  #subjectOf(beat: Beat): Item {
-    return this.timeline.arrows[beat.arrow ?? -1] ?? this.timeline.calls[beat.call ?? -1] ?? beat;
+  #subjectOf(caption: Caption): Item {
+    return this.timeline.arrows[caption.arrow ?? -1] ?? this.timeline.calls[caption.call ?? -1] ?? caption;
   }
 
   #choose(item: Item): void {
@@ -133,6 +133,6 @@ export class DiagramView {
   }
 }
 
-function isEvidence({ kind }: Beat): boolean {
+function isEvidence({ kind }: Caption): boolean {
   return kind === 'evidence';
 }

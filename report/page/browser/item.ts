@@ -1,8 +1,8 @@
 /** Whatever can be selected in the diagram, and its label. */
 import { seconds } from '../../../model/words.ts';
-import type { Arrow, Band, Beat, Call, Note, FaultSpan } from '../data.ts';
+import type { Arrow, Band, Caption, ClientCall, Note, FaultSpan } from '../data.ts';
 
-export type Item = Arrow | Band | FaultSpan | Call | Note | Beat;
+export type Item = Arrow | Band | FaultSpan | ClientCall | Note | Caption;
 
 export function timeOf(item: Item): number {
   if ('record' in item) return item.record.ms;

@@ -12,12 +12,12 @@ const ROLES_BY_POINT = new Map<string, Role>([
   ['leader', 'leader'],
 ]);
 
-type Turn = Omit<Band, 'node' | 'toMs'>;
+type RoleChange = Omit<Band, 'node' | 'toMs'>;
 
 /** Follows each node's role and term through a trace. Each consensus group has its own. */
 export class Bands {
   /** By group, and then by node. */
-  readonly #groups = new Map<string, Map<string, Turn[]>>();
+  readonly #groups = new Map<string, Map<string, RoleChange[]>>();
   /** Those that exited by themselves. No record says that one is back, except a message from it. */
   readonly #exited = new Set<string>();
 
@@ -33,9 +33,9 @@ export class Bands {
   }
 
   until(endMs: number): Band[] {
-    const nodes = this.#groups.get(this.groups[0] ?? '') ?? new Map<string, Turn[]>();
-    return [...nodes].flatMap(([node, turns]) =>
-      turns.map((turn, index) => ({ node, ...turn, toMs: turns[index + 1]?.fromMs ?? endMs })),
+    const nodes = this.#groups.get(this.groups[0] ?? '') ?? new Map<string, RoleChange[]>();
+    return [...nodes].flatMap(([node, changes]) =>
+      changes.map((change, index) => ({ node, ...change, toMs: changes[index + 1]?.fromMs ?? endMs })),
     );
   }
 
@@ -46,12 +46,12 @@ export class Bands {
     }
     const role = ROLES_BY_POINT.get(point);
     if (source !== 'wire' || !role) return;
-    const turns = this.#turnsOf(node, group);
-    const held = turns.at(-1)?.term;
+    const changes = this.#changesOf(node, group);
+    const held = changes.at(-1)?.term;
     // Connections are not ordered against each other, so a claim may arrive after its term is over.
     if (held !== undefined && term !== undefined && BigInt(term) < BigInt(held)) return;
     // A pre-vote carries a term that nobody holds yet.
-    turn(turns, { fromMs: ms, role, term: point === 'pre-vote' ? held : term });
+    addChange(changes, { fromMs: ms, role, term: point === 'pre-vote' ? held : term });
   }
 
   #onFault({ fault, phase, node, ms }: FaultRecord): void {
@@ -63,36 +63,38 @@ export class Bands {
   /** A candidate that loses to a leader of its own term tells nobody, but it accepts what that leader sends. */
   #onMessage({ from, group, message, term, raft, ms }: MessageRecord): void {
     if (this.#exited.delete(from)) this.#revive(from, ms);
-    const turns = this.#groups.get(group)?.get(from);
-    const last = turns?.at(-1);
+    const changes = this.#groups.get(group)?.get(from);
+    const last = changes?.at(-1);
     const follows = raft?.accepts === true && !message.includes('vote') && term === last?.term;
-    if (turns && follows && last?.role === 'candidate') turn(turns, { fromMs: ms, role: 'follower', term });
+    if (changes && follows && last?.role === 'candidate') {
+      addChange(changes, { fromMs: ms, role: 'follower', term });
+    }
   }
 
   #stop(node: string, fromMs: number): void {
     for (const group of this.#groups.keys()) {
-      const turns = this.#turnsOf(node, group);
-      turn(turns, { fromMs, role: 'down', term: turns.at(-1)?.term });
+      const changes = this.#changesOf(node, group);
+      addChange(changes, { fromMs, role: 'down', term: changes.at(-1)?.term });
     }
   }
 
   #revive(node: string, fromMs: number): void {
     for (const group of this.#groups.keys()) {
-      const turns = this.#turnsOf(node, group);
-      const last = turns.at(-1);
-      if (last?.role === 'down') turn(turns, { fromMs, role: 'follower', term: last.term });
+      const changes = this.#changesOf(node, group);
+      const last = changes.at(-1);
+      if (last?.role === 'down') addChange(changes, { fromMs, role: 'follower', term: last.term });
     }
   }
 
-  #turnsOf(node: string, group: string): Turn[] {
-    const nodes = this.#groups.get(group) ?? new Map<string, Turn[]>();
-    const turns = nodes.get(node) ?? [];
-    this.#groups.set(group, nodes.set(node, turns));
-    return turns;
+  #changesOf(node: string, group: string): RoleChange[] {
+    const nodes = this.#groups.get(group) ?? new Map<string, RoleChange[]>();
+    const changes = nodes.get(node) ?? [];
+    this.#groups.set(group, nodes.set(node, changes));
+    return changes;
   }
 }
 
-function turn(turns: Turn[], next: Turn): void {
-  const last = turns.at(-1);
-  if (last?.role !== next.role || last.term !== next.term) turns.push(next);
+function addChange(changes: RoleChange[], next: RoleChange): void {
+  const last = changes.at(-1);
+  if (last?.role !== next.role || last.term !== next.term) changes.push(next);
 }

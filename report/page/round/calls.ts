@@ -8,7 +8,7 @@ import type { RequestRecord } from '../../../model/records/trace.ts';
 import { describeOperation } from '../../../workloads/descriptions.ts';
 import type { Descriptions } from '../../../workloads/descriptions.ts';
 import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
-import type { Call } from '../data.ts';
+import type { ClientCall } from '../data.ts';
 import { readRecords } from '../saved.ts';
 
 const eventSchema = z
@@ -30,8 +30,8 @@ export async function readHistory(folder: string): Promise<HistoryEvent[]> {
 }
 
 /** A call of the history, which evidence can point at. */
-export interface Operation extends HistoryCall {
-  readonly call: Call;
+export interface ShownOperation extends HistoryCall {
+  readonly call: ClientCall;
   /** What a success gave back, if that is more than a yes. */
   readonly answer?: string;
 }
@@ -41,14 +41,14 @@ export function operationsOf(
   history: readonly HistoryEvent[],
   endMs: number,
   saved?: Descriptions,
-): Operation[] {
+): ShownOperation[] {
   return [...callsOf(history)].flatMap((paired) => {
     const { invocation, outcome, invokedAt } = paired;
     if (invocation.node === undefined || invocation.ms === undefined) return [];
     const hasEnded = outcome !== invocation;
     const { question, answer } = saved?.operations[invokedAt] ?? describeOperation(outcome);
     const ending = { ok: answer ?? 'ok', fail: 'failed', info: 'unknown', invoke: 'unknown' }[outcome.type];
-    const call: Call = {
+    const call: ClientCall = {
       node: invocation.node,
       fromMs: invocation.ms,
       toMs: hasEnded ? (outcome.ms ?? endMs) : endMs,
@@ -61,7 +61,7 @@ export function operationsOf(
   });
 }
 
-export function requestsOf(records: readonly RequestRecord[], endMs: number): Call[] {
+export function requestsOf(records: readonly RequestRecord[], endMs: number): ClientCall[] {
   const responses = new Map(records.filter(({ kind }) => kind === 'response').map((each) => [each.id, each]));
   return records
     .filter(({ kind }) => kind === 'request')

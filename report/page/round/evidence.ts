@@ -7,31 +7,31 @@ import type { HistoryEvent } from '../../../model/records/history.ts';
 import { show } from '../../../model/words.ts';
 import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
 import type { Remark } from '../../../workloads/workload.ts';
-import type { Operation } from './calls.ts';
-import type { Beat, Timeline } from '../data.ts';
+import type { ShownOperation } from './calls.ts';
+import type { Caption, Timeline } from '../data.ts';
 import { readable } from './logs.ts';
 
-type Clue = Readonly<Record<string, unknown>>;
+type EvidencePart = Readonly<Record<string, unknown>>;
 
 export interface RoundRecords {
   readonly timeline: Timeline;
-  readonly operations: readonly Operation[];
+  readonly operations: readonly ShownOperation[];
   /** The last record's time. What was read from the settled cluster has no time of its own, and is put here. */
   readonly settledMs: number;
 }
 
 /** Every mapping in the evidence, or in its first example: the others would scatter the picture. */
-export function cluesIn(evidence: unknown): Clue[] {
-  if (Array.isArray(evidence)) return evidence.flatMap(cluesIn);
-  if (!isClue(evidence)) return [];
-  if (Array.isArray(evidence.examples)) return cluesIn(evidence.examples[0]);
+export function partsOf(evidence: unknown): EvidencePart[] {
+  if (Array.isArray(evidence)) return evidence.flatMap(partsOf);
+  if (!isMapping(evidence)) return [];
+  if (Array.isArray(evidence.examples)) return partsOf(evidence.examples[0]);
   const isRecord = 'kind' in evidence || 'process' in evidence;
-  return [evidence, ...(isRecord ? [] : cluesIn(Object.values(evidence)))];
+  return [evidence, ...(isRecord ? [] : partsOf(Object.values(evidence)))];
 }
 
 /** The time of the last thing that it quotes; endless if it quotes nothing with a time. */
 export function lastMomentOf(evidence: unknown): number {
-  const times = cluesIn(evidence).flatMap(({ ms, endMs, endedMs }) => [ms, endMs, endedMs].filter(isNumber));
+  const times = partsOf(evidence).flatMap(({ ms, endMs, endedMs }) => [ms, endMs, endedMs].filter(isNumber));
   return times.length > 0 ? Math.max(...times) : Infinity;
 }
 
@@ -40,25 +40,25 @@ export function locate(
   summary: string,
   remarks: readonly Remark[],
   records: RoundRecords,
-): Beat[] {
-  const clues = cluesIn(evidence);
-  const beats = clues.flatMap((clue) => [
-    ...onTheWire(clue, records),
-    ...operationsIn(clue, records.operations).map((operation) => tellOperation(operation, records.timeline)),
-    ...inTheOutput(clue, records),
-    ...ofACrash(clue, summary, records),
+): Caption[] {
+  const parts = partsOf(evidence);
+  const captions = parts.flatMap((part) => [
+    ...onTheWire(part, records),
+    ...operationsIn(part, records.operations).map((operation) => tellOperation(operation, records.timeline)),
+    ...inTheOutput(part, records),
+    ...ofACrash(part, summary, records),
   ]);
   // What is concluded comes after what is quoted, where their times are the same.
-  beats.push(...remarks.flatMap((remark) => tellRemark(remark, records)));
-  beats.push(...clues.flatMap((clue) => atTheEnd(clue, records)));
-  const distinct = new Map(beats.map((beat) => [`${beat.ms} ${beat.text}`, beat]));
+  captions.push(...remarks.flatMap((remark) => tellRemark(remark, records)));
+  captions.push(...parts.flatMap((part) => atTheEnd(part, records)));
+  const distinct = new Map(captions.map((caption) => [`${caption.ms} ${caption.text}`, caption]));
   if (distinct.size === 0) {
     return [{ ms: records.settledMs, kind: 'evidence', text: `At the end: ${summary}` }];
   }
   return [...distinct.values()].sort((one, other) => one.ms - other.ms);
 }
 
-function onTheWire({ kind, id, ms, node, point }: Clue, { timeline }: RoundRecords): Beat[] {
+function onTheWire({ kind, id, ms, node, point }: EvidencePart, { timeline }: RoundRecords): Caption[] {
   if (kind === 'state' && isNumber(ms) && isText(node) && isText(point)) {
     return [{ ms, kind: 'evidence', node, text: `${node} shows a ${point}.` }];
   }
@@ -70,9 +70,9 @@ function onTheWire({ kind, id, ms, node, point }: Clue, { timeline }: RoundRecor
   return [{ ms: record.ms, kind: 'evidence', node: record.from, text, arrow }];
 }
 
-function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[] {
-  const { line, process, node, key, source, ms = clue.endedMs } = clue;
-  const first = (fits: (operation: Operation) => boolean): Operation[] => {
+function operationsIn(part: EvidencePart, operations: readonly ShownOperation[]): ShownOperation[] {
+  const { line, process, node, key, source, ms = part.endedMs } = part;
+  const first = (fits: (operation: ShownOperation) => boolean): ShownOperation[] => {
     const found = operations.find(fits);
     return found ? [found] : [];
   };
@@ -80,82 +80,82 @@ function operationsIn(clue: Clue, operations: readonly Operation[]): Operation[]
   if (source === 'client' && isText(line)) {
     return first(({ outcome }) => outcome.node === node && outcome.error === line);
   }
-  if (isNumber(ms) && !('kind' in clue)) {
+  if (isNumber(ms) && !('kind' in part)) {
     const isBy = (event: HistoryEvent): boolean =>
       process === undefined ? event.node === node : event.process === process;
     return first(({ outcome }) => outcome.ms === ms && isBy(outcome));
   }
   if (!isText(key)) return [];
-  const held = isClue(clue.values) ? Object.values(clue.values) : [];
-  const values = [clue.value, clue.final, ...held].filter(isNumber);
+  const held = isMapping(part.values) ? Object.values(part.values) : [];
+  const values = [part.value, part.final, ...held].filter(isNumber);
   return values.flatMap((value) =>
     first(({ invocation }) => BUILT_IN_WORKLOADS.writesOf(invocation)[key] === value),
   );
 }
 
-function tellOperation({ outcome, call, answer }: Operation, { calls, bands }: Timeline): Beat {
+function tellOperation({ outcome, call, answer }: ShownOperation, { calls, bands }: Timeline): Caption {
   const { node, toMs: ms } = call;
   const band = bands.find((each) => each.node === node && each.fromMs <= ms && ms < each.toMs);
   const who = band?.role === 'leader' ? `${node}, acting as leader of term ${band.term ?? '?'},` : node;
   const question = `a client's ${call.question}`;
   const cause = outcome.error === undefined ? '.' : `: ${outcome.error}`;
-  const deed = {
+  const predicate = {
     ok: answer === undefined ? `acknowledges ${question}.` : `answers ${question} with ${answer}.`,
     fail: `refuses ${question}${cause}`,
     unknown: `leaves the outcome of ${question} unknown${cause}`,
   }[call.outcome];
-  return { ms, kind: 'evidence', node, text: `${who} ${deed}`, call: calls.indexOf(call) };
+  return { ms, kind: 'evidence', node, text: `${who} ${predicate}`, call: calls.indexOf(call) };
 }
 
-function inTheOutput({ node, line, source }: Clue, records: RoundRecords): Beat[] {
+function inTheOutput({ node, line, source }: EvidencePart, records: RoundRecords): Caption[] {
   return source === 'log' && isText(node) && isText(line) ? [printing(node, line, records)] : [];
 }
 
-function ofACrash({ nodes, output }: Clue, summary: string, records: RoundRecords): Beat[] {
+function ofACrash({ nodes, output }: EvidencePart, summary: string, records: RoundRecords): Caption[] {
   if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
-  // The summary names the members first, and quotes their last words, if they had any, after a colon.
+  // The summary names the members first, and quotes their fatal line, if they printed one, after a colon.
   const cause = summary.slice(summary.indexOf(': ') + 1).trim();
   const wasAnnounced = output.some((line) => isText(line) && line.includes(cause));
-  return nodes.filter(isText).flatMap((node): Beat[] => {
-    const lastWords = wasAnnounced ? [printing(node, cause, records)] : [];
+  return nodes.filter(isText).flatMap((node): Caption[] => {
+    const fatalLine = wasAnnounced ? [printing(node, cause, records)] : [];
     const exit = records.timeline.notes.find(
-      (note) => note.node === node && note.point === EXIT_POINT && note.ms >= (lastWords[0]?.ms ?? 0),
+      (note) => note.node === node && note.point === EXIT_POINT && note.ms >= (fatalLine[0]?.ms ?? 0),
     );
-    return exit ? [...lastWords, { ms: exit.ms, kind: 'evidence', node, text: `${node} exits.` }] : lastWords;
+    return exit ? [...fatalLine, { ms: exit.ms, kind: 'evidence', node, text: `${node} exits.` }] : fatalLine;
   });
 }
 
 /** In a folder whose logs have no times, it is put at the node's exit, or else at the end. */
-function printing(node: string, words: string, { timeline, settledMs }: RoundRecords): Beat {
+function printing(node: string, words: string, { timeline, settledMs }: RoundRecords): Caption {
   const text = readable(words);
   const own = timeline.notes.filter((note) => note.node === node);
   const note = own.find((each) => each.text.includes(text)) ?? own.find(({ point }) => point === EXIT_POINT);
   return { ms: note?.ms ?? settledMs, kind: 'evidence', node, text: `${node} prints: ${text}` };
 }
 
-function atTheEnd(clue: Clue, { settledMs: ms }: RoundRecords): Beat[] {
-  const { node, key, values, error, leads, term } = clue;
-  const beat = (of: string, state: string): Beat[] => [
+function atTheEnd(part: EvidencePart, { settledMs: ms }: RoundRecords): Caption[] {
+  const { node, key, values, error, leads, term } = part;
+  const caption = (of: string, state: string): Caption[] => [
     { ms, kind: 'evidence', node: of, text: `At the end, ${of} ${state}` },
   ];
-  if (isText(key) && isClue(values)) {
-    return Object.entries(values).flatMap(([of, value]) => beat(of, `holds ${show(value)} in ${key}.`));
+  if (isText(key) && isMapping(values)) {
+    return Object.entries(values).flatMap(([of, value]) => caption(of, `holds ${show(value)} in ${key}.`));
   }
-  if (!isText(node) || 'ms' in clue) return [];
-  if ('final' in clue) return beat(node, `holds ${show(clue.final)}${isText(key) ? ` in ${key}` : ''}.`);
-  if (isText(error)) return beat(node, `fails: ${error}`);
-  return leads === false && isText(term) ? beat(node, `is in term ${term}, and does not lead.`) : [];
+  if (!isText(node) || 'ms' in part) return [];
+  if ('final' in part) return caption(node, `holds ${show(part.final)}${isText(key) ? ` in ${key}` : ''}.`);
+  if (isText(error)) return caption(node, `fails: ${error}`);
+  return leads === false && isText(term) ? caption(node, `is in term ${term}, and does not lead.`) : [];
 }
 
-function tellRemark(remark: Remark, { operations, settledMs }: RoundRecords): Beat[] {
+function tellRemark(remark: Remark, { operations, settledMs }: RoundRecords): Caption[] {
   const { text } = remark;
   if ('node' in remark) return [{ ms: settledMs, kind: 'evidence', node: remark.node, text }];
-  return cluesIn(remark.after)
-    .flatMap((clue) => operationsIn(clue, operations))
+  return partsOf(remark.after)
+    .flatMap((part) => operationsIn(part, operations))
     .map(({ call }) => ({ ms: call.toMs, kind: 'evidence', node: call.node, text }));
 }
 
-function isClue(value: unknown): value is Clue {
+function isMapping(value: unknown): value is EvidencePart {
   return typeof value === 'object' && value !== null;
 }
 

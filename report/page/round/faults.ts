@@ -5,7 +5,7 @@ import { includesRoute } from '../../../model/routes.ts';
 import type { Route } from '../../../model/routes.ts';
 import type { Arrow, FaultSpan } from '../data.ts';
 
-export interface Episode {
+export interface FaultPeriod {
   readonly start: FaultRecord;
   /** Absent if the trace ends first. */
   readonly end?: FaultRecord;
@@ -13,7 +13,7 @@ export interface Episode {
   readonly routes: readonly Route[];
 }
 
-export function episodesOf(records: readonly FaultRecord[], arrows: readonly Arrow[]): Episode[] {
+export function periodsOf(records: readonly FaultRecord[], arrows: readonly Arrow[]): FaultPeriod[] {
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
   for (const record of records.filter((each) => sentencesOf(each).start !== undefined)) {
@@ -62,10 +62,14 @@ export function nameRoutes(routes: readonly Route[]): string {
     .join(', ');
 }
 
-export function spanOf({ start, end, routes }: Episode, nodes: readonly string[], endMs: number): FaultSpan {
-  const struck = routes.length > 0 ? [...new Set(routes.map(({ from }) => from))] : nodes;
+export function spanOf(
+  { start, end, routes }: FaultPeriod,
+  nodes: readonly string[],
+  endMs: number,
+): FaultSpan {
+  const hit = routes.length > 0 ? [...new Set(routes.map(({ from }) => from))] : nodes;
   return {
-    nodes: start.node === undefined ? struck : [start.node],
+    nodes: start.node === undefined ? hit : [start.node],
     fromMs: start.ms,
     toMs: end?.ms ?? endMs,
     label: `${start.fault} ${nameRoutes(routes)}`.trim(),

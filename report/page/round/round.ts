@@ -11,15 +11,15 @@ import { describeFinding } from '../../../workloads/descriptions.ts';
 import type { Descriptions } from '../../../workloads/descriptions.ts';
 import { arrowsOf } from './arrows.ts';
 import { operationsOf, readHistory, requestsOf } from './calls.ts';
-import type { Beat, Note, RoundPage, Timeline } from '../data.ts';
-import { cluesIn, lastMomentOf, locate } from './evidence.ts';
+import type { Caption, Note, RoundPage, Timeline } from '../data.ts';
+import { partsOf, lastMomentOf, locate } from './evidence.ts';
 import type { RoundRecords } from './evidence.ts';
 import { readLogs } from './logs.ts';
 import { namesIn, readFindingFile, readResult, resultSchema } from '../saved.ts';
 import { shownFinding } from './sentences.ts';
-import { episodesOf, spanOf } from './faults.ts';
-import type { Episode } from './faults.ts';
-import { backgroundOf, MOST_BEATS, storyOf } from './story.ts';
+import { periodsOf, spanOf } from './faults.ts';
+import type { FaultPeriod } from './faults.ts';
+import { backgroundOf, MOST_CAPTIONS, storyOf } from './story.ts';
 import { MOST_RECORDS, SortedTrace } from './trace.ts';
 
 const roundResultSchema = resultSchema.extend({
@@ -37,9 +37,9 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   const history = await readHistory(folder);
   const saved = readDescriptions(folder);
 
-  const records = sceneOf(trace, history, logs.notes, saved);
+  const records = recordsOf(trace, history, logs.notes, saved);
   const { timeline } = records;
-  const background = backgroundOf(timeline, records.episodes);
+  const background = backgroundOf(timeline, records.periods);
   // These have remarks of their own, since an optional step leaves no doubt.
   const unfinished = steps.flatMap((step) => shortfallsOf(step, []));
   const fileName = namesIn(join(folder, 'findings')).find((name) => name.endsWith('.yml'));
@@ -71,12 +71,12 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   };
 }
 
-function sceneOf(
+function recordsOf(
   trace: SortedTrace,
   history: readonly HistoryEvent[],
   lines: readonly Note[],
   saved: Descriptions | undefined,
-): RoundRecords & { readonly episodes: readonly Episode[] } {
+): RoundRecords & { readonly periods: readonly FaultPeriod[] } {
   const settledMs = Math.max(trace.lastMs, history.at(-1)?.ms ?? 0);
   const changes = trace.states.items.map(({ ms, node, point }) => ({
     ms,
@@ -91,28 +91,28 @@ function sceneOf(
   const calls = [...operations.map(({ call }) => call), ...requestsOf(trace.requests.items, settledMs)];
   const named = [...trace.nodes, ...calls.map(({ node }) => node), ...notes.map(({ node }) => node)];
   const nodes = [...new Set(named)].sort(byName);
-  const episodes = episodesOf(trace.faults, arrows);
+  const periods = periodsOf(trace.faults, arrows);
   const timeline: Timeline = {
     fromMs: 0,
     toMs,
     nodes,
     arrows,
     bands: trace.bands.until(settledMs),
-    spells: episodes.map((episode) => spanOf(episode, [...trace.nodes], settledMs)),
+    faults: periods.map((period) => spanOf(period, [...trace.nodes], settledMs)),
     calls: calls.sort((one, other) => one.fromMs - other.fromMs),
     notes,
   };
-  return { timeline, operations, episodes, settledMs };
+  return { timeline, operations, periods, settledMs };
 }
 
 function anomalyIn(evidence: unknown): string | undefined {
-  const anomaly = cluesIn(evidence)[0]?.anomaly;
+  const anomaly = partsOf(evidence)[0]?.anomaly;
   return typeof anomaly === 'string' ? anomaly : undefined;
 }
 
 function remarksOn(
   { messages, bands: { groups }, warnings }: SortedTrace,
-  background: readonly Beat[],
+  background: readonly Caption[],
 ): string[] {
   const remarks = [...warnings];
   if (!messages.isWhole) {
@@ -123,8 +123,8 @@ function remarksOn(
   if (groups.length > 1) {
     remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
   }
-  if (background.length > MOST_BEATS) {
-    remarks.push(`Of ${background.length} sentences on faults and leaders, the story has ${MOST_BEATS}.`);
+  if (background.length > MOST_CAPTIONS) {
+    remarks.push(`Of ${background.length} sentences on faults and leaders, the story has ${MOST_CAPTIONS}.`);
   }
   return remarks;
 }

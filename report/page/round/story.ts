@@ -3,13 +3,13 @@ import { findBuiltin } from '../../../faults/index.ts';
 import { touchedNothing } from '../../../model/records/fault-record.ts';
 import type { MessageClass } from '../../../model/message.ts';
 import { count } from '../../../model/words.ts';
-import type { Arrow, Band, Beat, Span, Story, Timeline } from '../data.ts';
+import type { Arrow, Band, Caption, Span, Story, Timeline } from '../data.ts';
 import { causeOf, nameRoutes, routesOf, sentencesOf } from './faults.ts';
-import type { Episode } from './faults.ts';
+import type { FaultPeriod } from './faults.ts';
 
-export const MOST_BEATS = 60;
+export const MOST_CAPTIONS = 60;
 const MOST_NAMES = 3;
-const BEATS_OF_LEAD_UP = 8;
+const CAPTIONS_OF_LEAD_UP = 8;
 
 /** What a message says, for a reader who does not know Raft's. */
 const MEANINGS = new Map<MessageClass, string>([
@@ -26,37 +26,41 @@ const MEANINGS = new Map<MessageClass, string>([
   ['transfer', 'take over as leader'],
 ]);
 
-export function backgroundOf({ arrows, bands }: Timeline, episodes: readonly Episode[]): Beat[] {
-  return inOrder([...episodes.flatMap(tellEpisode), ...tellMessageFaults(arrows), ...tellLeaders(bands)]);
+export function backgroundOf({ arrows, bands }: Timeline, periods: readonly FaultPeriod[]): Caption[] {
+  return inOrder([...periods.flatMap(tellFault), ...tellMessageFaults(arrows), ...tellLeaders(bands)]);
 }
 
-export function storyOf(timeline: Timeline, background: readonly Beat[], evidence: readonly Beat[]): Story {
+export function storyOf(
+  timeline: Timeline,
+  background: readonly Caption[],
+  evidence: readonly Caption[],
+): Story {
   const lastMs = evidence.at(-1)?.ms ?? timeline.toMs;
-  // Of too many, most of those told come before the evidence.
+  // If there are too many, nine tenths of those that are kept come before the evidence.
   const cut = background.findLastIndex(({ ms }) => ms <= lastMs) + 1;
-  const from = Math.max(0, Math.min(cut - MOST_BEATS * 0.9, background.length - MOST_BEATS));
-  const near = background.slice(from, from + MOST_BEATS);
-  const openings = evidence.flatMap((beat) => tellOpening(beat, timeline, [...near, ...evidence]));
-  const latecomers = evidence.flatMap((beat) => tellLatecomers(beat, timeline));
-  const beats = inOrder([...near, ...openings, ...latecomers, ...evidence]);
-  const { fromMs, toMs } = evidence.length > 0 ? focusOf(evidence, timeline, beats) : timeline;
-  return { beats, focus: { fromMs, toMs } };
+  const from = Math.max(0, Math.min(cut - MOST_CAPTIONS * 0.9, background.length - MOST_CAPTIONS));
+  const near = background.slice(from, from + MOST_CAPTIONS);
+  const openings = evidence.flatMap((caption) => tellOpening(caption, timeline, [...near, ...evidence]));
+  const lateMessages = evidence.flatMap((caption) => tellLateMessages(caption, timeline));
+  const captions = inOrder([...near, ...openings, ...lateMessages, ...evidence]);
+  const { fromMs, toMs } = evidence.length > 0 ? focusOf(evidence, timeline, captions) : timeline;
+  return { captions, focus: { fromMs, toMs } };
 }
 
 /** A single moment, such as a crash or the final state, explains nothing without what led up to it. */
-function focusOf(evidence: readonly Beat[], { calls }: Timeline, beats: readonly Beat[]): Span {
+function focusOf(evidence: readonly Caption[], { calls }: Timeline, captions: readonly Caption[]): Span {
   const toMs = Math.max(...evidence.map(({ ms }) => ms));
   const fromMs = Math.min(...evidence.map(({ ms, call = -1 }) => calls[call]?.fromMs ?? ms));
   const quotes = evidence.filter(({ call, arrow }) => call !== undefined || arrow !== undefined);
-  const leadUp = quotes.length > 1 ? [] : beats.filter(({ ms }) => ms <= toMs).slice(-BEATS_OF_LEAD_UP);
+  const leadUp = quotes.length > 1 ? [] : captions.filter(({ ms }) => ms <= toMs).slice(-CAPTIONS_OF_LEAD_UP);
   return { fromMs: Math.min(fromMs, leadUp[0]?.ms ?? Infinity), toMs };
 }
 
-/** Messages from before an operation began, which a fault kept until it was under way: its node may take them for news. */
-function tellLatecomers({ call: index = -1 }: Beat, { calls, arrows }: Timeline): Beat[] {
+/** Messages sent before an operation began and delayed until it was under way. Its node may take them for current. */
+function tellLateMessages({ call: index = -1 }: Caption, { calls, arrows }: Timeline): Caption[] {
   const call = calls[index];
   if (!call) return [];
-  const beats = arrows.flatMap(({ record, label, isRoutine }, arrow): Beat[] => {
+  const captions = arrows.flatMap(({ record, label, isRoutine }, arrow): Caption[] => {
     const { from, to, message, term = '0', ms, faults, deliveredMs = ms } = record;
     const isLate = ms < call.fromMs && call.fromMs < deliveredMs && deliveredMs <= call.toMs;
     if (!isLate || to !== call.node || !faults || isRoutine) return [];
@@ -65,25 +69,29 @@ function tellLatecomers({ call: index = -1 }: Beat, { calls, arrows }: Timeline)
     const text = `${to} receives the ${label}${meaning} that ${from} sent ${age}.`;
     return [{ ms: deliveredMs, kind: 'fault', node: to, text, arrow }];
   });
-  return beats.slice(0, MOST_NAMES);
+  return captions.slice(0, MOST_NAMES);
 }
 
 /** An operation's start is worth a sentence of its own if something happens while it is open. */
-function tellOpening({ call: index = -1 }: Beat, { calls }: Timeline, others: readonly Beat[]): Beat[] {
+function tellOpening(
+  { call: index = -1 }: Caption,
+  { calls }: Timeline,
+  others: readonly Caption[],
+): Caption[] {
   const call = calls[index];
   if (!call || !others.some(({ ms }) => call.fromMs < ms && ms < call.toMs)) return [];
   const text = `A client sends its ${call.question} to ${call.node}.`;
   return [{ ms: call.fromMs, kind: 'evidence', node: call.node, text, call: index }];
 }
 
-function tellEpisode({ start, end, routes }: Episode): Beat[] {
+function tellFault({ start, end, routes }: FaultPeriod): Caption[] {
   const { fault, node } = start;
   const place = routes.length > 0 ? nameRoutes(routes) : node && `at ${node}`;
   const fill = (sentence: string): string =>
     sentence.replace(/\{node\}|( ?)\{place\}/g, (_, space?: string) =>
       space === undefined ? (node ?? 'A node') : place ? space + place : '',
     );
-  const tell = (ms?: number, sentence?: string): Beat[] =>
+  const tell = (ms?: number, sentence?: string): Caption[] =>
     ms === undefined || sentence === undefined ? [] : [{ ms, kind: 'fault', node, text: fill(sentence) }];
   if (end && touchedNothing(end)) return tell(start.ms, `A ${fault} {place} touches nothing.`);
   const sentences = sentencesOf(start);
@@ -91,30 +99,30 @@ function tellEpisode({ start, end, routes }: Episode): Beat[] {
 }
 
 /** One sentence for all that one step did in one way. */
-function tellMessageFaults(arrows: readonly Arrow[]): Beat[] {
-  const groups = new Map<string, { readonly deed: string; readonly first: number; arrows: Arrow[] }>();
+function tellMessageFaults(arrows: readonly Arrow[]): Caption[] {
+  const groups = new Map<string, { readonly predicate: string; readonly first: number; arrows: Arrow[] }>();
   for (const [index, arrow] of arrows.entries()) {
     for (const applied of arrow.record.faults ?? []) {
       const { fault } = applied;
-      // A hold has an episode of its own.
-      const deed = findBuiltin(fault)?.participle?.(applied);
-      if (deed === undefined) continue;
+      // A hold is told as a period, with a start and an end.
+      const predicate = findBuiltin(fault)?.participle?.(applied);
+      if (predicate === undefined) continue;
       const key = `${causeOf(applied)} ${fault}`;
-      const group = groups.get(key) ?? { deed, first: index, arrows: [] };
+      const group = groups.get(key) ?? { predicate, first: index, arrows: [] };
       groups.set(key, group);
       group.arrows.push(arrow);
     }
   }
-  return [...groups.values()].flatMap(({ deed, first, arrows: struck }): Beat[] => {
-    const { ms, from } = struck[0]?.record ?? {};
-    const subject = `${count(struck.length, 'message')} ${nameRoutes(routesOf(struck))} (${namesOf(struck)})`;
-    const text = `${subject} ${struck.length === 1 ? 'is' : 'are'} ${deed}.`;
+  return [...groups.values()].flatMap(({ predicate, first, arrows: hit }): Caption[] => {
+    const { ms, from } = hit[0]?.record ?? {};
+    const subject = `${count(hit.length, 'message')} ${nameRoutes(routesOf(hit))} (${namesOf(hit)})`;
+    const text = `${subject} ${hit.length === 1 ? 'is' : 'are'} ${predicate}.`;
     return ms === undefined ? [] : [{ ms, kind: 'fault', node: from, text, arrow: first }];
   });
 }
 
-function tellLeaders(bands: readonly Band[]): Beat[] {
-  return bands.flatMap(({ node, role, term = '?', fromMs: ms }, index): Beat[] => {
+function tellLeaders(bands: readonly Band[]): Caption[] {
+  return bands.flatMap(({ node, role, term = '?', fromMs: ms }, index): Caption[] => {
     const before = bands[index - 1];
     if (role === 'leader') {
       return [{ ms, kind: 'role', node, text: `${node} becomes leader of term ${term}.` }];
@@ -128,6 +136,6 @@ function namesOf(arrows: readonly Arrow[]): string {
   return [...new Set(arrows.map(({ label }) => label))].slice(0, MOST_NAMES).join(', ');
 }
 
-function inOrder(beats: Beat[]): Beat[] {
-  return beats.sort((one, other) => one.ms - other.ms);
+function inOrder(captions: Caption[]): Caption[] {
+  return captions.sort((one, other) => one.ms - other.ms);
 }

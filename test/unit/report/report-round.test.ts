@@ -197,13 +197,13 @@ test.for([
     'Your check program did not pass after the faults had ended.',
     [/At the end: the check program .* wrong sum/],
   ],
-])('%s gets a sentence, and its evidence a place', async ([check, round, expected, beats]) => {
+])('%s gets a sentence, and its evidence a place', async ([check, round, expected, captions]) => {
   const { findings } = await pageOf({ ...round, files: LOGS });
   const { sentence, story } = findings.find((finding) => finding.check === check);
-  const evidence = story.beats.filter(({ kind }) => kind === 'evidence');
+  const evidence = story.captions.filter(({ kind }) => kind === 'evidence');
   expect(sentence).toBe(expected);
   expect(evidence.map(({ ms, text }) => `${ms} ${text}`)).toEqual(
-    beats.map((beat) => expect.stringMatching(beat)),
+    captions.map((caption) => expect.stringMatching(caption)),
   );
   expect([story.focus.fromMs <= evidence[0].ms, story.focus.toMs]).toEqual([true, evidence.at(-1).ms]);
 });
@@ -214,7 +214,7 @@ test('a check that the page has never heard of gets the sentence of its oracle',
     files: { 'result.json': JSON.stringify({ version: 1, verdict: 'fail', findings }) },
   });
   expect(page.findings).toMatchObject([
-    { sentence: 'The cluster did not settle.', story: { beats: [{ text: 'At the end: odd' }] } },
+    { sentence: 'The cluster did not settle.', story: { captions: [{ text: 'At the end: odd' }] } },
   ]);
 });
 
@@ -266,7 +266,7 @@ test('the story tells each fault once, with the routes that it struck', async ()
     fault(9, 'network-loss', 'end', { node: 'n3', touched: 0 }),
   ];
   const { story, timeline } = await pageOf({ trace });
-  expect(story.beats.map(({ text }) => text)).toEqual([
+  expect(story.captions.map(({ text }) => text)).toEqual([
     'A partition n1 ↔ n2, n3 → n1 begins.',
     'The partition n1 ↔ n2, n3 → n1 ends.',
     '2 messages n1 → n2 (proposal) are dropped.',
@@ -275,7 +275,7 @@ test('the story tells each fault once, with the routes that it struck', async ()
     'From now on, messages n1 → n2 are held back.',
     'A network-loss at n3 touches nothing.',
   ]);
-  expect(timeline.spells).toMatchObject([
+  expect(timeline.faults).toMatchObject([
     { nodes: ['n1', 'n2', 'n3'], fromMs: 1, toMs: 2 },
     { nodes: ['n2'], fromMs: 6, toMs: 9 },
     { nodes: ['n3'] },

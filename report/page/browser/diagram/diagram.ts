@@ -2,7 +2,7 @@
 import { select } from 'd3-selection';
 import { zoom, zoomIdentity } from 'd3-zoom';
 import type { D3ZoomEvent, ZoomTransform } from 'd3-zoom';
-import type { Beat, Span, Timeline } from '../../data.ts';
+import type { Caption, Span, Timeline } from '../../data.ts';
 import type { Axis } from './axis.ts';
 import { element } from '../dom.ts';
 import { Drawing, GUTTER } from './drawing.ts';
@@ -27,7 +27,7 @@ const LONGEST_TOOLTIP = 200;
 export interface Picture extends Omit<Emphasis, 'selected'> {
   readonly timeline: Timeline;
   readonly axis: Axis;
-  readonly beats: readonly Beat[];
+  readonly captions: readonly Caption[];
 }
 
 export interface DiagramEvents {
@@ -126,13 +126,13 @@ export class Diagram {
 
   #draw(): void {
     this.#isDrawDue = false;
-    const [{ axis, beats, told, evidence }, { lanes, height }] = [this.#picture, this.#layout];
+    const [{ axis, captions, inStory, evidence }, { lanes, height }] = [this.#picture, this.#layout];
     const [first, last] = this.#view;
     const scale = this.#plotWidth / (last - first);
     const viewport = { width: GUTTER + this.#plotWidth, height, scale, offset: GUTTER - first * scale };
     const context = cleared(this.#canvas, viewport.width, height);
     const drawing = (this.#drawing = new Drawing(context, viewport, {
-      told,
+      inStory,
       evidence,
       selected: this.#selected,
     }));
@@ -141,7 +141,7 @@ export class Diagram {
     for (const lane of lanes) paintFaults(drawing, lane);
     const traffic = paintArrows(drawing, this.#layout);
     for (const lane of lanes) paintLane(drawing, lane);
-    paintStory(drawing, beats, lanes, axis);
+    paintStory(drawing, captions, lanes, axis);
     labelArrows(drawing, traffic.drawn);
     paintGutter(drawing, lanes);
     this.events.onDrawn(this.span, traffic);

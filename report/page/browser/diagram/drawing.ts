@@ -43,7 +43,7 @@ export interface Viewport {
 
 export interface Emphasis {
   /** What the story tells of, and the part of that which is evidence. */
-  readonly told: ReadonlySet<Item>;
+  readonly inStory: ReadonlySet<Item>;
   readonly evidence: ReadonlySet<Item>;
   readonly selected: Item | undefined;
 }

@@ -1,6 +1,6 @@
 /** Gives everything its row and its place on the axis. Zooming changes neither, so a redraw only has to scale them. */
 import { group } from 'd3-array';
-import type { Arrow, Band, Call, Note, Span, FaultSpan, Timeline } from '../../data.ts';
+import type { Arrow, Band, ClientCall, Note, Span, FaultSpan, Timeline } from '../../data.ts';
 import type { Axis } from './axis.ts';
 import type { Item } from '../item.ts';
 import { Track } from './track.ts';
@@ -33,10 +33,10 @@ export interface NodeLane {
   readonly bandTop: number;
   readonly callsTop: number;
   readonly bottom: number;
-  readonly spellRows: readonly Track<Placed<FaultSpan>>[];
+  readonly faultRows: readonly Track<Placed<FaultSpan>>[];
   readonly bands: Track<Placed<Band>>;
   readonly notes: Track<Placed<Note>>;
-  readonly callRows: readonly Track<Placed<Call>>[];
+  readonly callRows: readonly Track<Placed<ClientCall>>[];
 }
 
 export interface DiagramLayout {
@@ -61,12 +61,12 @@ export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Ite
 
   let top = RULER_HEIGHT + MARGIN;
   const lanes = timeline.nodes.map((node, index): NodeLane => {
-    const spellRows = inRows(timeline.spells.filter(({ nodes }) => nodes.includes(node)).map(place));
+    const faultRows = inRows(timeline.faults.filter(({ nodes }) => nodes.includes(node)).map(place));
     const own = (calls.get(node) ?? []).map(place);
     const callRows = [true, false].flatMap((is) =>
       inRows(own.filter(({ item }) => evidence.has(item) === is)),
     );
-    const bandTop = top + spellRows.length * ROW_HEIGHT;
+    const bandTop = top + faultRows.length * ROW_HEIGHT;
     const callsTop = bandTop + BAND_HEIGHT + LOG_HEIGHT;
     const heights = { top, bandTop, callsTop, bottom: callsTop + callRows.length * ROW_HEIGHT };
     top = heights.bottom + gap;
@@ -74,7 +74,7 @@ export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Ite
       node,
       index,
       ...heights,
-      spellRows,
+      faultRows,
       callRows,
       bands: new Track(timeline.bands.filter((band) => band.node === node).map(place)),
       notes: new Track(

@@ -38,7 +38,7 @@ export function paintArrows(drawing: Drawing, layout: DiagramLayout): ArrowsInVi
   if (isDense) paintShading(drawing, layout);
   const inView = isDense ? layout.faulted.within(...drawing.view) : layout.arrows.within(...drawing.view);
   const [first, last] = drawing.view;
-  const stressed = [drawing.emphasis.selected, ...drawing.emphasis.told]
+  const stressed = [drawing.emphasis.selected, ...drawing.emphasis.inStory]
     .flatMap((item) => (item && layout.byItem.get(item)) ?? [])
     .filter(({ start, end }) => end >= first && start <= last);
   const chosen = isDense || inView.length > MOST_ARROWS ? thinned(drawing, inView) : inView;
@@ -69,7 +69,7 @@ export function labelArrows(drawing: Drawing, drawn: readonly PlacedArrow[]): vo
 }
 
 function isStressed({ emphasis }: Drawing, { item }: PlacedArrow): boolean {
-  return item === emphasis.selected || emphasis.told.has(item);
+  return item === emphasis.selected || emphasis.inStory.has(item);
 }
 
 function weightOf(drawing: Drawing, arrow: PlacedArrow): number {

@@ -1,5 +1,5 @@
 /** Paints what belongs to one node: its faults, roles, log lines and clients. */
-import type { Call, FaultSpan } from '../../data.ts';
+import type { ClientCall, FaultSpan } from '../../data.ts';
 import { GUTTER, NARROWEST_BAR } from './drawing.ts';
 import type { Box, Drawing, Lettering } from './drawing.ts';
 import { labelOf } from '../item.ts';
@@ -17,8 +17,8 @@ const LONG_BAR = 1000;
 const MOST_LABELLED_BARS = 40;
 
 /** These go under the arrows, whose heads they would hide. */
-export function paintFaults(drawing: Drawing, { spellRows, bandTop }: NodeLane): void {
-  spellRows.forEach((row, index) => paintRow(drawing, row, bandTop - (index + 1) * ROW_HEIGHT));
+export function paintFaults(drawing: Drawing, { faultRows, bandTop }: NodeLane): void {
+  faultRows.forEach((row, index) => paintRow(drawing, row, bandTop - (index + 1) * ROW_HEIGHT));
 }
 
 export function paintLane(drawing: Drawing, lane: NodeLane): void {
@@ -48,10 +48,10 @@ export function paintGutter(drawing: Drawing, lanes: readonly NodeLane[]): void 
   const x = GUTTER - 2 * PADDING;
   const caption = (text: string, y: number): void =>
     drawing.write(text, { x, y }, { colour: COLOURS.faint, size: 10, align: 'right' });
-  for (const { node, bandTop, callsTop, spellRows, callRows, notes } of lanes) {
+  for (const { node, bandTop, callsTop, faultRows, callRows, notes } of lanes) {
     const name: Lettering = { colour: COLOURS.ink, isBold: true, size: 14, align: 'right' };
     drawing.write(endOf(drawing, node, name, x), { x, y: bandTop + BAND_HEIGHT / 2 }, name);
-    if (spellRows.length > 0) caption('faults', bandTop - ROW_HEIGHT / 2);
+    if (faultRows.length > 0) caption('faults', bandTop - ROW_HEIGHT / 2);
     if (notes.all.length > 0) caption('log', callsTop - LOG_HEIGHT / 2);
     if (callRows.length > 0) caption('clients', callsTop + ROW_HEIGHT / 2);
   }
@@ -66,7 +66,7 @@ function endOf(drawing: Drawing, name: string, lettering: Lettering, room: numbe
   return shown;
 }
 
-function paintRow(drawing: Drawing, row: Track<Placed<FaultSpan | Call>>, top: number): void {
+function paintRow(drawing: Drawing, row: Track<Placed<FaultSpan | ClientCall>>, top: number): void {
   const boxes = boxesOf(drawing, row, top, ROW_HEIGHT - 2);
   const isSparse = boxes.length <= MOST_LABELLED_BARS;
   const bars = boxes.map(([item, box]) => ({ item, box, ...styleOf(item, drawing) }));
@@ -85,7 +85,7 @@ function paintRow(drawing: Drawing, row: Track<Placed<FaultSpan | Call>>, top: n
 }
 
 function styleOf(
-  item: FaultSpan | Call,
+  item: FaultSpan | ClientCall,
   drawing: Drawing,
 ): { fill: string; outline: string; lettering: Lettering } {
   if (drawing.emphasis.evidence.has(item)) {

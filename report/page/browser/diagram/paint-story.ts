@@ -1,4 +1,4 @@
-import type { Beat } from '../../data.ts';
+import type { Caption } from '../../data.ts';
 import type { Axis } from './axis.ts';
 import { GUTTER } from './drawing.ts';
 import type { Drawing } from './drawing.ts';
@@ -8,7 +8,7 @@ import { COLOURS, ROLE_COLOURS } from './palette.ts';
 
 const RADIUS = 10;
 
-export const BEAT_COLOURS: Readonly<Record<Beat['kind'], string>> = {
+export const CAPTION_COLOURS: Readonly<Record<Caption['kind'], string>> = {
   fault: COLOURS.fault,
   role: ROLE_COLOURS.leader.fill,
   evidence: COLOURS.evidence,
@@ -17,29 +17,29 @@ export const BEAT_COLOURS: Readonly<Record<Beat['kind'], string>> = {
 /** Pins each sentence's number to its node and time: under the lane for a client's call, and otherwise over it. */
 export function paintStory(
   drawing: Drawing,
-  beats: readonly Beat[],
+  captions: readonly Caption[],
   lanes: readonly NodeLane[],
   axis: Axis,
 ): void {
   const { context } = drawing;
   const freeFrom = new Map<number, number>();
-  for (const [index, beat] of beats.entries()) {
-    const lane = beat.node === undefined ? lanes[0] : lanes.find(({ node }) => node === beat.node);
-    const at = drawing.x(axis(beat.ms));
+  for (const [index, caption] of captions.entries()) {
+    const lane = caption.node === undefined ? lanes[0] : lanes.find(({ node }) => node === caption.node);
+    const at = drawing.x(axis(caption.ms));
     if (!lane || at < GUTTER || at > drawing.viewport.width) continue;
-    const isBelow = beat.call !== undefined;
+    const isBelow = caption.call !== undefined;
     const y = isBelow ? lane.bottom + MARGIN / 2 : lane.top - MARGIN / 2;
     const x = Math.max(at, freeFrom.get(y) ?? GUTTER + RADIUS);
     freeFrom.set(y, x + 2 * RADIUS + 2);
 
-    const colour = BEAT_COLOURS[beat.kind];
+    const colour = CAPTION_COLOURS[caption.kind];
     const bend = { x: at, y: isBelow ? lane.bottom : lane.top };
     // The stem goes behind the bars, so as not to strike out their words.
     context.globalCompositeOperation = 'destination-over';
     drawing.line({ x: at, y: lane.bandTop + (isBelow ? BAND_HEIGHT : 0) }, bend, colour, 1.5);
     context.globalCompositeOperation = 'source-over';
     drawing.line(bend, { x, y }, colour, 1.5);
-    const isSelected = beat === drawing.emphasis.selected;
+    const isSelected = caption === drawing.emphasis.selected;
     context.beginPath();
     context.arc(x, y, RADIUS, 0, 2 * Math.PI);
     context.strokeStyle = isSelected ? COLOURS.selection : COLOURS.paper;
@@ -53,6 +53,6 @@ export function paintStory(
       { colour: COLOURS.paper, isBold: true, size: 11, align: 'center' },
     );
     drawing.reserve({ x: x - RADIUS, y: y - RADIUS, width: 2 * RADIUS, height: 2 * RADIUS });
-    drawing.target(beat, (point) => Math.hypot(point.x - x, point.y - y) - RADIUS);
+    drawing.target(caption, (point) => Math.hypot(point.x - x, point.y - y) - RADIUS);
   }
 }

@@ -12,7 +12,7 @@ export function eventList(timeline: Timeline, span: Span, onChoose: (item: Item)
   const kinds = Object.entries<readonly Item[]>({
     message: timeline.arrows,
     client: timeline.calls,
-    fault: timeline.spells,
+    fault: timeline.faults,
     log: timeline.notes,
   }).map(([kind, items]) => ({ kind, items: items.filter(isInView) }));
   const total = kinds.reduce((sum, { items }) => sum + items.length, 0);
