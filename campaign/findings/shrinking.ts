@@ -44,8 +44,9 @@ export async function runShrink(runner: Runner, job: ShrinkJob, folder: RunFolde
   let file: string | undefined;
   const hasShown = (): boolean => trials.some(({ shows }) => shows);
   const save: Refinement['onReproducer'] = (reproducer) => {
-    if (hasShown())
+    if (hasShown()) {
       file = saveFinding(folder, findingName('shrunk', reproducer.seen), job.origin, reproducer);
+    }
   };
   const refined = await new Refiner(runner, folder, {
     ...job,

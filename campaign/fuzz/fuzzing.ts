@@ -130,8 +130,9 @@ export class Fuzzing {
           const round: Promise<void> = this.#runRound().then(() => void running.delete(round));
           running.add(round);
         }
-        if (running.size > 0)
+        if (running.size > 0) {
           await Promise.race([...running, sleep(CONCURRENCY_CHECK_MS, 0, { ref: false })]);
+        }
       } while (running.size > 0 || this.#wantsRound);
     } finally {
       await Promise.allSettled(running);
@@ -188,8 +189,9 @@ export class Fuzzing {
     this.#harnessErrorsInARow = hasHarnessError(output.result) ? this.#harnessErrorsInARow + 1 : 0;
     const mostErrors = Math.min(round - past.rounds.length, MOST_ERRORS_IN_A_ROW);
     const isHopeless = this.#verdicts.unknown === round && round >= MOST_ERRORS_IN_A_ROW;
-    if (runner.failure.aborted || this.#harnessErrorsInARow === mostErrors || isHopeless)
+    if (runner.failure.aborted || this.#harnessErrorsInARow === mostErrors || isHopeless) {
       this.#reason ??= reason;
+    }
     this.#summarise(UNFINISHED);
   }
 

@@ -26,7 +26,7 @@ const PROTOCOL_VERSION = 2;
 /** Campaigns and workers share a queue only if they have the same cluster. Paths are left out, as machines differ in those. */
 export function queueNameOf({ target, members, timeouts }: Cluster): string {
   const services = members.map(({ name, proxiedPort, service }) => {
-    const environment = Object.entries(service.environment ?? {}).sort();
+    const environment = Object.entries(service.environment).sort();
     return [name, proxiedPort, service.image, service.entrypoint, service.command, environment];
   });
   const digest = hash('sha256', JSON.stringify([PROTOCOL_VERSION, target.name, timeouts, services]));

@@ -48,8 +48,9 @@ async function printPoints(options: PointsOptions, terminal: Terminal): Promise<
     logger.warn(`${file}:${line}: ${name} was not examined: ${why}`);
   }
   logger.info(describeCounts(result));
-  for (const step of describeNextSteps(options.dir, result.points, result.override, result.patch))
+  for (const step of describeNextSteps(options.dir, result.points, result.override, result.patch)) {
     logger.info(step);
+  }
   return { verdict: result.unanswered.length > 0 ? 'unknown' : 'pass' };
 }
 

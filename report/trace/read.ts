@@ -44,8 +44,9 @@ export async function* readTrace(source: string, reading: Reading): AsyncGenerat
     if (record) yield record;
     else skipped++;
   }
-  if (unfinished)
+  if (unfinished) {
     warn(`${name}:${unfinished.line}: the last line is cut off, as after a kill, and is left out`);
+  }
   if (skipped > 0) warn(`${name}: lines left out because their "kind" is not one of a trace: ${skipped}`);
 }
 
