@@ -1,5 +1,3 @@
-import type { HoldFault, Release } from '../faults/connection/hold.ts';
-import { modelOf } from '../faults/index.ts';
 import { drawPartialRelease, hold } from '../faults/connection/hold.ts';
 import { isKind, modelAt } from '../faults/descriptor.ts';
 import type { FaultDescriptor } from '../faults/descriptor.ts';

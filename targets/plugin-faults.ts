@@ -81,8 +81,9 @@ export function adoptFault(kind: string, supplied: PluginFault): TargetFault {
       const settings = supplied.draw?.(draws, when) ?? {};
       // A finding with such settings could not be replayed.
       const flaw = writingFlaw({ ...settings, kind }, fault);
-      if (flaw !== undefined)
+      if (flaw !== undefined) {
         throw blame('draw', `a file could not hold ${JSON.stringify(settings)}: ${flaw}`);
+      }
       return settings;
     },
   };

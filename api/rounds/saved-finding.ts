@@ -40,7 +40,7 @@ export async function openFinding(
       fast: options.fast ?? saved.fast,
       inMemory: options.inMemory ?? saved['in-memory'],
       proxyClients: options.proxyClients ?? saved['proxy-clients'],
-      // The local runtime has only one maker, whichever the finding had on Docker.
+      // The local runtime has only the built-in nemeses, whichever the finding had on Docker.
       systemFaults: options.systemFaults ?? (runtime === 'local' ? undefined : saved['system-faults']),
       data: options.data ?? (saved.data && findData(options.file, saved.data)),
     },

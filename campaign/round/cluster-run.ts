@@ -175,8 +175,9 @@ export class ClusterRun {
       onExit: (instance, exitCode) => {
         const crash = this.recorder.exit(instance, exitCode);
         if (!crash) {
-          if (exitCode !== 0)
+          if (exitCode !== 0) {
             harness.warnOnce(`${instance}, which is no member, exited with status ${exitCode}`);
+          }
         } else if (!this.started.has(instance)) {
           this.#onFalseStart(crash);
         } else if (this.options.endsAtCrash) {

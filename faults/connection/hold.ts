@@ -94,8 +94,9 @@ export function endsHold({ count, through }: Release): boolean {
 /** All that a node sends or receives; or else one class of message, on every link or on one follower's. */
 function drawHeld({ random, space, node: drawNode }: Draws): HoldSettings {
   const node = drawNode();
-  if (space.isBlind || random.chance(0.5))
+  if (space.isBlind || random.chance(0.5)) {
     return { match: random.chance(0.5) ? { from: node } : { to: node } };
+  }
   const message = random.pick(HELD_CLASSES);
   const end = FROM_LEADER.includes(message) || message === 'read-index-reply' ? 'to' : 'from';
   const match = node === 'leader' ? { message } : { message, [end]: node };

@@ -53,8 +53,9 @@ export class RunningFaults {
     // The first of two loads to end would lift the other's confinement, and a process can have only one tracer.
     const isSame = ({ fault: other }: Running): boolean =>
       other.kind === fault.kind && other.node === fault.node;
-    if (this.#isClosed || (family === 'resource' && [...this.#running.values()].some(isSame)))
+    if (this.#isClosed || (family === 'resource' && [...this.#running.values()].some(isSame))) {
       return undefined;
+    }
     if (needsDisk && this.options.isInMemory) {
       return this.#warn(fault, "could not be made: with --in-memory the members' data is not on the disk");
     }

@@ -28,8 +28,9 @@ export function counted(stop: StopAndCount, effect: Pick<FaultEffect, 'unit' | '
 }
 
 export function checkNemesisChoice(choice: NemesisChoice, runtime: RuntimeName): void {
-  if (!NEMESIS_CHOICES.includes(choice))
+  if (!NEMESIS_CHOICES.includes(choice)) {
     throw new InputError(unknownName('nemesis', choice, NEMESIS_CHOICES));
+  }
   if (choice === 'chaosblade' && runtime === 'local') {
     throw new InputError(
       'ChaosBlade acts on containers, and the local runtime has none; use --runtime docker, or --system-faults builtin',

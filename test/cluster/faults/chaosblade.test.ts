@@ -83,14 +83,14 @@ test('the real blade makes the loads, and a node may die under one', async (cont
   const { output } = await ended;
   const { result, trace } = readRunFolder(out);
   expect(result.verdict, output).toBe('pass');
-  const proof = Object.fromEntries(effectsIn(trace).map((record) => [record.fault, record]));
+  const effects = Object.fromEntries(effectsIn(trace).map((record) => [record.fault, record]));
   for (const [fault, least] of Object.entries({ cpu: 50, memory: 48 * MEGABYTE, disk: MEGABYTE })) {
-    expect(proof[`${fault}-load`].by, output).toBe('chaosblade');
-    expect(proof[`${fault}-load`].touched).toBeGreaterThanOrEqual(least);
+    expect(effects[`${fault}-load`].by, output).toBe('chaosblade');
+    expect(effects[`${fault}-load`].touched).toBeGreaterThanOrEqual(least);
   }
-  expect(proof['memory-load'].touched).toBeLessThan(80 * MEGABYTE);
+  expect(effects['memory-load'].touched).toBeLessThan(80 * MEGABYTE);
   const lacksNetem = output.includes('network delay and loss are the built-in ones');
-  expect(proof['network-loss'].by).toBe(lacksNetem ? 'builtin' : 'chaosblade');
+  expect(effects['network-loss'].by).toBe(lacksNetem ? 'builtin' : 'chaosblade');
 });
 
 test.for(['SIGINT', 'SIGKILL'])(
