@@ -72,7 +72,7 @@ export interface FaultDescriptor<Kind extends string = string, Settings = Readon
   /** Set if its node is down from its start to its end. */
   readonly takesNodeDown?: boolean;
   /** Of a fault on a message: what follows its kind in the trace. */
-  detail?(applied: AppliedFault, sentTerm?: string): string;
+  detail?(applied: AppliedFault, sentTerm?: string): string | undefined;
   /** Of a fault on a message: completes "the message is" on the report page. */
   participle?(applied: AppliedFault): string;
 }

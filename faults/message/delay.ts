@@ -22,6 +22,6 @@ export const delay = defineFault({
   draw: ({ delayMs }) => ({ ms: delayMs() }),
   weaken: (_, when) =>
     when.kind === 'message' ? { when: { ...when, at: IN_FLIGHT[when.at] ?? when.at } } : {},
-  detail: ({ delayMs }) => `${delayMs}ms`,
+  detail: ({ delayMs }) => (delayMs === undefined ? undefined : `${delayMs}ms`),
   participle: ({ delayMs }) => `delayed by ${delayMs} ms`,
 });

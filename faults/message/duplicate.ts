@@ -19,7 +19,7 @@ export const duplicate = defineFault({
     return isNamed && !isDeduplicated(classAt(when) ?? 'other') ? 'forged' : 'protocol';
   },
   draw: ({ random, delayMs }) => ({ ms: random.chance(0.5) ? 0 : delayMs() }),
-  detail: ({ delayMs }) => `${delayMs}ms`,
+  detail: ({ delayMs }) => (delayMs === undefined ? undefined : `${delayMs}ms`),
   participle: () => 'duplicated',
 });
 

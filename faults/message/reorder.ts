@@ -21,6 +21,6 @@ export const reorder = defineFault({
     behind: random.integer(1, MOST_DRAWN_OVERTAKERS),
     forMs: space.timeouts.electionMs,
   }),
-  detail: ({ overtakenBy }) => `behind ${overtakenBy}`,
+  detail: ({ overtakenBy }) => (overtakenBy === undefined ? undefined : `behind ${overtakenBy}`),
   participle: () => 'overtaken',
 });

@@ -39,7 +39,7 @@ function numberRewrite<Kind extends 'term' | 'index' | 'commit'>(
       random.chance(0.5)
         ? { change: 'set', amount: String(random.pick(BOUNDARIES)) }
         : { change: 'add', amount: String(random.pick([-1, 1]) * random.integer(1, LARGEST_SMALL_STEP)) },
-    detail: (applied) => `-> ${applied[kind]}`,
+    detail: (applied) => applied[kind] && `-> ${applied[kind]}`,
     participle: (applied) => `forged to say ${kind} ${applied[kind]}`,
     ...particulars,
   };
@@ -57,7 +57,7 @@ function needsCarrier(field: keyof Carriers): (when: Trigger, transport: Transpo
 
 export const termRewrite = numberRewrite('term', {
   needsDecoding: true,
-  detail: ({ term }, sentTerm = '') => `${sentTerm} -> ${term}`,
+  detail: ({ term }, sentTerm = '') => term && `${sentTerm} -> ${term}`,
 });
 
 export const indexRewrite = numberRewrite('index', { obstacle: needsCarrier('index'), isOptIn: true });
@@ -75,6 +75,6 @@ export const rejectRewrite = defineFault({
   model: 'forged',
   draw: ({ random }) => ({ value: random.chance(0.5) }),
   isOptIn: true,
-  detail: (applied) => `-> ${applied.reject}`,
+  detail: (applied) => (applied.reject === undefined ? undefined : `-> ${applied.reject}`),
   participle: (applied) => `forged to say reject ${applied.reject}`,
 });

@@ -11,7 +11,7 @@ import { runsIn } from '../../support/leftovers.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
 
 /** The record of a fault's end, and the nodes that served a request within `forMs` of its taking hold. */
-function spellOf({ trace, history }, step, fault, forMs = 0) {
+function periodOf({ trace, history }, step, fault, forMs = 0) {
   const end = trace.find(
     (record) => record.phase === 'end' && record.step === step && record.fault === fault,
   );
@@ -61,23 +61,23 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     expect([run.result.verdict, run.result.touchedNothing], run.output).toEqual(['pass', []]);
     expect(run.result.steps.map(({ fired }) => fired)).toEqual([1, 1, 1, 1, 1, 1, 1]);
 
-    const whole = spellOf(run, 0, 'partition', 4000);
+    const whole = periodOf(run, 0, 'partition', 4000);
     expect(whole.servers).toEqual(['n2', 'n3']);
     expect(Math.min(whole.touched, whole.packets)).toBeGreaterThan(0);
 
     // A leader that is heard but hears nothing can only be deposed by itself.
-    expect(run.log(spellOf(run, 1, 'partition').node)).toContain(
+    expect(run.log(periodOf(run, 1, 'partition').node)).toContain(
       'stepped down to follower since quorum is not active',
     );
 
-    const limit = spellOf(run, 3, 'bandwidth');
+    const limit = periodOf(run, 3, 'bandwidth');
     expect(limit).toMatchObject({
       unit: 'byte',
       routes: others(limit.node).map((to) => ({ from: limit.node, to })),
     });
     expect(others(limit.node).map(run.log).join()).toContain('lost leader');
 
-    const { isWithin } = spellOf(run, 5, 'partition', 2000);
+    const { isWithin } = periodOf(run, 5, 'partition', 2000);
     const crossed = run.messages.filter(({ deliveredMs }) => isWithin(deliveredMs));
     expect(crossed.length).toBeGreaterThan(0);
     expect(crossed.filter(({ from, to }) => from !== 'n3' && to !== 'n3')).toEqual([]);
@@ -112,10 +112,10 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     expect(run.result.verdict, run.output).toBe('pass');
     expect(run.trace.filter(({ source }) => source === 'process')).toEqual([]);
 
-    const pause = spellOf(run, 0, 'pause', 4000);
+    const pause = periodOf(run, 0, 'pause', 4000);
     expect(pause).toMatchObject({ touched: 2, unit: 'process' });
     expect(pause.servers).toEqual(['n1', 'n2']);
-    expect(spellOf(run, 1, 'kill', 1000).servers).not.toContain('n1');
+    expect(periodOf(run, 1, 'kill', 1000).servers).not.toContain('n1');
     expect(NODES.map((node) => occurrences(run.log(node), 'restarting member'))).toEqual([1, 2, 1]);
     expect(NODES.map((node) => /received (\w+) signal/.exec(run.log(node))?.[1])).toEqual([
       undefined,
@@ -198,7 +198,7 @@ test("a partition cuts Consul's gossip", async (context) => {
   const steps = '- { when: { after: 0ms }, inject: [partition: { node: follower-1, for: 5s }] }';
   const run = await round(join(ROOT, 'examples/consul/cluster.yml'), 'local', steps, { env });
   expect(run.result.verdict, run.output).toBe('pass');
-  const { node, packets } = spellOf(run, 0, 'partition');
+  const { node, packets } = periodOf(run, 0, 'partition');
   // Consul says this only when a ping over UDP and its fallback over TCP have both failed.
   expect(others(node).map(run.log).join()).toContain(`Suspect ${node} has failed, no acks received`);
   expect(packets).toBeGreaterThan(0);
