@@ -1,8 +1,10 @@
 import type { NativeNames } from '../model/sequence/match.ts';
-import type { Message, NeutralFields } from '../model/message.ts';
+import type { Fields, Message, NeutralFields } from '../model/message.ts';
 import type { Transport } from '../model/sequence/sequence.ts';
 
 export type Side = 'dialer' | 'listener';
+
+export const OTHER = { dialer: 'listener', listener: 'dialer' } as const;
 
 /** What to do with the connection's two sockets. */
 export interface Output {
@@ -102,4 +104,20 @@ export function sizeOf(buffers: readonly Buffer[]): number {
 
 export function verbatim(raw: readonly Buffer[]): Passage {
   return { kind: 'bytes', size: sizeOf(raw), deliver: () => ({ forward: raw }) };
+}
+
+/** A message that can be neither rewritten nor cut out of its stream: to drop it is to end the connection. */
+export function frameOf(message: Message, raw: readonly Buffer[]): Frame {
+  return {
+    kind: 'message',
+    size: sizeOf(raw),
+    message,
+    deliver: () => ({ forward: raw }),
+    drop: () => ({ close: true }),
+  };
+}
+
+/** A message that has no part in consensus. */
+export function plainMessage(type: string, sender: string, receiver: string, fields: Fields): Message {
+  return { class: 'other', type, group: '', sender, receiver, rejected: false, entries: [], fields };
 }

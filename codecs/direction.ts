@@ -1,5 +1,5 @@
 import { messageOf } from '../model/errors.ts';
-import { sizeOf } from './codec.ts';
+import { sizeOf, verbatim } from './codec.ts';
 import type { Decoder, Passage, Piece } from './codec.ts';
 import { Input } from './input.ts';
 import type { Parser } from './input.ts';
@@ -21,6 +21,11 @@ export class Direction implements Decoder {
 
   emit(piece: Piece): void {
     this.#pieces.push(piece);
+  }
+
+  /** Passes on, as they came, the bytes that were read since the last cut. */
+  pass(): void {
+    this.emit(verbatim(this.input.cut()));
   }
 
   write(bytes: Buffer): Piece[] {

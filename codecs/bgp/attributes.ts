@@ -122,24 +122,18 @@ export function attributesWithoutNextHop(attributes: Attributes, hasFourByteAs: 
   if (localPreference !== undefined) {
     wire.push({ flags: TRANSITIVE, type: ATTRIBUTE.localPreference, value: uints(4, localPreference) });
   }
-  const addUnlessEmpty = (type: number, parts: readonly Buffer[]): void => {
-    if (parts.length > 0) wire.push({ flags: OPTIONAL | TRANSITIVE, type, value: Buffer.concat(parts) });
+  const addList = <Item>(type: number, items: readonly Item[], encode: (item: Item) => Buffer): void => {
+    if (items.length === 0) return;
+    wire.push({ flags: OPTIONAL | TRANSITIVE, type, value: Buffer.concat(items.map(encode)) });
   };
-  addUnlessEmpty(
-    ATTRIBUTE.communities,
-    communities.map((community) => uints(2, ...community)),
+  addList(ATTRIBUTE.communities, communities, (community) => uints(2, ...community));
+  addList(ATTRIBUTE.extendedCommunities, extendedCommunities, (bits) =>
+    uints(4, Number(bits >> 32n), Number(BigInt.asUintN(32, bits))),
   );
-  addUnlessEmpty(
-    ATTRIBUTE.extendedCommunities,
-    extendedCommunities.map((bits) => uints(4, Number(bits >> 32n), Number(BigInt.asUintN(32, bits)))),
-  );
-  addUnlessEmpty(
-    ATTRIBUTE.largeCommunities,
-    largeCommunities.map((community) => uints(4, ...community)),
-  );
+  addList(ATTRIBUTE.largeCommunities, largeCommunities, (community) => uints(4, ...community));
   if (!hasFourByteAs && needsFourBytes(path)) {
     const outside = path.filter(({ kind }) => !kind.startsWith('confederation'));
-    addUnlessEmpty(ATTRIBUTE.fourBytePath, [encodePath(outside, 4)]);
+    addList(ATTRIBUTE.fourBytePath, [outside], (whole) => encodePath(whole, 4));
   }
   return wire;
 }

@@ -3,9 +3,10 @@ import { formatAddress, formatPath, formatPrefix, originOf } from '../../model/b
 import type { Destination } from '../../model/bgp.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Fields, Message } from '../../model/message.ts';
+import { plainMessage } from '../codec.ts';
 import { Reader } from './fields.ts';
 import type { RawMessage } from './framing.ts';
-import { decodeNotification, describeNotification } from './notification.ts';
+import { decodeNotification } from './notification.ts';
 import type { Open } from './open.ts';
 import type { Peering } from './peering.ts';
 import { familyOf } from './prefixes.ts';
@@ -36,16 +37,7 @@ export function describe(raw: RawMessage, peering: Peering, sender: string, rece
     const open = peering.openOf(end);
     return open ? `AS${open.as}` : end;
   };
-  return {
-    class: 'other',
-    type: raw.type,
-    group: '',
-    sender: nameOf(sender),
-    receiver: nameOf(receiver),
-    rejected: false,
-    entries: [],
-    fields: withoutBlanks(fields),
-  };
+  return plainMessage(raw.type, nameOf(sender), nameOf(receiver), withoutBlanks(fields));
 }
 
 function withoutBlanks(fields: Partial<Fields>): Fields {
@@ -62,14 +54,8 @@ function fieldsOf({ type, body }: RawMessage, peering: Peering, sender: string, 
       return openFields(peering.noteOpen(sender, body));
     case 'UPDATE':
       return updateFields(decodeUpdate(body, peering.dialect(sender, receiver)));
-    case 'NOTIFICATION': {
-      const notification = decodeNotification(body);
-      return {
-        code: notification.code,
-        subcode: notification.subcode,
-        error: describeNotification(notification),
-      };
-    }
+    case 'NOTIFICATION':
+      return decodeNotification(body);
     case 'ROUTE-REFRESH': {
       const reader = new Reader(body);
       const [afi, subcode, safi] = [reader.uint(2), reader.uint(1), reader.uint(1)];

@@ -1,23 +1,20 @@
 /** Reads big-endian fields from one whole message, and throws at its end rather than read past it. */
 export class Reader {
-  readonly #bytes: Buffer;
   #offset = 0;
 
-  constructor(bytes: Buffer) {
-    this.#bytes = bytes;
-  }
+  constructor(private readonly source: Buffer) {}
 
   get remaining(): number {
-    return this.#bytes.length - this.#offset;
+    return this.source.length - this.#offset;
   }
 
   /** An unsigned number of one to six bytes. */
   uint(size: number): number {
-    return this.#bytes.readUIntBE(this.#advance(size), size);
+    return this.source.readUIntBE(this.#advance(size), size);
   }
 
   bytes(count: number): Buffer {
-    return this.#bytes.subarray(this.#advance(count), this.#offset);
+    return this.source.subarray(this.#advance(count), this.#offset);
   }
 
   /** The bytes that follow their own count, which takes `lengthSize` bytes. */

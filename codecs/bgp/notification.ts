@@ -12,17 +12,8 @@ const ERRORS = [
   'bad ROUTE-REFRESH',
 ];
 
-export interface Notification {
-  readonly code: number;
-  readonly subcode: number;
-  readonly data: Buffer;
-}
-
-export function decodeNotification(body: Buffer): Notification {
+export function decodeNotification(body: Buffer): { code: number; subcode: number; error: string } {
   const reader = new Reader(body);
-  return { code: reader.uint(1), subcode: reader.uint(1), data: reader.rest() };
-}
-
-export function describeNotification({ code, subcode }: Notification): string {
-  return `${ERRORS[code - 1] ?? 'unknown error'} (${code}/${subcode})`;
+  const [code, subcode] = [reader.uint(1), reader.uint(1)];
+  return { code, subcode, error: `${ERRORS[code - 1] ?? 'unknown error'} (${code}/${subcode})` };
 }

@@ -1,5 +1,6 @@
 /** Sorts TCP segments into connections, and hands each side's bytes on in order. */
 import QuickLRU from 'quick-lru';
+import { OTHER } from '../codec.ts';
 import type { Joined, Side } from '../codec.ts';
 import { formatEndpoint } from './segment.ts';
 import type { Endpoint, Segment } from './segment.ts';
@@ -8,8 +9,6 @@ import type { Hole } from './stream.ts';
 
 /** Closed ones count too: they are kept so that a late retransmission is not taken for a new connection. */
 const MOST_CONNECTIONS = 50_000;
-
-export const OTHER = { dialer: 'listener', listener: 'dialer' } as const;
 
 export type Ends = Readonly<Record<Side, Endpoint>>;
 

@@ -2,8 +2,9 @@
 import { InputError } from '../../model/errors.ts';
 import { recordMessage } from '../../model/records/trace.ts';
 import type { MessageRecord } from '../../model/records/trace.ts';
+import { OTHER } from '../codec.ts';
 import type { Codec, Frame, Joined, Side } from '../codec.ts';
-import { Connections, OTHER } from './connections.ts';
+import { Connections } from './connections.ts';
 import type { Ends, Reader } from './connections.ts';
 import { CaptureFile } from './file.ts';
 import type { Packet } from './file.ts';
@@ -106,7 +107,7 @@ export class CaptureDecoder {
           if (piece.kind === 'message' || piece.endsBody === true || piece.warning !== undefined) {
             endBody(side);
           }
-          if (piece.kind === 'message') latest[side] = this.#record(piece, { ends, side, connection });
+          if (piece.kind === 'message') latest[side] = this.#record(piece, ends, side, connection);
           else if (piece.warning !== undefined && isReadable) {
             isReadable = false;
             this.#onUnreadable(routeOf(ends, side), piece.warning);
@@ -120,10 +121,7 @@ export class CaptureDecoder {
     };
   }
 
-  #record(
-    { message, hasBody }: Frame,
-    { ends, side, connection }: { ends: Ends; side: Side; connection: number },
-  ): MessageRecord {
+  #record({ message, hasBody }: Frame, ends: Ends, side: Side, connection: number): MessageRecord {
     const from = this.#names.of(ends, side, message.sender);
     const to = this.#names.of(ends, OTHER[side], message.receiver);
     const sighting = { ms: this.#ms, from, to, id: this.#counts.messages++, connection };

@@ -73,39 +73,31 @@ const STATUS = {
 
 const INDEX_ACK = { requestId: U32, index: U64 } as const;
 
-export const COMMANDS = new Map<number, Command>([
-  [
-    3,
-    {
-      type: 'appendReq',
-      class: 'append',
-      layout: APPEND,
-      neutral: { index: 'prevIndex', commit: 'commitIndex' },
-    },
-  ],
-  [
-    4,
-    {
-      type: 'appendAck',
-      class: 'append-reply',
-      layout: APPEND_ACK,
-      neutral: { index: 'acceptIndex', reject: 'code' },
-    },
-  ],
-  [5, { type: 'voteReq', class: 'vote', layout: VOTE, neutral: { index: 'lastIndex' } }],
-  [6, { type: 'voteAck', class: 'vote-reply', layout: VOTE_ACK, neutral: { reject: 'granted' } }],
-  [7, { type: 'commitIndexReq', class: 'read-index', layout: { requestId: U32, consensus: U32 } }],
-  [8, { type: 'commitIndexAck', class: 'read-index-reply', layout: INDEX_ACK, neutral: { index: 'index' } }],
-  [9, { type: 'promote', class: 'transfer', layout: { term: U64, _unset: U64, sendTime: U64 } }],
-  [10, { type: 'blockReq', class: 'other', layout: { blockMs: U32 } }],
-  [11, { type: 'blockAck', class: 'other', layout: { result: U32, lastIndex: U64 } }],
-  [12, { type: 'userMsg', class: 'other', layout: { dataLength: U32 } }],
-  [13, { type: 'changeMember', class: 'other', layout: { op: U32, role: U32, group: U32, priority: U64 } }],
-  [14, { type: 'writeReq', class: 'proposal', layout: { requestId: U32, key: U64, dataLength: U32 } }],
-  [15, { type: 'writeAck', class: 'proposal-reply', layout: INDEX_ACK }],
-  [16, { type: 'statusReq', class: 'heartbeat', layout: STATUS }],
-  [17, { type: 'statusAck', class: 'heartbeat-reply', layout: STATUS }],
+function command(type: string, kind: MessageClass, layout: Layout, neutral?: Command['neutral']): Command {
+  return { type, class: kind, layout, neutral };
+}
+
+const COMMANDS = new Map<number, Command>([
+  [3, command('appendReq', 'append', APPEND, { index: 'prevIndex', commit: 'commitIndex' })],
+  [4, command('appendAck', 'append-reply', APPEND_ACK, { index: 'acceptIndex', reject: 'code' })],
+  [5, command('voteReq', 'vote', VOTE, { index: 'lastIndex' })],
+  [6, command('voteAck', 'vote-reply', VOTE_ACK, { reject: 'granted' })],
+  [7, command('commitIndexReq', 'read-index', { requestId: U32, consensus: U32 })],
+  [8, command('commitIndexAck', 'read-index-reply', INDEX_ACK, { index: 'index' })],
+  [9, command('promote', 'transfer', { term: U64, _unset: U64, sendTime: U64 })],
+  [10, command('blockReq', 'other', { blockMs: U32 })],
+  [11, command('blockAck', 'other', { result: U32, lastIndex: U64 })],
+  [12, command('userMsg', 'other', { dataLength: U32 })],
+  [13, command('changeMember', 'other', { op: U32, role: U32, group: U32, priority: U64 })],
+  [14, command('writeReq', 'proposal', { requestId: U32, key: U64, dataLength: U32 })],
+  [15, command('writeAck', 'proposal-reply', INDEX_ACK)],
+  [16, command('statusReq', 'heartbeat', STATUS)],
+  [17, command('statusAck', 'heartbeat-reply', STATUS)],
 ]);
+
+export function commandOf(code: number): Command {
+  return COMMANDS.get(code) ?? command(`command${code}`, 'other', {});
+}
 
 export const NATIVE_TYPES = [...COMMANDS.values()].map(({ type }) => type);
 

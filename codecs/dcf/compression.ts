@@ -26,9 +26,7 @@ export function isCompressed({ flags, body }: Packet): boolean {
   return (flags & FLAGS.compressed) !== 0 && body.length > 0;
 }
 
-export function plainBodyOf(packet: Packet): Buffer {
-  const { body } = packet;
-  if (!isCompressed(packet)) return body;
+export function decompress(body: Buffer): Buffer {
   const magic = body.length > LZ4_HEADER_BYTES ? body.readUInt32LE() : undefined;
   const plain = magic === LZ4_MAGIC ? fromLz4(body) : magic === ZSTD_MAGIC ? fromZstd(body) : undefined;
   if (!plain) throw new Error('a compressed body is neither valid lz4 nor valid zstd, or is too long');

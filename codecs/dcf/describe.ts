@@ -1,8 +1,8 @@
 import type { Fields, LogEntry, Message, MessageClass } from '../../model/message.ts';
+import type { RaftFacts } from '../../model/raft-facts.ts';
 import type { Rewrite } from '../codec.ts';
-import { COMMANDS } from './commands.ts';
+import { commandOf } from './commands.ts';
 import type { Command } from './commands.ts';
-import { factsOf } from './facts.ts';
 import { FLAGS } from './packet.ts';
 import type { Header } from './packet.ts';
 
@@ -29,11 +29,7 @@ export interface Description {
 
 /** Reads a whole message from its joined, plain body. `transport` says how it travelled. */
 export function describe(header: Header, body: Buffer, transport: Fields): Description {
-  const command: Command = COMMANDS.get(header.command) ?? {
-    type: `command${header.command}`,
-    class: 'other',
-    layout: {},
-  };
+  const command = commandOf(header.command);
   const fields: Fields = {
     serial: header.serial,
     lane: header.flags & FLAGS.lowPriority ? 'low' : 'high',
@@ -81,10 +77,7 @@ export function describe(header: Header, body: Buffer, transport: Fields): Descr
       reject: offsetOf('reject') === undefined ? undefined : rejected,
     },
   };
-  return {
-    message,
-    overwrite: (copy, rewrite) => overwrite(copy, rewrite, command, offsetOf),
-  };
+  return { message, overwrite: (copy, rewrite) => overwrite(copy, rewrite, command, offsetOf) };
 }
 
 function overwrite(
@@ -117,6 +110,27 @@ function classOf(command: Command, fields: Fields): MessageClass {
       return fields.role === LEADER ? 'heartbeat' : 'other';
     default:
       return command.class;
+  }
+}
+
+/** A heartbeat is acknowledged whatever its term, so that reply accepts nothing. */
+function factsOf(kind: MessageClass, term: bigint | undefined, fields: Fields): RaftFacts | undefined {
+  switch (kind) {
+    case 'append':
+    case 'empty-append':
+      return {
+        commit: String(fields.commitIndex),
+        base: { index: String(fields.prevIndex), term: String(fields.prevTerm) },
+      };
+    case 'append-reply': {
+      // A follower repeats its acknowledgement without a request, so a new leader may get one for an earlier leader's append.
+      const isOfThisTerm = fields.code === 0 && fields.acceptTerm === String(term);
+      return isOfThisTerm ? { accepts: true, matched: String(fields.acceptIndex) } : undefined;
+    }
+    case 'vote-reply':
+      return fields.granted === 0 ? undefined : { accepts: true };
+    default:
+      return undefined;
   }
 }
 

@@ -7,7 +7,7 @@ import type { Parser } from '../input.ts';
 import { Assembler } from './assembler.ts';
 import type { Assembly, Parcel } from './assembler.ts';
 import { HEALTH_CHECKS } from './commands.ts';
-import { isCompressed, plainBodyOf } from './compression.ts';
+import { decompress, isCompressed } from './compression.ts';
 import { describe } from './describe.ts';
 import { readGreeting } from './handshake.ts';
 import { bytesOf, readPacket, withPlainBody } from './packet.ts';
@@ -101,7 +101,7 @@ export class DialerDecoder implements Decoder {
     if (this.#inflatedBytes > MOST_INFLATED_BYTES) {
       throw new Error('compressed bodies grow to more than can be held');
     }
-    const plain = plainBodyOf(packet);
+    const plain = decompress(packet.body);
     this.#inflatedBytes += plain.length;
     return plain;
   }

@@ -1,5 +1,4 @@
 /** A connection opens with the dialer's magic, the listener's answer, TLS if it is on, and a bare header. */
-import { verbatim } from '../codec.ts';
 import type { Side } from '../codec.ts';
 import type { Direction } from '../direction.ts';
 import { take } from '../input.ts';
@@ -26,7 +25,7 @@ export function* readGreeting(direction: Direction): Parser<void> {
   if (!(yield* take(input, MAGIC.length)).equals(MAGIC)) {
     throw new Error("it does not open with DCF's magic number");
   }
-  direction.emit(verbatim(input.cut()));
+  direction.pass();
 
   const command = yield* take(input, 1);
   if (command[0] === TLS_HANDSHAKE) throw new Error('it is encrypted with TLS');
@@ -34,7 +33,7 @@ export function* readGreeting(direction: Direction): Parser<void> {
   if (command[0] !== CONNECT || parseHeader(head).size !== HEADER_BYTES) {
     throw new Error('its first frame is no greeting');
   }
-  direction.emit(verbatim(input.cut()));
+  direction.pass();
 }
 
 /** All that a listener ever sends: its replies go on connections that it dials itself. */
@@ -43,7 +42,7 @@ export function* readAnswer(direction: Direction): Parser<never> {
   if ((yield* take(input, ANSWER_BYTES))[BIG_ENDIAN_OFFSET] !== 0) {
     throw new Error('the listener asks for big-endian frames');
   }
-  direction.emit(verbatim(input.cut()));
+  direction.pass();
   const [next] = yield* take(input, 1);
   throw new Error(
     next === TLS_HANDSHAKE ? 'it is encrypted with TLS' : 'the listener sends more than its answer',

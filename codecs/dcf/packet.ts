@@ -10,10 +10,13 @@ export const LONGEST_PACKET = (10 * 1024 + 3) * 1024;
 const OFFSETS = {
   command: 0,
   flags: 1,
+  /** The number of packets in a batch. */
   count: 2,
   source: 4,
   destination: 8,
+  /** The consensus group. */
   stream: 12,
+  /** With the header. */
   size: 16,
   serial: 20,
   fragment: 24,
@@ -22,20 +25,7 @@ const OFFSETS = {
 
 export const FLAGS = { moreData: 0x01, lastFragment: 0x02, compressed: 0x08, lowPriority: 0x10, batch: 0x20 };
 
-export interface Header {
-  readonly command: number;
-  readonly flags: number;
-  /** The number of packets in a batch. */
-  readonly count: number;
-  readonly source: number;
-  readonly destination: number;
-  /** The consensus group. */
-  readonly stream: number;
-  /** With the header. */
-  readonly size: number;
-  readonly serial: number;
-  readonly fragment: number;
-}
+export type Header = Readonly<Record<Exclude<keyof typeof OFFSETS, 'version'>, number>>;
 
 export interface Packet extends Header {
   readonly head: Buffer;

@@ -1,7 +1,7 @@
 import QuickLRU from 'quick-lru';
 import type { Carriers, Fields, Message, MessageClass } from '../../model/message.ts';
-import { factsOf } from './facts.ts';
-import type { Decimals } from './facts.ts';
+import type { RaftFacts } from '../../model/raft-facts.ts';
+import type { Head } from '../http/head.ts';
 import { MSG_APP } from './raftpb.ts';
 import type { RaftMessage } from './raftpb.ts';
 
@@ -46,6 +46,9 @@ export const CARRIERS: Carriers = {
 
 export type FrameKind = 'message' | 'full' | 'compact' | 'pipeline' | 'snapshot';
 
+/** The message's numbers that are already formatted for the trace. */
+type Decimals = Readonly<Record<'index' | 'logTerm' | 'commit', string>>;
+
 interface MemberName {
   readonly decimal: string;
   readonly hex: string;
@@ -58,6 +61,10 @@ function nameOf(id: bigint): MemberName {
   let name = memberNames.get(id);
   if (!name) memberNames.set(id, (name = { decimal: String(id), hex: id.toString(16) }));
   return name;
+}
+
+export function groupOf(request: Head): string {
+  return request.headers.get('x-etcd-cluster-id') ?? '';
 }
 
 export function describe(raft: RaftMessage, frame: FrameKind, group: string): Message {
@@ -95,4 +102,33 @@ export function describe(raft: RaftMessage, frame: FrameKind, group: string): Me
       reject: CARRIERS.reject.includes(messageClass) ? raft.reject : undefined,
     },
   };
+}
+
+function factsOf(
+  raft: RaftMessage,
+  { index, logTerm, commit }: Decimals,
+  kind: MessageClass,
+  isPosted: boolean,
+): RaftFacts | undefined {
+  switch (kind) {
+    case 'append':
+      return {
+        commit,
+        base: { index, term: logTerm },
+        // Four workers post at once, on whichever connection is free.
+        isUnordered: isPosted || undefined,
+      };
+    case 'snapshot':
+      return (
+        raft.snapshot && { base: { index: String(raft.snapshot.index), term: String(raft.snapshot.term) } }
+      );
+    case 'append-reply':
+      // With index 0 it only tells a deposed leader of the new term, although `reject` is not set.
+      return raft.reject || raft.index === 0n ? undefined : { accepts: true, matched: index };
+    case 'vote-reply':
+    case 'heartbeat-reply':
+      return raft.reject ? undefined : { accepts: true };
+    default:
+      return undefined;
+  }
 }

@@ -6,6 +6,7 @@ import { passThrough } from '../http/body.ts';
 import { framingOf, readHead } from '../http/head.ts';
 import type { Head } from '../http/head.ts';
 import type { Parser } from '../input.ts';
+import { Unanswered } from '../unanswered.ts';
 import { CARRIERS, FIELD_NAMES, NATIVE_TYPES } from './describe.ts';
 import { join } from './join.ts';
 import { readPipeline, readSnapshot } from './posts.ts';
@@ -21,7 +22,7 @@ function turnAway({ input }: Direction): Passage {
 
 function* readRequests(
   direction: Direction,
-  unanswered: Set<Head>,
+  unanswered: Unanswered<Head>,
   context: ConnectionContext,
 ): Parser<never> {
   for (;;) {
@@ -42,12 +43,10 @@ function* readRequests(
   }
 }
 
-function* readResponses(direction: Direction, unanswered: Set<Head>): Parser<never> {
+function* readResponses(direction: Direction, unanswered: Unanswered<Head>): Parser<never> {
   for (;;) {
     const head = yield* readHead(direction.input, 'RESPONSE');
-    const [request] = unanswered;
-    if (!request) throw new Error('a response answers no request');
-    unanswered.delete(request);
+    const request = unanswered.takeOldest();
     const format = head.status === 200 && framingOf(head) === 'chunked' ? streamFormatOf(request) : undefined;
     yield* format ? readStream(request, format, direction) : passThrough(head, direction);
   }
@@ -65,7 +64,7 @@ export const etcdCodec: Codec = {
   isOpening: (bytes) => /^(GET|POST) \/raft[ /]/.test(bytes.toString('latin1')),
   join: (bytes) => join(etcdCodec, bytes),
   open(context = {}) {
-    const unanswered = new Set<Head>();
+    const unanswered = new Unanswered<Head>();
     return {
       dialer: new Direction((direction) => readRequests(direction, unanswered, context)),
       listener: new Direction((direction) => readResponses(direction, unanswered)),

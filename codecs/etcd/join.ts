@@ -1,7 +1,7 @@
 /** Reads a connection from its middle. A stream lasts as long as its two members, so most captures miss its start. */
 import type { Codec, Decoder, Joined, Piece } from '../codec.ts';
 import { sized } from './framing.ts';
-import { decodeEntry, encodeAppend, MSG_APP } from './raftpb.ts';
+import { decodeEntry, encodeAppend } from './raftpb.ts';
 import type { RaftEntry } from './raftpb.ts';
 
 const REQUEST = /^(GET|POST) \/raft[/ ]/;
@@ -41,8 +41,7 @@ function firstEntryOf(chunk: Buffer): RaftEntry | undefined {
 
 /** A frame is compact only where the entry before it is of the sender's term, so its first entry tells the position. */
 function fullFrameBefore({ term, index }: RaftEntry): Buffer {
-  const unknown = { from: 0n, to: 0n, commit: 0n, reject: false, rejectHint: 0n };
-  const message = { ...unknown, type: MSG_APP, term, logTerm: term, index: index - 1n, entries: [] };
+  const message = { from: 0n, to: 0n, term, logTerm: term, index: index - 1n, commit: 0n, entries: [] };
   return Buffer.concat([FULL_TAG, ...sized(encodeAppend(message))]);
 }
 
@@ -67,12 +66,7 @@ function openStream(codec: Codec, kind: 'message' | 'msgapp', firstFrame?: Buffe
 /** A compact frame takes its two members from the opening. */
 function withoutMadeUpIds(piece: Piece): Piece {
   if (piece.kind !== 'message' || piece.message.fields.from !== '0') return piece;
-  const fields = Object.entries(piece.message.fields).filter(([name]) => name !== 'from' && name !== 'to');
-  const message = {
-    ...piece.message,
-    sender: 'listener',
-    receiver: 'dialer',
-    fields: Object.fromEntries(fields),
-  };
-  return { ...piece, message };
+  const named = Object.entries(piece.message.fields).filter(([name]) => name !== 'from' && name !== 'to');
+  const fields = Object.fromEntries(named);
+  return { ...piece, message: { ...piece.message, sender: 'listener', receiver: 'dialer', fields } };
 }

@@ -7,9 +7,8 @@ import { withContentLength } from '../http/head.ts';
 import type { Head } from '../http/head.ts';
 import { take } from '../input.ts';
 import type { Parser } from '../input.ts';
-import { describe } from './describe.ts';
+import { describe, groupOf } from './describe.ts';
 import { LONGEST_FRAME, readSized, sized } from './framing.ts';
-import { groupOf } from './headers.ts';
 import { decodeMessage, rewritten } from './raftpb.ts';
 
 export interface Post {

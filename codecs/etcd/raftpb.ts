@@ -91,25 +91,24 @@ export function decodeMessage(encoded: Buffer): RaftMessage {
   };
 }
 
-/** Encodes the append that a compact frame stands for. */
-export function encodeAppend({ to, from, term, logTerm, index, commit, entries }: RaftMessage): Buffer {
-  const numbers = Object.entries({ to, from, term, logTerm, index, commit }).map(
-    ([name, value]) => [name, String(value)] as const,
+function encodeFields(fields: object): Buffer {
+  // protobufjs takes a number of 64 bits as a decimal string.
+  const values = Object.entries(fields).map(
+    ([name, value]: [string, unknown]) => [name, typeof value === 'bigint' ? String(value) : value] as const,
   );
-  const fields = {
-    type: MSG_APP,
-    ...Object.fromEntries(numbers),
-    entries: entries.map(({ encoded }) => encoded),
-  };
-  return Buffer.from(messageType.encode(messageType.fromObject(fields)).finish());
+  return Buffer.from(messageType.encode(messageType.fromObject(Object.fromEntries(values))).finish());
+}
+
+/** Encodes the append that a compact frame stands for. */
+export function encodeAppend(append: Omit<RaftMessage, 'type' | 'reject' | 'rejectHint'>): Buffer {
+  const { to, from, term, logTerm, index, commit } = append;
+  const entries = append.entries.map(({ encoded }) => encoded);
+  return encodeFields({ type: MSG_APP, to, from, term, logTerm, index, commit, entries });
 }
 
 /** Replaces fields, or adds them where the sender left them out, and keeps every other byte. */
 export function rewritten(encoded: Buffer, rewrite: Rewrite): Buffer {
-  const fields = Object.entries(rewrite).map(
-    ([name, value]: [string, unknown]) => [name, typeof value === 'bigint' ? String(value) : value] as const,
-  );
-  const numbers = fields.map(([name]) => messageType.fields[name]?.id);
+  const numbers = Object.keys(rewrite).map((name) => messageType.fields[name]?.id);
   const kept: Uint8Array[] = [];
   const reader = protobuf.Reader.create(encoded);
   while (reader.pos < reader.len) {
@@ -118,8 +117,5 @@ export function rewritten(encoded: Buffer, rewrite: Rewrite): Buffer {
     reader.skipType(tag & 7);
     if (!numbers.includes(tag >>> 3)) kept.push(encoded.subarray(start, reader.pos));
   }
-  return Buffer.concat([
-    ...kept,
-    messageType.encode(messageType.fromObject(Object.fromEntries(fields))).finish(),
-  ]);
+  return Buffer.concat([...kept, encodeFields(rewrite)]);
 }

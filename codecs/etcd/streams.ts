@@ -6,8 +6,7 @@ import { ChunkReader, ChunkWriter } from '../http/chunked.ts';
 import type { Head } from '../http/head.ts';
 import type { Parser } from '../input.ts';
 import { AppendStream } from './append-stream.ts';
-import { describe } from './describe.ts';
-import { groupOf, memberIn } from './headers.ts';
+import { describe, groupOf } from './describe.ts';
 import { messageStream } from './stream-format.ts';
 import type { StreamFormat } from './stream-format.ts';
 
@@ -19,9 +18,15 @@ export function streamFormatOf(request: Head): StreamFormat | undefined {
   return new AppendStream({ from: memberIn(request, 'x-raft-to'), to: memberIn(request, 'x-server-from') });
 }
 
+function memberIn(request: Head, header: string): bigint {
+  const id = request.headers.get(header) ?? '';
+  if (!/^[0-9a-f]{1,16}$/i.test(id)) throw new Error(`the ${header} header holds no member id`);
+  return BigInt(`0x${id}`);
+}
+
 /** Reads the body of a stream's response, whose head was just read. */
 export function* readStream(request: Head, format: StreamFormat, direction: Direction): Parser<void> {
-  direction.emit(verbatim(direction.input.cut()));
+  direction.pass();
   const body = new ChunkReader(direction.input);
   const writer = new ChunkWriter();
   const group = groupOf(request);
@@ -43,14 +48,8 @@ export function* readStream(request: Head, format: StreamFormat, direction: Dire
       return {};
     };
     if (raft) {
-      direction.emit({
-        kind: 'message',
-        size,
-        message: describe(raft.message, raft.kind, group),
-        isRepeatable: true,
-        deliver,
-        drop,
-      });
+      const message = describe(raft.message, raft.kind, group);
+      direction.emit({ kind: 'message', size, message, isRepeatable: true, deliver, drop });
     } else direction.emit({ kind: 'keepalive', size, deliver });
   }
 

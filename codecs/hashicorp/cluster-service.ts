@@ -1,12 +1,14 @@
 /** rqlite's cluster service, by which a follower forwards its clients' requests: a length and a protobuf, each way. */
 import protobuf from 'protobufjs';
 import type { Fields, Message } from '../../model/message.ts';
+import { frameOf } from '../codec.ts';
 import type { Direction } from '../direction.ts';
 import { take } from '../input.ts';
 import type { ByteSource, Parser } from '../input.ts';
+import type { Unanswered } from '../unanswered.ts';
 import { GROUP } from './describe.ts';
 import { LONGEST_FRAME } from './msgpack.ts';
-import { frameOf, passRest, Unanswered } from './service.ts';
+import { passRest } from './service.ts';
 import type { Service } from './service.ts';
 
 // Credentials and SQL are not declared, so that they cannot reach a trace.
@@ -76,7 +78,7 @@ function describeResponse({ type }: Command, encoded: Buffer): Message {
   };
 }
 
-function* readCommands(direction: Direction, unanswered: Unanswered<Command>): Parser<never> {
+function* readRequests(direction: Direction, unanswered: Unanswered<Command>): Parser<never> {
   for (;;) {
     const encoded = yield* readSized(direction.input);
     const { type } = commandType.decode(encoded) as unknown as { type: number };
@@ -96,14 +98,9 @@ function* readResponses(direction: Direction, unanswered: Unanswered<Command>): 
   }
 }
 
-export const clusterService: Service = {
+export const clusterService: Service<Command> = {
   nativeTypes: COMMANDS.flatMap((type) => [type, `${type}Response`]),
   fieldNames: ['bytes', 'failed'],
-  open() {
-    const unanswered = new Unanswered<Command>();
-    return {
-      dialer: (direction) => readCommands(direction, unanswered),
-      listener: (direction) => readResponses(direction, unanswered),
-    };
-  },
+  readRequests,
+  readResponses,
 };

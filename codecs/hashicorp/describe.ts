@@ -1,80 +1,106 @@
 import type { Fields, Message, MessageClass } from '../../model/message.ts';
-import { requestFacts, responseFacts } from './facts.ts';
+import type { RaftFacts } from '../../model/raft-facts.ts';
 import type { Struct } from './msgpack.ts';
 
+type RequestClass = Exclude<MessageClass, `${string}-reply` | 'other'>;
+
+interface Rpc {
+  readonly type: string;
+  readonly class: RequestClass;
+  readonly requestFields?: (body: Struct) => Fields;
+  readonly responseFields?: (body: Struct) => Fields;
+}
+
 /** In the order of their type bytes. */
-export const RPCS = [
-  'AppendEntries',
-  'RequestVote',
-  'InstallSnapshot',
-  'TimeoutNow',
-  'RequestPreVote',
-] as const;
+export const RPCS: readonly Rpc[] = [
+  {
+    type: 'AppendEntries',
+    class: 'append',
+    requestFields: (body) => ({
+      prevLogIndex: body.decimal('PrevLogEntry'),
+      prevLogTerm: body.decimal('PrevLogTerm'),
+      leaderCommit: body.decimal('LeaderCommitIndex'),
+    }),
+    responseFields: (body) => ({
+      success: body.flag('Success'),
+      lastLog: body.decimal('LastLog'),
+      noRetryBackoff: body.flag('NoRetryBackoff'),
+    }),
+  },
+  {
+    type: 'RequestVote',
+    class: 'vote',
+    requestFields: (body) => ({ ...lastLogOf(body), leadershipTransfer: body.flag('LeadershipTransfer') }),
+    responseFields: grantOf,
+  },
+  {
+    type: 'InstallSnapshot',
+    class: 'snapshot',
+    requestFields: (body) => ({
+      ...lastLogOf(body),
+      configurationIndex: body.decimal('ConfigurationIndex'),
+      size: body.decimal('Size'),
+    }),
+    responseFields: (body) => ({ success: body.flag('Success') }),
+  },
+  { type: 'TimeoutNow', class: 'transfer' },
+  { type: 'RequestPreVote', class: 'pre-vote', requestFields: lastLogOf, responseFields: grantOf },
+];
 
-export type Rpc = (typeof RPCS)[number];
-
-export const RAFT_TYPES = RPCS.flatMap((rpc) => [rpc, `${rpc}Response`]);
+export const RAFT_TYPES = RPCS.flatMap(({ type }) => [type, `${type}Response`]);
 
 export const RAFT_FIELDS = [
-  ...[
-    'id',
-    'prevLogIndex',
-    'prevLogTerm',
-    'leaderCommit',
-    'lastLogIndex',
-    'lastLogTerm',
-    'leadershipTransfer',
-  ],
-  ...['configurationIndex', 'size', 'bodyBytes', 'success', 'lastLog', 'noRetryBackoff', 'granted', 'error'],
+  ...['id', 'prevLogIndex', 'prevLogTerm', 'leaderCommit', 'lastLogIndex', 'lastLogTerm'],
+  ...['leadershipTransfer', 'configurationIndex', 'size', 'bodyBytes'],
+  ...['success', 'lastLog', 'noRetryBackoff', 'granted', 'error'],
 ];
 
 /** A transport carries one group, and the wire gives it no name. */
 export const GROUP = 'raft';
 
-type RequestClass = Exclude<MessageClass, `${string}-reply` | 'other'>;
-
 /** All that a response, which has no type, needs to know of its request. */
 export interface Question {
-  readonly type: Rpc;
+  readonly rpc: Rpc;
   readonly class: RequestClass;
   readonly sender: string;
   readonly turn: number;
 }
 
-export function describeRequest(type: Rpc, body: Struct, turn: number): Message & Omit<Question, 'turn'> {
+export function describeRequest(rpc: Rpc, body: Struct, turn: number): Message & Pick<Question, 'class'> {
   const entries = body.structs('Entries').map((entry) => ({
     index: entry.integer('Index'),
     term: entry.integer('Term'),
     data: entry.bytes('Data'),
   }));
-  const requestClass = classOf(type, body);
+  const requestClass = rpc.class === 'append' && entries.length === 0 ? classOfEmptyAppend(body) : rpc.class;
   return {
     class: requestClass,
-    type,
+    type: rpc.type,
     term: termOf(body),
     group: GROUP,
     sender: body.text('Addr') || body.text('Leader') || body.text('Candidate') || 'dialer',
     receiver: 'listener',
     rejected: false,
     entries,
-    raft: requestFacts(turn, requestClass.endsWith('append'), body),
-    fields: Object.assign(headerOf(body), requestFields(type, body)),
+    raft: requestClass.endsWith('append') ? appendFacts(turn, body) : { turn },
+    fields: Object.assign(headerOf(body), rpc.requestFields?.(body)),
   };
 }
 
 export function describeResponse(request: Question, error: string, body: Struct): Message {
-  const fields = Object.assign(headerOf(body), responseFields(request.type, body));
+  const fields = Object.assign(headerOf(body), request.rpc.responseFields?.(body));
   if (error !== '') fields.error = error;
+  const isAccepted = error === '' && (body.flag('Success') || body.flag('Granted'));
   return {
     class: `${request.class}-reply`,
-    type: `${request.type}Response`,
+    type: `${request.rpc.type}Response`,
     term: termOf(body),
     group: GROUP,
     sender: body.text('Addr') || 'listener',
     receiver: request.sender,
     rejected: error !== '' || fields.success === false || fields.granted === false,
     entries: [],
-    raft: responseFacts(request.turn, error, body),
+    raft: { turn: request.turn, accepts: isAccepted || undefined },
     fields,
   };
 }
@@ -89,62 +115,21 @@ function headerOf(body: Struct): Fields {
   return id === '' ? {} : { id };
 }
 
-function classOf(type: Rpc, body: Struct): RequestClass {
-  switch (type) {
-    case 'AppendEntries': {
-      if (body.structs('Entries').length > 0) return 'append';
-      const position = ['PrevLogEntry', 'PrevLogTerm', 'LeaderCommitIndex'];
-      return position.every((name) => body.integer(name) === 0n) ? 'heartbeat' : 'empty-append';
-    }
-    case 'RequestVote':
-      return 'vote';
-    case 'InstallSnapshot':
-      return 'snapshot';
-    case 'TimeoutNow':
-      return 'transfer';
-    case 'RequestPreVote':
-      return 'pre-vote';
-  }
+/** A heartbeat is an AppendEntries with zeros for its position and its commit index, which then say nothing. */
+function classOfEmptyAppend(body: Struct): RequestClass {
+  const position = ['PrevLogEntry', 'PrevLogTerm', 'LeaderCommitIndex'];
+  return position.every((name) => body.integer(name) === 0n) ? 'heartbeat' : 'empty-append';
 }
 
-function requestFields(type: Rpc, body: Struct): Fields {
-  const decimal = (name: string): string => String(body.integer(name));
-  const lastLog = (): Fields => ({
-    lastLogIndex: decimal('LastLogIndex'),
-    lastLogTerm: decimal('LastLogTerm'),
-  });
-  switch (type) {
-    case 'AppendEntries':
-      return {
-        prevLogIndex: decimal('PrevLogEntry'),
-        prevLogTerm: decimal('PrevLogTerm'),
-        leaderCommit: decimal('LeaderCommitIndex'),
-      };
-    case 'RequestVote':
-      return { ...lastLog(), leadershipTransfer: body.flag('LeadershipTransfer') };
-    case 'InstallSnapshot':
-      return { ...lastLog(), configurationIndex: decimal('ConfigurationIndex'), size: decimal('Size') };
-    case 'TimeoutNow':
-      return {};
-    case 'RequestPreVote':
-      return lastLog();
-  }
+function appendFacts(turn: number, body: Struct): RaftFacts {
+  const base = { index: body.decimal('PrevLogEntry'), term: body.decimal('PrevLogTerm') };
+  return { turn, commit: body.decimal('LeaderCommitIndex'), base };
 }
 
-function responseFields(type: Rpc, body: Struct): Fields {
-  switch (type) {
-    case 'AppendEntries':
-      return {
-        success: body.flag('Success'),
-        lastLog: String(body.integer('LastLog')),
-        noRetryBackoff: body.flag('NoRetryBackoff'),
-      };
-    case 'RequestVote':
-    case 'RequestPreVote':
-      return { granted: body.flag('Granted') };
-    case 'InstallSnapshot':
-      return { success: body.flag('Success') };
-    case 'TimeoutNow':
-      return {};
-  }
+function lastLogOf(body: Struct): Fields {
+  return { lastLogIndex: body.decimal('LastLogIndex'), lastLogTerm: body.decimal('LastLogTerm') };
+}
+
+function grantOf(body: Struct): Fields {
+  return { granted: body.flag('Granted') };
 }

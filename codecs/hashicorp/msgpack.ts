@@ -37,6 +37,11 @@ export class Struct {
     return this.#read(name, 0n, (value) => typeof value === 'bigint');
   }
 
+  /** An integer as the trace holds it. */
+  decimal(name: string): string {
+    return String(this.integer(name));
+  }
+
   flag(name: string): boolean {
     return this.#read(name, false, (value) => typeof value === 'boolean');
   }

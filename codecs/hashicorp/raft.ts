@@ -1,24 +1,25 @@
 /** The library's NetworkTransport: a request is a type byte and a map, a response an error string and a map. */
 import type { Direction } from '../direction.ts';
 import type { Parser } from '../input.ts';
+import type { Unanswered } from '../unanswered.ts';
 import { describeRequest, describeResponse, RAFT_FIELDS, RAFT_TYPES, RPCS } from './describe.ts';
 import type { Question } from './describe.ts';
 import { FrameReader, shortText, Struct } from './msgpack.ts';
 import { rewritable } from './rewrite.ts';
-import { passRest, Unanswered } from './service.ts';
+import { passRest } from './service.ts';
 import type { Service } from './service.ts';
 import { passSnapshotBody } from './snapshot-body.ts';
 
 function* readRequests(direction: Direction, unanswered: Unanswered<Question>): Parser<never> {
   for (let turn = 0; ; turn++) {
     const reader = new FrameReader(direction.input);
-    const type = RPCS[yield* reader.byte()];
-    if (!type) throw new Error('a request starts with an unknown type byte');
+    const rpc = RPCS[yield* reader.byte()];
+    if (!rpc) throw new Error('a request starts with an unknown type byte');
     const body = yield* reader.value();
-    if (!(body instanceof Struct)) throw new Error(`the body of ${type} is no map`);
-    const message = describeRequest(type, body, turn);
-    unanswered.add({ type, class: message.class, sender: message.sender, turn });
-    const hasBody = type === 'InstallSnapshot';
+    if (!(body instanceof Struct)) throw new Error(`the body of ${rpc.type} is no map`);
+    const message = describeRequest(rpc, body, turn);
+    unanswered.add({ rpc, class: message.class, sender: message.sender, turn });
+    const hasBody = rpc.type === 'InstallSnapshot';
     direction.emit({ hasBody, ...rewritable(message, body, direction.input.cut()) });
     if (hasBody) {
       message.fields.bodyBytes = yield* passSnapshotBody(direction, body.integer('Size'));
@@ -40,14 +41,9 @@ function* readResponses(direction: Direction, unanswered: Unanswered<Question>):
   }
 }
 
-export const raftService: Service = {
+export const raftService: Service<Question> = {
   nativeTypes: RAFT_TYPES,
   fieldNames: RAFT_FIELDS,
-  open() {
-    const unanswered = new Unanswered<Question>();
-    return {
-      dialer: (direction) => readRequests(direction, unanswered),
-      listener: (direction) => readResponses(direction, unanswered),
-    };
-  },
+  readRequests,
+  readResponses,
 };

@@ -21,7 +21,7 @@ export function* passSnapshotBody(direction: Direction, size: bigint): Parser<nu
 function* passPlain(direction: Direction, taken: number, size: number): Parser<number> {
   let length = taken;
   while (length < size) {
-    direction.emit(verbatim(direction.input.cut()));
+    direction.pass();
     length += (yield* direction.input.takeSome(size - length)).length;
   }
   return length;
@@ -36,7 +36,7 @@ function* passGzip(direction: Direction, size: bigint): Parser<number> {
   trailer.writeUInt32LE(Number(BigInt.asUintN(32, size)));
   let length = GZIP_MAGIC.length;
   for (let tail = Buffer.alloc(0); length < SHORTEST_GZIP || !tail.equals(trailer);) {
-    direction.emit(verbatim(direction.input.cut()));
+    direction.pass();
     const part = yield* direction.input.takeSome(Infinity);
     length += part.length;
     tail = Buffer.concat([tail, part.subarray(-trailer.length)]).subarray(-trailer.length);

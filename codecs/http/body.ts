@@ -1,4 +1,3 @@
-import { verbatim } from '../codec.ts';
 import type { Direction } from '../direction.ts';
 import type { Parser } from '../input.ts';
 import { ChunkReader } from './chunked.ts';
@@ -8,17 +7,19 @@ import type { Head } from './head.ts';
 /** Passes on a head that was just read, and its body as it arrives. */
 export function* passThrough(head: Head, direction: Direction): Parser<void> {
   const { input } = direction;
-  const flush = (): void => direction.emit(verbatim(input.cut()));
   const framing = framingOf(head);
-  flush();
+  direction.pass();
   if (framing === 'chunked') {
     const body = new ChunkReader(input);
     while (yield* body.hasMore()) {
       yield* body.takeSome(Infinity);
-      flush();
+      direction.pass();
     }
-    flush();
+    direction.pass();
   } else {
-    for (let missing = framing; missing > 0; flush()) missing -= (yield* input.takeSome(missing)).length;
+    for (let missing = framing; missing > 0;) {
+      missing -= (yield* input.takeSome(missing)).length;
+      direction.pass();
+    }
   }
 }

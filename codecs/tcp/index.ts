@@ -1,26 +1,10 @@
 /** For traffic that cannot be read: whatever arrives at once is one message, which can be delayed or end its connection. */
+import { frameOf, plainMessage } from '../codec.ts';
 import type { Codec, Decoder, Side } from '../codec.ts';
 
 function decoderOf(sender: Side, receiver: Side): Decoder {
-  const message = {
-    class: 'other',
-    type: 'Bytes',
-    group: '',
-    sender,
-    receiver,
-    rejected: false,
-    entries: [],
-  } as const;
   return {
-    write: (bytes) => [
-      {
-        kind: 'message',
-        size: bytes.length,
-        message: { ...message, fields: { bytes: bytes.length } },
-        deliver: () => ({ forward: [bytes] }),
-        drop: () => ({ close: true }),
-      },
-    ],
+    write: (bytes) => [frameOf(plainMessage('Bytes', sender, receiver, { bytes: bytes.length }), [bytes])],
     end: () => [],
   };
 }

@@ -2,7 +2,7 @@
 import type { Duplex } from 'node:stream';
 import { KEEPALIVE, MessageSplitter } from '../../codecs/bgp/framing.ts';
 import type { RawMessage } from '../../codecs/bgp/framing.ts';
-import { decodeNotification, describeNotification } from '../../codecs/bgp/notification.ts';
+import { decodeNotification } from '../../codecs/bgp/notification.ts';
 import { decodeOpen, dialectOf, encodeOpen, USUAL_DIALECT } from '../../codecs/bgp/open.ts';
 import type { Dialect, Open } from '../../codecs/bgp/open.ts';
 import { decodeUpdate, encodeAnnouncements, encodeWithdrawals } from '../../codecs/bgp/update.ts';
@@ -68,7 +68,7 @@ export class Speaker {
     // Answering each KEEPALIVE keeps the peering up without a timer.
     else if (type === 'KEEPALIVE') this.stream.write(KEEPALIVE);
     else if (type === 'UPDATE') this.onUpdate?.(decodeUpdate(body, this.#agreement.receiving));
-    else if (type === 'NOTIFICATION') this.#whyEnded ??= describeNotification(decodeNotification(body));
+    else if (type === 'NOTIFICATION') this.#whyEnded ??= decodeNotification(body).error;
   }
 
   #answer(theirs: Open, identity: Identity): void {
