@@ -6,7 +6,7 @@ import { openCatalogue } from '../targets/catalogue.ts';
 import { Link } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
 import { Session } from './session.ts';
-import { steering } from './steering.ts';
+import { liveControlOf } from './live-control.ts';
 
 const link = new Link<HostApi>(process.stdin, process.stdout);
 
@@ -17,7 +17,7 @@ function serveSession(): void {
     return opened;
   };
   const host = link.open({
-    ...steering(() => session().proxy),
+    ...liveControlOf(() => session().proxy),
     async open(plan) {
       const { targets, codecs } = await openCatalogue(plan.plugin);
       const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };

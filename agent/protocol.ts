@@ -12,7 +12,7 @@ import type { FaultHandle } from '../runtime/nemeses/running-faults.ts';
 import type { PluginSource } from '../targets/plugin.ts';
 import type { ClientAccess, MemberSettings } from '../targets/target.ts';
 import type { ProgramName } from './clients/command-driver.ts';
-import type { Steering } from './steering.ts';
+import type { LiveControlApi } from './live-control.ts';
 
 export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
   readonly node: string;
@@ -55,7 +55,7 @@ export interface SessionSummary {
 }
 
 /** A session lasts for one run of the cluster, from `open` to `close`. `campaign/round/round.ts` calls the phases. */
-export interface AgentApi extends Steering {
+export interface AgentApi extends LiveControlApi {
   open(plan: SessionPlan): Promise<void>;
   /** Waits until the fresh cluster serves. */
   awaitReady(work: Work): Promise<void>;

@@ -80,10 +80,10 @@ export class Proxy {
         this.#pipes.add(pipe);
         pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
       },
-      sight: (frame, pipe) => this.#sight(frame, pipe),
-      digest: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
+      onMessage: (frame, pipe) => this.#onMessage(frame, pipe),
+      recordEntries: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
       carry: (flight, pipe) => {
-        if (this.#network.isClear && pipeline.isUneventful(flight, pipe)) return pipe.deliver(flight);
+        if (this.#network.isClear && pipeline.canSkip(flight, pipe)) return pipe.deliver(flight);
         pipeline.begin(flight, pipe);
         this.#network.count(pipe, flight.frame);
       },
@@ -204,12 +204,12 @@ export class Proxy {
     );
   }
 
-  #sight(frame: Frame, { connection, source, sink }: Pipe): Flight {
+  #onMessage(frame: Frame, { connection, source, sink }: Pipe): Flight {
     const { message } = frame;
     const [from, to] = [source.node, sink.node];
     this.#roles.observe(from, message);
-    const sighting = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
-    const record = beginRecord(message, sighting);
+    const envelope = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
+    const record = beginRecord(message, envelope);
     this.tracer.add(record);
     const flight = { from, to, message, frame, record, transport: connection.transport };
     this.statusTracker.sent(flight);

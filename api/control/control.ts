@@ -3,7 +3,7 @@ import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import type { RequestPoint } from '../../model/sequence/request.ts';
 import type { TriggerPoint } from '../../model/sequence/sequence.ts';
-import type { Sighted } from '../../model/records/status.ts';
+import type { WaitResult } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 
 type Tests = { readonly equal?: Scalar; readonly above?: Scalar; readonly below?: Scalar };
@@ -65,7 +65,7 @@ export interface Control {
   /** Heals one injection, or all. Gives those that it ended. */
   heal(id?: number): Promise<InjectionStatus[]>;
   /** Gives the next record that matches, or nothing once the time is up. */
-  wait(request: WaitRequest): Promise<Sighted | undefined>;
+  wait(request: WaitRequest): Promise<WaitResult | undefined>;
   /** Copies every member's data as it is at one moment. */
   copy(): Promise<DataCopy>;
   /** The project as it runs, in the form in which a finding carries it. */

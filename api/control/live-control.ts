@@ -13,7 +13,7 @@ import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
-import type { Sighted } from '../../model/records/status.ts';
+import type { WaitResult } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 import type { Prepared } from '../prepare.ts';
 import type { Control, DataCopy } from './control.ts';
@@ -90,9 +90,9 @@ export class LiveControl implements Control {
     return healed;
   }
 
-  async wait(request: unknown): Promise<Sighted | undefined> {
-    const { for: sought, timeout } = readWaitRequest(request, vocabularyOf(this.harness.options.cluster));
-    return this.#ask((agent) => agent.seek(sought, timeout));
+  async wait(request: unknown): Promise<WaitResult | undefined> {
+    const { for: condition, timeout } = readWaitRequest(request, vocabularyOf(this.harness.options.cluster));
+    return this.#ask((agent) => agent.waitFor(condition, timeout));
   }
 
   /** The cut is consistent only if no member runs during it, so nothing may be about to start one. */

@@ -8,10 +8,10 @@ import { readSequence } from '../../sequences/sequence-file.ts';
 import { stepsSchema } from '../../sequences/sequence-schema.ts';
 import type { Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
-import type { Sought } from '../../model/records/status.ts';
+import type { WaitCondition } from '../../model/records/status.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import { YamlFile } from '../../model/parsing/yaml-file.ts';
-import { soughtSchema } from '../../sequences/sought.ts';
+import { waitConditionSchema } from '../../sequences/wait-condition.ts';
 
 export const USUAL_WAIT_MS = 30_000;
 
@@ -38,8 +38,14 @@ export function readInjectionRequest(request: unknown, vocabulary: Vocabulary): 
   return { ...injection, title: title ?? injection.title, repeats: repeat === true || injection.repeats };
 }
 
-export function readWaitRequest(request: unknown, vocabulary: Vocabulary): { for: Sought; timeout: number } {
-  return check(mapping({ for: soughtSchema(vocabulary), timeout: duration.default(USUAL_WAIT_MS) }), request);
+export function readWaitRequest(
+  request: unknown,
+  vocabulary: Vocabulary,
+): { for: WaitCondition; timeout: number } {
+  return check(
+    mapping({ for: waitConditionSchema(vocabulary), timeout: duration.default(USUAL_WAIT_MS) }),
+    request,
+  );
 }
 
 function check<Value>(schema: z.ZodType<Value>, request: unknown): Value {

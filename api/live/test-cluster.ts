@@ -7,7 +7,7 @@ import { forward } from '../../model/abort.ts';
 import { formatDuration } from '../../model/parsing/duration.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
 import type { InjectionStatus } from '../../model/sequence/injection.ts';
-import type { Sighted } from '../../model/records/status.ts';
+import type { WaitResult } from '../../model/records/status.ts';
 import type { MessageRecord, StateRecord } from '../../model/records/trace.ts';
 import type { RunResult } from '../../report/events.ts';
 import { describeLive } from '../../report/text/live.ts';
@@ -116,7 +116,7 @@ export class TestCluster {
   async waitFor(
     match: EventMatch | MessageMatch,
     { timeoutMs = USUAL_WAIT_MS }: Patience = {},
-  ): Promise<Sighted> {
+  ): Promise<WaitResult> {
     const found = await this.control.wait({ for: match, timeout: formatDuration(timeoutMs) });
     if (!found) throw await this.#timeUp(`nothing matched ${JSON.stringify(match)}`, timeoutMs);
     return found;

@@ -21,7 +21,7 @@ export interface Watch {
   readonly onTrace: (records: readonly TraceRecord[]) => void;
   /** Called as soon as the trace shows that one of Raft's rules was broken, once for each rule. */
   readonly onFinding: (finding: Finding) => void;
-  /** Called before the services start. The agent can be steered from then until `ending` aborts. */
+  /** Called before the services start. The agent takes live control from then until `ending` aborts. */
   readonly onOpen: (agent: Remote<AgentApi>, ending: AbortSignal) => Promise<void>;
   /** Called once all services have started. */
   readonly onStarted: () => void;

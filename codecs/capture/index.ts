@@ -124,8 +124,8 @@ export class CaptureDecoder {
   #record({ message, hasBody }: Frame, ends: Ends, side: Side, connection: number): MessageRecord {
     const from = this.#names.of(ends, side, message.sender);
     const to = this.#names.of(ends, OTHER[side], message.receiver);
-    const sighting = { ms: this.#ms, from, to, id: this.#counts.messages++, connection };
-    const record = recordMessage(message, sighting, this.settings.withPayloads);
+    const envelope = { ms: this.#ms, from, to, id: this.#counts.messages++, connection };
+    const record = recordMessage(message, envelope, this.settings.withPayloads);
     // A capture sees a message at one place only, and a record without this would read as lost.
     record.deliveredMs = record.ms;
     this.#queue.push(record);

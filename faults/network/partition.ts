@@ -40,7 +40,7 @@ export const reconnect = defineFault({
   settings: mapping({ node: text.optional() })
     .nullable()
     .transform((settings) => settings ?? {}),
-  story: { start: 'Connections {place} are reset.' },
+  story: { start: 'Partitions and bandwidth limits {place} end.' },
 });
 
 /** A node is cut off from all or from one, both ways or one way; or it has company on its side of a split. */

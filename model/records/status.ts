@@ -27,6 +27,6 @@ export interface ClusterStatus {
 }
 
 /** A message as it is sent, or a state change. */
-export type Sought = (Match & { readonly kind: 'message' }) | EventTrigger;
+export type WaitCondition = (Match & { readonly kind: 'message' }) | EventTrigger;
 
-export type Sighted = MessageRecord | StateRecord;
+export type WaitResult = MessageRecord | StateRecord;

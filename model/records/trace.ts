@@ -73,30 +73,30 @@ export interface StateRecord extends StateChange {
 
 export type TraceRecord = MessageRecord | StateRecord | FaultRecord | RequestRecord;
 
-export type Sighting = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
+export type Envelope = Pick<MessageRecord, 'ms' | 'from' | 'to' | 'id' | 'connection'>;
 
 const DIGEST_HEX_DIGITS = 16;
 
-export function recordMessage(message: Message, sighting: Sighting, withPayloads: boolean): MessageRecord {
-  const record = beginRecord(message, sighting);
+export function recordMessage(message: Message, envelope: Envelope, withPayloads: boolean): MessageRecord {
+  const record = beginRecord(message, envelope);
   record.log = logOf(message, withPayloads);
   return record;
 }
 
 /** A record that lacks only its `log`, whose digests take long enough to be left until the message is on its way. */
-export function beginRecord(message: Message, sighting: Sighting): MessageRecord {
+export function beginRecord(message: Message, envelope: Envelope): MessageRecord {
   return {
     kind: 'message',
-    ms: sighting.ms,
-    from: sighting.from,
-    to: sighting.to,
+    ms: envelope.ms,
+    from: envelope.from,
+    to: envelope.to,
     message: message.class,
     type: message.type,
     term: message.term?.toString(),
     entries: message.entries.length,
     fields: message.fields,
-    id: sighting.id,
-    connection: sighting.connection,
+    id: envelope.id,
+    connection: envelope.connection,
     group: message.group,
     raft: message.raft,
     log: undefined,

@@ -16,7 +16,7 @@ export interface Flight {
   /** Set once it is dropped, which happens when its turn to be delivered comes. */
   drop?: DropMethod | 'by-codec';
   /** Waits that begin when it arrives, during which later messages of its connection pass it. */
-  asides?: (() => Wait)[];
+  overtakableWaits?: (() => Wait)[];
   duplicates?: Duplicate[];
 }
 

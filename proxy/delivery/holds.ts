@@ -83,7 +83,7 @@ export class Hold {
     this.#touched++;
     this.#spendAllowances();
     if (!isOvertaken) return released;
-    (flight.asides ??= []).push(() => released);
+    (flight.overtakableWaits ??= []).push(() => released);
     return undefined;
   }
 

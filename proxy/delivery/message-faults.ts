@@ -28,7 +28,7 @@ export type MessageFault =
   | NumberRewrite;
 
 /** A message at the point where it fired a step. */
-export interface Catch {
+export interface MatchedMessage {
   readonly flight: Flight;
   readonly pipe: Pipe;
   readonly at: TriggerPoint;
@@ -54,7 +54,7 @@ export function canActOn(fault: Fault, when: MessageTrigger, { frame, message, t
 
 export function applyMessageFault(
   fault: MessageFault,
-  { flight, pipe, at, cause }: Catch,
+  { flight, pipe, at, cause }: MatchedMessage,
   { timers, tracer }: { readonly timers: Timers; readonly tracer: Tracer },
 ): void {
   const model = modelOf(fault, { kind: 'message', at, message: flight.message.class }, flight.transport);
@@ -75,7 +75,7 @@ export function applyMessageFault(
     }
     case 'reorder': {
       const applied = note({ overtakenBy: 0 });
-      return void (flight.asides ??= []).push(() => letPass(fault, flight, pipe, applied, timers));
+      return void (flight.overtakableWaits ??= []).push(() => letPass(fault, flight, pipe, applied, timers));
     }
     case 'reject':
       flight.rewrite = { ...flight.rewrite, reject: fault.value };

@@ -70,12 +70,12 @@ export class Network {
     return !cut;
   }
 
-  /** Counts a piece that is bound for a cut. It may queue behind others, and not get as far before the mending. */
+  /** Counts a piece as soon as it heads for a partition: queued behind others, it may not get there before healing. */
   count(pipe: Pipe, piece: Piece): void {
     for (const cut of this.cuts) if (cut.stops(routeOf(pipe))) cut.count(piece);
   }
 
-  /** The last wait on the way to the receiver: of a piece, or without one, of the end of the stream. */
+  /** The wait that partitions and bandwidth limits put on a piece, or with no piece, on the end of the stream. */
   crossing(pipe: Pipe, piece?: Piece): Wait {
     let throttled: Wait;
     for (const throttle of this.throttles) {

@@ -25,7 +25,7 @@ export class DeliveryPipeline {
   ) {}
 
   /** Whether a message would pass all four points at once and untouched, as most do. It can then skip them. */
-  isUneventful(flight: Flight, pipe: Pipe): boolean {
+  canSkip(flight: Flight, pipe: Pipe): boolean {
     return (
       // A step may be armed by the time that a body has passed.
       !flight.frame.hasBody &&
@@ -61,7 +61,7 @@ export class DeliveryPipeline {
     const enter = (): Wait =>
       after(pipe.cross(flight.frame), () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
     const entered = after(stop?.until, () =>
-      flight.asides ? void after(stepAside(flight), enter) : enter(),
+      flight.overtakableWaits ? void after(waitAside(flight), enter) : enter(),
     );
     return stop?.isOvertaken ? undefined : entered;
   }
@@ -78,8 +78,8 @@ export class DeliveryPipeline {
   }
 }
 
-function stepAside({ asides }: Flight): Wait {
-  return asides?.reduce<Wait>((wait, aside) => both(wait, aside()), undefined);
+function waitAside({ overtakableWaits }: Flight): Wait {
+  return overtakableWaits?.reduce<Wait>((wait, aside) => both(wait, aside()), undefined);
 }
 
 function laneOf(lanes: Map<string, Lane>, node: string): Lane {

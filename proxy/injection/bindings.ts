@@ -25,15 +25,15 @@ export class Bindings {
       .forEach((node, index) => this.#bound.set(`follower-${index + 1}`, node));
   }
 
-  keep(name: string, node: string): void {
+  bind(name: string, node: string): void {
     this.#bound.set(name, node);
   }
 
-  /** The fault with members in place of its references, if each names one. It also keeps the name given with `as`. */
+  /** The fault with members in place of its references, if each names one. It also binds the name given with `as`. */
   resolveIn(fault: Fault): Fault | undefined {
     if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return undefined;
     const resolved = mapReferences(fault, (reference) => this.resolve(reference) ?? reference);
-    if (resolved.as !== undefined && resolved.node !== undefined) this.keep(resolved.as, resolved.node);
+    if (resolved.as !== undefined && resolved.node !== undefined) this.bind(resolved.as, resolved.node);
     return resolved;
   }
 

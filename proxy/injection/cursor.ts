@@ -87,7 +87,7 @@ export class Cursor {
     if (this.#isOverdue) {
       this.#fireAlone();
     } else if (when?.kind === 'event' && when.event === point && this.bindings.names(when.node, node)) {
-      if (when.as !== undefined) this.bindings.keep(when.as, node);
+      if (when.as !== undefined) this.bindings.bind(when.as, node);
       this.#fireAlone();
     }
   }

@@ -7,12 +7,12 @@ import type { StateChange } from '../../model/records/trace.ts';
 import type { Interference } from '../transport/client-port.ts';
 import type { Flight } from '../delivery/flight.ts';
 import { Injector } from './injector.ts';
-import type { InjectorParts, Stop } from './injector.ts';
+import type { InjectorParts, Holdup } from './injector.ts';
 import { both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import type { Pipe } from '../transport/pipe.ts';
 
-/** Of those that are over, so many are kept for their hit counts. */
+/** How many finished injections `status` still shows. */
 const MOST_REMEMBERED = 100;
 
 /** All sequences that run at once. Each has a cursor of its own, and the older ones see a message first. */
@@ -29,7 +29,7 @@ export class Injections {
     private readonly network: Network,
   ) {}
 
-  /** Whether something is under way that will end by itself. */
+  /** Whether a timer or a client operation is pending. */
   get isBusy(): boolean {
     return this.#open.some(({ isBusy }) => isBusy);
   }
@@ -87,17 +87,22 @@ export class Injections {
     return this.#open.some((injector) => injector.mayTouch(flight));
   }
 
-  reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight, pipe: Pipe): Stop | undefined {
-    let stop: Stop | undefined;
+  reach(
+    when: 'before' | 'after',
+    action: 'send' | 'receive',
+    flight: Flight,
+    pipe: Pipe,
+  ): Holdup | undefined {
+    let holdup: Holdup | undefined;
     for (const injector of this.#open) {
       const next = injector.reach(when, action, flight, pipe);
       if (!next?.until) continue;
-      stop = {
-        until: both(stop?.until, next.until),
-        isOvertaken: next.isOvertaken && (stop?.isOvertaken ?? true),
+      holdup = {
+        until: both(holdup?.until, next.until),
+        isOvertaken: next.isOvertaken && (holdup?.isOvertaken ?? true),
       };
     }
-    return stop;
+    return holdup;
   }
 
   reachClient(at: RequestPoint, request: Request): Interference | undefined {

@@ -26,7 +26,7 @@ import { Hold, Holds } from '../delivery/holds.ts';
 import { after, both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import { applyMessageFault } from '../delivery/message-faults.ts';
-import type { Catch, MessageFault } from '../delivery/message-faults.ts';
+import type { MatchedMessage, MessageFault } from '../delivery/message-faults.ts';
 import type { RoleTracker } from '../../protocols/protocol.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import { Bindings } from './bindings.ts';
@@ -35,7 +35,7 @@ import { Timers } from './timers.ts';
 import type { Tracer } from '../observation/tracer.ts';
 
 /** What a step makes its message wait for. */
-export interface Stop {
+export interface Holdup {
   readonly until: Wait;
   /** Whether later messages pass it meanwhile. */
   readonly isOvertaken: boolean;
@@ -65,7 +65,7 @@ export class Injector {
   readonly #holds = new Holds();
   readonly #timers = new Timers();
   readonly #operations = new Set<Promise<void>>();
-  /** Its number in the trace. */
+  /** Its number in the trace, which leaves out that of the first injection. */
   readonly #tag: Cause['injection'];
   /** The system faults that have started, and have yet to take hold. */
   readonly #takingHold = new Set<Promise<void>>();
@@ -81,7 +81,7 @@ export class Injector {
     this.cursor = new Cursor(injection, this.#bindings, (firing) => void this.#carryOut(firing));
   }
 
-  /** Whether something is under way that will end by itself. */
+  /** Whether a timer or a client operation is pending. These end by themselves, so a round waits for them. */
   get isBusy(): boolean {
     return this.cursor.isTiming || this.#operations.size > 0 || !this.#timers.isIdle;
   }
@@ -115,7 +115,7 @@ export class Injector {
     await this.#allTookHold();
   }
 
-  /** Its part in `Injections.heal`: stops the cursor, lets go of all that waits, and stops its system faults. */
+  /** Stops the cursor, releases the messages that wait, and stops the system faults. `Injections.heal` calls it. */
   end(): Promise<void> {
     this.#isHealed ||= this.status.state !== 'done';
     this.cursor.stop();
@@ -124,14 +124,19 @@ export class Injector {
     return this.parts.systemFaults.stop(this.#tag);
   }
 
-  /** Whether a step or a hold might take a message that went all its way now. */
+  /** Whether the armed step or an open hold could match this message. If not, it can skip the trigger points. */
   mayTouch({ message }: Flight): boolean {
     const when = this.cursor.armed?.when;
     return (when?.kind === 'message' && matchesContent(when, message)) || this.#holds.named().length > 0;
   }
 
-  /** Tells the injector that a message has reached one of its four points. */
-  reach(when: 'before' | 'after', action: 'send' | 'receive', flight: Flight, pipe: Pipe): Stop | undefined {
+  /** Fires the armed step, if it matches a message that has reached this trigger point. */
+  reach(
+    when: 'before' | 'after',
+    action: 'send' | 'receive',
+    flight: Flight,
+    pipe: Pipe,
+  ): Holdup | undefined {
     if (flight.drop || this.cursor.armed?.when.kind !== 'message') return undefined;
     const role = this.parts.roles.leads(action === 'send' ? flight.from : flight.to, flight.message.group)
       ? 'leader'
@@ -140,18 +145,18 @@ export class Injector {
     const firing = this.cursor.matchMessage(at, flight);
     if (!firing) return undefined;
 
-    const caught = { flight, pipe, at, cause: this.#causeOf(firing) };
+    const matched = { flight, pipe, at, cause: this.#causeOf(firing) };
     for (const fault of firing.step.inject.filter((each) => this.#descriptorOf(each).family === 'message')) {
-      applyMessageFault(fault as MessageFault, caught, { timers: this.#timers, tracer: this.parts.tracer });
+      applyMessageFault(fault as MessageFault, matched, { timers: this.#timers, tracer: this.parts.tracer });
       if (isKind(fault, drop) && fault.by === 'stall') this.stalled.add(pipe);
     }
     return {
-      until: this.#waitOf(firing, caught),
+      until: this.#waitOf(firing, matched),
       isOvertaken: delayOf(firing.step) > 0 && isOvertaken(at, flight.transport),
     };
   }
 
-  /** Tells the injector that a client's request, or the response to it, is about to be passed on. */
+  /** The same for a client's request, or its response, that is about to be passed on. */
   reachClient(at: RequestPoint, request: Request): Interference | undefined {
     const firing = this.cursor.matchRequest(at, request);
     if (!firing) return undefined;
@@ -182,24 +187,25 @@ export class Injector {
     return lastingFaults > 0 || this.isBusy || this.stalled.size > 0 ? 'in-force' : 'done';
   }
 
-  /** Carries out a step, and returns what the thing that fired it must wait for: its other faults, then its delays. */
-  #waitOf(firing: Firing, caught?: Catch): Wait {
+  /** Carries out a step. The message that fired it waits until the faults have taken hold, and then for the delays. */
+  #waitOf(firing: Firing, matched?: MatchedMessage): Wait {
     const delayMs = delayOf(firing.step);
-    return after(this.#carryOut(firing, caught), () =>
+    return after(this.#carryOut(firing, matched), () =>
       delayMs > 0 ? this.#timers.wait(delayMs) : undefined,
     );
   }
 
   /**
-   * Starts all in a step that is not about its message alone, and returns what that message must wait for.
-   * A release or a reset follows the system faults before it in its step, and an operation all earlier ones.
+   * Starts a step's faults, other than those on its message, and returns what that message must wait for. Files list
+   * faults in the order in which they are to happen. So a release or a reset waits for the system faults before it in
+   * its step to take hold, and a client operation for those of earlier steps too.
    */
-  #carryOut(firing: Firing, caught?: Catch): Wait {
+  #carryOut(firing: Firing, matched?: MatchedMessage): Wait {
     const { index, step, isLast, wraps } = firing;
     const cause = this.#causeOf(firing);
     let tookHold: Wait;
     let messageWait: Wait;
-    let awaited: Wait;
+    let nextStepWait: Wait;
     for (const fault of step.inject.flatMap((each) => this.#bindings.resolveIn(each) ?? [])) {
       const descriptor = this.#descriptorOf(fault);
       if (isSystemFault(descriptor)) {
@@ -208,22 +214,22 @@ export class Injector {
         // A load can take a second to build up, and a message kept waiting for that would be the greater fault.
         if (descriptor.family !== 'resource') messageWait = both(messageWait, held);
       } else if (isKind(fault, hold)) {
-        messageWait = both(messageWait, this.#startHold(fault, cause, step, caught));
+        messageWait = both(messageWait, this.#startHold(fault, cause, step, matched));
       } else if (isKind(fault, reset)) {
-        tookHold = after(tookHold, () => void this.#reset(fault, cause, caught));
+        tookHold = after(tookHold, () => void this.#reset(fault, cause, matched));
         messageWait = both(messageWait, tookHold);
       } else if (isKind(fault, release)) {
         const holds = this.#holds.named(fault.hold);
         void after(tookHold, () => void holds.forEach((each) => each.release(fault, index)));
       } else if (descriptor.family === 'client') {
         const ended = this.#operate(fault as ClientOperation, both(tookHold, this.#allTookHold()));
-        if (fault.wait) awaited = both(awaited, ended);
+        if (fault.wait) nextStepWait = both(nextStepWait, ended);
       }
     }
-    if (isLast && step.lingerMs) awaited = both(awaited, this.#timers.wait(step.lingerMs));
-    // Otherwise each pass would pile its faults on those of the last.
-    if (wraps) awaited = both(awaited, this.#endOfFaults());
-    if (awaited) this.cursor.pause(awaited);
+    if (isLast && step.lingerMs) nextStepWait = both(nextStepWait, this.#timers.wait(step.lingerMs));
+    // A repeating sequence waits for its faults to end, or each pass would add to those of the last.
+    if (wraps) nextStepWait = both(nextStepWait, this.#endOfFaults());
+    if (nextStepWait) this.cursor.pause(nextStepWait);
     return messageWait;
   }
 
@@ -245,18 +251,18 @@ export class Injector {
     return ends.reduce<Wait>(both, this.parts.systemFaults.endOf(this.#tag));
   }
 
-  #startHold(fault: HoldFault, cause: Cause, step: Step, caught?: Catch): Wait {
-    const opened = new Hold(fault, fault.match ?? this.#matchLike(step, caught), cause, this.parts.tracer);
+  #startHold(fault: HoldFault, cause: Cause, step: Step, matched?: MatchedMessage): Wait {
+    const opened = new Hold(fault, fault.match ?? this.#matchLike(step, matched), cause, this.parts.tracer);
     this.#holds.add(opened);
-    // At the earlier points the message has yet to be offered, and at the later one it is gone.
-    const isArriving = caught && caught.at.endsWith('-receive') && !isDeliveredAt(caught.at);
-    return isArriving && !caught.flight.drop ? opened.take(caught.flight, caught.pipe) : undefined;
+    // The pipeline offers a message to the holds after its send points, so at `before-*-receive` it has missed this one.
+    const isArriving = matched && matched.at.endsWith('-receive') && !isDeliveredAt(matched.at);
+    return isArriving && !matched.flight.drop ? opened.take(matched.flight, matched.pipe) : undefined;
   }
 
-  /** The step's own match, kept to the node whose point it fired at. */
-  #matchLike({ when }: Step, caught?: Catch): Match {
-    assert(when.kind === 'message' && caught, 'a hold has nothing to match');
-    const { from, to } = caught.flight;
+  /** For a hold with no match of its own: the step's match, narrowed to the node at whose trigger point it fired. */
+  #matchLike({ when }: Step, matched?: MatchedMessage): Match {
+    assert(when.kind === 'message' && matched, 'a hold has nothing to match');
+    const { from, to } = matched.flight;
     const isSending = when.at.endsWith('-send');
     return {
       ...when,
@@ -265,11 +271,11 @@ export class Injector {
     };
   }
 
-  #reset({ node, peer }: FaultOf<typeof reset>, cause: Cause, caught?: Catch): void {
+  #reset({ node, peer }: FaultOf<typeof reset>, cause: Cause, matched?: MatchedMessage): void {
     if (node === undefined) {
-      assert(caught, 'a reset has no connection');
-      noteFault(caught.flight, { ...cause, fault: 'reset', at: caught.at, model: 'network' });
-      return caught.pipe.abort();
+      assert(matched, 'a reset has no connection');
+      noteFault(matched.flight, { ...cause, fault: 'reset', at: matched.at, model: 'network' });
+      return matched.pipe.abort();
     }
     const { pipes, tracer } = this.parts;
     const chosen = [...pipes].filter(

@@ -30,7 +30,7 @@ export class FaultLifetime {
   }
 
   /** Says that the fault has taken hold, and waits until it is over. Its time counts from here. */
-  async last(): Promise<void> {
+  async awaitEnd(): Promise<void> {
     this.tookHold();
     this.heldMs = this.now();
     const timer = this.forMs === undefined ? undefined : setTimeout(() => this.end(), this.forMs);

@@ -96,7 +96,7 @@ export class SystemFaults {
         const started = this.#notingOutage(made);
         if (started && isLasting(started)) {
           running.gauge = started.gauge;
-          await lifetime.last();
+          await lifetime.awaitEnd();
         }
         record('end', { heldMs: lifetime.heldMs, ...(await finish(started)) });
       })

@@ -1,5 +1,5 @@
 import { matchesContent } from '../../model/sequence/match.ts';
-import type { MemberStatus, Sighted, Sought } from '../../model/records/status.ts';
+import type { MemberStatus, WaitResult, WaitCondition } from '../../model/records/status.ts';
 import type { StateRecord } from '../../model/records/trace.ts';
 import type { Flight } from '../delivery/flight.ts';
 import type { RoleTracker } from '../../protocols/protocol.ts';
@@ -7,9 +7,9 @@ import { Bindings } from '../injection/bindings.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
 
 interface PendingWait {
-  readonly sought: Sought;
+  readonly condition: WaitCondition;
   readonly bindings: Bindings;
-  readonly end: (found?: Sighted) => void;
+  readonly end: (found?: WaitResult) => void;
 }
 
 interface Member {
@@ -48,15 +48,15 @@ export class StatusTracker {
   }
 
   /** The next thing that matches, or nothing if none comes in time. */
-  seek(sought: Sought, limitMs: number): Promise<Sighted | undefined> {
+  waitFor(condition: WaitCondition, limitMs: number): Promise<WaitResult | undefined> {
     return new Promise((resolve) => {
-      const end = (found?: Sighted): void => {
+      const end = (found?: WaitResult): void => {
         clearTimeout(timer);
         this.#waits.delete(wait);
         resolve(found);
       };
       const timer = setTimeout(end, limitMs).unref();
-      const wait = { sought, bindings: new Bindings(this.nodes, this.roles), end };
+      const wait = { condition, bindings: new Bindings(this.nodes, this.roles), end };
       wait.bindings.bindFollowers();
       this.#waits.add(wait);
     });
@@ -70,9 +70,9 @@ export class StatusTracker {
       sender.hasExited = false;
       this.#noteCommit(sender, flight);
     }
-    for (const { sought, bindings, end } of this.#waits) {
-      if (sought.kind !== 'message' || !matchesContent(sought, message)) continue;
-      if (bindings.names(sought.from, from) && bindings.names(sought.to, to)) end(record);
+    for (const { condition, bindings, end } of this.#waits) {
+      if (condition.kind !== 'message' || !matchesContent(condition, message)) continue;
+      if (bindings.names(condition.from, from) && bindings.names(condition.to, to)) end(record);
     }
   }
 
@@ -84,10 +84,10 @@ export class StatusTracker {
   changed(record: StateRecord): void {
     const member = this.#members.get(record.node);
     if (member && record.source === 'process') member.hasExited = true;
-    for (const { sought, bindings, end } of this.#waits) {
+    for (const { condition, bindings, end } of this.#waits) {
       bindings.bindFollowers();
-      if (sought.kind !== 'event' || sought.event !== record.point) continue;
-      if (bindings.names(sought.node, record.node)) end(record);
+      if (condition.kind !== 'event' || condition.event !== record.point) continue;
+      if (bindings.names(condition.node, record.node)) end(record);
     }
   }
 

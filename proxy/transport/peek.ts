@@ -1,8 +1,8 @@
 /** Reading the first bytes of a paused socket, before anything else is attached to it. */
 import type { Socket } from 'node:net';
 
-/** Waits until any of the sockets has news: more bytes, or its end. */
-function stirred(sockets: readonly Socket[]): Promise<void> {
+/** Waits until any of the sockets has more bytes, or ends. */
+function anyActivity(sockets: readonly Socket[]): Promise<void> {
   const events = ['readable', 'end', 'close'];
   return new Promise((resolve) => {
     const wake = (): void => {
@@ -17,31 +17,31 @@ function isOver(socket: Socket): boolean {
   return socket.destroyed || socket.readableEnded;
 }
 
-/** Takes up to `count` bytes; nothing if the socket ends, or if `rival` speaks or ends, first. */
-async function takeSome(socket: Socket, count: number, rival?: Socket): Promise<Buffer | undefined> {
+/** Takes up to `count` bytes; nothing if the socket ends, or if `other` speaks or ends, first. */
+async function takeSome(socket: Socket, count: number, other?: Socket): Promise<Buffer | undefined> {
   for (;;) {
     if (socket.readableLength > 0) return socket.read(Math.min(count, socket.readableLength)) as Buffer;
-    if (isOver(socket) || (rival && (isOver(rival) || rival.readableLength > 0))) return undefined;
-    const news = stirred(rival ? [socket, rival] : [socket]);
+    if (isOver(socket) || (other && (isOver(other) || other.readableLength > 0))) return undefined;
+    const activity = anyActivity(other ? [socket, other] : [socket]);
     // An empty read is what makes a stream notice its own end.
-    for (const each of [socket, rival]) each?.read(0);
-    await news;
+    for (const each of [socket, other]) each?.read(0);
+    await activity;
   }
 }
 
-/** Up to `count` next bytes of `socket`, which stay unread; nothing if it ends, or if `rival` speaks or ends, first. */
-export async function peekBytes(socket: Socket, rival: Socket, count: number): Promise<Buffer | undefined> {
-  const bytes = await takeSome(socket, count, rival);
+/** Up to `count` next bytes of `socket`, which stay unread; nothing if it ends, or if `other` speaks or ends, first. */
+export async function peekBytes(socket: Socket, other: Socket, count: number): Promise<Buffer | undefined> {
+  const bytes = await takeSome(socket, count, other);
   if (bytes) socket.unshift(bytes);
   return bytes;
 }
 
-export async function peek(socket: Socket, rival: Socket): Promise<number | undefined> {
-  return (await peekBytes(socket, rival, 1))?.[0];
+export async function peek(socket: Socket, other: Socket): Promise<number | undefined> {
+  return (await peekBytes(socket, other, 1))?.[0];
 }
 
 /** Passes `count` bytes on in one write, or as many as come before the end, and returns them. */
-export async function handOn(source: Socket, sink: Socket, count: number): Promise<Buffer> {
+export async function forwardBytes(source: Socket, sink: Socket, count: number): Promise<Buffer> {
   let bytes = Buffer.alloc(0);
   while (bytes.length < count) {
     const part = await takeSome(source, count - bytes.length, sink);

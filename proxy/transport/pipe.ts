@@ -15,16 +15,16 @@ export interface Traffic {
   isHeldBack(): boolean;
   opened(pipe: Pipe): void;
   /** A message was read. */
-  sight(frame: Frame, pipe: Pipe): Flight;
-  /** The costly part of recording a message, once all that was read with it and waits for nothing has left. */
-  digest(flight: Flight): void;
+  onMessage(frame: Frame, pipe: Pipe): Flight;
+  /** Hashes a message's entries for the trace. That is slow, so it is called after the whole read has been passed on. */
+  recordEntries(flight: Flight): void;
   /** Takes a message through its trigger points, and ends with `pipe.deliver`. */
   carry(flight: Flight, pipe: Pipe): void;
   delivered(flight: Flight): void;
   /** Nothing more will happen to a message. */
   settle(flight: Flight): void;
   latencyOf(node: string): Wait;
-  /** The last wait on the way to the receiver: of a piece, or without one, of the end of the stream. */
+  /** The wait that partitions and bandwidth limits put on a piece, or with no piece, on the end of the stream. */
   crossing(pipe: Pipe, piece?: Piece): Wait;
   unreadable(from: string, to: string, cause: string): void;
   /** Nothing more will pass, until the pipe is reset. */
@@ -191,14 +191,14 @@ export class Pipe {
     return {};
   }
 
-  /** What came in one read leaves in one write, as far as it waits for nothing. */
+  /** The pieces of one read leave in one write, except those that a fault keeps waiting. */
   #accept(pieces: readonly Piece[]): void {
     const flights: Flight[] = [];
     if (pieces.length > 1) this.sink.socket.cork();
     for (const piece of pieces) {
       this.#heldBytes += piece.size;
       if (piece.kind === 'message') {
-        const flight = this.traffic.sight(piece, this);
+        const flight = this.traffic.onMessage(piece, this);
         flights.push(flight);
         this.#waiting.push(flight);
       } else {
@@ -210,7 +210,7 @@ export class Pipe {
       this.#admit();
     }
     this.sink.socket.uncork();
-    for (const flight of flights) this.traffic.digest(flight);
+    for (const flight of flights) this.traffic.recordEntries(flight);
     this.regulate();
   }
 

@@ -15,7 +15,7 @@ export class Relay {
   async listen(
     at: Endpoint,
     onward: Endpoint,
-    /** Whoever says no takes the dialer's socket over. */
+    /** If this returns false, it has taken the dialer's socket over. */
     admits: (dialer: Socket) => boolean,
     onPair: (sockets: Record<Side, Socket>) => void,
   ): Promise<void> {

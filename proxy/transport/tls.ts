@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { connect, TLSSocket } from 'node:tls';
 import type { SecureContext } from 'node:tls';
 import type { Codec, Side } from '../../codecs/codec.ts';
-import { handOn, peek } from './peek.ts';
+import { forwardBytes, peek } from './peek.ts';
 
 const HANDSHAKE_RECORD = 0x16;
 
@@ -21,8 +21,8 @@ export async function readOpening({ dialer, listener }: Pair<Socket>, codec: Cod
   const lengths =
     firstByte === undefined || firstByte === HANDSHAKE_RECORD ? undefined : codec.tlsPreamble?.(firstByte);
   const preamble = {
-    dialer: await handOn(dialer, listener, lengths?.dialer ?? 0),
-    listener: await handOn(listener, dialer, lengths?.listener ?? 0),
+    dialer: await forwardBytes(dialer, listener, lengths?.dialer ?? 0),
+    listener: await forwardBytes(listener, dialer, lengths?.listener ?? 0),
   };
   const nextByte = lengths ? await peek(dialer, listener) : firstByte;
   return { preamble, startsTls: nextByte === HANDSHAKE_RECORD };

@@ -71,7 +71,7 @@ function leavesSomething({ words }: Experiment, error: unknown): boolean {
 
 export async function destroy(experiment: Experiment): Promise<void> {
   const started = withDescendants(processesOf(experiment));
-  // A container that has stopped took the experiment with it, and its process id may be a stranger's by now.
+  // A container that has stopped took the experiment with it, and its process id may be another process's by now.
   if (isInReach(experiment.container)) {
     await callBlade(experiment.blade, ['destroy', experiment.uid]).catch((error: unknown) => {
       if (leavesSomething(experiment, error)) throw error;

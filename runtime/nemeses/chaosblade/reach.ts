@@ -1,6 +1,6 @@
 /**
  * blade asks the engine for a container's process id, and enters whichever process has that id here. With a remote
- * engine, or one in a virtual machine or in namespaces of its own, that is a stranger, such as one of this machine's.
+ * engine, or one in a virtual machine or in namespaces of its own, that is an unrelated process of this machine.
  */
 import type Docker from 'dockerode';
 import { readProcessFile } from '../../host/process-table.ts';

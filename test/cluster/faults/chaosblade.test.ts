@@ -165,8 +165,8 @@ test("the real blade's filters catch all of a node's peer packets and spare its 
 
   const { output } = await run.signal('SIGINT');
   expect(output).toContain('a network-delay on n1 is the built-in one: an interface takes one');
-  const proofs = effectsIn(readRunFolder(run.out).trace);
-  const made = proofs.filter(({ by, touched }) => by === 'chaosblade' && touched > 0);
+  const effects = effectsIn(readRunFolder(run.out).trace);
+  const made = effects.filter(({ by, touched }) => by === 'chaosblade' && touched > 0);
   expect(made.map(({ fault, node }) => `${fault} ${node}`).sort()).toEqual([
     'network-delay n2',
     'network-loss n1',

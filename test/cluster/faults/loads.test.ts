@@ -57,11 +57,11 @@ test.for(RUNTIMES)(
     }
     expect([2001, 2002, 1003].map(workerOf).filter(Boolean)).toEqual([]);
 
-    const proofs = (kind: string) => effectsIn(run.trace).filter(({ fault }) => fault === kind);
-    expect(proofs('cpu-load')).toMatchObject([{ touched: 0 }, { by: 'builtin', unit: 'cpu-ms' }]);
-    expect(proofs('cpu-load')[1].touched).toBeGreaterThan(0);
-    expect(proofs('memory-load')).toMatchObject([{ by: 'builtin', unit: 'byte', touched: 64 * MEGABYTE }]);
-    expect(proofs('disk-load')[0].touched).toBeGreaterThanOrEqual(MEGABYTE);
+    const effects = (kind: string) => effectsIn(run.trace).filter(({ fault }) => fault === kind);
+    expect(effects('cpu-load')).toMatchObject([{ touched: 0 }, { by: 'builtin', unit: 'cpu-ms' }]);
+    expect(effects('cpu-load')[1].touched).toBeGreaterThan(0);
+    expect(effects('memory-load')).toMatchObject([{ by: 'builtin', unit: 'byte', touched: 64 * MEGABYTE }]);
+    expect(effects('disk-load')[0].touched).toBeGreaterThanOrEqual(MEGABYTE);
   },
 );
 

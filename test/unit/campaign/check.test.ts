@@ -169,6 +169,15 @@ describe('a saved round', () => {
   const crashes = [{ node: 'n1', exitCode: 2, output: [] }];
   const recovery = { committed: true, waitedMs: 5, replicas: [{ node: 'n1', values: {} }] };
 
+  test('keeps the churn that it failed on, under the keys of version 1', async () => {
+    const churn = [{ kind: 'elections', lastedMs: 9000, signs: 40, latest: [] }];
+    const { out } = saved({ hadFaults: true, recovery: { ...recovery, churn } });
+    const stored = JSON.parse(readFileSync(join(out, 'observations.json'), 'utf8'));
+    expect(stored.aftermath.unrest).toEqual(churn);
+    const { findings } = await checkFile(out, {});
+    expect(findings.map(({ check }) => check)).toContain('endless-elections');
+  });
+
   test.each([
     ['passed', {}, undefined, 'pass'],
     ['crashed', { crashes }, undefined, 'fail'],

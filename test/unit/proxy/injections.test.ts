@@ -1,7 +1,7 @@
 // Several injections at once in the real proxy, steered as the control API does it.
 import { expect, test, vi } from 'vitest';
 import { readInjectionRequest, readWaitRequest } from '../../../api/control/requests.ts';
-import { steering } from '../../../agent/steering.ts';
+import { liveControlOf } from '../../../agent/live-control.ts';
 import { toyCluster } from '../../support/toy-cluster.ts';
 
 const vocabulary = { nodes: ['n1', 'n2', 'n3'], nativeTypes: [], events: ['election', 'leader'] };
@@ -10,15 +10,15 @@ const vocabulary = { nodes: ['n1', 'n2', 'n3'], nativeTypes: [], events: ['elect
 async function steered() {
   const toy = await toyCluster('  []');
   await toy.start();
-  const agent = steering(() => toy.proxy);
+  const agent = liveControlOf(() => toy.proxy);
   const inject = (what, repeat?) => {
     const request = typeof what === 'string' ? { rule: what } : { steps: what };
     return agent.addInjection(readInjectionRequest({ ...request, repeat }, vocabulary));
   };
-  const seek = (match, limitMs = 10_000) =>
-    agent.seek(readWaitRequest({ for: match }, vocabulary).for, limitMs);
+  const waitFor = (match, limitMs = 10_000) =>
+    agent.waitFor(readWaitRequest({ for: match }, vocabulary).for, limitMs);
   const states = () => agent.status().injections.map(({ state }) => state);
-  return { ...toy, agent, inject, seek, states };
+  return { ...toy, agent, inject, waitFor, states };
 }
 
 test('injections count apart, are told apart in the trace, and heal apart', async () => {
@@ -95,15 +95,18 @@ test('status and waits are up to date while the trace is held back', async () =>
   const toy = await steered();
   await toy.inject('isolate the leader');
   await toy.send('n1', 'n2', 'append', 'held');
-  const [vote, elected] = [toy.seek({ message: 'vote', to: 'follower-2' }), toy.seek({ event: 'leader' })];
-  const never = toy.seek({ message: 'vote', from: 'n3' }, 1);
+  const [vote, elected] = [
+    toy.waitFor({ message: 'vote', to: 'follower-2' }),
+    toy.waitFor({ event: 'leader' }),
+  ];
+  const never = toy.waitFor({ message: 'vote', from: 'n3' }, 1);
   await toy.send('n2', 'n3', 'pre-vote', 'another-kind', 3);
-  await toy.send('n2', 'n3', 'vote', 'sought', 3);
+  await toy.send('n2', 'n3', 'vote', 'condition', 3);
   expect(toy.agent.status().members.map(({ role }) => role)).toEqual(['leader', 'candidate', undefined]);
   await toy.send('n2', 'n3', 'heartbeat', 'won', 3);
 
   expect(await Promise.all([vote, elected, never])).toMatchObject([
-    { fields: { label: 'sought' } },
+    { fields: { label: 'condition' } },
     { node: 'n2', term: '3' },
     undefined,
   ]);

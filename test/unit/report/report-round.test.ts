@@ -263,6 +263,8 @@ test('the story tells each fault once, with the routes that it struck', async ()
     fault(6, 'hold', 'start', { node: 'n2' }),
     struck(7, { fault: 'hold' }),
     fault(8, 'network-loss', 'start', { node: 'n3' }),
+    fault(8.5, 'reconnect', 'start', { node: 'n1' }),
+    fault(8.5, 'reconnect', 'end', { node: 'n1', touched: 1, unit: 'fault' }),
     fault(9, 'network-loss', 'end', { node: 'n3', touched: 0 }),
   ];
   const { story, timeline } = await pageOf({ trace });
@@ -274,11 +276,13 @@ test('the story tells each fault once, with the routes that it struck', async ()
     '1 message n1 → n2 (proposal) is forged to say term 9.',
     'From now on, messages n1 → n2 are held back.',
     'A network-loss at n3 touches nothing.',
+    'Partitions and bandwidth limits at n1 end.',
   ]);
   expect(timeline.faults).toMatchObject([
     { nodes: ['n1', 'n2', 'n3'], fromMs: 1, toMs: 2 },
     { nodes: ['n2'], fromMs: 6, toMs: 9 },
     { nodes: ['n3'] },
+    { nodes: ['n1'], fromMs: 8.5, toMs: 8.5 },
   ]);
 });
 

@@ -1,25 +1,24 @@
 /** What live control can wait for, written as a step's trigger is. */
 import type { z } from 'zod';
 import { mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
-import type { Sought } from '../model/records/status.ts';
+import type { WaitCondition } from '../model/records/status.ts';
 import { matchShape } from '../model/sequence/match.ts';
 import type { EventTrigger, MessageTrigger } from '../model/sequence/sequence.ts';
 import type { Vocabulary } from './sequence-schema.ts';
 import { checkSequence } from './well-formed.ts';
 
-const SOUGHT_FORMS =
-  'expected "event" (with "node" if wanted), or any of "message", "from", "to" and "where"';
+const FORMS = 'expected "event" (with "node" if wanted), or any of "message", "from", "to" and "where"';
 
-export function soughtSchema(vocabulary: Vocabulary): z.ZodType<Sought> {
+export function waitConditionSchema(vocabulary: Vocabulary): z.ZodType<WaitCondition> {
   const keys = {
     ...matchShape(vocabulary),
     event: oneOf('event', vocabulary.events).optional(),
     node: text.optional(),
   };
-  return mapping(keys).transform(({ event, node, ...match }, context): Sought => {
+  return mapping(keys).transform(({ event, node, ...match }, context): WaitCondition => {
     const namesMessage = Object.values(match).some(Boolean);
     if (event === undefined ? !namesMessage || node !== undefined : namesMessage) {
-      return reject(context, SOUGHT_FORMS);
+      return reject(context, FORMS);
     }
     // As a step's trigger, so that its nodes are checked and spelled in the same way.
     const when: MessageTrigger | EventTrigger =

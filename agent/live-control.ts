@@ -1,19 +1,19 @@
 /** The agent's part in the control of a running `up`. */
 import { isOpen } from '../model/sequence/injection.ts';
 import type { Injection, InjectionStatus } from '../model/sequence/injection.ts';
-import type { ClusterStatus, Sighted, Sought } from '../model/records/status.ts';
+import type { ClusterStatus, WaitResult, WaitCondition } from '../model/records/status.ts';
 import type { Proxy } from '../proxy/proxy.ts';
 
-export interface Steering {
+export interface LiveControlApi {
   status(): ClusterStatus;
   /** Starts one more cursor, and resolves once the steps that are due at once have taken hold. */
   addInjection(injection: Injection): Promise<InjectionStatus>;
   /** Heals that one, or all. Gives those that were open, with their counts at that moment. */
   healInjections(which: { readonly id?: number }): Promise<InjectionStatus[]>;
-  seek(sought: Sought, limitMs: number): Promise<Sighted | undefined>;
+  waitFor(condition: WaitCondition, limitMs: number): Promise<WaitResult | undefined>;
 }
 
-export function steering(proxy: () => Proxy): Steering {
+export function liveControlOf(proxy: () => Proxy): LiveControlApi {
   return {
     status() {
       const { tracer, statusTracker, injections } = proxy();
@@ -32,6 +32,6 @@ export function steering(proxy: () => Proxy): Steering {
       await injections.heal(id);
       return open.map((each) => ({ ...each, state: 'healed' }));
     },
-    seek: (sought, limitMs) => proxy().statusTracker.seek(sought, limitMs),
+    waitFor: (condition, limitMs) => proxy().statusTracker.waitFor(condition, limitMs),
   };
 }
