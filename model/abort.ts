@@ -14,7 +14,11 @@ export function aborted(signal: AbortSignal): Promise<void> {
 
 /** The result of `work`, unless the signal aborts first: then its reason is thrown. */
 export async function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  await Promise.race([work.catch(() => undefined), aborted(signal)]);
+  // The signal may outlive any number of calls, so no listener is left on it.
+  const own = new AbortController();
+  const unlink = forward(signal, own);
+  await Promise.race([work.catch(() => undefined), aborted(own.signal)]);
+  unlink();
   signal.throwIfAborted();
   return work;
 }
