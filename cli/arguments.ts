@@ -1,5 +1,5 @@
 /** Flag values are read by the same schemas as the files, and get the same errors. */
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { z } from 'zod';
 import { duration, integer, oneOf } from '../model/parsing/schemas.ts';
 import { MAX_SEED } from '../model/random.ts';
@@ -12,9 +12,20 @@ export function parserOf<Value>(schema: z.ZodType<Value>): (typed: string) => Va
   };
 }
 
-export const asDuration = parserOf(duration);
 export const asCount = parserOf(integer(1, 1_000_000_000));
 export const asSeed = parserOf(integer(0, MAX_SEED));
+
+/** A flag that takes a time. Its value gets the name of the library's option: `--time-limit` is `timeLimitMs`. */
+export class TimeOption extends Option {
+  constructor(flags: string, description: string) {
+    super(flags, description);
+    this.argParser(parserOf(duration));
+  }
+
+  override attributeName(): string {
+    return `${super.attributeName()}Ms`;
+  }
+}
 
 export function asOneOf<Name extends string>(what: string, known: readonly Name[]): (typed: string) => Name {
   return parserOf(oneOf(what, known));

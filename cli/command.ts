@@ -13,14 +13,6 @@ export const JSON_FLAG = ['--json', 'print JSON Lines on stdout'] as const;
 export const JUNIT_FLAG = ['--junit <file>', 'also write the verdicts as JUnit XML'] as const;
 export const PAYLOADS_FLAG = ['--payloads', 'include the data of log entries, in base64'] as const;
 export const FAULTS_FLAG = ['--faults <file>', 'a fault sequence to inject'] as const;
-export const FROM_LIVE_FLAG = [
-  '--from-live [dir]',
-  'start from a copy of the data of a running `up`: the one with this run folder, or the only one',
-] as const;
-export const WORKLOAD_FLAG = [
-  '--workload <name>',
-  "what the clients do: one of the system's workloads",
-] as const;
 const SYSTEM_FAULTS_FLAG = [
   '--system-faults <nemesis>',
   'who makes loads, network delay and loss: chaosblade, builtin, or auto (default: ChaosBlade where it can)',

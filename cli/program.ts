@@ -2,14 +2,12 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host } from './command.ts';
 import { addDecodeCommand } from './commands/decode.ts';
-import { addDoctorCommand } from './commands/doctor.ts';
 import { addExploreCommand } from './commands/explore.ts';
-import { addFuzzCommand } from './commands/fuzz.ts';
+import { addLiveCommands } from './commands/live.ts';
+import { addOfflineCommands } from './commands/offline.ts';
 import { addPointsCommand } from './commands/points.ts';
-import { addReportCommand } from './commands/report.ts';
-import { addRoundCommands } from './commands/rounds.ts';
+import { addFuzzCommands, addRoundCommands } from './commands/rounds.ts';
 import { addTraceCommand } from './commands/trace.ts';
-import { addUpCommands } from './commands/up.ts';
 
 const { version } = createRequire(import.meta.url)('conan-proxy/package.json') as { version: string };
 
@@ -22,14 +20,13 @@ export function createProgram(host: Host): Command {
       '\nExit codes: 0 nothing found, 1 a finding, 2 bad input, 3 a failure of ours or an unknown verdict.',
     )
     .exitOverride();
-  addUpCommands(program, host);
-  addFuzzCommand(program, host);
+  addLiveCommands(program, host);
+  addFuzzCommands(program, host);
   addRoundCommands(program, host);
   addTraceCommand(program, host);
   addDecodeCommand(program, host);
   addPointsCommand(program, host);
   addExploreCommand(program, host);
-  addReportCommand(program, host);
-  addDoctorCommand(program, host);
+  addOfflineCommands(program, host);
   return program;
 }

@@ -1,9 +1,8 @@
-import { Option } from 'commander';
 import type { Command } from 'commander';
 import { explore } from '../../api/index.ts';
 import type { ExploreOptions } from '../../api/index.ts';
 import { CHECKPOINTS, PRIORITIES } from '../../explore/live/messages.ts';
-import { asDuration, asOneOf } from '../arguments.ts';
+import { asOneOf, TimeOption } from '../arguments.ts';
 import { JSON_FLAG, JUNIT_FLAG, withTerminal } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
 
@@ -26,9 +25,10 @@ export function addExploreCommand(program: Command, host: Host): void {
       asOneOf('checkpoint', CHECKPOINTS),
     )
     .addOption(
-      new Option('--watch [pause]', 'explore again and again until Ctrl-C, and report what changes')
-        .preset('1m')
-        .argParser(asDuration),
+      new TimeOption(
+        '--watch [pause]',
+        'explore again and again until Ctrl-C, and report what changes',
+      ).preset('1m'),
     )
     .option(
       '--priority <name>',
@@ -46,7 +46,5 @@ export function addExploreCommand(program: Command, host: Host): void {
     .option(...JUNIT_FLAG)
     .option(...JSON_FLAG)
     .addHelpText('after', KILL_HELP)
-    .action((flags: Flags<ExploreOptions> & { watch?: number }) =>
-      withTerminal(host, { ...flags, watchMs: flags.watch }, explore),
-    );
+    .action((flags: Flags<ExploreOptions>) => withTerminal(host, flags, explore));
 }

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { heal, inject, status } from '../../api/live/live.ts';
-import type { InjectOptions, LiveOptions } from '../../api/live/live.ts';
+import { keepHeapTight } from '../../agent/tight-heap.ts';
+import { down, heal, inject, status, up } from '../../api/index.ts';
+import type { DownOptions, InjectOptions, LiveOptions, UpOptions } from '../../api/index.ts';
 import { RULE_FORMS } from '../../sequences/rule.ts';
 import { integer } from '../../model/parsing/schemas.ts';
-import { parserOf } from '../arguments.ts';
-import { FAULTS_FLAG, JSON_FLAG, withTerminal } from '../command.ts';
+import { parserOf, TimeOption } from '../arguments.ts';
+import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
 
 const RULE_HELP = `
@@ -21,6 +22,19 @@ export function addLiveCommands(program: Command, host: Host): void {
       .description(description)
       .option('--out <dir>', 'the run folder of the cluster that is meant, if several are up')
       .option(...JSON_FLAG);
+
+  clusterCommand(program, 'up', 'start the cluster behind the proxy, and trace it until Ctrl-C')
+    .option(...FAULTS_FLAG)
+    .addOption(new TimeOption('--duration <time>', 'stop after this long, such as 30s'))
+    .option(
+      '--control-port <port>',
+      'serve the control API on this port of 127.0.0.1 too, with a token; 0 picks a free one',
+      parserOf(integer(0, 65_535)),
+    )
+    .action((flags: Flags<UpOptions>) => {
+      keepHeapTight();
+      return withTerminal(host, flags, up);
+    });
 
   liveCommand('status', 'show the roles, terms, commit indexes and faults of a running `up`').action(
     (flags: Flags<LiveOptions>) => withTerminal(host, flags, status),
@@ -40,6 +54,13 @@ export function addLiveCommands(program: Command, host: Host): void {
     .action((id: number | undefined, flags: Flags<LiveOptions>) =>
       withTerminal(host, { ...flags, id }, heal),
     );
+
+  program
+    .command('down')
+    .description('remove what dead runs left behind; results are kept')
+    .option('--out <dir>', 'only the run with this folder, which is stopped first if it is live')
+    .option(...JSON_FLAG)
+    .action((flags: Flags<DownOptions>) => withTerminal(host, flags, down));
 }
 
 /** No rule is a single word with a dot or a slash in it, or ends as a sequence file does. */

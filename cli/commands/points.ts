@@ -5,11 +5,11 @@ import { describeNextSteps, describePoint } from '../../points/describe.ts';
 import { KEY_VARIABLE } from '../../points/llm/endpoint.ts';
 import { count } from '../../model/words.ts';
 import type { Terminal } from '../../report/terminal.ts';
-import { asCount, asDuration, asRepeated } from '../arguments.ts';
+import { asCount, asRepeated, TimeOption } from '../arguments.ts';
 import { JSON_FLAG, withTerminal } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
 
-type PointsFlags = Flags<PointsOptions> & { timeout?: number; dryRun?: boolean };
+type PointsFlags = Flags<PointsOptions> & { dryRun?: boolean };
 
 export function addPointsCommand(program: Command, host: Host): void {
   program
@@ -28,11 +28,11 @@ export function addPointsCommand(program: Command, host: Host): void {
     )
     .option('--out <dir>', 'where the proposals and the cached answers go (default: conan-points)')
     .option('--jobs <n>', 'ask this many questions at once (default: 1)', asCount)
-    .option('--timeout <time>', 'ask again if an answer takes longer (default: 10m)', asDuration)
+    .addOption(new TimeOption('--timeout <time>', 'ask again if an answer takes longer (default: 10m)'))
     .option('--dry-run', 'list the files that would be read, and send nothing')
     .option(...JSON_FLAG)
     .action((dir: string, flags: PointsFlags) =>
-      withTerminal(host, { ...flags, dir, timeoutMs: flags.timeout }, flags.dryRun ? printPlan : printPoints),
+      withTerminal(host, { ...flags, dir }, flags.dryRun ? printPlan : printPoints),
     );
 }
 

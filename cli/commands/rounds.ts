@@ -1,18 +1,76 @@
 import type { Command } from 'commander';
-import { check, replay, replayAll, run, shrink } from '../../api/index.ts';
-import type { ReplayOptions, RunOptions, ShrinkOptions } from '../../api/index.ts';
+import { fuzz, replay, replayAll, run, shrink, worker } from '../../api/index.ts';
+import type {
+  FuzzOptions,
+  ReplayOptions,
+  RunOptions,
+  ShrinkOptions,
+  WorkerOptions,
+} from '../../api/index.ts';
 import { isFolder } from '../../campaign/findings/suite.ts';
-import { asCount, asDuration, asSeed } from '../arguments.ts';
-import {
-  clusterCommand,
-  FAULTS_FLAG,
-  FROM_LIVE_FLAG,
-  JSON_FLAG,
-  JUNIT_FLAG,
-  withTerminal,
-  WORKLOAD_FLAG,
-} from '../command.ts';
+import { drawableKinds } from '../../faults/index.ts';
+import { STRATEGIES } from '../../model/records/campaign.ts';
+import { FAULT_MODELS } from '../../model/sequence/sequence.ts';
+import { asCount, asNames, asOneOf, asSeed, TimeOption } from '../arguments.ts';
+import { clusterCommand, FAULTS_FLAG, withTerminal } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
+
+const FROM_LIVE_FLAG = [
+  '--from-live [dir]',
+  'start from a copy of the data of a running `up`: the one with this run folder, or the only one',
+] as const;
+const WORKLOAD_FLAG = ['--workload <name>', "what the clients do: one of the system's workloads"] as const;
+const JOBS_FLAG = ['--jobs <n>', 'run this many clusters side by side', asCount] as const;
+
+export function addFuzzCommands(program: Command, host: Host): void {
+  clusterCommand(program, 'fuzz', 'search for fault sequences that break the cluster')
+    .addOption(
+      new TimeOption(
+        '--budget <time>',
+        'start no round after this long (default: 10m, unless --rounds is given)',
+      ),
+    )
+    .option('--rounds <n>', 'stop after this many rounds', asCount)
+    .option('--seed <n>', 'fix the generator', asSeed)
+    .option(
+      '--strategy <name>',
+      `the search: ${STRATEGIES.join(', ')} (default: the first)`,
+      asOneOf('strategy', STRATEGIES),
+    )
+    .option(...WORKLOAD_FLAG)
+    .option(...FROM_LIVE_FLAG)
+    .option(
+      '--fault-model <model>',
+      `the strongest allowed: ${FAULT_MODELS.join(', ')} (default: protocol)`,
+      asOneOf('model', FAULT_MODELS),
+    )
+    .option(
+      '--only <faults>',
+      `draw only these, with commas between: ${drawableKinds().join(', ')}, or a plug-in's`,
+      asNames,
+    )
+    .option(...JOBS_FLAG)
+    .option('--queue <url>', 'hand the rounds to workers, through the Redis at this address')
+    .option('--resume [dir]', 'carry on the campaign in this folder, or in --out')
+    .option('--stop-on-finding', 'stop at the first finding')
+    .addOption(
+      new TimeOption(
+        '--shrink-budget <time>',
+        'then shrink and replay the findings for this long (default: half the budget, or 5m)',
+      ),
+    )
+    .action((flags: Flags<FuzzOptions>) =>
+      withTerminal(host, flags, (options, terminal) => {
+        terminal.startProgress();
+        return fuzz(options);
+      }),
+    );
+
+  clusterCommand(program, 'worker', 'run the rounds that "fuzz --queue" hands out, until Ctrl-C')
+    .requiredOption('--queue <url>', 'the address of the Redis, such as redis://host:6379')
+    .option(...JOBS_FLAG)
+    .action((flags: Flags<WorkerOptions>) => withTerminal(host, flags, worker));
+}
 
 export function addRoundCommands(program: Command, host: Host): void {
   clusterCommand(program, 'run', 'run one round: a workload, the faults, healing and a verdict')
@@ -33,24 +91,7 @@ export function addRoundCommands(program: Command, host: Host): void {
 
   clusterCommand(program, 'shrink <file>', 'make a finding smaller, and measure how often it replays')
     .option('--times <n>', 'replay the result this many times (default: 10)', asCount)
-    .option('--budget <time>', 'start no round after this long (default: no limit)', asDuration)
+    .addOption(new TimeOption('--budget <time>', 'start no round after this long (default: no limit)'))
     .option(...WORKLOAD_FLAG)
-    .action((file: string, flags: Flags<ShrinkOptions> & { budget?: number }) =>
-      withTerminal(host, { ...flags, file, budgetMs: flags.budget }, shrink),
-    );
-
-  program
-    .command('check <file>')
-    .description('run every check that applies to a history, or judge a saved round (its folder) again')
-    .option('--plugin <file>', 'a module whose workloads have operations or checks in it')
-    .option(
-      '--time-limit <time>',
-      'give up the search for a legal order after this long (default: 1m)',
-      asDuration,
-    )
-    .option(...JUNIT_FLAG)
-    .option(...JSON_FLAG)
-    .action((file: string, flags: Flags<{ timeLimit?: number; plugin?: string }>) =>
-      withTerminal(host, { ...flags, file, timeLimitMs: flags.timeLimit }, check),
-    );
+    .action((file: string, flags: Flags<ShrinkOptions>) => withTerminal(host, { ...flags, file }, shrink));
 }

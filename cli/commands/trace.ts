@@ -13,7 +13,7 @@ import { drawDiagram } from '../../report/trace/mermaid.ts';
 import { pcapngOf } from '../../report/trace/pcapng.ts';
 import { describeSummary, summarise } from '../../report/trace/summary.ts';
 import { seconds } from '../../model/words.ts';
-import { accumulating, asDuration, asListOf, asNames } from '../arguments.ts';
+import { accumulating, asListOf, asNames, TimeOption } from '../arguments.ts';
 import { JSON_FLAG } from '../command.ts';
 import type { Flags, Host } from '../command.ts';
 import { linesOf, print, save } from '../output.ts';
@@ -25,7 +25,7 @@ interface View {
   readonly pcapng?: string;
 }
 
-type TraceFlags = Flags<TraceOptions & View> & { since?: number; until?: number };
+type TraceFlags = Flags<TraceOptions & View>;
 
 function asTermRange(typed: string): TermRange {
   const range = parseTermRange(typed);
@@ -50,8 +50,8 @@ export function addTraceCommand(program: Command, { signal }: Host): void {
     )
     .option('--type <types>', "messages of these of the protocol's own types, such as MsgApp", names)
     .option('--term <range>', 'messages and state changes of these terms: 3, 3..5 or 3..', asTermRange)
-    .option('--since <time>', "from this time on the trace's clock, such as 2.5s", asDuration)
-    .option('--until <time>', 'up to this time', asDuration)
+    .addOption(new TimeOption('--since <time>', "from this time on the trace's clock, such as 2.5s"))
+    .addOption(new TimeOption('--until <time>', 'up to this time'))
     .option(
       '--fault [faults]',
       'faults and what they touched: all, or such as drop,partition',
@@ -70,7 +70,7 @@ export function addTraceCommand(program: Command, { signal }: Host): void {
 
 async function show(flags: TraceFlags): Promise<void> {
   const { logger } = new Terminal(true);
-  const records = trace({ ...flags, sinceMs: flags.since, untilMs: flags.until, logger });
+  const records = trace({ ...flags, logger });
   if (flags.pcapng !== undefined) return save(flags.pcapng, pcapngOf(records));
   if (flags.summary) {
     const summary = await summarise(records);
