@@ -58,23 +58,14 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
   checkNemesisChoice(options.systemFaults ?? 'auto', runtime.name);
   const provenance = await Provenance.open(composeFiles, runtime, options.saved, named);
   try {
-    const { cluster, sequence, proxyClients } = await findCluster(
-      describeProject(provenance.project),
-      runtime,
-      options,
-      faults,
-    );
+    const deployment = describeProject(provenance.project);
+    const { cluster, sequence, proxyClients } = await findCluster(deployment, runtime, options, faults);
     await provenance.identify(cluster);
     const { fast, inMemory, systemFaults } = options;
     const flags = { runtime: runtime.name, fast, inMemory, systemFaults, proxyClients };
     const data = dataFor(cluster, options, live);
-    const origin = {
-      composeFiles,
-      ...flags,
-      data,
-      carried: provenance,
-      descriptors: faultsOf(cluster.target),
-    };
+    const descriptors = faultsOf(cluster.target);
+    const origin = { composeFiles, ...flags, data, carried: provenance, descriptors };
     return { options, cluster, runtime, origin, provenance, sequence, live };
   } catch (error) {
     provenance.close();
@@ -102,8 +93,13 @@ async function findCluster(
   return { cluster, sequence, proxyClients };
 }
 
-/** Makes the run folder, and says what is about to run. */
-export function announce({ options, cluster, runtime, provenance }: Prepared, seed?: number): RunFolder {
+/** Makes the run folder, says what is about to run, and lends the folder to `use`. */
+export async function withFolder<Result>(
+  { options, cluster, runtime, provenance }: Prepared,
+  seed: number | undefined,
+  use: (folder: RunFolder) => Promise<Result>,
+): Promise<Result> {
+  const { logger } = withDefaults(options);
   const folder = new RunFolder(options.out ?? newFolderName());
   options.onEvent?.({
     kind: 'start',
@@ -113,41 +109,12 @@ export function announce({ options, cluster, runtime, provenance }: Prepared, se
     out: folder.path,
     seed,
   });
-  provenance.explain(withDefaults(options).logger);
+  provenance.explain(logger);
   if (options.fast) {
-    options.logger?.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
+    logger.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
   }
-  return folder;
-}
-
-/** Announces the run, and lends `use` a harness. */
-export async function launch<Result>(
-  prepared: Prepared,
-  { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
-  use: (harness: Harness, folder: RunFolder) => Promise<Result>,
-): Promise<Result> {
-  const { options, cluster, runtime, provenance, origin, live } = prepared;
-  const { logger, signal } = withDefaults(options);
-  const folder = announce(prepared, seed);
-  const data = origin.data && resolve(folder.path, origin.data);
-  const settings = {
-    cluster: withMaskedPatterns(
-      data ? await withData(cluster, data, options, live) : cluster,
-      provenance.mask,
-    ),
-    runtime,
-    out: resolve(folder.path),
-    purpose,
-    withPayloads: options.payloads ?? false,
-    isInMemory: options.inMemory,
-    systemFaults: options.systemFaults ?? 'auto',
-    mask: provenance.mask,
-    onStarted: () => provenance.complete(cluster, logger),
-    logger,
-    signal,
-  };
   try {
-    const result = await Harness.with(settings, (harness) => use(harness, folder));
+    const result = await use(folder);
     await reportUnasked(folder.path, result, logger);
     return result;
   } catch (error) {
@@ -156,6 +123,34 @@ export async function launch<Result>(
     folder.close();
     provenance.close();
   }
+}
+
+/** Lends `use` a run folder and a harness. */
+export function launch<Result>(
+  prepared: Prepared,
+  { seed, purpose = 'rounds' }: { seed?: number; purpose?: HarnessOptions['purpose'] },
+  use: (harness: Harness, folder: RunFolder) => Promise<Result>,
+): Promise<Result> {
+  const { options, cluster, runtime, provenance, origin, live } = prepared;
+  const { logger, signal } = withDefaults(options);
+  return withFolder(prepared, seed, async (folder) => {
+    const data = origin.data && resolve(folder.path, origin.data);
+    const started = data ? await withData(cluster, data, options, live) : cluster;
+    const settings = {
+      cluster: withMaskedPatterns(started, provenance.mask),
+      runtime,
+      out: resolve(folder.path),
+      purpose,
+      withPayloads: options.payloads ?? false,
+      isInMemory: options.inMemory,
+      systemFaults: options.systemFaults ?? 'auto',
+      mask: provenance.mask,
+      onStarted: () => provenance.complete(cluster, logger),
+      logger,
+      signal,
+    };
+    return Harness.with(settings, (harness) => use(harness, folder));
+  });
 }
 
 export function randomSeed(): number {
@@ -167,12 +162,8 @@ function usualComposeFiles(): string[] {
   if (name === undefined) {
     throw new InputError('there is no compose.yaml here; name the Compose file with --compose FILE');
   }
-  return [
-    name,
-    ...['yaml', 'yml']
-      .map((ending) => name.replace(/\w+$/, `override.${ending}`))
-      .filter((path) => existsSync(path)),
-  ];
+  const overrides = ['yaml', 'yml'].map((ending) => name.replace(/\w+$/, `override.${ending}`));
+  return [name, ...overrides.filter((path) => existsSync(path))];
 }
 
 /** Sorted by time, and different for runs that start in the same second. */

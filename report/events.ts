@@ -1,12 +1,13 @@
 import type { CheckResult } from '../campaign/store/checking.ts';
 import type { Result } from '../campaign/round/conclusion.ts';
-import type { CampaignResult, RoundLine } from '../campaign/fuzz/fuzzing.ts';
+import type { CampaignResult } from '../campaign/fuzz/fuzzing.ts';
 import type { TrialLine } from '../campaign/findings/refining.ts';
 import type { ReplaySummary } from '../campaign/findings/replaying.ts';
 import type { ShrinkSummary } from '../campaign/findings/shrinking.ts';
 import type { CheckpointEvent } from '../explore/live/messages.ts';
 import type { ExplorationResult } from '../explore/result.ts';
 import type { RuntimeName } from '../model/cluster.ts';
+import type { RoundLine } from '../model/records/campaign.ts';
 import type { Finding, Verdict } from '../model/records/finding.ts';
 import type { TraceRecord } from '../model/records/trace.ts';
 import type { DoctorResult } from './text/doctor.ts';

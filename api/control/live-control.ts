@@ -8,6 +8,7 @@ import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { findBuiltin } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
 import { removeFolder } from '../../runtime/host/workspace.ts';
+import { unlessAborted } from '../../model/abort.ts';
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
@@ -24,8 +25,6 @@ const MOST_OPEN_INJECTIONS = 100;
 
 /** Controls the cluster of this process's own `up`, until `ending` aborts. */
 export class LiveControl implements Control {
-  readonly #compose: readonly string[];
-  readonly #provenance: Prepared['provenance'];
   /** The injections that can start or stop a member. */
   readonly #onProcesses = new Set<number>();
   #turns: Promise<unknown> = Promise.resolve();
@@ -33,12 +32,10 @@ export class LiveControl implements Control {
   constructor(
     private readonly harness: Harness,
     private readonly agent: Remote<AgentApi>,
-    { origin, provenance, sequence }: Pick<Prepared, 'origin' | 'provenance' | 'sequence'>,
+    private readonly prepared: Prepared,
     private readonly ending: AbortSignal,
   ) {
-    this.#compose = origin.composeFiles.map((file) => resolve(file));
-    this.#provenance = provenance;
-    this.#note(FIRST_INJECTION, sequence);
+    this.#note(FIRST_INJECTION, prepared.sequence);
     setMaxListeners(0, ending);
   }
 
@@ -46,18 +43,12 @@ export class LiveControl implements Control {
     const { options, published: ports } = this.harness;
     const { out, runtime, cluster } = options;
     const status = await this.#ask((agent) => agent.status());
-    return {
-      out,
-      runtime: runtime.name,
-      system: cluster.target.name,
-      compose: this.#compose,
-      ports,
-      ...status,
-    };
+    const compose = this.prepared.origin.composeFiles.map((file) => resolve(file));
+    return { out, runtime: runtime.name, system: cluster.target.name, compose, ports, ...status };
   }
 
   project(): Promise<CarriedCluster> {
-    return Promise.resolve(this.#provenance.cluster);
+    return Promise.resolve(this.prepared.provenance.cluster);
   }
 
   async inject(request: unknown): Promise<InjectionStatus> {
@@ -137,17 +128,13 @@ export class LiveControl implements Control {
     return done;
   }
 
-  /** Unlike `unlessAborted`, it leaves nothing on the signal, which outlives any number of questions. */
-  #ask<Answer>(question: (agent: Remote<AgentApi>) => Promise<Answer>): Promise<Answer> {
-    const { ending, harness } = this;
-    return new Promise((resolve, reject) => {
-      const giveUp = (): void =>
-        reject(new EnvironmentError(`the cluster of ${harness.options.out} has stopped`));
-      if (ending.aborted) return giveUp();
-      ending.addEventListener('abort', giveUp);
-      void question(this.agent)
-        .then(resolve, (error: unknown) => reject(new EnvironmentError(messageOf(error))))
-        .finally(() => ending.removeEventListener('abort', giveUp));
-    });
+  async #ask<Answer>(question: (agent: Remote<AgentApi>) => Promise<Answer>): Promise<Answer> {
+    try {
+      this.ending.throwIfAborted();
+      return await unlessAborted(question(this.agent), this.ending);
+    } catch (error) {
+      const stopped = `the cluster of ${this.harness.options.out} has stopped`;
+      throw new EnvironmentError(this.ending.aborted ? stopped : messageOf(error));
+    }
   }
 }

@@ -2,40 +2,33 @@ import type { IncomingMessage } from 'node:http';
 import type { Control, InjectionRequest, WaitRequest } from './control.ts';
 import { readJson, Refusal } from './guard.ts';
 
-interface Route {
-  readonly method: string;
-  readonly path: RegExp;
-  /** The control checks the body, as it must for the library's callers too. */
-  answer(control: Control, request: { body: unknown; id?: string }): Promise<object>;
+/** The control checks the body, as it must for the library's callers too. */
+type Handlers = Readonly<Record<string, (body: unknown) => Promise<object>>>;
+
+/** What a path answers to, by method. */
+function handlersOf(control: Control, path: string): Handlers {
+  const heal = async (id?: number): Promise<object> => ({ healed: await control.heal(id) });
+  switch (path) {
+    case '/v1/status':
+      return { GET: () => control.status() };
+    case '/v1/injections':
+      return { POST: (body) => control.inject(body as InjectionRequest), DELETE: () => heal() };
+    case '/v1/wait':
+      return { POST: async (body) => ({ found: (await control.wait(body as WaitRequest)) ?? null }) };
+    case '/v1/copies':
+      return { POST: () => control.copy() };
+    case '/v1/project':
+      return { GET: () => control.project() };
+  }
+  const id = /^\/v1\/injections\/(\d+)$/.exec(path)?.[1];
+  if (id === undefined) throw new Refusal(404, `there is no ${path}; try GET /v1/status`);
+  return { DELETE: () => heal(Number(id)) };
 }
 
-const ROUTES: readonly Route[] = [
-  { method: 'GET', path: /^\/v1\/status$/, answer: (control) => control.status() },
-  {
-    method: 'POST',
-    path: /^\/v1\/injections$/,
-    answer: (control, { body }) => control.inject(body as InjectionRequest),
-  },
-  {
-    method: 'DELETE',
-    path: /^\/v1\/injections(?:\/(\d+))?$/,
-    answer: async (control, { id }) => ({ healed: await control.heal(id === undefined ? id : Number(id)) }),
-  },
-  {
-    method: 'POST',
-    path: /^\/v1\/wait$/,
-    answer: async (control, { body }) => ({ found: (await control.wait(body as WaitRequest)) ?? null }),
-  },
-  { method: 'POST', path: /^\/v1\/copies$/, answer: (control) => control.copy() },
-  { method: 'GET', path: /^\/v1\/project$/, answer: (control) => control.project() },
-];
-
 export async function answer(control: Control, request: IncomingMessage): Promise<object> {
-  const { method, url = '' } = request;
-  const routes = ROUTES.filter(({ path }) => path.test(url));
-  if (routes.length === 0) throw new Refusal(404, `there is no ${url}; try GET /v1/status`);
-  const route = routes.find((each) => each.method === method);
-  if (!route) throw new Refusal(405, `${url} takes ${routes.map((each) => each.method).join(' and ')}`);
-  const body = method === 'POST' ? await readJson(request) : undefined;
-  return route.answer(control, { body, id: route.path.exec(url)?.[1] });
+  const { method = '', url = '' } = request;
+  const handlers = handlersOf(control, url);
+  const handler = handlers[method];
+  if (!handler) throw new Refusal(405, `${url} takes ${Object.keys(handlers).join(' and ')}`);
+  return handler(method === 'POST' ? await readJson(request) : undefined);
 }

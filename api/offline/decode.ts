@@ -1,5 +1,8 @@
+import { createReadStream, statSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
 import type { Codec, Piece, Side } from '../../codecs/codec.ts';
 import { readPlugin } from '../../compose/plugin-file.ts';
+import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { recordMessage } from '../../model/records/trace.ts';
 import type { MessageRecord } from '../../model/records/trace.ts';
@@ -8,8 +11,9 @@ import { named } from '../../model/parsing/names.ts';
 import { openCatalogue } from '../../targets/catalogue.ts';
 import { decodeCapture } from './decode-capture.ts';
 import type { CaptureOptions } from './decode-capture.ts';
-import { openingOf } from '../opening.ts';
 import type { CommonOptions } from '../options.ts';
+
+const OPENING_BYTES = 4096;
 
 export interface RecordingOptions extends Pick<CommonOptions, 'logger' | 'signal'> {
   /** The files with every byte that each side wrote. */
@@ -48,11 +52,8 @@ async function* decodeRecording(codec: Codec, options: RecordingOptions): AsyncG
       if (piece.kind === 'message') {
         if (latest) yield latest;
         const { sender: from, receiver: to } = piece.message;
-        latest = recordMessage(
-          piece.message,
-          { ms: 0, from, to, id: id++, connection: 0 },
-          options.payloads ?? false,
-        );
+        const sighting = { ms: 0, from, to, id: id++, connection: 0 };
+        latest = recordMessage(piece.message, sighting, options.payloads ?? false);
         latest.deliveredMs = 0;
       } else if (piece.warning !== undefined) {
         if (latest) yield latest;
@@ -64,5 +65,16 @@ async function* decodeRecording(codec: Codec, options: RecordingOptions): AsyncG
     if (latest) yield latest;
     const left = decoders[side].end().reduce((sum, { size }) => sum + size, 0);
     if (left > 0) options.logger?.warn(`${options[side]} ends with ${left} bytes of an unfinished frame`);
+  }
+}
+
+/** The first bytes of a recording. Nothing for a pipe, whose bytes could not be read again. */
+async function openingOf(path: string): Promise<Buffer | undefined> {
+  try {
+    return statSync(path).isFile()
+      ? await buffer(createReadStream(path, { end: OPENING_BYTES - 1 }))
+      : undefined;
+  } catch (error) {
+    throw unreadable(path, error);
   }
 }

@@ -4,7 +4,6 @@ import { readGrants } from '../../explore/files/grants.ts';
 import { readTable } from '../../explore/files/table.ts';
 import { exploreLive, isLive } from '../../explore/live/index.ts';
 import type { LiveRouterOptions } from '../../explore/live/messages.ts';
-import type { PrefixRules } from '../../explore/oracle/rules.ts';
 import { ReplayCheckpoint } from '../../explore/replay/index.ts';
 import type { ExplorationResult } from '../../explore/result.ts';
 import { InputError } from '../../model/errors.ts';
@@ -24,19 +23,12 @@ export interface ExploreOptions extends CommonOptions, LiveRouterOptions {
 
 /** Finds the routes that a BIRD router would wrongly accept from one peer. */
 export async function explore(options: ExploreOptions): Promise<ExplorationResult> {
-  const { entitled, anycast } = options;
+  const { entitled, anycast, birdConfig, peer, signal, onEvent } = options;
   const rules = {
     entitled: entitled === undefined ? undefined : readGrants(entitled),
     anycast: anycast === undefined ? undefined : readGrants(anycast),
   };
-  return isLive(options) ? exploreLive(options, rules) : exploreBeforeDeployment(options, rules);
-}
-
-async function exploreBeforeDeployment(
-  options: ExploreOptions,
-  rules: PrefixRules,
-): Promise<ExplorationResult> {
-  const { birdConfig, peer, signal, onEvent } = options;
+  if (isLive(options)) return exploreLive(options, rules);
   if (birdConfig === undefined) {
     throw new InputError('name what to explore, with --bird-config, --bird-socket or --router');
   }

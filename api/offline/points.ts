@@ -79,12 +79,8 @@ export async function pointsPlan(options: PlanOptions): Promise<PointsPlan> {
   };
 }
 
-function endpointOf({
-  endpoint,
-  model,
-  timeoutMs = DEFAULT_TIMEOUT_MS,
-  logger,
-}: PointsOptions): ChatEndpoint {
+function endpointOf(options: PointsOptions): ChatEndpoint {
+  const { endpoint, model, timeoutMs = DEFAULT_TIMEOUT_MS, logger } = options;
   if (!endpoint) {
     throw new InputError(
       'name a model server with --endpoint, such as http://127.0.0.1:8080/v1; there is no default, since it is sent the source. --dry-run lists the files',

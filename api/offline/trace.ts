@@ -3,6 +3,7 @@ import type { TraceRecord } from '../../model/records/trace.ts';
 import { RecordSelector } from '../../report/trace/filter.ts';
 import type { TraceFilter } from '../../report/trace/filter.ts';
 import { readTrace } from '../../report/trace/read.ts';
+import { withDefaults } from '../options.ts';
 import type { CommonOptions } from '../options.ts';
 
 export interface TraceOptions extends TraceFilter, Pick<CommonOptions, 'logger' | 'signal'> {
@@ -14,10 +15,10 @@ export interface TraceOptions extends TraceFilter, Pick<CommonOptions, 'logger' 
 
 /** The records of a trace that meet a filter, one at a time. */
 export async function* trace(options: TraceOptions): AsyncGenerator<TraceRecord> {
-  const { source, follow = false, sinceMs = 0, untilMs = Infinity, logger } = options;
-  const { signal = new AbortController().signal } = options;
+  const { source, follow = false, sinceMs = 0, untilMs = Infinity } = options;
+  const { logger, signal } = withDefaults(options);
   if (sinceMs > untilMs) throw new InputError('--since is later than --until');
-  const warn = (warning: string): void => logger?.warn(warning);
+  const warn = (warning: string): void => logger.warn(warning);
   const selection = new RecordSelector(options);
   try {
     for await (const record of readTrace(source, { follow, signal, warn })) {

@@ -22,8 +22,6 @@ import type { FuzzOptions } from './fuzz-options.ts';
 import { prepare, randomSeed } from '../prepare.ts';
 import { withRunner } from './runners.ts';
 
-export type { FuzzOptions };
-
 const DEFAULT_BUDGET_MS = 10 * 60_000;
 
 /** Searches for fault sequences that break the cluster. */
@@ -45,7 +43,8 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
   const workloads = chooseWorkloads(cluster, options.workload);
   // A resumed campaign must not draw again what it began with.
   const random = new Random(seed + past.rounds.length * 0x9e37_79b9);
-  const generator = generatorFor(cluster, { ...options, only, faultModel }, random);
+  const settled = { ...options, seed, strategy, only, faultModel };
+  const generator = generatorFor(cluster, settled, random);
   const search = makeSearch(strategy, generator, {
     workloads,
     mixable: workloads.filter((name) => name in cluster.target.workloads),
@@ -72,8 +71,8 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
     onRound: (line) => onEvent?.({ kind: 'round', ...line }),
     onTrial: (line) => onEvent?.({ kind: 'trial', ...line }),
   };
-  const result = await withRunner(prepared, { ...options, seed }, async (runner, folder) => {
-    const settings = settingsOf({ ...options, seed, strategy, only, faultModel }, origin, folder.path);
+  const result = await withRunner(prepared, settled, async (runner, folder) => {
+    const settings = settingsOf(settled, origin, folder.path);
     folder.write(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);
     return { ...(await new Fuzzing(runner, campaign, folder).run()), out: folder.path };
   });

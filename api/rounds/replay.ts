@@ -1,5 +1,4 @@
 import { join, relative } from 'node:path';
-import type { Reproducer } from '../../campaign/findings/finding-file.ts';
 import { INTERRUPTED } from '../../campaign/round/run-record.ts';
 import { runReplay } from '../../campaign/findings/replaying.ts';
 import type { ReplayJob } from '../../campaign/findings/replaying.ts';
@@ -9,9 +8,8 @@ import { sumOfBases } from '../../model/records/basis.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import type { ReplayResult, SuiteResult } from '../../report/events.ts';
 import { launch, newFolderName } from '../prepare.ts';
-import type { Prepared } from '../prepare.ts';
 import { openFinding } from './saved-finding.ts';
-import type { FindingOptions } from './saved-finding.ts';
+import type { FindingOptions, OpenedFinding } from './saved-finding.ts';
 
 export interface ReplayOptions extends FindingOptions {
   /** Exactly this many rounds. Unless given, the finding is tried until it shows, ten times at most. */
@@ -23,15 +21,9 @@ export interface SuiteOptions extends Omit<ReplayOptions, 'file'> {
   readonly folder: string;
 }
 
-interface Opened {
-  readonly file: string;
-  readonly prepared: Prepared;
-  readonly reproducer: Reproducer;
-}
-
 /** Runs a finding again. */
 export async function replay(options: ReplayOptions): Promise<ReplayResult> {
-  const result = await runOpened({ file: options.file, ...(await openFinding(options)) }, options);
+  const result = await runOpened(await openFinding(options), options);
   options.onEvent?.({ kind: 'replay', ...result });
   return result;
 }
@@ -41,21 +33,14 @@ export async function replayAll(options: SuiteOptions): Promise<SuiteResult> {
   const { folder, out = newFolderName(), onEvent, logger, signal } = options;
   checkUnused(out);
   const outOf = (file: string): string => join(out, 'replays', relative(folder, file).replace(/\.yml$/, ''));
-  const suite: Opened[] = [];
+  const suite: OpenedFinding[] = [];
   for (const file of findingsIn(folder)) suite.push(await openNaming({ ...options, file, out: outOf(file) }));
 
   const replays: ReplayResult[] = [];
   for (const opened of suite) {
     const { file } = opened;
-    let result: ReplayResult = {
-      verdict: 'unknown',
-      rounds: 0,
-      judged: 0,
-      reproduced: 0,
-      basis: sumOfBases([]),
-      file,
-      out: outOf(file),
-    };
+    const noRounds = { rounds: 0, judged: 0, reproduced: 0, basis: sumOfBases([]) };
+    let result: ReplayResult = { verdict: 'unknown', ...noRounds, file, out: outOf(file) };
     try {
       signal?.throwIfAborted();
       logger?.info(`replaying ${file} (${replays.length + 1} of ${suite.length})`);
@@ -74,10 +59,10 @@ export async function replayAll(options: SuiteOptions): Promise<SuiteResult> {
 }
 
 /** Among many files, an error about a Compose file or a workload must say whose it is. */
-async function openNaming(options: FindingOptions): Promise<Opened> {
+async function openNaming(options: FindingOptions): Promise<OpenedFinding> {
   const { file } = options;
   try {
-    return { file, ...(await openFinding(options)) };
+    return await openFinding(options);
   } catch (error) {
     const isUnnamed = error instanceof InputError && !error.message.startsWith(file);
     throw isUnnamed ? new InputError(`${file}: ${error.message}`) : error;
@@ -85,7 +70,7 @@ async function openNaming(options: FindingOptions): Promise<Opened> {
 }
 
 function runOpened(
-  { file, prepared, reproducer }: Opened,
+  { file, prepared, reproducer }: OpenedFinding,
   { times, onEvent }: Pick<ReplayOptions, 'times' | 'onEvent'>,
 ): Promise<ReplayResult> {
   const onRound: ReplayJob['onRound'] = (round, out) => onEvent?.({ kind: 'result', ...round, out });

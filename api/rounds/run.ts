@@ -24,14 +24,8 @@ export async function run(options: RunOptions): Promise<RunResult> {
   const spec = { sequence: prepared.sequence, workload, seed };
   const result = await launch(prepared, { seed }, async (harness, folder) => {
     const round = await runRound(harness, spec, folder.path);
-    const file =
-      round.verdict === 'fail'
-        ? saveRound(
-            folder,
-            prepared.origin,
-            reproducerOf(spec, round, requiredStepMsFor(prepared.cluster.timeouts)),
-          )
-        : undefined;
+    const reproducer = reproducerOf(spec, round, requiredStepMsFor(prepared.cluster.timeouts));
+    const file = round.verdict === 'fail' ? saveRound(folder, prepared.origin, reproducer) : undefined;
     return { ...round, out: folder.path, file };
   });
   options.onEvent?.({ kind: 'result', ...result });

@@ -6,9 +6,8 @@ import type { Runner } from '../../campaign/fuzz/runner.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
 import { InputError } from '../../model/errors.ts';
 import { withDefaults } from '../options.ts';
-import { announce, launch } from '../prepare.ts';
+import { launch, withFolder } from '../prepare.ts';
 import type { Prepared } from '../prepare.ts';
-import { reportUnasked } from '../offline/report.ts';
 
 /** Each is a cluster with a network of its own. */
 const MOST_JOBS = 64;
@@ -38,17 +37,13 @@ export async function withRunner<Result>(
   const { QueueRunner } = await import('../../campaign/queue/queue-runner.ts');
   const { cluster, runtime, options } = prepared;
   const { logger, signal } = withDefaults(options);
-  const folder = announce(prepared, seed);
-  // This starts nothing, but `down` and `--resume` must see that it is live.
-  return Workspace.with({ out: resolve(folder.path), runtime: runtime.name }, logger, async (workspace) => {
-    workspace.checkAlone();
-    const result = await QueueRunner.with({ url, cluster, logger, signal }, (runner) => use(runner, folder));
-    await reportUnasked(folder.path, result, logger);
-    return result;
-  }).finally(() => {
-    folder.close();
-    prepared.provenance.close();
-  });
+  return withFolder(prepared, seed, (folder) =>
+    // This starts nothing, but `down` and `--resume` must see that it is live.
+    Workspace.with({ out: resolve(folder.path), runtime: runtime.name }, logger, async (workspace) => {
+      workspace.checkAlone();
+      return QueueRunner.with(cluster, { url, logger, signal }, (runner) => use(runner, folder));
+    }),
+  );
 }
 
 export function checkQueueUrl(url: string): void {

@@ -17,9 +17,13 @@ export interface FindingOptions extends ClusterOptions {
   readonly workload?: string;
 }
 
-export async function openFinding(
-  options: FindingOptions,
-): Promise<{ prepared: Prepared; reproducer: Reproducer }> {
+export interface OpenedFinding {
+  readonly file: string;
+  readonly prepared: Prepared;
+  readonly reproducer: Reproducer;
+}
+
+export async function openFinding(options: FindingOptions): Promise<OpenedFinding> {
   const file = readYamlFile(options.file);
   const saved = readReplaySettings(file);
   const folder = dirname(options.file);
@@ -48,15 +52,13 @@ export async function openFinding(
   );
   const [workload] = chooseWorkloads(prepared.cluster, options.workload ?? saved.workload);
   const spec = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
-  return { prepared, reproducer: { spec, seen: saved.seen ?? [] } };
+  return { file: options.file, prepared, reproducer: { spec, seen: saved.seen ?? [] } };
 }
 
 /** A live cluster's data is too private to be copied beside each finding, so whoever moves one brings it along. */
 function findData(file: string, data: string): string {
-  const [usual, beside] = [
-    resolve(dirname(file), data),
-    resolve(dirname(file), ATTACHMENTS_FOLDER, LIVE_DATA_FOLDER),
-  ];
+  const usual = resolve(dirname(file), data);
+  const beside = resolve(dirname(file), ATTACHMENTS_FOLDER, LIVE_DATA_FOLDER);
   const found = [usual, beside].find((path) => existsSync(path));
   if (found !== undefined) return found;
   throw new InputError(

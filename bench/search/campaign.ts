@@ -2,6 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type * as api from '../../api/rounds/fuzz.ts';
+import type { FuzzOptions } from '../../api/rounds/fuzz-options.ts';
 import type { Heuristic } from '../../fuzzer/motifs/search.ts';
 import { createSearch } from '../../fuzzer/strategies/index.ts';
 import { hasEnded, journalOf, ENDED_FILE } from './results.ts';
@@ -14,7 +15,7 @@ const {
   subject: name,
   without,
   ...options
-} = JSON.parse(process.argv[2] ?? '') as api.FuzzOptions & {
+} = JSON.parse(process.argv[2] ?? '') as FuzzOptions & {
   subject: string;
   without: Heuristic[];
   out: string;

@@ -76,14 +76,7 @@ export class FindingGroups {
 
   summarise(): CampaignFinding[] {
     return this.all.flatMap(({ round, hits, file, also, reproducer: { spec, seen, replayed } }) => {
-      const details = {
-        round,
-        hits,
-        file,
-        also: [...also.values()],
-        steps: spec.sequence.length,
-        replayed,
-      };
+      const details = { round, hits, file, also: [...also.values()], steps: spec.sequence.length, replayed };
       return seen[0] ? { ...withoutEvidence(seen[0]), ...details } : [];
     });
   }

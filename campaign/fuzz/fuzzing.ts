@@ -31,8 +31,6 @@ import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from '../store/run
 import type { RoundOutput, Runner } from './runner.ts';
 import type { SavedCampaign, JournalEntry } from '../store/saved-campaign.ts';
 
-export type { RoundLine };
-
 /** A cluster that keeps failing to start, or of which nothing can be judged, will not be helped by more rounds. */
 const MOST_ERRORS_IN_A_ROW = 3;
 

@@ -1,7 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { Queue, QueueEvents } from 'bullmq';
 import type { Redis } from 'ioredis';
-import type { Logger } from 'pino';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { unlessAborted } from '../../model/abort.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
@@ -11,6 +10,7 @@ import type { RoundOutput, Runner } from '../fuzz/runner.ts';
 import { takeAnswer, UNCLAIMED_SECONDS } from './answers.ts';
 import { queueNameOf, readAnswer, writeJob } from './messages.ts';
 import { connectRedis } from './redis.ts';
+import type { QueueSettings } from './redis.ts';
 
 const COUNT_WORKERS_MS = 1000;
 
@@ -18,51 +18,43 @@ const COUNT_WORKERS_MS = 1000;
 const MOST_EVENTS_KEPT = 1000;
 const UNCLAIMED = { age: UNCLAIMED_SECONDS };
 
-export interface QueueSettings {
-  readonly url: string;
-  readonly cluster: Cluster;
-  readonly logger: Logger;
-  readonly signal: AbortSignal;
-}
-
 /** Hands rounds to workers. A round whose worker dies goes to another, and only one answer to it is ever taken. */
 export class QueueRunner implements Runner {
-  readonly cluster: Cluster;
+  readonly #queue: Queue;
+  readonly #events: QueueEvents;
+  readonly #ending: AbortSignal;
   #workers: number | undefined;
 
   private constructor(
+    readonly cluster: Cluster,
     private readonly settings: QueueSettings,
     private readonly connection: Redis,
-    private readonly queue: Queue,
-    private readonly events: QueueEvents,
     readonly failure: AbortSignal,
-    private readonly ending: AbortSignal,
   ) {
-    this.cluster = settings.cluster;
+    const name = queueNameOf(cluster);
+    this.#queue = new Queue(name, { connection, streams: { events: { maxLen: MOST_EVENTS_KEPT } } });
+    // QueueEvents reports ready before it starts reading, so from the newest event on it could miss a quick answer.
+    this.#events = new QueueEvents(name, { connection, lastEventId: '0' });
+    // The connection itself reports a loss that lasts.
+    this.#queue.on('error', ignore);
+    this.#events.on('error', ignore);
+    this.#ending = AbortSignal.any([settings.signal, failure]);
   }
 
   static async with<Result>(
+    cluster: Cluster,
     settings: QueueSettings,
     use: (runner: Runner) => Promise<Result>,
   ): Promise<Result> {
-    const failure = new AbortController();
-    const connection = await connectRedis(settings.url, (error) => failure.abort(error));
-    const ending = AbortSignal.any([settings.signal, failure.signal]);
-    const name = queueNameOf(settings.cluster);
-    const queue = new Queue(name, { connection, streams: { events: { maxLen: MOST_EVENTS_KEPT } } });
-    // QueueEvents reports ready before it starts reading, so from the newest event on it could miss a quick answer.
-    const events = new QueueEvents(name, { connection, lastEventId: '0' });
-    // The connection itself reports a loss that lasts.
-    queue.on('error', ignore);
-    events.on('error', ignore);
-    const runner = new QueueRunner(settings, connection, queue, events, failure.signal, ending);
+    const { connection, loss } = await connectRedis(settings.url);
+    const runner = new QueueRunner(cluster, settings, connection, loss);
     const timer = setInterval(() => void runner.#countWorkers(), COUNT_WORKERS_MS);
     try {
-      await unlessAborted(Promise.all([events.waitUntilReady(), runner.#countWorkers()]), failure.signal);
+      await unlessAborted(Promise.all([runner.#events.waitUntilReady(), runner.#countWorkers()]), loss);
       return await use(runner);
     } finally {
       clearInterval(timer);
-      await Promise.allSettled([events.close(), queue.close()]);
+      await Promise.allSettled([runner.#events.close(), runner.#queue.close()]);
       connection.disconnect();
     }
   }
@@ -73,19 +65,17 @@ export class QueueRunner implements Runner {
   }
 
   get isOver(): boolean {
-    return this.ending.aborted;
+    return this.#ending.aborted;
   }
 
   async run(spec: RoundSpec, path: string): Promise<RoundOutput> {
     const began = performance.now();
     try {
       const options = { removeOnComplete: UNCLAIMED, removeOnFail: UNCLAIMED };
-      const job = await unlessAborted(
-        this.queue.add('round', writeJob(spec, this.cluster), options),
-        this.ending,
-      );
-      const answering = job.waitUntilFinished(this.events).then(() => takeAnswer(this.connection, job));
-      const answer = unlessAborted(answering, this.ending);
+      const adding = this.#queue.add('round', writeJob(spec, this.cluster), options);
+      const job = await unlessAborted(adding, this.#ending);
+      const answering = job.waitUntilFinished(this.#events).then(() => takeAnswer(this.connection, job));
+      const answer = unlessAborted(answering, this.#ending);
       // A job that a worker still has cannot be removed, and expires instead.
       const remove = (): Promise<void> => unlessAborted(job.remove(), this.failure).catch(ignore);
       return await readAnswer(await answer.finally(remove), path);
@@ -97,13 +87,13 @@ export class QueueRunner implements Runner {
   }
 
   async #countWorkers(): Promise<void> {
-    const workers = await this.queue.getWorkersCount().catch(() => this.#workers);
+    const workers = await this.#queue.getWorkersCount().catch(() => this.#workers);
     if (workers === this.#workers) return;
     this.#workers = workers;
     this.settings.logger.info(
       workers
-        ? `${workers} worker(s) on ${this.queue.name}`
-        : `waiting for a worker on ${this.queue.name}: run "conan-proxy worker" with the same --queue, Compose files, variables, --fast and --proxy-clients`,
+        ? `${workers} worker(s) on ${this.#queue.name}`
+        : `waiting for a worker on ${this.#queue.name}: run "conan-proxy worker" with the same --queue, Compose files, variables, --fast and --proxy-clients`,
     );
   }
 }

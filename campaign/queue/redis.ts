@@ -1,11 +1,19 @@
 import { Redis } from 'ioredis';
+import type { Logger } from 'pino';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 
 const RETRY_MS = 500;
 const MOST_RETRIES = 40;
 
-/** Connects, or says why not. A connection that is lost later and not made again in 20 s calls `onLoss`. */
-export async function connectRedis(url: string, onLoss: (error: EnvironmentError) => void): Promise<Redis> {
+export interface QueueSettings {
+  readonly url: string;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+/** Connects, or says why not. `loss` aborts if the connection is lost later and not made again in 20 s. */
+export async function connectRedis(url: string): Promise<{ connection: Redis; loss: AbortSignal }> {
+  const loss = new AbortController();
   // The address may hold a password.
   const { host } = new URL(url);
   let hasConnected = false;
@@ -16,7 +24,7 @@ export async function connectRedis(url: string, onLoss: (error: EnvironmentError
     maxRetriesPerRequest: null,
     retryStrategy(retries) {
       if (hasConnected && retries <= MOST_RETRIES) return RETRY_MS;
-      if (hasConnected) onLoss(new EnvironmentError(`lost Redis at ${host}: ${messageOf(cause)}`));
+      if (hasConnected) loss.abort(new EnvironmentError(`lost Redis at ${host}: ${messageOf(cause)}`));
       return null;
     },
   });
@@ -29,5 +37,5 @@ export async function connectRedis(url: string, onLoss: (error: EnvironmentError
     throw new EnvironmentError(`cannot use Redis at ${host}: ${messageOf(cause ?? error)}`);
   }
   hasConnected = true;
-  return redis;
+  return { connection: redis, loss: loss.signal };
 }

@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { UnrecoverableError, WaitingError, Worker } from 'bullmq';
 import type { Job } from 'bullmq';
-import type { Logger } from 'pino';
 import { aborted, unlessAborted } from '../../model/abort.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { RunFolder } from '../store/run-folder.ts';
@@ -9,6 +8,7 @@ import type { Runner } from '../fuzz/runner.ts';
 import { leaveAnswer } from './answers.ts';
 import { queueNameOf, readJob, writeAnswer } from './messages.ts';
 import { connectRedis } from './redis.ts';
+import type { QueueSettings } from './redis.ts';
 
 /** A round goes to another worker once its own has been silent for this long. Judging a round can block for seconds. */
 const LOCK_MS = 10_000;
@@ -17,21 +17,14 @@ const STALL_CHECK_MS = 2000;
 /** A round is given up after this many workers died on it, since it may be the cause. */
 const MOST_STALLS = 3;
 
-export interface WorkerSettings {
-  readonly url: string;
-  readonly logger: Logger;
-  readonly signal: AbortSignal;
-}
-
 /** Runs rounds from the queue until Ctrl-C, and returns their number. A round that it cannot finish goes back. */
 export async function serveQueue(
   runner: Runner,
   folder: RunFolder,
-  settings: WorkerSettings,
+  settings: QueueSettings,
 ): Promise<number> {
   const { url, logger, signal } = settings;
-  const loss = new AbortController();
-  const connection = await connectRedis(url, (error) => loss.abort(error));
+  const { connection, loss } = await connectRedis(url);
   const name = queueNameOf(runner.cluster);
   let [started, finished] = [0, 0];
 
@@ -62,9 +55,9 @@ export async function serveQueue(
     new Worker(name, runRound, { connection, ...timing }).on('error', (error) => logger.debug(error.message)),
   );
   logger.info(`taking rounds from ${name} until Ctrl-C`);
-  await Promise.race([signal, runner.failure, loss.signal].map(aborted));
-  const closed = Promise.all(workers.map((worker) => worker.close(loss.signal.aborted)));
-  await unlessAborted(closed, loss.signal).finally(() => connection.disconnect());
+  await Promise.race([signal, runner.failure, loss].map(aborted));
+  const closed = Promise.all(workers.map((worker) => worker.close(loss.aborted)));
+  await unlessAborted(closed, loss).finally(() => connection.disconnect());
   runner.failure.throwIfAborted();
   return finished;
 }

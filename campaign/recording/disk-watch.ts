@@ -7,12 +7,12 @@ const LEAST_FREE_BYTES = 1024 * 1024;
 
 /** Notices a full disk, on which a failure is no finding. Docker's disk cannot be measured, so members' logs count too. */
 export class DiskWatch {
-  #problem: string | undefined;
+  problem: string | undefined;
 
   constructor(private readonly folder: string) {}
 
   onOutput(member: string, line: string): void {
-    if (DISK_FULL.test(line)) this.#problem ??= `${member} ran out of disk space: ${line}`;
+    if (DISK_FULL.test(line)) this.problem ??= `${member} ran out of disk space: ${line}`;
   }
 
   /** To be called before the members' data is removed. */
@@ -20,11 +20,7 @@ export class DiskWatch {
     const { bfree, blocks, bsize } = statfsSync(this.folder);
     // Some file systems report no size at all.
     if (blocks > 0 && bfree * bsize < LEAST_FREE_BYTES) {
-      this.#problem ??= `the disk of ${this.folder} is full`;
+      this.problem ??= `the disk of ${this.folder} is full`;
     }
-  }
-
-  get problem(): string | undefined {
-    return this.#problem;
   }
 }

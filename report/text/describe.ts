@@ -1,6 +1,6 @@
 /** Events as lines for people. */
 import { quote } from 'shlex';
-import type { RoundLine } from '../../campaign/fuzz/fuzzing.ts';
+import type { RoundLine } from '../../model/records/campaign.ts';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { describeBasis, describeRefusal } from './basis.ts';
