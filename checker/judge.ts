@@ -4,18 +4,14 @@ import { validate } from '../model/parsing/validate.ts';
 import { ORACLES } from '../model/records/finding.ts';
 import type { Finding } from '../model/records/finding.ts';
 import type { Observations } from '../model/records/observations.ts';
-import { checkCrashes } from './output/crashes.ts';
-import { checkLeaderAfterHealing } from './recovery/leadership.ts';
-import type { Check, Doubt, Limits, Violation } from './oracle.ts';
-import { checkOutput } from './output/output.ts';
 import { checkInvariants } from './invariants.ts';
-import { checkReplicasAgree, checkReplicasCatchUp } from './recovery/replicas.ts';
-import { checkWriteAfterHealing } from './recovery/service.ts';
+import type { Check, Doubt, Limits, Violation } from './oracle.ts';
+import { checkCrashes, checkOutput } from './output.ts';
+import { LIVENESS_CHECKS } from './recovery/liveness.ts';
+import { checkReplicasAgree } from './recovery/replicas.ts';
 import { checkStepsWereDone } from './tested/steps.ts';
 import { checkTrafficWasRead } from './tested/traffic.ts';
 import { checkWorkloadWorked } from './tested/workload.ts';
-import { checkQuiet } from './recovery/churn.ts';
-import { checkUsersProgram } from './output/user-check.ts';
 
 /** By name. */
 type Checks = Readonly<Record<string, Check>>;
@@ -26,15 +22,6 @@ export interface WorkloadChecks {
   /** The `f`s that only move the log along. */
   readonly chores: readonly string[];
 }
-
-/** These rest on a deadline, which a starved machine can make any cluster miss. */
-const LIVENESS: Checks = {
-  'write after healing': checkWriteAfterHealing,
-  'leader after healing': checkLeaderAfterHealing,
-  'replicas catch up': checkReplicasCatchUp,
-  quiet: checkQuiet,
-  'check program': checkUsersProgram,
-};
 
 const resultsSchema = z.array(
   z.union(
@@ -86,7 +73,7 @@ export function missedDeadline(observations: Observations): boolean {
 
 function checkLiveness(observations: Observations): (Violation | Doubt)[] {
   // A crash explains any stall that follows it, and one defect should be one finding.
-  return observations.crashes.length > 0 ? [] : runChecks(LIVENESS, observations, {});
+  return observations.crashes.length > 0 ? [] : runChecks(LIVENESS_CHECKS, observations, {});
 }
 
 function runChecks(checks: Checks, observations: Observations, limits: Limits): (Violation | Doubt)[] {

@@ -7,14 +7,8 @@ import { BUILT_IN_WORKLOADS } from './workload-set.ts';
 import type { WorkloadSet } from './workload-set.ts';
 
 const text = z.string();
-
 const operationWords = z.object({ question: text, answer: text.optional() });
-
-const remark = z.union([
-  z.object({ text: text, after: z.looseObject({}) }),
-  z.object({ text: text, node: text }),
-]);
-
+const remark = z.union([z.object({ text, after: z.looseObject({}) }), z.object({ text, node: text })]);
 const findingWords = z.object({ sentence: text, remarks: z.array(remark) });
 
 /** A plug-in's words for one round. They are saved with it, so that a page needs none of the plug-in's code. */
@@ -25,8 +19,8 @@ export const descriptionsSchema = z.object({
   findings: z.record(text, findingWords),
 });
 
-export type OperationWords = z.infer<typeof operationWords>;
-export type FindingWords = z.infer<typeof findingWords>;
+type OperationWords = z.infer<typeof operationWords>;
+type FindingWords = z.infer<typeof findingWords>;
 export type Descriptions = z.infer<typeof descriptionsSchema>;
 
 /** `outcome` is the operation's last line. */

@@ -4,10 +4,10 @@ import type { Random } from '../model/random.ts';
 import type { Completion, HistoryEvent, Operation } from '../model/records/history.ts';
 import type { Observations } from '../model/records/observations.ts';
 
-export interface Workload<Kinds = Readonly<Record<string, OperationKind>>> {
+export interface Workload {
   readonly generator: GeneratorFactory;
   /** By `f`: those that it adds. Its generator may also draw those of other workloads. */
-  readonly operations?: Kinds;
+  readonly operations?: Readonly<Record<string, OperationKind>>;
   /** By name. Each sees every round, and picks out the operations that it judges. */
   readonly checks?: Readonly<Record<string, WorkloadCheck>>;
   /** By a finding's `check`: what it means, as its headline on the report page. */

@@ -1,7 +1,8 @@
 import { judge } from '../../checker/judge.ts';
 import type { Judgement } from '../../checker/judge.ts';
 import type { Limits } from '../../checker/oracle.ts';
-import { basisOf, refusingMembersOf } from '../../checker/tested/basis.ts';
+import { basisOf } from '../../checker/tested/basis.ts';
+import { refusingMembersOf } from '../../checker/tested/workload.ts';
 import { idleFaultsOf } from '../../checker/tested/steps.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';

@@ -16,6 +16,9 @@ import type { HistoryCounts } from './history-file.ts';
 import { OBSERVATIONS_FILE } from './run-folder.ts';
 import { readRound } from './saved-round.ts';
 
+/** Naming one of these names the round that it belongs to. */
+const ROUND_FILES = ['result.json', OBSERVATIONS_FILE];
+
 const NOTHING_TO_JUDGE = 'the history has nothing to judge: no operation that reads was answered';
 
 export interface CheckResult {
@@ -37,21 +40,12 @@ export async function checkFile(
   limits: Limits,
   workloads = BUILT_IN_WORKLOADS,
 ): Promise<CheckResult> {
-  if (isFolder(file)) return { file, ...(await checkRound(file, limits, workloads)) };
-  const isOfRound = ['result.json', OBSERVATIONS_FILE].includes(basename(file));
-  return {
-    file,
-    ...(await (isOfRound
-      ? checkRound(dirname(file), limits, workloads)
-      : checkHistory(file, limits, workloads))),
-  };
+  if (isFolder(file)) return checkRound(file, limits, workloads);
+  if (!ROUND_FILES.includes(basename(file))) return checkHistory(file, limits, workloads);
+  return { ...(await checkRound(dirname(file), limits, workloads)), file };
 }
 
-async function checkHistory(
-  file: string,
-  limits: Limits,
-  workloads: WorkloadSet,
-): Promise<Omit<CheckResult, 'file'>> {
+async function checkHistory(file: string, limits: Limits, workloads: WorkloadSet): Promise<CheckResult> {
   const { history, lineNumbers, counts } = await readHistoryFile(file, workloads);
   const observations = { history, lineNumbers, crashes: [], model: 'network' } as const;
   const judgement = judge(observations, workloads.checksFor(history), limits);
@@ -67,14 +61,10 @@ async function checkHistory(
     return access !== 'write' && access !== 'chore' && hasSucceeded(event);
   });
   const doubts = [...(isObserved ? [] : [NOTHING_TO_JUDGE]), ...judgement.doubts];
-  return { ...verdictOf(findings, doubts[0]), findings, doubts, history: counts };
+  return { file, ...verdictOf(findings, doubts[0]), findings, doubts, history: counts };
 }
 
-async function checkRound(
-  folder: string,
-  limits: Limits,
-  workloads: WorkloadSet,
-): Promise<Omit<CheckResult, 'file'>> {
+async function checkRound(folder: string, limits: Limits, workloads: WorkloadSet): Promise<CheckResult> {
   const saved = await readRound(folder, workloads);
   const { isWhole, result, counts, missingChecks } = saved;
   const { findings, doubts, reason } = judgeRun(saved, workloads, limits);
@@ -87,6 +77,7 @@ async function checkRound(
       ? 'the round failed at the time, on evidence that may not be in its trace or its history'
       : undefined;
   return {
+    file: folder,
     ...verdictOf(findings, reason ?? unchecked ?? lostFailure),
     findings,
     doubts,

@@ -29,23 +29,16 @@ export function checkLinearizability(
     return explain(key, ofKey, shape, minimise(ofKey, shape, { moves, bytes, deadline }));
   });
 
-  const results: (Violation | Doubt)[] = [];
-  if (examples[0]) {
-    results.push({
-      oracle: 'inconsistency',
-      check: 'linearizability',
-      summary: `${examples[0].summary}${andOthers(violated.length, 'failed')}`,
-      evidence: { failedKeys: violated.length, examples },
-    });
-  }
-  const [first] = undecided;
-  if (first) {
-    const [key, cause] = first;
-    results.push({
-      reason: `linearizability is undecided for ${nameOfKey(key)}: ${cause}${andOthers(undecided.size, 'stayed undecided')}`,
-    });
-  }
-  return results;
+  const violations = examples.slice(0, 1).map(({ summary }): Violation => ({
+    oracle: 'inconsistency',
+    check: 'linearizability',
+    summary: `${summary}${andOthers(violated.length, 'failed')}`,
+    evidence: { failedKeys: violated.length, examples },
+  }));
+  const doubts = [...undecided].slice(0, 1).map(([key, cause]) => ({
+    reason: `linearizability is undecided for ${nameOfKey(key)}: ${cause}${andOthers(undecided.size, 'stayed undecided')}`,
+  }));
+  return [...violations, ...doubts];
 }
 
 function andOthers(keys: number, fate: string): string {

@@ -1,9 +1,9 @@
 /** A history is linearizable if each key's part of it is. */
-import { decide } from './solver/decide.ts';
 import { isKnown } from './operations.ts';
 import type { Key, Operation, Operations } from './operations.ts';
 import { observes, problemOf, shapeOf } from './solver/problem.ts';
 import type { Shape } from './solver/problem.ts';
+import { decide } from './solver/search.ts';
 import type { Budget } from './solver/search.ts';
 
 const FIRST_MOVES = 20_000;
@@ -28,7 +28,7 @@ export interface KeyVerdicts {
  */
 export function decideKeys(
   { byKey }: Operations,
-  limits: Omit<Budget, 'moves'>,
+  { bytes, deadline }: Omit<Budget, 'moves'>,
   writersOf: (key: string) => string[],
 ): KeyVerdicts {
   const violated: KeyHistory[] = [];
@@ -48,11 +48,7 @@ export function decideKeys(
       const moves = isAlone
         ? Infinity
         : effort * (FIRST_MOVES + FIRST_MOVES_AN_OPERATION * operations.length);
-      const decision = decide(problemOf(operations, shape), {
-        moves,
-        bytes: limits.bytes,
-        deadline: limits.deadline,
-      });
+      const decision = decide(problemOf(operations, shape), { moves, bytes, deadline });
       if (decision === 'time' || decision === 'memory') {
         undecided.set(key, `the search ran out of ${decision}`);
       }

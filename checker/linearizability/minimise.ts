@@ -2,10 +2,10 @@
  * Finds a few operations that are enough to make a key's history illegal. Deleting a write would make its readers look
  * wrong, so an update that is left out is only doubted: it may have happened in its time, or not at all.
  */
-import { decide } from './solver/decide.ts';
 import type { Operation } from './operations.ts';
 import { NEVER, problemOf } from './solver/problem.ts';
 import type { Shape } from './solver/problem.ts';
+import { decide } from './solver/search.ts';
 import type { Budget } from './solver/search.ts';
 
 export interface Conflict {

@@ -1,6 +1,7 @@
 /** Progress after healing: a cluster that serves its clients must also go quiet. */
 import type { Churn, ChurnKind } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
+import { seconds } from '../../model/words.ts';
 import { MOST_EXAMPLES } from '../oracle.ts';
 import type { Check, Violation } from '../oracle.ts';
 
@@ -65,7 +66,7 @@ export const checkQuiet: Check = ({ recovery }) => {
   return [...byKind.values()].map(({ kind, lastedMs, signs, latest }): Violation => ({
     oracle: 'cluster-status',
     check: `endless-${kind}`,
-    summary: `the cluster served clients after healing, but ${NAMES[kind]} went on for ${Math.round(lastedMs / 1000)} s`,
+    summary: `the cluster served clients after healing, but ${NAMES[kind]} went on for ${seconds(lastedMs, 0)}`,
     evidence: { signs, latest },
   }));
 };

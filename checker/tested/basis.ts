@@ -1,7 +1,6 @@
-import type { Basis, RefusingMember } from '../../model/records/basis.ts';
+import type { Basis } from '../../model/records/basis.ts';
 import { hasSucceeded } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
-import { fruitlessGroups, typicalErrorOf, workloadEndingsOf } from './workload.ts';
 
 export function basisOf({ history, recovery, traffic, steps = [], faults = [] }: Observations): Basis {
   const endings = history.filter(({ type }) => type !== 'invoke');
@@ -16,12 +15,4 @@ export function basisOf({ history, recovery, traffic, steps = [], faults = [] }:
     fired: steps.filter(({ fired }) => fired > 0).length,
     faults: faults.filter(({ touchedMs }) => touchedMs !== undefined).length,
   };
-}
-
-export function refusingMembersOf({ history }: Observations): RefusingMember[] {
-  return fruitlessGroups(workloadEndingsOf(history), ({ node }) => node).map(([node, endings]) => ({
-    node,
-    operations: endings.length,
-    error: typicalErrorOf(endings),
-  }));
 }

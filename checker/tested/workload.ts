@@ -1,3 +1,5 @@
+import { groups } from 'd3-array';
+import type { RefusingMember } from '../../model/records/basis.ts';
 import { FIRST_STEP_NUMBER, hasSucceeded } from '../../model/records/history.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
@@ -22,7 +24,7 @@ export function checkWorkloadWorked(observations: Observations, chores: readonly
 }
 
 /** How the workload's operations ended. A step's own operation is left out, since it may be meant to fail. */
-export function workloadEndingsOf(history: readonly HistoryEvent[]): HistoryEvent[] {
+function workloadEndingsOf(history: readonly HistoryEvent[]): HistoryEvent[] {
   const endings: HistoryEvent[] = [];
   for (const call of callsOf(history)) {
     const { type, process } = call.outcome;
@@ -31,19 +33,17 @@ export function workloadEndingsOf(history: readonly HistoryEvent[]): HistoryEven
   return endings;
 }
 
-/** The groups of operations in which none succeeded, by the name that `nameOf` gives to each. */
-export function fruitlessGroups(
-  endings: readonly HistoryEvent[],
-  nameOf: (ending: HistoryEvent) => string | undefined,
-): [string, HistoryEvent[]][] {
-  const names = new Set(endings.flatMap((ending) => nameOf(ending) ?? []));
-  return [...names]
-    .map((name): [string, HistoryEvent[]] => [name, endings.filter((ending) => nameOf(ending) === name)])
-    .filter(([, group]) => !group.some(hasSucceeded));
+/** The members through which no operation of the workload succeeded. */
+export function refusingMembersOf({ history }: Observations): RefusingMember[] {
+  return groups(workloadEndingsOf(history), ({ node }) => node).flatMap(([node, endings]) =>
+    node === undefined || endings.some(hasSucceeded)
+      ? []
+      : { node, operations: endings.length, error: typicalErrorOf(endings) },
+  );
 }
 
 /** The error from the middle of a run of failures, since the last ones may only have been cut off by the round's end. */
-export function typicalErrorOf(endings: readonly HistoryEvent[]): string {
+function typicalErrorOf(endings: readonly HistoryEvent[]): string {
   return endings[Math.floor(endings.length / 2)]?.error ?? 'no error was recorded';
 }
 
@@ -56,8 +56,10 @@ function ofProgram({ recovery }: Observations): string[] {
 }
 
 function ofEachKind(endings: readonly HistoryEvent[], excused: readonly string[]): string[] {
-  return fruitlessGroups(endings, ({ f }) => f)
-    .filter(([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !excused.includes(f))
+  return groups(endings, ({ f }) => f)
+    .filter(
+      ([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !tries.some(hasSucceeded) && !excused.includes(f),
+    )
     .map(([f, tries]) => `all ${tries.length} tries of "${f}" failed: ${typicalErrorOf(tries)}`);
 }
 

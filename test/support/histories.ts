@@ -2,7 +2,7 @@
 import { Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { Random } from '../../model/random.ts';
-import { registerGenerator } from '../../workloads/register/generator.ts';
+import { registerGenerator } from '../../workloads/register/index.ts';
 
 export interface Request {
   readonly f: string;

@@ -4,12 +4,17 @@
  * after the last one's start. Its key must be in every listing that began after the grant and returned by that time.
  */
 import { callsOf } from '../../checker/calls.ts';
-import { inconsistency } from '../../checker/inconsistency.ts';
+import { inconsistencies } from '../../checker/inconsistency.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { WorkloadCheck } from '../workload.ts';
 import type { LeaseOperation } from './operations.ts';
 
-const OWN: readonly LeaseOperation['f'][] = ['grant', 'renew', 'leased'];
+const OWN = ['grant', 'renew', 'leased'] as const;
+
+const PROBLEMS = {
+  'early-expiry': 'key(s) vanished while their leases were kept alive',
+  'stale-listing': 'key(s) were missing from one listing, and in a later one',
+};
 
 export interface Example {
   readonly key: string;
@@ -28,11 +33,10 @@ interface Guarantee {
 }
 
 interface Absence {
+  check: keyof typeof PROBLEMS;
   readonly example: Example;
   /** The position at which the listing returned. */
   readonly seenAt: number;
-  /** No key is granted twice, so if it is listed again, a listing was stale and nothing need have expired. */
-  hasComeBack: boolean;
 }
 
 export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
@@ -57,41 +61,26 @@ export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
       }
     } else {
       const listed = new Set(value.map((name) => key + name));
+      // No key is granted twice, so if one is listed again, a listing was stale and nothing need have expired.
       for (const [leased, absence] of absences) {
-        if (listed.has(leased) && absence.seenAt < invokedAt) absence.hasComeBack = true;
+        if (listed.has(leased) && absence.seenAt < invokedAt) absence.check = 'stale-listing';
       }
       for (const [leased, { grantedAt, untilMs, by }] of alive) {
         if (returnedMs >= untilMs) {
           alive.delete(leased);
         } else if (grantedAt < invokedAt && leased.startsWith(key) && !listed.has(leased)) {
           const missing = { node: outcome.node, ms: returnedMs };
-          const example = {
-            key: leased,
-            acknowledged: by,
-            missing,
-            earlyByMs: Math.floor(untilMs - returnedMs),
-          };
-          absences.set(leased, { example, seenAt: returnedAt, hasComeBack: false });
+          const earlyByMs = Math.floor(untilMs - returnedMs);
+          const example = { key: leased, acknowledged: by, missing, earlyByMs };
+          absences.set(leased, { check: 'early-expiry', example, seenAt: returnedAt });
           alive.delete(leased);
         }
       }
     }
   }
 
-  const [vanished = [], overlooked = []] = [false, true].map((hasComeBack) =>
-    [...absences.values()].filter((each) => each.hasComeBack === hasComeBack).map(({ example }) => example),
-  );
   return [
-    ...inconsistency(
-      'early-expiry',
-      `${vanished.length} key(s) vanished while their leases were kept alive`,
-      vanished,
-    ),
-    ...inconsistency(
-      'stale-listing',
-      `${overlooked.length} key(s) were missing from one listing, and in a later one`,
-      overlooked,
-    ),
+    ...inconsistencies(PROBLEMS, [...absences.values()]),
     ...[...doubts].map((cause) => ({ reason: `not all leases can be judged, since ${cause}` })),
   ];
 };

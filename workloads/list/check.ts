@@ -1,13 +1,15 @@
 /** Compares each replica's final lists with the appends in the history, whose values are unique. */
+import { group } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
-import { inconsistency } from '../../checker/inconsistency.ts';
+import { inconsistencies } from '../../checker/inconsistency.ts';
+import type { Breach } from '../../checker/inconsistency.ts';
 import type { Check } from '../../checker/oracle.ts';
 import type { Append } from './operations.ts';
 
 const PROBLEMS = {
-  'duplicate-insert': 'inserted more than once by a single request',
-  'lost-insert': 'acknowledged but missing',
-  'unwritten-insert': 'present though no successful or unknown insert gave them',
+  'duplicate-insert': 'value(s) were inserted more than once by a single request',
+  'lost-insert': 'value(s) were acknowledged but missing',
+  'unwritten-insert': 'value(s) were present though no successful or unknown insert gave them',
 };
 
 export interface Example {
@@ -21,30 +23,25 @@ export interface Example {
 
 export const checkLists: Check = ({ history, recovery }) => {
   if (!recovery) return [];
-  const outcomes = new Map<string, Map<number, string>>();
-  for (const { outcome } of callsOf<Append>(history, ['append'])) {
-    const { key, value, type } = outcome;
-    outcomes.set(key, (outcomes.get(key) ?? new Map<number, string>()).set(value, type));
-  }
+  const appends = Array.from(callsOf<Append>(history, ['append']), ({ outcome }) => outcome);
+  const appendsByKey = group(appends, ({ key }) => key);
 
-  const found = new Map<string, Map<number, Example>>();
+  // A value counts once, however many replicas have it wrong.
+  const breaches = new Map<string, Breach<typeof PROBLEMS>>();
   for (const { node, values } of recovery.replicas) {
-    for (const [key, appends] of values ? outcomes : []) {
-      const copies = new Map<number, number>();
-      for (const value of [values?.[key] ?? []].flat()) copies.set(value, (copies.get(value) ?? 0) + 1);
-      for (const value of new Set([...appends.keys(), ...copies.keys()])) {
-        const outcome = appends.get(value) ?? 'never sent';
-        const example = { node, key, value, copies: copies.get(value) ?? 0, outcome };
+    if (!values) continue;
+    for (const [key, ofKey] of appendsByKey) {
+      const outcomes = new Map(ofKey.map(({ value, type }) => [value, type]));
+      const held = group([values[key] ?? []].flat(), (value) => value);
+      for (const value of new Set([...outcomes.keys(), ...held.keys()])) {
+        const copies = held.get(value)?.length ?? 0;
+        const example = { node, key, value, copies, outcome: outcomes.get(value) ?? 'never sent' };
         const check = problemOf(example);
-        if (check) found.set(check, (found.get(check) ?? new Map<number, Example>()).set(value, example));
+        if (check) breaches.set(`${check} ${value}`, { check, example });
       }
     }
   }
-
-  return Object.entries(PROBLEMS).flatMap(([check, problem]) => {
-    const examples = [...(found.get(check)?.values() ?? [])];
-    return inconsistency(check, `${examples.length} value(s) were ${problem}`, examples);
-  });
+  return inconsistencies(PROBLEMS, [...breaches.values()]);
 };
 
 function problemOf({ copies, outcome }: Example): keyof typeof PROBLEMS | undefined {

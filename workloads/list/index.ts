@@ -6,7 +6,7 @@ import { operations } from './operations.ts';
 import type { Append } from './operations.ts';
 
 /** Appends of unique values to one list, in which each must end up once: neither lost nor doubled. */
-export const inserts: Workload<typeof operations> = {
+export const inserts: Workload = {
   generator(prefix) {
     let count = 0;
     return { next: (): Append => ({ f: 'append', key: `${prefix}list`, value: ++count }) };

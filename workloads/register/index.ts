@@ -1,12 +1,47 @@
 import { checkLinearizability } from '../../checker/linearizability/index.ts';
+import type { Random } from '../../model/random.ts';
+import type { Completion } from '../../model/records/history.ts';
 import type { Workload } from '../workload.ts';
-import { registerGenerator } from './generator.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
-import { operations } from './operations.ts';
+import { operations, valueAfter } from './operations.ts';
+import type { RegisterOperation, Value } from './operations.ts';
 import { checkStaleReads } from './stale-reads.ts';
 
+export const LIVE_KEYS = 4;
+const OPERATIONS_PER_KEY = 12;
+
+/** The number of the oldest key that is still in use after `count` operations. */
+export function oldestLiveKey(count: number): number {
+  return Math.floor(count / OPERATIONS_PER_KEY);
+}
+
+/** Keys are retired early, so that many writes are the last on their key, and the loss of one shows in the replicas. */
+export function registerGenerator(
+  prefix: string,
+  random: Random,
+  readLevels: readonly string[] = [],
+): { next(): RegisterOperation; ended(completion: Completion): void } {
+  const lastSeen = new Map<string, Value>();
+  let count = 0;
+  return {
+    next() {
+      const value = ++count;
+      const key = `${prefix}${oldestLiveKey(count) + random.integer(0, LIVE_KEYS - 1)}`;
+      const f = random.pick(['read', 'write', 'cas'] as const);
+      if (f === 'read') {
+        return { f, key, value: null, level: readLevels.length > 0 ? random.pick(readLevels) : undefined };
+      }
+      return f === 'write' ? { f, key, value } : { f, key, value: [lastSeen.get(key) ?? null, value] };
+    },
+    ended(completion) {
+      const value = valueAfter(completion);
+      if (value !== undefined) lastSeen.set(completion.key, value);
+    },
+  };
+}
+
 /** Reads, writes and compare-and-swaps on a few contended registers. Each read takes one of `readLevels`, if any. */
-export function registers(readLevels: readonly string[] = []): Workload<typeof operations> {
+export function registers(readLevels: readonly string[] = []): Workload {
   return {
     generator: (prefix, random) => registerGenerator(prefix, random, readLevels),
     operations,

@@ -1,5 +1,7 @@
 /** Compares each replica's final values with the history. It relies on the workload writing no value twice. */
+import { group } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
+import type { Call } from '../../checker/calls.ts';
 import { inconsistency } from '../../checker/inconsistency.ts';
 import type { CheckContext, Violation } from '../../checker/oracle.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
@@ -10,25 +12,19 @@ const UPDATES = ['write', 'cas'] as const;
 
 type UpdateOperation = Extract<RegisterOperation, { f: (typeof UPDATES)[number] }>;
 
-/** A write or cas that took effect, or may have. Times are positions in the history. */
-export interface Update {
-  readonly event: HistoryEvent<UpdateOperation>;
+/** A write or cas that took effect, or may have. */
+export interface Update extends Omit<Call<UpdateOperation>, 'invocation'> {
+  readonly key: string;
   readonly value: number;
-  readonly invokedAt: number;
-  /** Infinite where the outcome is unknown, since the update may then land at any later time. */
-  readonly acknowledgedAt: number;
 }
 
-export function updatesByKey(history: readonly HistoryEvent[]): Map<string, Update[]> {
-  const updates = new Map<string, Update[]>();
-  for (const { invocation, outcome, invokedAt, returnedAt } of callsOf<UpdateOperation>(history, UPDATES)) {
-    if (outcome.type === 'fail') continue;
-    const value = invocation.f === 'cas' ? invocation.value[1] : invocation.value;
-    const ofKey = updates.get(invocation.key) ?? [];
-    ofKey.push({ event: outcome, value, invokedAt, acknowledgedAt: returnedAt });
-    updates.set(invocation.key, ofKey);
-  }
-  return updates;
+export function updatesIn(history: readonly HistoryEvent[]): Update[] {
+  return [...callsOf<UpdateOperation>(history, UPDATES)]
+    .filter(({ outcome }) => outcome.type !== 'fail')
+    .map(({ invocation, outcome, invokedAt, returnedAt }) => {
+      const value = invocation.f === 'cas' ? invocation.value[1] : invocation.value;
+      return { outcome, invokedAt, returnedAt, key: invocation.key, value };
+    });
 }
 
 /** The `f` of an operation that may have changed the key, and is neither a write nor a cas. */
@@ -38,16 +34,16 @@ export function otherWriterOf(key: string | undefined, { writersOf }: CheckConte
 
 /** An acknowledged update that must have replaced `final`, which therefore cannot be the last value. */
 function findSuccessor(updates: readonly Update[], final: Value): Update | undefined {
-  const finalAt = updates.find(({ value }) => value === final)?.acknowledgedAt ?? -Infinity;
+  const finalAt = updates.find(({ value }) => value === final)?.returnedAt ?? -Infinity;
   return updates.find(
-    ({ event, invokedAt }) =>
-      event.type === 'ok' && (invokedAt > finalAt || (event.f === 'cas' && event.value[0] === final)),
+    ({ outcome, invokedAt }) =>
+      outcome.type === 'ok' && (invokedAt > finalAt || (outcome.f === 'cas' && outcome.value[0] === final)),
   );
 }
 
 export const checkAcknowledgedWrites: WorkloadCheck = ({ history, recovery }, context) => {
   if (!recovery) return [];
-  const updates = updatesByKey(history);
+  const updates = group(updatesIn(history), ({ key }) => key);
   const lost = new Map<string, unknown>();
   const unwritten = new Map<string, unknown>();
 
@@ -63,7 +59,7 @@ export const checkAcknowledgedWrites: WorkloadCheck = ({ history, recovery }, co
         continue;
       }
       const successor = findSuccessor(ofKey, final);
-      if (successor) lost.set(key, { key, node, final, acknowledged: successor.event });
+      if (successor) lost.set(key, { key, node, final, acknowledged: successor.outcome });
     }
   }
 

@@ -2,37 +2,35 @@
  * A read at a weak `level` may be as old as it likes: no system here bounds that, or promises that one member's
  * answers never go back. What each does promise is that the value was committed.
  */
+import { group } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
-import { inconsistency } from '../../checker/inconsistency.ts';
+import { inconsistencies } from '../../checker/inconsistency.ts';
+import type { Breach } from '../../checker/inconsistency.ts';
 import { isStrongLevel } from '../../checker/linearizability/operations.ts';
 import { canonical } from '../../checker/linearizability/values.ts';
-import type { Doubt } from '../../checker/oracle.ts';
 import type { Replica } from '../../model/records/observations.ts';
 import type { WorkloadCheck } from '../workload.ts';
-import { otherWriterOf, updatesByKey } from './lost-writes.ts';
+import { otherWriterOf, updatesIn } from './lost-writes.ts';
 import type { Update } from './lost-writes.ts';
 import type { RegisterOperation } from './operations.ts';
 
 /** In a round, the workload chose the level as a weak one. In a history alone, any but these may promise more. */
 const WEAK_LEVEL = /^\s*:?(stale|serializable|weak|none)\s*$/i;
 
+const PROBLEMS = {
+  'unwritten-read': 'stale read(s) gave a value that no successful or unknown write had given by then',
+  'uncommitted-read': 'stale read(s) gave the value of a write that the settled cluster does not have',
+};
+
 type Read = Extract<RegisterOperation, { f: 'read' }>;
 
 export const checkStaleReads: WorkloadCheck = ({ history, recovery, traffic }, context) => {
   if (!history.some((event) => 'level' in event && !isStrongLevel(event.level))) return [];
-  const updates = updatesByKey(history);
-  const byVersion = new Map<string, Update[]>();
-  for (const [key, ofKey] of updates) {
-    for (const update of ofKey) {
-      const version = versionOf(key, update.value);
-      const earlier = byVersion.get(version);
-      if (earlier) earlier.push(update);
-      else byVersion.set(version, [update]);
-    }
-  }
+  const updates = updatesIn(history);
+  const byKey = group(updates, ({ key }) => key);
+  const byVersion = group(updates, ({ key, value }) => versionOf(key, value));
 
-  const unwritten: object[] = [];
-  const uncommitted: object[] = [];
+  const breaches: Breach<typeof PROBLEMS>[] = [];
   const unjudged = new Map<string, number>();
   const leaveOut = (why: string): void => void unjudged.set(why, (unjudged.get(why) ?? 0) + 1);
   for (const { invocation, outcome: read, returnedAt } of callsOf<Read>(history, ['read'])) {
@@ -44,36 +42,20 @@ export const checkStaleReads: WorkloadCheck = ({ history, recovery, traffic }, c
     }
     // An absent key is the oldest state of all.
     if (read.value === null) continue;
-    const isSource = ({ invokedAt }: Update): boolean => invokedAt < returnedAt;
     const writes = byVersion.get(versionOf(key, read.value)) ?? [];
-    if (writes.some(isSource)) {
-      const lacking = replicaLacking(
-        writes.filter(isSource),
-        updates.get(key) ?? [],
-        key,
-        recovery?.replicas,
-      );
-      if (lacking) uncommitted.push({ read, ...lacking });
+    const sources = writes.filter(({ invokedAt }) => invokedAt < returnedAt);
+    if (sources.length > 0) {
+      const lacking = replicaLacking(sources, byKey.get(key) ?? [], key, recovery?.replicas);
+      if (lacking) breaches.push({ check: 'uncommitted-read', example: { read, ...lacking } });
       continue;
     }
     const other = otherWriterOf(key, context);
-    if (other === undefined) unwritten.push({ read });
+    if (other === undefined) breaches.push({ check: 'unwritten-read', example: { read } });
     else leaveOut(`stale read of a key that "${other}" changes`);
   }
 
-  return [
-    ...inconsistency(
-      'unwritten-read',
-      `${unwritten.length} stale read(s) gave a value that no successful or unknown write had given by then`,
-      unwritten,
-    ),
-    ...inconsistency(
-      'uncommitted-read',
-      `${uncommitted.length} stale read(s) gave the value of a write that the settled cluster does not have`,
-      uncommitted,
-    ),
-    ...[...unjudged].map(([why, amount]): Doubt => ({ reason: `no check judges ${amount} ${why}` })),
-  ];
+  const doubts = [...unjudged].map(([why, amount]) => ({ reason: `no check judges ${amount} ${why}` }));
+  return [...inconsistencies(PROBLEMS, breaches), ...doubts];
 };
 
 function versionOf(key: string, value: unknown): string {
@@ -88,12 +70,12 @@ function replicaLacking(
   replicas: readonly Replica[] = [],
 ): object | undefined {
   // The loss of an acknowledged write is another check's finding.
-  if (sources.some(({ event }) => event.type === 'ok')) return undefined;
+  if (sources.some(({ outcome }) => outcome.type === 'ok')) return undefined;
   const writtenAt = Math.min(...sources.map(({ invokedAt }) => invokedAt));
   for (const { node, values } of replicas) {
     const final = values?.[key] ?? null;
     const writers = ofKey.filter((update) => update.value === final);
-    const isOlder = writers.length > 0 && writers.every(({ acknowledgedAt }) => acknowledgedAt < writtenAt);
+    const isOlder = writers.length > 0 && writers.every(({ returnedAt }) => returnedAt < writtenAt);
     if (values && (final === null || isOlder)) return { node, final };
   }
   return undefined;

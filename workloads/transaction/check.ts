@@ -39,13 +39,12 @@ function versionOf(key: string, value: Value): string {
 }
 
 function entriesOf(history: readonly HistoryEvent[]): Entry[] {
-  const entries: Entry[] = [];
-  for (const { outcome, invokedAt, returnedAt } of callsOf<TransactionOperation>(history, ['txn'])) {
-    if (outcome.type === 'fail') continue;
-    const read = outcome.type === 'ok' ? { ...outcome.value.read } : {};
-    entries.push({ read, write: outcome.value.write, invokedAt, returnedAt, shown: outcome });
-  }
-  return entries;
+  return [...callsOf<TransactionOperation>(history, ['txn'])]
+    .filter(({ outcome }) => outcome.type !== 'fail')
+    .map(({ outcome, invokedAt, returnedAt }) => {
+      const read = outcome.type === 'ok' ? { ...outcome.value.read } : {};
+      return { read, write: outcome.value.write, invokedAt, returnedAt, shown: outcome };
+    });
 }
 
 /** A settled replica's copy is one more transaction, which reads every key after all that were acknowledged. */
@@ -153,10 +152,8 @@ export const checkTransactions: WorkloadCheck = ({ history, recovery }, context)
   if (entries.length === 0) return [];
   const obstacle = obstacleIn(entries, context);
   if (obstacle !== undefined) return [{ reason: `the transactions cannot be judged, since ${obstacle}` }];
-  const { graph, unwritten } = new Order([
-    ...entries,
-    ...finalReads(recovery?.replicas ?? [], entries, history.length),
-  ]);
+  const finals = finalReads(recovery?.replicas ?? [], entries, history.length);
+  const { graph, unwritten } = new Order([...entries, ...finals]);
   const cycle = describeCycle(findCycle(graph) ?? []);
   return [
     ...inconsistency(

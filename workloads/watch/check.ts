@@ -2,10 +2,11 @@
  * A stream must give every change from its first revision to the last that it gave, once each and in order. It may
  * end or fall behind at any time. The changes are known from acknowledged transactions and from all the streams.
  */
+import { bisector, group, sort } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
-import { inconsistency } from '../../checker/inconsistency.ts';
+import { inconsistencies } from '../../checker/inconsistency.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
-import { updatesByKey } from '../register/lost-writes.ts';
+import { updatesIn } from '../register/lost-writes.ts';
 import type { TransactionOperation } from '../transaction/operations.ts';
 import type { WorkloadCheck } from '../workload.ts';
 import type { Change, Watch, WatchOperation } from './operations.ts';
@@ -14,10 +15,10 @@ import type { Change, Watch, WatchOperation } from './operations.ts';
 const KNOWN_WRITERS = ['txn', 'write', 'cas'];
 
 const PROBLEMS = {
-  'watch-repeat': 'a change twice, or one from before its start',
-  'watch-order': 'changes out of order',
-  'watch-gap': 'a later change without an earlier one',
-  'watch-unwritten': 'a change that no successful or unknown transaction made',
+  'watch-repeat': 'watch stream(s) gave a change twice, or one from before its start',
+  'watch-order': 'watch stream(s) gave changes out of order',
+  'watch-gap': 'watch stream(s) gave a later change without an earlier one',
+  'watch-unwritten': 'watch stream(s) gave a change that no successful or unknown transaction made',
 };
 
 interface Flaw {
@@ -36,49 +37,43 @@ function identityOf({ revision, key, value }: Change): string {
   return `${revision} ${value} ${key}`;
 }
 
+/** A write that took effect, or may have. Its revision is absent where the client was not told. */
+type Write = Omit<Change, 'revision'> & Partial<Change>;
+
+function writesIn(history: readonly HistoryEvent[]): Write[] {
+  const ofTransactions = [...callsOf<TransactionOperation>(history, ['txn'])]
+    .filter(({ outcome }) => outcome.type !== 'fail')
+    .flatMap(({ outcome }) => {
+      const { write, revision } = outcome.value;
+      return Object.entries(write).map(([key, value]) => ({ revision, key, value }));
+    });
+  // A step of the sequence can write beside the workload.
+  return [...updatesIn(history), ...ofTransactions];
+}
+
+const byRevision = bisector(({ revision }: Change) => revision);
+
 /** Every change that is known to have been made, in the order of revisions. */
 class Timeline {
-  /** By value and key: the revision of each write that may have taken effect, or nothing where that is not known. */
-  readonly #writes = new Map<string, (number | undefined)[]>();
+  readonly #writes: ReadonlyMap<string, readonly Write[]>;
   readonly #changes: readonly Change[];
-  readonly #lastOfRevision: ReadonlyMap<number, number>;
 
-  constructor(history: readonly HistoryEvent[], streams: readonly Stream[]) {
-    const known = new Map<string, Change>();
-    // A step of the sequence can write beside the workload, and is told no revision.
-    for (const [key, updates] of updatesByKey(history)) {
-      for (const { value } of updates) this.#noteWrite(key, value, undefined);
-    }
-    for (const { outcome } of callsOf<TransactionOperation>(history, ['txn'])) {
-      if (outcome.type === 'fail') continue;
-      const { write, revision } = outcome.value;
-      for (const [key, value] of Object.entries(write)) {
-        this.#noteWrite(key, value, revision);
-        if (revision !== undefined) known.set(identityOf({ revision, key, value }), { revision, key, value });
-      }
-    }
-    for (const change of streams.flatMap(({ value }) => value.changes)) {
-      if (this.allows(change)) known.set(identityOf(change), change);
-    }
-    this.#changes = [...known.values()].sort((one, other) => one.revision - other.revision);
-    this.#lastOfRevision = new Map(this.#changes.map(({ revision }, index) => [revision, index]));
+  constructor(writes: readonly Write[], streamed: readonly Change[]) {
+    this.#writes = group(writes, ({ key, value }) => `${value} ${key}`);
+    const acknowledged = writes.filter((write): write is Change => write.revision !== undefined);
+    const known = [...acknowledged, ...streamed.filter((change) => this.allows(change))];
+    const distinct = new Map(known.map((change) => [identityOf(change), change]));
+    this.#changes = sort(distinct.values(), ({ revision }) => revision);
   }
 
   allows({ revision, key, value }: Change): boolean {
-    return this.#writes.get(`${value} ${key}`)?.some((known) => (known ?? revision) === revision) ?? false;
+    const writes = this.#writes.get(`${value} ${key}`) ?? [];
+    return writes.some((write) => (write.revision ?? revision) === revision);
   }
 
-  /** Both ends included. `last` is the revision of a known change. */
+  /** Both ends included. */
   between(first: number, last: number): readonly Change[] {
-    const end = (this.#lastOfRevision.get(last) ?? -1) + 1;
-    let start = end;
-    while ((this.#changes[start - 1]?.revision ?? -Infinity) >= first) start--;
-    return this.#changes.slice(start, end);
-  }
-
-  #noteWrite(key: string, value: number, revision: number | undefined): void {
-    const write = `${value} ${key}`;
-    this.#writes.set(write, [...(this.#writes.get(write) ?? []), revision]);
+    return this.#changes.slice(byRevision.left(this.#changes, first), byRevision.right(this.#changes, last));
   }
 }
 
@@ -104,20 +99,17 @@ function flawOf(prefix: string, { from, changes }: Watch, timeline: Timeline): F
 export const checkWatches: WorkloadCheck = ({ history }, { writersOf }) => {
   const streams = history.filter((event): event is Stream => event.f === 'watch' && event.type === 'ok');
   if (streams.length === 0) return [];
-  const keys = new Set(streams.flatMap(({ value }) => value.changes.map(({ key }) => key)));
+  const streamed = streams.flatMap(({ value }) => value.changes);
+  const keys = new Set(streamed.map(({ key }) => key));
   const other = [...keys].flatMap(writersOf).find((f) => !KNOWN_WRITERS.includes(f));
   if (other !== undefined) {
     return [{ reason: `the watches cannot be judged, since "${other}" changes their keys` }];
   }
-  const timeline = new Timeline(history, streams);
-  const flaws = streams.flatMap(({ key, value, node, ms }) => {
+  const timeline = new Timeline(writesIn(history), streamed);
+  const breaches = streams.flatMap(({ key, value, node, ms }) => {
     const flaw = flawOf(key, value, timeline);
-    return flaw ? [{ ...flaw, stream: { node, from: value.from, endedMs: ms } }] : [];
+    const stream = { node, from: value.from, endedMs: ms };
+    return flaw ? [{ check: flaw.check, example: { change: flaw.change, stream } }] : [];
   });
-  return Object.entries(PROBLEMS).flatMap(([check, problem]) => {
-    const examples = flaws
-      .filter((flaw) => flaw.check === check)
-      .map(({ change, stream }): Example => ({ change, stream }));
-    return inconsistency(check, `${examples.length} watch stream(s) gave ${problem}`, examples);
-  });
+  return inconsistencies(PROBLEMS, breaches);
 };

@@ -6,6 +6,7 @@ import { NEVER } from './problem.ts';
 import type { Decision, Problem, Step } from './problem.ts';
 import { ABSENT } from './states.ts';
 import { lift, Mark, restore, Timeline } from './timeline.ts';
+import { decideUnique } from './unique.ts';
 import { Unknowns } from './unknowns.ts';
 import type { Pool } from './unknowns.ts';
 
@@ -35,6 +36,11 @@ interface Position {
   hasTriedOptional: boolean;
   /** What the lists of moves take, along the path to here. */
   readonly bytes: number;
+}
+
+/** Tries the fast path first. */
+export function decide(problem: Problem, budget: Budget): Decision | Exhausted {
+  return decideUnique(problem) ?? search(problem, budget);
 }
 
 export function search(problem: Problem, budget: Budget): Decision | Exhausted {

@@ -6,13 +6,8 @@ export const ABSENT = 0;
 /** Any value that nobody reads or expects, and that no append can turn into one. */
 export const UNSEEN = 1;
 
-export interface States {
+export class RegisterStates {
   /** Every state so far is below this. */
-  readonly count: number;
-  of(value: unknown): number;
-}
-
-export class RegisterStates implements States {
   count = UNSEEN + 1;
   readonly #scalars = new Map<unknown, number>();
   #compounds: Map<unknown, number> | undefined;
@@ -42,7 +37,7 @@ interface Prefix {
 }
 
 /** The states of a key that is appended to: the prefixes of what was seen. A list is handled as text, an item a line. */
-export class AppendStates implements States {
+export class AppendStates {
   readonly #texts: readonly string[];
   readonly #prefixes: (Prefix | undefined)[];
   readonly #numbers = new Map<number, number>();

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { CrashWatch } from '../../../campaign/recording/crash-watch.ts';
 import { OutputWatch } from '../../../campaign/recording/output-watch.ts';
-import { checkCrashes } from '../../../checker/output/crashes.ts';
-import { checkOutput } from '../../../checker/output/output.ts';
+import { checkCrashes, checkOutput } from '../../../checker/output.ts';
 import { outputRulesSchema } from '../../../model/settings/output-rules.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 

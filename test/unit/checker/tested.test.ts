@@ -1,7 +1,8 @@
 // What keeps a round, or a series of rounds, from passing although nothing failed.
 import { describe, expect, test } from 'vitest';
 import { reproducerOf } from '../../../campaign/findings/reproducer.ts';
-import { basisOf, refusingMembersOf } from '../../../checker/tested/basis.ts';
+import { basisOf } from '../../../checker/tested/basis.ts';
+import { refusingMembersOf } from '../../../checker/tested/workload.ts';
 import { TraceDigest } from '../../../checker/trace-digest.ts';
 import { allInvariants } from '../../../protocols/index.ts';
 import { stillRefusing, whyTooFewJudged } from '../../../model/records/basis.ts';
