@@ -3,8 +3,7 @@ import { finish } from '../faults/nemesis.ts';
 import type { Nemesis } from '../faults/nemesis.ts';
 import type { RunCommand } from '../faults/primitives.ts';
 import { packetLossNemesis } from '../runtime/nemeses/packets/packet-loss.ts';
-import type { ClusterAccess } from '../targets/target-fault.ts';
-import type { Target } from '../targets/target.ts';
+import type { ClusterAccess, Target } from '../targets/target.ts';
 import type { Remote } from './link.ts';
 import type { HostApi, SessionPlan } from './protocol.ts';
 

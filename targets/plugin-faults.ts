@@ -9,7 +9,7 @@ import { InputError, messageOf } from '../model/errors.ts';
 import { duration, flag, integer, mapping, oneOf, text } from '../model/parsing/schemas.ts';
 import type { FaultEffect } from '../model/records/fault-record.ts';
 import { FAULT_MODELS } from '../model/sequence/sequence.ts';
-import type { TargetFault } from './target-fault.ts';
+import type { TargetFault } from './target.ts';
 
 /** Healing and Ctrl-C both wait for a nemesis, so one that hangs must be given up. */
 const LONGEST_CALL_MS = 60_000;
@@ -19,7 +19,7 @@ export const SETTING_PARTS = { onNode, settingsOf, duration, flag, integer, oneO
 
 export type PluginFault = Pick<TargetFault, keyof typeof faultShape.shape>;
 
-const aFunction = z.custom((value) => typeof value === 'function', 'expected a function');
+export const aFunction = z.custom((value) => typeof value === 'function', 'expected a function');
 
 const faultShape = mapping({
   settings: z.object(

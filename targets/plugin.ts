@@ -18,7 +18,7 @@ import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import { command } from './command/index.ts';
 import { TARGETS } from './index.ts';
-import { faultsShape, SETTING_PARTS } from './plugin-faults.ts';
+import { aFunction, faultsShape, SETTING_PARTS } from './plugin-faults.ts';
 import type { PluginFault } from './plugin-faults.ts';
 import type { Target } from './target.ts';
 
@@ -63,8 +63,6 @@ export interface PluginSource {
   readonly path: string;
   readonly text: string;
 }
-
-const aFunction = z.custom((value) => typeof value === 'function', 'expected a function');
 
 const codecShape = z.object({
   name: z.string(),

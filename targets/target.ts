@@ -1,10 +1,12 @@
 import type { Codec } from '../codecs/codec.ts';
+import type { FaultDescriptor } from '../faults/descriptor.ts';
+import type { Nemesis } from '../faults/nemesis.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
+import type { Fault } from '../model/sequence/sequence.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import type { Client } from './clients/client.ts';
-import type { TargetFault } from './target-fault.ts';
 
 /** How a Compose service starts its program. */
 export interface Launch {
@@ -15,6 +17,9 @@ export interface Launch {
   /** What the service has mounted at a path, be it one file or a folder of them: text by path, in name order. */
   filesAt(path: string): ReadonlyMap<string, string>;
 }
+
+/** What is known of a service before its image's entrypoint has run. */
+export type ImageLaunch = Pick<Launch, 'image' | 'environment'>;
 
 /** How our clients reach a member. */
 export interface ClientAccess {
@@ -83,6 +88,18 @@ export type ShortenTimeouts = (
   editor: LaunchEditor,
 ) => Timeouts | { readonly problem: string };
 
+/** How a nemesis that runs inside the cluster's network reaches the members. */
+export interface ClusterAccess {
+  readonly members: readonly string[];
+  /** `port` is the member's client port, if it has one. */
+  readonly addressOf: (member: string) => { readonly host: string; readonly port?: number };
+  /** Runs a command in a member, and gives its exit status. Gives nothing once the cluster is being removed. */
+  readonly exec: (member: string, command: readonly string[]) => Promise<number | undefined>;
+}
+
+/** A fault that is not built in: its descriptor and its nemesis in one. */
+export interface TargetFault extends FaultDescriptor, Pick<Nemesis<Fault, ClusterAccess>, 'start'> {}
+
 /** All that is particular to one system. */
 export interface Target {
   readonly name: string;
@@ -110,12 +127,9 @@ export interface Target {
    * For the local runtime, which has no images: the command line that the system's usual image would run for a
    * service with this command and no entrypoint of its own. Nothing, if the command is run as it stands.
    */
-  imageCommand?(
-    service: Pick<Launch, 'image' | 'environment'>,
-    command: readonly string[],
-  ): string[] | undefined;
+  imageCommand?(service: ImageLaunch, command: readonly string[]): string[] | undefined;
   /** For a member with no entrypoint of its own: another command, if with this one its image may discard its data at a restart. */
-  dataKeepingCommand?(service: Pick<Launch, 'image'>, command: readonly string[]): string[] | undefined;
+  dataKeepingCommand?(service: ImageLaunch, command: readonly string[]): string[] | undefined;
   /** The name of its server's program, if that answers `--version` and exits. */
   readonly serverProgram?: string;
   /** By program, for a user who lacks one. */

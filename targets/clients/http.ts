@@ -19,8 +19,11 @@ export function describeResponse({ status, body }: HttpResponse): string {
   return `HTTP ${status}: ${body.trim().split('\n', 1).join().slice(0, LONGEST_ERROR)}`;
 }
 
-/** HTTP to one member. Each request is sent once and no redirect is followed, so the history shows all that was asked. */
-export class HttpClient {
+/**
+ * The base of a client that speaks HTTP to its member. Each request is sent once and no redirect is followed, so the
+ * history shows all that was asked.
+ */
+export abstract class HttpClient {
   readonly #agent = Object.assign(new Agent({ keepAlive: true }), { createConnection: () => this.#dial() });
   readonly #established = new WeakSet<Socket>();
   readonly #open = new Set<ClientRequest>();
@@ -30,7 +33,7 @@ export class HttpClient {
 
   constructor(
     private readonly settings: ClientSettings,
-    private readonly headers: Readonly<Record<string, string>> = {},
+    private readonly headers: Readonly<Record<string, string>>,
   ) {}
 
   /** Whether the last attempt to connect succeeded. If not, another one starts. */
@@ -43,8 +46,17 @@ export class HttpClient {
     return this.#isListening && !this.#isClosed;
   }
 
+  /** Whether an error response proves that the request had no effect. */
+  protected abstract isRefusal(response: HttpResponse): boolean;
+
+  /** Throws unless the request succeeded. */
+  protected bodyOf(response: HttpResponse): string {
+    if (response.status === 200) return response.body;
+    throw new (this.isRefusal(response) ? Refused : Error)(describeResponse(response));
+  }
+
   /** Rejects with `Refused` only if there never was a connection on which the request could have left. */
-  send(
+  protected send(
     method: string,
     path: string,
     body?: string,

@@ -13,11 +13,21 @@ export function isFlagValue(words: readonly string[], index: number): boolean {
   return /^--?[a-z][\w-]+$/.test(words[index - 1] ?? '') || (words[index] ?? '').includes('=');
 }
 
-/** The value of a Go-style flag: `--name=value`, `--name value`, or either with one dash. The last one counts. */
-export function flagValue(words: readonly string[], name: string): string | undefined {
-  const values = words.flatMap((word, index) => {
-    const [, flag, value] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-    return flag === name ? [value ?? words[index + 1] ?? ''] : [];
+/** A Go-style flag has one dash or two, and perhaps its value after `=`. Any other word has no name. */
+export function parseFlag(word: string): { name: string; value?: string } {
+  const [, name = '', value] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+  return { name, value };
+}
+
+/** Every value of these flags, in order, be it after `=` or in the next word. */
+export function flagValues(words: readonly string[], ...names: string[]): string[] {
+  return words.flatMap((word, index) => {
+    const { name, value = words[index + 1] ?? '' } = parseFlag(word);
+    return names.includes(name) ? value : [];
   });
-  return values.at(-1);
+}
+
+/** Of a flag that is given twice, the last counts. */
+export function flagValue(words: readonly string[], name: string): string | undefined {
+  return flagValues(words, name).at(-1);
 }

@@ -1,13 +1,13 @@
 import { messageOf, Refused } from '../../model/errors.ts';
+import { parseDuration } from '../../model/parsing/duration.ts';
 import type { Lease } from '../../workloads/lease/operations.ts';
 import type { Value } from '../../workloads/register/operations.ts';
 import type { Transaction } from '../../workloads/transaction/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
-import { HttpClient } from '../clients/http.ts';
+import { describeResponse, HttpClient } from '../clients/http.ts';
+import type { HttpResponse } from '../clients/http.ts';
 import type { ClientSettings } from '../target.ts';
-import { bodyOf, errorOf } from './responses.ts';
-import { Sessions } from './sessions.ts';
 
 interface Entry {
   readonly Key: string;
@@ -22,6 +22,14 @@ const ABSENT = 0;
 /** With no leader, an agent's own sync waits 7 s for one, and meanwhile holds a lock that the status needs. */
 const STATUS_TIMEOUT_MS = 10_000;
 
+/**
+ * A session ends, legally, when its node fails a health check or leaves the catalog. So ours have no checks, and
+ * belong to a node that is only an entry in the catalog, which no fault can touch. Nothing dials its address.
+ */
+const NODE = { Node: 'conan-proxy', Address: '127.0.0.1' };
+
+const LEAST_TTL = /Invalid Session TTL .* between \[(\w+)=/;
+
 function valueOf({ Value }: Entry): number {
   return Number(Buffer.from(Value ?? '', 'base64').toString());
 }
@@ -30,18 +38,14 @@ function copyOf(entries: readonly Entry[]): Record<string, number> {
   return Object.fromEntries(entries.map((entry) => [entry.Key, valueOf(entry)]));
 }
 
-export class ConsulClient implements Client {
-  readonly #http: HttpClient;
-  readonly #sessions: Sessions;
+export class ConsulClient extends HttpClient implements Client {
+  #hasNode = false;
+  /** The servers' `session_ttl_min`, which their first refusal tells. */
+  #leastTtlMs = 0;
 
   constructor(settings: ClientSettings) {
     const token = settings.login?.token;
-    this.#http = new HttpClient(settings, token === undefined ? {} : { 'X-Consul-Token': token });
-    this.#sessions = new Sessions(this.#http);
-  }
-
-  isConnected(): boolean {
-    return this.#http.isConnected();
+    super(settings, token === undefined ? {} : { 'X-Consul-Token': token });
   }
 
   async read(key: string, level = 'consistent'): Promise<Value> {
@@ -64,13 +68,18 @@ export class ConsulClient implements Client {
   }
 
   async grant(key: string, ttlMs: number): Promise<Lease> {
-    const session = await this.#sessions.create(ttlMs);
+    const session = await this.#createSession(ttlMs);
     if (await this.#put(key, 0, `?acquire=${session.id}`)) return session;
     throw new Error('the session could not lock its key');
   }
 
-  renew(id: string): Promise<Lease | undefined> {
-    return this.#sessions.renew(id);
+  async renew(id: string): Promise<Lease | undefined> {
+    const response = await this.send('PUT', `/v1/session/renew/${id}`);
+    if (response.status === 404) return undefined;
+    const [session] = JSON.parse(this.bodyOf(response)) as { TTL: string }[];
+    const ttlMs = parseDuration(session?.TTL ?? '');
+    if (ttlMs === undefined) throw new Error(describeResponse(response));
+    return { id, ttlMs };
   }
 
   async listKeys(prefix: string): Promise<string[]> {
@@ -84,8 +93,8 @@ export class ConsulClient implements Client {
       ...Object.entries(write).map(([Key, value]) => ({ Verb: 'set', Key, Value: btoa(String(value)) })),
     ];
     const body = JSON.stringify(steps.map((KV) => ({ KV })));
-    const response = await this.#http.send('PUT', '/v1/txn?consistent', body);
-    const { Results } = JSON.parse(bodyOf(response)) as { Results: { KV: Entry }[] | null };
+    const response = await this.send('PUT', '/v1/txn?consistent', body);
+    const { Results } = JSON.parse(this.bodyOf(response)) as { Results: { KV: Entry }[] | null };
     // The result of a `set` has no value.
     const found = (Results ?? [])
       .map(({ KV }) => KV)
@@ -95,7 +104,7 @@ export class ConsulClient implements Client {
 
   /** The leader takes a new snapshot to answer this, and then cuts its log. */
   async compact(): Promise<void> {
-    bodyOf(await this.#http.send('GET', '/v1/snapshot'));
+    this.bodyOf(await this.send('GET', '/v1/snapshot'));
   }
 
   async readOwnCopy(prefix: string): Promise<Copy> {
@@ -103,26 +112,45 @@ export class ConsulClient implements Client {
   }
 
   async status(): Promise<NodeStatus> {
-    const response = await this.#http.send('GET', '/v1/agent/self', undefined, STATUS_TIMEOUT_MS);
-    const { raft } = (JSON.parse(bodyOf(response)) as { Stats: { raft: Record<'state' | 'term', string> } })
-      .Stats;
-    return { leads: raft.state === 'Leader', term: raft.term };
+    const response = await this.send('GET', '/v1/agent/self', undefined, STATUS_TIMEOUT_MS);
+    const { Stats } = JSON.parse(this.bodyOf(response)) as {
+      Stats: { raft: Record<'state' | 'term', string> };
+    };
+    return { leads: Stats.raft.state === 'Leader', term: Stats.raft.term };
   }
 
-  close(): void {
-    this.#http.close();
+  /** Without permission or a leader, a write is refused before it is proposed. Any other error may follow a commit. */
+  protected isRefusal({ status, body }: HttpResponse): boolean {
+    return status === 403 || body.trim().endsWith('No cluster leader');
+  }
+
+  /** Nothing but its TTL can end the session, and its keys are deleted with it. */
+  async #createSession(wantedTtlMs: number): Promise<Lease> {
+    if (!this.#hasNode) this.bodyOf(await this.send('PUT', '/v1/catalog/register', JSON.stringify(NODE)));
+    this.#hasNode = true;
+
+    const ttlMs = Math.ceil(Math.max(wantedTtlMs, this.#leastTtlMs));
+    // `NodeChecks` replaced `Checks` in 1.7.
+    const session = { Node: NODE.Node, TTL: `${ttlMs}ms`, Behavior: 'delete', Checks: [], NodeChecks: [] };
+    const response = await this.send('PUT', '/v1/session/create', JSON.stringify(session));
+    const leastTtlMs = parseDuration(LEAST_TTL.exec(response.body)?.[1] ?? '');
+    if (leastTtlMs !== undefined) {
+      this.#leastTtlMs = leastTtlMs;
+      throw new Refused(describeResponse(response));
+    }
+    return { id: (JSON.parse(this.bodyOf(response)) as { ID: string }).ID, ttlMs };
   }
 
   async #get(key: string, query: string): Promise<Entry[]> {
-    const response = await this.#http.send('GET', `/v1/kv/${encodeURI(key)}?${query}`);
+    const response = await this.send('GET', `/v1/kv/${encodeURI(key)}?${query}`);
     if (response.status === 404 && response.body === '') return [];
-    return JSON.parse(bodyOf(response)) as Entry[];
+    return JSON.parse(this.bodyOf(response)) as Entry[];
   }
 
   async #put(key: string, value: number, query = ''): Promise<boolean> {
-    const response = await this.#http.send('PUT', `/v1/kv/${encodeURI(key)}${query}`, String(value));
-    const answer = response.body.trim();
-    if (response.status !== 200 || (answer !== 'true' && answer !== 'false')) throw errorOf(response);
+    const response = await this.send('PUT', `/v1/kv/${encodeURI(key)}${query}`, String(value));
+    const answer = this.bodyOf(response).trim();
+    if (answer !== 'true' && answer !== 'false') throw new Error(describeResponse(response));
     return answer === 'true';
   }
 }

@@ -1,6 +1,6 @@
 /** An agent's settings, merged as Consul merges them: files in the order named, then flags, then `-hcl` fragments. */
 import { posix } from 'node:path';
-import { argumentsOf } from '../common/flags.ts';
+import { argumentsOf, flagValues, parseFlag } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 import { flattenHcl } from './hcl.ts';
 import { configFolderOf, imageFlags, isConsulImage } from './image.ts';
@@ -38,31 +38,23 @@ export function configurationOf(launch: Launch): Configuration | undefined {
   if (subcommand !== 'agent') return undefined;
   const flags = own ? written : [...imageFlags(launch), ...written];
 
-  const files = valuesOf(flags, 'config-file', 'config-dir').flatMap((path) => filesAt(launch, path));
+  const files = flagValues(flags, 'config-file', 'config-dir').flatMap((path) => filesAt(launch, path));
   const fromFlags = Object.entries(PATHS_BY_FLAG).flatMap(([flag, path]) =>
-    valuesOf(flags, flag).map((value) => [path, value] as const),
+    flagValues(flags, flag).map((value) => [path, value] as const),
   );
   const fromSwitches = flags.flatMap((word) => {
-    const [, name = '', value = ''] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    const { name, value = '' } = parseFlag(word);
     return SWITCHES.includes(name) ? [[name, String(!/^[f0]/i.test(value))] as const] : [];
   });
   const settings = [
     ...files.flatMap(flattenHcl),
     ...fromFlags,
     ...fromSwitches,
-    ...valuesOf(flags, 'hcl').flatMap(flattenHcl),
+    ...flagValues(flags, 'hcl').flatMap(flattenHcl),
   ];
   const list = (wanted: string): string[] =>
     settings.flatMap(([path, value]) => (path === wanted ? value : []));
   return { list, get: (path) => list(path).at(-1) };
-}
-
-/** Every value of flags that may be repeated, in order. */
-function valuesOf(words: readonly string[], ...names: string[]): string[] {
-  return words.flatMap((word, index) => {
-    const [, flag = '', value] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-    return names.includes(flag) ? [value ?? words[index + 1] ?? ''] : [];
-  });
 }
 
 /** The text of a file, or of the configuration files in a folder. */

@@ -1,22 +1,20 @@
 /** What the official image's entrypoint makes of a service's command. */
-import type { Launch } from '../target.ts';
-
-type Service = Pick<Launch, 'image' | 'environment'>;
+import type { ImageLaunch } from '../target.ts';
 
 const SUBCOMMAND = /^(agent|acl|catalog|config|connect|join|kv|members|operator|services|snapshot|watch)$/;
 
 /** An image built on the official one may have any name, but is then given its variables. */
-export function isConsulImage({ image = '', environment }: Service): boolean {
+export function isConsulImage({ image = '', environment }: ImageLaunch): boolean {
   const variables = ['CONSUL_LOCAL_CONFIG', 'CONSUL_BIND_INTERFACE', 'CONSUL_CLIENT_INTERFACE'];
   return /(^|\/)consul[^/]*$/.test(image) || variables.some((name) => name in environment);
 }
 
-export function configFolderOf({ environment }: Service): string {
+export function configFolderOf({ environment }: ImageLaunch): string {
   return environment.CONSUL_CONFIG_DIR || '/consul/config';
 }
 
 /** The flags that the entrypoint puts before those of an `agent` command. */
-export function imageFlags(service: Service): string[] {
+export function imageFlags(service: ImageLaunch): string[] {
   const { environment } = service;
   const address = (flag: string, device?: string): string[] =>
     device ? [`-${flag}={{ GetInterfaceIP "${device}" }}`] : [];
@@ -35,7 +33,7 @@ const START_AGENT = [
   'exec consul agent "$@"',
 ].join(' && ');
 
-export function imageCommand(service: Service, command: readonly string[]): string[] | undefined {
+export function imageCommand(service: ImageLaunch, command: readonly string[]): string[] | undefined {
   const [first = '', ...rest] = command;
   if (!isConsulImage(service) || !SUBCOMMAND.test(first)) return undefined;
   if (first !== 'agent') return ['consul', ...command];

@@ -2,24 +2,14 @@ import { Refused } from '../../model/errors.ts';
 import type { Value } from '../../workloads/register/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
-import { ConnectionPool } from '../clients/connection-pool.ts';
+import { PooledClient } from '../clients/pooled.ts';
 import type { ClientSettings } from '../target.ts';
 import { LineConnection } from './line-connection.ts';
 
 const ABSENT = '-';
 
 /** Speaks the line protocol that examples/dcf/node.c describes. */
-export class DcfClient implements Client {
-  readonly #pool: ConnectionPool<LineConnection>;
-
-  constructor(settings: ClientSettings) {
-    this.#pool = new ConnectionPool(() => new LineConnection(settings), settings.timeoutMs);
-  }
-
-  isConnected(): boolean {
-    return this.#pool.isConnected();
-  }
-
+export class DcfClient extends PooledClient<LineConnection> implements Client {
   async read(key: string): Promise<Value> {
     const [value] = await this.#ask(`get ${key}`);
     return value === ABSENT ? null : Number(value);
@@ -52,13 +42,13 @@ export class DcfClient implements Client {
     return { leads: role === 'leader', term };
   }
 
-  close(): void {
-    this.#pool.close();
+  protected dial(settings: ClientSettings): LineConnection {
+    return new LineConnection(settings);
   }
 
   /** Returns the words after "ok". */
   #ask(request: string): Promise<string[]> {
-    return this.#pool.use(async (connection) => {
+    return this.use(async (connection) => {
       const [outcome, ...words] = (await connection.ask(request)).split(' ');
       if (outcome === 'ok') return words;
       throw outcome === 'refused' ? new Refused(words.join(' ')) : new Error(words.join(' '));

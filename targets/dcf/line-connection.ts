@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Endpoint } from '../../model/cluster.ts';
-import type { Connection } from '../clients/connection-pool.ts';
+import type { Connection } from '../clients/pooled.ts';
 
 /** Each request is one line, and so is its answer. */
 export class LineConnection implements Connection {

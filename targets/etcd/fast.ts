@@ -1,6 +1,5 @@
 import { isMap, parseDocument } from 'yaml';
 import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES } from '../common/fast.ts';
-import { argumentsOf } from '../common/flags.ts';
 import type { Launch, LaunchEditor, ShortenTimeouts } from '../target.ts';
 import { configFileOf, settingsOf, variableOf } from './settings.ts';
 
@@ -17,9 +16,8 @@ type Values = Readonly<Record<string, number>>;
 
 /** The least TTL of a lease follows the election timeout by itself. */
 export const shortenTimeouts: ShortenTimeouts = (launch, timeouts, editor) => {
-  const flags = argumentsOf('etcd', launch.words) ?? launch.words;
-  const setting = settingsOf(flags, launch);
-  const path = configFileOf(flags, launch);
+  const setting = settingsOf(launch);
+  const path = configFileOf(launch);
   const oldName = OLD_KEPT_ENTRIES[path === undefined ? 'flag' : 'key'];
   const isOld = setting(KEPT_ENTRIES) === undefined && /:v?3\.5\b/.test(launch.image ?? '');
   const keptEntries = isOld || setting(oldName) !== undefined ? oldName : KEPT_ENTRIES;

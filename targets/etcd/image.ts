@@ -1,7 +1,5 @@
 /** What the usual images make of a service's command. */
-import type { Launch } from '../target.ts';
-
-type Service = Pick<Launch, 'image'>;
+import type { ImageLaunch } from '../target.ts';
 
 export const BITNAMI_DATA_FOLDER = '/bitnami/etcd/data';
 const BITNAMI_SCRIPTS = '/opt/bitnami/scripts/etcd';
@@ -21,18 +19,18 @@ fi && exec "$0/run.sh" "$@"`;
 
 const BITNAMI_COMMAND = ['sh', '-c', START_ON_OWN_DATA, BITNAMI_SCRIPTS];
 
-export function isBitnami({ image = '' }: Service): boolean {
+export function isBitnami({ image = '' }: ImageLaunch): boolean {
   return /(^|\/)bitnami\w*[/-]etcd([:@]|$)/.test(image);
 }
 
 /** The entrypoint runs the set-up only for the image's own command. */
-export function dataKeepingCommand(service: Service, command: readonly string[]): string[] | undefined {
+export function dataKeepingCommand(service: ImageLaunch, command: readonly string[]): string[] | undefined {
   const [program, ...flags] = command;
   const runsSetUp = program === undefined ? isBitnami(service) : program === `${BITNAMI_SCRIPTS}/run.sh`;
   return runsSetUp ? [...BITNAMI_COMMAND, ...flags] : undefined;
 }
 
-export function imageCommand({ image = '' }: Service, command: readonly string[]): string[] | undefined {
+export function imageCommand({ image = '' }: ImageLaunch, command: readonly string[]): string[] | undefined {
   if (command.includes(START_ON_OWN_DATA)) return ['etcd', ...command.slice(BITNAMI_COMMAND.length)];
   return /(^|\/)etcd[^/]*$/.test(image) && (command[0] ?? '-').startsWith('-')
     ? ['etcd', ...command]

@@ -34,9 +34,9 @@ export function recognise(launch: Launch): MemberSettings | undefined {
   const { words } = launch;
   const own = argumentsOf('etcd', words);
   if (!own && OTHER_PROGRAMS.some((program) => argumentsOf(program, words))) return undefined;
-  const flags = own ?? words;
-  const setting = settingsOf(flags, launch);
-  if (OTHER_ROLES.includes(flags[0] ?? '') || (setting('proxy') ?? 'off') !== 'off') return undefined;
+  const [role = ''] = own ?? words;
+  const setting = settingsOf(launch);
+  if (OTHER_ROLES.includes(role) || (setting('proxy') ?? 'off') !== 'off') return undefined;
 
   const advertised = parseUrls(setting('initial-advertise-peer-urls'));
   const peers =
@@ -57,13 +57,9 @@ export function recognise(launch: Launch): MemberSettings | undefined {
 }
 
 export function dataFolders(launch: Launch): string[] {
-  const setting = settingsOf(argumentsOf('etcd', launch.words) ?? launch.words, launch);
-  const folders = [
-    dataFolderOf(setting),
-    setting('wal-dir'),
-    isBitnami(launch) ? BITNAMI_DATA_FOLDER : undefined,
-  ];
-  return folders.filter((folder) => folder !== undefined);
+  const setting = settingsOf(launch);
+  const ofImage = isBitnami(launch) ? BITNAMI_DATA_FOLDER : undefined;
+  return [dataFolderOf(setting), setting('wal-dir'), ofImage].filter((folder) => folder !== undefined);
 }
 
 /** `before` is what a script does before it runs etcd. */

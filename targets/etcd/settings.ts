@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { flagValue } from '../common/flags.ts';
+import { argumentsOf, flagValue } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 
 /** The value of one of etcd's flags, wherever it was given. */
@@ -11,17 +11,18 @@ export function variableOf(flag: string): string {
   return `ETCD_${flag.toUpperCase().replaceAll('-', '_')}`;
 }
 
-function givenOutsideFile(flags: readonly string[], { environment }: Launch): Setting {
+function givenOutsideFile({ words, environment }: Launch): Setting {
+  const flags = argumentsOf('etcd', words) ?? words;
   return (name) => flagValue(flags, name) ?? environment[variableOf(name)];
 }
 
-export function configFileOf(flags: readonly string[], launch: Launch): string | undefined {
-  return givenOutsideFile(flags, launch)('config-file');
+export function configFileOf(launch: Launch): string | undefined {
+  return givenOutsideFile(launch)('config-file');
 }
 
-export function settingsOf(flags: readonly string[], launch: Launch): Setting {
-  const path = configFileOf(flags, launch);
-  if (path === undefined) return givenOutsideFile(flags, launch);
+export function settingsOf(launch: Launch): Setting {
+  const path = configFileOf(launch);
+  if (path === undefined) return givenOutsideFile(launch);
 
   // With a configuration file, etcd ignores all other flags and variables.
   const [text = ''] = launch.filesAt(path).values();

@@ -1,12 +1,12 @@
+import type { QueryResult } from 'pg';
 import { z } from 'zod';
 import { Refused } from '../../model/errors.ts';
 import type { Value } from '../../workloads/register/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
-import { ConnectionPool } from '../clients/connection-pool.ts';
+import { PooledClient } from '../clients/pooled.ts';
 import type { ClientSettings } from '../target.ts';
 import { SqlConnection } from './sql-connection.ts';
-import type { Rows } from './sql-connection.ts';
 
 // PostgreSQL and openGauss spell an upsert differently, so these statements do without one.
 const TABLES = [
@@ -24,17 +24,7 @@ const STATUS =
 
 const streamInfo = z.object({ role: z.string(), term: z.number() });
 
-export class OpenGaussClient implements Client {
-  readonly #pool: ConnectionPool<SqlConnection>;
-
-  constructor(settings: ClientSettings) {
-    this.#pool = new ConnectionPool(() => new SqlConnection(settings), settings.timeoutMs);
-  }
-
-  isConnected(): boolean {
-    return this.#pool.isConnected();
-  }
-
+export class OpenGaussClient extends PooledClient<SqlConnection> implements Client {
   async setUp(): Promise<void> {
     for (const table of TABLES) await this.#query(table);
   }
@@ -92,8 +82,8 @@ export class OpenGaussClient implements Client {
     return { leads: role === 'LEADER' && !row.standby, term: String(term) };
   }
 
-  close(): void {
-    this.#pool.close();
+  protected dial(settings: ClientSettings): SqlConnection {
+    return new SqlConnection(settings);
   }
 
   /** A statement that changed nothing has committed nothing. A commit after it shows that this member still led. */
@@ -101,11 +91,11 @@ export class OpenGaussClient implements Client {
     await this.#query("INSERT INTO conan_inserts VALUES ('confirmation', 0)");
   }
 
-  async #changesRow(text: string, values: readonly unknown[]): Promise<boolean> {
+  async #changesRow(text: string, values: unknown[]): Promise<boolean> {
     return (await this.#query(text, values)).rowCount === 1;
   }
 
-  #query<Row extends object>(text: string, values?: readonly unknown[]): Promise<Rows<Row>> {
-    return this.#pool.use((connection) => connection.query<Row>(text, values));
+  #query<Row extends object>(text: string, values?: unknown[]): Promise<QueryResult<Row>> {
+    return this.use((connection) => connection.query<Row>(text, values));
   }
 }

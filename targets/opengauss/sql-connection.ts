@@ -1,7 +1,7 @@
 import { Socket } from 'node:net';
 import pg from 'pg';
 import { Refused } from '../../model/errors.ts';
-import type { Connection } from '../clients/connection-pool.ts';
+import type { Connection } from '../clients/pooled.ts';
 import type { ClientSettings } from '../target.ts';
 
 /** The first user, omm, may not log in from another host. The official image makes this one beside it. */
@@ -15,12 +15,6 @@ const NO_EFFECT = [
   '40P01', // A deadlock.
   '42P01', // The table has not reached this member yet.
 ];
-
-export interface Rows<Row> {
-  readonly rows: readonly Row[];
-  /** The rows that were read or changed. */
-  readonly rowCount: number | null;
-}
 
 export class SqlConnection implements Connection {
   readonly opened: Promise<unknown>;
@@ -48,9 +42,9 @@ export class SqlConnection implements Connection {
   }
 
   /** Runs one statement as a transaction of its own. */
-  async query<Row extends object>(text: string, values: readonly unknown[] = []): Promise<Rows<Row>> {
+  async query<Row extends object>(text: string, values: unknown[] = []): Promise<pg.QueryResult<Row>> {
     try {
-      return await this.#client.query<Row>(text, [...values]);
+      return await this.#client.query<Row>(text, values);
     } catch (error) {
       if (error instanceof pg.DatabaseError && NO_EFFECT.includes(error.code ?? '')) {
         throw new Refused(error.message, { cause: error });

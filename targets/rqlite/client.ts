@@ -1,4 +1,3 @@
-import { Refused } from '../../model/errors.ts';
 import type { Value } from '../../workloads/register/operations.ts';
 import type { Transaction } from '../../workloads/transaction/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
@@ -29,31 +28,15 @@ function replace(key: string, value: number): Statement {
   return [`INSERT OR REPLACE INTO ${REGISTERS} VALUES (?, ?)`, key, value];
 }
 
-/**
- * A node answers so before it proposes or forwards anything. No other error proves that a write had no effect,
- * not even "not leader": a follower may forward a write several times, and reports only its last attempt.
- */
-function errorOf(response: HttpResponse): Error {
-  const { status, body } = response;
-  const isRefusal = status === 401 || (status === 503 && body.trim() === 'leader not found');
-  return new (isRefusal ? Refused : Error)(describeResponse(response));
-}
-
-export class RqliteClient implements Client {
-  readonly #http: HttpClient;
-
+export class RqliteClient extends HttpClient implements Client {
   constructor(settings: ClientSettings) {
     const { username, password = '' } = settings.login ?? {};
-    this.#http = new HttpClient(settings, {
+    super(settings, {
       'Content-Type': 'application/json',
       ...(username && {
         Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
       }),
     });
-  }
-
-  isConnected(): boolean {
-    return this.#http.isConnected();
   }
 
   async setUp(): Promise<void> {
@@ -106,16 +89,19 @@ export class RqliteClient implements Client {
   }
 
   async status(): Promise<NodeStatus> {
-    const response = await this.#http.send('GET', '/status');
-    if (response.status !== 200) throw errorOf(response);
+    const body = this.bodyOf(await this.send('GET', '/status'));
     // As a JSON number, a term above 2^53 would be rounded.
-    const exact = response.body.replace(/"term":\s*(\d+)/g, '"term":"$1"');
+    const exact = body.replace(/"term":\s*(\d+)/g, '"term":"$1"');
     const { raft } = (JSON.parse(exact) as { store: { raft: Record<'state' | 'term', string> } }).store;
     return { leads: raft.state === 'Leader', term: raft.term };
   }
 
-  close(): void {
-    this.#http.close();
+  /**
+   * A node answers so before it proposes or forwards anything. No other error proves that a write had no effect,
+   * not even "not leader": a follower may forward a write several times, and reports only its last attempt.
+   */
+  protected isRefusal({ status, body }: HttpResponse): boolean {
+    return status === 401 || (status === 503 && body.trim() === 'leader not found');
   }
 
   /** Returns the number of rows that changed. */
@@ -126,9 +112,9 @@ export class RqliteClient implements Client {
 
   /** Most failures come back inside a 200, for the whole request or for one statement. */
   async #post(path: string, statements: readonly Statement[]): Promise<readonly Result[]> {
-    const response = await this.#http.send('POST', path, JSON.stringify(statements));
-    if (response.status !== 200) throw errorOf(response);
-    const { error, results = [] } = JSON.parse(response.body) as { error?: string; results?: Result[] };
+    const response = await this.send('POST', path, JSON.stringify(statements));
+    const body = this.bodyOf(response);
+    const { error, results = [] } = JSON.parse(body) as { error?: string; results?: Result[] };
     const failure = error ?? results.find((result) => result.error !== undefined)?.error;
     if (failure !== undefined) throw new Error(failure);
     if (results.length !== statements.length) throw new Error(describeResponse(response));

@@ -1,8 +1,6 @@
 /** What the official image's entrypoint makes of a service's command. */
 import { quote } from 'shlex';
-import type { Launch } from '../target.ts';
-
-type Service = Pick<Launch, 'image' | 'environment'>;
+import type { ImageLaunch } from '../target.ts';
 
 /** Only the running service knows its name, so a shell fills it in. */
 const HOSTNAME = '$HOSTNAME';
@@ -16,7 +14,7 @@ export function ownFlags(command: readonly string[]): readonly string[] {
 
 /** A command of flags, or none, is completed with defaults. */
 export function completedArguments(
-  { image = '', environment }: Service,
+  { image = '', environment }: ImageLaunch,
   command: readonly string[],
 ): string[] | undefined {
   const flags = ownFlags(command);
@@ -34,7 +32,7 @@ export function completedArguments(
   ];
 }
 
-export function imageCommand(service: Service, command: readonly string[]): string[] | undefined {
+export function imageCommand(service: ImageLaunch, command: readonly string[]): string[] | undefined {
   const words = completedArguments(service, command)?.map((word) =>
     word.split(HOSTNAME).map(quote).join(`"${HOSTNAME}"`),
   );

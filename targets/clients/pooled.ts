@@ -1,4 +1,5 @@
 import { messageOf, Refused } from '../../model/errors.ts';
+import type { ClientSettings } from '../target.ts';
 
 /** A connection that carries one request at a time. */
 export interface Connection {
@@ -9,17 +10,19 @@ export interface Connection {
   close(): void;
 }
 
-/** Gives each request a connection to itself, and one deadline. After an unknown outcome the connection is never used again. */
-export class ConnectionPool<Each extends Connection> {
+/**
+ * The base of a client that gives each request a connection to itself, and one deadline. After an unknown outcome the
+ * connection is never used again.
+ */
+export abstract class PooledClient<Each extends Connection> {
   readonly #all = new Set<Each>();
   readonly #usable = new Set<Each>();
   #idle: Each[] = [];
   #isClosed = false;
 
-  constructor(
-    private readonly dial: () => Each,
-    private readonly timeoutMs: number,
-  ) {}
+  constructor(private readonly settings: ClientSettings) {}
+
+  protected abstract dial(settings: ClientSettings): Each;
 
   /** Whether the server has accepted a connection that is still open. If there is none, one is made. */
   isConnected(): boolean {
@@ -28,14 +31,14 @@ export class ConnectionPool<Each extends Connection> {
     return this.#usable.size > 0;
   }
 
-  async use<Answer>(request: (connection: Each) => Promise<Answer>): Promise<Answer> {
+  protected async use<Answer>(request: (connection: Each) => Promise<Answer>): Promise<Answer> {
     if (this.#isClosed) throw new Refused('the client is closed');
     this.#idle = this.#idle.filter(({ isClosed }) => !isClosed);
-    const connection = this.#idle.pop() ?? this.dial();
+    const connection = this.#idle.pop() ?? this.dial(this.settings);
     this.#all.add(connection);
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Error('timed out')), this.timeoutMs);
+      timer = setTimeout(() => reject(new Error('timed out')), this.settings.timeoutMs);
     });
     let wasSent = false;
     try {
