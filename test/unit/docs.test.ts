@@ -39,3 +39,10 @@ test('the README leads to every page of the manual', () => {
   expect(manual).not.toEqual([]);
   expect(manual.filter((name) => !readme.includes(`](${name})`))).toEqual([]);
 });
+
+test('the files that the architecture page names exist', () => {
+  const page = proseOf(join(ROOT, 'docs/architecture.md'));
+  const paths = [...page.matchAll(/`([\w-]+\/[\w/.-]*)`/g)].map(([, path]) => path);
+  expect(paths.length).toBeGreaterThan(50);
+  expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});
