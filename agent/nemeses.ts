@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { finish } from '../faults/nemesis.ts';
 import type { Nemesis } from '../faults/nemesis.ts';
 import type { RunCommand } from '../faults/primitives.ts';
-import { packetLossNemesis } from '../runtime/nemeses/packets/packet-loss.ts';
+import { packetLossNemesis } from '../runtime/nemeses/packets.ts';
 import type { ClusterAccess, Target } from '../targets/target.ts';
 import type { Remote } from './link.ts';
 import type { HostApi, SessionPlan } from './protocol.ts';

@@ -33,6 +33,10 @@ export function isAnchored({ service }: Instance): boolean {
   return service.networkMode === undefined;
 }
 
+export function anchorsOf(instances: readonly Instance[]): string[] {
+  return instances.filter(isAnchored).map(({ name }) => anchorOf(name));
+}
+
 export function volumeCopyName(runId: string, volume: string): string {
   return `${runId}_${volume}`;
 }

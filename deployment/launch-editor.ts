@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { join as joinQuoted } from 'shlex';
+import { mapValues } from '../model/parsing/yaml-data.ts';
 import type { LaunchEditor } from '../targets/target.ts';
 import { isFlagValue } from '../targets/common/flags.ts';
 import { commandLineOf } from './service.ts';
@@ -77,10 +78,7 @@ export class ServiceEditor implements LaunchEditor {
         return change(group);
       });
     this.#setWords(commandLineOf(this.service).map(changed));
-    const variables = Object.entries(this.service.environment).map(
-      ([name, text]) => [name, changed(text)] as const,
-    );
-    this.service = { ...this.service, environment: Object.fromEntries(variables) };
+    this.service = { ...this.service, environment: mapValues(this.service.environment, changed) };
     for (const [path, original] of this.#scripts) {
       const text = changed(this.files.get(path) ?? original);
       if (text !== original) this.files.set(path, text);

@@ -34,9 +34,8 @@ function wordsOfScript(script: string, environment: Readonly<Record<string, stri
     .replace(/\$\([^)]*\)|`[^`]*`/g, '$?')
     .replace(
       /\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))/g,
-      (whole, braced?: string, fallback?: string, bare?: string) => {
-        return environment[braced ?? bare ?? ''] ?? fallback ?? whole;
-      },
+      (whole, braced?: string, fallback?: string, bare?: string) =>
+        environment[braced ?? bare ?? ''] ?? fallback ?? whole,
     )
     .replace(/;(?=\s|$)/g, ' ;');
   try {

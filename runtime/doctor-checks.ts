@@ -5,9 +5,9 @@ import type { RuntimeName } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import { findCompose } from './docker/engine/compose-cli.ts';
 import { connectToEngine } from './docker/engine/engine.ts';
-import { runTool } from './docker/engine/exec.ts';
+import { RunEngine } from './docker/engine/run-engine.ts';
 import { ensureToolsImage } from './docker/setup/image.ts';
-import { execute, ProgramFailed, requireProgram } from './host/programs.ts';
+import { ProgramFailed, requireProgram } from './host/programs.ts';
 import { Sandbox } from './local/sandbox.ts';
 import { checkMachine } from './local/support.ts';
 import { findBlade } from './nemeses/chaosblade/blade.ts';
@@ -44,9 +44,8 @@ async function inTurn(neededBy: Check['neededBy'], probes: readonly Probe[]): Pr
   for (const [name, attempt] of probes) {
     const failed = checks.find(({ status }) => status === 'failed');
     try {
-      if (failed) {
-        checks.push({ name, neededBy, status: 'skipped', detail: `mend "${failed.name}" first` });
-      } else checks.push({ name, neededBy, status: 'ok', detail: await attempt() });
+      const detail = failed ? `mend "${failed.name}" first` : await attempt();
+      checks.push({ name, neededBy, status: failed ? 'skipped' : 'ok', detail });
     } catch (error) {
       checks.push({ name, neededBy, status: 'failed', detail: messageOf(error) });
     }
@@ -69,7 +68,8 @@ function dockerProbes(options: Options): Probe[] {
   const compose = async (): Promise<string> => (await (await findCompose())(['version', '--short'])).trim();
   const nftables = async (): Promise<string> => {
     await ensureToolsImage(docker, options);
-    return withNat(runTool(docker, options.workspace.owner, ['nft', NAT_RULE], { CapAdd: ['NET_ADMIN'] }));
+    const run = new RunEngine(docker, options.workspace.owner);
+    return withNat(run.runTool(['nft', NAT_RULE], { CapAdd: ['NET_ADMIN'] }));
   };
   return [
     ['Docker engine', engine],
@@ -80,15 +80,14 @@ function dockerProbes(options: Options): Probe[] {
 
 function localProbes({ workspace }: Options): Probe[] {
   let sandbox: Sandbox;
-  const inSandbox = (program: string, ...args: string[]): Promise<string> =>
-    execute('nsenter', sandbox.entering([requireProgram(program), ...args]));
   const programs = (): string => {
     checkMachine();
     return 'all found';
   };
   const namespaces = async (): Promise<string> => {
     sandbox = await Sandbox.create(workspace);
-    await inSandbox('bwrap', '--unshare-user', '--ro-bind', '/', '/', 'true').catch((error: unknown) => {
+    const nested = [requireProgram('bwrap'), '--unshare-user', '--ro-bind', '/', '/', 'true'];
+    await sandbox.run(nested).catch((error: unknown) => {
       throw error instanceof ProgramFailed ? Sandbox.refusal(error.stderr) : error;
     });
     return 'allowed';
@@ -96,7 +95,7 @@ function localProbes({ workspace }: Options): Probe[] {
   return [
     ['Programs', programs],
     ['User namespaces', namespaces],
-    ['nftables', () => withNat(inSandbox('nft', NAT_RULE))],
+    ['nftables', () => withNat(sandbox.run([requireProgram('nft'), NAT_RULE]))],
   ];
 }
 

@@ -52,7 +52,7 @@ export interface Testbed {
   start(observer: Observer, signal: AbortSignal): Promise<void>;
   container(instance: string): Container;
   /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
-  nft(member: string, script: string): Promise<string>;
+  readonly nft: (member: string, script: string) => Promise<string>;
   /** After a failure: what has become of the runtime itself, if that is the cause. */
   whyBroken?(): Promise<string | undefined>;
   /** Removes the services and their data, after the observer has been told all. */
@@ -80,7 +80,7 @@ export interface TestbedOptions extends StartOptions {
 export interface Runtime {
   readonly name: RuntimeName;
   /** Runs `docker compose config`, where Compose is at hand. A file that it rejects gives an `InputError`. */
-  readonly composeConfig?: (paths: readonly string[], variables: Record<string, string>) => Promise<string>;
+  readonly composeConfig?: (paths: readonly string[], env: NodeJS.ProcessEnv) => Promise<string>;
   /** Starts the services as they are written, where the runtime can look into them. */
   readonly openInspector?: (deployment: Deployment, options: StartOptions) => Promise<Inspector>;
   /** Refuses what this runtime cannot run, before anything starts. */

@@ -30,7 +30,7 @@ export class Provenance {
     this.#packed = pack(project, source);
   }
 
-  /** `named` are the Compose files that the user gave in place of the saved ones. */
+  /** `named` is set if the user gave the Compose files, in place of the saved ones. */
   static async open(
     composeFiles: readonly string[],
     runtime: Runtime,
@@ -40,12 +40,9 @@ export class Provenance {
     // The user's files serve while they are there, so that a regression test follows the project.
     const scratch = saved && !named && !hasOwnFiles(saved) ? new ScratchFolder(saved.file) : undefined;
     try {
-      const reopened =
-        saved &&
-        (scratch
-          ? reopenCarriedFiles(saved, scratch.path)
-          : reopenOwnFiles(saved, named ?? saved.composeFiles));
-      const source = reopened ?? { composeFiles, variables: {}, secrets: [] };
+      let source: ProjectSource = { composeFiles, variables: {}, secrets: [] };
+      if (saved)
+        source = scratch ? reopenCarriedFiles(saved, scratch.path) : reopenOwnFiles(saved, composeFiles);
       return new Provenance(await loadFrom(source, runtime.composeConfig), source, runtime, saved, scratch);
     } catch (error) {
       scratch?.remove();
@@ -110,9 +107,8 @@ export class Provenance {
 
   #warnOfDifferences(logger: Logger): void {
     if (!this.saved) return;
-    const unreported = differencesOf(this.saved.cluster, this.cluster).filter(
-      (line) => !this.#reported.has(line),
-    );
+    const differences = differencesOf(this.saved.cluster, this.cluster);
+    const unreported = differences.filter((line) => !this.#reported.has(line));
     for (const line of unreported) this.#reported.add(line);
     if (unreported.length === 0) return;
     logger.warn(`the cluster differs from the one in ${this.saved.file}:\n  ${unreported.join('\n  ')}`);

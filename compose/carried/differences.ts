@@ -69,13 +69,10 @@ function fileDifference(path: string, then: CarriedFile | undefined, now: Carrie
     return then.text === now.text && then.sha256 === now.sha256 ? [] : [`${path} has changed`];
   }
   const lines = diffLines(then.text, now.text, { stripTrailingCr: true }).flatMap(
-    ({ added, removed, value }) =>
-      added || removed
-        ? value
-            .trimEnd()
-            .split('\n')
-            .map((line) => `\n    ${added ? '+' : '-'} ${line.trim()}`)
-        : [],
+    ({ added, removed, value }) => {
+      const changed = added || removed ? value.trimEnd().split('\n') : [];
+      return changed.map((line) => `\n    ${added ? '+' : '-'} ${line.trim()}`);
+    },
   );
   const more = lines.length > MOST_LINES ? `\n    and ${lines.length - MOST_LINES} more lines` : '';
   return lines.length === 0 ? [] : [`${path} has changed:${lines.slice(0, MOST_LINES).join('')}${more}`];

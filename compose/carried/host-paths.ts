@@ -1,69 +1,32 @@
 /** The paths on this machine that a loaded project gives to its services, or builds them from. */
 import { isAbsolute, resolve } from 'node:path';
-import { at, mapValues } from '../../model/parsing/yaml-data.ts';
+import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import { isMapping } from '../file/merge.ts';
-import type { ComposeService } from '../file/schema.ts';
 import type { Project } from '../project.ts';
 
-export type HostPathKind = 'mount' | 'build' | 'config' | 'secret' | 'plugin';
+interface HostPath {
+  readonly path: string;
+  readonly kind: 'mount' | 'build' | 'config' | 'secret' | 'plugin';
+  /** Writes another path in its place. */
+  readonly set: (path: string) => void;
+}
 
-type Replace = (path: string, kind: HostPathKind) => string;
-
-export function hostPathsOf(project: Project): { path: string; kind: HostPathKind }[] {
-  const paths: { path: string; kind: HostPathKind }[] = [];
-  mapHostPaths(project, (path, kind) => (paths.push({ path, kind }), path));
+export function hostPathsOf({ model, settings, folder }: Project): HostPath[] {
+  const paths: HostPath[] = [];
+  const add = (kind: HostPath['kind'], holder: unknown, key: string, from = folder): void => {
+    if (!isMapping(holder) || typeof holder[key] !== 'string') return;
+    paths.push({ kind, path: resolve(from, holder[key]), set: (path) => (holder[key] = path) });
+  };
+  for (const { volumes = [], build } of Object.values(model.services)) {
+    for (const mount of volumes) if (mount.type === 'bind' && mount.source) add('mount', mount, 'source');
+    // Compose has made the context absolute, unless it is a URL.
+    const [context = ''] = textsIn(at(build, 'context'));
+    if (!isAbsolute(context)) continue;
+    add('build', build, 'context');
+    add('build', build, 'dockerfile', context);
+  }
+  for (const config of valuesOf(model.configs)) add('config', config, 'file');
+  for (const secret of valuesOf(model.secrets)) add('secret', secret, 'file');
+  add('plugin', settings, 'plugin');
   return paths;
-}
-
-export function mapHostPaths(project: Project, replace: Replace): Project {
-  const { model, settings, folder } = project;
-  const definitions = (section: string, kind: HostPathKind): object => {
-    const named = model[section];
-    if (!isMapping(named)) return {};
-    const replaced = mapValues(named, (definition) =>
-      isMapping(definition) && typeof definition.file === 'string'
-        ? { ...definition, file: replace(resolve(folder, definition.file), kind) }
-        : definition,
-    );
-    return { [section]: replaced };
-  };
-  return {
-    ...project,
-    model: {
-      ...model,
-      services: mapValues(model.services, (service) => ({
-        ...service,
-        ...mounts(service, replace),
-        ...build(service, replace),
-      })),
-      ...definitions('configs', 'config'),
-      ...definitions('secrets', 'secret'),
-    },
-    settings: {
-      ...settings,
-      ...(settings.plugin !== undefined && { plugin: replace(resolve(folder, settings.plugin), 'plugin') }),
-    },
-  };
-}
-
-function mounts({ volumes }: ComposeService, replace: Replace): ComposeService {
-  if (!volumes) return {};
-  return {
-    volumes: volumes.map((mount) =>
-      mount.type === 'bind' && mount.source ? { ...mount, source: replace(mount.source, 'mount') } : mount,
-    ),
-  };
-}
-
-/** Compose has made the context absolute, unless it is a URL. */
-function build({ build }: ComposeService, replace: Replace): ComposeService {
-  const [context, dockerfile] = [at(build, 'context'), at(build, 'dockerfile')];
-  if (!isMapping(build) || typeof context !== 'string' || !isAbsolute(context)) return {};
-  return {
-    build: {
-      ...build,
-      context: replace(context, 'build'),
-      ...(typeof dockerfile === 'string' && { dockerfile: replace(resolve(context, dockerfile), 'build') }),
-    },
-  };
 }

@@ -34,11 +34,8 @@ export function reopenOwnFiles(saved: SavedCluster, composeFiles: readonly strin
   const added = Object.fromEntries([...lostFromDotEnv(saved, today), ...recorded]);
   const { names } = inputsOf(composeFiles, { ...process.env, ...added });
   const read = Object.entries(added).filter(([name]) => names.has(name));
-  const secrets = requireSecrets(
-    saved,
-    read.map(([, value]) => value),
-    today.variables,
-  );
+  const texts = read.map(([, value]) => value);
+  const secrets = requireSecrets(saved, texts, today.variables);
   return { composeFiles, variables: filledIn(read, today.variables), secrets };
 }
 

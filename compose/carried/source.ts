@@ -1,12 +1,12 @@
 /** Where a project's files are for this run: the user's own, or a copy of those that a finding carries. */
 import { at, mapValues, textsIn } from '../../model/parsing/yaml-data.ts';
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
-import { loadWithCompose } from '../file/load-with-compose.ts';
-import { loadProject } from '../file/load.ts';
+import { loadProject, loadWithCompose } from '../file/load.ts';
+import type { ComposeConfig } from '../file/load.ts';
 import { isMapping } from '../file/merge.ts';
 import type { ComposeModel, Project } from '../project.ts';
 import type { Secret } from '../secrets/search.ts';
-import { mapHostPaths } from './host-paths.ts';
+import { hostPathsOf } from './host-paths.ts';
 
 /** A cluster as a finding or a campaign has saved it. */
 export interface SavedCluster {
@@ -40,17 +40,17 @@ export interface ProjectSource {
   readonly unpacked?: Unpacked;
 }
 
-/** `config` runs `docker compose config`. Without it our own reader serves. */
+/** Without `config` our own reader serves. */
 export async function loadFrom(
   { composeFiles, variables, unpacked }: ProjectSource,
-  config?: (paths: readonly string[], variables: ProjectSource['variables']) => Promise<string>,
+  config?: ComposeConfig,
 ): Promise<Project> {
   const environment = { ...process.env, ...variables };
   const project = config
-    ? await loadWithCompose(composeFiles, (paths) => config(paths, variables), environment)
+    ? await loadWithCompose(composeFiles, config, environment)
     : loadProject(composeFiles, environment);
-  const here = unpacked ? mapHostPaths(project, (path) => unpacked.relocate(path)) : project;
-  return { ...here, model: withConfigsFrom(variables, here.model) };
+  if (unpacked) for (const { path, set } of hostPathsOf(project)) set(unpacked.relocate(path));
+  return { ...project, model: withConfigsFrom(variables, project.model) };
 }
 
 /** Compose reads a config's variable only when it starts the service, and would then have the shell's alone. */

@@ -44,17 +44,9 @@ export function unpack(
   const composeFiles = cluster.compose.map((path) => join(root, oldPath(path)));
   const here = { ...variables, ...(PWD !== undefined && { PWD: join(root, resolve('/', PWD)) }) };
   redirectSources(composeFiles, { ...process.env, ...here }, root, relocate);
-  return {
-    composeFiles,
-    variables: here,
-    unpacked: {
-      cluster,
-      places: [root, resolve(saved.attachments)],
-      attachments,
-      fixed: ['PWD', 'HOME'],
-      relocate,
-    },
-  };
+  const folders = [root, resolve(saved.attachments)];
+  const unpacked = { cluster, places: folders, attachments, fixed: ['PWD', 'HOME'], relocate };
+  return { composeFiles, variables: here, unpacked };
 }
 
 /** Compose opens included files and env files itself, so where one has an absolute path the text must change. */
@@ -72,13 +64,11 @@ function redirectSources(
     );
     if (outside.length === 0) return;
     for (const file of [...inputs.composeFiles.keys()].filter((path) => isWithin(root, path))) {
-      const text = outside.reduce(
-        (before, [written, path]) =>
-          before.replace(new RegExp(`(?<![\\w./:-])${escapeRegExp(written)}(?![\\w./-])`, 'g'), () =>
-            relocate(path),
-          ),
-        readFileSync(file, 'utf8'),
-      );
+      let text = readFileSync(file, 'utf8');
+      for (const [written, path] of outside) {
+        const whole = new RegExp(`(?<![\\w./:-])${escapeRegExp(written)}(?![\\w./-])`, 'g');
+        text = text.replace(whole, () => relocate(path));
+      }
       writeFileSync(file, text);
     }
   }
@@ -97,9 +87,7 @@ function restore(saved: SavedCluster, path: string, file: CarriedFile, place: st
   if (supplied !== undefined && statSync(supplied).isDirectory()) return supplied;
   mkdirSync(file.folder ? place : dirname(place), { recursive: true });
   if (supplied !== undefined) copyFileSync(supplied, place);
-  else if (!file.folder) {
-    writeFileSync(place, filledIn(file.text ?? ''));
-  }
+  else if (!file.folder) writeFileSync(place, filledIn(file.text ?? ''));
   chmodSync(place, file.folder ? '755' : (file.mode ?? '644'));
   return place;
 }

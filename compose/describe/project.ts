@@ -17,8 +17,6 @@ export function describeProject(project: Project): Deployment {
     const service = describeService(name, written, networks, project);
     return { service, instances: replicasOf(service, written, model) };
   });
-  const settingError: Deployment['settingError'] = (path, cause) =>
-    project.error(['x-conan', ...path], cause);
   return {
     folder,
     services: described.map(({ service }) => service),
@@ -31,19 +29,14 @@ export function describeProject(project: Project): Deployment {
     settings,
     plugin: settings.plugin === undefined ? undefined : pluginOf(resolve(folder, settings.plugin), project),
     error: (cause) => project.error(['services'], cause),
-    settingError,
+    settingError: (path, cause) => project.error(['x-conan', ...path], cause),
     toComposeFile: (plan) => deriveFile(model, plan),
   };
 }
 
 function describeNetwork(name: string, { model, error }: Project): Network {
-  const {
-    name: engineName = name,
-    external,
-    driver,
-    enable_ipv6 = false,
-    ipam,
-  } = model.networks?.[name] ?? {};
+  const written = model.networks?.[name] ?? {};
+  const { name: engineName = name, external, driver, enable_ipv6 = false, ipam } = written;
   const pools = ipam?.config ?? [];
   const fixed = Object.values(model.services).flatMap(({ networks }) => networks?.[name]?.ipv4_address ?? []);
   const keys = { driver: 'driver', hasIpv6: 'enable_ipv6' };

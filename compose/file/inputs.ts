@@ -10,10 +10,9 @@ import { readUserFile } from '../read-file.ts';
 import { assignmentsIn } from './env-file.ts';
 import { interpolate, namesIn } from './interpolate.ts';
 import type { Variables } from './interpolate.ts';
-import { chosenEnvFiles, withEnvFiles } from './layers.ts';
+import { chosenEnvFiles, folderOf, readComposeFile, withEnvFiles } from './layers.ts';
 import { isMapping } from './merge.ts';
 import { hostPath } from './short-forms.ts';
-import { folderOf, readComposeFile } from './sources.ts';
 
 /** Compose reads these although no file names them. */
 const OWN_VARIABLES = ['COMPOSE_PROFILES', 'COMPOSE_PROJECT_NAME', 'COMPOSE_DISABLE_ENV_FILE'];
@@ -94,9 +93,8 @@ function followService(service: unknown, scope: Scope, inputs: Inputs): void {
   if (profiles.length > 0 && !['*', ...profiles].some((profile) => active.includes(profile))) return;
 
   addAll(inputs.names, [at(service, 'environment'), at(service, 'build', 'args')].flatMap(passedThrough));
-  for (const file of pathsIn([at(service, 'env_file'), at(service, 'label_file')], scope, inputs).filter(
-    isFile,
-  )) {
+  const envFiles = pathsIn([at(service, 'env_file'), at(service, 'label_file')], scope, inputs);
+  for (const file of envFiles.filter(isFile)) {
     inputs.envFiles.add(file);
     for (const { needs } of assignmentsIn(readUserFile(file))) addAll(inputs.names, needs);
   }

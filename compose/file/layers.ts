@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { unknownName } from '../../model/parsing/names.ts';
 import { mapValues } from '../../model/parsing/yaml-data.ts';
-import type { Path, YamlFile } from '../../model/parsing/yaml-file.ts';
+import { YamlFile } from '../../model/parsing/yaml-file.ts';
+import type { Path } from '../../model/parsing/yaml-file.ts';
 import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
 import { fillIn } from './interpolate.ts';
@@ -11,7 +12,6 @@ import type { Variables } from './interpolate.ts';
 import { isMapping, merge, MERGE_TAGS, withoutPath } from './merge.ts';
 import { composeFileSchema } from './schema.ts';
 import type { Inclusion, WrittenFile, WrittenService } from './schema.ts';
-import { readComposeFile } from './sources.ts';
 
 export interface Scope {
   /** Where relative paths start. */
@@ -21,6 +21,15 @@ export interface Scope {
   readonly onFile: (file: YamlFile) => void;
   /** The files and services that led here, by which a cycle is found. */
   readonly chain: readonly string[];
+}
+
+export function readComposeFile(path: string): YamlFile {
+  return new YamlFile(path, readUserFile(path), MERGE_TAGS);
+}
+
+/** Where a project's relative paths start. */
+export function folderOf(paths: readonly string[]): string {
+  return dirname(resolve(paths[0] ?? '.'));
 }
 
 export function readLayers(files: readonly YamlFile[], scope: Scope): WrittenFile {
@@ -74,27 +83,17 @@ function extended(file: YamlFile, written: WrittenFile, name: string, scope: Sco
   const replaced = replacedBy(file).flatMap(([section, service, ...path]) =>
     section === 'services' && service === name ? [path] : [],
   );
-  return merge(
-    replaced.reduce(withoutPath, extended(source, layer, base.service, there)),
-    own,
-  ) as WrittenService;
+  const inherited = replaced.reduce(withoutPath, extended(source, layer, base.service, there));
+  return merge(inherited, own) as WrittenService;
 }
 
 /** An included file is a project of its own, of which only these parts are taken. */
 function readIncluded(inclusion: Inclusion, from: YamlFile, at: Path, scope: Scope): WrittenFile {
   const folder = inclusion.project_directory ?? dirname(inclusion.path[0] ?? '.');
-  const {
-    services = {},
-    networks = {},
-    volumes = {},
-  } = readLayers(
-    inclusion.path.map((path) => open(path, from, at, scope)),
-    {
-      ...following(resolve(from.name), from, at, scope),
-      folder,
-      variables: withEnvFiles(folder, scope.variables, inclusion.env_file),
-    },
-  );
+  const files = inclusion.path.map((path) => open(path, from, at, scope));
+  const within = following(resolve(from.name), from, at, scope);
+  const variables = withEnvFiles(folder, scope.variables, inclusion.env_file);
+  const { services = {}, networks = {}, volumes = {} } = readLayers(files, { ...within, folder, variables });
   return { services, networks, volumes };
 }
 

@@ -29,10 +29,8 @@ export function checkReferences(project: Project): void {
   const cleared = new Set<string>();
   const visit = (name: string, chain: readonly string[]): void => {
     if (chain.includes(name)) {
-      throw project.error(
-        ['services', name, 'depends_on'],
-        `services depend on each other: ${[...chain, name].join(' -> ')}`,
-      );
+      const cause = `services depend on each other: ${[...chain, name].join(' -> ')}`;
+      throw project.error(['services', name, 'depends_on'], cause);
     }
     if (cleared.has(name)) return;
     for (const other of Object.keys(services[name]?.depends_on ?? {})) visit(other, [...chain, name]);

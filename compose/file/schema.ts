@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import { DURATION_HINT, parseDuration } from '../../model/parsing/duration.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from '../../model/parsing/schemas.ts';
-import { assignments, extraHosts, hostPath, listOf, mount, namesAs, ports, words } from './short-forms.ts';
+import { isMapping } from './merge.ts';
+import { assignments, extraHosts, hostPath, listOf, mount, ports, words } from './short-forms.ts';
 import type { ComposeMount } from './short-forms.ts';
 
 const OTHER_SERVICE_KEYS = `annotations attach blkio_config build cap_drop cgroup cgroup_parent configs cpu_count
@@ -19,12 +20,11 @@ type Section<Shape extends z.ZodRawShape> = Partial<z.infer<z.ZodObject<Shape>>>
 function section<Shape extends z.ZodRawShape>(shape: Shape, others = ''): z.ZodType<Section<Shape>> {
   const unread = Object.fromEntries((others.match(/\S+/g) ?? []).map((key) => [key, z.unknown()]));
   const withoutExtensions = (input: unknown): unknown =>
-    input && typeof input === 'object' && !Array.isArray(input)
+    isMapping(input)
       ? Object.fromEntries(Object.entries(input).filter(([key]) => !key.startsWith('x-')))
       : (input ?? {});
-  return z.preprocess(withoutExtensions, mapping({ ...unread, ...shape }).partial()) as z.ZodType<
-    Section<Shape>
-  >;
+  const schema = z.preprocess(withoutExtensions, mapping({ ...unread, ...shape }).partial());
+  return schema as z.ZodType<Section<Shape>>;
 }
 
 /** Names reach file paths and hosts files, so they hold nothing that could be syntax there. */
@@ -36,6 +36,11 @@ function named<Value>(value: z.ZodType<Value>): z.ZodType<Record<string, Value>>
   const error = (issue: z.core.$ZodRawIssue): string | undefined =>
     issue.code === 'invalid_key' ? `expected ${NAME_HINT}` : undefined;
   return z.preprocess((input) => input ?? {}, z.record(z.string().regex(NAME), value, { error }));
+}
+
+/** Lets a list of names stand for a mapping with nothing under each. */
+function namesAsKeys(input: unknown): unknown {
+  return Array.isArray(input) ? Object.fromEntries(input.map((key) => [String(key), null])) : input;
 }
 
 const durationText = scalar(DURATION_HINT, (typed) =>
@@ -88,7 +93,7 @@ const plainKeys = {
   volumes_from: z.array(text),
   tmpfs: listOf(text),
   cap_add: z.array(text),
-  depends_on: z.preprocess(namesAs(null), named(dependency)),
+  depends_on: z.preprocess(namesAsKeys, named(dependency)),
   healthcheck,
   labels: assignments,
   profiles: z.array(text),
@@ -135,7 +140,7 @@ function service(folder: string): z.ZodType<WrittenService> {
     {
       extends: orJust('service', mapping({ service: text, file: pathFrom(folder).optional() })),
       env_file: listOf(envFile),
-      networks: z.preprocess(namesAs(null), named(attachment)),
+      networks: z.preprocess(namesAsKeys, named(attachment)),
       volumes: z.array(mount(folder)),
       ...plainKeys,
     },

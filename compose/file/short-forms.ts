@@ -5,12 +5,7 @@ import { split } from 'shlex';
 import { z } from 'zod';
 import { messageOf } from '../../model/errors.ts';
 import { flag, portNumber, reject, text } from '../../model/parsing/schemas.ts';
-
-/** Lets a list of names stand for a mapping with `value` under each. */
-export function namesAs(value: unknown): (input: unknown) => unknown {
-  return (input) =>
-    Array.isArray(input) ? Object.fromEntries(input.map((name) => [String(name), value])) : input;
-}
+import { isMapping } from './merge.ts';
 
 export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z.preprocess((input) => (typeof input === 'string' ? [input] : input), z.array(item));
@@ -39,9 +34,7 @@ export const assignments = z.preprocess(
 
 export const extraHosts = z.preprocess(
   (input) =>
-    input && typeof input === 'object' && !Array.isArray(input)
-      ? Object.entries(input).map(([name, address]) => `${name}=${String(address)}`)
-      : input,
+    isMapping(input) ? Object.entries(input).map(([name, address]) => `${name}=${String(address)}`) : input,
   z.array(text.transform((entry) => entry.replace(/^([^=:]*):/, '$1='))),
 );
 
@@ -49,15 +42,16 @@ export function hostPath(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
 }
 
-export interface ComposeMount {
-  readonly type: string;
-  /** A volume's key, or an absolute path. Absent for an anonymous volume. */
-  readonly source?: string;
-  readonly target: string;
-  readonly read_only?: boolean;
-  readonly bind?: { readonly selinux?: string };
-  readonly volume?: { readonly subpath?: string };
-}
+const longMount = z.object({
+  type: text,
+  /** A volume's key, or a path. Absent for an anonymous volume. */
+  source: text.optional(),
+  target: text,
+  read_only: flag.optional(),
+  volume: z.object({ subpath: text.optional() }).optional(),
+});
+
+export type ComposeMount = z.infer<typeof longMount> & { readonly bind?: { readonly selinux?: string } };
 
 export function mount(folder: string): z.ZodType<ComposeMount> {
   const fromShort = (input: unknown): unknown => {
@@ -68,16 +62,7 @@ export function mount(folder: string): z.ZodType<ComposeMount> {
     return { type, source, target, ...(options.split(',').includes('ro') && { read_only: true }) };
   };
   return z
-    .preprocess(
-      fromShort,
-      z.object({
-        type: text,
-        source: text.optional(),
-        target: text,
-        read_only: flag.optional(),
-        volume: z.object({ subpath: text.optional() }).optional(),
-      }),
-    )
+    .preprocess(fromShort, longMount)
     .transform((long) =>
       long.type === 'bind' ? { ...long, source: hostPath(folder, long.source ?? '') } : long,
     );
@@ -90,13 +75,8 @@ const SHORT_PORT =
 export const ports = z.preprocess(
   (input, context) => {
     if (typeof input !== 'string' && typeof input !== 'bigint') return [input];
-    const {
-      host,
-      published,
-      first,
-      last = first,
-      protocol = 'tcp',
-    } = SHORT_PORT.exec(String(input))?.groups ?? {};
+    const parts = SHORT_PORT.exec(String(input))?.groups ?? {};
+    const { host, published, first, last = first, protocol = 'tcp' } = parts;
     const length = Number(last) - Number(first) + 1;
     if (!(length >= 1 && length <= 65_535)) {
       return reject(context, `expected [HOST:][PUBLISHED:]PORT, not "${input}"`);

@@ -53,6 +53,10 @@ function isSecret(name: string, value: string): boolean {
   return isSecretName(name) ? !isHarmless(value) : CONSUL_TOKEN.test(`${variableFor(name)}=${value}`);
 }
 
+function ifSecret(name: string, value: string): Secret[] {
+  return isSecret(name, value) ? [[variableFor(name), value]] : [];
+}
+
 function isHarmless(value: string): boolean {
   return HARMLESS_VALUES.some((pattern) => pattern.test(value));
 }
@@ -72,11 +76,7 @@ export function secretsOfSetting(name: string, value: string): Secret[] {
 /** The secrets in a configuration file, a script or a command line. */
 export function secretsInText(text: string): Secret[] {
   const assigned = ASSIGNMENTS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(
-    ({ groups = {} }) => {
-      const { name = '', double, single, bare } = groups;
-      const value = double ?? single ?? bare ?? '';
-      return isSecret(name, value) ? [[variableFor(name), value] as const] : [];
-    },
+    ({ groups: { name = '', double, single, bare } = {} }) => ifSecret(name, double ?? single ?? bare ?? ''),
   );
   const keys = [...text.matchAll(PRIVATE_KEY)].map(([key]): Secret => [
     'PRIVATE_KEY',
@@ -87,9 +87,7 @@ export function secretsInText(text: string): Secret[] {
 
 /** As in `${PASSWORD:-default}`. */
 export function secretDefaultsIn(text: string): Secret[] {
-  return [...text.matchAll(DEFAULT)].flatMap(([, name = '', value = '']) =>
-    isSecret(name, value) ? [[variableFor(name), value] as const] : [],
-  );
+  return [...text.matchAll(DEFAULT)].flatMap(([, name = '', value = '']) => ifSecret(name, value));
 }
 
 /** Drops the secret defaults of variables that are set, so that a replay does not ask for them. */

@@ -39,12 +39,16 @@ export async function detectCluster(deployment: Deployment, survey?: Surveyor): 
   return { deployment, target, members, others, timeouts: slowestOf(members) };
 }
 
-/** Blames any failure of `read` on a line of `x-conan`. */
-function atSetting<Value>(deployment: Deployment, path: Path, read: () => Value): Value {
+/** The system or codec that a key of `x-conan` names, if it is set. */
+function chosen<Item extends { readonly name: string }>(
+  { settings, settingError }: Deployment,
+  key: 'system' | 'codec',
+  items: readonly Item[],
+): Item | undefined {
   try {
-    return read();
+    return settings[key] === undefined ? undefined : named(key, settings[key], items);
   } catch (error) {
-    throw deployment.settingError(path, messageOf(error));
+    throw settingError([key], messageOf(error));
   }
 }
 
@@ -64,11 +68,7 @@ async function findSystems(
   survey?: Surveyor,
 ): Promise<[Recognition, ...Recognition[]]> {
   const { instances, settings } = deployment;
-  const { system } = settings;
-  const given =
-    system === undefined
-      ? catalogue.supplied.target
-      : atSetting(deployment, ['system'], () => named('system', system, catalogue.targets));
+  const given = chosen(deployment, 'system', catalogue.targets) ?? catalogue.supplied.target;
   const candidates = { instances, targets: given ? [given] : catalogue.targets, codecs: catalogue.codecs };
   const launches = new Map(instances.map(({ name, service }) => [name, [launchOf(service)]]));
   const written = recognise(candidates.targets, launches);
@@ -93,11 +93,9 @@ function overlap(one: Recognition, other: Recognition): boolean {
 }
 
 function withChosenCodec(target: Target, deployment: Deployment, { codecs, supplied }: Catalogue): Target {
-  const { codec } = deployment.settings;
-  if (codec !== undefined) {
-    return { ...target, codec: atSetting(deployment, ['codec'], () => named('codec', codec, codecs)) };
-  }
-  return supplied.codec && target !== supplied.target ? { ...target, codec: supplied.codec } : target;
+  const codec =
+    chosen(deployment, 'codec', codecs) ?? (target === supplied.target ? undefined : supplied.codec);
+  return codec ? { ...target, codec } : target;
 }
 
 function asMember(
@@ -111,10 +109,8 @@ function asMember(
   const detected = recognised ?? target.defaults;
   const peers = settings['peer-port'] === undefined ? detected.peers : [{ port: settings['peer-port'] }];
   if (peers.length === 0) {
-    throw deployment.settingError(
-      [],
-      `the peer port of ${instance.name} is unknown: add "peer-port" to x-conan`,
-    );
+    const cause = `the peer port of ${instance.name} is unknown: add "peer-port" to x-conan`;
+    throw deployment.settingError([], cause);
   }
 
   const own = (files?: KeyFiles): KeyFiles | undefined =>

@@ -1,85 +1,68 @@
 import assert from 'node:assert';
-import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
-import type { Owner } from '../host/workspace.ts';
-import type { Wiring } from '../network/wiring.ts';
-import type { AgentStreams, Container, Observer, Testbed } from '../runtime.ts';
-import { canBeCloned, startClones, templatesOf } from './clones.ts';
-import { copyFolderFrom } from './engine/copy-folder.ts';
+import { announceReach } from '../confinement.ts';
+import { openDockerNemeses } from '../nemeses/docker.ts';
+import type { Testbed, TestbedOptions } from '../runtime.ts';
+import { canBeCloned, recordClones } from './clones.ts';
+import type { ComposeCli } from './engine/compose-cli.ts';
 import { ENGINE_GONE } from './engine/engine.ts';
 import { execUnlessDown } from './engine/exec.ts';
-import { findContainer, INSTANCE_LABEL } from './engine/labels.ts';
-import { readFileIn } from './engine/read-file.ts';
+import { copyFolderFrom, readFileIn } from './engine/files.ts';
+import { INSTANCE_LABEL } from './engine/run-engine.ts';
+import type { RunEngine } from './engine/run-engine.ts';
 import { removeContainers } from './engine/sweep.ts';
 import { operate } from './operate.ts';
-import type { Anchored } from './setup/anchors.ts';
+import { startAnchors } from './setup/anchors.ts';
 import { createData, emptyMemoryVolumes, removeData } from './setup/data.ts';
-import type { DataPlan } from './setup/data.ts';
+import { startProxy } from './setup/proxy.ts';
+import { warnOfMissingNetworks } from './setup/support.ts';
 import { Watcher } from './watcher.ts';
 
-interface DockerSetting {
-  readonly docker: Docker;
-  readonly owner: Owner;
-  readonly cluster: Cluster;
-  readonly data: DataPlan;
-  /** The proxy's container. */
-  readonly proxy: string;
-  readonly up: Anchored['up'];
-  readonly nft: Testbed['nft'];
-}
-
-export class DockerTestbed implements Testbed {
-  #watcher: Watcher | undefined;
-  #templates: Docker.ContainerCreateOptions[] | undefined;
-
-  constructor(
-    readonly wiring: Wiring,
-    readonly agent: AgentStreams,
-    readonly nemeses: Testbed['nemeses'],
-    private readonly setting: DockerSetting,
-  ) {}
-
-  async start(observer: Observer, signal: AbortSignal): Promise<void> {
-    const { docker, owner, cluster, data, up } = this.setting;
-    await createData(docker, owner, data);
-    this.#watcher = await Watcher.start(docker, owner, observer);
-    if (this.#templates) return startClones(docker, this.#templates);
-    await up(signal);
-    if (canBeCloned(cluster)) this.#templates = await templatesOf(docker, owner);
-  }
-
-  container(instance: string): Container {
-    const { docker, owner } = this.setting;
-    const find = (): Promise<Docker.Container> => findContainer(docker, owner, instance);
-    return {
-      operate: async (operation) => {
-        const watcher = this.#watcher;
-        assert(watcher, 'the cluster was never started');
-        return operate(await find(), operation, watcher);
+export async function prepareTestbed(
+  engine: RunEngine,
+  compose: ComposeCli,
+  cluster: Cluster,
+  options: TestbedOptions,
+): Promise<Testbed> {
+  const { docker } = engine;
+  announceReach(cluster.deployment, options.logger);
+  await warnOfMissingNetworks(engine, cluster.deployment, options.logger);
+  const { data, up } = await startAnchors(engine, compose, cluster, options);
+  const { wiring, agent, nft, proxy } = await startProxy(engine, cluster, options);
+  let watcher: Watcher | undefined;
+  let startClones: (() => Promise<unknown>) | undefined;
+  return {
+    wiring,
+    agent,
+    nft,
+    nemeses: await openDockerNemeses(engine, cluster, wiring, options),
+    async start(observer, signal) {
+      await createData(engine, data);
+      watcher = await Watcher.start(engine, observer);
+      await (startClones ? startClones() : up(wiring.links, signal));
+      if (canBeCloned(cluster)) startClones ??= await recordClones(engine);
+    },
+    container: (name) => ({
+      async operate(operation) {
+        const current = watcher;
+        assert(current, 'the cluster was never started');
+        return operate(await engine.container(name), operation, current);
       },
-      readFile: async (path) => readFileIn(await find(), path),
-      workingFolder: async () => (await (await find()).inspect()).Config.WorkingDir || '/',
-      copyFolder: async (path, to) => copyFolderFrom(await find(), path, to),
-      exec: async (...args) => execUnlessDown(docker, (await find()).id, ...args),
-    };
-  }
-
-  nft(member: string, script: string): Promise<string> {
-    return this.setting.nft(member, script);
-  }
-
-  whyBroken(): Promise<string | undefined> {
-    return this.setting.docker.ping().then(
-      () => undefined,
-      () => ENGINE_GONE,
-    );
-  }
-
-  async stop(): Promise<void> {
-    const { docker, owner, data, proxy } = this.setting;
-    await this.#watcher?.stop(() => removeContainers(docker, owner, INSTANCE_LABEL));
-    this.#watcher = undefined;
-    await removeData(docker, owner, data.inMemory);
-    if (data.inMemory.length > 0) await emptyMemoryVolumes(docker, proxy);
-  }
+      readFile: async (path) => readFileIn(await engine.container(name), path),
+      workingFolder: async () => (await (await engine.container(name)).inspect()).Config.WorkingDir || '/',
+      copyFolder: async (path, to) => copyFolderFrom(await engine.container(name), path, to),
+      exec: async (...args) => execUnlessDown(docker, (await engine.container(name)).id, ...args),
+    }),
+    whyBroken: () =>
+      docker.ping().then(
+        () => undefined,
+        () => ENGINE_GONE,
+      ),
+    async stop() {
+      await watcher?.stop(() => removeContainers(engine, INSTANCE_LABEL));
+      watcher = undefined;
+      await removeData(engine, data.inMemory);
+      if (data.inMemory.length > 0) await emptyMemoryVolumes(docker, proxy);
+    },
+  };
 }

@@ -1,14 +1,14 @@
-import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
 import { KILLED } from '../runtime.ts';
 import type { Observer } from '../runtime.ts';
-import type { Owner } from '../host/workspace.ts';
+import { eachLine } from '../host/programs.ts';
 import { CONFLICT, ENGINE_GONE, ignoreStatus, NOT_FOUND } from './engine/engine.ts';
 import { demultiplex } from './engine/exec.ts';
-import { INSTANCE_LABEL, ownedBy } from './engine/labels.ts';
+import { INSTANCE_LABEL } from './engine/run-engine.ts';
+import type { RunEngine } from './engine/run-engine.ts';
 
 interface EngineEvent {
   readonly Action: string;
@@ -42,9 +42,9 @@ export class Watcher {
     events.on('close', () => this.#isStopping || observer.onError(new EnvironmentError(ENGINE_GONE)));
   }
 
-  static async start(docker: Docker, owner: Owner, observer: Observer): Promise<Watcher> {
-    const filters = { ...ownedBy(owner, INSTANCE_LABEL).filters, event: ['start', 'die'] };
-    return new Watcher(docker, (await docker.getEvents({ filters })) as Readable, observer);
+  static async start(engine: RunEngine, observer: Observer): Promise<Watcher> {
+    const filters = { ...engine.owned(INSTANCE_LABEL).filters, event: ['start', 'die'] };
+    return new Watcher(engine.docker, (await engine.docker.getEvents({ filters })) as Readable, observer);
   }
 
   /** Runs `end`, whose exit is no crash. It says whether it ended the container, which may just have ended by itself. */
@@ -106,14 +106,11 @@ export class Watcher {
       timestamps: true,
       since,
     });
-    const readers = (Config.Tty ? [stream] : Object.values(demultiplex(this.docker, stream))).map((input) =>
-      createInterface({ input, crlfDelay: Infinity }).on('line', (line) => {
-        const timestamp = line.slice(0, line.indexOf(' '));
-        if (timestamp <= known) return;
-        if (timestamp > watched.newest) watched.newest = timestamp;
-        this.observer.onOutput(watched.instance, line.slice(timestamp.length + 1));
-      }),
-    );
-    await Promise.all(readers.map((reader) => once(reader, 'close')));
+    await eachLine(Config.Tty ? [stream] : Object.values(demultiplex(this.docker, stream)), (line) => {
+      const timestamp = line.slice(0, line.indexOf(' '));
+      if (timestamp <= known) return;
+      if (timestamp > watched.newest) watched.newest = timestamp;
+      this.observer.onOutput(watched.instance, line.slice(timestamp.length + 1));
+    });
   }
 }

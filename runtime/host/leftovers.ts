@@ -1,10 +1,17 @@
 import { basename, dirname } from 'node:path';
 import type { Logger } from 'pino';
 import { connectToEngine } from '../docker/engine/engine.ts';
+import { RunEngine } from '../docker/engine/run-engine.ts';
 import { ownersOnEngine, sweep } from '../docker/engine/sweep.ts';
-import { signalAll } from '../local/processes.ts';
 import { destroyRecorded } from '../nemeses/chaosblade/experiment.ts';
-import { allProcesses, readProcessFile, statOf, untilGone, withDescendants } from './process-table.ts';
+import {
+  allProcesses,
+  readProcessFile,
+  signalAll,
+  statOf,
+  untilGone,
+  withDescendants,
+} from './process-table.ts';
 import { folderOf, listOwners, removeFolder } from './workspace.ts';
 import type { Owner } from './workspace.ts';
 
@@ -23,7 +30,7 @@ export async function removeLeftovers(owner: Owner, logger: Logger): Promise<voi
   const orphans = withDescendants(allProcesses().filter((pid) => wasLaunchedBy(owner, pid)));
   signalAll(orphans, 'SIGKILL');
   await untilGone(orphans);
-  if (owner.runtime === 'docker') await sweep(await connectToEngine(), owner, logger);
+  if (owner.runtime === 'docker') await sweep(new RunEngine(await connectToEngine(), owner), logger);
   // The kernel ends what is in a local run's namespaces, but takes its time.
   await untilGone(allProcesses().filter((pid) => mentions(pid, 'mountinfo', owner)));
   await removeFolder(owner.folder);

@@ -1,7 +1,7 @@
 /** This machine's processes, from Linux's /proc. Any of them may end at any moment. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvironmentError } from '../../model/errors.ts';
+import { codeOf, EnvironmentError } from '../../model/errors.ts';
 
 /** Where `statOf` has the time at which a process started. */
 const START_TIME = 19;
@@ -50,6 +50,16 @@ export function withDescendants(roots: readonly number[]): number[] {
     for (const [pid, parent] of parents) if (parent === ancestor) found.add(pid);
   }
   return [...found];
+}
+
+export function signalAll(pids: readonly number[], signal: NodeJS.Signals | number): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+    } catch (error) {
+      if (codeOf(error) !== 'ESRCH') throw error;
+    }
+  }
 }
 
 /** Waits for processes that are ending. One that has exited counts as gone, whenever its parent collects it. */

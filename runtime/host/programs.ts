@@ -1,9 +1,11 @@
 /** Finding and running the machine's programs. Arguments are always a list, and never pass through a shell. */
 import { spawn } from 'node:child_process';
 import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
-import { accessSync, constants, statSync } from 'node:fs';
+import { once } from 'node:events';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { constants as osConstants } from 'node:os';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { EnvironmentError } from '../../model/errors.ts';
 
@@ -45,8 +47,12 @@ export function requireProgram(name: string, purpose = '', packages = OWN_PACKAG
 }
 
 /** Starts a program in a process group of its own, so that Ctrl-C reaches us alone and we end things in order. */
-export function launch(program: string, args: readonly string[]): ChildProcessWithoutNullStreams {
-  const child = spawn(requireProgram(program), args, { detached: true });
+export function launch(
+  program: string,
+  args: readonly string[],
+  env?: NodeJS.ProcessEnv,
+): ChildProcessWithoutNullStreams {
+  const child = spawn(requireProgram(program), args, { detached: true, env });
   // A child that exits before it has read its input is reported by its exit status.
   child.stdin.on('error', () => undefined);
   return child;
@@ -65,6 +71,15 @@ export function exitOf(child: ChildProcess): Promise<number> {
   });
 }
 
+/** Resolves once all the streams have ended. */
+export async function eachLine(
+  streams: NodeJS.ReadableStream[],
+  onLine: (line: string) => void,
+): Promise<void> {
+  const readers = streams.map((input) => createInterface({ input, crlfDelay: Infinity }).on('line', onLine));
+  await Promise.all(readers.map((reader) => once(reader, 'close')));
+}
+
 export class ProgramFailed extends EnvironmentError {
   constructor(
     program: string,
@@ -78,10 +93,10 @@ export class ProgramFailed extends EnvironmentError {
 export async function execute(
   program: string,
   args: readonly string[],
-  { input, signal }: { input?: string; signal?: AbortSignal } = {},
+  { input, signal, env }: { input?: string; signal?: AbortSignal; env?: NodeJS.ProcessEnv } = {},
 ): Promise<string> {
   signal?.throwIfAborted();
-  const child = launch(program, args);
+  const child = launch(program, args, env);
   const kill = (): void => killGroup(child);
   signal?.addEventListener('abort', kill);
   child.stdin.end(input);
@@ -93,4 +108,9 @@ export async function execute(
   signal?.throwIfAborted();
   if (status !== 0) throw new ProgramFailed(program, stderr.trim() || `exit status ${status}`);
   return output;
+}
+
+/** The arguments with which Node runs one of our programs on a machine that does not have its file. */
+export function evaluating(program: URL, order: object): string[] {
+  return ['--input-type=module', '--eval', readFileSync(program, 'utf8'), JSON.stringify(order)];
 }

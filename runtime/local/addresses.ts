@@ -1,6 +1,7 @@
 import { networksOf } from '../../deployment/service.ts';
 import type { Instance } from '../../deployment/service.ts';
 import { Subnet } from '../network/subnet.ts';
+import type { Addresses } from '../network/wiring.ts';
 
 export interface LocalNetwork {
   readonly name: string;
@@ -38,6 +39,15 @@ export function planNetworks(instances: readonly Instance[]): LocalNetwork[] {
     }
     return { name, prefixLength: subnet.prefixLength, proxyAddress, addressByInstance };
   });
+}
+
+export function addressesOf(instance: string, networks: readonly LocalNetwork[]): Addresses {
+  return new Map(
+    networks.flatMap(({ name, addressByInstance }) => {
+      const address = addressByInstance.get(instance);
+      return address === undefined ? [] : [[name, address]];
+    }),
+  );
 }
 
 /** Replaces Docker's DNS: an instance can resolve all that share a network with it. */

@@ -1,16 +1,16 @@
 import assert from 'node:assert';
 import type { ChildProcess } from 'node:child_process';
 import { mkdir, rmdir } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Instance, Readiness } from '../../deployment/service.ts';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
-import { execute, exitOf, killGroup, requireProgram } from '../host/programs.ts';
+import { signalAll } from '../host/process-table.ts';
+import { eachLine, exitOf, killGroup, requireProgram } from '../host/programs.ts';
 import { KILLED } from '../runtime.ts';
 import type { Container, Observer } from '../runtime.ts';
-import { areStoppedUnder, processesUnder, signalAll, stopAllUnder } from './processes.ts';
+import { areStoppedUnder, processesUnder, stopAllUnder } from './processes.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Docker's pause before a restart: it starts here and doubles. */
@@ -120,7 +120,7 @@ export class LocalContainer implements Container {
 
   readFile(path: string): Promise<string> {
     const { inRoot, anchor } = this.plan;
-    return execute('nsenter', this.sandbox.entering([...inRoot, requireProgram('cat'), '--', path], anchor));
+    return this.sandbox.run([...inRoot, requireProgram('cat'), '--', path], anchor);
   }
 
   workingFolder(): Promise<string> {
@@ -134,8 +134,7 @@ export class LocalContainer implements Container {
     const copy = [requireProgram('cp'), '-R', '-P', '--preserve=mode,timestamps', '--sparse=always'];
     const script = ['/bin/sh', '-c', 'if test -d "$0"; then "$@" "$0/." /dev/copy && echo copied; fi', path];
     await mkdir(to);
-    const isCopied =
-      (await execute('nsenter', this.sandbox.entering([...withCopy, ...script, ...copy], anchor))) !== '';
+    const isCopied = (await this.sandbox.run([...withCopy, ...script, ...copy], anchor)) !== '';
     if (!isCopied) await rmdir(to);
     return isCopied;
   }
@@ -178,9 +177,7 @@ export class LocalContainer implements Container {
   #launch(command: readonly string[], onLine: (line: string) => void): ChildProcess {
     const child = this.sandbox.launch([...this.plan.inRoot, ...command], this.plan.anchor);
     child.stdin.end();
-    for (const input of [child.stdout, child.stderr]) {
-      createInterface({ input, crlfDelay: Infinity }).on('line', onLine);
-    }
+    void eachLine([child.stdout, child.stderr], onLine);
     return child;
   }
 

@@ -3,30 +3,25 @@ import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Instance, Mount } from '../../deployment/service.ts';
 import { requireProgram, searchPath } from '../host/programs.ts';
+import type { SharedPath } from './sandbox.ts';
 
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 
 /** The rest of /etc is left writable, because services mount their configuration there. */
 const SYSTEM_SETTINGS = ['/etc/alternatives', '/etc/ld.so.cache', '/etc/passwd', '/etc/group'];
 
-export interface RootPlan {
-  readonly instance: Instance;
-  readonly program: string;
-  readonly hosts: string;
-  /** Holds the roots and the volumes. */
-  readonly dataFolder: string;
-  readonly fromOutside: (path: string) => string;
-}
-
-/** Creates the root, and returns the command that runs its further arguments inside it. */
-export function makePrivateRoot(plan: RootPlan): string[] {
-  const { name, service } = plan.instance;
-  const root = join(plan.dataFolder, 'roots', name);
+/** Creates the root in `data`, beside the volumes, and returns the command that runs its further arguments inside it. */
+export function makePrivateRoot(
+  { name, service }: Instance,
+  program: string,
+  hosts: string,
+  data: SharedPath,
+): string[] {
   const hostname = service.hostname ?? name;
   const workingFolder = service.workingFolder ?? '/';
-  const inRoot = (path: string): string => plan.fromOutside(join(root, path));
+  const inRoot = (path: string): string => join(data.outside, 'roots', name, path);
   for (const folder of ['etc', 'tmp', 'root', 'var/lib']) mkdirSync(inRoot(folder), { recursive: true });
-  writeFileSync(inRoot('etc/hosts'), plan.hosts);
+  writeFileSync(inRoot('etc/hosts'), hosts);
   writeFileSync(inRoot('etc/hostname'), `${hostname}\n`);
   writeFileSync(inRoot('etc/nsswitch.conf'), 'hosts: files\n');
 
@@ -40,20 +35,12 @@ export function makePrivateRoot(plan: RootPlan): string[] {
   const mounts = service.mounts.toSorted((a, b) => a.target.length - b.target.length);
   return [
     requireProgram('bwrap'),
-    ...['--bind', root, '/', '--proc', '/proc', '--dev', '/dev'],
-    ...programFolders(plan.program).flatMap((path) => ['--ro-bind-try', path, path]),
-    ...mounts.flatMap((mount) => mountArguments(mount, plan)),
+    ...['--bind', join(data.inside, 'roots', name), '/', '--proc', '/proc', '--dev', '/dev'],
+    ...programFolders(program).flatMap((path) => ['--ro-bind-try', path, path]),
+    ...mounts.flatMap((mount) => mountArguments(mount, data)),
     ...['--dir', workingFolder, '--chdir', workingFolder],
-    ...[
-      '--unshare-user',
-      '--uid',
-      `${uid}`,
-      '--gid',
-      `${gid}`,
-      '--unshare-pid',
-      '--unshare-ipc',
-      '--unshare-uts',
-    ],
+    ...['--unshare-user', '--uid', `${uid}`, '--gid', `${gid}`],
+    ...['--unshare-pid', '--unshare-ipc', '--unshare-uts'],
     // Without capabilities a service cannot make the read-only mounts writable, or change the rules.
     ...['--hostname', hostname, '--cap-drop', 'ALL', '--die-with-parent', '--clearenv'],
     ...Object.entries(environment).flatMap(([key, value]) => ['--setenv', key, value]),
@@ -71,13 +58,10 @@ function programFolders(program: string): string[] {
   return [...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS, ...new Set(extra)].filter((path) => existsSync(path));
 }
 
-function mountArguments(
-  { type, source, target, isReadOnly }: Mount,
-  { dataFolder, fromOutside }: RootPlan,
-): string[] {
+function mountArguments({ type, source, target, isReadOnly }: Mount, data: SharedPath): string[] {
   if (source === undefined) return ['--dir', target];
-  const path = type === 'bind' ? source : join(dataFolder, 'volumes', source);
-  const reached = type === 'bind' ? path : fromOutside(path);
+  const path = type === 'bind' ? source : join(data.inside, 'volumes', source);
+  const reached = type === 'bind' ? source : join(data.outside, 'volumes', source);
   if (!existsSync(reached)) mkdirSync(reached, { recursive: true });
   return [isReadOnly ? '--ro-bind' : '--bind', path, target];
 }

@@ -1,6 +1,5 @@
 /** Finds and signals a service's processes from outside its namespaces. */
-import { codeOf } from '../../model/errors.ts';
-import { fieldOf, startOf, withDescendants } from '../host/process-table.ts';
+import { fieldOf, signalAll, startOf, withDescendants } from '../host/process-table.ts';
 
 /** nsenter, bubblewrap, and the namespace's first process, which starts the command and adopts orphans. */
 const LAUNCHING_PROCESSES = 3;
@@ -13,16 +12,6 @@ export function processesUnder(launcher: number): number[] {
     .filter(({ start }) => start !== undefined)
     .sort((a, b) => Number(a.start) - Number(b.start))
     .map(({ pid }) => pid);
-}
-
-export function signalAll(pids: readonly number[], signal: NodeJS.Signals | number): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, signal);
-    } catch (error) {
-      if (codeOf(error) !== 'ESRCH') throw error;
-    }
-  }
 }
 
 export function areStoppedUnder(launcher: number): boolean {

@@ -3,27 +3,29 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import type { PublishedPort } from '../../deployment/service.ts';
+import type { Instance } from '../../deployment/service.ts';
 import type { Endpoint } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import { requireProgram } from '../host/programs.ts';
 import type { TestbedOptions } from '../runtime.ts';
+import { addressesOf } from './addresses.ts';
+import type { LocalNetwork } from './addresses.ts';
 import type { Sandbox } from './sandbox.ts';
-
-export interface Publication extends PublishedPort {
-  readonly instance: string;
-  readonly address: string;
-}
 
 /**
  * The sandbox has no route to the machine's network, but a socket keeps its network when it changes hands.
  * So we accept out here, and pass each connection to a process inside, which dials the service.
  */
 export async function publishPorts(
-  all: readonly Publication[],
+  instances: readonly Instance[],
+  networks: readonly LocalNetwork[],
   sandbox: Sandbox,
   options: TestbedOptions,
 ): Promise<void> {
+  const all = instances.flatMap(({ name, service }) => {
+    const [address] = addressesOf(name, networks).values();
+    return address === undefined ? [] : service.ports.map((port) => ({ ...port, instance: name, address }));
+  });
   if (all.length === 0) return;
   const script = fileURLToPath(new URL('port-forwarder.js', import.meta.url));
   const forwarder = spawn(requireProgram('nsenter'), sandbox.entering([process.execPath, script]), {

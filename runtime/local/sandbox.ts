@@ -15,6 +15,9 @@ const HOW_TO_ALLOW_NAMESPACES = `To mend this, one of:
 const OPEN_LOW_PORTS = 'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start || true';
 const FORWARD_PACKETS = 'echo 1 > /proc/sys/net/ipv4/ip_forward';
 
+/** One path, as the sandbox sees it and as we reach it. */
+export type SharedPath = Readonly<Record<'inside' | 'outside', string>>;
+
 /**
  * A user namespace in which we may build networks without being root. It has a process namespace too, whose
  * first process ends when its input does: however we die, the kernel then kills everything inside.
@@ -63,6 +66,10 @@ export class Sandbox {
     return launch('nsenter', this.entering(command, anchor));
   }
 
+  run(command: readonly string[], anchor?: string, input?: string): Promise<string> {
+    return execute('nsenter', this.entering(command, anchor), { input });
+  }
+
   /** Makes a network namespace for each anchor, and joins them by a bridge for each network. There is no route out. */
   async buildNetworks(
     anchors: readonly string[],
@@ -77,12 +84,13 @@ export class Sandbox {
     await Promise.all(
       anchors.map(async (anchor, number) => {
         writeFileSync(this.#anchorFile(anchor), '');
-        await this.#run([
+        const script = routers.includes(anchor) ? `${OPEN_LOW_PORTS}; ${FORWARD_PACKETS}` : OPEN_LOW_PORTS;
+        await this.run([
           requireProgram('unshare'),
           `--net=${this.#anchorFile(anchor)}`,
           '/bin/sh',
           '-c',
-          routers.includes(anchor) ? `${OPEN_LOW_PORTS}; ${FORWARD_PACKETS}` : OPEN_LOW_PORTS,
+          script,
         ]);
         const commands: string[] = [];
         let interfaces = 0;
@@ -101,31 +109,20 @@ export class Sandbox {
     await this.#configure(onBridges);
   }
 
-  /** Mounts a tmpfs that goes when the sandbox does, and that only processes inside it see at this path. */
-  async mountMemory(path: string): Promise<void> {
+  /** Mounts a tmpfs that goes when the sandbox does, and that only processes inside it see at this path. Returns a place on it. */
+  async mountMemory(path: string): Promise<SharedPath> {
     mkdirSync(path);
-    await this.#run([requireProgram('mount'), '--no-mtab', '-t', 'tmpfs', '-o', 'mode=700', 'tmpfs', path]);
-  }
-
-  /** The path by which we reach what the sandbox sees at `path`. */
-  fromOutside(path: string): string {
-    return `/proc/${this.pid}/root${path}`;
+    await this.run([requireProgram('mount'), '--no-mtab', '-t', 'tmpfs', '-o', 'mode=700', 'tmpfs', path]);
+    return { inside: `${path}/data`, outside: `/proc/${this.pid}/root${path}/data` };
   }
 
   nft(anchor: string, script: string): Promise<string> {
-    return this.#run([requireProgram('nft'), '-f', '-'], anchor, script);
+    return this.run([requireProgram('nft'), '-f', '-'], anchor, script);
   }
 
   async #configure(commands: readonly string[], anchor?: string): Promise<void> {
-    await this.#run(
-      [requireProgram('ip'), '-batch', '-'],
-      anchor,
-      ['link set lo up', ...commands, ''].join('\n'),
-    );
-  }
-
-  #run(command: readonly string[], anchor?: string, input?: string): Promise<string> {
-    return execute('nsenter', this.entering(command, anchor), { input });
+    const batch = ['link set lo up', ...commands, ''].join('\n');
+    await this.run([requireProgram('ip'), '-batch', '-'], anchor, batch);
   }
 
   #anchorFile(anchor: string): string {

@@ -23,11 +23,8 @@ async function stallSyncs({ node, forMs }: DiskStall, site: LoadSite): Promise<L
   const limitMs = Math.ceil(forMs + OVERTIME_MS);
   const calls = SYNC_CALLS.join(',');
   const expressions = ['signal=none', `trace=${calls}`, `inject=${calls}:delay_enter=${limitMs * 1000}`];
-  const tracer = await site.startTracer(
-    node,
-    ['-f', ...expressions.flatMap((each) => ['-e', each])],
-    limitMs,
-  );
+  const args = ['-f', ...expressions.flatMap((each) => ['-e', each])];
+  const tracer = await site.startTracer(node, args, limitMs);
 
   let output = '';
   const hasAttached = await new Promise((resolve) => {

@@ -1,6 +1,4 @@
-import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
-import { anchorOf } from '../../deployment/isolation.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { builtinNemeses } from './builtin.ts';
 import { remedyFor } from './chaosblade/blade.ts';
@@ -9,34 +7,28 @@ import { ChaosBlade } from './chaosblade/index.ts';
 import { DockerLoadSite } from './load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../network/wiring.ts';
-import { socketOf } from '../docker/engine/engine.ts';
 import { NotMade } from './runtime-nemesis.ts';
 import type { RuntimeNemesis } from './runtime-nemesis.ts';
-import { findContainer } from '../docker/engine/labels.ts';
+import type { RunEngine } from '../docker/engine/run-engine.ts';
 
 /** Chooses the nemeses of a Docker testbed, the preferred first, and says so. The anchors must be running. */
 export async function openDockerNemeses(
-  docker: Docker,
+  engine: RunEngine,
   { members }: Cluster,
   { links }: Wiring,
   { workspace, systemFaults, logger }: TestbedOptions,
 ): Promise<RuntimeNemesis[]> {
-  const { owner } = workspace;
-  const containerOf = (service: string): Promise<Docker.Container> => findContainer(docker, owner, service);
-  const site = new DockerLoadSite({ docker, owner, members: members.map(({ name }) => name), containerOf });
+  const names = members.map(({ name }) => name);
+  const site = new DockerLoadSite(engine, names);
   const builtin = builtinNemeses(site);
   if (systemFaults === 'builtin') {
     logger.info('system faults are the built-in ones');
     return builtin;
   }
 
-  workspace.onRelease(() => destroyRecorded(owner.folder));
-  const setting = { folder: owner.folder, endpoint: endpointOf(docker), links, site, containerOf };
+  workspace.onRelease(() => destroyRecorded(engine.owner.folder));
   try {
-    const chaosBlade = await ChaosBlade.open(
-      { ...setting, anchorOf: (member) => containerOf(anchorOf(member)) },
-      members[0]?.name ?? '',
-    );
+    const chaosBlade = await ChaosBlade.open(engine, site, links, names[0] ?? '');
     const { networkObstacle } = chaosBlade;
     logger.info(
       networkObstacle === undefined
@@ -54,10 +46,4 @@ export async function openDockerNemeses(
     logger.info(`system faults are the built-in ones (${error.message})`);
     return builtin;
   }
-}
-
-/** blade reads DOCKER_HOST, but knows nothing of Docker's contexts. */
-function endpointOf(docker: Docker): string | undefined {
-  const socket = socketOf(docker);
-  return socket && `unix://${socket}`;
 }

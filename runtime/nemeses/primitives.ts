@@ -1,9 +1,7 @@
 /** The nemeses for what the agent asks of any runtime. */
 import type { Nemesis } from '../../faults/nemesis.ts';
-import type { CutBypasses, Operate, RunCommand } from '../../faults/primitives.ts';
+import type { Operate, RunCommand } from '../../faults/primitives.ts';
 import type { Testbed } from '../runtime.ts';
-import { cutBypasses } from './packets/bypasses.ts';
-import { counted } from './runtime-nemesis.ts';
 
 export function operateNemesis(testbed: Testbed): Nemesis<Operate> {
   return {
@@ -23,14 +21,5 @@ export function commandNemesis(testbed: Testbed, ending: AbortSignal): Nemesis<R
       const exitCode = await testbed.container(node).exec(command, () => undefined, ending);
       return ending.aborted ? undefined : { touched: 1, unit: 'process', exitCode };
     },
-  };
-}
-
-export function bypassNemesis(testbed: Testbed): Nemesis<CutBypasses> {
-  const nft = (member: string, script: string): Promise<string> => testbed.nft(member, script);
-  return {
-    kinds: ['#cut-bypasses'],
-    start: async ({ routes }) =>
-      counted(await cutBypasses(routes, testbed.wiring.links, nft), { unit: 'packet' }),
   };
 }

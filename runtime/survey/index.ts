@@ -45,12 +45,8 @@ async function pollForMembers(
     const systems = recogniseProcesses(candidates.targets, states, paths);
     const [found] = systems;
     const now = performance.now();
-    const view = JSON.stringify([
-      running,
-      [...paths],
-      systems.map(({ members }) => [...members.keys()]),
-      connectionsAmong(states),
-    ]);
+    const memberNames = systems.map(({ members }) => [...members.keys()]);
+    const view = JSON.stringify([running, [...paths], memberNames, connectionsAmong(states)]);
     const isSteady = view === last.view;
     if (!isSteady) last = { view, since: now, wasCaptured: false };
 

@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { connectToEngine } from '../../../runtime/docker/engine/engine.ts';
-import { INSTANCE_LABEL, ownedBy } from '../../../runtime/docker/engine/labels.ts';
+import { INSTANCE_LABEL, RunEngine } from '../../../runtime/docker/engine/run-engine.ts';
 import { readProcessFile, withDescendants, allProcesses } from '../../../runtime/host/process-table.ts';
 import { isAlive, isOnThisMachine, listOwners } from '../../../runtime/host/workspace.ts';
 import type { Owner } from '../../../runtime/host/workspace.ts';
@@ -64,7 +64,7 @@ function servicesOnLocal({ folder, pid: owner }: Owner): Services {
 
 /** By control group, because the process ids that an engine reports may be of another namespace than ours. */
 async function servicesOnDocker(run: Owner): Promise<Services> {
-  const containers = await (await connectToEngine()).listContainers(ownedBy(run, INSTANCE_LABEL));
+  const containers = await new RunEngine(await connectToEngine(), run).running(INSTANCE_LABEL);
   return new Map(
     containers.map(({ Id, Labels }) => [
       Labels[INSTANCE_LABEL] ?? '',

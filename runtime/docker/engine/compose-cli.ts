@@ -1,19 +1,18 @@
 import { EnvironmentError, InputError } from '../../../model/errors.ts';
 import { execute, ProgramFailed } from '../../host/programs.ts';
 
-export type ComposeCli = (args: readonly string[], signal?: AbortSignal) => Promise<string>;
+export type ComposeCli = (
+  args: readonly string[],
+  options?: Parameters<typeof execute>[2],
+) => Promise<string>;
 
-/** Finds Compose 2 or later, as Docker's plug-in or as a program of its own. It gets `variables` on top of the shell's. */
-export async function findCompose(variables: Readonly<Record<string, string>> = {}): Promise<ComposeCli> {
-  const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+/** Finds Compose 2 or later, as Docker's plug-in or as a program of its own. */
+export async function findCompose(): Promise<ComposeCli> {
   for (const [program, ...prefix] of [['docker', 'compose'], ['docker-compose']] as const) {
     const version = await execute(program, [...prefix, 'version', '--short']).catch(() => '');
     // Some builds call themselves "dev", so only the old Python Compose is ruled out.
     if (version !== '' && !version.startsWith('1.')) {
-      return (args, signal) =>
-        settings.length === 0
-          ? execute(program, [...prefix, ...args], { signal })
-          : execute('env', [...settings, program, ...prefix, ...args], { signal });
+      return (args, options) => execute(program, [...prefix, ...args], options);
     }
   }
   throw new EnvironmentError(
@@ -21,13 +20,10 @@ export async function findCompose(variables: Readonly<Record<string, string>> = 
   );
 }
 
-export async function composeConfig(
-  paths: readonly string[],
-  variables: Record<string, string> = {},
-): Promise<string> {
-  const compose = await findCompose(variables);
+export async function composeConfig(paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<string> {
+  const compose = await findCompose();
   const files = paths.flatMap((path) => ['--file', path]);
-  return compose([...files, 'config', '--format', 'json']).catch((error: unknown) => {
+  return compose([...files, 'config', '--format', 'json'], { env }).catch((error: unknown) => {
     throw error instanceof ProgramFailed ? new InputError(error.stderr) : error;
   });
 }

@@ -33,10 +33,6 @@ function currentContext(): string | undefined {
 export function connectionTo(host = `unix://${USUAL_SOCKET}`): Docker.DockerOptions {
   if (host.startsWith('unix://')) return { socketPath: host.slice('unix://'.length) || USUAL_SOCKET };
   requireProgram('docker', `, and the engine at ${host} is reached through it`);
-  const options = {
-    host: 'docker',
-    protocol: 'http',
-    agent: new DialStdioAgent({ keepAlive: true }),
-  } as const;
-  return options;
+  const agent = new DialStdioAgent({ keepAlive: true });
+  return { host: 'docker', protocol: 'http', agent } as Docker.DockerOptions;
 }

@@ -1,16 +1,11 @@
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
 import { PassThrough } from 'node:stream';
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { aborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
-import type { Owner } from '../../host/workspace.ts';
+import { eachLine } from '../../host/programs.ts';
 import type { AgentStreams } from '../../runtime.ts';
-import { TOOLS_IMAGE } from '../setup/image.ts';
 import { CONFLICT, ignoreStatus } from './engine.ts';
-import { labelsOf } from './labels.ts';
 
 /** What the engine gives for a command that it could not start, whatever the cause. */
 const NOT_STARTED = 126;
@@ -18,11 +13,10 @@ const NOT_STARTED = 126;
 /** The engine still calls a container running for a moment after its processes have died. */
 const NOTICES_EXIT_MS = 2000;
 
+export type Output = Record<'stdout' | 'stderr', Readable>;
+
 /** Splits the engine's multiplexed output into its two streams, which end when it does. */
-export function demultiplex(
-  docker: Docker,
-  stream: NodeJS.ReadableStream,
-): Record<'stdout' | 'stderr', Readable> {
+export function demultiplex(docker: Docker, stream: NodeJS.ReadableStream): Output {
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
   docker.modem.demuxStream(stream, stdout, stderr);
   for (const event of ['end', 'close', 'error']) stream.on(event, () => [stdout.end(), stderr.end()]);
@@ -48,18 +42,15 @@ export async function startIn(
 }
 
 /** Runs a command in a container. The engine cannot end one, so after an abort it runs on until its container is removed. */
-export async function execIn(
+async function execIn(
   docker: Docker,
   container: string,
   command: readonly string[],
   onLine: (line: string) => void,
-  signal: AbortSignal,
+  signal: AbortSignal = new AbortController().signal,
 ): Promise<number> {
   const { exec, stdin, stdout, stderr } = await startIn(docker, container, [...command]);
-  const readers = [stdout, stderr].map((input) =>
-    createInterface({ input, crlfDelay: Infinity }).on('line', onLine),
-  );
-  await Promise.race([Promise.all(readers.map((reader) => once(reader, 'close'))), aborted(signal)]);
+  await Promise.race([eachLine([stdout, stderr], onLine), aborted(signal)]);
   stdin.destroy();
   return signal.aborted ? -1 : ((await exec.inspect()).ExitCode ?? -1);
 }
@@ -93,32 +84,6 @@ export async function execUnlessDown(
   return 1;
 }
 
-/** Runs a tool as root in a container of its own, and returns its output. Containers leave files that the user cannot read or delete. */
-export async function runTool(
-  docker: Docker,
-  owner: Owner,
-  command: string[],
-  placement: Docker.HostConfig,
-): Promise<string> {
-  const container = await docker.createContainer({
-    Image: TOOLS_IMAGE,
-    Cmd: command,
-    Labels: labelsOf(owner),
-    HostConfig: { NetworkMode: 'none', LogConfig: { Type: 'none', Config: {} }, ...placement },
-  });
-  try {
-    const attached = await container.attach({ stream: true, stdout: true, stderr: true });
-    const { stdout, stderr } = demultiplex(docker, attached);
-    await container.start();
-    const [output, errors] = await Promise.all([text(stdout), text(stderr)]);
-    const { StatusCode } = (await container.wait()) as { StatusCode: number };
-    if (StatusCode === 0) return output;
-    throw new EnvironmentError(`${command[0] ?? ''} failed in a container: ${errors.trim()}`);
-  } finally {
-    await container.remove({ force: true });
-  }
-}
-
 /** Runs a command to its end, and returns its output. It cannot be aborted, because cleaning up after Ctrl-C needs it. */
 export async function outputIn(
   docker: Docker,
@@ -127,13 +92,7 @@ export async function outputIn(
   failure: string,
 ): Promise<string> {
   const lines: string[] = [];
-  const status = await execIn(
-    docker,
-    container,
-    command,
-    (line) => lines.push(line),
-    new AbortController().signal,
-  );
+  const status = await execIn(docker, container, command, (line) => lines.push(line));
   if (status !== 0) throw new EnvironmentError(`${failure}: ${lines.join('\n')}`);
   return lines.join('\n');
 }

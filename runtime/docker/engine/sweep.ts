@@ -5,25 +5,29 @@ import { EnvironmentError, messageOf } from '../../../model/errors.ts';
 import type { Owner } from '../../host/workspace.ts';
 import { removeData } from '../setup/data.ts';
 import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
-import { OWNER_LABEL, ownedBy } from './labels.ts';
+import { OWNER_LABEL } from './run-engine.ts';
+import type { RunEngine } from './run-engine.ts';
 
 const MOST_PASSES = 50;
 const PASS_INTERVAL_MS = 100;
 
 /** Removes a run's containers, with their anonymous volumes; only those with all the `labels`, if any are given. */
-export async function removeContainers(docker: Docker, owner: Owner, ...labels: string[]): Promise<void> {
+export async function removeContainers(engine: RunEngine, ...labels: string[]): Promise<void> {
   // A Compose that was interrupted may have had one more container under way.
   for (let pass = 0; pass < MOST_PASSES; pass++) {
-    const containers = await docker.listContainers({ all: true, ...ownedBy(owner, ...labels) });
+    const containers = await engine.containers(...labels);
     if (containers.length === 0) return;
     if (pass > 0) await sleep(PASS_INTERVAL_MS);
     await Promise.all(
       containers.map(({ Id }) =>
-        docker.getContainer(Id).remove({ force: true, v: true }).catch(ignoreStatus(NOT_FOUND, CONFLICT)),
+        engine.docker
+          .getContainer(Id)
+          .remove({ force: true, v: true })
+          .catch(ignoreStatus(NOT_FOUND, CONFLICT)),
       ),
     );
   }
-  throw new EnvironmentError(`the engine did not remove the containers of the run ${owner.id}`);
+  throw new EnvironmentError(`the engine did not remove the containers of the run ${engine.owner.id}`);
 }
 
 /** An older engine can miscount a network's containers when several come or go at once (moby#42119), and nothing but its restart mends that. */
@@ -40,13 +44,14 @@ async function removeNetwork(network: Docker.Network, logger: Logger): Promise<v
 }
 
 /** Removes all that carries a run's label. */
-export async function sweep(docker: Docker, owner: Owner, logger: Logger): Promise<void> {
-  await removeContainers(docker, owner);
-  await removeData(docker, owner);
-  for (const { Id } of await docker.listNetworks(ownedBy(owner))) {
+export async function sweep(engine: RunEngine, logger: Logger): Promise<void> {
+  const { docker } = engine;
+  await removeContainers(engine);
+  await removeData(engine);
+  for (const { Id } of await docker.listNetworks(engine.owned())) {
     await removeNetwork(docker.getNetwork(Id), logger).catch(ignoreStatus(NOT_FOUND));
   }
-  for (const { Id } of await docker.listImages(ownedBy(owner))) {
+  for (const { Id } of await docker.listImages(engine.owned())) {
     await docker.getImage(Id).remove({ force: true }).catch(ignoreStatus(NOT_FOUND, CONFLICT));
   }
 }

@@ -1,9 +1,8 @@
 /** Gets the engine ready to run a deployment apart from the user's own containers and data. */
 import { writeFileSync } from 'node:fs';
-import type Docker from 'dockerode';
 import { instancesOf } from '../../../deployment/deployment.ts';
 import type { ServiceSet } from '../../../deployment/deployment.ts';
-import { anchorOf, isAnchored, PROXY_SERVICE } from '../../../deployment/isolation.ts';
+import { anchorsOf, PROXY_SERVICE } from '../../../deployment/isolation.ts';
 import type { IsolationPlan } from '../../../deployment/isolation.ts';
 import { networksOf } from '../../../deployment/service.ts';
 import { unlessAborted } from '../../../model/abort.ts';
@@ -15,7 +14,8 @@ import { withMonitorAddress } from '../../network/monitor-address.ts';
 import { Subnet } from '../../network/subnet.ts';
 import type { StartOptions } from '../../runtime.ts';
 import type { ComposeCli } from '../engine/compose-cli.ts';
-import { labelsOf } from '../engine/labels.ts';
+import { labelsOf } from '../engine/run-engine.ts';
+import type { RunEngine } from '../engine/run-engine.ts';
 import { sweep } from '../engine/sweep.ts';
 import { MEMORY_FOLDER, planData } from './data.ts';
 import type { DataPlan } from './data.ts';
@@ -26,55 +26,44 @@ import { checkSharesFiles } from './support.ts';
 
 export interface Anchored {
   readonly data: DataPlan;
-  /** Writes the derived file again, with the monitor's address on these links given to the members. */
-  readonly rewrite: (links: readonly Link[]) => void;
-  /** Has Compose start the user's services. */
-  readonly up: (signal: AbortSignal) => Promise<void>;
+  /** Has Compose start the user's services. The members are told the monitor's address on these links. */
+  readonly up: (links: readonly Link[], signal: AbortSignal) => Promise<void>;
 }
 
 /** Starts the anchors and the proxy, and firewalls them before any service has sent a packet. */
 export async function startAnchors(
-  docker: Docker,
+  engine: RunEngine,
   compose: ComposeCli,
   services: ServiceSet,
   options: StartOptions,
 ): Promise<Anchored> {
-  const { workspace, publishesPorts, logger } = options;
-  const { owner } = workspace;
+  const { workspace, publishesPorts, logger, signal } = options;
+  const { docker, owner } = engine;
   const { deployment } = services;
-  workspace.onRelease(() => sweep(docker, owner, logger));
+  workspace.onRelease(() => sweep(engine, logger));
   await ensureToolsImage(docker, options);
-  const data = await planData(docker, services, options);
+  const data = await planData(engine, services, options);
   const plan = {
     ...planContainers(services, owner, data),
     publishesPorts,
-    destinations: await resolveDestinations(docker, owner, deployment),
+    destinations: await resolveDestinations(engine, deployment),
     tools: { image: TOOLS_IMAGE, platform: await toolsPlatform(docker) },
     presentImages: await presentImages(docker, deployment),
   };
-  await checkSharesFiles(docker, owner, plan);
+  await checkSharesFiles(engine, plan);
   const file = workspace.path('compose.json');
-  const rewrite: Anchored['rewrite'] = (links) => {
-    const instances = plan.instances.map((instance) => withMonitorAddress(instance, links));
-    writeFileSync(file, deployment.toComposeFile({ ...plan, instances }));
-  };
   // Compose looks in the project's folder for the `.env` that `secrets` and `configs` may take their values from.
   const project = ['--file', file, '--project-name', owner.id, '--project-directory', deployment.folder];
-  const up = async (signal: AbortSignal, services: readonly string[] = []): Promise<void> => {
+  const up = async (links: readonly Link[], signal: AbortSignal, ...only: string[]): Promise<void> => {
+    const instances = plan.instances.map((instance) => withMonitorAddress(instance, links));
+    writeFileSync(file, deployment.toComposeFile({ ...plan, instances }));
     // An anchor that was made anew, as when another run has just rebuilt its image, would have no rules.
-    await compose([...project, 'up', '--detach', '--no-recreate', ...services], signal).catch(
-      (error: unknown) => {
-        throw error instanceof ProgramFailed ? explain(error.stderr) : error;
-      },
-    );
+    await compose([...project, 'up', '--detach', '--no-recreate', ...only], { signal }).catch(explain);
   };
-  rewrite([]);
-  const anchors = deployment.instances.filter(isAnchored).map(({ name }) => anchorOf(name));
-  if (anchors.length > 0) {
-    await up(options.signal, plan.proxy ? [PROXY_SERVICE, ...anchors] : anchors);
-  }
-  await unlessAborted(loadFirewall(docker, owner, plan.destinations), options.signal);
-  return { data, rewrite, up };
+  const anchors = anchorsOf(deployment.instances);
+  if (anchors.length > 0) await up([], signal, ...(plan.proxy ? [PROXY_SERVICE] : []), ...anchors);
+  await unlessAborted(loadFirewall(engine, plan.destinations), signal);
+  return { data, up };
 }
 
 export function planContainers(
@@ -102,10 +91,11 @@ export function planContainers(
 }
 
 /** Compose reports its progress before the cause. */
-function explain(stderr: string): EnvironmentError {
-  const cause = stderr.split('\n').at(-1) ?? stderr;
+function explain(error: unknown): never {
+  if (!(error instanceof ProgramFailed)) throw error;
+  const cause = error.stderr.split('\n').at(-1) ?? '';
   const hint = /pool overlaps/i.test(cause)
     ? '\nThe file fixes a subnet that is in use on this engine. Run such clusters one at a time, or use --runtime local.'
     : '';
-  return new EnvironmentError(`Compose could not start the cluster: ${cause}${hint}`);
+  throw new EnvironmentError(`Compose could not start the cluster: ${cause}${hint}`);
 }

@@ -10,8 +10,9 @@ import { BindCopies } from '../../data/bind-copies.ts';
 import type { Owner } from '../../host/workspace.ts';
 import type { StartOptions } from '../../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from '../engine/engine.ts';
-import { outputIn, runTool } from '../engine/exec.ts';
-import { labelsOf, ownedBy, RUN_LABEL } from '../engine/labels.ts';
+import { outputIn } from '../engine/exec.ts';
+import { labelsOf, RUN_LABEL } from '../engine/run-engine.ts';
+import type { RunEngine } from '../engine/run-engine.ts';
 
 /** A tmpfs is emptied when its last user stops, as at a member's restart. So the proxy keeps each mounted here. */
 export const MEMORY_FOLDER = '/memory';
@@ -40,41 +41,31 @@ export interface DataPlan {
 
 /** Decides what is copied, and makes the volumes in memory. */
 export async function planData(
-  docker: Docker,
+  engine: RunEngine,
   services: ServiceSet,
-  options: StartOptions,
+  { isInMemory, logger }: StartOptions,
 ): Promise<DataPlan> {
-  const { owner } = options.workspace;
+  const { docker, owner } = engine;
   const originals = new Map<string, string>();
   const onDisk: string[] = [];
   const inMemory: string[] = [];
   for (const { name, engineName } of services.deployment.volumes) {
     const exists = await docker.getVolume(engineName).inspect().catch(ignoreStatus(NOT_FOUND));
-    if (exists) {
-      originals.set(name, engineName);
-      await warnIfInUse(docker, engineName, options);
-    }
-    (options.isInMemory && !exists ? inMemory : onDisk).push(name);
+    (isInMemory && !exists ? inMemory : onDisk).push(name);
+    if (!exists) continue;
+    originals.set(name, engineName);
+    const users = await docker.listContainers({ filters: { volume: [engineName] } });
+    // Another run of ours only reads it.
+    if (users.every(({ Labels }) => RUN_LABEL in Labels)) continue;
+    logger.warn(`the volume ${engineName} is copied while a container uses it, so the copy may be torn`);
   }
-  await createVolumes(docker, owner, inMemory, IN_MEMORY);
-  return {
-    originals,
-    onDisk,
-    inMemory,
-    bindCopies: new BindCopies(instancesOf(services), bindCopiesFolder(owner)),
-  };
-}
-
-async function warnIfInUse(docker: Docker, volume: string, { logger }: StartOptions): Promise<void> {
-  const users = await docker.listContainers({ filters: { volume: [volume] } });
-  // Another run of ours only reads it.
-  if (users.every(({ Labels }) => RUN_LABEL in Labels)) return;
-  logger.warn(`the volume ${volume} is copied while a container uses it, so the copy may be torn`);
+  await createVolumes(engine, inMemory, IN_MEMORY);
+  const bindCopies = new BindCopies(instancesOf(services), bindCopiesFolder(owner));
+  return { originals, onDisk, inMemory, bindCopies };
 }
 
 async function createVolumes(
-  docker: Docker,
-  owner: Owner,
+  { docker, owner }: RunEngine,
   names: readonly string[],
   DriverOpts?: typeof IN_MEMORY,
 ): Promise<void> {
@@ -90,9 +81,12 @@ export async function emptyMemoryVolumes(docker: Docker, proxy: string): Promise
 }
 
 /** Makes one round's volumes and copies. A container is slow to start, so a single one copies everything. */
-export async function createData(docker: Docker, owner: Owner, plan: DataPlan): Promise<void> {
-  const { originals, bindCopies, onDisk } = plan;
-  await createVolumes(docker, owner, onDisk);
+export async function createData(
+  engine: RunEngine,
+  { originals, bindCopies, onDisk }: DataPlan,
+): Promise<void> {
+  const { owner } = engine;
+  await createVolumes(engine, onDisk);
 
   const mounts = [...originals].flatMap(([key, original]): Docker.MountSettings[] => [
     { Type: 'volume', Source: original, Target: `/from/volumes/${key}`, ReadOnly: true },
@@ -103,12 +97,13 @@ export async function createData(docker: Docker, owner: Owner, plan: DataPlan): 
     mounts.push({ Type: 'bind', Source: original, Target: `/from/binds/${basename(copy)}`, ReadOnly: true });
   }
   if (binds.length > 0) mounts.push({ Type: 'bind', Source: bindCopiesFolder(owner), Target: '/to/binds' });
-  if (mounts.length > 0) await runTool(docker, owner, ['cp', '-a', '/from/.', '/to'], { Mounts: mounts });
+  if (mounts.length > 0) await engine.runTool(['cp', '-a', '/from/.', '/to'], { Mounts: mounts });
 }
 
 /** `kept` names the volumes that stay. */
-export async function removeData(docker: Docker, owner: Owner, kept: readonly string[] = []): Promise<void> {
-  const { Volumes } = await docker.listVolumes(ownedBy(owner));
+export async function removeData(engine: RunEngine, kept: readonly string[] = []): Promise<void> {
+  const { docker, owner } = engine;
+  const { Volumes } = await docker.listVolumes(engine.owned());
   // Older engines give null for an empty list.
   const volumes = (Volumes as typeof Volumes | null) ?? [];
   await Promise.all(
@@ -118,7 +113,5 @@ export async function removeData(docker: Docker, owner: Owner, kept: readonly st
   );
   if (!existsSync(bindCopiesFolder(owner))) return;
   const command = ['rm', '-rf', `/workspace/${basename(bindCopiesFolder(owner))}`];
-  await runTool(docker, owner, command, {
-    Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace' }],
-  });
+  await engine.runTool(command, { Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace' }] });
 }

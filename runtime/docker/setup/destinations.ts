@@ -1,12 +1,10 @@
 /** The run has no resolver for outside names, so those in `x-conan.reach` are looked up beforehand. */
 import { isIPv4 } from 'node:net';
-import type Docker from 'dockerode';
 import type { Deployment } from '../../../deployment/deployment.ts';
 import { isDestination } from '../../../deployment/reach.ts';
 import type { ResolvedDestination } from '../../../deployment/reach.ts';
-import type { Owner } from '../../host/workspace.ts';
-import { runTool } from '../engine/exec.ts';
-import { labelsOf } from '../engine/labels.ts';
+import { labelsOf } from '../engine/run-engine.ts';
+import type { RunEngine } from '../engine/run-engine.ts';
 
 const LOOK_UP = `
   const { lookup } = require('node:dns/promises');
@@ -15,16 +13,13 @@ const LOOK_UP = `
   Promise.all(process.argv.slice(1).map(addressesOf)).then((all) => console.log(JSON.stringify(all)));`;
 
 export async function resolveDestinations(
-  docker: Docker,
-  owner: Owner,
+  engine: RunEngine,
   deployment: Deployment,
 ): Promise<ResolvedDestination[]> {
   const { reach = [] } = deployment.settings;
   const destinations = reach.filter(isDestination);
   const hosts = destinations.map(({ host }) => host);
-  const answers = hosts.every(isIPv4)
-    ? hosts.map((host) => [host])
-    : await lookUp(docker, owner, deployment, hosts);
+  const answers = hosts.every(isIPv4) ? hosts.map((host) => [host]) : await lookUp(engine, deployment, hosts);
   return destinations.map((destination, index) => {
     const addresses = [...new Set(answers[index])].filter((address) => !address.startsWith('127.'));
     if (addresses.length > 0) return { ...destination, addresses };
@@ -35,14 +30,14 @@ export async function resolveDestinations(
 
 /** Asks as a service would under plain Compose: from a network like its own, and with the file's `extra_hosts`. */
 async function lookUp(
-  docker: Docker,
-  owner: Owner,
+  engine: RunEngine,
   { services }: Deployment,
   hosts: readonly string[],
 ): Promise<string[][]> {
+  const { docker, owner } = engine;
   const extraHosts = services.flatMap((service) => service.extraHosts);
   const network = await docker.createNetwork({ Name: `${owner.id}-lookup`, Labels: labelsOf(owner) });
-  const output = await runTool(docker, owner, ['node', '--eval', LOOK_UP, ...hosts], {
+  const output = await engine.runTool(['node', '--eval', LOOK_UP, ...hosts], {
     NetworkMode: network.id,
     ExtraHosts: [...new Set(extraHosts.map(({ host, address }) => `${host}:${address}`))],
   });

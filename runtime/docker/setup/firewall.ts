@@ -1,12 +1,10 @@
 /** Keeps a run's packets inside it. Every container is in the network of an anchor or the proxy, which get these rules first. */
 import assert from 'node:assert';
 import { isIPv4, isIPv6 } from 'node:net';
-import type Docker from 'dockerode';
 import type { ResolvedDestination } from '../../../deployment/reach.ts';
-import type { Owner } from '../../host/workspace.ts';
 import { TCP } from '../../network/wiring.ts';
 import { nftIn } from '../engine/exec.ts';
-import { ownedBy } from '../engine/labels.ts';
+import type { RunEngine } from '../engine/run-engine.ts';
 
 /**
  * A packet may only be handed to one of the run's own `addresses`, which leaves out each network's gateway, and so
@@ -39,14 +37,13 @@ function firewallRules(addresses: readonly string[], destinations: readonly Reso
 
 /** To be called while only the anchors and the proxy run. */
 export async function loadFirewall(
-  docker: Docker,
-  owner: Owner,
+  engine: RunEngine,
   destinations: readonly ResolvedDestination[],
 ): Promise<void> {
-  const containers = await docker.listContainers({ all: true, ...ownedBy(owner) });
+  const containers = await engine.containers();
   const addresses = containers
     .flatMap(({ NetworkSettings }) => Object.values(NetworkSettings.Networks))
     .flatMap(({ IPAddress, GlobalIPv6Address }) => [IPAddress, GlobalIPv6Address]);
   const rules = firewallRules(addresses, destinations);
-  await Promise.all(containers.map(({ Id }) => nftIn(docker, Id, rules)));
+  await Promise.all(containers.map(({ Id }) => nftIn(engine.docker, Id, rules)));
 }

@@ -43,32 +43,25 @@ export async function ensureToolsImage(
   logger.info(`building the image ${TOOLS_IMAGE}, once`);
   const context = workspace.path('image');
   mkdirSync(context);
+  const build = async (dockerfile: string): Promise<void> => {
+    writeFileSync(join(context, 'Dockerfile'), dockerfile);
+    const settings = { t: TOOLS_IMAGE, forcerm: true, abortSignal: signal };
+    try {
+      const progress = await text(await docker.buildImage(Readable.from(pack(context)), settings));
+      const { error } = JSON.parse(progress.trim().split('\n').at(-1) ?? '') as { error?: string };
+      if (error !== undefined) throw new Error(error);
+    } catch (error) {
+      throw new EnvironmentError(`cannot build the image ${TOOLS_IMAGE}: ${messageOf(error)}`);
+    }
+  };
   try {
-    await build(docker, context, FROM_REGISTRY, signal);
+    await build(FROM_REGISTRY);
   } catch (error) {
     signal.throwIfAborted();
     if (process.platform !== 'linux') throw error;
     logger.info("no base image could be pulled, so it is made from this machine's own node and nft");
     await copyPrograms(join(context, 'root'));
-    await build(docker, context, FROM_THIS_MACHINE, signal);
-  }
-}
-
-async function build(
-  docker: Docker,
-  context: string,
-  dockerfile: string,
-  abortSignal: AbortSignal,
-): Promise<void> {
-  writeFileSync(join(context, 'Dockerfile'), dockerfile);
-  try {
-    const progress = await text(
-      await docker.buildImage(Readable.from(pack(context)), { t: TOOLS_IMAGE, forcerm: true, abortSignal }),
-    );
-    const { error } = JSON.parse(progress.trim().split('\n').at(-1) ?? '') as { error?: string };
-    if (error !== undefined) throw new Error(error);
-  } catch (error) {
-    throw new EnvironmentError(`cannot build the image ${TOOLS_IMAGE}: ${messageOf(error)}`);
+    await build(FROM_THIS_MACHINE);
   }
 }
 

@@ -12,15 +12,16 @@ import { interceptionRules, wire } from '../../network/wiring.ts';
 import type { Addresses } from '../../network/wiring.ts';
 import type { Testbed, TestbedOptions } from '../../runtime.ts';
 import { nftIn, startIn } from '../engine/exec.ts';
-import { ownedBy, SERVICE_LABEL } from '../engine/labels.ts';
+import { SERVICE_LABEL } from '../engine/run-engine.ts';
+import type { RunEngine } from '../engine/run-engine.ts';
 
 export async function startProxy(
-  docker: Docker,
+  engine: RunEngine,
   cluster: Cluster,
   { workspace, agentScript, onPublished, signal }: TestbedOptions,
 ): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'> & { proxy: string }> {
-  const { owner } = workspace;
-  const containers = await docker.listContainers(ownedBy(owner));
+  const { docker } = engine;
+  const containers = await engine.running();
   const containerOf = (service: string): Docker.ContainerInfo => {
     const container = containers.find(({ Labels }) => Labels[SERVICE_LABEL] === service);
     if (!container) throw new EnvironmentError(`the container of ${service} did not stay up`);

@@ -1,18 +1,16 @@
 /** What cannot run on Docker without reaching out of the run, to the user's own containers or network. */
-import type Docker from 'dockerode';
 import type { Logger } from 'pino';
 import type { Cluster, Deployment } from '../../../deployment/deployment.ts';
-import { anchorOf, isAnchored, PROXY_SERVICE } from '../../../deployment/isolation.ts';
+import { anchorsOf, PROXY_SERVICE } from '../../../deployment/isolation.ts';
 import type { IsolationPlan } from '../../../deployment/isolation.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
 import { checkConfined } from '../../confinement.ts';
-import type { Owner } from '../../host/workspace.ts';
 import { BAD_REQUEST, ignoreStatus, NOT_FOUND, socketOf } from '../engine/engine.ts';
-import { runTool } from '../engine/exec.ts';
+import type { RunEngine } from '../engine/run-engine.ts';
 
 export function checkSupported(deployment: Deployment): void {
   checkConfined(deployment);
-  const ours = [PROXY_SERVICE, ...deployment.instances.filter(isAnchored).map(({ name }) => anchorOf(name))];
+  const ours = [PROXY_SERVICE, ...anchorsOf(deployment.instances)];
   for (const { name, interfaces, error } of deployment.services) {
     if (ours.includes(name)) throw error(`conan-proxy needs the service name "${name}" for itself`);
     const fixed = interfaces.find(({ network, fixedAddress }) => fixedAddress && network.externalName);
@@ -29,16 +27,14 @@ export function checkSupported(deployment: Deployment): void {
 }
 
 /** An engine on another machine would mount that machine's files under the same paths, and could not see our copies. */
-export async function checkSharesFiles(
-  docker: Docker,
-  owner: Owner,
-  { instances }: IsolationPlan,
-): Promise<void> {
+export async function checkSharesFiles(engine: RunEngine, { instances }: IsolationPlan): Promise<void> {
+  const { docker, owner } = engine;
   const hasBindMount = instances.some(({ service }) => service.mounts.some(({ type }) => type === 'bind'));
   if (socketOf(docker) !== undefined || !hasBindMount) return;
-  const output = await runTool(docker, owner, ['sleep', '0'], {
-    Mounts: [{ Type: 'bind', Source: owner.folder, Target: '/workspace', ReadOnly: true }],
-  }).catch(ignoreStatus(BAD_REQUEST));
+  const workspace = { Type: 'bind', Source: owner.folder, Target: '/workspace', ReadOnly: true } as const;
+  const output = await engine
+    .runTool(['sleep', '0'], { Mounts: [workspace] })
+    .catch(ignoreStatus(BAD_REQUEST));
   if (output !== undefined) return;
   throw new EnvironmentError(
     `the Docker engine does not see this machine's folder ${owner.folder}, which bind mounts and a member's tmpfs need. To mend this: run conan-proxy on the engine's machine, or use volumes`,
@@ -46,7 +42,7 @@ export async function checkSharesFiles(
 }
 
 export async function warnOfMissingNetworks(
-  docker: Docker,
+  { docker }: RunEngine,
   { networks }: Deployment,
   logger: Logger,
 ): Promise<void> {

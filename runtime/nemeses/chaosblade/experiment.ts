@@ -2,8 +2,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { signalAll } from '../../local/processes.ts';
-import { allProcesses, readProcessFile, untilGone, withDescendants } from '../../host/process-table.ts';
+import {
+  allProcesses,
+  readProcessFile,
+  signalAll,
+  untilGone,
+  withDescendants,
+} from '../../host/process-table.ts';
 import { OVERTIME_MS } from '../runtime-nemesis.ts';
 import { BladeFailed, callBlade } from './blade.ts';
 import { checkInReach, isInReach } from './reach.ts';

@@ -1,9 +1,11 @@
 /** Has ChaosBlade make the faults that it proves able to make on this engine. */
-import type Docker from 'dockerode';
+import { anchorOf } from '../../../deployment/isolation.ts';
 import type { LastingFault } from '../../../faults/nemesis.ts';
 import { LOADS, unitOf } from '../../../faults/resource/loads.ts';
 import type { Load } from '../../../faults/resource/loads.ts';
 import type { Link } from '../../../model/cluster.ts';
+import { socketOf } from '../../docker/engine/engine.ts';
+import type { RunEngine } from '../../docker/engine/run-engine.ts';
 import { startConfined } from '../load/site.ts';
 import type { LoadSite } from '../load/site.ts';
 import { counted, NotMade } from '../runtime-nemesis.ts';
@@ -16,13 +18,6 @@ import { shapeTraffic } from './network.ts';
 import type { NetworkFault } from './network.ts';
 import { reach } from './reach.ts';
 
-export interface BladeSetting extends Omit<Laboratory, 'blade'> {
-  readonly links: readonly Link[];
-  readonly site: LoadSite;
-  containerOf(member: string): Promise<Docker.Container>;
-  anchorOf(member: string): Promise<Docker.Container>;
-}
-
 export class ChaosBlade implements RuntimeNemesis {
   readonly hasFallback = true;
   /** Why it cannot make network faults here, as on a kernel without netem. */
@@ -30,13 +25,28 @@ export class ChaosBlade implements RuntimeNemesis {
   readonly #shaped = new Set<string>();
   readonly #laboratory: Laboratory;
 
-  private constructor(private readonly setting: BladeSetting) {
-    this.#laboratory = { blade: findBlade(), folder: setting.folder, endpoint: setting.endpoint };
+  private constructor(
+    private readonly engine: RunEngine,
+    private readonly site: LoadSite,
+    private readonly links: readonly Link[],
+  ) {
+    // blade reads DOCKER_HOST, but knows nothing of Docker's contexts.
+    const socket = socketOf(engine.docker);
+    this.#laboratory = {
+      blade: findBlade(),
+      folder: engine.owner.folder,
+      endpoint: socket && `unix://${socket}`,
+    };
   }
 
   /** Tries it on a member's anchor, before any member runs. Throws `NotMade` if it is of no use at all. */
-  static async open(setting: BladeSetting, member: string): Promise<ChaosBlade> {
-    const chaosBlade = new ChaosBlade(setting);
+  static async open(
+    engine: RunEngine,
+    site: LoadSite,
+    links: readonly Link[],
+    member: string,
+  ): Promise<ChaosBlade> {
+    const chaosBlade = new ChaosBlade(engine, site, links);
     await chaosBlade.#tryLoad(member);
     try {
       const end = await chaosBlade.#shape({ kind: 'network-delay', node: member, ms: 1, forMs: 0 });
@@ -59,15 +69,15 @@ export class ChaosBlade implements RuntimeNemesis {
   }
 
   async #load(fault: Load): Promise<StopAndCount> {
-    const container = await this.setting.containerOf(fault.node);
+    const container = await this.engine.container(fault.node);
     const start = (): Promise<StopAndCount> => startLoad(this.#laboratory, container, fault);
     // Its worker counts against the node's memory limit as it is, but on many cores it would not be in the node's way.
-    return fault.kind === 'cpu-load' ? startConfined(this.setting.site, fault, start) : start();
+    return fault.kind === 'cpu-load' ? startConfined(this.site, fault, start) : start();
   }
 
   async #tryLoad(member: string): Promise<void> {
     if (process.getuid?.() !== 0) throw new NotMade('blade needs root to enter a container');
-    const container = await reach(await this.setting.anchorOf(member));
+    const container = await reach(await this.engine.container(anchorOf(member)));
     const experiment = await create(this.#laboratory, { container, words: cpuWords(1), forMs: 0 });
     const worker = workerOf(experiment);
     await destroy(experiment);
@@ -80,8 +90,8 @@ export class ChaosBlade implements RuntimeNemesis {
     if (this.#shaped.has(node)) throw new NotMade('an interface takes one of its network faults at a time');
     this.#shaped.add(node);
     try {
-      const anchor = await reach(await this.setting.anchorOf(node));
-      const end = await shapeTraffic(this.#laboratory, anchor, fault, this.setting.links);
+      const anchor = await reach(await this.engine.container(anchorOf(node)));
+      const end = await shapeTraffic(this.#laboratory, anchor, fault, this.links);
       return () => end().finally(() => this.#shaped.delete(node));
     } catch (error) {
       this.#shaped.delete(node);

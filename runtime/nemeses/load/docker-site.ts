@@ -4,11 +4,8 @@ import { MEGABYTE } from '../../../faults/resource/loads.ts';
 import type { Load } from '../../../faults/resource/loads.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { ignoreStatus, NOT_FOUND } from '../../docker/engine/engine.ts';
-import { demultiplex } from '../../docker/engine/exec.ts';
-import { TOOLS_IMAGE } from '../../docker/setup/image.ts';
-import { labelsOf } from '../../docker/engine/labels.ts';
-import { evaluating } from '../../host/evaluating.ts';
-import type { Owner } from '../../host/workspace.ts';
+import type { RunEngine } from '../../docker/engine/run-engine.ts';
+import { evaluating } from '../../host/programs.ts';
 import { NotMade } from '../runtime-nemesis.ts';
 import { coreFor, CPU_WEIGHT } from './site.ts';
 import type { LoadSite, Worker } from './site.ts';
@@ -17,13 +14,6 @@ const USUAL_CPU_SHARES = 1024;
 
 /** What a memory load leaves a node to grow into, beyond what it cannot give back. */
 export const HEADROOM_BYTES = 32 * MEGABYTE;
-
-export interface DockerLoadSetting {
-  readonly docker: Docker;
-  readonly owner: Owner;
-  readonly members: readonly string[];
-  containerOf(member: string): Promise<Docker.Container>;
-}
 
 /** How much of a node's memory limit a load may take: all but the node's own pages, which the kernel cannot drop. */
 export async function spareMemoryOf(container: Docker.Container, limitBytes: number): Promise<number> {
@@ -36,11 +26,14 @@ export async function spareMemoryOf(container: Docker.Container, limitBytes: num
 export class DockerLoadSite implements LoadSite {
   readonly scratchFolder = '/scratch';
 
-  constructor(private readonly setting: DockerLoadSetting) {}
+  constructor(
+    private readonly engine: RunEngine,
+    private readonly members: readonly string[],
+  ) {}
 
   async confine(load: Load): Promise<() => Promise<void>> {
     if (load.kind === 'disk-load') return () => Promise.resolve();
-    const container = await this.setting.containerOf(load.node);
+    const container = await this.engine.container(load.node);
     if (load.kind === 'cpu-load') {
       const { all, one } = await this.#coresOf(load.node);
       return change(container, { CpusetCpus: one }, { CpusetCpus: all });
@@ -48,12 +41,8 @@ export class DockerLoadSite implements LoadSite {
     const { Memory = 0 } = (await container.inspect()).HostConfig;
     if (Memory === 0) return () => Promise.resolve();
     // The worker is not in the node's control group, so what it holds is taken off the node's limit.
-    const spareBytes = await spareMemoryOf(container, Memory);
-    return change(
-      container,
-      { Memory: Memory - Math.min(load.megabytes * MEGABYTE, spareBytes) },
-      { Memory },
-    );
+    const takenBytes = Math.min(load.megabytes * MEGABYTE, await spareMemoryOf(container, Memory));
+    return change(container, { Memory: Memory - takenBytes }, { Memory });
   }
 
   async startWorker(load: Load, args: readonly string[]): Promise<Worker> {
@@ -61,27 +50,18 @@ export class DockerLoadSite implements LoadSite {
   }
 
   async startTracer(node: string, args: readonly string[], limitMs: number): Promise<Worker> {
-    const { id } = await this.setting.containerOf(node);
+    const { id } = await this.engine.container(node);
     const placement = { PidMode: `container:${id}`, CapAdd: ['SYS_PTRACE'] };
     return this.#startNode(evaluating(new URL('tracer.js', import.meta.url), { args, limitMs }), placement);
   }
 
   async #startNode(args: readonly string[], placement: Docker.HostConfig): Promise<Worker> {
-    const { docker, owner } = this.setting;
-    const container = await docker.createContainer({
-      Image: TOOLS_IMAGE,
-      Cmd: ['node', ...args],
-      Labels: labelsOf(owner),
-      HostConfig: {
-        NetworkMode: 'none',
-        CapDrop: ['ALL'],
-        LogConfig: { Type: 'none', Config: {} },
-        ...placement,
-      },
+    const [container, output] = await this.engine.createTool(['node', ...args], {
+      CapDrop: ['ALL'],
+      ...placement,
     });
     const remove = (): Promise<void> =>
       container.remove({ force: true, v: true }).catch(ignoreStatus(NOT_FOUND));
-    const output = demultiplex(docker, await container.attach({ stream: true, stdout: true, stderr: true }));
     await container.start().catch(async (error: unknown) => {
       await remove();
       throw new NotMade(messageOf(error));
@@ -102,10 +82,9 @@ export class DockerLoadSite implements LoadSite {
   }
 
   async #coresOf(node: string): Promise<{ all: string; one: string }> {
-    const { docker, members } = this.setting;
-    const { CpusetCpus = '' } = (await (await this.setting.containerOf(node)).inspect()).HostConfig;
-    const all = CpusetCpus || `0-${((await docker.info()) as { NCPU: number }).NCPU - 1}`;
-    return { all, one: coreFor(node, members, all) };
+    const { CpusetCpus = '' } = (await (await this.engine.container(node)).inspect()).HostConfig;
+    const all = CpusetCpus || `0-${((await this.engine.docker.info()) as { NCPU: number }).NCPU - 1}`;
+    return { all, one: coreFor(node, this.members, all) };
   }
 }
 

@@ -18,22 +18,15 @@ const NICENESS = Math.round(Math.log(CPU_WEIGHT) / Math.log(1.25));
 const RENICE_INTERVAL_MS = 110;
 const MOST_RENICE_TRIES = 50;
 
-interface LocalLoadSetting {
-  readonly members: readonly string[];
-  readonly sandbox: Sandbox;
-  readonly dataFolder: string;
-}
-
 export class LocalLoadSite implements LoadSite {
-  readonly scratchFolder: string;
   readonly #cores = fieldOf('self', 'status', 'Cpus_allowed_list') ?? '0';
 
   constructor(
-    private readonly setting: LocalLoadSetting,
+    private readonly sandbox: Sandbox,
+    readonly scratchFolder: string,
+    private readonly members: readonly string[],
     private readonly processesOf: (member: string) => Promise<number[]>,
-  ) {
-    this.scratchFolder = setting.dataFolder;
-  }
+  ) {}
 
   async confine({ kind, node }: Load): Promise<() => Promise<void>> {
     if (kind !== 'cpu-load') return () => Promise.resolve();
@@ -43,7 +36,7 @@ export class LocalLoadSite implements LoadSite {
 
   startWorker({ kind, node }: Load, args: readonly string[]): Promise<Worker> {
     const pinned = kind === 'cpu-load' ? [requireProgram('taskset'), '--cpu-list', this.#coreOf(node)] : [];
-    return Promise.resolve(workerOf(this.setting.sandbox.launch([...pinned, process.execPath, ...args])));
+    return Promise.resolve(workerOf(this.sandbox.launch([...pinned, process.execPath, ...args])));
   }
 
   /** It needs no time limit, since it ends with the node, which ends with us. */
@@ -55,7 +48,7 @@ export class LocalLoadSite implements LoadSite {
   }
 
   #coreOf(node: string): string {
-    return coreFor(node, this.setting.members, this.#cores);
+    return coreFor(node, this.members, this.#cores);
   }
 
   async #schedule(node: string, cores: string, niceness: number): Promise<void> {

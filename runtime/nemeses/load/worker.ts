@@ -7,7 +7,7 @@ import { fdatasyncSync, openSync, unlinkSync, writeFileSync, writeSync } from 'n
 import { freemem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import type { Order } from './builtin.ts';
+import type { Order } from '../builtin.ts';
 
 const MEGABYTE = 2 ** 20;
 const CPU_PERIOD_MS = 250;

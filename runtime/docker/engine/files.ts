@@ -1,5 +1,7 @@
+/** A container's files, read through the engine, since the image may have no program for that. */
 import { chmod, link, mkdir, open, symlink } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type Docker from 'dockerode';
 import { extract } from 'tar-stream';
@@ -8,7 +10,25 @@ import { isWithin } from '../../../deployment/paths.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
 import { ignoreStatus, NOT_FOUND } from './engine.ts';
 
-/** Copies a folder out through the engine, since the image may have no program for that. False if there is none. */
+const MOST_LINKS = 8;
+
+export async function readFileIn(container: Docker.Container, file: string): Promise<string> {
+  let path = posix.resolve('/', (await container.inspect()).Config.WorkingDir, file);
+  for (let links = 0; links <= MOST_LINKS; links++) {
+    const entries = extract();
+    (await container.getArchive({ path })).on('data', (bytes: Buffer) => entries.write(bytes));
+    for await (const entry of entries) {
+      const { type, linkname } = entry.header;
+      if (type === 'file') return text(entry);
+      if (type !== 'symlink') throw new EnvironmentError(`${file} is not a file`);
+      path = posix.resolve(posix.dirname(path), linkname);
+      break;
+    }
+  }
+  throw new EnvironmentError(`${file} leads through too many links`);
+}
+
+/** False if there is no such folder. */
 export async function copyFolderFrom(
   container: Docker.Container,
   path: string,
