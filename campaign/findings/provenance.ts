@@ -41,8 +41,8 @@ export class Provenance {
     const scratch = saved && !named && !hasOwnFiles(saved) ? new ScratchFolder(saved.file) : undefined;
     try {
       let source: ProjectSource = { composeFiles, variables: {}, secrets: [] };
-      if (saved)
-        source = scratch ? reopenCarriedFiles(saved, scratch.path) : reopenOwnFiles(saved, composeFiles);
+      if (saved && scratch) source = reopenCarriedFiles(saved, scratch.path);
+      else if (saved) source = reopenOwnFiles(saved, composeFiles);
       return new Provenance(await loadFrom(source, runtime.composeConfig), source, runtime, saved, scratch);
     } catch (error) {
       scratch?.remove();

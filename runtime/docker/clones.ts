@@ -21,5 +21,8 @@ export async function recordClones(engine: RunEngine): Promise<() => Promise<unk
     return { ...Config, ...unset, Entrypoint: Config.Entrypoint ?? [], HostConfig, name: Name };
   };
   const templates = await Promise.all((await engine.containers(INSTANCE_LABEL)).map(templateOf));
-  return () => allEnded(templates.map(async (template) => (await docker.createContainer(template)).start()));
+  const start = async (template: Docker.ContainerCreateOptions): Promise<void> => {
+    await (await docker.createContainer(template)).start();
+  };
+  return () => allEnded(templates.map(start));
 }

@@ -7,7 +7,7 @@ import { Workspace } from '../host/workspace.ts';
 import type { Runtime, StartOptions } from '../runtime.ts';
 import { recogniseProcesses } from './by-processes.ts';
 import { connectionsAmong, recogniseProtocol } from './by-protocol.ts';
-import type { ContainerState, Inspector } from './inspector.ts';
+import type { Inspector } from './inspector.ts';
 
 /** A start script may sleep or wait for its peers, and shows no change meanwhile. */
 const LONGEST_UNCHANGED_MS = 20_000;
@@ -41,7 +41,10 @@ async function pollForMembers(
   for (;;) {
     signal.throwIfAborted();
     const running = await inspector.running();
-    const states = await inspectAll(inspector, running, [...paths]);
+    const inspected = await Promise.all(running.map((name) => inspector.inspect(name, [...paths])));
+    const states = new Map(
+      running.flatMap((name, index) => (inspected[index] ? [[name, inspected[index]]] : [])),
+    );
     const systems = recogniseProcesses(candidates.targets, states, paths);
     const [found] = systems;
     const now = performance.now();
@@ -64,16 +67,4 @@ async function pollForMembers(
     }
     if (isLate || running.length < 2) return systems;
   }
-}
-
-async function inspectAll(
-  inspector: Inspector,
-  instances: readonly string[],
-  paths: readonly string[],
-): Promise<Map<string, ContainerState>> {
-  const inspections = instances.map(async (name) => {
-    const state = await inspector.inspect(name, paths);
-    return state ? [[name, state] as const] : [];
-  });
-  return new Map((await Promise.all(inspections)).flat());
 }

@@ -8,6 +8,7 @@ import { delimiter, join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { chooseRuntime } from '../../../runtime/choose-runtime.ts';
 import { detectCluster } from '../../../deployment/detection/detect.ts';
+import { composeConfig } from '../../../runtime/docker/engine/compose-cli.ts';
 import { connectToEngine } from '../../../runtime/docker/engine/engine.ts';
 import { checkSameVersions, programOf } from '../../../runtime/local/host-program.ts';
 import { loadDeployment } from '../../support/deployment.ts';
@@ -92,6 +93,13 @@ test('an engine that is named and is missing or fails is reported, unless local 
   );
   await expect(chooseRuntime()).rejects.toThrow('out of order');
   expect((await chooseRuntime('local')).name).toBe('local');
+});
+
+test("Compose gets a replay's variables, and no command line shows them", async () => {
+  const printsItsArguments = '#!/bin/sh\necho "$0 $*"';
+  install({ docker: '#!/bin/sh\necho "[$DB_PASSWORD] $*"', env: printsItsArguments });
+  const output = await composeConfig(['cluster.yml'], { ...process.env, DB_PASSWORD: 'hunter22' });
+  expect(output).toBe('[hunter22] compose --file cluster.yml config --format json\n');
 });
 
 const ETCD = { etcd: '#!/bin/sh\necho "etcd Version: 3.4.23"; echo "Go Version: go1.19.8"' };
