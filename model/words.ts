@@ -2,8 +2,13 @@ export function seconds(ms: number, digits = 1): string {
   return `${(ms / 1000).toFixed(digits)} s`;
 }
 
-export function count(amount: number, thing: string): string {
-  return `${amount} ${thing}${amount === 1 ? '' : 's'}`;
+export function count(amount: number, thing: string, things = `${thing}s`): string {
+  return `${amount} ${amount === 1 ? thing : things}`;
+}
+
+/** The lines or phrases that apply, where an optional one is written as `condition && text`. */
+export function present(texts: readonly (string | false | undefined)[]): string[] {
+  return texts.filter((text) => typeof text === 'string');
 }
 
 export function inColumns(rows: readonly string[][]): string[] {

@@ -10,7 +10,7 @@ import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import type { WaitResult } from '../../model/records/status.ts';
 import type { MessageRecord, StateRecord } from '../../model/records/trace.ts';
 import type { RunResult } from '../../report/events.ts';
-import { describeLive } from '../../report/text/live.ts';
+import { describeStatus } from '../../report/text/live.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 import type { Control, EventMatch, MessageMatch, WrittenStep } from '../control/control.ts';
 import { USUAL_WAIT_MS } from '../control/requests.ts';
@@ -172,7 +172,7 @@ export class TestCluster {
   }
 
   async #timeUp(problem: string, timeoutMs: number): Promise<Error> {
-    const status = describeLive({ kind: 'status', ...(await this.status()) });
+    const status = describeStatus(await this.status());
     return new Error([`${problem} within ${formatDuration(timeoutMs)}`, ...status].join('\n'));
   }
 }

@@ -21,9 +21,7 @@ export interface ReportResult {
 
 /** Writes `report.html` into the folder, and into each round that it keeps. */
 export async function report({ folder, logger, signal }: ReportOptions): Promise<ReportResult> {
-  const onSkipped = (round: string, error: unknown): void =>
-    logger?.warn(`no page for ${round}: ${messageOf(error)}`);
-  return { file: await writeReport(folder, { onSkipped, signal }) };
+  return { file: await writeReport(folder, logger, signal) };
 }
 
 /** Gives a campaign its page, and any other run that found something. It never throws, since the verdict matters more. */

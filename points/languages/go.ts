@@ -1,4 +1,4 @@
-import { nameField, siblingSlot } from './language.ts';
+import { siblingSlot } from './language.ts';
 import type { Language } from './language.ts';
 
 const STATEMENT = /^(?!labeled|empty)\w+_statement$|^(short_)?var_declaration$/;
@@ -16,7 +16,6 @@ export const go: Language = {
     // `break LABEL` needs the label to stay on its loop.
     return siblingSlot(BREAKABLE.test(node.type) ? parent : node);
   },
-  nameOf: nameField,
   isTest: (definition) =>
     /\btesting\.(T|B|F|TB)\b/.test(definition.childForFieldName('parameters')?.text ?? ''),
   client: { call: 'conan.Point', terminator: '' },

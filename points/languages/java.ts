@@ -1,5 +1,5 @@
 import type { Node } from 'web-tree-sitter';
-import { bracedSlot, isField, nameField, siblingSlot } from './language.ts';
+import { bracedSlot, isField, siblingSlot } from './language.ts';
 import type { Language, CallSlot } from './language.ts';
 
 const STATEMENT = /^(?!labeled)\w+_statement$|^(local_variable_declaration|switch_expression)$/;
@@ -35,7 +35,6 @@ export const java: Language = {
     'lambda_expression',
   ],
   slotOf,
-  nameOf: nameField,
   isTest: ({ firstChild }) =>
     firstChild?.type === 'modifiers' && /@(Parameterized)?Test\b/.test(firstChild.text),
   client: { call: 'Conan.point', terminator: ';' },

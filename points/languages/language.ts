@@ -13,7 +13,8 @@ export interface Language {
   readonly functionTypes: readonly string[];
   /** Gives nothing for a node that is not a statement. */
   slotOf(node: Node): CallSlot | undefined;
-  nameOf(definition: Node): string | undefined;
+  /** Where the grammar gives a function no `name` field. */
+  nameOf?(definition: Node): string | undefined;
   isTest(definition: Node): boolean;
   /** Whether the compiler may have to evaluate the function, which rules out a call of the client. */
   isConstant?(definition: Node): boolean;
@@ -21,10 +22,6 @@ export interface Language {
   readonly client: { readonly call: string; readonly terminator: string };
   /** The line that makes the client known, and the node that it follows: the top of the file, if there is none. */
   readonly clientImport?: { readonly line: string; after(root: Node): Node | undefined };
-}
-
-export function nameField(definition: Node): string | undefined {
-  return definition.childForFieldName('name')?.text;
 }
 
 export function isField(node: Node, ...fields: string[]): boolean {

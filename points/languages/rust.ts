@@ -1,5 +1,5 @@
 import type { Node } from 'web-tree-sitter';
-import { bracedSlot, isField, nameField, siblingSlot } from './language.ts';
+import { bracedSlot, isField, siblingSlot } from './language.ts';
 import type { Language, CallSlot } from './language.ts';
 
 const NOT_EXECUTED =
@@ -37,7 +37,6 @@ export const rust: Language = {
   extensions: ['.rs'],
   functionTypes: ['function_item'],
   slotOf,
-  nameOf: nameField,
   isTest,
   isConstant: ({ children }) =>
     children.some(({ type, text }) => type === 'function_modifiers' && /\bconst\b/.test(text)),

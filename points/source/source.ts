@@ -88,8 +88,9 @@ function readFunction(definition: Node, language: Language): SourceFunction {
     // In `if (late) step_down();` it is the inner statement that changes the state.
     if (slot && (!rival || contains(rival.node, node))) byRow.set(node.startPosition.row, { node, slot });
   }
+  const name = language.nameOf?.(definition) ?? definition.childForFieldName('name')?.text;
   return {
-    name: language.nameOf(definition)?.replace(/\s+/g, ' ') ?? 'anonymous',
+    name: name?.replace(/\s+/g, ' ') ?? 'anonymous',
     firstLine: definition.startPosition.row + 1,
     lines: definition.text.split('\n'),
     statements: [...byRow].map(([row, { node, slot }]) => ({

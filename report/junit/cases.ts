@@ -3,7 +3,7 @@ import type { Violation } from '../../checker/oracle.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import { describeEvent } from '../text/describe.ts';
-import type { Event, FuzzResult, RunResult } from '../events.ts';
+import type { Event, FuzzResult } from '../events.ts';
 import { describeGroup } from '../text/findings.ts';
 import type { TestCase } from './xml.ts';
 
@@ -24,55 +24,35 @@ export function caseOf(
   return { group, name, verdict, message: finding?.summary ?? reason, type, lines };
 }
 
-export class CaseCollector {
-  /** The most telling round so far. It is a case of its own unless a replay claims it. */
-  #round: RunResult | undefined;
-
-  /** The cases that an event completes. */
-  of(event: Event): TestCase[] {
-    switch (event.kind) {
-      case 'result':
-        if (this.#round?.verdict !== 'fail') this.#round = event;
-        return [];
-      case 'replay': {
-        const [round] = this.rest();
-        const lines = [...(round?.lines ?? []), ...describeEvent(event)];
-        const message = event.reason ?? round?.message;
-        return [
-          { group: 'replay', name: event.file, verdict: event.verdict, message, type: round?.type, lines },
-        ];
-      }
-      case 'campaign':
-        return casesOfCampaign(event);
-      case 'shrink': {
-        const findings = [...event.findings, ...event.others];
-        return [caseOf('shrink', 'finding', { ...event, findings }, describeEvent(event))];
-      }
-      case 'exploration': {
-        const lines = describeEvent(event);
-        return [caseOf('explore', event.peer, { verdict: event.verdict, reason: lines.at(-1) }, lines)];
-      }
-      case 'check':
-        return [caseOf('check', event.file, event, describeEvent(event))];
-      default:
-        return [];
+/** The cases that an event completes. A replay takes its particulars from `round`, the most telling of its rounds. */
+export function casesOf(event: Event, round: TestCase | undefined): TestCase[] {
+  switch (event.kind) {
+    case 'replay': {
+      const { file: name, verdict, reason: message = round?.message } = event;
+      const lines = [...(round?.lines ?? []), ...describeEvent(event)];
+      return [{ group: 'replay', name, verdict, message, type: round?.type, lines }];
     }
-  }
-
-  /** The case of a round that nothing has claimed. */
-  rest(): TestCase[] {
-    const round = this.#round;
-    this.#round = undefined;
-    return round ? [caseOf('run', 'round', round, describeEvent({ ...round, kind: 'result' }))] : [];
+    case 'campaign':
+      return event.findings.length > 0
+        ? event.findings.map(caseOfFinding)
+        : [caseOf('fuzz', 'campaign', event, describeEvent(event))];
+    case 'shrink': {
+      const findings = [...event.findings, ...event.others];
+      return [caseOf('shrink', 'finding', { ...event, findings }, describeEvent(event))];
+    }
+    case 'exploration': {
+      const lines = describeEvent(event);
+      return [caseOf('explore', event.peer, { verdict: event.verdict, reason: lines.at(-1) }, lines)];
+    }
+    case 'check':
+      return [caseOf('check', event.file, event, describeEvent(event))];
+    default:
+      return [];
   }
 }
 
 /** A finding is named by its signature, so that CI knows it again in the next campaign. */
-function casesOfCampaign(campaign: FuzzResult): TestCase[] {
-  if (campaign.findings.length === 0) {
-    return [caseOf('fuzz', 'campaign', campaign, describeEvent({ ...campaign, kind: 'campaign' }))];
-  }
-  return campaign.findings.map((finding) =>
-    caseOf('fuzz', signatureOf(finding), { verdict: 'fail', findings: [finding] }, describeGroup(finding)),
-  );
+function caseOfFinding(finding: FuzzResult['findings'][number]): TestCase {
+  const outcome = { verdict: 'fail', findings: [finding] } as const;
+  return caseOf('fuzz', signatureOf(finding), outcome, describeGroup(finding));
 }

@@ -5,7 +5,8 @@ import { RunFolder } from '../../campaign/store/run-folder.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import type { Event } from '../events.ts';
-import { caseOf, CaseCollector } from './cases.ts';
+import { describeEvent } from '../text/describe.ts';
+import { caseOf, casesOf } from './cases.ts';
 import { formatJunit } from './xml.ts';
 import type { TestCase, TimedCase } from './xml.ts';
 
@@ -16,8 +17,9 @@ const UNFINISHED: TimedCase = {
 };
 
 export class JunitFile {
-  readonly #cases = new CaseCollector();
   readonly #done: TimedCase[] = [];
+  /** The most telling round so far. It is a case of its own unless a replay claims it. */
+  #round: TestCase | undefined;
   #caseBegan = performance.now();
 
   constructor(private readonly path: string) {
@@ -30,7 +32,11 @@ export class JunitFile {
   }
 
   add(event: Event): void {
-    const cases = this.#cases.of(event);
+    if (event.kind === 'result' && this.#round?.verdict !== 'fail') {
+      this.#round = caseOf('run', 'round', event, describeEvent(event));
+    }
+    const cases = casesOf(event, this.#round);
+    if (event.kind === 'replay') this.#round = undefined;
     if (cases.length === 0) return;
     this.#take(cases);
     this.#write([...this.#done, UNFINISHED]);
@@ -38,7 +44,7 @@ export class JunitFile {
 
   /** Where no case shows how the command ended, that becomes a case of its own. */
   end(outcome: { readonly verdict: Verdict; readonly reason?: string }): void {
-    this.#take(this.#cases.rest());
+    if (this.#round) this.#take([this.#round]);
     const isShown = this.#done.some(({ verdict }) => verdict === outcome.verdict);
     if (!isShown) this.#take([caseOf('command', 'command', outcome, [outcome.reason ?? outcome.verdict])]);
     this.#write(this.#done);

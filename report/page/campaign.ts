@@ -5,8 +5,7 @@ import { JOURNAL_FILE, REPORT_FILE, roundName } from '../../campaign/store/run-f
 import { readDescriptions } from '../../campaign/store/saved-round.ts';
 import { briefFindingSchema } from '../../model/records/campaign.ts';
 import { signatureOf } from '../../model/records/finding.ts';
-
-import { count, seconds } from '../../model/words.ts';
+import { count, present, seconds } from '../../model/words.ts';
 import type { CampaignEntry, CampaignPage, PageLink } from './data.ts';
 import { journalLineSchema, rowsOf, yieldOf } from './progress.ts';
 import type { JournalLine } from './progress.ts';
@@ -88,12 +87,10 @@ function entryOf(finding: SavedFinding, folder: string, hrefs: ReadonlyMap<strin
     const href = hrefs.get(name);
     return href === undefined ? [] : [{ text, href }];
   };
+  const firstHit = round === undefined ? SHRUNK_ROUND : roundName(round);
   const lastReplay = round === undefined ? SHRUNK_ROUND : basename(file ?? '', '.yml');
-  const saved = readDescriptions(
-    join(folder, 'rounds', round === undefined ? SHRUNK_ROUND : roundName(round)),
-  );
   return {
-    ...shownFinding(finding, saved),
+    ...shownFinding(finding, readDescriptions(join(folder, 'rounds', firstHit))),
     round,
     hits,
     replayed,
@@ -101,7 +98,7 @@ function entryOf(finding: SavedFinding, folder: string, hrefs: ReadonlyMap<strin
     file: file === undefined ? undefined : readFindingFile(folder, basename(file)),
     links: [
       ...link('See the last round that showed it', lastReplay),
-      ...(round === undefined ? [] : link(`See round ${round}`, roundName(round))),
+      ...(round === undefined ? [] : link(`See round ${round}`, firstHit)),
     ],
   };
 }
@@ -110,11 +107,11 @@ function factsOf(result: SavedResult | undefined, lines: readonly JournalLine[])
   const { seed, durationMs, stepsBefore, stepsAfter, reproduced, judged } = result ?? {};
   const having = (wanted: string): number => lines.filter(({ verdict }) => verdict === wanted).length;
   const verdicts = `${having('pass')} passed, ${having('fail')} failed, ${having('unknown')} unknown`;
-  return [
+  return present([
     lines.length > 0 && `${count(lines.length, 'round')}: ${verdicts}`,
     durationMs !== undefined && `searched for ${seconds(durationMs, 0)}`,
     seed !== undefined && `seed ${seed}`,
     stepsBefore !== undefined && `from ${count(stepsBefore, 'step')} to ${stepsAfter}`,
     judged !== undefined && `reproduced in ${reproduced} of ${count(judged, 'judged round')}`,
-  ].filter((fact) => fact !== false);
+  ]);
 }

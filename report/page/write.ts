@@ -1,24 +1,21 @@
 /** Writes a run folder's page, and one for each round that it keeps. */
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Logger } from 'pino';
 import { JOURNAL_FILE, REPORT_FILE, RunFolder, SCRATCH_PREFIX } from '../../campaign/store/run-folder.ts';
 import { unreadable } from '../../compose/read-file.ts';
-import { InputError } from '../../model/errors.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
 import { readCampaignPage } from './campaign.ts';
 import type { Page } from './data.ts';
 import { documentOf, OPENING } from './document.ts';
 import { readRoundPage } from './round/round.ts';
 import { namesIn } from './saved.ts';
 
-export interface Writing {
-  /** Told of a kept round that gets no page. The others still do. */
-  readonly onSkipped: (folder: string, error: unknown) => void;
-  /** No more kept rounds get a page once it aborts. The folder's own page is always written. */
-  readonly signal?: AbortSignal;
-}
-
-/** Returns the path of the folder's own page. */
-export async function writeReport(folder: string, { onSkipped, signal }: Writing): Promise<string> {
+/**
+ * Returns the path of the folder's own page, which is always written. A kept round that cannot be read costs only
+ * its own page, and no more of them get one once the signal aborts.
+ */
+export async function writeReport(folder: string, logger?: Logger, signal?: AbortSignal): Promise<string> {
   checkIsRunFolder(folder);
   const kept: string[] = [];
   for (const name of namesIn(join(folder, 'rounds'))) {
@@ -27,7 +24,7 @@ export async function writeReport(folder: string, { onSkipped, signal }: Writing
     try {
       if (isRound(round) && !signal?.aborted) save(round, await readRoundPage(round));
     } catch (error) {
-      onSkipped(round, error);
+      logger?.warn(`no page for ${round}: ${messageOf(error)}`);
     }
     if (existsSync(join(round, REPORT_FILE))) kept.push(name);
   }

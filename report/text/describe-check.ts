@@ -5,8 +5,8 @@ import type { Explanation } from '../../checker/linearizability/explain.ts';
 import { nameOf } from '../../checker/linearizability/explain.ts';
 import type { Operation } from '../../checker/linearizability/operations.ts';
 import type { Violation } from '../../checker/oracle.ts';
-import { describeBasis } from './basis.ts';
-import { count, inColumns, seconds } from '../../model/words.ts';
+import { describeBasis } from './findings.ts';
+import { count, inColumns, present, seconds } from '../../model/words.ts';
 
 export function describeCheck({ verdict, reason, findings, doubts, history, round }: CheckResult): string[] {
   const size = history && `${count(history.operations, 'operation')} on ${count(history.keys, 'key')}`;
@@ -15,22 +15,19 @@ export function describeCheck({ verdict, reason, findings, doubts, history, roun
     ? 'a saved round'
     : history?.others && count(history.operations + history.others, 'operation');
   const { isWhole = true, savedVerdict = verdict } = round ?? {};
-  return [
+  return present([
     `${verdict}: ${reason ?? `${whole ? `${whole}; linearizability covers ` : ''}${size}`}`,
-    ...(round ? [`  ${describeBasis(round.basis)}`] : []),
+    round && `  ${describeBasis(round.basis)}`,
     ...findings.flatMap((finding) => [
       `  ${finding.summary} [${finding.oracle}/${finding.check}${finding.model ? `, ${finding.model}` : ''}]`,
       ...describeConflicts(finding),
     ]),
     ...doubts.filter((doubt) => doubt !== reason).map((doubt) => `  ${doubt}`),
-    ...(leftOut.length > 0 ? [`  not judged for linearizability: ${leftOut.join(', ')}`] : []),
-    ...(isWhole
-      ? []
-      : [
-          `  judged on its trace and history only: with no ${OBSERVATIONS_FILE}, crashes and final replicas are not known`,
-        ]),
-    ...(savedVerdict === verdict ? [] : [`  the verdict at the time was ${savedVerdict}`]),
-  ];
+    leftOut.length > 0 && `  not judged for linearizability: ${leftOut.join(', ')}`,
+    !isWhole &&
+      `  judged on its trace and history only: with no ${OBSERVATIONS_FILE}, crashes and final replicas are not known`,
+    savedVerdict !== verdict && `  the verdict at the time was ${savedVerdict}`,
+  ]);
 }
 
 /** The operations behind a finding of linearizability, a line each. Nothing for other findings. */

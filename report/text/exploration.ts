@@ -3,7 +3,7 @@ import { groups } from 'd3-array';
 import { formatPlace } from '../../explore/config/tokens.ts';
 import type { CheckpointEvent } from '../../explore/live/messages.ts';
 import type { ExplorationResult, RouteFinding, Unknown, Witness } from '../../explore/result.ts';
-import { count, seconds } from '../../model/words.ts';
+import { count, present, seconds } from '../../model/words.ts';
 
 const MOST_FINDINGS_A_CHECK = 5;
 const MOST_ITEMS = 8;
@@ -11,7 +11,7 @@ const MOST_ITEMS = 8;
 export function describeCheckpoint(event: CheckpointEvent): string {
   const { checkpoint, observed, readyMs, pausedMs } = event;
   const pause = pausedMs === undefined ? '' : `, with the router paused for ${pausedMs.toFixed(1)} ms`;
-  const table = `${event.prefixes} ${event.prefixes === 1 ? 'prefix' : 'prefixes'}`;
+  const table = count(event.prefixes, 'prefix', 'prefixes');
   return `${checkpoint} checkpoint in ${seconds(readyMs, 2)}${pause}: ${table}, and ${count(observed, 'route')} from the peer to start from`;
 }
 
@@ -59,23 +59,23 @@ function describeFinding(finding: RouteFinding): string[] {
     isBest ? 'becomes the best route' : 'is accepted, but is not the best route',
     exports.length > 0 ? `is exported to ${some(exports)}` : 'is not exported',
   ];
-  return [
+  return present([
     `${check}: ${headline}, accepted at ${formatPlace(filter)}`,
     `  ranges   ${some(ranges)}`,
-    ...(needs.length > 0 ? [`  needs    ${some(needs)}`] : []),
+    needs.length > 0 && `  needs    ${some(needs)}`,
     `  witness  ${describeWitness(witness)}${victim && check === 'leak' ? `, within ${owner}` : ''}`,
     `  on the clone it ${fate.join(', and ')}`,
-  ];
+  ]);
 }
 
 function describeWitness({ prefix, path, origin, med, localPreference, communities }: Witness): string {
-  return [
+  return present([
     `${prefix} with ${path === '' ? 'an empty path' : `the path ${path}`}`,
-    ...(origin === 'igp' ? [] : [`origin ${origin}`]),
-    ...(med === undefined ? [] : [`MED ${med}`]),
-    ...(localPreference === undefined ? [] : [`local preference ${localPreference}`]),
-    ...(communities.length === 0 ? [] : [`communities ${some(communities)}`]),
-  ].join(', ');
+    origin !== 'igp' && `origin ${origin}`,
+    med !== undefined && `MED ${med}`,
+    localPreference !== undefined && `local preference ${localPreference}`,
+    communities.length > 0 && `communities ${some(communities)}`,
+  ]).join(', ');
 }
 
 function describeUnknown({ file, line, reason }: Unknown): string {
@@ -85,12 +85,12 @@ function describeUnknown({ file, line, reason }: Unknown): string {
 function describeTotals(result: ExplorationResult): string {
   const { verdict, peer, acceptedPrefixes, leakingPrefixes, anycastPrefixes, routesAtRisk } = result;
   const isPartial = result.unknowns.length > 0;
-  const totals = [
+  const totals = present([
     `${peer} can get ${isPartial ? 'at least ' : ''}${prefixes(acceptedPrefixes)} accepted`,
-    ...(leakingPrefixes === '0' ? [] : [`${prefixes(leakingPrefixes)} outside its entitlement`]),
-    ...(anycastPrefixes === '0' ? [] : [`${prefixes(anycastPrefixes)} excused as anycast`]),
-    ...(routesAtRisk === 0 ? [] : [`${count(routesAtRisk, 'route')} of the table at risk`]),
-  ];
+    leakingPrefixes !== '0' && `${prefixes(leakingPrefixes)} outside its entitlement`,
+    anycastPrefixes !== '0' && `${prefixes(anycastPrefixes)} excused as anycast`,
+    routesAtRisk > 0 && `${count(routesAtRisk, 'route')} of the table at risk`,
+  ]);
   const trials = `${count(result.witnesses, 'UPDATE')} tried on a ${result.checkpoint} clone, ${count(result.divergences, 'divergence')}`;
   return `${verdict}: ${totals.join(', ')}; ${trials}`;
 }

@@ -1,11 +1,19 @@
-/** Findings, their shrinking and their replay rates, as lines for people. */
+/** What a verdict rests on, and findings with their shrinking and replay rates, as lines for people. */
 import { quote } from 'shlex';
 import type { CampaignFinding } from '../../campaign/findings/finding-groups.ts';
 import type { TrialLine } from '../../campaign/findings/refining.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
-import { describeBasis } from './basis.ts';
+import type { Basis } from '../../model/records/basis.ts';
 import type { ShrinkResult } from '../events.ts';
-import { count, seconds } from '../../model/words.ts';
+import { count, present, seconds } from '../../model/words.ts';
+
+export function describeBasis({ operations, succeeded, decoded, unread, steps, fired }: Basis): string {
+  return [
+    operations > 0 ? `${succeeded} of ${count(operations, 'operation')} succeeded` : 'no operations',
+    `${count(decoded, 'message')} decoded${unread > 0 ? ` and ${unread} passed unread` : ''}`,
+    steps > 0 ? `${fired} of ${count(steps, 'step')} fired` : 'no steps',
+  ].join(', ');
+}
 
 export function describeFinding({ oracle, check, model, summary }: BriefFinding): string {
   return `  ${summary} [${oracle}/${check}, ${model}]`;
@@ -41,13 +49,13 @@ export function describeShrink(result: ShrinkResult): string[] {
       ...others.flatMap(describeGroup),
     ];
   }
-  return [
+  return present([
     `${verdict}: shrunk from ${count(result.stepsBefore, 'step')} to ${result.stepsAfter} in ${count(rounds, 'round')}; ${describeRate(replayed)}`,
     `  ${describeBasis(result.basis)}`,
     ...findings.map(describeFinding),
-    ...(result.isMinimal ? [] : ['  stopped early, so it may shrink further']),
+    !result.isMinimal && '  stopped early, so it may shrink further',
     `  conan-proxy replay ${quote(file)}`,
     ...others.flatMap(describeGroup),
     `  results in ${out}`,
-  ];
+  ]);
 }

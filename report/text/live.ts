@@ -3,7 +3,7 @@ import type { PublishedAddress, RuntimeName } from '../../model/cluster.ts';
 import { isOpen } from '../../model/sequence/injection.ts';
 import type { FaultInForce, InjectionStatus, StepHits } from '../../model/sequence/injection.ts';
 import type { ClusterStatus, MemberStatus } from '../../model/records/status.ts';
-import { count, inColumns, seconds } from '../../model/words.ts';
+import { count, inColumns, present, seconds } from '../../model/words.ts';
 
 const MOST_CLOSED_LISTED = 5;
 
@@ -24,13 +24,11 @@ export type LiveEvent =
   | ({ readonly kind: 'injection' } & InjectionStatus)
   | { readonly kind: 'heal'; readonly healed: readonly InjectionStatus[] };
 
-export function describeLive(event: LiveEvent): string[] {
-  if (event.kind === 'status') return describeStatus(event);
-  if (event.kind === 'injection') return describeInjection(event);
-  return event.healed.length === 0 ? ['nothing to heal'] : event.healed.flatMap(describeInjection);
+export function describeHeal({ healed }: LiveEvent & { kind: 'heal' }): string[] {
+  return healed.length === 0 ? ['nothing to heal'] : healed.flatMap(describeInjection);
 }
 
-function describeStatus(status: LiveStatus): string[] {
+export function describeStatus(status: LiveStatus): string[] {
   const { system, runtime, ms, out, members, injections } = status;
   const unlisted = injections.filter((each) => !isOpen(each)).slice(0, -MOST_CLOSED_LISTED);
   return [
@@ -47,16 +45,16 @@ function cellsOf(
   { node, role, term, commit, silentMs = 0, process }: MemberStatus,
   { leader, ports }: LiveStatus,
 ): string[] {
-  const notes = [
-    process === 'running' ? [] : process,
-    role === 'leader' && node !== leader ? 'deposed' : [],
-    silentMs < NOTABLE_SILENCE_MS ? [] : `silent for ${seconds(silentMs, 0)}`,
-  ];
+  const notes = present([
+    process !== 'running' && process,
+    role === 'leader' && node !== leader && 'deposed',
+    silentMs >= NOTABLE_SILENCE_MS && `silent for ${seconds(silentMs, 0)}`,
+  ]);
   const published = ports.flatMap(({ service, address }) => (service === node ? address : []));
-  return [node, role ?? '-', term ?? '-', commit ?? '-', published.join(' '), notes.flat().join(', ')];
+  return [node, role ?? '-', term ?? '-', commit ?? '-', published.join(' '), notes.join(', ')];
 }
 
-function describeInjection({ id, title, state, steps, faults }: InjectionStatus): string[] {
+export function describeInjection({ id, title, state, steps, faults }: InjectionStatus): string[] {
   const lineOf = (hits: StepHits): string =>
     [describeHits(hits), ...faults.filter(({ step }) => step === hits.step).map(describeFault)].join('; ');
   const heading = `injection ${id}, ${state.replace('-', ' ')}: ${title}`;

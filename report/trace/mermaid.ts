@@ -24,59 +24,46 @@ function escaped(text: string): string {
     .replace(/[^\p{L}\p{N} .,=()[\]/-]/gu, (character) => `#${character.codePointAt(0)};`);
 }
 
-class Lanes {
-  readonly #ids = new Map<string, string>();
-  /** Of the declarations. */
-  characters = 0;
-
-  /** Names are only ever labels, so that a node called `end` is no keyword. */
-  idOf(name: string): string {
-    let id = this.#ids.get(name);
-    if (id === undefined) {
-      this.#ids.set(name, (id = `p${this.#ids.size + 1}`));
-      this.characters += declaration(name, id).length;
-    }
-    return id;
-  }
-
-  inOrder(): [name: string, id: string][] {
-    if (this.#ids.size === 0) this.idOf('cluster');
-    return [...this.#ids].sort(([a], [b]) => byName(a, b));
-  }
-}
-
 function declaration(name: string, id: string): string {
   return `  participant ${id} as ${escaped(name.trim() || '?')}\n`;
 }
 
-function statementOf(record: Folded, lanes: Lanes): string {
+function statementOf(record: Folded, laneOf: (name: string) => string): string {
   const label = escaped(`${seconds(record.ms, 3)} ${describeContent(record)}`);
   if (!travels(record)) {
     const node = record.kind === 'fold' ? undefined : record.node;
-    return `  Note over ${node === undefined ? ALL : lanes.idOf(node)}: ${label}\n`;
+    return `  Note over ${node === undefined ? ALL : laneOf(node)}: ${label}\n`;
   }
-  const [from, to] = endsOf(record).map((name) => lanes.idOf(name));
+  const [from, to] = endsOf(record).map(laneOf);
   const isReply = record.kind === 'message' ? record.message.endsWith('-reply') : record.kind === 'response';
   const isLost = record.kind === 'message' && record.deliveredMs === undefined;
   return `  ${from}${isReply ? '--' : '-'}${isLost ? 'x' : '>>'}${to}: ${label}\n`;
 }
 
 export async function drawDiagram(records: AsyncIterable<Folded>): Promise<MermaidDiagram> {
-  const lanes = new Lanes();
-  let body = '';
+  // Names are only ever labels of these ids, so that a node called `end` is no keyword.
+  const ids = new Map<string, string>();
   let characters = 0;
+  const laneOf = (name: string): string => {
+    const id = ids.get(name) ?? `p${ids.size + 1}`;
+    if (!ids.has(name)) characters += declaration(name, id).length;
+    ids.set(name, id);
+    return id;
+  };
+  let body = '';
   let cutAtMs: number | undefined;
   for await (const record of records) {
-    const statement = statementOf(record, lanes);
+    const statement = statementOf(record, laneOf);
     characters += statement.replace(ALL, 'p999,p999').length;
-    if (characters + lanes.characters > MOST_CHARACTERS) {
+    if (characters > MOST_CHARACTERS) {
       cutAtMs = record.ms;
       body += `  Note over ${ALL}: the trace goes on at ${seconds(cutAtMs, 3)}\n`;
       break;
     }
     body += statement;
   }
-  const declared = lanes.inOrder();
+  if (ids.size === 0) laneOf('cluster');
+  const declared = [...ids].sort(([a], [b]) => byName(a, b));
   const outermost = new Set([declared[0]?.[1], declared.at(-1)?.[1]]);
   const head = declared.map(([name, id]) => declaration(name, id)).join('');
   return { text: `sequenceDiagram\n${head}${body.replaceAll(ALL, [...outermost].join(','))}`, cutAtMs };

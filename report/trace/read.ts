@@ -16,8 +16,8 @@ const POLL_MS = 100;
 
 export interface Reading {
   /** Waits for more records until the run has its result. */
-  readonly follow: boolean;
-  readonly signal: AbortSignal;
+  readonly follow?: boolean;
+  readonly signal?: AbortSignal;
   readonly warn: (warning: string) => void;
 }
 
@@ -71,12 +71,12 @@ async function awaitTraceFile(source: string, { signal, warn }: Reading): Promis
 }
 
 /** Polls, because a folder that is shared with a container or over a network gives no events. */
-async function* tail(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+async function* tail(path: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
   const file = await open(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
   try {
     const { ino } = await file.stat();
     for (;;) {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       // Asked before the read, so that nothing written in between is missed. A finished round may be moved away.
       const isOver =
         existsSync(join(dirname(path), 'result.json')) ||

@@ -3,7 +3,8 @@ import type { Cause } from '../../model/sequence/injection.ts';
 import { stepName } from '../../model/sequence/injection.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
-import { count, inColumns, seconds } from '../../model/words.ts';
+import { count, inColumns, present, seconds } from '../../model/words.ts';
+import { getOrInsert } from '../maps.ts';
 
 /** A node that forges or runs away with its term can lead any number of them. */
 const MOST_LEADERSHIPS = 1000;
@@ -11,10 +12,10 @@ const MOST_LEADERSHIPS_LISTED = 30;
 
 const SENT_BY_LEADERS = ['append', 'empty-append', 'heartbeat', 'snapshot'];
 
-interface MessageCounts {
-  messages: number;
-  undelivered: number;
-}
+const NO_MESSAGES = { messages: 0, undelivered: 0 };
+
+type MessageCounts = typeof NO_MESSAGES;
+type FaultCounts = Cause & { fault: string; starts: number; hits: number };
 
 /** From the first to the last message that a node sent as the leader of a term. */
 export interface Leadership {
@@ -35,56 +36,38 @@ export interface TraceSummary extends Readonly<MessageCounts> {
   readonly types: readonly (Pick<MessageRecord, 'message' | 'type'> & MessageCounts)[];
   readonly routes: readonly (Pick<MessageRecord, 'from' | 'to'> & MessageCounts)[];
   /** How often each began, and how many messages and requests name it. */
-  readonly faults: readonly (Cause & { fault: string; starts: number; hits: number })[];
+  readonly faults: readonly FaultCounts[];
   readonly stateChanges: readonly { point: string; times: number }[];
 }
 
-/** Rows that are made when they are first asked for. */
-class Table<Key extends object, Counts extends object> {
-  readonly #rows = new Map<string, Key & Counts>();
-
-  constructor(private readonly zeros: Counts) {}
-
-  get rows(): (Key & Counts)[] {
-    return [...this.#rows.values()];
-  }
-
-  at(key: Key): Key & Counts {
-    const name = Object.values(key).join('\n');
-    let row = this.#rows.get(name);
-    if (!row) this.#rows.set(name, (row = { ...key, ...this.zeros }));
-    return row;
-  }
+/** The row that began as `blank`, whose names are set and whose counts are zero. */
+function rowOf<Row extends object>(table: Map<string, Row>, blank: NoInfer<Row>): Row {
+  return getOrInsert(table, Object.values(blank).join('\n'), blank);
 }
 
 export async function summarise(trace: AsyncIterable<TraceRecord>): Promise<TraceSummary> {
-  const total: MessageCounts = { messages: 0, undelivered: 0 };
-  const types = new Table<Pick<MessageRecord, 'message' | 'type'>, MessageCounts>({ ...total });
-  const routes = new Table<Pick<MessageRecord, 'from' | 'to'>, MessageCounts>({ ...total });
-  const faults = new Table<Cause & { fault: string }, { starts: number; hits: number }>({
-    starts: 0,
-    hits: 0,
-  });
-  const stateChanges = new Table<{ point: string }, { times: number }>({ times: 0 });
+  const total = { ...NO_MESSAGES };
+  const types = new Map<string, TraceSummary['types'][number]>();
+  const routes = new Map<string, TraceSummary['routes'][number]>();
+  const faults = new Map<string, FaultCounts>();
+  const stateChanges = new Map<string, TraceSummary['stateChanges'][number]>();
+  const countsOf = ({ step, injection, fault }: Cause & { fault: string }): FaultCounts =>
+    rowOf(faults, { step, injection, fault, starts: 0, hits: 0 });
   const leaders = new Map<string, Leadership>();
   let [records, fromMs, toMs] = [0, 0, 0];
 
   for await (const record of trace) {
     if (records++ === 0) fromMs = record.ms;
     toMs = record.ms;
-    if (record.kind === 'state') stateChanges.at({ point: record.point }).times++;
-    else if (record.kind === 'fault') {
-      const { step, injection, fault } = record;
-      faults.at({ step, injection, fault }).starts += record.phase === 'start' ? 1 : 0;
-    } else {
-      for (const { step, injection, fault } of record.faults ?? []) {
-        faults.at({ step, injection, fault }).hits++;
-      }
-    }
+    if (record.kind === 'state') rowOf(stateChanges, { point: record.point, times: 0 }).times++;
+    else if (record.kind === 'fault') countsOf(record).starts += record.phase === 'start' ? 1 : 0;
+    else for (const applied of record.faults ?? []) countsOf(applied).hits++;
     if (record.kind !== 'message') continue;
 
     const { message, type, from, to, deliveredMs } = record;
-    for (const traffic of [total, types.at({ message, type }), routes.at({ from, to })]) {
+    const ofType = rowOf(types, { message, type, ...NO_MESSAGES });
+    const ofRoute = rowOf(routes, { from, to, ...NO_MESSAGES });
+    for (const traffic of [total, ofType, ofRoute]) {
       traffic.messages++;
       if (deliveredMs === undefined) traffic.undelivered++;
     }
@@ -97,10 +80,10 @@ export async function summarise(trace: AsyncIterable<TraceRecord>): Promise<Trac
     toMs,
     ...total,
     leaders: [...leaders.values()],
-    types: types.rows.sort((a, b) => b.messages - a.messages),
-    routes: routes.rows.sort((a, b) => byName(a.from, b.from) || byName(a.to, b.to)),
-    faults: faults.rows,
-    stateChanges: stateChanges.rows,
+    types: [...types.values()].sort((a, b) => b.messages - a.messages),
+    routes: [...routes.values()].sort((a, b) => byName(a.from, b.from) || byName(a.to, b.to)),
+    faults: [...faults.values()],
+    stateChanges: [...stateChanges.values()],
   };
 }
 
@@ -128,7 +111,7 @@ export function describeSummary(summary: TraceSummary): string[] {
   const faultRows = faults.map(({ fault, starts, hits, ...cause }) => [
     stepName(cause),
     fault,
-    [starts > 0 && count(starts, 'start'), hits > 0 && count(hits, 'hit')].filter(Boolean).join(', '),
+    present([starts > 0 && count(starts, 'start'), hits > 0 && count(hits, 'hit')]).join(', '),
   ]);
   const tables = {
     faults: faultRows,

@@ -1,8 +1,6 @@
 /** The phrases that every view of a trace shares. They hold names as they are: each view escapes them in its own way. */
-import { stepName } from '../../model/sequence/injection.ts';
-import type { MessageRecord, RequestRecord, StateRecord, TraceRecord } from '../../model/records/trace.ts';
-import { detailOf } from '../message-faults.ts';
-import { describeSystemFault } from '../system-faults.ts';
+import type { MessageRecord, RequestRecord, StateRecord } from '../../model/records/trace.ts';
+import { describeApplied, describeSystemFault } from '../text/faults.ts';
 import { count, seconds } from '../../model/words.ts';
 import { ACCEPTANCE_FIELDS } from './fold.ts';
 import type { Fold, Folded } from './fold.ts';
@@ -18,7 +16,7 @@ const TRANSPORT_FIELDS = new Set(
 function headlineOf({ message, type, term, entries }: MessageRecord): string {
   // Term 0 marks a message that is forwarded for a client.
   const inTerm = term === undefined || term === '0' ? '' : ` term ${term}`;
-  return `${message} (${type})${inTerm}${entries > 0 ? `, ${entries} ${entries === 1 ? 'entry' : 'entries'}` : ''}`;
+  return `${message} (${type})${inTerm}${entries > 0 ? `, ${count(entries, 'entry', 'entries')}` : ''}`;
 }
 
 /** Those that are not zero, false or empty. */
@@ -32,10 +30,9 @@ function fieldsOf({ fields }: MessageRecord): string {
 
 /** What became of it, if that is more than a prompt delivery. */
 function fateOf(record: MessageRecord | RequestRecord): string {
-  const applied = (record.faults ?? []).map(
-    (each) => `${stepName(each)}: ${each.fault}${detailOf(each, record.kind === 'message' ? record : {})}`,
-  );
-  const words = [...applied, ...(record.kind === 'message' ? deliveryOf(record) : [])];
+  const message = record.kind === 'message' ? record : undefined;
+  const applied = (record.faults ?? []).map((each) => describeApplied(each, message?.term));
+  const words = [...applied, ...(message ? deliveryOf(message) : [])];
   return words.length === 0 ? '' : `[${words.join('; ')}]`;
 }
 
@@ -73,8 +70,7 @@ export function endsOf(record: MessageRecord | RequestRecord): [from: string, to
 }
 
 export function travels(record: Folded): record is MessageRecord | RequestRecord {
-  const kinds: readonly string[] = ['message', 'request', 'response'] satisfies TraceRecord['kind'][];
-  return kinds.includes(record.kind);
+  return record.kind === 'message' || record.kind === 'request' || record.kind === 'response';
 }
 
 /** All that is worth saying of a record, but for its time and its two ends. */
@@ -88,7 +84,7 @@ export function describeContent(record: Folded): string {
     case 'state':
       return describeState(record);
     case 'fault':
-      return describeSystemFault(record).join('; ');
+      return describeSystemFault(record);
     case 'fold':
       return describeFold(record);
   }

@@ -2,14 +2,12 @@
 import { count } from '../../../model/words.ts';
 import type { Caption, Span, Story, Timeline } from '../data.ts';
 import { elasticAxis, evenAxis } from './diagram/axis.ts';
-import type { Axis } from './diagram/axis.ts';
 import { detailsOf } from './panels/details.ts';
 import { Diagram } from './diagram/diagram.ts';
-import type { Picture } from './diagram/diagram.ts';
+import type { Picture } from './diagram/drawing.ts';
 import { button, checkbox, element, fill, section } from './dom.ts';
 import { eventList } from './panels/event-list.ts';
 import { filterBar } from './panels/filter-bar.ts';
-import { filtered, openFilter } from './panels/filter.ts';
 import { clock, timeOf } from './item.ts';
 import type { Item } from './item.ts';
 import { legend } from './panels/legend.ts';
@@ -20,13 +18,11 @@ import { CAPTION_COLOURS } from './diagram/paint-story.ts';
 const LIST_DELAY_MS = 300;
 
 export class DiagramView {
-  readonly #filter = openFilter();
   readonly #status = element('output');
   readonly #captions = element('ol', { className: 'story' });
   readonly #events = element('div', { className: 'events' });
   readonly #details = element('aside', { ariaLabel: 'Details', hidden: true });
   readonly #diagram: Diagram;
-  #picture: Picture;
   #isElastic = true;
   #listTimer: number | undefined;
 
@@ -34,11 +30,13 @@ export class DiagramView {
     private readonly timeline: Timeline,
     private story: Story,
   ) {
-    this.#picture = this.#pictureOn(this.#newAxis());
-    this.#diagram = new Diagram(this.#picture, {
-      onClick: (item) => this.#select(item),
-      onDrawn: (span, traffic) => this.#onDrawn(span, traffic),
-    });
+    this.#diagram = new Diagram(
+      { timeline, ...this.#viewOfStory() },
+      {
+        onClick: (item) => this.#select(item),
+        onDrawn: (span, traffic) => this.#onDrawn(span, traffic),
+      },
+    );
     this.#openStory();
   }
 
@@ -53,13 +51,13 @@ export class DiagramView {
       button('Whole run', () => diagram.focus(timeline)),
       checkbox('stretch busy moments', this.#isElastic, (isOn) => {
         this.#isElastic = isOn;
-        this.#redraw(this.#newAxis());
+        this.#diagram.change(this.#viewOfStory());
       }),
       this.#status,
     );
     return [
       zoomBar,
-      filterBar(timeline, this.#filter, () => this.#redraw()),
+      filterBar(timeline, (shown) => diagram.change({ timeline: shown })),
       diagram.element,
       legend(),
       section('What happened', this.#captions),
@@ -70,7 +68,7 @@ export class DiagramView {
 
   tell(story: Story): void {
     this.story = story;
-    this.#redraw(this.#newAxis());
+    this.#diagram.change(this.#viewOfStory());
     this.#openStory();
   }
 
@@ -86,20 +84,13 @@ export class DiagramView {
     this.#diagram.focus(focus);
   }
 
-  #newAxis(): Axis {
-    return this.#isElastic ? elasticAxis(this.timeline, this.story.captions) : evenAxis(this.timeline);
-  }
-
-  #pictureOn(axis: Axis): Picture {
+  /** What the filters have no part in. */
+  #viewOfStory(): Omit<Picture, 'timeline'> {
     const { captions } = this.story;
+    const axis = this.#isElastic ? elasticAxis(this.timeline, captions) : evenAxis(this.timeline);
     const evidence = new Set(captions.filter(isEvidence).map((caption) => this.#subjectOf(caption)));
     const inStory = new Set(captions.map((caption) => this.#subjectOf(caption)));
-    return { timeline: filtered(this.timeline, this.#filter), axis, captions, inStory, evidence };
-  }
-
-  #redraw(axis = this.#picture.axis): void {
-    this.#picture = this.#pictureOn(axis);
-    this.#diagram.show(this.#picture);
+    return { axis, captions, inStory, evidence };
   }
 
   #subjectOf(caption: Caption): Item {
@@ -128,7 +119,7 @@ export class DiagramView {
     clearTimeout(this.#listTimer);
     this.#listTimer = window.setTimeout(() => {
       const choose = (item: Item): void => this.#choose(item);
-      fill(this.#events, eventList(this.#picture.timeline, span, choose));
+      fill(this.#events, eventList(this.#diagram.shown, span, choose));
     }, LIST_DELAY_MS);
   }
 }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { PointTally } from '../../../campaign/fuzz/point-tally.ts';
 import { logPointsOf, monitorPlanOf, weightsOf } from '../../../campaign/points.ts';
 import { detectCluster } from '../../../deployment/detection/detect.ts';
-import { describePointCoverage } from '../../../report/text/point-coverage.ts';
+import { describePointCoverage } from '../../../report/text/verdicts.ts';
 import { loadDeployment } from '../../support/deployment.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 

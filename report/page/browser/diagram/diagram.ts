@@ -2,11 +2,10 @@
 import { select } from 'd3-selection';
 import { zoom, zoomIdentity } from 'd3-zoom';
 import type { D3ZoomEvent, ZoomTransform } from 'd3-zoom';
-import type { Caption, Span, Timeline } from '../../data.ts';
-import type { Axis } from './axis.ts';
+import type { Span, Timeline } from '../../data.ts';
 import { element } from '../dom.ts';
 import { Drawing, GUTTER } from './drawing.ts';
-import type { Emphasis } from './drawing.ts';
+import type { Picture } from './drawing.ts';
 import { clock, labelOf, placeOf, timeOf } from '../item.ts';
 import type { Item } from '../item.ts';
 import { layOut } from './layout.ts';
@@ -23,12 +22,6 @@ const CONTEXT = 0.04;
 const SHORTEST_FOCUS_MS = 50;
 const PAN_PIXELS = 100;
 const LONGEST_TOOLTIP = 200;
-
-export interface Picture extends Omit<Emphasis, 'selected'> {
-  readonly timeline: Timeline;
-  readonly axis: Axis;
-  readonly captions: readonly Caption[];
-}
 
 export interface DiagramEvents {
   onClick(item: Item | undefined): void;
@@ -53,7 +46,7 @@ export class Diagram {
     private readonly events: DiagramEvents,
   ) {
     this.#picture = picture;
-    this.#layout = layOut(picture.timeline, picture.axis, picture.evidence);
+    this.#layout = layOut(picture);
     const canvas = this.#canvas;
     this.#zoom.clickDistance(4).on('zoom', ({ transform }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
       this.#onZoom(transform);
@@ -72,11 +65,15 @@ export class Diagram {
     return { fromMs, toMs };
   }
 
+  get shown(): Timeline {
+    return this.#picture.timeline;
+  }
+
   /** Keeps the same times in view. */
-  show(picture: Picture): void {
+  change(changes: Partial<Picture>): void {
     const { fromMs, toMs } = this.span;
-    this.#picture = picture;
-    this.#layout = layOut(picture.timeline, picture.axis, picture.evidence);
+    const picture = (this.#picture = { ...this.#picture, ...changes });
+    this.#layout = layOut(picture);
     this.#look(picture.axis(fromMs), picture.axis(toMs));
   }
 
@@ -126,22 +123,18 @@ export class Diagram {
 
   #draw(): void {
     this.#isDrawDue = false;
-    const [{ axis, captions, inStory, evidence }, { lanes, height }] = [this.#picture, this.#layout];
+    const { lanes, height } = this.#layout;
     const [first, last] = this.#view;
     const scale = this.#plotWidth / (last - first);
     const viewport = { width: GUTTER + this.#plotWidth, height, scale, offset: GUTTER - first * scale };
     const context = cleared(this.#canvas, viewport.width, height);
-    const drawing = (this.#drawing = new Drawing(context, viewport, {
-      inStory,
-      evidence,
-      selected: this.#selected,
-    }));
+    const drawing = (this.#drawing = new Drawing(context, viewport, this.#picture, this.#selected));
 
-    paintRuler(drawing, axis);
+    paintRuler(drawing);
     for (const lane of lanes) paintFaults(drawing, lane);
     const traffic = paintArrows(drawing, this.#layout);
     for (const lane of lanes) paintLane(drawing, lane);
-    paintStory(drawing, captions, lanes, axis);
+    paintStory(drawing, lanes);
     labelArrows(drawing, traffic.drawn);
     paintGutter(drawing, lanes);
     this.events.onDrawn(this.span, traffic);
@@ -153,10 +146,8 @@ export class Diagram {
     this.#canvas.style.cursor = item ? 'pointer' : '';
     tooltip.hidden = !item;
     if (!item) return;
-    tooltip.textContent = `${clock(timeOf(item))}  ${placeOf(item)}  ${labelOf(item)}`.slice(
-      0,
-      LONGEST_TOOLTIP,
-    );
+    const text = `${clock(timeOf(item))}  ${placeOf(item)}  ${labelOf(item)}`;
+    tooltip.textContent = text.slice(0, LONGEST_TOOLTIP);
     tooltip.style.left = `${Math.max(0, Math.min(x, this.element.clientWidth - tooltip.offsetWidth))}px`;
     tooltip.style.top = `${y + 18}px`;
   }

@@ -1,6 +1,8 @@
 /** One drawing of the diagram. It remembers where things went, for labels to avoid and for the pointer to find. */
 import { least } from 'd3-array';
+import type { Caption, Timeline } from '../../data.ts';
 import type { Item } from '../item.ts';
+import type { Axis } from './axis.ts';
 import { COLOURS } from './palette.ts';
 import type { Placed } from './track.ts';
 
@@ -41,11 +43,13 @@ export interface Viewport {
   readonly scale: number;
 }
 
-export interface Emphasis {
+export interface Picture {
+  readonly timeline: Timeline;
+  readonly axis: Axis;
+  readonly captions: readonly Caption[];
   /** What the story tells of, and the part of that which is evidence. */
   readonly inStory: ReadonlySet<Item>;
   readonly evidence: ReadonlySet<Item>;
-  readonly selected: Item | undefined;
 }
 
 export class Drawing {
@@ -58,7 +62,8 @@ export class Drawing {
   constructor(
     readonly context: CanvasRenderingContext2D,
     readonly viewport: Viewport,
-    readonly emphasis: Emphasis,
+    readonly picture: Picture,
+    readonly selected: Item | undefined,
   ) {
     this.#columns = Math.ceil(viewport.width / CELL) + 1;
     this.#taken = new Uint8Array(this.#columns * Math.ceil(viewport.height / CELL));
@@ -80,18 +85,14 @@ export class Drawing {
   /** The part of a span that is in view, on whole pixels. */
   boxOf({ start, end }: Placed, y: number, height: number): Box {
     const x = Math.max(GUTTER, Math.floor(this.x(start)));
-    return {
-      x,
-      y,
-      width: Math.max(NARROWEST_BAR, Math.min(this.viewport.width, Math.ceil(this.x(end))) - x),
-      height,
-    };
+    const right = Math.min(this.viewport.width, Math.ceil(this.x(end)));
+    return { x, y, width: Math.max(NARROWEST_BAR, right - x), height };
   }
 
   bar(item: Item, box: Box, fill: string, outline?: string): void {
     const { context } = this;
     const { x, y, width, height } = box;
-    if (item === this.emphasis.selected) {
+    if (item === this.selected) {
       context.fillStyle = COLOURS.selection;
       context.fillRect(x - 3, y - 3, width + 6, height + 6);
     }

@@ -1,7 +1,7 @@
 /** Gives everything its row and its place on the axis. Zooming changes neither, so a redraw only has to scale them. */
 import { group } from 'd3-array';
-import type { Arrow, Band, ClientCall, Note, Span, FaultSpan, Timeline } from '../../data.ts';
-import type { Axis } from './axis.ts';
+import type { Arrow, Band, ClientCall, Note, Span, FaultSpan } from '../../data.ts';
+import type { Picture } from './drawing.ts';
 import type { Item } from '../item.ts';
 import { Track } from './track.ts';
 import type { Placed } from './track.ts';
@@ -49,7 +49,8 @@ export interface DiagramLayout {
   readonly byItem: ReadonlyMap<Item, PlacedArrow>;
 }
 
-export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Item>): DiagramLayout {
+export function layOut(picture: Picture): DiagramLayout {
+  const { timeline, axis, evidence } = picture;
   const place = <Kind extends Item & Span>(item: Kind): Placed<Kind> => ({
     item,
     start: axis(item.fromMs),
@@ -83,12 +84,11 @@ export function layOut(timeline: Timeline, axis: Axis, evidence: ReadonlySet<Ite
     };
   });
 
-  return { height: (lanes.at(-1)?.bottom ?? top) + MARGIN, lanes, ...placeArrows(timeline, axis, lanes) };
+  return { height: (lanes.at(-1)?.bottom ?? top) + MARGIN, lanes, ...placeArrows(picture, lanes) };
 }
 
 function placeArrows(
-  timeline: Timeline,
-  axis: Axis,
+  { timeline, axis }: Picture,
   lanes: readonly NodeLane[],
 ): Omit<DiagramLayout, 'height' | 'lanes'> {
   const byNode = new Map(lanes.map((lane) => [lane.node, lane]));

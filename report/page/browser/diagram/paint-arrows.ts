@@ -38,7 +38,7 @@ export function paintArrows(drawing: Drawing, layout: DiagramLayout): ArrowsInVi
   if (isDense) paintShading(drawing, layout);
   const inView = isDense ? layout.faulted.within(...drawing.view) : layout.arrows.within(...drawing.view);
   const [first, last] = drawing.view;
-  const stressed = [drawing.emphasis.selected, ...drawing.emphasis.inStory]
+  const stressed = [drawing.selected, ...drawing.picture.inStory]
     .flatMap((item) => (item && layout.byItem.get(item)) ?? [])
     .filter(({ start, end }) => end >= first && start <= last);
   const chosen = isDense || inView.length > MOST_ARROWS ? thinned(drawing, inView) : inView;
@@ -68,8 +68,8 @@ export function labelArrows(drawing: Drawing, drawn: readonly PlacedArrow[]): vo
   }
 }
 
-function isStressed({ emphasis }: Drawing, { item }: PlacedArrow): boolean {
-  return item === emphasis.selected || emphasis.inStory.has(item);
+function isStressed({ picture, selected }: Drawing, { item }: PlacedArrow): boolean {
+  return item === selected || picture.inStory.has(item);
 }
 
 function weightOf(drawing: Drawing, arrow: PlacedArrow): number {
@@ -77,8 +77,8 @@ function weightOf(drawing: Drawing, arrow: PlacedArrow): number {
   return isStressed(drawing, arrow) ? 4 : (isRoutine ? 0 : 2) + (record.faults ? 1 : 0);
 }
 
-function inkOf({ emphasis }: Drawing, { item }: PlacedArrow): string {
-  if (emphasis.evidence.has(item)) return COLOURS.evidence;
+function inkOf({ picture }: Drawing, { item }: PlacedArrow): string {
+  if (picture.evidence.has(item)) return COLOURS.evidence;
   return item.record.faults ? COLOURS.fault : colourOf(familyOf(item.record.message));
 }
 
@@ -127,7 +127,7 @@ function paintArrow(drawing: Drawing, arrow: PlacedArrow): void {
   const { context } = drawing;
   const [tail, head] = endsOf(drawing, arrow);
   const [ink, isBold] = [inkOf(drawing, arrow), isStressed(drawing, arrow)];
-  if (item === drawing.emphasis.selected) drawing.line(tail, head, COLOURS.selection, 8);
+  if (item === drawing.selected) drawing.line(tail, head, COLOURS.selection, 8);
   context.globalAlpha = item.isRoutine && !isBold ? 0.25 : 1;
   drawing.line(...inSight(drawing, tail, head), ink, isBold ? 2.5 : 1, item.record.faults ? [6, 3] : []);
   if (item.record.deliveredMs === undefined) {

@@ -23,13 +23,9 @@ export function paintFaults(drawing: Drawing, { faultRows, bandTop }: NodeLane):
 
 export function paintLane(drawing: Drawing, lane: NodeLane): void {
   const middle = lane.bandTop + BAND_HEIGHT / 2;
-  drawing.line({ x: GUTTER, y: middle }, { x: drawing.viewport.width, y: middle }, COLOURS.rule, 2);
-  drawing.reserve({
-    x: GUTTER,
-    y: lane.bandTop,
-    width: drawing.viewport.width,
-    height: BAND_HEIGHT + LOG_HEIGHT,
-  });
+  const { width } = drawing.viewport;
+  drawing.line({ x: GUTTER, y: middle }, { x: width, y: middle }, COLOURS.rule, 2);
+  drawing.reserve({ x: GUTTER, y: lane.bandTop, width, height: BAND_HEIGHT + LOG_HEIGHT });
   for (const [band, box] of boxesOf(drawing, lane.bands, lane.bandTop, BAND_HEIGHT)) {
     const { fill, ink } = ROLE_COLOURS[band.role];
     drawing.bar(band, box, fill, COLOURS.paper);
@@ -88,7 +84,7 @@ function styleOf(
   item: FaultSpan | ClientCall,
   drawing: Drawing,
 ): { fill: string; outline: string; lettering: Lettering } {
-  if (drawing.emphasis.evidence.has(item)) {
+  if (drawing.picture.evidence.has(item)) {
     const colour = COLOURS.evidence;
     return { fill: COLOURS.evidenceFill, outline: colour, lettering: { colour, isBold: true } };
   }

@@ -1,6 +1,5 @@
 import { tickStep } from 'd3-array';
 import { seconds } from '../../../../model/words.ts';
-import type { Axis } from './axis.ts';
 import { GUTTER } from './drawing.ts';
 import type { Drawing } from './drawing.ts';
 import { RULER_HEIGHT } from './layout.ts';
@@ -10,7 +9,8 @@ const SPACING = 110;
 const LABEL_WIDTH = 80;
 
 /** The axis may be uneven, so each stretch gets the roundest time that lies in it. */
-export function paintRuler(drawing: Drawing, axis: Axis): void {
+export function paintRuler(drawing: Drawing): void {
+  const { axis } = drawing.picture;
   const { width, height } = drawing.viewport;
   const timeAt = (x: number): number => axis.invert(drawing.placeAt(x));
   let freeFrom = GUTTER;

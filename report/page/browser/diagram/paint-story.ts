@@ -1,5 +1,4 @@
 import type { Caption } from '../../data.ts';
-import type { Axis } from './axis.ts';
 import { GUTTER } from './drawing.ts';
 import type { Drawing } from './drawing.ts';
 import { BAND_HEIGHT, MARGIN } from './layout.ts';
@@ -15,13 +14,9 @@ export const CAPTION_COLOURS: Readonly<Record<Caption['kind'], string>> = {
 };
 
 /** Pins each sentence's number to its node and time: under the lane for a client's call, and otherwise over it. */
-export function paintStory(
-  drawing: Drawing,
-  captions: readonly Caption[],
-  lanes: readonly NodeLane[],
-  axis: Axis,
-): void {
+export function paintStory(drawing: Drawing, lanes: readonly NodeLane[]): void {
   const { context } = drawing;
+  const { captions, axis } = drawing.picture;
   const freeFrom = new Map<number, number>();
   for (const [index, caption] of captions.entries()) {
     const lane = caption.node === undefined ? lanes[0] : lanes.find(({ node }) => node === caption.node);
@@ -39,7 +34,7 @@ export function paintStory(
     drawing.line({ x: at, y: lane.bandTop + (isBelow ? BAND_HEIGHT : 0) }, bend, colour, 1.5);
     context.globalCompositeOperation = 'source-over';
     drawing.line(bend, { x, y }, colour, 1.5);
-    const isSelected = caption === drawing.emphasis.selected;
+    const isSelected = caption === drawing.selected;
     context.beginPath();
     context.arc(x, y, RADIUS, 0, 2 * Math.PI);
     context.strokeStyle = isSelected ? COLOURS.selection : COLOURS.paper;
