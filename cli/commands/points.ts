@@ -3,7 +3,7 @@ import { points, pointsPlan } from '../../api/index.ts';
 import type { PointsOptions, PointsPlan, PointsResult, Verdict } from '../../api/index.ts';
 import { describeNextSteps, describePoint } from '../../points/describe.ts';
 import { KEY_VARIABLE } from '../../points/llm/endpoint.ts';
-import { count } from '../../model/words.ts';
+import { count, present } from '../../model/words.ts';
 import type { Terminal } from '../../report/terminal.ts';
 import { asCount, asRepeated, TimeOption } from '../arguments.ts';
 import { JSON_FLAG, withTerminal } from '../command.ts';
@@ -67,11 +67,10 @@ async function printPlan(options: PointsOptions, terminal: Terminal): Promise<Po
 }
 
 function describeCounts({ points: found, asked, cached, discarded, unanswered }: PointsResult): string {
-  return [
+  return present([
     `${count(found.length, 'point')} from ${count(asked + cached, 'answer')}, ${cached} of them cached`,
-    ...(discarded > 0 ? [`${count(discarded, 'invalid or repeated item')} discarded`] : []),
-    ...(unanswered.length > 0
-      ? [`${count(unanswered.length, 'question')} unanswered, which the next run asks again`]
-      : []),
-  ].join('; ');
+    discarded > 0 && `${count(discarded, 'invalid or repeated item')} discarded`,
+    unanswered.length > 0 &&
+      `${count(unanswered.length, 'question')} unanswered, which the next run asks again`,
+  ]).join('; ');
 }

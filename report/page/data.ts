@@ -1,5 +1,5 @@
 /** What a page is given. The code in `browser/` only draws it. All times are on the trace's clock. */
-import type { ReplayRate } from '../../model/records/finding.ts';
+import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import type { MessageRecord } from '../../model/records/trace.ts';
 
 export type Page = RoundPage | CampaignPage;
@@ -76,13 +76,9 @@ export interface Story {
   readonly focus: Span;
 }
 
-export interface ShownFinding {
+export interface ShownFinding extends BriefFinding {
   /** What went wrong, for someone who knows no oracle. */
   readonly sentence: string;
-  readonly summary: string;
-  readonly oracle: string;
-  readonly check: string;
-  readonly model: string;
 }
 
 export interface FindingFile {

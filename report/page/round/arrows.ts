@@ -1,4 +1,5 @@
 /** Labels the messages, and marks the routine ones, such as heartbeats. */
+import { groups } from 'd3-array';
 import type { MessageRecord } from '../../../model/records/trace.ts';
 import type { Arrow } from '../data.ts';
 
@@ -29,19 +30,12 @@ export function arrowsOf(messages: readonly MessageRecord[]): Arrow[] {
 
 /** The fields that some messages of a type have and others lack, such as a heartbeat's when it carries a question. */
 function rareFieldsOf(messages: readonly MessageRecord[]): Set<string> {
-  const totals = new Map<string, number>();
-  const uses = new Map<string, { readonly type: string; count: number }>();
-  for (const { message, type, fields } of messages) {
-    if (!IDLE_CLASSES.test(message)) continue;
-    totals.set(type, (totals.get(type) ?? 0) + 1);
-    for (const name of Object.keys(fields)) {
-      const key = `${type} ${name}`;
-      uses.set(key, { type, count: (uses.get(key)?.count ?? 0) + 1 });
-    }
-  }
-  const isRare = ({ type, count }: { type: string; count: number }): boolean =>
-    count < (totals.get(type) ?? 0) / 2;
-  return new Set([...uses].filter(([, use]) => isRare(use)).map(([key]) => key));
+  const idle = messages.filter(({ message }) => IDLE_CLASSES.test(message));
+  const rare = groups(idle, ({ type }) => type).flatMap(([type, ofType]) => {
+    const names = ofType.flatMap(({ fields }) => Object.keys(fields));
+    return groups(names, (name) => `${type} ${name}`).filter(([, uses]) => uses.length < ofType.length / 2);
+  });
+  return new Set(rare.map(([key]) => key));
 }
 
 function shortened(value: string): string {

@@ -2,6 +2,7 @@ import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import { byName } from '../../../model/parsing/names.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
+import { getOrInsert } from '../../maps.ts';
 import type { Band, Role } from '../data.ts';
 
 const ROLES_BY_POINT = new Map<string, Role>([
@@ -42,7 +43,7 @@ export class Bands {
   #onState({ node, point, source, term, group = '', ms }: StateRecord): void {
     if (source === 'process') {
       this.#exited.add(node);
-      return this.#stop(node, ms);
+      return this.#setDown(node, true, ms);
     }
     const role = ROLES_BY_POINT.get(point);
     if (source !== 'wire' || !role) return;
@@ -55,14 +56,12 @@ export class Bands {
   }
 
   #onFault({ fault, phase, node, ms }: FaultRecord): void {
-    if (node === undefined || !findBuiltin(fault)?.takesNodeDown) return;
-    if (phase === 'start') this.#stop(node, ms);
-    else this.#revive(node, ms);
+    if (node !== undefined && findBuiltin(fault)?.takesNodeDown) this.#setDown(node, phase === 'start', ms);
   }
 
   /** A candidate that loses to a leader of its own term tells nobody, but it accepts what that leader sends. */
   #onMessage({ from, group, message, term, raft, ms }: MessageRecord): void {
-    if (this.#exited.delete(from)) this.#revive(from, ms);
+    if (this.#exited.delete(from)) this.#setDown(from, false, ms);
     const changes = this.#groups.get(group)?.get(from);
     const last = changes?.at(-1);
     const follows = raft?.accepts === true && !message.includes('vote') && term === last?.term;
@@ -71,26 +70,17 @@ export class Bands {
     }
   }
 
-  #stop(node: string, fromMs: number): void {
+  /** A node that comes back is a follower in the term that it had. */
+  #setDown(node: string, isDown: boolean, fromMs: number): void {
     for (const group of this.#groups.keys()) {
       const changes = this.#changesOf(node, group);
-      addChange(changes, { fromMs, role: 'down', term: changes.at(-1)?.term });
-    }
-  }
-
-  #revive(node: string, fromMs: number): void {
-    for (const group of this.#groups.keys()) {
-      const changes = this.#changesOf(node, group);
-      const last = changes.at(-1);
-      if (last?.role === 'down') addChange(changes, { fromMs, role: 'follower', term: last.term });
+      const { role, term } = changes.at(-1) ?? {};
+      if (isDown || role === 'down') addChange(changes, { fromMs, role: isDown ? 'down' : 'follower', term });
     }
   }
 
   #changesOf(node: string, group: string): RoleChange[] {
-    const nodes = this.#groups.get(group) ?? new Map<string, RoleChange[]>();
-    const changes = nodes.get(node) ?? [];
-    this.#groups.set(group, nodes.set(node, changes));
-    return changes;
+    return getOrInsert(getOrInsert(this.#groups, group, new Map()), node, []);
   }
 }
 

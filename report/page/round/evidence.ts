@@ -10,23 +10,22 @@ import type { Remark } from '../../../workloads/workload.ts';
 import type { ShownOperation } from './calls.ts';
 import type { Caption, Timeline } from '../data.ts';
 import { readable } from './logs.ts';
+import type { RoundRecords } from './timeline.ts';
 
 type EvidencePart = Readonly<Record<string, unknown>>;
 
-export interface RoundRecords {
-  readonly timeline: Timeline;
-  readonly operations: readonly ShownOperation[];
-  /** The last record's time. What was read from the settled cluster has no time of its own, and is put here. */
-  readonly settledMs: number;
-}
-
 /** Every mapping in the evidence, or in its first example: the others would scatter the picture. */
-export function partsOf(evidence: unknown): EvidencePart[] {
+function partsOf(evidence: unknown): EvidencePart[] {
   if (Array.isArray(evidence)) return evidence.flatMap(partsOf);
   if (!isMapping(evidence)) return [];
   if (Array.isArray(evidence.examples)) return partsOf(evidence.examples[0]);
   const isRecord = 'kind' in evidence || 'process' in evidence;
   return [evidence, ...(isRecord ? [] : partsOf(Object.values(evidence)))];
+}
+
+export function anomalyIn(evidence: unknown): string | undefined {
+  const anomaly = partsOf(evidence)[0]?.anomaly;
+  return isText(anomaly) ? anomaly : undefined;
 }
 
 /** The time of the last thing that it quotes; endless if it quotes nothing with a time. */

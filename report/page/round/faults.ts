@@ -3,6 +3,7 @@ import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord, FaultStory } from '../../../model/records/fault-record.ts';
 import { includesRoute } from '../../../model/routes.ts';
 import type { Route } from '../../../model/routes.ts';
+import { getOrInsert } from '../../maps.ts';
 import type { Arrow, FaultSpan } from '../data.ts';
 
 export interface FaultPeriod {
@@ -17,9 +18,7 @@ export function periodsOf(records: readonly FaultRecord[], arrows: readonly Arro
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
   for (const record of records.filter((each) => sentencesOf(each).start !== undefined)) {
-    const key = `${causeOf(record)} ${record.fault} ${record.node ?? ''}`;
-    const waiting = open.get(key) ?? [];
-    open.set(key, waiting);
+    const waiting = getOrInsert(open, `${causeOf(record)} ${record.fault} ${record.node ?? ''}`, []);
     const pair = record.phase === 'start' ? { start: record } : waiting.shift();
     if (!pair) continue;
     if (record.phase === 'end') pair.end = record;

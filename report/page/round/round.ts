@@ -4,23 +4,15 @@ import { z } from 'zod';
 import { readDescriptions } from '../../../campaign/store/saved-round.ts';
 import { shortfallsOf } from '../../../checker/tested/steps.ts';
 import { briefFindingSchema } from '../../../model/records/campaign.ts';
-import type { HistoryEvent } from '../../../model/records/history.ts';
-import { byName } from '../../../model/parsing/names.ts';
-import { count } from '../../../model/words.ts';
+import { count, present } from '../../../model/words.ts';
 import { describeFinding } from '../../../workloads/descriptions.ts';
-import type { Descriptions } from '../../../workloads/descriptions.ts';
-import { arrowsOf } from './arrows.ts';
-import { operationsOf, readHistory, requestsOf } from './calls.ts';
-import type { Caption, Note, RoundPage, Timeline } from '../data.ts';
-import { partsOf, lastMomentOf, locate } from './evidence.ts';
-import type { RoundRecords } from './evidence.ts';
-import { readLogs } from './logs.ts';
+import type { RoundPage } from '../data.ts';
 import { namesIn, readFindingFile, readResult, resultSchema } from '../saved.ts';
+import { anomalyIn, lastMomentOf, locate } from './evidence.ts';
+import { readLogs } from './logs.ts';
 import { shownFinding } from './sentences.ts';
-import { periodsOf, spanOf } from './faults.ts';
-import type { FaultPeriod } from './faults.ts';
 import { backgroundOf, MOST_CAPTIONS, storyOf } from './story.ts';
-import { MOST_RECORDS, SortedTrace } from './trace.ts';
+import { readTimeline } from './timeline.ts';
 
 const roundResultSchema = resultSchema.extend({
   findings: z.array(briefFindingSchema.extend({ evidence: z.unknown().optional() })).default([]),
@@ -32,12 +24,9 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
   const result = readResult(folder, roundResultSchema);
   const { findings = [], doubts = [], steps = [] } = result ?? {};
   const aroundMs = lastMomentOf(findings[0]?.evidence);
-  const trace = await SortedTrace.read(folder, aroundMs);
   const logs = await readLogs(folder, aroundMs);
-  const history = await readHistory(folder);
   const saved = readDescriptions(folder);
-
-  const records = recordsOf(trace, history, logs.notes, saved);
+  const records = await readTimeline(folder, aroundMs, logs.notes, saved);
   const { timeline } = records;
   const background = backgroundOf(timeline, records.periods);
   // These have remarks of their own, since an optional step leaves no doubt.
@@ -58,73 +47,17 @@ export async function readRoundPage(folder: string): Promise<RoundPage> {
     story: storyOf(timeline, background, []),
     file: fileName === undefined ? undefined : readFindingFile(folder, fileName),
     untimedLogs: logs.untimedLogs,
-    remarks: [
+    remarks: present([
       ...doubts
         .filter((doubt) => doubt !== result?.reason && !unfinished.includes(doubt))
         .map((doubt) => `Undecided: ${doubt}.`),
       ...steps
         .filter(({ fired, times }) => fired < times)
         .map(({ step, fired, times }) => `Step ${step} fired ${fired} of ${count(times, 'time')}.`),
-      ...remarksOn(trace, background),
+      ...records.omissions,
+      background.length > MOST_CAPTIONS &&
+        `Of ${background.length} sentences on faults and leaders, the story has ${MOST_CAPTIONS}.`,
       ...logs.remarks,
-    ],
+    ]),
   };
-}
-
-function recordsOf(
-  trace: SortedTrace,
-  history: readonly HistoryEvent[],
-  lines: readonly Note[],
-  saved: Descriptions | undefined,
-): RoundRecords & { readonly periods: readonly FaultPeriod[] } {
-  const settledMs = Math.max(trace.lastMs, history.at(-1)?.ms ?? 0);
-  const changes = trace.states.items.map(({ ms, node, point }) => ({
-    ms,
-    node,
-    point,
-    text: `state change: ${point}`,
-  }));
-  const notes = [...lines, ...changes].sort((one, other) => one.ms - other.ms);
-  const toMs = Math.max(settledMs, notes.at(-1)?.ms ?? 0);
-  const arrows = arrowsOf(trace.messages.items);
-  const operations = operationsOf(history, settledMs, saved);
-  const calls = [...operations.map(({ call }) => call), ...requestsOf(trace.requests.items, settledMs)];
-  const named = [...trace.nodes, ...calls.map(({ node }) => node), ...notes.map(({ node }) => node)];
-  const nodes = [...new Set(named)].sort(byName);
-  const periods = periodsOf(trace.faults, arrows);
-  const timeline: Timeline = {
-    fromMs: 0,
-    toMs,
-    nodes,
-    arrows,
-    bands: trace.bands.until(settledMs),
-    faults: periods.map((period) => spanOf(period, [...trace.nodes], settledMs)),
-    calls: calls.sort((one, other) => one.fromMs - other.fromMs),
-    notes,
-  };
-  return { timeline, operations, periods, settledMs };
-}
-
-function anomalyIn(evidence: unknown): string | undefined {
-  const anomaly = partsOf(evidence)[0]?.anomaly;
-  return typeof anomaly === 'string' ? anomaly : undefined;
-}
-
-function remarksOn(
-  { messages, bands: { groups }, warnings }: SortedTrace,
-  background: readonly Caption[],
-): string[] {
-  const remarks = [...warnings];
-  if (!messages.isWhole) {
-    const { items, total } = messages;
-    const span = [items[0], items.at(-1)].map((message) => ((message?.ms ?? 0) / 1000).toFixed(1));
-    remarks.push(`Of ${total} messages, the ${MOST_RECORDS} from ${span.join(' s to ')} s are shown.`);
-  }
-  if (groups.length > 1) {
-    remarks.push(`Of ${groups.length} groups, the roles shown are those in ${groups[0]}.`);
-  }
-  if (background.length > MOST_CAPTIONS) {
-    remarks.push(`Of ${background.length} sentences on faults and leaders, the story has ${MOST_CAPTIONS}.`);
-  }
-  return remarks;
 }

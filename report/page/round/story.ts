@@ -3,6 +3,7 @@ import { findBuiltin } from '../../../faults/index.ts';
 import { touchedNothing } from '../../../model/records/fault-record.ts';
 import type { MessageClass } from '../../../model/message.ts';
 import { count } from '../../../model/words.ts';
+import { getOrInsert } from '../../maps.ts';
 import type { Arrow, Band, Caption, Span, Story, Timeline } from '../data.ts';
 import { causeOf, nameRoutes, routesOf, sentencesOf } from './faults.ts';
 import type { FaultPeriod } from './faults.ts';
@@ -107,10 +108,8 @@ function tellMessageFaults(arrows: readonly Arrow[]): Caption[] {
       // A hold is told as a period, with a start and an end.
       const predicate = findBuiltin(fault)?.participle?.(applied);
       if (predicate === undefined) continue;
-      const key = `${causeOf(applied)} ${fault}`;
-      const group = groups.get(key) ?? { predicate, first: index, arrows: [] };
-      groups.set(key, group);
-      group.arrows.push(arrow);
+      const fresh = { predicate, first: index, arrows: [] };
+      getOrInsert(groups, `${causeOf(applied)} ${fault}`, fresh).arrows.push(arrow);
     }
   }
   return [...groups.values()].flatMap(({ predicate, first, arrows: hit }): Caption[] => {
