@@ -2,13 +2,12 @@
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { checkBeforeSurvey } from '../campaign/early-check.ts';
+import { checkBeforeSurvey, vocabularyOf } from '../campaign/vocabulary.ts';
 import type { RunSettings } from '../campaign/findings/finding-file.ts';
 import { Harness } from '../campaign/round/harness.ts';
 import type { HarnessOptions } from '../campaign/round/harness.ts';
 import { maskedError, withMaskedPatterns } from '../campaign/round/masking.ts';
 import { checkUnused, RunFolder } from '../campaign/store/run-folder.ts';
-import { vocabularyOf } from '../campaign/vocabulary.ts';
 import { MAX_SEED } from '../model/random.ts';
 import { checkCopyable } from '../runtime/data/bind-copies.ts';
 import { Provenance } from '../campaign/findings/provenance.ts';

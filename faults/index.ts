@@ -1,24 +1,16 @@
 import assert from 'node:assert';
 import type { Fault, FaultModel, Transport, Trigger } from '../model/sequence/sequence.ts';
-import { clientOperation } from './client/operation.ts';
-import { hold, release } from './connection/hold.ts';
-import { reset } from './connection/reset.ts';
+import { clientOperation } from './kinds/client.ts';
+import { hold, release } from './kinds/hold.ts';
+import { reset } from './kinds/reset.ts';
 import { modelAt } from './descriptor.ts';
 import type { FaultDescriptor } from './descriptor.ts';
-import { delay } from './message/delay.ts';
-import { drop } from './message/drop.ts';
-import { duplicate } from './message/duplicate.ts';
-import { reorder } from './message/reorder.ts';
-import { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from './message/rewrites.ts';
-import { bandwidth } from './network/bandwidth.ts';
-import { networkDelay } from './network/delay.ts';
-import { networkLoss } from './network/loss.ts';
-import { partition, reconnect } from './network/partition.ts';
-import { kill, start } from './process/kill.ts';
-import { pause, resume } from './process/pause.ts';
-import { gracefulRestart, restart } from './process/restart.ts';
-import { diskStall } from './resource/disk-stall.ts';
-import { cpuLoad, diskLoad, memoryLoad } from './resource/loads.ts';
+import { delay, drop, duplicate, reorder } from './kinds/delivery.ts';
+import { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from './kinds/rewrites.ts';
+import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './kinds/network.ts';
+import { gracefulRestart, kill, pause, restart, resume, start } from './kinds/process.ts';
+import { diskStall } from './kinds/disk-stall.ts';
+import { cpuLoad, diskLoad, memoryLoad } from './kinds/loads.ts';
 
 /** The built-in faults. What a seed draws depends on their order. */
 export const FAULTS: readonly FaultDescriptor[] = [

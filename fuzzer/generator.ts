@@ -1,4 +1,4 @@
-import { drawPartialRelease, hold } from '../faults/connection/hold.ts';
+import { drawPartialRelease, hold } from '../faults/kinds/hold.ts';
 import { isKind, modelAt } from '../faults/descriptor.ts';
 import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { FROM_LEADER, TO_LEADER } from '../faults/draws.ts';

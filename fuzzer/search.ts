@@ -1,6 +1,6 @@
 import type { Sequence } from '../model/sequence/sequence.ts';
 import type { Flow } from './coverage.ts';
-import type { MotifChoices } from './motifs/choices.ts';
+import type { MotifChoices } from './motifs/motif.ts';
 
 /** A round that a search wants run. */
 export interface Candidate {

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
 import type { Instance } from '../deployment/service.ts';
 import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
-import type { NodeOperation, OperationResult } from '../model/node-operation.ts';
+import type { NodeOperation, OperationResult } from '../faults/primitives.ts';
 import type { NemesisChoice } from '../model/records/fault-record.ts';
 import type { Workspace } from './host/workspace.ts';
 import type { RuntimeNemesis } from './nemeses/runtime-nemesis.ts';

@@ -1,7 +1,7 @@
 /** The sequence files of the Conan paper's own tool: a JSON array of entries, each of which fires once. */
 import { z } from 'zod';
 import { descriptorOf } from '../faults/index.ts';
-import { LONGEST_LOAD_MS } from '../faults/resource/loads.ts';
+import { LONGEST_LOAD_MS } from '../faults/kinds/loads.ts';
 import { byName, unknownName } from '../model/parsing/names.ts';
 import { mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import type { Vocabulary } from './sequence-schema.ts';

@@ -1,4 +1,4 @@
-import { clientOperation } from '../faults/client/operation.ts';
+import { clientOperation } from '../faults/kinds/client.ts';
 import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { FAULTS } from '../faults/index.ts';
 import { workloadsOf } from './target.ts';

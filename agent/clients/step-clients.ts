@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import type { ClientOperation } from '../../faults/client/operation.ts';
+import type { ClientOperation } from '../../faults/kinds/client.ts';
 import { FIRST_STEP_NUMBER } from '../../model/records/history.ts';
 import type { Completion } from '../../model/records/history.ts';
 import type { Client } from '../../targets/clients/client.ts';

@@ -1,5 +1,4 @@
-import type { Fields, LogEntry, Message, MessageClass } from '../../model/message.ts';
-import type { RaftFacts } from '../../model/raft-facts.ts';
+import type { Fields, LogEntry, Message, MessageClass, RaftFacts } from '../../model/message.ts';
 import type { Rewrite } from '../codec.ts';
 import { commandOf } from './commands.ts';
 import type { Command } from './commands.ts';

@@ -1,6 +1,5 @@
 import QuickLRU from 'quick-lru';
-import type { Carriers, Fields, Message, MessageClass } from '../../model/message.ts';
-import type { RaftFacts } from '../../model/raft-facts.ts';
+import type { Carriers, Fields, Message, MessageClass, RaftFacts } from '../../model/message.ts';
 import type { Head } from '../http/head.ts';
 import { MSG_APP } from './raftpb.ts';
 import type { RaftMessage } from './raftpb.ts';

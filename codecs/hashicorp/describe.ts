@@ -1,5 +1,4 @@
-import type { Fields, Message, MessageClass } from '../../model/message.ts';
-import type { RaftFacts } from '../../model/raft-facts.ts';
+import type { Fields, Message, MessageClass, RaftFacts } from '../../model/message.ts';
 import type { Struct } from './msgpack.ts';
 
 type RequestClass = Exclude<MessageClass, `${string}-reply` | 'other'>;

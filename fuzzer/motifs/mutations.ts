@@ -2,7 +2,7 @@
 import type { Random } from '../../model/random.ts';
 import { SETUP_MOTIFS } from './scenario.ts';
 import type { MAIN_MOTIFS, Scenario } from './scenario.ts';
-import type { MotifChoices } from './choices.ts';
+import type { MotifChoices } from './motif.ts';
 
 const MOST_MOTIFS = 3;
 

@@ -1,5 +1,5 @@
 /** The paper's four mutations. Each acts either on whole steps (its trigger points) or on the faults in one step. */
-import { endsHold, release } from '../../faults/connection/hold.ts';
+import { endsHold, release } from '../../faults/kinds/hold.ts';
 import { isKind } from '../../faults/descriptor.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
 import { MOST_FAULTS_IN_A_STEP, MOST_STEPS } from '../generator.ts';

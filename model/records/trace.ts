@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import type { FaultRecord } from './fault-record.ts';
-import type { Fields, Message, MessageClass } from '../message.ts';
-import type { RaftFacts } from '../raft-facts.ts';
+import type { Fields, Message, MessageClass, RaftFacts } from '../message.ts';
 import type { Request, RequestPoint } from '../sequence/request.ts';
 import type { DropMethod, FaultModel, TriggerPoint } from '../sequence/sequence.ts';
 

@@ -1,6 +1,6 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
-import { endsHold } from '../../faults/connection/hold.ts';
-import type { HoldFault, Release } from '../../faults/connection/hold.ts';
+import { endsHold } from '../../faults/kinds/hold.ts';
+import type { HoldFault, Release } from '../../faults/kinds/hold.ts';
 import { aborted } from '../../model/abort.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';

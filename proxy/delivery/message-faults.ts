@@ -1,17 +1,9 @@
 /** The faults that act on the message that fired their step. Each is decided here, and happens on the message's way. */
 import type { FaultOf } from '../../faults/descriptor.ts';
 import { modelOf } from '../../faults/index.ts';
-import type { delay } from '../../faults/message/delay.ts';
-import type { drop } from '../../faults/message/drop.ts';
-import { isDeduplicated } from '../../faults/message/duplicate.ts';
-import type { duplicate } from '../../faults/message/duplicate.ts';
-import type { reorder } from '../../faults/message/reorder.ts';
-import type {
-  commitRewrite,
-  indexRewrite,
-  rejectRewrite,
-  termRewrite,
-} from '../../faults/message/rewrites.ts';
+import type { delay, drop, duplicate, reorder } from '../../faults/kinds/delivery.ts';
+import { isDeduplicated } from '../../faults/kinds/delivery.ts';
+import type { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from '../../faults/kinds/rewrites.ts';
 import type { Cause } from '../../model/sequence/injection.ts';
 import type { Fault, MessageTrigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';

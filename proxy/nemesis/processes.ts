@@ -1,5 +1,5 @@
 import type { Started } from '../../faults/nemesis.ts';
-import type { NodeOperation } from '../../model/node-operation.ts';
+import type { NodeOperation } from '../../faults/primitives.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { FaultLifetime } from './fault-lifetime.ts';
 

@@ -9,10 +9,9 @@ import { both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import type { Network } from '../delivery/network.ts';
 import type { Tracer } from '../observation/tracer.ts';
-import type { ProxyContext } from './context.ts';
+import type { ProxyContext } from './builtin.ts';
 import { FaultLifetime } from './fault-lifetime.ts';
-import { LINK_NEMESES } from './links.ts';
-import { PROCESS_NEMESES } from './nodes.ts';
+import { PROXY_NEMESES } from './builtin.ts';
 import { Processes } from './processes.ts';
 
 export interface SystemFaultParts {
@@ -91,7 +90,7 @@ export class SystemFaults {
         this.#end([...this.#running].filter((each) => matches(each.fault, each.subject.routes))),
     };
     record('start', descriptor.family === 'plug-in' ? { story: descriptor.story } : {});
-    const undone = startWithFirst([...nemeses, ...PROCESS_NEMESES, ...LINK_NEMESES], fault, context)
+    const undone = startWithFirst([...nemeses, ...PROXY_NEMESES], fault, context)
       .then(async (made) => {
         const started = this.#notingOutage(made);
         if (started && isLasting(started)) {

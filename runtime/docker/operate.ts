@@ -1,5 +1,5 @@
 import type Docker from 'dockerode';
-import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
+import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
 import { CONFLICT, ignoreStatus, NOT_MODIFIED } from './engine/engine.ts';
 import type { Watcher } from './watcher.ts';
 

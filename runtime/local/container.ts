@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Instance, Readiness } from '../../deployment/service.ts';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
-import type { NodeOperation, OperationResult } from '../../model/node-operation.ts';
+import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
 import { signalAll } from '../host/process-table.ts';
 import { eachLine, exitOf, killGroup, requireProgram } from '../host/programs.ts';
 import { KILLED } from '../runtime.ts';

@@ -1,6 +1,6 @@
 import type { FaultOf } from '../../faults/descriptor.ts';
 import type { LastingFault, Nemesis } from '../../faults/nemesis.ts';
-import { diskStall } from '../../faults/resource/disk-stall.ts';
+import { diskStall } from '../../faults/kinds/disk-stall.ts';
 import type { LoadSite } from './load/site.ts';
 import { counted, NotMade, OVERTIME_MS } from './runtime-nemesis.ts';
 

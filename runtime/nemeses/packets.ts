@@ -3,7 +3,7 @@ import assert from 'node:assert';
 import { isIPv4 } from 'node:net';
 import type { FaultOf } from '../../faults/descriptor.ts';
 import type { Nemesis } from '../../faults/nemesis.ts';
-import { networkLoss } from '../../faults/network/loss.ts';
+import { networkLoss } from '../../faults/kinds/network.ts';
 import type { CutBypasses } from '../../faults/primitives.ts';
 import type { Link } from '../../model/cluster.ts';
 import { includesRoute } from '../../model/routes.ts';

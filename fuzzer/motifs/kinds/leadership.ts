@@ -1,10 +1,9 @@
 /** Motifs that change the leader. */
 import type { Fault, Step } from '../../../model/sequence/sequence.ts';
-import { absenceOf } from './absence.ts';
+import { absenceOf, strainOf } from './nodes.ts';
 import { messageFaultAt } from './messages.ts';
-import { strainOf } from './nodes.ts';
-import type { Motif, Chooser } from '../choices.ts';
-import { after, at, on, release } from '../steps.ts';
+import type { Motif, Chooser } from '../motif.ts';
+import { after, at, on, release } from '../motif.ts';
 
 /**
  * Takes the leader away until a new one has been elected and has taken a write. Then brings the old one back, reads

@@ -1,5 +1,5 @@
 import { Generator } from '../../generator.ts';
-import type { Motif } from '../choices.ts';
+import type { Motif } from '../motif.ts';
 
 const MOST_STEPS = 3;
 const MOST_KINDS = 3;

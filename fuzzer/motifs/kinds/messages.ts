@@ -1,9 +1,9 @@
 /** Motifs that act on single messages. */
-import type { NumberChange } from '../../../faults/message/rewrites.ts';
+import type { NumberChange } from '../../../faults/kinds/rewrites.ts';
 import { MAX_UINT64 } from '../../../model/message.ts';
 import type { Fault, MessageTrigger, Step } from '../../../model/sequence/sequence.ts';
-import type { Motif, Chooser } from '../choices.ts';
-import { on } from '../steps.ts';
+import type { Motif, Chooser } from '../motif.ts';
+import { on } from '../motif.ts';
 
 const LONGEST_BURST = 40;
 

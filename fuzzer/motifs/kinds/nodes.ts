@@ -3,10 +3,9 @@ import { isSystemFault } from '../../../faults/descriptor.ts';
 import { drawableKinds, FAULTS } from '../../../faults/index.ts';
 import { rolesOf } from '../../../model/sequence/node-reference.ts';
 import type { Fault, Step } from '../../../model/sequence/sequence.ts';
-import { absenceOf } from './absence.ts';
+import type { Motif, Chooser } from '../motif.ts';
+import { after, at, on, release } from '../motif.ts';
 import { messageFaultAt } from './messages.ts';
-import type { Motif, Chooser } from '../choices.ts';
-import { after, at, on, release } from '../steps.ts';
 
 /** What a seed draws depends on these coming first. The other system faults follow, in the order of their list. */
 const FIRST_STRAINS = ['restart', 'graceful-restart', 'pause', 'partition', 'network-delay'];
@@ -62,4 +61,29 @@ export function strainOf(chooser: Chooser, node: string): Fault {
     node: () => node,
     durationMs: () => chooser.ms('for', 'timeout', 'long'),
   });
+}
+
+/** How a node leaves its cluster, and comes back. If `begin` starts a hold, `end` does not release it. */
+interface Absence {
+  readonly begin: Fault[];
+  readonly end: Fault;
+}
+
+/** Kills, cuts off or pauses a node: to its peers these all look like silence. Later steps can name it by `as`. */
+export function absenceOf(chooser: Chooser, node: string, as: string): Absence {
+  const input = (): Fault => chooser.hold('input', { to: as });
+  const resume = { kind: 'resume', node: as } as const;
+  const reconnect = { kind: 'reconnect', node: as } as const;
+  switch (chooser.pick('how', ['killed', 'cut', 'held', 'paused', 'paused and held'])) {
+    case 'killed':
+      return { begin: [{ kind: 'kill', node, as }], end: { kind: 'start', node: as } };
+    case 'cut':
+      return { begin: [{ kind: 'partition', node, as }], end: reconnect };
+    case 'held':
+      return { begin: [{ kind: 'partition', node, as, direction: 'out' }, input()], end: reconnect };
+    case 'paused':
+      return { begin: [{ kind: 'pause', node, as }], end: resume };
+    case 'paused and held':
+      return { begin: [{ kind: 'pause', node, as }, input()], end: resume };
+  }
 }

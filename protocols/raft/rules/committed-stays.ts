@@ -1,4 +1,4 @@
-import type { LogPosition } from '../../../model/raft-facts.ts';
+import type { LogPosition } from '../../../model/message.ts';
 import type { Violation } from '../../../checker/oracle.ts';
 import { isBelow, keyOf, Memory } from './rule.ts';
 import type { Entry, Rule, Sent } from './rule.ts';

@@ -1,8 +1,8 @@
 /** Has ChaosBlade make the faults that it proves able to make on this engine. */
 import { anchorOf } from '../../../deployment/isolation.ts';
 import type { LastingFault } from '../../../faults/nemesis.ts';
-import { LOADS, unitOf } from '../../../faults/resource/loads.ts';
-import type { Load } from '../../../faults/resource/loads.ts';
+import { LOADS, unitOf } from '../../../faults/kinds/loads.ts';
+import type { Load } from '../../../faults/kinds/loads.ts';
 import type { Link } from '../../../model/cluster.ts';
 import { socketOf } from '../../docker/engine/engine.ts';
 import type { RunEngine } from '../../docker/engine/run-engine.ts';

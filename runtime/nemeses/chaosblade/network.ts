@@ -1,7 +1,6 @@
 /** ChaosBlade's network delay and loss: a netem queue on each interface by which a node's peer packets leave. */
 import type { FaultOf } from '../../../faults/descriptor.ts';
-import type { networkDelay } from '../../../faults/network/delay.ts';
-import type { networkLoss } from '../../../faults/network/loss.ts';
+import type { networkDelay, networkLoss } from '../../../faults/kinds/network.ts';
 import type { Link } from '../../../model/cluster.ts';
 import { execute, findProgram } from '../../host/programs.ts';
 import { NotMade } from '../runtime-nemesis.ts';

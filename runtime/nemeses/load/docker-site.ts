@@ -1,7 +1,7 @@
 /** Loads on Docker, through the engine's API alone, so that they work on a remote engine too. */
 import type Docker from 'dockerode';
-import { MEGABYTE } from '../../../faults/resource/loads.ts';
-import type { Load } from '../../../faults/resource/loads.ts';
+import { MEGABYTE } from '../../../faults/kinds/loads.ts';
+import type { Load } from '../../../faults/kinds/loads.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { ignoreStatus, NOT_FOUND } from '../../docker/engine/engine.ts';
 import type { RunEngine } from '../../docker/engine/run-engine.ts';

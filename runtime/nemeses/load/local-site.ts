@@ -2,7 +2,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Load } from '../../../faults/resource/loads.ts';
+import type { Load } from '../../../faults/kinds/loads.ts';
 import type { Sandbox } from '../../local/sandbox.ts';
 import { codeOf } from '../../../model/errors.ts';
 import { fieldOf } from '../../host/process-table.ts';

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { Load } from '../../../faults/resource/loads.ts';
+import type { Load } from '../../../faults/kinds/loads.ts';
 import type { StopAndCount } from '../runtime-nemesis.ts';
 
 /** While a CPU load is busy, it has this many times the node's claim to their core. */

@@ -1,10 +1,20 @@
 // A finding is saved from a project, and opened again where the project has changed or is gone. Nothing is started.
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { checkBeforeSurvey } from '../../../campaign/early-check.ts';
+import { checkBeforeSurvey } from '../../../campaign/vocabulary.ts';
 import { saveFinding } from '../../../campaign/findings/finding-file.ts';
 import { withoutSecrets } from '../../../campaign/round/masking.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';

@@ -1,7 +1,7 @@
 /** How loads are written and drawn, and who is asked to make them. */
 import { describe, expect, test } from 'vitest';
 import { defaultKinds, descriptorOf } from '../../../faults/index.ts';
-import { LOADS } from '../../../faults/resource/loads.ts';
+import { LOADS } from '../../../faults/kinds/loads.ts';
 import { writeFault } from '../../../faults/spelling.ts';
 import { coreFor } from '../../../runtime/nemeses/load/site.ts';
 import { RunningFaults } from '../../../runtime/nemeses/running-faults.ts';

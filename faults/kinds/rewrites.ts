@@ -7,7 +7,7 @@ import { classAt } from '../../model/sequence/sequence.ts';
 import type { Transport, Trigger } from '../../model/sequence/sequence.ts';
 import { defineFault } from '../descriptor.ts';
 import type { FaultDescriptor } from '../descriptor.ts';
-import { needsMessage } from './needs.ts';
+import { needsMessage } from './delivery.ts';
 
 /** Where 64-bit arithmetic goes wrong: the two values at each end of the range, and each side of the sign bit. */
 const BOUNDARIES = [0n, 1n, 2n ** 63n - 1n, 2n ** 63n, MAX_UINT64 - 1n, MAX_UINT64];

@@ -7,7 +7,7 @@ import { isStronger } from '../../model/sequence/sequence.ts';
 import type { FaultDescriptor, FaultOf } from '../descriptor.ts';
 import { FROM_LEADER, TO_LEADER } from '../draws.ts';
 import type { Draws } from '../draws.ts';
-import { obstacleToOvertaking } from '../message/needs.ts';
+import { obstacleToOvertaking } from './delivery.ts';
 import { optionalSettings, repeats, writeSettings } from '../settings.ts';
 
 const MOST_RELEASED_EARLY = 8;

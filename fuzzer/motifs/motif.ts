@@ -1,10 +1,11 @@
-import type { ClientOperation } from '../../faults/client/operation.ts';
-import type { HoldFault } from '../../faults/connection/hold.ts';
-import type { MessageTrigger, Step, Trigger, TriggerPoint } from '../../model/sequence/sequence.ts';
+/** What a motif is, and what it is written with: a chooser, and short ways to write a step. */
+import type { ClientOperation } from '../../faults/kinds/client.ts';
+import type { HoldFault } from '../../faults/kinds/hold.ts';
+import { MAX_SEED, Random } from '../../model/random.ts';
+import type { Fault, MessageTrigger, Step, Trigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { Flow } from '../coverage.ts';
 import { Generator } from '../generator.ts';
 import type { SearchSpace } from '../generator.ts';
-import { MAX_SEED, Random } from '../../model/random.ts';
 import type { Scale, Scales } from './scales.ts';
 
 /**
@@ -112,4 +113,21 @@ export class Chooser {
     return (this.#choices[name] =
       typeof given === 'number' && given >= least && given <= most ? given : draw());
   }
+}
+
+export function at(when: Trigger, ...inject: Fault[]): Step {
+  return { when, times: 1, inject };
+}
+
+export function after(ms: number, ...inject: Fault[]): Step {
+  return at({ kind: 'after', ms }, ...inject);
+}
+
+/** `as` keeps the node whose state changed. */
+export function on(event: string, as: string, ...inject: Fault[]): Step {
+  return at({ kind: 'event', event, as }, ...inject);
+}
+
+export function release(hold: string): Fault {
+  return { kind: 'release', hold };
 }

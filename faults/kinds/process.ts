@@ -1,0 +1,46 @@
+/** The faults that take a node's processes away, and those that give them back. */
+import { duration } from '../../model/parsing/schemas.ts';
+import { defineFault } from '../descriptor.ts';
+import { onNode } from '../settings.ts';
+
+/** Kills a node, and keeps it down. */
+export const kill = defineFault({
+  kind: 'kill',
+  family: 'process',
+  settings: onNode({ for: duration.optional() }),
+  draw: ({ node, durationMs }) => ({ node: node(), forMs: durationMs() }),
+  story: { start: '{node} is killed.', end: '{node} is started again.' },
+  takesNodeDown: true,
+});
+
+/** Starts a node that is down. The page tells it as the end of the kill. */
+export const start = defineFault({ kind: 'start', family: 'process', settings: onNode({}), story: {} });
+
+/** Kills a node, and starts it again at once. */
+export const restart = defineFault({
+  kind: 'restart',
+  family: 'process',
+  settings: onNode({}),
+  draw: ({ node }) => ({ node: node() }),
+  story: { start: '{node} is killed for a restart.', end: '{node} is started again.' },
+  takesNodeDown: true,
+});
+
+/** Sends a node its stop signal, and starts it again once it has exited. */
+export const gracefulRestart = defineFault({
+  ...restart,
+  kind: 'graceful-restart',
+  story: { start: '{node} is asked to stop.', end: '{node} is started again.' },
+});
+
+/** Freezes all of a node's processes. */
+export const pause = defineFault({
+  kind: 'pause',
+  family: 'process',
+  settings: onNode({ for: duration.optional() }),
+  draw: ({ node, durationMs }) => ({ node: node(), forMs: durationMs() }),
+  story: { start: '{node} is paused.', end: '{node} runs again.' },
+});
+
+/** The page tells it as the end of the pause. */
+export const resume = defineFault({ kind: 'resume', family: 'process', settings: onNode({}), story: {} });
