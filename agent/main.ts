@@ -5,30 +5,32 @@ import { named } from '../model/parsing/names.ts';
 import { openCatalogue } from '../targets/catalogue.ts';
 import { Link } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
+import { Phases } from './round/phases.ts';
 import { Session } from './session.ts';
 import { liveControlOf } from './live-control.ts';
 
 const link = new Link<HostApi>(process.stdin, process.stdout);
 
 function serveSession(): void {
-  let opened: Session | undefined;
-  const session = (): Session => {
+  let opened: Phases | undefined;
+  const phases = (): Phases => {
     assert(opened, 'the session is not open');
     return opened;
   };
+  const session = (): Session => phases().session;
   const host = link.open({
     ...liveControlOf(() => session().proxy),
     async open(plan) {
       const { targets, codecs } = await openCatalogue(plan.plugin);
       const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };
-      opened = new Session(plan, target, host);
-      await opened.proxy.listen();
-      await opened.monitorService.listen();
+      opened = new Phases(new Session(plan, target, host));
+      await session().proxy.listen();
+      await session().monitorService.listen();
     },
-    awaitReady: (work) => session().phases.awaitReady(work),
-    disturb: (sequence, isTrial) => session().phases.disturb(sequence, isTrial),
-    heal: () => session().phases.heal(),
-    settle: () => session().phases.settle(),
+    awaitReady: (work) => phases().awaitReady(work),
+    disturb: (sequence, isTrial) => phases().disturb(sequence, isTrial),
+    heal: () => phases().heal(),
+    settle: () => phases().settle(),
     inject: (sequence) => session().proxy.inject(sequence),
     noteStateChange: (change) => session().proxy.noteStateChange(change),
     close: () => session().close(),

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { ChurnWatch } from '../checker/recovery/churn.ts';
 import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
@@ -19,30 +20,32 @@ import { nemesesOf } from './nemeses.ts';
 import type { HostApi, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { deadlinesFor } from './round/deadlines.ts';
 import type { Deadlines } from './round/deadlines.ts';
-import { Phases } from './round/phases.ts';
 import { TraceSender } from './trace-sender.ts';
 
 /** The agent's part in one run of a cluster: it wires the proxy, the clients and the line to the command together. */
 export class Session {
   readonly proxy: Proxy;
   readonly monitorService: MonitorService;
-  readonly phases: Phases;
-  readonly #deadlines: Deadlines;
+  readonly deadlines: Deadlines;
+  readonly sender: TraceSender;
+  readonly stepClients: StepClients;
   readonly #keyring: Keyring;
   readonly #closing = new AbortController();
-  readonly #sender: TraceSender;
-  readonly #stepClients: StepClients;
+  /** Aborts when the session closes. */
+  readonly signal: AbortSignal = this.#closing.signal;
+  #driver: Driver | undefined;
+  #churn: ChurnWatch | undefined;
 
   constructor(
-    private readonly plan: SessionPlan,
-    private readonly target: Target,
+    readonly plan: SessionPlan,
+    readonly target: Target,
     private readonly host: Remote<HostApi>,
   ) {
-    this.#deadlines = deadlinesFor(plan.timeouts, target);
+    this.deadlines = deadlinesFor(plan.timeouts, target);
     this.#keyring = new Keyring(plan.members, (node, path) => host.readFile(node, path));
-    this.#stepClients = new StepClients(this.#clientParts);
+    this.stepClients = new StepClients(this.#clientParts);
     this.proxy = new Proxy({
-      askClient: (operation) => this.#stepClients.operate(operation),
+      askClient: (operation) => this.stepClients.operate(operation),
       codec: target.codec,
       nodes: plan.members.map(({ node }) => node),
       links: plan.links,
@@ -52,28 +55,29 @@ export class Session {
       identityOf: (node, side) => this.#keyring.identityOf(node, side),
       descriptors: faultsOf(target),
       nemeses: nemesesOf(plan, target, host),
-      onWarning: (text) => void (this.#closing.signal.aborted || host.warn.asEvent(text)),
+      onWarning: (text) => void (this.signal.aborted || host.warn.asEvent(text)),
       onError: (error) => void host.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
-    this.#sender = new TraceSender({
+    this.sender = new TraceSender({
       proxy: this.proxy,
       send: host.record,
-      onRecord: (record) => this.phases.onRecord(record),
+      onRecord: (record) => this.#churn?.add(record),
     });
     this.monitorService = new MonitorService(plan.monitor, {
       onStateChange: (change) => this.proxy.noteStateChange(change),
       onWarning: (text) => void host.warn.asEvent(text),
     });
-    this.phases = new Phases({
-      proxy: this.proxy,
-      sender: this.#sender,
-      stepClients: this.#stepClients,
-      driverFor: (work) => this.#driverFor(work),
-      deadlines: this.#deadlines,
-      signal: this.#closing.signal,
-      plan,
-      target,
-    });
+  }
+
+  /** The driver is closed with the session. */
+  openDriver(work: Work): Driver {
+    return (this.#driver = this.#driverFor(work));
+  }
+
+  watchChurn(): ChurnWatch {
+    // The first election is no churn, so its records are sent before the watch begins.
+    this.sender.catchUp();
+    return (this.#churn = new ChurnWatch(this.proxy.protocol.churnIn, this.deadlines.calmMs));
   }
 
   async close(): Promise<SessionSummary> {
@@ -85,37 +89,34 @@ export class Session {
       expiredCertificate: this.#keyring.expired,
       stateCounts: { ...this.proxy.stateCounts },
     };
-    await this.phases.close();
-    await this.#stepClients.close();
+    await this.#driver?.close();
+    await this.stepClients.close();
     await this.proxy.close();
-    await this.#sender.close();
+    await this.sender.close();
     return summary;
   }
 
   #driverFor(work: Work): Driver {
     const { workload } = work;
-    const parts = { deadlines: this.#deadlines, signal: this.#closing.signal };
+    const { deadlines, signal } = this;
     const { commands } = this.plan;
     if (commands && workload === COMMAND_WORKLOAD) {
-      return new CommandDriver({
-        ...parts,
-        commands,
-        run: (name, limitMs) => this.host.runProgram(name, limitMs),
-      });
+      const run = this.host.runProgram;
+      return new CommandDriver({ commands, run, deadlines, signal });
     }
     if (workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
-    const generators = createMix(this.target, work, this.#deadlines.requestMs);
+    const generators = createMix(this.target, work, deadlines.requestMs);
     return new ClientDriver({ ...this.#clientParts, generators });
   }
 
   get #clientParts(): ClientDriverParts {
     return {
-      deadlines: this.#deadlines,
-      signal: this.#closing.signal,
+      deadlines: this.deadlines,
+      signal: this.signal,
       workloads: workloadsOf(this.target),
       keyspace: this.plan.keyspace,
       connect: () => this.#connect(),
-      record: (event) => this.#sender.note(event),
+      record: (event) => this.sender.note(event),
     };
   }
 
@@ -123,7 +124,7 @@ export class Session {
     const settings = this.plan.members.map(async ({ node, address, client }) => {
       assert(client, `${node} has no client port`);
       const tls = client.tls && (await this.#keyring.read(node, client.tls));
-      return [node, { ...client, address, tls, timeoutMs: this.#deadlines.requestMs }] as const;
+      return [node, { ...client, address, tls, timeoutMs: this.deadlines.requestMs }] as const;
     });
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
   }

@@ -1,13 +1,11 @@
 /** What a round's trace teaches a search: which states the cluster reached, and which messages flow in it. */
+import type { z } from 'zod';
 import { byName } from '../model/parsing/names.ts';
+import type { trafficSchema } from '../model/records/campaign.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../model/records/trace.ts';
 
 /** One class of message on its way from the leader to followers, or back. */
-export interface Flow {
-  readonly from: 'leader' | 'follower';
-  readonly message: string;
-  readonly perSecond: number;
-}
+export type Flow = z.infer<typeof trafficSchema>[number];
 
 export interface Coverage {
   /** In words that leave out names, terms and times, so that equal states of two rounds are spelled alike. */

@@ -36,16 +36,12 @@ export class Generator {
     this.draws = drawsFor(space, random);
   }
 
-  sequence(): Sequence {
-    const steps = Array.from({ length: this.random.integer(1, MOST_FIRST_STEPS) }, () => this.step());
-    return this.withReleases(
-      steps,
-      steps.flatMap(({ inject }) => inject),
-    );
+  sequence(mostSteps = MOST_FIRST_STEPS): Sequence {
+    return this.withReleases(Array.from({ length: this.random.integer(1, mostSteps) }, () => this.step()));
   }
 
   /** The sequence with a release, somewhere later, for each hold among these faults of its own. */
-  withReleases(sequence: Sequence, faults: readonly Fault[]): Sequence {
+  withReleases(sequence: Sequence, faults = faultsIn(sequence)): Sequence {
     const { random } = this;
     const holds = faults.filter((fault) => isKind(fault, hold));
     return holds.reduce((steps, fault, done) => {
@@ -149,6 +145,10 @@ export class Generator {
   kindsAt(when: Trigger): string[] {
     return this.space.faults.filter((kind) => this.allows(kind, when));
   }
+}
+
+export function faultsIn(sequence: Sequence): Fault[] {
+  return sequence.flatMap(({ inject }) => inject);
 }
 
 function drawsFor(space: SearchSpace, random: Random): Draws {

@@ -19,7 +19,6 @@ import { Network } from './delivery/network.ts';
 import type { Pipe } from './transport/pipe.ts';
 import { Relay } from './transport/relay.ts';
 import { SystemFaults } from './nemesis/system-faults.ts';
-import { Timers } from './injection/timers.ts';
 import { Tracer } from './observation/tracer.ts';
 
 /** A cause may quote the bytes that were not understood, which differ each time. */
@@ -46,9 +45,8 @@ export class Proxy {
   readonly tracer = new Tracer();
   readonly injections: Injections;
   readonly statusTracker: StatusTracker;
+  readonly network = new Network();
   readonly #relay = new Relay();
-  readonly #timers = new Timers();
-  readonly #network = new Network(this.#timers);
   readonly #roles: RoleTracker;
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
@@ -66,14 +64,14 @@ export class Proxy {
     this.#roles = this.protocol.trackRoles((change) => this.noteStateChange(change));
     this.#systemFaults = new SystemFaults({
       ...options,
-      network: this.#network,
+      network: this.network,
       tracer: this.tracer,
       onDeath: (node) => this.#roles.restarted(node),
     });
     const parts = { roles: this.#roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
-    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer }, this.#network);
+    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer }, this.network);
     this.statusTracker = new StatusTracker(options.nodes, this.#roles, this.#systemFaults);
-    const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults);
+    const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults, this.network);
     this.#connections = new Connections(options, {
       isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {
@@ -82,20 +80,16 @@ export class Proxy {
       },
       onMessage: (frame, pipe) => this.#onMessage(frame, pipe),
       recordEntries: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),
-      carry: (flight, pipe) => {
-        if (this.#network.isClear && pipeline.canSkip(flight, pipe)) return pipe.deliver(flight);
-        pipeline.begin(flight, pipe);
-        this.#network.count(pipe, flight.frame);
-      },
+      carry: (flight, pipe) => pipeline.carry(flight, pipe),
       delivered: (flight) => {
         flight.record.deliveredMs = this.tracer.now();
         this.statusTracker.delivered(flight);
       },
       settle: ({ record }) => this.tracer.settle(record),
-      latencyOf: (node) => this.#network.latencyOf(node),
-      crossing: (pipe, piece) => this.#network.crossing(pipe, piece),
+      latencyOf: (node) => this.network.latencyOf(node),
+      crossing: (pipe, piece) => this.network.crossing(pipe, piece),
       unreadable: (from, to, cause) => this.#noteUnreadable(from, to, cause),
-      stalled: (pipe) => this.#network.stalled.add(pipe),
+      stalled: (pipe) => this.network.stalled.add(pipe),
     });
   }
 
@@ -111,13 +105,8 @@ export class Proxy {
 
   /** `busy` while a fault lasts or a step waits for its time; `waiting` while a step waits for something to happen. */
   get progress(): 'busy' | 'waiting' | 'done' {
-    if (!this.#timers.isIdle || !this.#systemFaults.isIdle || this.injections.isBusy) return 'busy';
+    if (!this.network.timers.isIdle || !this.#systemFaults.isIdle || this.injections.isBusy) return 'busy';
     return this.injections.first?.cursor.armed ? 'waiting' : 'done';
-  }
-
-  /** How much longer TCP may keep silent on a connection that lost packets to a fault. */
-  get backOffMs(): number {
-    return this.#network.backOffMs;
   }
 
   get peering(): Peering {
@@ -143,7 +132,7 @@ export class Proxy {
         this.#relay.listen(
           link.proxy,
           { address: link.peer.address, port: link.proxy.port },
-          (dialer) => this.#network.admits(link, dialer),
+          (dialer) => this.network.admits(link, dialer),
           (sockets) => {
             const context = { isBootstrapping: hurriesStart && this.#messages === 0 };
             this.#connections.join(link, sockets, context).catch(onError);

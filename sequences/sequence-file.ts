@@ -6,15 +6,11 @@ import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { descriptorOf, FAULTS } from '../faults/index.ts';
 import { MAX_SEED } from '../model/random.ts';
 import { carriedClusterSchema } from '../model/records/carried-cluster.ts';
-import type { CarriedCluster } from '../model/records/carried-cluster.ts';
 import { RUNTIMES } from '../model/cluster.ts';
-import type { RuntimeName } from '../model/cluster.ts';
 import { formatDuration } from '../model/parsing/duration.ts';
 import { writeFault } from '../faults/spelling.ts';
 import { NEMESIS_CHOICES } from '../model/records/fault-record.ts';
-import type { NemesisChoice } from '../model/records/fault-record.ts';
 import { ORACLES } from '../model/records/finding.ts';
-import type { BriefFinding, ReplayRate } from '../model/records/finding.ts';
 import { orShort } from '../model/parsing/json-schema.ts';
 import { writeMatch } from '../model/sequence/match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
@@ -27,24 +23,14 @@ import type { YamlFile } from '../model/parsing/yaml-file.ts';
 
 const VERSION = 1;
 
-export interface ReplaySettings {
-  /** Relative to the file's own folder. */
-  readonly compose?: readonly string[];
-  readonly runtime?: RuntimeName;
-  readonly fast?: boolean;
-  readonly 'in-memory'?: boolean;
-  readonly 'proxy-clients'?: boolean;
-  readonly 'system-faults'?: NemesisChoice;
-  /** The saved data that the round starts from, relative to the file's own folder. */
-  readonly data?: string;
-  readonly workload?: string;
-  readonly seed?: number;
-  readonly seen?: readonly BriefFinding[];
-  readonly replayed?: ReplayRate;
-  readonly cluster?: CarriedCluster;
-}
-
 const roundCount = integer(0, Number.MAX_SAFE_INTEGER);
+
+const briefFinding = mapping({
+  oracle: oneOf('oracle', ORACLES),
+  check: text,
+  summary: text,
+  model: oneOf('model', FAULT_MODELS),
+});
 
 const header = {
   version: scalar(
@@ -52,8 +38,9 @@ const header = {
     (typed) => (typed === String(VERSION) ? VERSION : undefined),
     { enum: [VERSION, String(VERSION)] },
   ),
+  /** Relative to the file's own folder. */
   compose: orShort(
-    z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text)),
+    z.preprocess((files) => (typeof files === 'string' ? [files] : files), z.array(text).readonly()),
     { type: 'string' },
   ).optional(),
   runtime: oneOf('runtime', RUNTIMES).optional(),
@@ -61,22 +48,16 @@ const header = {
   'in-memory': flag.optional(),
   'proxy-clients': flag.optional(),
   'system-faults': oneOf('nemesis', NEMESIS_CHOICES).optional(),
+  /** The saved data that the round starts from, relative to the file's own folder. */
   data: text.optional(),
   workload: text.optional(),
   seed: integer(0, MAX_SEED).optional(),
-  seen: z
-    .array(
-      mapping({
-        oracle: oneOf('oracle', ORACLES),
-        check: text,
-        summary: text,
-        model: oneOf('model', FAULT_MODELS),
-      }),
-    )
-    .optional(),
+  seen: z.array(briefFinding).readonly().optional(),
   replayed: mapping({ reproduced: roundCount, judged: roundCount }).optional(),
   cluster: carriedClusterSchema.optional(),
 };
+
+export type ReplaySettings = Readonly<Omit<z.infer<z.ZodObject<typeof header>>, 'version'>>;
 
 /** Reads all but the steps, which cannot be checked before the cluster is known. */
 export function readReplaySettings(file: YamlFile): ReplaySettings {

@@ -1,16 +1,8 @@
-import type { Proxy } from '../../proxy/proxy.ts';
 import type { Driver } from '../clients/driver.ts';
+import type { Session } from '../session.ts';
 import { until } from '../until.ts';
-import type { Deadlines } from './deadlines.ts';
 
 const LONGEST_SEQUENCE_MS = 60 * 60_000;
-
-export interface SequenceParts {
-  readonly proxy: Proxy;
-  readonly driver: Driver;
-  readonly deadlines: Deadlines;
-  readonly signal: AbortSignal;
-}
 
 /** How things stood at one moment of a sequence. */
 export interface Moment {
@@ -23,8 +15,12 @@ export interface Moment {
  * Waits until all steps have fired and one more unit of work has succeeded, or until the next step is overdue. An
  * optional step that is overdue is skipped instead. Gives the last moment at which a step fired or a fault lasted.
  */
-export async function awaitEndOfSequence(parts: SequenceParts, isTrial: boolean): Promise<Moment> {
-  const { proxy, driver, deadlines, signal } = parts;
+export async function awaitEndOfSequence(
+  session: Session,
+  driver: Driver,
+  isTrial: boolean,
+): Promise<Moment> {
+  const { proxy, deadlines, signal } = session;
   const cursor = proxy.injections.first?.cursor;
   const look = (): Moment => ({
     ms: performance.now(),

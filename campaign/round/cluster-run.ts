@@ -1,8 +1,10 @@
+import assert from 'node:assert';
+import type { ProgramName } from '../../agent/clients/command-driver.ts';
 import type { Remote } from '../../agent/link.ts';
 import type { AgentApi, HostApi, SessionSummary } from '../../agent/protocol.ts';
 import { forward, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { Crash, RecoveryReport } from '../../model/records/observations.ts';
+import type { Crash, ProgramResult, RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { bypassNemesis } from '../../runtime/nemeses/packets.ts';
@@ -18,13 +20,14 @@ import { withMaskedError, withoutSecrets } from './masking.ts';
 import { INTERRUPTED } from './run-record.ts';
 import type { RunRecord, Tally } from './run-record.ts';
 import { sessionPlanOf } from './session-plan.ts';
-import { runUserProgram } from './user-programs.ts';
 
 /** Some members exit until their peers are up, and rely on their restart policy for that. */
 const MOST_FALSE_STARTS = 3;
 
 /** Long enough to pull or build images. */
 const LONGEST_START_MS = 15 * 60_000;
+
+const PROGRAM_LINES_KEPT = 20;
 
 /** The reason with which a run is aborted when a crash has already decided it. */
 const CRASHED = Symbol('crashed');
@@ -158,13 +161,30 @@ export class ClusterRun {
           this.options.onTrace?.(trace);
         }),
       runProgram: (name, limitMs) =>
-        withDeadline(this.ending, limitMs, (signal) => runUserProgram(harness, this.#folder, name, signal)),
+        withDeadline(this.ending, limitMs, (signal) => this.#runProgram(name, signal)),
       warn: (warning) => harness.warnOnce(warning),
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
       startFault: (fault) => this.#faults.start(fault),
       stopFault: (id) => this.#faults.stop(id),
       readFile: (node, path) => testbed.container(node).readFile(path),
     };
+  }
+
+  /** Runs one of the programs under `commands` in its service. All of its output goes to a log of its own. */
+  async #runProgram(name: ProgramName, signal: AbortSignal): Promise<ProgramResult> {
+    const { harness } = this;
+    const { commands } = harness.options.cluster.deployment.settings;
+    const command = commands?.[name];
+    assert(command, `x-conan has no ${name} program`);
+    let output: string[] = [];
+    const onLine = (printed: string): void => {
+      if (signal.aborted) return;
+      const line = harness.options.mask(printed);
+      output = [...output, line].slice(-PROGRAM_LINES_KEPT);
+      harness.guard(() => this.#folder.append(`logs/commands/${name}.log`, `${line}\n`));
+    };
+    const status = await harness.testbed.container(commands.service).exec(command, onLine, signal);
+    return { status: signal.aborted ? undefined : status, output };
   }
 
   #observer(): Observer {

@@ -11,6 +11,7 @@ import { hasSucceeded } from '../../model/records/history.ts';
 import { BUILT_IN_WORKLOADS } from '../../workloads/workload-set.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { judgeRun, verdictOf } from '../round/conclusion.ts';
+import type { Result } from '../round/conclusion.ts';
 import { readHistoryFile } from './history-file.ts';
 import type { HistoryCounts } from './history-file.ts';
 import { OBSERVATIONS_FILE } from './run-folder.ts';
@@ -21,14 +22,10 @@ const ROUND_FILES = ['result.json', OBSERVATIONS_FILE];
 
 const NOTHING_TO_JUDGE = 'the history has nothing to judge: no operation that reads was answered';
 
-export interface CheckResult {
+export interface CheckResult extends Pick<Result, 'verdict' | 'reason' | 'doubts'> {
   readonly file: string;
-  readonly verdict: Verdict;
-  /** Why the verdict is unknown. */
-  readonly reason?: string;
   /** A bare history says nothing of faults, so its findings have no `model`. */
   readonly findings: readonly (Violation & Partial<Finding>)[];
-  readonly doubts: readonly string[];
   /** Absent if the check was cut short. */
   readonly history?: HistoryCounts;
   /** Only for a saved round: whether it has more than a trace and a history, and its verdict at the time. */

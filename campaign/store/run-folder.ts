@@ -81,12 +81,12 @@ export class RunFolder {
     readonly path: string,
     private readonly mostBytes = LARGEST_FILE_BYTES,
   ) {
-    this.#writing('.', () => mkdirSync(path, { recursive: true }));
+    this.fill('.', () => mkdirSync(path, { recursive: true }));
   }
 
   /** Adds all of the text or none, so that a full disk leaves no half line. */
   append(name: string, text: string | Uint8Array): void {
-    this.#writing(name, (path) => {
+    this.fill(name, (path) => {
       let file = this.#open.get(name);
       if (file === undefined) {
         mkdirSync(dirname(path), { recursive: true });
@@ -113,7 +113,7 @@ export class RunFolder {
 
   /** Writes a file whole or not at all, and returns its path. */
   write(name: string, text: string): string {
-    this.#writing(name, (path) => {
+    this.fill(name, (path) => {
       mkdirSync(dirname(path), { recursive: true });
       try {
         writeFileSync(`${path}.part`, text);
@@ -123,11 +123,6 @@ export class RunFolder {
       }
     });
     return join(this.path, name);
-  }
-
-  /** Lets `write` make a file or folder in its own way. */
-  fill(name: string, write: (path: string) => void): void {
-    this.#writing(name, write);
   }
 
   writeResult(result: object): void {
@@ -140,7 +135,7 @@ export class RunFolder {
 
   /** Renames a folder in `rounds/`, in place of any that had that name. */
   moveRound(from: string, to: string): void {
-    this.#writing('rounds', () => {
+    this.fill('rounds', () => {
       rmSync(this.pathOfRound(to), { recursive: true, force: true });
       renameSync(this.pathOfRound(from), this.pathOfRound(to));
     });
@@ -149,9 +144,9 @@ export class RunFolder {
   /** Moves the round that was just run here into `rounds/`, and returns its new path. */
   archiveRound(round: number): string {
     const archive = this.pathOfRound(round);
-    this.#writing('rounds', () => mkdirSync(archive, { recursive: true }));
+    this.fill('rounds', () => mkdirSync(archive, { recursive: true }));
     for (const name of NAMES_OF_A_ROUND) {
-      this.#writing(name, (path) => existsSync(path) && renameSync(path, join(archive, name)));
+      this.fill(name, (path) => existsSync(path) && renameSync(path, join(archive, name)));
     }
     return archive;
   }
@@ -161,7 +156,8 @@ export class RunFolder {
     this.#open.clear();
   }
 
-  #writing(name: string, write: (path: string) => unknown): void {
+  /** Lets `write` make a file or folder in its own way. A failure names the path. */
+  fill(name: string, write: (path: string) => unknown): void {
     const path = join(this.path, name);
     try {
       write(path);

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { TraceDigest } from '../../checker/trace-digest.ts';
 import { allInvariants } from '../../protocols/index.ts';
 import { InputError } from '../../model/errors.ts';
+import { verdictSchema } from '../../model/records/campaign.ts';
 import type { Finding } from '../../model/records/finding.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
@@ -24,7 +25,7 @@ const version = versionSchema(FORMAT_VERSION);
 
 const resultSchema = z.object({
   version,
-  verdict: z.enum(['pass', 'fail', 'unknown']),
+  verdict: verdictSchema,
   reason: z.string().optional(),
   steps: z.array(z.object({ step: z.int(), fired: z.int(), times: z.int() })).optional(),
 });

@@ -43,7 +43,7 @@ export class BruteForceSearch implements Search {
     this.#proposed++;
     const [when, kinds] = this.#combinations.next().value;
     const inject = kinds.map((kind) => generator.fault(when, kind));
-    return { sequence: generator.withReleases([{ when, times: 1, inject }], inject) };
+    return { sequence: generator.withReleases([{ when, times: 1, inject }]) };
   }
 
   learn(): void {

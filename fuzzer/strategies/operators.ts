@@ -2,7 +2,7 @@
 import { endsHold, release } from '../../faults/kinds/hold.ts';
 import { isKind } from '../../faults/descriptor.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
-import { MOST_FAULTS_IN_A_STEP, MOST_STEPS } from '../generator.ts';
+import { faultsIn, MOST_FAULTS_IN_A_STEP, MOST_STEPS } from '../generator.ts';
 import type { Generator } from '../generator.ts';
 
 export const OPERATORS = ['insert', 'delete', 'modify', 'reverse'] as const;
@@ -21,10 +21,6 @@ function inEachStep(
   change: (step: Step) => Step,
 ): (() => Sequence)[] {
   return sequence.flatMap((step, index) => (applies(step) ? [() => sequence.with(index, change(step))] : []));
-}
-
-function faultsIn(sequence: Sequence): Fault[] {
-  return sequence.flatMap(({ inject }) => inject);
 }
 
 function hasSettings(fault: Fault): boolean {

@@ -66,6 +66,7 @@ export const roundLineSchema = z.object({
   durationMs: z.number(),
   /** Since the campaign began, without the time for which it was stopped. */
   elapsedMs: z.number(),
+  /** Absent for a sequence that is no mutant. */
   operator: z.string().optional(),
   /** The round that it is a mutant of. */
   parent: z.int().optional(),

@@ -3,6 +3,7 @@ import type { Piece } from '../../codecs/codec.ts';
 import { aborted } from '../../model/abort.ts';
 import { includesRoute } from '../../model/routes.ts';
 import type { Route } from '../../model/routes.ts';
+import { Timers } from '../injection/timers.ts';
 import { after } from './lane.ts';
 import type { Pipe } from '../transport/pipe.ts';
 
@@ -19,9 +20,10 @@ export class Cut {
   /** The new connections that it has stopped. */
   connections = 0;
   readonly #mending = new AbortController();
-  readonly #mended = aborted(this.#mending.signal);
+  readonly mended = aborted(this.#mending.signal);
   readonly #counted = new WeakSet<Piece>();
-  readonly #held = new Map<Pipe, { readonly until: Promise<void>; readonly release: () => void }>();
+  readonly #timers = new Timers();
+  readonly #held = new Map<Pipe, Promise<void>>();
   readonly #givenUp: Pipe[] = [];
   readonly #unanswered = new Set<Socket>();
 
@@ -39,27 +41,9 @@ export class Cut {
   /** The wait of some data on a pipe. It ends when the cut is mended, or when the pipe is given up and stalls. */
   holdData(pipe: Pipe): Promise<void> | undefined {
     if (!pipe.isOpen) return undefined;
-    let hold = this.#held.get(pipe);
-    if (!hold) {
-      const ending = new AbortController();
-      const timer = setTimeout(() => {
-        pipe.stall();
-        this.#givenUp.push(pipe);
-        release();
-      }, LONGEST_HOLD_MS);
-      const release = (): void => {
-        clearTimeout(timer);
-        this.#held.delete(pipe);
-        ending.abort();
-      };
-      this.#held.set(pipe, (hold = { until: aborted(ending.signal), release }));
-    }
-    return hold.until;
-  }
-
-  /** The receiver must not even learn that the sender has closed. */
-  holdEnd(): Promise<void> {
-    return this.#mended;
+    const held = this.#held.get(pipe) ?? this.#hold(pipe);
+    this.#held.set(pipe, held);
+    return held;
   }
 
   /** Leaves a dialer without an answer until it gives up, or until a reset at the mending makes it dial again. */
@@ -71,10 +55,18 @@ export class Cut {
   }
 
   mend(): void {
-    for (const { release } of this.#held.values()) release();
+    this.#timers.finish();
     // Another cut may still cover the route.
     for (const pipe of this.#givenUp) void after(pipe.cross(), () => void pipe.reset());
     for (const dialer of this.#unanswered) if (!dialer.destroyed) dialer.resetAndDestroy();
     this.#mending.abort();
+  }
+
+  async #hold(pipe: Pipe): Promise<void> {
+    await this.#timers.wait(LONGEST_HOLD_MS);
+    this.#held.delete(pipe);
+    if (this.#mending.signal.aborted) return;
+    pipe.stall();
+    this.#givenUp.push(pipe);
   }
 }

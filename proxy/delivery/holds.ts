@@ -9,7 +9,6 @@ import type { Match } from '../../model/sequence/match.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';
 import { noteFault } from './flight.ts';
 import type { Flight } from './flight.ts';
-import { both } from './lane.ts';
 import type { Wait } from './lane.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { Tracer } from '../observation/tracer.ts';
@@ -45,6 +44,7 @@ export class Hold {
     private readonly match: Match,
     private readonly cause: Cause,
     private readonly tracer: Tracer,
+    private readonly onEnd: () => void,
   ) {
     this.#record('start');
   }
@@ -54,14 +54,8 @@ export class Hold {
   }
 
   get status(): FaultInForce {
-    const { cause, match } = this;
-    return {
-      step: cause.step,
-      fault: 'hold',
-      node: match.from ?? match.to,
-      touched: this.#touched,
-      unit: 'message',
-    };
+    const { step } = this.cause;
+    return { step, fault: 'hold', node: this.#node, touched: this.#touched, unit: 'message' };
   }
 
   /** Takes a message if it matches. Returns what its whole connection must then wait for. */
@@ -97,6 +91,7 @@ export class Hold {
   end(cause: FaultEffect['cause'], step?: number): void {
     if (this.isOver) return;
     this.#ending.abort();
+    this.onEnd();
     this.#record('end', { touched: this.#touched, unit: 'message', cause });
     for (const held of this.#held.splice(0)) letGo(held, step);
   }
@@ -118,43 +113,17 @@ export class Hold {
     this.#held = this.#held.filter(({ pipe }) => pipe.isOpen);
   }
 
+  get #node(): string | undefined {
+    return this.match.from ?? this.match.to;
+  }
+
   #record(phase: 'start' | 'end', effect?: FaultEffect): void {
-    const { cause, match, tracer } = this;
     const model = this.fault.overtake ? 'protocol' : 'network';
-    tracer.add({
-      kind: 'fault',
-      ms: tracer.now(),
-      ...cause,
-      fault: 'hold',
-      phase,
-      node: match.from ?? match.to,
-      model,
-      ...effect,
-    });
+    this.tracer.addFault({ ...this.cause, fault: 'hold', phase, node: this.#node, model, ...effect });
   }
 }
 
 function letGo(held: Held, step?: number): void {
   held.applied.releasedBy = step;
   held.letGo();
-}
-
-/** The holds of one sequence. A message that several have taken waits for them all. */
-export class Holds {
-  #open: Hold[] = [];
-
-  add(hold: Hold): void {
-    this.#open = [...this.named(), hold];
-  }
-
-  /** All that are open, unless a name is given. */
-  named(name?: string): Hold[] {
-    return this.#open.filter(({ isOver, fault }) => !isOver && (name === undefined || fault.name === name));
-  }
-
-  take(flight: Flight, pipe: Pipe): Wait {
-    let wait: Wait;
-    for (const hold of this.#open) wait = both(wait, hold.take(flight, pipe));
-    return wait;
-  }
 }

@@ -7,7 +7,7 @@ import { after, both } from './lane.ts';
 import type { Wait } from './lane.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { Throttle } from './throttle.ts';
-import type { Timers } from '../injection/timers.ts';
+import { Timers } from '../injection/timers.ts';
 
 /** TCP doubles its wait for each retransmission, from a second at most, until Linux caps it here. */
 const FIRST_RETRANSMISSION_MS = 1000;
@@ -20,11 +20,11 @@ export class Network {
   readonly throttles = new Set<Throttle>();
   /** The connections that a drop has stalled, in whichever injection. */
   readonly stalled = new Set<Pick<Pipe, 'reset'>>();
+  /** The waits of all that is under a network delay. */
+  readonly timers = new Timers();
   #outages = 0;
   #outageBeganMs = 0;
   #backedOffUntilMs = 0;
-
-  constructor(private readonly timers: Timers) {}
 
   get isClear(): boolean {
     return this.delays.size + this.cuts.size + this.throttles.size === 0;
@@ -58,11 +58,6 @@ export class Network {
     return ms > 0 ? this.timers.wait(ms) : undefined;
   }
 
-  /** Delivers at once all that waits out a network delay. */
-  hurry(): void {
-    this.timers.hurry();
-  }
-
   /** Whether a new connection may be made. A handshake needs both directions. */
   admits({ dialer, listener }: Link, socket: Socket): boolean {
     const cut = this.#cutOn({ from: dialer, to: listener }) ?? this.#cutOn({ from: listener, to: dialer });
@@ -88,7 +83,8 @@ export class Network {
     if (this.cuts.size === 0) return undefined;
     if (piece) this.count(pipe, piece);
     const cut = this.#cutOn(routeOf(pipe));
-    const held = piece ? cut?.holdData(pipe) : cut?.holdEnd();
+    // The receiver must not even learn that the sender has closed.
+    const held = piece ? cut?.holdData(pipe) : cut?.mended;
     return held?.then(() => this.#passCuts(pipe, piece));
   }
 

@@ -2,6 +2,7 @@ import type { Flight } from './flight.ts';
 import type { Injections } from '../injection/injections.ts';
 import { after, both, Lane } from './lane.ts';
 import type { Wait } from './lane.ts';
+import type { Network } from './network.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
 
@@ -22,11 +23,19 @@ export class DeliveryPipeline {
   constructor(
     private readonly injections: Injections,
     private readonly systemFaults: SystemFaults,
+    private readonly network: Network,
   ) {}
 
+  carry(flight: Flight, pipe: Pipe): void {
+    if (this.#canSkip(flight, pipe)) return pipe.deliver(flight);
+    this.#begin(flight, pipe);
+    this.network.count(pipe, flight.frame);
+  }
+
   /** Whether a message would pass all four points at once and untouched, as most do. It can then skip them. */
-  canSkip(flight: Flight, pipe: Pipe): boolean {
+  #canSkip(flight: Flight, pipe: Pipe): boolean {
     return (
+      this.network.isClear &&
       // A step may be armed by the time that a body has passed.
       !flight.frame.hasBody &&
       !pipe.isSevered &&
@@ -37,9 +46,10 @@ export class DeliveryPipeline {
     );
   }
 
-  begin(flight: Flight, pipe: Pipe): void {
-    const deaths = this.systemFaults.deathsOf(flight.from);
-    const hasDied = (): boolean => pipe.isSevered || this.systemFaults.deathsOf(flight.from) > deaths;
+  #begin(flight: Flight, pipe: Pipe): void {
+    const sender = this.systemFaults.processesOf(flight.from);
+    const { deaths } = sender;
+    const hasDied = (): boolean => pipe.isSevered || sender.deaths > deaths;
     laneOf(this.#outboxes, flight.from).run(() => {
       const stop =
         pipe.isOpen && !hasDied() ? this.injections.reach('before', 'send', flight, pipe) : undefined;
@@ -51,7 +61,7 @@ export class DeliveryPipeline {
     const stop = pipe.isOpen ? this.injections.reach('after', 'send', flight, pipe) : undefined;
     const held = pipe.isOpen ? this.injections.offer(flight, pipe) : undefined;
     // The wait starts now, so that a message which queues behind another does not pay twice.
-    const inFlight = both(both(stop?.until, held), this.systemFaults.latencyOf(flight.from));
+    const inFlight = both(both(stop?.until, held), this.network.latencyOf(flight.from));
     pipe.wire.run(() => after(inFlight, () => this.#arrive(flight, pipe)));
   }
 

@@ -62,7 +62,7 @@ export class Injections {
     const undone = Promise.all(chosen.map((injector) => injector.end()));
     // After this turn of the event loop, no network delay that was ended can start another wait.
     await setImmediate();
-    if (id === undefined || network.delays.size < delays) network.hurry();
+    if (id === undefined || network.delays.size < delays) network.timers.hurry();
     await undone;
     // A message that was just let go may yet be dropped, and stall its connection.
     await setImmediate();

@@ -21,7 +21,7 @@ import { Cursor } from './cursor.ts';
 import type { Firing } from './cursor.ts';
 import { noteFault } from '../delivery/flight.ts';
 import type { Flight } from '../delivery/flight.ts';
-import { Hold, Holds } from '../delivery/holds.ts';
+import { Hold } from '../delivery/holds.ts';
 import { after, both } from '../delivery/lane.ts';
 import type { Wait } from '../delivery/lane.ts';
 import { applyMessageFault } from '../delivery/message-faults.ts';
@@ -61,7 +61,8 @@ export class Injector {
   /** The connections that its drops have stalled. */
   readonly stalled = new Set<Pick<Pipe, 'reset'>>();
   readonly #bindings: Bindings;
-  readonly #holds = new Holds();
+  /** Those that are open. */
+  readonly #holds = new Set<Hold>();
   readonly #timers = new Timers();
   readonly #operations = new Set<Promise<void>>();
   /** Its number in the trace, which leaves out that of the first injection. */
@@ -92,7 +93,7 @@ export class Injector {
       fired: this.cursor.fired[step] ?? 0,
       times: repeats ? undefined : times,
     }));
-    const holds = this.#holds.named().map(({ status }) => status);
+    const holds = [...this.#holds].map(({ status }) => status);
     const faults = [...this.parts.systemFaults.inForce(this.#tag), ...holds];
     return { id: this.id, title, state: this.#stateWith(faults.length), steps, faults };
   }
@@ -118,7 +119,7 @@ export class Injector {
   end(): Promise<void> {
     this.#isHealed ||= this.status.state !== 'done';
     this.cursor.stop();
-    for (const open of this.#holds.named()) open.end('healing');
+    for (const open of this.#holds) open.end('healing');
     this.#timers.finish();
     return this.parts.systemFaults.stop(this.#tag);
   }
@@ -126,7 +127,7 @@ export class Injector {
   /** Whether the armed step or an open hold could match this message. If not, it can skip the trigger points. */
   mayTouch({ message }: Flight): boolean {
     const when = this.cursor.armed?.when;
-    return (when?.kind === 'message' && matchesContent(when, message)) || this.#holds.named().length > 0;
+    return (when?.kind === 'message' && matchesContent(when, message)) || this.#holds.size > 0;
   }
 
   /** Fires the armed step, if it matches a message that has reached this trigger point. */
@@ -167,9 +168,12 @@ export class Injector {
     return { faults, until: this.#waitOf(firing), stalled: (connection) => this.stalled.add(connection) };
   }
 
-  /** Offers a message that has left its sender to the open holds. Returns what its connection must wait for. */
+  /** Offers a message that has left its sender to the open holds. Its connection waits for all that take it. */
   offer(flight: Flight, pipe: Pipe): Wait {
-    return flight.drop ? undefined : this.#holds.take(flight, pipe);
+    if (flight.drop) return undefined;
+    let wait: Wait;
+    for (const open of this.#holds) wait = both(wait, open.take(flight, pipe));
+    return wait;
   }
 
   #descriptorOf({ kind }: Fault): FaultDescriptor {
@@ -218,7 +222,7 @@ export class Injector {
         tookHold = after(tookHold, () => void this.#reset(fault, cause, matched));
         messageWait = both(messageWait, tookHold);
       } else if (isKind(fault, release)) {
-        const holds = this.#holds.named(fault.hold);
+        const holds = [...this.#holds].filter(({ fault: { name } }) => name === (fault.hold ?? name));
         void after(tookHold, () => void holds.forEach((each) => each.release(fault, index)));
       } else if (descriptor.family === 'client') {
         const ended = this.#operate(fault as ClientOperation, both(tookHold, this.#allTookHold()));
@@ -246,12 +250,13 @@ export class Injector {
   }
 
   #endOfFaults(): Wait {
-    const ends = [...this.#operations, ...this.#holds.named().map(({ over }) => over)];
+    const ends = [...this.#operations, ...[...this.#holds].map(({ over }) => over)];
     return ends.reduce<Wait>(both, this.parts.systemFaults.endOf(this.#tag));
   }
 
   #startHold(fault: HoldFault, cause: Cause, step: Step, matched?: MatchedMessage): Wait {
-    const opened = new Hold(fault, fault.match ?? this.#matchLike(step, matched), cause, this.parts.tracer);
+    const match = fault.match ?? this.#matchLike(step, matched);
+    const opened: Hold = new Hold(fault, match, cause, this.parts.tracer, () => this.#holds.delete(opened));
     this.#holds.add(opened);
     // The pipeline offers a message to the holds after its send points, so at `before-*-receive` it has missed this one.
     const isArriving = matched && matched.at.endsWith('-receive') && !isDeliveredAt(matched.at);
@@ -282,16 +287,9 @@ export class Injector {
         !source.socket.destroyed && source.node === node && sink.node === (peer ?? sink.node),
     );
     for (const pipe of chosen) pipe.abort();
-    const record = {
-      kind: 'fault',
-      ms: tracer.now(),
-      ...cause,
-      fault: 'reset',
-      node,
-      model: 'network',
-    } as const;
-    tracer.add({ ...record, phase: 'start' });
-    tracer.add({ ...record, phase: 'end', touched: chosen.length, unit: 'connection' });
+    const record = { ...cause, fault: 'reset', node, model: 'network' } as const;
+    tracer.addFault({ ...record, phase: 'start' });
+    tracer.addFault({ ...record, phase: 'end', touched: chosen.length, unit: 'connection' });
   }
 
   #operate(operation: ClientOperation, turn: Wait): Promise<void> {

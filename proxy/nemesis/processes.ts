@@ -21,6 +21,7 @@ export class Processes {
     private readonly onDeath: () => void,
   ) {}
 
+  /** What a fault has made of them, if one has. */
   get heldAs(): 'killed' | 'paused' | undefined {
     return this.#held && (this.#held.by === 'kill' ? 'killed' : 'paused');
   }

@@ -44,14 +44,16 @@ export class SystemFaults {
     return [...this.#running].every(({ lifetime }) => lifetime.isOpenEnded);
   }
 
-  /** How often we have killed a node. */
-  deathsOf(node: string): number {
-    return this.#processes.get(node)?.deaths ?? 0;
-  }
-
-  /** What a fault has made of a node's processes, if one has. */
-  holdOn(node: string): Processes['heldAs'] {
-    return this.#processes.get(node)?.heldAs;
+  processesOf(node: string): Processes {
+    let processes = this.#processes.get(node);
+    if (!processes) {
+      processes = new Processes(
+        (operation) => this.#askRuntime({ kind: '#operate', node, operation }).then(finish),
+        () => this.parts.onDeath(node),
+      );
+      this.#processes.set(node, processes);
+    }
+    return processes;
   }
 
   /** The faults of one injection that are not yet undone. */
@@ -67,24 +69,20 @@ export class SystemFaults {
     return this.#runningOf(injection).reduce<Wait>((wait, { undone }) => both(wait, undone), undefined);
   }
 
-  latencyOf(node: string): Wait {
-    return this.parts.network.latencyOf(node);
-  }
-
   /** Returns the wait until the fault has taken hold. */
   start(fault: Fault, descriptor: FaultDescriptor, cause: Cause & { model: FaultModel }): Promise<void> {
     const { nodes, nemeses, network, tracer, onError } = this.parts;
     const routes = descriptor.routes?.(fault, nodes);
     const subject = { ...cause, fault: fault.kind, node: fault.node, routes };
     const record = (phase: 'start' | 'end', details: Partial<FaultRecord>): void =>
-      tracer.add({ kind: 'fault', ms: tracer.now(), phase, ...subject, ...details });
+      tracer.addFault({ phase, ...subject, ...details });
 
     const lifetime = new FaultLifetime(fault.forMs, () => tracer.now());
     const context: ProxyContext = {
       lifetime,
       network,
       routes: routes ?? [],
-      processesOf: (node) => this.#processesOf(node),
+      processesOf: (node) => this.processesOf(node),
       askRuntime: (primitive) => this.#askRuntime(primitive),
       endEarlier: (matches) =>
         this.#end([...this.#running].filter((each) => matches(each.fault, each.subject.routes))),
@@ -140,17 +138,5 @@ export class SystemFaults {
     for (const { lifetime } of matching) lifetime.end();
     await Promise.all(matching.map(({ undone }) => undone));
     return ended;
-  }
-
-  #processesOf(node: string): Processes {
-    const { onDeath } = this.parts;
-    const processes =
-      this.#processes.get(node) ??
-      new Processes(
-        (operation) => this.#askRuntime({ kind: '#operate', node, operation }).then(finish),
-        () => onDeath(node),
-      );
-    this.#processes.set(node, processes);
-    return processes;
   }
 }

@@ -43,7 +43,7 @@ export class StatusTracker {
       ...this.roles.statusOf(node),
       commit: commit?.toString(),
       silentMs: lastMs === undefined ? undefined : Math.round(nowMs - lastMs),
-      process: this.systemFaults.holdOn(node) ?? (hasExited ? 'exited' : 'running'),
+      process: this.systemFaults.processesOf(node).heldAs ?? (hasExited ? 'exited' : 'running'),
     }));
   }
 

@@ -1,4 +1,5 @@
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { FaultRecord } from '../../model/records/fault-record.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 
 /** So many of the latest records stay as they are. A usual wait is over before more have come. */
@@ -35,6 +36,10 @@ export class Tracer {
     this.#latest.push(record);
     this.#backlog++;
     if (record.kind === 'message') this.#unsettled.add(record);
+  }
+
+  addFault(record: Omit<FaultRecord, 'kind' | 'ms'>): void {
+    this.add({ kind: 'fault', ms: this.now(), ...record });
   }
 
   settle(record: TraceRecord): void {

@@ -13,10 +13,5 @@ export const loose: Motif = (chooser) => {
   const { random } = chooser.generator;
   const usable = space.faults.filter((kind) => new Generator({ ...space, faults: [kind] }, random).isUsable);
   const faults = Array.from({ length: random.integer(1, MOST_KINDS) }, () => random.pick(usable));
-  const generator = new Generator({ ...space, faults }, random);
-  const steps = Array.from({ length: random.integer(1, MOST_STEPS) }, () => generator.step());
-  return generator.withReleases(
-    steps,
-    steps.flatMap(({ inject }) => inject),
-  );
+  return new Generator({ ...space, faults }, random).sequence(MOST_STEPS);
 };

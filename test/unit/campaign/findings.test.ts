@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { withLag } from '../../../agent/round/lag-meter.ts';
+import { withLag } from '../../../agent/round/settling.ts';
 import { FindingGroups } from '../../../campaign/findings/finding-groups.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
 import { folderWith } from '../../support/files.ts';

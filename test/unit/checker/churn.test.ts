@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { awaitQuiet } from '../../../agent/round/quiet.ts';
+import { awaitQuiet } from '../../../agent/round/settling.ts';
 import { ChurnWatch } from '../../../checker/recovery/churn.ts';
 import { raft } from '../../../protocols/raft/index.ts';
 import { judge } from '../../support/judge.ts';
@@ -43,7 +43,7 @@ test('one election in each of several groups is not one long burst', () => {
 describe('after healing', () => {
   const burst = (lastedMs) => [{ kind: 'snapshots', lastedMs, signs: 9, latest: [] }];
   const judged = async (recovery, ongoing, limitMs = 30) => {
-    const settled = await awaitQuiet(recovery, { ongoing, limitMs, signal: new AbortController().signal });
+    const settled = await awaitQuiet(recovery, ongoing, limitMs, new AbortController().signal);
     return judge({ crashes: [], history: [], model: 'network', recovery: settled });
   };
   const checksOf = async (...parts) => (await judged(...parts)).findings.map(({ check }) => check);

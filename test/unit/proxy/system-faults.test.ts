@@ -235,7 +235,7 @@ describe('faults on a node', () => {
       for (const [kind, ticks, endsOldest] of faults) {
         const lifetime = new FaultLifetime(undefined, () => 0);
         const done = FAULTS[kind](node, lifetime).then(
-          (started) => started.stop && lifetime.last().then(started.stop),
+          (started) => started.stop && lifetime.awaitEnd().then(started.stop),
         );
         running.push({ lifetime, done });
         if (endsOldest) running.find((fault) => !fault.lifetime.isOver).lifetime.end();
