@@ -40,6 +40,8 @@ export function toJsonSchema(schema: z.ZodType, refine: (part: JsonSchema) => vo
         for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
         Object.assign(jsonSchema, spelling);
       }
+      // `readonly()` is for our own types, and must not tell an editor that a key cannot be changed.
+      delete jsonSchema.readOnly;
       refine(jsonSchema);
     },
   });
