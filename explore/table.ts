@@ -1,4 +1,5 @@
 /** The routes that a router has, in the order of their prefixes: each comes before those inside it. */
+import { bisector } from 'd3-array';
 import { covers, FAMILIES, prefixOf } from '../model/bgp.ts';
 import type { Family, Prefix, Route } from '../model/bgp.ts';
 
@@ -15,6 +16,8 @@ export interface TableEntry {
 function order(one: Prefix, other: Prefix): number {
   return one.address === other.address ? one.length - other.length : one.address < other.address ? -1 : 1;
 }
+
+const byPrefix = bisector((entry: TableEntry, prefix: Prefix) => order(entry.prefix, prefix));
 
 export class RoutingTable {
   readonly #entries: Record<Family, { prefix: Prefix; routes: TableRoute[] }[]> = { ipv4: [], ipv6: [] };
@@ -40,16 +43,8 @@ export class RoutingTable {
 
   at(prefix: Prefix): TableEntry | undefined {
     const entries = this.#entries[prefix.family];
-    let [start, end] = [0, entries.length];
-    while (start < end) {
-      const middle = (start + end) >> 1;
-      const entry = entries[middle];
-      const side = entry ? order(prefix, entry.prefix) : 0;
-      if (side === 0) return entry;
-      if (side < 0) end = middle;
-      else start = middle + 1;
-    }
-    return undefined;
+    const entry = entries[byPrefix.left(entries, prefix)];
+    return entry && order(entry.prefix, prefix) === 0 ? entry : undefined;
   }
 
   /** The longest entry that is the prefix or holds it. A default route says nothing of who owns an address. */

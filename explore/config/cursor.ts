@@ -1,6 +1,6 @@
 /** The parser's place among the tokens, and the names that are in scope there. */
 import { ATTRIBUTES, OTHER_PROTOCOLS_ATTRIBUTE } from './attributes.ts';
-import type { Expression, Routine, Variable } from './syntax.ts';
+import type { Expression, Routine, Statement, Variable } from './syntax.ts';
 import type { Place, Token } from './tokens.ts';
 
 export type Meaning =
@@ -88,15 +88,23 @@ export class TokenCursor {
     }
   }
 
-  /** If `read` fails, goes back, and lets `recover` step over what it could not read. */
-  attempt<Result>(read: () => Result, recover: (failure: NotUnderstood) => Result): Result {
+  /** Steps over a pair of braces and all that is in them, if one comes next. */
+  skipBraces(): boolean {
+    if (!this.take('{')) return false;
+    this.skipTo('}');
+    return this.take('}');
+  }
+
+  /** If `read` fails, goes back, lets `skip` step over what it could not read, and returns that as unsupported. */
+  attempt<Result>(read: () => Result, skip?: () => void): Result | (Statement & { kind: 'unsupported' }) {
     const start = this.index;
     try {
       return read();
     } catch (error) {
       if (!(error instanceof NotUnderstood)) throw error;
       this.index = start;
-      return recover(error);
+      skip?.();
+      return { place: error.place, kind: 'unsupported', what: error.message };
     }
   }
 

@@ -1,4 +1,9 @@
 import { parseAddress, prefixOf } from '../../model/bgp.ts';
+import type { Address, Prefix } from '../../model/bgp.ts';
+import { ENUMS } from '../filter/values/enums.ts';
+import { fixed, truth } from '../filter/values/values.ts';
+import type { Value } from '../filter/values/values.ts';
+import { numberOfAddress } from '../symbolic/attributes/numbers.ts';
 import { andLonger, andShorter, exactly } from '../symbolic/prefixes/patterns.ts';
 import type { Pattern } from '../symbolic/prefixes/patterns.ts';
 import { NotUnderstood } from './cursor.ts';
@@ -16,6 +21,10 @@ const LEVELS = [
 const BUILT_IN = ['defined', 'add', 'delete', 'filter', 'prepend', 'format'];
 /** By the number of dashes on each side of `empty`. */
 const EMPTY_LISTS = ['', 'clist', 'eclist', 'lclist'];
+
+export function literal(place: Place, value: Value): Expression {
+  return { place, kind: 'literal', value };
+}
 
 function operation(place: Place, operator: string, ...operands: readonly Expression[]): Expression {
   return { place, kind: 'operation', operator, operands };
@@ -57,12 +66,13 @@ export function parseMember(cursor: TokenCursor, subject: Expression): Expressio
 
 export function parsePrimary(cursor: TokenCursor): Expression {
   const place = cursor.peek();
-  if (place.kind === 'address') return parseAddressOrPrefix(cursor);
+  if (seesPrefix(cursor)) return literal(place, { kind: 'prefix', prefix: parsePrefix(cursor) });
+  if (place.kind === 'address') return literal(place, fixed('ip', numberOfAddress(parseIp(cursor))));
   if (place.kind === 'word') return parseNamed(cursor);
   if (cursor.sees('+', '-')) return parseEmpty(cursor);
   const { kind, text } = cursor.next();
-  if (kind === 'number') return { place, kind: 'number', value: BigInt(text) };
-  if (kind === 'text') return { place, kind: 'text', text: text.slice(1, -1) };
+  if (kind === 'number') return literal(place, fixed('int', BigInt(text)));
+  if (kind === 'text') return literal(place, { kind: 'string', text: text.slice(1, -1) });
   if (kind === 'distinguisher') return { place, kind: 'unsupported', what: 'a route distinguisher' };
   if (text === '(') return parseParentheses(cursor, place);
   if (text === '[') return parseSet(cursor, place);
@@ -70,12 +80,21 @@ export function parsePrimary(cursor: TokenCursor): Expression {
   throw new NotUnderstood(place);
 }
 
-function parseAddressOrPrefix(cursor: TokenCursor): Expression {
-  const place = cursor.next();
-  const address = parseAddress(place.text);
-  if (!address) throw new NotUnderstood(place);
-  if (!cursor.take('/')) return { place, kind: 'address', address };
-  return { place, kind: 'prefix', prefix: prefixOf(address, cursor.number()) };
+function parseIp(cursor: TokenCursor): Address {
+  const token = cursor.next();
+  const address = parseAddress(token.text);
+  if (!address) throw new NotUnderstood(token);
+  return address;
+}
+
+function seesPrefix(cursor: TokenCursor): boolean {
+  return cursor.peek().kind === 'address' && cursor.peek(1).text === '/';
+}
+
+export function parsePrefix(cursor: TokenCursor): Prefix {
+  const address = parseIp(cursor);
+  cursor.expect('/');
+  return prefixOf(address, cursor.number());
 }
 
 function parseNamed(cursor: TokenCursor): Expression {
@@ -87,7 +106,7 @@ function parseNamed(cursor: TokenCursor): Expression {
     return { place, kind: 'call', routine: meaning.routine, operands: parseOperands(cursor, ')') };
   }
   if (meaning) return { place, ...meaning };
-  if (name === 'true' || name === 'false') return { place, kind: 'bool', value: name === 'true' };
+  if (name === 'true' || name === 'false') return literal(place, truth(name === 'true'));
   if (BUILT_IN.includes(name) && cursor.take('(')) {
     return operation(place, name, ...parseOperands(cursor, ')'));
   }
@@ -96,9 +115,8 @@ function parseNamed(cursor: TokenCursor): Expression {
     cursor.take(',');
     return { place, kind: 'roa-check', table, operands: parseOperands(cursor, ')') };
   }
-  return /^[A-Z]/.test(name)
-    ? { place, kind: 'enum', name }
-    : { place, kind: 'unsupported', what: `\`${name}\`` };
+  const member = ENUMS.get(name);
+  return member ? literal(place, member) : { place, kind: 'unsupported', what: `\`${name}\`` };
 }
 
 function parseEmpty(cursor: TokenCursor): Expression {
@@ -134,17 +152,14 @@ function tupleOf(place: Place, operands: readonly Expression[]): Expression {
 }
 
 function parseSet(cursor: TokenCursor, place: Place): Expression {
-  if (cursor.peek().kind === 'address' && cursor.peek(1).text === '/') {
-    return { place, kind: 'prefix-set', patterns: cursor.list(']', () => parsePattern(cursor)) };
+  if (seesPrefix(cursor)) {
+    return literal(place, { kind: 'prefix set', patterns: cursor.list(']', () => parsePattern(cursor)) });
   }
   return { place, kind: 'set', items: cursor.list(']', () => parseSetItem(cursor)) };
 }
 
 function parsePattern(cursor: TokenCursor): Pattern {
-  const first = cursor.peek();
-  const written = parseAddressOrPrefix(cursor);
-  if (written.kind !== 'prefix') throw new NotUnderstood(first);
-  const { prefix } = written;
+  const prefix = parsePrefix(cursor);
   if (cursor.take('+')) return andLonger(prefix);
   if (cursor.take('-')) return andShorter(prefix);
   if (!cursor.take('{')) return exactly(prefix);

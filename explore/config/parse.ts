@@ -38,11 +38,13 @@ function parseTopLevel(cursor: TokenCursor): Omit<BirdConfiguration, 'tokens'> {
     // Neither of the next two need end in a semicolon.
     else if (cursor.take('eval')) parseExpression(cursor);
     else if (cursor.take(first.text, 'table') || cursor.take(first.text, 'sadr', 'table')) {
-      const name = parseTable(cursor);
+      const name = cursor.name();
+      cursor.take('sorted');
+      cursor.skipBraces();
       if (!defaultTables.has(first.text)) defaultTables.set(first.text, name);
     } else {
       cursor.skipTo(';', '{');
-      if (!skipBraces(cursor)) cursor.take(';');
+      if (!cursor.skipBraces()) cursor.take(';');
       others.push({ key: first.text, start, end: cursor.index });
     }
   }
@@ -52,29 +54,10 @@ function parseTopLevel(cursor: TokenCursor): Omit<BirdConfiguration, 'tokens'> {
 function parseDefinition(cursor: TokenCursor): void {
   const name = cursor.name();
   cursor.expect('=');
-  const definition = cursor.attempt(
-    () => {
-      const expression = parseExpression(cursor);
-      cursor.expect(';');
-      return expression;
-    },
-    ({ place, message }): Expression => {
-      cursor.skipTo(';');
-      return { place, kind: 'unsupported', what: message };
-    },
-  );
-  cursor.define(name, { kind: 'constant', definition });
-}
-
-function parseTable(cursor: TokenCursor): string {
-  const name = cursor.name();
-  cursor.take('sorted');
-  skipBraces(cursor);
-  return name;
-}
-
-function skipBraces(cursor: TokenCursor): boolean {
-  if (!cursor.take('{')) return false;
-  cursor.skipTo('}');
-  return cursor.take('}');
+  const read = (): Expression => {
+    const expression = parseExpression(cursor);
+    cursor.expect(';');
+    return expression;
+  };
+  cursor.define(name, { kind: 'constant', definition: cursor.attempt(read, () => cursor.skipTo(';')) });
 }

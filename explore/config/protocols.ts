@@ -1,9 +1,10 @@
 /** Protocols and templates. Of their options, only those that decide a route's fate are read. */
+import { truth } from '../filter/values/values.ts';
 import { NotUnderstood } from './cursor.ts';
 import type { TokenCursor } from './cursor.ts';
-import { parseExpression, parsePrimary } from './expressions.ts';
+import { literal, parseExpression, parsePrefix, parsePrimary } from './expressions.ts';
 import { newRoutine, parseRoutine } from './statements.ts';
-import type { Channel, Expression, ProtocolOptions, Policy, BirdProtocol, Roa, Routine } from './syntax.ts';
+import type { Expression, ProtocolOptions, Policy, BirdProtocol, Roa, Statement } from './syntax.ts';
 import type { Place } from './tokens.ts';
 
 const CHANNEL = /^(ipv[46]|vpn[46]|roa[46]|flow[46]|mpls)\b/;
@@ -52,14 +53,13 @@ export function parseProtocol(cursor: TokenCursor, earlier: ReadonlyMap<string, 
   const name = cursor.sees('{', 'from') ? defaultName(type, earlier) : cursor.name();
   const parent = cursor.take('from') ? earlier.get(cursor.name()) : undefined;
   const protocol: BirdProtocol = {
-    ...inherit(parent),
-    place,
+    ...inherit(parent, place),
     name,
     type,
     isTemplate: place.text === 'template',
     parent,
     channels: new Map(
-      [...(parent?.channels ?? [])].map(([family, channel]) => [family, { ...inherit(channel), place }]),
+      [...(parent?.channels ?? [])].map(([family, channel]) => [family, inherit(channel, place)]),
     ),
     roas: [...(parent?.roas ?? [])],
     optionRanges: [],
@@ -76,8 +76,8 @@ function defaultName(type: string, earlier: ReadonlyMap<string, BirdProtocol>): 
   return `${type}${number}`;
 }
 
-function inherit(parent: ProtocolOptions | undefined): ProtocolOptions {
-  return { ...parent, settings: new Map(parent?.settings) };
+function inherit(parent: ProtocolOptions | undefined, place: Place): ProtocolOptions {
+  return { ...parent, place, settings: new Map(parent?.settings) };
 }
 
 function parseOptions(cursor: TokenCursor, options: ProtocolOptions, protocol: BirdProtocol): void {
@@ -105,7 +105,7 @@ function parseChannel(cursor: TokenCursor, protocol: BirdProtocol): void {
   const words: string[] = [];
   while (!cursor.sees('{', ';')) words.push(cursor.next().text);
   const family = words.join(' ');
-  const channel: Channel = { ...inherit(protocol.channels.get(family)), place };
+  const channel = inherit(protocol.channels.get(family), place);
   protocol.channels.set(family, channel);
   if (cursor.sees('{')) parseOptions(cursor, channel, protocol);
 }
@@ -130,7 +130,7 @@ function parseOption(
 }
 
 function bool(place: Place, value: boolean): Expression {
-  return { place, kind: 'bool', value };
+  return literal(place, truth(value));
 }
 
 function parseValue(cursor: TokenCursor): Expression {
@@ -154,35 +154,31 @@ function parseEndpoint(cursor: TokenCursor, key: string, settings: ProtocolOptio
 
 function parseRoa(cursor: TokenCursor): Roa | undefined {
   if (cursor.peek(3).text !== 'max') return undefined;
-  const written = parsePrimary(cursor);
+  const prefix = parsePrefix(cursor);
   cursor.expect('max');
   const longest = cursor.number();
   cursor.expect('as');
-  return written.kind === 'prefix' ? { prefix: written.prefix, longest, as: cursor.number() } : undefined;
+  return { prefix, longest, as: cursor.number() };
 }
 
 function parsePolicy(cursor: TokenCursor, place: Place): Policy {
-  const read = (): Policy['filter'] => {
-    if (cursor.take('all')) return 'all';
-    if (cursor.take('none')) return 'none';
-    if (cursor.take('where')) return whereFilter(cursor, place);
-    cursor.expect('filter');
-    const meaning = cursor.meaningOf(cursor.peek());
-    return meaning?.kind === 'routine' ? meaning.routine : parseRoutine(cursor, newRoutine(place));
+  if (cursor.take('all')) return { place, filter: 'all' };
+  if (cursor.take('none')) return { place, filter: 'none' };
+  if (!cursor.take('filter')) {
+    const body = cursor.attempt(() => parseWhere(cursor, place));
+    return { place, filter: newRoutine(place, body) };
+  }
+  const named = cursor.meaningOf(cursor.peek());
+  return {
+    place,
+    filter: named?.kind === 'routine' ? named.routine : parseRoutine(cursor, newRoutine(place)),
   };
-  const filter = cursor.attempt(read, (failure): Routine => ({
-    ...newRoutine(place),
-    body: [{ place: failure.place, kind: 'unsupported', what: failure.message }],
-  }));
-  return { place, filter };
 }
 
-function whereFilter(cursor: TokenCursor, place: Place): Routine {
-  const condition = parseExpression(cursor);
+/** A filter that returns a boolean accepts the routes for which it is true, as `where` does. */
+function parseWhere(cursor: TokenCursor, place: Place): Statement {
+  cursor.expect('where');
+  const value = parseExpression(cursor);
   if (!cursor.sees(';')) throw new NotUnderstood(cursor.peek());
-  const [yes, no] = [
-    { place, kind: 'accept', operands: [] } as const,
-    { place, kind: 'reject', operands: [] } as const,
-  ];
-  return { ...newRoutine(place), body: [{ place, kind: 'if', condition, yes, no }] };
+  return { place, kind: 'return', value };
 }

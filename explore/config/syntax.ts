@@ -1,6 +1,6 @@
-/** A configuration as the parser leaves it. Names are resolved, and nothing is evaluated. */
-import type { Address, Prefix } from '../../model/bgp.ts';
-import type { Pattern } from '../symbolic/prefixes/patterns.ts';
+/** A configuration as the parser leaves it. Names are resolved, and only literals are evaluated. */
+import type { Prefix } from '../../model/bgp.ts';
+import type { Value } from '../filter/values/values.ts';
 import type { Place, Token } from './tokens.ts';
 
 /** A local variable, an argument or an attribute of the route. Two are the same only if they are one object. */
@@ -33,16 +33,9 @@ export type SetItem =
 export type MaskPart = '*' | '?' | '+' | Expression;
 
 export type Expression = { readonly place: Place } & (
-  | { readonly kind: 'number'; readonly value: bigint }
-  | { readonly kind: 'bool'; readonly value: boolean }
-  | { readonly kind: 'text'; readonly text: string }
-  | { readonly kind: 'address'; readonly address: Address }
-  | { readonly kind: 'prefix'; readonly prefix: Prefix }
-  | { readonly kind: 'enum'; readonly name: string }
-  | { readonly kind: 'void' }
+  | { readonly kind: 'literal'; readonly value: Value }
   | { readonly kind: 'empty'; readonly type: string }
   | { readonly kind: 'set'; readonly items: readonly SetItem[] }
-  | { readonly kind: 'prefix-set'; readonly patterns: readonly Pattern[] }
   | { readonly kind: 'mask'; readonly parts: readonly MaskPart[] }
   | { readonly kind: 'constant'; readonly definition: Expression }
   | { readonly kind: 'variable'; readonly variable: Variable }
@@ -78,6 +71,7 @@ export interface Policy {
 
 /** The options of a protocol or a channel, with those of its template. */
 export interface ProtocolOptions {
+  readonly place: Place;
   /** By their leading words, such as `enforce first as`. One without a value is `true`. */
   readonly settings: Map<string, Expression>;
   table?: string;
@@ -86,10 +80,6 @@ export interface ProtocolOptions {
   interiorTable?: string;
   import?: Policy;
   export?: Policy;
-}
-
-export interface Channel extends ProtocolOptions {
-  readonly place: Place;
 }
 
 /** A route origin authorisation. */
@@ -107,14 +97,13 @@ export interface TokenRange {
 }
 
 export interface BirdProtocol extends ProtocolOptions, Omit<TokenRange, 'key'> {
-  readonly place: Place;
   readonly name: string;
   /** Such as `bgp` or `pipe`. */
   readonly type: string;
   readonly isTemplate: boolean;
   readonly parent?: BirdProtocol;
   /** By family, such as `ipv4` or `vpn6 mpls`. */
-  readonly channels: Map<string, Channel>;
+  readonly channels: Map<string, ProtocolOptions>;
   /** Those of a static protocol. One that we cannot read is `undefined`. */
   readonly roas: (Roa | undefined)[];
   /** Where its own options are, with those of its channels. */

@@ -10,11 +10,7 @@ const SET_OPENING = /^(define\s+)?[\w'.:-]+\s*=\s*(\[|$)/;
 /** The comma in braces is part of a word, and so is a space before them. */
 const WORD = /[^\s,;|[\]{]+(\s*\{[^}]*\}?|\s+[+-](?![^\s,;\]]))?|\{/g;
 
-export function readGrants(path: string): PrefixGrant[] {
-  return parseGrants(path, readBytes(path));
-}
-
-export function parseGrants(path: string, bytes: Buffer): PrefixGrant[] {
+export function readGrants(path: string, bytes = readBytes(path)): PrefixGrant[] {
   return parseLines(path, bytes, (line) => {
     const grants: { pattern: Pattern; origin?: number }[] = [];
     for (const [word] of line.replace(SET_OPENING, '').matchAll(WORD)) {

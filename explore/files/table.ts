@@ -6,11 +6,7 @@ import { RoutingTable } from '../table.ts';
 import { parseLines, readAs, readBytes, readPrefix } from './lines.ts';
 import { decodeTableDump, looksLikeMrt } from './mrt.ts';
 
-export function readTable(path: string): RoutingTable {
-  return parseTable(path, readBytes(path));
-}
-
-export function parseTable(path: string, bytes: Buffer): RoutingTable {
+export function readTable(path: string, bytes = readBytes(path)): RoutingTable {
   // Text in UTF-16 can look like an MRT header.
   if (getBOMEncoding(bytes) || !looksLikeMrt(bytes)) {
     return new RoutingTable(parseLines(path, bytes, readRoute));

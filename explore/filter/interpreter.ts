@@ -2,22 +2,22 @@
 import { ATTRIBUTES } from '../config/attributes.ts';
 import type { Expression, Routine, Statement, Variable } from '../config/syntax.ts';
 import type { Place } from '../config/tokens.ts';
-import { FALSE, TRUE } from '../symbolic/bdd.ts';
+import { remember } from '../remember.ts';
+import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import { TooHard } from '../symbolic/too-hard.ts';
 import { combine, gather } from './values/cases.ts';
 import { makeExtended } from './operators/editing.ts';
 import { UNSET } from './flow.ts';
 import type { ConcolicFlow, PartialResult, State } from './flow.ts';
-import { emptyValue, literal, makeMask } from './values/literals.ts';
+import { emptyValue, makeMask } from './values/literals.ts';
 import { isAmong } from './operators/numbers.ts';
 import { operate } from './operators/index.ts';
 import { checkRoas } from './operators/roas.ts';
 import type { RoaTable } from './operators/roas.ts';
 import { evaluateLabels } from './values/sets.ts';
-import type { Labels } from './values/sets.ts';
-import { always, bool, ERROR, fits, isNumber, opaque, UNMODELLED, VOID } from './values/values.ts';
-import type { Cases, Fixed, Unsupported, OperatorSite, Value } from './values/values.ts';
+import { always, ERROR, fits, isNumber, opaque, truth, UNMODELLED, VOID } from './values/values.ts';
+import type { Cases, Unsupported, OperatorSite, Value } from './values/values.ts';
 
 const DEEPEST_CALL = 200;
 const MOST_STATEMENTS = 1_000_000;
@@ -59,8 +59,7 @@ export class Interpreter {
   /** The value of an expression that needs no route. */
   constant(expression: Expression, state: State): Value {
     this.#state = state;
-    const [only, second] = this.#evaluate(expression);
-    return only && !second ? only.value : ERROR;
+    return onlyValue(this.#evaluate(expression));
   }
 
   #site(place: Place): OperatorSite {
@@ -106,8 +105,8 @@ export class Interpreter {
     ]);
   }
 
-  /** Branches on a value that must be a boolean. */
-  #decide(place: Place, cases: Cases, yes: () => Cases | void, no: () => Cases | void): Cases {
+  /** Branches on a value that must be a boolean. Without `no`, the routes for which it is false are rejected. */
+  #decide(place: Place, cases: Cases, yes: () => Cases | void, no = (): Cases | void => this.#stop()): Cases {
     const { space } = this.flow;
     return this.#branch(
       place,
@@ -162,15 +161,10 @@ export class Interpreter {
     this.#stop();
   }
 
+  /** A function hands the value to its caller. A filter accepts the routes for which it is true. */
   #return(place: Place, value: Cases): void {
-    if (this.#returns.length === 0) {
-      this.#decide(
-        place,
-        value,
-        () => this.#accept(place),
-        () => this.#stop(),
-      );
-    } else this.#returns.push(this.flow.join(place, this.#returns.pop(), this.#progress(value)));
+    if (this.#returns.length === 0) this.#decide(place, value, () => this.#accept(place));
+    else this.#returns.push(this.flow.join(place, this.#returns.pop(), this.#progress(value)));
     this.#stop();
   }
 
@@ -190,7 +184,8 @@ export class Interpreter {
   #case({ place, subject, arms }: Of<Statement, 'case'>): void {
     const { space } = this.flow;
     const cases = this.#evaluate(subject);
-    const labels = this.#labels(arms.map(({ items }) => items));
+    const groups = arms.map(({ items }) => items);
+    const labels = evaluateLabels(groups, (label) => onlyValue(this.#evaluate(label)));
     if (!labels) return this.#stop({ place, what: 'the labels of this `case`' });
     const isComparable = ({ value }: Cases[number]): boolean =>
       value.kind === 'void' || (value.kind !== 'opaque' && !labels.type) || isNumber(value, labels.type);
@@ -213,28 +208,23 @@ export class Interpreter {
     ]);
   }
 
-  #labels(groups: Parameters<typeof evaluateLabels>[0]): Labels | undefined {
-    return evaluateLabels(groups, (expression): Fixed | undefined => {
-      const [only, second] = this.#evaluate(expression);
-      return only?.value.kind === 'fixed' && !second ? only.value : undefined;
-    });
-  }
-
   #evaluate(expression: Expression): Cases {
     if (!this.#state) return UNSET;
     const { place } = expression;
     const site = this.#site(place);
     switch (expression.kind) {
+      case 'literal':
+        return always(expression.value);
+      case 'empty':
+        return always(emptyValue(site.space, expression.type));
+      case 'unsupported':
+        return always(opaque(site, expression.what));
       case 'variable':
         return read(this.#state, expression);
       case 'constant':
-        return this.#remembered(expression.definition, () => this.#evaluate(expression.definition));
+        return remember(this.#constants, expression.definition, () => this.#evaluate(expression.definition));
       case 'set':
-        return this.#remembered(expression, () => always(this.#set(expression)));
-      case 'prefix-set':
-        return this.#remembered(expression, () =>
-          always({ kind: 'prefix set', patterns: expression.patterns }),
-        );
+        return remember(this.#constants, expression, () => always(this.#set(expression)));
       case '&&':
       case '||':
         return this.#logic(expression);
@@ -256,20 +246,13 @@ export class Interpreter {
         return this.#apply(place, roaOperands(expression), ([net = VOID, origin = VOID]) =>
           checkRoas(site, this.roaTable(expression.table), net, origin),
         );
-      default:
-        return always(literal(site, expression));
     }
   }
 
-  #remembered(expression: Expression, evaluate: () => Cases): Cases {
-    const cases = this.#constants.get(expression) ?? evaluate();
-    this.#constants.set(expression, cases);
-    return cases;
-  }
-
   #set({ place, items }: Of<Expression, 'set'>): Value {
-    const { type, members: [members] = [] } = this.#labels([items]) ?? {};
-    return members ? { kind: 'set', type, members } : opaque({ place }, 'this set');
+    const labels = evaluateLabels([items], (item) => onlyValue(this.#evaluate(item)));
+    const members = labels?.members[0];
+    return members ? { kind: 'set', type: labels.type, members } : opaque({ place }, 'this set');
   }
 
   #apply(place: Place, operands: readonly Expression[], apply: (values: Value[]) => Value | Cases): Cases {
@@ -278,7 +261,7 @@ export class Interpreter {
   }
 
   #logic({ place, kind, left, right }: Extract<Expression, { left: Expression }>): Cases {
-    const settled = (): Cases => always(bool(kind === '&&' ? FALSE : TRUE));
+    const settled = (): Cases => always(truth(kind === '||'));
     const open = (): Cases => this.#evaluate(right);
     const first = this.#evaluate(left);
     return kind === '&&'
@@ -300,6 +283,11 @@ export class Interpreter {
     variables.forEach((variable, index) => this.#store(variable, saved[index] ?? UNSET));
     return result?.value ?? UNSET;
   }
+}
+
+/** The value, if it is the same for every route. */
+function onlyValue([only, second]: Cases): Value {
+  return only && !second ? only.value : ERROR;
 }
 
 /** An attribute that we do not model is an obstacle at the line that reads it. */

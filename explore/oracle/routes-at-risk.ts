@@ -1,6 +1,7 @@
 /** The table's routes that the peer could hijack. The table stays out of the diagrams, where it would fill gigabytes. */
 import { originOf } from '../../model/bgp.ts';
 import type { Prefix } from '../../model/bgp.ts';
+import { remember } from '../remember.ts';
 import type { Peering } from '../router.ts';
 import { FALSE, TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
@@ -82,11 +83,9 @@ function otherOriginFinder(
     const origins = all.filter((origin) => pinned.has(origin));
     const hasOther = (possible: readonly number[] = []): boolean =>
       possible.length === MANY_ORIGINS || possible.some((origin) => !origins.includes(origin));
-    const mapper =
-      mappers.get(origins.join()) ??
-      space.trie.leafMapper((leaf) => (hasOther(originsByLeaf.get(leaf)) ? TRUE : FALSE));
-    mappers.set(origins.join(), mapper);
-    return mapper;
+    return remember(mappers, origins.join(), () =>
+      space.trie.leafMapper((leaf) => (hasOther(originsByLeaf.get(leaf)) ? TRUE : FALSE)),
+    );
   };
 }
 

@@ -1,4 +1,8 @@
+import { bisector } from 'd3-array';
+
 export type Range = readonly [low: bigint, high: bigint];
+
+const byEnd = bisector(([, high]: Range) => high);
 
 /** A set of whole numbers, as sorted ranges that do not touch. */
 export class Ranges {
@@ -40,7 +44,7 @@ export class Ranges {
   }
 
   has(value: bigint): boolean {
-    const range = this.items[this.#firstReaching(value)];
+    const range = this.items[byEnd.left(this.items, value)];
     return range !== undefined && range[0] <= value;
   }
 
@@ -58,7 +62,7 @@ export class Ranges {
     if (other.items.length < this.items.length) return other.intersect(this);
     const items: Range[] = [];
     for (const [low, high] of this.items) {
-      for (let index = other.#firstReaching(low); ; index++) {
+      for (let index = byEnd.left(other.items, low); ; index++) {
         const range = other.items[index];
         if (!range || range[0] > high) break;
         items.push([range[0] > low ? range[0] : low, range[1] < high ? range[1] : high]);
@@ -99,16 +103,6 @@ export class Ranges {
       .slice(0, 6)
       .map(([low, high]) => (low === high ? format(low) : `${format(low)}..${format(high)}`));
     return `[${[...shown, ...(shown.length < this.items.length ? ['...'] : [])].join(', ')}]`;
-  }
-
-  #firstReaching(value: bigint): number {
-    let [start, end] = [0, this.items.length];
-    while (start < end) {
-      const middle = (start + end) >> 1;
-      if ((this.items[middle]?.[1] ?? value) < value) start = middle + 1;
-      else end = middle;
-    }
-    return start;
   }
 }
 

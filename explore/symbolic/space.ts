@@ -1,5 +1,7 @@
 /** All the routes of one family that a peer could announce. A set of them is a decision diagram. */
+import { groups } from 'd3-array';
 import type { Family } from '../../model/bgp.ts';
+import { remember } from '../remember.ts';
 import { CONSTANT_LEVEL, Diagrams, FALSE, TRUE } from './bdd.ts';
 import type { Bdd } from './bdd.ts';
 import { ASSUMPTIONS } from './attributes/facts.ts';
@@ -48,12 +50,9 @@ export class RouteSpace extends Diagrams {
 
   /** The routes for which the answer is yes. */
   ask<Question>(theory: Theory<Question>, question: Question): Bdd {
-    const levels = this.#levels.get(theory) ?? new Map<string, number>();
-    this.#levels.set(theory, levels);
-    const key = theory.key(question);
+    const levels = remember(this.#levels, theory, () => new Map<string, number>());
     // A new fact is tested before the older ones, so adding it to a condition costs one node.
-    const level = levels.get(key) ?? CONSTANT_LEVEL - 1 - this.#facts.size;
-    levels.set(key, level);
+    const level = remember(levels, theory.key(question), () => CONSTANT_LEVEL - 1 - this.#facts.size);
     this.#facts.set(level, { theory, question, level });
     return this.node(level, TRUE, FALSE);
   }
@@ -137,44 +136,33 @@ export class RouteSpace extends Diagrams {
     if (this.#impossibleLeaves.has(leaf)) return undefined;
     for (let left = leaf, tries = 0; left !== FALSE; tries++) {
       if (tries === MOST_CONTRADICTIONS) throw new TooHard('too many of its tests contradict each other');
-      const outcome = realise(this.#walk(left, near), near, this.#budget);
+      const outcome = this.#realise(this.#walk(left, near), near);
       if ('sample' in outcome) return outcome.sample;
       left = this.minus(left, this.#conjunction(outcome.contradiction));
     }
     this.#impossibleLeaves.add(leaf);
     return undefined;
   }
-}
 
-function realise(
-  literals: readonly Literal[],
-  near: Sample,
-  budget: StepBudget,
-): { sample: Sample } | { contradiction: Literal[] } {
-  let sample = near;
-  for (const theory of new Set(literals.map((literal) => literal.theory))) {
-    const answers = literals.filter((literal) => literal.theory === theory);
-    if (answers.every(({ question, holds }) => theory.holds(question, sample) === holds)) continue;
-    const changed = theory.satisfy(answers, sample, budget);
-    if (!changed) {
-      return { contradiction: minimal(answers, (some) => areContradictory(theory, some, near, budget)) };
+  #realise(literals: readonly Literal[], near: Sample): { sample: Sample } | { contradiction: Literal[] } {
+    let sample = near;
+    for (const [theory, answers] of groups(literals, (literal) => literal.theory)) {
+      if (answers.every(({ question, holds }) => theory.holds(question, sample) === holds)) continue;
+      const changed = theory.satisfy(answers, sample, this.#budget);
+      if (!changed)
+        return { contradiction: minimal(answers, (some) => this.#contradict(theory, some, near)) };
+      sample = changed;
     }
-    sample = changed;
+    return { sample };
   }
-  return { sample };
-}
 
-function areContradictory(
-  theory: Theory<unknown>,
-  answers: readonly Literal[],
-  near: Sample,
-  budget: StepBudget,
-): boolean {
-  try {
-    return !theory.satisfy(answers, near, budget);
-  } catch (error) {
-    if (error instanceof TooHard) return false;
-    throw error;
+  #contradict(theory: Theory<unknown>, answers: readonly Literal[], near: Sample): boolean {
+    try {
+      return !theory.satisfy(answers, near, this.#budget);
+    } catch (error) {
+      if (error instanceof TooHard) return false;
+      throw error;
+    }
   }
 }
 
@@ -183,10 +171,8 @@ function minimal<Item>(items: readonly Item[], suffices: (some: readonly Item[])
   const needed = (kept: readonly Item[], candidates: readonly Item[]): Item[] => {
     if (suffices(kept)) return [];
     if (candidates.length <= 1) return [...candidates];
-    const [front, back] = [
-      candidates.slice(0, candidates.length >> 1),
-      candidates.slice(candidates.length >> 1),
-    ];
+    const half = candidates.length >> 1;
+    const [front, back] = [candidates.slice(0, half), candidates.slice(half)];
     const ofBack = needed([...kept, ...front], back);
     return [...needed([...kept, ...ofBack], front), ...ofBack];
   };

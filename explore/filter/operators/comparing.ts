@@ -11,10 +11,8 @@ import { Ranges } from '../../symbolic/ranges.ts';
 import type { RouteSpace } from '../../symbolic/space.ts';
 import { isAmong, relate } from './numbers.ts';
 import type { Relation } from './numbers.ts';
-import { bool, ERROR, isNumber, opaque } from '../values/values.ts';
+import { bool, ERROR, isNumber, opaque, truth } from '../values/values.ts';
 import type { Cases, OperatorSite, Value } from '../values/values.ts';
-
-const truth = (holds: boolean): Value => bool(holds ? TRUE : FALSE);
 
 export function compare(site: OperatorSite, relation: Relation, left: Value, right: Value): Value | Cases {
   const { space } = site;

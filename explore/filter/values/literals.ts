@@ -1,43 +1,12 @@
-/** Values that are written out. */
-import type { Expression, MaskPart } from '../../config/syntax.ts';
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
+/** Empty values and path masks, which the parser cannot evaluate by itself. */
+import type { MaskPart } from '../../config/syntax.ts';
 import type { CommunityKind } from '../../symbolic/attributes/communities.ts';
-import { numberOfAddress } from '../../symbolic/attributes/numbers.ts';
 import type { MaskItem } from '../../symbolic/attributes/path-tests.ts';
 import { INTEGERS, Ranges } from '../../symbolic/ranges.ts';
 import type { RouteSpace } from '../../symbolic/space.ts';
 import { CommunityList } from './community-list.ts';
-import { ENUMS } from './enums.ts';
-import { bool, ERROR, fixed, LIST_TYPES, opaque, VOID } from './values.ts';
+import { ERROR, LIST_TYPES, opaque, VOID } from './values.ts';
 import type { OperatorSite, Value } from './values.ts';
-
-type LiteralExpression = Extract<
-  Expression,
-  { kind: 'number' | 'bool' | 'text' | 'address' | 'prefix' | 'enum' | 'void' | 'empty' | 'unsupported' }
->;
-
-export function literal(site: OperatorSite, expression: LiteralExpression): Value {
-  switch (expression.kind) {
-    case 'number':
-      return fixed('int', expression.value);
-    case 'bool':
-      return bool(expression.value ? TRUE : FALSE);
-    case 'text':
-      return { kind: 'string', text: expression.text };
-    case 'address':
-      return fixed('ip', numberOfAddress(expression.address));
-    case 'prefix':
-      return { kind: 'prefix', prefix: expression.prefix };
-    case 'enum':
-      return ENUMS.get(expression.name) ?? opaque(site, `\`${expression.name}\``);
-    case 'void':
-      return VOID;
-    case 'empty':
-      return emptyValue(site.space, expression.type);
-    case 'unsupported':
-      return opaque(site, expression.what);
-  }
-}
 
 /** What an attribute of this type reads as when the route does not have it. */
 export function emptyValue(space: RouteSpace, type: string): Value {

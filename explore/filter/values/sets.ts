@@ -4,15 +4,14 @@ import { pack } from '../../symbolic/attributes/communities.ts';
 import { LARGEST_INTEGER, Ranges } from '../../symbolic/ranges.ts';
 import type { Range } from '../../symbolic/ranges.ts';
 import { extendedBlock } from '../operators/editing.ts';
-import type { Fixed, NumberType } from './values.ts';
+import type { NumberType, Value } from './values.ts';
 
 /** The `else` of a `case` has a place in the tree too, before every number. */
 const ELSE: Range = [-1n, -1n];
 
-/** Nothing for an expression that is not a constant which we understand. */
-export type Constants = (expression: Expression) => Fixed | undefined;
+type Constants = (expression: Expression) => Value;
 
-export interface Labels {
+interface Labels {
   /** Absent if there are no items. */
   readonly type?: NumberType;
   /** For each group of items, the numbers that lead to it. */
@@ -66,7 +65,8 @@ const smaller = (one: bigint, other: bigint): bigint => (one < other ? one : oth
 function evaluateSpan(span: Interval, constants: Constants): { type: NumberType; range: Range } | undefined {
   const from = constants(span.from);
   const to = span.to === span.from ? from : constants(span.to);
-  return from && to?.type === from.type ? { type: from.type, range: [from.value, to.value] } : undefined;
+  if (from.kind !== 'fixed' || to.kind !== 'fixed' || from.type !== to.type) return undefined;
+  return { type: from.type, range: [from.value, to.value] };
 }
 
 function entriesOf(item: SetItem, constants: Constants): Entries | undefined {
@@ -95,10 +95,6 @@ function entriesOf(item: SetItem, constants: Constants): Entries | undefined {
       ranges: heads.map((head) => [pack(type, [head, second[0]]), pack(type, [head, second[1]])]),
     };
   }
-  const end = (side: 0 | 1): bigint =>
-    pack(
-      type,
-      parts.map((part) => part[side]),
-    );
-  return { type, ranges: [[end(0), end(1)]] };
+  const [lows, highs] = [parts.map(([low]) => low), parts.map(([, high]) => high)];
+  return { type, ranges: [[pack(type, lows), pack(type, highs)]] };
 }

@@ -2,7 +2,7 @@
 import { formatPrefix } from '../../../model/bgp.ts';
 import type { Prefix } from '../../../model/bgp.ts';
 import type { Place } from '../../config/tokens.ts';
-import { TRUE } from '../../symbolic/bdd.ts';
+import { FALSE, TRUE } from '../../symbolic/bdd.ts';
 import type { Bdd } from '../../symbolic/bdd.ts';
 import type { Theory } from '../../symbolic/attributes/facts.ts';
 import type { MaskItem, PathEnd, PathView } from '../../symbolic/attributes/path-tests.ts';
@@ -12,7 +12,7 @@ import type { Ranges } from '../../symbolic/ranges.ts';
 import type { RouteSpace } from '../../symbolic/space.ts';
 import type { CommunityList } from './community-list.ts';
 
-/** Addresses are numbered as in symbolic/numbers.ts, and communities as in symbolic/communities.ts. */
+/** Addresses are numbered as in symbolic/attributes/numbers.ts, and communities as in communities.ts there. */
 export type NumberType = 'int' | 'ip' | 'pair' | 'ec' | 'lc' | `enum ${string}`;
 
 /** Where a number that differs from route to route comes from. */
@@ -85,6 +85,10 @@ export function always(value: Value): Cases {
 
 export function bool(when: Bdd): Value {
   return { kind: 'bool', when };
+}
+
+export function truth(holds: boolean): Value {
+  return bool(holds ? TRUE : FALSE);
 }
 
 export function fixed(type: NumberType, value: bigint | number): Fixed {

@@ -1,10 +1,11 @@
 /** Finds an AS path that gives the wanted answers, or shows that there is none. */
 import type { AsPath, PathSegment } from '../../../model/bgp.ts';
+import { remember } from '../../remember.ts';
 import { findWord, negated, run } from './automata.ts';
 import { describeMatch } from './facts.ts';
 import type { Answer, Theory } from './facts.ts';
 import { AS_RECEIVED, machineOf } from './path-tests.ts';
-import type { Hop, MaskItem, PathQuestion, PathTest, PathView } from './path-tests.ts';
+import type { Hop, MaskItem, PathEnd, PathQuestion, PathTest, PathView } from './path-tests.ts';
 import { INTEGERS, LARGEST_INTEGER, Ranges } from '../ranges.ts';
 import { TooHard } from '../too-hard.ts';
 import type { StepBudget } from '../too-hard.ts';
@@ -49,26 +50,17 @@ function segmentsOf(hops: readonly Hop[]): AsPath {
   return segments;
 }
 
-interface Denial {
-  readonly view: PathView;
-  readonly kind: Extract<PathTest, { among: Ranges }>['kind'];
-  readonly sets: Ranges[];
-}
-
 /** Makes one answer of the many that say what an end is not, or what the path does not contain. */
 function merged(answers: readonly PathAnswer[]): PathAnswer[] {
-  const denials = new Map<string, Denial>();
+  const denials = new Map<string, { view: PathView; kind: PathEnd | 'len' | 'contains'; sets: Ranges[] }>();
   const rest: PathAnswer[] = [];
-  for (const answer of answers) {
-    const { view, test } = answer.question;
-    if (!('among' in test) || (test.kind === 'contains' && answer.holds)) {
-      rest.push(answer);
-      continue;
-    }
-    const key = `${test.kind} ${viewKey(view)}`;
-    const denial: Denial = denials.get(key) ?? { view, kind: test.kind, sets: [] };
-    denials.set(key, denial);
-    denial.sets.push(answer.holds ? INTEGERS.minus(test.among) : test.among);
+  for (const { question, holds } of answers) {
+    const { view, test } = question;
+    if ('among' in test && !(test.kind === 'contains' && holds)) {
+      const { kind, among } = test;
+      const { sets } = remember(denials, `${kind} ${viewKey(view)}`, () => ({ view, kind, sets: [] }));
+      sets.push(holds ? INTEGERS.minus(among) : among);
+    } else rest.push({ question, holds });
   }
   for (const { view, kind, sets } of denials.values()) {
     rest.push({ question: { view, test: { kind, among: Ranges.union(sets) } }, holds: false });

@@ -1,3 +1,4 @@
+import { remember } from '../../remember.ts';
 import { FALSE } from '../bdd.ts';
 import type { Bdd } from '../bdd.ts';
 import type { Pattern } from './patterns.ts';
@@ -14,15 +15,12 @@ export function* listPatterns(trie: Trie, set: Bdd): Generator<Pattern> {
   const known = new Map<number, Lengths>();
   function lengthsOf(node: Bdd, depth: number): Lengths {
     if (node === FALSE) return { every: 0n, some: 0n };
-    let lengths = known.get(node * 256 + depth);
-    if (!lengths) {
+    return remember(known, node * 256 + depth, () => {
       const { here, zero, one } = trie.open(node, depth);
       const own = here === FALSE ? 0n : 1n << BigInt(depth);
       const [left, right] = [lengthsOf(zero, depth + 1), lengthsOf(one, depth + 1)];
-      lengths = { every: own | (left.every & right.every), some: own | left.some | right.some };
-      known.set(node * 256 + depth, lengths);
-    }
-    return lengths;
+      return { every: own | (left.every & right.every), some: own | left.some | right.some };
+    });
   }
 
   const waiting = [{ node: set, length: 0, address: 0n, listed: 0n }];

@@ -5,6 +5,7 @@
  */
 import { ADDRESS_BITS } from '../../../model/bgp.ts';
 import type { Family, Prefix } from '../../../model/bgp.ts';
+import { remember } from '../../remember.ts';
 import { FALSE, TRUE } from '../bdd.ts';
 import type { Bdd, Diagrams } from '../bdd.ts';
 import type { Pattern } from './patterns.ts';
@@ -113,20 +114,13 @@ export class Trie {
   leafMapper(replace: (leaf: Bdd) => Bdd): (set: Bdd) => Bdd {
     const { diagrams } = this;
     const done = new Map<Bdd, Bdd>([[FALSE, FALSE]]);
-    const map = (node: Bdd): Bdd => {
-      let result = done.get(node);
-      if (result !== undefined) return result;
+    const mapChildren = (node: Bdd): Bdd => {
       const level = diagrams.level(node);
-      result = this.isLeaf(node)
-        ? replace(node)
-        : diagrams.node(
-            level,
-            map(diagrams.given(node, level, true)),
-            map(diagrams.given(node, level, false)),
-          );
-      done.set(node, result);
-      return result;
+      const [high, low] = [diagrams.given(node, level, true), diagrams.given(node, level, false)];
+      return diagrams.node(level, map(high), map(low));
     };
+    const map = (node: Bdd): Bdd =>
+      remember(done, node, () => (this.isLeaf(node) ? replace(node) : mapChildren(node)));
     return map;
   }
 
@@ -140,14 +134,10 @@ export class Trie {
   size(node: Bdd, depth = 0): bigint {
     if (node === FALSE) return 0n;
     if (this.isLeaf(node)) return (2n << BigInt(this.bits - depth)) - 1n;
-    const key = node * 256 + depth;
-    let size = this.#sizes.get(key);
-    if (size === undefined) {
+    return remember(this.#sizes, node * 256 + depth, () => {
       const { here, zero, one } = this.open(node, depth);
-      size = (here === FALSE ? 0n : 1n) + this.size(zero, depth + 1) + this.size(one, depth + 1);
-      this.#sizes.set(key, size);
-    }
-    return size;
+      return (here === FALSE ? 0n : 1n) + this.size(zero, depth + 1) + this.size(one, depth + 1);
+    });
   }
 
   /** The first answer that `attempt` gives for a prefix of the set, trying those most like `near` first. */
@@ -182,13 +172,9 @@ export class Trie {
   #ofLengths(depth: number, lengths: bigint): Bdd {
     const rest = lengths >> BigInt(depth);
     if (rest === 0n) return FALSE;
-    const key = `${depth} ${rest}`;
-    let node = this.#byLengths.get(key);
-    if (node === undefined) {
+    return remember(this.#byLengths, `${depth} ${rest}`, () => {
       const longer = this.#ofLengths(depth + 1, lengths);
-      node = this.#close(depth, { here: rest & 1n ? TRUE : FALSE, zero: longer, one: longer });
-      this.#byLengths.set(key, node);
-    }
-    return node;
+      return this.#close(depth, { here: rest & 1n ? TRUE : FALSE, zero: longer, one: longer });
+    });
   }
 }

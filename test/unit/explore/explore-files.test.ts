@@ -6,15 +6,15 @@ import { expect, test } from 'vitest';
 import { encodeAttributes } from '../../support/bgp-wire.ts';
 import { counted, uints } from '../../../codecs/bgp/fields.ts';
 import { expand } from '../../../explore/files/configuration.ts';
-import { parseGrants } from '../../../explore/files/grants.ts';
-import { parseTable, readTable } from '../../../explore/files/table.ts';
+import { readGrants } from '../../../explore/files/grants.ts';
+import { readTable } from '../../../explore/files/table.ts';
 import { formatPattern } from '../../../explore/symbolic/prefixes/patterns.ts';
 import type { RoutingTable } from '../../../explore/table.ts';
 import { FAMILIES, formatPath, formatPrefix, pathOf } from '../../../model/bgp.ts';
 import { folderWith } from '../../support/files.ts';
 
 function grants(text: string | Buffer) {
-  return parseGrants('list', Buffer.from(text)).map(({ pattern, origin }) =>
+  return readGrants('list', Buffer.from(text)).map(({ pattern, origin }) =>
     [formatPattern(pattern), origin].join(' ').trim(),
   );
 }
@@ -58,7 +58,7 @@ test.each([
 
 test('a table in text is sorted, and may have AS_SETs and routes of its own', () => {
   const text = 'prefix;path\n2001:db8::/32 AS1 AS2\n10.0.0.0/9;1 {2,3}\n10.0.0.0/8\n';
-  expect(lines(parseTable('table', Buffer.from(text)))).toEqual([
+  expect(lines(readTable('table', Buffer.from(text)))).toEqual([
     '10.0.0.0/8',
     '10.0.0.0/9 1 {2 3}',
     '2001:db8::/32 1 2',
@@ -78,10 +78,10 @@ test('an MRT dump may be compressed, and one that is cut short or holds messages
   expect(lines(readTable(join(folderWith({ 'rib.gz': gzipSync(RIB) }), 'rib.gz')))).toEqual([
     '10.0.0.0/8 1 70000',
   ]);
-  expect(() => parseTable('rib', Buffer.concat([RIB, RIB.subarray(0, -1)]))).toThrow(
+  expect(() => readTable('rib', Buffer.concat([RIB, RIB.subarray(0, -1)]))).toThrow(
     `rib: the MRT record at byte ${RIB.length} is cut short`,
   );
-  expect(() => parseTable('rib', record(16, 4))).toThrow('is not part of a table dump');
+  expect(() => readTable('rib', record(16, 4))).toThrow('is not part of a table dump');
 });
 
 test('the old TABLE_DUMP has two-byte AS numbers', () => {
@@ -95,7 +95,7 @@ test('the old TABLE_DUMP has two-byte AS numbers', () => {
     uints(2, 1),
     counted(2, path),
   );
-  expect(lines(parseTable('rib', entry))).toEqual(['10.0.0.0/8 1 2']);
+  expect(lines(readTable('rib', entry))).toEqual(['10.0.0.0/8 1 2']);
 });
 
 test.for([

@@ -2,8 +2,8 @@
 import { describe, expect, test } from 'vitest';
 import { parseConfiguration } from '../../../explore/config/parse.ts';
 import { tokenise } from '../../../explore/config/tokens.ts';
-import { parseGrants } from '../../../explore/files/grants.ts';
-import { parseTable } from '../../../explore/files/table.ts';
+import { readGrants } from '../../../explore/files/grants.ts';
+import { readTable } from '../../../explore/files/table.ts';
 import { Router } from '../../../explore/router.ts';
 import { predict } from '../../../explore/prediction.ts';
 import type { Family } from '../../../model/bgp.ts';
@@ -27,9 +27,9 @@ function explored(text: string, { entitled = '', anycast = '', table = '', famil
     router,
     peering: router.peering('cust'),
     observed: [],
-    table: parseTable('table', Buffer.from(table)),
-    entitled: entitled === 'none given' ? undefined : parseGrants('entitled', Buffer.from(entitled)),
-    anycast: parseGrants('anycast', Buffer.from(anycast)),
+    table: readTable('table', Buffer.from(table)),
+    entitled: entitled === 'none given' ? undefined : readGrants('entitled', Buffer.from(entitled)),
+    anycast: readGrants('anycast', Buffer.from(anycast)),
   };
   const result = predict(subject, family);
   const ranges = (check: string) =>
