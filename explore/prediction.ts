@@ -54,13 +54,10 @@ export function predict(input: PredictionInput, family: Family): Prediction {
   const { space, undecided } = analysis;
   // A clone has no RPKI cache, so what we report is what the router does while it has none.
   const accepted = space.withoutAssumptions(analysis.accepted);
-  const exposure = measureExposure(analysis, accepted, input);
+  const exposure = measureExposure(space, accepted, input);
 
   const unknowns = analysis.obstacles.map(({ place, what }) => unknownAt(place, `${what} is not supported`));
-  if (
-    accepted !== analysis.accepted &&
-    isWorse(measureExposure(analysis, analysis.accepted, input), exposure)
-  ) {
+  if (accepted !== analysis.accepted && isWorse(measureExposure(space, analysis.accepted, input), exposure)) {
     for (const { place, table } of space.assumptions) {
       const reason = `what is accepted depends on the contents of ${table}, which the configuration does not give`;
       unknowns.push(unknownAt(place, reason));
@@ -69,21 +66,17 @@ export function predict(input: PredictionInput, family: Family): Prediction {
   const suspects = ROUTE_CHECKS.map((check) =>
     take(suspectRoutesOf(check, analysis, exposure, input), MOST_FINDINGS_A_CHECK),
   );
-  const samples = [...analysis.samples, ...alsoObserved].map(({ prefix, attributes }) => ({
-    prefix,
-    attributes,
-  }));
+  // A real route makes no assumptions about ROA tables.
+  const samples = [...analysis.samples, ...alsoObserved]
+    .map(({ prefix, attributes }) => ({ prefix, attributes }))
+    .filter((route) => !space.has(undecided, route));
   return {
     family,
     counts: exposure.counts,
     routesAtRisk: exposure.atRisk.length,
     unconfirmed: suspects.flatMap(({ items }) => items.map((suspect) => unconfirmedOf(analysis, suspect))),
     cutShort: ROUTE_CHECKS.filter((_, index) => suspects[index]?.hasMore),
-    expectedVerdicts: new Map(
-      samples
-        .filter((route) => !space.has(undecided, route))
-        .map((route) => [route, space.has(accepted, route)]),
-    ),
+    expectedVerdicts: new Map(samples.map((route) => [route, space.has(accepted, route)])),
     unknowns,
   };
 }

@@ -4,7 +4,7 @@ import { readGrants } from '../../explore/files/grants.ts';
 import { readTable } from '../../explore/files/table.ts';
 import { exploreLive, isLive } from '../../explore/live/index.ts';
 import type { LiveRouterOptions } from '../../explore/live/messages.ts';
-import { ReplayCheckpoint } from '../../explore/replay/index.ts';
+import { replayCheckpoint } from '../../explore/replay/index.ts';
 import type { ExplorationResult } from '../../explore/result.ts';
 import { InputError } from '../../model/errors.ts';
 import type { CommonOptions } from '../options.ts';
@@ -36,7 +36,7 @@ export async function explore(options: ExploreOptions): Promise<ExplorationResul
   // A wrong name is reported before a large table is read.
   router.peering(peer);
   const table = options.table === undefined ? undefined : readTable(options.table);
-  const checkpoint = new ReplayCheckpoint({ router, table });
+  const checkpoint = replayCheckpoint(router, table);
   const result = await exploreRouter({ router, peer, table, ...rules, checkpoint, signal });
   onEvent?.({ kind: 'exploration', ...result });
   return result;

@@ -6,13 +6,6 @@ import { EnvironmentError } from '../../model/errors.ts';
 const GREETING = 1;
 const FIRST_ERROR = 8000;
 
-export interface ControlReply {
-  /** The code of the last line. From 8000 up it is an error. */
-  readonly code: number;
-  /** Without their codes. */
-  readonly lines: readonly string[];
-}
-
 /** In apostrophes, any protocol or table name is read as a name. */
 export function quoteName(name: string): string {
   return `'${name}'`;
@@ -30,24 +23,21 @@ export class BirdControl {
     this.#lines = reader[Symbol.asyncIterator]();
   }
 
-  /** Commands take turns, because BIRD hangs up on a client that fills its input buffer. */
-  ask(command: string): Promise<ControlReply> {
+  /** The lines of the reply, without their codes. The command must succeed, or else fail with the code `tolerated`. */
+  async run(command: string, tolerated?: number): Promise<readonly string[]> {
+    // Commands take turns, because BIRD hangs up on a client that fills its input buffer.
     const reply = this.#turn.then(() => {
       this.stream.write(`${command}\n`);
       return this.#read();
     });
     this.#turn = reply.catch(() => undefined);
-    return reply;
-  }
-
-  /** The lines of the reply to a command that must succeed, or else fail with the code `tolerated`. */
-  async run(command: string, tolerated?: number): Promise<readonly string[]> {
-    const { code, lines } = await this.ask(command);
+    const { code, lines } = await reply;
     if (code < FIRST_ERROR || code === tolerated) return lines;
     throw new EnvironmentError(`BIRD refused \`${command}\`: ${lines.join(' ')}`);
   }
 
-  async #read(): Promise<ControlReply> {
+  /** A reply's code is that of its last line. */
+  async #read(): Promise<{ code: number; lines: string[] }> {
     let lines: string[] = [];
     for (;;) {
       const next = await this.#lines.next().catch(() => undefined);

@@ -58,7 +58,7 @@ export function analyse(router: Router, peering: Peering, seed: Route, roas?: Kn
     accepted: space.any(acceptances.map(({ routes }) => routes)),
     acceptances,
     undecided: space.any(interpreter.obstacles.map((each) => flow.routesOf(each.state))),
-    obstacles: interpreter.obstacles.map(({ place, what }) => ({ place, what })),
+    obstacles: interpreter.obstacles,
     samples: [seed, ...flow.samples],
   };
 }

@@ -9,9 +9,8 @@ import { SupervisorClient } from './fork/supervisor-client.ts';
 import type { ExplorerMessage, ExplorerRequest } from './messages.ts';
 import { yieldCpu } from './priority.ts';
 import { snapshotByFork, snapshotByReplay } from './snapshots.ts';
-import type { SnapshotOptions } from './snapshots.ts';
+import type { Snapshot } from './snapshots.ts';
 import { RouterConnector } from './running-router.ts';
-import type { RunningRouter } from './running-router.ts';
 
 const warned = new Set<string>();
 
@@ -24,21 +23,15 @@ function warn(text: string): void {
   warned.add(text);
 }
 
-/** With a supervisor the checkpoint is a fork, and otherwise a replay. */
-async function exploreOnce(
-  running: RunningRouter,
-  options: SnapshotOptions,
-  { rules }: ExplorerRequest,
-  supervisor?: SupervisorClient,
+async function exploreSnapshot(
+  snapshot: Snapshot,
+  { peer, rules }: ExplorerRequest,
 ): Promise<ExplorationResult> {
-  const snapshot = await (supervisor
-    ? snapshotByFork(running, options, supervisor)
-    : snapshotByReplay(running, options));
   try {
     const { checkpoint, table, observed, readyMs, pausedMs } = snapshot;
     const sizes = { prefixes: table.size, observed: observed.length };
     await tell({ kind: 'checkpoint', checkpoint: checkpoint.kind, ...sizes, readyMs, pausedMs });
-    return await exploreRouter({ router: running.router, peer: options.peer, ...rules, ...snapshot });
+    return await exploreRouter({ peer, ...rules, ...snapshot });
   } finally {
     await snapshot.release?.();
   }
@@ -72,9 +65,12 @@ async function serve(request: ExplorerRequest): Promise<void> {
     const table = request.table === undefined ? undefined : readTable(request.table);
     const connector = new RouterConnector(request, warn);
     const explore = (): Promise<ExplorationResult> =>
-      connector.withRouter((running) =>
-        exploreOnce(running, { peer: request.peer, table, isIdle, warn }, request, supervisor),
-      );
+      connector.withRouter(async (running) => {
+        const snapshot = supervisor
+          ? snapshotByFork(running, supervisor, isIdle, table)
+          : snapshotByReplay(running, warn, table);
+        return exploreSnapshot(await snapshot, request);
+      });
     if (request.watchMs !== undefined) await watch(explore, request, request.watchMs);
     await tell({ kind: 'exploration', ...(await explore()) });
   } finally {

@@ -19,14 +19,8 @@ interface Listeners {
 }
 
 /** Whether the options name a running router. Those that make sense for no other are refused without one. */
-export function isLive({
-  router,
-  birdSocket,
-  out,
-  checkpoint,
-  watchMs,
-  priority,
-}: LiveRouterOptions): boolean {
+export function isLive(options: LiveRouterOptions): boolean {
+  const { router, birdSocket, out, checkpoint, watchMs, priority } = options;
   if (router !== undefined && birdSocket !== undefined) {
     throw new InputError('--router and --bird-socket each name a router; give one of them');
   }

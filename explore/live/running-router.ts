@@ -6,7 +6,7 @@ import type { Route } from '../../model/bgp.ts';
 import { codeOf, EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { BirdControl } from '../clone/control.ts';
 import { readRouter } from '../files/configuration.ts';
-import type { Router } from '../router.ts';
+import type { Peering, Router } from '../router.ts';
 import { ObservedRoutes } from './observed-routes.ts';
 import type { ExplorerRequest } from './messages.ts';
 import { readPeerings } from './birdc/peerings.ts';
@@ -26,6 +26,8 @@ export interface RunningRouter {
   readonly pid?: number;
   readonly version: string;
   readonly router: Router;
+  /** The one that is explored. */
+  readonly peering: Peering;
   readonly peerings: readonly LivePeering[];
   /** By protocol, the routes that the proxy saw its peer send, if it saw any. */
   readonly sent: ReadonlyMap<string, readonly Route[]>;
@@ -49,14 +51,14 @@ export class RouterConnector {
       const { version, configuredAtMs } = await readStatus(control);
       const router = await this.#configuration(pid, configuredAtMs);
       // A wrong name is reported before anything is done to the router.
-      router.peering(this.request.peer);
+      const peering = router.peering(this.request.peer);
       const peerings = await readPeerings(control);
       const sent = new Map<string, Route[]>();
       for (const { name, routerId } of peerings) {
         const routes = routerId === undefined ? undefined : await this.#observed?.from(routerId);
         if (routes?.length) sent.set(name, routes);
       }
-      return await use({ control, pid, version, router, peerings, sent });
+      return await use({ control, pid, version, router, peering, peerings, sent });
     } finally {
       line.destroy();
     }

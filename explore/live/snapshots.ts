@@ -1,41 +1,34 @@
-/** All that an exploration needs of a running router, taken in either of the two ways. */
+/** What an exploration needs of a running router, taken in either way. A `givenTable` replaces the router's own. */
 import { spawnSync } from 'node:child_process';
 import { formatPrefix } from '../../model/bgp.ts';
 import type { Route } from '../../model/bgp.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { requireBird } from '../bird-program.ts';
 import type { Exploration } from '../exploration.ts';
-import { ReplayCheckpoint } from '../replay/index.ts';
+import type { PrefixRules } from '../oracle/rules.ts';
+import { replayCheckpoint } from '../replay/index.ts';
 import type { Peering } from '../router.ts';
 import { RoutingTable } from '../table.ts';
 import type { TableRoute } from '../table.ts';
-import { ForkCheckpoint } from './fork/index.ts';
+import { forkCheckpoint } from './fork/index.ts';
 import type { SupervisorClient } from './fork/supervisor-client.ts';
 import type { ShownRoute } from './birdc/shown-routes.ts';
 import { dumpRoutes, showRoas, showRoutes, tablesOf } from './birdc/tables.ts';
 import type { RunningRouter } from './running-router.ts';
 
-export interface Snapshot extends Required<Pick<Exploration, 'checkpoint' | 'table' | 'observed' | 'roas'>> {
+export interface Snapshot extends Required<Omit<Exploration, keyof PrefixRules | 'peer' | 'signal'>> {
   readonly readyMs: number;
   readonly pausedMs?: number;
   release?(): Promise<void>;
 }
 
-export interface SnapshotOptions {
-  readonly peer: string;
-  /** In place of the router's own. */
-  readonly table?: RoutingTable;
-  readonly isIdle: boolean;
-  readonly warn: (text: string) => void;
-}
-
 export async function snapshotByFork(
-  running: RunningRouter,
-  options: SnapshotOptions,
+  { pid, version, router, peering, peerings, sent }: RunningRouter,
   supervisor: SupervisorClient,
+  isIdle: boolean,
+  givenTable?: RoutingTable,
 ): Promise<Snapshot> {
-  const { pid, version, router, peerings, sent } = running;
-  const { peer, isIdle } = options;
+  const peer = peering.name;
   const refusal = (cause: string): Error => new EnvironmentError(`${cause}; use --checkpoint replay`);
   if (pid === undefined) throw refusal("cannot see the router's process, which takes root on most machines");
   if (!version.startsWith('2.')) throw refusal(`only BIRD 2 can be forked, and this is BIRD ${version}`);
@@ -43,37 +36,39 @@ export async function snapshotByFork(
     throw refusal(`the peering ${peer} is not established, so a fork would not have it either`);
   }
   const neighbours = peerings.flatMap(({ remote }) => remote ?? []);
-  const checkpoint = await ForkCheckpoint.take(supervisor, { pid, neighbours, isIdle });
+  const checkpoint = await forkCheckpoint(supervisor, { pid, neighbours, isIdle });
   const release = (): Promise<void> => checkpoint.release();
   try {
-    const tables = tablesOf(router, peer);
+    const tables = tablesOf(router, peering);
     const clone = await checkpoint.clone(peer);
-    const observed =
-      sent.get(peer) ?? asIfSent(await showRoutes(clone.control, tables, peer), router.peering(peer));
+    const observed = sent.get(peer) ?? asIfSent(await showRoutes(clone.control, tables, peer), peering);
     const roas = await showRoas(clone.control, router);
-    const table = options.table ?? new RoutingTable(await dumpRoutes(clone, tables));
+    const table = givenTable ?? new RoutingTable(await dumpRoutes(clone, tables));
     await clone.close();
-    return { ...checkpoint.frozen, checkpoint, table, observed, roas, release };
+    return { ...checkpoint.frozen, router, checkpoint, table, observed, roas, release };
   } catch (error) {
     await release();
     throw error;
   }
 }
 
-export async function snapshotByReplay(running: RunningRouter, options: SnapshotOptions): Promise<Snapshot> {
-  const { control, version, router, sent } = running;
-  const { peer } = options;
+export async function snapshotByReplay(
+  { control, version, router, peering, sent }: RunningRouter,
+  warn: (text: string) => void,
+  givenTable?: RoutingTable,
+): Promise<Snapshot> {
+  const peer = peering.name;
   const ours = spawnSync(requireBird(), ['--version'], { encoding: 'utf8' });
   if (!ours.stderr.trim().endsWith(version)) {
-    options.warn(`the router is BIRD ${version}, but its clone is the bird on PATH: ${ours.stderr.trim()}`);
+    warn(`the router is BIRD ${version}, but its clone is the bird on PATH: ${ours.stderr.trim()}`);
   }
   const began = performance.now();
-  const shown = await showRoutes(control, tablesOf(router, peer), options.table ? peer : undefined);
-  const table = options.table ?? new RoutingTable(withSources(shown, sent, peer));
+  const shown = await showRoutes(control, tablesOf(router, peering), givenTable ? peer : undefined);
+  const table = givenTable ?? new RoutingTable(withSources(shown, sent, peer));
   const roas = await showRoas(control, router);
-  const observed = sent.get(peer) ?? asIfSent(shown, router.peering(peer));
-  const checkpoint = new ReplayCheckpoint({ router, table, roas });
-  return { checkpoint, table, observed, roas, readyMs: performance.now() - began };
+  const observed = sent.get(peer) ?? asIfSent(shown, peering);
+  const checkpoint = replayCheckpoint(router, table, roas);
+  return { router, checkpoint, table, observed, roas, readyMs: performance.now() - began };
 }
 
 /** The peer's routes, less the local preference that the router gives to all that come from outside its AS. */

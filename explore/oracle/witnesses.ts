@@ -42,10 +42,8 @@ export function* suspectRoutesOf(
 ): Generator<SuspectRoutes> {
   const { space } = analysis;
   if (check === 'leak' || check === 'wrong-origin') {
-    for (const routes of byLineAndCondition(
-      analysis,
-      check === 'leak' ? exposure.leaks : exposure.wrongOrigins,
-    )) {
+    const breach = check === 'leak' ? exposure.leaks : exposure.wrongOrigins;
+    for (const routes of byLineAndCondition(analysis, breach)) {
       const witness = space.find(routes);
       const entry = witness && check === 'leak' ? criteria.table.covering(witness.prefix) : undefined;
       const victim = entry && { prefix: entry.prefix, origins: originsOf(entry, criteria.peering) };
@@ -53,9 +51,10 @@ export function* suspectRoutesOf(
     }
     return;
   }
-  for (const victim of exposure.atRisk.toSorted((one, other) =>
+  const widestFirst = exposure.atRisk.toSorted((one, other) =>
     Number(other.moreSpecifics - one.moreSpecifics),
-  )) {
+  );
+  for (const victim of widestFirst) {
     if (check === 'more-specific' ? victim.moreSpecifics === 0n : !victim.isContested) continue;
     const { prefix, inner, origins } = victim;
     const itself = space.trie.matching([exactly(prefix)]);

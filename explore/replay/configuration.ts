@@ -3,6 +3,7 @@ import { ADDRESS_BITS, formatAddress, formatPrefix } from '../../model/bgp.ts';
 import type { Address } from '../../model/bgp.ts';
 import { quoteName } from '../clone/control.ts';
 import type { BirdProtocol } from '../config/syntax.ts';
+import { remember } from '../remember.ts';
 import type { KnownRoas, Peering, Router } from '../router.ts';
 import { isLinkLocal, ROUTER_INTERFACE, spareAddress } from './network.ts';
 
@@ -25,16 +26,13 @@ const DROPPED_BGP_OPTIONS = [
   'require roles',
 ];
 
-/** A peering that the clone establishes, and the address from which we speak on it. */
-export interface ClonePeering {
-  readonly peering: Peering;
-  readonly address: Address;
-}
+/** The peerings that the clone establishes, each with the address from which we speak on it. */
+export type ClonePeerings = ReadonlyMap<Peering, Address>;
 
 export function cloneConfiguration(
   router: Router,
   explored: Peering,
-  clonePeerings: readonly ClonePeering[],
+  clonePeerings: ClonePeerings,
   roas?: KnownRoas,
 ): string {
   const { tokens, protocols, others } = router.configuration;
@@ -47,8 +45,7 @@ export function cloneConfiguration(
     if (DROPPED_PROTOCOLS.includes(protocol.type)) drop(protocol);
   }
   for (const peering of router.peerings) {
-    const clonePeering = clonePeerings.find((each) => each.peering === peering);
-    pieces[peering.protocol.end - 1] = `\n${endpoints(peering, clonePeering)} }`;
+    pieces[peering.protocol.end - 1] = `\n${endpoints(peering, clonePeerings.get(peering))} }`;
   }
   return [
     'log stderr { fatal, bug };',
@@ -67,14 +64,12 @@ export function inheritsNeighbor({ parent }: BirdProtocol): boolean {
   return parent !== undefined && (!parent.isTemplate || inheritsNeighbor(parent));
 }
 
-function endpoints(
-  { protocol, localAs, remoteAs, address: configured }: Peering,
-  clonePeering: ClonePeering | undefined,
-): string {
-  const address = clonePeering?.address ?? configured;
+/** A peering is disabled unless we speak on it, from the address `ours`. */
+function endpoints({ protocol, localAs, remoteAs, address: configured }: Peering, ours?: Address): string {
+  const address = ours ?? configured;
   const scope = isLinkLocal(address) ? ` % ${ROUTER_INTERFACE}` : '';
   const neighbor = inheritsNeighbor(protocol) ? '' : `${formatAddress(address)}${scope}`;
-  return `local as ${localAs}; neighbor ${neighbor} as ${remoteAs}; passive on; disabled ${clonePeering ? 'off' : 'on'};`;
+  return `local as ${localAs}; neighbor ${neighbor} as ${remoteAs}; passive on; disabled ${ours ? 'off' : 'on'};`;
 }
 
 function feeder(router: Router, explored: Peering): string {
@@ -88,15 +83,18 @@ function feeder(router: Router, explored: Peering): string {
 }
 
 /** In place of an interior protocol. Without a way to its next hop, a multihop peer's route would never be the best. */
-function nextHopRoutes(router: Router, clonePeerings: readonly ClonePeering[]): string[] {
+function nextHopRoutes(router: Router, clonePeerings: ClonePeerings): string[] {
   const byChannel = new Map<string, Set<string>>();
-  for (const { peering } of clonePeerings) {
+  for (const peering of clonePeerings.keys()) {
     for (const family of peering.families) {
       const channel = peering.protocol.channels.get(family) ?? peering.protocol;
       if (peering.isDirect && !channel.settings.has('gateway recursive')) continue;
       const key = `${family} { table ${quoteName(channel.interiorTable ?? router.tableOf(channel, family))}; preference 1; };`;
-      const prefixes = byChannel.get(key) ?? new Set([formatPrefix({ family, address: 0n, length: 0 })]);
-      byChannel.set(key, prefixes);
+      const prefixes = remember(
+        byChannel,
+        key,
+        () => new Set([formatPrefix({ family, address: 0n, length: 0 })]),
+      );
       if (peering.address.family === family) {
         prefixes.add(formatPrefix({ ...peering.address, length: ADDRESS_BITS[family] }));
       }

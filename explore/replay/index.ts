@@ -1,7 +1,7 @@
 /** A checkpoint that never touches the router: the same program and configuration, started anew in isolation. */
 import { unlessAborted } from '../../model/abort.ts';
 import { formatAddress, pathLength } from '../../model/bgp.ts';
-import type { Prefix } from '../../model/bgp.ts';
+import type { Address, Prefix } from '../../model/bgp.ts';
 import type { Checkpoint, Clone } from '../checkpoint.ts';
 import { BirdControl } from '../clone/control.ts';
 import { deliver, readCounters, speakerOf, waitFor } from '../clone/counters.ts';
@@ -10,7 +10,7 @@ import type { KnownRoas, Peering, Router } from '../router.ts';
 import { replayable } from '../seeds.ts';
 import type { RoutingTable, TableRoute } from '../table.ts';
 import { cloneConfiguration, FEEDER, inheritsNeighbor } from './configuration.ts';
-import type { ClonePeering } from './configuration.ts';
+import type { ClonePeerings } from './configuration.ts';
 import { isLoopback, planNetwork, spareAddress } from './network.ts';
 import { startSandbox } from './sandbox.ts';
 
@@ -20,24 +20,13 @@ const MOST_PEERINGS = 32;
 const OTHER_PEERINGS_TIMEOUT_MS = 15_000;
 const USUAL_PREFERENCE = 100;
 
-export interface ReplaySource {
-  readonly router: Router;
-  readonly table?: RoutingTable;
-  readonly roas?: KnownRoas;
-}
-
-export class ReplayCheckpoint implements Checkpoint {
-  readonly kind = 'replay';
-
-  constructor(private readonly replay: ReplaySource) {}
-
-  async clone(peer: string, signal: AbortSignal): Promise<Clone> {
-    const { router, table, roas } = this.replay;
+export function replayCheckpoint(router: Router, table?: RoutingTable, roas?: KnownRoas): Checkpoint {
+  async function clone(peer: string, signal: AbortSignal): Promise<Clone> {
     const explored = router.peering(peer);
     const clonePeerings = choosePeerings(router, explored);
     const peers = [
       FEEDER,
-      ...clonePeerings.map(({ peering, address }) => ({ name: peering.name, as: peering.remoteAs, address })),
+      ...[...clonePeerings].map(([{ name, remoteAs }, address]) => ({ name, as: remoteAs, address })),
     ];
     const sandbox = startSandbox({
       ...planNetwork(peers.map(({ address }) => address)),
@@ -50,22 +39,23 @@ export class ReplayCheckpoint implements Checkpoint {
       const stream = sandbox.peerings[index];
       if (stream) speakers.set(name, new Speaker(stream, { as, routerId }));
     });
-    const clone = { control: new BirdControl(sandbox.control), speakers, close: () => sandbox.close() };
+    const started = { control: new BirdControl(sandbox.control), speakers, close: () => sandbox.close() };
     try {
-      await unlessAborted(establish(clone, [peer, FEEDER.name]), signal);
+      await unlessAborted(establish(started, [peer, FEEDER.name]), signal);
     } catch (error) {
       const hasFailed = sandbox.control.readableEnded || sandbox.control.destroyed;
       await sandbox.close();
-      throw hasFailed && !signal.aborted ? await sandbox.failure.catch((failure: unknown) => failure) : error;
+      throw hasFailed && !signal.aborted ? await sandbox.failure : error;
     }
     // Routes to different prefixes do not affect each other's selection, so only those that are asked about are fed.
     const restore = (prefix: Prefix): Promise<void> =>
-      feed(clone, clonePeerings, explored, table?.at(prefix)?.routes ?? []);
-    return { ...clone, restore };
+      feed(started, clonePeerings, explored, table?.at(prefix)?.routes ?? []);
+    return { ...started, restore };
   }
+  return { kind: 'replay', clone };
 }
 
-function choosePeerings(router: Router, explored: Peering): ClonePeering[] {
+function choosePeerings(router: Router, explored: Peering): ClonePeerings {
   const others = router.peerings.filter(
     (other) =>
       other !== explored &&
@@ -73,14 +63,16 @@ function choosePeerings(router: Router, explored: Peering): ClonePeering[] {
       !inheritsNeighbor(other.protocol) &&
       other.families.some((family) => explored.families.includes(family)),
   );
+  const chosen = new Map<Peering, Address>();
   const taken = new Set<string>();
-  return [explored, ...others].slice(0, MOST_PEERINGS).map((peering, index) => {
+  for (const peering of [explored, ...others].slice(0, MOST_PEERINGS)) {
     const { address } = peering;
     // BIRD would never take an address of its own machine for a direct neighbour.
     const isUsable = !(peering.isDirect && isLoopback(address)) && !taken.has(formatAddress(address));
     taken.add(formatAddress(address));
-    return { peering, address: isUsable ? address : spareAddress(address.family, index + 2) };
-  });
+    chosen.set(peering, isUsable ? address : spareAddress(address.family, chosen.size + 2));
+  }
+  return chosen;
 }
 
 /** Leaves out the speakers whose peerings do not come up, unless they are `needed`. */
@@ -104,7 +96,7 @@ async function establish(
 /** Each route comes in by its own peering if that is known, so that the peering's filter gives it its preference. */
 async function feed(
   clone: Clone,
-  clonePeerings: readonly ClonePeering[],
+  clonePeerings: ClonePeerings,
   explored: Peering,
   routes: readonly TableRoute[],
 ): Promise<void> {
@@ -119,8 +111,7 @@ async function feed(
     const { from, prefix, attributes } = route;
     // A route with a local preference has been through its filter already.
     const neighbourAs = attributes.localPreference === undefined ? attributes.path[0]?.numbers[0] : undefined;
-    const source = clonePeerings
-      .map(({ peering }) => peering)
+    const source = [...clonePeerings.keys()]
       .filter(({ name, families }) => clone.speakers.has(name) && families.includes(prefix.family))
       .find(({ name, remoteAs }) => (from === undefined ? remoteAs === neighbourAs : name === from));
     const name = source?.name ?? FEEDER.name;

@@ -19,12 +19,14 @@ const ISOLATION = [
   ...['--unshare-pid', '--as-pid-1'],
 ];
 
+type SandboxStreams = [input: Duplex, output: null, errors: Duplex, control: Duplex, ...peerings: Duplex[]];
+
 export interface CloneSandbox {
   readonly control: Duplex;
   /** In the order of the plan's peerings. */
   readonly peerings: readonly Duplex[];
-  /** Rejects, with what the programs inside had to say, once the sandbox has ended. */
-  readonly failure: Promise<never>;
+  /** Once the sandbox has ended, an error with what the programs inside had to say. */
+  readonly failure: Promise<Error>;
   close(): Promise<void>;
 }
 
@@ -47,13 +49,7 @@ export function startSandbox(plan: Omit<BridgePlan, 'programs'>): CloneSandbox {
     stdio: ['pipe', 'ignore', 'pipe', 'pipe', ...plan.peerings.map(() => 'pipe' as const)],
     detached: true,
   });
-  const [input, , errors, control, ...peerings] = child.stdio as unknown as [
-    Duplex,
-    null,
-    Duplex,
-    Duplex,
-    ...Duplex[],
-  ];
+  const [input, , errors, control, ...peerings] = child.stdio as unknown as SandboxStreams;
   let complaint = '';
   errors.on(
     'data',
@@ -61,10 +57,11 @@ export function startSandbox(plan: Omit<BridgePlan, 'programs'>): CloneSandbox {
   );
   input.on('error', () => undefined).write(`${JSON.stringify({ ...plan, programs })}\n`);
 
-  const ended = exitOf(child);
-  const failure = ended.then((status) => {
-    throw new EnvironmentError(`the clone could not run: ${complaint.trim() || `exit status ${status}`}`);
-  });
+  const failure = exitOf(child).then(
+    (status) =>
+      new EnvironmentError(`the clone could not run: ${complaint.trim() || `exit status ${status}`}`),
+  );
+  // A failure to spawn is reported by `close`.
   failure.catch(() => undefined);
   return {
     control,
@@ -72,7 +69,7 @@ export function startSandbox(plan: Omit<BridgePlan, 'programs'>): CloneSandbox {
     failure,
     async close() {
       input.end();
-      await ended;
+      await failure;
     },
   };
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { RouteTester } from '../../explore/clone/route-tester.ts';
 import { readRouter } from '../../explore/files/configuration.ts';
 import { analyse } from '../../explore/filter/analysis.ts';
-import { ReplayCheckpoint } from '../../explore/replay/index.ts';
+import { replayCheckpoint } from '../../explore/replay/index.ts';
 import { witnessOf } from '../../explore/result.ts';
 import { likelyRoute } from '../../explore/seeds.ts';
 import { FALSE } from '../../explore/symbolic/bdd.ts';
@@ -61,7 +61,7 @@ export async function compareWithBird(seed: number, folder: string) {
   writeFileSync(path, randomConfiguration(random));
   const router = await readRouter(path);
   const tally = { accepted: 0, rejected: 0, undecided: 0, disagreements: [] as object[] };
-  const clone = await new ReplayCheckpoint({ router }).clone('peer0', new AbortController().signal);
+  const clone = await replayCheckpoint(router).clone('peer0', new AbortController().signal);
   try {
     for (const peering of router.peerings) {
       for (const family of FAMILIES) {

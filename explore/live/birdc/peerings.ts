@@ -23,11 +23,7 @@ export interface LivePeering {
 }
 
 export async function readPeerings(control: BirdControl): Promise<LivePeering[]> {
-  return parsePeerings(await control.run('show protocols all'));
-}
-
-export function parsePeerings(lines: readonly string[]): LivePeering[] {
-  return lines
+  return (await control.run('show protocols all'))
     .join('\n')
     .split(/^(?=\S)/m)
     .filter((block) => /^\S+\s+BGP\s/.test(block))

@@ -1,6 +1,7 @@
 /** The routes in the text of `show route all`. */
 import { parseAddress, parsePrefix } from '../../../model/bgp.ts';
 import type { AsPath, Attributes, PathSegment, Prefix, Route } from '../../../model/bgp.ts';
+import { remember } from '../../remember.ts';
 
 /** `PREFIX unicast [PROTOCOL TIME] * (100)`. Further routes to a prefix leave it out. */
 const ROUTE_LINE = /^(\S*) +\w* \[(\S+) [^\]]*\]/;
@@ -25,10 +26,7 @@ export function parseShownRoutes(lines: Iterable<string>): ShownRoute[] {
   let prefix: Prefix | undefined;
   let details = '';
   const finish = (): void => {
-    if (!head) return;
-    const attributes = known.get(details) ?? parseAttributes(details);
-    known.set(details, attributes);
-    routes.push({ ...head, attributes });
+    if (head) routes.push({ ...head, attributes: remember(known, details, () => parseAttributes(details)) });
   };
   for (const line of lines) {
     if (line.startsWith('\t')) {

@@ -7,14 +7,13 @@ import { quoteName } from '../../clone/control.ts';
 import type { BirdControl } from '../../clone/control.ts';
 import type { Roa } from '../../config/syntax.ts';
 import { decodeTableDump } from '../../files/mrt.ts';
-import type { KnownRoas, Router } from '../../router.ts';
+import type { KnownRoas, Peering, Router } from '../../router.ts';
 import type { ForkedClone } from '../fork/index.ts';
 import { parseShownRoutes } from './shown-routes.ts';
 import type { ShownRoute } from './shown-routes.ts';
 
 /** The tables in which the peer's routes end up. */
-export function tablesOf(router: Router, peer: string): string[] {
-  const peering = router.peering(peer);
+export function tablesOf(router: Router, peering: Peering): string[] {
   return peering.families.flatMap((family) => router.destinationsOf(peering, family));
 }
 

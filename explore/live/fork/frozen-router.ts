@@ -5,17 +5,30 @@ import { fieldOf, readProcessFile } from '../../../runtime/host/process-table.ts
 import { restorePriority, yieldCpu } from '../priority.ts';
 import { finishMessages } from './boundaries.ts';
 import { confineTo, listenAt, disconnectAll, socketPair } from './isolation/descriptors.ts';
-import type { Disconnected } from './isolation/descriptors.ts';
+import type { Connection, Disconnected } from './isolation/descriptors.ts';
 import { imitateInterfaces, openNetlink, readInterfaces } from './isolation/interfaces.ts';
 import { ANY_CHILD, cString } from './linux/syscalls.ts';
 import { forkRouter, reapChildren } from './live-router.ts';
-import type { ConnectionEnds, FreezeRequest, RunningClone } from './protocol.ts';
 import type { ControlledProcess } from './linux/controlled-process.ts';
 
 const [NEW_USER, NEW_NETWORK] = [0x1000_0000, 0x4000_0000];
 const [SET_PARENT_DEATH_SIGNAL, SET_NAME] = [1, 15];
 
 const CONTROL_SOCKET = 'bird.ctl';
+
+export interface FreezeRequest {
+  readonly pid: number;
+  /** The addresses of the router's BGP peers. */
+  readonly neighbours: readonly string[];
+  readonly isIdle: boolean;
+}
+
+export interface RunningClone {
+  readonly pid: number;
+  /** Its root, in which any file that it writes lands. */
+  readonly folder: string;
+  readonly controlSocket: string;
+}
 
 /** The checkpoint: a fork of the live router that never runs, cut off from all that the router can reach. */
 export class FrozenRouter {
@@ -64,7 +77,7 @@ export class FrozenRouter {
   }
 
   /** Starts a clone, whose peerings are still established. Their far ends are descriptors of this process. */
-  clone(): RunningClone & { peerings: (ConnectionEnds & { descriptor: number })[] } {
+  clone(): RunningClone & { peerings: Connection[] } {
     const name = String(++this.#cloneCount);
     const folder = join(this.root, name);
     mkdirSync(folder);
@@ -91,7 +104,7 @@ export class FrozenRouter {
         });
       clone.restore();
       finishMessages(clone, ours);
-      clone.release();
+      clone.tracee.detach();
       return { pid: clone.pid, folder, controlSocket: join(folder, CONTROL_SOCKET), peerings };
     } catch (error) {
       for (const descriptor of ours.values()) closeSync(descriptor);

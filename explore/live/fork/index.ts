@@ -8,61 +8,59 @@ import { Speaker } from '../../clone/speaker.ts';
 import { readPeerings } from '../birdc/peerings.ts';
 import { fromNextMessage } from './from-next-message.ts';
 import type { SupervisorClient } from './supervisor-client.ts';
-import type { FreezeRequest, Frozen } from './protocol.ts';
+import type { FreezeRequest, RunningClone } from './frozen-router.ts';
+import type { Frozen } from './supervisor.ts';
 
-export interface ForkedClone extends Clone {
-  readonly pid: number;
-  /** Its root, in which any file that it writes lands. */
-  readonly folder: string;
+export type ForkedClone = Clone & Pick<RunningClone, 'pid' | 'folder'>;
+
+interface ForkCheckpoint extends Checkpoint {
+  readonly frozen: Frozen;
+  clone(peer: string): Promise<ForkedClone>;
+  release(): Promise<void>;
 }
 
-export class ForkCheckpoint implements Checkpoint {
-  readonly kind = 'fork';
+export async function forkCheckpoint(
+  supervisor: SupervisorClient,
+  request: FreezeRequest,
+): Promise<ForkCheckpoint> {
+  return {
+    kind: 'fork',
+    frozen: await supervisor.ask((remote) => remote.freeze(request)),
+    clone: (peer) => startClone(supervisor, peer),
+    release: () => supervisor.ask((remote) => remote.release()),
+  };
+}
 
-  private constructor(
-    private readonly supervisor: SupervisorClient,
-    readonly frozen: Frozen,
-  ) {}
-
-  static async take(supervisor: SupervisorClient, request: FreezeRequest): Promise<ForkCheckpoint> {
-    return new ForkCheckpoint(supervisor, await supervisor.ask((remote) => remote.freeze(request)));
-  }
-
-  async clone(peer: string): Promise<ForkedClone> {
-    const { pid, folder, controlSocket } = await this.supervisor.ask((remote) => remote.clone());
-    const farEnds = this.supervisor.takeFarEnds(pid);
-    const line = connect(controlSocket);
-    const close = async (): Promise<void> => {
-      await this.supervisor.ask((remote) => remote.endClone(pid));
-      for (const socket of [line, ...farEnds.map((end) => end.socket)]) socket.destroy();
-      rmSync(folder, { recursive: true, force: true });
-    };
-    try {
-      const control = new BirdControl(line);
-      const speakers = new Map<string, Speaker>();
-      const peerings = await readPeerings(control);
-      for (const { name, isEstablished, local, remote, agreement } of peerings) {
-        const [end, ...others] = farEnds.filter((each) => each.local === local && each.remote === remote);
-        if (!isEstablished || !end) continue;
-        if (others.length > 0) {
-          throw new EnvironmentError(
-            `the router has several connections from ${local} to ${remote}, and we cannot tell which is ${name}`,
-          );
-        }
-        speakers.set(name, new Speaker(fromNextMessage(end.socket), agreement));
+async function startClone(supervisor: SupervisorClient, peer: string): Promise<ForkedClone> {
+  const { pid, folder, controlSocket } = await supervisor.ask((remote) => remote.clone());
+  const farEnds = supervisor.farEnds.splice(0);
+  const line = connect(controlSocket);
+  const close = async (): Promise<void> => {
+    await supervisor.ask((remote) => remote.endClone(pid));
+    for (const socket of [line, ...farEnds.map((end) => end.socket)]) socket.destroy();
+    rmSync(folder, { recursive: true, force: true });
+  };
+  try {
+    const control = new BirdControl(line);
+    const speakers = new Map<string, Speaker>();
+    const peerings = await readPeerings(control);
+    for (const { name, isEstablished, local, remote, agreement } of peerings) {
+      const [end, ...others] = farEnds.filter((each) => each.local === local && each.remote === remote);
+      if (!isEstablished || !end) continue;
+      if (others.length > 0) {
+        throw new EnvironmentError(
+          `the router has several connections from ${local} to ${remote}, and we cannot tell which is ${name}`,
+        );
       }
-      if (!speakers.has(peer)) {
-        throw new EnvironmentError(`the peering ${peer} was not established when the router was forked`);
-      }
-      const routesAtOnce = peerings.find(({ name }) => name === peer)?.room;
-      return { control, speakers, routesAtOnce, pid, folder, close };
-    } catch (error) {
-      await close();
-      throw error;
+      speakers.set(name, new Speaker(fromNextMessage(end.socket), agreement));
     }
-  }
-
-  release(): Promise<void> {
-    return this.supervisor.ask((remote) => remote.release());
+    if (!speakers.has(peer)) {
+      throw new EnvironmentError(`the peering ${peer} was not established when the router was forked`);
+    }
+    const routesAtOnce = peerings.find(({ name }) => name === peer)?.room;
+    return { control, speakers, routesAtOnce, pid, folder, close };
+  } catch (error) {
+    await close();
+    throw error;
   }
 }

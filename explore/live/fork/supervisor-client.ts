@@ -5,20 +5,21 @@ import { fileURLToPath } from 'node:url';
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import { EnvironmentError, messageOf } from '../../../model/errors.ts';
-import type { SupervisorApi, PeeringSocketInfo } from './protocol.ts';
+import type { Connection } from './isolation/descriptors.ts';
+import type { SupervisorApi } from './supervisor.ts';
 
 const SUPERVISOR_SCRIPT = fileURLToPath(new URL('supervisor.js', import.meta.url));
 
-export interface FarEnd extends PeeringSocketInfo {
-  readonly socket: Socket;
-}
+type FarEnd = Omit<Connection, 'descriptor'> & { readonly socket: Socket };
+type Remote = BirpcReturn<SupervisorApi, object>;
 
 /** Starts the supervisor, which keeps the priority that this process has now, and talks to it. */
 export class SupervisorClient {
-  readonly #remote: BirpcReturn<SupervisorApi, object>;
+  /** Of the peerings of the clone that was started last. Whoever asked for it takes them out. */
+  readonly farEnds: FarEnd[] = [];
+  readonly #remote: Remote;
   readonly #child;
   readonly #exited: Promise<unknown>;
-  #farEnds: FarEnd[] = [];
 
   constructor() {
     if (process.platform !== 'linux' || process.arch !== 'x64') {
@@ -35,7 +36,7 @@ export class SupervisorClient {
             if (!(socket instanceof Socket)) return void take(message);
             // Ending a clone resets every peering, including those that have no reader.
             socket.on('error', () => undefined);
-            this.#farEnds.push({ ...(message as PeeringSocketInfo), socket });
+            this.farEnds.push({ ...(message as Omit<FarEnd, 'socket'>), socket });
           }),
         timeout: -1,
       },
@@ -43,20 +44,12 @@ export class SupervisorClient {
     this.#exited = once(child, 'exit').then(() => this.#remote.$close(new Error('its supervisor has ended')));
   }
 
-  async ask<Result>(
-    call: (supervisor: BirpcReturn<SupervisorApi, object>) => Promise<Result>,
-  ): Promise<Result> {
+  async ask<Result>(call: (supervisor: Remote) => Promise<Result>): Promise<Result> {
     try {
       return await call(this.#remote);
     } catch (error) {
       throw new EnvironmentError(`the fork checkpoint failed: ${messageOf(error)}`);
     }
-  }
-
-  takeFarEnds(clonePid: number): FarEnd[] {
-    const taken = this.#farEnds.filter((end) => end.clonePid === clonePid);
-    this.#farEnds = this.#farEnds.filter((end) => end.clonePid !== clonePid);
-    return taken;
   }
 
   async close(): Promise<void> {

@@ -9,7 +9,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createBirpc } from 'birpc';
 import { FrozenRouter } from './frozen-router.ts';
-import type { SupervisorApi } from './protocol.ts';
+import type { FreezeRequest, RunningClone } from './frozen-router.ts';
+
+export type SupervisorApi = typeof supervisor;
+
+export interface Frozen {
+  readonly pid: number;
+  /** For how long the router was traced. It was stopped for no longer. */
+  readonly pausedMs: number;
+  readonly readyMs: number;
+}
 
 let held: { router: FrozenRouter; folder: string } | undefined;
 
@@ -17,8 +26,8 @@ function send(message: object, socket?: Socket): void {
   process.send?.(message, socket, {}, () => undefined);
 }
 
-const supervisor: SupervisorApi = {
-  freeze(request) {
+const supervisor = {
+  freeze(request: FreezeRequest): Frozen {
     assert(!held, 'there is a checkpoint already');
     const began = performance.now();
     const folder = mkdtempSync(join(tmpdir(), 'conan-fork-'));
@@ -30,16 +39,16 @@ const supervisor: SupervisorApi = {
       if (!held) rmSync(folder, { recursive: true, force: true });
     }
   },
-  clone() {
+  /** The far end of each of the clone's peerings is sent ahead of the answer. */
+  clone(): RunningClone {
     assert(held, 'there is no checkpoint');
     const { peerings, ...clone } = held.router.clone();
-    for (const { descriptor: fd, ...ends } of peerings) {
-      send({ ...ends, clonePid: clone.pid }, new Socket({ fd, readable: false }));
-    }
+    for (const { descriptor: fd, ...ends } of peerings) send(ends, new Socket({ fd, readable: false }));
     return clone;
   },
-  endClone: (pid) => held?.router.endClone(pid),
-  release() {
+  endClone: (pid: number): void => held?.router.endClone(pid),
+  /** Ends the checkpoint and its clones. Another may then be made. */
+  release(): void {
     if (!held) return;
     const { router, folder } = held;
     held = undefined;

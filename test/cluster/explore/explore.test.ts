@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { exploreRouter } from '../../../explore/exploration.ts';
 import { readRouter } from '../../../explore/files/configuration.ts';
-import { ReplayCheckpoint } from '../../../explore/replay/index.ts';
+import { replayCheckpoint } from '../../../explore/replay/index.ts';
 import { cli, startCli } from '../../support/cli.ts';
 import { folderWith, parseJsonLines, ROOT } from '../../support/files.ts';
 import { compareWithBird } from '../../support/filter-agreement.ts';
@@ -147,7 +147,7 @@ test('a clone that disagrees with the interpreter gives a divergence, and no fin
     readRouter(join(folder, 'read')),
     readRouter(join(folder, 'running')),
   ]);
-  const checkpoint = new ReplayCheckpoint({ router: running });
+  const checkpoint = replayCheckpoint(running);
   const result = await exploreRouter({ router, peer: 'customer', entitled: [], checkpoint });
   expect(result).toMatchObject({ verdict: 'unknown', findings: [] });
   expect(result.diverged[0]).toMatchObject({

@@ -11,8 +11,8 @@ import { requireProgram } from '../../../runtime/host/programs.ts';
 // The supervisor is a process of its own, which runs the built code.
 import { SupervisorClient } from '../../../dist/explore/live/fork/supervisor-client.js';
 import { RouteTester } from '../../../explore/clone/route-tester.ts';
-import { ForkCheckpoint } from '../../../explore/live/fork/index.ts';
-import type { SupervisorApi } from '../../../explore/live/fork/protocol.ts';
+import { forkCheckpoint } from '../../../explore/live/fork/index.ts';
+import type { SupervisorApi } from '../../../explore/live/fork/supervisor.ts';
 import { eventually, PEERS, routeFrom } from '../../support/bird-lab.ts';
 import type { Lab } from '../../support/bird-lab.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
@@ -31,7 +31,7 @@ async function checkpointOf(context: TestContext, { pid }: Lab, isIdle = false) 
   needFork(context);
   const supervisor = new SupervisorClient();
   onTestFinished(() => supervisor.close());
-  return ForkCheckpoint.take(supervisor, { pid, neighbours, isIdle });
+  return forkCheckpoint(supervisor, { pid, neighbours, isIdle });
 }
 
 function descriptorsOf(pid: number) {
@@ -62,7 +62,7 @@ test("a clone reaches no peer, nor the kernel's table, nor the router's files", 
   expect(existsSync(join(clone.folder, 'table.mrt'))).toBe(true);
 
   // A BIRD that shuts down tells its peers, takes its routes out of the kernel, and deletes its control socket.
-  await clone.control.ask('down');
+  await clone.control.run('down');
   await eventually('the clone has ended', () => startOf(clone.pid) === undefined);
   await clone.close();
   await checkpoint.release();

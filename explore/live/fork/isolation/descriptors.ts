@@ -14,7 +14,6 @@ import {
   syscall,
   SyscallFailed,
 } from '../linux/syscalls.ts';
-import type { ConnectionEnds } from '../protocol.ts';
 import type { ControlledProcess } from '../linux/controlled-process.ts';
 
 const AF_INET = 2;
@@ -25,9 +24,16 @@ const SCM_RIGHTS = 1;
 const SOCKET_ADDRESS_BYTES = 128;
 const CONTROL_BACKLOG = 8;
 
+/** A TCP connection, by the addresses of its two ends. */
+export interface Connection {
+  readonly descriptor: number;
+  readonly local: string;
+  readonly remote: string;
+}
+
 /** The descriptors that each clone needs a replacement for. */
 export interface Disconnected {
-  readonly connections: (ConnectionEnds & { readonly descriptor: number })[];
+  readonly connections: Connection[];
   readonly controlListeners: number[];
   readonly netlinks: number[];
 }

@@ -105,11 +105,6 @@ export class ControlledProcess {
     this.tracee.takesSignals = true;
   }
 
-  /** Lets it run untraced. */
-  release(): void {
-    this.tracee.detach();
-  }
-
   kill(): void {
     closeSync(this.#memory);
     this.tracee.kill();
