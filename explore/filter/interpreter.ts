@@ -95,10 +95,8 @@ export class Interpreter {
   #withoutErrors(place: Place, cases: Cases): Cases {
     const failing = cases.find(({ value }) => value.kind === 'error');
     if (!failing) return cases;
-    const rest = gather(
-      this.#site(place),
-      cases.filter((each) => each !== failing),
-    );
+    const others = cases.filter((each) => each !== failing);
+    const rest = gather(this.#site(place), others);
     return this.#branch(place, [
       [failing.when, () => this.#stop()],
       [this.flow.space.not(failing.when), () => rest],

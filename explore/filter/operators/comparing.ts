@@ -95,21 +95,13 @@ function matchPrefix(site: OperatorSite, left: Value, outer: Prefix | undefined)
   return bool(isAmong(space, left, outer.family === 'ipv4' ? block : block.minus(IPV4_ADDRESSES)));
 }
 
-/** A filter may test one large set many times. */
-const built = new WeakMap<readonly Pattern[], WeakMap<RouteSpace, Bdd>>();
-
 function matchPatterns(space: RouteSpace, subject: Prefix | undefined, patterns: readonly Pattern[]): Bdd {
-  if (subject) {
-    const agrees = ({ prefix, shortest, longest }: Pattern): boolean =>
-      shortest <= subject.length &&
-      subject.length <= longest &&
-      (covers(prefix, subject) || covers(subject, prefix));
-    return patterns.some(agrees) ? TRUE : FALSE;
-  }
-  const bySpace = built.get(patterns) ?? new WeakMap<RouteSpace, Bdd>();
-  const set = bySpace.get(space) ?? space.trie.matching(patterns);
-  built.set(patterns, bySpace.set(space, set));
-  return set;
+  if (!subject) return space.trie.matching(patterns);
+  const agrees = ({ prefix, shortest, longest }: Pattern): boolean =>
+    shortest <= subject.length &&
+    subject.length <= longest &&
+    (covers(prefix, subject) || covers(subject, prefix));
+  return patterns.some(agrees) ? TRUE : FALSE;
 }
 
 /** `?` is any character, `*` is any run of them, and a backslash makes the next one plain. */

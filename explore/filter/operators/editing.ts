@@ -58,21 +58,18 @@ export function makeCommunity(site: OperatorSite, operands: readonly Value[]): C
   const { space } = site;
   const kind = operands.length === 2 ? 'pair' : 'lc';
   const allowed = kind === 'pair' ? Ranges.between(0n, LARGEST_SHORT) : INTEGERS;
-  return combine(
-    site,
-    operands.map((operand) => spelledOut(site, operand)),
-    (parts) => {
-      if (!parts.every((part) => isNumber(part, 'int'))) return ERROR;
-      const isValid = space.all(kind === 'lc' ? [] : parts.map((part) => isAmong(space, part, allowed)));
-      const numbers = parts.flatMap((part) => (part.kind === 'fixed' ? part.value : []));
-      const value =
-        numbers.length === parts.length ? fixed(kind, pack(kind, numbers)) : opaque(site, CHOSEN_BY_PEER);
-      return [
-        { when: isValid, value },
-        { when: space.not(isValid), value: ERROR },
-      ];
-    },
-  );
+  const spelled = operands.map((operand) => spelledOut(site, operand));
+  return combine(site, spelled, (parts) => {
+    if (!parts.every((part) => isNumber(part, 'int'))) return ERROR;
+    const isValid = space.all(kind === 'lc' ? [] : parts.map((part) => isAmong(space, part, allowed)));
+    const numbers = parts.flatMap((part) => (part.kind === 'fixed' ? part.value : []));
+    const value =
+      numbers.length === parts.length ? fixed(kind, pack(kind, numbers)) : opaque(site, CHOSEN_BY_PEER);
+    return [
+      { when: isValid, value },
+      { when: space.not(isValid), value: ERROR },
+    ];
+  });
 }
 
 /** The first of the extended communities with this key, and how many bits are left for their values. */

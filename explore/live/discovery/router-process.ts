@@ -43,10 +43,6 @@ function linkOf(path: string): string | undefined {
   }
 }
 
-export function argumentsOfProcess(pid: number): string[] {
-  return readProcessFile(pid, 'cmdline').split('\0').slice(1, -1);
-}
-
 export function rootOf(pid: number): string {
   return `/proc/${pid}/root`;
 }

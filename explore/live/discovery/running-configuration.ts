@@ -2,19 +2,19 @@
 import { existsSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { EnvironmentError, InputError } from '../../../model/errors.ts';
+import { readProcessFile } from '../../../runtime/host/process-table.ts';
 import { configurationPaths } from '../../../targets/bird/command-line.ts';
 import { parseConfiguration } from '../../config/parse.ts';
 import { tokenise } from '../../config/tokens.ts';
 import type { ConfigurationFile } from '../../config/tokens.ts';
 import { expand, readSource } from '../../files/configuration.ts';
 import { Router } from '../../router.ts';
-import { absoluteFor, argumentsOfProcess, pathFromOutside, rootOf } from './router-process.ts';
+import { absoluteFor, pathFromOutside, rootOf } from './router-process.ts';
 
 /** Paths are as the router knows them. A file that has changed since `configuredAtMs` is not what it runs, and is refused. */
 export function readRunningConfiguration(pid: number, configuredAtMs = Infinity): Router {
-  const main = configurationPaths(argumentsOfProcess(pid)).find((path) =>
-    existsSync(pathFromOutside(pid, path)),
-  );
+  const args = readProcessFile(pid, 'cmdline').split('\0').slice(1, -1);
+  const main = configurationPaths(args).find((path) => existsSync(pathFromOutside(pid, path)));
   if (main === undefined) {
     throw new InputError("cannot find the router's configuration; name it with --bird-config");
   }

@@ -25,6 +25,8 @@ export class Trie {
   readonly #deciders: readonly bigint[];
   readonly #sizes = new Map<number, bigint>();
   readonly #byLengths = new Map<string, Bdd>();
+  /** A filter may test one large set many times. */
+  readonly #byPatterns = new WeakMap<readonly Pattern[], Bdd>();
 
   constructor(
     readonly family: Family,
@@ -86,8 +88,8 @@ export class Trie {
         one: build(depth + 1, ones, lengths),
       });
     };
-    const ours = patterns.filter(({ prefix }) => prefix.family === this.family);
-    return build(0, ours, 0n);
+    const isOurs = ({ prefix }: Pattern): boolean => prefix.family === this.family;
+    return remember(this.#byPatterns, patterns, () => build(0, patterns.filter(isOurs), 0n));
   }
 
   withLength(lengths: Ranges): Bdd {
