@@ -149,8 +149,9 @@ export class RouteSpace extends Diagrams {
     for (const [theory, answers] of groups(literals, (literal) => literal.theory)) {
       if (answers.every(({ question, holds }) => theory.holds(question, sample) === holds)) continue;
       const changed = theory.satisfy(answers, sample, this.#budget);
-      if (!changed)
+      if (!changed) {
         return { contradiction: minimal(answers, (some) => this.#contradict(theory, some, near)) };
+      }
       sample = changed;
     }
     return { sample };
