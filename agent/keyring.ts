@@ -4,6 +4,7 @@ import type { SecureContext } from 'node:tls';
 import type { Side } from '../codecs/codec.ts';
 import { EnvironmentError } from '../model/errors.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
+import { getOrInsert } from '../model/maps.ts';
 import type { PlannedMember } from './protocol.ts';
 
 /** The members' certificates and keys, fetched when first needed. They stay in this process's memory, and no error quotes them. */
@@ -21,9 +22,7 @@ export class Keyring {
     const keys = this.members.find((member) => member.node === node)?.peerKeys;
     const files = side === 'dialer' ? (keys?.dialer ?? keys) : keys;
     const name = JSON.stringify([node, files?.cert]);
-    const identity = this.#identities.get(name) ?? this.#load(node, files);
-    this.#identities.set(name, identity);
-    return identity;
+    return getOrInsert(this.#identities, name, () => this.#load(node, files));
   }
 
   async read(node: string, files: Partial<KeyFiles>): Promise<Partial<KeyPair>> {

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { split } from 'shlex';
+import { attempt } from '../model/errors.ts';
 import type { Launch } from '../targets/target.ts';
 import { commandLineOf } from './service.ts';
 import type { Service } from './service.ts';
@@ -38,9 +39,5 @@ function wordsOfScript(script: string, environment: Readonly<Record<string, stri
         environment[braced ?? bare ?? ''] ?? fallback ?? whole,
     )
     .replace(/;(?=\s|$)/g, ' ;');
-  try {
-    return split(filled);
-  } catch {
-    return filled.split(/\s+/);
-  }
+  return attempt(() => split(filled)) ?? filled.split(/\s+/);
 }

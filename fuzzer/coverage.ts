@@ -1,5 +1,6 @@
 /** What a round's trace teaches a search: which states the cluster reached, and which messages flow in it. */
 import type { z } from 'zod';
+import { getOrInsert } from '../model/maps.ts';
 import { byName } from '../model/parsing/names.ts';
 import type { trafficSchema } from '../model/records/campaign.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../model/records/trace.ts';
@@ -98,9 +99,7 @@ class Tracker {
     const [isFromLeader, isToLeader] = [from, to].map((node) => this.#viewOf(node).role === 'leader');
     if (isFromLeader === isToLeader || OCCASIONAL.test(message)) return;
     const role = isFromLeader ? 'leader' : 'follower';
-    const flow = this.#flows.get(`${role} ${message}`) ?? { from: role, message, count: 0 };
-    this.#flows.set(`${role} ${message}`, flow);
-    flow.count++;
+    getOrInsert(this.#flows, `${role} ${message}`, () => ({ from: role, message, count: 0 })).count++;
     this.#firstMs ??= ms;
     this.#lastMs = ms;
   }
@@ -116,8 +115,6 @@ class Tracker {
   }
 
   #viewOf(node: string): NodeView {
-    let view = this.#nodes.get(node);
-    if (!view) this.#nodes.set(node, (view = { role: 'follower', term: 0n }));
-    return view;
+    return getOrInsert(this.#nodes, node, () => ({ role: 'follower', term: 0n }));
   }
 }

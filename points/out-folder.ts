@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
+import { attempt, EnvironmentError, InputError, messageOf } from '../model/errors.ts';
 import { replySchema } from './llm/endpoint.ts';
 import type { Reply } from './llm/endpoint.ts';
 
@@ -23,11 +23,8 @@ export class OutFolder {
 
   /** `request` is all that the reply depends on. A damaged entry counts as none, and is asked for again. */
   recall(request: object): Reply | undefined {
-    try {
-      return entrySchema.parse(JSON.parse(readFileSync(join(this.path, entryName(request)), 'utf8'))).reply;
-    } catch {
-      return undefined;
-    }
+    const path = join(this.path, entryName(request));
+    return attempt(() => entrySchema.parse(JSON.parse(readFileSync(path, 'utf8'))).reply);
   }
 
   remember(request: object, reply: Reply): void {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Deployment } from '../deployment/deployment.ts';
 import { isDestination } from '../deployment/reach.ts';
+import { attempt } from '../model/errors.ts';
 import { isCopied, realPathOf } from './data/bind-copies.ts';
 
 const LEAVE_OUT = 'or leave the service out with an override that gives it "profiles: [never]"';
@@ -39,17 +40,9 @@ function socketWithin(root: string, allowed: readonly string[]): string | undefi
     if (allowed.includes(path) || /^\/(proc|sys)(\/|$)/.test(path)) continue;
     if (entry?.isSocket() || entry?.isFIFO()) return path;
     if (!entry?.isDirectory()) continue;
-    for (const child of readableEntriesOf(path)) {
+    for (const child of attempt(() => readdirSync(path, { withFileTypes: true })) ?? []) {
       if (!child.isFile()) entries.push([join(path, child.name), child]);
     }
   }
   return undefined;
-}
-
-function readableEntriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }

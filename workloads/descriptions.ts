@@ -1,6 +1,7 @@
 /** Operations and findings in words, as their workloads put them. */
 import { z } from 'zod';
 import { callsOf } from '../checker/calls.ts';
+import { attempt } from '../model/errors.ts';
 import type { Finding } from '../model/records/finding.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
 import { BUILT_IN_WORKLOADS } from './workload-set.ts';
@@ -27,8 +28,8 @@ export type Descriptions = z.infer<typeof descriptionsSchema>;
 export function describeOperation(outcome: HistoryEvent, workloads = BUILT_IN_WORKLOADS): OperationWords {
   const kind = workloads.operations.get(outcome.f);
   return {
-    question: attempt(text, () => kind?.question?.(outcome)) ?? outcome.f,
-    answer: outcome.type === 'ok' ? attempt(text, () => kind?.answer?.(outcome)) : undefined,
+    question: wordsFrom(text, () => kind?.question?.(outcome)) ?? outcome.f,
+    answer: outcome.type === 'ok' ? wordsFrom(text, () => kind?.answer?.(outcome)) : undefined,
   };
 }
 
@@ -40,7 +41,7 @@ export function describeFinding(
   const sentence = workloads.sentences.get(check);
   if (sentence === undefined) return undefined;
   const owner = workloads.workloads.find(({ sentences = {} }) => check in sentences);
-  const remarks = attempt(findingWords.shape.remarks, () => {
+  const remarks = wordsFrom(findingWords.shape.remarks, () => {
     const [example] = (evidence as { examples: [object] }).examples;
     return owner?.remarks?.(example);
   });
@@ -65,11 +66,6 @@ export function describePluginsPart(
 }
 
 /** A plug-in's code may fail, and saved evidence may have any shape. Neither is worth losing a verdict or a page for. */
-function attempt<Words>(schema: z.ZodType<Words>, describe: () => unknown): Words | undefined {
-  try {
-    const words = describe();
-    return words === undefined ? undefined : schema.parse(words);
-  } catch {
-    return undefined;
-  }
+function wordsFrom<Words>(schema: z.ZodType<Words>, describe: () => unknown): Words | undefined {
+  return attempt(() => schema.optional().parse(describe()));
 }

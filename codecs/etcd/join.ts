@@ -1,4 +1,5 @@
 /** Reads a connection from its middle. A stream lasts as long as its two members, so most captures miss its start. */
+import { attempt } from '../../model/errors.ts';
 import type { Codec, Decoder, Joined, Piece } from '../codec.ts';
 import { sized } from './framing.ts';
 import { decodeEntry, encodeAppend } from './raftpb.ts';
@@ -30,13 +31,11 @@ export function join(codec: Codec, bytes: Buffer): Joined | undefined {
 }
 
 function firstEntryOf(chunk: Buffer): RaftEntry | undefined {
-  try {
+  const entry = attempt(() => {
     const end = FIRST_ENTRY_OFFSET + chunk.readUInt32BE(FIRST_ENTRY_OFFSET - 4);
-    const entry = end <= chunk.length ? decodeEntry(chunk.subarray(FIRST_ENTRY_OFFSET, end)) : undefined;
-    return entry && entry.index > 0n && entry.term > 0n ? entry : undefined;
-  } catch {
-    return undefined;
-  }
+    return end <= chunk.length ? decodeEntry(chunk.subarray(FIRST_ENTRY_OFFSET, end)) : undefined;
+  });
+  return entry && entry.index > 0n && entry.term > 0n ? entry : undefined;
 }
 
 /** A frame is compact only where the entry before it is of the sender's term, so its first entry tells the position. */

@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { isWithin } from '../../deployment/paths.ts';
+import { attempt } from '../../model/errors.ts';
 import { assignmentsIn } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
@@ -36,11 +37,7 @@ export function itemsOf(project: Project, inputs: Inputs): Item[] {
 
 /** A running cluster may remove a file from its folder at any time. */
 export function bytesOf(path: string): Buffer | undefined {
-  try {
-    return readFileSync(path);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => readFileSync(path));
 }
 
 function sourceItems(

@@ -4,7 +4,7 @@
  */
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { InputError } from '../../model/errors.ts';
+import { attempt, InputError } from '../../model/errors.ts';
 import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import { readUserFile } from '../read-file.ts';
 import { assignmentsIn } from './env-file.ts';
@@ -117,11 +117,7 @@ function pathsIn(value: unknown, scope: Scope, inputs: Inputs): string[] {
 }
 
 function filled(text: string, { variables }: Scope): string {
-  try {
-    return interpolate(text, variables);
-  } catch {
-    return text;
-  }
+  return attempt(() => interpolate(text, variables)) ?? text;
 }
 
 /** Bad input is reported when the project is loaded, not here. */

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatPath, formatPrefix, parsePrefix } from '../../model/bgp.ts';
 import type { Prefix, Route } from '../../model/bgp.ts';
+import { attempt } from '../../model/errors.ts';
 import type { Clone } from '../checkpoint.ts';
 import { quoteName } from './control.ts';
 import { deliver, readCounters, speakerOf } from './counters.ts';
@@ -36,11 +37,7 @@ export class RouteTester {
   /** The UPDATE that announces the route, unless it is too long for one. */
   encode(route: Route): Buffer | undefined {
     const speaker = speakerOf(this.clone, this.peer);
-    try {
-      return speaker.encode(route);
-    } catch {
-      return undefined;
-    }
+    return attempt(() => speaker.encode(route));
   }
 
   /** Those of the routes that the clone accepts. */

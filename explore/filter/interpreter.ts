@@ -2,7 +2,7 @@
 import { ATTRIBUTES } from '../config/attributes.ts';
 import type { Expression, Routine, Statement, Variable } from '../config/syntax.ts';
 import type { Place } from '../config/tokens.ts';
-import { remember } from '../remember.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import { FALSE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
 import { TooHard } from '../symbolic/too-hard.ts';
@@ -220,9 +220,11 @@ export class Interpreter {
       case 'variable':
         return read(this.#state, expression);
       case 'constant':
-        return remember(this.#constants, expression.definition, () => this.#evaluate(expression.definition));
+        return getOrInsert(this.#constants, expression.definition, () =>
+          this.#evaluate(expression.definition),
+        );
       case 'set':
-        return remember(this.#constants, expression, () => always(this.#set(expression)));
+        return getOrInsert(this.#constants, expression, () => always(this.#set(expression)));
       case '&&':
       case '||':
         return this.#logic(expression);

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { requireProgram } from '../../runtime/host/programs.ts';
-import { codeOf } from '../../model/errors.ts';
+import { attempt, codeOf } from '../../model/errors.ts';
 
 /** The kernel lets a user who is not root change a session's share ten times a second. */
 const SESSION_RETRY_MS = 100;
@@ -26,9 +26,6 @@ export function yieldCpu(pid: number): void {
 
 /** Lets a process that is about to be killed die soon, even on a busy machine. If this fails, that only takes longer. */
 export function restorePriority(pid: number): void {
-  try {
-    writeFileSync(`/proc/${pid}/autogroup`, '0');
-  } catch {
-    // It has ended already, or the kernel has no autogroups.
-  }
+  // It may have ended already, or the kernel may have no autogroups.
+  attempt(() => writeFileSync(`/proc/${pid}/autogroup`, '0'));
 }

@@ -1,7 +1,7 @@
 /** The table's routes that the peer could hijack. The table stays out of the diagrams, where it would fill gigabytes. */
 import { originOf } from '../../model/bgp.ts';
 import type { Prefix } from '../../model/bgp.ts';
-import { remember } from '../remember.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import type { Peering } from '../router.ts';
 import { FALSE, TRUE } from '../symbolic/bdd.ts';
 import type { Bdd } from '../symbolic/bdd.ts';
@@ -83,7 +83,7 @@ function otherOriginFinder(
     const origins = all.filter((origin) => pinned.has(origin));
     const hasOther = (possible: readonly number[] = []): boolean =>
       possible.length === MANY_ORIGINS || possible.some((origin) => !origins.includes(origin));
-    return remember(mappers, origins.join(), () =>
+    return getOrInsert(mappers, origins.join(), () =>
       space.trie.leafMapper((leaf) => (hasOther(originsByLeaf.get(leaf)) ? TRUE : FALSE)),
     );
   };

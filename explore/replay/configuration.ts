@@ -3,7 +3,7 @@ import { ADDRESS_BITS, formatAddress, formatPrefix } from '../../model/bgp.ts';
 import type { Address } from '../../model/bgp.ts';
 import { quoteName } from '../clone/control.ts';
 import type { BirdProtocol } from '../config/syntax.ts';
-import { remember } from '../remember.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import type { KnownRoas, Peering, Router } from '../router.ts';
 import { isLinkLocal, ROUTER_INTERFACE, spareAddress } from './network.ts';
 
@@ -90,7 +90,7 @@ function nextHopRoutes(router: Router, clonePeerings: ClonePeerings): string[] {
       const channel = peering.protocol.channels.get(family) ?? peering.protocol;
       if (peering.isDirect && !channel.settings.has('gateway recursive')) continue;
       const key = `${family} { table ${quoteName(channel.interiorTable ?? router.tableOf(channel, family))}; preference 1; };`;
-      const prefixes = remember(
+      const prefixes = getOrInsert(
         byChannel,
         key,
         () => new Set([formatPrefix({ family, address: 0n, length: 0 })]),

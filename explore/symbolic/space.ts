@@ -1,7 +1,7 @@
 /** All the routes of one family that a peer could announce. A set of them is a decision diagram. */
 import { groups } from 'd3-array';
 import type { Family } from '../../model/bgp.ts';
-import { remember } from '../remember.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import { CONSTANT_LEVEL, Diagrams, FALSE, TRUE } from './bdd.ts';
 import type { Bdd } from './bdd.ts';
 import { ASSUMPTIONS } from './attributes/facts.ts';
@@ -50,9 +50,9 @@ export class RouteSpace extends Diagrams {
 
   /** The routes for which the answer is yes. */
   ask<Question>(theory: Theory<Question>, question: Question): Bdd {
-    const levels = remember(this.#levels, theory, () => new Map<string, number>());
+    const levels = getOrInsert(this.#levels, theory, () => new Map<string, number>());
     // A new fact is tested before the older ones, so adding it to a condition costs one node.
-    const level = remember(levels, theory.key(question), () => CONSTANT_LEVEL - 1 - this.#facts.size);
+    const level = getOrInsert(levels, theory.key(question), () => CONSTANT_LEVEL - 1 - this.#facts.size);
     this.#facts.set(level, { theory, question, level });
     return this.node(level, TRUE, FALSE);
   }

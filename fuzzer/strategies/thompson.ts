@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../model/maps.ts';
 import { best } from '../best.ts';
 import type { Random } from '../../model/random.ts';
 
@@ -19,8 +20,6 @@ export class ThompsonSampler<Arm> {
   }
 
   #countsOf(arm: Arm): { successes: number; failures: number } {
-    const counts = this.#counts.get(arm) ?? { successes: 1, failures: 1 };
-    this.#counts.set(arm, counts);
-    return counts;
+    return getOrInsert(this.#counts, arm, () => ({ successes: 1, failures: 1 }));
   }
 }

@@ -1,5 +1,6 @@
 /** An answer is untrusted text. Only a line and a kind that we offered survive, and a reason made safe to show. */
 import { z } from 'zod';
+import { attempt } from '../../model/errors.ts';
 import { integer, oneOf } from '../../model/parsing/schemas.ts';
 import { numberOf } from '../source/excerpts.ts';
 import type { Excerpt } from '../source/excerpts.ts';
@@ -34,11 +35,7 @@ export interface ModelAnswer {
 }
 
 function parseList(json: string): unknown[] | undefined {
-  try {
-    return listSchema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+  return attempt(() => listSchema.parse(JSON.parse(json)));
 }
 
 /** Models wrap their JSON in thoughts, prose and code fences. */

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Piece } from '../../codecs/codec.ts';
 import { aborted } from '../../model/abort.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import { includesRoute } from '../../model/routes.ts';
 import type { Route } from '../../model/routes.ts';
 import { Timers } from '../injection/timers.ts';
@@ -40,10 +41,7 @@ export class Cut {
 
   /** The wait of some data on a pipe. It ends when the cut is mended, or when the pipe is given up and stalls. */
   holdData(pipe: Pipe): Promise<void> | undefined {
-    if (!pipe.isOpen) return undefined;
-    const held = this.#held.get(pipe) ?? this.#hold(pipe);
-    this.#held.set(pipe, held);
-    return held;
+    return pipe.isOpen ? getOrInsert(this.#held, pipe, () => this.#hold(pipe)) : undefined;
   }
 
   /** Leaves a dialer without an answer until it gives up, or until a reset at the mending makes it dial again. */

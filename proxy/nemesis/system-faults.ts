@@ -1,7 +1,8 @@
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { finish, isLasting, startWithFirst } from '../../faults/nemesis.ts';
 import type { Nemesis, Started } from '../../faults/nemesis.ts';
-import type { Primitive } from '../../faults/primitives.ts';
+import type { NodeOperation, Primitive } from '../../faults/primitives.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import type { FaultEffect, FaultRecord } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
 import type { Fault, FaultModel } from '../../model/sequence/sequence.ts';
@@ -45,15 +46,9 @@ export class SystemFaults {
   }
 
   processesOf(node: string): Processes {
-    let processes = this.#processes.get(node);
-    if (!processes) {
-      processes = new Processes(
-        (operation) => this.#askRuntime({ kind: '#operate', node, operation }).then(finish),
-        () => this.parts.onDeath(node),
-      );
-      this.#processes.set(node, processes);
-    }
-    return processes;
+    const operate = (operation: NodeOperation): Promise<FaultEffect> =>
+      this.#askRuntime({ kind: '#operate', node, operation }).then(finish);
+    return getOrInsert(this.#processes, node, () => new Processes(operate, () => this.parts.onDeath(node)));
   }
 
   /** The faults of one injection that are not yet undone. */

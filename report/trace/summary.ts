@@ -4,7 +4,7 @@ import { stepName } from '../../model/sequence/injection.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { count, inColumns, present, seconds } from '../../model/words.ts';
-import { getOrInsert } from '../maps.ts';
+import { getOrInsert } from '../../model/maps.ts';
 
 /** A node that forges or runs away with its term can lead any number of them. */
 const MOST_LEADERSHIPS = 1000;
@@ -42,7 +42,7 @@ export interface TraceSummary extends Readonly<MessageCounts> {
 
 /** The row that began as `blank`, whose names are set and whose counts are zero. */
 function rowOf<Row extends object>(table: Map<string, Row>, blank: NoInfer<Row>): Row {
-  return getOrInsert(table, Object.values(blank).join('\n'), blank);
+  return getOrInsert(table, Object.values(blank).join('\n'), () => blank);
 }
 
 export async function summarise(trace: AsyncIterable<TraceRecord>): Promise<TraceSummary> {

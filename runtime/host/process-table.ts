@@ -1,7 +1,7 @@
 /** This machine's processes, from Linux's /proc. Any of them may end at any moment. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, EnvironmentError } from '../../model/errors.ts';
+import { attempt, codeOf, EnvironmentError } from '../../model/errors.ts';
 
 /** Where `statOf` has the time at which a process started. */
 const START_TIME = 19;
@@ -12,11 +12,7 @@ const POLL_MS = 20;
 
 /** Empty for a process that is gone. */
 export function readProcessFile(pid: number | 'self', name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
-  } catch {
-    return '';
-  }
+  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
 }
 
 /** The fields of `stat` from the state on, which is the third. The name before them may hold spaces. */

@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import { instancesOf } from '../../deployment/deployment.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
 import type { Instance } from '../../deployment/service.ts';
+import { getOrInsert } from '../../model/maps.ts';
 import { announceReach } from '../confinement.ts';
 import { BindCopies } from '../data/bind-copies.ts';
 import { execute } from '../host/programs.ts';
@@ -108,10 +109,7 @@ async function startInOrder(
     starting.throwIfAborted();
     container(name).start();
   };
-  const startOnce = (instance: Instance): Promise<void> => {
-    const promise = started.get(instance) ?? start(instance);
-    started.set(instance, promise);
-    return promise;
-  };
+  const startOnce = (instance: Instance): Promise<void> =>
+    getOrInsert(started, instance, () => start(instance));
   await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
 }

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { dcfCodec } from '../../codecs/dcf/index.ts';
 import type { Timeouts } from '../../model/cluster.ts';
+import { attempt } from '../../model/errors.ts';
 import type { MemberSettings, Target } from '../target.ts';
 
 const DEFAULT_ELECTION_SECONDS = 3;
@@ -34,12 +35,8 @@ const memberList = z.array(z.object({ node_id: z.number(), ip: z.string(), port:
 
 /** A node's own address in DCF's member list, which names it once for each stream, and those of its cluster. */
 export function placeOf(members = '', nodeId = ''): Pick<MemberSettings, 'peers' | 'membership'> | undefined {
-  try {
-    const listed = memberList.parse(JSON.parse(members));
-    const own = listed.find(({ node_id }) => node_id === Number(nodeId));
-    const seeds = listed.map(({ ip, port }) => `${ip}:${port}`);
-    return own && { peers: [{ host: own.ip, port: own.port }], membership: { seeds } };
-  } catch {
-    return undefined;
-  }
+  const listed = attempt(() => memberList.parse(JSON.parse(members))) ?? [];
+  const own = listed.find(({ node_id }) => node_id === Number(nodeId));
+  const seeds = listed.map(({ ip, port }) => `${ip}:${port}`);
+  return own && { peers: [{ host: own.ip, port: own.port }], membership: { seeds } };
 }

@@ -1,4 +1,5 @@
 import { parse } from 'yaml';
+import { attempt } from '../../model/errors.ts';
 import { argumentsOf, flagValue } from '../common/flags.ts';
 import type { Launch } from '../target.ts';
 
@@ -26,20 +27,12 @@ export function settingsOf(launch: Launch): Setting {
 
   // With a configuration file, etcd ignores all other flags and variables.
   const [text = ''] = launch.filesAt(path).values();
-  const file = parseLeniently(text);
+  // etcd says what is wrong with its own file better than we could.
+  const file = attempt(() => parse(text, { logLevel: 'error' }) as Section);
   return (name) => {
     const [, peer, key] = /^(peer-)?((?:client-)?(?:cert|key)-file)$/.exec(name) ?? [];
     const security = file?.[peer ? 'peer-transport-security' : 'client-transport-security'] as Section;
     const value = key === undefined ? file?.[name] : security?.[key];
     return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
   };
-}
-
-/** etcd says what is wrong with its own file better than we could. */
-function parseLeniently(text: string): Section {
-  try {
-    return parse(text, { logLevel: 'error' }) as Section;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attempt } from '../../model/errors.ts';
 import { parseDuration } from '../../model/parsing/duration.ts';
 import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf, flagValue, isFlagValue } from '../common/flags.ts';
@@ -82,12 +83,8 @@ function clientOf(flags: readonly string[], launch: Launch): MemberSettings['cli
 
 /** What the user `*` may do, everyone may. */
 function loginOf(text: string): ClientAccess['login'] {
-  let users: z.infer<typeof usersSchema>;
-  try {
-    users = usersSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  const users = attempt(() => usersSchema.parse(JSON.parse(text)));
+  if (!users) return undefined;
   const common = users.find(({ username }) => username === '*')?.perms ?? [];
   const user = users.find(({ perms }) =>
     RIGHTS_NEEDED.every((right) => [...perms, ...common].some((held) => held === right || held === 'all')),

@@ -1,7 +1,7 @@
 /** The routes in the text of `show route all`. */
 import { parseAddress, parsePrefix } from '../../../model/bgp.ts';
 import type { AsPath, Attributes, PathSegment, Prefix, Route } from '../../../model/bgp.ts';
-import { remember } from '../../remember.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 
 /** `PREFIX unicast [PROTOCOL TIME] * (100)`. Further routes to a prefix leave it out. */
 const ROUTE_LINE = /^(\S*) +\w* \[(\S+) [^\]]*\]/;
@@ -26,7 +26,8 @@ export function parseShownRoutes(lines: Iterable<string>): ShownRoute[] {
   let prefix: Prefix | undefined;
   let details = '';
   const finish = (): void => {
-    if (head) routes.push({ ...head, attributes: remember(known, details, () => parseAttributes(details)) });
+    if (head)
+      routes.push({ ...head, attributes: getOrInsert(known, details, () => parseAttributes(details)) });
   };
   for (const line of lines) {
     if (line.startsWith('\t')) {

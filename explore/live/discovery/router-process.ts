@@ -2,7 +2,7 @@
 import { lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { allProcesses, readProcessFile } from '../../../runtime/host/process-table.ts';
-import { EnvironmentError } from '../../../model/errors.ts';
+import { attempt, EnvironmentError } from '../../../model/errors.ts';
 
 const MOST_LINKS = 40;
 
@@ -23,24 +23,15 @@ export function processListeningAt(socket: string): number | undefined {
 /** The path from here to its control socket, if the process is a BIRD that we may inspect. Our own clones have other names. */
 export function controlSocketOf(pid: number): string | undefined {
   if (!readProcessFile(pid, 'comm').startsWith('bird')) return undefined;
-  try {
-    const open = readdirSync(`/proc/${pid}/fd`).map((descriptor) => linkOf(`/proc/${pid}/fd/${descriptor}`));
+  // It may have ended or be another user's, and a descriptor may be closed while we look.
+  return attempt(() => {
+    const open = readdirSync(`/proc/${pid}/fd`).map((fd) =>
+      attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)),
+    );
     const listeners = [...readProcessFile(pid, 'net/unix').matchAll(LISTENER)];
     const path = listeners.find(([, inode]) => open.includes(`socket:[${inode}]`))?.[2];
     return path === undefined ? undefined : pathFromOutside(pid, path);
-  } catch {
-    // It has ended, or is another user's.
-    return undefined;
-  }
-}
-
-/** Nothing for a descriptor that was closed meanwhile. */
-function linkOf(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 export function rootOf(pid: number): string {

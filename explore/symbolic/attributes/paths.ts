@@ -1,6 +1,6 @@
 /** Finds an AS path that gives the wanted answers, or shows that there is none. */
 import type { AsPath, PathSegment } from '../../../model/bgp.ts';
-import { remember } from '../../remember.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import { findWord, negated, run } from './automata.ts';
 import { describeMatch } from './facts.ts';
 import type { Answer, Theory } from './facts.ts';
@@ -58,7 +58,7 @@ function merged(answers: readonly PathAnswer[]): PathAnswer[] {
     const { view, test } = question;
     if ('among' in test && !(test.kind === 'contains' && holds)) {
       const { kind, among } = test;
-      const { sets } = remember(denials, `${kind} ${viewKey(view)}`, () => ({ view, kind, sets: [] }));
+      const { sets } = getOrInsert(denials, `${kind} ${viewKey(view)}`, () => ({ view, kind, sets: [] }));
       sets.push(holds ? INTEGERS.minus(among) : among);
     } else rest.push({ question, holds });
   }

@@ -1,4 +1,4 @@
-import { remember } from '../../remember.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import { FALSE } from '../bdd.ts';
 import type { Bdd } from '../bdd.ts';
 import type { Pattern } from './patterns.ts';
@@ -15,7 +15,7 @@ export function* listPatterns(trie: Trie, set: Bdd): Generator<Pattern> {
   const known = new Map<number, Lengths>();
   function lengthsOf(node: Bdd, depth: number): Lengths {
     if (node === FALSE) return { every: 0n, some: 0n };
-    return remember(known, node * 256 + depth, () => {
+    return getOrInsert(known, node * 256 + depth, () => {
       const { here, zero, one } = trie.open(node, depth);
       const own = here === FALSE ? 0n : 1n << BigInt(depth);
       const [left, right] = [lengthsOf(zero, depth + 1), lengthsOf(one, depth + 1)];

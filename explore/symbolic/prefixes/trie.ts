@@ -5,7 +5,7 @@
  */
 import { ADDRESS_BITS } from '../../../model/bgp.ts';
 import type { Family, Prefix } from '../../../model/bgp.ts';
-import { remember } from '../../remember.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import { FALSE, TRUE } from '../bdd.ts';
 import type { Bdd, Diagrams } from '../bdd.ts';
 import type { Pattern } from './patterns.ts';
@@ -89,7 +89,7 @@ export class Trie {
       });
     };
     const isOurs = ({ prefix }: Pattern): boolean => prefix.family === this.family;
-    return remember(this.#byPatterns, patterns, () => build(0, patterns.filter(isOurs), 0n));
+    return getOrInsert(this.#byPatterns, patterns, () => build(0, patterns.filter(isOurs), 0n));
   }
 
   withLength(lengths: Ranges): Bdd {
@@ -122,7 +122,7 @@ export class Trie {
       return diagrams.node(level, map(high), map(low));
     };
     const map = (node: Bdd): Bdd =>
-      remember(done, node, () => (this.isLeaf(node) ? replace(node) : mapChildren(node)));
+      getOrInsert(done, node, () => (this.isLeaf(node) ? replace(node) : mapChildren(node)));
     return map;
   }
 
@@ -136,7 +136,7 @@ export class Trie {
   size(node: Bdd, depth = 0): bigint {
     if (node === FALSE) return 0n;
     if (this.isLeaf(node)) return (2n << BigInt(this.bits - depth)) - 1n;
-    return remember(this.#sizes, node * 256 + depth, () => {
+    return getOrInsert(this.#sizes, node * 256 + depth, () => {
       const { here, zero, one } = this.open(node, depth);
       return (here === FALSE ? 0n : 1n) + this.size(zero, depth + 1) + this.size(one, depth + 1);
     });
@@ -174,7 +174,7 @@ export class Trie {
   #ofLengths(depth: number, lengths: bigint): Bdd {
     const rest = lengths >> BigInt(depth);
     if (rest === 0n) return FALSE;
-    return remember(this.#byLengths, `${depth} ${rest}`, () => {
+    return getOrInsert(this.#byLengths, `${depth} ${rest}`, () => {
       const longer = this.#ofLengths(depth + 1, lengths);
       return this.#close(depth, { here: rest & 1n ? TRUE : FALSE, zero: longer, one: longer });
     });

@@ -2,7 +2,7 @@ import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import { byName } from '../../../model/parsing/names.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
-import { getOrInsert } from '../../maps.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import type { Band, Role } from '../data.ts';
 
 const ROLES_BY_POINT = new Map<string, Role>([
@@ -80,7 +80,11 @@ export class Bands {
   }
 
   #changesOf(node: string, group: string): RoleChange[] {
-    return getOrInsert(getOrInsert(this.#groups, group, new Map()), node, []);
+    return getOrInsert(
+      getOrInsert(this.#groups, group, () => new Map()),
+      node,
+      () => [],
+    );
   }
 }
 

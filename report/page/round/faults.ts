@@ -3,7 +3,7 @@ import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord, FaultStory } from '../../../model/records/fault-record.ts';
 import { includesRoute } from '../../../model/routes.ts';
 import type { Route } from '../../../model/routes.ts';
-import { getOrInsert } from '../../maps.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import type { Arrow, FaultSpan } from '../data.ts';
 
 export interface FaultPeriod {
@@ -18,7 +18,7 @@ export function periodsOf(records: readonly FaultRecord[], arrows: readonly Arro
   const pairs: { start: FaultRecord; end?: FaultRecord }[] = [];
   const open = new Map<string, typeof pairs>();
   for (const record of records.filter((each) => sentencesOf(each).start !== undefined)) {
-    const waiting = getOrInsert(open, `${causeOf(record)} ${record.fault} ${record.node ?? ''}`, []);
+    const waiting = getOrInsert(open, `${causeOf(record)} ${record.fault} ${record.node ?? ''}`, () => []);
     const pair = record.phase === 'start' ? { start: record } : waiting.shift();
     if (!pair) continue;
     if (record.phase === 'end') pair.end = record;

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { LOG_TIMES_FILE, LOG_TIMES_VERSION, rounded } from '../../../campaign/recording/log-times.ts';
 import { versionSchema } from '../../../campaign/store/read-json.ts';
 import { unreadable } from '../../../compose/read-file.ts';
-import { getOrInsert } from '../../maps.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import { printable } from '../../terminal.ts';
 import type { Note, RoundPage } from '../data.ts';
 import { RecordWindow } from './record-window.ts';
@@ -57,7 +57,7 @@ async function readTimes(folder: string): Promise<Map<string, number[]>> {
   let zeroAt = Infinity;
   await readRecords(join(folder, LOG_TIMES_FILE), timesSchema, ({ log, at, ...clock }) => {
     zeroAt = clock.zeroAt ?? zeroAt;
-    if (log !== undefined && at !== undefined) getOrInsert(arrivals, log, []).push(at);
+    if (log !== undefined && at !== undefined) getOrInsert(arrivals, log, () => []).push(at);
   });
   if (zeroAt === Infinity) return new Map();
   const onTraceClock = (at: number): number => Math.max(0, rounded(at - zeroAt));

@@ -3,7 +3,7 @@ import { findBuiltin } from '../../../faults/index.ts';
 import { touchedNothing } from '../../../model/records/fault-record.ts';
 import type { MessageClass } from '../../../model/message.ts';
 import { count } from '../../../model/words.ts';
-import { getOrInsert } from '../../maps.ts';
+import { getOrInsert } from '../../../model/maps.ts';
 import type { Arrow, Band, Caption, Span, Story, Timeline } from '../data.ts';
 import { causeOf, nameRoutes, routesOf, sentencesOf } from './faults.ts';
 import type { FaultPeriod } from './faults.ts';
@@ -109,7 +109,7 @@ function tellMessageFaults(arrows: readonly Arrow[]): Caption[] {
       const predicate = findBuiltin(fault)?.participle?.(applied);
       if (predicate === undefined) continue;
       const fresh = { predicate, first: index, arrows: [] };
-      getOrInsert(groups, `${causeOf(applied)} ${fault}`, fresh).arrows.push(arrow);
+      getOrInsert(groups, `${causeOf(applied)} ${fault}`, () => fresh).arrows.push(arrow);
     }
   }
   return [...groups.values()].flatMap(({ predicate, first, arrows: hit }): Caption[] => {

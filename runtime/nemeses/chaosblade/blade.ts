@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { attempt } from '../../../model/errors.ts';
 import { execute, findProgram, ProgramFailed } from '../../host/programs.ts';
 import { NotMade } from '../runtime-nemesis.ts';
 
@@ -37,13 +38,11 @@ export function findBlade(): string {
 }
 
 function failureIn(output: string): BladeFailed | undefined {
-  try {
-    const { code, success, error } = replySchema.parse(JSON.parse(output));
-    // A worker that died at once is reported as a success with an error.
-    return success && !error ? undefined : new BladeFailed(error ?? `code ${code}`, code);
-  } catch {
-    return new BladeFailed(output.trim() || 'nothing');
-  }
+  const reply = attempt(() => replySchema.parse(JSON.parse(output)));
+  if (!reply) return new BladeFailed(output.trim() || 'nothing');
+  const { code, success, error } = reply;
+  // A worker that died at once is reported as a success with an error.
+  return success && !error ? undefined : new BladeFailed(error ?? `code ${code}`, code);
 }
 
 async function callOnce(blade: string, args: readonly string[]): Promise<BladeFailed | undefined> {

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { MEGABYTE } from '../../../faults/kinds/loads.ts';
 import type { Load } from '../../../faults/kinds/loads.ts';
+import { attempt } from '../../../model/errors.ts';
 import { HEADROOM_BYTES, spareMemoryOf } from '../load/docker-site.ts';
 import { fieldOf, readProcessFile, signalAll, statOf, withDescendants } from '../../host/process-table.ts';
 import { NotMade } from '../runtime-nemesis.ts';
@@ -130,9 +131,6 @@ async function watch(experiment: Experiment, kind: Load['kind']): Promise<StopAn
 
 /** If memory runs out, the kernel must pick the worker and not the node. */
 function offerToKiller(worker: number): void {
-  try {
-    writeFileSync(`/proc/${worker}/oom_score_adj`, '1000');
-  } catch {
-    // It is gone already, which the watch will see.
-  }
+  // If it is gone already, the watch will see that.
+  attempt(() => writeFileSync(`/proc/${worker}/oom_score_adj`, '1000'));
 }

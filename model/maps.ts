@@ -1,5 +1,5 @@
 /** The map's value for the key. If it has none yet, one is computed and stored. */
-export function remember<Key, Value>(
+export function getOrInsert<Key, Value>(
   map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
   key: Key,
   compute: () => Value,
