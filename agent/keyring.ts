@@ -1,6 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { createSecureContext } from 'node:tls';
-import type { SecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Side } from '../codecs/codec.ts';
 import { EnvironmentError } from '../model/errors.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';

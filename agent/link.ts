@@ -1,8 +1,7 @@
 /** The agent's standard streams, on which it and the command call each other for one session after another. */
 import type { Readable, Writable } from 'node:stream';
 import { decodeMultiStream, Encoder, ExtensionCodec } from '@msgpack/msgpack';
-import { createBirpc } from 'birpc';
-import type { BirpcReturn } from 'birpc';
+import { createBirpc, type BirpcReturn } from 'birpc';
 
 export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
 

@@ -1,6 +1,5 @@
 /** The agent's part in the control of a running `up`. */
-import { isOpen } from '../model/sequence/injection.ts';
-import type { Injection, InjectionStatus } from '../model/sequence/injection.ts';
+import { isOpen, type Injection, type InjectionStatus } from '../model/sequence/injection.ts';
 import type { ClusterStatus, WaitResult, WaitCondition } from '../model/records/status.ts';
 import type { Proxy } from '../proxy/proxy.ts';
 

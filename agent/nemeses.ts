@@ -1,6 +1,5 @@
 import assert from 'node:assert';
-import { finish } from '../faults/nemesis.ts';
-import type { Nemesis } from '../faults/nemesis.ts';
+import { finish, type Nemesis } from '../faults/nemesis.ts';
 import type { RunCommand } from '../faults/primitives.ts';
 import { packetLossNemesis } from '../runtime/nemeses/packets.ts';
 import type { ClusterAccess, Target } from '../targets/target.ts';

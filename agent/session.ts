@@ -4,12 +4,9 @@ import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
-import { faultsOf } from '../targets/faults.ts';
-import { workloadsOf } from '../targets/target.ts';
-import type { Target } from '../targets/target.ts';
+import { faultsOf, workloadsOf, type Target } from '../targets/target.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../workloads/names.ts';
-import { ClientDriver } from './clients/client-driver.ts';
-import type { ClientDriverParts } from './clients/client-driver.ts';
+import { ClientDriver, type ClientDriverParts } from './clients/client-driver.ts';
 import { CommandDriver } from './clients/command-driver.ts';
 import type { Driver } from './clients/driver.ts';
 import { createMix } from './clients/mix.ts';
@@ -18,8 +15,7 @@ import { Keyring } from './keyring.ts';
 import type { Remote } from './link.ts';
 import { nemesesOf } from './nemeses.ts';
 import type { HostApi, SessionPlan, SessionSummary, Work } from './protocol.ts';
-import { deadlinesFor } from './round/deadlines.ts';
-import type { Deadlines } from './round/deadlines.ts';
+import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
 import { TraceSender } from './trace-sender.ts';
 
 /** The agent's part in one run of a cluster: it wires the proxy, the clients and the line to the command together. */

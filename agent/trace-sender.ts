@@ -1,6 +1,5 @@
 import type { HistoryEvent } from '../model/records/history.ts';
-import { encodeTrace } from '../model/records/trace.ts';
-import type { TraceRecord } from '../model/records/trace.ts';
+import { encodeTrace, type TraceRecord } from '../model/records/trace.ts';
 import type { Proxy } from '../proxy/proxy.ts';
 import { RECORDS_A_PAGE } from '../proxy/observation/tracer.ts';
 import { keepHeapTight } from './tight-heap.ts';

@@ -1,5 +1,4 @@
-import { pino } from 'pino';
-import type { Logger } from 'pino';
+import { pino, type Logger } from 'pino';
 import type { RuntimeName } from '../model/cluster.ts';
 import type { NemesisChoice } from '../model/records/fault-record.ts';
 import type { Event } from '../report/events.ts';

@@ -5,7 +5,7 @@ import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import { WIRE_STATE_CHANGES } from '../protocols/index.ts';
 import { readSequence } from '../sequences/sequence-file.ts';
 import type { Vocabulary } from '../sequences/sequence-schema.ts';
-import { faultsOf } from '../targets/faults.ts';
+import { faultsOf } from '../targets/target.ts';
 import { EXIT_POINT, weightsOf } from './points.ts';
 import { clientProblemOf } from './workloads.ts';
 

@@ -1,5 +1,4 @@
-import { MOST_EXAMPLES } from './oracle.ts';
-import type { Violation } from './oracle.ts';
+import { MOST_EXAMPLES, type Violation } from './oracle.ts';
 
 /** One finding for all the examples of a broken rule, or none if there are none. */
 export function inconsistency(check: string, summary: string, examples: readonly unknown[]): Violation[] {

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../model/errors.ts';
 import { validate } from '../model/parsing/validate.ts';
-import { ORACLES } from '../model/records/finding.ts';
-import type { Finding } from '../model/records/finding.ts';
+import { ORACLES, type Finding } from '../model/records/finding.ts';
 import type { Observations } from '../model/records/observations.ts';
 import { checkInvariants } from './invariants.ts';
 import type { Check, Doubt, Limits, Violation } from './oracle.ts';

@@ -1,7 +1,6 @@
 /** What the members printed, and how they died. */
 import { groups } from 'd3-array';
-import { MOST_EXAMPLES } from './oracle.ts';
-import type { Check, Doubt, Violation } from './oracle.ts';
+import { MOST_EXAMPLES, type Check, type Doubt, type Violation } from './oracle.ts';
 
 /** One finding for each cause of death, however many members it struck. An ignored one leaves the round unjudged. */
 export const checkCrashes: Check = ({ crashes }) => {

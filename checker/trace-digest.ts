@@ -1,9 +1,7 @@
 import { tcpCodec } from '../codecs/tcp/index.ts';
-import { touchedNothing } from '../model/records/fault-record.ts';
-import type { FaultSubject } from '../model/records/fault-record.ts';
+import { touchedNothing, type FaultSubject } from '../model/records/fault-record.ts';
 import type { FaultOutcome, Observations } from '../model/records/observations.ts';
-import { isStronger } from '../model/sequence/sequence.ts';
-import type { FaultModel } from '../model/sequence/sequence.ts';
+import { isStronger, type FaultModel } from '../model/sequence/sequence.ts';
 import type { AppliedFault, TraceRecord } from '../model/records/trace.ts';
 import type { Invariants } from './invariants.ts';
 

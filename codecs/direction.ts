@@ -1,8 +1,6 @@
 import { messageOf } from '../model/errors.ts';
-import { sizeOf, verbatim } from './codec.ts';
-import type { Decoder, Passage, Piece } from './codec.ts';
-import { Input } from './input.ts';
-import type { Parser } from './input.ts';
+import { sizeOf, verbatim, type Decoder, type Passage, type Piece } from './codec.ts';
+import { Input, type Parser } from './input.ts';
 
 /** Runs a parser over one direction of a connection. From the first thing that it cannot read, bytes pass as they are. */
 export class Direction implements Decoder {

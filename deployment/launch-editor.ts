@@ -3,8 +3,7 @@ import { join as joinQuoted } from 'shlex';
 import { mapValues } from '../model/parsing/yaml-data.ts';
 import type { LaunchEditor } from '../targets/target.ts';
 import { isFlagValue } from '../targets/common/flags.ts';
-import { commandLineOf } from './service.ts';
-import type { Service } from './service.ts';
+import { commandLineOf, type Service } from './service.ts';
 
 /** Enough of a shell's grammar to find where a word, and a command, ends. */
 const QUOTED = String.raw`'[^']*'|"(?:\\[^]|[^"\\])*"|\$\((?:[^()]|\([^()]*\))*\)|\x60[^\x60]*\x60`;

@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import { split } from 'shlex';
 import { attempt } from '../model/errors.ts';
 import type { Launch } from '../targets/target.ts';
-import { commandLineOf } from './service.ts';
-import type { Service } from './service.ts';
+import { commandLineOf, type Service } from './service.ts';
 
 const SHELLS = ['sh', 'bash', 'ash', 'dash'];
 

@@ -1,7 +1,6 @@
 /** `--fast`: the same cluster with short timers and short logs. */
 import { InputError } from '../model/errors.ts';
-import { slowestOf } from './deployment.ts';
-import type { Cluster } from './deployment.ts';
+import { slowestOf, type Cluster } from './deployment.ts';
 import { ServiceEditor } from './launch-editor.ts';
 import { launchOf } from './launch.ts';
 import type { Member } from './service.ts';

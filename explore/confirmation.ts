@@ -1,8 +1,7 @@
 /** Tests a prediction on a clone. Only what real BIRD does becomes a finding. */
 import type { Route } from '../model/bgp.ts';
 import type { RouteTester } from './clone/route-tester.ts';
-import { witnessOf } from './result.ts';
-import type { Divergence, RouteFinding, Unknown } from './result.ts';
+import { witnessOf, type Divergence, type RouteFinding, type Unknown } from './result.ts';
 import type { Prediction } from './prediction.ts';
 
 export interface Confirmation {

@@ -3,13 +3,11 @@ import { unlessAborted } from '../model/abort.ts';
 import type { Route } from '../model/bgp.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import { RouteTester } from './clone/route-tester.ts';
-import { confirm } from './confirmation.ts';
-import type { Confirmation } from './confirmation.ts';
+import { confirm, type Confirmation } from './confirmation.ts';
 import type { PrefixRules } from './oracle/rules.ts';
 import type { ExplorationResult, Unknown } from './result.ts';
 import type { KnownRoas, Peering, Router } from './router.ts';
-import { predict, unknownAt } from './prediction.ts';
-import type { Prediction, PredictionInput } from './prediction.ts';
+import { predict, unknownAt, type Prediction, type PredictionInput } from './prediction.ts';
 import { TooHard } from './symbolic/too-hard.ts';
 import { RoutingTable } from './table.ts';
 

@@ -1,13 +1,9 @@
 /** Predicts what the router accepts in one address family, from its filters alone. */
-import { formatPrefix } from '../model/bgp.ts';
-import type { Family, Route } from '../model/bgp.ts';
+import { formatPrefix, type Family, type Route } from '../model/bgp.ts';
 import type { Place } from './config/tokens.ts';
-import { analyse } from './filter/analysis.ts';
-import type { Analysis } from './filter/analysis.ts';
-import { ROUTE_CHECKS, suspectRoutesOf } from './oracle/witnesses.ts';
-import type { RouteCheck, SuspectRoutes } from './oracle/witnesses.ts';
-import { isWorse, measureExposure } from './oracle/exposure.ts';
-import type { Criteria, Exposure } from './oracle/exposure.ts';
+import { analyse, type Analysis } from './filter/analysis.ts';
+import { ROUTE_CHECKS, suspectRoutesOf, type RouteCheck, type SuspectRoutes } from './oracle/witnesses.ts';
+import { isWorse, measureExposure, type Criteria, type Exposure } from './oracle/exposure.ts';
 import type { RouteFinding, Unknown } from './result.ts';
 import type { KnownRoas, Router } from './router.ts';
 import { likelyRoute, replayable } from './seeds.ts';

@@ -1,6 +1,5 @@
 /** What an exploration reports. Counts of prefixes are decimal strings, since those of IPv6 pass 2^64. */
-import { formatAddress, formatPath, formatPrefix } from '../model/bgp.ts';
-import type { Route } from '../model/bgp.ts';
+import { formatAddress, formatPath, formatPrefix, type Route } from '../model/bgp.ts';
 import type { Verdict } from '../model/records/finding.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Export } from './clone/route-tester.ts';

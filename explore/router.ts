@@ -1,6 +1,5 @@
 /** What a configuration says about its BGP peerings, with the constants evaluated. */
-import { FAMILIES, prefixOf } from '../model/bgp.ts';
-import type { Address, Family } from '../model/bgp.ts';
+import { FAMILIES, prefixOf, type Address, type Family } from '../model/bgp.ts';
 import { EnvironmentError, InputError } from '../model/errors.ts';
 import type {
   BirdConfiguration,

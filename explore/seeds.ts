@@ -1,6 +1,5 @@
 /** The route from which exploration starts: one that the peer really sent, or else a likely one. */
-import { pathOf } from '../model/bgp.ts';
-import type { Address, Family, Prefix, Route } from '../model/bgp.ts';
+import { pathOf, type Address, type Family, type Prefix, type Route } from '../model/bgp.ts';
 import { LINK_LOCAL } from './filter/arrival.ts';
 import type { PrefixGrant } from './oracle/rules.ts';
 import type { Peering } from './router.ts';

@@ -1,7 +1,6 @@
 /** The routes that a router has, in the order of their prefixes: each comes before those inside it. */
 import { bisector } from 'd3-array';
-import { covers, FAMILIES, prefixOf } from '../model/bgp.ts';
-import type { Family, Prefix, Route } from '../model/bgp.ts';
+import { covers, FAMILIES, prefixOf, type Family, type Prefix, type Route } from '../model/bgp.ts';
 
 export interface TableRoute extends Route {
   /** The protocol that announced it, if its attributes are still as they were before that protocol's filter. */

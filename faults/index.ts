@@ -3,8 +3,7 @@ import type { Fault, FaultModel, Transport, Trigger } from '../model/sequence/se
 import { clientOperation } from './kinds/client.ts';
 import { hold, release } from './kinds/hold.ts';
 import { reset } from './kinds/reset.ts';
-import { modelAt } from './descriptor.ts';
-import type { FaultDescriptor } from './descriptor.ts';
+import { modelAt, type FaultDescriptor } from './descriptor.ts';
 import { delay, drop, duplicate, reorder } from './kinds/delivery.ts';
 import { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from './kinds/rewrites.ts';
 import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './kinds/network.ts';

@@ -98,8 +98,8 @@ class Tracker {
   #count({ from, to, message }: MessageRecord, ms: number): void {
     const [isFromLeader, isToLeader] = [from, to].map((node) => this.#viewOf(node).role === 'leader');
     if (isFromLeader === isToLeader || OCCASIONAL.test(message)) return;
-    const role = isFromLeader ? 'leader' : 'follower';
-    getOrInsert(this.#flows, `${role} ${message}`, () => ({ from: role, message, count: 0 })).count++;
+    const flow = { from: isFromLeader ? 'leader' : 'follower', message, count: 0 } as const;
+    getOrInsert(this.#flows, `${flow.from} ${message}`, () => flow).count++;
     this.#firstMs ??= ms;
     this.#lastMs = ms;
   }

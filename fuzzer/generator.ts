@@ -1,17 +1,13 @@
 import { drawPartialRelease, hold } from '../faults/kinds/hold.ts';
-import { isKind, modelAt } from '../faults/descriptor.ts';
-import type { FaultDescriptor } from '../faults/descriptor.ts';
-import { FROM_LEADER, TO_LEADER } from '../faults/draws.ts';
-import type { Draws, DrawSpace } from '../faults/draws.ts';
+import { isKind, modelAt, type FaultDescriptor } from '../faults/descriptor.ts';
+import { FROM_LEADER, TO_LEADER, type Draws, type DrawSpace } from '../faults/draws.ts';
 import { descriptorOf } from '../faults/index.ts';
 import type { Random } from '../model/random.ts';
-import { rolesOf, SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
-import type { NodeReference } from '../model/sequence/node-reference.ts';
+import { rolesOf, SERVICE_PREFIX, type NodeReference } from '../model/sequence/node-reference.ts';
 import { REQUEST_POINTS } from '../model/sequence/request.ts';
 import { isStronger, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
 import type { Fault, Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
-import { isWellFormed } from '../sequences/well-formed.ts';
-import type { KnownNames } from '../sequences/well-formed.ts';
+import { isWellFormed, type KnownNames } from '../sequences/well-formed.ts';
 
 /** All that the fuzzer knows of a cluster, and what it may do to it. */
 export interface SearchSpace extends DrawSpace, KnownNames {

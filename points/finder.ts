@@ -1,10 +1,8 @@
 /** Asks the model about every excerpt, or takes its answer from the cache. */
 import { forward } from '../model/abort.ts';
-import { readAnswer } from './llm/answer.ts';
-import type { ClaimedPoint } from './llm/answer.ts';
+import { readAnswer, type ClaimedPoint } from './llm/answer.ts';
 import type { ChatEndpoint } from './llm/endpoint.ts';
-import { halvesOf } from './source/excerpts.ts';
-import type { Excerpt } from './source/excerpts.ts';
+import { halvesOf, type Excerpt } from './source/excerpts.ts';
 import type { OutFolder } from './out-folder.ts';
 import { questionAbout } from './llm/question.ts';
 

@@ -3,8 +3,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { z } from 'zod';
 import { attempt, EnvironmentError, InputError, messageOf } from '../model/errors.ts';
-import { replySchema } from './llm/endpoint.ts';
-import type { Reply } from './llm/endpoint.ts';
+import { replySchema, type Reply } from './llm/endpoint.ts';
 
 const CACHE = 'cache';
 const CACHE_VERSION = 1;

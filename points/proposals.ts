@@ -2,10 +2,8 @@
 import { stringify } from 'yaml';
 import { byName } from '../model/parsing/names.ts';
 import type { ClaimedPoint } from './llm/answer.ts';
-import { KINDS } from './kinds.ts';
-import type { Kind } from './kinds.ts';
-import { statementsOf } from './source/source.ts';
-import type { SourceFile } from './source/source.ts';
+import { KINDS, type Kind } from './kinds.ts';
+import { statementsOf, type SourceFile } from './source/source.ts';
 
 const LONGEST_STEM_CHARACTERS = 48;
 

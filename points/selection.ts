@@ -1,6 +1,5 @@
 /** Which paths are the system's own source. A folder's path ends with a slash. */
-import ignore from 'ignore';
-import type { Ignore } from 'ignore';
+import ignore, { type Ignore } from 'ignore';
 
 const USUALLY_LEFT_OUT = {
   test: [

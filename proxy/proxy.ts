@@ -2,12 +2,10 @@ import type { Frame } from '../codecs/codec.ts';
 import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Peering } from '../model/records/observations.ts';
 import type { Sequence } from '../model/sequence/sequence.ts';
-import { beginRecord, logOf } from '../model/records/trace.ts';
-import type { StateChange } from '../model/records/trace.ts';
-import type { SystemFaultParts } from './nemesis/system-faults.ts';
+import { beginRecord, logOf, type StateChange } from '../model/records/trace.ts';
+import { SystemFaults, type SystemFaultParts } from './nemesis/system-faults.ts';
 import { ClientPort } from './transport/client-port.ts';
-import { Connections } from './transport/connections.ts';
-import type { ConnectionOptions } from './transport/connections.ts';
+import { Connections, type ConnectionOptions } from './transport/connections.ts';
 import type { Flight } from './delivery/flight.ts';
 import { Injections } from './injection/injections.ts';
 import type { InjectorParts } from './injection/injector.ts';
@@ -18,7 +16,6 @@ import type { Protocol, RoleTracker } from '../protocols/protocol.ts';
 import { Network } from './delivery/network.ts';
 import type { Pipe } from './transport/pipe.ts';
 import { Relay } from './transport/relay.ts';
-import { SystemFaults } from './nemesis/system-faults.ts';
 import { Tracer } from './observation/tracer.ts';
 
 /** A cause may quote the bytes that were not understood, which differ each time. */

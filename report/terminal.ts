@@ -1,8 +1,6 @@
-import { pino } from 'pino';
-import type { Logger } from 'pino';
+import { pino, type Logger } from 'pino';
 import { describeEvent } from './text/describe.ts';
-import { ProgressLine } from './text/progress-line.ts';
-import type { Stream } from './text/progress-line.ts';
+import { ProgressLine, type Stream } from './text/progress-line.ts';
 import type { Event } from './events.ts';
 import { count, seconds } from '../model/words.ts';
 

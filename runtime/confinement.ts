@@ -1,6 +1,5 @@
 /** Refuses what would act on the user's machine, containers or services, on any runtime. */
-import { readdirSync, statSync } from 'node:fs';
-import type { Dirent, Stats } from 'node:fs';
+import { readdirSync, statSync, type Dirent, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Deployment } from '../deployment/deployment.ts';

@@ -3,8 +3,7 @@ import { InputError } from '../model/errors.ts';
 import type { Injection } from '../model/sequence/injection.ts';
 import { MESSAGE_CLASSES } from '../model/message.ts';
 import { findName, unknownName } from '../model/parsing/names.ts';
-import { stepsSchema } from './sequence-schema.ts';
-import type { Vocabulary } from './sequence-schema.ts';
+import { stepsSchema, type Vocabulary } from './sequence-schema.ts';
 import { validate } from '../model/parsing/validate.ts';
 
 const NUMBERS = ['one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine', 'ten'];

@@ -1,6 +1,5 @@
 /** Sequence files and finding files. A finding file is a sequence file that also says how to replay it. */
-import { Document, isMap, isSeq, visit } from 'yaml';
-import type { Node } from 'yaml';
+import { Document, isMap, isSeq, visit, type Node } from 'yaml';
 import { z } from 'zod';
 import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { descriptorOf, FAULTS } from '../faults/index.ts';
@@ -15,10 +14,8 @@ import { orShort } from '../model/parsing/json-schema.ts';
 import { writeMatch } from '../model/sequence/match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from '../model/parsing/schemas.ts';
-import { stepsSchema } from './sequence-schema.ts';
-import type { Vocabulary } from './sequence-schema.ts';
-import { FAULT_MODELS } from '../model/sequence/sequence.ts';
-import type { Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
+import { stepsSchema, type Vocabulary } from './sequence-schema.ts';
+import { FAULT_MODELS, type Sequence, type Step, type Trigger } from '../model/sequence/sequence.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 
 const VERSION = 1;

@@ -3,14 +3,12 @@ import { z } from 'zod';
 import { descriptorOf, FAULTS } from '../faults/index.ts';
 import { repeats } from '../faults/settings.ts';
 import { faultSchema } from '../faults/spelling.ts';
-import { matchShape } from '../model/sequence/match.ts';
-import type { NativeNames } from '../model/sequence/match.ts';
+import { matchShape, type NativeNames } from '../model/sequence/match.ts';
 import { isRequestPoint, REQUEST_POINTS, requestShape } from '../model/sequence/request.ts';
 import { duration, flag, mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import { TRIGGER_POINTS } from '../model/sequence/sequence.ts';
 import type { Fault, Sequence, Transport, Trigger } from '../model/sequence/sequence.ts';
-import { checkSequence } from './well-formed.ts';
-import type { KnownNames } from './well-formed.ts';
+import { checkSequence, type KnownNames } from './well-formed.ts';
 
 /** The names that a sequence may use on one cluster, and what can be done to it. */
 export interface Vocabulary extends NativeNames, KnownNames {

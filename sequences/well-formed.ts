@@ -1,8 +1,6 @@
 /** What spans the fields and steps of a sequence: each name that a step uses, an earlier one must have given. */
-import { endsHold, hold, release } from '../faults/kinds/hold.ts';
-import type { Release } from '../faults/kinds/hold.ts';
-import { isKind } from '../faults/descriptor.ts';
-import type { FaultDescriptor } from '../faults/descriptor.ts';
+import { endsHold, hold, release, type Release } from '../faults/kinds/hold.ts';
+import { isKind, type FaultDescriptor } from '../faults/descriptor.ts';
 import { descriptorOf } from '../faults/index.ts';
 import { findName, unknownName } from '../model/parsing/names.ts';
 import { isRole, mapReferences, rolesOf, SERVICE_PREFIX } from '../model/sequence/node-reference.ts';

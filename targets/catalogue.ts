@@ -2,8 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import { CODECS } from '../codecs/index.ts';
 import { TARGETS } from './index.ts';
 import { adoptFault } from './plugin-faults.ts';
-import { loadPlugin } from './plugin.ts';
-import type { LoadedPlugin, PluginSource } from './plugin.ts';
+import { loadPlugin, type LoadedPlugin, type PluginSource } from './plugin.ts';
 import type { Target } from './target.ts';
 
 /** Every system and codec that can be named. */

@@ -3,8 +3,7 @@ import { isAsyncFunction } from 'node:util/types';
 import { z } from 'zod';
 import { callsOf } from '../checker/calls.ts';
 import { inconsistency } from '../checker/inconsistency.ts';
-import { sizeOf, verbatim } from '../codecs/codec.ts';
-import type { Codec } from '../codecs/codec.ts';
+import { sizeOf, verbatim, type Codec } from '../codecs/codec.ts';
 import { Direction } from '../codecs/direction.ts';
 import { CODECS } from '../codecs/index.ts';
 import { take } from '../codecs/input.ts';
@@ -18,8 +17,7 @@ import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import { command } from './command/index.ts';
 import { TARGETS } from './index.ts';
-import { aFunction, faultsShape, SETTING_PARTS } from './plugin-faults.ts';
-import type { PluginFault } from './plugin-faults.ts';
+import { aFunction, faultsShape, SETTING_PARTS, type PluginFault } from './plugin-faults.ts';
 import type { Target } from './target.ts';
 
 const toolkit = {

@@ -1,5 +1,7 @@
 import type { Codec } from '../codecs/codec.ts';
 import type { FaultDescriptor } from '../faults/descriptor.ts';
+import { FAULTS } from '../faults/index.ts';
+import { clientOperation } from '../faults/kinds/client.ts';
 import type { Nemesis } from '../faults/nemesis.ts';
 import type { Endpoint, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
@@ -146,4 +148,10 @@ export interface Target {
 /** What a round on the system may have in its history, and is judged by. */
 export function workloadsOf({ workloads }: Target): WorkloadSet {
   return new WorkloadSet(Object.values(workloads));
+}
+
+/** All that a step can inject into a cluster of this system. */
+export function faultsOf(target: Target): FaultDescriptor[] {
+  const steps = workloadsOf(target).addedSteps.map((f) => clientOperation(f));
+  return [...FAULTS, ...(target.faults ?? []), ...steps];
 }

@@ -4,8 +4,7 @@ import { callsOf } from '../checker/calls.ts';
 import { attempt } from '../model/errors.ts';
 import type { Finding } from '../model/records/finding.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
-import { BUILT_IN_WORKLOADS } from './workload-set.ts';
-import type { WorkloadSet } from './workload-set.ts';
+import { BUILT_IN_WORKLOADS, type WorkloadSet } from './workload-set.ts';
 
 const text = z.string();
 const operationWords = z.object({ question: text, answer: text.optional() });

@@ -5,8 +5,7 @@ import type { OperationGenerator } from '../../workloads/workload.ts';
 import { until } from '../until.ts';
 import type { Deadlines } from '../round/deadlines.ts';
 import type { Driver } from './driver.ts';
-import { Load } from './load.ts';
-import type { LoadParts } from './load.ts';
+import { Load, type LoadParts } from './load.ts';
 import { Prober } from './prober.ts';
 
 const OPERATIONS_IN_A_UNIT = 200;

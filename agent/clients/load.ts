@@ -3,8 +3,7 @@ import { hasSucceeded } from '../../model/records/history.ts';
 import type { Completion, HistoryEvent, Operation } from '../../model/records/history.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { OperationGenerator } from '../../workloads/workload.ts';
-import { perform } from './perform.ts';
-import type { PerformParts } from './perform.ts';
+import { perform, type PerformParts } from './perform.ts';
 
 /** Divided among the workloads of a mix, each of which gets at least one. */
 const PROCESSES_PER_MEMBER = 2;

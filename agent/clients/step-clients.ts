@@ -1,7 +1,6 @@
 import assert from 'node:assert';
 import type { ClientOperation } from '../../faults/kinds/client.ts';
-import { FIRST_STEP_NUMBER } from '../../model/records/history.ts';
-import type { Completion } from '../../model/records/history.ts';
+import { FIRST_STEP_NUMBER, type Completion } from '../../model/records/history.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { until } from '../until.ts';
 import type { ClientDriverParts } from './client-driver.ts';

@@ -6,7 +6,7 @@ import { descriptorOf } from '../../faults/index.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { RecoveryReport } from '../../model/records/observations.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
-import { faultsOf } from '../../targets/faults.ts';
+import { faultsOf } from '../../targets/target.ts';
 import type { Driver } from '../clients/driver.ts';
 import type { Work } from '../protocol.ts';
 import type { Session } from '../session.ts';

@@ -1,13 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, mkdtempSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo, ListenOptions } from 'node:net';
 import { join } from 'node:path';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
-import { announce } from './address.ts';
-import type { Address } from './address.ts';
+import { announce, type Address } from './address.ts';
 import type { Control } from './control.ts';
 import { admit, Refusal } from './guard.ts';
 import { answer } from './routes.ts';

@@ -10,14 +10,11 @@ import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import type { WaitResult } from '../../model/records/status.ts';
 import type { MessageRecord, StateRecord } from '../../model/records/trace.ts';
 import type { RunResult } from '../../report/events.ts';
-import { describeStatus } from '../../report/text/live.ts';
-import type { LiveStatus } from '../../report/text/live.ts';
+import { describeStatus, type LiveStatus } from '../../report/text/live.ts';
 import type { Control, EventMatch, MessageMatch, WrittenStep } from '../control/control.ts';
 import { USUAL_WAIT_MS } from '../control/requests.ts';
-import { run } from '../rounds/run.ts';
-import type { RunOptions } from '../rounds/run.ts';
-import { keepUp } from './up.ts';
-import type { UpOptions, UpResult } from './up.ts';
+import { run, type RunOptions } from '../rounds/run.ts';
+import { keepUp, type UpOptions, type UpResult } from './up.ts';
 
 const USUAL_START_MS = 120_000;
 

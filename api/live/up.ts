@@ -1,5 +1,4 @@
-import { watchCluster } from '../../campaign/round/up.ts';
-import type { Watch, WatchResult } from '../../campaign/round/up.ts';
+import { watchCluster, type Watch, type WatchResult } from '../../campaign/round/up.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
 import { aborted } from '../../model/abort.ts';
 import type { RunResult } from '../../report/events.ts';

@@ -1,11 +1,9 @@
 /** The thread in which `check` works. */
 import { parentPort, workerData } from 'node:worker_threads';
-import { checkFile } from '../../campaign/store/checking.ts';
-import type { CheckResult } from '../../campaign/store/checking.ts';
+import { checkFile, type CheckResult } from '../../campaign/store/checking.ts';
 import type { Limits } from '../../checker/oracle.ts';
 import { InputError } from '../../model/errors.ts';
-import { loadPlugin } from '../../targets/plugin.ts';
-import type { PluginSource } from '../../targets/plugin.ts';
+import { loadPlugin, type PluginSource } from '../../targets/plugin.ts';
 
 export interface Task {
   readonly file: string;

@@ -4,13 +4,11 @@ import type { Codec, Piece, Side } from '../../codecs/codec.ts';
 import { readPlugin } from '../../compose/plugin-file.ts';
 import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
-import { recordMessage } from '../../model/records/trace.ts';
-import type { MessageRecord } from '../../model/records/trace.ts';
+import { recordMessage, type MessageRecord } from '../../model/records/trace.ts';
 import { readBytes } from '../../report/bytes.ts';
 import { named } from '../../model/parsing/names.ts';
 import { openCatalogue } from '../../targets/catalogue.ts';
-import { decodeCapture } from './decode-capture.ts';
-import type { CaptureOptions } from './decode-capture.ts';
+import { decodeCapture, type CaptureOptions } from './decode-capture.ts';
 import type { CommonOptions } from '../options.ts';
 
 const OPENING_BYTES = 4096;

@@ -1,10 +1,8 @@
 import { examine } from '../../runtime/doctor-checks.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
-import { RUNTIMES } from '../../model/cluster.ts';
-import type { RuntimeName } from '../../model/cluster.ts';
+import { RUNTIMES, type RuntimeName } from '../../model/cluster.ts';
 import type { DoctorResult } from '../../report/text/doctor.ts';
-import { withDefaults } from '../options.ts';
-import type { CommonOptions } from '../options.ts';
+import { withDefaults, type CommonOptions } from '../options.ts';
 
 export interface DoctorOptions extends CommonOptions {
   /** The runtime that must work. Either will do unless given. */

@@ -1,12 +1,10 @@
 import { resolve } from 'node:path';
 import { until } from '../../agent/until.ts';
 import { findRuns, removeLeftovers } from '../../runtime/host/leftovers.ts';
-import { isAlive, isOnThisMachine } from '../../runtime/host/workspace.ts';
-import type { Owner } from '../../runtime/host/workspace.ts';
+import { isAlive, isOnThisMachine, type Owner } from '../../runtime/host/workspace.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { DownResult } from '../../report/events.ts';
-import { withDefaults } from '../options.ts';
-import type { CommonOptions } from '../options.ts';
+import { withDefaults, type CommonOptions } from '../options.ts';
 
 const STOP_DEADLINE_MS = 60_000;
 

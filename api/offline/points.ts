@@ -2,15 +2,12 @@ import { InputError } from '../../model/errors.ts';
 import { describeLeftOut } from '../../points/describe.ts';
 import { ChatEndpoint } from '../../points/llm/endpoint.ts';
 import { excerptsOf } from '../../points/source/excerpts.ts';
-import { readSources } from '../../points/source/files.ts';
-import type { LeftOut, Sources } from '../../points/source/files.ts';
+import { readSources, type LeftOut, type Sources } from '../../points/source/files.ts';
 import { OutFolder } from '../../points/out-folder.ts';
 import { patchOf } from '../../points/patch.ts';
-import { overrideOf, propose } from '../../points/proposals.ts';
-import type { ProposedPoint } from '../../points/proposals.ts';
+import { overrideOf, propose, type ProposedPoint } from '../../points/proposals.ts';
 import type { PathPatterns } from '../../points/selection.ts';
-import { PointFinder } from '../../points/finder.ts';
-import type { Progress, UnansweredExcerpt } from '../../points/finder.ts';
+import { PointFinder, type Progress, type UnansweredExcerpt } from '../../points/finder.ts';
 import { count } from '../../model/words.ts';
 import type { CommonOptions } from '../options.ts';
 

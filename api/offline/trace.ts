@@ -1,10 +1,8 @@
 import { InputError } from '../../model/errors.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
-import { RecordSelector } from '../../report/trace/filter.ts';
-import type { TraceFilter } from '../../report/trace/filter.ts';
+import { RecordSelector, type TraceFilter } from '../../report/trace/filter.ts';
 import { readTrace } from '../../report/trace/read.ts';
-import { withDefaults } from '../options.ts';
-import type { CommonOptions } from '../options.ts';
+import { withDefaults, type CommonOptions } from '../options.ts';
 
 export interface TraceOptions extends TraceFilter, Pick<CommonOptions, 'logger' | 'signal'> {
   /** A run folder, a trace file, or `-` for standard input. */

@@ -1,5 +1,4 @@
-import { Fuzzing } from '../../campaign/fuzz/fuzzing.ts';
-import type { Campaign } from '../../campaign/fuzz/fuzzing.ts';
+import { Fuzzing, type Campaign } from '../../campaign/fuzz/fuzzing.ts';
 import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
 import { NEW_CAMPAIGN, reopenCampaign } from '../../campaign/store/saved-campaign.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
@@ -16,9 +15,8 @@ import { STRATEGIES } from '../../model/records/campaign.ts';
 import { InputError } from '../../model/errors.ts';
 import type { FaultModel } from '../../model/sequence/sequence.ts';
 import type { FuzzResult } from '../../report/events.ts';
-import { faultsOf } from '../../targets/faults.ts';
-import { settingsOf, withSavedSettings } from './fuzz-options.ts';
-import type { FuzzOptions } from './fuzz-options.ts';
+import { faultsOf } from '../../targets/target.ts';
+import { settingsOf, withSavedSettings, type FuzzOptions } from './fuzz-options.ts';
 import { prepare, randomSeed } from '../prepare.ts';
 import { withRunner } from './runners.ts';
 

@@ -1,15 +1,13 @@
 import { join, relative } from 'node:path';
 import { INTERRUPTED } from '../../campaign/round/run-record.ts';
-import { runReplay } from '../../campaign/findings/replaying.ts';
-import type { ReplayJob } from '../../campaign/findings/replaying.ts';
+import { runReplay, type ReplayJob } from '../../campaign/findings/replaying.ts';
 import { checkUnused, RunFolder } from '../../campaign/store/run-folder.ts';
 import { findingsIn, verdictOfAll } from '../../campaign/findings/suite.ts';
 import { sumOfBases } from '../../model/records/basis.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import type { ReplayResult, SuiteResult } from '../../report/events.ts';
 import { launch, newFolderName } from '../prepare.ts';
-import { openFinding } from './saved-finding.ts';
-import type { FindingOptions, OpenedFinding } from './saved-finding.ts';
+import { openFinding, type FindingOptions, type OpenedFinding } from './saved-finding.ts';
 
 export interface ReplayOptions extends FindingOptions {
   /** Exactly this many rounds. Unless given, the finding is tried until it shows, ten times at most. */

@@ -1,13 +1,11 @@
 /** Where a command's rounds run. The queue's libraries are loaded only by those who name one. */
 import { resolve } from 'node:path';
 import type { RunFolder } from '../../campaign/store/run-folder.ts';
-import { LocalRunner } from '../../campaign/fuzz/runner.ts';
-import type { Runner } from '../../campaign/fuzz/runner.ts';
+import { LocalRunner, type Runner } from '../../campaign/fuzz/runner.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
 import { InputError } from '../../model/errors.ts';
 import { withDefaults } from '../options.ts';
-import { launch, withFolder } from '../prepare.ts';
-import type { Prepared } from '../prepare.ts';
+import { launch, withFolder, type Prepared } from '../prepare.ts';
 
 /** Each is a cluster with a network of its own. */
 const MOST_JOBS = 64;

@@ -8,8 +8,7 @@ import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
 import { readReplaySettings } from '../../sequences/sequence-file.ts';
 import type { ClusterOptions } from '../options.ts';
-import { prepare, randomSeed } from '../prepare.ts';
-import type { Prepared } from '../prepare.ts';
+import { prepare, randomSeed, type Prepared } from '../prepare.ts';
 
 export interface FindingOptions extends ClusterOptions {
   /** A finding file, or a plain sequence. Its cluster, flags and workload serve unless others are given. */

@@ -1,10 +1,8 @@
 import { REPLAYS_FOR_A_RATE } from '../../campaign/findings/refining.ts';
-import { runShrink } from '../../campaign/findings/shrinking.ts';
-import type { ShrinkJob } from '../../campaign/findings/shrinking.ts';
+import { runShrink, type ShrinkJob } from '../../campaign/findings/shrinking.ts';
 import type { ShrinkResult } from '../../report/events.ts';
 import { withRunner } from './runners.ts';
-import { openFinding } from './saved-finding.ts';
-import type { FindingOptions } from './saved-finding.ts';
+import { openFinding, type FindingOptions } from './saved-finding.ts';
 
 export interface ShrinkOptions extends FindingOptions {
   /** How many replays of the result give its rate; ten unless given. */

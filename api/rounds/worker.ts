@@ -1,5 +1,4 @@
-import { withDefaults } from '../options.ts';
-import type { ClusterOptions } from '../options.ts';
+import { withDefaults, type ClusterOptions } from '../options.ts';
 import { prepare } from '../prepare.ts';
 import { checkQueueUrl, withRunner } from './runners.ts';
 

@@ -6,8 +6,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { ExplorationResult } from '../../explore/result.ts';
 import { Random } from '../../model/random.ts';
-import { formatPrefix, prefixOf } from '../../model/bgp.ts';
-import type { Family } from '../../model/bgp.ts';
+import { formatPrefix, prefixOf, type Family } from '../../model/bgp.ts';
 
 const PATTERNS = 10_000;
 const TARGET_SECONDS = 10;

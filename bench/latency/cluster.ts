@@ -6,8 +6,7 @@ import { join } from 'node:path';
 import { sum } from 'd3-array';
 import { stringify } from 'yaml';
 import { readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
-import { agentOf, cpuMs, until } from '../support/processes.ts';
-import type { Workbench } from '../support/processes.ts';
+import { agentOf, cpuMs, until, type Workbench } from '../support/processes.ts';
 
 const TMPFS = 0x01021994;
 

@@ -3,8 +3,7 @@ import assert from 'node:assert';
 import { parseArgs } from 'node:util';
 import { mean, median, printRow, quantile, rotated } from '../support/figures.ts';
 import { Workbench } from '../support/processes.ts';
-import { startCluster } from './cluster.ts';
-import type { Setting } from './cluster.ts';
+import { startCluster, type Setting } from './cluster.ts';
 
 const { values: flags } = parseArgs({ options: { disk: { type: 'string', default: '/var/tmp' } } });
 const FOLDERS = { disk: flags.disk, tmpfs: '/dev/shm' };

@@ -4,8 +4,7 @@
  */
 import assert from 'node:assert';
 import { once } from 'node:events';
-import { connect } from 'node:http2';
-import type { ClientHttp2Session, IncomingHttpHeaders } from 'node:http2';
+import { connect, type ClientHttp2Session, type IncomingHttpHeaders } from 'node:http2';
 import { PUT } from '../../targets/etcd/api.ts';
 import { EtcdClient } from '../../targets/etcd/client.ts';
 import { until } from '../support/processes.ts';

@@ -1,8 +1,7 @@
 /** The resident memory of the agent and of the command. bench/README.md has the method. */
 import { Log, Peers } from '../support/etcd-peers.ts';
 import { printRow } from '../support/figures.ts';
-import { startOurProxy } from '../support/our-proxy.ts';
-import type { OurProxy } from '../support/our-proxy.ts';
+import { startOurProxy, type OurProxy } from '../support/our-proxy.ts';
 import { peakMegabytes, Workbench } from '../support/processes.ts';
 
 const SNAPSHOT_BYTES = 2 ** 30;

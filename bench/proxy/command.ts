@@ -1,4 +1,3 @@
-import { upOnLoopback } from '../support/loopback-up.ts';
-import type { LoopbackPlan } from '../support/loopback-up.ts';
+import { upOnLoopback, type LoopbackPlan } from '../support/loopback-up.ts';
 
 await upOnLoopback(JSON.parse(process.argv[2] ?? '') as LoopbackPlan);

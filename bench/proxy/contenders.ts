@@ -2,8 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PEER_ADDRESS } from '../support/etcd-peers.ts';
-import type { Ports } from '../support/etcd-peers.ts';
+import { PEER_ADDRESS, type Ports } from '../support/etcd-peers.ts';
 import { startOurProxy } from '../support/our-proxy.ts';
 import type { Workbench } from '../support/processes.ts';
 

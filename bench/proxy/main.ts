@@ -1,12 +1,10 @@
 /** Our proxy, which decodes, matches and traces, beside relays that do none of that. bench/README.md has the method. */
 import { parseArgs } from 'node:util';
 import { sum } from 'd3-array';
-import { Log, Peers } from '../support/etcd-peers.ts';
-import type { Exchange, Shape } from '../support/etcd-peers.ts';
+import { Log, Peers, type Exchange, type Shape } from '../support/etcd-peers.ts';
 import { mean, median, printRow, quantile, rotated } from '../support/figures.ts';
 import { cpuMs, Workbench } from '../support/processes.ts';
-import { startContenders } from './contenders.ts';
-import type { Contender } from './contenders.ts';
+import { startContenders, type Contender } from './contenders.ts';
 
 const { values: flags } = parseArgs({ options: { turns: { type: 'string', default: '15' } } });
 const TURNS = Number(flags.turns);

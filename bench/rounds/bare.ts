@@ -1,11 +1,9 @@
 /** The work of a fault-free round with no proxy, namespace, trace or verdict: the same members, clients and workload. */
 import assert from 'node:assert';
-import { spawn } from 'node:child_process';
-import type { ChildProcess } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
-import { createServer } from 'node:net';
-import type { AddressInfo } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientDriver } from '../../agent/clients/client-driver.ts';
@@ -14,8 +12,7 @@ import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { until } from '../../agent/until.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
-import type { Member } from '../../deployment/service.ts';
-import { commandLineOf } from '../../deployment/service.ts';
+import { commandLineOf, type Member } from '../../deployment/service.ts';
 import { Random } from '../../model/random.ts';
 
 const ADDRESS = '127.0.0.1';

@@ -4,8 +4,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { agentOf, until } from '../support/processes.ts';
-import type { Workbench } from '../support/processes.ts';
+import { agentOf, until, type Workbench } from '../support/processes.ts';
 
 export const PROXY_ADDRESS = '10.9.0.1';
 const NODES = Array.from({ length: 7 }, (_, place) => ({

@@ -10,10 +10,8 @@ import { duration } from '../../model/parsing/schemas.ts';
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { median, printRow } from '../support/figures.ts';
 import { Workbench } from '../support/processes.ts';
-import { Audit, contentOf } from './audit.ts';
-import type { Difference } from './audit.ts';
-import { PROXY_ADDRESS, startSoaking } from './cluster.ts';
-import type { Soaking } from './cluster.ts';
+import { Audit, contentOf, type Difference } from './audit.ts';
+import { PROXY_ADDRESS, startSoaking, type Soaking } from './cluster.ts';
 
 const { values: flags } = parseArgs({
   options: { duration: { type: 'string', default: '30m' }, rate: { type: 'string', default: '100' } },

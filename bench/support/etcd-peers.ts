@@ -1,7 +1,6 @@
 /** A leader and a follower that write etcd's peer traffic and only count what they read, so that they cost little. */
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import type { AddressInfo, Server, Socket } from 'node:net';
+import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import * as wire from '../../test/support/etcd-wire.ts';
 import { until } from './processes.ts';
 

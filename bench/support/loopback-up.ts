@@ -7,8 +7,7 @@ import type * as Watching from '../../campaign/round/up.ts';
 import type * as Reading from '../../compose/read-file.ts';
 import type { Runtime, Testbed } from '../../runtime/runtime.ts';
 import type { Link } from '../../model/cluster.ts';
-import { PEER_ADDRESS } from './etcd-peers.ts';
-import type { Ports } from './etcd-peers.ts';
+import { PEER_ADDRESS, type Ports } from './etcd-peers.ts';
 
 export interface LoopbackPlan {
   readonly address: string;

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { Ports } from './etcd-peers.ts';
 import type { LoopbackPlan } from './loopback-up.ts';
-import { agentOf, until } from './processes.ts';
-import type { Workbench } from './processes.ts';
+import { agentOf, until, type Workbench } from './processes.ts';
 
 const ADDRESS = '127.0.78.2';
 

@@ -1,10 +1,8 @@
 import { signatureOf, withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { isStronger } from '../../model/sequence/sequence.ts';
-import { findingName, saveFinding } from './finding-file.ts';
-import type { RunSettings, Reproducer } from './finding-file.ts';
-import { roundName } from '../store/run-folder.ts';
-import type { RunFolder } from '../store/run-folder.ts';
+import { findingName, saveFinding, type RunSettings, type Reproducer } from './finding-file.ts';
+import { roundName, type RunFolder } from '../store/run-folder.ts';
 
 /** One finding of a campaign, however many rounds hit it. */
 export interface CampaignFinding extends BriefFinding {

@@ -1,16 +1,13 @@
 import type { Logger } from 'pino';
 import type { CarriedCluster, Program } from '../../model/records/carried-cluster.ts';
-import type { Cluster } from '../../deployment/deployment.ts';
+import { instancesOf, type Cluster } from '../../deployment/deployment.ts';
 import type { Project } from '../../compose/project.ts';
 import { differencesOf } from '../../compose/carried/differences.ts';
-import { pack } from '../../compose/carried/pack.ts';
-import type { Packed } from '../../compose/carried/pack.ts';
-import type { ProjectSource, SavedCluster } from '../../compose/carried/source.ts';
+import { pack, type Packed } from '../../compose/carried/pack.ts';
+import { loadFrom, type ProjectSource, type SavedCluster } from '../../compose/carried/source.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { ScratchFolder } from '../../runtime/host/scratch-folder.ts';
 import { hasOwnFiles, reopenCarriedFiles, reopenOwnFiles } from '../../compose/carried/reopen.ts';
-import { loadFrom } from '../../compose/carried/source.ts';
-import { instancesOf } from '../../deployment/deployment.ts';
 import { serviceNamesOf } from '../../deployment/service.ts';
 
 /** Where a run's project comes from: what its findings carry, and how it differs from the one that is replayed. */

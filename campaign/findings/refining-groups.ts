@@ -1,6 +1,5 @@
 import type { FindingGroups } from './finding-groups.ts';
-import { Refiner, REPLAYS_FOR_A_RATE } from './refining.ts';
-import type { Refinement } from './refining.ts';
+import { Refiner, REPLAYS_FOR_A_RATE, type Refinement } from './refining.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 

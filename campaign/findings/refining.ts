@@ -2,18 +2,15 @@
 import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
-import { shrink } from '../../fuzzer/shrinking/shrink.ts';
-import type { Shrunk, Trial } from '../../fuzzer/shrinking/shrink.ts';
+import { shrink, type Shrunk, type Trial } from '../../fuzzer/shrinking/shrink.ts';
 import type { Basis } from '../../model/records/basis.ts';
-import { signatureOf } from '../../model/records/finding.ts';
-import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
+import { signatureOf, type BriefFinding, type Verdict } from '../../model/records/finding.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import type { Reproducer } from './finding-file.ts';
 import { reproducerOf } from './reproducer.ts';
-import { SCRATCH_PREFIX } from '../store/run-folder.ts';
-import type { RunFolder } from '../store/run-folder.ts';
+import { SCRATCH_PREFIX, type RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 
 export const REPLAYS_FOR_A_RATE = 10;

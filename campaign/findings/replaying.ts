@@ -1,9 +1,7 @@
-import { sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
-import type { Basis } from '../../model/records/basis.ts';
+import { sumOfBases, whyTooFewJudged, type Basis } from '../../model/records/basis.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
-import { hasHarnessError, verdictOf } from '../round/conclusion.ts';
-import type { Result } from '../round/conclusion.ts';
+import { hasHarnessError, verdictOf, type Result } from '../round/conclusion.ts';
 import type { Reproducer } from './finding-file.ts';
 import type { Harness } from '../round/harness.ts';
 import { INTERRUPTED } from '../round/run-record.ts';

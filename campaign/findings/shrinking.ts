@@ -1,16 +1,12 @@
-import { sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
-import type { Basis } from '../../model/records/basis.ts';
+import { sumOfBases, whyTooFewJudged, type Basis } from '../../model/records/basis.ts';
 import { messageOf } from '../../model/errors.ts';
 import { withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
 import { verdictOf } from '../round/conclusion.ts';
-import { findingName, saveFinding } from './finding-file.ts';
-import type { RunSettings } from './finding-file.ts';
-import { FindingGroups } from './finding-groups.ts';
-import type { CampaignFinding } from './finding-groups.ts';
+import { findingName, saveFinding, type RunSettings } from './finding-file.ts';
+import { FindingGroups, type CampaignFinding } from './finding-groups.ts';
 import { INTERRUPTED } from '../round/run-record.ts';
-import { Refiner } from './refining.ts';
-import type { Refinement, TrialLine } from './refining.ts';
+import { Refiner, type Refinement, type TrialLine } from './refining.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 

@@ -1,6 +1,5 @@
 /** A folder of findings as a regression suite. */
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import type { Dirent } from 'node:fs';
+import { existsSync, readdirSync, statSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { readUserFile, unreadable } from '../../compose/read-file.ts';
 import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';

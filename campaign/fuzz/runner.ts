@@ -1,8 +1,7 @@
 import assert from 'node:assert';
 import { join } from 'node:path';
 import type { Cluster } from '../../deployment/deployment.ts';
-import { coverageOf } from '../../fuzzer/coverage.ts';
-import type { Coverage } from '../../fuzzer/coverage.ts';
+import { coverageOf, type Coverage } from '../../fuzzer/coverage.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import type { Result } from '../round/conclusion.ts';

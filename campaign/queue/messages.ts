@@ -16,8 +16,8 @@ import { writeStep } from '../../sequences/sequence-file.ts';
 import { stepsSchema } from '../../sequences/sequence-schema.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
+import { faultsOf } from '../../targets/target.ts';
 import type { RoundOutput } from '../fuzz/runner.ts';
-import { faultsOf } from '../../targets/faults.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkloads } from '../workloads.ts';
 

@@ -9,8 +9,7 @@ import type { RoundSpec } from '../../agent/protocol.ts';
 import type { RoundOutput, Runner } from '../fuzz/runner.ts';
 import { takeAnswer, UNCLAIMED_SECONDS } from './answers.ts';
 import { queueNameOf, readAnswer, writeJob } from './messages.ts';
-import { connectRedis } from './redis.ts';
-import type { QueueSettings } from './redis.ts';
+import { connectRedis, type QueueSettings } from './redis.ts';
 
 const COUNT_WORKERS_MS = 1000;
 

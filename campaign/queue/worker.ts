@@ -1,14 +1,12 @@
 import { rmSync } from 'node:fs';
-import { UnrecoverableError, WaitingError, Worker } from 'bullmq';
-import type { Job } from 'bullmq';
+import { UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
 import { aborted, unlessAborted } from '../../model/abort.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 import type { Runner } from '../fuzz/runner.ts';
 import { leaveAnswer } from './answers.ts';
 import { queueNameOf, readJob, writeAnswer } from './messages.ts';
-import { connectRedis } from './redis.ts';
-import type { QueueSettings } from './redis.ts';
+import { connectRedis, type QueueSettings } from './redis.ts';
 
 /** A round goes to another worker once its own has been silent for this long. Judging a round can block for seconds. */
 const LOCK_MS = 10_000;

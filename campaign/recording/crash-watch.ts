@@ -1,6 +1,5 @@
 import type { Crash } from '../../model/records/observations.ts';
-import { isIgnored } from '../../model/settings/output-rules.ts';
-import type { OutputRules } from '../../model/settings/output-rules.ts';
+import { isIgnored, type OutputRules } from '../../model/settings/output-rules.ts';
 
 const LINES_BEFORE_EXIT = 10;
 const LINES_AFTER_FATAL = 30;

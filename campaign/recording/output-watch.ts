@@ -1,8 +1,7 @@
 import { MOST_EXAMPLES } from '../../checker/oracle.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { OutputMatch } from '../../model/records/observations.ts';
-import { isIgnored } from '../../model/settings/output-rules.ts';
-import type { OutputRules } from '../../model/settings/output-rules.ts';
+import { isIgnored, type OutputRules } from '../../model/settings/output-rules.ts';
 
 /** Looks for the user's patterns in what members print, and in the errors that they give our clients. */
 export class OutputWatch {

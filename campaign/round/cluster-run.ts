@@ -17,8 +17,7 @@ import { Recorder } from '../recording/recorder.ts';
 import { RunFolder } from '../store/run-folder.ts';
 import type { Harness } from './harness.ts';
 import { withMaskedError, withoutSecrets } from './masking.ts';
-import { INTERRUPTED } from './run-record.ts';
-import type { RunRecord, Tally } from './run-record.ts';
+import { INTERRUPTED, type RunRecord, type Tally } from './run-record.ts';
 import { sessionPlanOf } from './session-plan.ts';
 
 /** Some members exit until their peers are up, and rely on their restart policy for that. */

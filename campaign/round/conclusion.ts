@@ -1,5 +1,4 @@
-import { judge } from '../../checker/judge.ts';
-import type { Judgement } from '../../checker/judge.ts';
+import { judge, type Judgement } from '../../checker/judge.ts';
 import type { Limits } from '../../checker/oracle.ts';
 import { basisOf } from '../../checker/tested/basis.ts';
 import { refusingMembersOf } from '../../checker/tested/workload.ts';
@@ -8,8 +7,7 @@ import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
-import { INTERRUPTED } from './run-record.ts';
-import type { RunRecord, Tally } from './run-record.ts';
+import { INTERRUPTED, type RunRecord, type Tally } from './run-record.ts';
 import { saveDescriptions, saveObservations } from '../store/saved-round.ts';
 
 export interface Result extends Tally {

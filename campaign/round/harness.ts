@@ -9,8 +9,7 @@ import { watchForUnproxiedPeers } from '../../runtime/network/unproxied-peers.ts
 import { Workspace } from '../../runtime/host/workspace.ts';
 import type { PublishedAddress } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import { Link } from '../../agent/link.ts';
-import type { Remote } from '../../agent/link.ts';
+import { Link, type Remote } from '../../agent/link.ts';
 import type { AgentApi, HostApi } from '../../agent/protocol.ts';
 import type { Mask } from './masking.ts';
 

@@ -1,5 +1,6 @@
 import { escapeRegExp, MASK } from '../../compose/secrets/secrets.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
+import { mapValues } from '../../model/parsing/yaml-data.ts';
 import type { RunRecord } from './run-record.ts';
 
 export type Mask = (text: string) => string;
@@ -42,9 +43,7 @@ export function withMaskedPatterns(cluster: Cluster, mask: Mask): Cluster {
   const settings = {
     ...deployment.settings,
     output: { findings: output?.findings?.map(adapt), ignore: output?.ignore?.map(adapt) },
-    points: Object.fromEntries(
-      Object.entries(points).map(([name, point]) => [name, { ...point, log: point.log && adapt(point.log) }]),
-    ),
+    points: mapValues(points, (point) => ({ ...point, log: point.log && adapt(point.log) })),
   };
   const logPoints = target.logPoints.map((point) => ({ ...point, pattern: adapt(point.pattern) }));
   return {

@@ -5,8 +5,7 @@ import { missedDeadline } from '../../checker/judge.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { CONTROL_FOLDER } from '../store/run-folder.ts';
 import { ClusterRun } from './cluster-run.ts';
-import { conclude } from './conclusion.ts';
-import type { Result } from './conclusion.ts';
+import { conclude, type Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
 import type { RunRecord } from './run-record.ts';
 

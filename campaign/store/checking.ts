@@ -1,19 +1,15 @@
 /** Judges what is on disk: a history, or a saved round. */
-import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { judge } from '../../checker/judge.ts';
 import type { Limits, Violation } from '../../checker/oracle.ts';
 import { basisOf } from '../../checker/tested/basis.ts';
-import { unreadable } from '../../compose/read-file.ts';
 import type { Basis } from '../../model/records/basis.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
 import { hasSucceeded } from '../../model/records/history.ts';
-import { BUILT_IN_WORKLOADS } from '../../workloads/workload-set.ts';
-import type { WorkloadSet } from '../../workloads/workload-set.ts';
-import { judgeRun, verdictOf } from '../round/conclusion.ts';
-import type { Result } from '../round/conclusion.ts';
-import { readHistoryFile } from './history-file.ts';
-import type { HistoryCounts } from './history-file.ts';
+import { BUILT_IN_WORKLOADS, type WorkloadSet } from '../../workloads/workload-set.ts';
+import { isFolder } from '../findings/suite.ts';
+import { judgeRun, verdictOf, type Result } from '../round/conclusion.ts';
+import { readHistoryFile, type HistoryCounts } from './history-file.ts';
 import { OBSERVATIONS_FILE } from './run-folder.ts';
 import { readRound } from './saved-round.ts';
 
@@ -81,12 +77,4 @@ async function checkRound(folder: string, limits: Limits, workloads: WorkloadSet
     history: counts,
     round: { isWhole, savedVerdict: result?.verdict, basis: basisOf(saved.observations) },
   };
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch (error) {
-    throw unreadable(path, error);
-  }
 }

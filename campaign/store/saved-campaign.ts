@@ -9,8 +9,7 @@ import type { CampaignSettings, RoundLine } from '../../model/records/campaign.t
 import { InputError } from '../../model/errors.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import { readReplaySettings, readSequence } from '../../sequences/sequence-file.ts';
-import { stepsSchema } from '../../sequences/sequence-schema.ts';
-import type { Vocabulary } from '../../sequences/sequence-schema.ts';
+import { stepsSchema, type Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { FindingGroup } from '../findings/finding-groups.ts';

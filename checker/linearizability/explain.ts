@@ -1,9 +1,7 @@
 /** Says in words why a few operations cannot be ordered. */
-import { endOf } from './minimise.ts';
-import type { Conflict } from './minimise.ts';
+import { endOf, type Conflict } from './minimise.ts';
 import type { Key, Operation } from './operations.ts';
-import { observes } from './solver/problem.ts';
-import type { Shape } from './solver/problem.ts';
+import { observes, type Shape } from './solver/problem.ts';
 import { canonical, same } from './values.ts';
 
 const MOST_OPERATIONS = 12;

@@ -1,6 +1,5 @@
 import type { Observations } from '../../model/records/observations.ts';
-import { MOST_EXAMPLES } from '../oracle.ts';
-import type { CheckContext, Doubt, Violation } from '../oracle.ts';
+import { MOST_EXAMPLES, type CheckContext, type Doubt, type Violation } from '../oracle.ts';
 import { explain, nameOfKey } from './explain.ts';
 import { decideKeys } from './keys.ts';
 import { minimise } from './minimise.ts';

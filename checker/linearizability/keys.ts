@@ -1,10 +1,7 @@
 /** A history is linearizable if each key's part of it is. */
-import { isKnown } from './operations.ts';
-import type { Key, Operation, Operations } from './operations.ts';
-import { observes, problemOf, shapeOf } from './solver/problem.ts';
-import type { Shape } from './solver/problem.ts';
-import { decide } from './solver/search.ts';
-import type { Budget } from './solver/search.ts';
+import { isKnown, type Key, type Operation, type Operations } from './operations.ts';
+import { observes, problemOf, shapeOf, type Shape } from './solver/problem.ts';
+import { decide, type Budget } from './solver/search.ts';
 
 const FIRST_MOVES = 20_000;
 const FIRST_MOVES_AN_OPERATION = 20;

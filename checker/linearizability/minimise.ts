@@ -3,10 +3,8 @@
  * wrong, so an update that is left out is only doubted: it may have happened in its time, or not at all.
  */
 import type { Operation } from './operations.ts';
-import { NEVER, problemOf } from './solver/problem.ts';
-import type { Shape } from './solver/problem.ts';
-import { decide } from './solver/search.ts';
-import type { Budget } from './solver/search.ts';
+import { NEVER, problemOf, type Shape } from './solver/problem.ts';
+import { decide, type Budget } from './solver/search.ts';
 
 export interface Conflict {
   /** In the order of their ends, so the last is the one at which the history became illegal. */

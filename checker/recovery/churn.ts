@@ -2,8 +2,7 @@
 import type { Churn, ChurnKind } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { seconds } from '../../model/words.ts';
-import { MOST_EXAMPLES } from '../oracle.ts';
-import type { Check, Violation } from '../oracle.ts';
+import { MOST_EXAMPLES, type Check, type Violation } from '../oracle.ts';
 
 const NAMES: Readonly<Record<ChurnKind, string>> = {
   elections: 'elections',

@@ -1,7 +1,6 @@
 import { findBuiltin } from '../../faults/index.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
-import { stepName } from '../../model/sequence/injection.ts';
-import type { Cause, StepOutcome } from '../../model/sequence/injection.ts';
+import { stepName, type Cause, type StepOutcome } from '../../model/sequence/injection.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import type { Check } from '../oracle.ts';
 

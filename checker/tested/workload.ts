@@ -1,7 +1,6 @@
 import { groups } from 'd3-array';
 import type { RefusingMember } from '../../model/records/basis.ts';
-import { FIRST_STEP_NUMBER, hasSucceeded } from '../../model/records/history.ts';
-import type { HistoryEvent } from '../../model/records/history.ts';
+import { FIRST_STEP_NUMBER, hasSucceeded, type HistoryEvent } from '../../model/records/history.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import { callsOf, isOfClient } from '../calls.ts';
 import type { Doubt } from '../oracle.ts';

@@ -1,14 +1,11 @@
-import { InvalidArgumentError, Option } from 'commander';
-import type { Command } from 'commander';
-import { decode } from '../../api/index.ts';
-import type { DecodeOptions } from '../../api/index.ts';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { decode, type DecodeOptions } from '../../api/index.ts';
 import { CODECS } from '../../codecs/index.ts';
 import { InputError } from '../../model/errors.ts';
 import { portNumber } from '../../model/parsing/schemas.ts';
 import { printableJson, Terminal } from '../../report/terminal.ts';
 import { accumulating, asNames } from '../arguments.ts';
-import { PAYLOADS_FLAG } from '../command.ts';
-import type { Host } from '../command.ts';
+import { PAYLOADS_FLAG, type Host } from '../command.ts';
 import { linesOf, print } from '../output.ts';
 
 type Naming = [key: string, name: string];

@@ -1,10 +1,8 @@
 import type { Command } from 'commander';
-import { explore } from '../../api/index.ts';
-import type { ExploreOptions } from '../../api/index.ts';
+import { explore, type ExploreOptions } from '../../api/index.ts';
 import { CHECKPOINTS, PRIORITIES } from '../../explore/live/messages.ts';
 import { asOneOf, TimeOption } from '../arguments.ts';
-import { JSON_FLAG, JUNIT_FLAG, withTerminal } from '../command.ts';
-import type { Flags, Host } from '../command.ts';
+import { JSON_FLAG, JUNIT_FLAG, withTerminal, type Flags, type Host } from '../command.ts';
 
 const KILL_HELP = `
 Killing explore, at any stage and by any signal, leaves the router healthy and no clone behind.

@@ -5,8 +5,7 @@ import type { DownOptions, InjectOptions, LiveOptions, UpOptions } from '../../a
 import { RULE_FORMS } from '../../sequences/rule.ts';
 import { integer } from '../../model/parsing/schemas.ts';
 import { parserOf, TimeOption } from '../arguments.ts';
-import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal } from '../command.ts';
-import type { Flags, Host } from '../command.ts';
+import { clusterCommand, FAULTS_FLAG, JSON_FLAG, withTerminal, type Flags, type Host } from '../command.ts';
 
 const RULE_HELP = `
 Rules:

@@ -1,11 +1,9 @@
 /** The short commands that start no cluster. */
 import type { Command } from 'commander';
-import { check, doctor, report } from '../../api/index.ts';
-import type { CheckOptions, DoctorOptions } from '../../api/index.ts';
+import { check, doctor, report, type CheckOptions, type DoctorOptions } from '../../api/index.ts';
 import { RUNTIMES } from '../../model/cluster.ts';
 import { asOneOf, TimeOption } from '../arguments.ts';
-import { JSON_FLAG, JUNIT_FLAG, withTerminal } from '../command.ts';
-import type { Flags, Host } from '../command.ts';
+import { JSON_FLAG, JUNIT_FLAG, withTerminal, type Flags, type Host } from '../command.ts';
 
 export function addOfflineCommands(program: Command, host: Host): void {
   program

@@ -6,8 +6,7 @@ import { KEY_VARIABLE } from '../../points/llm/endpoint.ts';
 import { count, present } from '../../model/words.ts';
 import type { Terminal } from '../../report/terminal.ts';
 import { asCount, asRepeated, TimeOption } from '../arguments.ts';
-import { JSON_FLAG, withTerminal } from '../command.ts';
-import type { Flags, Host } from '../command.ts';
+import { JSON_FLAG, withTerminal, type Flags, type Host } from '../command.ts';
 
 type PointsFlags = Flags<PointsOptions> & { dryRun?: boolean };
 

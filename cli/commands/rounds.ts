@@ -1,19 +1,23 @@
 import type { Command } from 'commander';
-import { fuzz, replay, replayAll, run, shrink, worker } from '../../api/index.ts';
-import type {
-  FuzzOptions,
-  ReplayOptions,
-  RunOptions,
-  ShrinkOptions,
-  WorkerOptions,
+import {
+  fuzz,
+  replay,
+  replayAll,
+  run,
+  shrink,
+  worker,
+  type FuzzOptions,
+  type ReplayOptions,
+  type RunOptions,
+  type ShrinkOptions,
+  type WorkerOptions,
 } from '../../api/index.ts';
 import { isFolder } from '../../campaign/findings/suite.ts';
 import { drawableKinds } from '../../faults/index.ts';
 import { STRATEGIES } from '../../model/records/campaign.ts';
 import { FAULT_MODELS } from '../../model/sequence/sequence.ts';
 import { asCount, asNames, asOneOf, asSeed, TimeOption } from '../arguments.ts';
-import { clusterCommand, FAULTS_FLAG, withTerminal } from '../command.ts';
-import type { Flags, Host } from '../command.ts';
+import { clusterCommand, FAULTS_FLAG, withTerminal, type Flags, type Host } from '../command.ts';
 
 const FROM_LIVE_FLAG = [
   '--from-live [dir]',

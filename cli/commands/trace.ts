@@ -1,12 +1,9 @@
-import { InvalidArgumentError, Option } from 'commander';
-import type { Command } from 'commander';
-import { trace } from '../../api/offline/trace.ts';
-import type { TraceOptions } from '../../api/offline/trace.ts';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { trace, type TraceOptions } from '../../api/offline/trace.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';
 import { RECORD_KINDS } from '../../model/records/trace-schema.ts';
 import { printableJson, Terminal } from '../../report/terminal.ts';
-import { parseTermRange } from '../../report/trace/filter.ts';
-import type { TermRange } from '../../report/trace/filter.ts';
+import { parseTermRange, type TermRange } from '../../report/trace/filter.ts';
 import { foldHeartbeats } from '../../report/trace/fold.ts';
 import { lineOf, oneLine } from '../../report/trace/lines.ts';
 import { drawDiagram } from '../../report/trace/mermaid.ts';
@@ -14,8 +11,7 @@ import { pcapngOf } from '../../report/trace/pcapng.ts';
 import { describeSummary, summarise } from '../../report/trace/summary.ts';
 import { seconds } from '../../model/words.ts';
 import { accumulating, asListOf, asNames, TimeOption } from '../arguments.ts';
-import { JSON_FLAG } from '../command.ts';
-import type { Flags, Host } from '../command.ts';
+import { JSON_FLAG, type Flags, type Host } from '../command.ts';
 import { linesOf, print, save } from '../output.ts';
 
 interface View {

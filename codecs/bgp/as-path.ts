@@ -1,6 +1,5 @@
 /** AS paths on the wire, where numbers take four bytes or, for an old peer, two (RFC 6793). */
-import { pathLength } from '../../model/bgp.ts';
-import type { AsPath, PathSegment } from '../../model/bgp.ts';
+import { pathLength, type AsPath, type PathSegment } from '../../model/bgp.ts';
 import { readAll, uints } from './fields.ts';
 
 /** In the order of their codes, which start at 1. */

@@ -1,6 +1,5 @@
 /** BGP messages as the trace shows them. */
-import { formatAddress, formatPath, formatPrefix, originOf } from '../../model/bgp.ts';
-import type { Destination } from '../../model/bgp.ts';
+import { formatAddress, formatPath, formatPrefix, originOf, type Destination } from '../../model/bgp.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Fields, Message } from '../../model/message.ts';
 import { plainMessage } from '../codec.ts';
@@ -10,8 +9,7 @@ import { decodeNotification } from './notification.ts';
 import type { Open } from './open.ts';
 import type { Peering } from './peering.ts';
 import { familyOf } from './prefixes.ts';
-import { decodeUpdate } from './update.ts';
-import type { Update } from './update.ts';
+import { decodeUpdate, type Update } from './update.ts';
 
 export const FIELD_NAMES = [
   ...['as', 'holdSeconds', 'routerId', 'families', 'fourByteAs', 'extendedMessages'],

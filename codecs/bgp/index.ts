@@ -1,9 +1,7 @@
 /** BGP-4 between routers, with four-byte AS numbers, IPv6, add-path and extended messages. */
-import { sizeOf } from '../codec.ts';
-import type { Codec, Side } from '../codec.ts';
+import { sizeOf, type Codec, type Side } from '../codec.ts';
 import { Direction } from '../direction.ts';
-import { take } from '../input.ts';
-import type { Parser } from '../input.ts';
+import { take, type Parser } from '../input.ts';
 import { describe, FIELD_NAMES } from './describe.ts';
 import { decodeHeader, HEADER_BYTES, MESSAGE_TYPES } from './framing.ts';
 import { Peering } from './peering.ts';

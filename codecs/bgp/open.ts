@@ -1,6 +1,5 @@
 /** The OPEN message, and what two of them agree on. */
-import { FAMILIES } from '../../model/bgp.ts';
-import type { Family } from '../../model/bgp.ts';
+import { FAMILIES, type Family } from '../../model/bgp.ts';
 import { inTwoBytes } from './as-path.ts';
 import { counted, readAll, Reader, uints } from './fields.ts';
 import { encodeMessage } from './framing.ts';

@@ -1,5 +1,4 @@
-import { decodeOpen, dialectOf, USUAL_DIALECT } from './open.ts';
-import type { Dialect, Open } from './open.ts';
+import { decodeOpen, dialectOf, USUAL_DIALECT, type Dialect, type Open } from './open.ts';
 
 /** The OPENs of one connection, without both of which its UPDATEs cannot be read. Its ends have any two names. */
 export class Peering {

@@ -1,8 +1,7 @@
 /** Addresses, prefixes and their families on the wire. */
 import { ADDRESS_BITS, addressBytes, FAMILIES, prefixOf } from '../../model/bgp.ts';
 import type { Address, Destination, Family, Prefix } from '../../model/bgp.ts';
-import { readAll, uints } from './fields.ts';
-import type { Reader } from './fields.ts';
+import { readAll, uints, type Reader } from './fields.ts';
 
 export const FAMILY_CODES: Readonly<Record<Family, number>> = { ipv4: 1, ipv6: 2 };
 

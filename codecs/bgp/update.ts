@@ -15,8 +15,7 @@ import {
 } from './attributes.ts';
 import { counted, Reader } from './fields.ts';
 import { encodeMessage } from './framing.ts';
-import { USUAL_DIALECT } from './open.ts';
-import type { Dialect } from './open.ts';
+import { USUAL_DIALECT, type Dialect } from './open.ts';
 import { decodeDestinations, encodeDestination, encodeFamily, familyOf } from './prefixes.ts';
 
 const NOTHING = Buffer.alloc(0);

@@ -1,11 +1,8 @@
 /** Sorts TCP segments into connections, and hands each side's bytes on in order. */
 import QuickLRU from 'quick-lru';
-import { OTHER } from '../codec.ts';
-import type { Joined, Side } from '../codec.ts';
-import { formatEndpoint } from './segment.ts';
-import type { Endpoint, Segment } from './segment.ts';
-import { Stream } from './stream.ts';
-import type { Hole } from './stream.ts';
+import { OTHER, type Joined, type Side } from '../codec.ts';
+import { formatEndpoint, type Endpoint, type Segment } from './segment.ts';
+import { Stream, type Hole } from './stream.ts';
 
 /** Closed ones count too: they are kept so that a late retransmission is not taken for a new connection. */
 const MOST_CONNECTIONS = 50_000;

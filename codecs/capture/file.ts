@@ -1,7 +1,6 @@
 /** The packets in a pcap or pcapng file, in either byte order. */
 import { InputError } from '../../model/errors.ts';
-import { Input, take } from '../input.ts';
-import type { Parser } from '../input.ts';
+import { Input, take, type Parser } from '../input.ts';
 
 /** Far above any real packet, so that a damaged length is not waited for. */
 const LONGEST_BLOCK = 16 * 2 ** 20;

@@ -1,16 +1,11 @@
 /** A packet capture as trace records: bytes of the file in, messages out. */
 import { InputError } from '../../model/errors.ts';
-import { recordMessage } from '../../model/records/trace.ts';
-import type { MessageRecord } from '../../model/records/trace.ts';
-import { OTHER } from '../codec.ts';
-import type { Codec, Frame, Joined, Side } from '../codec.ts';
-import { Connections } from './connections.ts';
-import type { Ends, Reader } from './connections.ts';
-import { CaptureFile } from './file.ts';
-import type { Packet } from './file.ts';
+import { recordMessage, type MessageRecord } from '../../model/records/trace.ts';
+import { OTHER, type Codec, type Frame, type Joined, type Side } from '../codec.ts';
+import { Connections, type Ends, type Reader } from './connections.ts';
+import { CaptureFile, type Packet } from './file.ts';
 import { Names } from './names.ts';
-import { formatEndpoint, segmentOf } from './segment.ts';
-import type { Obstacle, Segment } from './segment.ts';
+import { formatEndpoint, segmentOf, type Obstacle, type Segment } from './segment.ts';
 import type { Hole } from './stream.ts';
 import { Warnings } from './warnings.ts';
 

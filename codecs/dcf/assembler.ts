@@ -1,6 +1,5 @@
 import { HEALTH_CHECKS } from './commands.ts';
-import { FLAGS, unbatch } from './packet.ts';
-import type { Packet } from './packet.ts';
+import { FLAGS, unbatch, type Packet } from './packet.ts';
 
 /** A message that is longer than this passes unread. */
 const MOST_PENDING_BYTES = 64 * 1024 * 1024;

@@ -1,8 +1,7 @@
 /** A compressed body is an LZ4 frame or some zstd frames. Neither may grow beyond the longest packet. */
 import lz4 from 'lz4js';
 import { ZSTDDecoder } from 'zstddec';
-import { FLAGS, LONGEST_PACKET } from './packet.ts';
-import type { Packet } from './packet.ts';
+import { FLAGS, LONGEST_PACKET, type Packet } from './packet.ts';
 
 const LZ4_MAGIC = 0x184d2204;
 const ZSTD_MAGIC = 0xfd2fb528;

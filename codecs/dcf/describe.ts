@@ -1,9 +1,7 @@
 import type { Fields, LogEntry, Message, MessageClass, RaftFacts } from '../../model/message.ts';
 import type { Rewrite } from '../codec.ts';
-import { commandOf } from './commands.ts';
-import type { Command } from './commands.ts';
-import { FLAGS } from './packet.ts';
-import type { Header } from './packet.ts';
+import { commandOf, type Command } from './commands.ts';
+import { FLAGS, type Header } from './packet.ts';
 
 const PRE_VOTE = 1;
 const LEADER = 1;

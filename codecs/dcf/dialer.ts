@@ -1,17 +1,14 @@
 import { messageOf } from '../../model/errors.ts';
 import type { Fields } from '../../model/message.ts';
-import { sizeOf } from '../codec.ts';
-import type { Decoder, Frame, Output, Piece, Rewrite } from '../codec.ts';
+import { sizeOf, type Decoder, type Frame, type Output, type Piece, type Rewrite } from '../codec.ts';
 import { Direction } from '../direction.ts';
 import type { Parser } from '../input.ts';
-import { Assembler } from './assembler.ts';
-import type { Assembly, Parcel } from './assembler.ts';
+import { Assembler, type Assembly, type Parcel } from './assembler.ts';
 import { HEALTH_CHECKS } from './commands.ts';
 import { decompress, isCompressed } from './compression.ts';
 import { describe } from './describe.ts';
 import { readGreeting } from './handshake.ts';
-import { bytesOf, readPacket, withPlainBody } from './packet.ts';
-import type { Packet } from './packet.ts';
+import { bytesOf, readPacket, withPlainBody, type Packet } from './packet.ts';
 import { Writer } from './writer.ts';
 
 /** What one read from a socket may grow to. A few kilobytes of zstd can stand for gigabytes. */

@@ -1,8 +1,7 @@
 /** A connection opens with the dialer's magic, the listener's answer, TLS if it is on, and a bare header. */
 import type { Side } from '../codec.ts';
 import type { Direction } from '../direction.ts';
-import { take } from '../input.ts';
-import type { Parser } from '../input.ts';
+import { take, type Parser } from '../input.ts';
 import { CONNECT } from './commands.ts';
 import { HEADER_BYTES, parseHeader } from './packet.ts';
 

@@ -1,6 +1,5 @@
 /** DCF's frames, called packets here because a message may take several, and a batch holds many. Little-endian. */
-import { take } from '../input.ts';
-import type { ByteSource, Parser } from '../input.ts';
+import { take, type ByteSource, type Parser } from '../input.ts';
 
 export const HEADER_BYTES = 56;
 

@@ -1,5 +1,4 @@
-import { take, takeNumber } from '../input.ts';
-import type { ByteSource, Parser } from '../input.ts';
+import { take, takeNumber, type ByteSource, type Parser } from '../input.ts';
 import { LONGEST_FRAME, readSized, sized, uint64 } from './framing.ts';
 import { decodeEntry, decodeMessage, encodeAppend, MSG_APP, rewritten } from './raftpb.ts';
 import type { RaftEntry, RaftMessage } from './raftpb.ts';

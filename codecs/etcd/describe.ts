@@ -1,8 +1,7 @@
 import QuickLRU from 'quick-lru';
 import type { Carriers, Fields, Message, MessageClass, RaftFacts } from '../../model/message.ts';
 import type { Head } from '../http/head.ts';
-import { MSG_APP } from './raftpb.ts';
-import type { RaftMessage } from './raftpb.ts';
+import { MSG_APP, type RaftMessage } from './raftpb.ts';
 
 /** The types that travel between nodes. */
 const TYPES = new Map<number, readonly [type: string, MessageClass]>([

@@ -1,6 +1,5 @@
 /** The integers that rafthttp puts around protobuf: eight bytes, big-endian. */
-import { take, takeNumber } from '../input.ts';
-import type { ByteSource, Parser } from '../input.ts';
+import { take, takeNumber, type ByteSource, type Parser } from '../input.ts';
 
 /** etcd's own limit on a message. */
 export const LONGEST_FRAME = 512 * 1024 * 1024;

@@ -1,10 +1,8 @@
 /** rafthttp, etcd 3.3 to 3.7. One connection mixes kinds of request, so each request is classified alone. */
-import { verbatim } from '../codec.ts';
-import type { Codec, ConnectionContext, Output, Passage } from '../codec.ts';
+import { verbatim, type Codec, type ConnectionContext, type Output, type Passage } from '../codec.ts';
 import { Direction } from '../direction.ts';
 import { passThrough } from '../http/body.ts';
-import { framingOf, readHead } from '../http/head.ts';
-import type { Head } from '../http/head.ts';
+import { framingOf, readHead, type Head } from '../http/head.ts';
 import type { Parser } from '../input.ts';
 import { Unanswered } from '../unanswered.ts';
 import { CARRIERS, FIELD_NAMES, NATIVE_TYPES } from './describe.ts';

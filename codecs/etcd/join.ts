@@ -2,8 +2,7 @@
 import { attempt } from '../../model/errors.ts';
 import type { Codec, Decoder, Joined, Piece } from '../codec.ts';
 import { sized } from './framing.ts';
-import { decodeEntry, encodeAppend } from './raftpb.ts';
-import type { RaftEntry } from './raftpb.ts';
+import { decodeEntry, encodeAppend, type RaftEntry } from './raftpb.ts';
 
 const REQUEST = /^(GET|POST) \/raft[/ ]/;
 const CHUNK_SIZE = /^([0-9a-f]{1,8})\r\n/;

@@ -1,12 +1,9 @@
 /** Pipeline and snapshot POSTs, which carry one message each from the dialer to the listener. */
-import { sizeOf } from '../codec.ts';
-import type { Output } from '../codec.ts';
+import { sizeOf, type Output } from '../codec.ts';
 import type { Direction } from '../direction.ts';
 import { ChunkReader, ChunkWriter } from '../http/chunked.ts';
-import { withContentLength } from '../http/head.ts';
-import type { Head } from '../http/head.ts';
-import { take } from '../input.ts';
-import type { Parser } from '../input.ts';
+import { withContentLength, type Head } from '../http/head.ts';
+import { take, type Parser } from '../input.ts';
 import { describe, groupOf } from './describe.ts';
 import { LONGEST_FRAME, readSized, sized } from './framing.ts';
 import { decodeMessage, rewritten } from './raftpb.ts';

@@ -2,8 +2,7 @@ import type { Rewrite } from '../codec.ts';
 import type { ByteSource, Parser } from '../input.ts';
 import type { FrameKind } from './describe.ts';
 import { readSized, sized } from './framing.ts';
-import { decodeMessage, MSG_HEARTBEAT, rewritten } from './raftpb.ts';
-import type { RaftMessage } from './raftpb.ts';
+import { decodeMessage, MSG_HEARTBEAT, rewritten, type RaftMessage } from './raftpb.ts';
 
 export interface StreamFrame {
   /** Absent for a link heartbeat, which keeps the stream open and never reaches Raft. */

@@ -1,14 +1,12 @@
 /** The two long-lived streams, on which messages flow from the listener to the dialer. */
-import { sizeOf, verbatim } from '../codec.ts';
-import type { Output, Rewrite } from '../codec.ts';
+import { sizeOf, verbatim, type Output, type Rewrite } from '../codec.ts';
 import type { Direction } from '../direction.ts';
 import { ChunkReader, ChunkWriter } from '../http/chunked.ts';
 import type { Head } from '../http/head.ts';
 import type { Parser } from '../input.ts';
 import { AppendStream } from './append-stream.ts';
 import { describe, groupOf } from './describe.ts';
-import { messageStream } from './stream-format.ts';
-import type { StreamFormat } from './stream-format.ts';
+import { messageStream, type StreamFormat } from './stream-format.ts';
 
 /** The format of the stream that a request asks for, if it asks for one. */
 export function streamFormatOf(request: Head): StreamFormat | undefined {

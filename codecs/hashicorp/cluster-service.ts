@@ -3,13 +3,11 @@ import protobuf from 'protobufjs';
 import type { Fields, Message } from '../../model/message.ts';
 import { frameOf } from '../codec.ts';
 import type { Direction } from '../direction.ts';
-import { take } from '../input.ts';
-import type { ByteSource, Parser } from '../input.ts';
+import { take, type ByteSource, type Parser } from '../input.ts';
 import type { Unanswered } from '../unanswered.ts';
 import { GROUP } from './describe.ts';
 import { LONGEST_FRAME } from './msgpack.ts';
-import { passRest } from './service.ts';
-import type { Service } from './service.ts';
+import { passRest, type Service } from './service.ts';
 
 // Credentials and SQL are not declared, so that they cannot reach a trace.
 const { root } = protobuf.parse(`

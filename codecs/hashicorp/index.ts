@@ -1,14 +1,12 @@
 /** The products built on hashicorp/raft. Each shares its Raft port among services, which the dialer's first byte tells apart. */
 import type { Codec, Joined } from '../codec.ts';
 import { Direction } from '../direction.ts';
-import { take } from '../input.ts';
-import type { Parser } from '../input.ts';
+import { take, type Parser } from '../input.ts';
 import { Unanswered } from '../unanswered.ts';
 import { clusterService } from './cluster-service.ts';
 import { raftService } from './raft.ts';
 import { CARRIERS } from './rewrite.ts';
-import { passRest } from './service.ts';
-import type { Service } from './service.ts';
+import { passRest, type Service } from './service.ts';
 
 const TLS_HANDSHAKE = 0x16;
 

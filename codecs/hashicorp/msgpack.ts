@@ -2,8 +2,7 @@
  * Walks msgpack as it arrives. A frame has no length, so only its structure tells where it ends; and a rewrite must
  * know where a value lies, since Go writes binary data as strings that would not survive being encoded again.
  */
-import { take, takeNumber } from '../input.ts';
-import type { ByteSource, Parser } from '../input.ts';
+import { take, takeNumber, type ByteSource, type Parser } from '../input.ts';
 
 /** Strings and binary are both bytes. Floats and extensions, which no field that we read has, are skipped as nil. */
 export type Value = null | boolean | bigint | Buffer | readonly Value[] | Struct;

@@ -6,8 +6,7 @@ import { describeRequest, describeResponse, RAFT_FIELDS, RAFT_TYPES, RPCS } from
 import type { Question } from './describe.ts';
 import { FrameReader, shortText, Struct } from './msgpack.ts';
 import { rewritable } from './rewrite.ts';
-import { passRest } from './service.ts';
-import type { Service } from './service.ts';
+import { passRest, type Service } from './service.ts';
 import { passSnapshotBody } from './snapshot-body.ts';
 
 function* readRequests(direction: Direction, unanswered: Unanswered<Question>): Parser<never> {

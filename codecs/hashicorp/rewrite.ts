@@ -1,9 +1,7 @@
 /** Rewrites splice top-level values alone. Entries have terms and indexes of their own, and data can hold any bytes. */
 import type { Carriers, Message, MessageClass, NeutralFields } from '../../model/message.ts';
-import { frameOf } from '../codec.ts';
-import type { Frame, Rewrite } from '../codec.ts';
-import { encodeFlag, encodeUnsigned } from './msgpack.ts';
-import type { Span, Struct } from './msgpack.ts';
+import { frameOf, type Frame, type Rewrite } from '../codec.ts';
+import { encodeFlag, encodeUnsigned, type Span, type Struct } from './msgpack.ts';
 
 type Keys = Partial<Record<MessageClass, string>>;
 

@@ -1,8 +1,7 @@
 /** The unframed bytes behind an InstallSnapshot. They may be gigabytes, so they pass as they arrive. */
 import { verbatim } from '../codec.ts';
 import type { Direction } from '../direction.ts';
-import { take } from '../input.ts';
-import type { Parser } from '../input.ts';
+import { take, type Parser } from '../input.ts';
 
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 const SHORTEST_GZIP = 20;

@@ -1,8 +1,7 @@
 import type { Direction } from '../direction.ts';
 import type { Parser } from '../input.ts';
 import { ChunkReader } from './chunked.ts';
-import { framingOf } from './head.ts';
-import type { Head } from './head.ts';
+import { framingOf, type Head } from './head.ts';
 
 /** Passes on a head that was just read, and its body as it arrives. */
 export function* passThrough(head: Head, direction: Direction): Parser<void> {

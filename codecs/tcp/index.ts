@@ -1,6 +1,5 @@
 /** For traffic that cannot be read: whatever arrives at once is one message, which can be delayed or end its connection. */
-import { frameOf, plainMessage } from '../codec.ts';
-import type { Codec, Decoder, Side } from '../codec.ts';
+import { frameOf, plainMessage, type Codec, type Decoder, type Side } from '../codec.ts';
 
 function decoderOf(sender: Side, receiver: Side): Decoder {
   return {

@@ -6,14 +6,12 @@ import { attempt } from '../../model/errors.ts';
 import { assignmentsIn } from '../file/env-file.ts';
 import type { Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
-import { bundleOf } from '../plugin-file.ts';
-import type { Bundle } from '../plugin-file.ts';
+import { bundleOf, type Bundle } from '../plugin-file.ts';
 import type { Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { isSecretFile, withoutUnusedDefaults } from '../secrets/search.ts';
 import { hostPathsOf } from './host-paths.ts';
-import { isSystemPath, listingOf } from './listing.ts';
-import type { Entry } from './listing.ts';
+import { isSystemPath, listingOf, type Entry } from './listing.ts';
 
 /** A finding is for people to read. Larger files are attached to it. */
 const LARGEST_TEXT_BYTES = 64 * 1024;

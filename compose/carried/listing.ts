@@ -1,10 +1,8 @@
 /** Lists the files and folders under a path that a project uses. */
-import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import type { Stats } from 'node:fs';
+import { accessSync, constants, existsSync, readdirSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isKernelPath, isWithin } from '../../deployment/paths.ts';
-import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
-import type { CarriedFile } from '../../model/records/carried-cluster.ts';
+import { ATTACHMENTS_FOLDER, type CarriedFile } from '../../model/records/carried-cluster.ts';
 
 const MOST_ENTRIES = 1000;
 const MOST_BYTES = 256 * 2 ** 20;

@@ -3,15 +3,13 @@ import { hash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
 import { isWithin } from '../../deployment/paths.ts';
 import type { CarriedCluster, CarriedFile } from '../../model/records/carried-cluster.ts';
-import { inputsOf } from '../file/inputs.ts';
-import type { Inputs } from '../file/inputs.ts';
+import { inputsOf, type Inputs } from '../file/inputs.ts';
 import { chosenEnvFiles } from '../file/layers.ts';
 import type { Project } from '../project.ts';
 import { decodeText } from '../read-file.ts';
 import { isSecretFile, secretsInText } from '../secrets/search.ts';
 import { Secrets } from '../secrets/secrets.ts';
-import { bytesOf, itemsOf } from './items.ts';
-import type { Item } from './items.ts';
+import { bytesOf, itemsOf, type Item } from './items.ts';
 import { secretsOfProject } from './project-secrets.ts';
 import type { ProjectSource } from './source.ts';
 

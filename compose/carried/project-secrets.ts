@@ -8,8 +8,8 @@ import {
   secretsInData,
   secretsInText,
   secretsOfSetting,
+  type Secret,
 } from '../secrets/search.ts';
-import type { Secret } from '../secrets/search.ts';
 import type { Item } from './items.ts';
 
 /** The variables come first, so that a secret is asked for under the name by which it was given. */

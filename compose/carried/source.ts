@@ -1,8 +1,7 @@
 /** Where a project's files are for this run: the user's own, or a copy of those that a finding carries. */
 import { at, mapValues, textsIn } from '../../model/parsing/yaml-data.ts';
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
-import { loadProject, loadWithCompose } from '../file/load.ts';
-import type { ComposeConfig } from '../file/load.ts';
+import { loadProject, loadWithCompose, type ComposeConfig } from '../file/load.ts';
 import { isMapping } from '../file/merge.ts';
 import type { ComposeModel, Project } from '../project.ts';
 import type { Secret } from '../secrets/search.ts';

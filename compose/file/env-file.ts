@@ -1,7 +1,6 @@
 /** Compose's dialect of `.env` files. Libraries for that format lose the quoting, which decides what is interpolated. */
 import { InputError, messageOf } from '../../model/errors.ts';
-import { interpolate, namesIn } from './interpolate.ts';
-import type { Variables } from './interpolate.ts';
+import { interpolate, namesIn, type Variables } from './interpolate.ts';
 
 const BLANK = /[ \t]*(?:#.*)?(?:\n|$)/y;
 const ASSIGNMENT =

@@ -3,15 +3,12 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { unknownName } from '../../model/parsing/names.ts';
 import { mapValues } from '../../model/parsing/yaml-data.ts';
-import { YamlFile } from '../../model/parsing/yaml-file.ts';
-import type { Path } from '../../model/parsing/yaml-file.ts';
+import { YamlFile, type Path } from '../../model/parsing/yaml-file.ts';
 import { readUserFile } from '../read-file.ts';
 import { parseEnvFile } from './env-file.ts';
-import { fillIn } from './interpolate.ts';
-import type { Variables } from './interpolate.ts';
+import { fillIn, type Variables } from './interpolate.ts';
 import { isMapping, merge, MERGE_TAGS, withoutPath } from './merge.ts';
-import { composeFileSchema } from './schema.ts';
-import type { Inclusion, WrittenFile, WrittenService } from './schema.ts';
+import { composeFileSchema, type Inclusion, type WrittenFile, type WrittenService } from './schema.ts';
 
 export interface Scope {
   /** Where relative paths start. */

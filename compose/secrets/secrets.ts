@@ -1,6 +1,5 @@
 /** Takes secrets out of text, and puts them back. */
-import { isSecretName } from './search.ts';
-import type { Secret } from './search.ts';
+import { isSecretName, type Secret } from './search.ts';
 
 /** A shorter secret counts only as a whole word, since it may be part of any. */
 const DISTINCT_LENGTH = 8;

@@ -1,10 +1,8 @@
 /** A run tests one whole cluster, and a file may hold several. */
 import type { Deployment } from '../deployment.ts';
-import { serviceNamesOf } from '../service.ts';
-import type { Instance } from '../service.ts';
+import { serviceNamesOf, type Instance } from '../service.ts';
 import { isClosed, likelyGroups, linkedGroups, listsAsPeer, serversOf } from './groups.ts';
-import { howToName } from './recognition.ts';
-import type { Recognition } from './recognition.ts';
+import { howToName, type Recognition } from './recognition.ts';
 
 /** The cluster that `x-conan` names, or else the only one. The likeliest system comes first. */
 export function chooseCluster(

@@ -1,8 +1,7 @@
 /** Tells apart the clusters that one system's servers form, by whom each is told to join. */
 import { LOOPBACK } from '../../targets/common/loopback.ts';
 import type { Membership } from '../../targets/target.ts';
-import { answersTo } from '../service.ts';
-import type { Instance, Recognised } from '../service.ts';
+import { answersTo, type Instance, type Recognised } from '../service.ts';
 import type { Recognition } from './recognition.ts';
 
 export type Server = Instance & Recognised;

@@ -1,5 +1,4 @@
-import { answersTo } from '../service.ts';
-import type { Member } from '../service.ts';
+import { answersTo, type Member } from '../service.ts';
 
 /** Peer traffic that could bypass the proxy is refused here, never missed in silence. */
 export function checkInterceptable(member: Member, members: readonly Member[]): void {

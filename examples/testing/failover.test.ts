@@ -1,6 +1,5 @@
 // An application's own tests, against a cluster that they disturb. They need etcd on PATH, and no Docker.
-import { startCluster } from 'conan-proxy';
-import type { TestCluster } from 'conan-proxy';
+import { startCluster, type TestCluster } from 'conan-proxy';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 
 let cluster: TestCluster;

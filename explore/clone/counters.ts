@@ -2,8 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Clone } from '../checkpoint.ts';
-import { quoteName } from './control.ts';
-import type { BirdControl } from './control.ts';
+import { quoteName, type BirdControl } from './control.ts';
 import type { Speaker } from './speaker.ts';
 
 const TIMEOUT_MS = 60_000;

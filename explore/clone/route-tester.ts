@@ -1,7 +1,6 @@
 /** Announces routes to a clone, and sees what it does with them. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatPath, formatPrefix, parsePrefix } from '../../model/bgp.ts';
-import type { Prefix, Route } from '../../model/bgp.ts';
+import { formatPath, formatPrefix, parsePrefix, type Prefix, type Route } from '../../model/bgp.ts';
 import { attempt } from '../../model/errors.ts';
 import type { Clone } from '../checkpoint.ts';
 import { quoteName } from './control.ts';

@@ -1,7 +1,6 @@
 /** Our end of one of a clone's peerings. */
 import type { Duplex } from 'node:stream';
-import { KEEPALIVE, MessageSplitter } from '../../codecs/bgp/framing.ts';
-import type { RawMessage } from '../../codecs/bgp/framing.ts';
+import { KEEPALIVE, MessageSplitter, type RawMessage } from '../../codecs/bgp/framing.ts';
 import { decodeNotification } from '../../codecs/bgp/notification.ts';
 import { decodeOpen, dialectOf, encodeOpen, USUAL_DIALECT } from '../../codecs/bgp/open.ts';
 import type { Dialect, Open } from '../../codecs/bgp/open.ts';

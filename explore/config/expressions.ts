@@ -1,13 +1,9 @@
-import { parseAddress, prefixOf } from '../../model/bgp.ts';
-import type { Address, Prefix } from '../../model/bgp.ts';
+import { parseAddress, prefixOf, type Address, type Prefix } from '../../model/bgp.ts';
 import { ENUMS } from '../filter/values/enums.ts';
-import { fixed, truth } from '../filter/values/values.ts';
-import type { Value } from '../filter/values/values.ts';
+import { fixed, truth, type Value } from '../filter/values/values.ts';
 import { numberOfAddress } from '../symbolic/attributes/numbers.ts';
-import { andLonger, andShorter, exactly } from '../symbolic/prefixes/patterns.ts';
-import type { Pattern } from '../symbolic/prefixes/patterns.ts';
-import { NotUnderstood } from './cursor.ts';
-import type { TokenCursor } from './cursor.ts';
+import { andLonger, andShorter, exactly, type Pattern } from '../symbolic/prefixes/patterns.ts';
+import { NotUnderstood, type TokenCursor } from './cursor.ts';
 import type { Expression, ExtendedKind, MaskPart, SetItem, Interval } from './syntax.ts';
 import type { Place } from './tokens.ts';
 

@@ -4,8 +4,7 @@ import { parseExpression } from './expressions.ts';
 import { parseProtocol } from './protocols.ts';
 import { declare, newRoutine, parseRoutine, parseVariable } from './statements.ts';
 import type { BirdConfiguration, Expression, BirdProtocol, TokenRange, Variable } from './syntax.ts';
-import { formatPlace } from './tokens.ts';
-import type { Token } from './tokens.ts';
+import { formatPlace, type Token } from './tokens.ts';
 
 /** BIRD has accepted the configuration, so what we cannot read in it is a limit of this parser, and not bad input. */
 export function parseConfiguration(tokens: readonly Token[]): BirdConfiguration {

@@ -1,7 +1,6 @@
 /** Protocols and templates. Of their options, only those that decide a route's fate are read. */
 import { truth } from '../filter/values/values.ts';
-import { NotUnderstood } from './cursor.ts';
-import type { TokenCursor } from './cursor.ts';
+import { NotUnderstood, type TokenCursor } from './cursor.ts';
 import { literal, parseExpression, parsePrefix, parsePrimary } from './expressions.ts';
 import { newRoutine, parseRoutine } from './statements.ts';
 import type { Expression, ProtocolOptions, Policy, BirdProtocol, Roa, Statement } from './syntax.ts';

@@ -1,7 +1,6 @@
 /** Filters and functions. */
 import { VOID } from '../filter/values/values.ts';
-import { NotUnderstood } from './cursor.ts';
-import type { TokenCursor } from './cursor.ts';
+import { NotUnderstood, type TokenCursor } from './cursor.ts';
 import { literal, parseExpression, parseMember, parseOperands, parseSetItem } from './expressions.ts';
 import type { Arm, Expression, Routine, Statement, Variable } from './syntax.ts';
 import type { Place } from './tokens.ts';

@@ -7,8 +7,7 @@ import { unreadable } from '../../compose/read-file.ts';
 import { InputError } from '../../model/errors.ts';
 import { requireBird } from '../bird-program.ts';
 import { parseConfiguration } from '../config/parse.ts';
-import { tokenise } from '../config/tokens.ts';
-import type { ConfigurationFile } from '../config/tokens.ts';
+import { tokenise, type ConfigurationFile } from '../config/tokens.ts';
 import { Router } from '../router.ts';
 
 export async function readRouter(path: string, signal?: AbortSignal): Promise<Router> {

@@ -1,8 +1,7 @@
 /** Entitlements and anycast lists: lines of `PREFIX-PATTERN [ORIGIN-AS]`, or what bgpq4 writes for BIRD. */
 import { ADDRESS_BITS } from '../../model/bgp.ts';
 import type { PrefixGrant } from '../oracle/rules.ts';
-import { andLonger, andShorter, exactly } from '../symbolic/prefixes/patterns.ts';
-import type { Pattern } from '../symbolic/prefixes/patterns.ts';
+import { andLonger, andShorter, exactly, type Pattern } from '../symbolic/prefixes/patterns.ts';
 import { parseLines, quoted, readAs, readBytes, readPrefix } from './lines.ts';
 
 /** `NN = [` or `define AS_CUSTOMER = [`. */

@@ -2,8 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { decodeText, unreadable } from '../../compose/read-file.ts';
-import { ADDRESS_BITS, formatPrefix, parseAddress, prefixOf } from '../../model/bgp.ts';
-import type { Prefix } from '../../model/bgp.ts';
+import { ADDRESS_BITS, formatPrefix, parseAddress, prefixOf, type Prefix } from '../../model/bgp.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 
 const LARGEST_AS = 0xffff_ffff;

@@ -2,8 +2,7 @@
 import { decodeAttributes } from '../../codecs/bgp/attributes.ts';
 import { Reader } from '../../codecs/bgp/fields.ts';
 import { decodeAddress, readPrefix } from '../../codecs/bgp/prefixes.ts';
-import { ADDRESS_BITS, originOf, prefixOf } from '../../model/bgp.ts';
-import type { Family, Route } from '../../model/bgp.ts';
+import { ADDRESS_BITS, originOf, prefixOf, type Family, type Route } from '../../model/bgp.ts';
 import { messageOf } from '../../model/errors.ts';
 
 const HEADER_BYTES = 12;

@@ -1,14 +1,11 @@
 /** Follows every route of one family that a peer could announce, from its UPDATE to the router's table. */
 import type { Route } from '../../model/bgp.ts';
 import type { KnownRoas, Peering, Router, ImportStage } from '../router.ts';
-import { TRUE } from '../symbolic/bdd.ts';
-import type { Bdd } from '../symbolic/bdd.ts';
+import { TRUE, type Bdd } from '../symbolic/bdd.ts';
 import { RouteSpace } from '../symbolic/space.ts';
 import { attributesOnArrival, reachingFilter } from './arrival.ts';
-import { ConcolicFlow, UNSET } from './flow.ts';
-import type { PartialResult } from './flow.ts';
-import { Interpreter } from './interpreter.ts';
-import type { Acceptance } from './interpreter.ts';
+import { ConcolicFlow, UNSET, type PartialResult } from './flow.ts';
+import { Interpreter, type Acceptance } from './interpreter.ts';
 import type { Unsupported } from './values/values.ts';
 
 export interface Analysis {

@@ -1,11 +1,9 @@
 /** What BIRD does with an UPDATE before any filter runs: which routes it drops, and what the rest look like. */
 import type { Family } from '../../model/bgp.ts';
-import { ATTRIBUTES } from '../config/attributes.ts';
-import type { AttributeName } from '../config/attributes.ts';
+import { ATTRIBUTES, type AttributeName } from '../config/attributes.ts';
 import type { Variable } from '../config/syntax.ts';
 import type { Peering, Router } from '../router.ts';
-import { FALSE } from '../symbolic/bdd.ts';
-import type { Bdd } from '../symbolic/bdd.ts';
+import { FALSE, type Bdd } from '../symbolic/bdd.ts';
 import type { Theory } from '../symbolic/attributes/facts.ts';
 import {
   ABSENT,

@@ -4,14 +4,12 @@
  */
 import type { Variable } from '../config/syntax.ts';
 import type { Place } from '../config/tokens.ts';
-import { FALSE, TRUE } from '../symbolic/bdd.ts';
-import type { Bdd } from '../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../symbolic/bdd.ts';
 import type { Sample } from '../symbolic/attributes/facts.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 import { TooHard } from '../symbolic/too-hard.ts';
 import { choose } from './values/cases.ts';
-import { always, VOID } from './values/values.ts';
-import type { Cases } from './values/values.ts';
+import { always, VOID, type Cases } from './values/values.ts';
 
 export const UNSET = always(VOID);
 

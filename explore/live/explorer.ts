@@ -8,8 +8,7 @@ import type { ExplorationResult } from '../result.ts';
 import { SupervisorClient } from './fork/supervisor-client.ts';
 import type { ExplorerMessage, ExplorerRequest } from './messages.ts';
 import { yieldCpu } from './priority.ts';
-import { snapshotByFork, snapshotByReplay } from './snapshots.ts';
-import type { Snapshot } from './snapshots.ts';
+import { snapshotByFork, snapshotByReplay, type Snapshot } from './snapshots.ts';
 import { RouterConnector } from './running-router.ts';
 
 const warned = new Set<string>();

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
-import type { Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { unlessAborted } from '../../model/abort.ts';
 import type { Route } from '../../model/bgp.ts';
 import { codeOf, EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
@@ -9,8 +8,7 @@ import { readRouter } from '../files/configuration.ts';
 import type { Peering, Router } from '../router.ts';
 import { ObservedRoutes } from './observed-routes.ts';
 import type { ExplorerRequest } from './messages.ts';
-import { readPeerings } from './birdc/peerings.ts';
-import type { LivePeering } from './birdc/peerings.ts';
+import { readPeerings, type LivePeering } from './birdc/peerings.ts';
 import { findRouterInRun } from './discovery/router-in-run.ts';
 import { processListeningAt } from './discovery/router-process.ts';
 import { readRunningConfiguration } from './discovery/running-configuration.ts';

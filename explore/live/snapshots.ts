@@ -1,15 +1,13 @@
 /** What an exploration needs of a running router, taken in either way. A `givenTable` replaces the router's own. */
 import { spawnSync } from 'node:child_process';
-import { formatPrefix } from '../../model/bgp.ts';
-import type { Route } from '../../model/bgp.ts';
+import { formatPrefix, type Route } from '../../model/bgp.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { requireBird } from '../bird-program.ts';
 import type { Exploration } from '../exploration.ts';
 import type { PrefixRules } from '../oracle/rules.ts';
 import { replayCheckpoint } from '../replay/index.ts';
 import type { Peering } from '../router.ts';
-import { RoutingTable } from '../table.ts';
-import type { TableRoute } from '../table.ts';
+import { RoutingTable, type TableRoute } from '../table.ts';
 import { forkCheckpoint } from './fork/index.ts';
 import type { SupervisorClient } from './fork/supervisor-client.ts';
 import type { ShownRoute } from './birdc/shown-routes.ts';

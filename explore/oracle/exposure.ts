@@ -1,13 +1,10 @@
 /** Applies the rules to what one family's filters accept. */
 import type { Peering } from '../router.ts';
-import { FALSE } from '../symbolic/bdd.ts';
-import type { Bdd } from '../symbolic/bdd.ts';
+import { FALSE, type Bdd } from '../symbolic/bdd.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 import type { RoutingTable } from '../table.ts';
-import { allowedBy } from './rules.ts';
-import type { PrefixRules } from './rules.ts';
-import { findRoutesAtRisk } from './routes-at-risk.ts';
-import type { RouteAtRisk } from './routes-at-risk.ts';
+import { allowedBy, type PrefixRules } from './rules.ts';
+import { findRoutesAtRisk, type RouteAtRisk } from './routes-at-risk.ts';
 
 export interface Criteria extends PrefixRules {
   readonly table: RoutingTable;

@@ -1,10 +1,8 @@
 /** The table's routes that the peer could hijack. The table stays out of the diagrams, where it would fill gigabytes. */
-import { originOf } from '../../model/bgp.ts';
-import type { Prefix } from '../../model/bgp.ts';
+import { originOf, type Prefix } from '../../model/bgp.ts';
 import { getOrInsert } from '../../model/maps.ts';
 import type { Peering } from '../router.ts';
-import { FALSE, TRUE } from '../symbolic/bdd.ts';
-import type { Bdd } from '../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../symbolic/bdd.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 import type { TableEntry, RoutingTable } from '../table.ts';
 import { originAmong } from './rules.ts';

@@ -5,15 +5,13 @@ import { formatPlace } from '../config/tokens.ts';
 import type { Analysis } from '../filter/analysis.ts';
 import { isAmong } from '../filter/operators/numbers.ts';
 import type { Cases } from '../filter/values/values.ts';
-import { FALSE } from '../symbolic/bdd.ts';
-import type { Bdd } from '../symbolic/bdd.ts';
+import { FALSE, type Bdd } from '../symbolic/bdd.ts';
 import { andLonger, exactly } from '../symbolic/prefixes/patterns.ts';
 import { LARGEST_INTEGER, Ranges } from '../symbolic/ranges.ts';
 import type { RouteSpace } from '../symbolic/space.ts';
 import { originAmong } from './rules.ts';
 import type { Criteria, Exposure } from './exposure.ts';
-import { originsOf } from './routes-at-risk.ts';
-import type { RouteAtRisk } from './routes-at-risk.ts';
+import { originsOf, type RouteAtRisk } from './routes-at-risk.ts';
 
 export const ROUTE_CHECKS = ['leak', 'more-specific', 'origin-override', 'wrong-origin'] as const;
 

@@ -5,8 +5,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { connect, Socket } from 'node:net';
-import type { NetConnectOpts } from 'node:net';
+import { connect, Socket, type NetConnectOpts } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 

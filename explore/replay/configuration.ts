@@ -1,6 +1,5 @@
 /** The router's configuration, with what ties it to its machine and its links replaced. No filter is changed. */
-import { ADDRESS_BITS, formatAddress, formatPrefix } from '../../model/bgp.ts';
-import type { Address } from '../../model/bgp.ts';
+import { ADDRESS_BITS, formatAddress, formatPrefix, type Address } from '../../model/bgp.ts';
 import { quoteName } from '../clone/control.ts';
 import type { BirdProtocol } from '../config/syntax.ts';
 import { getOrInsert } from '../../model/maps.ts';

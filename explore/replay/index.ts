@@ -1,7 +1,6 @@
 /** A checkpoint that never touches the router: the same program and configuration, started anew in isolation. */
 import { unlessAborted } from '../../model/abort.ts';
-import { formatAddress, pathLength } from '../../model/bgp.ts';
-import type { Address, Prefix } from '../../model/bgp.ts';
+import { formatAddress, pathLength, type Address, type Prefix } from '../../model/bgp.ts';
 import type { Checkpoint, Clone } from '../checkpoint.ts';
 import { BirdControl } from '../clone/control.ts';
 import { deliver, readCounters, speakerOf, waitFor } from '../clone/counters.ts';
@@ -9,8 +8,7 @@ import { Speaker } from '../clone/speaker.ts';
 import type { KnownRoas, Peering, Router } from '../router.ts';
 import { replayable } from '../seeds.ts';
 import type { RoutingTable, TableRoute } from '../table.ts';
-import { cloneConfiguration, FEEDER, inheritsNeighbor } from './configuration.ts';
-import type { ClonePeerings } from './configuration.ts';
+import { cloneConfiguration, FEEDER, inheritsNeighbor, type ClonePeerings } from './configuration.ts';
 import { isLoopback, planNetwork, spareAddress } from './network.ts';
 import { startSandbox } from './sandbox.ts';
 

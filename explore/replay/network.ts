@@ -1,6 +1,5 @@
 /** The one link between a clone and its peers. Every address is on it, so that any next hop can be tried. */
-import { formatAddress } from '../../model/bgp.ts';
-import type { Address, Family } from '../../model/bgp.ts';
+import { formatAddress, type Address, type Family } from '../../model/bgp.ts';
 import { LINK_LOCAL } from '../filter/arrival.ts';
 import type { BridgePlan } from './bridge.ts';
 

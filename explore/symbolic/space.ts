@@ -2,12 +2,9 @@
 import { groups } from 'd3-array';
 import type { Family } from '../../model/bgp.ts';
 import { getOrInsert } from '../../model/maps.ts';
-import { CONSTANT_LEVEL, Diagrams, FALSE, TRUE } from './bdd.ts';
-import type { Bdd } from './bdd.ts';
-import { ASSUMPTIONS } from './attributes/facts.ts';
-import type { Answer, Assumption, Sample, Theory } from './attributes/facts.ts';
-import { AS_RECEIVED } from './attributes/path-tests.ts';
-import type { PathTest } from './attributes/path-tests.ts';
+import { CONSTANT_LEVEL, Diagrams, FALSE, TRUE, type Bdd } from './bdd.ts';
+import { ASSUMPTIONS, type Answer, type Assumption, type Sample, type Theory } from './attributes/facts.ts';
+import { AS_RECEIVED, type PathTest } from './attributes/path-tests.ts';
 import { PATHS } from './attributes/paths.ts';
 import { StepBudget, TooHard } from './too-hard.ts';
 import { Trie } from './prefixes/trie.ts';

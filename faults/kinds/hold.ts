@@ -1,12 +1,10 @@
 /** A hold keeps the messages that match, until a later step releases them. */
 import type { MessageClass } from '../../model/message.ts';
 import { flag, mapping, reject, text } from '../../model/parsing/schemas.ts';
-import { matchShape, messageKindSchema, writeMatch } from '../../model/sequence/match.ts';
-import type { Match } from '../../model/sequence/match.ts';
+import { matchShape, messageKindSchema, writeMatch, type Match } from '../../model/sequence/match.ts';
 import { isStronger } from '../../model/sequence/sequence.ts';
 import type { FaultDescriptor, FaultOf } from '../descriptor.ts';
-import { FROM_LEADER, TO_LEADER } from '../draws.ts';
-import type { Draws } from '../draws.ts';
+import { FROM_LEADER, TO_LEADER, type Draws } from '../draws.ts';
 import { obstacleToOvertaking } from './delivery.ts';
 import { optionalSettings, repeats, writeSettings } from '../settings.ts';
 

@@ -1,8 +1,7 @@
 /** The faults that use up some of a node's CPU, memory or disk. */
 import { parseDuration } from '../../model/parsing/duration.ts';
 import { integer, scalar } from '../../model/parsing/schemas.ts';
-import { defineFault } from '../descriptor.ts';
-import type { FaultOf } from '../descriptor.ts';
+import { defineFault, type FaultOf } from '../descriptor.ts';
 import { onNode } from '../settings.ts';
 
 export const MEGABYTE = 2 ** 20;

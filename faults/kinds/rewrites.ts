@@ -1,12 +1,9 @@
 /** Forgeries: the receiver is given another value than the sender wrote. */
-import { MAX_UINT64 } from '../../model/message.ts';
-import type { Carriers } from '../../model/message.ts';
+import { MAX_UINT64, type Carriers } from '../../model/message.ts';
 import { bigInteger, flag, mapping, reject } from '../../model/parsing/schemas.ts';
 import { writeNumber } from '../../model/sequence/match.ts';
-import { classAt } from '../../model/sequence/sequence.ts';
-import type { Transport, Trigger } from '../../model/sequence/sequence.ts';
-import { defineFault } from '../descriptor.ts';
-import type { FaultDescriptor } from '../descriptor.ts';
+import { classAt, type Transport, type Trigger } from '../../model/sequence/sequence.ts';
+import { defineFault, type FaultDescriptor } from '../descriptor.ts';
 import { needsMessage } from './delivery.ts';
 
 /** Where 64-bit arithmetic goes wrong: the two values at each end of the range, and each side of the sign bit. */

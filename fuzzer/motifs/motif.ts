@@ -4,8 +4,7 @@ import type { HoldFault } from '../../faults/kinds/hold.ts';
 import { MAX_SEED, Random } from '../../model/random.ts';
 import type { Fault, MessageTrigger, Step, Trigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { Flow } from '../coverage.ts';
-import { Generator } from '../generator.ts';
-import type { SearchSpace } from '../generator.ts';
+import { Generator, type SearchSpace } from '../generator.ts';
 import type { Scale, Scales } from './scales.ts';
 
 /**

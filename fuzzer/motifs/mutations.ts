@@ -1,7 +1,6 @@
 /** How scenarios are drawn and changed. A choice that is left out here is drawn again when the scenario is expanded. */
 import type { Random } from '../../model/random.ts';
-import { SETUP_MOTIFS } from './scenario.ts';
-import type { MAIN_MOTIFS, Scenario } from './scenario.ts';
+import { SETUP_MOTIFS, type MAIN_MOTIFS, type Scenario } from './scenario.ts';
 import type { MotifChoices } from './motif.ts';
 
 const MOST_MOTIFS = 3;

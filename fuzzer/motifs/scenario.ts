@@ -8,8 +8,7 @@ import { loose } from './kinds/loose.ts';
 import { forge, strike } from './kinds/messages.ts';
 import { crash, lag, strain } from './kinds/nodes.ts';
 import { backlog, echo } from './kinds/setup.ts';
-import { Chooser } from './motif.ts';
-import type { MotifChoices, Motif, MotifContext } from './motif.ts';
+import { Chooser, type MotifChoices, type Motif, type MotifContext } from './motif.ts';
 
 /** These leave messages held or duplicated, for a main motif to meet. */
 export const SETUP_MOTIFS = { backlog, echo };

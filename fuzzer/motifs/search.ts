@@ -6,17 +6,13 @@ import type { Generator } from '../generator.ts';
 import type { Random } from '../../model/random.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../strategies/thompson.ts';
-import { MUTATIONS, randomMotifs } from './mutations.ts';
-import type { Draft } from './mutations.ts';
-import { expand } from './scenario.ts';
-import type { Scenario, ExpandedScenario } from './scenario.ts';
+import { MUTATIONS, randomMotifs, type Draft } from './mutations.ts';
+import { expand, type Scenario, type ExpandedScenario } from './scenario.ts';
 import { scalesOf } from './scales.ts';
 import { PairCoverage } from './pair-coverage.ts';
 
 /** What the search does beyond drawing motifs at random. `bench/search` turns each off to measure its worth. */
-export const HEURISTICS = ['novelty', 'variety', 'survey', 'absolute-times', 'mixes', 'aversion'] as const;
-
-export type Heuristic = (typeof HEURISTICS)[number];
+export type Heuristic = 'novelty' | 'variety' | 'survey' | 'absolute-times' | 'mixes' | 'aversion';
 
 export interface MotifOptions {
   readonly workloads: readonly string[];

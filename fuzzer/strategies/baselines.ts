@@ -1,8 +1,7 @@
 /** The three searches that the paper measures its own against. */
 import type { Sequence, Trigger } from '../../model/sequence/sequence.ts';
 import { RANDOM_SEEDS } from './conan.ts';
-import { MOST_FAULTS_IN_A_STEP } from '../generator.ts';
-import type { Generator } from '../generator.ts';
+import { MOST_FAULTS_IN_A_STEP, type Generator } from '../generator.ts';
 import { applicableOperators, mutate } from './operators.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 

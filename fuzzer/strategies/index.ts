@@ -2,8 +2,7 @@ import type { Strategy } from '../../model/records/campaign.ts';
 import { BruteForceSearch, NoFeedbackSearch, randomSearch } from './baselines.ts';
 import { ConanSearch } from './conan.ts';
 import type { Generator } from '../generator.ts';
-import { MotifSearch } from '../motifs/search.ts';
-import type { MotifOptions } from '../motifs/search.ts';
+import { MotifSearch, type MotifOptions } from '../motifs/search.ts';
 import type { Search } from '../search.ts';
 
 export function createSearch(strategy: Strategy, generator: Generator, options: MotifOptions): Search {

@@ -1,8 +1,7 @@
 /** Building blocks for the schemas of files that people write. */
 import { z } from 'zod';
 import { DURATION_HINT, DURATION_PATTERN, parseDuration } from './duration.ts';
-import { ANY_SCALAR, orShort, spelt } from './json-schema.ts';
-import type { JsonSchema } from './json-schema.ts';
+import { ANY_SCALAR, orShort, spelt, type JsonSchema } from './json-schema.ts';
 import { findName, unknownName } from './names.ts';
 
 /** A mapping whose unknown keys are errors that suggest the nearest name. */

@@ -10,8 +10,10 @@ import {
   parseDocument,
   Parser,
   visit,
+  type Document,
+  type Pair,
+  type YAMLMap,
 } from 'yaml';
-import type { Document, Pair, YAMLMap } from 'yaml';
 import type { z } from 'zod';
 import { InputError, messageOf } from '../errors.ts';
 import { validate } from './validate.ts';

@@ -1,8 +1,7 @@
 /** Which messages a step fires on, or a hold keeps. */
 import { z } from 'zod';
 import { ANY_SCALAR, orShort } from '../parsing/json-schema.ts';
-import { MAX_UINT64, MESSAGE_CLASSES } from '../message.ts';
-import type { Message } from '../message.ts';
+import { MAX_UINT64, MESSAGE_CLASSES, type Message } from '../message.ts';
 import { findName, unknownName } from '../parsing/names.ts';
 import type { NodeReference } from './node-reference.ts';
 import { bigInteger, mapping, oneOf, reject, text } from '../parsing/schemas.ts';

@@ -1,6 +1,5 @@
 import type { Match } from './match.ts';
-import { MESSAGE_CLASSES } from '../message.ts';
-import type { Carriers, MessageClass } from '../message.ts';
+import { MESSAGE_CLASSES, type Carriers, type MessageClass } from '../message.ts';
 import type { NodeReference } from './node-reference.ts';
 import type { RequestTrigger } from './request.ts';
 

@@ -1,6 +1,5 @@
 import type { Node } from 'web-tree-sitter';
-import { bracedSlot, isField, siblingSlot } from './language.ts';
-import type { Language, CallSlot } from './language.ts';
+import { bracedSlot, isField, siblingSlot, type Language, type CallSlot } from './language.ts';
 
 const STATEMENT = /^(?!labeled|compound|case|attributed)\w+_statement$|^(declaration|for_range_loop)$/;
 const SEQUENCE = /^(compound_statement|case_statement|preproc_(if|el)\w*)$/;

@@ -1,5 +1,4 @@
-import { siblingSlot } from './language.ts';
-import type { Language } from './language.ts';
+import { siblingSlot, type Language } from './language.ts';
 
 const STATEMENT = /^(?!labeled|empty)\w+_statement$|^(short_)?var_declaration$/;
 const BREAKABLE = /^(for|select|\w+_switch)_statement$/;

@@ -1,6 +1,5 @@
 import type { Node } from 'web-tree-sitter';
-import { bracedSlot, isField, siblingSlot } from './language.ts';
-import type { Language, CallSlot } from './language.ts';
+import { bracedSlot, isField, siblingSlot, type Language, type CallSlot } from './language.ts';
 
 const STATEMENT = /^(?!labeled)\w+_statement$|^(local_variable_declaration|switch_expression)$/;
 const SEQUENCE = /^(block|constructor_body|switch_block_statement_group)$/;

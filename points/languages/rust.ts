@@ -1,6 +1,5 @@
 import type { Node } from 'web-tree-sitter';
-import { bracedSlot, isField, siblingSlot } from './language.ts';
-import type { Language, CallSlot } from './language.ts';
+import { bracedSlot, isField, siblingSlot, type Language, type CallSlot } from './language.ts';
 
 const NOT_EXECUTED =
   /_(item|comment)$|^(use_declaration|extern_crate_declaration|macro_definition|empty_statement|label)$/;

@@ -2,10 +2,8 @@
 import { z } from 'zod';
 import { attempt } from '../../model/errors.ts';
 import { integer, oneOf } from '../../model/parsing/schemas.ts';
-import { numberOf } from '../source/excerpts.ts';
-import type { Excerpt } from '../source/excerpts.ts';
-import { KIND_NAMES } from '../kinds.ts';
-import type { Kind } from '../kinds.ts';
+import { numberOf, type Excerpt } from '../source/excerpts.ts';
+import { KIND_NAMES, type Kind } from '../kinds.ts';
 import type { SourceStatement } from '../source/source.ts';
 
 const LONGEST_REASON_CHARACTERS = 160;

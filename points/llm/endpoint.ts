@@ -7,8 +7,7 @@ import { withDeadline } from '../../model/abort.ts';
 import { formatDuration } from '../../model/parsing/duration.ts';
 import { codeOf, EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { describeResponse } from '../../targets/clients/http.ts';
-import { post } from './post.ts';
-import type { Response } from './post.ts';
+import { post, type Response } from './post.ts';
 import type { Prompt } from './question.ts';
 
 /** Not OPENAI_API_KEY, which would then go to whichever server is named. */

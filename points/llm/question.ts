@@ -1,6 +1,5 @@
 import { EXAMPLES } from './examples.ts';
-import { numberOf, textOf } from '../source/excerpts.ts';
-import type { Excerpt } from '../source/excerpts.ts';
+import { numberOf, textOf, type Excerpt } from '../source/excerpts.ts';
 import { KIND_NAMES, KINDS } from '../kinds.ts';
 
 const LONGEST_REASON_CHARACTERS = 60;

@@ -7,10 +7,8 @@ import { readUserFile, unreadable } from '../../compose/read-file.ts';
 import { codeOf, InputError } from '../../model/errors.ts';
 import { byName } from '../../model/parsing/names.ts';
 import { languageOf } from '../languages/index.ts';
-import { Selector } from '../selection.ts';
-import type { PathPatterns } from '../selection.ts';
-import { splitSource } from './source.ts';
-import type { SourceFile, SourceText } from './source.ts';
+import { Selector, type PathPatterns } from '../selection.ts';
+import { splitSource, type SourceFile, type SourceText } from './source.ts';
 
 const LARGEST_FILE_BYTES = 4 * 1024 * 1024;
 const HEADER_CHARACTERS = 2000;

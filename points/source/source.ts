@@ -1,8 +1,7 @@
 /** Splits a file into functions and statements, and notes all that a proposal will need of each. */
 import type { Node, Point as Position } from 'web-tree-sitter';
 import type { Language, CallSlot } from '../languages/language.ts';
-import { logAt, logNear } from './log-statements.ts';
-import type { LogStatement } from './log-statements.ts';
+import { logAt, logNear, type LogStatement } from './log-statements.ts';
 import { withTree } from './parser.ts';
 
 export interface SourceStatement {

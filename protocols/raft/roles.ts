@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../model/maps.ts';
 import type { Message } from '../../model/message.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { MemberStatus } from '../../model/records/status.ts';
@@ -63,7 +64,7 @@ export class RaftRoles implements RoleTracker {
 
   /** A process that starts again starts as a follower. */
   restarted(node: string): void {
-    for (const group of this.#groups.values()) stateOf(node, group).leads = false;
+    for (const group of this.#groups.values()) getOrInsert(group.nodes, node, freshState).leads = false;
   }
 
   observe(node: string, message: Message): void {
@@ -71,7 +72,7 @@ export class RaftRoles implements RoleTracker {
     // Term 0 marks a message that is forwarded for a client.
     if (term === undefined || term === 0n) return;
     const group = this.#groupNamed(message.group);
-    const state = stateOf(node, group);
+    const state = getOrInsert(group.nodes, node, freshState);
     const report = (point: Change): void =>
       this.report({ node, point, source: 'wire', term: String(term), group: message.group });
     const reportOnce = (point: Change): void => {
@@ -119,13 +120,8 @@ export class RaftRoles implements RoleTracker {
   }
 }
 
-function stateOf(node: string, { nodes }: Group): NodeState {
-  let state = nodes.get(node);
-  if (!state) {
-    state = { term: 0n, leads: false, isCandidate: false, reported: new Map(), termsLed: new Set() };
-    nodes.set(node, state);
-  }
-  return state;
+function freshState(): NodeState {
+  return { term: 0n, leads: false, isCandidate: false, reported: new Map(), termsLed: new Set() };
 }
 
 function isFromLeader(message: Message): boolean {

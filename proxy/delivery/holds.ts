@@ -1,14 +1,11 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
-import { endsHold } from '../../faults/kinds/hold.ts';
-import type { HoldFault, Release } from '../../faults/kinds/hold.ts';
+import { endsHold, type HoldFault, type Release } from '../../faults/kinds/hold.ts';
 import { aborted } from '../../model/abort.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
-import { isOfKind, matchesContent } from '../../model/sequence/match.ts';
-import type { Match } from '../../model/sequence/match.ts';
+import { isOfKind, matchesContent, type Match } from '../../model/sequence/match.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';
-import { noteFault } from './flight.ts';
-import type { Flight } from './flight.ts';
+import { noteFault, type Flight } from './flight.ts';
 import type { Wait } from './lane.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { Tracer } from '../observation/tracer.ts';

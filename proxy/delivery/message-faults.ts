@@ -1,14 +1,13 @@
 /** The faults that act on the message that fired their step. Each is decided here, and happens on the message's way. */
 import type { FaultOf } from '../../faults/descriptor.ts';
 import { modelOf } from '../../faults/index.ts';
-import type { delay, drop, duplicate, reorder } from '../../faults/kinds/delivery.ts';
 import { isDeduplicated } from '../../faults/kinds/delivery.ts';
+import type { delay, drop, duplicate, reorder } from '../../faults/kinds/delivery.ts';
 import type { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from '../../faults/kinds/rewrites.ts';
 import type { Cause } from '../../model/sequence/injection.ts';
 import type { Fault, MessageTrigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { AppliedFault } from '../../model/records/trace.ts';
-import { noteFault } from './flight.ts';
-import type { Flight } from './flight.ts';
+import { noteFault, type Flight } from './flight.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { Timers } from '../injection/timers.ts';
 import type { Tracer } from '../observation/tracer.ts';

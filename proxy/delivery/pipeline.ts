@@ -1,7 +1,6 @@
 import type { Flight } from './flight.ts';
 import type { Injections } from '../injection/injections.ts';
-import { after, both, Lane } from './lane.ts';
-import type { Wait } from './lane.ts';
+import { after, both, Lane, type Wait } from './lane.ts';
 import type { Network } from './network.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
@@ -51,29 +50,29 @@ export class DeliveryPipeline {
     const { deaths } = sender;
     const hasDied = (): boolean => pipe.isSevered || sender.deaths > deaths;
     laneOf(this.#outboxes, flight.from).run(() => {
-      const stop =
+      const holdup =
         pipe.isOpen && !hasDied() ? this.injections.reach('before', 'send', flight, pipe) : undefined;
-      return after(stop?.until, () => void (hasDied() ? pipe.sever(flight) : this.#transmit(flight, pipe)));
+      return after(holdup?.until, () => void (hasDied() ? pipe.sever(flight) : this.#transmit(flight, pipe)));
     });
   }
 
   #transmit(flight: Flight, pipe: Pipe): void {
-    const stop = pipe.isOpen ? this.injections.reach('after', 'send', flight, pipe) : undefined;
+    const holdup = pipe.isOpen ? this.injections.reach('after', 'send', flight, pipe) : undefined;
     const held = pipe.isOpen ? this.injections.offer(flight, pipe) : undefined;
     // The wait starts now, so that a message which queues behind another does not pay twice.
-    const inFlight = both(both(stop?.until, held), this.network.latencyOf(flight.from));
+    const inFlight = both(both(holdup?.until, held), this.network.latencyOf(flight.from));
     pipe.wire.run(() => after(inFlight, () => this.#arrive(flight, pipe)));
   }
 
   #arrive(flight: Flight, pipe: Pipe): Wait {
-    const stop = pipe.isOpen ? this.injections.reach('before', 'receive', flight, pipe) : undefined;
+    const holdup = pipe.isOpen ? this.injections.reach('before', 'receive', flight, pipe) : undefined;
     const inbox = laneOf(this.#inboxes, flight.to);
     const enter = (): Wait =>
       after(pipe.cross(flight.frame), () => void inbox.run(() => this.#receive(flight, pipe, inbox)));
-    const entered = after(stop?.until, () =>
+    const entered = after(holdup?.until, () =>
       flight.overtakableWaits ? void after(waitAside(flight), enter) : enter(),
     );
-    return stop?.isOvertaken ? undefined : entered;
+    return holdup?.isOvertaken ? undefined : entered;
   }
 
   #receive(flight: Flight, pipe: Pipe, inbox: Lane): Wait {

@@ -1,5 +1,4 @@
-import { includesRoute } from '../../model/routes.ts';
-import type { Route } from '../../model/routes.ts';
+import { includesRoute, type Route } from '../../model/routes.ts';
 import type { Wait } from './lane.ts';
 import { Timers } from '../injection/timers.ts';
 

@@ -6,10 +6,8 @@ import type { Request, RequestPoint } from '../../model/sequence/request.ts';
 import type { StateChange } from '../../model/records/trace.ts';
 import type { Interference } from '../transport/client-port.ts';
 import type { Flight } from '../delivery/flight.ts';
-import { Injector } from './injector.ts';
-import type { InjectorParts, Holdup } from './injector.ts';
-import { both } from '../delivery/lane.ts';
-import type { Wait } from '../delivery/lane.ts';
+import { Injector, type InjectorParts, type Holdup } from './injector.ts';
+import { both, type Wait } from '../delivery/lane.ts';
 import type { Pipe } from '../transport/pipe.ts';
 
 /** How many finished injections `status` still shows. */

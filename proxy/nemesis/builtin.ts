@@ -2,8 +2,7 @@
 import type { FaultDescriptor, FaultOf } from '../../faults/descriptor.ts';
 import { bandwidth, networkDelay, partition, reconnect } from '../../faults/kinds/network.ts';
 import { gracefulRestart, kill, pause, restart, resume, start } from '../../faults/kinds/process.ts';
-import { finish } from '../../faults/nemesis.ts';
-import type { LastingFault, Nemesis, Started } from '../../faults/nemesis.ts';
+import { finish, type LastingFault, type Nemesis, type Started } from '../../faults/nemesis.ts';
 import type { Primitive } from '../../faults/primitives.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Route } from '../../model/routes.ts';

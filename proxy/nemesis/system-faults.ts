@@ -1,18 +1,15 @@
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
-import { finish, isLasting, startWithFirst } from '../../faults/nemesis.ts';
-import type { Nemesis, Started } from '../../faults/nemesis.ts';
+import { finish, isLasting, startWithFirst, type Nemesis, type Started } from '../../faults/nemesis.ts';
 import type { NodeOperation, Primitive } from '../../faults/primitives.ts';
 import { getOrInsert } from '../../model/maps.ts';
 import type { FaultEffect, FaultRecord } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
 import type { Fault, FaultModel } from '../../model/sequence/sequence.ts';
-import { both } from '../delivery/lane.ts';
-import type { Wait } from '../delivery/lane.ts';
+import { both, type Wait } from '../delivery/lane.ts';
 import type { Network } from '../delivery/network.ts';
 import type { Tracer } from '../observation/tracer.ts';
-import type { ProxyContext } from './builtin.ts';
+import { PROXY_NEMESES, type ProxyContext } from './builtin.ts';
 import { FaultLifetime } from './fault-lifetime.ts';
-import { PROXY_NEMESES } from './builtin.ts';
 import { Processes } from './processes.ts';
 
 export interface SystemFaultParts {

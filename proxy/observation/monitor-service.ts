@@ -1,6 +1,5 @@
 /** Where members report state-change points: by gRPC or in datagrams, on one port number. */
-import { createSocket } from 'node:dgram';
-import type { Socket } from 'node:dgram';
+import { createSocket, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { Server, ServerCredentials, status } from '@grpc/grpc-js';
@@ -8,8 +7,7 @@ import type { handleUnaryCall, ServiceDefinition } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import type { Endpoint } from '../../model/cluster.ts';
 import type { StateChange } from '../../model/records/trace.ts';
-import { PointGate } from './point-gate.ts';
-import type { PointNames, Refusal } from './point-gate.ts';
+import { PointGate, type PointNames, type Refusal } from './point-gate.ts';
 
 /** Bounds the time for which one datagram or call can keep the proxy from the peers' traffic. */
 const LONGEST_MESSAGE_BYTES = 1400;

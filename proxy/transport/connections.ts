@@ -4,10 +4,8 @@ import type { Codec, ConnectionContext, Side } from '../../codecs/codec.ts';
 import { tcpCodec } from '../../codecs/tcp/index.ts';
 import type { Link } from '../../model/cluster.ts';
 import { codeOf, messageOf } from '../../model/errors.ts';
-import { Pipe } from './pipe.ts';
-import type { Traffic } from './pipe.ts';
-import { readOpening, terminateTls } from './tls.ts';
-import type { Pair } from './tls.ts';
+import { Pipe, type Traffic } from './pipe.ts';
+import { readOpening, terminateTls, type Pair } from './tls.ts';
 
 export interface ConnectionOptions {
   readonly codec: Codec;

@@ -1,5 +1,4 @@
-import { connect } from 'node:net';
-import type { Socket, TcpNetConnectOpts } from 'node:net';
+import { connect, type Socket, type TcpNetConnectOpts } from 'node:net';
 
 /** Each read is copied out before the next, so one buffer serves all sockets. */
 const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);

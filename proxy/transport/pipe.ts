@@ -3,8 +3,7 @@ import { TLSSocket } from 'node:tls';
 import type { Decoder, Frame, Output, Passage, Piece } from '../../codecs/codec.ts';
 import type { Transport } from '../../model/sequence/sequence.ts';
 import type { Duplicate, Flight } from '../delivery/flight.ts';
-import { after, both, Lane } from '../delivery/lane.ts';
-import type { Wait } from '../delivery/lane.ts';
+import { after, both, Lane, type Wait } from '../delivery/lane.ts';
 
 /** Held messages wait here and not in the sender's socket, whose writes time out. Beyond this much, the sender does wait. */
 const MOST_HELD_BYTES = 16 * 1024 * 1024;

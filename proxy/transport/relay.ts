@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
-import type { Server, Socket } from 'node:net';
+import { createServer, type Server, type Socket } from 'node:net';
 import type { Side } from '../../codecs/codec.ts';
 import type { Endpoint } from '../../model/cluster.ts';
 import { dial } from './dial.ts';

@@ -1,7 +1,6 @@
 /** Takes TLS off a peer connection, by showing each side the certificate that the other would have shown. */
 import type { Socket } from 'node:net';
-import { connect, TLSSocket } from 'node:tls';
-import type { SecureContext } from 'node:tls';
+import { connect, TLSSocket, type SecureContext } from 'node:tls';
 import type { Codec, Side } from '../../codecs/codec.ts';
 import { forwardBytes, peek } from './peek.ts';
 

@@ -1,7 +1,6 @@
 /** Turns the events of any command into test cases, so that no command needs to know of JUnit. */
 import type { Violation } from '../../checker/oracle.ts';
-import { signatureOf } from '../../model/records/finding.ts';
-import type { Verdict } from '../../model/records/finding.ts';
+import { signatureOf, type Verdict } from '../../model/records/finding.ts';
 import { describeEvent } from '../text/describe.ts';
 import type { Event, FuzzResult } from '../events.ts';
 import { describeGroup } from '../text/findings.ts';

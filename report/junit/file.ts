@@ -7,8 +7,7 @@ import type { Verdict } from '../../model/records/finding.ts';
 import type { Event } from '../events.ts';
 import { describeEvent } from '../text/describe.ts';
 import { caseOf, casesOf } from './cases.ts';
-import { formatJunit } from './xml.ts';
-import type { TestCase, TimedCase } from './xml.ts';
+import { formatJunit, type TestCase, type TimedCase } from './xml.ts';
 
 /** Stands in the file until the command ends, so that a kill leaves neither a pass nor an earlier run's results. */
 const UNFINISHED: TimedCase = {

@@ -7,8 +7,7 @@ import { briefFindingSchema } from '../../model/records/campaign.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import { count, present, seconds } from '../../model/words.ts';
 import type { CampaignEntry, CampaignPage, PageLink } from './data.ts';
-import { journalLineSchema, rowsOf, yieldOf } from './progress.ts';
-import type { JournalLine } from './progress.ts';
+import { journalLineSchema, rowsOf, yieldOf, type JournalLine } from './progress.ts';
 import { readFindingFile, readRecords, readResult, resultSchema } from './saved.ts';
 import { shownFinding } from './round/sentences.ts';
 

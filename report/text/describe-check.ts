@@ -1,8 +1,7 @@
 /** The result of `check`, as lines for people. */
 import type { CheckResult } from '../../campaign/store/checking.ts';
 import { OBSERVATIONS_FILE } from '../../campaign/store/run-folder.ts';
-import type { Explanation } from '../../checker/linearizability/explain.ts';
-import { nameOf } from '../../checker/linearizability/explain.ts';
+import { nameOf, type Explanation } from '../../checker/linearizability/explain.ts';
 import type { Operation } from '../../checker/linearizability/operations.ts';
 import type { Violation } from '../../checker/oracle.ts';
 import { describeBasis } from './findings.ts';

@@ -1,7 +1,6 @@
 /** What faults did, as lines for people. */
 import { findBuiltin } from '../../faults/index.ts';
-import { touchedNothing } from '../../model/records/fault-record.ts';
-import type { FaultRecord } from '../../model/records/fault-record.ts';
+import { touchedNothing, type FaultRecord } from '../../model/records/fault-record.ts';
 import type { AppliedFault, MessageRecord, RequestRecord } from '../../model/records/trace.ts';
 import { stepName } from '../../model/sequence/injection.ts';
 

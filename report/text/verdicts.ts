@@ -2,8 +2,7 @@
 import { quote } from 'shlex';
 import type { PointCoverage } from '../../campaign/fuzz/point-tally.ts';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
-import { sumOfBases } from '../../model/records/basis.ts';
-import type { RefusingMember } from '../../model/records/basis.ts';
+import { sumOfBases, type RefusingMember } from '../../model/records/basis.ts';
 import type { Verdict } from '../../model/records/finding.ts';
 import { count, inColumns, present, seconds } from '../../model/words.ts';
 import type { FuzzResult, ReplayResult, RunResult, SuiteResult } from '../events.ts';

@@ -1,6 +1,5 @@
 /** What a trace holds, on one screen. */
-import type { Cause } from '../../model/sequence/injection.ts';
-import { stepName } from '../../model/sequence/injection.ts';
+import { stepName, type Cause } from '../../model/sequence/injection.ts';
 import { byName } from '../../model/parsing/names.ts';
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { count, inColumns, present, seconds } from '../../model/words.ts';

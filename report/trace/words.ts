@@ -2,8 +2,7 @@
 import type { MessageRecord, RequestRecord, StateRecord } from '../../model/records/trace.ts';
 import { describeApplied, describeSystemFault } from '../text/faults.ts';
 import { count, seconds } from '../../model/words.ts';
-import { ACCEPTANCE_FIELDS } from './fold.ts';
-import type { Fold, Folded } from './fold.ts';
+import { ACCEPTANCE_FIELDS, type Fold, type Folded } from './fold.ts';
 
 /** A delivery time is shown only from this delay on. */
 const LATE_MS = 100;

@@ -3,8 +3,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Deployment } from '../../deployment/deployment.ts';
 import { isKernelPath, isWithin, outermostOf } from '../../deployment/paths.ts';
-import { withMounts } from '../../deployment/service.ts';
-import type { Instance, Mount } from '../../deployment/service.ts';
+import { withMounts, type Instance, type Mount } from '../../deployment/service.ts';
 
 export interface BindCopy {
   readonly original: string;

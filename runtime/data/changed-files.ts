@@ -1,8 +1,7 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { Cluster } from '../../deployment/deployment.ts';
-import { withMounts } from '../../deployment/service.ts';
-import type { Mount } from '../../deployment/service.ts';
+import { withMounts, type Mount } from '../../deployment/service.ts';
 import type { Workspace } from '../host/workspace.ts';
 
 /** Writes the members' changed files into the workspace, and mounts them in place of the user's. */

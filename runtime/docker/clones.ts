@@ -2,8 +2,7 @@
 import type Docker from 'dockerode';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { allEnded } from '../../model/abort.ts';
-import { INSTANCE_LABEL } from './engine/run-engine.ts';
-import type { RunEngine } from './engine/run-engine.ts';
+import { INSTANCE_LABEL, type RunEngine } from './engine/run-engine.ts';
 
 /** Whether its services are all in the anchors' networks, and need nothing from each other or from Compose. */
 export function canBeCloned({ members, others }: Cluster): boolean {

@@ -2,13 +2,11 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { EnvironmentError } from '../../model/errors.ts';
-import { KILLED } from '../runtime.ts';
-import type { Observer } from '../runtime.ts';
+import { KILLED, type Observer } from '../runtime.ts';
 import { eachLine } from '../host/programs.ts';
 import { CONFLICT, ENGINE_GONE, ignoreStatus, NOT_FOUND } from './engine/engine.ts';
 import { demultiplex } from './engine/exec.ts';
-import { INSTANCE_LABEL } from './engine/run-engine.ts';
-import type { RunEngine } from './engine/run-engine.ts';
+import { INSTANCE_LABEL, type RunEngine } from './engine/run-engine.ts';
 
 interface EngineEvent {
   readonly Action: string;

@@ -12,8 +12,7 @@ import {
   untilGone,
   withDescendants,
 } from './process-table.ts';
-import { folderOf, listOwners, removeFolder } from './workspace.ts';
-import type { Owner } from './workspace.ts';
+import { folderOf, listOwners, removeFolder, type Owner } from './workspace.ts';
 
 /** Every run, live or dead, that has a workspace here or has left anything on the engine. */
 export async function findRuns(): Promise<Owner[]> {

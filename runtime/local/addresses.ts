@@ -1,5 +1,4 @@
-import { networksOf } from '../../deployment/service.ts';
-import type { Instance } from '../../deployment/service.ts';
+import { networksOf, type Instance } from '../../deployment/service.ts';
 import { Subnet } from '../network/subnet.ts';
 import type { Addresses } from '../network/wiring.ts';
 

@@ -8,8 +8,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
 import { signalAll } from '../host/process-table.ts';
 import { eachLine, exitOf, killGroup, requireProgram } from '../host/programs.ts';
-import { KILLED } from '../runtime.ts';
-import type { Container, Observer } from '../runtime.ts';
+import { KILLED, type Container, type Observer } from '../runtime.ts';
 import { areStoppedUnder, processesUnder, stopAllUnder } from './processes.ts';
 import type { Sandbox } from './sandbox.ts';
 

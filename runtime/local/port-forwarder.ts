@@ -1,6 +1,5 @@
 /** Runs inside the sandbox, and joins each socket that it is sent to a published port. */
-import { connect } from 'node:net';
-import type { Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import type { Endpoint } from '../../model/cluster.ts';
 

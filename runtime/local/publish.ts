@@ -1,15 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
-import type { AddressInfo } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import type { Instance } from '../../deployment/service.ts';
 import type { Endpoint } from '../../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import { requireProgram } from '../host/programs.ts';
 import type { TestbedOptions } from '../runtime.ts';
-import { addressesOf } from './addresses.ts';
-import type { LocalNetwork } from './addresses.ts';
+import { addressesOf, type LocalNetwork } from './addresses.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /**

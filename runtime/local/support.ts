@@ -1,7 +1,6 @@
 /** What the local runtime can honour. It refuses the rest by name, because ignoring a key would test another cluster. */
 import { existsSync } from 'node:fs';
-import { instancesOf } from '../../deployment/deployment.ts';
-import type { Cluster, Deployment } from '../../deployment/deployment.ts';
+import { instancesOf, type Cluster, type Deployment } from '../../deployment/deployment.ts';
 import { isDestination } from '../../deployment/reach.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { checkConfined } from '../confinement.ts';

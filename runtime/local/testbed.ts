@@ -1,6 +1,5 @@
 import assert from 'node:assert';
-import { instancesOf } from '../../deployment/deployment.ts';
-import type { Cluster } from '../../deployment/deployment.ts';
+import { instancesOf, type Cluster } from '../../deployment/deployment.ts';
 import type { Instance } from '../../deployment/service.ts';
 import { getOrInsert } from '../../model/maps.ts';
 import { announceReach } from '../confinement.ts';

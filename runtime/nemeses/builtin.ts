@@ -4,14 +4,11 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import type { Nemesis } from '../../faults/nemesis.ts';
-import { LOADS, unitOf } from '../../faults/kinds/loads.ts';
-import type { Load } from '../../faults/kinds/loads.ts';
+import { LOADS, unitOf, type Load } from '../../faults/kinds/loads.ts';
 import { evaluating } from '../host/programs.ts';
 import { diskStallNemesis } from './disk-stall.ts';
-import { CPU_WEIGHT, startConfined } from './load/site.ts';
-import type { LoadSite } from './load/site.ts';
-import { counted, NotMade, OVERTIME_MS } from './runtime-nemesis.ts';
-import type { StopAndCount } from './runtime-nemesis.ts';
+import { CPU_WEIGHT, startConfined, type LoadSite } from './load/site.ts';
+import { counted, NotMade, OVERTIME_MS, type StopAndCount } from './runtime-nemesis.ts';
 
 /** What a worker is told. */
 export interface Order {

@@ -7,8 +7,7 @@ import { ChaosBlade } from './chaosblade/index.ts';
 import { DockerLoadSite } from './load/docker-site.ts';
 import type { TestbedOptions } from '../runtime.ts';
 import type { Wiring } from '../network/wiring.ts';
-import { NotMade } from './runtime-nemesis.ts';
-import type { RuntimeNemesis } from './runtime-nemesis.ts';
+import { NotMade, type RuntimeNemesis } from './runtime-nemesis.ts';
 import type { RunEngine } from '../docker/engine/run-engine.ts';
 
 /** Chooses the nemeses of a Docker testbed, the preferred first, and says so. The anchors must be running. */

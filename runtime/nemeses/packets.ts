@@ -9,8 +9,7 @@ import type { Link } from '../../model/cluster.ts';
 import { includesRoute } from '../../model/routes.ts';
 import { execute } from '../host/programs.ts';
 import type { Testbed } from '../runtime.ts';
-import { counted } from './runtime-nemesis.ts';
-import type { StopAndCount } from './runtime-nemesis.ts';
+import { counted, type StopAndCount } from './runtime-nemesis.ts';
 
 let tablesMade = 0;
 

@@ -4,10 +4,8 @@ import type { LastingFault, Nemesis, Started } from '../../faults/nemesis.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Fault } from '../../model/sequence/sequence.ts';
-import { KILLED } from '../runtime.ts';
-import type { Observer } from '../runtime.ts';
-import { NotMade } from './runtime-nemesis.ts';
-import type { RuntimeNemesis } from './runtime-nemesis.ts';
+import { KILLED, type Observer } from '../runtime.ts';
+import { NotMade, type RuntimeNemesis } from './runtime-nemesis.ts';
 
 /** A lasting fault as plain data, which can be sent to the agent. */
 export interface FaultHandle extends Pick<LastingFault, 'dropsPackets'> {

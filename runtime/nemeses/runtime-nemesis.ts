@@ -3,8 +3,7 @@ import type { LastingFault, Nemesis } from '../../faults/nemesis.ts';
 import type { RuntimeName } from '../../model/cluster.ts';
 import { InputError } from '../../model/errors.ts';
 import { unknownName } from '../../model/parsing/names.ts';
-import { NEMESIS_CHOICES } from '../../model/records/fault-record.ts';
-import type { FaultEffect, NemesisChoice } from '../../model/records/fault-record.ts';
+import { NEMESIS_CHOICES, type FaultEffect, type NemesisChoice } from '../../model/records/fault-record.ts';
 
 /** A fault that is never stopped, because we were killed, ends by itself this long after its time. */
 export const OVERTIME_MS = 15_000;

@@ -1,8 +1,7 @@
 /** A peer that was not taken for a member is not intercepted, so the members' traffic with it bypasses the proxy. */
 import type { Cluster } from '../../deployment/deployment.ts';
 import { howToName } from '../../deployment/detection/recognition.ts';
-import { serviceNamesOf } from '../../deployment/service.ts';
-import type { Member } from '../../deployment/service.ts';
+import { serviceNamesOf, type Member } from '../../deployment/service.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Testbed } from '../runtime.ts';
 

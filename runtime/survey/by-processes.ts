@@ -1,5 +1,4 @@
-import { recognise } from '../../deployment/detection/recognition.ts';
-import type { Recognition } from '../../deployment/detection/recognition.ts';
+import { recognise, type Recognition } from '../../deployment/detection/recognition.ts';
 import type { Recognised } from '../../deployment/service.ts';
 import type { Launch, Target } from '../../targets/target.ts';
 import type { ContainerState, Listener } from './inspector.ts';

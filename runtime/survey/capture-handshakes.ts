@@ -1,8 +1,7 @@
 /** Prints the `Handshake`s of a container's connections. It runs in that container's network, from its text alone, so it imports nothing of ours. */
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
-import type { AddressInfo } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint } from '../../model/cluster.ts';
 import type { Handshake } from './inspector.ts';

@@ -1,7 +1,5 @@
-import { Agent, request } from 'node:http';
-import type { ClientRequest } from 'node:http';
-import { connect } from 'node:net';
-import type { Socket } from 'node:net';
+import { Agent, request, type ClientRequest } from 'node:http';
+import { connect, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
 import { Refused } from '../../model/errors.ts';

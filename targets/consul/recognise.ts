@@ -2,8 +2,7 @@ import { isIPv4 } from 'node:net';
 import type { KeyFiles } from '../../model/keys.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
-import { configurationOf } from './configuration.ts';
-import type { Configuration } from './configuration.ts';
+import { configurationOf, type Configuration } from './configuration.ts';
 
 const SERVER_PORT = 8300;
 const SERF_LAN_PORT = 8301;

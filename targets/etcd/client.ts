@@ -7,8 +7,7 @@ import type { Watch } from '../../workloads/watch/operations.ts';
 import type { NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
 import type { ClientSettings } from '../target.ts';
-import { COMPACT, GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN, WATCH } from './api.ts';
-import type { Method } from './api.ts';
+import { COMPACT, GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN, WATCH, type Method } from './api.ts';
 import { follow } from './watch.ts';
 
 const CHANNEL_OPTIONS = {

@@ -3,8 +3,7 @@ import { argumentsOf } from '../common/flags.ts';
 import { LOOPBACK } from '../common/loopback.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
 import { BITNAMI_DATA_FOLDER, isBitnami } from './image.ts';
-import { settingsOf } from './settings.ts';
-import type { Setting } from './settings.ts';
+import { settingsOf, type Setting } from './settings.ts';
 
 export const DEFAULTS = {
   peers: [{ port: 2380 }],

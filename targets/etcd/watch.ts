@@ -1,5 +1,4 @@
-import type { ClientDuplexStream, StatusObject } from '@grpc/grpc-js';
-import { status } from '@grpc/grpc-js';
+import { status, type ClientDuplexStream, type StatusObject } from '@grpc/grpc-js';
 import type { Change, Watch } from '../../workloads/watch/operations.ts';
 import type { WatchResponse } from './api.ts';
 

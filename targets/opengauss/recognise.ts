@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { placeOf, timeoutsOf } from '../dcf/library.ts';
 import type { Launch, MemberSettings } from '../target.ts';
-import { configurationOf } from './configuration.ts';
-import type { Configuration } from './configuration.ts';
+import { configurationOf, type Configuration } from './configuration.ts';
 
 export const DEFAULTS = {
   peers: [{ port: 21000 }],

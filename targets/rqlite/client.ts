@@ -2,8 +2,7 @@ import type { Value } from '../../workloads/register/operations.ts';
 import type { Transaction } from '../../workloads/transaction/operations.ts';
 import type { Copy, NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
-import { describeResponse, HttpClient } from '../clients/http.ts';
-import type { HttpResponse } from '../clients/http.ts';
+import { describeResponse, HttpClient, type HttpResponse } from '../clients/http.ts';
 import type { ClientSettings } from '../target.ts';
 
 type Statement = readonly [sql: string, ...parameters: (string | number)[]];

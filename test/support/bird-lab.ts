@@ -10,8 +10,7 @@ import { BirdControl } from '../../explore/clone/control.ts';
 import { readCounters } from '../../explore/clone/counters.ts';
 import { Speaker } from '../../explore/clone/speaker.ts';
 import { processListeningAt } from '../../explore/live/discovery/router-process.ts';
-import { parseAddress, parsePrefix, pathOf } from '../../model/bgp.ts';
-import type { Route } from '../../model/bgp.ts';
+import { parseAddress, parsePrefix, pathOf, type Route } from '../../model/bgp.ts';
 
 export const PEERS = {
   customer: { as: 17557, routerId: 11, address: '10.79.1.11', router: '10.79.1.12' },

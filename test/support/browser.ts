@@ -1,8 +1,7 @@
 /** Opens report pages in a real Chromium, and notes all that a page must never do. */
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { onTestFinished } from 'vitest';
-import type { TestContext } from 'vitest';
+import { onTestFinished, type TestContext } from 'vitest';
 import { findProgram } from '../../runtime/host/programs.ts';
 import { needPrograms } from './needs.ts';
 

@@ -1,6 +1,5 @@
 /** Simulated histories, and the plainest possible judge of them. */
-import { Operations } from '../../checker/linearizability/operations.ts';
-import type { HistoryLine } from '../../checker/linearizability/operations.ts';
+import { Operations, type HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { Random } from '../../model/random.ts';
 import { registerGenerator } from '../../workloads/register/index.ts';
 

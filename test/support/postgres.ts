@@ -1,8 +1,7 @@
 /** A real PostgreSQL primary and a streaming standby, on loopback, for as long as one test runs. */
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
-import type { AddressInfo } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { requireProgram } from '../../runtime/host/programs.ts';

@@ -1,13 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
-import type { TestContext } from 'vitest';
+import { onTestFinished, type TestContext } from 'vitest';
 import { statOf, withDescendants } from '../../runtime/host/process-table.ts';
 import { BirdControl } from '../../explore/clone/control.ts';
 import { findRouterInRun } from '../../explore/live/discovery/router-in-run.ts';
-import { eventually, routeFrom, startLab } from './bird-lab.ts';
-import type { Lab } from './bird-lab.ts';
+import { eventually, routeFrom, startLab, type Lab } from './bird-lab.ts';
 import { startCli } from './cli.ts';
 import { folderWith, ROOT } from './files.ts';
 import { needPrograms, needRuntime } from './needs.ts';

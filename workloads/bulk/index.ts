@@ -2,8 +2,7 @@ import type { Random } from '../../model/random.ts';
 import { registerGenerator } from '../register/index.ts';
 import type { RegisterOperation } from '../register/operations.ts';
 import type { OperationGenerator, Workload } from '../workload.ts';
-import { operations } from './operations.ts';
-import type { BulkOperation } from './operations.ts';
+import { operations, type BulkOperation } from './operations.ts';
 
 /** Apart from the keys that replicas are compared on, since the history does not list these writes one by one. */
 const FILLER_PREFIX = 'conan-proxy/filler/';

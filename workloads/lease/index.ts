@@ -2,10 +2,8 @@ import type { Random } from '../../model/random.ts';
 import { registerGenerator } from '../register/index.ts';
 import type { RegisterOperation } from '../register/operations.ts';
 import type { OperationGenerator, Workload } from '../workload.ts';
-import { checkLeases } from './check.ts';
-import type { Example } from './check.ts';
-import { NO_SUCH_LEASE, operations } from './operations.ts';
-import type { Lease, LeaseOperation } from './operations.ts';
+import { checkLeases, type Example } from './check.ts';
+import { NO_SUCH_LEASE, operations, type Lease, type LeaseOperation } from './operations.ts';
 
 /** Apart from the keys that replicas are compared on, since a lease may expire between two readings. */
 const LEASED_PREFIX = 'conan-proxy/leased/';

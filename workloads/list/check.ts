@@ -1,8 +1,7 @@
 /** Compares each replica's final lists with the appends in the history, whose values are unique. */
 import { group } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
-import { inconsistencies } from '../../checker/inconsistency.ts';
-import type { Breach } from '../../checker/inconsistency.ts';
+import { inconsistencies, type Breach } from '../../checker/inconsistency.ts';
 import type { Check } from '../../checker/oracle.ts';
 import type { Append } from './operations.ts';
 

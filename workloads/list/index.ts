@@ -1,9 +1,7 @@
 import { show } from '../../model/words.ts';
 import type { Workload } from '../workload.ts';
-import { checkLists } from './check.ts';
-import type { Example } from './check.ts';
-import { operations } from './operations.ts';
-import type { Append } from './operations.ts';
+import { checkLists, type Example } from './check.ts';
+import { operations, type Append } from './operations.ts';
 
 /** Appends of unique values to one list, in which each must end up once: neither lost nor doubled. */
 export const inserts: Workload = {

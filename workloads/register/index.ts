@@ -3,8 +3,7 @@ import type { Random } from '../../model/random.ts';
 import type { Completion } from '../../model/records/history.ts';
 import type { Workload } from '../workload.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
-import { operations, valueAfter } from './operations.ts';
-import type { RegisterOperation, Value } from './operations.ts';
+import { operations, valueAfter, type RegisterOperation, type Value } from './operations.ts';
 import { checkStaleReads } from './stale-reads.ts';
 
 export const LIVE_KEYS = 4;

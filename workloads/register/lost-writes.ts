@@ -1,7 +1,6 @@
 /** Compares each replica's final values with the history. It relies on the workload writing no value twice. */
 import { group } from 'd3-array';
-import { callsOf } from '../../checker/calls.ts';
-import type { Call } from '../../checker/calls.ts';
+import { callsOf, type Call } from '../../checker/calls.ts';
 import { inconsistency } from '../../checker/inconsistency.ts';
 import type { CheckContext, Violation } from '../../checker/oracle.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';

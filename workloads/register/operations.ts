@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { InputError, Refused } from '../../model/errors.ts';
-import { MISMATCH } from '../../model/records/history.ts';
-import type { Completion, Operation } from '../../model/records/history.ts';
+import { MISMATCH, type Completion, type Operation } from '../../model/records/history.ts';
 import { show } from '../../model/words.ts';
 import type { OperationKind, OperationKinds } from '../workload.ts';
 

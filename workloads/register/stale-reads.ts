@@ -4,14 +4,12 @@
  */
 import { group } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
-import { inconsistencies } from '../../checker/inconsistency.ts';
-import type { Breach } from '../../checker/inconsistency.ts';
+import { inconsistencies, type Breach } from '../../checker/inconsistency.ts';
 import { isStrongLevel } from '../../checker/linearizability/operations.ts';
 import { canonical } from '../../checker/linearizability/values.ts';
 import type { Replica } from '../../model/records/observations.ts';
 import type { WorkloadCheck } from '../workload.ts';
-import { otherWriterOf, updatesIn } from './lost-writes.ts';
-import type { Update } from './lost-writes.ts';
+import { otherWriterOf, updatesIn, type Update } from './lost-writes.ts';
 import type { RegisterOperation } from './operations.ts';
 
 /** In a round, the workload chose the level as a weak one. In a history alone, any but these may promise more. */

@@ -10,8 +10,7 @@ import type { HistoryEvent } from '../../model/records/history.ts';
 import type { Replica } from '../../model/records/observations.ts';
 import type { Value } from '../register/operations.ts';
 import type { WorkloadCheck } from '../workload.ts';
-import { findCycle } from './cycle.ts';
-import type { Edge } from './cycle.ts';
+import { findCycle, type Edge } from './cycle.ts';
 import type { Transaction, TransactionOperation } from './operations.ts';
 
 /** How the evidence shows a transaction. */

@@ -1,10 +1,8 @@
 import type { Random } from '../../model/random.ts';
 import { LIVE_KEYS, oldestLiveKey } from '../register/index.ts';
 import type { OperationGenerator, Remark, Workload } from '../workload.ts';
-import { checkTransactions } from './check.ts';
-import type { Example, Quoted } from './check.ts';
-import { operations } from './operations.ts';
-import type { TransactionOperation } from './operations.ts';
+import { checkTransactions, type Example, type Quoted } from './check.ts';
+import { operations, type TransactionOperation } from './operations.ts';
 
 const READ_ONLY_CHANCE = 0.3;
 const WRITE_CHANCE = 0.7;

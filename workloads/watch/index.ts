@@ -4,10 +4,8 @@ import type { BulkOperation } from '../bulk/operations.ts';
 import { transactionGenerator } from '../transaction/index.ts';
 import type { TransactionOperation } from '../transaction/operations.ts';
 import type { OperationGenerator, Workload } from '../workload.ts';
-import { checkWatches } from './check.ts';
-import type { Example } from './check.ts';
-import { operations } from './operations.ts';
-import type { WatchOperation } from './operations.ts';
+import { checkWatches, type Example } from './check.ts';
+import { operations, type WatchOperation } from './operations.ts';
 
 /** Short streams test resuming, and long ones live through faults. */
 const SHORTEST_STREAM_MS = 30;

@@ -1,9 +1,7 @@
 /** Tells the search early that a read which is still to be placed can no longer get its value. */
-import { NONE } from './problem.ts';
-import type { Problem, Step } from './problem.ts';
+import { NONE, type Problem, type Step } from './problem.ts';
 import type { AppendStates } from './states.ts';
-import { lift, restore, Timeline } from './timeline.ts';
-import type { Mark } from './timeline.ts';
+import { lift, restore, Timeline, type Mark } from './timeline.ts';
 
 /** Looking further ahead than this many writes costs more than it saves. */
 const MOST_ORIGINS = 32;

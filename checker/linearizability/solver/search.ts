@@ -1,14 +1,11 @@
 /** The general path: a depth-first search over the orders that real time allows, which remembers its dead ends. */
 import { DeadEnds } from './dead-ends.ts';
-import { outlookOf } from './outlook.ts';
-import type { Outlook } from './outlook.ts';
-import { NEVER } from './problem.ts';
-import type { Decision, Problem, Step } from './problem.ts';
+import { outlookOf, type Outlook } from './outlook.ts';
+import { NEVER, type Decision, type Problem, type Step } from './problem.ts';
 import { ABSENT } from './states.ts';
 import { lift, Mark, restore, Timeline } from './timeline.ts';
 import { decideUnique } from './unique.ts';
-import { Unknowns } from './unknowns.ts';
-import type { Pool } from './unknowns.ts';
+import { Unknowns, type Pool } from './unknowns.ts';
 
 const MOVES_BETWEEN_CLOCK_READINGS = 16;
 const BYTES_A_MOVE = 8;

@@ -2,10 +2,8 @@
  * The fast path, for a register that is given no value twice. A read then names its write, and a cas ties two values
  * together, so the steps fall into chains that nothing can interrupt. What is left is to put the chains in order.
  */
-import { findUnreplaced, sortChains } from './chain-order.ts';
-import type { Chain } from './chain-order.ts';
-import { NEVER, NONE } from './problem.ts';
-import type { Decision, Problem, Step } from './problem.ts';
+import { findUnreplaced, sortChains, type Chain } from './chain-order.ts';
+import { NEVER, NONE, type Decision, type Problem, type Step } from './problem.ts';
 import { ABSENT, UNSEEN } from './states.ts';
 
 /** The time for which the key holds one value. */

@@ -1,6 +1,5 @@
 /** The updates with an unknown outcome, which stay available to the search from their start onwards. */
-import { NONE } from './problem.ts';
-import type { Step } from './problem.ts';
+import { NONE, type Step } from './problem.ts';
 
 /** Updates with the same effect. Nothing tells them apart once they have started, so they are spent in order. */
 export interface Pool {

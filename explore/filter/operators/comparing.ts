@@ -1,16 +1,12 @@
 /** `=`, `<`, `<=` and `~`. */
-import { ADDRESS_BITS, covers, formatPrefix } from '../../../model/bgp.ts';
-import type { Prefix } from '../../../model/bgp.ts';
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { ADDRESS_BITS, covers, formatPrefix, type Prefix } from '../../../model/bgp.ts';
+import { FALSE, TRUE, type Bdd } from '../../symbolic/bdd.ts';
 import { IPV4_ADDRESSES, numberOfAddress } from '../../symbolic/attributes/numbers.ts';
 import { PATHS } from '../../symbolic/attributes/paths.ts';
-import { andLonger, andShorter, exactly } from '../../symbolic/prefixes/patterns.ts';
-import type { Pattern } from '../../symbolic/prefixes/patterns.ts';
+import { andLonger, andShorter, exactly, type Pattern } from '../../symbolic/prefixes/patterns.ts';
 import { Ranges } from '../../symbolic/ranges.ts';
 import type { RouteSpace } from '../../symbolic/space.ts';
-import { isAmong, relate } from './numbers.ts';
-import type { Relation } from './numbers.ts';
+import { isAmong, relate, type Relation } from './numbers.ts';
 import { bool, ERROR, isNumber, opaque, truth } from '../values/values.ts';
 import type { Cases, OperatorSite, Value } from '../values/values.ts';
 

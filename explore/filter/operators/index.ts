@@ -1,6 +1,5 @@
 /** Every operator and built-in function, on one case of each operand. */
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../../symbolic/bdd.ts';
 import { combine } from '../values/cases.ts';
 import { compare, match } from './comparing.ts';
 import { edit, makeCommunity, prepend } from './editing.ts';

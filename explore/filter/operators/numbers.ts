@@ -1,6 +1,5 @@
 /** Arithmetic and comparison. A varying number can be shifted, and compared with a fixed one. */
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../../symbolic/bdd.ts';
 import { COMMUNITIES } from '../../symbolic/attributes/communities.ts';
 import { IPV4_BASE } from '../../symbolic/attributes/numbers.ts';
 import { PATHS, viewKey } from '../../symbolic/attributes/paths.ts';

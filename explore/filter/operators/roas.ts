@@ -1,11 +1,9 @@
 /** `roa_check`. */
 import { groups } from 'd3-array';
 import type { Roa } from '../../config/syntax.ts';
-import { FALSE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { FALSE, type Bdd } from '../../symbolic/bdd.ts';
 import { ASSUMPTIONS } from '../../symbolic/attributes/facts.ts';
-import { andLonger } from '../../symbolic/prefixes/patterns.ts';
-import type { Pattern } from '../../symbolic/prefixes/patterns.ts';
+import { andLonger, type Pattern } from '../../symbolic/prefixes/patterns.ts';
 import { Ranges } from '../../symbolic/ranges.ts';
 import { enumValue } from '../values/enums.ts';
 import { isAmong } from './numbers.ts';

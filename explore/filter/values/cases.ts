@@ -1,9 +1,7 @@
 /** Merges and combines the cases of values, so that their number stays small. */
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../../symbolic/bdd.ts';
 import type { RouteSpace } from '../../symbolic/space.ts';
-import { always, bool, keyOf, opaque } from './values.ts';
-import type { Cases, OperatorSite, Value } from './values.ts';
+import { always, bool, keyOf, opaque, type Cases, type OperatorSite, type Value } from './values.ts';
 
 const MOST_CASES = 2048;
 

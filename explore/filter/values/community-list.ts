@@ -1,6 +1,5 @@
 /** A list of communities as what was received, less what was deleted, plus what was added. */
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../../symbolic/bdd.ts';
 import { allOfKind, AT_LEAST_ONE, COMMUNITIES } from '../../symbolic/attributes/communities.ts';
 import type { CommunityKind } from '../../symbolic/attributes/communities.ts';
 import { Ranges } from '../../symbolic/ranges.ts';

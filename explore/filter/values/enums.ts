@@ -1,5 +1,4 @@
-import { fixed } from './values.ts';
-import type { Fixed } from './values.ts';
+import { fixed, type Fixed } from './values.ts';
 
 /** By the start of their names, in the order of BIRD's numbers, which `<` and ranges can see. */
 const MEMBERS: Readonly<Record<string, string>> = {

@@ -5,8 +5,7 @@ import type { MaskItem } from '../../symbolic/attributes/path-tests.ts';
 import { INTEGERS, Ranges } from '../../symbolic/ranges.ts';
 import type { RouteSpace } from '../../symbolic/space.ts';
 import { CommunityList } from './community-list.ts';
-import { ERROR, LIST_TYPES, opaque, VOID } from './values.ts';
-import type { OperatorSite, Value } from './values.ts';
+import { ERROR, LIST_TYPES, opaque, VOID, type OperatorSite, type Value } from './values.ts';
 
 /** What an attribute of this type reads as when the route does not have it. */
 export function emptyValue(space: RouteSpace, type: string): Value {

@@ -1,8 +1,7 @@
 /** Sets, and the labels of a `case`, which BIRD keeps in the same kind of tree. */
 import type { Expression, SetItem, Interval } from '../../config/syntax.ts';
 import { pack } from '../../symbolic/attributes/communities.ts';
-import { LARGEST_INTEGER, Ranges } from '../../symbolic/ranges.ts';
-import type { Range } from '../../symbolic/ranges.ts';
+import { LARGEST_INTEGER, Ranges, type Range } from '../../symbolic/ranges.ts';
 import { extendedBlock } from '../operators/editing.ts';
 import type { NumberType, Value } from './values.ts';
 

@@ -1,9 +1,7 @@
 /** What an expression of a filter can come to, for all routes at once. */
-import { formatPrefix } from '../../../model/bgp.ts';
-import type { Prefix } from '../../../model/bgp.ts';
+import { formatPrefix, type Prefix } from '../../../model/bgp.ts';
 import type { Place } from '../../config/tokens.ts';
-import { FALSE, TRUE } from '../../symbolic/bdd.ts';
-import type { Bdd } from '../../symbolic/bdd.ts';
+import { FALSE, TRUE, type Bdd } from '../../symbolic/bdd.ts';
 import type { Theory } from '../../symbolic/attributes/facts.ts';
 import type { MaskItem, PathEnd, PathView } from '../../symbolic/attributes/path-tests.ts';
 import { maskKey, viewKey } from '../../symbolic/attributes/paths.ts';

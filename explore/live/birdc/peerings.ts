@@ -1,8 +1,6 @@
 /** A router's BGP peerings, from `show protocols all`. */
-import { USUAL_DIALECT } from '../../../codecs/bgp/open.ts';
-import type { Dialect } from '../../../codecs/bgp/open.ts';
-import { FAMILIES, formatAddress, parseAddress } from '../../../model/bgp.ts';
-import type { Family } from '../../../model/bgp.ts';
+import { USUAL_DIALECT, type Dialect } from '../../../codecs/bgp/open.ts';
+import { FAMILIES, formatAddress, parseAddress, type Family } from '../../../model/bgp.ts';
 import type { BirdControl } from '../../clone/control.ts';
 import type { Agreement } from '../../clone/speaker.ts';
 

@@ -1,16 +1,13 @@
 /** What a router, or a fork of it, has in its tables. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parsePrefix } from '../../../model/bgp.ts';
-import type { Route } from '../../../model/bgp.ts';
-import { quoteName } from '../../clone/control.ts';
-import type { BirdControl } from '../../clone/control.ts';
+import { parsePrefix, type Route } from '../../../model/bgp.ts';
+import { quoteName, type BirdControl } from '../../clone/control.ts';
 import type { Roa } from '../../config/syntax.ts';
 import { decodeTableDump } from '../../files/mrt.ts';
 import type { KnownRoas, Peering, Router } from '../../router.ts';
 import type { ForkedClone } from '../fork/index.ts';
-import { parseShownRoutes } from './shown-routes.ts';
-import type { ShownRoute } from './shown-routes.ts';
+import { parseShownRoutes, type ShownRoute } from './shown-routes.ts';
 
 /** The tables in which the peer's routes end up. */
 export function tablesOf(router: Router, peering: Peering): string[] {

@@ -4,8 +4,7 @@ import { allProcesses, fieldOf, readProcessFile, statOf } from '../../../runtime
 import { codeOf } from '../../../model/errors.ts';
 import { ANY_CHILD, SyscallFailed, SYSCALLS } from './linux/syscalls.ts';
 import { ControlledProcess } from './linux/controlled-process.ts';
-import { OPTIONS, Tracee } from './linux/tracee.ts';
-import type { Registers } from './linux/tracee.ts';
+import { OPTIONS, Tracee, type Registers } from './linux/tracee.ts';
 
 /** BIRD returns to its main loop far sooner. */
 const MOST_CALLS_BEFORE_POLL = 100_000;

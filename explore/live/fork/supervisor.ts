@@ -8,8 +8,7 @@ import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createBirpc } from 'birpc';
-import { FrozenRouter } from './frozen-router.ts';
-import type { FreezeRequest, RunningClone } from './frozen-router.ts';
+import { FrozenRouter, type FreezeRequest, type RunningClone } from './frozen-router.ts';
 
 export type SupervisorApi = typeof supervisor;
 

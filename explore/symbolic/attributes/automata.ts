@@ -1,7 +1,6 @@
 /** A test of an AS path or a list of communities is a small automaton. A witness is a word that suits them all. */
 import { Ranges } from '../ranges.ts';
-import { TooHard } from '../too-hard.ts';
-import type { StepBudget } from '../too-hard.ts';
+import { TooHard, type StepBudget } from '../too-hard.ts';
 
 const MOST_STATES = 20_000;
 /** A longer path or list would not fit in an ordinary UPDATE. */

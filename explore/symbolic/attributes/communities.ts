@@ -1,9 +1,7 @@
 /** The three kinds of community are numbered in one range, so that a filter may add up their counts. */
 import type { Attributes } from '../../../model/bgp.ts';
-import { counter, findWord, POSSIBLE_COUNTS } from './automata.ts';
-import type { Machine } from './automata.ts';
-import { describeMatch } from './facts.ts';
-import type { Answer, Theory } from './facts.ts';
+import { counter, findWord, POSSIBLE_COUNTS, type Machine } from './automata.ts';
+import { describeMatch, type Answer, type Theory } from './facts.ts';
 import { LARGEST_INTEGER, Ranges } from '../ranges.ts';
 import type { StepBudget } from '../too-hard.ts';
 

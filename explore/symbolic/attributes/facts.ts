@@ -1,8 +1,7 @@
 /** What a filter can ask about a route's attributes. Each fact is one variable of the decision diagrams. */
 import type { Route } from '../../../model/bgp.ts';
 import type { Place } from '../../config/tokens.ts';
-import { LARGEST_INTEGER } from '../ranges.ts';
-import type { Ranges } from '../ranges.ts';
+import { LARGEST_INTEGER, type Ranges } from '../ranges.ts';
 import type { StepBudget } from '../too-hard.ts';
 
 /** A route, with what it assumes about ROA tables whose contents we do not have. */

@@ -1,8 +1,6 @@
 /** The attributes that are one number each. */
-import { formatAddress } from '../../../model/bgp.ts';
-import type { Address, Attributes, Family } from '../../../model/bgp.ts';
-import { describeMatch } from './facts.ts';
-import type { Theory } from './facts.ts';
+import { formatAddress, type Address, type Attributes, type Family } from '../../../model/bgp.ts';
+import { describeMatch, type Theory } from './facts.ts';
 import { INTEGERS, LARGEST_INTEGER, Ranges } from '../ranges.ts';
 
 /** Stands for an attribute that the UPDATE leaves out. */

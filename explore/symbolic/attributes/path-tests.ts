@@ -1,6 +1,5 @@
 /** The tests that a filter can make of an AS path, each as an automaton that reads it hop by hop. */
-import { counter, machine, run } from './automata.ts';
-import type { Machine } from './automata.ts';
+import { counter, machine, run, type Machine } from './automata.ts';
 import { Ranges } from '../ranges.ts';
 
 /** One AS of a sequence, or a whole AS_SET. */

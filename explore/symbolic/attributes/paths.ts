@@ -2,13 +2,11 @@
 import type { AsPath, PathSegment } from '../../../model/bgp.ts';
 import { getOrInsert } from '../../../model/maps.ts';
 import { findWord, negated, run } from './automata.ts';
-import { describeMatch } from './facts.ts';
-import type { Answer, Theory } from './facts.ts';
+import { describeMatch, type Answer, type Theory } from './facts.ts';
 import { AS_RECEIVED, machineOf } from './path-tests.ts';
 import type { Hop, MaskItem, PathEnd, PathQuestion, PathTest, PathView } from './path-tests.ts';
 import { INTEGERS, LARGEST_INTEGER, Ranges } from '../ranges.ts';
-import { TooHard } from '../too-hard.ts';
-import type { StepBudget } from '../too-hard.ts';
+import { TooHard, type StepBudget } from '../too-hard.ts';
 
 /** Where a witness needs just some AS, it takes one that is set aside for examples (RFC 5398) if it can. */
 const EXAMPLE_NUMBERS = Ranges.between(64496n, 64511n);

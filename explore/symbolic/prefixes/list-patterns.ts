@@ -1,6 +1,5 @@
 import { getOrInsert } from '../../../model/maps.ts';
-import { FALSE } from '../bdd.ts';
-import type { Bdd } from '../bdd.ts';
+import { FALSE, type Bdd } from '../bdd.ts';
 import type { Pattern } from './patterns.ts';
 import type { Trie } from './trie.ts';
 

@@ -1,6 +1,5 @@
 /** BIRD's notation for a range of prefixes: `10.0.0.0/8{16,24}`. */
-import { ADDRESS_BITS, formatPrefix } from '../../../model/bgp.ts';
-import type { Prefix } from '../../../model/bgp.ts';
+import { ADDRESS_BITS, formatPrefix, type Prefix } from '../../../model/bgp.ts';
 
 /** The prefixes of these lengths that agree with `prefix` as far as both go. */
 export interface Pattern {

@@ -3,11 +3,9 @@
  * its next bit, so a diagram is a trie whose equal subtrees are shared, and every assignment is a valid prefix.
  * Where a prefix ends hangs a *leaf*: the condition on the route's attributes.
  */
-import { ADDRESS_BITS } from '../../../model/bgp.ts';
-import type { Family, Prefix } from '../../../model/bgp.ts';
+import { ADDRESS_BITS, type Family, type Prefix } from '../../../model/bgp.ts';
 import { getOrInsert } from '../../../model/maps.ts';
-import { FALSE, TRUE } from '../bdd.ts';
-import type { Bdd, Diagrams } from '../bdd.ts';
+import { FALSE, TRUE, type Bdd, type Diagrams } from '../bdd.ts';
 import type { Pattern } from './patterns.ts';
 import { Ranges } from '../ranges.ts';
 

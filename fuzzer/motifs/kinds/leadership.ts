@@ -2,8 +2,7 @@
 import type { Fault, Step } from '../../../model/sequence/sequence.ts';
 import { absenceOf, strainOf } from './nodes.ts';
 import { messageFaultAt } from './messages.ts';
-import type { Motif, Chooser } from '../motif.ts';
-import { after, at, on, release } from '../motif.ts';
+import { after, at, on, release, type Motif, type Chooser } from '../motif.ts';
 
 /**
  * Takes the leader away until a new one has been elected and has taken a write. Then brings the old one back, reads

@@ -2,8 +2,7 @@
 import type { NumberChange } from '../../../faults/kinds/rewrites.ts';
 import { MAX_UINT64 } from '../../../model/message.ts';
 import type { Fault, MessageTrigger, Step } from '../../../model/sequence/sequence.ts';
-import type { Motif, Chooser } from '../motif.ts';
-import { on } from '../motif.ts';
+import { on, type Motif, type Chooser } from '../motif.ts';
 
 const LONGEST_BURST = 40;
 

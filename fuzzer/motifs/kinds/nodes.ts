@@ -3,8 +3,7 @@ import { isSystemFault } from '../../../faults/descriptor.ts';
 import { drawableKinds, FAULTS } from '../../../faults/index.ts';
 import { rolesOf } from '../../../model/sequence/node-reference.ts';
 import type { Fault, Step } from '../../../model/sequence/sequence.ts';
-import type { Motif, Chooser } from '../motif.ts';
-import { after, at, on, release } from '../motif.ts';
+import { after, at, on, release, type Motif, type Chooser } from '../motif.ts';
 import { messageFaultAt } from './messages.ts';
 
 /** What a seed draws depends on these coming first. The other system faults follow, in the order of their list. */

@@ -1,6 +1,5 @@
 /** Setup motifs. They leave messages in flight, which arrive during the next motif. */
-import type { Motif } from '../motif.ts';
-import { after } from '../motif.ts';
+import { after, type Motif } from '../motif.ts';
 
 /** Holds one link while a client uses it. It may release the oldest messages, and leaves the rest to a later motif. */
 export const backlog: Motif = (chooser) => {

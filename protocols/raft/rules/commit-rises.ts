@@ -1,6 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { isAppend, isBelow, keyOf, Memory } from './rule.ts';
-import type { Rule, Sent } from './rule.ts';
+import { isAppend, isBelow, keyOf, Memory, type Rule, type Sent } from './rule.ts';
 
 /** Among one term's appends on one connection, the commit index never falls. Heartbeats may carry a lower one. */
 export class CommitRises implements Rule {

@@ -1,7 +1,6 @@
 import type { LogPosition } from '../../../model/message.ts';
 import type { Violation } from '../../../checker/oracle.ts';
-import { isBelow, keyOf, Memory } from './rule.ts';
-import type { Entry, Rule, Sent } from './rule.ts';
+import { isBelow, keyOf, Memory, type Entry, type Rule, type Sent } from './rule.ts';
 
 /** One of the entries that were sent for an index. */
 interface Version extends LogPosition {

@@ -1,6 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { keyOf, Memory } from './rule.ts';
-import type { Entry, Rule, Sent } from './rule.ts';
+import { keyOf, Memory, type Entry, type Rule, type Sent } from './rule.ts';
 
 /** An index and a term name one entry, whoever sends it. */
 export class EntriesAgree implements Rule {

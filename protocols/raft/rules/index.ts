@@ -8,8 +8,7 @@ import { EntriesAgree } from './entries-agree.ts';
 import { NoStaleAccept } from './no-stale-accept.ts';
 import { OneLeader } from './one-leader.ts';
 import { OneVote } from './one-vote.ts';
-import { isAppend } from './rule.ts';
-import type { Entry, Rule, Sent } from './rule.ts';
+import { isAppend, type Entry, type Rule, type Sent } from './rule.ts';
 
 export class RaftRules implements Invariants {
   /** The first violation of each rule, since one defect breaks a rule again with every message. */

@@ -1,6 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { isBelow, keyOf, Memory } from './rule.ts';
-import type { Rule, Sent } from './rule.ts';
+import { isBelow, keyOf, Memory, type Rule, type Sent } from './rule.ts';
 
 /** The requests that one reply could be answering, as far as they were delivered. */
 interface Candidates {

@@ -1,6 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { isAppend, keyOf, Memory } from './rule.ts';
-import type { Rule, Sent } from './rule.ts';
+import { isAppend, keyOf, Memory, type Rule, type Sent } from './rule.ts';
 
 /** Leaders in different terms at one moment are legal; two in one term never are. */
 export class OneLeader implements Rule {

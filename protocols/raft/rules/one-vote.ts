@@ -1,6 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { keyOf, Memory } from './rule.ts';
-import type { Rule, Sent } from './rule.ts';
+import { keyOf, Memory, type Rule, type Sent } from './rule.ts';
 
 /**
  * A voter grants one candidate in a term, however often it restarts. Asking for votes is not counted as a vote for

@@ -1,9 +1,7 @@
 import { count } from '../../../model/words.ts';
 import type { CampaignEntry, CampaignPage, PageLink, RoundRow, SearchYield } from '../data.ts';
-import { chart } from './chart.ts';
-import type { Dot } from './chart.ts';
-import { button, element, folded, note, row, section, table } from './dom.ts';
-import type { Child } from './dom.ts';
+import { chart, type Dot } from './chart.ts';
+import { button, element, folded, note, row, section, table, type Child } from './dom.ts';
 import { headlineWithoutFinding, masthead, particulars, replayHelp, verdictBadge } from './heading.ts';
 
 const ROWS_AT_A_TIME = 200;

@@ -1,7 +1,6 @@
 /** What the pages of rounds and of campaigns have in common. */
 import type { FindingFile, Heading, ShownFinding } from '../data.ts';
-import { element, folded } from './dom.ts';
-import type { Child } from './dom.ts';
+import { element, folded, type Child } from './dom.ts';
 
 const MODELS = new Map([
   ['network', 'no faults beyond what a network, a crash or a slow machine can do'],

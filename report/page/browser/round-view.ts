@@ -1,7 +1,6 @@
 import { count, seconds } from '../../../model/words.ts';
 import type { RoundFinding, RoundPage } from '../data.ts';
-import { element, fill, folded, note } from './dom.ts';
-import type { Child } from './dom.ts';
+import { element, fill, folded, note, type Child } from './dom.ts';
 import { DiagramView } from './diagram-view.ts';
 import { headlineWithoutFinding, masthead, particulars, replayHelp } from './heading.ts';
 

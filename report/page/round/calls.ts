@@ -1,12 +1,10 @@
 /** What clients asked of the nodes: the workload's operations, and HTTP requests. */
 import { join } from 'node:path';
 import { z } from 'zod';
-import { callsOf } from '../../../checker/calls.ts';
-import type { Call as HistoryCall } from '../../../checker/calls.ts';
+import { callsOf, type Call as HistoryCall } from '../../../checker/calls.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
 import type { RequestRecord } from '../../../model/records/trace.ts';
-import { describeOperation } from '../../../workloads/descriptions.ts';
-import type { Descriptions } from '../../../workloads/descriptions.ts';
+import { describeOperation, type Descriptions } from '../../../workloads/descriptions.ts';
 import { BUILT_IN_WORKLOADS } from '../../../workloads/workload-set.ts';
 import type { ClientCall } from '../data.ts';
 import { readRecords } from '../saved.ts';

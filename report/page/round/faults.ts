@@ -1,8 +1,7 @@
 /** Pairs the records of each fault on a node or link. */
 import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord, FaultStory } from '../../../model/records/fault-record.ts';
-import { includesRoute } from '../../../model/routes.ts';
-import type { Route } from '../../../model/routes.ts';
+import { includesRoute, type Route } from '../../../model/routes.ts';
 import { getOrInsert } from '../../../model/maps.ts';
 import type { Arrow, FaultSpan } from '../data.ts';
 

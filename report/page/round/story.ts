@@ -5,8 +5,7 @@ import type { MessageClass } from '../../../model/message.ts';
 import { count } from '../../../model/words.ts';
 import { getOrInsert } from '../../../model/maps.ts';
 import type { Arrow, Band, Caption, Span, Story, Timeline } from '../data.ts';
-import { causeOf, nameRoutes, routesOf, sentencesOf } from './faults.ts';
-import type { FaultPeriod } from './faults.ts';
+import { causeOf, nameRoutes, routesOf, sentencesOf, type FaultPeriod } from './faults.ts';
 
 export const MOST_CAPTIONS = 60;
 const MOST_NAMES = 3;

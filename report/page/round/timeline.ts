@@ -8,10 +8,8 @@ import { readTrace } from '../../trace/read.ts';
 import type { Note, Timeline } from '../data.ts';
 import { arrowsOf } from './arrows.ts';
 import { Bands } from './bands.ts';
-import { operationsOf, readHistory, requestsOf } from './calls.ts';
-import type { ShownOperation } from './calls.ts';
-import { periodsOf, spanOf } from './faults.ts';
-import type { FaultPeriod } from './faults.ts';
+import { operationsOf, readHistory, requestsOf, type ShownOperation } from './calls.ts';
+import { periodsOf, spanOf, type FaultPeriod } from './faults.ts';
 import { RecordWindow } from './record-window.ts';
 
 /** Of messages, and of each other kind of record. Far beyond this, a browser runs out of memory. */

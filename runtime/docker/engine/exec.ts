@@ -1,5 +1,4 @@
-import { PassThrough } from 'node:stream';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { aborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';

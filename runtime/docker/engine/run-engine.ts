@@ -5,8 +5,7 @@ import type Docker from 'dockerode';
 import { EnvironmentError } from '../../../model/errors.ts';
 import type { Owner } from '../../host/workspace.ts';
 import { TOOLS_IMAGE } from '../setup/image.ts';
-import { demultiplex } from './exec.ts';
-import type { Output } from './exec.ts';
+import { demultiplex, type Output } from './exec.ts';
 
 export const RUN_LABEL = 'conan-proxy.run';
 export const OWNER_LABEL = 'conan-proxy.owner';

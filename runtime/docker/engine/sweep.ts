@@ -5,8 +5,7 @@ import { EnvironmentError, messageOf } from '../../../model/errors.ts';
 import type { Owner } from '../../host/workspace.ts';
 import { removeData } from '../setup/data.ts';
 import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
-import { OWNER_LABEL } from './run-engine.ts';
-import type { RunEngine } from './run-engine.ts';
+import { OWNER_LABEL, type RunEngine } from './run-engine.ts';
 
 const MOST_PASSES = 50;
 const PASS_INTERVAL_MS = 100;

@@ -1,9 +1,7 @@
 /** Gets the engine ready to run a deployment apart from the user's own containers and data. */
 import { writeFileSync } from 'node:fs';
-import { instancesOf } from '../../../deployment/deployment.ts';
-import type { ServiceSet } from '../../../deployment/deployment.ts';
-import { anchorsOf, PROXY_SERVICE } from '../../../deployment/isolation.ts';
-import type { IsolationPlan } from '../../../deployment/isolation.ts';
+import { instancesOf, type ServiceSet } from '../../../deployment/deployment.ts';
+import { anchorsOf, PROXY_SERVICE, type IsolationPlan } from '../../../deployment/isolation.ts';
 import { networksOf } from '../../../deployment/service.ts';
 import { unlessAborted } from '../../../model/abort.ts';
 import type { Link } from '../../../model/cluster.ts';
@@ -14,11 +12,9 @@ import { withMonitorAddress } from '../../network/monitor-address.ts';
 import { Subnet } from '../../network/subnet.ts';
 import type { StartOptions } from '../../runtime.ts';
 import type { ComposeCli } from '../engine/compose-cli.ts';
-import { labelsOf } from '../engine/run-engine.ts';
-import type { RunEngine } from '../engine/run-engine.ts';
+import { labelsOf, type RunEngine } from '../engine/run-engine.ts';
 import { sweep } from '../engine/sweep.ts';
-import { MEMORY_FOLDER, planData } from './data.ts';
-import type { DataPlan } from './data.ts';
+import { MEMORY_FOLDER, planData, type DataPlan } from './data.ts';
 import { resolveDestinations } from './destinations.ts';
 import { loadFirewall } from './firewall.ts';
 import { ensureToolsImage, presentImages, TOOLS_IMAGE, toolsPlatform } from './image.ts';

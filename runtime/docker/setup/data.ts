@@ -2,8 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type Docker from 'dockerode';
-import { instancesOf } from '../../../deployment/deployment.ts';
-import type { ServiceSet } from '../../../deployment/deployment.ts';
+import { instancesOf, type ServiceSet } from '../../../deployment/deployment.ts';
 import { volumeCopyName } from '../../../deployment/isolation.ts';
 import { allEnded } from '../../../model/abort.ts';
 import { BindCopies } from '../../data/bind-copies.ts';
@@ -11,8 +10,7 @@ import type { Owner } from '../../host/workspace.ts';
 import type { StartOptions } from '../../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from '../engine/engine.ts';
 import { outputIn } from '../engine/exec.ts';
-import { labelsOf, RUN_LABEL } from '../engine/run-engine.ts';
-import type { RunEngine } from '../engine/run-engine.ts';
+import { labelsOf, RUN_LABEL, type RunEngine } from '../engine/run-engine.ts';
 
 /** A tmpfs is emptied when its last user stops, as at a member's restart. So the proxy keeps each mounted here. */
 export const MEMORY_FOLDER = '/memory';

@@ -1,10 +1,8 @@
 /** The run has no resolver for outside names, so those in `x-conan.reach` are looked up beforehand. */
 import { isIPv4 } from 'node:net';
 import type { Deployment } from '../../../deployment/deployment.ts';
-import { isDestination } from '../../../deployment/reach.ts';
-import type { ResolvedDestination } from '../../../deployment/reach.ts';
-import { labelsOf } from '../engine/run-engine.ts';
-import type { RunEngine } from '../engine/run-engine.ts';
+import { isDestination, type ResolvedDestination } from '../../../deployment/reach.ts';
+import { labelsOf, type RunEngine } from '../engine/run-engine.ts';
 
 const LOOK_UP = `
   const { lookup } = require('node:dns/promises');

@@ -8,12 +8,10 @@ import type { Cluster } from '../../../deployment/deployment.ts';
 import { anchorOf, isAnchored, PROXY_SERVICE } from '../../../deployment/isolation.ts';
 import { unlessAborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
-import { interceptionRules, wire } from '../../network/wiring.ts';
-import type { Addresses } from '../../network/wiring.ts';
+import { interceptionRules, wire, type Addresses } from '../../network/wiring.ts';
 import type { Testbed, TestbedOptions } from '../../runtime.ts';
 import { nftIn, startIn } from '../engine/exec.ts';
-import { SERVICE_LABEL } from '../engine/run-engine.ts';
-import type { RunEngine } from '../engine/run-engine.ts';
+import { SERVICE_LABEL, type RunEngine } from '../engine/run-engine.ts';
 
 export async function startProxy(
   engine: RunEngine,

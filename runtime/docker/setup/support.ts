@@ -1,8 +1,7 @@
 /** What cannot run on Docker without reaching out of the run, to the user's own containers or network. */
 import type { Logger } from 'pino';
 import type { Cluster, Deployment } from '../../../deployment/deployment.ts';
-import { anchorsOf, PROXY_SERVICE } from '../../../deployment/isolation.ts';
-import type { IsolationPlan } from '../../../deployment/isolation.ts';
+import { anchorsOf, PROXY_SERVICE, type IsolationPlan } from '../../../deployment/isolation.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
 import { checkConfined } from '../../confinement.ts';
 import { BAD_REQUEST, ignoreStatus, NOT_FOUND, socketOf } from '../engine/engine.ts';

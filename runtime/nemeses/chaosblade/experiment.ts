@@ -11,8 +11,7 @@ import {
 } from '../../host/process-table.ts';
 import { OVERTIME_MS } from '../runtime-nemesis.ts';
 import { BladeFailed, callBlade } from './blade.ts';
-import { checkInReach, isInReach } from './reach.ts';
-import type { Reached } from './reach.ts';
+import { checkInReach, isInReach, type Reached } from './reach.ts';
 
 const RECORDS_FOLDER = 'experiments';
 

@@ -1,21 +1,16 @@
 /** Has ChaosBlade make the faults that it proves able to make on this engine. */
 import { anchorOf } from '../../../deployment/isolation.ts';
 import type { LastingFault } from '../../../faults/nemesis.ts';
-import { LOADS, unitOf } from '../../../faults/kinds/loads.ts';
-import type { Load } from '../../../faults/kinds/loads.ts';
+import { LOADS, unitOf, type Load } from '../../../faults/kinds/loads.ts';
 import type { Link } from '../../../model/cluster.ts';
 import { socketOf } from '../../docker/engine/engine.ts';
 import type { RunEngine } from '../../docker/engine/run-engine.ts';
-import { startConfined } from '../load/site.ts';
-import type { LoadSite } from '../load/site.ts';
-import { counted, NotMade } from '../runtime-nemesis.ts';
-import type { RuntimeNemesis, StopAndCount } from '../runtime-nemesis.ts';
+import { startConfined, type LoadSite } from '../load/site.ts';
+import { counted, NotMade, type RuntimeNemesis, type StopAndCount } from '../runtime-nemesis.ts';
 import { findBlade } from './blade.ts';
-import { create, destroy } from './experiment.ts';
-import type { Laboratory } from './experiment.ts';
+import { create, destroy, type Laboratory } from './experiment.ts';
 import { cpuWords, startLoad, workerOf } from './loads.ts';
-import { shapeTraffic } from './network.ts';
-import type { NetworkFault } from './network.ts';
+import { shapeTraffic, type NetworkFault } from './network.ts';
 import { reach } from './reach.ts';
 
 export class ChaosBlade implements RuntimeNemesis {

@@ -4,15 +4,12 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { MEGABYTE } from '../../../faults/kinds/loads.ts';
-import type { Load } from '../../../faults/kinds/loads.ts';
+import { MEGABYTE, type Load } from '../../../faults/kinds/loads.ts';
 import { attempt } from '../../../model/errors.ts';
 import { HEADROOM_BYTES, spareMemoryOf } from '../load/docker-site.ts';
 import { fieldOf, readProcessFile, signalAll, statOf, withDescendants } from '../../host/process-table.ts';
-import { NotMade } from '../runtime-nemesis.ts';
-import type { StopAndCount } from '../runtime-nemesis.ts';
-import { create, destroy, processesOf } from './experiment.ts';
-import type { Experiment, Laboratory } from './experiment.ts';
+import { NotMade, type StopAndCount } from '../runtime-nemesis.ts';
+import { create, destroy, processesOf, type Experiment, type Laboratory } from './experiment.ts';
 import { isInReach, reach } from './reach.ts';
 
 /** Its CPU and memory workers measure for a second before they begin. */
@@ -103,7 +100,8 @@ async function watch(experiment: Experiment, kind: Load['kind']): Promise<StopAn
     await destroy(experiment);
     throw new NotMade("blade's worker ended at once");
   }
-  if (kind === 'memory-load') offerToKiller(worker);
+  // If memory runs out, the kernel must pick the worker and not the node. The watch sees if it is gone already.
+  if (kind === 'memory-load') attempt(() => writeFileSync(`/proc/${worker}/oom_score_adj`, '1000'));
   // The worker dies with the node, and its figures with it.
   let consumed = 0;
   const sample = (): number => (consumed = Math.max(consumed, GAUGES[kind].read(worker)));
@@ -127,10 +125,4 @@ async function watch(experiment: Experiment, kind: Load['kind']): Promise<StopAn
     await sleep(SAMPLE_MS / 4);
   }
   return end;
-}
-
-/** If memory runs out, the kernel must pick the worker and not the node. */
-function offerToKiller(worker: number): void {
-  // If it is gone already, the watch will see that.
-  attempt(() => writeFileSync(`/proc/${worker}/oom_score_adj`, '1000'));
 }

@@ -3,10 +3,8 @@ import type { FaultOf } from '../../../faults/descriptor.ts';
 import type { networkDelay, networkLoss } from '../../../faults/kinds/network.ts';
 import type { Link } from '../../../model/cluster.ts';
 import { execute, findProgram } from '../../host/programs.ts';
-import { NotMade } from '../runtime-nemesis.ts';
-import type { StopAndCount } from '../runtime-nemesis.ts';
-import { create, destroy } from './experiment.ts';
-import type { Experiment, Laboratory } from './experiment.ts';
+import { NotMade, type StopAndCount } from '../runtime-nemesis.ts';
+import { create, destroy, type Experiment, type Laboratory } from './experiment.ts';
 import type { Reached } from './reach.ts';
 
 /** The handle that blade gives the queue into which its filters lead. */

@@ -1,14 +1,12 @@
 /** Loads on Docker, through the engine's API alone, so that they work on a remote engine too. */
 import type Docker from 'dockerode';
-import { MEGABYTE } from '../../../faults/kinds/loads.ts';
-import type { Load } from '../../../faults/kinds/loads.ts';
+import { MEGABYTE, type Load } from '../../../faults/kinds/loads.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { ignoreStatus, NOT_FOUND } from '../../docker/engine/engine.ts';
 import type { RunEngine } from '../../docker/engine/run-engine.ts';
 import { evaluating } from '../../host/programs.ts';
 import { NotMade } from '../runtime-nemesis.ts';
-import { coreFor, CPU_WEIGHT } from './site.ts';
-import type { LoadSite, Worker } from './site.ts';
+import { coreFor, CPU_WEIGHT, type LoadSite, type Worker } from './site.ts';
 
 const USUAL_CPU_SHARES = 1024;
 

@@ -8,8 +8,7 @@ import { codeOf } from '../../../model/errors.ts';
 import { fieldOf } from '../../host/process-table.ts';
 import { execute, exitOf, killGroup, launch, ProgramFailed, requireProgram } from '../../host/programs.ts';
 import { NotMade } from '../runtime-nemesis.ts';
-import { coreFor, CPU_WEIGHT } from './site.ts';
-import type { LoadSite, Worker } from './site.ts';
+import { coreFor, CPU_WEIGHT, type LoadSite, type Worker } from './site.ts';
 
 /** Each step of niceness takes a fifth from a weight. */
 const NICENESS = Math.round(Math.log(CPU_WEIGHT) / Math.log(1.25));

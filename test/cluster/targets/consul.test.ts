@@ -1,7 +1,6 @@
 /** Faults on real Consul servers. What each fault did is read from the servers' own logs. */
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import type { TestContext } from 'vitest';
+import { expect, test, type TestContext } from 'vitest';
 import { stringify } from 'yaml';
 import { makeCertificates } from '../../support/certificates.ts';
 import { untilItHappens } from '../../support/chance.ts';

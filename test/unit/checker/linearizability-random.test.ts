@@ -5,8 +5,7 @@ import { problemOf, shapeOf } from '../../../checker/linearizability/solver/prob
 import { search } from '../../../checker/linearizability/solver/search.ts';
 import { decideUnique } from '../../../checker/linearizability/solver/unique.ts';
 import { Random } from '../../../model/random.ts';
-import { bruteForce, operationsOf, simulate } from '../../support/histories.ts';
-import type { Simulation } from '../../support/histories.ts';
+import { bruteForce, operationsOf, simulate, type Simulation } from '../../support/histories.ts';
 
 const SEEDS = Number(process.env.SEEDS ?? 3000);
 const UNLIMITED = { moves: Infinity, bytes: Infinity, deadline: Infinity };

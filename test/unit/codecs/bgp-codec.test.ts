@@ -6,8 +6,7 @@ import { decode } from '../../../api/offline/decode.ts';
 import { decodeAttributes } from '../../../codecs/bgp/attributes.ts';
 import { encodeMessage, HEADER_BYTES, KEEPALIVE, MessageSplitter } from '../../../codecs/bgp/framing.ts';
 import { bgpCodec } from '../../../codecs/bgp/index.ts';
-import { decodeOpen, encodeOpen, USUAL_DIALECT } from '../../../codecs/bgp/open.ts';
-import type { Open } from '../../../codecs/bgp/open.ts';
+import { decodeOpen, encodeOpen, USUAL_DIALECT, type Open } from '../../../codecs/bgp/open.ts';
 import { ReceivedRoutes } from '../../../codecs/bgp/received-routes.ts';
 import { decodeUpdate, encodeAnnouncements, encodeWithdrawals } from '../../../codecs/bgp/update.ts';
 import type { Frame } from '../../../codecs/codec.ts';
@@ -20,8 +19,8 @@ import {
   parsePrefix,
   pathOf,
   prefixOf,
+  type Route,
 } from '../../../model/bgp.ts';
-import type { Route } from '../../../model/bgp.ts';
 import { recordMessage } from '../../../model/records/trace.ts';
 import { encodeAttributes, encodeEndOfTable, encodeNotification } from '../../support/bgp-wire.ts';
 import { feed, forwarded, messagesIn, SEEDED, splittings, warningsIn } from '../../support/codecs.ts';

@@ -6,8 +6,7 @@ import { listPatterns } from '../../../explore/symbolic/prefixes/list-patterns.t
 import type { Pattern } from '../../../explore/symbolic/prefixes/patterns.ts';
 import { Ranges } from '../../../explore/symbolic/ranges.ts';
 import { Trie } from '../../../explore/symbolic/prefixes/trie.ts';
-import { covers, prefixOf } from '../../../model/bgp.ts';
-import type { Prefix } from '../../../model/bgp.ts';
+import { covers, prefixOf, type Prefix } from '../../../model/bgp.ts';
 
 const BITS = 6;
 const prefixAt = (index: number, length: number) =>

@@ -7,8 +7,7 @@ import { OutFolder } from '../../../points/out-folder.ts';
 import { ProgressLine } from '../../../report/text/progress-line.ts';
 import { cli, startCli } from '../../support/cli.ts';
 import { folderWith, parseJsonLines, ROOT } from '../../support/files.ts';
-import { byMarks, startModelServer } from '../../support/model-server.ts';
-import type { Reaction } from '../../support/model-server.ts';
+import { byMarks, startModelServer, type Reaction } from '../../support/model-server.ts';
 
 const SOURCE = `package raft
 

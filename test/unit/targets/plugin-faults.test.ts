@@ -11,7 +11,7 @@ import { Random } from '../../../model/random.ts';
 import { STRATEGIES } from '../../../model/records/campaign.ts';
 import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
 import { openCatalogue } from '../../../targets/catalogue.ts';
-import { faultsOf } from '../../../targets/faults.ts';
+import { faultsOf } from '../../../targets/target.ts';
 import { ROOT } from '../../support/files.ts';
 
 const FLOOD = readFileSync(join(ROOT, 'examples/etcd/flood.mjs'), 'utf8');

@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { closeSync, openSync, readSync, writeSync } from 'node:fs';
-import { SyscallFailed, syscall, SYSCALLS } from './syscalls.ts';
-import type { Argument, SyscallName } from './syscalls.ts';
-import { OPTIONS } from './tracee.ts';
-import type { Registers, Tracee } from './tracee.ts';
+import { SyscallFailed, syscall, SYSCALLS, type Argument, type SyscallName } from './syscalls.ts';
+import { OPTIONS, type Registers, type Tracee } from './tracee.ts';
 
 const SYSCALL_INSTRUCTION_BYTES = 2;
 

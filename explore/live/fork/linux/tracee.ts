@@ -1,6 +1,5 @@
 /** A process under ptrace. Every method but `seize` starts and ends with the process stopped. */
-import { ANY_CHILD, int32, syscall } from './syscalls.ts';
-import type { Argument } from './syscalls.ts';
+import { ANY_CHILD, int32, syscall, type Argument } from './syscalls.ts';
 
 const REQUESTS = {
   getRegisters: 12,

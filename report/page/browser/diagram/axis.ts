@@ -1,5 +1,4 @@
-import { scaleLinear } from 'd3-scale';
-import type { ScaleLinear } from 'd3-scale';
+import { scaleLinear, type ScaleLinear } from 'd3-scale';
 import type { Caption, Timeline } from '../../data.ts';
 
 /** The extra room before each moment of the story: as much as 64 ms get. */

@@ -1,17 +1,12 @@
 /** The space-time diagram: a canvas that zooms and pans along the time axis. */
 import { select } from 'd3-selection';
-import { zoom, zoomIdentity } from 'd3-zoom';
-import type { D3ZoomEvent, ZoomTransform } from 'd3-zoom';
+import { zoom, zoomIdentity, type D3ZoomEvent, type ZoomTransform } from 'd3-zoom';
 import type { Span, Timeline } from '../../data.ts';
 import { element } from '../dom.ts';
-import { Drawing, GUTTER } from './drawing.ts';
-import type { Picture } from './drawing.ts';
-import { clock, labelOf, placeOf, timeOf } from '../item.ts';
-import type { Item } from '../item.ts';
-import { layOut } from './layout.ts';
-import type { DiagramLayout } from './layout.ts';
-import { labelArrows, paintArrows } from './paint-arrows.ts';
-import type { ArrowsInView } from './paint-arrows.ts';
+import { Drawing, GUTTER, type Picture } from './drawing.ts';
+import { clock, labelOf, placeOf, timeOf, type Item } from '../item.ts';
+import { layOut, type DiagramLayout } from './layout.ts';
+import { labelArrows, paintArrows, type ArrowsInView } from './paint-arrows.ts';
 import { paintFaults, paintGutter, paintLane } from './paint-lanes.ts';
 import { paintRuler } from './paint-ruler.ts';
 import { paintStory } from './paint-story.ts';

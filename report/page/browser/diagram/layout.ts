@@ -3,8 +3,7 @@ import { group } from 'd3-array';
 import type { Arrow, Band, ClientCall, Note, Span, FaultSpan } from '../../data.ts';
 import type { Picture } from './drawing.ts';
 import type { Item } from '../item.ts';
-import { Track } from './track.ts';
-import type { Placed } from './track.ts';
+import { Track, type Placed } from './track.ts';
 
 export const RULER_HEIGHT = 24;
 export const ROW_HEIGHT = 18;

@@ -1,10 +1,8 @@
 /** Paints the messages, in as much detail as there is room for. */
 import { max, pairs, range, sort } from 'd3-array';
-import { between, distanceToLine, GUTTER } from './drawing.ts';
-import type { Drawing, Position } from './drawing.ts';
+import { between, distanceToLine, GUTTER, type Drawing, type Position } from './drawing.ts';
 import { labelOf } from '../item.ts';
-import { BAND_HEIGHT } from './layout.ts';
-import type { DiagramLayout, PlacedArrow } from './layout.ts';
+import { BAND_HEIGHT, type DiagramLayout, type PlacedArrow } from './layout.ts';
 import { colourOf, COLOURS, familyOf } from './palette.ts';
 
 /** Beyond this many in view, traffic becomes shading, and only what was faulted or is evidence stays an arrow. */

@@ -1,11 +1,8 @@
 /** Paints what belongs to one node: its faults, roles, log lines and clients. */
 import type { ClientCall, FaultSpan } from '../../data.ts';
-import { GUTTER, NARROWEST_BAR } from './drawing.ts';
-import type { Box, Drawing, Lettering } from './drawing.ts';
-import { labelOf } from '../item.ts';
-import type { Item } from '../item.ts';
-import { BAND_HEIGHT, LOG_HEIGHT, ROW_HEIGHT } from './layout.ts';
-import type { NodeLane } from './layout.ts';
+import { GUTTER, NARROWEST_BAR, type Box, type Drawing, type Lettering } from './drawing.ts';
+import { labelOf, type Item } from '../item.ts';
+import { BAND_HEIGHT, LOG_HEIGHT, ROW_HEIGHT, type NodeLane } from './layout.ts';
 import { COLOURS, OUTCOME_COLOURS, ROLE_COLOURS } from './palette.ts';
 import type { Placed, Track } from './track.ts';
 

@@ -1,7 +1,6 @@
 import { tickStep } from 'd3-array';
 import { seconds } from '../../../../model/words.ts';
-import { GUTTER } from './drawing.ts';
-import type { Drawing } from './drawing.ts';
+import { GUTTER, type Drawing } from './drawing.ts';
 import { RULER_HEIGHT } from './layout.ts';
 import { COLOURS } from './palette.ts';
 

@@ -1,8 +1,6 @@
 import type { Caption } from '../../data.ts';
-import { GUTTER } from './drawing.ts';
-import type { Drawing } from './drawing.ts';
-import { BAND_HEIGHT, MARGIN } from './layout.ts';
-import type { NodeLane } from './layout.ts';
+import { GUTTER, type Drawing } from './drawing.ts';
+import { BAND_HEIGHT, MARGIN, type NodeLane } from './layout.ts';
 import { COLOURS, ROLE_COLOURS } from './palette.ts';
 
 const RADIUS = 10;

@@ -1,7 +1,5 @@
-import { button, element, row } from '../dom.ts';
-import type { Child } from '../dom.ts';
-import { labelOf, placeOf, recordsOf } from '../item.ts';
-import type { Item } from '../item.ts';
+import { button, element, row, type Child } from '../dom.ts';
+import { labelOf, placeOf, recordsOf, type Item } from '../item.ts';
 
 const LONGEST_TITLE = 80;
 /** An append can carry thousands of entries. */

@@ -1,9 +1,7 @@
 /** What is in view, as text: for reading the logs beside the messages, and for the keyboard. */
 import type { Span, Timeline } from '../../data.ts';
-import { button, element, note, row, table } from '../dom.ts';
-import type { Child } from '../dom.ts';
-import { clock, labelOf, placeOf, timeOf } from '../item.ts';
-import type { Item } from '../item.ts';
+import { button, element, note, row, table, type Child } from '../dom.ts';
+import { clock, labelOf, placeOf, timeOf, type Item } from '../item.ts';
 
 const MOST_ROWS = 300;
 

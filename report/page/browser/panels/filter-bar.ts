@@ -1,8 +1,7 @@
 import type { Arrow, Timeline } from '../../data.ts';
 import { colourOf, familyOf } from '../diagram/palette.ts';
 import { checkbox, element } from '../dom.ts';
-import { labelOf, recordsOf } from '../item.ts';
-import type { Item } from '../item.ts';
+import { labelOf, recordsOf, type Item } from '../item.ts';
 
 /** A long run is too much to search at every key. */
 const TYPING_PAUSE_MS = 200;
