@@ -40,7 +40,7 @@ export class TraceSender {
   catchUp(): number {
     const { proxy } = this.parts;
     const isCommandBehind = this.#unconfirmedBytes > this.limits.unconfirmedBytes;
-    if (!isCommandBehind) void this.#sendSettled().then((count) => this.#goOnAfter(count));
+    if (!isCommandBehind) void this.#sendComplete().then((count) => this.#goOnAfter(count));
     proxy.tracer.pack();
     // Records that wait for long leave their garbage where V8 seldom looks.
     keepHeapTight(proxy.tracer.packedBytes > 0);
@@ -53,8 +53,8 @@ export class TraceSender {
     const { tracer } = this.parts.proxy;
     clearInterval(this.#timer);
     do {
-      tracer.settleAll();
-      await this.#sendSettled();
+      tracer.completeAll();
+      await this.#sendComplete();
     } while (tracer.backlog > 0);
   }
 
@@ -64,8 +64,8 @@ export class TraceSender {
   }
 
   /** Resolves with the number of records, once they are written. */
-  async #sendSettled(): Promise<number> {
-    const records = this.parts.proxy.tracer.takeSettled();
+  async #sendComplete(): Promise<number> {
+    const records = this.parts.proxy.tracer.takeComplete();
     if (records.length + this.#history.length === 0) return 0;
     records.forEach(this.parts.onRecord);
     const [trace, count] = [encodeTrace(records), records.length];

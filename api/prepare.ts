@@ -1,4 +1,4 @@
-/** What every command that starts a cluster does first. All bad input is found here, before anything starts. */
+/** What every command that starts a cluster does first. Input is checked here, before any round starts. */
 import { randomInt } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';

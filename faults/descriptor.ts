@@ -39,11 +39,11 @@ export interface FaultDescriptor<Kind extends string = string, Settings = Readon
   // What it needs. The search asks before it has drawn any settings.
 
   /** `network` if absent. Where it depends on what is not yet known, it is the strongest that may be needed. */
-  readonly model?: FaultModel | Asked<Settings, FaultModel>;
+  readonly model?: FaultModel | Bivariant<Settings, FaultModel>;
   /** Why it cannot be injected at a trigger, if it cannot. */
   misfit?(when: Trigger, settings?: Settings): string | undefined;
   /** Why a protocol's transport does not allow it, if that is known before any message is seen. */
-  readonly obstacle?: Asked<Settings, string | undefined>;
+  readonly obstacle?: Bivariant<Settings, string | undefined>;
   /** Set if it does nothing to a protocol that we cannot read. */
   readonly needsDecoding?: boolean;
   /** Set if no member would feel it with its data in memory. */
@@ -78,7 +78,7 @@ export interface FaultDescriptor<Kind extends string = string, Settings = Readon
 }
 
 /** Taken from a method, so that descriptors with different settings fit into one list. */
-type Asked<Settings, Answer> = {
+type Bivariant<Settings, Answer> = {
   ask(when: Trigger, transport: Transport, settings?: Settings): Answer;
 }['ask'];
 

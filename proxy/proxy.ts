@@ -82,7 +82,7 @@ export class Proxy {
         flight.record.deliveredMs = this.tracer.now();
         this.statusTracker.delivered(flight);
       },
-      settle: ({ record }) => this.tracer.settle(record),
+      complete: ({ record }) => this.tracer.complete(record),
       latencyOf: (node) => this.network.latencyOf(node),
       crossing: (pipe, piece) => this.network.crossing(pipe, piece),
       unreadable: (from, to, cause) => this.#noteUnreadable(from, to, cause),

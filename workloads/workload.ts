@@ -6,7 +6,7 @@ import type { Observations } from '../model/records/observations.ts';
 
 export interface Workload {
   readonly generator: GeneratorFactory;
-  /** By `f`: those that it adds. Its generator may also draw those of other workloads. */
+  /** The operations that it adds, by name (Jepsen's `f`). Its generator may also draw those of other workloads. */
   readonly operations?: Readonly<Record<string, OperationKind>>;
   /** By name. Each sees every round, and picks out the operations that it judges. */
   readonly checks?: Readonly<Record<string, WorkloadCheck>>;

@@ -44,7 +44,7 @@ export class Cut {
   }
 
   /** Leaves a dialer without an answer until it gives up, or until a reset at the mending makes it dial again. */
-  ignore(dialer: Socket): void {
+  leaveUnanswered(dialer: Socket): void {
     this.connections++;
     this.#unanswered.add(dialer);
     dialer.on('end', () => dialer.destroy()).on('close', () => this.#unanswered.delete(dialer));

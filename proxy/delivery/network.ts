@@ -60,7 +60,7 @@ export class Network {
   /** Whether a new connection may be made. A handshake needs both directions. */
   admits({ dialer, listener }: Link, socket: Socket): boolean {
     const cut = this.#cutOn({ from: dialer, to: listener }) ?? this.#cutOn({ from: listener, to: dialer });
-    cut?.ignore(socket);
+    cut?.leaveUnanswered(socket);
     return !cut;
   }
 

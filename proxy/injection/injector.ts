@@ -59,7 +59,7 @@ export class Injector {
   readonly #holds = new Set<Hold>();
   readonly #timers = new Timers();
   readonly #operations = new Set<Promise<void>>();
-  /** Its number in the trace, which leaves out that of the first injection. */
+  /** Its number in the trace. Undefined for the first injection. */
   readonly #tag: Cause['injection'];
   /** The system faults that have started, and have yet to take hold. */
   readonly #takingHold = new Set<Promise<void>>();

@@ -2,10 +2,10 @@ import { aborted } from '../../model/abort.ts';
 
 /** The time from a system fault's start until it is to be undone. */
 export class FaultLifetime {
-  readonly #holding = new AbortController();
+  readonly #takingEffect = new AbortController();
   readonly #ending = new AbortController();
   /** Resolves once the fault has taken hold. */
-  readonly held = aborted(this.#holding.signal);
+  readonly inEffect = aborted(this.#takingEffect.signal);
   /** Resolves when the fault is to end: after its time, by a later step, or by healing. */
   readonly over = aborted(this.#ending.signal);
   /** When the fault began to last, on the trace's clock. */
@@ -26,7 +26,7 @@ export class FaultLifetime {
   }
 
   tookHold(): void {
-    this.#holding.abort();
+    this.#takingEffect.abort();
   }
 
   /** Says that the fault has taken hold, and waits until it is over. Its time counts from here. */

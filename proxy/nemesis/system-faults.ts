@@ -97,7 +97,7 @@ export class SystemFaults {
       });
     const running: Running = { fault, subject, lifetime, undone };
     this.#running.add(running);
-    return lifetime.held;
+    return lifetime.inEffect;
   }
 
   /** Ends every fault of one injection, and waits until all are undone. */

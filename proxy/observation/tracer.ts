@@ -14,7 +14,7 @@ export class Tracer {
   /** The older records of a long wait. A page is compressed if all its records were complete. */
   readonly #pages: (TraceRecord[] | Buffer)[] = [];
   readonly #latest: TraceRecord[] = [];
-  readonly #unsettled = new Set<TraceRecord>();
+  readonly #incomplete = new Set<TraceRecord>();
   #backlog = 0;
   #packedBytes = 0;
 
@@ -35,23 +35,23 @@ export class Tracer {
   add(record: TraceRecord): void {
     this.#latest.push(record);
     this.#backlog++;
-    if (record.kind === 'message') this.#unsettled.add(record);
+    if (record.kind === 'message') this.#incomplete.add(record);
   }
 
   addFault(record: Omit<FaultRecord, 'kind' | 'ms'>): void {
     this.add({ kind: 'fault', ms: this.now(), ...record });
   }
 
-  settle(record: TraceRecord): void {
-    this.#unsettled.delete(record);
+  complete(record: TraceRecord): void {
+    this.#incomplete.delete(record);
   }
 
-  settleAll(): void {
-    this.#unsettled.clear();
+  completeAll(): void {
+    this.#incomplete.clear();
   }
 
   /** Removes and returns the records that are complete; after `pack`, a page at a time. */
-  takeSettled(): TraceRecord[] {
+  takeComplete(): TraceRecord[] {
     const oldest = this.#pages[0] ?? this.#latest;
     const records = Buffer.isBuffer(oldest) ? this.#unpack(oldest) : this.#takeFrom(oldest);
     if (Buffer.isBuffer(oldest) || oldest.length === 0) this.#pages.shift();
@@ -63,13 +63,13 @@ export class Tracer {
   pack(): void {
     while (this.#latest.length >= MOST_LOOSE_RECORDS + RECORDS_A_PAGE) {
       const page = this.#latest.splice(0, RECORDS_A_PAGE);
-      this.#pages.push(page.some((record) => this.#unsettled.has(record)) ? page : this.#packed(page));
+      this.#pages.push(page.some((record) => this.#incomplete.has(record)) ? page : this.#packed(page));
     }
   }
 
   #takeFrom(records: TraceRecord[]): TraceRecord[] {
-    const [firstUnsettled] = this.#unsettled;
-    const end = firstUnsettled ? records.indexOf(firstUnsettled) : -1;
+    const [firstIncomplete] = this.#incomplete;
+    const end = firstIncomplete ? records.indexOf(firstIncomplete) : -1;
     return records.splice(0, end < 0 ? Infinity : end);
   }
 

@@ -21,7 +21,7 @@ export interface Traffic {
   carry(flight: Flight, pipe: Pipe): void;
   delivered(flight: Flight): void;
   /** Nothing more will happen to a message. */
-  settle(flight: Flight): void;
+  complete(flight: Flight): void;
   latencyOf(node: string): Wait;
   /** The wait that partitions and bandwidth limits put on a piece, or with no piece, on the end of the stream. */
   crossing(pipe: Pipe, piece?: Piece): Wait;
@@ -88,7 +88,7 @@ export class Pipe {
 
   sever(flight: Flight): void {
     this.#isSevered = true;
-    this.traffic.settle(flight);
+    this.traffic.complete(flight);
     this.#release(flight);
   }
 
@@ -151,7 +151,7 @@ export class Pipe {
 
   #finish(flight: Flight, isDelivered: boolean, onDelivered?: () => void): void {
     if (isDelivered) this.traffic.delivered(flight);
-    this.traffic.settle(flight);
+    this.traffic.complete(flight);
     if (isDelivered) onDelivered?.();
   }
 
@@ -177,7 +177,7 @@ export class Pipe {
     }
     onDelivered?.();
     void after(written, () => {
-      this.traffic.settle(flight);
+      this.traffic.complete(flight);
       return void this.#release(flight);
     });
   }

@@ -24,7 +24,7 @@ async function stallSyncs({ node, forMs }: DiskStall, site: LoadSite): Promise<L
   const calls = SYNC_CALLS.join(',');
   const expressions = ['signal=none', `trace=${calls}`, `inject=${calls}:delay_enter=${limitMs * 1000}`];
   const args = ['-f', ...expressions.flatMap((each) => ['-e', each])];
-  const tracer = await site.startTracer(node, args, limitMs);
+  const tracer = await site.startStrace(node, args, limitMs);
 
   let output = '';
   const hasAttached = await new Promise((resolve) => {

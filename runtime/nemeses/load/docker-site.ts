@@ -47,7 +47,7 @@ export class DockerLoadSite implements LoadSite {
     return this.#startNode(args, await this.#placementOf(load));
   }
 
-  async startTracer(node: string, args: readonly string[], limitMs: number): Promise<Worker> {
+  async startStrace(node: string, args: readonly string[], limitMs: number): Promise<Worker> {
     const { id } = await this.engine.container(node);
     const placement = { PidMode: `container:${id}`, CapAdd: ['SYS_PTRACE'] };
     return this.#startNode(evaluating(new URL('tracer.js', import.meta.url), { args, limitMs }), placement);

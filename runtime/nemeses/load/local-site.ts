@@ -39,7 +39,7 @@ export class LocalLoadSite implements LoadSite {
   }
 
   /** It needs no time limit, since it ends with the node, which ends with us. */
-  async startTracer(node: string, args: readonly string[]): Promise<Worker> {
+  async startStrace(node: string, args: readonly string[]): Promise<Worker> {
     requireProgram('strace', ', and faults on system calls need it');
     const pids = await this.processesOf(node);
     if (pids.length === 0) throw new NotMade('the node is not running');

@@ -20,7 +20,7 @@ export interface LoadSite {
   /** Runs Node with these arguments beside the load's node. */
   startWorker(load: Load, args: readonly string[]): Promise<Worker>;
   /** Runs strace with these arguments on all of a node's processes. If we are killed, it ends within `limitMs`. */
-  startTracer(node: string, args: readonly string[], limitMs: number): Promise<Worker>;
+  startStrace(node: string, args: readonly string[], limitMs: number): Promise<Worker>;
 }
 
 /** Starts a load, and keeps its node confined for as long as it lasts. */

@@ -124,7 +124,7 @@ describe('a round', () => {
     const compose = etcd(context, withSettings({ output: { findings: ['elected leader'] } }));
     const { status, out } = await round(compose, 'local', `${A_DELAY}\n${A_SNAPSHOT}\n${A_RESTART}`);
     const { steps } = parse(readFileSync(join(out, 'findings/run-output-pattern.yml'), 'utf8'));
-    expect([status, steps]).toEqual([1, [{ ...parse(A_DELAY)[0], linger: '2s' }]]);
+    expect([status, steps]).toEqual([1, [{ ...parse(A_DELAY)[0], linger: '6s' }]]);
   });
 });
 

@@ -17,14 +17,14 @@ function fill(tracer: Tracer, count: number, unsettled: number[] = []) {
   return idsUpTo(count).map((id) => {
     const record = { kind: 'message', id, fields: { note: 'é\n' } };
     tracer.add(record);
-    if (!unsettled.includes(id)) tracer.settle(record);
+    if (!unsettled.includes(id)) tracer.complete(record);
     return record;
   });
 }
 
 function takeAllSettled(tracer: Tracer) {
   const taken = [];
-  for (let page = tracer.takeSettled(); page.length > 0; page = tracer.takeSettled()) taken.push(...page);
+  for (let page = tracer.takeComplete(); page.length > 0; page = tracer.takeComplete()) taken.push(...page);
   return taken;
 }
 
@@ -41,7 +41,7 @@ test('a packed backlog comes out whole and in order, each record with the fate t
       expect(taken.length).toBe(Math.min(...ids.slice(place)));
       expect(tracer.backlog).toBe(MANY - taken.length);
       records[id].deliveredMs = place;
-      tracer.settle(records[id]);
+      tracer.complete(records[id]);
     });
     expect(JSON.stringify([...taken, ...takeAllSettled(tracer)])).toBe(JSON.stringify(records));
     expect([tracer.backlog, tracer.packedBytes]).toEqual([0, 0]);

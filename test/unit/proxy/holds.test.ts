@@ -140,14 +140,14 @@ describe('a duplicate', () => {
 
   test('can come later, and its record waits to show when', async () => {
     const toy = await started('- { when: { at: before-leader-send }, inject: [duplicate: 1h] }');
-    toy.proxy.tracer.takeSettled();
+    toy.proxy.tracer.takeComplete();
     await toy.toN2(['append', 'a'], ['append', 'b']);
     toy.sockets.get('n1n2').end();
-    expect(toy.proxy.tracer.takeSettled()).toEqual([]);
+    expect(toy.proxy.tracer.takeComplete()).toEqual([]);
     await toy.proxy.injections.heal();
     await toy.arrival('n2', 'closed');
     expect(toy.received.n2).toEqual(['a', 'b', 'a', 'closed']);
-    const [a, b] = toy.proxy.tracer.takeSettled();
+    const [a, b] = toy.proxy.tracer.takeComplete();
     expect([a.deliveredMs < b.deliveredMs, b.deliveredMs < a.faults[0].deliveredMs]).toEqual([true, true]);
   });
 });

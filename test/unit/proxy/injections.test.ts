@@ -111,7 +111,7 @@ test('status and waits are up to date while the trace is held back', async () =>
     undefined,
   ]);
   expect(toy.agent.status()).toMatchObject({ leader: 'n2', members: [{ term: '2' }, { term: '3' }, {}] });
-  expect(toy.proxy.tracer.takeSettled()).not.toContainEqual(await elected);
+  expect(toy.proxy.tracer.takeComplete()).not.toContainEqual(await elected);
 });
 
 test('only so many finished injections are remembered, and every open one', async () => {

@@ -170,12 +170,12 @@ test('a drop by stall lets nothing more through, until healing closes the connec
 test('the trace keeps its order by waiting for a held message', async () => {
   const toy = await toyCluster('- { when: { at: before-follower-receive }, inject: [delay: 1h] }');
   await toy.start();
-  toy.proxy.tracer.takeSettled();
+  toy.proxy.tracer.takeComplete();
   await toy.send('n1', 'n2', 'append', 'a');
   await toy.send('n1', 'n2', 'append', 'b');
-  expect(toy.proxy.tracer.takeSettled()).toEqual([]);
+  expect(toy.proxy.tracer.takeComplete()).toEqual([]);
   await toy.proxy.injections.heal();
-  const [a, b] = toy.proxy.tracer.takeSettled();
+  const [a, b] = toy.proxy.tracer.takeComplete();
   expect([a.fields.label, b.fields.label]).toEqual(['a', 'b']);
   expect(a.deliveredMs).toBeGreaterThan(b.deliveredMs);
 });

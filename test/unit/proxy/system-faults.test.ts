@@ -157,9 +157,9 @@ describe('a partition', () => {
     const toy = await toyWith('partition: { node: n1 }');
     useFakeTimers('setTimeout', 'clearTimeout');
     await toy.send('n1', 'n2', 'append', 'lost');
-    expect(toy.proxy.tracer.takeSettled()).not.toContain(toy.recordOf('lost'));
+    expect(toy.proxy.tracer.takeComplete()).not.toContain(toy.recordOf('lost'));
     await vi.advanceTimersByTimeAsync(10_000);
-    expect(toy.proxy.tracer.takeSettled()).toContain(toy.recordOf('lost'));
+    expect(toy.proxy.tracer.takeComplete()).toContain(toy.recordOf('lost'));
     await toy.proxy.injections.heal();
     await toy.arrival('n2', 'closed');
     expect(toy.received.n2).toEqual(['closed']);
