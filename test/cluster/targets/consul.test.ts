@@ -138,7 +138,8 @@ async function replayUntil(context: TestContext, example: string, judge: (run: R
 // Now and then the cluster escapes, which takes a few seconds.
 test('the largest term leaves the cluster without a leader', (context) =>
   replayUntil(context, 'consul/term-overflow.yml', ({ status, output, result, messages, log }) => {
-    const lastLedMs = messages.findLast(({ message }) => message === 'heartbeat').ms;
+    // The first leader may be deposed before its first heartbeat.
+    const lastLedMs = messages.findLast(({ message }) => message === 'heartbeat')?.ms ?? 0;
     const isLeaderless = messages.at(-1).ms - lastLedMs > 10_000;
     const found = result.findings.map(({ check, model }) => `${check} ${model}`).sort();
     expect(found, output).toEqual(isLeaderless ? ['no-committed-write forged', 'no-leader forged'] : []);
