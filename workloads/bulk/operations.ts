@@ -21,6 +21,7 @@ export const operations: OperationKinds<BulkOperation, BulkClient> = {
       const failure = (await Promise.allSettled(writes)).find((result) => result.status === 'rejected');
       // One refusal says nothing of the other writes.
       if (failure) throw new Error(messageOf(failure.reason));
+      return undefined;
     },
   },
   compact: {

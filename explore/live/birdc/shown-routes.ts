@@ -26,8 +26,9 @@ export function parseShownRoutes(lines: Iterable<string>): ShownRoute[] {
   let prefix: Prefix | undefined;
   let details = '';
   const finish = (): void => {
-    if (head)
+    if (head) {
       routes.push({ ...head, attributes: getOrInsert(known, details, () => parseAttributes(details)) });
+    }
   };
   for (const line of lines) {
     if (line.startsWith('\t')) {

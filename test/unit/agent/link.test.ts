@@ -10,8 +10,9 @@ function cutInto(lengths: number[]) {
   return new Transform({
     readableObjectMode: true,
     transform(bytes, _, done) {
-      for (let at = 0; at < bytes.length;)
+      for (let at = 0; at < bytes.length;) {
         this.push(bytes.subarray(at, (at += lengths[turn++ % lengths.length])));
+      }
       done();
     },
   });
