@@ -80,11 +80,8 @@ export class Bands {
   }
 
   #changesOf(node: string, group: string): RoleChange[] {
-    return getOrInsert(
-      getOrInsert(this.#groups, group, () => new Map()),
-      node,
-      () => [],
-    );
+    const byNode = getOrInsert(this.#groups, group, () => new Map<string, RoleChange[]>());
+    return getOrInsert(byNode, node, () => []);
   }
 }
 
