@@ -1,5 +1,6 @@
 import type { Finding } from '../model/records/finding.ts';
 import type { Observations } from '../model/records/observations.ts';
+import type { Operations } from './linearizability/operations.ts';
 
 export type Violation = Omit<Finding, 'model'>;
 
@@ -21,6 +22,8 @@ export type Check = (observations: Observations, limits: Limits) => (Violation |
 export interface CheckContext extends Limits {
   /** The `f` of each kind of operation in the history that may have changed the key. */
   readonly writersOf: (key: string) => string[];
+  /** Of a history file: its operations as they were paired while it was read, with their line numbers. */
+  readonly paired?: Operations;
 }
 
 /** Evidence is for reading, so a long list is cut to its first few items. */

@@ -1,6 +1,6 @@
 import { callsOf, isOfClient } from '../checker/calls.ts';
 import type { WorkloadChecks } from '../checker/judge.ts';
-import type { Check, Doubt } from '../checker/oracle.ts';
+import type { Check, CheckContext, Doubt } from '../checker/oracle.ts';
 import type { HistoryEvent, Operation } from '../model/records/history.ts';
 import { WORKLOADS } from './index.ts';
 import type { OperationKind, Workload, WorkloadCheck } from './workload.ts';
@@ -45,7 +45,7 @@ export class WorkloadSet {
   }
 
   /** The checks that can read this history, and one more that names the operations which none of them judges. */
-  checksFor(history: readonly HistoryEvent[]): WorkloadChecks {
+  checksFor(history: readonly HistoryEvent[], paired?: CheckContext['paired']): WorkloadChecks {
     const misshapen = this.#misshapenIn(history);
     const readers = this.workloads.filter((each) => !operationsOf(each).some((f) => misshapen.has(f)));
     const chores = [...this.operations].filter(([, { access }]) => access === 'chore').map(([f]) => f);
@@ -58,7 +58,7 @@ export class WorkloadSet {
       .flatMap(({ checks = {} }) => Object.entries(checks))
       .map(([name, check]): [string, Check] => [
         name,
-        (seen, limits) => check(seen, { ...limits, writersOf }),
+        (seen, limits) => check(seen, { ...limits, writersOf, paired }),
       ]);
     const unjudged = (): Doubt[] => this.#unjudgedIn(history, judged, misshapen);
     return { checks: { ...Object.fromEntries(checks), 'unjudged operations': unjudged }, chores };

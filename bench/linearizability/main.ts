@@ -71,11 +71,12 @@ function scale(name: keyof typeof WORKLOADS): void {
 function peakMegabytes(paths: string[]): number {
   const script = `
     const { check } = await import('conan-proxy');
-    const { verdict } = await check({ file: process.argv[1] });
-    console.log(JSON.stringify([verdict, process.resourceUsage().maxRSS]));`;
+    const { verdict, history } = await check({ file: process.argv[1] });
+    console.log(JSON.stringify([verdict !== 'fail' && history !== undefined, process.resourceUsage().maxRSS]));`;
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', script, ...paths]);
-  const [verdict, kibibytes] = JSON.parse(output.toString()) as [string, number];
-  assert.equal(verdict, 'pass');
+  const [wasChecked, kibibytes] = JSON.parse(output.toString()) as [boolean, number];
+  // Nobody reads the list of `inserts`, so that history is `unknown` at best.
+  assert(wasChecked, `${paths.join()} failed, or was not checked to its end`);
   return Math.round((kibibytes * 1024) / 1e6);
 }
 

@@ -7,7 +7,7 @@ import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
-import { INTERRUPTED, type RunRecord, type Tally } from './run-record.ts';
+import { INTERRUPTED, type Judged, type RunRecord, type Tally } from './run-record.ts';
 import { saveDescriptions, saveObservations } from '../store/saved-round.ts';
 
 export interface Result extends Tally {
@@ -49,14 +49,14 @@ export function conclude(record: RunRecord, workloads: WorkloadSet): Result {
 
 /** `reason` is what stands in the way of a pass, other than a finding. */
 export function judgeRun(
-  { observations, harnessError }: Pick<RunRecord, 'observations' | 'harnessError'>,
+  { observations, harnessError, paired }: Judged,
   workloads: WorkloadSet,
   limits?: Limits,
 ): Judgement & Pick<Result, 'reason'> {
   // After a failure of ours, or of the start, nothing that the cluster did can be held against it.
   const isJudged = harnessError === undefined || harnessError === INTERRUPTED;
   const { findings, doubts } = isJudged
-    ? judge(observations, workloads.checksFor(observations.history), limits)
+    ? judge(observations, workloads.checksFor(observations.history, paired), limits)
     : { findings: [], doubts: [] };
   const reason = harnessError ?? doubts[0];
   // Some clusters verify no certificate, so an expired one is only named once something has gone wrong.

@@ -1,3 +1,4 @@
+import type { CheckContext } from '../../checker/oracle.ts';
 import type { Observations } from '../../model/records/observations.ts';
 import type { RunFolder } from '../store/run-folder.ts';
 
@@ -15,6 +16,9 @@ export interface RunRecord {
   readonly tally: Tally;
   readonly folder: RunFolder;
 }
+
+/** What a run is judged on, live or read back from its folder. */
+export type Judged = Pick<RunRecord, 'observations' | 'harnessError'> & Pick<CheckContext, 'paired'>;
 
 /** The `harnessError` after Ctrl-C. */
 export const INTERRUPTED = 'interrupted';

@@ -39,9 +39,9 @@ export async function checkFile(
 }
 
 async function checkHistory(file: string, limits: Limits, workloads: WorkloadSet): Promise<CheckResult> {
-  const { history, lineNumbers, counts } = await readHistoryFile(file, workloads);
-  const observations = { history, lineNumbers, crashes: [], model: 'network' } as const;
-  const judgement = judge(observations, workloads.checksFor(history), limits);
+  const { history, paired, counts } = await readHistoryFile(file, workloads);
+  const observations = { history, crashes: [], model: 'network' } as const;
+  const judgement = judge(observations, workloads.checksFor(history, paired), limits);
   const findings = judgement.findings.map(({ oracle, check, summary, evidence }) => ({
     oracle,
     check,

@@ -2,7 +2,6 @@ import { parseHistoryLine } from '../../checker/linearizability/history-line.ts'
 import { isKnown, isStrongLevel, Operations } from '../../checker/linearizability/operations.ts';
 import type { HistoryLine } from '../../checker/linearizability/operations.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
-import type { Observations } from '../../model/records/observations.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { readLines } from './read-lines.ts';
 
@@ -16,14 +15,15 @@ export interface HistoryCounts {
   readonly others: number;
 }
 
-interface HistoryFile extends Required<Pick<Observations, 'history' | 'lineNumbers'>> {
+interface HistoryFile {
+  readonly history: readonly HistoryEvent[];
+  readonly paired: Operations;
   readonly counts: HistoryCounts;
 }
 
 /** Reads a history that anybody may have written. A bad line is an `InputError` with its number. */
 export async function readHistoryFile(path: string, workloads: WorkloadSet): Promise<HistoryFile> {
   const history: HistoryEvent[] = [];
-  const lineNumbers: number[] = [];
   const paired = new Operations();
   let others = 0;
   await readLines(path, (text, line) => {
@@ -31,11 +31,10 @@ export async function readHistoryFile(path: string, workloads: WorkloadSet): Pro
     workloads.operations.get(event.f)?.validate?.(event);
     paired.add(event, line);
     history.push(event);
-    lineNumbers.push(line);
     if (event.type === 'invoke' && !(isKnown(event.f) && isStrongLevel(event.level))) others++;
   });
   const { byKey, leftOut } = paired.end();
   const operations = [...byKey.values()].reduce((sum, { length }) => sum + length, 0);
   const counts = { operations, keys: byKey.size, leftOut: Object.fromEntries(leftOut), others };
-  return { history, lineNumbers, counts };
+  return { history, paired, counts };
 }

@@ -11,7 +11,7 @@ import type { Observations } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { describePluginsPart, descriptionsSchema, type Descriptions } from '../../workloads/descriptions.ts';
 import { BUILT_IN_WORKLOADS, type WorkloadSet } from '../../workloads/workload-set.ts';
-import { INTERRUPTED, type RunRecord } from '../round/run-record.ts';
+import { INTERRUPTED, type Judged, type RunRecord } from '../round/run-record.ts';
 import { readHistoryFile, type HistoryCounts } from './history-file.ts';
 import { readJson, versionSchema } from './read-json.ts';
 import { readLines } from './read-lines.ts';
@@ -42,7 +42,7 @@ const observationsSchema = z.looseObject({
     .optional(),
 });
 
-export interface SavedRound extends Pick<RunRecord, 'observations' | 'harnessError'> {
+export interface SavedRound extends Judged {
   readonly counts: HistoryCounts;
   /** The checks of a plug-in that judged it at the time, and are not at hand now. */
   readonly missingChecks: readonly string[];
@@ -95,7 +95,7 @@ export async function readRound(folder: string, workloads = BUILT_IN_WORKLOADS):
   await readLines(join(folder, 'trace.jsonl'), (text) => digest.add(parseTraceLine(text)));
 
   const historyPath = join(folder, 'history.jsonl');
-  const { history, lineNumbers, counts } = await readHistoryFile(historyPath, workloads);
+  const { history, paired, counts } = await readHistoryFile(historyPath, workloads);
   // Against half a history, the replicas would seem to hold values that nobody wrote.
   if (saved && saved.historyLines !== history.length) {
     throw new InputError(
@@ -112,7 +112,6 @@ export async function readRound(folder: string, workloads = BUILT_IN_WORKLOADS):
     ...traced,
     recovery,
     history,
-    lineNumbers,
   } as Observations;
   const { messages } = traced.traffic;
   const lostTrace =
@@ -121,7 +120,7 @@ export async function readRound(folder: string, workloads = BUILT_IN_WORKLOADS):
       : `the trace has ${messages} messages, but the round wrote ${saved?.messages}`;
   const harnessError = lostTrace ?? (saved ? saved.mishap : harnessErrorOf(result));
   const missingChecks = saved?.pluginChecks?.filter((name) => !workloads.checks.has(name)) ?? [];
-  return { observations, harnessError, counts, missingChecks, isWhole: saved !== undefined, result };
+  return { observations, harnessError, paired, counts, missingChecks, isWhole: saved !== undefined, result };
 }
 
 /** A round with no result was killed, or is still running. */

@@ -15,13 +15,12 @@ const MINIMISING_MOVES_AN_OPERATION = 20;
 
 /** At most one violation, with the first keys that failed as its examples, and at most one doubt. */
 export function checkLinearizability(
-  { history, lineNumbers }: Observations,
-  { timeLimitMs = DEFAULT_TIME_LIMIT_MS, searchBytes: bytes = DEFAULT_SEARCH_BYTES, writersOf }: CheckContext,
+  { history }: Observations,
+  { writersOf, paired = pairedOf(history), ...limits }: CheckContext,
 ): (Violation | Doubt)[] {
-  const operations = new Operations();
-  history.forEach((event, index) => operations.add(event, lineNumbers?.[index] ?? index + 1));
+  const { timeLimitMs = DEFAULT_TIME_LIMIT_MS, searchBytes: bytes = DEFAULT_SEARCH_BYTES } = limits;
   const budget = { bytes, deadline: performance.now() + timeLimitMs };
-  const { violated, undecided } = decideKeys(operations.end(), budget, writersOf);
+  const { violated, undecided } = decideKeys(paired, budget, writersOf);
   const deadline = performance.now() + Math.min(timeLimitMs, LONGEST_MINIMISING_MS);
   const examples = violated.slice(0, MOST_EXAMPLES).map(({ key, operations: ofKey, shape }) => {
     const moves = MINIMISING_MOVES + MINIMISING_MOVES_AN_OPERATION * ofKey.length;
@@ -38,6 +37,12 @@ export function checkLinearizability(
     reason: `linearizability is undecided for ${nameOfKey(key)}: ${cause}${andOthers(undecided.size, 'stayed undecided')}`,
   }));
   return [...violations, ...doubts];
+}
+
+function pairedOf(history: Observations['history']): Operations {
+  const operations = new Operations();
+  history.forEach((event, index) => operations.add(event, index + 1));
+  return operations.end();
 }
 
 function andOthers(keys: number, fate: string): string {

@@ -114,8 +114,6 @@ export interface Observations {
   readonly crashes: readonly Crash[];
   readonly outputMatches?: readonly OutputMatch[];
   readonly history: readonly HistoryEvent[];
-  /** Where each of those events stands in the history's file, which may have blank lines. */
-  readonly lineNumbers?: readonly number[];
   /** Absent where there was no workload, or the round was cut short. */
   readonly recovery?: RecoveryReport;
   readonly model: FaultModel;
