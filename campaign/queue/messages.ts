@@ -23,13 +23,14 @@ import { chooseWorkloads } from '../workloads.ts';
 
 const PROTOCOL_VERSION = 2;
 
-/** Campaigns and workers share a queue only if they have the same cluster. Paths are left out, as machines differ in those. */
-export function queueNameOf({ target, members, timeouts }: Cluster): string {
+/** Campaigns and workers share a queue only if they have the same cluster and plug-in. Paths are left out, as machines differ in those. */
+export function queueNameOf({ target, members, timeouts, deployment }: Cluster): string {
   const services = members.map(({ name, proxiedPort, service }) => {
     const environment = Object.entries(service.environment).sort();
     return [name, proxiedPort, service.image, service.entrypoint, service.command, environment];
   });
-  const digest = hash('sha256', JSON.stringify([PROTOCOL_VERSION, target.name, timeouts, services]));
+  const plugin = deployment.plugin?.text.replaceAll('\r\n', '\n');
+  const digest = hash('sha256', JSON.stringify([PROTOCOL_VERSION, target.name, timeouts, services, plugin]));
   return `conan-proxy-${digest.slice(0, 12)}`;
 }
 

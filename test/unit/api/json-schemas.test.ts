@@ -142,3 +142,10 @@ test('the editor marks mistakes in x-conan, and leaves the rest of the file to C
   for (const settings of mistakes) expect(COMPOSE({ 'x-conan': settings })).not.toEqual([]);
   expect(COMPOSE({ services: { a: {} }, 'x-other': 1 })).toEqual([]);
 });
+
+test('the editor takes no key to be read-only', () => {
+  const names = readdirSync(join(ROOT, 'dist/schemas'));
+  expect(names).not.toEqual([]);
+  for (const name of names)
+    expect(readFileSync(join(ROOT, 'dist/schemas', name), 'utf8')).not.toContain('readOnly');
+});

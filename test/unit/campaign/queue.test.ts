@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readAnswer, writeAnswer } from '../../../campaign/queue/messages.ts';
+import { queueNameOf, readAnswer, writeAnswer } from '../../../campaign/queue/messages.ts';
 import { sumOfBases } from '../../../model/records/basis.ts';
 import { folderWith } from '../../support/files.ts';
 
@@ -21,4 +21,11 @@ test("a worker's result reaches the campaign whole", async () => {
   const played = { result, coverage: { states: [], traffic: [] } };
   const sent = JSON.stringify(await writeAnswer(played, folderWith({ 'trace.jsonl': '' })));
   expect(await readAnswer(JSON.parse(sent), folderWith())).toEqual(played);
+});
+
+test("a worker with another plug-in's checks is on another queue, wherever its file lies", () => {
+  const nameWith = (path, text) =>
+    queueNameOf({ target: { name: 'etcd' }, members: [], deployment: { plugin: { path, text } } });
+  expect(nameWith('a.mjs', 'one\n')).toBe(nameWith('/b/c.mjs', 'one\r\n'));
+  expect(nameWith('a.mjs', 'one\n')).not.toBe(nameWith('a.mjs', 'other\n'));
 });
