@@ -146,6 +146,7 @@ test('the editor marks mistakes in x-conan, and leaves the rest of the file to C
 test('the editor takes no key to be read-only', () => {
   const names = readdirSync(join(ROOT, 'dist/schemas'));
   expect(names).not.toEqual([]);
-  for (const name of names)
+  for (const name of names) {
     expect(readFileSync(join(ROOT, 'dist/schemas', name), 'utf8')).not.toContain('readOnly');
+  }
 });
