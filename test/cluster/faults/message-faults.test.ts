@@ -1,6 +1,7 @@
 // The faults on messages, seen from outside: in what clients are told, and in the nodes' own logs.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { untilItHappens } from '../../support/chance.ts';
 import { cli, round } from '../../support/cli.ts';
 import { etcdCompose } from '../../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
@@ -73,22 +74,25 @@ describe.for(RUNTIMES)('etcd on %s', (runtime) => {
 - { when: { at: after-follower-send, message: vote-reply, where: { granted: true } }, inject: [granted: false, release] }
 - { when: { at: after-leader-send, message: heartbeat }, times: 10, inject: [] }
 - { when: { at: after-leader-send, message: heartbeat }, inject: [commit: { set: 424242 }] }`;
-    const { status, history, messages, result, log } = await roundOf(context, steps);
+    await untilItHappens(async () => {
+      const { status, history, messages, result, log } = await roundOf(context, steps);
 
-    const [first, , read] = outcomes(history, 'x');
-    expect([first.type, read.value]).toEqual(['ok', first.value]);
-    expect(struckBy(messages, 'duplicate').faults[0].model).toBe('forged');
+      const [first, , read] = outcomes(history, 'x');
+      expect([first.type, read.value]).toEqual(['ok', first.value]);
+      expect(struckBy(messages, 'duplicate').faults[0].model).toBe('forged');
 
-    expect(outcomes(history, 'ahead')).toMatchObject([{ type: 'fail' }]);
-    const ahead = struckBy(messages, 'index');
-    expect(ahead.faults[0].index).toBe(String(Number(ahead.fields.index) + 1000));
+      expect(outcomes(history, 'ahead')).toMatchObject([{ type: 'fail' }]);
+      const ahead = struckBy(messages, 'index');
+      expect(ahead.faults[0].index).toBe(String(Number(ahead.fields.index) + 1000));
 
-    const vote = struckBy(messages, 'reject');
-    const voter = BigInt(vote.fields.from).toString(16);
-    expect(log(vote.to)).toContain(`received MsgVoteResp rejection from ${voter} at term ${vote.term}`);
+      expect(log(struckBy(messages, 'commit').to)).toContain('tocommit(424242) is out of range');
+      expect([status, new Set(result.findings.map(({ model }) => model))]).toEqual([1, new Set(['forged'])]);
 
-    expect(log(struckBy(messages, 'commit').to)).toContain('tocommit(424242) is out of range');
-    expect([status, new Set(result.findings.map(({ model }) => model))]).toEqual([1, new Set(['forged'])]);
+      // A candidate that has already won with the third member's vote ignores the forged one.
+      const vote = struckBy(messages, 'reject');
+      const voter = BigInt(vote.fields.from).toString(16);
+      return log(vote.to).includes(`received MsgVoteResp rejection from ${voter} at term ${vote.term}`);
+    });
   });
 });
 
