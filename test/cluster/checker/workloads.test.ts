@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { untilItHappens } from '../../support/chance.ts';
 import { cli, round } from '../../support/cli.ts';
 import { etcdCompose, NODES } from '../../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
@@ -14,6 +15,7 @@ const RESTART = `
 - { when: { at: before-leader-send, message: append }, times: 60, inject: [] }
 - { when: { after: 1ms }, inject: [restart: { node: follower-1 }] }
 - { when: { at: before-leader-send, message: append }, times: 60, inject: [] }`;
+const THREE_SECONDS = '- { when: { after: 3s }, inject: [] }';
 
 const run = (compose, workload, steps = '') =>
   round(compose, 'local', steps, { args: ['--workload', workload, '--seed', '1'] });
@@ -54,15 +56,26 @@ describe('on etcd', () => {
   });
 
   test('watchers resume across a restart, and see what transactions wrote', async (context) => {
-    const ended = await run(currentEtcd(context), 'watch', RESTART);
-    expect(ended.status, ended.output).toBe(0);
-    const streams = acknowledged(ended, 'watch').map(({ value }) => value);
-    expect(streams.some(({ from, changes }) => from > 1 && changes.length > 0)).toBe(true);
-    const { write, revision } = acknowledged(ended, 'txn').find(
-      ({ value }) => Object.keys(value.write)[0],
-    ).value;
-    const [[key, value]] = Object.entries(write);
-    expect(streams.flatMap(({ changes }) => changes)).toContainEqual({ revision, key, value });
+    // Streams have random lengths, so the one that was cut may still await its turn when the round ends.
+    await untilItHappens(async () => {
+      const ended = await run(currentEtcd(context), 'watch', `${RESTART}\n${THREE_SECONDS}`);
+      expect(ended.status, ended.output).toBe(0);
+      const streams = acknowledged(ended, 'watch');
+      const { write, revision } = acknowledged(ended, 'txn').find(
+        ({ value }) => Object.keys(value.write)[0],
+      ).value;
+      const [[key, value]] = Object.entries(write);
+      expect(streams.flatMap((stream) => stream.value.changes)).toContainEqual({ revision, key, value });
+
+      const restart = ended.trace.find(({ fault }) => fault === 'restart');
+      const cut = ended.history.find(
+        ({ f, node, ms }) => f === 'watch' && node === restart.node && ms > restart.ms,
+      );
+      const last = cut?.value.changes.at(-1);
+      return streams.some(
+        (stream) => last && stream.value.from === last.revision + 1 && stream.value.changes[0],
+      );
+    });
   });
 
   test('a front that drops, repeats, swaps and alters watch events is caught at each', async (context) => {
