@@ -1,6 +1,6 @@
 /** Times our checker on history files: contender PASSES FILE... It prints one line of JSON a pass. */
 import { readLines } from '../../campaign/store/read-lines.ts';
-import { parseHistoryLine } from '../../checker/linearizability/history-line.ts';
+import { parseJsonEvent } from '../../checker/history/json.ts';
 import { DEFAULT_SEARCH_BYTES, DEFAULT_TIME_LIMIT_MS } from '../../checker/linearizability/index.ts';
 import { decideKeys } from '../../checker/linearizability/keys.ts';
 import { Operations } from '../../checker/linearizability/operations.ts';
@@ -30,7 +30,7 @@ function charge(total: Cost): () => void {
 async function judge(path: string, pass: Pass): Promise<void> {
   const endReading = charge(pass.read);
   const operations = new Operations();
-  await readLines(path, (text, line) => operations.add(parseHistoryLine(text), line));
+  await readLines(path, (text, line) => operations.add(parseJsonEvent(text), line));
   operations.end();
   endReading();
 

@@ -9,7 +9,7 @@ import { hasSucceeded } from '../../model/records/history.ts';
 import { BUILT_IN_WORKLOADS, type WorkloadSet } from '../../workloads/workload-set.ts';
 import { isFolder } from '../findings/suite.ts';
 import { judgeRun, verdictOf, type Result } from '../round/conclusion.ts';
-import { readHistoryFile, type HistoryCounts } from './history-file.ts';
+import { readHistoryFile, type HistoryCounts, type PairedHistory } from './history-file.ts';
 import { OBSERVATIONS_FILE } from './run-folder.ts';
 import { readRound } from './saved-round.ts';
 
@@ -39,7 +39,21 @@ export async function checkFile(
 }
 
 async function checkHistory(file: string, limits: Limits, workloads: WorkloadSet): Promise<CheckResult> {
-  const { history, paired, counts } = await readHistoryFile(file, workloads);
+  const [likely, other] = await readHistoryFile(file, workloads);
+  const result = { file, ...judgeHistory(likely, limits, workloads) };
+  const otherVerdict = other ? judgeHistory(other, limits, workloads).verdict : result.verdict;
+  if (otherVerdict === result.verdict) return result;
+  const reason =
+    `every value is a pair, which could be meant either way: as the value of one register (${result.verdict}), ` +
+    `or as Jepsen's [key value] (${otherVerdict}). Give the lines a "key", or invoke reads with [key null]`;
+  return { ...result, verdict: 'unknown', reason, findings: [], doubts: [reason] };
+}
+
+function judgeHistory(
+  { history, paired, counts }: PairedHistory,
+  limits: Limits,
+  workloads: WorkloadSet,
+): Omit<CheckResult, 'file'> {
   const observations = { history, crashes: [], model: 'network' } as const;
   const judgement = judge(observations, workloads.checksFor(history, paired), limits);
   const findings = judgement.findings.map(({ oracle, check, summary, evidence }) => ({
@@ -54,7 +68,7 @@ async function checkHistory(file: string, limits: Limits, workloads: WorkloadSet
     return access !== 'write' && access !== 'chore' && hasSucceeded(event);
   });
   const doubts = [...(isObserved ? [] : [NOTHING_TO_JUDGE]), ...judgement.doubts];
-  return { file, ...verdictOf(findings, doubts[0]), findings, doubts, history: counts };
+  return { ...verdictOf(findings, doubts[0]), findings, doubts, history: counts };
 }
 
 async function checkRound(folder: string, limits: Limits, workloads: WorkloadSet): Promise<CheckResult> {

@@ -18,12 +18,16 @@ export async function readLines(path: string, onLine: (text: string, line: numbe
     try {
       if (text.trim() !== '') onLine(text, line);
     } catch (error) {
-      const cause = `${error instanceof SyntaxError ? 'not one JSON value a line: ' : ''}${messageOf(error)}`;
-      throw new InputError(`${path}:${line}: ${cause}`);
+      throw errorAt(path, line, error);
     }
   };
   // Replacing bad bytes could make two different values equal. Nothing is yielded, so one step reads it all.
   await mapLines(path, createReadStream(path), take, { fatal: true }).next();
+}
+
+export function errorAt(path: string, line: number, error: unknown): InputError {
+  const cause = `${error instanceof SyntaxError ? 'not one JSON value a line: ' : ''}${messageOf(error)}`;
+  return new InputError(`${path}:${line}: ${cause}`);
 }
 
 /**

@@ -95,7 +95,7 @@ export async function readRound(folder: string, workloads = BUILT_IN_WORKLOADS):
   await readLines(join(folder, 'trace.jsonl'), (text) => digest.add(parseTraceLine(text)));
 
   const historyPath = join(folder, 'history.jsonl');
-  const { history, paired, counts } = await readHistoryFile(historyPath, workloads);
+  const [{ history, paired, counts }] = await readHistoryFile(historyPath, workloads);
   // Against half a history, the replicas would seem to hold values that nobody wrote.
   if (saved && saved.historyLines !== history.length) {
     throw new InputError(

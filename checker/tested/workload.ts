@@ -57,9 +57,14 @@ function ofProgram({ recovery }: Observations): string[] {
 function ofEachKind(endings: readonly HistoryEvent[], excused: readonly string[]): string[] {
   return groups(endings, ({ f }) => f)
     .filter(
-      ([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !tries.some(hasSucceeded) && !excused.includes(f),
+      ([f, tries]) => tries.length >= FEWEST_ATTEMPTS && !tries.some(mayHaveWorked) && !excused.includes(f),
     )
     .map(([f, tries]) => `all ${tries.length} tries of "${f}" failed: ${typicalErrorOf(tries)}`);
+}
+
+/** Jepsen records a cas that found another value as a failure with no error. */
+function mayHaveWorked(ending: HistoryEvent): boolean {
+  return hasSucceeded(ending) || (ending.f === 'cas' && ending.type === 'fail' && ending.error === undefined);
 }
 
 /** What succeeded before the first fault says nothing of that fault. */

@@ -22,6 +22,7 @@ export function describeCheck({ verdict, reason, findings, doubts, history, roun
       ...describeConflicts(finding),
     ]),
     ...doubts.filter((doubt) => doubt !== reason).map((doubt) => `  ${doubt}`),
+    ...(history?.notes ?? []).map((note) => `  ${note}`),
     leftOut.length > 0 && `  not judged for linearizability: ${leftOut.join(', ')}`,
     !isWhole &&
       `  judged on its trace and history only: with no ${OBSERVATIONS_FILE}, crashes and final replicas are not known`,
