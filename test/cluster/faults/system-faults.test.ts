@@ -10,12 +10,15 @@ import { folderWith, ROOT } from '../../support/files.ts';
 import { runsIn } from '../../support/leftovers.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
 
+/** Node's timers count whole milliseconds on a coarse clock, so a fault may end slightly before its time on the trace's. */
+const TIMER_SLACK_MS = 10;
+
 /** The record of a fault's end, and the nodes that served a request within `forMs` of its taking hold. */
 function periodOf({ trace, history }, step, fault, forMs = 0) {
   const end = trace.find(
     (record) => record.phase === 'end' && record.step === step && record.fault === fault,
   );
-  const isWithin = (ms) => ms > end.heldMs && ms < end.heldMs + forMs;
+  const isWithin = (ms) => ms > end.heldMs && ms < end.heldMs + forMs - TIMER_SLACK_MS;
   const invokedMs = new Map();
   const servers = new Set();
   for (const { type, process, node, ms } of history) {

@@ -84,7 +84,8 @@ test('a follower adopts a rewritten term, and the next election starts from it',
     '- { when: { at: before-follower-receive, message: append }, inject: [{ term: { set: 70000 } }] }',
   );
   const [forged] = faulted(run);
-  expect(run.log(forged.from)).toContain('peer has newer term, stopping replication');
+  // The leader hears of it from the reply to an append, or first from a heartbeat that checks its leadership.
+  expect(run.log(forged.from)).toMatch(/peer has newer term, stopping|new leader elected, stepping down/);
   expect(['n1', 'n2', 'n3'].map(run.log).join()).toMatch(/entering candidate state.* term=70001/);
 });
 
