@@ -72,11 +72,23 @@ export interface ConnectionContext {
   readonly listenerOpening?: Buffer;
 }
 
+/**
+ * Whether a protocol's messages tell who leads.
+ *
+ *     shown     they do
+ *     perhaps   only the traffic can say: they do once one has a term, and a class that is not `other`
+ *     hidden    they do not, so the members' status or output must
+ *     none      the protocol has no leader
+ */
+export const ROLE_VISIBILITIES = ['shown', 'perhaps', 'hidden', 'none'] as const;
+
 /** A protocol, as a state machine for one connection with no sockets or timers. */
 export interface Codec extends Transport, NativeNames {
   readonly name: string;
   /** The family in `protocols/` that says what its messages mean. Raft, unless given. */
   readonly family?: string;
+  /** `shown`, unless given. */
+  readonly roles?: (typeof ROLE_VISIBILITIES)[number];
   /**
    * For a protocol that can start TLS after some bytes in the clear: how many each side sends before the
    * handshake may begin, given the dialer's first byte. The proxy removes TLS, so the decoders are given

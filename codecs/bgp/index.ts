@@ -26,6 +26,7 @@ function* readMessages(direction: Direction, peering: Peering, sender: Side, rec
 
 export const bgpCodec: Codec = {
   name: 'bgp',
+  roles: 'none',
   nativeTypes: MESSAGE_TYPES,
   fieldNames: FIELD_NAMES,
   // Messages stand alone, so one can be cut out. But BGP trusts TCP to lose none, and never sends one again.

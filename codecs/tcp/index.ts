@@ -10,6 +10,7 @@ function decoderOf(sender: Side, receiver: Side): Decoder {
 
 export const tcpCodec: Codec = {
   name: 'tcp',
+  roles: 'hidden',
   nativeTypes: ['Bytes'],
   fieldNames: ['bytes'],
   dropModel: 'network',
