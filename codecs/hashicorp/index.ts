@@ -1,66 +1,83 @@
-/** The products built on hashicorp/raft. Each shares its Raft port among services, which the dialer's first byte tells apart. */
-import type { Codec, Joined } from '../codec.ts';
+/** hashicorp/raft's TCP transport, alone and in the products that are built on it. */
+import type { Codec, Decoder, Frame, Side } from '../codec.ts';
 import { Direction } from '../direction.ts';
 import { take, type Parser } from '../input.ts';
 import { Unanswered } from '../unanswered.ts';
 import { clusterService } from './cluster-service.ts';
+import type { Question } from './describe.ts';
 import { raftService } from './raft.ts';
 import { CARRIERS } from './rewrite.ts';
-import { passRest, type Service } from './service.ts';
+import { checkNotTls, passRest, type Service } from './service.ts';
 
-const TLS_HANDSHAKE = 0x16;
-
+/** It shares its Raft port among services, which the dialer's first byte tells apart. */
 interface Product {
   readonly name: string;
+  readonly raftPrefix: number;
   /** By prefix. A connection with any other prefix passes unread. */
-  readonly services: Readonly<Record<number, Service>>;
+  readonly otherServices?: Readonly<Record<number, Service>>;
   /** After one of these comes TLS, and inside it another prefix. */
   readonly tlsPrefixes: readonly number[];
 }
 
 function* readPrefix(direction: Direction): Parser<number> {
   const prefix = (yield* take(direction.input, 1)).readUInt8();
-  if (prefix === TLS_HANDSHAKE) throw new Error('it is encrypted with TLS');
+  checkNotTls(prefix);
   direction.pass();
   return prefix;
 }
 
+/** The library's transport on a port of its own, as `raft.NewTCPTransport` makes it. */
+export const hashicorpRaftCodec: Codec = {
+  name: 'hashicorp-raft',
+  nativeTypes: raftService.nativeTypes,
+  fieldNames: raftService.fieldNames,
+  carriers: CARRIERS,
+  // With one frame cut out, every later response would be credited to the wrong request. So a drop ends the connection.
+  dropModel: 'network',
+  allowsOvertaking: false,
+  isOpening: (bytes) => firstRequest(bytes) !== undefined,
+  join: (bytes) => (canJoinAt(bytes) ? { side: 'dialer', decoders: openRaft() } : undefined),
+  open: openRaft,
+};
+
+function openRaft(): Record<Side, Decoder> {
+  const unanswered = new Unanswered<Question>();
+  return {
+    dialer: new Direction((direction) => raftService.readRequests(direction, unanswered)),
+    listener: new Direction((direction) => raftService.readResponses(direction, unanswered)),
+  };
+}
+
+/** The RPCs of Consul and Nomad are also a small number and a map, but that map has no term. */
+function firstRequest(bytes: Buffer): Frame | undefined {
+  const [piece] = openRaft().dialer.write(bytes);
+  return piece?.kind === 'message' && piece.message.term !== undefined ? piece : undefined;
+}
+
 /**
- * Reads a connection from its middle: the library keeps its connections, so most captures miss their start.
+ * Whether a connection can be read from its middle: the library keeps its connections, so most captures miss their start.
  * A response is known only by its place, so joining with one still to come would pair the rest wrongly. A request that
  * has no entries and travels alone is sent by an idle pipeline, or on a connection that awaits each response.
  */
-function join(codec: Codec, raftPrefix: number, bytes: Buffer): Joined | undefined {
-  const open = (): Joined['decoders'] => {
-    const decoders = codec.open();
-    decoders.dialer.write(Buffer.of(raftPrefix));
-    return decoders;
-  };
-  const [piece] = open().dialer.write(bytes);
-  const isAlone = piece?.kind === 'message' && piece.size === bytes.length;
-  return isAlone && piece.message.term !== undefined && piece.message.entries.length === 0
-    ? { side: 'dialer', decoders: open() }
-    : undefined;
+function canJoinAt(bytes: Buffer): boolean {
+  const request = firstRequest(bytes);
+  return request?.size === bytes.length && request.message.entries.length === 0;
 }
 
-function codecOf({ name, services, tlsPrefixes }: Product): Codec {
+function codecOf({ name, raftPrefix, otherServices, tlsPrefixes }: Product): Codec {
+  const services: Readonly<Record<number, Service>> = { [raftPrefix]: raftService, ...otherServices };
   return {
+    ...hashicorpRaftCodec,
     name,
     nativeTypes: Object.values(services).flatMap(({ nativeTypes }) => nativeTypes),
     fieldNames: Object.values(services).flatMap(({ fieldNames }) => fieldNames),
-    carriers: CARRIERS,
-    // With one frame cut out, every later response would be credited to the wrong request. So a drop ends the connection.
-    dropModel: 'network',
-    allowsOvertaking: false,
     tlsPreamble: (firstByte) => (tlsPrefixes.includes(firstByte) ? { dialer: 1, listener: 0 } : undefined),
-    isOpening(bytes) {
-      if (services[bytes[0] ?? -1] !== raftService) return false;
-      const pieces = this.open().dialer.write(bytes);
-      return pieces.some(({ kind }) => kind === 'message');
-    },
+    isOpening: (bytes) => bytes[0] === raftPrefix && firstRequest(bytes.subarray(1)) !== undefined,
     join(bytes) {
-      const [raftPrefix] = Object.entries(services).find(([, service]) => service === raftService) ?? [];
-      return join(this, Number(raftPrefix), bytes);
+      if (!canJoinAt(bytes)) return undefined;
+      const decoders = this.open();
+      decoders.dialer.write(Buffer.of(raftPrefix));
+      return { side: 'dialer', decoders };
     },
     open() {
       const unanswered = new Unanswered<object>();
@@ -83,10 +100,11 @@ function codecOf({ name, services, tlsPrefixes }: Product): Codec {
 
 export const rqliteCodec = codecOf({
   name: 'rqlite',
-  services: { 1: raftService, 2: clusterService },
+  raftPrefix: 1,
+  otherServices: { 2: clusterService },
   tlsPrefixes: [],
 });
 
-export const consulCodec = codecOf({ name: 'consul', services: { 1: raftService }, tlsPrefixes: [3, 7] });
+export const consulCodec = codecOf({ name: 'consul', raftPrefix: 1, tlsPrefixes: [3, 7] });
 
-export const nomadCodec = codecOf({ name: 'nomad', services: { 2: raftService }, tlsPrefixes: [4] });
+export const nomadCodec = codecOf({ name: 'nomad', raftPrefix: 2, tlsPrefixes: [4] });

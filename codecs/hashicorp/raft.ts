@@ -6,13 +6,15 @@ import { describeRequest, describeResponse, RAFT_FIELDS, RAFT_TYPES, RPCS } from
 import type { Question } from './describe.ts';
 import { FrameReader, shortText, Struct } from './msgpack.ts';
 import { rewritable } from './rewrite.ts';
-import { passRest, type Service } from './service.ts';
+import { checkNotTls, passRest, type Service } from './service.ts';
 import { passSnapshotBody } from './snapshot-body.ts';
 
 function* readRequests(direction: Direction, unanswered: Unanswered<Question>): Parser<never> {
   for (let turn = 0; ; turn++) {
     const reader = new FrameReader(direction.input);
-    const rpc = RPCS[yield* reader.byte()];
+    const type = yield* reader.byte();
+    if (turn === 0) checkNotTls(type);
+    const rpc = RPCS[type];
     if (!rpc) throw new Error('a request starts with an unknown type byte');
     const body = yield* reader.value();
     if (!(body instanceof Struct)) throw new Error(`the body of ${rpc.type} is no map`);

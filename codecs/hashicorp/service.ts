@@ -11,6 +11,12 @@ export interface Service<Request extends object = object> {
   readResponses(direction: Direction, unanswered: Unanswered<Request>): Parser<never>;
 }
 
+const TLS_HANDSHAKE = 0x16;
+
+export function checkNotTls(firstByte: number): void {
+  if (firstByte === TLS_HANDSHAKE) throw new Error('it is encrypted with TLS');
+}
+
 export function* passRest(direction: Direction): Parser<never> {
   for (;;) {
     yield* direction.input.takeSome(Infinity);

@@ -10,18 +10,18 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// command is one log entry. Reads go through the log too, which makes them linearizable.
+// command is one log entry: a write, or a compare-and-swap. A nil Expected then asks for an absent key.
 type command struct {
-	F        string `json:"f"`
-	Key      string `json:"key"`
-	Value    int64  `json:"value"`
-	Expected *int64 `json:"expected"`
+	Key      string
+	Value    string
+	Compares bool
+	Expected *string
 }
 
 // store is the replicated state machine.
 type store struct {
 	mutex  sync.Mutex
-	values map[string]int64
+	values map[string]string
 }
 
 func (s *store) Apply(entry *raft.Log) any {
@@ -32,12 +32,7 @@ func (s *store) Apply(entry *raft.Log) any {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	current, exists := s.values[c.Key]
-	switch {
-	case c.F == "read" && exists:
-		return current
-	case c.F == "read":
-		return nil
-	case c.F == "cas" && (exists != (c.Expected != nil) || exists && current != *c.Expected):
+	if c.Compares && (exists != (c.Expected != nil) || exists && current != *c.Expected) {
 		return false
 	}
 	if !exists {
@@ -45,6 +40,13 @@ func (s *store) Apply(entry *raft.Log) any {
 	}
 	s.values[c.Key] = c.Value
 	return true
+}
+
+func (s *store) get(key string) (value string, exists bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	value, exists = s.values[key]
+	return value, exists
 }
 
 func (s *store) withPrefix(prefix string) snapshot {
@@ -69,7 +71,7 @@ func (s *store) Restore(source io.ReadCloser) error {
 	return json.NewDecoder(source).Decode(&s.values)
 }
 
-type snapshot map[string]int64
+type snapshot map[string]string
 
 func (s snapshot) Persist(sink raft.SnapshotSink) error {
 	if err := json.NewEncoder(sink).Encode(s); err != nil {

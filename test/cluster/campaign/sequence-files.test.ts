@@ -7,12 +7,14 @@ import { folderWith } from '../../support/files.ts';
 import { keysLost } from '../../support/formats.ts';
 import { needDcfNode, needRqlite } from '../../support/installed.ts';
 import { needRuntime, needShared } from '../../support/needs.ts';
+import { RAFT_KV_PLUGIN } from '../../support/raft-kv.ts';
 
 async function runOn(system, faults, env = {}) {
   const out = join(folderWith(), 'out');
   const flags = [
     '--compose',
     `examples/${system}/cluster.yml`,
+    ...(system === 'raft-kv' ? RAFT_KV_PLUGIN : []),
     '--runtime',
     'local',
     '--faults',

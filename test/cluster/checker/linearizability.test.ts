@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { cli, round } from '../../support/cli.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { needRuntime } from '../../support/needs.ts';
+import { RAFT_KV_PLUGIN } from '../../support/raft-kv.ts';
 
 const EXAMPLE = join(ROOT, 'examples/raft-kv');
 
@@ -29,7 +30,9 @@ test('reads from a trailing follower are found stale, in the round and again by 
     'plugin.mjs': PLUGIN,
     'cluster.yml': readFileSync(join(EXAMPLE, 'cluster.yml')),
   });
-  const { status, result, history, out } = await round(join(folder, 'cluster.yml'), 'local', HOLD_APPENDS);
+  const { status, result, history, out } = await round(join(folder, 'cluster.yml'), 'local', HOLD_APPENDS, {
+    args: RAFT_KV_PLUGIN,
+  });
   expect([status, result.findings]).toMatchObject([
     1,
     [{ check: 'linearizability', model: expect.any(String) }],

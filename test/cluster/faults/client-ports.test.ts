@@ -6,6 +6,7 @@ import { cli, readRunFolder, round, startCli } from '../../support/cli.ts';
 import { etcdCompose } from '../../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
+import { RAFT_KV_PLUGIN } from '../../support/raft-kv.ts';
 
 const base64 = (text) => Buffer.from(text).toString('base64');
 const put = (key) => JSON.stringify({ key: base64(key), value: base64('v') });
@@ -105,14 +106,14 @@ test('what comes through a published port is traced, and reaches the member unch
 
 test("the workload's own writes become unknown when their responses are lost, and that is no finding", async (context) => {
   const steps = `
-- { when: { at: client-response, node: leader, path: /command }, times: 10, inject: [drop] }
-- { when: { at: client-response, node: leader, path: /command }, inject: [drop: stall] }`;
+- { when: { at: client-response, node: leader, path: /key }, times: 10, inject: [drop] }
+- { when: { at: client-response, node: leader, path: /key }, inject: [drop: stall] }`;
   const env = { RAFT_KV_IMAGE: needRuntime(context, 'local', 'raft-kv') };
   const { status, history, result } = await round(
     join(ROOT, 'examples/raft-kv/cluster.yml'),
     'local',
     steps,
-    { env },
+    { env, args: RAFT_KV_PLUGIN },
   );
   expect(result.steps.map(({ fired }) => fired)).toEqual([10, 1]);
   expect(history.filter(({ error }) => error === 'fetch failed').length).toBeGreaterThanOrEqual(10);

@@ -7,6 +7,7 @@ import { etcdCompose } from '../../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { needDcfNode } from '../../support/installed.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
+import { RAFT_KV_PLUGIN } from '../../support/raft-kv.ts';
 
 const NO_LOAD = ['--workload', 'none'];
 
@@ -106,7 +107,10 @@ describe('hashicorp/raft', () => {
 - { when: { after: 300ms }, inject: [hold: { to: leader }] }
 - { when: { event: leader }, inject: [release] }`;
     const env = { RAFT_KV_IMAGE: needRuntime(context, 'local', 'raft-kv') };
-    const { status, output, messages, log } = await round(COMPOSE, 'local', steps, { env });
+    const { status, output, messages, log } = await round(COMPOSE, 'local', steps, {
+      env,
+      args: RAFT_KV_PLUGIN,
+    });
     expect(log(struckBy(messages, 'reset').from)).toMatch(/failed to heartbeat.*connection reset by peer/);
     expect(log(struckBy(messages, 'reject').to)).toMatch(
       /aborting pipeline replication|appendEntries rejected/,
@@ -120,7 +124,7 @@ describe('hashicorp/raft', () => {
       'faults.yml': 'version: 1\nsteps:\n- { when: { at: after-leader-send }, inject: [duplicate] }\n',
     });
     const env = { RAFT_KV_IMAGE: needRuntime(context, 'local', 'raft-kv') };
-    const flags = ['--compose', COMPOSE, '--runtime', 'local', '--faults', 'faults.yml'];
+    const flags = ['--compose', COMPOSE, ...RAFT_KV_PLUGIN, '--runtime', 'local', '--faults', 'faults.yml'];
     const { status, stdout, stderr } = await cli(['run', ...flags], { cwd: folder, env });
     expect(stderr).toContain('faults.yml:3: inject: this protocol allows no duplicate');
     expect([status, stdout]).toEqual([2, '']);

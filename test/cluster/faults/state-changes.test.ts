@@ -9,13 +9,22 @@ import { NODES } from '../../support/etcd-compose.ts';
 import { folderWith, readJsonLines, ROOT } from '../../support/files.ts';
 import { PROTO_PATH } from '../../support/monitor.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
+import { RAFT_KV_PLUGIN } from '../../support/raft-kv.ts';
 
 const EXAMPLE = join(ROOT, 'examples/raft-kv/cluster.yml');
 
 function withOverride(context, runtime, override, ...programs) {
   const env = { RAFT_KV_IMAGE: needRuntime(context, runtime, ...programs, 'raft-kv') };
   const folder = folderWith({ 'override.yml': stringify(override) });
-  const flags = ['--compose', EXAMPLE, '--compose', join(folder, 'override.yml'), '--runtime', runtime];
+  const flags = [
+    '--compose',
+    EXAMPLE,
+    ...RAFT_KV_PLUGIN,
+    '--compose',
+    join(folder, 'override.yml'),
+    '--runtime',
+    runtime,
+  ];
   return { env, folder, flags, out: join(folder, 'out') };
 }
 
@@ -43,7 +52,7 @@ test.for(RUNTIMES)("on %s, a client's point and a log pattern each fire a step",
   const steps = `
 - { when: { event: key-created }, inject: [restart: { node: n2 }] }
 - { when: { event: restarted }, inject: [] }`;
-  const args = ['--compose', join(folder, 'override.yml')];
+  const args = [...RAFT_KV_PLUGIN, '--compose', join(folder, 'override.yml')];
   const { status, result, trace } = await round(EXAMPLE, runtime, steps, { env, args });
   const nodesAt = (name, from) =>
     trace.filter(({ point, source }) => point === name && source === from).map(({ node }) => node);
@@ -73,7 +82,7 @@ test.for(RUNTIMES)('under up on %s, both forms work and fool no oracle', async (
   const { env, flags, out } = withOverride(context, runtime, { services }, 'node');
 
   const up = startCli(['up', ...flags, '--json', '--out', out], { env });
-  await up.printed(/"point":"peer-dialled","source":"client"/);
+  await up.printed(/"point":"member-started","source":"client"/);
   const claims = ['client/leader', 'client/exit', 'client/__proto__'];
   for (const node of NODES) {
     for (const point of claims) await up.printed(RegExp(`"${node}","point":"${point}"`));

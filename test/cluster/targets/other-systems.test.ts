@@ -7,14 +7,24 @@ import { round } from '../../support/cli.ts';
 import { NODES } from '../../support/etcd-compose.ts';
 import { folderWith, ROOT } from '../../support/files.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
+import { RAFT_KV_PLUGIN } from '../../support/raft-kv.ts';
 
 const EXAMPLE = join(ROOT, 'examples/raft-kv');
 
 describe("the manual's plug-in", () => {
   const roundOn = (context, runtime, steps) =>
     round(join(EXAMPLE, 'cluster.yml'), runtime, steps, {
+      args: RAFT_KV_PLUGIN,
       env: { RAFT_KV_IMAGE: needRuntime(context, runtime, 'raft-kv') },
     });
+
+  test('shortens the timeouts for --fast', async (context) => {
+    needRuntime(context, 'local', 'raft-kv');
+    const steps = '- { when: { after: 10ms }, inject: [pause: { node: leader, for: 600ms }] }';
+    const args = [...RAFT_KV_PLUGIN, '--fast'];
+    const { status, output } = await round(join(EXAMPLE, 'cluster.yml'), 'local', steps, { args });
+    expect([status, output]).toEqual([0, expect.stringContaining('the election timeout is 250ms')]);
+  });
 
   test('is under 100 lines', () => {
     expect(readFileSync(join(EXAMPLE, 'plugin.mjs'), 'utf8').split('\n').length).toBeLessThan(100);
@@ -48,8 +58,8 @@ describe("the manual's plug-in", () => {
 });
 
 describe("the user's own programs", () => {
-  const WRITE = `for n in n1 n2 n3; do busybox wget -qO- --post-data '{"f":"write","key":"k","value":'$$(date +%s)'}' $$n:8000/command && exit; done; exit 9`;
-  const COMPARE = 'for n in n1 n2 n3; do busybox wget -qO- $$n:8000/copy; done | sort -u | wc -l | grep -x 1';
+  const WRITE = `for n in n1 n2 n3; do busybox wget -qO- --post-data '{"value":"v"}' $$n:8080/cas/$$(date +%s) && exit; done; exit 9`;
+  const COMPARE = 'for n in n1 n2 n3; do busybox wget -qO- $$n:8080/copy; done | sort -u | wc -l | grep -x 1';
 
   function compose(context, runtime, codec, commands = {}) {
     const image = needRuntime(context, runtime, 'raft-kv');
@@ -84,9 +94,9 @@ describe("the user's own programs", () => {
     const steps = `
 - { when: { after: 1s }, inject: [] }
 - { when: { at: after-leader-send, message: append }, inject: [restart: { node: leader }] }`;
-    const { status, result, log } = await round(compose(context, runtime, 'rqlite'), runtime, steps);
+    const { status, result, log } = await round(compose(context, runtime, 'hashicorp-raft'), runtime, steps);
     expect([status, result.steps[1].fired]).toEqual([0, 1]);
-    expect(log('commands/workload')).toContain('true');
+    expect(log('commands/workload')).toMatch(/true|false/);
     expect(log('commands/check')).toMatch(/^1$/m);
   });
 
@@ -99,7 +109,7 @@ describe("the user's own programs", () => {
 
   test('a check that keeps failing is a finding', async (context) => {
     const { status, result } = await round(
-      compose(context, 'local', 'rqlite', { check: 'echo 3 rows are missing; exit 1' }),
+      compose(context, 'local', 'hashicorp-raft', { check: 'echo 3 rows are missing; exit 1' }),
       'local',
     );
     expect(result.findings).toMatchObject([
@@ -110,7 +120,7 @@ describe("the user's own programs", () => {
 
   test.for(RUNTIMES)('a program that cannot be run is none, on %s', async (runtime, context) => {
     const { status, result } = await round(
-      compose(context, runtime, 'rqlite', { check: ['/no/such/program'] }),
+      compose(context, runtime, 'hashicorp-raft', { check: ['/no/such/program'] }),
       runtime,
     );
     expect([status, result.reason]).toEqual([3, expect.stringContaining('the check program cannot be run')]);

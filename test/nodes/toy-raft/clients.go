@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"strconv"
@@ -14,8 +15,8 @@ import (
 // command is one log entry. Reads go through the log too.
 type command struct {
 	F, Key   string
-	Value    int64
-	Expected *int64
+	Value    string
+	Expected *string
 	Time     time.Time
 }
 
@@ -44,7 +45,7 @@ func (n *node) commitThrough(index uint64) {
 }
 
 func (n *node) apply(c command) any {
-	var current *int64
+	var current *string
 	if value, exists := n.values[c.Key]; exists {
 		current = &value
 	}
@@ -68,13 +69,20 @@ func (n *node) routes() http.Handler {
 			status, body := handler(r)
 			n.Unlock()
 			w.WriteHeader(status)
-			_ = json.NewEncoder(w).Encode(body) // A client that has gone needs no answer.
+			// A client that has gone needs no answer.
+			if text, isText := body.(string); isText {
+				_, _ = io.WriteString(w, text)
+			} else {
+				_ = json.NewEncoder(w).Encode(body)
+			}
 		})
 	}
-	handle("POST /command", n.serveCommand)
+	handle("GET /key/{key...}", n.serving("read"))
+	handle("PUT /key/{key...}", n.serving("write"))
+	handle("POST /cas/{key...}", n.serving("cas"))
 	handle("GET /copy", func(r *http.Request) (int, any) {
 		found := maps.Clone(n.values)
-		maps.DeleteFunc(found, func(key string, _ int64) bool { return !strings.HasPrefix(key, r.FormValue("prefix")) })
+		maps.DeleteFunc(found, func(key, _ string) bool { return !strings.HasPrefix(key, r.FormValue("prefix")) })
 		return http.StatusOK, found
 	})
 	handle("GET /status", func(*http.Request) (int, any) {
@@ -83,12 +91,29 @@ func (n *node) routes() http.Handler {
 	return mux
 }
 
-func (n *node) serveCommand(r *http.Request) (status int, body any) {
-	var c command
-	var err error
-	if n.unlocked(func() { err = json.NewDecoder(r.Body).Decode(&c) }); err != nil {
-		return http.StatusBadRequest, err.Error()
+func (n *node) serving(f string) func(*http.Request) (int, any) {
+	return func(r *http.Request) (int, any) {
+		var sent []byte
+		var err error
+		n.unlocked(func() { sent, err = io.ReadAll(r.Body) })
+		c := command{F: f, Key: r.PathValue("key"), Value: string(sent)}
+		if err == nil && f == "cas" {
+			err = json.Unmarshal(sent, &c)
+		}
+		if err != nil {
+			return http.StatusBadRequest, err.Error()
+		}
+		status, body := n.serveCommand(c)
+		if value, isRead := body.(*string); isRead && value == nil {
+			return http.StatusNotFound, "no such key"
+		} else if isRead {
+			return status, *value
+		}
+		return status, body
 	}
+}
+
+func (n *node) serveCommand(c command) (status int, body any) {
 	if n.role != raft.Leader {
 		return http.StatusServiceUnavailable, "not the leader"
 	}

@@ -23,7 +23,7 @@ type node struct {
 	hasAnswer bool
 	commit    uint64
 	applied   uint64
-	values    map[string]int64
+	values    map[string]string
 	// While it leads: its followers, and its clients by the index of their entry.
 	followers []*follower
 	waiting   map[uint64]chan any

@@ -5,6 +5,7 @@ package main
 import (
 	"flag"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -20,6 +21,7 @@ const (
 	housekeepingInterval = 100 * time.Millisecond
 	requestTimeout       = 5 * time.Second
 	headStart            = 10 * time.Second
+	raftPort             = ":7000"
 	snapshotLag          = 100
 )
 
@@ -45,9 +47,9 @@ func main() {
 	n := &node{
 		name:      *name,
 		peers:     slices.DeleteFunc(strings.Split(*members, ","), func(member string) bool { return member == *name }),
-		transport: raft.NewNetworkTransport(listen(), 1, requestTimeout, os.Stderr),
+		transport: listen(*name),
 		storage:   openStorage("/data"),
-		values:    map[string]int64{},
+		values:    map[string]string{},
 		waiting:   map[uint64]chan any{},
 	}
 	n.hasRestarted = n.term > 0
@@ -58,7 +60,17 @@ func main() {
 	}
 	go n.answerPeers()
 	go n.watchTimer()
-	log.Fatal(http.ListenAndServe(":8000", n.routes()))
+	log.Fatal(http.ListenAndServe(":8080", n.routes()))
+}
+
+func addressOf(member string) raft.ServerAddress { return raft.ServerAddress(member + raftPort) }
+
+func listen(name string) *raft.NetworkTransport {
+	advertised, err := net.ResolveTCPAddr("tcp", name+raftPort)
+	must(err)
+	transport, err := raft.NewTCPTransport(raftPort, advertised, 1, requestTimeout, os.Stderr)
+	must(err)
+	return transport
 }
 
 func must(err error) {

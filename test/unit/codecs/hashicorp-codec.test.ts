@@ -6,7 +6,7 @@ import { decodeMulti, encode, ExtData } from '@msgpack/msgpack';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Codec, Frame, Piece } from '../../../codecs/codec.ts';
-import { consulCodec, nomadCodec, rqliteCodec } from '../../../codecs/hashicorp/index.ts';
+import { consulCodec, hashicorpRaftCodec, nomadCodec, rqliteCodec } from '../../../codecs/hashicorp/index.ts';
 import { MAX_UINT64 } from '../../../model/message.ts';
 import { feed, forwarded, messagesIn, SEEDED, splittings, warningsIn } from '../../support/codecs.ts';
 
@@ -121,6 +121,49 @@ describe('prefixes', () => {
     expect(talk(consulCodec, bytesOf(3, 0x16, 3, 1), bytesOf(0x16)).warnings).toEqual([
       'it is encrypted with TLS',
     ]);
+  });
+});
+
+describe('with no prefix', () => {
+  const REQUESTS = [APPEND, VOTE, SNAPSHOT, PRE_VOTE].map((type) => request(type, { Term: 5 }));
+  const claiming = (bytes: Buffer) =>
+    [hashicorpRaftCodec, rqliteCodec, consulCodec, nomadCodec]
+      .filter((codec) => codec.isOpening(bytes))
+      .map(({ name }) => name);
+
+  test('the first byte is that of a request', () => {
+    const property = fc.property(splittings, (lengths) => {
+      const { messages, warnings } = talk(hashicorpRaftCodec, AN_APPEND, AN_ACK, lengths);
+      expect([messages.map((message) => message.class), warnings]).toEqual([['append', 'append-reply'], []]);
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 20 });
+  });
+
+  test('a type byte is never taken for a prefix, nor a prefix for a type byte', () => {
+    for (const bytes of REQUESTS) {
+      expect(claiming(bytes)).toEqual(['hashicorp-raft']);
+      expect(claiming(bytesOf(1, bytes))).toEqual(['rqlite', 'consul']);
+      expect(claiming(bytesOf(2, bytes))).toEqual(['nomad']);
+    }
+  });
+
+  test("the products' own RPCs, which are also a byte and a map, open nothing", () => {
+    const header = pack({ Seq: 1, ServiceMethod: 'Status.Ping' });
+    expect([0, 1, 2, 3, 4].flatMap((prefix) => claiming(bytesOf(prefix, header)))).toEqual([]);
+  });
+
+  test('a capture is joined at a lone request with no entries', () => {
+    const heartbeat = request(APPEND, { Term: 5 });
+    const { side, decoders } = hashicorpRaftCodec.join(heartbeat);
+    expect(messagesIn(decoders[side].write(heartbeat))).toMatchObject([{ class: 'heartbeat' }]);
+    expect([AN_APPEND, AN_ACK].map((bytes) => hashicorpRaftCodec.join(bytes))).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('TLS is named if nobody removes it', () => {
+    expect(talk(hashicorpRaftCodec, bytesOf(0x16, 3, 1)).warnings).toEqual(['it is encrypted with TLS']);
   });
 });
 
