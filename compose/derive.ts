@@ -104,7 +104,12 @@ function anchored(
       ...toolService(plan),
       ...Object.fromEntries(network),
       ...namesFor(service, plan),
-      ...('proxiedPort' in instance && { sysctls: { 'net.ipv4.ip_forward': '1' } }),
+      ...('peers' in instance && {
+        sysctls: {
+          'net.ipv4.conf.all.route_localnet': '1',
+          ...('proxiedPort' in instance && { 'net.ipv4.ip_forward': '1' }),
+        },
+      }),
       depends_on: Object.fromEntries(
         earlier.map(({ name }) => [anchorOf(name), { condition: 'service_started' }]),
       ),

@@ -33,6 +33,8 @@ export interface ClientLink {
   readonly member: Endpoint;
   /** As with a link, the proxy dials the member on this same port, which its rules let through. */
   readonly proxy: Endpoint;
+  /** Set if it leads to the member's loopback. The member's rules send only the agent's own clients this way. */
+  readonly toLoopback?: boolean;
 }
 
 /** Where a port of a service can be reached from outside the cluster. */

@@ -185,7 +185,12 @@ export class Proxy {
     return this.#relay.listen(
       link.proxy,
       onward,
-      () => true,
+      (dialer) => {
+        // What the member's rules have turned round bears its address.
+        const isAdmitted = !link.toLoopback || dialer.remoteAddress === link.member.address;
+        if (!isAdmitted) dialer.resetAndDestroy();
+        return isAdmitted;
+      },
       (sockets) => void port.join(sockets).catch(onError),
     );
   }

@@ -8,6 +8,7 @@ import { execute } from '../host/programs.ts';
 import { removeFolder } from '../host/workspace.ts';
 import { builtinNemeses } from '../nemeses/builtin.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
+import { openLoopbackToAgent } from '../network/loopback.ts';
 import { withMonitorAddress } from '../network/monitor-address.ts';
 import { interceptionRules, wire } from '../network/wiring.ts';
 import type { Observer, Testbed, TestbedOptions } from '../runtime.ts';
@@ -18,6 +19,8 @@ import { makePrivateRoot } from './private-root.ts';
 import { publishPorts } from './publish.ts';
 import { Sandbox } from './sandbox.ts';
 import { checkPublishable } from './support.ts';
+
+const ROUTE_TO_LOOPBACK = ['/bin/sh', '-c', 'echo 1 > /proc/sys/net/ipv4/conf/all/route_localnet'];
 
 export async function prepareTestbed(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {
   const { workspace, publishesPorts, isInMemory } = options;
@@ -37,6 +40,9 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
     wiring.clientLinks.map(({ node }) => node),
   );
   await Promise.all(members.map((name) => sandbox.nft(name, interceptionRules(name, wiring))));
+  const loadRouted = (member: string, script: string): Promise<string> =>
+    sandbox.run(ROUTE_TO_LOOPBACK, member).then(() => sandbox.nft(member, script));
+  await openLoopbackToAgent(cluster.members, wiring, loadRouted, options.logger);
   if (publishesPorts) await publishPorts(instances, networks, sandbox, options);
 
   // The copies of bind mounts stay on disk. All that starts empty may lie in memory.

@@ -28,10 +28,12 @@ export function clientPortRules(
   if (own.length === 0) return '';
   const peers = new Set(links.map(({ dialerAddress }) => dialerAddress));
   assert([...peers, ...own.flatMap(({ member, proxy }) => [member.address, proxy.address])].every(isIPv4));
-  const arriving = own.flatMap(({ member, proxy }) => [
-    `ip saddr ${proxy.address} tcp dport ${proxy.port} dnat to ${member.address}:${member.port}`,
-    `ip daddr ${member.address} tcp dport ${member.port} dnat to ${proxy.address}:${proxy.port}`,
-  ]);
+  const arriving = own
+    .filter(({ toLoopback }) => !toLoopback)
+    .flatMap(({ member, proxy }) => [
+      `ip saddr ${proxy.address} tcp dport ${proxy.port} dnat to ${member.address}:${member.port}`,
+      `ip daddr ${member.address} tcp dport ${member.port} dnat to ${proxy.address}:${proxy.port}`,
+    ]);
   const leaving = own.map(
     ({ member, proxy }) => `ip daddr ${proxy.address} tcp dport ${proxy.port} snat to ${member.address}`,
   );

@@ -10,9 +10,22 @@ const FIRST_LINK_PORT = 20_000;
 
 /** Below the monitor's port and the links'. */
 const FIRST_CLIENT_PORT = 19_000;
+const FIRST_LOOPBACK_PORT = 19_100;
 
 /** By number, since nft looks the name up in /etc/protocols, which the proxy's image may lack. */
 export const TCP = 6;
+
+/**
+ * A member's anchor has `route_localnet` on, or the kernel would not carry the agent's packets to loopback. That
+ * would also let in a neighbour's packets that are addressed there, so these are dropped before any translation.
+ */
+const LOOPBACK_GUARD = `table ip conan_loopback_guard {
+  chain prerouting {
+    type filter hook prerouting priority -300;
+    iifname != "lo" ip daddr 127.0.0.0/8 drop
+    iifname != "lo" ip saddr 127.0.0.0/8 drop
+  }
+}\n`;
 
 /** Addresses by network. */
 export type Addresses = ReadonlyMap<string, string>;
@@ -43,19 +56,25 @@ export function wire(
       }
     }
   }
+  // A member may listen only on the address that its peers know, so one on a shared network is the safest.
+  const addresses = Object.fromEntries(
+    links.toReversed().map(({ listener, peer }) => [listener, peer.address]),
+  );
   const clientLinks = members.flatMap(({ name: node, proxiedPort: port }, index) =>
-    [...addressesOf(node)].flatMap(([network, address]) => {
+    [...addressesOf(node)].flatMap(([network, address]): ClientLink[] => {
       const via = proxy.get(network);
       if (port === undefined || via === undefined) return [];
-      return { node, member: { address, port }, proxy: { address: via, port: FIRST_CLIENT_PORT + index } };
+      const linkAt = (first: number): ClientLink => ({
+        node,
+        member: { address, port },
+        proxy: { address: via, port: first + index },
+      });
+      const toLoopback =
+        address === addresses[node] ? [{ ...linkAt(FIRST_LOOPBACK_PORT), toLoopback: true }] : [];
+      return [linkAt(FIRST_CLIENT_PORT), ...toLoopback];
     }),
   );
-  // A member may listen only on the address that its peers know, so one on a shared network is the safest.
-  return {
-    links,
-    clientLinks,
-    addresses: Object.fromEntries(links.toReversed().map(({ listener, peer }) => [listener, peer.address])),
-  };
+  return { links, clientLinks, addresses };
 }
 
 /** The rules for one member's network namespace. They hold numbers only, never a name from a file. */
@@ -83,5 +102,5 @@ export function interceptionRules(member: string, { links, clientLinks }: Wiring
     chain('prerouting', -110, restorePort),
     chain('input', 100, restoreSender),
   ];
-  return `table ip conan {\n${chains.join('\n')}\n}\n${clientPortRules(member, links, clientLinks)}`;
+  return `table ip conan {\n${chains.join('\n')}\n}\n${LOOPBACK_GUARD}${clientPortRules(member, links, clientLinks)}`;
 }

@@ -1,6 +1,7 @@
 import { isIPv4 } from 'node:net';
 import type { KeyFiles } from '../../model/keys.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
+import { OUT_OF_REACH, reachable } from '../common/loopback.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
 import { configurationOf, type Configuration } from './configuration.ts';
 
@@ -21,8 +22,6 @@ export const DEFAULTS: MemberSettings = {
 
 /** The names that the management token's setting has had, newest first. */
 const MANAGEMENT_TOKENS = ['acl.tokens.initial_management', 'acl.tokens.master', 'acl_master_token'];
-
-const UNREACHABLE = /^(localhost|127\..*|\[?::1\]?|unix:.*)$/;
 
 /** Only servers are members: a client agent takes no part in Raft. */
 export function recognise(launch: Launch): MemberSettings | undefined {
@@ -61,16 +60,21 @@ function keyFilesOf(settings: Configuration, listener: string): KeyFiles | undef
 }
 
 function clientOf(settings: Configuration, { environment }: Launch): MemberSettings['client'] {
-  const portOf = (scheme: string, fallback: number): number | undefined => {
+  const listenersOf = (
+    scheme: string,
+    fallback: number,
+  ): { scheme: string; host: string; port: number }[] => {
     const addresses = settings.get(`addresses.${scheme}`) ?? settings.get('client_addr') ?? '127.0.0.1';
     const port = Number(settings.get(`ports.${scheme}`)) || fallback;
-    return port > 0 && !addresses.split(/\s+/).every((host) => UNREACHABLE.test(host)) ? port : undefined;
+    return port > 0 ? addresses.split(/\s+/).map((host) => ({ scheme, host, port })) : [];
   };
+  const [listener] = reachable([...listenersOf('http', HTTP_PORT), ...listenersOf('https', -1)]);
+  if (!listener) return { problem: OUT_OF_REACH };
   const token =
     MANAGEMENT_TOKENS.map((path) => settings.get(path)).find(Boolean) ?? environment.CONSUL_HTTP_TOKEN;
-  const login = token ? { token } : undefined;
-  const [http, https] = [portOf('http', HTTP_PORT), portOf('https', -1)];
-  if (http !== undefined) return { port: http, login };
-  if (https !== undefined) return { port: https, tls: keyFilesOf(settings, 'https') ?? {}, login };
-  return { problem: 'it serves HTTP on loopback only, or not at all; give it -client 0.0.0.0' };
+  return {
+    port: listener.port,
+    tls: listener.scheme === 'https' ? (keyFilesOf(settings, 'https') ?? {}) : undefined,
+    login: token ? { token } : undefined,
+  };
 }

@@ -1,6 +1,6 @@
 import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf } from '../common/flags.ts';
-import { LOOPBACK } from '../common/loopback.ts';
+import { OUT_OF_REACH, reachable } from '../common/loopback.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
 import { BITNAMI_DATA_FOLDER, isBitnami } from './image.ts';
 import { settingsOf, type Setting } from './settings.ts';
@@ -92,11 +92,11 @@ function peerKeysOf(setting: Setting): MemberSettings['peerKeys'] {
 
 function clientOf(setting: Setting): MemberSettings['client'] {
   const urls = parseUrls(setting('listen-client-urls'));
-  // etcd itself would then listen on localhost, but images commonly set another default.
   if (urls.length === 0) return DEFAULTS.client;
-  const reachable = urls.filter(({ host }) => !LOOPBACK.test(host));
-  const url = reachable.find(({ scheme }) => scheme === 'http') ?? reachable[0];
-  if (!url) return { problem: 'it serves clients on loopback only' };
+  const [url] = reachable(
+    ['http', 'https'].flatMap((wanted) => urls.filter(({ scheme }) => scheme === wanted)),
+  );
+  if (!url) return { problem: OUT_OF_REACH };
   // etcd's own gateway dials it with the server's certificate, so that one is good for a client too.
   const tls = keyFilesOf(setting, 'client-') ?? keyFilesOf(setting, '') ?? {};
   return { port: url.port, tls: url.scheme === 'https' ? tls : undefined };

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { OUT_OF_REACH, reachable } from '../common/loopback.ts';
 import { placeOf, timeoutsOf } from '../dcf/library.ts';
 import type { Launch, MemberSettings } from '../target.ts';
 import { configurationOf, type Configuration } from './configuration.ts';
@@ -10,7 +11,6 @@ export const DEFAULTS = {
 } satisfies MemberSettings;
 
 const ON = /^(on|true|yes|1)$/i;
-const LOOPBACK = /^(localhost|127\..*|::1|)$/;
 
 /** A server without DCF replicates in another way, and is no member. */
 export function recognise(launch: Launch): MemberSettings | undefined {
@@ -35,11 +35,8 @@ function peerKeysOf({ settings, dataFolder }: Configuration): MemberSettings['pe
 }
 
 function clientOf({ settings }: Configuration, { environment }: Launch): MemberSettings['client'] {
-  // The server's own default is loopback, but images commonly set another.
-  const hosts = (settings.get('listen_addresses') ?? '*').split(',');
-  if (hosts.every((host) => LOOPBACK.test(host.trim()))) {
-    return { problem: 'it serves clients on loopback only' };
-  }
+  const hosts = (settings.get('listen_addresses') ?? 'localhost').match(/[^\s,]+/g) ?? [];
+  if (reachable(hosts.map((host) => ({ host }))).length === 0) return { problem: OUT_OF_REACH };
   const password = environment.GS_PASSWORD ?? environment.PGPASSWORD;
   return {
     port: Number(settings.get('port')) || DEFAULTS.client.port,

@@ -4,7 +4,7 @@ import { parseDuration } from '../../model/parsing/duration.ts';
 import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf, flagValue, isFlagValue } from '../common/flags.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
-import { LOOPBACK } from '../common/loopback.ts';
+import { OUT_OF_REACH, reachable } from '../common/loopback.ts';
 import type { ClientAccess, Launch, Membership, MemberSettings } from '../target.ts';
 import { completedArguments } from './image.ts';
 
@@ -72,7 +72,7 @@ function keyFilesOf(flags: readonly string[], listener: string): KeyFiles | unde
 
 function clientOf(flags: readonly string[], launch: Launch): MemberSettings['client'] {
   const { host = '', port } = splitAddress(flagValue(flags, 'http-addr'), HTTP_PORT);
-  if (LOOPBACK.test(host)) return { problem: 'it serves clients on loopback only' };
+  if (reachable([{ host }]).length === 0) return { problem: OUT_OF_REACH };
   const access = { port, tls: keyFilesOf(flags, 'http') };
   const usersFile = flagValue(flags, 'auth');
   if (!usersFile) return access;

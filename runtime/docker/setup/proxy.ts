@@ -8,6 +8,7 @@ import type { Cluster } from '../../../deployment/deployment.ts';
 import { anchorOf, isAnchored, PROXY_SERVICE } from '../../../deployment/isolation.ts';
 import { unlessAborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
+import { openLoopbackToAgent } from '../../network/loopback.ts';
 import { interceptionRules, wire, type Addresses } from '../../network/wiring.ts';
 import type { Testbed, TestbedOptions } from '../../runtime.ts';
 import { nftIn, startIn } from '../engine/exec.ts';
@@ -16,7 +17,7 @@ import { SERVICE_LABEL, type RunEngine } from '../engine/run-engine.ts';
 export async function startProxy(
   engine: RunEngine,
   cluster: Cluster,
-  { workspace, agentScript, onPublished, signal }: TestbedOptions,
+  { workspace, agentScript, onPublished, logger, signal }: TestbedOptions,
 ): Promise<Pick<Testbed, 'wiring' | 'agent' | 'nft'> & { proxy: string }> {
   const { docker } = engine;
   const containers = await engine.running();
@@ -39,6 +40,7 @@ export async function startProxy(
   const wiring = wire(cluster.members, (member) => addressesOf(anchorOf(member)), addressesOf(PROXY_SERVICE));
   const loaded = cluster.members.map(({ name }) => nft(name, interceptionRules(name, wiring)));
   await unlessAborted(Promise.all(loaded), signal);
+  await unlessAborted(openLoopbackToAgent(cluster.members, wiring, nft, logger), signal);
   for (const { name } of cluster.deployment.instances.filter(isAnchored)) {
     for (const { IP, PrivatePort, PublicPort } of containerOf(anchorOf(name)).Ports) {
       if (PublicPort && !IP.includes(':')) {

@@ -88,11 +88,13 @@ describe('openGauss', () => {
     });
   });
 
-  test('from gs_guc in a script, and unusable on loopback', () => {
-    const words = ['gs_guc', 'set', '-c', 'enable_dcf = on', '-c', "listen_addresses='localhost, ::1'"];
-    expect(openGauss.recognise(launch(words))?.client).toEqual({
-      problem: 'it serves clients on loopback only',
-    });
+  test("from gs_guc in a script, and unusable on IPv6's loopback alone", () => {
+    const clientOn = (hosts: string) =>
+      openGauss.recognise(
+        launch(['gs_guc', 'set', '-c', 'enable_dcf = on', '-c', `listen_addresses='${hosts}'`]),
+      )?.client;
+    expect(clientOn('localhost, ::1')).toMatchObject({ port: 5432 });
+    expect(clientOn('::1')).toEqual({ problem: expect.stringContaining('nor on 127.0.0.1') });
   });
 
   test('a server without DCF is no member', () => {

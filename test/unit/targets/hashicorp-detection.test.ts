@@ -91,10 +91,12 @@ describe('Consul', () => {
     expect(member).toMatchObject({ peerKeys: files, client: { port: 8501, tls: files } });
   });
 
-  test('HTTP on loopback and an address that bypasses the proxy are named', async () => {
-    expect((await detect({ image, command: 'agent -server' })).members[0].client).toEqual({
-      problem: expect.stringContaining('loopback'),
-    });
+  test('HTTP that is out of reach and an address that bypasses the proxy are named', async () => {
+    for (const flag of ['-client 127.0.0.2', '-client unix:///run/consul', '-http-port=-1']) {
+      expect((await detect({ image, command: `agent -server ${flag}` })).members[0].client).toEqual({
+        problem: expect.stringContaining('nor on 127.0.0.1'),
+      });
+    }
     await expect(detect({ image, command: 'agent -server -advertise 192.0.2.1' })).rejects.toThrow(
       /bypass the proxy/,
     );
@@ -171,11 +173,11 @@ describe('rqlite', () => {
     expect((await detect(service, { 'users.json': '[' })).members[0].client).toHaveProperty('problem');
   });
 
-  test("the program's own defaults are loopback", async () => {
+  test("the program's own default for clients, which is on loopback, will do", async () => {
     const command = ['sh', '-c', 'rqlited -raft-addr $$(hostname):5002 /data'];
     expect((await detect({ image: 'custom', command })).members[0]).toMatchObject({
       peers: [{ port: 5002 }],
-      client: { problem: expect.stringContaining('loopback') },
+      client: { port: 4001 },
     });
   });
 
