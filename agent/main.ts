@@ -3,6 +3,7 @@ import assert from 'node:assert';
 import { Console } from 'node:console';
 import { named } from '../model/parsing/names.ts';
 import { openCatalogue } from '../targets/catalogue.ts';
+import { configureTarget } from '../targets/configure.ts';
 import { Link } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
 import { Phases } from './round/phases.ts';
@@ -21,8 +22,9 @@ function serveSession(): void {
   const host = link.open({
     ...liveControlOf(() => session().proxy),
     async open(plan) {
-      const { targets, codecs } = await openCatalogue(plan.plugin);
-      const target = { ...named('system', plan.system, targets), codec: named('codec', plan.codec, codecs) };
+      const catalogue = await openCatalogue(plan.plugin);
+      const system = named('system', plan.system, catalogue.targets);
+      const target = configureTarget(system, plan.targetSettings, catalogue);
       opened = new Phases(new Session(plan, target, host));
       await session().proxy.listen();
       await session().monitorService.listen();

@@ -9,8 +9,9 @@ import type { Fault, Sequence } from '../model/sequence/sequence.ts';
 import type { StateChange } from '../model/records/trace.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
 import type { FaultHandle } from '../runtime/nemeses/running-faults.ts';
+import type { TargetSettings } from '../targets/configure.ts';
 import type { PluginSource } from '../targets/plugin.ts';
-import type { ClientAccess, MemberSettings } from '../targets/target.ts';
+import type { ClientAccess, ClientSettings, MemberSettings } from '../targets/target.ts';
 import type { ProgramName } from './clients/command-driver.ts';
 import type { LiveControlApi } from './live-control.ts';
 
@@ -18,12 +19,12 @@ export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
   readonly node: string;
   readonly address: string;
   /** Absent if our clients cannot use it. */
-  readonly client?: ClientAccess;
+  readonly client?: ClientAccess & Pick<ClientSettings, 'others'>;
 }
 
 export interface SessionPlan {
   readonly system: string;
-  readonly codec: string;
+  readonly targetSettings: TargetSettings;
   readonly plugin?: PluginSource;
   readonly commands?: Commands;
   readonly timeouts: Timeouts;

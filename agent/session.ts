@@ -26,6 +26,7 @@ export class Session {
   readonly sender: TraceSender;
   readonly stepClients: StepClients;
   readonly #keyring: Keyring;
+  readonly #written = new Map<string, Set<string>>();
   readonly #closing = new AbortController();
   /** Aborts when the session closes. */
   readonly signal: AbortSignal = this.#closing.signal;
@@ -111,6 +112,7 @@ export class Session {
       signal: this.signal,
       workloads: workloadsOf(this.target),
       keyspace: this.plan.keyspace,
+      written: this.#written,
       connect: () => this.#connect(),
       record: (event) => this.sender.note(event),
     };

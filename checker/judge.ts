@@ -95,7 +95,8 @@ function excuse(result: Violation | Doubt, { recovery, hadFaults }: Observations
   if (recovery?.starvation !== undefined) return { reason: `${summary}, but ${recovery.starvation}` };
   // An undisturbed cluster that does not serve is likelier to be set up so, as with a quota or a password.
   if (hadFaults !== false || (oracle !== 'out-of-service' && check !== 'no-leader')) return result;
-  const error = recovery?.replicas.find((replica) => replica.error !== undefined)?.error;
+  const error =
+    recovery?.readBack?.error ?? recovery?.replicas.find((replica) => replica.error !== undefined)?.error;
   return {
     reason: `with no fault applied, ${summary}${error === undefined ? '' : `; our client got: ${error}`}`,
   };

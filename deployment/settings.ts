@@ -3,6 +3,7 @@ import { outputRulesSchema } from '../model/settings/output-rules.ts';
 import { orShort } from '../model/parsing/json-schema.ts';
 import { duration, mapping, portNumber, text } from '../model/parsing/schemas.ts';
 import { pointsSchema } from '../model/settings/points.ts';
+import { httpSchema } from '../targets/http/settings.ts';
 import { reachedSchema } from './reach.ts';
 
 const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
@@ -28,6 +29,7 @@ export const settingsSchema = mapping({
   'election-timeout': timeout,
   tls: keyFiles,
   'client-tls': keyFiles,
+  http: httpSchema,
   output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
   points: pointsSchema,

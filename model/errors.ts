@@ -11,6 +11,19 @@ export class EnvironmentError extends Error {
 /** Thrown for a client's request that certainly had no effect. After any other error the outcome is unknown. */
 export class Refused extends Error {}
 
+/** A refusal that names another member as the one to ask. */
+export class Redirected extends Refused {
+  constructor(
+    message: string,
+    readonly node: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Thrown for an answer which suggests that the client's settings do not fit the service. The outcome is unknown. */
+export class Misconfigured extends Error {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -10,7 +10,7 @@ export interface Catalogue {
   readonly targets: readonly Target[];
   readonly codecs: readonly Codec[];
   /** Those that a plug-in supplied, which serve unless others are named. */
-  readonly supplied: { readonly target?: Target; readonly codec?: Codec };
+  readonly supplied: Pick<LoadedPlugin, 'target' | 'codec' | 'workloads'>;
 }
 
 export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
@@ -27,6 +27,6 @@ export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
   return {
     targets: [...(target ? [target] : []), ...TARGETS.map(extended)],
     codecs: [...new Set([codec, target?.codec, ...CODECS])].filter((each) => each !== undefined),
-    supplied: { target, codec },
+    supplied: { target, codec, workloads },
   };
 }

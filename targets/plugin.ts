@@ -8,13 +8,14 @@ import { Direction } from '../codecs/direction.ts';
 import { CODECS } from '../codecs/index.ts';
 import { take } from '../codecs/input.ts';
 import { isTaken } from '../faults/index.ts';
-import { InputError, messageOf, Refused } from '../model/errors.ts';
+import { attempt, InputError, messageOf, Refused } from '../model/errors.ts';
 import { mapping } from '../model/parsing/schemas.ts';
 import { FAULT_MODELS } from '../model/sequence/sequence.ts';
 import { WORKLOADS } from '../workloads/index.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../workloads/names.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
+import type { Client } from './clients/client.ts';
 import { command } from './command/index.ts';
 import { TARGETS } from './index.ts';
 import { aFunction, faultsShape, SETTING_PARTS, type PluginFault } from './plugin-faults.ts';
@@ -145,6 +146,20 @@ const suppliedShape = mapping({
     'it supplies neither a codec nor a target, nor workloads or faults',
   );
 
+/** Only a client shows which methods it has, so one is made at the first question, for a host that cannot exist. */
+function inspector(connect: Target['connect']): Target['whyClientLacks'] {
+  let client: Client | undefined;
+  return (method) => {
+    client ??= attempt(() => {
+      const made = connect({ address: 'member.invalid', port: 1, timeoutMs: 1 });
+      made.close();
+      return made;
+    });
+    const isLacking = client && typeof Reflect.get(client, method) !== 'function';
+    return isLacking ? `the plug-in's client has no ${method}` : undefined;
+  };
+}
+
 export async function loadPlugin({ path, text }: PluginSource): Promise<LoadedPlugin> {
   const url = `data:text/javascript;base64,${Buffer.from(text).toString('base64')}`;
   try {
@@ -157,7 +172,10 @@ export async function loadPlugin({ path, text }: PluginSource): Promise<LoadedPl
     const implied = {
       ...command,
       ...(codec && { codec }),
-      ...(target?.connect && { workloads: { kv: WORKLOADS.registers() } }),
+      ...(target?.connect && {
+        workloads: { kv: WORKLOADS.registers() },
+        whyClientLacks: inspector(target.connect.bind(target)),
+      }),
     };
     const workloadSet = new WorkloadSet(
       [workloads, target?.workloads].flatMap((each = {}) => Object.values(each)),

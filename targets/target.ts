@@ -63,6 +63,8 @@ export interface ClientSettings extends Endpoint {
   /** Set if the port speaks TLS. The member's certificate is not verified: we dial its address, not its name. */
   readonly tls?: Partial<KeyPair>;
   readonly login?: Readonly<Record<string, string>>;
+  /** The other members, each with the names and addresses by which a redirect may mean it. */
+  readonly others?: readonly { readonly node: string; readonly hosts: readonly string[] }[];
 }
 
 export interface LogPoint {
@@ -143,6 +145,8 @@ export interface Target {
   /** For `--fast`. */
   readonly shortenTimeouts?: ShortenTimeouts;
   connect(settings: ClientSettings): Client;
+  /** Why its client lacks one of the optional methods, if it does. Absent if it has all that its workloads call. */
+  readonly whyClientLacks?: (method: string) => string | undefined;
 }
 
 /** What a round on the system may have in its history, and is judged by. */
@@ -152,6 +156,14 @@ export function workloadsOf({ workloads }: Target): WorkloadSet {
 
 /** All that a step can inject into a cluster of this system. */
 export function faultsOf(target: Target): FaultDescriptor[] {
-  const steps = workloadsOf(target).addedSteps.map((f) => clientOperation(f));
-  return [...FAULTS, ...(target.faults ?? []), ...steps];
+  const { addedSteps, operations } = workloadsOf(target);
+  const ifClientCan = (fault: FaultDescriptor): FaultDescriptor => {
+    const { needs } = (fault.family === 'client' && operations.get(fault.kind)) || {};
+    const misfit = (): string | undefined => {
+      const [reason] = needs?.flatMap((method) => target.whyClientLacks?.(method) ?? []) ?? [];
+      return reason && `${fault.kind} needs a client that can do it, and ${reason}`;
+    };
+    return needs ? { ...fault, misfit } : fault;
+  };
+  return [...FAULTS, ...(target.faults ?? []), ...addedSteps.map((f) => clientOperation(f))].map(ifClientCan);
 }

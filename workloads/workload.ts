@@ -18,9 +18,17 @@ export interface Workload {
 
 /**
  * The keys that start with `prefix` are compared between replicas and with the history. No value may be written to
- * them twice, so that a value names its write. `requestMs` is the time that a client gives one request.
+ * them twice, so that a value names its write. `requestMs` is the time that a client gives one request, and `has`
+ * says whether the client has one of the optional methods.
  */
-export type GeneratorFactory = (prefix: string, random: Random, requestMs: number) => OperationGenerator;
+export type GeneratorFactory = (
+  prefix: string,
+  random: Random,
+  requestMs: number,
+  has?: HasMethod,
+) => OperationGenerator;
+
+export type HasMethod = (method: string) => boolean;
 
 /** Decides what the clients ask for next. One serves all the clients of a round. */
 export interface OperationGenerator<Op extends Operation = Operation> {

@@ -32,8 +32,7 @@ export class ClientDriver implements Driver {
   }
 
   async awaitReady(): Promise<void> {
-    const { deadlines, signal, keyspace } = this.parts;
-    this.#prober = new Prober(await this.#connect(), deadlines, signal, keyspace);
+    this.#prober = new Prober(await this.#connect(), this.parts);
     await this.#prober.awaitReady();
   }
 

@@ -1,22 +1,26 @@
+import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasSucceeded } from '../../model/records/history.ts';
-import type { Completion, HistoryEvent, Operation } from '../../model/records/history.ts';
+import type { HistoryEvent, Operation } from '../../model/records/history.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { OperationGenerator } from '../../workloads/workload.ts';
+import { Lanes, type Lane } from './lanes.ts';
 import { perform, type PerformParts } from './perform.ts';
 
-/** Divided among the workloads of a mix, each of which gets at least one. */
-const PROCESSES_PER_MEMBER = 2;
+/**
+ * For each member: the operations that start in one beat, and the reads and the writes that may be open. Divided among
+ * the workloads of a mix, each of which gets at least one.
+ */
+const OPERATIONS_PER_MEMBER = 2;
 
-/** Each process starts at most one operation in this time, so that the load does not starve the cluster of CPU. */
-const PACE_MS = 15;
+/** Operations start in beats, so that they overlap, and so that the load does not starve the cluster of CPU. */
+const BEAT_MS = 15;
 
-/** The member that a process talks to, and the generator that it draws from. */
-interface Assignment {
-  readonly node: string;
-  readonly client: Client;
-  readonly generator: OperationGenerator;
-}
+/** For each member of the cluster, so that the share of requests that go to resting ones does not grow with it. */
+const REST_MS = 2 * BEAT_MS;
+
+/** A client process in the history, and the member that it talks to. */
+type Caller = Pick<Lane, 'node' | 'process'>;
 
 export interface LoadParts extends PerformParts {
   readonly record: (event: HistoryEvent) => void;
@@ -29,31 +33,28 @@ export class Load {
   isPaused = false;
   isClosed = false;
   #nextProcess = 0;
-  readonly #processes: Promise<void>[];
+  readonly #loops: Promise<void>[];
+  readonly #open = new Set<Promise<void>>();
 
   constructor(
     private readonly clients: ReadonlyMap<string, Client>,
     private readonly generators: readonly OperationGenerator[],
     private readonly parts: LoadParts,
   ) {
-    const sources = generators.flatMap((generator) => {
-      const length = Math.ceil(PROCESSES_PER_MEMBER / generators.length);
-      const nexts = Array.from({ length }, () => () => generator.next());
-      if (generator.nextLong) nexts.push(generator.nextLong.bind(generator));
-      return nexts.map((next) => ({ generator, next }));
-    });
-    this.#processes = [...clients].flatMap(([node, client]) =>
-      sources.map(({ generator, next }) => this.#run({ node, client, generator }, next)),
-    );
+    this.#loops = generators.flatMap((generator) => [
+      this.#run(generator),
+      ...[...clients.keys()].map((node) => this.#runLong(generator, { node })),
+    ]);
   }
 
   /** Makes the workloads' final reads of the healed cluster, and closes. */
   async finish(): Promise<void> {
     this.isPaused = true;
-    const reads = [...this.clients].flatMap(([node, client]) =>
+    const reads = this.#connected().flatMap((node) =>
       this.generators.map(async (generator) => {
-        const operation = client.isConnected() ? generator.last?.() : undefined;
-        if (operation) await this.#perform(this.#nextProcess++, { node, client, generator }, operation);
+        const operation = generator.last?.();
+        const completion = operation && (await this.#perform({ node }, operation));
+        if (completion) generator.ended?.(completion);
       }),
     );
     await Promise.all(reads);
@@ -64,34 +65,78 @@ export class Load {
   async close(): Promise<void> {
     this.isClosed = true;
     for (const client of this.clients.values()) client.close();
-    await Promise.all(this.#processes);
+    await Promise.all([...this.#loops, ...this.#open]);
   }
 
-  async #run(assignment: Assignment, next: () => Operation): Promise<void> {
-    let process = this.#nextProcess++;
+  async #run(generator: OperationGenerator): Promise<void> {
+    const { size } = this.clients;
+    const width = Math.ceil(OPERATIONS_PER_MEMBER / this.generators.length);
+    const lanes = new Lanes([...this.clients.keys()], width, size * REST_MS);
+    // An operation that finds no lane waits for one, since a generator counts on all that it gave out being tried.
+    let waiting: Operation | undefined;
     while (!this.isClosed) {
-      const paced = sleep(PACE_MS);
-      if (!this.isPaused && assignment.client.isConnected()) {
-        const { type } = await this.#perform(process, assignment, next());
-        // As in Jepsen, a process whose operation may still be under way is never heard from again.
-        if (type === 'info') process = this.#nextProcess++;
+      const nodes = this.isPaused ? [] : this.#connected();
+      for (let started = 0; started < width * nodes.length; started++) {
+        waiting ??= generator.next();
+        if (!this.#start(waiting, generator, lanes, nodes)) break;
+        waiting = undefined;
+      }
+      await sleep(BEAT_MS);
+    }
+  }
+
+  /** Says whether one of `nodes` could be asked. One redirect is followed, as an operation of its own. */
+  #start(
+    operation: Operation,
+    generator: OperationGenerator,
+    lanes: Lanes,
+    nodes: readonly string[],
+    mayFollow = true,
+  ): boolean {
+    const { f } = operation;
+    const isRead = this.parts.workloads.operations.get(f)?.access === 'read';
+    const lane = lanes.take({ f, isRead }, nodes, performance.now());
+    if (!lane) return false;
+    const open = this.#perform(lane, operation).then(({ redirectedTo, ...completion }) => {
+      lanes.release(lane, f, hasSucceeded(completion), performance.now());
+      const follows = redirectedTo !== undefined && mayFollow && !this.isPaused && !this.isClosed;
+      if (!(follows && this.#start(operation, generator, lanes, [redirectedTo], false))) {
+        generator.ended?.(completion);
+      }
+      this.#open.delete(open);
+    });
+    this.#open.add(open);
+    return true;
+  }
+
+  /** Operations that stay open for long have a process of their own on each member. */
+  async #runLong(generator: OperationGenerator, caller: Caller): Promise<void> {
+    while (generator.nextLong && !this.isClosed) {
+      const paced = sleep(BEAT_MS);
+      if (!this.isPaused && this.clients.get(caller.node)?.isConnected()) {
+        const completion = await this.#perform(caller, generator.nextLong());
+        generator.ended?.(completion);
       }
       await paced;
     }
   }
 
+  #connected(): string[] {
+    return [...this.clients].filter(([, client]) => client.isConnected()).map(([node]) => node);
+  }
+
   /** Records one operation from start to end. */
-  async #perform(
-    process: number,
-    { node, client, generator }: Assignment,
-    operation: Operation,
-  ): Promise<Completion> {
+  async #perform(caller: Caller, operation: Operation): ReturnType<typeof perform> {
+    const { node } = caller;
+    const client = this.clients.get(node);
+    assert(client, `${node} has no client`);
+    const process = (caller.process ??= this.#nextProcess++);
     this.parts.record({ process, type: 'invoke', ...operation, node });
-    const completion = await perform(operation, client, this.parts);
-    const { type, ...outcome } = completion;
+    const { redirectedTo, type, ...outcome } = await perform(operation, client, this.parts);
     this.parts.record({ process, type, ...outcome, node });
-    if (hasSucceeded(completion)) this.succeeded++;
-    generator.ended?.(completion);
-    return completion;
+    // As in Jepsen, a process whose operation may still be under way is never heard from again.
+    if (type === 'info') caller.process = undefined;
+    if (hasSucceeded({ type, error: outcome.error })) this.succeeded++;
+    return { ...outcome, type, redirectedTo };
   }
 }

@@ -8,15 +8,16 @@ import type { Work } from '../protocol.ts';
 
 /** The workloads that run at once under one name. Each has keys of its own, so that no check sees another's values. */
 export function createMix(
-  { workloads }: Target,
+  { workloads, whyClientLacks }: Target,
   { workload, seed }: Work,
   requestMs: number,
 ): OperationGenerator[] {
   const names = workload in workloads ? [workload] : workload.split(MIX_SIGN);
   const random = new Random(seed);
+  const has = (method: string): boolean => whyClientLacks?.(method) === undefined;
   return names.map((name) => {
     const create = workloads[name]?.generator;
     assert(create, `there is no workload ${name}`);
-    return create(names.length > 1 ? `${WORKLOAD_PREFIX}${name}/` : WORKLOAD_PREFIX, random, requestMs);
+    return create(names.length > 1 ? `${WORKLOAD_PREFIX}${name}/` : WORKLOAD_PREFIX, random, requestMs, has);
   });
 }

@@ -1,4 +1,4 @@
-import { messageOf, Refused } from '../../model/errors.ts';
+import { messageOf, Redirected, Refused } from '../../model/errors.ts';
 import type { Completion, Operation } from '../../model/records/history.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
@@ -8,14 +8,21 @@ export interface PerformParts {
   readonly workloads: WorkloadSet;
   /** Goes before every key that the cluster is sent, so that none is one it already had. The history leaves it out. */
   readonly keyspace?: string;
+  /** Collects the keys that operations may have written, with their `f`s, for a client that cannot list keys. */
+  readonly written?: Map<string, Set<string>>;
+}
+
+interface Redirection {
+  /** The member that the client was told to ask instead. */
+  readonly redirectedTo?: string;
 }
 
 /** Asks a client for one operation. It never rejects: an error is one of the ways in which an operation ends. */
 export async function perform(
   operation: Operation,
   client: Client,
-  { workloads, keyspace = '' }: PerformParts,
-): Promise<Completion> {
+  { workloads, keyspace = '', written }: PerformParts,
+): Promise<Completion & Redirection> {
   const kind = workloads.operations.get(operation.f);
   if (!kind) return { ...operation, type: 'fail', error: `no workload has the operation "${operation.f}"` };
   const lacking = kind.needs?.find((method) => typeof Reflect.get(client, method) !== 'function');
@@ -24,6 +31,9 @@ export async function perform(
   const renamed = (value: unknown, rename: (key: string) => string): unknown =>
     keyspace && kind.renameKeys ? kind.renameKeys(value, rename) : value;
   try {
+    for (const key of Object.keys(workloads.writesOf(operation))) {
+      written?.set(key, (written.get(key) ?? new Set<string>()).add(operation.f));
+    }
     const sent = { key: keyspace + operation.key, value: renamed(operation.value, (key) => keyspace + key) };
     const answer = await kind.perform(client, { ...operation, ...sent });
     const value =
@@ -31,6 +41,9 @@ export async function perform(
     return { ...operation, type: 'ok', value };
   } catch (error) {
     const hadNoEffect = error instanceof Refused || onlyReads(kind, operation);
+    if (error instanceof Redirected) {
+      return { ...operation, type: 'fail', error: error.message, redirectedTo: error.node };
+    }
     return { ...operation, type: hadNoEffect ? 'fail' : 'info', error: messageOf(error) };
   }
 }

@@ -1,50 +1,76 @@
 import { isDeepStrictEqual } from 'node:util';
-import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import type { RecoveryReport, Copy, Replica } from '../../model/records/observations.ts';
+import { EnvironmentError, messageOf, Misconfigured } from '../../model/errors.ts';
+import type { RecoveryReport, Copy, ReadBack, Replica } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
+import { readEach } from '../../targets/clients/read-each.ts';
 import { until } from '../until.ts';
 import type { Deadlines } from '../round/deadlines.ts';
+import type { PerformParts } from './perform.ts';
 
 export const WORKLOAD_PREFIX = 'conan-proxy/data/';
 const MARKER_PREFIX = 'conan-proxy/marker/';
 
 const MOST_READINGS = 5;
 
+const NOT_CONNECTED = 'it accepts no client connection';
+
 /** How HTTP, gRPC, etcd, Consul and PostgreSQL turn away a client that has not logged in. */
 const ACCESS_DENIED =
   /HTTP 40[13]\b|unauthori[sz]ed|authenticat|permission.denied|user name is empty|invalid auth token|ACL not found/i;
 
+export interface ProberParts extends Pick<PerformParts, 'keyspace' | 'written'> {
+  readonly deadlines: Deadlines;
+  readonly signal: AbortSignal;
+}
+
+/** A write of our own that a member acknowledged. */
+interface Marker {
+  readonly key: string;
+  readonly node: string;
+}
+
 /** Asks the cluster how it is, before and after the workload, with marker writes that the history leaves out. */
 export class Prober {
-  readonly #lastErrors = new Map<string, string>();
-  /** Since when a member has denied access to every request. */
-  readonly #deniedSinceMs = new Map<string, number>();
+  readonly #lastErrors = new Map<string, unknown>();
+  /** Since when every request to a member has failed in a way that waiting seldom mends. */
+  readonly #hopelessSinceMs = new Map<string, number>();
+  readonly #nodes: readonly string[];
+  readonly #keyspace: string;
   #markers = 0;
+  #isReady = false;
 
   constructor(
     private readonly clients: ReadonlyMap<string, Client>,
-    private readonly deadlines: Deadlines,
-    private readonly signal: AbortSignal,
-    private readonly keyspace = '',
-  ) {}
+    private readonly parts: ProberParts,
+  ) {
+    this.#nodes = [...clients.keys()];
+    this.#keyspace = parts.keyspace ?? '';
+  }
 
-  /** Waits until a write has been committed and every member has it. */
+  /** Waits until a write has been committed, and every member that can tell has it. */
   async awaitReady(): Promise<void> {
-    const { startMs } = this.deadlines;
+    const { startMs } = this.parts.deadlines;
     const setUp = (node: string): Promise<true | undefined> =>
       this.#ask(node, async (client) => {
         await client.setUp?.();
         return true as const;
       });
     const marker = (await this.#onAnyMember(setUp, startMs)) && (await this.#commitMarker(startMs));
-    const nodes = [...this.clients.keys()];
-    const replicas = await Promise.all(nodes.map((node) => this.#readReplica(node, marker, startMs)));
-    const causes = replicas.flatMap(({ node, values, error }) =>
-      values ? [] : `\n  ${node}: ${error ?? 'no answer'}`,
+    const haveIt = await Promise.all(
+      this.#nodes.map(async (node) => marker && this.#awaitMarker(node, marker)),
     );
-    if (causes.length === 0) return;
-    const problem = marker ? 'not every member had the first write' : 'the cluster committed no write';
-    throw new EnvironmentError(`${problem} after ${startMs / 1000} s:${causes.join('')}`);
+    const causes = this.#nodes.flatMap((node, index) => {
+      const error = this.#errorOf(node) ?? 'no answer';
+      const hint =
+        error === NOT_CONNECTED ? '; check client-port in x-conan, and the address that it listens on' : '';
+      return haveIt[index] ? [] : `\n  ${node}: ${error}${hint}`;
+    });
+    if (causes.length > 0) {
+      const problem = marker ? 'not every member had the first write' : 'the cluster committed no write';
+      throw new EnvironmentError(`${problem} after ${startMs / 1000} s:${causes.join('')}`);
+    }
+    await this.#checkStatus();
+    this.#isReady = true;
   }
 
   /**
@@ -62,8 +88,10 @@ export class Prober {
       await onCommit(hasRecovered !== undefined);
       // Only a marker from after the clients' last acknowledgement shows that a replica has all their writes.
       const marker = hasRecovered && (await this.#commitMarker(recoveryMs));
+      const readBack =
+        marker && !this.#can('readOwnCopy') ? await this.#readBack(marker, recoveryMs) : undefined;
       const replicas = await Promise.all(
-        [...this.clients.keys()].map((node) => this.#readReplica(node, marker, recoveryMs)),
+        this.#nodes.map((node) => this.#readReplica(node, marker, recoveryMs)),
       );
       const copies = replicas.map(({ values }) => values);
       const isFinal =
@@ -71,17 +99,22 @@ export class Prober {
         copies.every((copy) => isDeepStrictEqual(copy, copies[0])) ||
         isDeepStrictEqual(copies, previous);
       if (isFinal || reading === MOST_READINGS) {
-        return { committed: marker !== undefined, waitedMs: Math.round(performance.now() - began), replicas };
+        const lacks = (['readOwnCopy', 'status'] as const).filter((method) => !this.#can(method));
+        const waitedMs = Math.round(performance.now() - began);
+        return { committed: marker !== undefined, waitedMs, replicas, readBack, lacks };
       }
       previous = copies;
     }
   }
 
-  /** Returns the key that was written. */
-  #commitMarker(limitMs: number): Promise<string | undefined> {
+  #can(method: 'readOwnCopy' | 'status'): boolean {
+    return [...this.clients.values()].every((client) => client[method] !== undefined);
+  }
+
+  #commitMarker(limitMs: number): Promise<Marker | undefined> {
     return this.#onAnyMember((node) => {
-      const marker = `${this.keyspace}${MARKER_PREFIX}${this.#markers++}/`;
-      return this.#ask(node, (client) => client.write(marker, 1).then(() => marker));
+      const key = `${this.#keyspace}${MARKER_PREFIX}${this.#markers++}/`;
+      return this.#ask(node, (client) => client.write(key, 1).then(() => ({ key, node })));
     }, limitMs);
   }
 
@@ -92,25 +125,106 @@ export class Prober {
   ): Promise<Answer | undefined> {
     let first: Answer | undefined;
     return new Promise((resolve, reject) => {
-      const attempts = [...this.clients.keys()].map(async (node) => {
-        const answer = await until(() => first ?? attempt(node), limitMs, this.signal);
+      const attempts = this.#nodes.map(async (node) => {
+        const answer = await until(() => first ?? attempt(node), limitMs, this.parts.signal);
         if (answer !== undefined) resolve((first ??= answer));
       });
       Promise.all(attempts).then(() => resolve(undefined), reject);
     });
   }
 
-  async #readReplica(node: string, marker: string | undefined, limitMs: number): Promise<Replica> {
-    const readIfItHas = (key: string): Promise<Copy | undefined> =>
+  /** Without its own copy to show, a member may refuse the read, as followers do where only the leader serves. */
+  async #awaitMarker(node: string, marker: Marker): Promise<boolean> {
+    const { deadlines, signal } = this.parts;
+    const hasIt = async (client: Client): Promise<true> => {
+      if (client.readOwnCopy) await this.#checkCopyHas(client, marker);
+      else if ((await client.read(marker.key).catch(() => undefined)) === null) {
+        throw new Misconfigured(
+          'it says that a committed key is absent; if that is a refusal, the client must know',
+        );
+      }
+      return true;
+    };
+    const isExcused = (): boolean => !this.#can('readOwnCopy') && !this.clients.get(node)?.isConnected();
+    const attempt = (): true | Promise<true | undefined> => isExcused() || this.#ask(node, hasIt);
+    return (await until(attempt, deadlines.startMs, signal)) ?? false;
+  }
+
+  async #checkCopyHas(client: Client, { key }: Marker): Promise<void> {
+    const copy = await client.readOwnCopy?.(key, [key]);
+    if (!(copy && key in copy)) throw new Error('its copy lacks a committed write');
+  }
+
+  /** A status by which nobody ever leads would make a false finding of the first outage. */
+  async #checkStatus(): Promise<void> {
+    if (!this.#can('status')) return;
+    const isPlausible = async (): Promise<boolean> => {
+      const statuses = await Promise.all(this.#nodes.map((node) => this.#statusOf(node)));
+      const isMisread = (node: string): boolean => this.#lastErrors.get(node) instanceof Misconfigured;
+      return (
+        statuses.some((each) => each?.leads) ||
+        this.#nodes.some((node, at) => !statuses[at] && !isMisread(node))
+      );
+    };
+    if (await until(isPlausible, this.parts.deadlines.requiredStepMs, this.parts.signal)) return;
+    const [error] = [...this.#lastErrors.values()].filter((each) => each instanceof Misconfigured);
+    const cause = error?.message ?? `check "leads" in the client's status`;
+    throw new EnvironmentError(`the cluster commits writes, but by its status no member leads: ${cause}`);
+  }
+
+  #statusOf(node: string): Promise<Replica['status']> {
+    return this.#ask(node, async (client) => client.status?.());
+  }
+
+  async #readReplica(node: string, marker: Marker | undefined, limitMs: number): Promise<Replica> {
+    const readIfItHas = (committed: Marker): Promise<Copy | undefined> =>
       this.#ask(node, async (client) => {
-        if (!(key in (await client.readOwnCopy(key)))) throw new Error('its copy lacks a committed write');
-        const stored = Object.entries(await client.readOwnCopy(this.keyspace + WORKLOAD_PREFIX));
-        return Object.fromEntries(stored.map(([each, value]) => [each.slice(this.keyspace.length), value]));
+        await this.#checkCopyHas(client, committed);
+        return this.#asInHistory(
+          await client.readOwnCopy?.(this.#keyspace + WORKLOAD_PREFIX, this.#writtenKeys()),
+        );
       });
-    const values =
-      marker === undefined ? undefined : await until(() => readIfItHas(marker), limitMs, this.signal);
-    const error = values ? undefined : this.#lastErrors.get(node);
-    return { node, values, error, status: await this.#ask(node, (client) => client.status()) };
+    const isReadable = marker && this.#can('readOwnCopy');
+    const values = isReadable
+      ? await until(() => readIfItHas(marker), limitMs, this.parts.signal)
+      : undefined;
+    const error = values || (marker && !isReadable) ? undefined : this.#errorOf(node);
+    return { node, values, error, status: this.#can('status') ? await this.#statusOf(node) : undefined };
+  }
+
+  /** Reads the registers as any client would: through the member that took the marker, or else through another. */
+  async #readBack(marker: Marker, limitMs: number): Promise<ReadBack> {
+    const keys = [marker.key, ...this.#writtenKeys(['write', 'cas'])];
+    const through = (node: string): Promise<ReadBack | undefined> =>
+      this.#ask(node, async (client) => {
+        const { [marker.key]: marked, ...values } = await readEach(keys, (key) => client.read(key));
+        if (marked === undefined) throw new Error('it lacks a committed write');
+        return { node, values: this.#asInHistory(values) };
+      });
+    const readBack = (await through(marker.node)) ?? (await this.#onAnyMember(through, limitMs));
+    if (readBack) return readBack;
+    const misread = this.#nodes.find((node) => this.#lastErrors.get(node) instanceof Misconfigured);
+    const node = misread ?? marker.node;
+    return { node, error: this.#errorOf(node), isMisread: misread !== undefined };
+  }
+
+  /** The workloads' keys as the cluster knows them. With `only`, those that operations of these `f`s wrote. */
+  #writtenKeys(only?: readonly string[]): string[] {
+    return [...(this.parts.written ?? [])]
+      .filter(
+        ([key, writers]) => key.startsWith(WORKLOAD_PREFIX) && (only?.some((f) => writers.has(f)) ?? true),
+      )
+      .map(([key]) => this.#keyspace + key);
+  }
+
+  #asInHistory(stored: Copy = {}): Copy {
+    return Object.fromEntries(
+      Object.entries(stored).map(([key, value]) => [key.slice(this.#keyspace.length), value]),
+    );
+  }
+
+  #errorOf(node: string): string | undefined {
+    return this.#lastErrors.has(node) ? messageOf(this.#lastErrors.get(node)) : undefined;
   }
 
   async #ask<Answer>(
@@ -119,23 +233,31 @@ export class Prober {
   ): Promise<Answer | undefined> {
     try {
       const client = this.clients.get(node);
-      if (!client?.isConnected()) throw new Error('it accepts no client connection');
+      if (!client?.isConnected()) throw new Error(NOT_CONNECTED);
       const answer = await question(client);
-      this.#deniedSinceMs.delete(node);
+      this.#hopelessSinceMs.delete(node);
       return answer;
     } catch (error) {
-      this.#lastErrors.set(node, messageOf(error));
-      this.#checkAccess(node, messageOf(error));
+      this.#lastErrors.set(node, error);
+      this.#giveUpIfHopeless(node, error);
       return undefined;
     }
   }
 
-  /** Throws once a member has kept our clients out for a while. A job may still be setting up the accounts before that. */
-  #checkAccess(node: string, error: string): void {
-    if (!ACCESS_DENIED.test(error)) return void this.#deniedSinceMs.delete(node);
-    const sinceMs = this.#deniedSinceMs.get(node) ?? performance.now();
-    this.#deniedSinceMs.set(node, sinceMs);
-    if (performance.now() - sinceMs < this.deadlines.stepMs) return;
-    throw new EnvironmentError(`${node} requires an authentication that our clients cannot give: ${error}`);
+  /** It waits a while first, since a job may still be setting up the accounts, or a service its routes. */
+  #giveUpIfHopeless(node: string, error: unknown): void {
+    const message = messageOf(error);
+    const isDenied = ACCESS_DENIED.test(message);
+    if (!isDenied && (this.#isReady || !(error instanceof Misconfigured))) {
+      return void this.#hopelessSinceMs.delete(node);
+    }
+    const sinceMs = this.#hopelessSinceMs.get(node) ?? performance.now();
+    this.#hopelessSinceMs.set(node, sinceMs);
+    const { stepMs, requiredStepMs } = this.parts.deadlines;
+    if (performance.now() - sinceMs < (isDenied ? stepMs : requiredStepMs)) return;
+    const problem = isDenied
+      ? 'requires an authentication that our clients cannot give'
+      : 'does not answer as x-conan says';
+    throw new EnvironmentError(`${node} ${problem}: ${message}`);
   }
 }

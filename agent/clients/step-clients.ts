@@ -25,18 +25,23 @@ export class StepClients {
   }
 
   async operate({ kind: f, node, key: name }: ClientOperation): Promise<void> {
-    const client = (await this.#connect()).get(node);
-    assert(client, `${node} has no client`);
-    // A member that cannot be reached is still asked, so that the history shows the attempt.
-    if (!client.isConnected()) await this.#awaitConnection(client);
-
+    const clients = await this.#connect();
     const [key, process] = [KEY_PREFIX + name, this.#next++];
     const value = this.parts.workloads.operations.get(f)?.step?.(process, this.#last.get(key)) ?? null;
     const operation = { f, key, value };
-    this.parts.record({ process, type: 'invoke', ...operation, node });
-    const completion = await perform(operation, client, this.parts);
-    this.parts.record({ process, ...completion, node });
-    if (completion.type === 'ok') this.#last.set(key, completion);
+    // Each member that a redirect names is asked in an operation of its own, and none twice.
+    const asked = new Set([node]);
+    for (const member of asked) {
+      const client = clients.get(member);
+      assert(client, `${member} has no client`);
+      // A member that cannot be reached is still asked, so that the history shows the attempt.
+      if (!client.isConnected()) await this.#awaitConnection(client);
+      this.parts.record({ process, type: 'invoke', ...operation, node: member });
+      const { redirectedTo, ...completion } = await perform(operation, client, this.parts);
+      this.parts.record({ process, ...completion, node: member });
+      if (completion.type === 'ok') this.#last.set(key, completion);
+      if (redirectedTo !== undefined) asked.add(redirectedTo);
+    }
   }
 
   async close(): Promise<void> {

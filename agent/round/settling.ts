@@ -1,4 +1,5 @@
 /** What is watched while a healed cluster settles: its churn, and the machine's load. */
+import { finalRegistersOf } from '../../checker/recovery/replicas.ts';
 import type { Timeouts } from '../../model/cluster.ts';
 import type { RecoveryReport, Churn } from '../../model/records/observations.ts';
 import { until } from '../until.ts';
@@ -17,8 +18,11 @@ export async function awaitQuiet(
   return { ...recovery, churn: ongoing().filter(({ lastedMs }) => lastedMs >= limitMs / 2) };
 }
 
-function hasRecovered({ committed, replicas, check }: RecoveryReport): boolean {
-  return committed && replicas.every(({ values }) => values) && (!check || check.status === 0);
+function hasRecovered(recovery: RecoveryReport): boolean {
+  const { committed, check } = recovery;
+  return (
+    committed && finalRegistersOf(recovery).every(({ values }) => values) && (!check || check.status === 0)
+  );
 }
 
 const TICK_MS = 10;

@@ -15,7 +15,11 @@ export function withoutSecrets(record: RunRecord, mask: Mask): RunRecord {
     harnessError: harnessError && mask(harnessError),
     observations: {
       ...observations,
-      recovery: recovery && { ...recovery, replicas },
+      recovery: recovery && {
+        ...recovery,
+        replicas,
+        readBack: recovery.readBack && withMaskedError(recovery.readBack, mask),
+      },
       peering: peering && { ...peering, unreadable: peering.unreadable.map(mask) },
     },
   };

@@ -3,6 +3,7 @@ import type { RecoveryReport } from '../../model/records/observations.ts';
 import { seconds } from '../../model/words.ts';
 import type { Check } from '../oracle.ts';
 import { checkQuiet } from './churn.ts';
+import { hasCopies } from './replicas.ts';
 
 /** The exit status by which the user's check program says that the data is wrong, rather than that it got no answer. */
 const WRONG_DATA = 1;
@@ -12,6 +13,14 @@ const checkWriteAfterHealing: Check = ({ recovery }) => {
   const summary = `no member committed a write in ${afterHealing(recovery)}`;
   const evidence = { members: recovery.replicas };
   return [{ oracle: 'out-of-service', check: 'no-committed-write', summary, evidence }];
+};
+
+const checkReadAfterHealing: Check = ({ recovery }) => {
+  if (!recovery?.readBack || recovery.readBack.values) return [];
+  const { node, error = 'no answer', isMisread } = recovery.readBack;
+  if (isMisread) return [{ reason: `the writes could not be read back through ${node}: ${error}` }];
+  const summary = `a write committed, but no member served the reads in ${afterHealing(recovery)}`;
+  return [{ oracle: 'out-of-service', check: 'no-read', summary, evidence: { node, error } }];
 };
 
 const checkLeaderAfterHealing: Check = ({ recovery }) => {
@@ -26,7 +35,7 @@ const checkLeaderAfterHealing: Check = ({ recovery }) => {
 /** Trailing for a while is legal. Trailing until the deadline, while the others commit, is not. */
 const checkReplicasCatchUp: Check = ({ recovery }) => {
   const behind = recovery?.replicas.filter(({ values }) => !values) ?? [];
-  if (!recovery?.committed || behind.length === 0) return [];
+  if (!recovery?.committed || !hasCopies(recovery) || behind.length === 0) return [];
   const summary = `${behind.map(({ node }) => node).join(', ')} had not caught up ${afterHealing(recovery)}`;
   return [{ oracle: 'inconsistency', check: 'replica-behind', summary, evidence: { members: behind } }];
 };
@@ -42,6 +51,7 @@ const checkUsersProgram: Check = ({ recovery }) => {
 
 export const LIVENESS_CHECKS = {
   'write after healing': checkWriteAfterHealing,
+  'read after healing': checkReadAfterHealing,
   'leader after healing': checkLeaderAfterHealing,
   'replicas catch up': checkReplicasCatchUp,
   quiet: checkQuiet,

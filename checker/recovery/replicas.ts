@@ -1,3 +1,4 @@
+import type { RecoveryReport, Replica } from '../../model/records/observations.ts';
 import { inconsistency } from '../inconsistency.ts';
 import type { Check } from '../oracle.ts';
 
@@ -14,3 +15,13 @@ export const checkReplicasAgree: Check = ({ recovery }) => {
   const summary = `the settled replicas differ on ${differing.length} of ${keys.size} keys`;
   return inconsistency('replicas-differ', summary, examples);
 };
+
+/** Whether the client could ask each member for its own copy. */
+export function hasCopies({ lacks = [] }: RecoveryReport): boolean {
+  return !lacks.includes('readOwnCopy');
+}
+
+/** Every view of the registers' final values: the members' own copies, or else what was read back. */
+export function finalRegistersOf({ replicas, readBack }: RecoveryReport): readonly Replica[] {
+  return readBack ? [readBack] : replicas;
+}

@@ -4,6 +4,7 @@ import type { KeyFiles } from '../../model/keys.ts';
 import { named, unknownName } from '../../model/parsing/names.ts';
 import type { Path } from '../../model/parsing/yaml-file.ts';
 import { openCatalogue, type Catalogue } from '../../targets/catalogue.ts';
+import { configureTarget } from '../../targets/configure.ts';
 import type { Target } from '../../targets/target.ts';
 import { slowestOf, type Cluster, type Deployment } from '../deployment.ts';
 import { launchOf } from '../launch.ts';
@@ -25,7 +26,8 @@ export async function detectCluster(deployment: Deployment, survey?: Surveyor): 
   checkNamedServices(deployment);
   const catalogue = await openCatalogue(plugin);
   const found = chooseCluster(await findSystems(deployment, catalogue, survey), deployment);
-  const target = withChosenCodec(found.target, deployment, catalogue);
+  const codec = chosen(deployment, 'codec', catalogue.codecs)?.name;
+  const target = configureTarget(found.target, { ...deployment.settings, codec }, catalogue);
 
   const members = instances.flatMap((instance) => asMember(instance, found, deployment) ?? []);
   if (members.length < 2 || members.length > MOST_MEMBERS) {
@@ -88,12 +90,6 @@ async function findSystems(
 
 function overlap(one: Recognition, other: Recognition): boolean {
   return one.target === other.target || [...one.members.keys()].some((name) => other.members.has(name));
-}
-
-function withChosenCodec(target: Target, deployment: Deployment, { codecs, supplied }: Catalogue): Target {
-  const codec =
-    chosen(deployment, 'codec', codecs) ?? (target === supplied.target ? undefined : supplied.codec);
-  return codec ? { ...target, codec } : target;
 }
 
 function asMember(

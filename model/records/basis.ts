@@ -1,7 +1,7 @@
 /** What a verdict rests on, and how much of it a `pass` needs. */
 import { z } from 'zod';
 
-export const basisSchema = z.object({
+const countsSchema = z.object({
   /** The clients' operations, or the runs of the user's workload program. */
   operations: z.int(),
   succeeded: z.int(),
@@ -12,6 +12,11 @@ export const basisSchema = z.object({
   fired: z.int(),
   /** The steps' faults that touched something. */
   faults: z.int(),
+});
+
+export const basisSchema = countsSchema.extend({
+  /** What the client gave no means to check. Absent if there is nothing. */
+  unchecked: z.array(z.string()).optional(),
 });
 
 export type Basis = Readonly<z.infer<typeof basisSchema>>;
@@ -25,10 +30,11 @@ export interface RefusingMember {
 }
 
 export function sumOfBases(bases: readonly Basis[]): Basis {
-  const sums = basisSchema
+  const sums = countsSchema
     .keyof()
     .options.map((name) => [name, bases.reduce((sum, basis) => sum + basis[name], 0)]);
-  return Object.fromEntries(sums) as Basis;
+  const unchecked = [...new Set(bases.flatMap((basis) => basis.unchecked ?? []))];
+  return { ...(Object.fromEntries(sums) as Basis), ...(unchecked.length > 0 && { unchecked }) };
 }
 
 /** The members that refused everything in one more round too. `before` is absent in the first. */

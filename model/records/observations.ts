@@ -31,7 +31,7 @@ export interface OutputMatch {
 export interface NodeStatus {
   /** Whether the node itself believes that it leads. */
   readonly leads: boolean;
-  readonly term: string;
+  readonly term?: string;
 }
 
 /** Keys with their values: a register's number, or a list's numbers in order. */
@@ -44,6 +44,12 @@ export interface Replica {
   /** Its own copy of the workload's keys, once that copy held the marker write. */
   readonly values?: Copy;
   readonly error?: string;
+}
+
+/** The registers as ordinary reads through one member gave them after healing. */
+export interface ReadBack extends Omit<Replica, 'status'> {
+  /** Set if they could not be read because the client did not understand an answer. */
+  readonly isMisread?: boolean;
 }
 
 export interface ProgramResult {
@@ -77,6 +83,10 @@ export interface RecoveryReport {
   /** Why a missed deadline may be the machine's doing and not the cluster's. */
   readonly starvation?: string;
   readonly replicas: readonly Replica[];
+  /** The methods that the client lacks, so that no replica has `values`, or none a `status`. */
+  readonly lacks?: readonly ('readOwnCopy' | 'status')[];
+  /** Takes the place of the replicas' values where the client cannot read those. */
+  readonly readBack?: ReadBack;
   /** The last run of the user's check program, where that examines the cluster in place of our clients. */
   readonly check?: ProgramResult;
   /** Of the user's workload program, where that takes the place of our clients. */

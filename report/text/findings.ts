@@ -7,12 +7,14 @@ import type { Basis } from '../../model/records/basis.ts';
 import type { ShrinkResult } from '../events.ts';
 import { count, present, seconds } from '../../model/words.ts';
 
-export function describeBasis({ operations, succeeded, decoded, unread, steps, fired }: Basis): string {
-  return [
+export function describeBasis(basis: Basis): string {
+  const { operations, succeeded, decoded, unread, steps, fired, unchecked } = basis;
+  const counts = [
     operations > 0 ? `${succeeded} of ${count(operations, 'operation')} succeeded` : 'no operations',
     `${count(decoded, 'message')} decoded${unread > 0 ? ` and ${unread} passed unread` : ''}`,
     steps > 0 ? `${fired} of ${count(steps, 'step')} fired` : 'no steps',
   ].join(', ');
+  return unchecked ? `${counts} (not checked: ${unchecked.join(', ')})` : counts;
 }
 
 export function describeFinding({ oracle, check, model, summary }: BriefFinding): string {

@@ -11,9 +11,12 @@ export interface Client extends RegisterClient, Partial<Omit<WorkloadMethods, ke
   isConnected(): boolean;
   /** Creates what the workloads need, such as tables. It is tried on every member until one succeeds, and may be repeated. */
   setUp?(): Promise<void>;
-  /** The member's own copy of every key with this prefix, read without asking its peers. */
-  readOwnCopy(prefix: string): Promise<Copy>;
-  status(): Promise<NodeStatus>;
+  /**
+   * The member's own copy of every key with this prefix, read without asking its peers. `keys` are those of them that
+   * may have been written, for a store that cannot list its keys.
+   */
+  readOwnCopy?(prefix: string, keys?: readonly string[]): Promise<Copy>;
+  status?(): Promise<NodeStatus>;
   /** Rejects the requests that are still open. It may be called twice. */
   close(): void;
 }

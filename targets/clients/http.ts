@@ -10,6 +10,7 @@ const LONGEST_ERROR = 200;
 export interface HttpResponse {
   readonly status: number;
   readonly body: string;
+  readonly location?: string;
 }
 
 /** One line about a response that was not the expected one. */
@@ -59,10 +60,11 @@ export abstract class HttpClient {
     path: string,
     body?: string,
     timeoutMs = this.settings.timeoutMs,
+    headers = this.headers,
   ): Promise<HttpResponse> {
     if (this.#isClosed) return Promise.reject(new Refused('the client is closed'));
     const { address: host, port } = this.settings;
-    const sent = request({ host, port, method, path, headers: this.headers, agent: this.#agent });
+    const sent = request({ host, port, method, path, headers, agent: this.#agent });
     this.#open.add(sent);
     const timer = setTimeout(() => sent.destroy(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
     return new Promise<HttpResponse>((resolve, reject) => {
@@ -71,7 +73,11 @@ export abstract class HttpClient {
         reject(neverLeft ? new Refused(error.message) : error);
       });
       sent.on('response', (response) => {
-        text(response).then((answer) => resolve({ status: response.statusCode ?? 0, body: answer }), reject);
+        const {
+          statusCode: status = 0,
+          headers: { location },
+        } = response;
+        text(response).then((answer) => resolve({ status, body: answer, location }), reject);
       });
       sent.end(body);
     }).finally(() => {

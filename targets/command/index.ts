@@ -8,7 +8,7 @@ export const command: Target = {
   codec: tcpCodec,
   defaults: {
     peers: [],
-    client: { problem: 'its client port is unknown' },
+    client: { problem: 'its client port is unknown: add "client-port" to x-conan' },
     timeouts: { heartbeatMs: 100, electionMs: 1000 },
   },
   // The longest of any protocol that we know.

@@ -1,7 +1,7 @@
 import type { Random } from '../../model/random.ts';
 import { registerGenerator } from '../register/index.ts';
 import type { RegisterOperation } from '../register/operations.ts';
-import type { OperationGenerator, Workload } from '../workload.ts';
+import type { HasMethod, OperationGenerator, Workload } from '../workload.ts';
 import { operations, type BulkOperation } from './operations.ts';
 
 /** Apart from the keys that replicas are compared on, since the history does not list these writes one by one. */
@@ -20,8 +20,9 @@ function bulkGenerator(
   prefix: string,
   random: Random,
   compacts: boolean,
+  has?: HasMethod,
 ): OperationGenerator<BulkOperation | RegisterOperation> {
-  const registers = registerGenerator(prefix, random);
+  const registers = registerGenerator(prefix, random, { has });
   let fills = 0;
   /** False from a failed fill to the next write that succeeds, so that an outage does not use up the load. */
   let isServing = true;
@@ -45,5 +46,5 @@ function bulkGenerator(
  * register operations among them show whether the snapshot was right. `compacts` says that the client has `compact`.
  */
 export function bulk({ compacts = false } = {}): Workload {
-  return { generator: (prefix, random) => bulkGenerator(prefix, random, compacts), operations };
+  return { generator: (prefix, random, _, has) => bulkGenerator(prefix, random, compacts, has), operations };
 }

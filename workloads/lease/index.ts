@@ -1,7 +1,7 @@
 import type { Random } from '../../model/random.ts';
 import { registerGenerator } from '../register/index.ts';
 import type { RegisterOperation } from '../register/operations.ts';
-import type { OperationGenerator, Workload } from '../workload.ts';
+import type { HasMethod, OperationGenerator, Workload } from '../workload.ts';
 import { checkLeases, type Example } from './check.ts';
 import { NO_SUCH_LEASE, operations, type Lease, type LeaseOperation } from './operations.ts';
 
@@ -31,8 +31,9 @@ function leaseGenerator(
   prefix: string,
   random: Random,
   requestMs: number,
+  has?: HasMethod,
 ): OperationGenerator<LeaseOperation | RegisterOperation> {
-  const registers = registerGenerator(prefix, random);
+  const registers = registerGenerator(prefix, random, { has });
   /** By key, in the order of their turns. */
   const held = new Map<string, Held>();
   let granting = 0;

@@ -3,6 +3,7 @@ import { group } from 'd3-array';
 import { callsOf } from '../../checker/calls.ts';
 import { inconsistencies, type Breach } from '../../checker/inconsistency.ts';
 import type { Check } from '../../checker/oracle.ts';
+import { hasCopies } from '../../checker/recovery/replicas.ts';
 import type { Append } from './operations.ts';
 
 const PROBLEMS = {
@@ -23,6 +24,9 @@ export interface Example {
 export const checkLists: Check = ({ history, recovery }) => {
   if (!recovery) return [];
   const appends = Array.from(callsOf<Append>(history, ['append']), ({ outcome }) => outcome);
+  if (appends.length > 0 && !hasCopies(recovery)) {
+    return [{ reason: 'no check judges the appends, since the client has no readOwnCopy' }];
+  }
   const appendsByKey = group(appends, ({ key }) => key);
 
   // A value counts once, however many replicas have it wrong.

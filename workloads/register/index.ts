@@ -1,7 +1,7 @@
 import { checkLinearizability } from '../../checker/linearizability/index.ts';
 import type { Random } from '../../model/random.ts';
 import type { Completion } from '../../model/records/history.ts';
-import type { Workload } from '../workload.ts';
+import type { HasMethod, Workload } from '../workload.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import { operations, valueAfter, type RegisterOperation, type Value } from './operations.ts';
 import { checkStaleReads } from './stale-reads.ts';
@@ -14,23 +14,33 @@ export function oldestLiveKey(count: number): number {
   return Math.floor(count / OPERATIONS_PER_KEY);
 }
 
+interface RegisterOptions {
+  readonly readLevels?: readonly string[];
+  readonly has?: HasMethod;
+  /** Whether a compare-and-swap may expect that its key is absent. */
+  readonly swapsAbsentKeys?: boolean;
+}
+
 /** Keys are retired early, so that many writes are the last on their key, and the loss of one shows in the replicas. */
 export function registerGenerator(
   prefix: string,
   random: Random,
-  readLevels: readonly string[] = [],
+  { readLevels = [], has = () => true, swapsAbsentKeys = true }: RegisterOptions = {},
 ): { next(): RegisterOperation; ended(completion: Completion): void } {
   const lastSeen = new Map<string, Value>();
+  const kinds = has('compareAndSwap') ? (['read', 'write', 'cas'] as const) : (['read', 'write'] as const);
   let count = 0;
   return {
     next() {
       const value = ++count;
       const key = `${prefix}${oldestLiveKey(count) + random.integer(0, LIVE_KEYS - 1)}`;
-      const f = random.pick(['read', 'write', 'cas'] as const);
+      const f = random.pick(kinds);
       if (f === 'read') {
         return { f, key, value: null, level: readLevels.length > 0 ? random.pick(readLevels) : undefined };
       }
-      return f === 'write' ? { f, key, value } : { f, key, value: [lastSeen.get(key) ?? null, value] };
+      const expected = lastSeen.get(key) ?? null;
+      if (f === 'write' || (expected === null && !swapsAbsentKeys)) return { f: 'write', key, value };
+      return { f, key, value: [expected, value] };
     },
     ended(completion) {
       const value = valueAfter(completion);
@@ -40,9 +50,13 @@ export function registerGenerator(
 }
 
 /** Reads, writes and compare-and-swaps on a few contended registers. Each read takes one of `readLevels`, if any. */
-export function registers(readLevels: readonly string[] = []): Workload {
+export function registers(
+  readLevels: readonly string[] = [],
+  { swapsAbsentKeys }: Pick<RegisterOptions, 'swapsAbsentKeys'> = {},
+): Workload {
   return {
-    generator: (prefix, random) => registerGenerator(prefix, random, readLevels),
+    generator: (prefix, random, _, has) =>
+      registerGenerator(prefix, random, { readLevels, has, swapsAbsentKeys }),
     operations,
     checks: {
       'acknowledged writes': checkAcknowledgedWrites,

@@ -3,6 +3,7 @@ import { group } from 'd3-array';
 import { callsOf, type Call } from '../../checker/calls.ts';
 import { inconsistency } from '../../checker/inconsistency.ts';
 import type { CheckContext, Violation } from '../../checker/oracle.ts';
+import { finalRegistersOf } from '../../checker/recovery/replicas.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
 import type { WorkloadCheck } from '../workload.ts';
 import type { RegisterOperation, Value } from './operations.ts';
@@ -46,7 +47,7 @@ export const checkAcknowledgedWrites: WorkloadCheck = ({ history, recovery }, co
   const lost = new Map<string, unknown>();
   const unwritten = new Map<string, unknown>();
 
-  for (const { node, values } of recovery.replicas) {
+  for (const { node, values } of finalRegistersOf(recovery)) {
     if (!values) continue;
     for (const key of new Set([...updates.keys(), ...Object.keys(values)])) {
       const final = values[key] ?? null;

@@ -17,10 +17,10 @@ export interface RegisterClient {
   read(key: string, level?: string): Promise<Value>;
   write(key: string, value: number): Promise<void>;
   /** Resolves to false if the key held another value. */
-  compareAndSwap(key: string, expected: Value, next: number): Promise<boolean>;
+  compareAndSwap?(key: string, expected: Value, next: number): Promise<boolean>;
 }
 
-export const operations: OperationKinds<RegisterOperation, RegisterClient> = {
+export const operations: OperationKinds<RegisterOperation, Required<RegisterClient>> = {
   read: {
     access: 'read',
     perform: (client, { key, level }) => client.read(key, level),
@@ -38,6 +38,7 @@ export const operations: OperationKinds<RegisterOperation, RegisterClient> = {
   },
   cas: {
     access: 'read-write',
+    needs: ['compareAndSwap'],
     async perform(client, { key, value }) {
       if (await client.compareAndSwap(key, ...value)) return value;
       throw new Refused(MISMATCH);

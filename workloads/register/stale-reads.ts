@@ -7,6 +7,7 @@ import { callsOf } from '../../checker/calls.ts';
 import { inconsistencies, type Breach } from '../../checker/inconsistency.ts';
 import { isStrongLevel } from '../../checker/linearizability/operations.ts';
 import { canonical } from '../../checker/linearizability/values.ts';
+import { finalRegistersOf } from '../../checker/recovery/replicas.ts';
 import type { Replica } from '../../model/records/observations.ts';
 import type { WorkloadCheck } from '../workload.ts';
 import { otherWriterOf, updatesIn, type Update } from './lost-writes.ts';
@@ -43,7 +44,12 @@ export const checkStaleReads: WorkloadCheck = ({ history, recovery, traffic }, c
     const writes = byVersion.get(versionOf(key, read.value)) ?? [];
     const sources = writes.filter(({ invokedAt }) => invokedAt < returnedAt);
     if (sources.length > 0) {
-      const lacking = replicaLacking(sources, byKey.get(key) ?? [], key, recovery?.replicas);
+      const lacking = replicaLacking(
+        sources,
+        byKey.get(key) ?? [],
+        key,
+        recovery && finalRegistersOf(recovery),
+      );
       if (lacking) breaches.push({ check: 'uncommitted-read', example: { read, ...lacking } });
       continue;
     }
