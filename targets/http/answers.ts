@@ -38,10 +38,12 @@ export class Answer {
   checkSuccess(): void {
     const { status, location } = this.response;
     if (status < 300) return;
-    if (status >= 500 && status !== 501)
+    if (status >= 500 && status !== 501) {
       throw new Error(`http.${this.setting}: ${describeResponse(this.response)}`);
-    if (status < 400)
+    }
+    if (status < 400) {
       throw this.misfit(`it redirects to ${location ?? 'nowhere'}, which is not another member`);
+    }
     if (status === 401 || status === 403) throw this.misfit('a login goes under http.headers');
     throw this.misfit('mend the request, or list the answer under http.refused');
   }
@@ -51,8 +53,9 @@ export class Answer {
     this.checkSuccess();
     const found = path ? this.field(path) : this.response.body;
     // An answer without the field may well be an error, so only the user can say that it means an absent key.
-    if (found === undefined)
+    if (found === undefined) {
       throw this.misfit(`it has no field ${path?.join('.')}; check "value" and "absent"`);
+    }
     const text = (base64 ? Buffer.from(found ?? '', 'base64').toString() : (found ?? '')).trim();
     if (text === '' || text === 'null') return null;
     const [, , digits] = VALUE.exec(text) ?? [];

@@ -81,8 +81,9 @@ export class DescribedClient extends HttpClient implements Client {
     if (settings.leads.status === undefined) answer.checkSuccess();
     if (!settings.term) return { leads };
     const term = answer.field(settings.term) ?? undefined;
-    if (leads && term === undefined)
+    if (leads && term === undefined) {
       throw answer.misfit(`it has no field ${settings.term.join('.')}; check "term"`);
+    }
     return { leads, term };
   }
 

@@ -81,7 +81,7 @@ function answerPattern(otherwise: 'text' | 'field'): z.ZodType<AnswerPattern> {
 }
 
 const answerPatterns = spelt(
-  z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(answerPattern('text'))),
+  z.preprocess((input) => [input].flat(), z.array(answerPattern('text'))),
   (list) => ({ anyOf: [list, ...[list.items].flat().filter((item) => typeof item === 'object')] }),
 );
 

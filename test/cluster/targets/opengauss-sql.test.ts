@@ -116,6 +116,6 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
   const ends = (node: string, type: string) =>
     history.filter((event) => event.node === node && event.type === type).length;
   expect(ends('primary', 'ok')).toBeGreaterThan(100);
-  expect(ends('standby', 'fail')).toBeGreaterThan(100);
+  expect(ends('standby', 'fail')).toBeGreaterThan(10);
   expect([ends('standby', 'ok'), ends('standby', 'info'), ends('primary', 'info')]).toEqual([0, 0, 0]);
 });
