@@ -140,7 +140,7 @@ export class Prober {
       if (client.readOwnCopy) await this.#checkCopyHas(client, marker);
       else if ((await client.read(marker.key).catch(() => undefined)) === null) {
         throw new Misconfigured(
-          'it says that a committed key is absent; if that is a refusal, the client must know',
+          'it says that a committed key is absent; if it only refuses the read, list its answer under http.refused',
         );
       }
       return true;

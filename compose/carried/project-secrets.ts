@@ -19,7 +19,7 @@ export function secretsOfProject({ model }: Project, inputs: Inputs, items: read
     return value === undefined ? [] : [[name, value]];
   });
   const declared = valuesOf(model.secrets).flatMap((secret) => textsIn(at(secret, 'environment')));
-  const used = secretsInData(model.services);
+  const used = [model.services, at(model, 'x-conan', 'http')].flatMap((part) => secretsInData(part));
   const ofVariables = (variables: Secret[]): Secret[] =>
     variables.flatMap((each) => secretsOfSetting(...each));
   return [

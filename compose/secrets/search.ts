@@ -16,7 +16,11 @@ const HARMLESS_VALUES = [
   /^(|true|false|yes|no|on|off|none|null|simple|0|1|jwt,.*)$/i,
   /^[.~]{0,2}\/[a-z\d_./{}-]*$|\.(pem|key|crt|json|txt)$/,
   /\$[{(]|^\$[A-Za-z_]+$|^\{\{|^<.*>$/,
+  /^\{(key|value|expected)(:\w+)?\}$/,
 ];
+
+/** Headers that carry a login, though their names would not show it. */
+const LOGIN_HEADER = /auth|cookie|session|jwt|signature/i;
 
 /** Consul's configuration names its tokens by their use alone. */
 const CONSUL_TOKEN = /^(AGENT|DEFAULT|MASTER|INITIAL_MANAGEMENT|REPLICATION)\w*=[\da-f]{8}-[\da-f-]{27}$/;
@@ -100,6 +104,7 @@ export function withoutUnusedDefaults(composeText: string, variables: Variables)
 /** The secrets in a Compose file or its model. `fill` gives what a text of the file stands for. */
 export function secretsInData(data: unknown, fill = (text: string): string => text): Secret[] {
   return allEntriesOf(data).flatMap(([key, value]) => {
+    if (key === 'headers' && !Array.isArray(value)) return secretsOfHeaders(value, fill);
     // A flag and its value are two items of a command.
     if (Array.isArray(value)) return secretsInText(textsIn(value).map(fill).join(' '));
     if (typeof value !== 'string' && typeof value !== 'bigint') return [];
@@ -107,6 +112,15 @@ export function secretsInData(data: unknown, fill = (text: string): string => te
     if (!/^\d+$/.test(key)) return secretsOfSetting(key, text);
     const [, name, assigned = ''] = /^([\w.-]+)=(.*)$/s.exec(text) ?? [];
     return name === undefined ? secretsInText(text) : secretsOfSetting(name, assigned);
+  });
+}
+
+/** A scheme such as `Bearer` is left in place, since a server that repeats the secret may leave it out. */
+function secretsOfHeaders(headers: unknown, fill: (text: string) => string): Secret[] {
+  return allEntriesOf(headers).flatMap(([name, written]): Secret[] => {
+    if (!LOGIN_HEADER.test(name) || (typeof written !== 'string' && typeof written !== 'bigint')) return [];
+    const value = fill(String(written)).replace(/^[A-Za-z]+ +/, '');
+    return isHarmless(value) ? [] : [[variableFor(name), value]];
   });
 }
 

@@ -60,7 +60,12 @@ const field = orShort(
 
 const answerParts = mapping({
   status: integer(200, 599),
-  text: text.refine((typed) => typed !== '', 'is empty, and so would match every answer'),
+  text: text
+    .refine((typed) => typed !== '', 'is empty, and so would match every answer')
+    .refine(
+      (typed) => !/^(\dxx|\d{3}([-, ]+\d{3})+)$/i.test(typed),
+      'list each status by itself, as in [502, 503]',
+    ),
   field,
   equals: text.nullable(),
 })

@@ -27,6 +27,12 @@ export async function tryOut(client: Client, key: string): Promise<void> {
       `http.read gave ${unwritten} for a key that was never written; check its "absent"`,
     );
   }
+  const copy = await client.readOwnCopy?.(key, [key]);
+  if (copy && copy[key] !== FIRST) {
+    throw new Misconfigured(
+      `http.own-copy gave ${show(copy[key])} for a key that holds ${FIRST}; check its request`,
+    );
+  }
   if (!client.compareAndSwap) return;
 
   const swapped = `${key}/cas`;

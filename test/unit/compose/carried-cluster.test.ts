@@ -323,6 +323,9 @@ describe('secrets', () => {
   const KEY = '-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFhunter22\n-----END PRIVATE KEY-----';
   const UUID = '3f1c9a52-7b0e-4d11-9c3a-5e2f8a6b7c90';
   const mounting = (text) => ({ 'cluster.yml': service('volumes: ["./c:/c"]'), c: text });
+  const sending = (header) => ({
+    'cluster.yml': `${service()}x-conan:\n  http:\n    read: GET /?api_key={key}\n    write: PUT /{key}\n    headers:\n      ${header}\n`,
+  });
   const written = (rest, others = {}) => ({ 'cluster.yml': service(rest), ...others });
 
   test.for([
@@ -365,6 +368,10 @@ describe('secrets', () => {
     ['a default in a script', mounting('run ${TOKEN:-hunter22}'), 'TOKEN', 'hunter22'],
     ['a Consul token', mounting(`master = "${UUID}"`), 'MASTER', UUID],
     ['base64', written('environment: { API_KEY: /Ahunter22 }'), 'API_KEY', '/Ahunter22'],
+    ['a header', sending('X-Consul-Token: hunter22'), 'X_CONSUL_TOKEN', 'hunter22'],
+    ['a header with a scheme', sending('Authorization: Bearer hunter22'), 'AUTHORIZATION', 'hunter22'],
+    ['a cookie', sending('Cookie: id=hunter22'), 'COOKIE', 'id=hunter22'],
+    ["a header's variable", sending('Authorization: Bearer ${T}'), 'T', 'hunter22', true],
     ['a mounted script', mounting('export DB_PASSWORD=hunter22; run'), 'DB_PASSWORD', 'hunter22'],
   ])('one in %s is not stored, is asked for, and is masked', async ([, files, name, value, isInShell]) => {
     const folder = folderWith(files);
