@@ -22,7 +22,7 @@ function serveSession(): void {
   const host = link.open({
     ...liveControlOf(() => session().proxy),
     async open(plan) {
-      const catalogue = await openCatalogue(plan.plugin);
+      const catalogue = await openCatalogue(plan.plugin, plan.grpc);
       const system = named('system', plan.system, catalogue.targets);
       const target = configureTarget(system, plan.targetSettings, catalogue);
       opened = new Phases(new Session(plan, target, host));

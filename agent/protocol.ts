@@ -1,4 +1,5 @@
 /** What the two sides say to each other: the agent inside the cluster's network, and the command outside it. */
+import type { GrpcDescription } from '../codecs/grpc/settings.ts';
 import type { Commands } from '../deployment/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
 import type { FaultEffect } from '../model/records/fault-record.ts';
@@ -26,6 +27,7 @@ export interface SessionPlan {
   readonly system: string;
   readonly targetSettings: TargetSettings;
   readonly plugin?: PluginSource;
+  readonly grpc?: GrpcDescription;
   readonly commands?: Commands;
   readonly timeouts: Timeouts;
   readonly keyspace?: string;

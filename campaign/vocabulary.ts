@@ -15,6 +15,7 @@ export function vocabularyOf(cluster: Cluster): Vocabulary {
     nodes: cluster.members.map(({ name }) => name),
     descriptors: faultsOf(cluster.target),
     nativeTypes: codec.nativeTypes,
+    hasOpenTypes: codec.hasOpenTypes,
     fieldNames: codec.fieldNames,
     transport: codec,
     clientProblem: clientProblemOf(cluster),
@@ -42,6 +43,7 @@ export function checkBeforeSurvey(faults: YamlFile, { settings }: Deployment, se
     descriptors: targets.flatMap(faultsOf),
     events: [...new Set(events)],
     nativeTypes: [...new Set(codecs.flatMap(({ nativeTypes }) => nativeTypes))],
+    hasOpenTypes: codecs.some(({ hasOpenTypes }) => hasOpenTypes),
     fieldNames: areFieldsKnown ? codecs.flatMap(({ fieldNames = [] }) => fieldNames) : undefined,
   });
 }

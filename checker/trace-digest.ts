@@ -36,7 +36,7 @@ export class TraceDigest {
     }
     if (record.kind !== 'message') return;
     this.#messages++;
-    if (tcpCodec.nativeTypes.includes(record.type)) this.#unread++;
+    if (tcpCodec.nativeTypes.includes(record.type) || record.fields.unread === true) this.#unread++;
     this.#senders.add(record.from);
   }
 

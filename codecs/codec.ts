@@ -95,13 +95,32 @@ export interface Codec extends Transport, NativeNames {
    * these bytes and then the plain text. TLS from the very first byte needs no preamble.
    */
   tlsPreamble?(firstByte: number): Readonly<Record<Side, number>> | undefined;
+  /** Set where a dialer waits ever longer between its attempts: up to this, and never much longer than it has been trying. */
+  readonly longestBackOffMs?: number;
   /** Loads what is too slow to load with every command. It is awaited before the first `open`. */
   prepare?(): Promise<void>;
   open(context?: ConnectionContext): Record<Side, Decoder>;
+  /**
+   * For a protocol on HTTP/2. The proxy removes that, and each call's two bodies are then read as a connection is.
+   * `open` reads the connections that are not HTTP/2.
+   */
+  readonly openCall?: (call: CallHead) => CallDecoders;
   /** Whether a dialer's first bytes are plainly this protocol's. It is asked of programs that nothing else recognises. */
   isOpening?(bytes: Buffer): boolean;
   /** For a capture that missed a connection's start: if a packet's bytes plainly begin a message, how to read on from them. */
   join?(bytes: Buffer): Joined | undefined;
+}
+
+export interface CallHead {
+  readonly path: string;
+  readonly contentType: string;
+}
+
+export interface CallDecoders extends Record<Side, Decoder> {
+  /** Set where the call is known to have one request. To deliver that again is to make another call. */
+  readonly isUnary: boolean;
+  /** What this call allows, of all that the codec does. */
+  readonly transport: Transport;
 }
 
 export interface Joined {

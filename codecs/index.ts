@@ -2,6 +2,7 @@ import { bgpCodec } from './bgp/index.ts';
 import type { Codec } from './codec.ts';
 import { dcfCodec } from './dcf/index.ts';
 import { etcdCodec } from './etcd/index.ts';
+import { grpcCodec } from './grpc/index.ts';
 import { consulCodec, hashicorpRaftCodec, nomadCodec, rqliteCodec } from './hashicorp/index.ts';
 import { tcpCodec } from './tcp/index.ts';
 
@@ -13,5 +14,6 @@ export const CODECS: readonly Codec[] = [
   nomadCodec,
   dcfCodec,
   bgpCodec,
+  grpcCodec,
   tcpCodec,
 ];

@@ -1,4 +1,5 @@
 /** What the user's files describe. `compose/` makes it, and the runtimes know the files only through it. */
+import type { GrpcDescription } from '../codecs/grpc/settings.ts';
 import type { Timeouts } from '../model/cluster.ts';
 import type { InputError } from '../model/errors.ts';
 import type { Path } from '../model/parsing/yaml-file.ts';
@@ -24,6 +25,7 @@ export interface Deployment extends Located {
   readonly volumes: readonly Volume[];
   readonly settings: Settings;
   readonly plugin?: PluginSource;
+  readonly grpc?: GrpcDescription;
   /** Makes an error that names the file and line of one of the `settings`. */
   readonly settingError: (path: Path, cause: string) => InputError;
   /** The text of the file that Docker Compose runs. It keeps the user's keys that are not described here. */

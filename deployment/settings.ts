@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { grpcSchema } from '../codecs/grpc/settings.ts';
 import { outputRulesSchema } from '../model/settings/output-rules.ts';
 import { orShort } from '../model/parsing/json-schema.ts';
 import { duration, mapping, portNumber, text } from '../model/parsing/schemas.ts';
@@ -30,6 +31,7 @@ export const settingsSchema = mapping({
   tls: keyFiles,
   'client-tls': keyFiles,
   http: httpSchema,
+  grpc: grpcSchema,
   output: outputRulesSchema,
   commands: mapping({ service: text, ready: program.optional(), workload: program, check: program }),
   points: pointsSchema,

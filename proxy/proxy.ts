@@ -73,7 +73,7 @@ export class Proxy {
       isHeldBack: () => this.#isHeldBack,
       opened: (pipe) => {
         this.#pipes.add(pipe);
-        pipe.source.socket.once('close', () => this.#pipes.delete(pipe));
+        pipe.source.once('close', () => this.#pipes.delete(pipe));
       },
       onMessage: (frame, pipe) => this.#onMessage(frame, pipe),
       recordEntries: ({ message, record }) => (record.log = logOf(message, options.withPayloads)),

@@ -181,7 +181,9 @@ class Words {
     if (this.skip('messages', 'message')) return {};
     const typed = this.#take('a kind of message') + (this.skip('reply', 'replies') ? '-reply' : '');
     this.skip('messages', 'message');
-    const known = [...MESSAGE_CLASSES, ...this.vocabulary.nativeTypes];
+    const { nativeTypes, hasOpenTypes } = this.vocabulary;
+    // A method's name is taken as it is typed, however like a built-in type it looks.
+    const known = [...MESSAGE_CLASSES, ...(hasOpenTypes ? [] : nativeTypes)];
     const singular = typed.replace(/ies$/i, 'y').replace(/(?<=x)es$|s$/i, '');
     return { message: findName(typed, known) ?? findName(singular, known) ?? typed };
   }

@@ -1,4 +1,6 @@
 import type { Codec } from '../codecs/codec.ts';
+import { grpcCodec, grpcCodecOf } from '../codecs/grpc/index.ts';
+import type { GrpcDescription } from '../codecs/grpc/settings.ts';
 import { CODECS } from '../codecs/index.ts';
 import { TARGETS } from './index.ts';
 import { adoptFault } from './plugin-faults.ts';
@@ -13,7 +15,7 @@ export interface Catalogue {
   readonly supplied: Pick<LoadedPlugin, 'target' | 'codec' | 'workloads'>;
 }
 
-export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
+export async function openCatalogue(plugin?: PluginSource, grpc?: GrpcDescription): Promise<Catalogue> {
   const supplied: Partial<LoadedPlugin> = plugin ? await loadPlugin(plugin) : {};
   const { codec, workloads } = supplied;
   const faults = Object.entries(supplied.faults ?? {}).map(([kind, fault]) => adoptFault(kind, fault));
@@ -24,9 +26,10 @@ export async function openCatalogue(plugin?: PluginSource): Promise<Catalogue> {
     faults: [...(system.faults ?? []), ...faults],
   });
   const target = supplied.target && extended(supplied.target);
+  const builtIn = CODECS.map((each) => (each === grpcCodec ? grpcCodecOf(grpc) : each));
   return {
     targets: [...(target ? [target] : []), ...TARGETS.map(extended)],
-    codecs: [...new Set([codec, target?.codec, ...CODECS])].filter((each) => each !== undefined),
+    codecs: [...new Set([codec, target?.codec, ...builtIn])].filter((each) => each !== undefined),
     supplied: { target, codec, workloads },
   };
 }

@@ -20,7 +20,7 @@ export interface Deadlines {
 /** Scaled by the cluster's own timers. An election starts within two election timeouts, and may have to be repeated. */
 export function deadlinesFor(timeouts: Timeouts, target: Target): Deadlines {
   const { electionMs } = timeouts;
-  const longestRecoveryMs = recoveryMsAfter(Infinity, timeouts, target);
+  const longestRecoveryMs = recoveryMsAfter(target.fixedTimerMs, timeouts, target);
   return {
     requestMs: Math.max(2 * electionMs, 1000),
     startMs: 2 * longestRecoveryMs,
@@ -46,12 +46,14 @@ export function requiredStepMsFor(timeouts: Timeouts): number {
  *
  * An attempt can take that fixed timer. With exponential back-off it may take less: the delay under way at healing
  * is at most as long as the outage, and the next is twice that, so the two take at most three times the outage.
+ * A codec's own back-off may outgrow the fixed timer.
  */
 export function recoveryMsAfter(
   outageMs: number,
   { electionMs }: Timeouts,
-  { fixedTimerMs, backsOff, slowStartTimeouts = 0 }: Target,
+  { codec, fixedTimerMs, backsOff, slowStartTimeouts = 0 }: Target,
 ): number {
   const reconnectMs = Math.min(2 * fixedTimerMs, backsOff ? 3 * outageMs : Infinity);
-  return (10 + slowStartTimeouts) * electionMs + fixedTimerMs + reconnectMs;
+  const backOffMs = Math.min(outageMs, codec.longestBackOffMs ?? 0);
+  return (10 + slowStartTimeouts) * electionMs + fixedTimerMs + Math.max(reconnectMs, backOffMs);
 }

@@ -31,6 +31,9 @@ export async function* decode(options: DecodeOptions): AsyncGenerator<MessageRec
   const { plugin: path } = options;
   const { codecs } = await openCatalogue(path === undefined ? undefined : readPlugin(path));
   const codec = named('codec', options.codec, codecs);
+  if (codec.openCall) {
+    throw new InputError(`recordings of HTTP/2 cannot be decoded: trace ${codec.name} with up or run`);
+  }
   await codec.prepare?.();
   yield* 'pcap' in options ? decodeCapture(codec, options) : decodeRecording(codec, options);
 }

@@ -4,7 +4,7 @@ import type { MessageRecord } from '../../model/records/trace.ts';
 export type Mishap = 'lost' | 'doubled' | 'reordered' | 'cut off' | 'invented';
 
 export interface Difference {
-  readonly harnessError: Mishap;
+  readonly mishap: Mishap;
   readonly message: MessageRecord;
 }
 
@@ -56,7 +56,7 @@ export class Audit {
 
   #receivePost(message: MessageRecord): void {
     const waiting = this.#posts.get(contentOf(message));
-    if (!waiting?.pop()) this.#differences.push({ harnessError: waiting ? 'doubled' : 'invented', message });
+    if (!waiting?.pop()) this.#differences.push({ mishap: waiting ? 'doubled' : 'invented', message });
   }
 
   #receiveInStream(message: MessageRecord): void {
@@ -67,7 +67,7 @@ export class Audit {
       [...this.#inflows.values()].findLast(
         ({ waiting, delivered }) => !delivered.length && waiting.some(isAlike),
       );
-    if (!inflow) return void this.#differences.push({ harnessError: 'invented', message });
+    if (!inflow) return void this.#differences.push({ mishap: 'invented', message });
     this.#sources.set(message.connection, inflow);
 
     const { waiting, passed, delivered } = inflow;
@@ -75,13 +75,13 @@ export class Audit {
     if (place === 0) {
       waiting.shift();
     } else if (delivered.at(-1) === content) {
-      this.#differences.push({ harnessError: 'doubled', message });
+      this.#differences.push({ mishap: 'doubled', message });
     } else if (place > 0) {
       passed.push(...waiting.splice(0, place + 1).slice(0, -1));
     } else if (late >= 0) {
-      this.#differences.push({ harnessError: 'reordered', message: passed.splice(late, 1)[0] });
+      this.#differences.push({ mishap: 'reordered', message: passed.splice(late, 1)[0] });
     } else {
-      this.#differences.push({ harnessError: delivered.includes(content) ? 'doubled' : 'invented', message });
+      this.#differences.push({ mishap: delivered.includes(content) ? 'doubled' : 'invented', message });
     }
     if (delivered.push(content) > 2 * MOST_REMEMBERED) delivered.splice(0, MOST_REMEMBERED);
   }
@@ -89,12 +89,12 @@ export class Audit {
   /** What is `cut off` had nothing come out behind it. */
   end(): Difference[] {
     const unanswered = [...this.#inflows.values()].flatMap(({ passed, waiting }): Difference[] => [
-      ...passed.map((message) => ({ harnessError: 'lost' as const, message })),
-      ...waiting.map((message) => ({ harnessError: 'cut off' as const, message })),
+      ...passed.map((message) => ({ mishap: 'lost' as const, message })),
+      ...waiting.map((message) => ({ mishap: 'cut off' as const, message })),
     ]);
     const posts = [...this.#posts.values()]
       .flat()
-      .map((message) => ({ harnessError: 'cut off' as const, message }));
+      .map((message) => ({ mishap: 'cut off' as const, message }));
     return [...this.#differences, ...unanswered, ...posts];
   }
 }

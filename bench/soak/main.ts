@@ -1,41 +1,25 @@
 /** A long run with load and faults: memory stays flat, and every message that did not pass as it was sent was asked for. It needs root. */
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { decodeCapture } from '../../api/offline/decode-capture.ts';
 import { readLines } from '../../campaign/store/read-lines.ts';
 import { etcdCodec } from '../../codecs/etcd/index.ts';
-import { fieldOf } from '../../runtime/host/process-table.ts';
 import { duration } from '../../model/parsing/schemas.ts';
 import type { MessageRecord, TraceRecord } from '../../model/records/trace.ts';
 import { median, printRow } from '../support/figures.ts';
+import { watchMemory } from '../support/memory.ts';
 import { Workbench } from '../support/processes.ts';
 import { Audit, contentOf, type Difference } from './audit.ts';
-import { PROXY_ADDRESS, startSoaking, type Soaking } from './cluster.ts';
+import { PROXY_ADDRESS, startSoaking } from './cluster.ts';
 
 const { values: flags } = parseArgs({
   options: { duration: { type: 'string', default: '30m' }, rate: { type: 'string', default: '100' } },
 });
 const durationMs = duration.parse(flags.duration);
 
-const PERIODS = 6;
-const SAMPLES = 20;
 /** Around a member's death, and the end of the run, connections end with messages in them. */
 const NEAR_MS = 3000;
 const CAUSES = { lost: 'drop', 'cut off': 'drop', doubled: 'duplicate', reordered: 'reorder', invented: '' };
-
-async function watchMemory({ pids }: Soaking): Promise<void> {
-  printRow('median resident MB until', ...Object.keys(pids));
-  for (let period = 1; period <= PERIODS; period++) {
-    const samples = Object.values(pids).map((pid) => ({ pid, kilobytes: [] as number[] }));
-    for (let sample = 0; sample < SAMPLES; sample++) {
-      await sleep(durationMs / PERIODS / SAMPLES);
-      for (const { pid, kilobytes } of samples) kilobytes.push(Number(fieldOf(pid, 'status', 'VmRSS')));
-    }
-    const minute = `minute ${((period * durationMs) / PERIODS / 60_000).toFixed(1)}`;
-    printRow(minute, ...samples.map(({ kilobytes }) => ((median(kilobytes) * 1024) / 1e6).toFixed(0)));
-  }
-}
 
 /** The trace is believed only about what the sequence struck, and when it killed whom. */
 async function readAsked(out: string) {
@@ -55,35 +39,33 @@ async function explain(out: string, differences: readonly Difference[], endMs: n
   const { struck, deaths, ids } = await readAsked(out);
   const unused = new Map(struck.map((record) => [record, contentOf(record)]));
   const offsetsMs: number[] = [];
-  const wasAsked = ({ harnessError, message }: Difference): boolean => {
+  const wasAsked = ({ mishap, message }: Difference): boolean => {
     const content = contentOf(message);
     const [record] =
-      [...unused].find(
-        ([{ faults }, its]) => its === content && faults?.[0].fault === CAUSES[harnessError],
-      ) ?? [];
+      [...unused].find(([{ faults }, its]) => its === content && faults?.[0].fault === CAUSES[mishap]) ?? [];
     if (record) offsetsMs.push(message.ms - record.ms);
     return record !== undefined && unused.delete(record);
   };
   const asked = differences.map(wasAsked);
   const offsetMs = median(offsetsMs);
-  return differences.map(({ harnessError, message: { ms, fields } }, index) => {
-    if (asked[index]) return `${harnessError}, as asked`;
+  return differences.map(({ mishap, message: { ms, fields } }, index) => {
+    if (asked[index]) return `${mishap}, as asked`;
     const isAtDeath = deaths.some(
       (death) =>
         [fields.from, fields.to].some((id) => id === ids.get(death.node)) &&
         Math.abs(ms - offsetMs - death.ms) < NEAR_MS,
     );
-    if (harnessError === 'cut off' && isAtDeath) return 'cut off by a restart';
-    if (harnessError === 'cut off' && endMs - ms < NEAR_MS) return 'cut off by the end';
-    console.error(harnessError, JSON.stringify(differences[index].message));
+    if (mishap === 'cut off' && isAtDeath) return 'cut off by a restart';
+    if (mishap === 'cut off' && endMs - ms < NEAR_MS) return 'cut off by the end';
+    console.error(mishap, JSON.stringify(differences[index].message));
     process.exitCode = 1;
-    return `${harnessError}, NOT ASKED FOR`;
+    return `${mishap}, NOT ASKED FOR`;
   });
 }
 
 await Workbench.with(async (bench) => {
   const soaking = await startSoaking(bench, durationMs, flags.rate);
-  await watchMemory(soaking);
+  await watchMemory(soaking.pids, durationMs);
   const { writes, out, capture } = await soaking.stop();
 
   const audit = new Audit();

@@ -14,6 +14,7 @@ export function sessionPlanOf({ options, testbed }: Harness, runtimeFaults: read
     // The codec may have been found from the traffic, and not named.
     targetSettings: { codec: cluster.target.codec.name, http: cluster.deployment.settings.http },
     plugin: cluster.deployment.plugin,
+    grpc: cluster.deployment.grpc,
     commands: cluster.deployment.settings.commands,
     timeouts: cluster.timeouts,
     keyspace: cluster.keyspace,

@@ -21,6 +21,10 @@ const TYPES = new Map<number, readonly [type: string, MessageClass]>([
   [18, ['MsgPreVoteResp', 'pre-vote-reply']],
 ]);
 
+export function travels(type: number): boolean {
+  return TYPES.has(type);
+}
+
 export const NATIVE_TYPES = [...TYPES.values()].map(([type]) => type);
 
 export const FIELD_NAMES = [
@@ -42,7 +46,7 @@ export const CARRIERS: Carriers = {
   reject: ['append-reply', 'vote-reply', 'pre-vote-reply'],
 };
 
-export type FrameKind = 'message' | 'full' | 'compact' | 'pipeline' | 'snapshot';
+export type FrameKind = 'message' | 'full' | 'compact' | 'pipeline' | 'snapshot' | 'grpc';
 
 /** The message's numbers that are already formatted for the trace. */
 type Decimals = Readonly<Record<'index' | 'logTerm' | 'commit', string>>;
@@ -92,7 +96,7 @@ export function describe(raft: RaftMessage, frame: FrameKind, group: string): Me
     receiver: to.hex,
     rejected: raft.reject,
     entries: raft.entries,
-    raft: factsOf(raft, fields, messageClass, frame === 'pipeline'),
+    raft: factsOf(raft, fields, messageClass, frame === 'pipeline' || frame === 'grpc'),
     fields,
     neutral: {
       index: CARRIERS.index.includes(messageClass) ? raft.index : undefined,
@@ -106,15 +110,15 @@ function factsOf(
   raft: RaftMessage,
   { index, logTerm, commit }: Decimals,
   kind: MessageClass,
-  isPosted: boolean,
+  isUnordered: boolean,
 ): RaftFacts | undefined {
   switch (kind) {
     case 'append':
       return {
         commit,
         base: { index, term: logTerm },
-        // Four workers post at once, on whichever connection is free.
-        isUnordered: isPosted || undefined,
+        // Four workers post at once, on whichever connection is free. Other programs may send in any way.
+        isUnordered: isUnordered || undefined,
       };
     case 'snapshot':
       return (

@@ -6,7 +6,7 @@ import type { Project } from '../project.ts';
 
 interface HostPath {
   readonly path: string;
-  readonly kind: 'mount' | 'build' | 'config' | 'secret' | 'plugin';
+  readonly kind: 'mount' | 'build' | 'config' | 'secret' | 'plugin' | 'proto';
   /** Writes another path in its place. */
   readonly set: (path: string) => void;
 }
@@ -28,5 +28,8 @@ export function hostPathsOf({ model, settings, folder }: Project): HostPath[] {
   for (const config of valuesOf(model.configs)) add('config', config, 'file');
   for (const secret of valuesOf(model.secrets)) add('secret', secret, 'file');
   add('plugin', settings, 'plugin');
+  settings.grpc?.proto.forEach((written, place, all) => {
+    paths.push({ kind: 'proto', path: resolve(folder, written), set: (path) => (all[place] = path) });
+  });
   return paths;
 }

@@ -8,6 +8,7 @@ import { deriveFile } from '../derive.ts';
 import type { ComposeService } from '../file/schema.ts';
 import { readPlugin } from '../plugin-file.ts';
 import type { ComposeModel, Project } from '../project.ts';
+import { describeGrpc } from './grpc.ts';
 import { describeService } from './service.ts';
 
 export function describeProject(project: Project): Deployment {
@@ -26,8 +27,9 @@ export function describeProject(project: Project): Deployment {
       name,
       engineName: volume?.name ?? name,
     })),
-    settings,
+    settings: settings.grpc ? { ...settings, codec: settings.codec ?? 'grpc' } : settings,
     plugin: settings.plugin === undefined ? undefined : pluginOf(resolve(folder, settings.plugin), project),
+    grpc: settings.grpc && describeGrpc(settings.grpc, project),
     error: (cause) => project.error(['services'], cause),
     settingError: (path, cause) => project.error(['x-conan', ...path], cause),
     toComposeFile: (plan) => deriveFile(model, plan),

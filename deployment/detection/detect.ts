@@ -24,7 +24,7 @@ export type Surveyor = (candidates: Candidates) => Promise<Recognition[]>;
 export async function detectCluster(deployment: Deployment, survey?: Surveyor): Promise<Cluster> {
   const { instances, plugin } = deployment;
   checkNamedServices(deployment);
-  const catalogue = await openCatalogue(plugin);
+  const catalogue = await openCatalogue(plugin, deployment.grpc);
   const found = chooseCluster(await findSystems(deployment, catalogue, survey), deployment);
   const codec = chosen(deployment, 'codec', catalogue.codecs)?.name;
   const target = configureTarget(found.target, { ...deployment.settings, codec }, catalogue);

@@ -27,6 +27,8 @@ export interface Match {
 /** The names that one protocol adds to those that all have. */
 export interface NativeNames {
   readonly nativeTypes: readonly string[];
+  /** Set where the traffic may have other types too, so that any name is taken on trust. */
+  readonly hasOpenTypes?: boolean;
   /** The keys of its messages' `fields`. If absent, any name is taken on trust. */
   readonly fieldNames?: readonly string[];
 }
@@ -61,8 +63,8 @@ function isMet({ field, test, value }: Condition, message: Message): boolean {
   return test === 'above' ? BigInt(actual) > BigInt(value) : BigInt(actual) < BigInt(value);
 }
 
-export function messageKindSchema({ nativeTypes }: NativeNames): z.ZodType<string> {
-  return oneOf('message', [...MESSAGE_CLASSES, ...nativeTypes]);
+export function messageKindSchema({ nativeTypes, hasOpenTypes }: NativeNames): z.ZodType<string> {
+  return hasOpenTypes ? text : oneOf('message', [...MESSAGE_CLASSES, ...nativeTypes]);
 }
 
 /** The keys of a match, for the mappings that hold one. */

@@ -1,10 +1,12 @@
 import type { Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import type { Codec, ConnectionContext, Side } from '../../codecs/codec.ts';
+import type { Codec, ConnectionContext, Decoder, Side } from '../../codecs/codec.ts';
 import { tcpCodec } from '../../codecs/tcp/index.ts';
 import type { Link } from '../../model/cluster.ts';
 import { codeOf, messageOf } from '../../model/errors.ts';
-import { Pipe, type Traffic } from './pipe.ts';
+import { SocketChannel, type Channel } from './channel.ts';
+import { relayCalls, speaksHttp2 } from './http2/sessions.ts';
+import { Pipe, type Connection, type Traffic } from './pipe.ts';
 import { readOpening, terminateTls, type Pair } from './tls.ts';
 
 export interface ConnectionOptions {
@@ -36,7 +38,7 @@ export class Connections {
     const identities = await this.#identitiesFor(link, sockets.listener);
     if (!identities) return this.#pipe(link, sockets, tcpCodec, context);
     try {
-      this.#pipe(link, await terminateTls(sockets, identities), codec, context, preamble);
+      await this.#pipe(link, await terminateTls(sockets, identities, codec), codec, context, preamble);
     } catch (error) {
       for (const socket of Object.values(sockets)) socket.destroy();
       const code = String(codeOf(error));
@@ -61,15 +63,20 @@ export class Connections {
     }
   }
 
-  #pipe(
+  async #pipe(
     link: Link,
     sockets: Pair<Socket>,
     codec: Codec,
     context: ConnectionContext,
     preamble?: Pair<Buffer>,
-  ): void {
-    const connection = { id: this.#count++, transport: codec };
+  ): Promise<void> {
     this.connected.add(link.dialer).add(link.listener);
+    const watchers: Connection['watchers'] = new Map();
+    if (codec.openCall && (await speaksHttp2(sockets))) {
+      return relayCalls(link, sockets, codec.openCall, (channels, call) =>
+        this.#connect(channels, call ?? codec.open(), { transport: call?.transport ?? codec, watchers }),
+      );
+    }
     const decoders = codec.open(context);
     for (const side of ['dialer', 'listener'] as const) {
       // These bytes are already on their way; the codec only needs to know of them.
@@ -77,9 +84,20 @@ export class Connections {
         piece.deliver();
       }
     }
-    const dialer = { node: link.dialer, socket: sockets.dialer };
-    const listener = { node: link.listener, socket: sockets.listener };
-    new Pipe(connection, dialer, listener, decoders.dialer, this.traffic).start();
-    new Pipe(connection, listener, dialer, decoders.listener, this.traffic).start();
+    const dialer = new SocketChannel(link.dialer, sockets.dialer);
+    const listener = new SocketChannel(link.listener, sockets.listener);
+    this.#connect({ dialer, listener }, decoders, { transport: codec, watchers });
+  }
+
+  #connect(
+    { dialer, listener }: Pair<Channel>,
+    decoders: Pair<Decoder>,
+    { transport, watchers }: Omit<Connection, 'id'>,
+  ): void {
+    const connection = { id: this.#count++, transport, watchers };
+    new Pipe(connection, dialer, listener, decoders.dialer, this.traffic);
+    new Pipe(connection, listener, dialer, decoders.listener, this.traffic);
+    dialer.start();
+    listener.start();
   }
 }

@@ -1,9 +1,8 @@
-import type { Socket } from 'node:net';
-import { TLSSocket } from 'node:tls';
 import type { Decoder, Frame, Output, Passage, Piece } from '../../codecs/codec.ts';
 import type { Transport } from '../../model/sequence/sequence.ts';
 import type { Duplicate, Flight } from '../delivery/flight.ts';
 import { after, both, Lane, type Wait } from '../delivery/lane.ts';
+import type { Channel } from './channel.ts';
 
 /** Held messages wait here and not in the sender's socket, whose writes time out. Beyond this much, the sender does wait. */
 const MOST_HELD_BYTES = 16 * 1024 * 1024;
@@ -30,14 +29,12 @@ export interface Traffic {
   stalled(pipe: Pipe): void;
 }
 
+/** What keeps messages in order: a TCP connection, or one call on HTTP/2. */
 export interface Connection {
   readonly id: number;
   readonly transport: Transport;
-}
-
-export interface PipeEnd {
-  readonly node: string;
-  readonly socket: Socket;
+  /** Each with the message that waits to be overtaken. Calls share those of their TCP connection. */
+  readonly watchers: Map<(delivered: Flight) => void, Flight>;
 }
 
 const END_OF_STREAM = 'end';
@@ -47,7 +44,7 @@ export class Pipe {
   /** The wire between the two nodes: whatever waits here holds up all behind it. */
   readonly wire = new Lane();
   readonly #waiting: (Flight | Passage | typeof END_OF_STREAM)[] = [];
-  readonly #watchers = new Map<(delivered: Flight) => void, Flight>();
+  #isAccepting = false;
   #isAdmitting = false;
   #messagesUnderWay = 0;
   #heldBytes = 0;
@@ -58,27 +55,22 @@ export class Pipe {
 
   constructor(
     readonly connection: Connection,
-    readonly source: PipeEnd,
-    readonly sink: PipeEnd,
+    readonly source: Channel,
+    readonly sink: Channel,
     private readonly decoder: Decoder,
     private readonly traffic: Traffic,
-  ) {}
-
-  start(): void {
-    const { source, sink } = this;
-    this.traffic.opened(this);
-    source.socket.on('data', (bytes: Buffer) => this.#accept(this.decoder.write(bytes)));
-    source.socket.on('end', () => this.#end());
-    source.socket.on('close', () => this.#end());
-    sink.socket.on('drain', () => this.regulate());
-    sink.socket.on('close', () => this.regulate());
-    if (source.socket.readableEnded || source.socket.destroyed) this.#end();
-    else source.socket.resume();
+  ) {
+    traffic.opened(this);
+    source.on('bytes', (bytes) => this.#accept(decoder.write(bytes)));
+    source.on('signal', (passOn) => this.#accept([signal(passOn)]));
+    source.on('end', () => this.#end());
+    sink.on('drain', () => this.regulate());
+    sink.on('close', () => this.regulate());
   }
 
   /** Whether what is delivered now can still reach the receiver. */
   get isOpen(): boolean {
-    return this.sink.socket.writable && !this.#isStalled;
+    return this.sink.isWritable && !this.#isStalled;
   }
 
   /** Set once a message has died with its sender. Nothing sent after it may then arrive, as on a real connection. */
@@ -96,7 +88,7 @@ export class Pipe {
   deliver(flight: Flight, onDelivered?: () => void): void {
     const isDelivered = this.isOpen && !flight.drop;
     if (this.isOpen) this.#perform(this.#outputOf(flight));
-    if (this.#watchers.size > 0) this.#tellWatchers(flight, isDelivered);
+    if (this.connection.watchers.size > 0) this.#tellWatchers(flight, isDelivered);
     if (isDelivered && flight.duplicates) return this.#repeat(flight, flight.duplicates, onDelivered);
     if (flight.frame.hasBody) {
       this.#onBodyEnd = (wasWritten) => this.#finish(flight, isDelivered && wasWritten, onDelivered);
@@ -108,17 +100,13 @@ export class Pipe {
 
   /** Shows `watch` each message that is delivered while `flight` still waits. */
   watchUntilTurnOf(flight: Flight, watch: (delivered: Flight) => void): void {
-    this.#watchers.set(watch, flight);
+    this.connection.watchers.set(watch, flight);
   }
 
-  /** Ends the whole connection at once, as a TCP reset where TLS does not hide the socket. */
+  /** Ends the whole TCP connection at once. */
   abort(): void {
-    for (const { socket } of [this.source, this.sink]) {
-      // What counts as delivered leaves first.
-      socket.uncork();
-      if (socket.writable && !(socket instanceof TLSSocket)) socket.resetAndDestroy();
-      else socket.destroy();
-    }
+    this.source.abort();
+    this.sink.abort();
   }
 
   /** Waits out the partitions and bandwidth limits on this pipe's route. */
@@ -134,19 +122,16 @@ export class Pipe {
 
   /** Ends the whole connection, once what was already written has left. */
   reset(): void {
-    this.sink.socket.destroySoon();
-    this.source.socket.destroySoon();
+    this.sink.close();
+    this.source.close();
   }
 
   /** Reads from the sender only while there is room for what it sends. */
   regulate(): void {
-    const { socket } = this.sink;
     // While a read is being passed on, it is too early to say whether the receiver takes it all.
-    if (socket.writableCorked > 0) return;
-    const isReceiverSlow = this.isOpen && socket.writableNeedDrain && socket.writableLength > 0;
-    const isFull = this.#heldBytes > MOST_HELD_BYTES || isReceiverSlow;
-    if (isFull || this.traffic.isHeldBack()) this.source.socket.pause();
-    else this.source.socket.resume();
+    if (this.#isAccepting) return;
+    const isFull = this.#heldBytes > MOST_HELD_BYTES || (this.isOpen && this.sink.isFull);
+    this.source.setReading(!isFull && !this.traffic.isHeldBack());
   }
 
   #finish(flight: Flight, isDelivered: boolean, onDelivered?: () => void): void {
@@ -156,9 +141,9 @@ export class Pipe {
   }
 
   #tellWatchers(flight: Flight, isDelivered: boolean): void {
-    for (const [watch, waiting] of this.#watchers) {
-      if (waiting === flight) this.#watchers.delete(watch);
-      else if (isDelivered) watch(flight);
+    for (const [watch, waiting] of this.connection.watchers) {
+      if (waiting === flight) this.connection.watchers.delete(watch);
+      else if (isDelivered && waiting.from === flight.from) watch(flight);
     }
   }
 
@@ -193,7 +178,8 @@ export class Pipe {
   /** The pieces of one read leave in one write, except those that a fault keeps waiting. */
   #accept(pieces: readonly Piece[]): void {
     const flights: Flight[] = [];
-    if (pieces.length > 1) this.sink.socket.cork();
+    this.#isAccepting = true;
+    if (pieces.length > 1) this.sink.cork();
     for (const piece of pieces) {
       this.#heldBytes += piece.size;
       if (piece.kind === 'message') {
@@ -208,7 +194,8 @@ export class Pipe {
       }
       this.#admit();
     }
-    this.sink.socket.uncork();
+    this.sink.uncork();
+    this.#isAccepting = false;
     for (const flight of flights) this.traffic.recordEntries(flight);
     this.regulate();
   }
@@ -275,21 +262,25 @@ export class Pipe {
   }
 
   #perform({ forward = [], reply, close, flush }: Output): void {
-    const { socket } = this.sink;
-    if (forward.length > 1) socket.cork();
-    for (const bytes of forward) socket.write(bytes);
-    if (forward.length > 1) socket.uncork();
-    if (reply && this.source.socket.writable) this.source.socket.write(reply);
+    if (forward.length > 0) this.sink.write(forward);
+    if (reply && this.source.isWritable) this.source.write([reply]);
     if (flush) queueMicrotask(() => void (this.isOpen && this.#perform(flush())));
     if (close) this.reset();
   }
 
-  /** Hands on a half-close as one; if the sender is gone altogether, so is the connection. */
   #close(): void {
     this.#endBody(false);
-    const { socket } = this.source;
-    this.sink.socket.end();
-    if (socket.closed) this.sink.socket.destroySoon();
-    else socket.once('close', () => this.sink.socket.destroySoon());
+    this.sink.end(this.source);
   }
+}
+
+function signal(passOn: () => void): Passage {
+  return {
+    kind: 'bytes',
+    size: 0,
+    deliver() {
+      passOn();
+      return {};
+    },
+  };
 }

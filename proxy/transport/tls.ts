@@ -31,12 +31,14 @@ export async function readOpening({ dialer, listener }: Pair<Socket>, codec: Cod
 export async function terminateTls(
   sockets: Pair<Socket>,
   identities: Pair<SecureContext>,
+  { openCall }: Codec,
 ): Promise<Pair<Socket>> {
   const dialer = new TLSSocket(sockets.dialer, {
     isServer: true,
     secureContext: identities.listener,
-    // The listener cannot be asked before we must answer, and no codec reads HTTP/2.
-    ALPNCallback: ({ protocols }) => protocols.find((protocol) => protocol !== 'h2') ?? protocols[0],
+    // The listener cannot be asked before we must answer, so we choose what the codec can read.
+    ALPNCallback: ({ protocols }) =>
+      protocols.find((protocol) => (protocol === 'h2') === Boolean(openCall)) ?? protocols[0],
   });
   await handshake(dialer, 'secure');
   const listener = connect({

@@ -9,7 +9,9 @@ const LATE_MS = 100;
 
 /** Fields that name the two ends again, only number and wrap the message, or hold its raw bytes. */
 const TRANSPORT_FIELDS = new Set(
-  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime body'.split(' '),
+  'from to id frame serial lane batched compressed reqSeq ackSeq traceKey sendTime body method unread'.split(
+    ' ',
+  ),
 );
 
 function headlineOf({ message, type, term, entries }: MessageRecord): string {

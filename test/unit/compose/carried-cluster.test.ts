@@ -493,3 +493,15 @@ describe('before a survey', () => {
     expect(check(step)).not.toThrow();
   });
 });
+
+test('a finding carries the .proto files, also those outside the project', async () => {
+  const text =
+    'syntax = "proto3"; message Vote { uint64 term = 1; } service Peers { rpc Ask(Vote) returns (Vote); }';
+  const root = folderWith({
+    'api/peers.proto': text,
+    'deploy/cluster.yml': `x-conan: { grpc: { proto: ../api/peers.proto } }\n${service()}`,
+  });
+  const { file } = await save(join(root, 'deploy'));
+  const { provenance } = await open(moved(file, root));
+  expect(describeProject(provenance.project).grpc.files).toMatchObject([{ text }]);
+});
