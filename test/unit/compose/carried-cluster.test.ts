@@ -481,13 +481,14 @@ describe('before a survey', () => {
     ['when: { after: 1s }, inject: [{ restart: { node: n9 } }]', 'n9'],
     ['when: { after: 1s }, inject: [release]', 'nothing to release'],
     ['when: { event: electoin }, inject: []', 'electoin'],
-    ['when: { at: before-leader-send, message: MsgAp }, inject: []', 'MsgAp'],
+    ['when: { at: before-leader-send, where: { logTrem: 1 } }, inject: []', 'logTrem'],
   ])('a step with %s is refused', ([step, cause]) => {
     expect(check(step)).toThrow(new RegExp(`^f.yml:2: .*${cause}`));
   });
 
   test.for([
     'when: { at: before-leader-send, message: MsgApp, to: n2 }, inject: [drop]',
+    'when: { at: before-follower-send, message: SomeGrpcMethod }, inject: [drop]',
     'when: { event: leader, as: job }, inject: [{ restart: { node: job } }]',
   ])('a step with %s waits for the cluster', (step) => {
     expect(check(step)).not.toThrow();
