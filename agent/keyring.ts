@@ -4,6 +4,7 @@ import type { Side } from '../codecs/codec.ts';
 import { EnvironmentError } from '../model/errors.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import { getOrInsert } from '../model/maps.ts';
+import type { ClientAccess } from '../targets/target.ts';
 import type { PlannedMember } from './protocol.ts';
 
 /** The members' certificates and keys, fetched when first needed. They stay in this process's memory, and no error quotes them. */
@@ -26,12 +27,21 @@ export class Keyring {
 
   async read(node: string, files: Partial<KeyFiles>): Promise<Partial<KeyPair>> {
     const read = async (path?: string): Promise<string | undefined> =>
-      path === undefined
-        ? undefined
-        : this.readFile(node, path).catch(() =>
-            Promise.reject(new EnvironmentError(`${path} cannot be read in ${node}`)),
-          );
+      path === undefined ? undefined : this.#read(node, path);
     return { cert: await read(files.cert), key: await read(files.key) };
+  }
+
+  async loginOf(node: string, { login, loginFiles = {} }: ClientAccess): Promise<ClientAccess['login']> {
+    for (const [name, path] of Object.entries(loginFiles)) {
+      login = { ...login, [name]: (await this.#read(node, path)).replace(/[\r\n]+$/, '') };
+    }
+    return login;
+  }
+
+  #read(node: string, path: string): Promise<string> {
+    return this.readFile(node, path).catch(() =>
+      Promise.reject(new EnvironmentError(`${path} cannot be read in ${node}`)),
+    );
   }
 
   async #load(node: string, files: KeyFiles | undefined): Promise<SecureContext> {

@@ -27,6 +27,7 @@ export class Session {
   readonly stepClients: StepClients;
   readonly #keyring: Keyring;
   readonly #written = new Map<string, Set<string>>();
+  readonly #clientScope = {};
   readonly #closing = new AbortController();
   /** Aborts when the session closes. */
   readonly signal: AbortSignal = this.#closing.signal;
@@ -122,7 +123,9 @@ export class Session {
     const settings = this.plan.members.map(async ({ node, address, client }) => {
       assert(client, `${node} has no client port`);
       const tls = client.tls && (await this.#keyring.read(node, client.tls));
-      return [node, { ...client, address, tls, timeoutMs: this.deadlines.requestMs }] as const;
+      const login = await this.#keyring.loginOf(node, client);
+      const timeoutMs = this.deadlines.requestMs;
+      return [node, { ...client, address, tls, login, timeoutMs, scope: this.#clientScope }] as const;
     });
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
   }

@@ -30,6 +30,8 @@ export interface ClientAccess {
   readonly tls?: Partial<KeyFiles>;
   /** Whatever else the system's client needs, such as a user and password. Never recorded. */
   readonly login?: Readonly<Record<string, string>>;
+  /** Parts of `login` that lie in files inside the member, such as a secret: by name, the path. */
+  readonly loginFiles?: Readonly<Record<string, string>>;
 }
 
 /** How a member finds the rest of its cluster. */
@@ -65,6 +67,8 @@ export interface ClientSettings extends Endpoint {
   readonly login?: Readonly<Record<string, string>>;
   /** The other members, each with the names and addresses by which a redirect may mean it. */
   readonly others?: readonly { readonly node: string; readonly hosts: readonly string[] }[];
+  /** The same object for all clients of one run of a cluster, and so a key for what they share. */
+  readonly scope?: object;
 }
 
 export interface LogPoint {

@@ -36,6 +36,9 @@ const { root } = protobuf.parse(`
   message LeaseKeepAliveRequest { int64 id = 1; }
   message LeaseKeepAliveResponse { int64 id = 2; int64 ttl = 3; }
 
+  message AuthenticateRequest { string name = 1; string password = 2; }
+  message AuthenticateResponse { string token = 2; }
+
   message StatusRequest {}
   message StatusResponse { ResponseHeader header = 1; uint64 leader = 4; uint64 raftTerm = 6; }
 `);
@@ -94,4 +97,5 @@ export const WATCH = method<WatchResponse>('Watch', 'Watch');
 export const GRANT = method<{ id: string; ttl: string }>('Lease', 'LeaseGrant');
 /** A streaming method, which works as a unary call for one request and its answer. */
 export const KEEP_ALIVE = method<{ id: string; ttl: string }>('Lease', 'LeaseKeepAlive');
+export const AUTHENTICATE = method<{ token: string }>('Auth', 'Authenticate');
 export const STATUS = method<{ header: Header; leader: string; raftTerm: string }>('Maintenance', 'Status');

@@ -1,5 +1,5 @@
 import { createSecureContext } from 'node:tls';
-import { Client as GrpcClient, connectivityState, credentials } from '@grpc/grpc-js';
+import { Client as GrpcClient, connectivityState, credentials, Metadata } from '@grpc/grpc-js';
 import type { Lease } from '../../workloads/lease/operations.ts';
 import type { Value } from '../../workloads/register/operations.ts';
 import type { Transaction } from '../../workloads/transaction/operations.ts';
@@ -7,7 +7,19 @@ import type { Watch } from '../../workloads/watch/operations.ts';
 import type { NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
 import type { ClientSettings } from '../target.ts';
-import { COMPACT, GRANT, KEEP_ALIVE, PUT, RANGE, STATUS, TXN, WATCH, type Method } from './api.ts';
+import {
+  AUTHENTICATE,
+  COMPACT,
+  GRANT,
+  KEEP_ALIVE,
+  PUT,
+  RANGE,
+  STATUS,
+  TXN,
+  WATCH,
+  type Method,
+} from './api.ts';
+import { Login, type Token } from './login.ts';
 import { follow } from './watch.ts';
 
 const CHANNEL_OPTIONS = {
@@ -25,12 +37,20 @@ function keysUnder(prefix: string): { key: string; rangeEnd: string } {
   return { key: prefix, rangeEnd: `${prefix}\x7f` };
 }
 
+function metadataWith(token: Token): Metadata {
+  const metadata = new Metadata();
+  if (token !== undefined) metadata.set('token', token);
+  return metadata;
+}
+
 export class EtcdClient implements Client {
   readonly #grpc: GrpcClient;
+  readonly #login: Login;
   readonly #timeoutMs: number;
   readonly #open = new Set<{ cancel(): void }>();
 
-  constructor({ address, port, timeoutMs, tls }: ClientSettings) {
+  constructor(settings: ClientSettings) {
+    const { address, port, timeoutMs, tls } = settings;
     this.#timeoutMs = timeoutMs;
     const security = tls
       ? credentials.createFromSecureContext(createSecureContext(tls), { rejectUnauthorized: false })
@@ -38,6 +58,10 @@ export class EtcdClient implements Client {
     // TLS allows no address as a server name.
     const options = { ...CHANNEL_OPTIONS, ...(tls && { 'grpc.ssl_target_name_override': 'etcd' }) };
     this.#grpc = new GrpcClient(`ipv4:${address}:${port}`, security, options);
+    this.#login = new Login(
+      settings,
+      async (name, password) => (await this.#send(AUTHENTICATE, { name, password })).token,
+    );
   }
 
   isConnected(): boolean {
@@ -67,7 +91,9 @@ export class EtcdClient implements Client {
   }
 
   async renew(id: string): Promise<Lease | undefined> {
-    const ttlMs = Number((await this.#call(KEEP_ALIVE, { id })).ttl) * 1000;
+    // A follower checks the token again each time that it forwards the renewal.
+    const { ttl } = await this.#login.sendOnce((token) => this.#send(KEEP_ALIVE, { id }, token));
+    const ttlMs = Number(ttl) * 1000;
     return ttlMs > 0 ? { id, ttlMs } : undefined;
   }
 
@@ -87,10 +113,13 @@ export class EtcdClient implements Client {
   }
 
   watch(prefix: string, watch: Watch): Promise<Watch> {
-    const stream = this.#grpc.makeBidiStreamRequest(WATCH.path, WATCH.serialize, WATCH.deserialize);
-    this.#open.add(stream);
-    stream.write({ create: { ...keysUnder(prefix), startRevision: watch.from } });
-    return follow(stream, watch).finally(() => this.#open.delete(stream));
+    return this.#login.send((token) => {
+      const { path, serialize, deserialize } = WATCH;
+      const stream = this.#grpc.makeBidiStreamRequest(path, serialize, deserialize, metadataWith(token));
+      this.#open.add(stream);
+      stream.write({ create: { ...keysUnder(prefix), startRevision: watch.from } });
+      return follow(stream, watch).finally(() => this.#open.delete(stream));
+    });
   }
 
   async compact(): Promise<void> {
@@ -109,11 +138,20 @@ export class EtcdClient implements Client {
   }
 
   close(): void {
+    this.#login.close();
     for (const call of this.#open) call.cancel();
     this.#grpc.close();
   }
 
-  #call<Response>({ path, serialize, deserialize }: Method<Response>, request: object): Promise<Response> {
+  #call<Response>(method: Method<Response>, request: object): Promise<Response> {
+    return this.#login.send((token) => this.#send(method, request, token));
+  }
+
+  #send<Response>(
+    { path, serialize, deserialize }: Method<Response>,
+    request: object,
+    token?: Token,
+  ): Promise<Response> {
     return new Promise((resolve, reject) => {
       const options = { deadline: Date.now() + this.#timeoutMs };
       const call = this.#grpc.makeUnaryRequest(
@@ -121,6 +159,7 @@ export class EtcdClient implements Client {
         serialize,
         deserialize,
         request,
+        metadataWith(token),
         options,
         (error, response) => {
           this.#open.delete(call);

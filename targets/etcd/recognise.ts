@@ -2,6 +2,7 @@ import type { KeyFiles } from '../../model/keys.ts';
 import { argumentsOf } from '../common/flags.ts';
 import { OUT_OF_REACH, reachable } from '../common/loopback.ts';
 import type { Launch, Membership, MemberSettings } from '../target.ts';
+import { credentialsOf } from './credentials.ts';
 import { BITNAMI_DATA_FOLDER, isBitnami } from './image.ts';
 import { settingsOf, type Setting } from './settings.ts';
 
@@ -47,7 +48,7 @@ export function recognise(launch: Launch): MemberSettings | undefined {
       setting('initial-cluster') !== undefined && (setting('initial-cluster-state') ?? 'new') === 'new',
     membership: membershipOf(setting, own ? words.slice(0, -own.length - 1) : []),
     peerKeys: peerKeysOf(setting),
-    client: clientOf(setting),
+    client: clientOf(setting, launch),
     timeouts: {
       heartbeatMs: Number(setting('heartbeat-interval')) || DEFAULTS.timeouts.heartbeatMs,
       electionMs: Number(setting('election-timeout')) || DEFAULTS.timeouts.electionMs,
@@ -90,14 +91,14 @@ function peerKeysOf(setting: Setting): MemberSettings['peerKeys'] {
   return { cert: `${folder}/cert.pem`, key: `${folder}/key.pem` };
 }
 
-function clientOf(setting: Setting): MemberSettings['client'] {
+function clientOf(setting: Setting, launch: Launch): MemberSettings['client'] {
   const urls = parseUrls(setting('listen-client-urls'));
-  if (urls.length === 0) return DEFAULTS.client;
+  if (urls.length === 0) return { ...DEFAULTS.client, ...credentialsOf(launch) };
   const [url] = reachable(
     ['http', 'https'].flatMap((wanted) => urls.filter(({ scheme }) => scheme === wanted)),
   );
   if (!url) return { problem: OUT_OF_REACH };
   // etcd's own gateway dials it with the server's certificate, so that one is good for a client too.
   const tls = keyFilesOf(setting, 'client-') ?? keyFilesOf(setting, '') ?? {};
-  return { port: url.port, tls: url.scheme === 'https' ? tls : undefined };
+  return { port: url.port, tls: url.scheme === 'https' ? tls : undefined, ...credentialsOf(launch) };
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -16,6 +16,11 @@ export function folderWith(files: Record<string, string | Buffer> = {}) {
     writeFileSync(join(folder, name), content);
   }
   return folder;
+}
+
+export function allTextIn(folder: string) {
+  const paths = readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+  return paths.map((path) => (statSync(path).isFile() ? readFileSync(path, 'utf8') : '')).join('');
 }
 
 export function parseJsonLines(text: string) {

@@ -1,11 +1,11 @@
 // Findings and campaigns are run again by the command, after their project is gone.
-import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cli } from '../../support/cli.ts';
 import { etcdCompose } from '../../support/etcd-compose.ts';
-import { folderWith } from '../../support/files.ts';
+import { allTextIn, folderWith } from '../../support/files.ts';
 import { leftoversIn } from '../../support/leftovers.ts';
 import { needRuntime, RUNTIMES } from '../../support/needs.ts';
 
@@ -27,11 +27,6 @@ function moodyCluster(image: string) {
   });
   chmodSync(join(dirname(compose), 'scripts/start.sh'), 0o755);
   return compose;
-}
-
-function allTextIn(folder: string) {
-  const paths = readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
-  return paths.map((path) => (statSync(path).isFile() ? readFileSync(path, 'utf8') : '')).join('');
 }
 
 test.for(RUNTIMES)('a copied finding replays without its project, on %s', async (runtime, context) => {

@@ -97,13 +97,6 @@ describe('a round', () => {
     expect([status, result.basis.succeeded >= 200]).toEqual([0, true]);
   });
 
-  test('on a cluster with a password names the authentication', async (context) => {
-    // The wait lets the job turn it on before the round is over.
-    const args = ['run', '--compose', fixture(context, 'password.yml', 'etcdctl'), '--faults', 'faults.yml'];
-    const cause = await causeOf(context, args, sequence('- { when: { after: 8s }, inject: [] }'));
-    expect(cause).toMatch(/requires an authentication .* user name is empty/);
-  });
-
   test('on a cluster with an expired certificate names it', async (context) => {
     const args = ['run', '--fast', '--compose', fixture(context, 'expired-certificates.yml', 'openssl')];
     expect(await causeOf(context, args)).toMatch(/^the certificate \/pki\/peer.crt of \w has expired/);
