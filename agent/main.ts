@@ -6,6 +6,7 @@ import { openCatalogue } from '../targets/catalogue.ts';
 import { configureTarget } from '../targets/configure.ts';
 import { Link } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
+import { isLeaderUntold } from './round/leader.ts';
 import { Phases } from './round/phases.ts';
 import { Session } from './session.ts';
 import { liveControlOf } from './live-control.ts';
@@ -26,10 +27,10 @@ function serveSession(): void {
       const system = named('system', plan.system, catalogue.targets);
       const target = configureTarget(system, plan.targetSettings, catalogue);
       opened = new Phases(new Session(plan, target, host));
-      await session().proxy.listen();
-      await session().monitorService.listen();
+      await session().listen();
     },
     awaitReady: (work) => phases().awaitReady(work),
+    isLeaderUntold: () => isLeaderUntold(session()),
     disturb: (sequence, isTrial) => phases().disturb(sequence, isTrial),
     heal: () => phases().heal(),
     settle: () => phases().settle(),

@@ -35,6 +35,8 @@ export interface SessionPlan {
   readonly links: readonly Link[];
   readonly clientLinks: readonly ClientLink[];
   readonly monitor: MonitorPlan;
+  /** Whether to ask the members for their roles, for as long as the wire shows none. */
+  readonly pollsStatus: boolean;
   readonly withPayloads: boolean;
   readonly hurriesStart: boolean;
   /** The kinds that `HostApi.startFault` takes. */
@@ -62,6 +64,8 @@ export interface AgentApi extends LiveControlApi {
   open(plan: SessionPlan): Promise<void>;
   /** Waits until the fresh cluster serves. */
   awaitReady(work: Work): Promise<void>;
+  /** Waits for a leader. True if the cluster has had its time, and nothing has told of one. */
+  isLeaderUntold(): Promise<boolean>;
   /** Runs the workload until the sequence has fired, or no step is likely to. A trial's steps need not fire. */
   disturb(sequence: Sequence, isTrial: boolean): Promise<void>;
   /** Ends every fault. */

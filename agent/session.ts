@@ -4,17 +4,18 @@ import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
-import { faultsOf, workloadsOf, type Target } from '../targets/target.ts';
+import { faultsOf, workloadsOf, type ClientSettings, type Target } from '../targets/target.ts';
 import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../workloads/names.ts';
 import { ClientDriver, type ClientDriverParts } from './clients/client-driver.ts';
 import { CommandDriver } from './clients/command-driver.ts';
 import type { Driver } from './clients/driver.ts';
 import { createMix } from './clients/mix.ts';
+import { pollStatus } from './clients/status-poller.ts';
 import { StepClients } from './clients/step-clients.ts';
 import { Keyring } from './keyring.ts';
 import type { Remote } from './link.ts';
 import { nemesesOf } from './nemeses.ts';
-import type { HostApi, SessionPlan, SessionSummary, Work } from './protocol.ts';
+import type { HostApi, PlannedMember, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
 import { TraceSender } from './trace-sender.ts';
 
@@ -65,6 +66,22 @@ export class Session {
       onStateChange: (change) => this.proxy.noteStateChange(change),
       onWarning: (text) => void host.warn.asEvent(text),
     });
+  }
+
+  async listen(): Promise<void> {
+    const { plan, proxy, signal } = this;
+    await proxy.listen();
+    await this.monitorService.listen();
+    for (const member of plan.pollsStatus ? plan.members : []) {
+      const { node, address } = member;
+      // By the proxy's own way in, so that no step takes a poll for a client's request.
+      const link = plan.clientLinks.find((each) => each.node === node && each.member.address === address);
+      const connect = async (): Promise<Client> => {
+        const settings = await this.#settingsOf(member);
+        return this.target.connect({ ...settings, port: link?.proxy.port ?? settings.port });
+      };
+      void pollStatus({ node, connect, roles: proxy.roles, timeouts: plan.timeouts, signal });
+    }
   }
 
   /** The driver is closed with the session. */
@@ -120,13 +137,17 @@ export class Session {
   }
 
   async #connect(): Promise<Map<string, Client>> {
-    const settings = this.plan.members.map(async ({ node, address, client }) => {
-      assert(client, `${node} has no client port`);
-      const tls = client.tls && (await this.#keyring.read(node, client.tls));
-      const login = await this.#keyring.loginOf(node, client);
-      const timeoutMs = this.deadlines.requestMs;
-      return [node, { ...client, address, tls, login, timeoutMs, scope: this.#clientScope }] as const;
-    });
+    const settings = this.plan.members.map(
+      async (each) => [each.node, await this.#settingsOf(each)] as const,
+    );
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
+  }
+
+  async #settingsOf({ node, address, client }: PlannedMember): Promise<ClientSettings> {
+    assert(client, `${node} has no client port`);
+    const tls = client.tls && (await this.#keyring.read(node, client.tls));
+    const login = await this.#keyring.loginOf(node, client);
+    const timeoutMs = this.deadlines.requestMs;
+    return { ...client, address, tls, login, timeoutMs, scope: this.#clientScope };
   }
 }

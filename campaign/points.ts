@@ -5,10 +5,12 @@ import { join } from 'node:path';
 import type { Cluster } from '../deployment/deployment.ts';
 import { monitorEndpoints } from '../runtime/network/monitor-address.ts';
 import type { Link } from '../model/cluster.ts';
+import { LEADER_EVENTS } from '../model/sequence/leader.ts';
 import { DEFAULT_WEIGHT } from '../model/settings/points.ts';
 import type { StateChange } from '../model/records/trace.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
 import { protocolOf } from '../protocols/index.ts';
+import { visibilityOf } from '../protocols/roles.ts';
 import type { LogPoint } from '../targets/target.ts';
 
 /** A member's process ended without our doing. */
@@ -39,6 +41,11 @@ export function logPointsOf(cluster: Cluster): LogPoint[] {
   );
 }
 
+/** The points that members are expected to print or report. */
+export function reportedPointsOf(cluster: Cluster): string[] {
+  return pointsOf(cluster).flatMap(({ point, source }) => (['log', 'client'].includes(source) ? point : []));
+}
+
 export function monitorPlanOf(cluster: Cluster, links: readonly Link[]): MonitorPlan {
   const points = pointsOf(cluster);
   return {
@@ -59,8 +66,9 @@ function pointsOf({ target, deployment }: Cluster): Point[] {
   ];
   for (const [point, { weight, log }] of Object.entries(deployment.settings.points ?? {})) {
     const builtIn = points.find((known) => known.point === point);
+    const tellsRole = LEADER_EVENTS.includes(point) && visibilityOf(target.codec) !== 'shown';
     // The oracles trust these points, so a line of output must not be able to make one.
-    if (log && builtIn && builtIn.source !== 'log') {
+    if (log && builtIn && builtIn.source !== 'log' && !tellsRole) {
       const cause = `"${point}" is a built-in point that comes from the ${builtIn.source}; give the log pattern another name`;
       throw deployment.settingError(['points', point, 'log'], cause);
     }

@@ -7,6 +7,7 @@ import { readSequence } from '../sequences/sequence-file.ts';
 import type { Vocabulary } from '../sequences/sequence-schema.ts';
 import { faultsOf } from '../targets/target.ts';
 import { EXIT_POINT, weightsOf } from './points.ts';
+import { expectedRolesOf, explainNoLeader } from './roles.ts';
 import { clientProblemOf } from './workloads.ts';
 
 export function vocabularyOf(cluster: Cluster): Vocabulary {
@@ -19,6 +20,7 @@ export function vocabularyOf(cluster: Cluster): Vocabulary {
     fieldNames: codec.fieldNames,
     transport: codec,
     clientProblem: clientProblemOf(cluster),
+    leaderProblem: expectedRolesOf(cluster) === 'none' ? explainNoLeader(cluster) : undefined,
     events: Object.keys(weightsOf(cluster)),
   };
 }

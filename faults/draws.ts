@@ -10,8 +10,10 @@ export const TO_LEADER: readonly MessageClass[] = ['append-reply', 'heartbeat-re
 
 /** What a fault's settings must suit. */
 export interface DrawSpace {
-  /** Set where messages cannot be read, so that neither their class nor anyone's role is known. */
+  /** Set where messages cannot be read, so that their class is not known. */
   readonly isBlind: boolean;
+  /** Set where nothing else tells who leads either. */
+  readonly lacksRoles: boolean;
   readonly timeouts: Timeouts;
   readonly transport: Transport;
   readonly strongestModel: FaultModel;

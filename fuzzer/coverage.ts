@@ -2,7 +2,8 @@
 import type { z } from 'zod';
 import { getOrInsert } from '../model/maps.ts';
 import { byName } from '../model/parsing/names.ts';
-import type { trafficSchema } from '../model/records/campaign.ts';
+import type { RoleSource, trafficSchema } from '../model/records/campaign.ts';
+import { LEADER_EVENTS } from '../model/sequence/leader.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../model/records/trace.ts';
 
 /** One class of message on its way from the leader to followers, or back. */
@@ -12,6 +13,7 @@ export interface Coverage {
   /** In words that leave out names, terms and times, so that equal states of two rounds are spelled alike. */
   readonly states: readonly string[];
   readonly traffic: readonly Flow[];
+  readonly roles: RoleSource;
 }
 
 type Role = 'leader' | 'candidate' | 'follower';
@@ -45,12 +47,13 @@ export function coverageOf(trace: readonly TraceRecord[]): Coverage {
     return deliveries.map((ms) => ({ ms, happen: () => tracker.deliver(record, ms) }));
   });
   for (const event of events.sort((one, other) => one.ms - other.ms)) event.happen();
-  return { states: [...tracker.states], traffic: tracker.traffic };
+  return { states: [...tracker.states], traffic: tracker.traffic, roles: tracker.roles };
 }
 
 /** Follows the cluster in the order in which things reached its nodes. */
 class Tracker {
   readonly states = new Set<string>();
+  roles: RoleSource = 'none';
   readonly #nodes = new Map<string, NodeView>();
   readonly #newestOnLink = new Map<string, number>();
   readonly #flows = new Map<string, Omit<Flow, 'perSecond'> & { count: number }>();
@@ -69,7 +72,9 @@ class Tracker {
     const view = this.#viewOf(node);
     this.states.add(`${view.role}: ${view.lastPoint ?? 'start'}, then ${point}`);
     view.lastPoint = point;
-    const role = source === 'wire' ? ROLE_AFTER[point] : undefined;
+    if (source === 'wire') this.roles = 'wire';
+    else if (point === 'leader' && this.roles === 'none') this.roles = 'members';
+    const role = source === 'wire' || LEADER_EVENTS.includes(point) ? ROLE_AFTER[point] : undefined;
     if (!role || BigInt(term ?? 0) < view.term) return;
     Object.assign(view, { role, term: BigInt(term ?? 0) });
     this.states.add(`cluster: ${this.#describeCluster()}`);

@@ -21,7 +21,7 @@ export const MOST_STEPS = 12;
 export const MOST_FAULTS_IN_A_STEP = 3;
 const MOST_FIRST_STEPS = 6;
 
-/** Draws the parts of fault sequences. It names nodes by role alone, since another node may lead the next round. */
+/** Draws the parts of fault sequences. It names nodes by role where it can, since another node may lead the next round. */
 export class Generator {
   readonly draws: Draws;
 
@@ -118,8 +118,8 @@ export class Generator {
   }
 
   triggers(): Trigger[] {
-    const { seesRequests, isBlind } = this.space;
-    const nodes = isBlind ? [undefined] : [undefined, 'leader'];
+    const { seesRequests, lacksRoles } = this.space;
+    const nodes = lacksRoles ? [undefined] : [undefined, 'leader'];
     const onRequests = REQUEST_POINTS.flatMap((at) =>
       nodes.map((node): Trigger => ({ kind: 'request', at, node })),
     );
@@ -128,11 +128,11 @@ export class Generator {
 
   /** Only the steady traffic: a step that waited for anything rarer would block all the steps behind it. */
   #messageTriggers(): Trigger[] {
-    // A node that was never seen to lead counts as a follower.
-    if (this.space.isBlind) {
-      return TRIGGER_POINTS.filter((at) => at.includes('follower')).map((at) => ({ kind: 'message', at }));
-    }
-    return TRIGGER_POINTS.flatMap((at) => {
+    const { isBlind, lacksRoles } = this.space;
+    // A node that is not known to lead counts as a follower.
+    const points = TRIGGER_POINTS.filter((at) => !lacksRoles || at.includes('follower'));
+    if (isBlind) return points.map((at) => ({ kind: 'message', at }));
+    return points.flatMap((at) => {
       const classes = /leader-send|follower-receive/.test(at) ? FROM_LEADER : TO_LEADER;
       return classes.map((message): Trigger => ({ kind: 'message', at, message }));
     });
@@ -148,15 +148,15 @@ export function faultsIn(sequence: Sequence): Fault[] {
 }
 
 function drawsFor(space: SearchSpace, random: Random): Draws {
-  const { isBlind, timeouts } = space;
+  const { lacksRoles, timeouts } = space;
   const nodes = (): NodeReference[] =>
-    isBlind ? space.nodes.map((node) => SERVICE_PREFIX + node) : rolesOf(space.nodes.length);
+    lacksRoles ? space.nodes.map((node) => SERVICE_PREFIX + node) : rolesOf(space.nodes.length);
   let serial = 0;
   return {
     space,
     random,
     nodes,
-    node: () => (!isBlind && random.chance(0.5) ? 'leader' : random.pick(nodes())),
+    node: () => (!lacksRoles && random.chance(0.5) ? 'leader' : random.pick(nodes())),
     delayMs: () => Math.round(random.logUniform(timeouts.heartbeatMs, 2.5 * timeouts.electionMs)),
     durationMs: () => random.integer(timeouts.electionMs, 4 * timeouts.electionMs),
     serial: () => ++serial,

@@ -11,7 +11,7 @@ export interface Candidate extends Pick<RoundLine, 'operator' | 'parent' | 'moti
 /** What came of a candidate. */
 export interface Outcome extends Pick<
   RoundLine,
-  'round' | 'stateChanges' | 'fitness' | 'durationMs' | 'traffic'
+  'round' | 'stateChanges' | 'fitness' | 'durationMs' | 'traffic' | 'roles'
 > {
   /** If not, the rest says nothing about the candidate. */
   readonly isJudged: boolean;
@@ -26,6 +26,8 @@ export interface Outcome extends Pick<
  * resumed by telling a new search the old outcomes.
  */
 export interface Search {
+  /** Set if it learns from rounds without faults, whose operator is `survey`. */
+  readonly takesSurveys?: boolean;
   propose(): Candidate;
   learn(candidate: Candidate, outcome: Outcome): void;
 }

@@ -12,7 +12,8 @@ import type { InjectorParts } from './injection/injector.ts';
 import { DeliveryPipeline } from './delivery/pipeline.ts';
 import { StatusTracker } from './observation/live-status.ts';
 import { protocolOf } from '../protocols/index.ts';
-import type { Protocol, RoleTracker } from '../protocols/protocol.ts';
+import type { Protocol } from '../protocols/protocol.ts';
+import { Roles } from '../protocols/roles.ts';
 import { Network } from './delivery/network.ts';
 import type { Pipe } from './transport/pipe.ts';
 import { Relay } from './transport/relay.ts';
@@ -39,12 +40,12 @@ export interface ProxyOptions
 /** The proxy for one run of one cluster. */
 export class Proxy {
   readonly protocol: Protocol;
+  readonly roles: Roles;
   readonly tracer = new Tracer();
   readonly injections: Injections;
   readonly statusTracker: StatusTracker;
   readonly network = new Network();
   readonly #relay = new Relay();
-  readonly #roles: RoleTracker;
   readonly #systemFaults: SystemFaults;
   readonly #connections: Connections;
   readonly #pipes = new Set<Pipe>();
@@ -58,16 +59,16 @@ export class Proxy {
 
   constructor(private readonly options: ProxyOptions) {
     this.protocol = protocolOf(options.codec);
-    this.#roles = this.protocol.trackRoles((change) => this.noteStateChange(change));
+    this.roles = new Roles(options.codec, (change) => this.#onStateChange(change));
     this.#systemFaults = new SystemFaults({
       ...options,
       network: this.network,
       tracer: this.tracer,
-      onDeath: (node) => this.#roles.restarted(node),
+      onDeath: (node) => this.roles.restarted(node),
     });
-    const parts = { roles: this.#roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
+    const parts = { roles: this.roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
     this.injections = new Injections({ ...options, ...parts, tracer: this.tracer }, this.network);
-    this.statusTracker = new StatusTracker(options.nodes, this.#roles, this.#systemFaults);
+    this.statusTracker = new StatusTracker(options.nodes, this.roles, this.#systemFaults);
     const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults, this.network);
     this.#connections = new Connections(options, {
       isHeldBack: () => this.#isHeldBack,
@@ -156,12 +157,7 @@ export class Proxy {
   }
 
   noteStateChange(change: StateChange): void {
-    if (change.source === 'process') this.#roles.restarted(change.node);
-    const record = { kind: 'state', ms: this.tracer.now(), ...change } as const;
-    this.tracer.add(record);
-    this.statusTracker.changed(record);
-    this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
-    this.injections.noteStateChange(change);
+    this.roles.noteStateChange(change);
   }
 
   /** Messages that are still held are never delivered. */
@@ -198,13 +194,21 @@ export class Proxy {
   #onMessage(frame: Frame, { connection, source, sink }: Pipe): Flight {
     const { message } = frame;
     const [from, to] = [source.node, sink.node];
-    this.#roles.observe(from, message);
+    this.roles.observe(from, message);
     const envelope = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
     const record = beginRecord(message, envelope);
     this.tracer.add(record);
     const flight = { from, to, message, frame, record, transport: connection.transport };
     this.statusTracker.sent(flight);
     return flight;
+  }
+
+  #onStateChange(change: StateChange): void {
+    const record = { kind: 'state', ms: this.tracer.now(), ...change } as const;
+    this.tracer.add(record);
+    this.statusTracker.changed(record);
+    this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;
+    this.injections.noteStateChange(change);
   }
 
   #noteUnreadable(from: string, to: string, cause: string): void {

@@ -5,6 +5,7 @@ import { LONGEST_LOAD_MS } from '../faults/kinds/loads.ts';
 import { byName, unknownName } from '../model/parsing/names.ts';
 import { mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import type { Vocabulary } from './sequence-schema.ts';
+import { leaderRefusalOf } from '../model/sequence/leader.ts';
 import { SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
 import type { Fault, MessageTrigger, Sequence, Step } from '../model/sequence/sequence.ts';
 
@@ -27,6 +28,8 @@ const entrySchema = mapping({
 export function paperSequenceSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
   const step = entrySchema.transform((entry, context): Step => {
     const when = triggerOf(entry, vocabulary);
+    const unknowable = leaderRefusalOf([{ when, inject: [] }], vocabulary.leaderProblem);
+    if (unknowable !== undefined) return reject(context, unknowable, 'who');
     try {
       const actions = entry.faultActionList.split(',').filter((action) => action.trim() !== '');
       const inject = actions.flatMap((action) => faultsOf(action, vocabulary));

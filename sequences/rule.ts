@@ -121,7 +121,7 @@ function messages(words: Words): Omit<Reading, 'fault'> {
   words.skip('the');
   const isNext = !isAll && words.skip('next', 'a', 'an');
   const times = isAll ? undefined : (words.count() ?? (isNext ? '1' : undefined));
-  return { when: { at: 'after-leader-send', ...match(words) }, times, repeats: times === undefined };
+  return { when: { at: 'after-follower-send', ...match(words) }, times, repeats: times === undefined };
 }
 
 function match(words: Words): object {

@@ -14,7 +14,7 @@ import { orShort } from '../model/parsing/json-schema.ts';
 import { writeMatch } from '../model/sequence/match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from '../model/parsing/schemas.ts';
-import { stepsSchema, type Vocabulary } from './sequence-schema.ts';
+import { forStoredSteps, stepsSchema, type Vocabulary } from './sequence-schema.ts';
 import { FAULT_MODELS, type Sequence, type Step, type Trigger } from '../model/sequence/sequence.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 
@@ -68,7 +68,8 @@ export function sequenceFileSchema(vocabulary: Vocabulary): z.ZodType<{ readonly
 
 export function readSequence(file: YamlFile, vocabulary: Vocabulary): Sequence {
   if (Array.isArray(file.data)) return file.read(paperSequenceSchema(vocabulary));
-  return file.read(sequenceFileSchema(vocabulary)).steps;
+  const isFinding = file.data instanceof Object && 'seen' in file.data;
+  return file.read(sequenceFileSchema(isFinding ? forStoredSteps(vocabulary) : vocabulary)).steps;
 }
 
 export function formatSequenceFile(

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { descriptorOf, FAULTS } from '../faults/index.ts';
 import { repeats } from '../faults/settings.ts';
 import { faultSchema } from '../faults/spelling.ts';
+import { leaderRefusalOf } from '../model/sequence/leader.ts';
 import { matchShape, type NativeNames } from '../model/sequence/match.ts';
 import { isRequestPoint, REQUEST_POINTS, requestShape } from '../model/sequence/request.ts';
 import { duration, flag, mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
@@ -16,6 +17,13 @@ export interface Vocabulary extends NativeNames, KnownNames {
   readonly transport?: Transport;
   /** Why our clients cannot use the cluster, if they cannot. */
   readonly clientProblem?: string;
+  /** Why the leader cannot be known, if it cannot. */
+  readonly leaderProblem?: string;
+}
+
+/** For steps that have run before. Earlier releases stored some that name a leader where nothing tells of one. */
+export function forStoredSteps(vocabulary: Vocabulary): Vocabulary {
+  return { ...vocabulary, leaderProblem: undefined };
 }
 
 const TRIGGER_FORMS =
@@ -55,12 +63,14 @@ export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
   }).transform(({ linger, ...rest }) => ({ ...rest, ...(linger !== undefined && { lingerMs: linger }) }));
   return z.array(step).transform((typed, context) => {
     const steps = checkSequence(typed, vocabulary, (...flaw) => reject(context, ...flaw));
-    steps.forEach(({ when, inject }, index) =>
+    steps.forEach(({ when, inject }, index) => {
+      const unknowable = leaderRefusalOf([{ when, inject }], vocabulary.leaderProblem);
+      if (unknowable !== undefined) reject(context, unknowable, index);
       inject.forEach((fault, position) => {
         const problem = refusal(fault, when, vocabulary);
         if (problem !== undefined) reject(context, problem, index, 'inject', position);
-      }),
-    );
+      });
+    });
     return steps;
   });
 }

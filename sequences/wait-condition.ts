@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import { mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import type { WaitCondition } from '../model/records/status.ts';
+import { leaderRefusalOf } from '../model/sequence/leader.ts';
 import { matchShape } from '../model/sequence/match.ts';
 import type { EventTrigger, MessageTrigger } from '../model/sequence/sequence.ts';
 import type { Vocabulary } from './sequence-schema.ts';
@@ -23,8 +24,10 @@ export function waitConditionSchema(vocabulary: Vocabulary): z.ZodType<WaitCondi
     // As a step's trigger, so that its nodes are checked and spelled in the same way.
     const when: MessageTrigger | EventTrigger =
       event === undefined
-        ? { kind: 'message', at: 'before-leader-send', ...match }
+        ? { kind: 'message', at: 'before-follower-send', ...match }
         : { kind: 'event', event, node };
+    const unknowable = leaderRefusalOf([{ when, inject: [] }], vocabulary.leaderProblem);
+    if (unknowable !== undefined) return reject(context, unknowable);
     const [step] = checkSequence([{ when, times: 1, inject: [] }], vocabulary, (problem) =>
       reject(context, problem),
     );

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import type { Remote } from '../../agent/link.ts';
 import type { AgentApi } from '../../agent/protocol.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
+import { checkLeaderIsTold } from '../../campaign/roles.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { findBuiltin } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
@@ -12,7 +13,7 @@ import { unlessAborted } from '../../model/abort.ts';
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { FIRST_INJECTION, isOpen, type InjectionStatus } from '../../model/sequence/injection.ts';
-import type { Sequence } from '../../model/sequence/sequence.ts';
+import type { Sequence, Trigger } from '../../model/sequence/sequence.ts';
 import type { WaitResult } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 import type { Prepared } from '../prepare.ts';
@@ -59,6 +60,7 @@ export class LiveControl implements Control {
         "a step on clients' requests needs a cluster that was started with --proxy-clients",
       );
     }
+    await this.#checkLeaderIsTold(injection.sequence);
     return this.#inTurn(async () => {
       if ((await this.status()).injections.filter(isOpen).length >= MOST_OPEN_INJECTIONS) {
         throw new InputError(`${MOST_OPEN_INJECTIONS} injections are open already; heal some first`);
@@ -82,7 +84,11 @@ export class LiveControl implements Control {
 
   async wait(request: unknown): Promise<WaitResult | undefined> {
     const { for: condition, timeout } = readWaitRequest(request, vocabularyOf(this.harness.options.cluster));
-    return this.#ask((agent) => agent.waitFor(condition, timeout));
+    const found = this.#ask((agent) => agent.waitFor(condition, timeout));
+    const when: Trigger =
+      condition.kind === 'event' ? condition : { ...condition, at: 'before-follower-send' };
+    // The wait begins first, as it may be for the very election that the check waits for.
+    return Promise.race([found, this.#checkLeaderIsTold([{ when, times: 1, inject: [] }]).then(() => found)]);
   }
 
   /** The cut is consistent only if no member runs during it, so nothing may be about to start one. */
@@ -114,6 +120,11 @@ export class LiveControl implements Control {
     const pausedMs = Math.round(performance.now() - began);
     options.logger.info(`all members were paused for ${pausedMs} ms, while their data was copied`);
     return { path, pausedMs };
+  }
+
+  #checkLeaderIsTold(sequence: Sequence): Promise<void> {
+    const { cluster } = this.harness.options;
+    return checkLeaderIsTold(sequence, cluster, () => this.#ask((agent) => agent.isLeaderUntold()));
   }
 
   #note(id: number, sequence: Sequence): void {

@@ -1,19 +1,21 @@
 import { Fuzzing, type Campaign } from '../../campaign/fuzz/fuzzing.ts';
+import { expectedRolesOf } from '../../campaign/roles.ts';
 import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
 import { NEW_CAMPAIGN, reopenCampaign } from '../../campaign/store/saved-campaign.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
-import { tcpCodec } from '../../codecs/tcp/index.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { defaultKinds, descriptorOf, drawableKinds } from '../../faults/index.ts';
 import { Generator } from '../../fuzzer/generator.ts';
+import { RoleSurvey } from '../../fuzzer/role-survey.ts';
 import { findName, unknownName } from '../../model/parsing/names.ts';
 import { Random } from '../../model/random.ts';
 import { createSearch } from '../../fuzzer/strategies/index.ts';
-import { STRATEGIES } from '../../model/records/campaign.ts';
+import { STRATEGIES, type RoleSource } from '../../model/records/campaign.ts';
 import { InputError } from '../../model/errors.ts';
 import type { FaultModel } from '../../model/sequence/sequence.ts';
+import { visibilityOf } from '../../protocols/roles.ts';
 import type { FuzzResult } from '../../report/events.ts';
 import { faultsOf } from '../../targets/target.ts';
 import { settingsOf, withSavedSettings, type FuzzOptions } from './fuzz-options.ts';
@@ -42,13 +44,22 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
   // A resumed campaign must not draw again what it began with.
   const random = new Random(seed + past.rounds.length * 0x9e37_79b9);
   const settled = { ...options, seed, strategy, only, faultModel };
-  const generator = generatorFor(cluster, settled, random);
-  const search = makeSearch(strategy, generator, {
+  const roles = expectedRolesOf(cluster);
+  // What not even the most telling source would allow is refused before a cluster starts.
+  const atBest = visibilityOf(cluster.target.codec) === 'perhaps' ? 'wire' : 'members';
+  const generator = generatorFor(cluster, settled, random, roles === 'unknown' ? atBest : roles);
+  const motifOptions = {
     workloads,
     mixable: workloads.filter((name) => name in cluster.target.workloads),
     hasClients: clientProblemOf(cluster) === undefined,
     fixedTimerMs: cluster.target.fixedTimerMs,
-  });
+  };
+  const search =
+    roles === 'unknown'
+      ? new RoleSurvey((found) =>
+          makeSearch(strategy, generatorFor(cluster, settled, random, found), motifOptions),
+        )
+      : makeSearch(strategy, generator, motifOptions);
 
   const { rounds = Infinity, budgetMs = rounds === Infinity ? DEFAULT_BUDGET_MS : Infinity } = options;
   const last = past.rounds.at(-1)?.line;
@@ -97,6 +108,7 @@ function generatorFor(
   cluster: Cluster,
   options: FuzzOptions & { faultModel: FaultModel },
   random: Random,
+  roles: RoleSource,
 ): Generator {
   const { members, timeouts, target } = cluster;
   const descriptors = faultsOf(target);
@@ -106,7 +118,8 @@ function generatorFor(
   if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
   const space = {
     nodes: members.map(({ name }) => name),
-    isBlind: target.codec === tcpCodec,
+    isBlind: roles !== 'wire',
+    lacksRoles: roles === 'none',
     seesRequests: options.proxyClients,
     timeouts,
     transport: target.codec,

@@ -203,7 +203,7 @@ export class Fuzzing {
       newStates: coverage.states
         .filter((state) => !this.#states.has(state))
         .slice(0, MOST_STATES - this.#states.size),
-      traffic: sequence.length === 0 ? coverage.traffic : undefined,
+      ...(sequence.length === 0 && { traffic: coverage.traffic, roles: coverage.roles }),
       durationMs,
       elapsedMs: Math.round(performance.now() - this.#beganMs),
       operator,

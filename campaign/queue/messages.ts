@@ -10,10 +10,15 @@ import { z } from 'zod';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { MAX_SEED } from '../../model/random.ts';
 import { basisSchema } from '../../model/records/basis.ts';
-import { briefFindingSchema, trafficSchema, verdictSchema } from '../../model/records/campaign.ts';
+import {
+  briefFindingSchema,
+  roleSourceSchema,
+  trafficSchema,
+  verdictSchema,
+} from '../../model/records/campaign.ts';
 import { integer, mapping, text } from '../../model/parsing/schemas.ts';
 import { writeStep } from '../../sequences/sequence-file.ts';
-import { stepsSchema } from '../../sequences/sequence-schema.ts';
+import { forStoredSteps, stepsSchema } from '../../sequences/sequence-schema.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import { faultsOf } from '../../targets/target.ts';
@@ -21,7 +26,7 @@ import type { RoundOutput } from '../fuzz/runner.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkloads } from '../workloads.ts';
 
-const PROTOCOL_VERSION = 2;
+const PROTOCOL_VERSION = 3;
 
 /** Campaigns and workers share a queue only if they have the same cluster and plug-in. Paths are left out, as machines differ in those. */
 export function queueNameOf({ target, members, timeouts, deployment }: Cluster): string {
@@ -40,7 +45,7 @@ export function writeJob({ sequence, workload, seed }: RoundSpec, { target }: Cl
 
 export function readJob(data: unknown, cluster: Cluster): RoundSpec {
   const schema = mapping({
-    steps: stepsSchema(vocabularyOf(cluster)),
+    steps: stepsSchema(forStoredSteps(vocabularyOf(cluster))),
     workload: text,
     seed: integer(0, MAX_SEED),
   });
@@ -62,7 +67,7 @@ const answerSchema = z.object({
     stateChanges: z.record(z.string(), z.number()),
     durationMs: z.number(),
   }),
-  coverage: z.object({ states: z.array(z.string()), traffic: trafficSchema }),
+  coverage: z.object({ states: z.array(z.string()), traffic: trafficSchema, roles: roleSourceSchema }),
   folder: z.string().optional(),
 });
 

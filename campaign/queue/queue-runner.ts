@@ -112,6 +112,6 @@ function notRun(reason: string, durationMs: number): RoundOutput {
       ...tally,
       durationMs: Math.round(durationMs),
     },
-    coverage: { states: [], traffic: [] },
+    coverage: { states: [], traffic: [], roles: 'none' },
   };
 }

@@ -14,6 +14,7 @@ import type { RuntimeNemesis } from '../../runtime/nemeses/runtime-nemesis.ts';
 import type { Observer } from '../../runtime/runtime.ts';
 import { DiskWatch } from '../recording/disk-watch.ts';
 import { Recorder } from '../recording/recorder.ts';
+import { LeaderUntold } from '../roles.ts';
 import { RunFolder } from '../store/run-folder.ts';
 import type { Harness } from './harness.ts';
 import { withMaskedError, withoutSecrets } from './masking.ts';
@@ -82,18 +83,21 @@ export class ClusterRun {
     const unlink = [interrupt, harness.failure].map((signal) => signal && forward(signal, this.#ending));
     let recovery: RecoveryReport | undefined;
     let problem: string | undefined;
+    let refusal: LeaderUntold | undefined;
     try {
       await this.#agent.open(sessionPlanOf(harness, this.#faults.kinds));
       // A peer that bypasses the proxy may be why a phase failed, or may have joined late.
       const checkPeers = (): unknown => ending.aborted || harness.checkForUnproxiedPeers();
       recovery = await unlessAborted(phases(this.#agent).finally(checkPeers), ending);
     } catch (error) {
+      if (error instanceof LeaderUntold) refusal = error;
       if (error !== CRASHED) problem = error === interrupt?.reason ? INTERRUPTED : messageOf(error);
     }
 
     const summary = await this.#stop();
     for (const undo of unlink) undo?.();
     this.#folder.close();
+    if (refusal) throw refusal;
     const { steps, peering, expiredCertificate } = summary;
     const seen = this.recorder.observations();
     const observations = {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import { missedDeadline } from '../../checker/judge.ts';
 import { workloadsOf } from '../../targets/target.ts';
+import { checkLeaderIsTold } from '../roles.ts';
 import { CONTROL_FOLDER } from '../store/run-folder.ts';
 import { ClusterRun } from './cluster-run.ts';
 import { conclude, type Result } from './conclusion.ts';
@@ -32,6 +33,7 @@ export async function runRound(
     await agent.awaitReady(spec);
     await harness.checkForUnproxiedPeers();
     for (const { name } of cluster.members) run.started.add(name);
+    await checkLeaderIsTold(spec.sequence, cluster, async () => (await agent.isLeaderUntold()) && !isTrial);
     await agent.disturb(spec.sequence, isTrial);
     await agent.heal();
     return agent.settle();

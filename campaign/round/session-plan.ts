@@ -2,6 +2,7 @@ import type { SessionPlan } from '../../agent/protocol.ts';
 import type { Member } from '../../deployment/service.ts';
 import type { Link } from '../../model/cluster.ts';
 import { monitorPlanOf } from '../points.ts';
+import { pollsStatus } from '../roles.ts';
 import type { Harness } from './harness.ts';
 
 /** All that the agent is told of the cluster, as plain data. */
@@ -27,6 +28,7 @@ export function sessionPlanOf({ options, testbed }: Harness, runtimeFaults: read
     links,
     clientLinks,
     monitor: monitorPlanOf(cluster, links),
+    pollsStatus: pollsStatus(cluster),
     withPayloads,
     hurriesStart: purpose === 'rounds' && cluster.members.every(({ isFounder }) => isFounder),
     runtimeFaults,

@@ -7,6 +7,7 @@ import { FIRST_INJECTION, type InjectionStatus } from '../../model/sequence/inje
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import { workloadsOf } from '../../targets/target.ts';
+import { checkLeaderIsTold } from '../roles.ts';
 import { conclude, type Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
 import { ClusterRun } from './cluster-run.ts';
@@ -58,7 +59,8 @@ export async function watchCluster(
     signal.throwIfAborted();
     const timeIsUp = Promise.all([agent.inject(sequence), run.start()]).then(() => {
       onStarted();
-      return durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
+      const end = durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
+      return Promise.race([end, checkLeaderIsTold(sequence, cluster, agent.isLeaderUntold).then(() => end)]);
     });
     await Promise.race([timeIsUp, aborted(ctrlC)]);
     if (durationMs !== undefined && ctrlC.aborted) interruption = INTERRUPTED;

@@ -9,7 +9,7 @@ import type { CampaignSettings, RoundLine } from '../../model/records/campaign.t
 import { InputError } from '../../model/errors.ts';
 import { signatureOf } from '../../model/records/finding.ts';
 import { readReplaySettings, readSequence } from '../../sequences/sequence-file.ts';
-import { stepsSchema, type Vocabulary } from '../../sequences/sequence-schema.ts';
+import { forStoredSteps, stepsSchema, type Vocabulary } from '../../sequences/sequence-schema.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { FindingGroup } from '../findings/finding-groups.ts';
@@ -83,7 +83,7 @@ async function readJournal(path: string, vocabulary: Vocabulary): Promise<Journa
   if (!existsSync(path)) return [];
   // A line without its end was being written when the campaign died.
   truncateSync(path, readFileSync(path).lastIndexOf('\n') + 1);
-  const steps = stepsSchema(vocabulary);
+  const steps = stepsSchema(forStoredSteps(vocabulary));
   const rounds: JournalEntry[] = [];
   await readLines(path, (text) => {
     const line = validate(roundLineSchema, JSON.parse(text));

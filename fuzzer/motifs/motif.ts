@@ -16,12 +16,15 @@ export type Motif = (chooser: Chooser) => readonly Step[];
 /** A motif's name and the choices that it made. The search tracks those that are strings, and not the numbers. */
 export type MotifChoices = { readonly motif: string } & Readonly<Record<string, string | number>>;
 
+/** A flow of one class, or of all messages where they cannot be read. */
+export type SteadyFlow = Omit<Flow, 'message'> & Partial<Flow>;
+
 /** What the motifs of one round share. */
 export interface MotifContext {
   readonly space: SearchSpace;
   readonly random: Random;
   /** The messages that were seen to flow under the round's workload. */
-  readonly traffic: readonly Flow[];
+  readonly traffic: readonly SteadyFlow[];
   readonly hasClients: boolean;
   /** Whether any round has seen a snapshot sent. */
   readonly hasSnapshots: boolean;
@@ -72,10 +75,10 @@ export class Chooser {
   }
 
   /** A trigger on a message of the steady traffic, at a point before its delivery. */
-  message(flows: readonly Flow[] = this.context.traffic): MessageTrigger {
+  message(flows: readonly SteadyFlow[] = this.context.traffic): MessageTrigger {
     const { from, message } = this.choose(
       'on',
-      Object.fromEntries(flows.map((flow) => [flow.message, flow])),
+      Object.fromEntries(flows.map((flow) => [flow.message ?? flow.from, flow])),
     );
     const at = this.generator.random.pick(POINTS_OF[from].slice(0, -1));
     return { kind: 'message', at, message };

@@ -6,6 +6,7 @@ import type { Generator } from '../generator.ts';
 import type { Random } from '../../model/random.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../strategies/thompson.ts';
+import type { SteadyFlow } from './motif.ts';
 import { MUTATIONS, randomMotifs, type Draft } from './mutations.ts';
 import { expand, type Scenario, type ExpandedScenario } from './scenario.ts';
 import { scalesOf } from './scales.ts';
@@ -44,6 +45,11 @@ const USUAL_TRAFFIC: readonly Flow[] = [
   { from: 'follower', message: 'append-reply', perSecond: 200 },
 ];
 
+const UNREAD_TRAFFIC: readonly SteadyFlow[] = USUAL_TRAFFIC.map(({ from, perSecond }) => ({
+  from,
+  perSecond,
+}));
+
 interface Seed extends Scenario {
   readonly round: number;
   /** Halved by each of its mutants. */
@@ -51,6 +57,7 @@ interface Seed extends Scenario {
 }
 
 export class MotifSearch implements Search {
+  readonly takesSurveys = true;
   readonly #random: Random;
   readonly #operators: ThompsonSampler<string>;
   readonly #pairs = new PairCoverage();
@@ -76,7 +83,7 @@ export class MotifSearch implements Search {
       return { sequence: [], workload, operator: 'survey' };
     }
     const mayMutate =
-      this.#seeds.length > 0 && !this.generator.space.isBlind && this.#random.chance(MUTANT_CHANCE);
+      this.#seeds.length > 0 && !this.generator.space.lacksRoles && this.#random.chance(MUTANT_CHANCE);
     const operator = mayMutate ? this.#operators.choose(OPERATORS) : 'fresh';
     const mutate = MUTATIONS[operator];
     if (mutate) {
@@ -144,8 +151,8 @@ export class MotifSearch implements Search {
   }
 
   #motifs(): Scenario['motifs'] {
-    // Where messages cannot be read there are no roles, and the other motifs are about roles.
-    return this.generator.space.isBlind ? [{ motif: 'loose' }] : randomMotifs(this.#random);
+    // The other motifs are about roles.
+    return this.generator.space.lacksRoles ? [{ motif: 'loose' }] : randomMotifs(this.#random);
   }
 
   /** Workloads that run at once put all their oracles to work on one set of faults. */
@@ -159,7 +166,8 @@ export class MotifSearch implements Search {
   }
 
   /** Each flow of any workload in the mix, at its mean rate. */
-  #trafficUnder(workload: string): readonly Flow[] {
+  #trafficUnder(workload: string): readonly SteadyFlow[] {
+    if (this.generator.space.isBlind) return UNREAD_TRAFFIC;
     const surveys = workload.split(MIX_SIGN).map((name) => this.#trafficOf.get(name) ?? []);
     const flows = new Map<string, Flow>();
     for (const flow of surveys.flat()) {

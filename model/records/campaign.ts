@@ -52,6 +52,11 @@ export const trafficSchema = z
   .array(z.object({ from: z.enum(['leader', 'follower']), message: z.string(), perSecond: z.number() }))
   .readonly();
 
+/** What told a round who led: its messages, the members' own status or output, or nothing. */
+export const roleSourceSchema = z.enum(['wire', 'members', 'none']);
+
+export type RoleSource = z.infer<typeof roleSourceSchema>;
+
 /** A line of `rounds.jsonl`. */
 export const roundLineSchema = z.object({
   round: z.int(),
@@ -63,6 +68,8 @@ export const roundLineSchema = z.object({
   newStates: z.array(z.string()).readonly().optional(),
   /** Of a round with no faults. */
   traffic: trafficSchema.optional(),
+  /** Of such a round too. */
+  roles: roleSourceSchema.optional(),
   durationMs: z.number(),
   /** Since the campaign began, without the time for which it was stopped. */
   elapsedMs: z.number(),

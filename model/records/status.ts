@@ -6,7 +6,7 @@ import type { MessageRecord, StateRecord } from './trace.ts';
 
 export interface MemberStatus {
   readonly node: string;
-  /** As its own messages last showed it. Absent, like `term`, until one has. */
+  /** As its messages, status or output last showed it. Absent, like `term`, until they have. */
   readonly role?: 'leader' | 'candidate' | 'follower';
   readonly term?: string;
   /** The highest commit index that it has announced or been given. */

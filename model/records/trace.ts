@@ -60,7 +60,7 @@ export interface RequestRecord extends Request {
 export interface StateChange {
   readonly node: string;
   readonly point: string;
-  readonly source: 'wire' | 'log' | 'process' | 'client';
+  readonly source: 'wire' | 'log' | 'process' | 'client' | 'status';
   readonly term?: string;
   readonly group?: string;
 }

@@ -4,6 +4,11 @@ import { absenceOf, strainOf } from './nodes.ts';
 import { messageFaultAt } from './messages.ts';
 import { after, at, on, release, type Motif, type Chooser } from '../motif.ts';
 
+const TARGETS = ['vote', 'vote-reply', 'election', 'term', 'leader'];
+
+/** Where messages cannot be read, only the end of an election is told. */
+const UNREAD_TARGETS = ['any message', 'leader'];
+
 /**
  * Takes the leader away until a new one has been elected and has taken a write. Then brings the old one back, reads
  * from it, and releases the messages that were held for it.
@@ -29,11 +34,12 @@ export const depose: Motif = (chooser) => {
 export const contest: Motif = (chooser) => {
   const [old, participant] = [chooser.name('old'), chooser.name('player')];
   const { begin, end } = absenceOf(chooser, 'leader', old);
-  const target = chooser.pick('target', ['vote', 'vote-reply', 'election', 'term', 'leader']);
+  const target = chooser.pick('target', chooser.context.space.isBlind ? UNREAD_TARGETS : TARGETS);
   const disturbance = (): Step => {
-    if (!target.startsWith('vote')) return on(target, participant, strainOf(chooser, participant));
-    const when = { kind: 'message', at: 'after-follower-send', message: target } as const;
-    return messageFaultAt(chooser, when);
+    const when = { kind: 'message', at: 'after-follower-send' } as const;
+    if (target === 'any message') return messageFaultAt(chooser, when);
+    if (target.startsWith('vote')) return messageFaultAt(chooser, { ...when, message: target });
+    return on(target, participant, strainOf(chooser, participant));
   };
   return [
     at(chooser.anyMoment(), ...begin),

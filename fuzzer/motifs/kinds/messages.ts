@@ -29,7 +29,8 @@ export const strike: Motif = (chooser) => [messageFaultAt(chooser, chooser.messa
 
 /** Rewrites a term. Only an election increments a term, so it may then force one by restarting the leader. */
 export const forge: Motif = (chooser) => {
-  const when = chooser.message(chooser.context.traffic.filter(({ message }) => WITH_TERM.test(message)));
+  const flows = chooser.context.traffic.filter(({ message }) => !message || WITH_TERM.test(message));
+  const when = chooser.message(flows);
   const [change, amount] = chooser.generator.random.pick(chooser.choose('term', FORGERIES));
   const times = chooser.choose('count', { one: 1, broadcast: chooser.context.space.nodes.length - 1 });
   const winner = chooser.name('winner');

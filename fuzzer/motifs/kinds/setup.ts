@@ -6,7 +6,9 @@ export const backlog: Motif = (chooser) => {
   const from = chooser.pick('from', ['follower', 'leader']);
   const ends = from === 'leader' ? { from, to: 'follower-1' } : { from: 'follower-1', to: 'leader' };
   const hold = chooser.hold('backlog', ends);
-  const classes = chooser.context.traffic.filter((flow) => flow.from === from).map(({ message }) => message);
+  const classes = chooser.context.traffic
+    .filter((flow) => flow.from === from)
+    .flatMap(({ message }) => message ?? []);
   const through = chooser.pick('through', ['nothing', ...classes]);
   return [
     after(

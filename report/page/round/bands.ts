@@ -3,6 +3,7 @@ import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import { byName } from '../../../model/parsing/names.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../../../model/records/trace.ts';
 import { getOrInsert } from '../../../model/maps.ts';
+import { LEADER_EVENTS } from '../../../model/sequence/leader.ts';
 import type { Band, Role } from '../data.ts';
 
 const ROLES_BY_POINT = new Map<string, Role>([
@@ -46,7 +47,7 @@ export class Bands {
       return this.#setDown(node, true, ms);
     }
     const role = ROLES_BY_POINT.get(point);
-    if (source !== 'wire' || !role) return;
+    if (!role || (source !== 'wire' && !LEADER_EVENTS.includes(point))) return;
     const changes = this.#changesOf(node, group);
     const held = changes.at(-1)?.term;
     // Connections are not ordered against each other, so a claim may arrive after its term is over.

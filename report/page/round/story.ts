@@ -120,10 +120,17 @@ function tellMessageFaults(arrows: readonly Arrow[]): Caption[] {
 }
 
 function tellLeaders(bands: readonly Band[]): Caption[] {
-  return bands.flatMap(({ node, role, term = '?', fromMs: ms }, index): Caption[] => {
+  return bands.flatMap(({ node, role, term, fromMs: ms }, index): Caption[] => {
     const before = bands[index - 1];
     if (role === 'leader') {
-      return [{ ms, kind: 'role', node, text: `${node} becomes leader of term ${term}.` }];
+      return [
+        {
+          ms,
+          kind: 'role',
+          node,
+          text: `${node} becomes leader${term === undefined ? '' : ` of term ${term}`}.`,
+        },
+      ];
     }
     const stepsDown = before?.node === node && before.role === 'leader' && role !== 'down';
     return stepsDown ? [{ ms, kind: 'role', node, text: `${node} steps down.` }] : [];

@@ -6,6 +6,7 @@ import { tcpCodec } from '../../../codecs/tcp/index.ts';
 import { defaultKinds, descriptorOf, modelOf } from '../../../faults/index.ts';
 import { coverageOf } from '../../../fuzzer/coverage.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
+import { RoleSurvey } from '../../../fuzzer/role-survey.ts';
 import { MAIN_MOTIFS, SETUP_MOTIFS } from '../../../fuzzer/motifs/scenario.ts';
 import { Random } from '../../../model/random.ts';
 import { createSearch } from '../../../fuzzer/strategies/index.ts';
@@ -52,16 +53,16 @@ function run(search, rounds, outcomeOf = () => ({})) {
 
 describe.for(STRATEGIES)('%s', (strategy) => {
   test('proposes only valid files, within the fault model and the chosen faults', () => {
-    const holds = (seed, strongestModel, transport, extras) => {
+    const holds = (seed, strongestModel, [transport, lacksRoles], extras) => {
       const faults = ['delay', ...extras];
       const isBlind = transport === tcpCodec;
-      const space = { strongestModel, transport, isBlind, faults };
+      const space = { strongestModel, transport, isBlind, lacksRoles, faults };
       const rounds = run(searchOf(strategy, seed, { space, options: { hasClients: false } }), 25);
       for (const { sequence } of rounds) {
         const text = formatSequenceFile(sequence);
         const vocabulary = { nodes, nativeTypes: [], events: Object.keys(raft.stateChanges), transport };
         expect(readSequence(new YamlFile('f', text), vocabulary)).toEqual(sequence);
-        expect(text).not.toMatch(isBlind ? /leader|follower-\d/ : /n\d/);
+        expect(text).not.toMatch(lacksRoles ? /leader|follower-\d/ : /n\d/);
         for (const { when, inject } of sequence) {
           const models = inject.map((fault) => modelOf(fault, when, transport));
           expect(models.filter((model) => isStronger(model, strongestModel))).toEqual([]);
@@ -70,7 +71,7 @@ describe.for(STRATEGIES)('%s', (strategy) => {
       const allowed = [...faults, 'release', 'start', 'resume', 'reconnect'];
       expect(allowed).toEqual(expect.arrayContaining(faultsIn(rounds).map(({ kind }) => kind)));
     };
-    const transports = fc.constantFrom(etcdCodec, consulCodec, tcpCodec);
+    const transports = fc.constantFrom([etcdCodec], [consulCodec], [tcpCodec, true]);
     fc.assert(
       fc.property(fc.nat(), fc.constantFrom(...FAULT_MODELS), transports, fc.subarray(defaultKinds()), holds),
       { ...SEEDED, numRuns: 5 },
@@ -80,6 +81,38 @@ describe.for(STRATEGIES)('%s', (strategy) => {
   test('is fixed by its seed', () => {
     expect(run(searchOf(strategy, 1), 30)).toEqual(run(searchOf(strategy, 1), 30));
     expect(run(searchOf(strategy, 1), 30)).not.toEqual(run(searchOf(strategy, 2), 30));
+  });
+});
+
+describe('where messages cannot be read', () => {
+  const surveying = (strategy) =>
+    new RoleSurvey((roles) => {
+      const space = { transport: tcpCodec, isBlind: roles !== 'wire', lacksRoles: roles === 'none' };
+      return searchOf(strategy, 1, { space });
+    });
+  const textOf = (rounds) => rounds.map(({ sequence }) => formatSequenceFile(sequence)).join('');
+
+  test.for(STRATEGIES)('%s names the leader only if a round has shown that the members tell it', (strategy) => {
+    const [told, untold] = ['members', 'none'].map((roles) => run(surveying(strategy), 40, () => ({ roles })));
+    expect([told, untold].map(([first]) => first.sequence)).toEqual([[], []]);
+    expect(textOf(told)).toMatch(/leader/);
+    expect(textOf(told)).not.toMatch(/n\d|message:|term:/);
+    expect(textOf(untold)).toMatch(/service:n\d/);
+    expect(textOf(untold)).not.toMatch(/leader|follower-\d/);
+  });
+
+  test('a round that was not judged settles nothing', () => {
+    const rounds = run(surveying('random'), 3, () => ({ roles: 'none', isJudged: false }));
+    expect(rounds.flatMap(({ sequence }) => sequence)).toEqual([]);
+  });
+
+  test('every motif is drawn that needs no forgery or duplicate, and waits only for what the members can tell', () => {
+    const rounds = run(surveying('motifs'), 300, () => ({ roles: 'members' }));
+    const drawn = new Set(rounds.flatMap(({ motifs = [] }) => motifs.map(({ motif }) => motif)));
+    const all = Object.keys({ ...MAIN_MOTIFS, ...SETUP_MOTIFS });
+    expect(all.filter((motif) => !drawn.has(motif))).toEqual(['forge', 'echo']);
+    expect(new Set(textOf(rounds).match(/event: [\w-]+/g))).toEqual(new Set(['event: leader']));
+    expect(textOf(rounds)).not.toMatch(/message:|through:/);
   });
 });
 

@@ -25,7 +25,7 @@ test.for([
   ['drop append-replies', 'message: append-reply', 'inject: [drop]', true],
   ['delay every heartbeat by 1.5 s', 'message: heartbeat', 'inject: [delay: 1500ms]', true],
 ])('%s', ([rule, match, rest, repeats]) => {
-  const sequence = stepOf(`when: { at: after-leader-send, ${match} }, ${rest}`);
+  const sequence = stepOf(`when: { at: after-follower-send, ${match} }, ${rest}`);
   expect(readRule(rule, vocabulary)).toMatchObject({ sequence, repeats });
 });
 
