@@ -5,7 +5,7 @@ import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
 import { faultsOf, workloadsOf, type ClientSettings, type Target } from '../targets/target.ts';
-import { COMMAND_WORKLOAD, NO_WORKLOAD } from '../workloads/names.ts';
+import { COMMAND_WORKLOAD, MIX_SIGN, NO_WORKLOAD } from '../workloads/names.ts';
 import { ClientDriver, type ClientDriverParts } from './clients/client-driver.ts';
 import { CommandDriver } from './clients/command-driver.ts';
 import type { Driver } from './clients/driver.ts';
@@ -32,7 +32,7 @@ export class Session {
   readonly #closing = new AbortController();
   /** Aborts when the session closes. */
   readonly signal: AbortSignal = this.#closing.signal;
-  #driver: Driver | undefined;
+  #drivers: readonly Driver[] = [];
   #churn: ChurnWatch | undefined;
 
   constructor(
@@ -84,9 +84,14 @@ export class Session {
     }
   }
 
-  /** The driver is closed with the session. */
-  openDriver(work: Work): Driver {
-    return (this.#driver = this.#driverFor(work));
+  /** Our clients, the user's programs, or both in that order. They are closed with the session. */
+  openDrivers(work: Work): readonly Driver[] {
+    const names = work.workload.split(MIX_SIGN);
+    const ours = names.filter((name) => name !== COMMAND_WORKLOAD);
+    return (this.#drivers = [
+      ...(ours.length > 0 ? [this.#clientDriver({ ...work, workload: ours.join(MIX_SIGN) })] : []),
+      ...(ours.length < names.length ? [this.#commandDriver()] : []),
+    ]);
   }
 
   watchChurn(): ChurnWatch {
@@ -104,23 +109,23 @@ export class Session {
       expiredCertificate: this.#keyring.expired,
       stateCounts: { ...this.proxy.stateCounts },
     };
-    await this.#driver?.close();
+    for (const driver of this.#drivers) await driver.close();
     await this.stepClients.close();
     await this.proxy.close();
     await this.sender.close();
     return summary;
   }
 
-  #driverFor(work: Work): Driver {
-    const { workload } = work;
+  #commandDriver(): Driver {
     const { deadlines, signal } = this;
     const { commands } = this.plan;
-    if (commands && workload === COMMAND_WORKLOAD) {
-      const run = this.host.runProgram;
-      return new CommandDriver({ commands, run, deadlines, signal });
-    }
-    if (workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
-    const generators = createMix(this.target, work, deadlines.requestMs);
+    assert(commands, 'x-conan has no commands');
+    return new CommandDriver({ commands, run: this.host.runProgram, deadlines, signal });
+  }
+
+  #clientDriver(work: Work): Driver {
+    if (work.workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
+    const generators = createMix(this.target, work, this.deadlines.requestMs);
     return new ClientDriver({ ...this.#clientParts, generators });
   }
 

@@ -8,16 +8,17 @@ const LONGEST_SEQUENCE_MS = 60 * 60_000;
 export interface Moment {
   readonly ms: number;
   readonly fired: string;
-  readonly workDone: number;
+  /** By each driver. */
+  readonly workDone: readonly number[];
 }
 
 /**
- * Waits until all steps have fired and one more unit of work has succeeded, or until the next step is overdue. An
+ * Waits until all steps have fired and one more unit of each driver's work has succeeded, or until the next step is overdue. An
  * optional step that is overdue is skipped instead. Gives the last moment at which a step fired or a fault lasted.
  */
 export async function awaitEndOfSequence(
   session: Session,
-  driver: Driver,
+  drivers: readonly Driver[],
   isTrial: boolean,
 ): Promise<Moment> {
   const { proxy, deadlines, signal } = session;
@@ -25,7 +26,7 @@ export async function awaitEndOfSequence(
   const look = (): Moment => ({
     ms: performance.now(),
     fired: proxy.fired.join(),
-    workDone: driver.workDone,
+    workDone: drivers.map(({ workDone }) => workDone),
   });
   let last = look();
   const hasEnded = (): boolean => {
@@ -34,7 +35,8 @@ export async function awaitEndOfSequence(
     if (progress === 'busy' || now.fired !== last.fired) last = now;
     const mustFire = !isTrial && cursor?.armed !== undefined && !cursor.armed.optional;
     const isOverdue = now.ms - last.ms > (mustFire ? deadlines.requiredStepMs : deadlines.stepMs);
-    if (!isOverdue) return progress === 'done' && now.workDone - last.workDone >= 1;
+    const haveWorked = now.workDone.every((done, index) => done - (last.workDone[index] ?? 0) >= 1);
+    if (!isOverdue) return progress === 'done' && haveWorked;
     if (!cursor?.skipOptional()) return true;
     last = { ...last, ms: now.ms };
     return false;

@@ -7,7 +7,7 @@ import { EnvironmentError } from '../../model/errors.ts';
 import type { RecoveryReport } from '../../model/records/observations.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { faultsOf } from '../../targets/target.ts';
-import type { Driver } from '../clients/driver.ts';
+import { settleAll, type Driver } from '../clients/driver.ts';
 import type { Work } from '../protocol.ts';
 import type { Session } from '../session.ts';
 import { until } from '../until.ts';
@@ -19,20 +19,20 @@ import { awaitQuiet, withLag } from './settling.ts';
 interface Disturbance {
   readonly churn: ChurnWatch;
   outageMs: number;
-  readonly workAtLastFault: number;
+  readonly workAtLastFault: readonly number[];
 }
 
 /** The phases of a round, as they happen beside the cluster. The command calls each once, in this order. */
 export class Phases {
-  #driver: Driver | undefined;
+  #drivers: readonly Driver[] = [];
   #disturbance: Disturbance | undefined;
 
   constructor(readonly session: Session) {}
 
   async awaitReady(work: Work): Promise<void> {
     const { plan, proxy, deadlines, signal } = this.session;
-    this.#driver = this.session.openDriver(work);
-    await this.#driver.awaitReady();
+    this.#drivers = this.session.openDrivers(work);
+    for (const driver of this.#drivers) await driver.awaitReady();
     // A quorum can serve before the last member has joined it.
     const unseen = (): string[] =>
       plan.members.map(({ node }) => node).filter((node) => !proxy.hasSeen(node));
@@ -43,21 +43,21 @@ export class Phases {
 
   async disturb(sequence: Sequence, isTrial: boolean): Promise<void> {
     const { target, proxy, stepClients, signal } = this.session;
-    const driver = this.#driver;
-    assert(driver, 'the cluster was never ready');
+    const drivers = this.#drivers;
+    assert(drivers.length > 0, 'the cluster was never ready');
     const faults = sequence.flatMap(({ inject }) =>
       inject.map(({ kind }) => descriptorOf(kind, faultsOf(target))),
     );
     if (faults.some(({ family }) => family === 'client')) await stepClients.prepare();
-    await driver.start();
+    for (const driver of drivers) await driver.start();
     signal.throwIfAborted();
     const churn = this.session.watchChurn();
 
     const beganMs = performance.now();
     proxy.inject(sequence);
-    const lastFault = await awaitEndOfSequence(this.session, driver, isTrial);
+    const lastFault = await awaitEndOfSequence(this.session, drivers, isTrial);
     proxy.injections.stop();
-    driver.pause();
+    for (const driver of drivers) driver.pause();
     // A node or link may stay down until healing, which a message fault cannot bring about.
     const endedMs = faults.some(isSystemFault) ? performance.now() : lastFault.ms;
     this.#disturbance = { churn, outageMs: endedMs - beganMs, workAtLastFault: lastFault.workDone };
@@ -73,12 +73,11 @@ export class Phases {
 
   settle(): Promise<RecoveryReport> {
     const { plan, target, proxy, sender, signal } = this.session;
-    const driver = this.#driver;
-    assert(driver && this.#disturbance, 'the cluster was never disturbed');
+    assert(this.#disturbance, 'the cluster was never disturbed');
     const { churn, outageMs, workAtLastFault } = this.#disturbance;
     const limitMs = recoveryMsAfter(outageMs, plan.timeouts, target) + proxy.network.backOffMs;
     return withLag(plan.timeouts, async () => {
-      const recovery = await driver.settle(workAtLastFault, limitMs);
+      const recovery = await settleAll(this.#drivers, workAtLastFault, limitMs);
       return awaitQuiet(recovery, () => churn.ongoing(sender.catchUp()), limitMs, signal);
     });
   }

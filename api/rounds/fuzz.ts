@@ -3,7 +3,7 @@ import { expectedRolesOf } from '../../campaign/roles.ts';
 import { SETTINGS_FILE } from '../../campaign/store/run-folder.ts';
 import { NEW_CAMPAIGN, reopenCampaign } from '../../campaign/store/saved-campaign.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
-import { chooseWorkloads, clientProblemOf } from '../../campaign/workloads.ts';
+import { chooseWorkloads, clientProblemOf, isMixable } from '../../campaign/workloads.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { defaultKinds, descriptorOf, drawableKinds } from '../../faults/index.ts';
@@ -50,7 +50,7 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
   const generator = generatorFor(cluster, settled, random, roles === 'unknown' ? atBest : roles);
   const motifOptions = {
     workloads,
-    mixable: workloads.filter((name) => name in cluster.target.workloads),
+    mixable: workloads.filter((name) => isMixable(name, cluster)),
     hasClients: clientProblemOf(cluster) === undefined,
     fixedTimerMs: cluster.target.fixedTimerMs,
   };

@@ -2,7 +2,7 @@ import { requiredStepMsFor } from '../../agent/round/deadlines.ts';
 import { saveRound } from '../../campaign/findings/finding-file.ts';
 import { reproducerOf } from '../../campaign/findings/reproducer.ts';
 import { runRound } from '../../campaign/round/round.ts';
-import { chooseWorkloads } from '../../campaign/workloads.ts';
+import { chooseWorkload } from '../../campaign/workloads.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
 import type { RunResult } from '../../report/events.ts';
 import type { ClusterOptions } from '../options.ts';
@@ -20,7 +20,7 @@ export interface RunOptions extends ClusterOptions {
 export async function run(options: RunOptions): Promise<RunResult> {
   const { faults, seed = randomSeed() } = options;
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
-  const [workload] = chooseWorkloads(prepared.cluster, options.workload);
+  const workload = chooseWorkload(prepared.cluster, options.workload);
   const spec = { sequence: prepared.sequence, workload, seed };
   const result = await launch(prepared, { seed }, async (harness, folder) => {
     const round = await runRound(harness, spec, folder.path);

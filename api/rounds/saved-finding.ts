@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Reproducer } from '../../campaign/findings/finding-file.ts';
 import { LIVE_DATA_FOLDER } from '../../campaign/store/run-folder.ts';
-import { chooseWorkloads } from '../../campaign/workloads.ts';
+import { chooseWorkload } from '../../campaign/workloads.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
 import { ATTACHMENTS_FOLDER } from '../../model/records/carried-cluster.ts';
 import { InputError } from '../../model/errors.ts';
@@ -49,7 +49,7 @@ export async function openFinding(options: FindingOptions): Promise<OpenedFindin
     },
     file,
   );
-  const [workload] = chooseWorkloads(prepared.cluster, options.workload ?? saved.workload);
+  const workload = chooseWorkload(prepared.cluster, options.workload ?? saved.workload);
   const spec = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
   return { file: options.file, prepared, reproducer: { spec, seen: saved.seen ?? [] } };
 }

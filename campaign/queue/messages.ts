@@ -24,7 +24,7 @@ import type { RoundSpec } from '../../agent/protocol.ts';
 import { faultsOf } from '../../targets/target.ts';
 import type { RoundOutput } from '../fuzz/runner.ts';
 import { vocabularyOf } from '../vocabulary.ts';
-import { chooseWorkloads } from '../workloads.ts';
+import { chooseWorkload } from '../workloads.ts';
 
 const PROTOCOL_VERSION = 3;
 
@@ -50,7 +50,7 @@ export function readJob(data: unknown, cluster: Cluster): RoundSpec {
     seed: integer(0, MAX_SEED),
   });
   const { steps, workload, seed } = validate(schema, data);
-  return { sequence: steps, workload: chooseWorkloads(cluster, workload)[0], seed };
+  return { sequence: steps, workload: chooseWorkload(cluster, workload), seed };
 }
 
 /** What a campaign relies on. A result has more, which is passed on as it is. */

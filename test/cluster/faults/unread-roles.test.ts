@@ -12,7 +12,8 @@ const REFUSAL = /"leader" needs a leader, and nothing tells which member leads/;
 const KILL = '- { when: { after: 0s }, inject: [kill: { node: leader }] }';
 
 /** A codec that could show roles, and on this traffic never does. */
-const PERHAPS = "export default ({ codecs }) => ({ codec: { ...codecs.tcp, name: 'some', roles: 'perhaps' } });";
+const PERHAPS =
+  "export default ({ codecs }) => ({ codec: { ...codecs.tcp, name: 'some', roles: 'perhaps' } });";
 
 const withStatus = (context) =>
   etcdCompose(needRuntime(context, 'local', 'etcd'), { rest: { 'x-conan': { codec: 'tcp' } } });
@@ -30,25 +31,28 @@ function withoutClient(context, settings) {
 test.for([
   ['status', withStatus],
   ['log', (context) => withoutClient(context, { points: { leader: { log: 'became leader at term' } } })],
-])('by its %s, a paused leader gives way, and steps hit its successor', async ([source, compose], context) => {
-  const steps = `
+])(
+  'by its %s, a paused leader gives way, and steps hit its successor',
+  async ([source, compose], context) => {
+    const steps = `
 - { when: { at: before-leader-send }, inject: [pause: { node: leader, as: old }] }
 - { when: { event: leader, as: new }, inject: [] }
 - { when: { event: step-down, node: old }, inject: [resume: { node: old }] }
 - { when: { at: after-follower-send, from: old }, inject: [delay: 1ms] }
 - { when: { at: before-leader-receive }, inject: [delay: 1ms] }`;
-  const { status, trace, messages, log, result } = await round(compose(context), 'local', steps);
-  expect([status, result.unread]).toEqual([0, result.messages]);
-  const hitBy = (step) => messages.find(({ faults }) => faults?.[0].step === step);
-  const paused = trace.find(({ fault }) => fault === 'pause');
-  const wins = trace.filter(({ point }) => point === 'leader');
-  const before = wins.findLast(({ ms }) => ms <= paused.ms);
-  const last = wins.findLast(({ ms }) => ms <= hitBy(4).deliveredMs);
-  const next = wins.find(({ ms }) => ms > paused.ms);
-  expect([paused.node, hitBy(3).from, hitBy(4).to]).toEqual([before.node, before.node, last.node]);
-  expect(next).toMatchObject({ source, node: expect.not.stringMatching(paused.node) });
-  for (const { node, term = '' } of wins) expect(log(node)).toContain(`became leader at term ${term}`);
-});
+    const { status, trace, messages, log, result } = await round(compose(context), 'local', steps);
+    expect([status, result.unread]).toEqual([0, result.messages]);
+    const hitBy = (step) => messages.find(({ faults }) => faults?.[0].step === step);
+    const paused = trace.find(({ fault }) => fault === 'pause');
+    const wins = trace.filter(({ point }) => point === 'leader');
+    const before = wins.findLast(({ ms }) => ms <= paused.ms);
+    const last = wins.findLast(({ ms }) => ms <= hitBy(4).deliveredMs);
+    const next = wins.find(({ ms }) => ms > paused.ms);
+    expect([paused.node, hitBy(3).from, hitBy(4).to]).toEqual([before.node, before.node, last.node]);
+    expect(next).toMatchObject({ source, node: expect.not.stringMatching(paused.node) });
+    for (const { node, term = '' } of wins) expect(log(node)).toContain(`became leader at term ${term}`);
+  },
+);
 
 test('under up, the status shows roles, and a rule aims at the leader', async (context) => {
   const out = join(folderWith(), 'out');
@@ -72,7 +76,8 @@ test('a running cluster that tells no leader refuses a step that names it, in a 
     cli(['up', ...flags], { cwd }),
     cluster.inject('kill the leader').catch((error) => error),
   ]);
-  for (const ended of [run, up]) expect(ended).toMatchObject({ status: 2, stderr: expect.stringMatching(REFUSAL) });
+  for (const ended of [run, up])
+    expect(ended).toMatchObject({ status: 2, stderr: expect.stringMatching(REFUSAL) });
   expect(live).toMatchObject({ name: 'InputError', message: expect.stringMatching(REFUSAL) });
 });
 

@@ -39,7 +39,10 @@ test.for([
   ['leader', { steps: [{ when: { after: '1s' }, inject: [{ hold: { from: 'leader' } }] }] }],
   ['after-leader-receive', fileOf('{ when: { at: after-leader-receive }, inject: [], optional: true }')],
   ['event: step-down', fileOf('{ when: { event: step-down }, inject: [] }')],
-  ['before-leader-send', { file: '[{ when: Before, who: Leader, msgType: MsgApp, faultActionList: EnumRestartNode 1 }]' }],
+  [
+    'before-leader-send',
+    { file: '[{ when: Before, who: Leader, msgType: MsgApp, faultActionList: EnumRestartNode 1 }]' },
+  ],
 ])('where nothing tells the leader, "%s" is refused with the remedy', async ([word, request]) => {
   const vocabulary = vocabularyOf(await clusterWith(UNKNOWN));
   expect(() => readInjectionRequest(request, vocabulary)).toThrow(
@@ -59,5 +62,7 @@ test('there, a wait for the leader is refused too, but not what needs no role or
 
 test('routers have no leader to supply', async () => {
   const vocabulary = vocabularyOf(await clusterWith({}, 'bird'));
-  expect(() => readInjectionRequest({ rule: 'kill the leader' }, vocabulary)).toThrow('the bgp protocol has none');
+  expect(() => readInjectionRequest({ rule: 'kill the leader' }, vocabulary)).toThrow(
+    'the bgp protocol has none',
+  );
 });

@@ -75,7 +75,10 @@ test('each hold is drawn with its release, some with a partial one too', () => {
 test('every proposal is a valid file, and keeps to the fault model', () => {
   const holds = (seed, strongestModel, transport) => {
     const isBlind = transport === tcpCodec;
-    for (const { sequence } of campaign(generatorOf(seed, { strongestModel, isBlind, lacksRoles: isBlind, transport }), 40)) {
+    for (const { sequence } of campaign(
+      generatorOf(seed, { strongestModel, isBlind, lacksRoles: isBlind, transport }),
+      40,
+    )) {
       const text = formatSequenceFile(sequence);
       expect(
         readSequence(new YamlFile('f', text), { nodes, nativeTypes: [], events: [], transport }),

@@ -92,14 +92,19 @@ describe('where messages cannot be read', () => {
     });
   const textOf = (rounds) => rounds.map(({ sequence }) => formatSequenceFile(sequence)).join('');
 
-  test.for(STRATEGIES)('%s names the leader only if a round has shown that the members tell it', (strategy) => {
-    const [told, untold] = ['members', 'none'].map((roles) => run(surveying(strategy), 40, () => ({ roles })));
-    expect([told, untold].map(([first]) => first.sequence)).toEqual([[], []]);
-    expect(textOf(told)).toMatch(/leader/);
-    expect(textOf(told)).not.toMatch(/n\d|message:|term:/);
-    expect(textOf(untold)).toMatch(/service:n\d/);
-    expect(textOf(untold)).not.toMatch(/leader|follower-\d/);
-  });
+  test.for(STRATEGIES)(
+    '%s names the leader only if a round has shown that the members tell it',
+    (strategy) => {
+      const [told, untold] = ['members', 'none'].map((roles) =>
+        run(surveying(strategy), 40, () => ({ roles })),
+      );
+      expect([told, untold].map(([first]) => first.sequence)).toEqual([[], []]);
+      expect(textOf(told)).toMatch(/leader/);
+      expect(textOf(told)).not.toMatch(/n\d|message:|term:/);
+      expect(textOf(untold)).toMatch(/service:n\d/);
+      expect(textOf(untold)).not.toMatch(/leader|follower-\d/);
+    },
+  );
 
   test('a round that was not judged settles nothing', () => {
     const rounds = run(surveying('random'), 3, () => ({ roles: 'none', isJudged: false }));

@@ -30,7 +30,12 @@ test.for([
   ],
   ['two points tell of one election', 'n1 logs became-leader; n1 logs leader', 'n1 leader', 'n1'],
   ['one point tells of two', 'n1 logs leader; n1 logs leader', 'n1 leader, n1 leader', 'n1'],
-  ['a client library tells', 'n3 reports client/leader; n3 reports became-candidate', 'n3 leader, n3 step-down', ''],
+  [
+    'a client library tells',
+    'n3 reports client/leader; n3 reports became-candidate',
+    'n3 leader, n3 step-down',
+    '',
+  ],
   ['a dead leader leads no more', 'n1 logs leader; n1 dies', 'n1 leader', ''],
   ['a status is repeated', 'n1 leads 2; n2 follows 2; n1 leads 2', 'n1 leader', 'n1'],
   ['a leader wins again between polls', 'n1 leads 2; n1 leads 4', 'n1 leader, n1 leader', 'n1'],
@@ -41,7 +46,12 @@ test.for([
     '',
   ],
   ['a late answer claims an older term', 'n2 leads 3; n1 leads 2', 'n2 leader', 'n2'],
-  ['with no terms, a newer claim wins', 'n1 leads; n2 leads; n1 leads', 'n1 leader, n2 leader, n1 step-down', 'n2'],
+  [
+    'with no terms, a newer claim wins',
+    'n1 leads; n2 leads; n1 leads',
+    'n1 leader, n2 leader, n1 step-down',
+    'n2',
+  ],
   [
     'with no terms, a claim that outlasts the newer one wins',
     'n1 leads; n2 leads; n2 follows; n1 leads',
