@@ -42,7 +42,7 @@ test.for([
 - { when: { at: before-leader-receive }, inject: [delay: 1ms] }`;
     const { status, trace, messages, log, result } = await round(compose(context), 'local', steps);
     expect([status, result.unread]).toEqual([0, result.messages]);
-    const hitBy = (step) => messages.find(({ faults }) => faults?.[0].step === step);
+    const hitBy = (step) => messages.find(({ faults }) => faults?.some((fault) => fault.step === step));
     const paused = trace.find(({ fault }) => fault === 'pause');
     const wins = trace.filter(({ point }) => point === 'leader');
     const before = wins.findLast(({ ms }) => ms <= paused.ms);
