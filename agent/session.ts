@@ -73,14 +73,8 @@ export class Session {
     await proxy.listen();
     await this.monitorService.listen();
     for (const member of plan.pollsStatus ? plan.members : []) {
-      const { node, address } = member;
-      // By the proxy's own way in, so that no step takes a poll for a client's request.
-      const link = plan.clientLinks.find((each) => each.node === node && each.member.address === address);
-      const connect = async (): Promise<Client> => {
-        const settings = await this.#settingsOf(member);
-        return this.target.connect({ ...settings, port: link?.proxy.port ?? settings.port });
-      };
-      void pollStatus({ node, connect, roles: proxy.roles, timeouts: plan.timeouts, signal });
+      const connect = (): Promise<Client[]> => this.#connectPastProxy(member);
+      void pollStatus({ node: member.node, connect, roles: proxy.roles, timeouts: plan.timeouts, signal });
     }
   }
 
@@ -146,6 +140,14 @@ export class Session {
       async (each) => [each.node, await this.#settingsOf(each)] as const,
     );
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
+  }
+
+  /** Where clients go through the proxy, these take its own ways in, so that no step takes a poll for a client's request. */
+  async #connectPastProxy(member: PlannedMember): Promise<Client[]> {
+    const settings = await this.#settingsOf(member);
+    const links = this.plan.clientLinks.filter((link) => link.member.address === member.address);
+    const ports = links.length > 0 ? links.map(({ proxy }) => proxy.port) : [settings.port];
+    return ports.map((port) => this.target.connect({ ...settings, port }));
   }
 
   async #settingsOf({ node, address, client }: PlannedMember): Promise<ClientSettings> {

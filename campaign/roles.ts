@@ -4,7 +4,7 @@ import { InputError } from '../model/errors.ts';
 import { leaderRefusalOf } from '../model/sequence/leader.ts';
 import type { Step } from '../model/sequence/sequence.ts';
 import { ROLE_POINTS } from '../protocols/reported-roles.ts';
-import { visibilityOf } from '../protocols/roles.ts';
+import { needsReports, visibilityOf } from '../protocols/roles.ts';
 import { reportedPointsOf } from './points.ts';
 import { clientProblemOf } from './workloads.ts';
 
@@ -22,7 +22,9 @@ export function expectedRolesOf(cluster: Cluster): 'wire' | 'unknown' | 'none' {
 
 /** Whether the members are asked for their roles. Whoever gives `leader` a pattern wants that to decide. */
 export function pollsStatus(cluster: Cluster): boolean {
-  return clientProblemOf(cluster) === undefined && !cluster.deployment.settings.points?.leader?.log;
+  const { target, deployment } = cluster;
+  if (!needsReports(target.codec) || deployment.settings.points?.leader?.log) return false;
+  return clientProblemOf(cluster) === undefined && target.whyClientLacks?.('status') === undefined;
 }
 
 /** Throws if the steps name the leader, and the running cluster has had its time to tell one and has not. */

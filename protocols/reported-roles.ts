@@ -72,7 +72,7 @@ export class ReportedRoles {
   noteStatus(node: string, status: NodeStatus): void {
     const member = this.#memberOf(node);
     const { claims: hadClaimed, term: termBefore } = member;
-    // A plug-in's client may give anything.
+    // A plug-in's client may give a number, or a term that is none.
     const term = /^\d+$/.test(String(status.term)) ? BigInt(String(status.term)) : undefined;
     Object.assign(member, { claims: status.leads, term });
     if (!status.leads) {

@@ -12,6 +12,11 @@ export function visibilityOf({ roles = 'shown' }: Pick<Codec, 'roles'>): NonNull
   return roles;
 }
 
+/** Whether the protocol has a leader that its messages may not show. */
+export function needsReports({ roles }: Pick<Codec, 'roles'>): boolean {
+  return roles === 'perhaps' || roles === 'hidden';
+}
+
 /** Who holds which role: by the wire as soon as that shows it, and until then by what the members report. */
 export class Roles implements RoleTracker {
   readonly #visibility: NonNullable<Codec['roles']>;
@@ -25,7 +30,7 @@ export class Roles implements RoleTracker {
   ) {
     this.#visibility = visibilityOf(codec);
     this.#wire = protocolOf(codec).trackRoles(report);
-    if (['perhaps', 'hidden'].includes(this.#visibility)) this.#reported = new ReportedRoles(report);
+    if (needsReports(codec)) this.#reported = new ReportedRoles(report);
   }
 
   /** Whether what the members say of themselves still counts. */

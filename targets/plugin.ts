@@ -3,7 +3,7 @@ import { isAsyncFunction } from 'node:util/types';
 import { z } from 'zod';
 import { callsOf } from '../checker/calls.ts';
 import { inconsistency } from '../checker/inconsistency.ts';
-import { sizeOf, verbatim, type Codec } from '../codecs/codec.ts';
+import { ROLE_VISIBILITIES, sizeOf, verbatim, type Codec } from '../codecs/codec.ts';
 import { Direction } from '../codecs/direction.ts';
 import { CODECS } from '../codecs/index.ts';
 import { take } from '../codecs/input.ts';
@@ -68,6 +68,7 @@ const codecShape = z.object({
   nativeTypes: z.array(z.string()),
   dropModel: z.enum(FAULT_MODELS),
   allowsOvertaking: z.boolean(),
+  roles: z.enum(ROLE_VISIBILITIES).optional(),
   open: aFunction,
 });
 

@@ -13,8 +13,8 @@ const CONNECT_PAUSE_MS = 500;
 
 export interface StatusPollerParts {
   readonly node: string;
-  /** It may fail until the member has started, since its keys are read from inside it. */
-  readonly connect: () => Promise<Client>;
+  /** A client for each way to the member. It may fail until that has started, since its keys are read from inside it. */
+  readonly connect: () => Promise<Client[]>;
   readonly roles: Pick<Roles, 'takesReports' | 'noteStatus'>;
   readonly timeouts: Timeouts;
   readonly signal: AbortSignal;
@@ -30,16 +30,16 @@ export async function pollStatus({
 }: StatusPollerParts): Promise<void> {
   const wantedMs = timeouts.electionMs / POLLS_AN_ELECTION_TIMEOUT;
   const pauseMs = Math.min(Math.max(wantedMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
-  let client: Client | undefined;
+  let clients: Client[] | undefined;
   const ask = async (): Promise<void> => {
-    client ??= await connect();
-    const status = client.isConnected() && (await client.status());
+    clients ??= await connect();
+    const status = await clients.find((client) => client.isConnected())?.status?.();
     if (status && !signal.aborted) roles.noteStatus(node, status);
   };
   while (roles.takesReports && !signal.aborted) {
     // A member that does not answer keeps the role that it had, until another takes over.
     await ask().catch(() => undefined);
-    await sleep(client ? pauseMs : CONNECT_PAUSE_MS);
+    await sleep(clients ? pauseMs : CONNECT_PAUSE_MS);
   }
-  client?.close();
+  for (const client of clients ?? []) client.close();
 }
