@@ -71,7 +71,7 @@ export class ReportedRoles {
 
   noteStatus(node: string, status: NodeStatus): void {
     const member = this.#memberOf(node);
-    const { claims: hadClaimed, term: termBefore } = member;
+    const hadClaimed = member.claims;
     // A plug-in's client may give a number, or a term that is none.
     const term = /^\d+$/.test(String(status.term)) ? BigInt(String(status.term)) : undefined;
     Object.assign(member, { claims: status.leads, term });
@@ -81,13 +81,13 @@ export class ReportedRoles {
     }
     const isVacant = this.leader === undefined || !this.leads(this.leader);
     const isNewer = term === undefined ? !hadClaimed || isVacant : term > this.#lastTermWon;
-    // A system may call a member leader again in the term that it won, or report a term that never changes.
-    const isBack = !hadClaimed && term === this.#lastTermWon && (isVacant || term === termBefore);
-    if (!isNewer && !isBack) return;
-    const isKnown = !this.#followsStatus && this.leads(node);
+    // A new claim counts in the last winner's term too, since a reported term may be late to change, or never do so.
+    const isFresh = !hadClaimed && term === this.#lastTermWon;
+    if (!isNewer && !isFresh) return;
     this.#followsStatus = true;
     this.#lastTermWon = term ?? this.#lastTermWon;
-    if (!isKnown) this.#promote(node, 'status');
+    // A term can trail the role, as etcd's does, so a leader whose term rises has won nothing new.
+    if (!this.leads(node)) this.#promote(node, 'status');
   }
 
   #promote(node: string, source: StateChange['source']): void {

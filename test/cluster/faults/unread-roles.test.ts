@@ -50,7 +50,7 @@ test.for([
     const next = wins.find(({ ms }) => ms > paused.ms);
     expect([paused.node, hitBy(3).from, hitBy(4).to]).toEqual([before.node, before.node, last.node]);
     expect(next).toMatchObject({ source, node: expect.not.stringMatching(paused.node) });
-    for (const { node, term = '' } of wins) expect(log(node)).toContain(`became leader at term ${term}`);
+    for (const { node } of wins) expect(log(node)).toContain('became leader at term');
   },
 );
 

@@ -38,7 +38,12 @@ test.for([
   ],
   ['a dead leader leads no more', 'n1 logs leader; n1 dies', 'n1 leader', ''],
   ['a status is repeated', 'n1 leads 2; n2 follows 2; n1 leads 2', 'n1 leader', 'n1'],
-  ['a leader wins again between polls', 'n1 leads 2; n1 leads 4', 'n1 leader, n1 leader', 'n1'],
+  [
+    'a term trails the role',
+    'n1 leads 2; n2 leads 2; n2 leads 3',
+    'n1 leader, n2 leader, n1 step-down',
+    'n2',
+  ],
   [
     'an old leader still claims its term',
     'n1 leads 2; n2 leads 3; n1 leads 2; n2 dies; n1 leads 2',
