@@ -59,8 +59,9 @@ export class Roles implements RoleTracker {
   }
 
   observe(sender: string, message: Message): void {
-    if (this.#visibility === 'perhaps' && message.term && message.class !== 'other')
+    if (this.#visibility === 'perhaps' && message.term && message.class !== 'other') {
       this.#reported = undefined;
+    }
     if (!this.#reported && this.#visibility !== 'none') this.#wire.observe(sender, message);
   }
 

@@ -76,8 +76,9 @@ test('a running cluster that tells no leader refuses a step that names it, in a 
     cli(['up', ...flags], { cwd }),
     cluster.inject('kill the leader').catch((error) => error),
   ]);
-  for (const ended of [run, up])
+  for (const ended of [run, up]) {
     expect(ended).toMatchObject({ status: 2, stderr: expect.stringMatching(REFUSAL) });
+  }
   expect(live).toMatchObject({ name: 'InputError', message: expect.stringMatching(REFUSAL) });
 });
 

@@ -18,7 +18,7 @@ test("a worker's result reaches the campaign whole", async () => {
     durationMs: 1,
     unheardOf: { count: 2 },
   };
-  const played = { result, coverage: { states: [], traffic: [] } };
+  const played = { result, coverage: { states: [], traffic: [], roles: 'wire' } };
   const sent = JSON.stringify(await writeAnswer(played, folderWith({ 'trace.jsonl': '' })));
   expect(await readAnswer(JSON.parse(sent), folderWith())).toEqual(played);
 });
