@@ -13,6 +13,8 @@ import { Provenance } from '../campaign/findings/provenance.ts';
 import { chooseRuntime } from '../runtime/choose-runtime.ts';
 import { checkNemesisChoice } from '../runtime/nemeses/runtime-nemesis.ts';
 import { withProxiedClients } from '../runtime/network/client-ports.ts';
+import { describeFound } from '../deployment/detection/describe-found.ts';
+import type { Recognition } from '../deployment/detection/recognition.ts';
 import { detectCluster } from '../deployment/detection/detect.ts';
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
 import { shortenTimeouts } from '../deployment/shorten-timeouts.ts';
@@ -24,6 +26,7 @@ import { readReplaySettings, readSequence } from '../sequences/sequence-file.ts'
 import type { Sequence } from '../model/sequence/sequence.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import type { LiveStatus } from '../report/text/live.ts';
+import { withLibraryLogPoints } from '../targets/common/hashicorp-raft.ts';
 import { faultsOf } from '../targets/target.ts';
 import { dataFor, findLive, withData } from './live/from-live.ts';
 import { withDefaults, type ClusterOptions, type PrepareOptions } from './options.ts';
@@ -76,10 +79,7 @@ async function findCluster(
   options: ClusterOptions,
   faults?: YamlFile,
 ): Promise<{ cluster: Cluster; sequence: Sequence; proxyClients: boolean }> {
-  const written = await detectCluster(deployment, (candidates) => {
-    if (faults && runtime.openInspector) checkBeforeSurvey(faults, deployment, candidates);
-    return survey(deployment, candidates, runtime, withDefaults(options));
-  });
+  const written = await detectOrSurvey(deployment, runtime, options, faults);
   const detected = options.fast ? shortenTimeouts(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
   const proxyClients = options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
@@ -88,6 +88,24 @@ async function findCluster(
   if (options.inMemory) checkFitsInMemory(deployment);
   runtime.check(cluster);
   return { cluster, sequence, proxyClients };
+}
+
+async function detectOrSurvey(
+  deployment: Deployment,
+  runtime: Runtime,
+  options: ClusterOptions,
+  faults?: YamlFile,
+): Promise<Cluster> {
+  const { logger, signal } = withDefaults(options);
+  let seen: readonly Recognition[] = [];
+  const cluster = await detectCluster(deployment, async (candidates) => {
+    const { targets, codecs, fallback } = candidates;
+    const unknown = codecs.map((codec) => withLibraryLogPoints({ ...fallback, codec }));
+    if (faults) checkBeforeSurvey(faults, deployment, { ...candidates, targets: [...targets, ...unknown] });
+    return (seen = await survey(deployment, candidates, runtime, { logger, signal }));
+  });
+  if (seen.length > 0) logger.info(describeFound(cluster));
+  return cluster;
 }
 
 /** Makes the run folder, says what is about to run, and lends the folder to `use`. */

@@ -8,7 +8,7 @@ import type { NemesisChoice } from '../model/records/fault-record.ts';
 import type { Workspace } from './host/workspace.ts';
 import type { RuntimeNemesis } from './nemeses/runtime-nemesis.ts';
 import type { Wiring } from './network/wiring.ts';
-import type { Inspector } from './survey/inspector.ts';
+import type { Inspector, InspectorOptions } from './survey/inspector.ts';
 
 /** The exit status of a process that got SIGKILL, as ours do from `kill` and `stop`. */
 export const KILLED = 137;
@@ -81,8 +81,8 @@ export interface Runtime {
   readonly name: RuntimeName;
   /** Runs `docker compose config`, where Compose is at hand. A file that it rejects gives an `InputError`. */
   readonly composeConfig?: (paths: readonly string[], env: NodeJS.ProcessEnv) => Promise<string>;
-  /** Starts the services as they are written, where the runtime can look into them. */
-  readonly openInspector?: (deployment: Deployment, options: StartOptions) => Promise<Inspector>;
+  /** Gets ready to run the services as they are written. All that this makes goes when the workspace is released. */
+  openInspector(deployment: Deployment, options: InspectorOptions): Promise<Inspector>;
   /** Refuses what this runtime cannot run, before anything starts. */
   check(cluster: Cluster): void;
   /** The image or the program that an instance runs. */

@@ -108,3 +108,5 @@ export const rqliteCodec = codecOf({
 export const consulCodec = codecOf({ name: 'consul', raftPrefix: 1, tlsPrefixes: [3, 7] });
 
 export const nomadCodec = codecOf({ name: 'nomad', raftPrefix: 2, tlsPrefixes: [4] });
+
+export const HASHICORP_CODECS: readonly Codec[] = [hashicorpRaftCodec, rqliteCodec, consulCodec, nomadCodec];

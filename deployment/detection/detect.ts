@@ -1,9 +1,12 @@
 /** Finds the consensus cluster among the services of a deployment. */
+import { grpcCodec } from '../../codecs/grpc/index.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { KeyFiles } from '../../model/keys.ts';
 import { named, unknownName } from '../../model/parsing/names.ts';
 import type { Path } from '../../model/parsing/yaml-file.ts';
 import { openCatalogue, type Catalogue } from '../../targets/catalogue.ts';
+import { command } from '../../targets/command/index.ts';
+import { withLibraryLogPoints } from '../../targets/common/hashicorp-raft.ts';
 import { configureTarget } from '../../targets/configure.ts';
 import type { Target } from '../../targets/target.ts';
 import { slowestOf, type Cluster, type Deployment } from '../deployment.ts';
@@ -11,7 +14,7 @@ import { launchOf } from '../launch.ts';
 import type { Instance, Member, Service } from '../service.ts';
 import { chooseCluster } from './choose-cluster.ts';
 import { checkInterceptable } from './interceptable.ts';
-import { howToName, isCluster, possibleMembersOf, recognise } from './recognition.ts';
+import { hasNamed, howToName, isCluster, possibleMembersOf, recognise } from './recognition.ts';
 import type { Candidates, Recognition } from './recognition.ts';
 
 const MOST_MEMBERS = 31;
@@ -26,8 +29,10 @@ export async function detectCluster(deployment: Deployment, survey?: Surveyor): 
   checkNamedServices(deployment);
   const catalogue = await openCatalogue(plugin, deployment.grpc);
   const found = chooseCluster(await findSystems(deployment, catalogue, survey), deployment);
-  const codec = chosen(deployment, 'codec', catalogue.codecs)?.name;
-  const target = configureTarget(found.target, { ...deployment.settings, codec }, catalogue);
+  const codec = statedCodec(deployment, catalogue);
+  const target = withLibraryLogPoints(
+    configureTarget(found.target, { ...deployment.settings, codec }, catalogue),
+  );
 
   const members = instances.flatMap((instance) => asMember(instance, found, deployment) ?? []);
   if (members.length < 2 || members.length > MOST_MEMBERS) {
@@ -52,6 +57,11 @@ function chosen<Item extends { readonly name: string }>(
   }
 }
 
+/** To describe gRPC messages is to name their codec. */
+function statedCodec(deployment: Deployment, { codecs }: Catalogue): string | undefined {
+  return chosen(deployment, 'codec', codecs)?.name ?? (deployment.grpc && grpcCodec.name);
+}
+
 function checkNamedServices({ settings, services, instances, settingError }: Deployment): void {
   const check = (name: string, among: readonly { name: string }[], ...path: Path): void => {
     const known = among.map((each) => each.name);
@@ -69,23 +79,46 @@ async function findSystems(
 ): Promise<[Recognition, ...Recognition[]]> {
   const { instances, settings } = deployment;
   const given = chosen(deployment, 'system', catalogue.targets) ?? catalogue.supplied.target;
-  const candidates = { instances, targets: given ? [given] : catalogue.targets, codecs: catalogue.codecs };
+  const fallback = given ?? named('system', command.name, catalogue.targets);
+  const targets = given ? [given] : catalogue.targets;
   const launches = new Map(instances.map(({ name, service }) => [name, [launchOf(service)]]));
-  const written = recognise(candidates.targets, launches);
-  const [likeliest = given && { target: given, members: new Map() }] = written;
+  const written = recognise(targets, launches);
+  const hints = hintsOf(deployment);
+  const hasCodec = (statedCodec(deployment, catalogue) ?? catalogue.supplied.codec) !== undefined;
+  const isStated = given !== undefined || (hasCodec && settings.members !== undefined);
+  const stated: Recognition | undefined = isStated ? { target: fallback, members: new Map() } : undefined;
+  const likeliest = written.find((system) => hasNamed(system, hints)) ?? stated;
+  const presumed = (likeliest ?? written[0])?.target ?? fallback;
+  const candidates = { instances, targets, codecs: catalogue.codecs, fallback, presumed, ...hints };
 
-  const isClear =
-    likeliest &&
-    (settings.members ?? (isCluster(likeliest) && possibleMembersOf(likeliest, candidates).length === 0));
-  const seen = isClear || instances.length < 2 ? [] : ((await survey?.(candidates)) ?? []);
+  const isSurveyed = instances.length > 1 && !(likeliest && isClear(likeliest, candidates));
+  const seen = isSurveyed ? ((await survey?.(candidates)) ?? []) : [];
   // Where the file and the survey both found a system, the one with more members wins, and in a tie the survey.
   const [first = likeliest, ...rest] = [...seen, ...written]
+    .filter((system) => hasNamed(system, hints))
     .sort((a, b) => b.members.size - a.members.size)
     .filter((each, index, all) => !all.slice(0, index).some((larger) => overlap(larger, each)));
   if (first) return [first, ...rest];
   const systems = catalogue.targets.map(({ name }) => name).join(' | ');
-  const cause = `no service looks like a member of a known system. ${NAME_THEM}${howToName(systems)}`;
-  throw deployment.error(cause);
+  const looked = isSurveyed ? ', and none was seen to dial another as its peer' : '';
+  const cause = `no service looks like a member of a known system${looked}. ${NAME_THEM}${howToName(systems)}`;
+  throw deployment.error(`${cause}\n    peer-port: PORT`);
+}
+
+function hintsOf({ instances, settings }: Deployment): Pick<Candidates, 'named' | 'peerPort' | 'clientPort'> {
+  const { members, 'peer-port': peerPort, 'client-port': clientPort } = settings;
+  const names = instances.filter(({ service }) => members?.includes(service.name)).map(({ name }) => name);
+  return { named: members && names, peerPort, clientPort };
+}
+
+/** Whether the file leaves nothing for a survey to find. */
+function isClear(system: Recognition, candidates: Candidates): boolean {
+  const { named: names, peerPort } = candidates;
+  if (!names) return isCluster(system) && possibleMembersOf(system, candidates).length === 0;
+  const { members, target } = system;
+  return (
+    peerPort !== undefined || names.every((name) => (members.get(name) ?? target.defaults).peers.length > 0)
+  );
 }
 
 function overlap(one: Recognition, other: Recognition): boolean {

@@ -15,6 +15,14 @@ export interface Candidates {
   readonly instances: readonly Instance[];
   readonly targets: readonly Target[];
   readonly codecs: readonly Codec[];
+  /** For members that no target recognises. */
+  readonly fallback: Target;
+  /** The likeliest system, by the file alone. */
+  readonly presumed: Target;
+  /** The instances and ports that `x-conan` names. */
+  readonly named?: readonly string[];
+  readonly peerPort?: number;
+  readonly clientPort?: number;
 }
 
 /** The systems that the instances' programs belong to. Clusters come first, since an application may have a lone server of another system. */
@@ -39,9 +47,18 @@ export function isCluster({ members }: Recognition): boolean {
   return members.size >= 2;
 }
 
+/** Whether it may be the cluster that `x-conan` names. Any may, if that names none. */
+export function hasNamed({ members }: Recognition, { named }: Pick<Candidates, 'named'>): boolean {
+  return named?.some((name) => members.has(name)) ?? true;
+}
+
+/** Only for comparing with another's. */
+export function imageOf({ service }: Instance): unknown {
+  return service.image ?? service.build;
+}
+
 /** The instances that run a member's image, and may be members too: no flag in the file says what they do. */
 export function possibleMembersOf({ members }: Recognition, { instances }: Candidates): string[] {
-  const imageOf = ({ service }: Instance): unknown => service.image ?? service.build;
   const images = instances.filter(({ name }) => members.has(name)).map(imageOf);
   return instances
     .filter((instance) => images.some((image) => isDeepStrictEqual(image, imageOf(instance))))

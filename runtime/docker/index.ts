@@ -13,7 +13,8 @@ const BUILT_IMAGE = 'an image built by the run';
 export async function openDockerRuntime(): Promise<Runtime> {
   const docker = await connectToEngine();
   const compose = await findCompose();
-  const engineFor = ({ workspace }: StartOptions): RunEngine => new RunEngine(docker, workspace.owner);
+  const engineFor = ({ workspace }: Pick<StartOptions, 'workspace'>): RunEngine =>
+    new RunEngine(docker, workspace.owner);
   return {
     name: 'docker',
     composeConfig,

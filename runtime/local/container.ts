@@ -50,7 +50,13 @@ export class LocalContainer implements Container {
     private readonly observer: Observer,
   ) {}
 
+  /** Whether it has exited, and no restart is due. */
+  get hasEnded(): boolean {
+    return this.#process?.hasExited === true && !this.#restartTimer;
+  }
+
   start(): void {
+    this.#restartTimer = undefined;
     const { name } = this.plan.instance;
     const child = this.#launch(this.plan.command, (line) => this.observer.onOutput(name, line));
     const current: Run = { child, exited: exitOf(child), hasExited: false };

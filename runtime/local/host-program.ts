@@ -22,7 +22,7 @@ const VERSION = /\d+(\.\d+)+/;
 const VERSION_TIMEOUT_MS = 20_000;
 
 /** The command line of a service, with its program taken from this machine in place of the image's. */
-export function commandOf({ service }: Instance, { target }: Cluster): [string, ...string[]] {
+export function commandOf({ service }: Instance, { target }: Pick<Cluster, 'target'>): [string, ...string[]] {
   const written = commandLineOf(service);
   const [program = '-', ...args] =
     (service.entrypoint ? undefined : target.imageCommand?.(service, written)) ?? written;

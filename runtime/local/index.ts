@@ -3,11 +3,13 @@ import { instancesOf } from '../../deployment/deployment.ts';
 import type { Runtime } from '../runtime.ts';
 import { planNetworks } from './addresses.ts';
 import { digestOf, hostPathOfProgram } from './host-program.ts';
+import { openInspector } from './inspector.ts';
 import { checkMachine, checkSupported } from './support.ts';
 import { prepareTestbed } from './testbed.ts';
 
 export const localRuntime: Runtime = {
   name: 'local',
+  openInspector,
   check(cluster) {
     checkSupported(cluster);
     planNetworks(instancesOf(cluster));

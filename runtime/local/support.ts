@@ -18,7 +18,7 @@ function cannotHonour(what: string): string {
   return `the local runtime cannot honour ${what}; use --runtime docker`;
 }
 
-export function checkSupported(cluster: Cluster): void {
+export function checkSupported(cluster: Omit<Cluster, 'timeouts'>): void {
   const { deployment } = cluster;
   if (deployment.settings.reach?.some(isDestination)) {
     throw deployment.settingError(['reach'], cannotHonour('a server in "reach"'));

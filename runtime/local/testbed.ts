@@ -1,23 +1,17 @@
-import assert from 'node:assert';
 import { instancesOf, type Cluster } from '../../deployment/deployment.ts';
-import type { Instance } from '../../deployment/service.ts';
-import { getOrInsert } from '../../model/maps.ts';
 import { announceReach } from '../confinement.ts';
-import { BindCopies } from '../data/bind-copies.ts';
-import { execute } from '../host/programs.ts';
 import { removeFolder } from '../host/workspace.ts';
 import { builtinNemeses } from '../nemeses/builtin.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import { openLoopbackToAgent } from '../network/loopback.ts';
 import { withMonitorAddress } from '../network/monitor-address.ts';
 import { interceptionRules, wire } from '../network/wiring.ts';
-import type { Observer, Testbed, TestbedOptions } from '../runtime.ts';
-import { addressesOf, hostsFile, planNetworks } from './addresses.ts';
-import { LocalContainer } from './container.ts';
-import { commandOf, programOf } from './host-program.ts';
-import { makePrivateRoot } from './private-root.ts';
-import { publishPorts } from './publish.ts';
+import type { Testbed, TestbedOptions } from '../runtime.ts';
+import { addressesOf, planNetworks } from './addresses.ts';
+import { programOf } from './host-program.ts';
+import { publishPorts } from './ports/publish.ts';
 import { Sandbox } from './sandbox.ts';
+import { LocalServices } from './services.ts';
 import { checkPublishable } from './support.ts';
 
 const ROUTE_TO_LOOPBACK = ['/bin/sh', '-c', 'echo 1 > /proc/sys/net/ipv4/conf/all/route_localnet'];
@@ -50,35 +44,19 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
   const fresh = isInMemory
     ? await sandbox.mountMemory(workspace.path('memory'))
     : { inside: onDisk, outside: onDisk };
-  const containers = new Map<string, LocalContainer>();
-  const container = (name: string): LocalContainer =>
-    containers.get(name) ?? assert.fail(`${name} has no container`);
-  const create = (instance: Instance, observer: Observer): LocalContainer => {
-    const host =
-      instances.find(({ service }) => service.name === instance.service.networkMode?.service) ?? instance;
-    const command = commandOf(instance, cluster);
-    const inRoot = makePrivateRoot(instance, command[0], hostsFile(host, instances, networks), fresh);
-    return new LocalContainer({ instance, anchor: host.name, inRoot, command }, sandbox, observer);
-  };
-  const site = new LocalLoadSite(sandbox, onDisk, members, (member) => container(member).processes());
+  const services = new LocalServices({ instances, networks, target: cluster.target, onDisk, fresh }, sandbox);
+  const site = new LocalLoadSite(sandbox, onDisk, members, (member) =>
+    services.container(member).processes(),
+  );
   return {
     wiring,
     agent,
-    container,
+    container: (name) => services.container(name),
     nemeses: builtinNemeses(site),
     nft: (member, script) => sandbox.nft(member, script),
-    async start(observer, signal) {
-      const bindCopies = new BindCopies(instances, `${onDisk}/binds`);
-      const onCopies = instances.map((instance) => bindCopies.applyTo(instance));
-      for (const { original, copy } of bindCopies.prepare()) {
-        await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
-      }
-      for (const instance of onCopies) containers.set(instance.name, create(instance, observer));
-      await startInOrder(instances, container, signal);
-    },
+    start: (observer, signal) => services.start(observer, signal),
     async stop() {
-      await Promise.all([...containers.values()].map((each) => each.kill()));
-      containers.clear();
+      await services.kill();
       await removeFolder(onDisk);
       if (isInMemory) await removeFolder(fresh.outside);
     },
@@ -92,29 +70,4 @@ function announce(cluster: Cluster, { logger }: TestbedOptions): void {
   for (const substitution of new Set(substitutions)) logger.info(`running ${substitution}`);
   announceReach(cluster.deployment, logger);
   logger.info('system faults are the built-in ones');
-}
-
-/** Starts each instance once those that it depends on are ready. */
-async function startInOrder(
-  instances: readonly Instance[],
-  container: (name: string) => LocalContainer,
-  signal: AbortSignal,
-): Promise<void> {
-  // Once one service has failed, the others must not start after `stop` has run.
-  const failure = new AbortController();
-  const starting = AbortSignal.any([signal, failure.signal]);
-  const started = new Map<Instance, Promise<void>>();
-  const start = async ({ name, service }: Instance): Promise<void> => {
-    for (const other of instances) {
-      const readiness = service.dependencies.get(other.service.name);
-      if (!readiness) continue;
-      await startOnce(other);
-      await container(other.name).waitUntil(readiness, starting);
-    }
-    starting.throwIfAborted();
-    container(name).start();
-  };
-  const startOnce = (instance: Instance): Promise<void> =>
-    getOrInsert(started, instance, () => start(instance));
-  await Promise.all(instances.map(startOnce)).finally(() => failure.abort());
 }

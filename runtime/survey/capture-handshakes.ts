@@ -6,14 +6,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint } from '../../model/cluster.ts';
 import type { Handshake } from './inspector.ts';
 
-/** A dialer may back off for ten seconds. */
-const LONGEST_WAIT_MS = 12_000;
-/** A handshake may come in several writes, and the first connection may be no more than a probe. */
-const LISTEN_ON_MS = 1000;
 const MOST_CONNECTIONS = 16;
 const MOST_BYTES = 4096;
 
-const { endpoints } = JSON.parse(process.argv[1] ?? '') as { endpoints: Endpoint[] };
+const { endpoints, durationMs } = JSON.parse(process.argv[1] ?? '') as {
+  endpoints: Endpoint[];
+  durationMs: number;
+};
 
 async function listenFor(
   endpoint: Endpoint,
@@ -46,10 +45,7 @@ execFileSync('nft', [
     }
   }`,
 ]);
-while (listeners.some(({ received }) => received.length === 0) && performance.now() < LONGEST_WAIT_MS) {
-  await sleep(50);
-}
-await sleep(LISTEN_ON_MS);
+await sleep(durationMs);
 execFileSync('nft', ['delete table ip conan-survey']);
 
 const handshakes: Handshake[] = listeners.flatMap(({ endpoint, received }) =>

@@ -6,7 +6,7 @@ import type { Endpoint } from '../../model/cluster.ts';
 import type { ContainerState, Listener } from './inspector.ts';
 
 const LARGEST_CONFIGURATION_BYTES = 1024 * 1024;
-const [ESTABLISHED, LISTENING] = ['01', '0A'];
+const [DIALLING, LISTENING] = ['02', '0A'];
 
 const { paths } = JSON.parse(process.argv[1] ?? '') as { paths: string[] };
 
@@ -63,11 +63,13 @@ function asListener(pid: string): Listener[] {
 const state: ContainerState = {
   hostname: hostname(),
   addresses: Object.values(networkInterfaces()).flatMap((links = []) =>
-    links.filter(({ internal }) => !internal).map(({ address }) => address),
+    links.filter(({ internal, family }) => !internal && family === 'IPv4').map(({ address }) => address),
   ),
   listeners: readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => unlessGone(() => asListener(pid))),
-  dialled: sockets.filter(({ state }) => state === ESTABLISHED).map(({ far }) => far),
+  sockets: sockets
+    .filter(({ state }) => state !== LISTENING && state !== DIALLING)
+    .map(({ near, far }) => ({ near, far })),
 };
 console.log(JSON.stringify(state));

@@ -1,6 +1,7 @@
 /** What all systems built on hashicorp/raft share. */
+import { HASHICORP_CODECS } from '../../codecs/hashicorp/index.ts';
 import type { Timeouts } from '../../model/cluster.ts';
-import type { LogPoint } from '../target.ts';
+import type { LogPoint, Target } from '../target.ts';
 
 /** An RPC times out after this long, and the pause between failed appends grows to about the same. */
 export const RAFT_FIXED_TIMER_MS = 10_000;
@@ -27,3 +28,9 @@ export const RAFT_LOG_POINTS: readonly LogPoint[] = [
   { point: 'snapshot-saved', pattern: /snapshot (complete up to|to \d+ complete)/i, weight: 1 },
   { point: 'snapshot-applied', pattern: /installed remote snapshot/i, weight: 5 },
 ];
+
+/** A program that speaks the library's protocol prints the library's lines, even if nothing else is known of it. */
+export function withLibraryLogPoints(target: Target): Target {
+  const gains = target.logPoints.length === 0 && HASHICORP_CODECS.includes(target.codec);
+  return gains ? { ...target, logPoints: RAFT_LOG_POINTS } : target;
+}

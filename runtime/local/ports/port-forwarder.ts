@@ -1,7 +1,7 @@
 /** Runs inside the sandbox, and joins each socket that it is sent to a published port. */
 import { connect, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
-import type { Endpoint } from '../../model/cluster.ts';
+import type { Endpoint } from '../../../model/cluster.ts';
 
 process.on('message', (message, handle) => {
   const { address, port } = message as Endpoint;

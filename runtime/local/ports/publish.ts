@@ -2,13 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import type { Instance } from '../../deployment/service.ts';
-import type { Endpoint } from '../../model/cluster.ts';
-import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import { requireProgram } from '../host/programs.ts';
-import type { TestbedOptions } from '../runtime.ts';
-import { addressesOf, type LocalNetwork } from './addresses.ts';
-import type { Sandbox } from './sandbox.ts';
+import type { Instance } from '../../../deployment/service.ts';
+import type { Endpoint } from '../../../model/cluster.ts';
+import { EnvironmentError, messageOf } from '../../../model/errors.ts';
+import { requireProgram } from '../../host/programs.ts';
+import type { TestbedOptions } from '../../runtime.ts';
+import { addressesOf, type LocalNetwork } from '../addresses.ts';
+import type { Sandbox } from '../sandbox.ts';
 
 /**
  * The sandbox has no route to the machine's network, but a socket keeps its network when it changes hands.
