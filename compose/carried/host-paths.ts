@@ -1,5 +1,5 @@
 /** The paths on this machine that a loaded project gives to its services, or builds them from. */
-import { isAbsolute, resolve } from 'node:path';
+import { isAbsolute, posix, resolve } from 'node:path';
 import { at, textsIn, valuesOf } from '../../model/parsing/yaml-data.ts';
 import { isMapping } from '../file/merge.ts';
 import type { Project } from '../project.ts';
@@ -32,4 +32,17 @@ export function hostPathsOf({ model, settings, folder }: Project): HostPath[] {
     paths.push({ kind: 'proto', path: resolve(folder, written), set: (path) => (all[place] = path) });
   });
   return paths;
+}
+
+/** The bind-mounted files that a variable such as `ETCD_ROOT_PASSWORD_FILE` names, whatever they are called. */
+export function passwordFilesOf({ model, folder }: Project): string[] {
+  return Object.values(model.services).flatMap(({ environment = {}, volumes = [], working_dir = '/' }) =>
+    Object.entries(environment).flatMap(([name, path]) => {
+      if (!name.endsWith('PASSWORD_FILE') || !path) return [];
+      return volumes.flatMap(({ type, source, target }) => {
+        const below = posix.relative(posix.resolve('/', target), posix.resolve('/', working_dir, path));
+        return type === 'bind' && source && !below.startsWith('..') ? resolve(folder, source, below) : [];
+      });
+    }),
+  );
 }

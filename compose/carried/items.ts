@@ -10,7 +10,7 @@ import { bundleOf, type Bundle } from '../plugin-file.ts';
 import type { Project } from '../project.ts';
 import { readUserFile } from '../read-file.ts';
 import { isSecretFile, withoutUnusedDefaults } from '../secrets/search.ts';
-import { hostPathsOf } from './host-paths.ts';
+import { hostPathsOf, passwordFilesOf } from './host-paths.ts';
 import { isSystemPath, listingOf, type Entry } from './listing.ts';
 
 /** A finding is for people to read. Larger files are attached to it. */
@@ -62,7 +62,10 @@ function mountedItems(project: Project): Item[] {
   const hostPaths = hostPathsOf(project).filter(
     ({ path }) => isWithin(project.folder, path) || !isSystemPath(path),
   );
-  const secretPaths = hostPaths.filter(({ kind }) => kind === 'secret').map(({ path }) => path);
+  const secretPaths = [
+    ...hostPaths.filter(({ kind }) => kind === 'secret').map(({ path }) => path),
+    ...passwordFilesOf(project),
+  ];
   const pluginPath = hostPaths.find(({ kind }) => kind === 'plugin')?.path;
   let room = MOST_TEXT_BYTES;
   return [...new Set(hostPaths.map(({ path }) => path))].flatMap(listingOf).map((entry): Item => {

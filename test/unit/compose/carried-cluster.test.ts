@@ -399,6 +399,16 @@ describe('secrets', () => {
     expect(provenance.cluster.files.c).toEqual({ withheld: 'secret' });
   });
 
+  test.for(['./keys:/k', './keys/root:/k/root'])(
+    'a file that a variable names as a password is withheld: %s',
+    async (mount) => {
+      const rest = `environment: { ROOT_PASSWORD_FILE: /k/root }\nvolumes: ['${mount}']`;
+      const { provenance } = await save(folderWith({ ...written(rest), 'keys/root': 'hunter22\n' }));
+      expect(provenance.cluster.files['keys/root']).toEqual({ withheld: 'secret' });
+      expect(provenance.mask('got hunter22')).toBe('got [secret]');
+    },
+  );
+
   test('one that a member repeats to our clients is masked', async () => {
     const { mask } = (await save(folderWith(written('environment: { DB_PASSWORD: hunter22 }')))).provenance;
     const error = 'wrong: hunter22';
