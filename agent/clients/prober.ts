@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EnvironmentError, messageOf, Misconfigured } from '../../model/errors.ts';
-import type { RecoveryReport, Copy, ReadBack, Replica } from '../../model/records/observations.ts';
+import type { RecoveryReport, Copy, Replica } from '../../model/records/observations.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { readEach } from '../../targets/clients/read-each.ts';
 import { until } from '../until.ts';
@@ -160,10 +160,9 @@ export class Prober {
     if (!this.#can('status')) return;
     const isPlausible = async (): Promise<boolean> => {
       const statuses = await Promise.all(this.#nodes.map((node) => this.#statusOf(node)));
-      const isMisread = (node: string): boolean => this.#lastErrors.get(node) instanceof Misconfigured;
       return (
         statuses.some((each) => each?.leads) ||
-        this.#nodes.some((node, at) => !statuses[at] && !isMisread(node))
+        this.#nodes.some((node, at) => !statuses[at] && !this.#isMisread(node))
       );
     };
     if (await until(isPlausible, this.parts.deadlines.requiredStepMs, this.parts.signal)) return;
@@ -188,14 +187,14 @@ export class Prober {
     const values = isReadable
       ? await until(() => readIfItHas(marker), limitMs, this.parts.signal)
       : undefined;
-    const error = values || (marker && !isReadable) ? undefined : this.#errorOf(node);
-    return { node, values, error, status: this.#can('status') ? await this.#statusOf(node) : undefined };
+    const replica = values || (marker && !isReadable) ? { node, values } : this.#unread(node);
+    return { ...replica, status: this.#can('status') ? await this.#statusOf(node) : undefined };
   }
 
   /** Reads the registers as any client would: through the member that took the marker, or else through another. */
-  async #readBack(marker: Marker, limitMs: number): Promise<ReadBack> {
+  async #readBack(marker: Marker, limitMs: number): Promise<Replica> {
     const keys = [marker.key, ...this.#writtenKeys(['write', 'cas'])];
-    const through = (node: string): Promise<ReadBack | undefined> =>
+    const through = (node: string): Promise<Replica | undefined> =>
       this.#ask(node, async (client) => {
         const { [marker.key]: marked, ...values } = await readEach(keys, (key) => client.read(key));
         if (marked === undefined) throw new Error('it lacks a committed write');
@@ -203,9 +202,15 @@ export class Prober {
       });
     const readBack = (await through(marker.node)) ?? (await this.#onAnyMember(through, limitMs));
     if (readBack) return readBack;
-    const misread = this.#nodes.find((node) => this.#lastErrors.get(node) instanceof Misconfigured);
-    const node = misread ?? marker.node;
-    return { node, error: this.#errorOf(node), isMisread: misread !== undefined };
+    return this.#unread(this.#nodes.find((node) => this.#isMisread(node)) ?? marker.node);
+  }
+
+  #unread(node: string): Replica {
+    return { node, error: this.#errorOf(node), ...(this.#isMisread(node) && { isMisread: true }) };
+  }
+
+  #isMisread(node: string): boolean {
+    return this.#lastErrors.get(node) instanceof Misconfigured;
   }
 
   /** The workloads' keys as the cluster knows them. With `only`, those that operations of these `f`s wrote. */

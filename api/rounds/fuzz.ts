@@ -93,8 +93,8 @@ function drawableNamed(typed: string, descriptors: readonly FaultDescriptor[]): 
   const known = drawableKinds(descriptors);
   const kind = findName(typed, known);
   if (kind === undefined) throw new InputError(`--only: ${unknownName('fault', typed, known)}`);
-  const { family, misfit } = descriptorOf(kind, descriptors);
-  const problem = family === 'client' ? misfit?.({ kind: 'after', ms: 0 }) : undefined;
+  const fault = descriptorOf(kind, descriptors);
+  const problem = fault.family === 'client' ? fault.misfit?.({ kind: 'after', ms: 0 }) : undefined;
   if (problem !== undefined) throw new InputError(`--only: ${problem}`);
   return kind;
 }

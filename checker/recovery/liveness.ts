@@ -3,7 +3,7 @@ import type { RecoveryReport } from '../../model/records/observations.ts';
 import { seconds } from '../../model/words.ts';
 import type { Check } from '../oracle.ts';
 import { checkQuiet } from './churn.ts';
-import { hasCopies } from './replicas.ts';
+import { finalRegistersOf, hasCopies } from './replicas.ts';
 
 /** The exit status by which the user's check program says that the data is wrong, rather than that it got no answer. */
 const WRONG_DATA = 1;
@@ -16,9 +16,8 @@ const checkWriteAfterHealing: Check = ({ recovery }) => {
 };
 
 const checkReadAfterHealing: Check = ({ recovery }) => {
-  if (!recovery?.readBack || recovery.readBack.values) return [];
-  const { node, error = 'no answer', isMisread } = recovery.readBack;
-  if (isMisread) return [{ reason: `the writes could not be read back through ${node}: ${error}` }];
+  if (!recovery?.readBack || recovery.readBack.values || recovery.readBack.isMisread) return [];
+  const { node, error } = recovery.readBack;
   const summary = `a write committed, but no member served the reads in ${afterHealing(recovery)}`;
   return [{ oracle: 'out-of-service', check: 'no-read', summary, evidence: { node, error } }];
 };
@@ -34,11 +33,17 @@ const checkLeaderAfterHealing: Check = ({ recovery }) => {
 
 /** Trailing for a while is legal. Trailing until the deadline, while the others commit, is not. */
 const checkReplicasCatchUp: Check = ({ recovery }) => {
-  const behind = recovery?.replicas.filter(({ values }) => !values) ?? [];
+  const behind = recovery?.replicas.filter(({ values, isMisread }) => !values && !isMisread) ?? [];
   if (!recovery?.committed || !hasCopies(recovery) || behind.length === 0) return [];
   const summary = `${behind.map(({ node }) => node).join(', ')} had not caught up ${afterHealing(recovery)}`;
   return [{ oracle: 'inconsistency', check: 'replica-behind', summary, evidence: { members: behind } }];
 };
+
+/** An answer that the client's settings do not explain says nothing of the cluster. */
+const checkAnswersUnderstood: Check = ({ recovery }) =>
+  (recovery?.committed ? finalRegistersOf(recovery) : [])
+    .filter(({ isMisread }) => isMisread)
+    .map(({ node, error }) => ({ reason: `the writes could not be read back through ${node}: ${error}` }));
 
 const checkUsersProgram: Check = ({ recovery }) => {
   if (!recovery?.check || recovery.check.status === 0) return [];
@@ -54,6 +59,7 @@ export const LIVENESS_CHECKS = {
   'read after healing': checkReadAfterHealing,
   'leader after healing': checkLeaderAfterHealing,
   'replicas catch up': checkReplicasCatchUp,
+  'answers understood': checkAnswersUnderstood,
   quiet: checkQuiet,
   'check program': checkUsersProgram,
 };

@@ -44,11 +44,7 @@ export interface Replica {
   /** Its own copy of the workload's keys, once that copy held the marker write. */
   readonly values?: Copy;
   readonly error?: string;
-}
-
-/** The registers as ordinary reads through one member gave them after healing. */
-export interface ReadBack extends Omit<Replica, 'status'> {
-  /** Set if they could not be read because the client did not understand an answer. */
+  /** Set if `values` is absent because the client did not understand an answer. */
   readonly isMisread?: boolean;
 }
 
@@ -85,8 +81,8 @@ export interface RecoveryReport {
   readonly replicas: readonly Replica[];
   /** The methods that the client lacks, so that no replica has `values`, or none a `status`. */
   readonly lacks?: readonly ('readOwnCopy' | 'status')[];
-  /** Takes the place of the replicas' values where the client cannot read those. */
-  readonly readBack?: ReadBack;
+  /** Where the replicas have no `values`: the registers as ordinary reads through one member gave them. */
+  readonly readBack?: Replica;
   /** The last run of the user's check program, where that examines the cluster in place of our clients. */
   readonly check?: ProgramResult;
   /** Of the user's workload program, where that takes the place of our clients. */

@@ -18,6 +18,7 @@ const SENTENCES = new Map<string, string>(
     'committed-entry-replaced': 'A leader replaced an entry that was already committed.',
 
     'no-committed-write': 'The cluster took no more writes after the faults had ended.',
+    'no-read': 'The cluster took writes but served no reads after the faults had ended.',
     'no-leader': 'The cluster had no leader after the faults had ended.',
     'endless-elections': 'Elections never stopped after the faults had ended.',
     'endless-rejections': 'A node kept rejecting appends after the faults had ended.',

@@ -37,17 +37,22 @@ test.for([
   expect(checksOf(await round.judge())).toEqual(checks);
 });
 
-test('an answer that cannot be understood after healing is no finding', async () => {
-  const store = await startStore(SIX_LINES);
-  const round = roundOn(store, 1000);
-  await round.work();
-  await round.pause();
-  store.front = ({ method }) => method === 'GET' && [200, '<html>'];
-  expect(await round.judge()).toMatchObject({
-    findings: [],
-    doubts: [expect.stringMatching(/could not be read back.*http\.read: HTTP 200: <html>/)],
-  });
-});
+test.for(['read', 'own-copy'])(
+  'an answer to %s that cannot be understood after healing is no finding',
+  async (key) => {
+    const store = await startStore(SIX_LINES + (key === 'read' ? '' : 'own-copy: GET /key/{key}'));
+    const round = roundOn(store, 1000);
+    await round.work();
+    await round.pause();
+    store.front = ({ method }) => method === 'GET' && [200, '<html>'];
+    expect(await round.judge()).toMatchObject({
+      findings: [],
+      doubts: expect.arrayContaining([
+        expect.stringMatching(`could not be read back.*http.${key}: HTTP 200: <html>`),
+      ]),
+    });
+  },
+);
 
 test("a member's own copy is read key by key, and compared", async () => {
   const store = await startStore(`${SIX_LINES}own-copy: GET /own/{key}`, ({ node, url }, values) => {
