@@ -10,7 +10,7 @@ import { DEFAULT_WEIGHT } from '../model/settings/points.ts';
 import type { StateChange } from '../model/records/trace.ts';
 import type { MonitorPlan } from '../proxy/observation/monitor-service.ts';
 import { protocolOf } from '../protocols/index.ts';
-import { visibilityOf } from '../protocols/roles.ts';
+import { needsReports } from '../protocols/roles.ts';
 import type { LogPoint } from '../targets/target.ts';
 
 /** A member's process ended without our doing. */
@@ -66,7 +66,7 @@ function pointsOf({ target, deployment }: Cluster): Point[] {
   ];
   for (const [point, { weight, log }] of Object.entries(deployment.settings.points ?? {})) {
     const builtIn = points.find((known) => known.point === point);
-    const tellsRole = LEADER_EVENTS.includes(point) && visibilityOf(target.codec) !== 'shown';
+    const tellsRole = LEADER_EVENTS.includes(point) && needsReports(target.codec);
     // The oracles trust these points, so a line of output must not be able to make one.
     if (log && builtIn && builtIn.source !== 'log' && !tellsRole) {
       const cause = `"${point}" is a built-in point that comes from the ${builtIn.source}; give the log pattern another name`;

@@ -50,9 +50,10 @@ export class ReportedRoles {
   }
 
   statusOf(node: string): Pick<MemberStatus, 'role' | 'term'> {
-    const { role, term } = this.#members.get(node) ?? {};
+    if (this.leader === undefined) return {};
     // Often only the leader says what it is.
-    return { role: role ?? (this.leader === undefined ? undefined : 'follower'), term: term?.toString() };
+    const { role = 'follower', term } = this.#members.get(node) ?? {};
+    return { role, term: term?.toString() };
   }
 
   restarted(node: string): void {

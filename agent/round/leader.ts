@@ -1,3 +1,4 @@
+import type { InjectionStatus } from '../../model/sequence/injection.ts';
 import { visibilityOf } from '../../protocols/roles.ts';
 import type { Session } from '../session.ts';
 import { until } from '../until.ts';
@@ -12,5 +13,10 @@ export async function isLeaderUntold({ plan, target, proxy, deadlines, signal }:
   const hasFormed = (): boolean => plan.members.every(({ node }) => proxy.hasSeen(node));
   if (!(await until(() => isTold() || hasFormed(), deadlines.startMs, signal))) return false;
   if (await until(isTold, deadlines.requiredStepMs, signal)) return false;
-  return proxy.roles.takesReports && proxy.injections.outcomes.every(({ fired }) => fired === 0);
+  return proxy.roles.takesReports && !proxy.injections.statuses.some(isDisturbing);
+}
+
+function isDisturbing({ state, faults, steps }: InjectionStatus): boolean {
+  const isMidStep = steps.some(({ fired, times = fired }) => fired > 0 && fired < times);
+  return state === 'in-force' || (state === 'waiting' && (faults.length > 0 || isMidStep));
 }

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import type { Remote } from '../../agent/link.ts';
 import type { AgentApi } from '../../agent/protocol.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
-import { checkLeaderIsTold } from '../../campaign/roles.ts';
+import { checkLeaderIsTold, expectedRolesOf } from '../../campaign/roles.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { findBuiltin } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
@@ -45,6 +45,12 @@ export class LiveControl implements Control {
     const status = await this.#ask((agent) => agent.status());
     const compose = this.prepared.origin.composeFiles.map((file) => resolve(file));
     return { out, runtime: runtime.name, system: cluster.target.name, compose, ports, ...status };
+  }
+
+  /** Where only the members can tell their leader, gives them the time to. */
+  async awaitReportedLeader(): Promise<void> {
+    const { cluster } = this.harness.options;
+    if (expectedRolesOf(cluster) === 'unknown') await this.#ask((agent) => agent.isLeaderUntold());
   }
 
   project(): Promise<CarriedCluster> {

@@ -14,6 +14,7 @@ import { describeStatus, type LiveStatus } from '../../report/text/live.ts';
 import type { Control, EventMatch, MessageMatch, WrittenStep } from '../control/control.ts';
 import { USUAL_WAIT_MS } from '../control/requests.ts';
 import { run, type RunOptions } from '../rounds/run.ts';
+import type { LiveControl } from '../control/live-control.ts';
 import { keepUp, type UpOptions, type UpResult } from './up.ts';
 
 const USUAL_START_MS = 120_000;
@@ -42,7 +43,7 @@ export async function startCluster(options: StartOptions = {}): Promise<TestClus
   const stopping = new AbortController();
   const unlink = options.signal && forward(options.signal, stopping);
   let ended!: Promise<UpResult>;
-  const control = await new Promise<Control>((resolve, reject) => {
+  const control = await new Promise<LiveControl>((resolve, reject) => {
     ended = keepUp({ ...options, signal: stopping.signal }, resolve).finally(unlink);
     ended.then((result) => reject(failedStart(result)), reject);
   });
@@ -50,6 +51,7 @@ export async function startCluster(options: StartOptions = {}): Promise<TestClus
     const { out } = await control.status();
     const cluster = new TestCluster(out, control, { options, stopping, ended });
     await cluster.waitUntil(hasFormed, { timeoutMs: options.timeoutMs ?? USUAL_START_MS });
+    await control.awaitReportedLeader();
     return cluster;
   } catch (error) {
     stopping.abort();
@@ -58,7 +60,7 @@ export async function startCluster(options: StartOptions = {}): Promise<TestClus
   }
 }
 
-/** Where the codec can read no roles, there is no leader to wait for. */
+/** Where nothing has told of roles, there may be no leader to wait for. */
 function hasFormed({ members, leader }: LiveStatus): boolean {
   const hasRoles = members.some(({ role }) => role !== undefined);
   return members.every(({ silentMs }) => silentMs !== undefined) && (!hasRoles || leader !== undefined);

@@ -58,7 +58,7 @@ test('under up, the status shows roles, and a rule aims at the leader', async (c
   const out = join(folderWith(), 'out');
   const cluster = await startCluster({ compose: [withStatus(context)], runtime: 'local', out });
   context.onTestFinished(() => cluster.dispose());
-  const { leader: old } = await cluster.waitUntil(({ leader }) => leader !== undefined);
+  const { leader: old } = await cluster.status();
   const { faults } = await cluster.inject('isolate the leader');
   const { members } = await cluster.waitUntil(({ leader }) => ![undefined, faults[0].node].includes(leader));
   expect(faults[0].node).toBe(old);
@@ -69,12 +69,17 @@ test('a running cluster that tells no leader refuses a step that names it, in a 
   const compose = withoutClient(context, { plugin: './perhaps.mjs', codec: 'some' });
   const cwd = folderWith({ 'kill.yml': `version: 1\nsteps:\n${KILL}` });
   const flags = ['--compose', compose, '--runtime', 'local', '--faults', 'kill.yml'];
-  const cluster = await startCluster({ compose: [compose], runtime: 'local', out: join(cwd, 'live') });
-  context.onTestFinished(() => cluster.dispose());
+  const inject = async () => {
+    const cluster = await startCluster({ compose: [compose], runtime: 'local', out: join(cwd, 'live') });
+    context.onTestFinished(() => cluster.dispose());
+    // A fault that is over is no excuse.
+    await cluster.inject('delay the next message by 1ms');
+    return cluster.inject('kill the leader').catch((error) => error);
+  };
   const [run, up, live] = await Promise.all([
     cli(['run', ...flags], { cwd }),
     cli(['up', ...flags], { cwd }),
-    cluster.inject('kill the leader').catch((error) => error),
+    inject(),
   ]);
   for (const ended of [run, up]) {
     expect(ended).toMatchObject({ status: 2, stderr: expect.stringMatching(REFUSAL) });

@@ -247,6 +247,13 @@ test('bands follow a node through elections, a late claim, a kill and a crash', 
   ]);
 });
 
+test("bands follow the roles that members tell of, but no other point of a member's", async () => {
+  const logged = (ms, node, point) => ({ kind: 'state', ms, node, point, source: 'log' });
+  const trace = [logged(1, 'n1', 'leader'), logged(2, 'n2', 'election'), logged(3, 'n1', 'step-down')];
+  const { bands } = (await pageOf({ trace })).timeline;
+  expect(bands.map(({ node, role }) => `${node} ${role}`)).toEqual(['n1 leader', 'n1 follower']);
+});
+
 test('the story tells each fault once, with the routes that it struck', async () => {
   const routes = ['n1 n2', 'n2 n1', 'n3 n1'].map((route) => ({
     from: route.slice(0, 2),
