@@ -15,8 +15,13 @@ const KILL = '- { when: { after: 0s }, inject: [kill: { node: leader }] }';
 const PERHAPS =
   "export default ({ codecs }) => ({ codec: { ...codecs.tcp, name: 'some', roles: 'perhaps' } });";
 
+/** etcd's own log point would tell the leader too, and sometimes first. */
+const NO_LOG = { 'became-leader': { log: 'a line that etcd never prints' } };
+
 const withStatus = (context) =>
-  etcdCompose(needRuntime(context, 'local', 'etcd'), { rest: { 'x-conan': { codec: 'tcp' } } });
+  etcdCompose(needRuntime(context, 'local', 'etcd'), {
+    rest: { 'x-conan': { codec: 'tcp', points: NO_LOG } },
+  });
 
 function withoutClient(context, settings) {
   const image = needRuntime(context, 'local', 'etcd', 'etcdctl');
