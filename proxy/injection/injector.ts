@@ -283,7 +283,9 @@ export class Injector {
     for (const pipe of chosen) pipe.abort();
     const record = { ...cause, fault: 'reset', node, model: 'network' } as const;
     tracer.addFault({ ...record, phase: 'start' });
-    tracer.addFault({ ...record, phase: 'end', touched: chosen.length, unit: 'connection' });
+    // The calls on HTTP/2 share a socket.
+    const touched = new Set(chosen.map(({ source }) => source.socket)).size;
+    tracer.addFault({ ...record, phase: 'end', touched, unit: 'connection' });
   }
 
   #operate(operation: ClientOperation, turn: Wait): Promise<void> {

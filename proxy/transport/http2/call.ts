@@ -72,7 +72,16 @@ abstract class StreamChannel extends Channel {
 }
 
 function endWith(stream: Http2Stream, trailers: OutgoingHttpHeaders): void {
-  stream.once('wantTrailers', () => stream.sendTrailers(trailers)).end();
+  stream.once('wantTrailers', () => sendHeaders(stream, () => stream.sendTrailers(trailers))).end();
+}
+
+/** Node refuses some headers that other servers send, such as a second `date`. */
+function sendHeaders(stream: Http2Stream, send: () => void): void {
+  try {
+    send();
+  } catch {
+    stream.close(NGHTTP2_INTERNAL_ERROR);
+  }
 }
 
 class DialerChannel extends StreamChannel {
@@ -101,11 +110,8 @@ class DialerChannel extends StreamChannel {
   }
 
   respond(headers: OutgoingHttpHeaders, endStream: boolean): void {
-    try {
-      this.stream.respond(headers, { endStream, waitForTrailers: !endStream, sendDate: false } as object);
-    } catch {
-      this.stream.close(NGHTTP2_INTERNAL_ERROR);
-    }
+    const options = { endStream, waitForTrailers: !endStream, sendDate: false };
+    sendHeaders(this.stream, () => this.stream.respond(headers, options));
   }
 
   write(buffers: readonly Buffer[]): void {
