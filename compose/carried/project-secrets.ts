@@ -7,6 +7,7 @@ import {
   secretDefaultsIn,
   secretsInData,
   secretsInText,
+  secretsOfSecretFile,
   secretsOfSetting,
   type Secret,
 } from '../secrets/search.ts';
@@ -39,7 +40,8 @@ function literally(text: string): string {
 }
 
 function secretsOfItem({ path, text, withheld, bundle }: Item, inputs: Inputs): Secret[] {
-  if (text === undefined || withheld) return [];
+  if (text === undefined) return [];
+  if (withheld) return secretsOfSecretFile(text);
   // A package's code has the words of many settings, and none of the user's secrets.
   if (bundle) return secretsInText(bundle.ownText);
   if (inputs.composeFiles.has(path)) {

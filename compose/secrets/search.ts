@@ -36,7 +36,11 @@ const ASSIGNMENTS = [
 
 const DEFAULT = /\$\{(\w+):?-([^${}]+)\}/g;
 const URL_PASSWORD = /:\/\/[^\s:/@"']*:([^\s/"']+)@/g;
-const LOGIN = /(?:--user|ETCDCTL_USER|_AUTH)["']?(?:=|:? )["']?[\w.-]+:(?!\d+\b)([^\s"']+)/g;
+/** `NAME:PASSWORD`, but not the ids of a user and a group, nor a host and a port. */
+const LOGINS = [
+  /(?:--user|ETCDCTL_USER)["']?(?:=|:? )["']?(?!\d+:\d+\b)[\w.-]+:([^\s"']+)/g,
+  /_AUTH["']?(?:=|:? )["']?[\w.-]+:(?!\d{1,5}\b)([^\s"']+)/g,
+];
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?-----END [A-Z ]*PRIVATE KEY-----/g;
 const KEY_FILE =
   /\.(key|p12|pfx|jks|keystore|keytab)$|(^|\/)(id_(rsa|ecdsa|ed25519)|\.?(pgpass|netrc|htpasswd))$/i;
@@ -68,6 +72,11 @@ function isHarmless(value: string): boolean {
 export function isSecretFile(path: string, content: string): boolean {
   const isPassword = PASSWORD_FILE.test(path) && /^[^\0\n]+\n?$/.test(content);
   return KEY_FILE.test(path) || isPassword || content.search(PRIVATE_KEY) >= 0;
+}
+
+/** A secret file of one word holds a password, which a command may spell out too. */
+export function secretsOfSecretFile(text: string): Secret[] {
+  return /^\S+\s*$/.test(text) && !isHarmless(text.trim()) ? [['PASSWORD', text.trim()]] : [];
 }
 
 /** The secrets in a setting, such as a variable: its whole value, or parts of it. */
@@ -125,7 +134,7 @@ function secretsOfHeaders(headers: unknown, fill: (text: string) => string): Sec
 }
 
 function passwordsIn(text: string, name: string): Secret[] {
-  return [...text.matchAll(URL_PASSWORD), ...text.matchAll(LOGIN)].flatMap(([, password = '']) =>
-    isHarmless(password) ? [] : [[name, password] as const],
-  );
+  return [URL_PASSWORD, ...LOGINS]
+    .flatMap((pattern) => [...text.matchAll(pattern)])
+    .flatMap(([, password = '']) => (isHarmless(password) ? [] : [[name, password] as const]));
 }

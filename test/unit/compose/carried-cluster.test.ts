@@ -409,6 +409,22 @@ describe('secrets', () => {
     },
   );
 
+  test.for([
+    ['of digits', written('environment: { ETCDCTL_USER: "root:90210777" }')],
+    ['of digits in a flag', written('command: etcdctl --user root:90210777 get a')],
+    [
+      'that a file gives, and a job spells out',
+      {
+        ...written('volumes: [./password:/p]\ncommand: etcdctl user add root:90210777'),
+        password: '90210777\n',
+      },
+    ],
+  ])('a password %s stays out of the finding', async ([, files]) => {
+    const { text } = await save(folderWith(files));
+    expect(text).toContain('root:<secret:');
+    expect(text).not.toContain('90210777');
+  });
+
   test('one that a member repeats to our clients is masked', async () => {
     const { mask } = (await save(folderWith(written('environment: { DB_PASSWORD: hunter22 }')))).provenance;
     const error = 'wrong: hunter22';
