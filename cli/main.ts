@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { EnvironmentError, InputError, messageOf } from '../model/errors.ts';
-import { printable } from '../report/terminal.ts';
+import { printable } from '../report/printable.ts';
 import { createProgram } from './program.ts';
 
 /** Node and commander both exit with 1 on an error, which here would mean a finding. */

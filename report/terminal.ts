@@ -1,35 +1,22 @@
 import { pino, type Logger } from 'pino';
+import { printable, printableJson } from './printable.ts';
 import { describeEvent } from './text/describe.ts';
 import { ProgressLine, type Stream } from './text/progress-line.ts';
+import { lineOf } from './trace/lines.ts';
 import type { Event } from './events.ts';
 import { count, seconds } from '../model/words.ts';
 
 const REDRAW_MS = 1000;
 
-/** What can steer a terminal, or make it show text in another order. */
-const CONTROLS = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
-
-function hexOf(character: string, digits: number): string {
-  return character.charCodeAt(0).toString(16).padStart(digits, '0');
-}
-
-/** Nodes' output reaches the terminal inside findings and errors, and must not be able to steer it. */
-export function printable(text: string): string {
-  return text.replace(CONTROLS, (control) =>
-    control <= '\xff' ? `\\x${hexOf(control, 2)}` : `\\u${hexOf(control, 4)}`,
-  );
-}
-
-/** The same value as `JSON.stringify` gives, which itself escapes only the controls below the space. */
-export function printableJson(value: unknown): string {
-  return JSON.stringify(value).replace(CONTROLS, (control) => `\\u${hexOf(control, 4)}`);
-}
+/** A gRPC method's name is a type, so there may be any number. */
+const MOST_TYPES_SHOWN = 50;
 
 /** Results go to stdout, as text or JSON Lines. Logs and progress go to stderr, where a terminal gets one live line. */
 export class Terminal {
   readonly logger: Logger;
   readonly progress: ProgressLine;
   #campaign: { readonly began: number; rounds: number; findings: number; bestFitness: number } | undefined;
+  readonly #typesShown = new Set<string>();
   #redrawTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -70,7 +57,17 @@ export class Terminal {
       if (event.verdict === 'pass' && !this.isJson) return;
     }
     const isProgress = event.kind === 'round' || event.kind === 'trial';
-    this.print(event, () => describeEvent(event), isProgress ? this.stderr : this.stdout);
+    const describe = (): string[] => [...this.#sampleOf(event), ...describeEvent(event)];
+    this.print(event, describe, isProgress ? this.stderr : this.stdout);
+  }
+
+  /** The first message of each type is shown whole, so that people see what is decoded. */
+  #sampleOf(event: Event): string[] {
+    if (event.kind !== 'message') return [];
+    const type = `${event.message} ${event.type}`;
+    if (this.#typesShown.has(type) || this.#typesShown.size === MOST_TYPES_SHOWN) return [];
+    this.#typesShown.add(type);
+    return [lineOf(event)];
   }
 
   /** Prints the record with `--json`, and otherwise the lines that describe it. */

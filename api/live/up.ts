@@ -1,3 +1,4 @@
+import { quote } from 'shlex';
 import { watchCluster, type Watch, type WatchResult } from '../../campaign/round/up.ts';
 import { readYamlFile } from '../../compose/read-file.ts';
 import { aborted } from '../../model/abort.ts';
@@ -36,6 +37,7 @@ export async function keepUp(
       logger.info(`${service}:${port} is published on ${address}`);
     }
     logger.info(`tracing into ${out}${durationMs === undefined ? ' until Ctrl-C' : ''}`);
+    logger.info(`the first message of each type is shown; for all: conan-proxy trace ${quote(out)} --follow`);
     let control: LiveControl;
     const watch: Watch = {
       sequence: prepared.sequence,

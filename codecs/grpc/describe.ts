@@ -42,7 +42,7 @@ export function describe(type: string, given: MessageClass, names: FieldNames, s
       log?.isPlaced && messageClass !== 'heartbeat'
         ? appendFacts(index, logTerm, commit)
         : acceptance(reject),
-    fields: fieldsOf(scope),
+    fields: reject ? { ...fieldsOf(scope), reject } : fieldsOf(scope),
     neutral: isRaft ? { index: unsigned(index), commit: unsigned(commit), reject } : undefined,
   };
   const rewrite = (changes: Rewrite): void => {

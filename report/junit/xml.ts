@@ -1,7 +1,7 @@
 /** Test cases as JUnit XML, in the elements that CI services have in common. */
 import { create } from 'xmlbuilder2';
 import type { Verdict } from '../../model/records/finding.ts';
-import { printable } from '../terminal.ts';
+import { printable } from '../printable.ts';
 
 export interface TestCase {
   /** The kind of work, such as `replay`. */

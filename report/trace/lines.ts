@@ -1,5 +1,5 @@
 /** A trace as text for the terminal: one line a record. */
-import { printable } from '../terminal.ts';
+import { printable } from '../printable.ts';
 import { seconds } from '../../model/words.ts';
 import type { Folded } from './fold.ts';
 import { describeContent, endsOf, travels } from './words.ts';

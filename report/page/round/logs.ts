@@ -8,7 +8,7 @@ import { LOG_TIMES_FILE, LOG_TIMES_VERSION, rounded } from '../../../campaign/re
 import { versionSchema } from '../../../campaign/store/read-json.ts';
 import { unreadable } from '../../../compose/read-file.ts';
 import { getOrInsert } from '../../../model/maps.ts';
-import { printable } from '../../terminal.ts';
+import { printable } from '../../printable.ts';
 import type { Note, RoundPage } from '../data.ts';
 import { RecordWindow } from './record-window.ts';
 import { namesIn, readRecords } from '../saved.ts';
