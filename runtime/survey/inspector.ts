@@ -1,8 +1,8 @@
+import type { Logger } from 'pino';
 import type { Endpoint } from '../../model/cluster.ts';
 import type { Target } from '../../targets/target.ts';
 import { evaluating } from '../host/programs.ts';
 import type { Workspace } from '../host/workspace.ts';
-import type { Logger } from 'pino';
 
 /** How much of a failed service's output is shown. */
 export const LAST_LINES = 20;

@@ -24,13 +24,14 @@ export class Likeness {
 
   /** The instances that do not listen yet, but whose image and command suggest that they will join these members. */
   stillStarting(cluster: Recognition, candidates: Candidates): string[] {
-    const programs = [...cluster.members.keys()].flatMap((name) => this.#programsOf(name));
-    const namingProgram = this.instances
-      .filter(({ service }) =>
-        launchOf(service).words.some((word) => programs.includes(posix.basename(word))),
-      )
-      .map(({ name }) => name);
-    return [...possibleMembersOf(cluster, candidates), ...namingProgram].filter(
+    const commands = [...cluster.members.keys()].flatMap((member) =>
+      this.#programsOf(member).map((program) => [program, this.#sharedArgumentOf(member) ?? program]),
+    );
+    const withSameCommand = this.instances.flatMap(({ name, service }) => {
+      const words = launchOf(service).words.flatMap((word) => [word, posix.basename(word)]);
+      return commands.some((command) => command.every((word) => words.includes(word))) ? name : [];
+    });
+    return [...possibleMembersOf(cluster, candidates), ...withSameCommand].filter(
       (name) => !this.servers.has(name),
     );
   }
@@ -41,12 +42,14 @@ export class Likeness {
 
   #jobOf(name: string): unknown {
     const instance = this.instances.find((each) => each.name === name);
+    return [instance && imageOf(instance), this.#sharedArgumentOf(name)];
+  }
+
+  /** One that no other instance has may be no more than its name. */
+  #sharedArgumentOf(name: string): string | undefined {
     const argument = this.#firstArgumentOf(name);
-    // One that no other instance has may be no more than its name.
-    const isShared = [...this.servers.keys()].some(
-      (other) => other !== name && this.#firstArgumentOf(other) === argument,
-    );
-    return [instance && imageOf(instance), isShared ? argument : undefined];
+    const others = [...this.servers.keys()].filter((other) => other !== name);
+    return others.some((other) => this.#firstArgumentOf(other) === argument) ? argument : undefined;
   }
 
   /** A subcommand or a script. What follows a flag with no `=` may be its value. */

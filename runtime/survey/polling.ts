@@ -1,10 +1,11 @@
-/** When to look at the running services, when to listen to them, and when enough is known. */
+/** Looks at the running services until enough is known. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasNamed, isCluster, possibleMembersOf } from '../../deployment/detection/recognition.ts';
 import type { Candidates, Recognition } from '../../deployment/detection/recognition.ts';
 import { isAnchored } from '../../deployment/isolation.ts';
 import { recogniseProcesses } from './by-processes.ts';
 import { recogniseProtocol, type Proof, type Reading } from './by-protocol.ts';
+import { Captures } from './captures.ts';
 import { inspect, type ContainerState, type Inspector } from './inspector.ts';
 import { Likeness } from './likeness.ts';
 import { Traffic } from './traffic.ts';
@@ -14,16 +15,6 @@ const POLL_MS = 50;
 /** A start script may sleep or wait for its peers, and shows no change meanwhile. */
 const LONGEST_UNCHANGED_MS = 20_000;
 const LONGEST_SURVEY_MS = 120_000;
-
-/** Each capture is twice as long as the last, since a dialer may back off for ten seconds. */
-const FIRST_CAPTURE_MS = 400;
-const LONGEST_CAPTURE_MS = 12_000;
-
-/** With the usual timeouts, followers have dialled a silent leader by then. */
-const ELECTION_MS = 2000;
-
-/** Between captures, a cluster that was still forming can go on. */
-const CAPTURE_GAP_MS = 500;
 
 /** Members may gossip or join before their first election, so a weak proof must outlast that. */
 const DOUBT_MS: Readonly<Record<Proof, number>> = { protocol: 0, carrier: 2500, unread: 6000 };
@@ -36,9 +27,9 @@ export async function pollForMembers(
 ): Promise<Recognition[]> {
   const paths = new Set<string>();
   const traffic = new Traffic();
+  const captures = new Captures(inspector, traffic);
   const began = performance.now();
   let last = { view: '', since: began };
-  let capture = { durationMs: FIRST_CAPTURE_MS, notBefore: began };
   for (;;) {
     const { running, states } = await look(inspector, candidates, [...paths]);
     traffic.note(states);
@@ -59,13 +50,7 @@ export async function pollForMembers(
     if (known && isSteady && !possibleMembersOf(known, candidates).some(isStarting)) return found;
     if (reading && now - last.since >= doubtMsOf(reading, traffic, candidates, running)) return found;
 
-    const hasMoreToHear = reading && (!traffic.isAllHeard || isOpen(reading));
-    if (hasMoreToHear && traffic.routes.length > 0 && isSteady && now >= capture.notBefore) {
-      const durationMs = Math.max(capture.durationMs, reading.undialled.length > 0 ? ELECTION_MS : 0);
-      await traffic.capture(inspector, reading.undialled, durationMs);
-      const notBefore = performance.now() + CAPTURE_GAP_MS;
-      capture = { durationMs: Math.min(durationMs * 2, LONGEST_CAPTURE_MS), notBefore };
-    }
+    if (reading && isSteady) await captures.makeIfDue(reading);
     await sleep(POLL_MS, undefined, { signal });
   }
 }
@@ -83,11 +68,6 @@ async function look(
     running.flatMap((name, index) => (inspected[index] ? [[name, inspected[index]]] : [])),
   );
   return { running, states };
-}
-
-/** A port that is shared among protocols may yet carry one that we read. */
-function isOpen(reading: Reading): boolean {
-  return reading.proof === 'unread' || reading.undialled.length > 0;
 }
 
 /** For how long nothing may change before a reading is believed. */

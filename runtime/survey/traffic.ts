@@ -2,6 +2,9 @@
 import type { Endpoint } from '../../model/cluster.ts';
 import { captureHandshakes, portsOf, type ContainerState, type Inspector } from './inspector.ts';
 
+/** An idle connection is not dialled again when it breaks, so it may never be heard. */
+const MOST_TRIES = 2;
+
 /** From one instance to a port on which another listens. */
 export interface Route extends Endpoint {
   readonly dialer: string;
@@ -19,14 +22,17 @@ export class Traffic {
   readonly servers = new Map<string, ContainerState>();
   readonly openings: Opening[] = [];
   readonly #used = new Map<string, Route>();
+  readonly #tries = new Map<string, number>();
 
   /** Those on which a connection has been seen. */
   get routes(): Route[] {
     return [...this.#used.values()];
   }
 
-  get isAllHeard(): boolean {
-    return this.routes.every((route) => this.openings.some((opening) => keyOf(opening) === keyOf(route)));
+  /** Whether a connection has been seen that another capture may hear. */
+  get hasUnheard(): boolean {
+    const heard = new Set(this.openings.map(keyOf));
+    return [...this.#used.keys()].some((key) => !heard.has(key) && (this.#tries.get(key) ?? 0) < MOST_TRIES);
   }
 
   note(states: ReadonlyMap<string, ContainerState>): void {
@@ -42,6 +48,7 @@ export class Traffic {
     const routes = this.#possibleRoutes().filter(
       (route) => this.#used.has(keyOf(route)) || undialled.includes(route.listener),
     );
+    for (const key of routes.map(keyOf)) this.#tries.set(key, (this.#tries.get(key) ?? 0) + 1);
     const captures = [...new Set(routes.map(({ dialer }) => dialer))].map(async (name) => {
       const own = routes.filter(({ dialer }) => dialer === name);
       const endpoints = own.map(({ address, port }) => ({ address, port }));
