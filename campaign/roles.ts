@@ -43,6 +43,7 @@ export function explainNoLeader({ target: { codec } }: Cluster): string {
   if (visibilityOf(codec) === 'none') return `the ${codec.name} protocol has none`;
   return (
     `nothing tells which member leads: not the messages of the ${codec.name} codec, a client's status or the members' output. ` +
-    `Give the client a status, or put the line that a new leader prints in x-conan, as in "points: { leader: { log: 'became leader' } }"`
+    (codec.openCall ? 'Describe the messages under "grpc" in x-conan, give' : 'Give') +
+    ` the client a status, or put the line that a new leader prints in x-conan, as in "points: { leader: { log: 'became leader' } }"`
   );
 }

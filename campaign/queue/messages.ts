@@ -28,14 +28,16 @@ import { chooseWorkload } from '../workloads.ts';
 
 const PROTOCOL_VERSION = 3;
 
-/** Campaigns and workers share a queue only if they have the same cluster and plug-in. Paths are left out, as machines differ in those. */
+/** Campaigns and workers share a queue only if they have the same cluster, client and codec. Paths are left out, as machines differ in those. */
 export function queueNameOf({ target, members, timeouts, deployment }: Cluster): string {
   const services = members.map(({ name, proxiedPort, service }) => {
     const environment = Object.entries(service.environment).sort();
     return [name, proxiedPort, service.image, service.entrypoint, service.command, environment];
   });
   const plugin = deployment.plugin?.text.replaceAll('\r\n', '\n');
-  const digest = hash('sha256', JSON.stringify([PROTOCOL_VERSION, target.name, timeouts, services, plugin]));
+  const grpc = { ...deployment.grpc, files: deployment.grpc?.files.map(({ text }) => text) };
+  const system = [target.name, target.codec.name, deployment.settings.http, grpc, plugin];
+  const digest = hash('sha256', JSON.stringify([PROTOCOL_VERSION, system, timeouts, services]));
   return `conan-proxy-${digest.slice(0, 12)}`;
 }
 

@@ -1,5 +1,5 @@
 # Lay this over cluster.yml to test the store, on its TCP transport, through a plug-in.
-x-conan: !override
+x-conan:
   plugin: ./plugin.mjs
   points:
     # The store reports these with the Go client.

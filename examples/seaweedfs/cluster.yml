@@ -14,7 +14,19 @@ x-weed: &weed
   entrypoint: weed
 
 services:
-  m1: { <<: *weed, command: 'master -ip=m1 -mdir=/data -raftHashicorp -electionTimeout=1s -peers=m1:9333,m2:9333,m3:9333' }
-  m2: { <<: *weed, command: 'master -ip=m2 -mdir=/data -raftHashicorp -electionTimeout=1s -peers=m1:9333,m2:9333,m3:9333' }
-  m3: { <<: *weed, command: 'master -ip=m3 -mdir=/data -raftHashicorp -electionTimeout=1s -peers=m1:9333,m2:9333,m3:9333' }
+  m1:
+    {
+      <<: *weed,
+      command: 'master -ip=m1 -mdir=/data -raftHashicorp -electionTimeout=1s -peers=m1:9333,m2:9333,m3:9333',
+    }
+  m2:
+    {
+      <<: *weed,
+      command: 'master -ip=m2 -mdir=/data -raftHashicorp -electionTimeout=1s -peers=m1:9333,m2:9333,m3:9333',
+    }
+  m3:
+    {
+      <<: *weed,
+      command: 'master -ip=m3 -mdir=/data -raftHashicorp -electionTimeout=1s -peers=m1:9333,m2:9333,m3:9333',
+    }
   volumes: { <<: *weed, command: 'volume -ip=volumes -dir=/tmp -max=10000 -master=m1:9333,m2:9333,m3:9333' }

@@ -20,7 +20,10 @@ export function byName(a: string, b: string): number {
 export function unknownName(what: string, typed: string, known: readonly string[]): string {
   const problem = `unknown ${what} "${typed}"`;
   if (known.length === 0) return problem;
-  const nearest = closest(typed.toLowerCase(), known);
+  // Two swapped letters count as two edits, and are the likelier slip.
+  const lettersOf = (name: string): string => [...name.toLowerCase()].sort().join('');
+  const nearest =
+    known.find((name) => lettersOf(name) === lettersOf(typed)) ?? closest(typed.toLowerCase(), known);
   const isNear = distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, typed.length / 2);
   if (isNear || known.length > MOST_NAMES_LISTED) return `${problem}; did you mean "${nearest}"?`;
   return `${problem}; expected one of ${known.join(', ')}`;

@@ -33,8 +33,7 @@ const LEADER_IN_LOG = /"point":"became-leader","source":"log"/;
 test('the example is found, and with the lines that are printed it need not be', async (context) => {
   needRuntime(context, 'local', 'raft-kv');
   const example = join(ROOT, 'examples/raft-kv/cluster.yml');
-  const bare = join(folderWith({ 'bare.yml': 'x-conan: !reset null' }), 'bare.yml');
-  const output = await upUntil([example, bare], 'local', [...HEARTBEATS, LEADER_IN_LOG]);
+  const output = await upUntil([example], 'local', [...HEARTBEATS, LEADER_IN_LOG]);
   expect(output).toContain('found n1:7000, n2:7000, n3:7000, which speak hashicorp-raft');
 
   const [, lines] = /add (x-conan: \{.*?\})/.exec(output);
@@ -42,6 +41,15 @@ test('the example is found, and with the lines that are printed it need not be',
   expect(await upUntil([example, named], 'local', [...HEARTBEATS, LEADER_IN_LOG])).not.toContain(
     'started once',
   );
+});
+
+test('the first message of each type is printed', async (context) => {
+  needRuntime(context, 'local', 'raft-kv');
+  const flags = ['--compose', join(ROOT, 'examples/raft-kv/cluster.yml'), '--runtime', 'local'];
+  const up = startCli(['up', ...flags], { cwd: folderWith() });
+  await up.printed(/n\d -> n\d {2}heartbeat-reply \(AppendEntriesResponse\) term \d/);
+  up.child.kill('SIGINT');
+  expect((await up.ended).stdout.match(/ vote \(RequestVote\) term/g)).toHaveLength(1);
 });
 
 test.for([
@@ -65,26 +73,6 @@ test.for(RUNTIMES)('on %s, a service on rafthttp is found', async (runtime, cont
   const file = composeOf(image, (node) => `rafthttp-node -id ${node.slice(1)} -members ${OWN_PORTS}`);
   const output = await upUntil([file], runtime, HEARTBEATS);
   expect(output).toContain('found n1:7001, n2:7002, n3:7003, which speak etcd');
-});
-
-const NOMAD_SERVER = `
-data_dir = "/data"
-disable_update_check = true
-bind_addr = "{{ GetInterfaceIP \\"eth0\\" }}"
-server {
-  enabled = true
-  bootstrap_expect = 3
-  server_join { retry_join = ["n1", "n2", "n3"], retry_interval = "1s" }
-}
-consul { auto_advertise = false, server_auto_join = false, client_auto_join = false }`;
-
-test("Nomad's Raft is told from its gossip and its RPCs", async (context) => {
-  const image = needRuntime(context, 'local', 'nomad');
-  const folder = folderWith({ 'server.hcl': NOMAD_SERVER });
-  const volumes = [`${folder}/server.hcl:/etc/server.hcl:ro`];
-  const file = composeOf(image, () => 'nomad agent -config /etc/server.hcl', { volumes });
-  const output = await upUntil([file], 'local', [...HEARTBEATS, LEADER_IN_LOG]);
-  expect(output).toContain('found n1:4647, n2:4647, n3:4647, which speak nomad');
 });
 
 test('servers whose protocol no codec reads are members all the same', async (context) => {

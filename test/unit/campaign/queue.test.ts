@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { queueNameOf, readAnswer, writeAnswer } from '../../../campaign/queue/messages.ts';
 import { sumOfBases } from '../../../model/records/basis.ts';
 import { folderWith } from '../../support/files.ts';
+import { etcd } from '../../../targets/etcd/index.ts';
 
 test("a worker's result reaches the campaign whole", async () => {
   const result = {
@@ -23,9 +24,18 @@ test("a worker's result reaches the campaign whole", async () => {
   expect(await readAnswer(JSON.parse(sent), folderWith())).toEqual(played);
 });
 
+const queueOf = (deployment) =>
+  queueNameOf({ target: etcd, members: [], deployment: { settings: {}, ...deployment } });
+
 test("a worker with another plug-in's checks is on another queue, wherever its file lies", () => {
-  const nameWith = (path, text) =>
-    queueNameOf({ target: { name: 'etcd' }, members: [], deployment: { plugin: { path, text } } });
+  const nameWith = (path, text) => queueOf({ plugin: { path, text } });
   expect(nameWith('a.mjs', 'one\n')).toBe(nameWith('/b/c.mjs', 'one\r\n'));
   expect(nameWith('a.mjs', 'one\n')).not.toBe(nameWith('a.mjs', 'other\n'));
+});
+
+test('so is one with other http or grpc lines', () => {
+  const nameWith = (path, text) => queueOf({ grpc: { files: [{ path, text }] } });
+  expect(nameWith('a.proto', 'one')).toBe(nameWith('/b/c.proto', 'one'));
+  expect(nameWith('a.proto', 'one')).not.toBe(nameWith('a.proto', 'other'));
+  expect(queueOf({ settings: { http: { refused: [503] } } })).not.toBe(queueOf({}));
 });

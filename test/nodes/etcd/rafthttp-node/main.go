@@ -1,4 +1,4 @@
-// Command rafthttp-node is a service that is not etcd, but uses etcd's Raft library and its rafthttp transport.
+// Command rafthttp-node is a service that is not etcd, but uses etcd's Raft library over its rafthttp transport, or gRPC.
 // It keeps its log in memory, and only elects leaders.
 package main
 
@@ -29,6 +29,7 @@ func (receiver) IsIDRemoved(uint64) bool                                { return
 func main() {
 	id := flag.Uint64("id", 1, "this member's place in -members, from 1")
 	members := flag.String("members", "", "HOST:PORT for every member, with commas between")
+	overGrpc := flag.Bool("grpc", false, "use gRPC in place of rafthttp")
 	flag.Parse()
 
 	addresses := strings.Split(*members, ",")
@@ -39,6 +40,11 @@ func main() {
 	storage := raft.NewMemoryStorage()
 	config := &raft.Config{ID: *id, ElectionTick: 10, HeartbeatTick: 1, Storage: storage, MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 16}
 	node := raft.StartNode(config, founders)
+	_, port, _ := strings.Cut(addresses[*id-1], ":")
+	if *overGrpc {
+		runOverGrpc(node, storage, addresses, port)
+		return
+	}
 
 	transport := &rafthttp.Transport{
 		Logger:      zap.NewNop(),
@@ -54,12 +60,11 @@ func main() {
 			transport.AddPeer(types.ID(founder.ID), []string{"http://" + addresses[index]})
 		}
 	}
-	go drive(node, storage, transport)
-	_, port, _ := strings.Cut(addresses[*id-1], ":")
+	go drive(node, storage, transport.Send)
 	must(http.ListenAndServe(":"+port, transport.Handler()))
 }
 
-func drive(node raft.Node, storage *raft.MemoryStorage, transport *rafthttp.Transport) {
+func drive(node raft.Node, storage *raft.MemoryStorage, send func([]*raftpb.Message)) {
 	ticks := time.Tick(tick)
 	for {
 		select {
@@ -67,7 +72,7 @@ func drive(node raft.Node, storage *raft.MemoryStorage, transport *rafthttp.Tran
 			node.Tick()
 		case ready := <-node.Ready():
 			must(storage.Append(ready.Entries))
-			transport.Send(ready.Messages)
+			send(ready.Messages)
 			node.Advance()
 		}
 	}
