@@ -3,7 +3,8 @@ import type { Carriers, LogEntry, Message, MessageClass, RaftFacts } from '../..
 import { MESSAGE_CLASSES } from '../../model/message.ts';
 import type { Rewrite } from '../codec.ts';
 import type { Part } from './framing.ts';
-import { fieldsOf, messageTypeOf, numberAt, placeOf, textAt, writeAt } from './places.ts';
+import { bytesAt, fieldsOf, groupIn, isTrueAt, messageTypeOf, numberAt, placeOf, textAt } from './places.ts';
+import { writeFlagAt, writeNumberAt } from './places.ts';
 import type { FieldNames, Place, Scope, Values } from './places.ts';
 
 const RAFT_CLASSES = MESSAGE_CLASSES.filter((each) => each !== 'other');
@@ -19,13 +20,13 @@ const NO_DATA = new Uint8Array();
 
 export function describe(type: string, given: MessageClass, names: FieldNames, scope: Scope): Part {
   const isReply = given.endsWith('-reply');
-  const [term, index, logTerm, commit, group, list] = (
-    ['term', 'index', 'log-term', 'commit', 'group', 'entries'] as const
+  const [term, index, logTerm, commit, list] = (
+    ['term', 'index', 'log-term', 'commit', 'entries'] as const
   ).map((meaning) => placeOf(meaning, names, scope));
   const [accepted, rejected] = (['accepted', 'rejected'] as const).map((meaning) =>
     isReply ? placeOf(meaning, names, scope) : undefined,
   );
-  const reject = accepted ? textAt(accepted) !== 'true' : rejected && textAt(rejected) === 'true';
+  const reject = accepted ? !isTrueAt(accepted) : rejected && isTrueAt(rejected);
   const log = given.endsWith('append') && list ? logOf(list, index, names) : undefined;
   const messageClass = classOf(given, term, log?.entries.length, [index, logTerm, commit]);
   const isRaft = messageClass !== 'other';
@@ -33,7 +34,7 @@ export function describe(type: string, given: MessageClass, names: FieldNames, s
     class: messageClass,
     type,
     term: isRaft ? unsigned(term) : undefined,
-    group: group ? textAt(group) : 'raft',
+    group: groupIn(names, scope),
     sender: '',
     receiver: '',
     rejected: reject ?? false,
@@ -46,11 +47,11 @@ export function describe(type: string, given: MessageClass, names: FieldNames, s
     neutral: isRaft ? { index: unsigned(index), commit: unsigned(commit), reject } : undefined,
   };
   const rewrite = (changes: Rewrite): void => {
-    if (term && changes.term !== undefined) writeAt(term, changes.term);
-    if (index && changes.index !== undefined) writeAt(index, changes.index);
-    if (commit && changes.commit !== undefined) writeAt(commit, changes.commit);
-    if (accepted && changes.reject !== undefined) writeAt(accepted, !changes.reject);
-    if (rejected && changes.reject !== undefined) writeAt(rejected, changes.reject);
+    if (term && changes.term !== undefined) writeNumberAt(term, changes.term);
+    if (index && changes.index !== undefined) writeNumberAt(index, changes.index);
+    if (commit && changes.commit !== undefined) writeNumberAt(commit, changes.commit);
+    if (accepted && changes.reject !== undefined) writeFlagAt(accepted, !changes.reject);
+    if (rejected && changes.reject !== undefined) writeFlagAt(rejected, changes.reject);
   };
   return { message, rewrite, mayRefuseByTerm: !accepted };
 }
@@ -111,8 +112,4 @@ function logOf(
     return { index: index ?? 0n, term: term ?? 0n, data: data ? bytesAt(data) : NO_DATA };
   });
   return { entries, isPlaced };
-}
-
-function bytesAt({ field, values }: Place): Uint8Array {
-  return Buffer.from((values[field.name] as string | Uint8Array | null) ?? '');
 }

@@ -1,5 +1,6 @@
 /** The `grpc` settings, tied to the definitions that they name. What names nothing is refused here. */
 import protobuf from 'protobufjs';
+import { getOrInsert } from '../../model/maps.ts';
 import type { MessageClass } from '../../model/message.ts';
 import { unknownName } from '../../model/parsing/names.ts';
 import { KINDS, pathIn, textAt, type Decoded, type FieldNames } from './places.ts';
@@ -11,6 +12,32 @@ interface Known {
   readonly class: MessageClass;
 }
 
+/** What a key of `messages` can name: a message, or a value by which one tells what it is. */
+interface Subject {
+  readonly fullName: string;
+  readonly owner: protobuf.Type | protobuf.Enum | protobuf.Field;
+  readonly value?: string;
+}
+
+function subjectsIn({ types, enums }: Definitions): Subject[] {
+  const flags = types.flatMap(({ fieldsArray }) => fieldsArray).filter(KINDS.accepted.fits);
+  return [
+    ...types.map((owner) => ({ fullName: owner.fullName, owner })),
+    ...flags.map((owner) => ({ fullName: owner.fullName, owner, value: 'true' })),
+    ...enums.flatMap((owner) =>
+      Object.entries(owner.values).map(([name, number]) => ({
+        fullName: `${owner.fullName}.${name}`,
+        owner,
+        value: String(number),
+      })),
+    ),
+  ];
+}
+
+function lastPartOf(name: string): string {
+  return name.slice(name.lastIndexOf('.') + 1);
+}
+
 /** Without a term, these would tell nothing of who leads. */
 const NEED_TERMS: readonly MessageClass[] = ['append', 'empty-append', 'heartbeat', 'vote'];
 
@@ -19,7 +46,7 @@ export class Meanings {
   readonly fields: FieldNames;
   readonly raftpbFields = new Set<protobuf.Field>();
   readonly typeNames: string[] = [];
-  readonly #byType = new Map<protobuf.Type, Known>();
+  readonly #byType = new Map<unknown, Known>();
   readonly #byValue = new Map<unknown, Map<string, Known>>();
   readonly #raftpbTypes: string[] = [];
   readonly #paired: readonly string[];
@@ -45,11 +72,11 @@ export class Meanings {
     }
   }
 
-  /** By its type, or by the value of an enum in it. */
+  /** By the value of an enum or a bool in it, or else by its type. */
   of({ type, values }: Decoded): Known | undefined {
     const byValue = (field: protobuf.Field): Known | undefined =>
-      this.#byValue.get(field.resolvedType)?.get(textAt({ field, values }));
-    return this.#byType.get(type) ?? type.fieldsArray.map(byValue).find(Boolean);
+      this.#byValue.get(field.resolvedType ?? field)?.get(textAt({ field, values }));
+    return type.fieldsArray.map(byValue).find(Boolean) ?? this.#byType.get(type);
   }
 
   isRaftpb(typeName: string, user: protobuf.ReflectionObject): boolean {
@@ -96,45 +123,29 @@ export class Meanings {
   }
 
   #add(typed: string, messageClass: MessageClass): void {
-    const { types, enums } = this.definitions;
-    const values = enums.flatMap((owner) =>
-      Object.entries(owner.values).map(([name, number]) => ({ owner, name, number })),
-    );
-    const type = types.filter(({ fullName }) => isCalled(fullName, typed));
-    const value = values.filter(({ owner, name }) => isCalled(`${owner.fullName}.${name}`, typed));
     const fail = (cause: string): Error => new GrpcSettingError(['messages', typed], cause);
-    const fullNames = [
-      ...type.map(({ fullName }) => fullName),
-      ...value.map(({ owner }) => `${owner.fullName}.${typed}`),
-    ];
-    if (fullNames.length === 0) {
-      throw fail(
-        unknownName(
-          'message',
-          typed,
-          [...types, ...values].map(({ name }) => name),
-        ) + this.#hint,
-      );
-    }
-    if (fullNames.length > 1) {
-      throw fail(`this could be ${fullNames.map((name) => name.slice(1)).join(' or ')}`);
-    }
+    const all = subjectsIn(this.definitions);
+    const matching = all.filter(({ fullName }) => isCalled(fullName, typed));
+    const [subject] = matching;
+    const fullNames = (subjects: readonly Subject[]): string[] =>
+      subjects.map(({ fullName }) => fullName.slice(1));
+    if (!subject) throw fail(unknownName('message', typed, fullNames(all).map(lastPartOf)) + this.#hint);
+    if (matching.length > 1) throw fail(`this could be ${fullNames(matching).join(' or ')}`);
 
-    const known = { name: typed.replace(/.*\./, ''), class: messageClass };
+    const { owner, value } = subject;
+    const known = { name: lastPartOf(typed), class: messageClass };
     this.typeNames.push(known.name);
-    for (const each of type) this.#byType.set(each, known);
-    for (const { owner, number } of value) {
-      this.#byValue.set(owner, new Map(this.#byValue.get(owner)).set(String(number), known));
-    }
-    const holders = this.#holdersOf([...type, ...value.map(({ owner }) => owner)]);
+    if (value === undefined) this.#byType.set(owner, known);
+    else getOrInsert(this.#byValue, owner, () => new Map<string, Known>()).set(value, known);
+    const holders = this.#holdersOf(owner instanceof protobuf.Field ? owner.parent : owner);
     if (NEED_TERMS.includes(messageClass) && !holders.some((holder) => this.#has(holder, 'term'))) {
       throw fail(`it has no number called ${this.fields.term?.join(' or ')}: name its term under "fields"`);
     }
   }
 
-  /** Those of the definitions that are messages, and all that enclose any. */
-  #holdersOf(definitions: readonly (protobuf.Type | protobuf.Enum)[]): protobuf.Type[] {
-    const found = new Set<unknown>(definitions);
+  /** The definition, if it is a message, and all that enclose it. */
+  #holdersOf(definition: unknown): protobuf.Type[] {
+    const found = new Set([definition]);
     for (const inner of found) {
       const holds = ({ fieldsArray }: protobuf.Type): boolean =>
         fieldsArray.some(({ resolvedType }) => resolvedType === inner);
@@ -149,7 +160,7 @@ export class Meanings {
     if (unknown === undefined) return;
     const { what, fits } = KINDS[meaning];
     const all = types.flatMap(({ fieldsArray }) => fieldsArray);
-    const cause = all.some(({ name }) => name === unknown)
+    const cause = all.some(({ name }) => name === unknown.replace(/=.*/, ''))
       ? `the field ${unknown} is not ${what}`
       : unknownName('field', unknown, [...new Set(all.filter(fits).map(({ name }) => name))]) + this.#hint;
     throw new GrpcSettingError(['fields', meaning], cause);

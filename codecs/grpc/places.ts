@@ -16,6 +16,8 @@ export type Scope = readonly Decoded[];
 export interface Place {
   readonly field: protobuf.Field;
   readonly values: Values;
+  /** For an enum that serves as a bool, as in `result=SUCCESS`: the value that means true. */
+  readonly truth?: string;
 }
 
 export type FieldNames = NonNullable<GrpcSettings['fields']>;
@@ -29,7 +31,7 @@ const isOf =
     types.includes(type) && !repeated && !map;
 
 const NUMBER = { what: 'a whole number', fits: isWhole };
-const FLAG = { what: 'a bool', fits: isOf('bool') };
+const FLAG = { what: "a bool; name an enum's value as FIELD=VALUE", fits: isOf('bool') };
 
 export const KINDS: Readonly<Record<Meaning, { what: string; fits: (field: protobuf.Field) => boolean }>> = {
   term: NUMBER,
@@ -40,18 +42,29 @@ export const KINDS: Readonly<Record<Meaning, { what: string; fits: (field: proto
   data: { what: 'bytes or a string', fits: isOf('bytes', 'string') },
   accepted: FLAG,
   rejected: FLAG,
-  group: { what: 'a whole number or a string', fits: (field) => isWhole(field) || isOf('string')(field) },
+  group: {
+    what: 'a whole number, a string or bytes',
+    fits: (field) => isWhole(field) || isOf('string', 'bytes')(field),
+  },
 };
 
 /** The fields along a name such as `header.term`, if the type has them and the last can have that meaning. */
 export function pathIn(type: protobuf.Type, name: string, meaning: Meaning): protobuf.Field[] | undefined {
-  const [first = '', ...rest] = name.split('.');
+  const [step = '', ...rest] = name.split('.');
+  const [first = '', truth] = step.split('=');
   const field = Object.hasOwn(type.fields, first) ? type.fields[first] : undefined;
   if (!field) return undefined;
+  if (truth !== undefined)
+    return KINDS[meaning] === FLAG && Object.hasOwn(valuesOf(field), truth) ? [field] : undefined;
   if (rest.length === 0) return KINDS[meaning].fits(field) ? [field] : undefined;
   const inner = field.repeated ? undefined : messageTypeOf(field);
   const path = inner && pathIn(inner, rest.join('.'), meaning);
   return path && [field, ...path];
+}
+
+/** An enum's numbers by name. None for another field. */
+function valuesOf({ resolvedType }: protobuf.Field): Readonly<Record<string, number>> {
+  return resolvedType instanceof protobuf.Enum ? resolvedType.values : {};
 }
 
 export function messageTypeOf({ resolvedType, map }: protobuf.Field): protobuf.Type | undefined {
@@ -67,7 +80,7 @@ export function placeOf(meaning: Meaning, names: FieldNames, scope: Scope): Plac
         (holder, step) => holder?.[step.name] as Values | null,
         outermost,
       );
-      if (field && values) return { field, values };
+      if (field && values) return { field, values, truth: name.split('=')[1] };
     }
   }
   return undefined;
@@ -80,13 +93,37 @@ export function textAt({ field, values }: Place): string {
   return ((values[field.name] as Scalar) ?? (field.typeDefault as Scalar) ?? '').toString();
 }
 
+export function isTrueAt(place: Place): boolean {
+  return textAt(place) === String(place.truth === undefined || valuesOf(place.field)[place.truth]);
+}
+
+export function bytesAt({ field, values }: Place): Buffer {
+  return Buffer.from((values[field.name] as string | Uint8Array | null) ?? '');
+}
+
+/** For a message that names none. */
+export const ONLY_GROUP = 'raft';
+
+export function groupIn(names: FieldNames, scope: Scope): string {
+  const place = placeOf('group', names, scope);
+  if (!place) return ONLY_GROUP;
+  return place.field.type === 'bytes' ? bytesAt(place).toString('hex') : textAt(place);
+}
+
 export function numberAt(place: Place): bigint {
   return BigInt(textAt(place));
 }
 
+/** An enum is made false with the first of its other values. */
+export function writeFlagAt(place: Place, flag: boolean): void {
+  const { field, values, truth } = place;
+  if (isTrueAt(place) === flag) return;
+  const [, number] = Object.entries(valuesOf(field)).find(([name]) => (name === truth) === flag) ?? [];
+  values[field.name] = number ?? flag;
+}
+
 /** A number wraps around to fit its field. */
-export function writeAt({ field, values }: Place, value: bigint | boolean): void {
-  if (typeof value === 'boolean') return void (values[field.name] = value);
+export function writeNumberAt({ field, values }: Place, value: bigint): void {
   const bits = field.long ? 64 : 32;
   const fitted = /^(uint|fixed)/.test(field.type) ? BigInt.asUintN(bits, value) : BigInt.asIntN(bits, value);
   values[field.name] = field.long ? String(fitted) : Number(fitted);

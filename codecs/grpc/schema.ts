@@ -5,7 +5,7 @@ import { plainMessage, type Side } from '../codec.ts';
 import { describe } from './describe.ts';
 import type { Part, Payload } from './framing.ts';
 import { Meanings } from './meanings.ts';
-import { fieldsOf, isTraced, messageTypeOf, placeOf, textAt, type Scope, type Values } from './places.ts';
+import { fieldsOf, groupIn, isTraced, messageTypeOf, type Scope, type Values } from './places.ts';
 import { typeNamed } from './proto-files.ts';
 import { raftpbPart } from './raftpb.ts';
 import type { GrpcDescription } from './settings.ts';
@@ -79,9 +79,9 @@ export class Schema {
       if (!Object.hasOwn(values, field.name)) return [];
       const items = field.repeated ? (values[field.name] as unknown[]) : [values[field.name]];
       if (this.#meanings.raftpbFields.has(field)) {
-        const group = placeOf('group', this.#meanings.fields, scope);
+        const group = groupIn(this.#meanings.fields, scope);
         return (items as Buffer[]).map((bytes, place) =>
-          raftpbPart(bytes, group ? textAt(group) : 'raft', (other) =>
+          raftpbPart(bytes, group, (other) =>
             field.repeated ? (items[place] = other) : (values[field.name] = other),
           ),
         );

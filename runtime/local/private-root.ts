@@ -1,5 +1,5 @@
 /** A service's own root folder, with the machine's programs mounted into it read-only by bubblewrap. */
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Instance, Mount } from '../../deployment/service.ts';
 import { requireProgram, searchPath } from '../host/programs.ts';
@@ -55,7 +55,11 @@ function programFolders(program: string): string[] {
   const extra = [...searchPath(), ...linked]
     .filter((folder) => folder !== '/' && !isInSystemFolder(folder))
     .flatMap((folder) => (basename(folder) === 'bin' ? [folder, join(dirname(folder), 'lib')] : [folder]));
-  return [...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS, ...new Set(extra)].filter((path) => existsSync(path));
+  // Distributions link a JVM's own settings from /usr into /etc.
+  const java = readdirSync('/etc').flatMap((name) => (/^java\b/.test(name) ? `/etc/${name}` : []));
+  return [...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS, ...java, ...new Set(extra)].filter((path) =>
+    existsSync(path),
+  );
 }
 
 function mountArguments({ type, source, target, isReadOnly }: Mount, data: SharedPath): string[] {

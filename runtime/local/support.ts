@@ -10,6 +10,8 @@ import { isInSystemFolder } from './private-root.ts';
 
 const NEW_SYSTEM_PATH = "a new path inside this machine's read-only program folders";
 
+const OR_TAKE_IT_OUT = 'or take it out in an override file with "!reset null"';
+
 function isNewSystemPath(path = '/'): boolean {
   return isInSystemFolder(path) && !existsSync(path);
 }
@@ -25,7 +27,7 @@ export function checkSupported(cluster: Omit<Cluster, 'timeouts'>): void {
   }
   for (const { unmodelled, extraHosts, workingFolder, mounts, error } of deployment.services) {
     const [setting] = unmodelled;
-    if (setting) throw setting.error(cannotHonour(setting.text));
+    if (setting) throw setting.error(`${cannotHonour(setting.text)}, ${OR_TAKE_IT_OUT}`);
     if (extraHosts.some(({ host, address }) => !/^[\w.-]+$/.test(host) || !/^[\d.]+$/.test(address))) {
       throw error(cannotHonour('an extra host without an IPv4 address'), 'extraHosts');
     }

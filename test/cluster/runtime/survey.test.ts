@@ -92,3 +92,14 @@ test.for(RUNTIMES)('on %s, services that fail at once are quoted', async (runtim
   });
   expect([status, stderr]).toEqual([3, expect.stringMatching(/no cluster formed.*\n {2}n\d: .*not "typo"/)]);
 });
+
+test("on local, a JVM finds its distribution's settings", async (context) => {
+  const image = needRuntime(context, 'local', 'java');
+  // Making a random id reads java.security. The exit status then has the output quoted.
+  const source =
+    'class Id { public static void main(String[] a) { System.out.println("id " + java.util.UUID.randomUUID().version()); System.exit(9); } }';
+  const volumes = [`${folderWith({ 'Id.java': source })}:/app:ro`];
+  const file = composeOf(image, () => 'java -XX:TieredStopAtLevel=1 /app/Id.java', { volumes });
+  const { stderr } = await cli(['up', '--compose', file, '--runtime', 'local'], { cwd: folderWith() });
+  expect(stderr).toMatch(/n\d: id 4/);
+});

@@ -161,6 +161,40 @@ describe('with a schema', () => {
     );
   });
 
+  test('a bool may tell a pre-vote, an enum a refusal, and bytes a group', () => {
+    const text = `syntax = "proto3";
+      message Ask { uint64 term = 1; bool trial = 2; bytes shard = 3; }
+      message Told { enum Result { FINE = 0; STALE = 1; BUSY = 2; } uint64 term = 1; Result result = 2; }
+      service Peers { rpc Vote(Ask) returns (Told); }`;
+    const codec = grpcCodecOf({
+      files: [{ path: 'a.proto', text }],
+      messages: { Ask: 'vote', trial: 'pre-vote' },
+      fields: { accepted: ['result=FINE'], group: ['shard'] },
+    });
+    const exchange = (trial, result) => {
+      const call = callOf(codec, 'Vote', 'Peers');
+      return [...call.ask(numbered(4, trial, Buffer.of(0xff))), ...call.answer(numbered(4, result))];
+    };
+    expect(exchange(1, 2).map(({ message }) => message)).toMatchObject([
+      { class: 'pre-vote', group: 'ff' },
+      { class: 'pre-vote-reply', rejected: true },
+    ]);
+    const [asked, told] = exchange(0, 0);
+    expect([asked.message.class, told.message.class, told.message.rejected]).toEqual([
+      'vote',
+      'vote-reply',
+      false,
+    ]);
+    expect(forwarded([told], { reject: true })).toEqual(framed(numbered(4, 1)));
+  });
+
+  test('a reply is of the group that its request names', () => {
+    const codec = described({ fields: { term: PARLIAMENT.fields.term, group: ['after_sitting'] } });
+    const call = callOf(codec, 'Debate');
+    call.ask(encode('Minutes', append));
+    expect(call.answer(encode('Answer', { heading: { sitting: 3 } }))[0].message.group).toBe('2');
+  });
+
   test('a second request on a unary call ends it', () => {
     const call = callOf(described(), 'Canvass');
     call.ask(encode('Ballot', {}));
