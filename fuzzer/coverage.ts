@@ -100,11 +100,13 @@ class Tracker {
     this.#count(record, ms);
   }
 
-  #count({ from, to, message }: MessageRecord, ms: number): void {
+  #count({ from, to, message, inOrder }: MessageRecord, ms: number): void {
     const [isFromLeader, isToLeader] = [from, to].map((node) => this.#viewOf(node).role === 'leader');
     if (isFromLeader === isToLeader || OCCASIONAL.test(message)) return;
-    const flow = { from: isFromLeader ? 'leader' : 'follower', message, count: 0 } as const;
-    getOrInsert(this.#flows, `${flow.from} ${message}`, () => flow).count++;
+    const flow = { from: isFromLeader ? 'leader' : 'follower', message, count: 0, inOrder } as const;
+    const counted = getOrInsert(this.#flows, `${flow.from} ${message}`, () => flow);
+    counted.count++;
+    counted.inOrder &&= inOrder;
     this.#firstMs ??= ms;
     this.#lastMs = ms;
   }

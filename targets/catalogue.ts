@@ -17,19 +17,25 @@ export interface Catalogue {
 
 export async function openCatalogue(plugin?: PluginSource, grpc?: GrpcDescription): Promise<Catalogue> {
   const supplied: Partial<LoadedPlugin> = plugin ? await loadPlugin(plugin) : {};
-  const { codec, workloads } = supplied;
+  const { workloads } = supplied;
+  // A plug-in may name the toolkit's gRPC codec, which knows nothing of x-conan.
+  const ownGrpc = grpcCodecOf(grpc);
+  const described = (codec: Codec): Codec => (codec === grpcCodec ? ownGrpc : codec);
+  const codec = supplied.codec && described(supplied.codec);
   const faults = Object.entries(supplied.faults ?? {}).map(([kind, fault]) => adoptFault(kind, fault));
   const extended = (system: Target): Target => ({
     ...system,
+    codec: described(system.codec),
     // A system with no workload has no client either.
     workloads: Object.keys(system.workloads).length > 0 ? { ...system.workloads, ...workloads } : {},
     faults: [...(system.faults ?? []), ...faults],
   });
   const target = supplied.target && extended(supplied.target);
-  const builtIn = CODECS.map((each) => (each === grpcCodec ? grpcCodecOf(grpc) : each));
   return {
     targets: [...(target ? [target] : []), ...TARGETS.map(extended)],
-    codecs: [...new Set([codec, target?.codec, ...builtIn])].filter((each) => each !== undefined),
+    codecs: [...new Set([codec, target?.codec, ...CODECS.map(described)])].filter(
+      (each) => each !== undefined,
+    ),
     supplied: { target, codec, workloads },
   };
 }

@@ -38,9 +38,25 @@ export function expand(
     if (!motif) return undefined;
     sequence.push(...motif(chooser), ...(position === choosers.length - 1 ? releasesOf(chooser) : []));
   }
-  const isAllowed = sequence.every((step) => step.inject.every((fault) => allows(generator, fault, step)));
+  const isAllowed = sequence.every((step) =>
+    step.inject.every((fault) => allows(generator, fault, step) && canFire(context, generator, fault, step)),
+  );
   if (!isAllowed || !isWellFormed(sequence, context.space)) return undefined;
   return { workload, sequence, motifs: choosers.map(({ instance }) => instance) };
+}
+
+/** A step that waits for a message which may be overtaken or duplicated blocks all behind it, where none may. */
+function canFire(
+  { traffic, space }: MotifContext,
+  generator: Generator,
+  fault: Fault,
+  { when }: Step,
+): boolean {
+  if (when.kind !== 'message') return true;
+  const flows = traffic.filter(({ message }) => message === when.message);
+  if (flows.length === 0 || !flows.every(({ inOrder }) => inOrder)) return true;
+  const transport = { ...space.transport, allowsOvertaking: false, allowsDuplicates: false };
+  return generator.descriptorOf(fault.kind).obstacle?.(when, transport, fault) === undefined;
 }
 
 function allows(generator: Generator, fault: Fault, { when }: Step): boolean {

@@ -48,6 +48,7 @@ const USUAL_TRAFFIC: readonly Flow[] = [
 const UNREAD_TRAFFIC: readonly SteadyFlow[] = USUAL_TRAFFIC.map(({ from, perSecond }) => ({
   from,
   perSecond,
+  inOrder: true,
 }));
 
 interface Seed extends Scenario {

@@ -49,7 +49,15 @@ export const briefFindingSchema = z.object({
 });
 
 export const trafficSchema = z
-  .array(z.object({ from: z.enum(['leader', 'follower']), message: z.string(), perSecond: z.number() }))
+  .array(
+    z.object({
+      from: z.enum(['leader', 'follower']),
+      message: z.string(),
+      perSecond: z.number(),
+      /** Set if all its messages were. */
+      inOrder: z.literal(true).optional(),
+    }),
+  )
   .readonly();
 
 /** What told a round who led: its messages, the members' own status or output, or nothing. */

@@ -42,6 +42,8 @@ export interface MessageRecord {
   readonly connection: number;
   readonly group: string;
   readonly raft?: RaftFacts;
+  /** Set where it could be neither overtaken nor duplicated, though others of its protocol can. */
+  inOrder?: true;
   log?: readonly { index: string; term: string; digest: string; data?: string }[];
   faults?: AppliedFault[];
   /** Absent if the message never reached its receiver. */

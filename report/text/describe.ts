@@ -59,9 +59,10 @@ function describeStart({ runtime, system, members, seed }: Start): string {
 }
 
 function describeRound(line: RoundLine): string[] {
-  const { round, verdict, reason, fitness, durationMs, operator, motifs, findings } = line;
+  const { round, verdict, reason, fitness, durationMs, operator, motifs, findings, fired } = line;
   const origin = motifs?.map(({ motif }) => motif).join(' + ') ?? operator ?? 'random seed';
-  const details = `${origin}, fitness ${fitness}, ${seconds(durationMs)}`;
+  const isIdle = fired.length > 0 && fired.every((times) => times === 0);
+  const details = `${origin}${isIdle ? ', no step fired' : ''}, fitness ${fitness}, ${seconds(durationMs)}`;
   return [
     `round ${round}: ${verdict} (${details})${reason ? `: ${reason}` : ''}`,
     ...findings.map(describeFinding),

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import protobuf from 'protobufjs';
 import { describe, expect, test } from 'vitest';
 import { grpcCodecOf } from '../../../codecs/grpc/index.ts';
+import { openCatalogue } from '../../../targets/catalogue.ts';
 import { PARLIAMENT } from '../../support/grpc-pair.ts';
 
 const root = new protobuf.Root();
@@ -75,6 +76,13 @@ test('with no schema, a message has the name of its method, even if it cannot be
   expect(call.listener.write(framed(Buffer.from('abc'), 1))).toMatchObject([
     { message: { type: 'CanvassResponse' } },
   ]);
+});
+
+test("a plug-in that names the toolkit's codec gets the user's schema", async () => {
+  const text = "export default ({ codecs }) => ({ target: { name: 'mine', codec: codecs.grpc } });";
+  const { supplied, codecs } = await openCatalogue({ path: 'mine.mjs', text }, PARLIAMENT);
+  expect(supplied.target.codec.nativeTypes).toContain('Ballot');
+  expect(codecs.filter(({ name }) => name === 'grpc')).toEqual([supplied.target.codec]);
 });
 
 describe('with a schema', () => {

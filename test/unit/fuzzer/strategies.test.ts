@@ -235,3 +235,21 @@ describe('coverage', () => {
     expect(coverageOf(trace).traffic).toEqual([{ from: 'leader', message: 'append', perSecond: 1100 }]);
   });
 });
+
+test('motifs neither duplicate nor reorder a class that travels only in order', () => {
+  const movedWith = (inOrder) => {
+    const traffic = [
+      { from: 'leader', message: 'append', perSecond: 100, inOrder },
+      { from: 'leader', message: 'heartbeat', perSecond: 10 },
+    ];
+    const steps = run(searchOf('motifs', 1), 200, ({ sequence }) =>
+      sequence.length === 0 ? { traffic } : {},
+    ).flatMap(({ sequence }) => sequence);
+    const moving = steps.filter(({ inject }) =>
+      inject.some(({ kind }) => ['duplicate', 'reorder'].includes(kind)),
+    );
+    return ['append', 'heartbeat'].filter((message) => moving.some(({ when }) => when.message === message));
+  };
+  expect(movedWith(undefined)).toEqual(['append', 'heartbeat']);
+  expect(movedWith(true)).toEqual(['heartbeat']);
+});

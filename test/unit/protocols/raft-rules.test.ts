@@ -29,6 +29,7 @@ function message(kind, route, term, raft = {}, rest = {}) {
     term: String(term),
     group: '',
     entries: 0,
+    fields: {},
     raft,
     ...rest,
   };

@@ -162,6 +162,7 @@ test('a unary call is duplicated and overtaken, and a message in a stream never 
   await until(() => messages().some(({ fields }) => fields.after_clause === '3'));
   await Promise.all([overtaken, call('Decree', minutes(4))]);
   expect(placesOf(received)).toEqual([1, 2, 2, 4, 3]);
+  expect(messages().filter(({ inOrder }) => inOrder)).toHaveLength(2);
 });
 
 describe('the frames that the listener gets', () => {

@@ -9,7 +9,21 @@ function terminalOn(isTTY, isJson = false) {
   return { terminal, stdout, stderr };
 }
 
-const passed = { kind: 'round', round: 1, verdict: 'pass', fitness: 12, durationMs: 1500, findings: [] };
+const passed = {
+  kind: 'round',
+  round: 1,
+  verdict: 'pass',
+  fitness: 12,
+  durationMs: 1500,
+  findings: [],
+  fired: [1, 0],
+};
+
+test('a round in which no step fired says so', () => {
+  const { terminal, stderr } = terminalOn(false);
+  terminal.show({ ...passed, fired: [0, 0] });
+  expect(stderr).toEqual(['round 1: pass (random seed, no step fired, fitness 12, 1.5 s)\n']);
+});
 
 test('a terminal gets one live line, and anything else plain lines', () => {
   const [live, plain] = [terminalOn(true), terminalOn(false)];
