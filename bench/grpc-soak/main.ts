@@ -51,17 +51,21 @@ await Workbench.with(async (bench) => {
   const agent = await until('the agent', () => agentOf(up.pid));
   await watchMemory({ agent, command: up.pid }, durationMs);
 
-  const totals: number[][] = [];
-  for (const log of NODES.map((node) => at('out', 'logs', `${node}.log`))) {
-    const said = await until(log, () => (existsSync(log) ? readFileSync(log, 'utf8') : ''));
-    assert.match(said, /done: /);
-    totals.push(
-      said
+  const logs = NODES.map((node) => at('out', 'logs', `${node}.log`));
+  const read = (log: string): string => (existsSync(log) ? readFileSync(log, 'utf8') : '');
+  const said = await until('the totals', () => (logs.every(read) ? logs.map(read) : undefined));
+  // One death brings on others, so all are shown.
+  assert(
+    said.every((text) => text.includes('done: ')),
+    said.join(''),
+  );
+  const totals = said.map(
+    (text) =>
+      text
         .replace(/.*done: /s, '')
         .match(/\d+/g)
         ?.map(Number) ?? [],
-    );
-  }
+  );
   up.kill('SIGINT');
   assert.deepEqual(await once(up, 'exit'), [0, null], 'the verdict of `up`');
   const [messages, bytes, cancelled] = [0, 1, 2].map((place) => sum(totals, (each) => each[place]));

@@ -2,8 +2,12 @@
 import { once } from 'node:events';
 import { connect, constants } from 'node:http2';
 import { createServer } from 'node:net';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import grpc from '@grpc/grpc-js';
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { ResetFilter } from '../../../proxy/transport/http2/resets.ts';
 import { makeCertificates } from '../../support/certificates.ts';
 import { grpcPair, NODE_ADDRESS, PARLIAMENT, proxyTo, until } from '../../support/grpc-pair.ts';
 
@@ -162,7 +166,11 @@ test('a unary call is duplicated and overtaken, and a message in a stream never 
   await until(() => messages().some(({ fields }) => fields.after_clause === '3'));
   await Promise.all([overtaken, call('Decree', minutes(4))]);
   expect(placesOf(received)).toEqual([1, 2, 2, 4, 3]);
-  expect(messages().filter(({ inOrder }) => inOrder)).toHaveLength(2);
+  expect(messages().flatMap(({ inOrder, fields }) => (inOrder ? [] : fields.after_clause))).toEqual([
+    '2',
+    '3',
+    '4',
+  ]);
 });
 
 describe('the frames that the listener gets', () => {
@@ -194,6 +202,22 @@ describe('the frames that the listener gets', () => {
     return { ...proxied, frames, session, stream: stream.on('error', () => undefined) };
   }
 
+  test('any number of calls may be cancelled on one connection', async () => {
+    const { frames, session } = await callSilentListener('Gossip', '  []');
+    const goneAway = [];
+    session.on('goaway', (code) => goneAway.push(code));
+    const countOf = (name) => frames.filter((frame) => frame === name).length;
+    for (let cancelled = 100; cancelled <= 2000 && goneAway.length === 0; cancelled += 100) {
+      const streams = Array.from({ length: 100 }, () =>
+        session.request({ ':method': 'POST' }).on('error', () => undefined),
+      );
+      await until(() => goneAway.length > 0 || countOf('HEADERS') > cancelled);
+      for (const stream of streams) stream.close(constants.NGHTTP2_CANCEL);
+    }
+    expect(goneAway).toEqual([]);
+    await until(() => countOf('RST_STREAM') === 2000);
+  });
+
   test('a unary call waits as a whole, and arrives although its sender has gone', async () => {
     const { proxy, frames, session, stream, messages } = await callSilentListener('Canvass', HOLD);
     stream.write(REQUEST);
@@ -220,4 +244,34 @@ describe('the frames that the listener gets', () => {
       expect(frames).toEqual(['HEADERS', 'DATA', 'RST_STREAM']);
     },
   );
+});
+
+test('only resets are taken out of the frames, however those are split', async () => {
+  const frame = fc.record({
+    type: fc.constantFrom(0, 1, 3),
+    id: fc.integer({ min: 1, max: 200 }),
+    body: fc.uint8Array(),
+  });
+  const bytesOf = (frames) =>
+    Buffer.concat([
+      Buffer.alloc(24, 3),
+      ...frames.flatMap(({ type, id, body }) => {
+        const payload = type === 3 ? Buffer.alloc(4) : body;
+        return [Buffer.of(0, 0, payload.length, type, 0, 0, 0, 0, id), payload];
+      }),
+    ]);
+  const property = fc.asyncProperty(
+    fc.array(frame),
+    fc.integer({ min: 1, max: 40 }),
+    async (frames, step) => {
+      const [bytes, resets] = [bytesOf(frames), []];
+      const chunks = Array.from({ length: Math.ceil(bytes.length / step) }, (_, n) =>
+        bytes.subarray(n * step, (n + 1) * step),
+      );
+      const passed = await buffer(Readable.from(chunks).pipe(new ResetFilter((id) => resets.push(id))));
+      expect(passed).toEqual(bytesOf(frames.filter(({ type }) => type !== 3)));
+      expect(resets).toEqual(frames.filter(({ type }) => type === 3).map(({ id }) => id));
+    },
+  );
+  await fc.assert(property, { seed: 1 });
 });
