@@ -197,7 +197,7 @@ export class Proxy {
     this.roles.observe(from, message);
     const envelope = { from, to, ms: this.tracer.now(), id: this.#messages++, connection: connection.id };
     const record = beginRecord(message, envelope);
-    if (this.options.codec.allowsOvertaking && !connection.transport.allowsOvertaking) record.inOrder = true;
+    if (this.options.codec.openCall && !frame.isRepeatable) record.inOrder = true;
     this.tracer.add(record);
     const flight = { from, to, message, frame, record, transport: connection.transport };
     this.statusTracker.sent(flight);

@@ -53,8 +53,7 @@ function canFire(
   { when }: Step,
 ): boolean {
   if (when.kind !== 'message') return true;
-  const flows = traffic.filter(({ message }) => message === when.message);
-  if (flows.length === 0 || !flows.every(({ inOrder }) => inOrder)) return true;
+  if (!traffic.some(({ message, inOrder }) => inOrder && message === (when.message ?? message))) return true;
   const transport = { ...space.transport, allowsOvertaking: false, allowsDuplicates: false };
   return generator.descriptorOf(fault.kind).obstacle?.(when, transport, fault) === undefined;
 }

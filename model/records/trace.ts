@@ -42,7 +42,7 @@ export interface MessageRecord {
   readonly connection: number;
   readonly group: string;
   readonly raft?: RaftFacts;
-  /** Set where it could be neither overtaken nor duplicated, though others of its protocol can. */
+  /** Set on HTTP/2, for all but a request that is a call of its own. */
   inOrder?: true;
   log?: readonly { index: string; term: string; digest: string; data?: string }[];
   faults?: AppliedFault[];

@@ -1,6 +1,6 @@
 import { checkLinearizability } from '../../checker/linearizability/index.ts';
 import type { Random } from '../../model/random.ts';
-import type { Completion } from '../../model/records/history.ts';
+import { hasSucceeded, type Completion } from '../../model/records/history.ts';
 import type { HasMethod, Workload } from '../workload.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import { operations, valueAfter, type RegisterOperation, type Value } from './operations.ts';
@@ -21,7 +21,10 @@ interface RegisterOptions {
   readonly swapsAbsentKeys?: boolean;
 }
 
-/** Keys are retired early, so that many writes are the last on their key, and the loss of one shows in the replicas. */
+/**
+ * Keys are retired early, so that many writes are the last on their key, and the loss of one shows in the replicas.
+ * Refused operations retire none, or the first reads after an outage would only ask for keys that were never written.
+ */
 export function registerGenerator(
   prefix: string,
   random: Random,
@@ -30,10 +33,11 @@ export function registerGenerator(
   const lastSeen = new Map<string, Value>();
   const kinds = has('compareAndSwap') ? (['read', 'write', 'cas'] as const) : (['read', 'write'] as const);
   let count = 0;
+  let refused = 0;
   return {
     next() {
       const value = ++count;
-      const key = `${prefix}${oldestLiveKey(count) + random.integer(0, LIVE_KEYS - 1)}`;
+      const key = `${prefix}${oldestLiveKey(count - refused) + random.integer(0, LIVE_KEYS - 1)}`;
       const f = random.pick(kinds);
       if (f === 'read') {
         return { f, key, value: null, level: readLevels.length > 0 ? random.pick(readLevels) : undefined };
@@ -43,6 +47,7 @@ export function registerGenerator(
       return { f, key, value: [expected, value] };
     },
     ended(completion) {
+      if (completion.type === 'fail' && !hasSucceeded(completion)) refused++;
       const value = valueAfter(completion);
       if (value !== undefined) lastSeen.set(completion.key, value);
     },

@@ -248,8 +248,10 @@ test('motifs neither duplicate nor reorder a class that travels only in order', 
     const moving = steps.filter(({ inject }) =>
       inject.some(({ kind }) => ['duplicate', 'reorder'].includes(kind)),
     );
-    return ['append', 'heartbeat'].filter((message) => moving.some(({ when }) => when.message === message));
+    return ['append', 'heartbeat', undefined].filter((message) =>
+      moving.some(({ when }) => when.message === message),
+    );
   };
-  expect(movedWith(undefined)).toEqual(['append', 'heartbeat']);
+  expect(movedWith(undefined)).toEqual(['append', 'heartbeat', undefined]);
   expect(movedWith(true)).toEqual(['heartbeat']);
 });
