@@ -101,8 +101,9 @@ class DialerChannel extends StreamChannel {
 
   start(): void {
     const { stream } = this;
-    if (stream.destroyed) return this.over();
+    // One that died with its session before it was handed to us has yet to say so.
     this.watch(stream);
+    if (stream.destroyed) return this.over();
     // A unary call waits for its message, so that a delay does not use up the deadline that its headers give.
     if (!this.parts.isUnary) this.emit('signal', () => this.listener().open());
     stream.on('data', (bytes: Buffer) => this.emit('bytes', bytes));

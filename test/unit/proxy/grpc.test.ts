@@ -1,7 +1,7 @@
 /** HTTP/2 and the gRPC codec together, between real endpoints: what each of them sees with and without faults. */
 import { once } from 'node:events';
 import { connect, constants } from 'node:http2';
-import { createServer } from 'node:net';
+import { createConnection, createServer } from 'node:net';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import grpc from '@grpc/grpc-js';
@@ -134,6 +134,25 @@ describe.each([
     await until(() => client.getChannel().getConnectivityState(false) !== grpc.connectivityState.READY);
     expect(await call('Decree', minutes(2))).toMatchObject({ aye: true });
   });
+});
+
+test('a dialer that gives up its connection as it opens a call harms no other', async () => {
+  const { address, call, problems } = await grpcPair();
+  const [host, port] = address.split(':');
+  const frame = (type, flags, id, ...payload) =>
+    Buffer.of(0, 0, payload.length, type, flags, 0, 0, 0, id, ...payload);
+  const [settings, post, goAway] = [
+    frame(4, 0, 0),
+    frame(1, 4, 1, 0x83, 0x86, 0x84, 0x01, 1, 0x61),
+    frame(7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2),
+  ];
+  const socket = createConnection(Number(port), host)
+    .on('error', () => undefined)
+    .resume();
+  socket.write(Buffer.concat([Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n'), settings, post, goAway]));
+  await until(() => socket.closed);
+  expect(await call('Decree', minutes(1))).toMatchObject({ aye: true });
+  expect(problems).toEqual([]);
 });
 
 test('a message is rewritten for its receiver, compressed or not', async () => {
