@@ -2,10 +2,8 @@
  * Takes HTTP/2 off a peer connection: the proxy is a server to the dialer, and a client to the listener. A frame could
  * not simply be held, since all calls share one header table and one window.
  */
-import { connect, constants, performServerHandshake } from 'node:http2';
-import type { Http2Session, Http2Stream, ServerHttp2Session } from 'node:http2';
+import { connect, type Http2Session } from 'node:http2';
 import type { Socket } from 'node:net';
-import { Duplex } from 'node:stream';
 import type { CallDecoders, Codec } from '../../../codecs/codec.ts';
 import type { Link } from '../../../model/cluster.ts';
 import { Channel } from '../channel.ts';
@@ -13,7 +11,7 @@ import { peekBytes } from '../peek.ts';
 import type { Pair } from '../tls.ts';
 import { Call } from './call.ts';
 import { headersOf } from './headers.ts';
-import { ResetFilter } from './resets.ts';
+import { serve } from './resets.ts';
 
 const CLIENT_PREFACE = 'PRI';
 /** A server's first frame: two bytes of a short length, and then a third and the type of SETTINGS. */
@@ -48,7 +46,7 @@ export function relayCalls(
   if (sockets.dialer.destroyed || sockets.listener.destroyed) {
     return Object.values(sockets).forEach((socket) => socket.destroy());
   }
-  const server = serve(sockets.dialer);
+  const server = serve(sockets.dialer, OPTIONS);
   const client = connect('http://listener', { ...OPTIONS, createConnection: () => sockets.listener });
   const calls = new Set<Call>();
   let isDialerGone = false;
@@ -72,25 +70,6 @@ export function relayCalls(
     });
     calls.add(call);
     pipe(call.channels, decoders);
-  });
-}
-
-function serve(socket: Socket): ServerHttp2Session {
-  const streams = new Map<number | undefined, Http2Stream>();
-  // What came before a reset is read first.
-  const filter = new ResetFilter((id) =>
-    setImmediate(() => streams.get(id)?.close(constants.NGHTTP2_CANCEL)),
-  );
-  // The end is not passed on: Node would then shut its wrapper down, and fail on the session's last write.
-  const filtered = Duplex.from({ readable: socket.pipe(filter, { end: false }), writable: socket });
-  socket.once('close', () => filtered.destroy());
-  const session = performServerHandshake(filtered, OPTIONS);
-  return session.on('stream', (stream) => {
-    const { id } = stream;
-    streams.set(
-      id,
-      stream.once('close', () => streams.delete(id)),
-    );
   });
 }
 

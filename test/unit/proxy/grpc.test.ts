@@ -2,17 +2,20 @@
 import { once } from 'node:events';
 import { connect, constants } from 'node:http2';
 import { createConnection, createServer } from 'node:net';
-import { Readable } from 'node:stream';
+import { duplexPair, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import grpc from '@grpc/grpc-js';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ResetFilter } from '../../../proxy/transport/http2/resets.ts';
+import { ResetFilter, serve } from '../../../proxy/transport/http2/resets.ts';
 import { makeCertificates } from '../../support/certificates.ts';
 import { grpcPair, NODE_ADDRESS, PARLIAMENT, proxyTo, until } from '../../support/grpc-pair.ts';
 
 const minutes = (after_clause, more = {}) => ({ heading: { sitting: 3 }, after_clause, ...more });
 const placesOf = (received) => received.map((each) => each.after_clause ?? each);
+
+const frame = (type, flags, id, ...payload) =>
+  Buffer.of(0, 0, payload.length, type, flags, 0, 0, 0, id, ...payload);
 
 function debate(client) {
   const stream = client.Debate();
@@ -139,8 +142,6 @@ describe.each([
 test('a dialer that gives up its connection as it opens a call harms no other', async () => {
   const { address, call, problems } = await grpcPair();
   const [host, port] = address.split(':');
-  const frame = (type, flags, id, ...payload) =>
-    Buffer.of(0, 0, payload.length, type, flags, 0, 0, 0, id, ...payload);
   const [settings, post, goAway] = [
     frame(4, 0, 0),
     frame(1, 4, 1, 0x83, 0x86, 0x84, 0x01, 1, 0x61),
@@ -263,6 +264,28 @@ describe('the frames that the listener gets', () => {
       expect(frames).toEqual(['HEADERS', 'DATA', 'RST_STREAM']);
     },
   );
+});
+
+test('a reset that is read before the session has seen its stream still closes it', async () => {
+  const [near, far] = duplexPair();
+  const session = serve(far, {}).on('error', () => undefined);
+  onTestFinished(() => void far.destroy());
+  const closed = [];
+  session.on('stream', (stream) => stream.on('close', () => closed.push(stream.rstCode)));
+  near
+    .resume()
+    .write(
+      Buffer.concat([
+        Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n'),
+        frame(4, 0, 0),
+        frame(3, 0, 1, 0, 0, 0, 8),
+      ]),
+    );
+  await once(session, 'remoteSettings');
+  await new Promise(setImmediate);
+  near.write(frame(1, 4, 1, 0x83, 0x86, 0x84, 0x01, 1, 0x61));
+  await until(() => closed.length > 0);
+  expect(closed).toEqual([constants.NGHTTP2_CANCEL]);
 });
 
 test('only resets are taken out of the frames, however those are split', async () => {
