@@ -54,8 +54,9 @@ export function pathIn(type: protobuf.Type, name: string, meaning: Meaning): pro
   const [first = '', truth] = step.split('=');
   const field = Object.hasOwn(type.fields, first) ? type.fields[first] : undefined;
   if (!field) return undefined;
-  if (truth !== undefined)
+  if (truth !== undefined) {
     return KINDS[meaning] === FLAG && Object.hasOwn(valuesOf(field), truth) ? [field] : undefined;
+  }
   if (rest.length === 0) return KINDS[meaning].fits(field) ? [field] : undefined;
   const inner = field.repeated ? undefined : messageTypeOf(field);
   const path = inner && pathIn(inner, rest.join('.'), meaning);
