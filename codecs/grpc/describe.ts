@@ -72,9 +72,9 @@ function unsigned(place: Place | undefined): bigint | undefined {
   return place && BigInt.asUintN(64, numberAt(place));
 }
 
-/** A log that counts from 0 says "none" with -1, which as a uint64 would be the greatest index. */
+/** A log that counts from 0 says "none" with -1, also in a uint64, where it would be the greatest index. */
 function decimal(place: Place | undefined): string | undefined {
-  return place && numberAt(place) >= 0n ? textAt(place) : undefined;
+  return place && BigInt.asIntN(64, numberAt(place)) >= 0n ? textAt(place) : undefined;
 }
 
 function appendFacts(...places: (Place | undefined)[]): RaftFacts {

@@ -120,6 +120,18 @@ describe('with a schema', () => {
     expect(message.raft).toEqual({ turn: 0 });
   });
 
+  test('nor does one that is written into a uint64', () => {
+    const text = PARLIAMENT.files[0].text.replace('sint64 enacted', 'uint64 enacted');
+    const call = callOf(described({ files: [{ path: 'a.proto', text }] }), 'Decree');
+    const none = protobuf.Writer.create()
+      .uint32(5 << 3)
+      .int64(-1)
+      .finish();
+    const [{ message }] = call.ask(Buffer.concat([encode('Minutes', append), none]));
+    expect(message.fields.enacted).toBe('18446744073709551615');
+    expect(message.raft).toEqual({ turn: 0, base: { index: '6', term: '2' } });
+  });
+
   test('entries without a term are counted, and give the rules nothing to compare', () => {
     const codec = described({
       fields: { ...PARLIAMENT.fields, term: ['heading.sitting'] },
