@@ -26,7 +26,7 @@ export class Pairing {
       group: part?.message.group,
       turn,
     });
-    if (!part || part.message.class === 'other' || part.message.class.endsWith('-reply')) return parts;
+    if (!part || !isRaft(part) || part.message.class.endsWith('-reply')) return parts;
     // A sender that counts its responses must send in order.
     const raft = { ...part.message.raft, turn, isUnordered: undefined };
     return [{ ...part, message: { ...part.message, raft } }];

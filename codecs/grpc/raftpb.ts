@@ -5,6 +5,7 @@ import { attempt } from '../../model/errors.ts';
 import { describe, travels } from '../etcd/describe.ts';
 import { decodeMessage, rewritten } from '../etcd/raftpb.ts';
 import type { Part, Payload } from './framing.ts';
+import { ONLY_GROUP } from './places.ts';
 
 const [VARINT, BYTES] = [0, 2];
 const LAST_FIELD = 14;
@@ -55,7 +56,9 @@ export class RaftpbFinder {
     if (this.#refuted.has(key)) return undefined;
     if (!messages.every(isRaftpb)) return void this.#refuted.set(key, true);
     return {
-      parts: messages.map((bytes, place) => raftpbPart(bytes, 'raft', (other) => (messages[place] = other))),
+      parts: messages.map((bytes, place) =>
+        raftpbPart(bytes, ONLY_GROUP, (other) => (messages[place] = other)),
+      ),
       encode: () => (isEnvelope ? envelopeOf(first.number, messages) : Buffer.concat(messages)),
     };
   }

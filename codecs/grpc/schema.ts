@@ -5,7 +5,7 @@ import { plainMessage, type Side } from '../codec.ts';
 import { describe } from './describe.ts';
 import type { Part, Payload } from './framing.ts';
 import { Meanings } from './meanings.ts';
-import { fieldsOf, groupIn, isTraced, messageTypeOf, type Scope, type Values } from './places.ts';
+import { fieldsOf, groupIn, isTraced, messageTypeOf, ONLY_GROUP, type Scope, type Values } from './places.ts';
 import { typeNamed } from './proto-files.ts';
 import { raftpbPart } from './raftpb.ts';
 import type { GrpcDescription } from './settings.ts';
@@ -45,12 +45,16 @@ export class Schema {
   #methodOf(method: protobuf.Method): Method {
     const names = { dialer: method.requestType, listener: method.responseType };
     const types = { dialer: typeNamed(names.dialer, method), listener: typeNamed(names.listener, method) };
+    const isRaftpb = {
+      dialer: this.#meanings.isRaftpb(names.dialer, method),
+      listener: this.#meanings.isRaftpb(names.listener, method),
+    };
     const implied = { dialer: undefined, listener: this.#meanings.impliedReplyOf(method) };
     return {
       isUnary: !method.requestStream,
       answers: this.#meanings.isPaired(method) ? Infinity : Number(!method.responseStream),
       read: (side, name, payload) => {
-        if (this.#meanings.isRaftpb(names[side], method)) return wholeRaftpb(payload);
+        if (isRaftpb[side]) return wholeRaftpb(payload);
         return types[side] && this.#read(types[side], implied[side], name, payload);
       },
     };
@@ -96,5 +100,5 @@ export class Schema {
 
 function wholeRaftpb(payload: Buffer): Payload {
   let encoded = payload;
-  return { parts: [raftpbPart(payload, 'raft', (other) => (encoded = other))], encode: () => encoded };
+  return { parts: [raftpbPart(payload, ONLY_GROUP, (other) => (encoded = other))], encode: () => encoded };
 }

@@ -27,7 +27,7 @@ export function describeProject(project: Project): Deployment {
       name,
       engineName: volume?.name ?? name,
     })),
-    settings: settings.grpc ? { ...settings, codec: settings.codec ?? 'grpc' } : settings,
+    settings,
     plugin: settings.plugin === undefined ? undefined : pluginOf(resolve(folder, settings.plugin), project),
     grpc: settings.grpc && describeGrpc(settings.grpc, project),
     error: (cause) => project.error(['services'], cause),
