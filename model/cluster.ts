@@ -44,3 +44,6 @@ export interface PublishedAddress {
   /** `HOST:PORT` */
   readonly address: string;
 }
+
+/** What a running cluster tells a new member, which has to be started with it. The keys are the system's own. */
+export type Joining = Readonly<Record<string, string>>;

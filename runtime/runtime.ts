@@ -5,6 +5,7 @@ import type { Instance } from '../deployment/service.ts';
 import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import type { NodeOperation, OperationResult } from '../faults/primitives.ts';
 import type { NemesisChoice } from '../model/records/fault-record.ts';
+import type { FileActivity, FileEvent, FileMatch } from '../model/sequence/file.ts';
 import type { Workspace } from './host/workspace.ts';
 import type { RuntimeNemesis } from './nemeses/runtime-nemesis.ts';
 import type { Wiring } from './network/wiring.ts';
@@ -20,6 +21,14 @@ export interface Observer {
   onExit(instance: string, exitCode: number): void;
   /** The runtime itself has failed, so that nothing more will be reported. */
   onError(error: unknown): void;
+}
+
+/** Told what the members do to their data files. */
+export interface FileObserver {
+  /** An operation that a match of `Testbed.watchFiles` names. It waits until this resolves, or its process is killed. */
+  reach(event: FileEvent): Promise<void>;
+  /** Of the other operations, a sample: for each node, operation and `pattern`, at most one in 250 ms. */
+  onActivity(activity: FileActivity): void;
 }
 
 /** The standard streams of the program that runs inside the cluster's network. */
@@ -48,8 +57,10 @@ export interface Testbed {
   readonly agent: AgentStreams;
   /** The nemeses that are particular to this runtime, the preferred first. */
   readonly nemeses: readonly RuntimeNemesis[];
-  /** Starts every service on fresh or copied data. */
-  start(observer: Observer, signal: AbortSignal): Promise<void>;
+  /** Starts every service on fresh or copied data. With `files`, the members' data lies on the file layer. */
+  start(observer: Observer, signal: AbortSignal, files?: FileObserver): Promise<void>;
+  /** Resolves once the file layer reports these operations, in place of those named before. */
+  watchFiles?(matches: readonly FileMatch[]): Promise<void>;
   container(instance: string): Container;
   /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
   readonly nft: (member: string, script: string) => Promise<string>;

@@ -3,7 +3,7 @@ import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { FAULTS } from '../faults/index.ts';
 import { clientOperation } from '../faults/kinds/client.ts';
 import type { Nemesis } from '../faults/nemesis.ts';
-import type { Endpoint, Timeouts } from '../model/cluster.ts';
+import type { Endpoint, Joining, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import type { Fault } from '../model/sequence/sequence.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
@@ -148,6 +148,8 @@ export interface Target {
   readonly expiringFiles?: readonly string[];
   /** For `--fast`. */
   readonly shortenTimeouts?: ShortenTimeouts;
+  /** Has a member that starts with no data join the running cluster, where it would found one. Says why it cannot. */
+  launchToJoin?(launch: Launch, joining: Joining, editor: LaunchEditor): string | undefined;
   connect(settings: ClientSettings): Client;
   /** Why its client lacks one of the optional methods, if it does. Absent if it has all that its workloads call. */
   readonly whyClientLacks?: (method: string) => string | undefined;

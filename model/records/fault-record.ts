@@ -20,6 +20,10 @@ export interface FaultEffect {
   readonly packets?: number;
   /** Of a graceful restart: how the node ended. */
   readonly exitCode?: number;
+  /** Of a power loss: how much of what the node had written is gone. */
+  readonly lostBytes?: number;
+  /** What was done, where the settings left a choice: such as the file and the place of a flipped bit. */
+  readonly detail?: string;
   /** Of a hold: what ended it. */
   readonly cause?: 'release' | 'healing' | 'overflow';
 }
