@@ -1,4 +1,5 @@
 /** What the user's files describe. `compose/` makes it, and the runtimes know the files only through it. */
+import assert from 'node:assert';
 import type { GrpcDescription } from '../codecs/grpc/settings.ts';
 import type { Timeouts } from '../model/cluster.ts';
 import type { InputError } from '../model/errors.ts';
@@ -44,6 +45,8 @@ export interface Cluster extends ServiceSet {
   readonly target: Target;
   /** The slowest of the members' timers. */
   readonly timeouts: Timeouts;
+  /** Set if `--fast` has edited the members. */
+  readonly isFast?: boolean;
   /** Goes before every key of our clients, where the members start with data that may hold such keys. */
   readonly keyspace?: string;
 }
@@ -51,6 +54,10 @@ export interface Cluster extends ServiceSet {
 /** All instances as they really run, which for a member may differ from the file. */
 export function instancesOf({ deployment, members }: ServiceSet): Instance[] {
   return deployment.instances.map((written) => members.find(({ name }) => name === written.name) ?? written);
+}
+
+export function memberNamed({ members }: ServiceSet, name: string): Member {
+  return members.find((member) => member.name === name) ?? assert.fail(`${name} is no member`);
 }
 
 export function slowestOf(members: readonly Member[]): Timeouts {

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { join as joinQuoted } from 'shlex';
 import { mapValues } from '../model/parsing/yaml-data.ts';
-import type { LaunchEditor } from '../targets/target.ts';
+import type { Launch, LaunchEditor } from '../targets/target.ts';
 import { isFlagValue } from '../targets/common/flags.ts';
+import { launchOf } from './launch.ts';
 import { commandLineOf, type Service } from './service.ts';
 
 /** Enough of a shell's grammar to find where a word, and a command, ends. */
@@ -25,6 +26,14 @@ export class ServiceEditor implements LaunchEditor {
       .filter((_, index) => !isFlagValue(words, index))
       .flatMap((path) => [...service.filesAt(path)].filter(([found]) => found === this.#resolve(path)))
       .filter(([path, text]) => path.endsWith('.sh') || /^#!.*sh\b/.test(text));
+  }
+
+  /** With the edits so far, those to files too. */
+  get launch(): Launch {
+    const launch = launchOf(this.service);
+    const filesAt = (path: string): Map<string, string> =>
+      new Map([...launch.filesAt(path)].map(([found, text]) => [found, this.files.get(found) ?? text]));
+    return { ...launch, filesAt };
   }
 
   replaceFlag(name: string, value: string): boolean {

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
-import type { Instance } from '../deployment/service.ts';
+import type { Instance, Service } from '../deployment/service.ts';
 import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import type { NodeOperation, OperationResult } from '../faults/primitives.ts';
 import type { NemesisChoice } from '../model/records/fault-record.ts';
@@ -38,6 +38,16 @@ export interface AgentStreams {
   readonly stderr: Readable;
 }
 
+/** How an instance is started from now on, in place of how the round first started it. */
+export interface NewLaunch extends Pick<Service, 'image' | 'entrypoint' | 'command'> {
+  /** Laid over its variables. One with no value is unset. */
+  readonly environment: Readonly<Record<string, string | undefined>>;
+  /** Files of this machine that it sees read-only, by their paths inside. */
+  readonly files: ReadonlyMap<string, string>;
+  /** A file of this machine that runs in place of the program that serves. */
+  readonly program?: string;
+}
+
 /** One instance in the current round. */
 export interface Container {
   operate(operation: NodeOperation): Promise<OperationResult>;
@@ -49,6 +59,12 @@ export interface Container {
   copyFolder(path: string, to: string): Promise<boolean>;
   /** Runs a command and returns its exit status. If the signal aborts first, the status means nothing. */
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number>;
+  /** While it is down: changes how it is started. Its data and addresses stay, and its image unless one is given. */
+  relaunch?(launch: NewLaunch): Promise<void>;
+  /** The paths at which its image asks for volumes. */
+  imageVolumes?(): Promise<string[]>;
+  /** While it is down: runs Node with these arguments where `folders` are the instance's own, and returns its output. */
+  runOnData?(folders: readonly string[], args: readonly string[]): Promise<string>;
 }
 
 /** The networks, anchors, rules and agent of a cluster. They last while its services are started afresh again and again. */

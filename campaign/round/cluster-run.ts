@@ -7,8 +7,10 @@ import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { Crash, ProgramResult, RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
+import { alterDataNemesis } from '../../runtime/nemeses/data/index.ts';
 import { bypassNemesis } from '../../runtime/nemeses/packets.ts';
 import { commandNemesis, operateNemesis } from '../../runtime/nemeses/primitives.ts';
+import { relaunchNemesis } from '../../runtime/nemeses/relaunch.ts';
 import { RunningFaults } from '../../runtime/nemeses/running-faults.ts';
 import type { RuntimeNemesis } from '../../runtime/nemeses/runtime-nemesis.ts';
 import type { Observer } from '../../runtime/runtime.ts';
@@ -136,7 +138,7 @@ export class ClusterRun {
   }
 
   #nemeses(): RuntimeNemesis[] {
-    const { testbed } = this.harness;
+    const { testbed, workspace, options } = this.harness;
     // Under `up` a step can fire while services are still being started.
     const onceStarted = (nemesis: RuntimeNemesis): RuntimeNemesis => ({
       kinds: nemesis.kinds,
@@ -147,7 +149,13 @@ export class ClusterRun {
           () => undefined,
         ),
     });
-    const onServices = [operateNemesis(testbed), commandNemesis(testbed, this.ending), ...testbed.nemeses];
+    const onServices = [
+      operateNemesis(testbed),
+      commandNemesis(testbed, this.ending),
+      relaunchNemesis(testbed, options.cluster, workspace),
+      alterDataNemesis(testbed, options.cluster),
+      ...testbed.nemeses,
+    ];
     return [bypassNemesis(testbed), ...onServices.map(onceStarted)];
   }
 

@@ -165,7 +165,7 @@ function asMember(
 }
 
 /** Some images wipe a member's data at a restart, which would hide a bug in recovering from that data. */
-function withDataKept(service: Service, target: Target): Service {
+export function withDataKept(service: Service, target: Target): Service {
   const command = service.entrypoint
     ? undefined
     : target.dataKeepingCommand?.(service, service.command ?? []);

@@ -6,10 +6,12 @@ import type { Instance, Readiness } from '../../deployment/service.ts';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
+import type { Target } from '../../targets/target.ts';
 import { signalAll } from '../host/process-table.ts';
 import { eachLine, exitOf, killGroup, requireProgram } from '../host/programs.ts';
-import { KILLED, type Container, type Observer } from '../runtime.ts';
+import { KILLED, type Container, type NewLaunch, type Observer } from '../runtime.ts';
 import { areStoppedUnder, processesUnder, stopAllUnder } from './processes.ts';
+import { relaunchedPlan } from './relaunch.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Docker's pause before a restart: it starts here and doubles. */
@@ -32,6 +34,8 @@ interface Run {
 
 export interface ContainerPlan {
   readonly instance: Instance;
+  /** It knows what its usual image would make of a command. */
+  readonly target: Target;
   /** Whose network it is in. */
   readonly anchor: string;
   readonly inRoot: readonly string[];
@@ -40,6 +44,8 @@ export interface ContainerPlan {
 
 /** What a container is under Docker: a process that can be started again on the same root and network. */
 export class LocalContainer implements Container {
+  /** As the round first started it, with the changes since. */
+  #launching: ContainerPlan;
   #process: Run | undefined;
   #restarts = 0;
   #restartTimer: NodeJS.Timeout | undefined;
@@ -48,7 +54,9 @@ export class LocalContainer implements Container {
     private readonly plan: ContainerPlan,
     private readonly sandbox: Sandbox,
     private readonly observer: Observer,
-  ) {}
+  ) {
+    this.#launching = plan;
+  }
 
   /** Whether it has exited, and no restart is due. */
   get hasEnded(): boolean {
@@ -58,7 +66,7 @@ export class LocalContainer implements Container {
   start(): void {
     this.#restartTimer = undefined;
     const { name } = this.plan.instance;
-    const child = this.#launch(this.plan.command, (line) => this.observer.onOutput(name, line));
+    const child = this.#launch(this.#launching.command, (line) => this.observer.onOutput(name, line));
     const current: Run = { child, exited: exitOf(child), hasExited: false };
     this.#process = current;
     current.exited.then(
@@ -144,6 +152,19 @@ export class LocalContainer implements Container {
     return isCopied;
   }
 
+  async relaunch(launch: NewLaunch): Promise<void> {
+    await this.#keepDown();
+    this.#launching = relaunchedPlan(this.plan, launch);
+  }
+
+  async runOnData(_folders: readonly string[], args: readonly string[]): Promise<string> {
+    await this.#keepDown();
+    const { inRoot, anchor } = this.#launching;
+    const node = process.execPath;
+    const withNode = inRoot.toSpliced(-1, 0, '--ro-bind', node, node, '--unsetenv', 'NODE_OPTIONS');
+    return this.sandbox.run([...withNode, node, ...args], anchor);
+  }
+
   /** Waits for what a dependent service needs of it. */
   async waitUntil(readiness: Readiness, signal: AbortSignal): Promise<void> {
     if (readiness === 'healthy') await this.#becomeHealthy(signal);
@@ -152,6 +173,12 @@ export class LocalContainer implements Container {
     if (status !== 0) {
       throw new EnvironmentError(`${this.plan.instance.name} ended with exit status ${String(status)}`);
     }
+  }
+
+  /** Calls off a restart that is due. */
+  #keepDown(): Promise<void> {
+    if (!this.#process?.hasExited) throw new EnvironmentError(`${this.plan.instance.name} is still running`);
+    return this.kill();
   }
 
   /** As under Docker, only the service's command gets the signal. */
@@ -180,7 +207,7 @@ export class LocalContainer implements Container {
   }
 
   #launch(command: readonly string[], onLine: (line: string) => void): ChildProcess {
-    const child = this.sandbox.launch([...this.plan.inRoot, ...command], this.plan.anchor);
+    const child = this.sandbox.launch([...this.#launching.inRoot, ...command], this.plan.anchor);
     child.stdin.end();
     void eachLine([child.stdout, child.stderr], onLine);
     return child;

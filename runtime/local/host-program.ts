@@ -6,7 +6,7 @@ import { basename, delimiter, join, posix } from 'node:path';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { launchOf } from '../../deployment/launch.ts';
 import { isWithin } from '../../deployment/paths.ts';
-import { commandLineOf, type Instance, type Member } from '../../deployment/service.ts';
+import { commandLineOf, type Instance } from '../../deployment/service.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import { TARGETS } from '../../targets/index.ts';
 import type { Launch } from '../../targets/target.ts';
@@ -20,6 +20,10 @@ const SERVERS = TARGETS.flatMap(({ serverProgram }) => serverProgram ?? []);
 
 const VERSION = /\d+(\.\d+)+/;
 const VERSION_TIMEOUT_MS = 20_000;
+
+export function isWrapper(program: string): boolean {
+  return WRAPPERS.test(basename(program));
+}
 
 /** The command line of a service, with its program taken from this machine in place of the image's. */
 export function commandOf({ service }: Instance, { target }: Pick<Cluster, 'target'>): [string, ...string[]] {
@@ -43,7 +47,7 @@ export function commandOf({ service }: Instance, { target }: Pick<Cluster, 'targ
 }
 
 /** The path of the program that serves, behind any shell, script or other wrapper. */
-export function programOf(member: Member, cluster: Cluster): string {
+export function programOf(member: Instance, cluster: Pick<Cluster, 'target'>): string {
   const command = commandOf(member, cluster);
   const launchWith = (entrypoint: readonly string[]): Launch =>
     launchOf({ ...member.service, entrypoint, command: [] });
@@ -53,7 +57,7 @@ export function programOf(member: Member, cluster: Cluster): string {
     const isScript = script.startsWith('#!') || (script !== '' && word.endsWith('.sh'));
     return isScript ? launchWith(['sh', '-c', script]).words : word;
   });
-  const isWrapped = WRAPPERS.test(basename(command[0])) || words[0] !== command[0];
+  const isWrapped = isWrapper(command[0]) || words[0] !== command[0];
   if (!isWrapped) return command[0];
 
   const folders = launch.environment.PATH?.split(delimiter) ?? searchPath();
@@ -61,7 +65,7 @@ export function programOf(member: Member, cluster: Cluster): string {
   const servers = words.filter((word) => SERVERS.includes(basename(word))).flatMap(pathOf);
   // What comes before a script's last command only prepares for it.
   const lastCommand = words.slice(words.findLastIndex((word) => ['exec', ';', '&&'].includes(word)) + 1);
-  const others = lastCommand.filter((word) => !WRAPPERS.test(basename(word))).flatMap(pathOf);
+  const others = lastCommand.filter((word) => !isWrapper(word)).flatMap(pathOf);
   return servers.at(-1) ?? others[0] ?? command[0];
 }
 

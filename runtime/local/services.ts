@@ -52,12 +52,16 @@ export class LocalServices {
   }
 
   #create(instance: Instance, observer: Observer): LocalContainer {
-    const { instances, networks, fresh } = this.plan;
+    const { instances, networks, fresh, target } = this.plan;
     const host =
       instances.find(({ service }) => service.name === instance.service.networkMode?.service) ?? instance;
     const command = commandOf(instance, this.plan);
     const inRoot = makePrivateRoot(instance, command[0], hostsFile(host, instances, networks), fresh);
-    return new LocalContainer({ instance, anchor: host.name, inRoot, command }, this.sandbox, observer);
+    return new LocalContainer(
+      { instance, target, anchor: host.name, inRoot, command },
+      this.sandbox,
+      observer,
+    );
   }
 
   /** Starts each instance once those that it depends on are ready. */

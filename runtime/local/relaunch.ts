@@ -1,0 +1,45 @@
+/** Starts a service in another way on the same root, by adding to the arguments of bubblewrap. */
+import { existsSync, realpathSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import type { Instance } from '../../deployment/service.ts';
+import { InputError } from '../../model/errors.ts';
+import type { NewLaunch } from '../runtime.ts';
+import type { ContainerPlan } from './container.ts';
+import { commandOf, isWrapper, programOf } from './host-program.ts';
+
+export function relaunchedPlan(plan: ContainerPlan, launch: NewLaunch): ContainerPlan {
+  const { name, service } = plan.instance;
+  const { image, entrypoint, command, environment, files, program } = launch;
+  if (image !== undefined) {
+    throw new InputError(
+      `cannot restart ${name} with the image ${image}: the local runtime has no images. To mend this: name a "program" of this machine in its place, or use --runtime docker`,
+    );
+  }
+  const instance: Instance = { ...plan.instance, service: { ...service, entrypoint, command } };
+  const [first, ...args] = commandOf(instance, plan);
+  const serving = programOf(instance, plan);
+  if (program !== undefined && isWrapper(serving)) {
+    throw new InputError(
+      `cannot restart ${name} with ${program}: it is not clear which program its ${serving} starts. To mend this: give a "command" in its place`,
+    );
+  }
+
+  const mounts = new Map(files);
+  const runs = serving === first ? (program ?? first) : first;
+  // A script finds the new program where the old one was.
+  if (program !== undefined && serving !== first) mounts.set(realpathSync(serving), program);
+  if (runs === program || isUnseen(runs, plan)) mounts.set(runs, runs);
+  const options = [
+    ...[...mounts].flatMap(([inside, outside]) => ['--ro-bind', outside, inside]),
+    ...Object.entries(environment).flatMap(([key, value]) =>
+      value === undefined ? ['--unsetenv', key] : ['--setenv', key, value],
+    ),
+  ];
+  return { ...plan, inRoot: plan.inRoot.toSpliced(-1, 0, ...options), command: [runs, ...args] };
+}
+
+/** Whether it is a program of this machine in a folder that the root does not have. */
+function isUnseen(program: string, { inRoot }: ContainerPlan): boolean {
+  const isMounted = inRoot.some((path) => path !== '/' && `${program}/`.startsWith(`${path}/`));
+  return isAbsolute(program) && existsSync(program) && !isMounted;
+}
