@@ -36,6 +36,8 @@ function serveSession(): void {
     settle: () => phases().settle(),
     inject: (sequence) => session().proxy.inject(sequence),
     noteStateChange: (change) => session().proxy.noteStateChange(change),
+    reachFile: (event) => session().proxy.injections.reachFile(event),
+    noteFileActivity: (activity) => session().proxy.noteFileActivity(activity),
     close: () => session().close(),
   } satisfies AgentApi);
 }

@@ -6,6 +6,9 @@ import type { ClusterAccess, Target } from '../targets/target.ts';
 import type { Remote } from './link.ts';
 import type { HostApi, SessionPlan } from './protocol.ts';
 
+/** As long as a sequence may last. */
+const LONGEST_COMMAND_MS = 60 * 60_000;
+
 /** The nemeses that the proxy does not have itself, the preferred first. */
 export function nemesesOf(plan: SessionPlan, target: Target, host: Remote<HostApi>): Nemesis[] {
   const runtime: Nemesis = {
@@ -37,7 +40,8 @@ function accessTo({ members }: SessionPlan, runtime: Nemesis): ClusterAccess {
       return { host: address, port: client?.port };
     },
     async exec(name, command) {
-      const primitive: RunCommand = { kind: '#run-command', node: memberNamed(name).node, command };
+      const { node } = memberNamed(name);
+      const primitive: RunCommand = { kind: '#run-command', node, command, limitMs: LONGEST_COMMAND_MS };
       return (await runtime.start(primitive, undefined).then(finish)).exitCode;
     },
   };

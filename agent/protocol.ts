@@ -4,6 +4,7 @@ import type { Commands } from '../deployment/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
 import type { FaultEffect } from '../model/records/fault-record.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
+import type { FileActivity, FileEvent } from '../model/sequence/file.ts';
 import type { StepOutcome } from '../model/sequence/injection.ts';
 import type { RecoveryReport, Peering, ProgramResult } from '../model/records/observations.ts';
 import type { Fault, Sequence } from '../model/sequence/sequence.ts';
@@ -75,6 +76,9 @@ export interface AgentApi extends LiveControlApi {
   /** For `up`, which has no phases: starts the sequence, with no workload. */
   inject(sequence: Sequence): void;
   noteStateChange(change: StateChange): void;
+  /** Resolves when the operation may go on. */
+  reachFile(event: FileEvent): Promise<void>;
+  noteFileActivity(activity: FileActivity): void;
   close(): Promise<SessionSummary>;
 }
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { grpcSchema } from '../codecs/grpc/settings.ts';
 import { outputRulesSchema } from '../model/settings/output-rules.ts';
-import { orShort } from '../model/parsing/json-schema.ts';
-import { duration, mapping, portNumber, text } from '../model/parsing/schemas.ts';
+import { duration, mapping, portNumber, program, text } from '../model/parsing/schemas.ts';
 import { pointsSchema } from '../model/settings/points.ts';
 import { httpSchema } from '../targets/http/settings.ts';
 import { reachedSchema } from './reach.ts';
@@ -11,12 +10,6 @@ const timeout = duration.refine((ms) => ms >= 1, 'must be at least 1ms');
 
 /** `{node}` in a path stands for each member's name. */
 const keyFiles = mapping({ cert: text, key: text });
-
-/** As with a healthcheck, text is for the service's shell and a list is run as it is. */
-const program = orShort(
-  z.preprocess((input) => (typeof input === 'string' ? ['sh', '-c', input] : input), z.array(text).min(1)),
-  { type: 'string' },
-);
 
 /** The `x-conan` block, which says what cannot be detected and overrides what can. */
 export const settingsSchema = mapping({

@@ -14,7 +14,7 @@ import type { Draws } from './draws.ts';
  *     message      the message that fired its step
  *     connection   all that follows on some connections
  *     client       nothing: it is a client's operation, placed among the faults
- *     process      a node's processes
+ *     process      a node's processes, or the data that they leave
  *     network      a node's links
  *     resource     a node's CPU, memory or disk
  *     plug-in      whatever its own nemesis does
@@ -48,6 +48,12 @@ export interface FaultDescriptor<Kind extends string = string, Settings = Readon
   readonly needsDecoding?: boolean;
   /** Set if no member would feel it with its data in memory. */
   readonly needsDisk?: boolean;
+  /** Set if the members' data must lie on the file layer. */
+  readonly needsFileLayer?: boolean;
+  /** Set if its node may come back without what it had stored, and so without the promises that it had made. */
+  readonly erasesData?: boolean;
+  /** Whether it says what to run. A worker takes no such fault from a job. */
+  namesProgram?(settings: Settings): boolean;
   /** Set if the kernel may kill a member because of it. Such an exit is not held against the cluster. */
   readonly mayExhaustMemory?: boolean;
 

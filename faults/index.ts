@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import type { Fault, FaultModel, Transport, Trigger } from '../model/sequence/sequence.ts';
+import type { Fault, FaultModel, Sequence, Transport, Trigger } from '../model/sequence/sequence.ts';
 import { clientOperation } from './kinds/client.ts';
 import { hold, release } from './kinds/hold.ts';
 import { reset } from './kinds/reset.ts';
@@ -8,6 +8,8 @@ import { delay, drop, duplicate, reorder } from './kinds/delivery.ts';
 import { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from './kinds/rewrites.ts';
 import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './kinds/network.ts';
 import { gracefulRestart, kill, pause, restart, resume, start } from './kinds/process.ts';
+import { cutTail, flipBit, powerLoss, wipe } from './kinds/storage.ts';
+import { exec } from './kinds/exec.ts';
 import { diskStall } from './kinds/disk-stall.ts';
 import { cpuLoad, diskLoad, memoryLoad } from './kinds/loads.ts';
 
@@ -39,6 +41,11 @@ export const FAULTS: readonly FaultDescriptor[] = [
   memoryLoad,
   diskLoad,
   diskStall,
+  powerLoss,
+  wipe,
+  flipBit,
+  cutTail,
+  exec,
   clientOperation('read'),
   clientOperation('write'),
   clientOperation('cas'),
@@ -62,6 +69,14 @@ export function descriptorOf(kind: string, descriptors = FAULTS): FaultDescripto
 
 export function modelOf(fault: Fault, when: Trigger, transport: Transport, descriptors = FAULTS): FaultModel {
   return modelAt(descriptorOf(fault.kind, descriptors), when, transport, fault);
+}
+
+/** The layer costs time and needs privileges, so only these sequences get it. */
+export function needsFileLayer(sequence: Sequence): boolean {
+  return sequence.some(
+    ({ when, inject }) =>
+      when.kind === 'file' || inject.some(({ kind }) => findBuiltin(kind)?.needsFileLayer),
+  );
 }
 
 /** All that `--only` may name. */

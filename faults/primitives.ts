@@ -30,6 +30,8 @@ export type RunCommand = {
   readonly kind: '#run-command';
   readonly node: string;
   readonly command: readonly string[];
+  /** It is given up after this long, and then has no exit status. */
+  readonly limitMs: number;
 };
 
 /** Drops all packets on these routes that do not go through the proxy, until it is stopped. */

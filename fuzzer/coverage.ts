@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { getOrInsert } from '../model/maps.ts';
 import { byName } from '../model/parsing/names.ts';
 import type { RoleSource, trafficSchema } from '../model/records/campaign.ts';
+import { activityAt } from '../model/sequence/file.ts';
 import { LEADER_EVENTS } from '../model/sequence/leader.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../model/records/trace.ts';
 
@@ -70,7 +71,10 @@ class Tracker {
 
   change({ node, point, term, source }: StateRecord): void {
     const view = this.#viewOf(node);
+    // The record of a file trigger has a whole path, which differs from round to round.
+    if (source === 'file' && !activityAt(point)) return;
     this.states.add(`${view.role}: ${view.lastPoint ?? 'start'}, then ${point}`);
+    if (source === 'file') return;
     view.lastPoint = point;
     if (source === 'wire') this.roles = 'wire';
     else if (point === 'leader' && this.roles === 'none') this.roles = 'members';

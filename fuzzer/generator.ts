@@ -5,7 +5,7 @@ import { descriptorOf } from '../faults/index.ts';
 import type { Random } from '../model/random.ts';
 import { rolesOf, SERVICE_PREFIX, type NodeReference } from '../model/sequence/node-reference.ts';
 import { REQUEST_POINTS } from '../model/sequence/request.ts';
-import { isStronger, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
+import { isWithin, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
 import type { Fault, Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
 import { isWellFormed, type KnownNames } from '../sequences/well-formed.ts';
 
@@ -103,7 +103,7 @@ export class Generator {
     return (
       !(isBlind && descriptor.needsDecoding) &&
       (descriptor.misfit?.(when) ?? descriptor.obstacle?.(when, transport)) === undefined &&
-      !isStronger(modelAt(descriptor, when, transport), strongestModel)
+      isWithin(modelAt(descriptor, when, transport), strongestModel)
     );
   }
 

@@ -1,6 +1,8 @@
 import type { Frame } from '../codecs/codec.ts';
 import type { ClientLink, Link } from '../model/cluster.ts';
 import type { Peering } from '../model/records/observations.ts';
+import { getOrInsert } from '../model/maps.ts';
+import { pointOf, type FileActivity } from '../model/sequence/file.ts';
 import type { Sequence } from '../model/sequence/sequence.ts';
 import { beginRecord, logOf, type StateChange } from '../model/records/trace.ts';
 import { SystemFaults, type SystemFaultParts } from './nemesis/system-faults.ts';
@@ -52,6 +54,8 @@ export class Proxy {
   readonly #clientPorts: ClientPort[] = [];
   /** What was said of the first traffic that could not be read, by cause. */
   readonly #unreadable = new Map<string, string>();
+  /** What each node has done to its files since its last state change of another kind. */
+  readonly #filePoints = new Map<string, Set<string>>();
   #stateCounts: Record<string, number> = {};
   #isHeldBack = false;
   #messages = 0;
@@ -153,11 +157,21 @@ export class Proxy {
   /** Starts the cursor. */
   inject(sequence: Sequence): void {
     this.#stateCounts = {};
+    this.#filePoints.clear();
     this.injections.begin({ title: '--faults', sequence });
   }
 
   noteStateChange(change: StateChange): void {
     this.roles.noteStateChange(change);
+  }
+
+  /** A node writes and syncs all the time, so only what is new to its present state counts as a change. */
+  noteFileActivity(activity: FileActivity): void {
+    const { node } = activity;
+    const point = pointOf(activity);
+    const known = getOrInsert(this.#filePoints, node, () => new Set<string>());
+    if (!known.has(point)) this.#onStateChange({ node, point, source: 'file' });
+    known.add(point);
   }
 
   /** Messages that are still held are never delivered. */
@@ -206,6 +220,7 @@ export class Proxy {
 
   #onStateChange(change: StateChange): void {
     const record = { kind: 'state', ms: this.tracer.now(), ...change } as const;
+    if (change.source !== 'file') this.#filePoints.delete(change.node);
     this.tracer.add(record);
     this.statusTracker.changed(record);
     this.#stateCounts[change.point] = (this.#stateCounts[change.point] ?? 0) + 1;

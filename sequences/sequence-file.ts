@@ -119,6 +119,8 @@ function writeTrigger(when: Trigger): unknown {
       return { at: when.at, ...writeMatch(when) };
     case 'request':
       return { at: when.at, node: when.node, method: when.method, path: when.path };
+    case 'file':
+      return { at: when.at, node: when.node, path: when.path, as: when.as };
     case 'after':
       return { after: formatDuration(when.ms) };
     case 'event':

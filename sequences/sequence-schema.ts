@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { descriptorOf, FAULTS } from '../faults/index.ts';
 import { repeats } from '../faults/settings.ts';
 import { faultSchema } from '../faults/spelling.ts';
+import { FILE_POINTS, glob, isFilePoint } from '../model/sequence/file.ts';
 import { leaderRefusalOf } from '../model/sequence/leader.ts';
 import { matchShape, type NativeNames } from '../model/sequence/match.ts';
-import { isRequestPoint, REQUEST_POINTS, requestShape } from '../model/sequence/request.ts';
+import { httpMethod, isRequestPath, isRequestPoint, REQUEST_POINTS } from '../model/sequence/request.ts';
 import { duration, flag, mapping, oneOf, reject, text } from '../model/parsing/schemas.ts';
 import { TRIGGER_POINTS } from '../model/sequence/sequence.ts';
 import type { Fault, Sequence, Transport, Trigger } from '../model/sequence/sequence.ts';
@@ -32,21 +33,29 @@ const TRIGGER_FORMS =
 function triggerSchema(vocabulary: Vocabulary): z.ZodType<Trigger> {
   const match = matchShape(vocabulary);
   return mapping({
-    at: oneOf('trigger point', [...TRIGGER_POINTS, ...REQUEST_POINTS]).optional(),
-    ...requestShape,
+    at: oneOf('trigger point', [...TRIGGER_POINTS, ...REQUEST_POINTS, ...FILE_POINTS]).optional(),
+    method: httpMethod.optional(),
+    path: glob.optional(),
     ...match,
     after: duration.optional(),
     event: oneOf('event', vocabulary.events).optional(),
     node: text.optional(),
     as: text.optional(),
   }).transform((when, context): Trigger => {
-    const { at, after, event } = when;
+    const { at, after, event, path } = when;
     const hasOnly = (...keys: string[]): boolean => Object.keys(when).every((key) => keys.includes(key));
     if (after !== undefined && hasOnly('after')) return { kind: 'after', ms: after };
     if (event !== undefined && hasOnly('event', 'node', 'as')) return { kind: 'event', ...when, event };
     if (at !== undefined && isRequestPoint(at)) {
-      if (hasOnly('at', 'node', ...Object.keys(requestShape))) return { kind: 'request', ...when, at };
-      return reject(context, `${at} takes only "node", "method" and "path"`);
+      if (!hasOnly('at', 'node', 'method', 'path')) {
+        return reject(context, `${at} takes only "node", "method" and "path"`);
+      }
+      if (path === undefined || isRequestPath(path)) return { kind: 'request', ...when, at };
+      return reject(context, `expected a path that starts with "/" and has no query, not "${path}"`, 'path');
+    }
+    if (at !== undefined && isFilePoint(at)) {
+      if (hasOnly('at', 'node', 'path', 'as')) return { kind: 'file', ...when, at };
+      return reject(context, `${at} takes only "node", "path" and "as"`);
     }
     if (at !== undefined && hasOnly('at', ...Object.keys(match))) return { kind: 'message', ...when, at };
     return reject(context, TRIGGER_FORMS);

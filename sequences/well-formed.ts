@@ -3,7 +3,13 @@ import { endsHold, hold, release, type Release } from '../faults/kinds/hold.ts';
 import { isKind, type FaultDescriptor } from '../faults/descriptor.ts';
 import { descriptorOf } from '../faults/index.ts';
 import { findName, unknownName } from '../model/parsing/names.ts';
-import { isRole, mapReferences, rolesOf, SERVICE_PREFIX } from '../model/sequence/node-reference.ts';
+import {
+  ALL_NODES,
+  isRole,
+  mapReferences,
+  rolesOf,
+  SERVICE_PREFIX,
+} from '../model/sequence/node-reference.ts';
 import type { ReplaceReference } from '../model/sequence/node-reference.ts';
 import type { Fault, Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
 
@@ -48,26 +54,34 @@ class Scope {
 
   trigger(when: Trigger, path: PropertyKey[]): Trigger {
     const spelled = mapReferences(when, this.#speller(path));
-    if (when.kind === 'event') this.#keep(when.as, path);
+    if (when.kind === 'event' || when.kind === 'file') this.#keep(when.as, path);
     return spelled;
   }
 
   fault(fault: Fault, when: Trigger, path: PropertyKey[]): Fault {
     const problem = descriptorOf(fault.kind, this.known.descriptors).misfit?.(when, fault);
     if (problem !== undefined) this.complain(problem, ...path);
-    const spelled = mapReferences(fault, this.#speller([...path, fault.kind]));
+    const spelled = mapReferences(fault, this.#speller([...path, fault.kind], 'or all'));
+    if (fault.as !== undefined && spelled.node === ALL_NODES && !this.#names.includes(ALL_NODES)) {
+      this.complain('"as" keeps one node, so it cannot go with "all"', ...path, fault.kind, 'as');
+    }
     this.#keep(fault.as, [...path, fault.kind]);
     if (isKind(fault, hold)) this.#holds.push(fault.name);
     if (isKind(fault, release)) this.#release(fault, path);
     return spelled;
   }
 
-  #speller(path: PropertyKey[]): ReplaceReference {
+  get #names(): string[] {
     const { nodes } = this.known;
-    const plain = [...rolesOf(nodes.length), ...this.#kept, ...nodes.filter((node) => !isRole(node))];
-    const known = [...plain, ...nodes.map((node) => SERVICE_PREFIX + node)];
+    return [...rolesOf(nodes.length), ...this.#kept, ...nodes.filter((node) => !isRole(node))];
+  }
+
+  #speller(path: PropertyKey[], orAll?: 'or all'): ReplaceReference {
+    const plain = this.#names;
+    const known = [...plain, ...this.known.nodes.map((node) => SERVICE_PREFIX + node)];
     return (reference, ...within) => {
-      const spelled = findName(reference, known);
+      const others = orAll && within[0] === 'node' ? [ALL_NODES] : [];
+      const spelled = findName(reference, known) ?? findName(reference, others);
       if (spelled === undefined) this.complain(unknownName('node', reference, plain), ...path, ...within);
       return spelled ?? reference;
     };

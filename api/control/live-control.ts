@@ -6,7 +6,8 @@ import type { AgentApi } from '../../agent/protocol.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
 import { checkLeaderIsTold, expectedRolesOf } from '../../campaign/roles.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
-import { findBuiltin } from '../../faults/index.ts';
+import type { FileWatch } from '../../campaign/round/file-watch.ts';
+import { findBuiltin, needsFileLayer } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
 import { removeFolder } from '../../runtime/host/workspace.ts';
 import { unlessAborted } from '../../model/abort.ts';
@@ -34,6 +35,7 @@ export class LiveControl implements Control {
     private readonly agent: Remote<AgentApi>,
     private readonly prepared: Prepared,
     private readonly ending: AbortSignal,
+    private readonly files: FileWatch | undefined,
   ) {
     this.#note(FIRST_INJECTION, prepared.sequence);
     setMaxListeners(0, ending);
@@ -66,11 +68,17 @@ export class LiveControl implements Control {
         "a step on clients' requests needs a cluster that was started with --proxy-clients",
       );
     }
+    if (!this.files && needsFileLayer(injection.sequence)) {
+      throw new InputError(
+        'power-loss, and a step on files, need a cluster that was started with --file-layer',
+      );
+    }
     await this.#checkLeaderIsTold(injection.sequence);
     return this.#inTurn(async () => {
       if ((await this.status()).injections.filter(isOpen).length >= MOST_OPEN_INJECTIONS) {
         throw new InputError(`${MOST_OPEN_INJECTIONS} injections are open already; heal some first`);
       }
+      await this.files?.add(injection.sequence);
       const status = await this.#ask((agent) => agent.addInjection(injection));
       this.#note(status.id, injection.sequence);
       logger.info(`injection ${status.id}: ${status.title}`);

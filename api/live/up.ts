@@ -15,6 +15,8 @@ export interface UpOptions extends ClusterOptions {
   readonly durationMs?: number;
   /** A port of 127.0.0.1 on which to serve the control API beside its Unix socket, or 0 for any. */
   readonly controlPort?: number;
+  /** Puts the members' data on the file layer, for steps that are injected later. */
+  readonly fileLayer?: boolean;
 }
 
 export type UpResult = RunResult & WatchResult;
@@ -29,7 +31,7 @@ export async function keepUp(
   options: UpOptions,
   onStarted: (control: LiveControl) => void,
 ): Promise<UpResult> {
-  const { faults, durationMs, controlPort, onEvent } = options;
+  const { faults, durationMs, controlPort, fileLayer, onEvent } = options;
   const prepared = await prepare(options, faults === undefined ? undefined : readYamlFile(faults));
   const result = await launch(prepared, { purpose: 'up' }, async (harness, { path: out }) => {
     const { logger } = harness.options;
@@ -42,10 +44,11 @@ export async function keepUp(
     const watch: Watch = {
       sequence: prepared.sequence,
       durationMs,
+      fileLayer,
       onTrace: (records) => records.forEach((record) => onEvent?.(record)),
       onFinding: (finding) => onEvent?.({ kind: 'finding', ...finding }),
-      async onOpen(agent, ending) {
-        control = new LiveControl(harness, agent, prepared, ending);
+      async onOpen(agent, ending, files) {
+        control = new LiveControl(harness, agent, prepared, ending, files);
         const server = await serve(control, { out, scratch: harness.workspace.path(), port: controlPort });
         void aborted(ending).then(server.close);
         if (server.port !== undefined) {

@@ -99,9 +99,10 @@ function drawableNamed(typed: string, descriptors: readonly FaultDescriptor[]): 
   return kind;
 }
 
-/** Raft promises nothing about forged messages, so they are drawn only for those who ask for them. */
+/** Raft promises nothing about forged messages or damaged data, so they are drawn only for those who ask for them. */
 function usualModelOf(only: readonly string[], descriptors: readonly FaultDescriptor[]): FaultModel {
-  return only.some((kind) => descriptorOf(kind, descriptors).model === 'forged') ? 'forged' : 'protocol';
+  const named = only.map((kind) => descriptorOf(kind, descriptors).model);
+  return (['forged', 'damage'] as const).find((model) => named.includes(model)) ?? 'protocol';
 }
 
 function generatorFor(

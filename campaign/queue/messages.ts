@@ -8,6 +8,9 @@ import { createGunzip, createGzip } from 'node:zlib';
 import { extract, pack } from 'tar-fs';
 import { z } from 'zod';
 import type { Cluster } from '../../deployment/deployment.ts';
+import { findBuiltin } from '../../faults/index.ts';
+import { faultsIn } from '../../fuzzer/generator.ts';
+import { InputError } from '../../model/errors.ts';
 import { MAX_SEED } from '../../model/random.ts';
 import { basisSchema } from '../../model/records/basis.ts';
 import {
@@ -52,6 +55,10 @@ export function readJob(data: unknown, cluster: Cluster): RoundSpec {
     seed: integer(0, MAX_SEED),
   });
   const { steps, workload, seed } = validate(schema, data);
+  const running = faultsIn(steps).find((fault) => findBuiltin(fault.kind)?.namesProgram?.(fault));
+  if (running) {
+    throw new InputError(`its ${running.kind} says what to run, and a worker takes that from no job`);
+  }
   return { sequence: steps, workload: chooseWorkload(cluster, workload), seed };
 }
 

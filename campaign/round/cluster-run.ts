@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type { ProgramName } from '../../agent/clients/command-driver.ts';
 import type { Remote } from '../../agent/link.ts';
 import type { AgentApi, HostApi, SessionSummary } from '../../agent/protocol.ts';
+import { needsFileLayer } from '../../faults/index.ts';
 import { forward, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { Crash, ProgramResult, RecoveryReport } from '../../model/records/observations.ts';
@@ -18,6 +19,7 @@ import { DiskWatch } from '../recording/disk-watch.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { LeaderUntold } from '../roles.ts';
 import { RunFolder } from '../store/run-folder.ts';
+import { FileWatch } from './file-watch.ts';
 import type { Harness } from './harness.ts';
 import { withMaskedError, withoutSecrets } from './masking.ts';
 import { INTERRUPTED, type RunRecord, type Tally } from './run-record.ts';
@@ -37,6 +39,8 @@ const CRASHED = Symbol('crashed');
 export interface ClusterRunOptions {
   readonly sequence: Sequence;
   readonly endsAtCrash: boolean;
+  /** Puts the members' data on the file layer even if `sequence` does not need that. */
+  readonly fileLayer?: boolean;
   readonly interrupt?: AbortSignal;
   readonly onTrace?: (records: readonly TraceRecord[]) => void;
 }
@@ -46,6 +50,8 @@ export class ClusterRun {
   /** The members that have come up. An exit of one of these is a crash, and of any other a false start. */
   readonly started = new Set<string>();
   readonly recorder: Recorder;
+  /** Absent without the file layer. */
+  readonly files: FileWatch | undefined;
   readonly #folder: RunFolder;
   readonly #agent: Remote<AgentApi>;
   readonly #disk: DiskWatch;
@@ -67,6 +73,9 @@ export class ClusterRun {
       warn: (warning) => harness.warnOnce(warning),
     });
     this.#agent = harness.connect(this.#hostApi());
+    if (options.fileLayer === true || needsFileLayer(options.sequence)) {
+      this.files = new FileWatch(harness.testbed, this.#agent, this.ending);
+    }
     this.recorder = new Recorder(harness.options.cluster, this.#folder, {
       hasStarted: (node) => this.started.has(node),
       onMemberOutput: (node, line) => this.#disk.onOutput(node, line),
@@ -115,8 +124,12 @@ export class ClusterRun {
   start(): Promise<void> {
     const { testbed, options } = this.harness;
     const observer = this.#faults.excusing(this.#observer(), this.#ending);
+    const onStarted = async (): Promise<void> => {
+      await this.files?.add(this.options.sequence);
+      await options.onStarted();
+    };
     return (this.#starting = withDeadline(this.ending, LONGEST_START_MS, (signal) =>
-      testbed.start(observer, signal).then(options.onStarted, (error: unknown) => {
+      testbed.start(observer, signal, this.files).then(onStarted, (error: unknown) => {
         if (!signal.aborted || this.ending.aborted) throw error;
         throw new EnvironmentError(
           'the services had not all started after 15 minutes: does one wait for a job that never ends?',
@@ -151,7 +164,7 @@ export class ClusterRun {
     });
     const onServices = [
       operateNemesis(testbed),
-      commandNemesis(testbed, this.ending),
+      commandNemesis(testbed, this.ending, (node, line) => this.#log(`exec-${node}`, line)),
       relaunchNemesis(testbed, options.cluster, workspace),
       alterDataNemesis(testbed, options.cluster),
       ...testbed.nemeses,
@@ -190,12 +203,19 @@ export class ClusterRun {
     let output: string[] = [];
     const onLine = (printed: string): void => {
       if (signal.aborted) return;
-      const line = harness.options.mask(printed);
-      output = [...output, line].slice(-PROGRAM_LINES_KEPT);
-      harness.guard(() => this.#folder.append(`logs/commands/${name}.log`, `${line}\n`));
+      output = [...output, harness.options.mask(printed)].slice(-PROGRAM_LINES_KEPT);
+      this.#log(name, printed);
     };
     const status = await harness.testbed.container(commands.service).exec(command, onLine, signal);
     return { status: signal.aborted ? undefined : status, output };
+  }
+
+  #log(command: string, line: string): void {
+    const { harness } = this;
+    if (this.ending.aborted) return;
+    harness.guard(() =>
+      this.#folder.append(`logs/commands/${command}.log`, `${harness.options.mask(line)}\n`),
+    );
   }
 
   #observer(): Observer {

@@ -9,6 +9,7 @@ import type { TraceRecord } from '../../model/records/trace.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { checkLeaderIsTold } from '../roles.ts';
 import { conclude, type Result } from './conclusion.ts';
+import type { FileWatch } from './file-watch.ts';
 import type { Harness } from './harness.ts';
 import { ClusterRun } from './cluster-run.ts';
 import { INTERRUPTED } from './run-record.ts';
@@ -17,11 +18,13 @@ export interface Watch {
   readonly sequence: Sequence;
   /** Counted from when all services have started; until Ctrl-C if absent. */
   readonly durationMs?: number;
+  /** Lets later injections cut the power and wait for file operations. */
+  readonly fileLayer?: boolean;
   readonly onTrace: (records: readonly TraceRecord[]) => void;
   /** Called as soon as the trace shows that one of Raft's rules was broken, once for each rule. */
   readonly onFinding: (finding: Finding) => void;
   /** Called before the services start. The agent takes live control from then until `ending` aborts. */
-  readonly onOpen: (agent: Remote<AgentApi>, ending: AbortSignal) => Promise<void>;
+  readonly onOpen: (agent: Remote<AgentApi>, ending: AbortSignal, files?: FileWatch) => Promise<void>;
   /** Called once all services have started. */
   readonly onStarted: () => void;
 }
@@ -34,7 +37,7 @@ export interface WatchResult extends Result {
 /** Keeps the cluster up behind the proxy, with no workload of ours. */
 export async function watchCluster(
   harness: Harness,
-  { sequence, durationMs, onTrace, onFinding, onOpen, onStarted }: Watch,
+  { sequence, durationMs, fileLayer, onTrace, onFinding, onOpen, onStarted }: Watch,
   path: string,
 ): Promise<WatchResult> {
   const { cluster, signal: ctrlC } = harness.options;
@@ -44,6 +47,7 @@ export async function watchCluster(
   // Ctrl-C is the ordinary end here, so it does not interrupt the run.
   const run: ClusterRun = new ClusterRun(harness, path, {
     sequence,
+    fileLayer,
     endsAtCrash: false,
     onTrace(records) {
       for (const record of records) for (const node of provenUpBy(record)) run.started.add(node);
@@ -55,7 +59,7 @@ export async function watchCluster(
   });
   const record = await run.drive(async (agent) => {
     const { ending: signal } = run;
-    await onOpen(agent, signal);
+    await onOpen(agent, signal, run.files);
     signal.throwIfAborted();
     const timeIsUp = Promise.all([agent.inject(sequence), run.start()]).then(() => {
       onStarted();

@@ -25,6 +25,7 @@ export function addLiveCommands(program: Command, host: Host): void {
   clusterCommand(program, 'up', 'start the cluster behind the proxy, and trace it until Ctrl-C')
     .option(...FAULTS_FLAG)
     .addOption(new TimeOption('--duration <time>', 'stop after this long, such as 30s'))
+    .option('--file-layer', 'let later injections cut the power and wait for file operations')
     .option(
       '--control-port <port>',
       'serve the control API on this port of 127.0.0.1 too, with a token; 0 picks a free one',

@@ -12,13 +12,16 @@ const WOULD_MISREAD = 'the receiver would misread all that follows on the connec
 /** A `misfit` for a fault that acts on a peer's message before it is delivered, and also where `also` says. */
 export function needsMessage(
   kind: string,
-  ...also: ('on requests' | 'after delivery')[]
+  ...also: ('on requests' | 'on files' | 'after delivery')[]
 ): (when: Trigger) => string | undefined {
   return (when) => {
     if (when.kind === 'request') {
       return also.includes('on requests')
         ? undefined
         : `${kind} cannot act at ${when.at}; delay and drop can`;
+    }
+    if (when.kind === 'file') {
+      return also.includes('on files') ? undefined : `${kind} cannot act at ${when.at}; delay can`;
     }
     if (when.kind !== 'message') return `${kind} needs a message to act on: give the step an "at"`;
     if (also.includes('after delivery') || !isDeliveredAt(when.at)) return undefined;
@@ -42,7 +45,7 @@ export const delay = defineFault({
   family: 'message',
   settings: duration.transform((ms) => ({ ms })),
   write: ({ ms }) => formatDuration(ms),
-  misfit: needsMessage('delay', 'on requests', 'after delivery'),
+  misfit: needsMessage('delay', 'on requests', 'on files', 'after delivery'),
   model: (when, transport) =>
     when.kind === 'message' && isOvertaken(when.at, transport) ? 'protocol' : 'network',
   draw: ({ delayMs }) => ({ ms: delayMs() }),

@@ -4,7 +4,7 @@ import { formatDuration } from '../../model/parsing/duration.ts';
 import { ANY_SCALAR, orShort } from '../../model/parsing/json-schema.ts';
 import { formatRate, parseRate, RATE_HINT } from '../../model/parsing/rate.ts';
 import { duration, mapping, oneOf, reject, scalar, text } from '../../model/parsing/schemas.ts';
-import { DIRECTIONS, routesOf, type AroundNode, type Groups } from '../../model/routes.ts';
+import { DIALLINGS, DIRECTIONS, routesOf, type AroundNode, type Groups } from '../../model/routes.ts';
 import { defineFault } from '../descriptor.ts';
 import type { Draws } from '../draws.ts';
 import { NODE_SETTINGS, onNode, settingsOf, writeSettings } from '../settings.ts';
@@ -34,6 +34,7 @@ export const partition = defineFault({
     ...NODE_SETTINGS,
     ...ROUTE_SETTINGS,
     node: text.optional(),
+    dialled: oneOf('direction', DIALLINGS).optional(),
     groups: z.array(nodeList).min(2, 'expected at least two groups').optional(),
     for: duration.optional(),
   }).transform(({ node, groups, ...rest }, context): PartitionSettings => {
@@ -43,7 +44,7 @@ export const partition = defineFault({
     }
     return reject(
       context,
-      'expected either "node" (with "peers", "direction" and "as" if wanted) or "groups"',
+      'expected either "node" (with "peers", "direction", "dialled" and "as" if wanted) or "groups"',
     );
   }),
   draw: (draws) => ({ ...drawSides(draws), forMs: draws.durationMs() }),
@@ -60,7 +61,7 @@ export const reconnect = defineFault({
   story: { start: 'Partitions and bandwidth limits {place} end.' },
 });
 
-/** A node is cut off from all or from one, both ways or one way; or it has company on its side of a split. */
+/** A node is cut off from all or from one, both ways, one way or by who dials; or it has company on its side of a split. */
 function drawSides({ random, node: drawNode, nodes }: Draws): AroundNode | Groups {
   const node = drawNode();
   const others = nodes().filter((other) => other !== node);
@@ -69,6 +70,7 @@ function drawSides({ random, node: drawNode, nodes }: Draws): AroundNode | Group
   if (others.length > 2 && random.chance(0.25)) {
     return { groups: [[node, other], others.filter((rest) => rest !== other)] };
   }
+  if (random.chance(0.15)) return { node, dialled: random.pick(DIALLINGS) };
   return {
     node,
     ...(random.chance(0.3) && { peers: [other] }),

@@ -1,5 +1,5 @@
 /** The faults that take a node's processes away, and those that give them back. */
-import { duration } from '../../model/parsing/schemas.ts';
+import { commandLine, duration, text } from '../../model/parsing/schemas.ts';
 import { defineFault } from '../descriptor.ts';
 import { onNode } from '../settings.ts';
 
@@ -16,11 +16,12 @@ export const kill = defineFault({
 /** Starts a node that is down. The page tells it as the end of the kill. */
 export const start = defineFault({ kind: 'start', family: 'process', settings: onNode({}), story: {} });
 
-/** Kills a node, and starts it again at once. */
+/** Kills a node, and starts it again at once: as it was, or from now on with another image, command or program. */
 export const restart = defineFault({
   kind: 'restart',
   family: 'process',
-  settings: onNode({}),
+  settings: onNode({ image: text.optional(), command: commandLine.optional(), program: text.optional() }),
+  namesProgram: ({ image, command, program }) => (image ?? command ?? program) !== undefined,
   draw: ({ node }) => ({ node: node() }),
   story: { start: '{node} is killed for a restart.', end: '{node} is started again.' },
   takesNodeDown: true,

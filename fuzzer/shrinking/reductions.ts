@@ -2,7 +2,7 @@
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { descriptorOf, FAULTS, modelOf } from '../../faults/index.ts';
 import { writingFlaw } from '../../faults/spelling.ts';
-import { FAULT_MODELS, isStronger } from '../../model/sequence/sequence.ts';
+import { FAULT_MODELS, isWithin } from '../../model/sequence/sequence.ts';
 import type { Fault, FaultModel, Sequence, Step, Transport } from '../../model/sequence/sequence.ts';
 
 /** Lists smaller sequences. After one of them is taken, the next to try stands at the same place in the new list. */
@@ -34,7 +34,7 @@ export function reductionsFor(stepCount: number, transport: Transport, descripto
 /** Each fault that needs more than `model` is weakened until it fits, or goes. */
 function withinModel(model: FaultModel, transport: Transport, descriptors: Descriptors): Reduction {
   const fits = (fault: Fault, { when }: Step): boolean =>
-    !isStronger(modelOf(fault, when, transport, descriptors), model);
+    isWithin(modelOf(fault, when, transport, descriptors), model);
   const weaken = (step: Step): Step[] => {
     if (step.inject.every((fault) => fits(fault, step))) return [step];
     const weaker = weakened(step, descriptors);

@@ -1,5 +1,7 @@
 /** Building blocks for the schemas of files that people write. */
+import { split } from 'shlex';
 import { z } from 'zod';
+import { messageOf } from '../errors.ts';
 import { DURATION_HINT, DURATION_PATTERN, parseDuration } from './duration.ts';
 import { ANY_SCALAR, orShort, spelt, type JsonSchema } from './json-schema.ts';
 import { findName, unknownName } from './names.ts';
@@ -76,4 +78,22 @@ export const portNumber = integer(1, 65_535);
 export const flag = orShort(
   oneOf('value', ['true', 'false']).transform((value) => value === 'true'),
   { type: 'boolean' },
+);
+
+/** As with a healthcheck, text is for the service's shell and a list is run as it is. */
+export const program = orShort(
+  z.preprocess((input) => (typeof input === 'string' ? ['sh', '-c', input] : input), z.array(text).min(1)),
+  { type: 'string' },
+);
+
+/** As with a service's `command`, text is split into words and no shell reads it. */
+export const commandLine = orShort(
+  z.preprocess((input, context) => {
+    try {
+      return typeof input === 'string' ? split(input) : input;
+    } catch (error) {
+      return reject(context, messageOf(error));
+    }
+  }, z.array(text).min(1)),
+  { type: 'string' },
 );

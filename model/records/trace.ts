@@ -62,7 +62,7 @@ export interface RequestRecord extends Request {
 export interface StateChange {
   readonly node: string;
   readonly point: string;
-  readonly source: 'wire' | 'log' | 'process' | 'client' | 'status';
+  readonly source: 'wire' | 'log' | 'process' | 'client' | 'status' | 'file';
   readonly term?: string;
   readonly group?: string;
 }

@@ -1,5 +1,6 @@
 /** What a member does to its data files: how a step matches that. */
 import picomatch from 'picomatch';
+import { scalar } from '../parsing/schemas.ts';
 import type { NodeReference } from './node-reference.ts';
 
 export const FILE_OPERATIONS = ['write', 'sync', 'rename', 'unlink'] as const;
@@ -42,8 +43,22 @@ export interface FileTrigger extends FileMatch {
   readonly as?: string;
 }
 
+export const glob = scalar('a path', (typed) => typed || undefined);
+
 export function isFilePoint(at: string): at is FilePoint {
   return FILE_POINTS.some((point) => point === at);
+}
+
+/** The state-change point for an activity, such as `file-sync wal/*.wal`. */
+export function pointOf({ operation, pattern }: Omit<FileActivity, 'node'>): string {
+  return `file-${operation} ${pattern}`;
+}
+
+/** The reverse of `pointOf`. Gives nothing for any other point. */
+export function activityAt(point: string): Omit<FileActivity, 'node'> | undefined {
+  const prefixOf = (operation: FileOperation): string => pointOf({ operation, pattern: '' });
+  const operation = FILE_OPERATIONS.find((each) => point.startsWith(prefixOf(each)));
+  return operation && { operation, pattern: point.slice(prefixOf(operation).length) };
 }
 
 /** Tests absolute paths against the `path` of a `FileMatch`. */

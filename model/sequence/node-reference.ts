@@ -3,6 +3,9 @@ export type NodeReference = string;
 
 export const SERVICE_PREFIX = 'service:';
 
+/** As a fault's `node`, it stands for each member, unless a service or a kept node has that name. */
+export const ALL_NODES = 'all';
+
 export function isRole(reference: NodeReference): boolean {
   return /^(leader|follower-\d+)$/.test(reference);
 }

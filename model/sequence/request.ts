@@ -24,14 +24,13 @@ export interface RequestTrigger {
   readonly path?: string;
 }
 
-export const requestShape = {
-  method: scalar('an HTTP method, such as PUT', (typed) =>
-    /^[a-z-]+$/i.test(typed) ? typed.toUpperCase() : undefined,
-  ).optional(),
-  path: scalar('a path that starts with "/" and has no query', (typed) =>
-    /^\/[^?]*$/.test(typed) ? typed : undefined,
-  ).optional(),
-};
+export const httpMethod = scalar('an HTTP method, such as PUT', (typed) =>
+  /^[a-z-]+$/i.test(typed) ? typed.toUpperCase() : undefined,
+);
+
+export function isRequestPath(typed: string): boolean {
+  return /^\/[^?]*$/.test(typed);
+}
 
 export function isRequestPoint(at: string): at is RequestPoint {
   return REQUEST_POINTS.some((point) => point === at);

@@ -1,3 +1,4 @@
+import type { FileTrigger } from './file.ts';
 import type { Match } from './match.ts';
 import { MESSAGE_CLASSES, type Carriers, type MessageClass } from '../message.ts';
 import type { NodeReference } from './node-reference.ts';
@@ -17,12 +18,17 @@ export const TRIGGER_POINTS = [
 export type TriggerPoint = (typeof TRIGGER_POINTS)[number];
 
 /** From weakest to strongest: what the world must be able to do for a fault to happen. */
-export const FAULT_MODELS = ['network', 'protocol', 'forged'] as const;
+export const FAULT_MODELS = ['network', 'protocol', 'damage', 'forged'] as const;
 
 export type FaultModel = (typeof FAULT_MODELS)[number];
 
 export function isStronger(model: FaultModel, than: FaultModel): boolean {
   return FAULT_MODELS.indexOf(model) > FAULT_MODELS.indexOf(than);
+}
+
+/** Each model includes the weaker ones, but whoever allows forged messages has not allowed damaged data. */
+export function isWithin(model: FaultModel, allowed: FaultModel): boolean {
+  return model === 'damage' ? allowed === model : !isStronger(model, allowed);
 }
 
 export interface MessageTrigger extends Match {
@@ -40,7 +46,11 @@ export interface EventTrigger {
 }
 
 export type Trigger =
-  MessageTrigger | { readonly kind: 'after'; readonly ms: number } | EventTrigger | RequestTrigger;
+  | MessageTrigger
+  | { readonly kind: 'after'; readonly ms: number }
+  | EventTrigger
+  | RequestTrigger
+  | FileTrigger;
 
 /** Drops that any connection allows: close it, or let nothing more through in that direction. */
 export const DROP_METHODS = ['reset', 'stall'] as const;

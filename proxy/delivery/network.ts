@@ -59,7 +59,9 @@ export class Network {
 
   /** Whether a new connection may be made. A handshake needs both directions. */
   admits({ dialer, listener }: Link, socket: Socket): boolean {
-    const cut = this.#cutOn({ from: dialer, to: listener }) ?? this.#cutOn({ from: listener, to: dialer });
+    const cut =
+      this.#cutOn({ from: dialer, to: listener, dialer }) ??
+      this.#cutOn({ from: listener, to: dialer, dialer });
     cut?.leaveUnanswered(socket);
     return !cut;
   }
@@ -92,6 +94,6 @@ export class Network {
   }
 }
 
-function routeOf({ source, sink }: Pipe): Route {
-  return { from: source.node, to: sink.node };
+function routeOf({ source, sink, connection }: Pipe): Route {
+  return { from: source.node, to: sink.node, dialer: connection.dialer };
 }

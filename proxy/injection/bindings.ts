@@ -1,6 +1,6 @@
 import { byName } from '../../model/parsing/names.ts';
-import { isRole, mapReferences, referencesOf, SERVICE_PREFIX } from '../../model/sequence/node-reference.ts';
-import type { NodeReference } from '../../model/sequence/node-reference.ts';
+import { ALL_NODES, isRole, mapReferences, referencesOf } from '../../model/sequence/node-reference.ts';
+import { SERVICE_PREFIX, type NodeReference } from '../../model/sequence/node-reference.ts';
 import type { Fault } from '../../model/sequence/sequence.ts';
 import type { RoleTracker } from '../../protocols/protocol.ts';
 
@@ -29,12 +29,16 @@ export class Bindings {
     this.#bound.set(name, node);
   }
 
-  /** The fault with members in place of its references, if each names one. It also binds the name given with `as`. */
-  resolveIn(fault: Fault): Fault | undefined {
-    if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return undefined;
+  /**
+   * The fault with members in place of its references: once, not at all if one names nobody, or once for each member.
+   * It also binds the name given with `as`.
+   */
+  resolveIn(fault: Fault): Fault[] {
+    if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return [];
     const resolved = mapReferences(fault, (reference) => this.resolve(reference) ?? reference);
     if (resolved.as !== undefined && resolved.node !== undefined) this.bind(resolved.as, resolved.node);
-    return resolved;
+    const isOnAll = resolved.node === ALL_NODES && !this.nodes.includes(ALL_NODES);
+    return isOnAll ? this.nodes.map((node) => ({ ...resolved, node })) : [resolved];
   }
 
   /** A role names nobody until the cluster has had a leader. */

@@ -1,3 +1,4 @@
+import { fileMatcher, type FileEvent } from '../../model/sequence/file.ts';
 import type { Injection } from '../../model/sequence/injection.ts';
 import { matchesContent } from '../../model/sequence/match.ts';
 import { referencesOf } from '../../model/sequence/node-reference.ts';
@@ -79,6 +80,14 @@ export class Cursor {
       (when.method ?? method) === method &&
       path.startsWith(when.path ?? '');
     return matches ? this.#fire() : undefined;
+  }
+
+  matchFile(event: FileEvent): Firing | undefined {
+    const when = this.armed?.when;
+    if (when?.kind !== 'file' || !this.bindings.names(when.node, event.node)) return undefined;
+    if (!fileMatcher(when)(event)) return undefined;
+    if (when.as !== undefined) this.bindings.bind(when.as, event.node);
+    return this.#fire();
   }
 
   noteStateChange({ node, point }: StateChange): void {

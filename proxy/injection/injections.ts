@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Network } from '../delivery/network.ts';
+import type { FileEvent } from '../../model/sequence/file.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
 import type { Request, RequestPoint } from '../../model/sequence/request.ts';
@@ -116,6 +117,10 @@ export class Injections {
       if (next.faults.some(({ fault }) => fault === 'drop')) break;
     }
     return all;
+  }
+
+  async reachFile(event: FileEvent): Promise<void> {
+    await this.#open.reduce<Wait>((wait, injector) => both(wait, injector.reachFile(event)), undefined);
   }
 
   offer(flight: Flight, pipe: Pipe): Wait {

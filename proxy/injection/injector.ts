@@ -7,6 +7,7 @@ import { isKind, isSystemFault, modelAt } from '../../faults/descriptor.ts';
 import type { FaultDescriptor, FaultOf } from '../../faults/descriptor.ts';
 import { descriptorOf } from '../../faults/index.ts';
 import { delay, drop } from '../../faults/kinds/delivery.ts';
+import type { FileEvent } from '../../model/sequence/file.ts';
 import { FIRST_INJECTION } from '../../model/sequence/injection.ts';
 import type { Cause, Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
 import { matchesContent, type Match } from '../../model/sequence/match.ts';
@@ -23,7 +24,7 @@ import { applyMessageFault, type MatchedMessage, type MessageFault } from '../de
 import type { RoleTracker } from '../../protocols/protocol.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import { Bindings } from './bindings.ts';
-import type { SystemFaults } from '../nemesis/system-faults.ts';
+import type { StartedFault, SystemFaults } from '../nemesis/system-faults.ts';
 import { Timers } from './timers.ts';
 import type { Tracer } from '../observation/tracer.ts';
 
@@ -162,6 +163,24 @@ export class Injector {
     return { faults, until: this.#waitOf(firing), stalled: (connection) => this.stalled.add(connection) };
   }
 
+  /** The same for an operation on a data file, which waits as a message does. */
+  reachFile(event: FileEvent): Wait {
+    const firing = this.cursor.matchFile(event);
+    if (!firing) return undefined;
+    const { node, at, paths } = event;
+    const { tracer } = this.parts;
+    tracer.add({ kind: 'state', ms: tracer.now(), node, point: `${at} ${paths.join(' ')}`, source: 'file' });
+    if (delayOf(firing.step) === 0) return this.#waitOf(firing);
+
+    const record = { ...this.#causeOf(firing), fault: delay.kind, node, model: 'network' } as const;
+    tracer.addFault({ ...record, phase: 'start' });
+    const heldMs = tracer.now();
+    return after(
+      this.#waitOf(firing),
+      () => void tracer.addFault({ ...record, phase: 'end', heldMs, touched: 1, unit: 'operation' }),
+    );
+  }
+
   /** Offers a message that has left its sender to the open holds. Its connection waits for all that take it. */
   offer(flight: Flight, pipe: Pipe): Wait {
     if (flight.drop) return undefined;
@@ -203,13 +222,14 @@ export class Injector {
     let tookHold: Wait;
     let messageWait: Wait;
     let nextStepWait: Wait;
-    for (const fault of step.inject.flatMap((each) => this.#bindings.resolveIn(each) ?? [])) {
+    for (const fault of step.inject.flatMap((each) => this.#bindings.resolveIn(each))) {
       const descriptor = this.#descriptorOf(fault);
       if (isSystemFault(descriptor)) {
-        const held = this.#startSystemFault(fault, cause, step);
-        tookHold = both(tookHold, held);
+        const { inEffect, undone } = this.#startSystemFault(fault, cause, step);
+        tookHold = both(tookHold, inEffect);
+        if (fault.wait && descriptor.family !== 'plug-in') nextStepWait = both(nextStepWait, undone);
         // A load can take a second to build up, and a message kept waiting for that would be the greater fault.
-        if (descriptor.family !== 'resource') messageWait = both(messageWait, held);
+        if (descriptor.family !== 'resource') messageWait = both(messageWait, inEffect);
       } else if (isKind(fault, hold)) {
         messageWait = both(messageWait, this.#startHold(fault, cause, step, matched));
       } else if (isKind(fault, reset)) {
@@ -230,13 +250,13 @@ export class Injector {
     return messageWait;
   }
 
-  #startSystemFault(fault: Fault, cause: Cause, { when }: Step): Promise<void> {
+  #startSystemFault(fault: Fault, cause: Cause, { when }: Step): StartedFault {
     const descriptor = this.#descriptorOf(fault);
     const model = modelAt(descriptor, when, this.parts.codec, fault);
-    const held = this.parts.systemFaults.start(fault, descriptor, { ...cause, model });
-    this.#takingHold.add(held);
-    void held.then(() => this.#takingHold.delete(held));
-    return held;
+    const started = this.parts.systemFaults.start(fault, descriptor, { ...cause, model });
+    this.#takingHold.add(started.inEffect);
+    void started.inEffect.then(() => this.#takingHold.delete(started.inEffect));
+    return started;
   }
 
   #allTookHold(): Wait {

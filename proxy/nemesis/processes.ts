@@ -3,6 +3,9 @@ import type { NodeOperation } from '../../faults/primitives.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { FaultLifetime } from './fault-lifetime.ts';
 
+/** Takes the place of the runtime's plain operation. */
+type Perform = () => Promise<FaultEffect>;
+
 const NOTHING: FaultEffect = { touched: 0, unit: 'process' };
 
 /**
@@ -27,17 +30,22 @@ export class Processes {
   }
 
   /** Keeps the node dead or paused while the fault lasts. A kill takes the place of a pause. */
-  async hold(by: 'kill' | 'pause', lifetime: FaultLifetime): Promise<Started> {
+  async hold(by: 'kill' | 'pause', lifetime: FaultLifetime, perform?: Perform): Promise<Started> {
     if (this.#held?.by === 'kill' || this.#held?.by === by) return NOTHING;
     this.#release();
     const held = (this.#held = { by, lifetime });
-    const effect = await this.#enqueue(by);
+    const effect = await this.#enqueue(by, perform);
     const stop = async (): Promise<FaultEffect> => {
       if (this.#held === held) await (by === 'kill' ? this.start() : this.resume());
       return effect;
     };
     // A node that had died by itself is held down all the same, or its restart policy would bring it back.
     return by === 'kill' || effect.touched > 0 ? { stop } : stop();
+  }
+
+  /** A kill by other means. A node that is held down already still has unsynced data to lose. */
+  cutPower(lifetime: FaultLifetime, perform: Perform): Promise<Started> {
+    return this.#held?.by === 'kill' ? this.#inTurn(perform) : this.hold('kill', lifetime, perform);
   }
 
   start(): Promise<FaultEffect> {
@@ -52,7 +60,23 @@ export class Processes {
     return this.#enqueue('resume');
   }
 
-  async restart(by: 'kill' | 'shut-down', lifetime: FaultLifetime): Promise<FaultEffect> {
+  /** Kills the node, awaits `work`, and starts the node again unless a kill holds it down. */
+  async whileDown<Result>(work: () => Promise<Result>): Promise<Result> {
+    const isHeldDown = this.#held?.by === 'kill';
+    if (!isHeldDown) this.#release();
+    const [, result] = await Promise.all([
+      this.#enqueue('kill'),
+      this.#inTurn(work),
+      isHeldDown || this.#enqueue('revive'),
+    ]);
+    return result;
+  }
+
+  async restart(
+    by: 'kill' | 'shut-down',
+    lifetime: FaultLifetime,
+    meanwhile?: () => Promise<void>,
+  ): Promise<FaultEffect> {
     if (this.#isRestarting || this.#held?.by === 'kill') return NOTHING;
     this.#isRestarting = true;
     // A paused process could not act on its stop signal, but one that is to be killed must not run again.
@@ -61,6 +85,7 @@ export class Processes {
       this.#enqueue(by, by === 'shut-down' ? () => this.#shutDown(lifetime) : undefined).finally(() =>
         lifetime.tookHold(),
       ),
+      meanwhile && this.#inTurn(meanwhile),
       this.#enqueue('revive'),
       unpaused,
     ]);
@@ -74,7 +99,7 @@ export class Processes {
   }
 
   #enqueue(operation: NodeOperation, perform = () => this.operate(operation)): Promise<FaultEffect> {
-    const done = this.#queue.then(async () => {
+    return this.#inTurn(async () => {
       const result = await perform();
       if (operation === 'kill' || operation === 'shut-down') {
         this.deaths++;
@@ -82,6 +107,10 @@ export class Processes {
       }
       return result;
     });
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#queue.then(work);
     // The failure is reported by the fault that asked.
     this.#queue = done.catch(() => undefined);
     return done;

@@ -8,18 +8,25 @@ import type { Fault, FaultModel } from '../../model/sequence/sequence.ts';
 import { both, type Wait } from '../delivery/lane.ts';
 import type { Network } from '../delivery/network.ts';
 import type { Tracer } from '../observation/tracer.ts';
-import { PROXY_NEMESES, type ProxyContext } from './builtin.ts';
+import type { ProxyContext } from './context.ts';
 import { FaultLifetime } from './fault-lifetime.ts';
+import { LINK_NEMESES } from './links.ts';
+import { NODE_NEMESES } from './nodes.ts';
 import { Processes } from './processes.ts';
 
 export interface SystemFaultParts {
   readonly nodes: readonly string[];
   /** Those of the runtime and of a plug-in. They are tried before the proxy's own. */
-  readonly nemeses: readonly Nemesis[];
+  readonly nemeses: readonly Nemesis<Fault, ProxyContext | undefined>[];
   readonly network: Network;
   readonly tracer: Tracer;
   readonly onDeath: (node: string) => void;
   readonly onError: (error: unknown) => void;
+}
+
+export interface StartedFault {
+  readonly inEffect: Promise<void>;
+  readonly undone: Promise<unknown>;
 }
 
 interface Running {
@@ -61,8 +68,7 @@ export class SystemFaults {
     return this.#runningOf(injection).reduce<Wait>((wait, { undone }) => both(wait, undone), undefined);
   }
 
-  /** Returns the wait until the fault has taken hold. */
-  start(fault: Fault, descriptor: FaultDescriptor, cause: Cause & { model: FaultModel }): Promise<void> {
+  start(fault: Fault, descriptor: FaultDescriptor, cause: Cause & { model: FaultModel }): StartedFault {
     const { nodes, nemeses, network, tracer, onError } = this.parts;
     const routes = descriptor.routes?.(fault, nodes);
     const subject = { ...cause, fault: fault.kind, node: fault.node, routes };
@@ -80,7 +86,7 @@ export class SystemFaults {
         this.#end([...this.#running].filter((each) => matches(each.fault, each.subject.routes))),
     };
     record('start', descriptor.family === 'plug-in' ? { story: descriptor.story } : {});
-    const undone = startWithFirst([...nemeses, ...PROXY_NEMESES], fault, context)
+    const undone = startWithFirst([...nemeses, ...LINK_NEMESES, ...NODE_NEMESES], fault, context)
       .then(async (made) => {
         const started = this.#notingOutage(made);
         if (started && isLasting(started)) {
@@ -97,7 +103,7 @@ export class SystemFaults {
       });
     const running: Running = { fault, subject, lifetime, undone };
     this.#running.add(running);
-    return lifetime.inEffect;
+    return { inEffect: lifetime.inEffect, undone };
   }
 
   /** Ends every fault of one injection, and waits until all are undone. */

@@ -92,9 +92,9 @@ export class Connections {
   #connect(
     { dialer, listener }: Pair<Channel>,
     decoders: Pair<Decoder>,
-    { transport, watchers }: Omit<Connection, 'id'>,
+    { transport, watchers }: Omit<Connection, 'id' | 'dialer'>,
   ): void {
-    const connection = { id: this.#count++, transport, watchers };
+    const connection = { id: this.#count++, dialer: dialer.node, transport, watchers };
     new Pipe(connection, dialer, listener, decoders.dialer, this.traffic);
     new Pipe(connection, listener, dialer, decoders.listener, this.traffic);
     dialer.start();

@@ -32,6 +32,7 @@ export interface Traffic {
 /** What keeps messages in order: a TCP connection, or one call on HTTP/2. */
 export interface Connection {
   readonly id: number;
+  readonly dialer: string;
   readonly transport: Transport;
   /** Each with the message that waits to be overtaken. Calls share those of their TCP connection. */
   readonly watchers: Map<(delivered: Flight) => void, Flight>;

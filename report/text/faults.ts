@@ -26,13 +26,22 @@ export function describeRequestFaults({ kind, method, path, node, faults = [] }:
 }
 
 export function describeSystemFault(record: FaultRecord): string {
-  const { fault, node, phase, by, unit, touched, connections, packets, exitCode } = record;
+  const { fault, node, phase, by, unit, touched, connections, packets, exitCode, lostBytes, detail } = record;
   const subject = `${stepName(record)}: ${fault}${node === undefined ? '' : ` on ${node}`}`;
   const line = `${subject} ${phase}s${by === 'chaosblade' ? ' (ChaosBlade)' : ''}`;
-  if (touchedNothing(record)) return `${line}, and touched nothing`;
-  if (unit === undefined) return line;
+  const what = detail === undefined ? '' : `: ${detail}`;
+  if (touchedNothing(record)) {
+    return `${line}, and ${exitCode ? `failed with exit status ${exitCode}` : 'touched nothing'}${what}`;
+  }
+  if (unit === undefined) return line + what;
   const units = IRREGULAR_PLURALS[unit] ?? `${unit}s`;
-  const figures = Object.entries({ connections, packets, 'exit status': exitCode, [units]: touched });
+  const figures = Object.entries({
+    connections,
+    packets,
+    'exit status': exitCode,
+    'lost bytes': lostBytes,
+    [units]: touched,
+  });
   const effect = figures.flatMap(([name, figure]) => (figure === undefined ? [] : `${name}: ${figure}`));
-  return `${line} (${effect.join(', ')})`;
+  return `${line} (${effect.join(', ')})${what}`;
 }

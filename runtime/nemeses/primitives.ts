@@ -1,6 +1,7 @@
 /** The nemeses for what the agent asks of any runtime. */
 import type { Nemesis } from '../../faults/nemesis.ts';
 import type { Operate, RunCommand } from '../../faults/primitives.ts';
+import { withDeadline } from '../../model/abort.ts';
 import type { Testbed } from '../runtime.ts';
 
 export function operateNemesis(testbed: Testbed): Nemesis<Operate> {
@@ -14,12 +15,17 @@ export function operateNemesis(testbed: Testbed): Nemesis<Operate> {
 }
 
 /** A command that is still running when `ending` aborts is given up. */
-export function commandNemesis(testbed: Testbed, ending: AbortSignal): Nemesis<RunCommand> {
+export function commandNemesis(
+  testbed: Testbed,
+  ending: AbortSignal,
+  onLine: (node: string, line: string) => void,
+): Nemesis<RunCommand> {
   return {
     kinds: ['#run-command'],
-    async start({ node, command }) {
-      const exitCode = await testbed.container(node).exec(command, () => undefined, ending);
-      return ending.aborted ? undefined : { touched: 1, unit: 'process', exitCode };
-    },
+    start: ({ node, command, limitMs }) =>
+      withDeadline(ending, limitMs, async (signal) => {
+        const exitCode = await testbed.container(node).exec(command, (line) => onLine(node, line), signal);
+        return { touched: 1, unit: 'process', exitCode: signal.aborted ? undefined : exitCode };
+      }),
   };
 }

@@ -9,6 +9,8 @@ import { messageFaultAt } from './messages.ts';
 /** What a seed draws depends on these coming first. The other system faults follow, in the order of their list. */
 const FIRST_STRAINS = ['restart', 'graceful-restart', 'pause', 'partition', 'network-delay'];
 
+const AT_ONCE = { kind: 'after', ms: 0 } as const;
+
 /** A follower falls behind, as far as to need a snapshot, and its catching up is disturbed. */
 export const lag: Motif = (chooser) => {
   const laggard = chooser.name('laggard');
@@ -54,7 +56,7 @@ export function strainOf(chooser: Chooser, node: string): Fault {
   const { faults, descriptors = FAULTS } = generator.space;
   const systemFaults = drawableKinds(descriptors.filter(isSystemFault)).filter((kind) => kind !== 'kill');
   const strains = [...new Set([...FIRST_STRAINS, ...systemFaults])];
-  const allowed = strains.filter((kind) => faults.includes(kind));
+  const allowed = strains.filter((kind) => faults.includes(kind) && generator.allows(kind, AT_ONCE));
   return generator.fault(undefined, chooser.pick('strain', allowed.length > 0 ? allowed : strains), {
     ...generator.draws,
     node: () => node,

@@ -1,4 +1,6 @@
 /** Raft's safety rules, judged from the trace alone. */
+import { findBuiltin } from '../../../faults/index.ts';
+import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import type { MessageRecord, TraceRecord } from '../../../model/records/trace.ts';
 import type { Invariants } from '../../../checker/invariants.ts';
 import type { Violation } from '../../../checker/oracle.ts';
@@ -25,9 +27,13 @@ export class RaftRules implements Invariants {
   readonly #underWay: { readonly message: Sent; readonly dueMs: number }[] = [];
   /** When the first forged message arrived. Raft assumes that none is, so nothing after it is judged. */
   #forgedMs = Infinity;
+  /** The nodes whose data a fault is erasing. The trace does not say when, between that fault's start and its end. */
+  readonly #erasing: string[] = [];
 
   add(record: TraceRecord): void {
     if (record.ms > this.#forgedMs) return;
+    for (const node of this.#erasing) for (const rule of this.#rules) rule.forget?.(node);
+    if (record.kind === 'fault') this.#noteFault(record);
     if (record.kind !== 'message') return;
 
     const dueMs = earliestDelivery(record);
@@ -46,6 +52,12 @@ export class RaftRules implements Invariants {
     if (dueMs === undefined) return;
     const place = this.#underWay.findLastIndex((other) => other.dueMs > dueMs) + 1;
     this.#underWay.splice(place, 0, { message, dueMs });
+  }
+
+  #noteFault({ fault, node, phase }: FaultRecord): void {
+    if (node === undefined || !findBuiltin(fault)?.erasesData) return;
+    if (phase === 'start') this.#erasing.push(node);
+    else this.#erasing.splice(this.#erasing.indexOf(node), 1);
   }
 
   #deliverUntil(ms: number): void {

@@ -1,5 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { isBelow, keyOf, Memory, type Rule, type Sent } from './rule.ts';
+import { forgetSender, isBelow, keyOf, Memory, type Rule, type Sent } from './rule.ts';
 
 /** The requests that one reply could be answering, as far as they were delivered. */
 interface Candidates {
@@ -17,6 +17,10 @@ export class NoStaleAccept implements Rule {
   /** Each node's first message of its highest term. */
   readonly #shown = new Memory<Sent>();
   readonly #candidates = new Memory<Candidates>();
+
+  forget(node: string): void {
+    forgetSender(this.#shown, node);
+  }
 
   delivered(request: Sent): void {
     if (request.message.endsWith('-reply')) return;

@@ -1,5 +1,5 @@
 import type { Violation } from '../../../checker/oracle.ts';
-import { keyOf, Memory, type Rule, type Sent } from './rule.ts';
+import { forgetSender, keyOf, Memory, type Rule, type Sent } from './rule.ts';
 
 /**
  * A voter grants one candidate in a term, however often it restarts. Asking for votes is not counted as a vote for
@@ -8,6 +8,10 @@ import { keyOf, Memory, type Rule, type Sent } from './rule.ts';
 export class OneVote implements Rule {
   readonly #askedTerms = new Memory<string>();
   readonly #firstGrants = new Memory<Sent>();
+
+  forget(node: string): void {
+    forgetSender(this.#firstGrants, node);
+  }
 
   sent(message: Sent): Violation | undefined {
     if (message.message !== 'vote' && message.message !== 'vote-reply') return;

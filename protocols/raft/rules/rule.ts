@@ -13,6 +13,8 @@ export type Entry = NonNullable<MessageRecord['log']>[number];
 export interface Rule {
   sent(message: Sent, entries: readonly Entry[]): Violation | undefined;
   delivered?(message: Sent): void;
+  /** The node has lost its data, and with that all that it had promised. */
+  forget?(node: string): void;
 }
 
 const MOST_REMEMBERED = 10_000;
@@ -22,6 +24,10 @@ export class Memory<Value> extends QuickLRU<string, Value> {
   constructor() {
     super({ maxSize: MOST_REMEMBERED });
   }
+}
+
+export function forgetSender(memory: Memory<Sent>, node: string): void {
+  for (const [key, { from }] of [...memory]) if (from === node) memory.delete(key);
 }
 
 /** Every key starts with the message's group, since each group has terms and a log of its own. */
