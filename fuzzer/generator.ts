@@ -107,6 +107,11 @@ export class Generator {
     );
   }
 
+  /** Whether a fault that needs no message is among those to draw, and allowed. */
+  mayDraw(kind: string): boolean {
+    return this.space.faults.includes(kind) && this.allows(kind, { kind: 'after', ms: 0 });
+  }
+
   /** Whether any fault at all is allowed. */
   get isUsable(): boolean {
     return this.triggers().some((when) => this.kindsAt(when).length > 0);

@@ -13,6 +13,7 @@ const SHARES: Readonly<Record<keyof typeof MAIN_MOTIFS, number>> = {
   depose: 6,
   forge: 4,
   strike: 3,
+  'crash-point': 2,
   contest: 1,
   crash: 1,
   lag: 1,

@@ -1,5 +1,7 @@
 /** A round as a workload and a few motifs, and how that becomes a sequence. */
 import { modelAt } from '../../faults/descriptor.ts';
+import { needsFileLayer } from '../../faults/index.ts';
+import { powerLoss } from '../../faults/kinds/storage.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
 import type { Generator } from '../generator.ts';
@@ -8,11 +10,22 @@ import { loose } from './kinds/loose.ts';
 import { forge, strike } from './kinds/messages.ts';
 import { crash, lag, strain } from './kinds/nodes.ts';
 import { backlog, echo } from './kinds/setup.ts';
+import { crashPoint } from './kinds/storage.ts';
 import { Chooser, type MotifChoices, type Motif, type MotifContext } from './motif.ts';
 
 /** These leave messages held or duplicated, for a main motif to meet. */
 export const SETUP_MOTIFS = { backlog, echo };
-export const MAIN_MOTIFS = { contest, crash, depose, forge, lag, loose, strain, strike };
+export const MAIN_MOTIFS = {
+  contest,
+  crash,
+  'crash-point': crashPoint,
+  depose,
+  forge,
+  lag,
+  loose,
+  strain,
+  strike,
+};
 
 const MOTIFS = new Map<string, Motif>(Object.entries({ ...SETUP_MOTIFS, ...MAIN_MOTIFS }));
 
@@ -42,6 +55,8 @@ export function expand(
     step.inject.every((fault) => allows(generator, fault, step) && canFire(context, generator, fault, step)),
   );
   if (!isAllowed || !isWellFormed(sequence, context.space)) return undefined;
+  // The file layer comes and goes with power loss, which is left out where a machine lacks it.
+  if (needsFileLayer(sequence) && !generator.mayDraw(powerLoss.kind)) return undefined;
   return { workload, sequence, motifs: choosers.map(({ instance }) => instance) };
 }
 

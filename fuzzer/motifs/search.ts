@@ -4,6 +4,7 @@ import { best } from '../best.ts';
 import type { Flow } from '../coverage.ts';
 import type { Generator } from '../generator.ts';
 import type { Random } from '../../model/random.ts';
+import { activityAt } from '../../model/sequence/file.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../strategies/thompson.ts';
 import type { SteadyFlow } from './motif.ts';
@@ -65,8 +66,9 @@ export class MotifSearch implements Search {
   readonly #seeds: Seed[] = [];
   readonly #trafficOf = new Map<string, readonly Flow[]>();
   readonly #unsurveyed: Set<string>;
+  /** The state-change points that any round has reached. */
+  readonly #points = new Set<string>();
   #gains: number[] = [];
-  #hasSnapshots = false;
 
   constructor(
     private readonly generator: Generator,
@@ -100,7 +102,7 @@ export class MotifSearch implements Search {
     const { round, isJudged, newStates, hasFailed, traffic, stateChanges, durationMs } = outcome;
     if (operator === 'survey') this.#unsurveyed.delete(workload);
     if (traffic && isJudged) this.#trafficOf.set(workload, traffic);
-    if (stateChanges.snapshot) this.#hasSnapshots = true;
+    for (const point of Object.keys(stateChanges)) this.#points.add(point);
     if (!motifs) return;
 
     const isAverse = hasFailed && this.#uses('aversion');
@@ -144,7 +146,8 @@ export class MotifSearch implements Search {
       random: this.#random,
       traffic: this.#trafficUnder(workload),
       hasClients: options.hasClients,
-      hasSnapshots: this.#hasSnapshots,
+      hasSnapshots: this.#points.has('snapshot'),
+      fileActivities: [...this.#points].flatMap((point) => activityAt(point) ?? []),
       scales: scalesOf(space.timeouts, this.#uses('absolute-times') ? options.fixedTimerMs : undefined),
       openHolds: [],
     };

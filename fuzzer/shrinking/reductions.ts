@@ -23,6 +23,7 @@ export function reductionsFor(stepCount: number, transport: Transport, descripto
     // One step's going can free another, and a candidate may have been turned down by bad luck.
     withoutSteps(1),
     inEachStep(({ lingerMs, ...step }) => (lingerMs === undefined ? [] : [step])),
+    inEachStep(withoutFileTrigger),
     inEachStep(withoutOneFault),
     inEachStep((step) => (step.times > 1 ? [{ ...step, times: 1 }] : [])),
     inEachStep((step) => (step.times > 2 ? [{ ...step, times: Math.ceil(step.times / 2) }] : [])),
@@ -64,6 +65,11 @@ function withoutSteps(size: number): Reduction {
 function inEachStep(reduce: (step: Step) => Step[]): Reduction {
   return (sequence) =>
     sequence.flatMap((step, index) => reduce(step).map((smaller) => sequence.with(index, smaller)));
+}
+
+/** A finding that needs no exact file operation is simpler to read, and may then replay with no file layer. */
+function withoutFileTrigger(step: Step): Step[] {
+  return step.when.kind === 'file' ? [{ ...step, when: { kind: 'after', ms: 0 } }] : [];
 }
 
 function withoutOneFault(step: Step): Step[] {

@@ -9,8 +9,6 @@ import { messageFaultAt } from './messages.ts';
 /** What a seed draws depends on these coming first. The other system faults follow, in the order of their list. */
 const FIRST_STRAINS = ['restart', 'graceful-restart', 'pause', 'partition', 'network-delay'];
 
-const AT_ONCE = { kind: 'after', ms: 0 } as const;
-
 /** A follower falls behind, as far as to need a snapshot, and its catching up is disturbed. */
 export const lag: Motif = (chooser) => {
   const laggard = chooser.name('laggard');
@@ -42,7 +40,9 @@ export const crash: Motif = (chooser) => {
     quorum: roles.slice(0, quorum),
     followers: roles.slice(-quorum),
   });
-  return [at(chooser.anyMoment(), ...nodes.map((node): Fault => ({ kind: 'restart', node })))];
+  const death = chooser.pick('death', ['restart', 'power-loss']);
+  const fault = faultOn(chooser, death, 'leader');
+  return [at(chooser.anyMoment(), ...nodes.map((node): Fault => ({ ...fault, node })))];
 };
 
 /** One system fault on one node or its links. */
@@ -53,11 +53,17 @@ export const strain: Motif = (chooser) => [
 /** Any system fault but a kill, which `absenceOf` covers. */
 export function strainOf(chooser: Chooser, node: string): Fault {
   const { generator } = chooser;
-  const { faults, descriptors = FAULTS } = generator.space;
+  const { descriptors = FAULTS } = generator.space;
   const systemFaults = drawableKinds(descriptors.filter(isSystemFault)).filter((kind) => kind !== 'kill');
   const strains = [...new Set([...FIRST_STRAINS, ...systemFaults])];
-  const allowed = strains.filter((kind) => faults.includes(kind) && generator.allows(kind, AT_ONCE));
-  return generator.fault(undefined, chooser.pick('strain', allowed.length > 0 ? allowed : strains), {
+  const allowed = strains.filter((kind) => generator.mayDraw(kind));
+  return faultOn(chooser, chooser.pick('strain', allowed.length > 0 ? allowed : strains), node);
+}
+
+/** A fault of that kind on that node, with its other settings drawn. */
+export function faultOn(chooser: Chooser, kind: string, node: string): Fault {
+  const { generator } = chooser;
+  return generator.fault(undefined, kind, {
     ...generator.draws,
     node: () => node,
     durationMs: () => chooser.ms('for', 'timeout', 'long'),

@@ -106,8 +106,8 @@ test('every proposal is a valid file, and keeps to the fault model', () => {
 });
 
 test('random steps reach every point and fault, and terms both near and extreme', () => {
-  const generator = generatorOf(1);
-  const steps = Array.from({ length: 2000 }, () => generator.step());
+  const generators = ['forged', 'damage'].map((strongestModel) => generatorOf(1, { strongestModel }));
+  const steps = generators.flatMap((generator) => Array.from({ length: 2000 }, () => generator.step()));
   expect(new Set(steps.map(({ when }) => when.at))).toEqual(new Set(TRIGGER_POINTS));
   expect(new Set(faultsIn(steps).map(({ kind }) => kind))).toEqual(new Set(drawableKinds()));
   const terms = faultsIn(steps).map(({ change, amount }) => `${change} ${amount}`);

@@ -12,7 +12,7 @@ import { Random } from '../../../model/random.ts';
 import { createSearch } from '../../../fuzzer/strategies/index.ts';
 import { STRATEGIES } from '../../../model/records/campaign.ts';
 import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
-import { FAULT_MODELS, isStronger } from '../../../model/sequence/sequence.ts';
+import { FAULT_MODELS, isWithin } from '../../../model/sequence/sequence.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { raft } from '../../../protocols/raft/index.ts';
 import { SEEDED } from '../../support/codecs.ts';
@@ -65,7 +65,7 @@ describe.for(STRATEGIES)('%s', (strategy) => {
         expect(text).not.toMatch(lacksRoles ? /leader|follower-\d/ : /n\d/);
         for (const { when, inject } of sequence) {
           const models = inject.map((fault) => modelOf(fault, when, transport));
-          expect(models.filter((model) => isStronger(model, strongestModel))).toEqual([]);
+          expect(models.filter((model) => !isWithin(model, strongestModel))).toEqual([]);
         }
       }
       const allowed = [...faults, 'release', 'start', 'resume', 'reconnect'];
@@ -179,6 +179,30 @@ describe('motifs', () => {
       .flatMap(({ when, inject }) => inject.filter((fault) => modelOf(fault, when, etcdCodec) === 'forged'));
     expect(new Set(forged.map(({ kind }) => kind))).toEqual(new Set(['term']));
     expect(faultsIn(rounds).some(({ kind }) => descriptorOf(kind).family === 'client')).toBe(true);
+  });
+
+  test('damages data only in that model, which forges nothing', () => {
+    const modelsUnder = (strongestModel) => {
+      const rounds = run(searchOf('motifs', 1, { space: { strongestModel } }), 400);
+      const steps = rounds.flatMap(({ sequence }) => sequence);
+      return new Set(
+        steps.flatMap(({ when, inject }) => inject.map((fault) => modelOf(fault, when, etcdCodec))),
+      );
+    };
+    expect(modelsUnder('forged')).toEqual(new Set(['network', 'protocol', 'forged']));
+    expect(modelsUnder('damage')).toEqual(new Set(['network', 'protocol', 'damage']));
+  });
+
+  test('crashes nodes at the files that rounds have shown, and at none without power loss', () => {
+    const pathsWith = (faults) => {
+      const outcome = { stateChanges: { 'file-sync wal/*.wal': 3, snapshot: 1 } };
+      const steps = run(searchOf('motifs', 1, { space: { faults } }), 300, () => outcome).flatMap(
+        ({ sequence }) => sequence,
+      );
+      return new Set(steps.filter(({ when }) => when.kind === 'file').map(({ when }) => when.path));
+    };
+    expect(pathsWith(defaultKinds())).toEqual(new Set([undefined, 'wal/*.wal']));
+    expect(pathsWith(defaultKinds().filter((kind) => kind !== 'power-loss'))).toEqual(new Set());
   });
 
   const countOf = (isOfKind, without, outcomeOf) =>

@@ -88,9 +88,20 @@ rule('two-votes', {
       { kind: 'fault', fault: 'restart' },
       grant('cb', 2),
     ],
+    'grants after a wipe is over': [
+      ...['start', 'end'].map((phase) => ({ kind: 'fault', fault: 'wipe', node: 'c', phase })),
+      grant('ca', 2),
+      grant('cb', 2),
+    ],
     'paired grants': [asked('ac', 3), pairedGrant('ca', 3), asked('bc', 3), pairedGrant('cb', 2)],
   },
   keeps: {
+    'grants on either side of a wipe, whenever in it the data went': [
+      { kind: 'fault', fault: 'wipe', node: 'c', phase: 'start' },
+      grant('ca', 2),
+      { kind: 'fault', fault: 'wipe', node: 'c', phase: 'end' },
+      grant('cb', 2),
+    ],
     'a repeated grant': [grant('ca', 2), grant('ca', 2)],
     'pre-votes': ['ca', 'cb'].map((route) => grant(route, 2, { message: 'pre-vote-reply' })),
     'replies of which the codec does not say that they grant': ['ca', 'cb'].map((route) =>

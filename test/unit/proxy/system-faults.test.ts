@@ -50,6 +50,21 @@ describe('files', () => {
     ],
     ['bandwidth: { node: n1, rate: 1.5 KiB/s }', { kind: 'bandwidth', node: 'n1', bytesPerSecond: 1536 }],
     ['bandwidth: { node: n1, rate: 8Mbit }', { kind: 'bandwidth', node: 'n1', bytesPerSecond: 1e6 }],
+    ['kill: { node: ALL }', { kind: 'kill', node: 'all' }],
+    ['partition: { node: n1, dialled: in }', { kind: 'partition', node: 'n1', dialled: 'in' }],
+    [
+      'power-loss: { node: all, loses: some, for: 1s }',
+      { kind: 'power-loss', node: 'all', loses: 'some', forMs: 1000 },
+    ],
+    [
+      'cut-tail: { node: n1, path: "*.wal", bytes: 9 }',
+      { kind: 'cut-tail', node: 'n1', path: '*.wal', bytes: 9, seed: 0 },
+    ],
+    [
+      'exec: { node: n1, command: "a | b" }',
+      { kind: 'exec', node: 'n1', command: ['sh', '-c', 'a | b'], forMs: 60_000 },
+    ],
+    [`restart: { node: n1, command: "a 'b c'" }`, { kind: 'restart', node: 'n1', command: ['a', 'b c'] }],
   ])('%s is read, and written back', ([fault, expected]) => {
     const sequence = withFault(fault);
     expect(sequence[0].inject).toEqual([expected]);
@@ -66,6 +81,10 @@ describe('files', () => {
     ['bandwidth: { node: n1, rate: 1Mb/s }', 'expected a rate with a unit'],
     ['bandwidth: { node: n1, rate: 0kB/s }', 'expected a rate with a unit'],
     ['resume: { node: n1, for: 1s }', 'unknown key "for"'],
+    ['kill: { node: all, as: dead }', '"as" keeps one node'],
+    ['partition: { node: n1, peers: all }', 'unknown node "all"'],
+    [`restart: { node: n1, command: "a 'b" }`, 'quoted string'],
+    ['exec: { node: n1, command: [] }', 'command'],
   ])('%s is refused', ([fault, problem]) => {
     expect(() => withFault(fault)).toThrow(problem);
   });
@@ -115,6 +134,16 @@ describe('a partition', () => {
     await toy.arrival('n2', 'closed');
     expect(toy.received.n2).toEqual(['a', 'b', 'closed']);
     expect(toy.records().find(({ phase }) => phase === 'end')).toMatchObject({ touched: 2, unit: 'frame' });
+  });
+
+  test('by who dials spares the connections that the node dials itself', async () => {
+    const toy = await toyWith('partition: { node: n2, dialled: in }');
+    await toy.send('n1', 'n2', 'append', 'a');
+    await toy.send('n2', 'n1', 'append-reply', 'b');
+    await toy.arrival('n1', 'b');
+    expect(toy.received.n2).toEqual([]);
+    await toy.proxy.injections.heal();
+    await toy.arrival('n2', 'a');
   });
 
   test('that is one-way spares the other way, and overlapping ones each keep their routes cut', async () => {

@@ -82,7 +82,7 @@ test.for([
   ['mine', 'start: 1', 'faults.mine.start: expected a function'],
   ['mine', 'settings: {}', 'faults.mine.settings'],
   ['mine', 'shrnk() {}', 'faults.mine: unknown key "shrnk"; did you mean "shrink"?'],
-  ['mine', 'model: "cosmic"', 'faults.mine.model: expected one of network, protocol, forged'],
+  ['mine', 'model: "cosmic"', 'faults.mine.model: expected one of network, protocol, damage, forged'],
   ['granted', '', 'faults.granted: a built-in fault has that name'],
   ['My Fault', '', 'faults.My Fault: a name has only lower-case letters'],
 ])('%s with { %s } is refused', async ([name, fields, problem]) => {
