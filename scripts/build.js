@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { bundlePage } from './bundle-page.js';
-import { bundleAgent, bundleCommand } from './bundle-programs.js';
+import { bundleCommand, bundleForContainer } from './bundle-programs.js';
 import { copyGrammars } from './copy-grammars.js';
 import { writeSchemas } from './write-schemas.js';
 
@@ -18,6 +18,7 @@ try {
 copyGrammars('dist/points/grammars');
 await writeSchemas('dist/schemas');
 await bundlePage('dist/report/page/browser');
-await bundleAgent('dist/agent');
+await bundleForContainer('dist/agent');
+await bundleForContainer('dist/runtime/files/server');
 await bundleCommand('dist/cli');
 chmodSync('dist/cli/main.js', 0o755);

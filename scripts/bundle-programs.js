@@ -1,4 +1,4 @@
-// The two programs that are bundled: the agent, to be copied into a container, and the command, to start quickly.
+// The programs that are bundled: the agent and the file server, to be copied into containers, and the command, to start quickly.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
@@ -20,7 +20,7 @@ const FOR_NODE = {
 /** These have many files, and none that they look for at run time. */
 const SLOW_TO_LOAD = ['zod', 'yaml', 'diff', 'd3-array', '@exodus/bytes'];
 
-export async function bundleAgent(folder) {
+export async function bundleForContainer(folder) {
   const outfile = `${folder}/bundle.mjs`;
   const { metafile } = await build({ ...FOR_NODE, entryPoints: [`${folder}/main.js`], outfile });
   appendFileSync(outfile, licencesIn(metafile));

@@ -6,9 +6,17 @@ services:
   n1:
     image: &image ${RAFT_KV_IMAGE:-raft-kv}
     command: raft-kv -name n1 -members n1,n2,n3 -transport=${RAFT_KV_TRANSPORT:-tcp} -bug=${RAFT_KV_BUG:-}
+    volumes: ['data1:/data']
   n2:
     image: *image
     command: raft-kv -name n2 -members n1,n2,n3 -transport=${RAFT_KV_TRANSPORT:-tcp} -bug=${RAFT_KV_BUG:-}
+    volumes: ['data2:/data']
   n3:
     image: *image
     command: raft-kv -name n3 -members n1,n2,n3 -transport=${RAFT_KV_TRANSPORT:-tcp} -bug=${RAFT_KV_BUG:-}
+    volumes: ['data3:/data']
+
+volumes:
+  data1:
+  data2:
+  data3:

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Instance, Mount } from '../../deployment/service.ts';
+import type { Place } from '../files/places.ts';
 import { requireProgram, searchPath } from '../host/programs.ts';
 import type { SharedPath } from './sandbox.ts';
 
@@ -46,6 +47,12 @@ export function makePrivateRoot(
     ...Object.entries(environment).flatMap(([key, value]) => ['--setenv', key, value]),
     '--',
   ];
+}
+
+/** Where the sandbox has a folder of a member's data. */
+export function sourceOf({ node, target, within }: Place, data: SharedPath): string {
+  if (!within) return join(data.inside, 'roots', node, target);
+  return join(within.type === 'bind' ? '/' : join(data.inside, 'volumes'), within.source, within.path);
 }
 
 /** The system's folders and all on PATH, each with the `lib` next to it, where conda and the like keep libraries. */

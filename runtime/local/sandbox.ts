@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { EnvironmentError } from '../../model/errors.ts';
+import { SERVER_SCRIPT, serverEnvironment } from '../files/layer.ts';
 import { execute, exitOf, launch, requireProgram } from '../host/programs.ts';
 import type { Workspace } from '../host/workspace.ts';
 import type { LocalNetwork } from './addresses.ts';
@@ -64,6 +65,12 @@ export class Sandbox {
 
   launch(command: readonly string[], anchor?: string): ChildProcessWithoutNullStreams {
     return launch('nsenter', this.entering(command, anchor));
+  }
+
+  /** Inside, its mounts reach the services and no one else, and go when the sandbox does. */
+  launchFileServer(mounts: number): ChildProcessWithoutNullStreams {
+    const env = { PATH: process.env.PATH, ...serverEnvironment(mounts) };
+    return launch('nsenter', this.entering([process.execPath, SERVER_SCRIPT]), env);
   }
 
   run(command: readonly string[], anchor?: string, input?: string): Promise<string> {

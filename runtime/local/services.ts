@@ -35,7 +35,12 @@ export class LocalServices {
     return this.#containers.get(name) ?? assert.fail(`${name} has no container`);
   }
 
-  async start(observer: Observer, signal: AbortSignal): Promise<void> {
+  /** `prepareData` gets the instances with their mounts as they are really made, before any of them starts. */
+  async start(
+    observer: Observer,
+    signal: AbortSignal,
+    prepareData?: (instances: readonly Instance[]) => Promise<void>,
+  ): Promise<void> {
     const { instances, onDisk } = this.plan;
     const bindCopies = new BindCopies(instances, `${onDisk}/binds`);
     const onCopies = instances.map((instance) => bindCopies.applyTo(instance));
@@ -43,6 +48,7 @@ export class LocalServices {
       await execute('cp', ['-R', '-P', '--preserve=mode,timestamps', original, copy], { signal });
     }
     for (const instance of onCopies) this.#containers.set(instance.name, this.#create(instance, observer));
+    await prepareData?.(onCopies);
     await this.#startInOrder(signal);
   }
 

@@ -1,16 +1,21 @@
 import { instancesOf, type Cluster } from '../../deployment/deployment.ts';
+import type { Instance } from '../../deployment/service.ts';
 import { announceReach } from '../confinement.ts';
+import { FileLayer } from '../files/layer.ts';
+import { membersAmong, placesOf } from '../files/places.ts';
+import type { DataFolder } from '../files/server/calls.ts';
 import { removeFolder } from '../host/workspace.ts';
 import { builtinNemeses } from '../nemeses/builtin.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import { openLoopbackToAgent } from '../network/loopback.ts';
 import { withMonitorAddress } from '../network/monitor-address.ts';
 import { interceptionRules, wire } from '../network/wiring.ts';
-import type { Testbed, TestbedOptions } from '../runtime.ts';
+import type { Container, Testbed, TestbedOptions } from '../runtime.ts';
 import { addressesOf, planNetworks } from './addresses.ts';
 import { programOf } from './host-program.ts';
 import { publishPorts } from './ports/publish.ts';
-import { Sandbox } from './sandbox.ts';
+import { sourceOf } from './private-root.ts';
+import { Sandbox, type SharedPath } from './sandbox.ts';
 import { LocalServices } from './services.ts';
 import { checkPublishable } from './support.ts';
 
@@ -48,19 +53,42 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
   const site = new LocalLoadSite(sandbox, onDisk, members, (member) =>
     services.container(member).processes(),
   );
+  const layer = new FileLayer();
+  const container = (name: string): Container => services.container(name);
   return {
     wiring,
     agent,
-    container: (name) => services.container(name),
-    nemeses: builtinNemeses(site),
+    container,
+    nemeses: [...builtinNemeses(site), layer.nemesis(container)],
     nft: (member, script) => sandbox.nft(member, script),
-    start: (observer, signal) => services.start(observer, signal),
+    start(observer, signal, files) {
+      if (!files) return services.start(observer, signal);
+      return services.start(observer, signal, (onCopies) => {
+        const folders = dataFoldersOf(onCopies, cluster, fresh);
+        return layer.start(sandbox.launchFileServer(folders.length), folders, files, observer);
+      });
+    },
+    watchFiles: (matches) => layer.watch(matches),
     async stop() {
       await services.kill();
+      await layer.stop();
       await removeFolder(onDisk);
       if (isInMemory) await removeFolder(fresh.outside);
     },
   };
+}
+
+function dataFoldersOf(instances: readonly Instance[], cluster: Cluster, fresh: SharedPath): DataFolder[] {
+  const members = membersAmong(instances);
+  return members.flatMap((member) => {
+    const surroundings = { workingFolder: member.service.workingFolder ?? '/', imageVolumes: [] };
+    const places = placesOf(member, members, cluster.target, surroundings);
+    return places.map((place) => ({
+      node: place.node,
+      target: place.target,
+      source: sourceOf(place, fresh),
+    }));
+  });
 }
 
 function announce(cluster: Cluster, { logger }: TestbedOptions): void {
