@@ -7,7 +7,7 @@ import { checkInvariants } from './invariants.ts';
 import type { Check, Doubt, Limits, Violation } from './oracle.ts';
 import { checkCrashes, checkOutput } from './output.ts';
 import { LIVENESS_CHECKS } from './recovery/liveness.ts';
-import { checkReplicasAgree } from './recovery/replicas.ts';
+import { checkFingerprintsAgree, checkReplicasAgree } from './recovery/replicas.ts';
 import { checkStepsWereDone } from './tested/steps.ts';
 import { checkTrafficWasRead } from './tested/traffic.ts';
 import { checkWorkloadWorked } from './tested/workload.ts';
@@ -49,7 +49,7 @@ export function judge(observations: Observations, workloads: WorkloadChecks, lim
   const results = [
     ...run({ crashes: checkCrashes, output: checkOutput, invariants: checkInvariants }),
     ...run(workloads.checks),
-    ...run({ 'replicas agree': checkReplicasAgree }),
+    ...run({ 'replicas agree': checkReplicasAgree, 'fingerprints agree': checkFingerprintsAgree }),
     ...checkLiveness(observations).map((result) => excuse(result, observations)),
     // These never fail a round. They keep one that did not test what it was asked to from passing.
     ...run({

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { integer } from '../model/parsing/schemas.ts';
 import type { Fault, FaultModel, Sequence, Transport, Trigger } from '../model/sequence/sequence.ts';
 import { clientOperation } from './kinds/client.ts';
 import { hold, release } from './kinds/hold.ts';
@@ -49,6 +50,8 @@ export const FAULTS: readonly FaultDescriptor[] = [
   clientOperation('read'),
   clientOperation('write'),
   clientOperation('cas'),
+  clientOperation('erase'),
+  clientOperation('watch', { watches: integer(1, 500).default(1) }),
 ];
 
 /** A saved trace may also have a plug-in's faults, which this does not know. */

@@ -6,6 +6,7 @@ import type { Nemesis } from '../faults/nemesis.ts';
 import type { Endpoint, Joining, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
 import type { Fault } from '../model/sequence/sequence.ts';
+import { WORKLOADS } from '../workloads/index.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import type { Client } from './clients/client.ts';
@@ -163,9 +164,13 @@ export function workloadsOf({ workloads }: Target): WorkloadSet {
 /** All that a step can inject into a cluster of this system. */
 export function faultsOf(target: Target): FaultDescriptor[] {
   const { addedSteps, operations } = workloadsOf(target);
+  const own = [WORKLOADS.registers(), ...Object.values(target.workloads)];
   const ifClientCan = (fault: FaultDescriptor): FaultDescriptor => {
     const { needs } = (fault.family === 'client' && operations.get(fault.kind)) || {};
     const misfit = (): string | undefined => {
+      if (!own.some((workload) => workload.operations?.[fault.kind])) {
+        return `no workload of ${target.name} has the operation ${fault.kind}`;
+      }
       const [reason] = needs?.flatMap((method) => target.whyClientLacks?.(method) ?? []) ?? [];
       return reason && `${fault.kind} needs a client that can do it, and ${reason}`;
     };

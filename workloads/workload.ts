@@ -1,7 +1,7 @@
 /** What a workload is made of. The built-in ones and those of plug-ins have the same parts. */
 import type { CheckContext, Doubt, Violation } from '../checker/oracle.ts';
 import type { Random } from '../model/random.ts';
-import type { Completion, HistoryEvent, Operation } from '../model/records/history.ts';
+import type { Completion, HistoryEvent, OnRevision, Operation } from '../model/records/history.ts';
 import type { Observations } from '../model/records/observations.ts';
 
 export interface Workload {
@@ -53,16 +53,16 @@ export interface OperationKind<Op extends Operation = Operation, Client extends 
   /** The optional methods of the client that `perform` calls. */
   readonly needs?: readonly string[];
   /** Resolves to the completion's value, or to nothing to keep the invocation's. Throws `Refused` if it had no effect. */
-  perform(client: Client, operation: Op): Promise<Op['value'] | undefined>;
+  perform(client: Client, operation: Op, onRevision?: OnRevision): Promise<Op['value'] | undefined>;
   /** By key, what it writes. If absent, an operation that writes is taken to change its `key`. */
   writes?(operation: Op): Readonly<Record<string, unknown>>;
   /** For a value that holds keys: the same value with each key renamed. */
   renameKeys?(value: Op['value'], rename: (key: string) => string): Op['value'];
   /**
    * Makes it a step of sequences, and gives the value of that step's operation. No other operation has `number`.
-   * `last` is the step on the same key that last succeeded.
+   * `last` is the step on the same key that last succeeded, and `settings` are the step's own.
    */
-  step?(number: number, last?: Completion): Op['value'];
+  step?(number: number, last?: Completion, settings?: object): Op['value'];
   /** The schema of its value in a history file. */
   readonly value?: { safeParse(value: unknown): { readonly success: boolean } };
   /**

@@ -30,21 +30,26 @@ export async function perform(
 
   const renamed = (value: unknown, rename: (key: string) => string): unknown =>
     keyspace && kind.renameKeys ? kind.renameKeys(value, rename) : value;
+  const told: { revision?: number } = {};
   try {
     for (const key of Object.keys(workloads.writesOf(operation))) {
       written?.set(key, (written.get(key) ?? new Set<string>()).add(operation.f));
     }
     const sent = { key: keyspace + operation.key, value: renamed(operation.value, (key) => keyspace + key) };
-    const answer = await kind.perform(client, { ...operation, ...sent });
+    const answer = await kind.perform(
+      client,
+      { ...operation, ...sent },
+      (revision) => (told.revision = revision),
+    );
     const value =
       answer === undefined ? operation.value : renamed(answer, (key) => key.slice(keyspace.length));
-    return { ...operation, type: 'ok', value };
+    return { ...operation, type: 'ok', value, ...told };
   } catch (error) {
     const hadNoEffect = error instanceof Refused || onlyReads(kind, operation);
     if (error instanceof Redirected) {
       return { ...operation, type: 'fail', error: error.message, redirectedTo: error.node };
     }
-    return { ...operation, type: hadNoEffect ? 'fail' : 'info', error: messageOf(error) };
+    return { ...operation, type: hadNoEffect ? 'fail' : 'info', error: messageOf(error), ...told };
   }
 }
 

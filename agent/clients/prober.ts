@@ -188,7 +188,9 @@ export class Prober {
       ? await until(() => readIfItHas(marker), limitMs, this.parts.signal)
       : undefined;
     const replica = values || (marker && !isReadable) ? { node, values } : this.#unread(node);
-    return { ...replica, status: this.#can('status') ? await this.#statusOf(node) : undefined };
+    const fingerprint =
+      marker && values && (await this.#ask(node, async (client) => client.fingerprint?.(marker.key)));
+    return { ...replica, fingerprint, status: this.#can('status') ? await this.#statusOf(node) : undefined };
   }
 
   /** Reads the registers as any client would: through the member that took the marker, or else through another. */

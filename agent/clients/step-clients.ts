@@ -24,10 +24,11 @@ export class StepClients {
     await Promise.all([...clients.values()].map((client) => this.#awaitConnection(client)));
   }
 
-  async operate({ kind: f, node, key: name }: ClientOperation): Promise<void> {
+  async operate({ kind: f, node, key: name, ...settings }: ClientOperation): Promise<void> {
     const clients = await this.#connect();
     const [key, process] = [KEY_PREFIX + name, this.#next++];
-    const value = this.parts.workloads.operations.get(f)?.step?.(process, this.#last.get(key)) ?? null;
+    const value =
+      this.parts.workloads.operations.get(f)?.step?.(process, this.#last.get(key), settings) ?? null;
     const operation = { f, key, value };
     // Each member that a redirect names is asked in an operation of its own, and none twice.
     const asked = new Set([node]);

@@ -10,12 +10,18 @@ export interface Operation {
 export type Completion<Op extends Operation = Operation> = Op & {
   readonly type: 'ok' | 'fail' | 'info';
   readonly error?: string;
+  /** The revision of the whole store that came with the answer, in a system that gives one. */
+  readonly revision?: number;
 };
+
+/** How a client gives a completion its `revision`. */
+export type OnRevision = (revision: number) => void;
 
 export type HistoryEvent<Op extends Operation = Operation> = Op & {
   readonly process: number;
   readonly type: 'invoke' | Completion['type'];
   readonly error?: string;
+  readonly revision?: number;
   readonly node?: string;
   readonly ms?: number;
 };

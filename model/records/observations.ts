@@ -37,12 +37,22 @@ export interface NodeStatus {
 /** Keys with their values: a register's number, or a list's numbers in order. */
 export type Copy = Readonly<Record<string, number | readonly number[]>>;
 
+/** What a member's store says of itself as of one write, which is therefore the same on all members. */
+export interface Fingerprint {
+  /** The revision that the member gave that write. */
+  readonly revision: number;
+  /** Of all that it keeps from `compactedTo` up to that revision. Absent if the member would not tell. */
+  readonly hash?: { readonly value: number; readonly compactedTo: number };
+}
+
 /** One member after healing. What it would not tell us is absent, and `error` says why. */
 export interface Replica {
   readonly node: string;
   readonly status?: NodeStatus;
   /** Its own copy of the workload's keys, once that copy held the marker write. */
   readonly values?: Copy;
+  /** As of the marker write. */
+  readonly fingerprint?: Fingerprint;
   readonly error?: string;
   /** Set if `values` is absent because the client did not understand an answer. */
   readonly isMisread?: boolean;

@@ -1,4 +1,4 @@
-import type { Copy, NodeStatus } from '../../model/records/observations.ts';
+import type { Copy, Fingerprint, NodeStatus } from '../../model/records/observations.ts';
 import type { WorkloadMethods } from '../../workloads/index.ts';
 import type { RegisterClient } from '../../workloads/register/operations.ts';
 
@@ -16,6 +16,8 @@ export interface Client extends RegisterClient, Partial<Omit<WorkloadMethods, ke
    * may have been written, for a store that cannot list its keys.
    */
   readOwnCopy?(prefix: string, keys?: readonly string[]): Promise<Copy>;
+  /** As of the last write to this key, and without asking the member's peers. */
+  fingerprint?(key: string): Promise<Fingerprint>;
   status?(): Promise<NodeStatus>;
   /** Rejects the requests that are still open. It may be called twice. */
   close(): void;

@@ -1,4 +1,4 @@
-/** The few calls of etcd's gRPC API (etcdserverpb) that the client makes. They are the same from 3.3 to 3.7. */
+/** The few calls of etcd's gRPC API (etcdserverpb) that the client makes. They are the same from 3.3 to 3.7, but 3.3 ignores a request for progress. */
 import protobuf from 'protobufjs';
 
 const { root } = protobuf.parse(`
@@ -10,7 +10,10 @@ const { root } = protobuf.parse(`
   message RangeResponse { ResponseHeader header = 1; repeated KeyValue kvs = 2; }
 
   message PutRequest { string key = 1; string value = 2; int64 lease = 3; }
-  message PutResponse {}
+  message PutResponse { ResponseHeader header = 1; }
+
+  message DeleteRangeRequest { string key = 1; string rangeEnd = 2; bool prevKv = 3; }
+  message DeleteRangeResponse { ResponseHeader header = 1; repeated KeyValue prevKvs = 3; }
 
   message Compare {
     enum Target { VERSION = 0; VALUE = 3; }
@@ -26,10 +29,20 @@ const { root } = protobuf.parse(`
   message CompactRequest { int64 revision = 1; }
   message CompactResponse {}
 
-  message WatchCreate { string key = 1; string rangeEnd = 2; int64 startRevision = 3; }
-  message WatchRequest { WatchCreate create = 1; }
-  message Event { KeyValue kv = 2; }
-  message WatchResponse { bool canceled = 4; int64 compactRevision = 5; string cancelReason = 6; repeated Event events = 11; }
+  message WatchCreate { string key = 1; string rangeEnd = 2; int64 startRevision = 3; bool progressNotify = 4; }
+  message WatchCancel { int64 watchId = 1; }
+  message WatchProgress {}
+  message WatchRequest { WatchCreate create = 1; WatchCancel cancel = 2; WatchProgress progress = 3; }
+  message Event { bool isDelete = 1; KeyValue kv = 2; }
+  message WatchResponse {
+    ResponseHeader header = 1;
+    int64 watchId = 2;
+    bool created = 3;
+    bool canceled = 4;
+    int64 compactRevision = 5;
+    string cancelReason = 6;
+    repeated Event events = 11;
+  }
 
   message LeaseGrantRequest { int64 ttl = 1; }
   message LeaseGrantResponse { int64 id = 2; int64 ttl = 3; }
@@ -38,6 +51,9 @@ const { root } = protobuf.parse(`
 
   message AuthenticateRequest { string name = 1; string password = 2; }
   message AuthenticateResponse { string token = 2; }
+
+  message HashKVRequest { int64 revision = 1; }
+  message HashKVResponse { uint32 hash = 2; int64 compactRevision = 3; }
 
   message StatusRequest {}
   message StatusResponse { ResponseHeader header = 1; uint64 leader = 4; uint64 raftTerm = 6; }
@@ -66,7 +82,7 @@ interface KeyValue {
   readonly modRevision: string;
 }
 
-interface Header {
+export interface Header {
   readonly memberId: string;
   readonly revision: string;
 }
@@ -83,14 +99,18 @@ interface TxnResponse {
 }
 
 export interface WatchResponse {
+  readonly header: Header;
+  readonly watchId: string;
+  readonly created: boolean;
   readonly canceled: boolean;
   readonly cancelReason: string;
   readonly compactRevision: string;
-  readonly events: readonly { readonly kv: KeyValue }[];
+  readonly events: readonly { readonly isDelete: boolean; readonly kv: KeyValue }[];
 }
 
 export const RANGE = method<RangeResponse>('KV', 'Range');
-export const PUT = method<object>('KV', 'Put');
+export const PUT = method<{ header: Header }>('KV', 'Put');
+export const DELETE = method<{ header: Header; prevKvs: readonly KeyValue[] }>('KV', 'DeleteRange');
 export const TXN = method<TxnResponse>('KV', 'Txn');
 export const COMPACT = method<object>('KV', 'Compact');
 export const WATCH = method<WatchResponse>('Watch', 'Watch');
@@ -98,4 +118,5 @@ export const GRANT = method<{ id: string; ttl: string }>('Lease', 'LeaseGrant');
 /** A streaming method, which works as a unary call for one request and its answer. */
 export const KEEP_ALIVE = method<{ id: string; ttl: string }>('Lease', 'LeaseKeepAlive');
 export const AUTHENTICATE = method<{ token: string }>('Auth', 'Authenticate');
+export const HASH = method<{ hash: number; compactRevision: string }>('Maintenance', 'HashKV');
 export const STATUS = method<{ header: Header; leader: string; raftTerm: string }>('Maintenance', 'Status');

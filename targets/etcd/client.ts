@@ -3,24 +3,28 @@ import { Client as GrpcClient, connectivityState, credentials, Metadata } from '
 import type { Lease } from '../../workloads/lease/operations.ts';
 import type { Value } from '../../workloads/register/operations.ts';
 import type { Transaction } from '../../workloads/transaction/operations.ts';
-import type { Watch } from '../../workloads/watch/operations.ts';
-import type { NodeStatus } from '../../model/records/observations.ts';
+import type { Stream } from '../../workloads/watch/operations.ts';
+import type { OnRevision } from '../../model/records/history.ts';
+import type { Fingerprint, NodeStatus } from '../../model/records/observations.ts';
 import type { Client } from '../clients/client.ts';
 import type { ClientSettings } from '../target.ts';
 import {
   AUTHENTICATE,
   COMPACT,
+  DELETE,
   GRANT,
+  HASH,
   KEEP_ALIVE,
   PUT,
   RANGE,
   STATUS,
   TXN,
   WATCH,
+  type Header,
   type Method,
 } from './api.ts';
 import { Login, type Token } from './login.ts';
-import { follow } from './watch.ts';
+import { Watcher } from './watch.ts';
 
 const CHANNEL_OPTIONS = {
   // A retry that the history does not show would make one write look like two.
@@ -68,20 +72,31 @@ export class EtcdClient implements Client {
     return this.#grpc.getChannel().getConnectivityState(true) === connectivityState.READY;
   }
 
-  async read(key: string, level?: string): Promise<Value> {
-    const [found] = (await this.#call(RANGE, { key, serializable: level === 'serializable' })).kvs;
+  async read(key: string, level?: string, onRevision?: OnRevision): Promise<Value> {
+    const request = { key, serializable: level === 'serializable' };
+    const [found] = (await this.#callStore(RANGE, request, onRevision)).kvs;
     return found ? Number(found.value) : null;
   }
 
-  async write(key: string, value: number): Promise<void> {
-    await this.#call(PUT, { key, value: String(value) });
+  async write(key: string, value: number, onRevision?: OnRevision): Promise<void> {
+    await this.#callStore(PUT, { key, value: String(value) }, onRevision);
   }
 
-  async compareAndSwap(key: string, expected: Value, next: number): Promise<boolean> {
+  async erase(key: string, onRevision?: OnRevision): Promise<string[]> {
+    const request = { ...(key.endsWith('/') ? keysUnder(key) : { key }), prevKv: true };
+    return (await this.#callStore(DELETE, request, onRevision)).prevKvs.map((erased) => erased.key);
+  }
+
+  async compareAndSwap(
+    key: string,
+    expected: Value,
+    next: number,
+    onRevision?: OnRevision,
+  ): Promise<boolean> {
     const operand =
       expected === null ? { target: 'VERSION', version: 0 } : { target: 'VALUE', value: String(expected) };
     const request = { compare: [{ key, ...operand }], success: [{ put: { key, value: String(next) } }] };
-    return (await this.#call(TXN, request)).succeeded;
+    return (await this.#callStore(TXN, request, onRevision)).succeeded;
   }
 
   async grant(key: string, ttlMs: number): Promise<Lease> {
@@ -101,35 +116,42 @@ export class EtcdClient implements Client {
     return (await this.#call(RANGE, keysUnder(prefix))).kvs.map(({ key }) => key);
   }
 
-  async transact({ read, write }: Transaction): Promise<Transaction> {
+  async transact({ read, write }: Transaction, onRevision?: OnRevision): Promise<Transaction> {
     const success = [
       ...Object.keys(read).map((key) => ({ range: { key } })),
       ...Object.entries(write).map(([key, value]) => ({ put: { key, value: String(value) } })),
     ];
-    const { header, responses } = await this.#call(TXN, { success });
+    const { header, responses } = await this.#callStore(TXN, { success }, onRevision);
     const found = responses.flatMap(({ range }) => range?.kvs ?? []);
     const values = Object.fromEntries(found.map(({ key, value }) => [key, Number(value)]));
     return { read: { ...read, ...values }, write, revision: Number(header.revision) };
   }
 
-  watch(prefix: string, watch: Watch): Promise<Watch> {
+  watch(prefix: string, stream: Stream): Promise<Stream> {
     return this.#login.send((token) => {
       const { path, serialize, deserialize } = WATCH;
-      const stream = this.#grpc.makeBidiStreamRequest(path, serialize, deserialize, metadataWith(token));
-      this.#open.add(stream);
-      stream.write({ create: { ...keysUnder(prefix), startRevision: watch.from } });
-      return follow(stream, watch).finally(() => this.#open.delete(stream));
+      const call = this.#grpc.makeBidiStreamRequest(path, serialize, deserialize, metadataWith(token));
+      this.#open.add(call);
+      return new Watcher(call, keysUnder(prefix), stream).follow().finally(() => this.#open.delete(call));
     });
   }
 
-  async compact(): Promise<void> {
-    const { header } = await this.#call(STATUS, {});
-    await this.#call(COMPACT, { revision: header.revision });
+  async compact(revision?: number): Promise<void> {
+    await this.#call(COMPACT, { revision: revision ?? (await this.#call(STATUS, {})).header.revision });
   }
 
   async readOwnCopy(prefix: string): Promise<Record<string, number>> {
     const { kvs } = await this.#call(RANGE, { ...keysUnder(prefix), serializable: true });
     return Object.fromEntries(kvs.map(({ key, value }) => [key, Number(value)]));
+  }
+
+  async fingerprint(key: string): Promise<Fingerprint> {
+    const [written] = (await this.#call(RANGE, { key, serializable: true })).kvs;
+    if (!written) throw new Error(`it lacks ${key}`);
+    const revision = Number(written.modRevision);
+    // Only root may ask for a hash, and only of a revision that has not been compacted.
+    const answer = await this.#call(HASH, { revision }).catch(() => undefined);
+    return { revision, hash: answer && { value: answer.hash, compactedTo: Number(answer.compactRevision) } };
   }
 
   async status(): Promise<NodeStatus> {
@@ -141,6 +163,16 @@ export class EtcdClient implements Client {
     this.#login.close();
     for (const call of this.#open) call.cancel();
     this.#grpc.close();
+  }
+
+  async #callStore<Response extends { readonly header: Header }>(
+    method: Method<Response>,
+    request: object,
+    onRevision?: OnRevision,
+  ): Promise<Response> {
+    const response = await this.#call(method, request);
+    onRevision?.(Number(response.header.revision));
+    return response;
   }
 
   #call<Response>(method: Method<Response>, request: object): Promise<Response> {

@@ -3,7 +3,7 @@ import { bulk } from '../../workloads/bulk/index.ts';
 import { leases } from '../../workloads/lease/index.ts';
 import { registers } from '../../workloads/register/index.ts';
 import { transactions } from '../../workloads/transaction/index.ts';
-import { watches } from '../../workloads/watch/index.ts';
+import { watchesWithDeletes } from '../../workloads/watch/index.ts';
 import { GO_FATAL_OUTPUT } from '../common/go-output.ts';
 import type { Target } from '../target.ts';
 import { EtcdClient } from './client.ts';
@@ -21,7 +21,7 @@ export const etcd: Target = {
     kv: registers(),
     'stale-reads': registers(['serializable']),
     transactions,
-    watch: watches,
+    watch: watchesWithDeletes,
     leases,
     bulk: bulk({ compacts: true }),
   },

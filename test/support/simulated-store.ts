@@ -20,7 +20,13 @@ class Store {
   constructor(private readonly random: Random) {}
 
   /** Returns what the completion adds to the operation. */
-  apply({ f, key, value, level }, nowMs: number) {
+  apply(operation, nowMs: number) {
+    const outcome = this.#outcomeOf(operation, nowMs);
+    const hasRevision = ['read', 'write', 'cas', 'txn', 'erase'].includes(operation.f);
+    return hasRevision ? { ...outcome, revision: this.#revision } : outcome;
+  }
+
+  #outcomeOf({ f, key, value, level }, nowMs: number) {
     for (const [leased, { untilMs }] of this.#leases) if (untilMs <= nowMs) this.#leases.delete(leased);
     if (f === 'read') return { value: level ? this.#anyPastValue(key) : (this.values[key] ?? null) };
     if (f === 'cas' && (this.values[key] ?? null) !== value[0]) return { type: 'fail', error: 'mismatch' };
@@ -31,8 +37,12 @@ class Store {
       );
       return { value: { read, write: value.write, revision: this.#write(value.write) } };
     }
-    if (f === 'compact') this.#compactedTo = this.#revision;
-    if (f === 'watch') return { value: { ...value, ...this.#watch(value.from) } };
+    if (f === 'erase') return { value: this.#erase(key) };
+    if (f === 'compact') this.#compactedTo = Math.max(this.#compactedTo, value ?? this.#revision);
+    if (f === 'watch') {
+      const others = value.others?.slice(0, 3).map((other) => this.#watch(other));
+      return { value: { ...this.#watch(value), others } };
+    }
     if (f === 'renew' && !this.#leases.has(key)) return { type: 'fail', error: NO_SUCH_LEASE };
     if (f === 'grant' || f === 'renew') {
       this.#leases.set(key, { untilMs: nowMs + value.ttlMs });
@@ -51,6 +61,14 @@ class Store {
     return this.#revision;
   }
 
+  #erase(range: string) {
+    const isInRange = (key) => (range.endsWith('/') ? key.startsWith(range) : key === range);
+    const keys = Object.keys(this.values).filter(isInRange);
+    this.#write(Object.fromEntries(keys.map((key) => [key, null])));
+    for (const key of keys) delete this.values[key];
+    return keys;
+  }
+
   #anyPastValue(key: string) {
     return this.random.pick([
       null,
@@ -58,10 +76,11 @@ class Store {
     ]);
   }
 
-  #watch(from: number) {
-    if (from < this.#compactedTo) return { compactedTo: this.#compactedTo };
+  #watch(watch) {
+    if (watch.from < this.#compactedTo) return { ...watch, compactedTo: this.#compactedTo };
     const last = this.#revision - this.random.integer(0, 3);
-    return { changes: this.#changes.filter(({ revision }) => revision >= from && revision <= last) };
+    const changes = this.#changes.filter(({ revision }) => revision >= watch.from && revision <= last);
+    return { ...watch, changes, bookmarks: [{ revision: last, after: changes.length }] };
   }
 }
 

@@ -2,14 +2,14 @@ import { messageOf } from '../../model/errors.ts';
 import type { RegisterClient } from '../register/operations.ts';
 import type { OperationKinds } from '../workload.ts';
 
-/** Here `key` is a prefix. `fill` makes `value` writes at once under it. */
+/** Here `key` is a prefix. `fill` makes `value` writes at once under it. `compact` may name the oldest revision to keep. */
 export type BulkOperation =
   | { readonly f: 'fill'; readonly key: string; readonly value: number }
-  | { readonly f: 'compact'; readonly key: string; readonly value: null };
+  | { readonly f: 'compact'; readonly key: string; readonly value: number | null };
 
 export interface BulkClient extends Pick<RegisterClient, 'write'> {
   /** Has the system discard what it can of its past: old revisions, or the log behind a new snapshot. */
-  compact(): Promise<void>;
+  compact(revision?: number): Promise<void>;
 }
 
 export const operations: OperationKinds<BulkOperation, BulkClient> = {
@@ -27,6 +27,6 @@ export const operations: OperationKinds<BulkOperation, BulkClient> = {
   compact: {
     access: 'chore',
     needs: ['compact'],
-    perform: async (client) => void (await client.compact()),
+    perform: async (client, { value }) => void (await client.compact(value ?? undefined)),
   },
 };

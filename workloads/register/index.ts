@@ -4,6 +4,7 @@ import { hasSucceeded, type Completion } from '../../model/records/history.ts';
 import type { HasMethod, Workload } from '../workload.ts';
 import { checkAcknowledgedWrites } from './lost-writes.ts';
 import { operations, valueAfter, type RegisterOperation, type Value } from './operations.ts';
+import { checkRevisions } from './revisions.ts';
 import { checkStaleReads } from './stale-reads.ts';
 
 export const LIVE_KEYS = 4;
@@ -66,6 +67,7 @@ export function registers(
     checks: {
       'acknowledged writes': checkAcknowledgedWrites,
       linearizability: checkLinearizability,
+      revisions: checkRevisions,
       'stale reads': checkStaleReads,
     },
     // A finding of linearizability goes by its `anomaly`, where that is listed.
@@ -76,6 +78,8 @@ export function registers(
       'uncommitted-read': 'A client read a value that the cluster never committed.',
       'double-cas': 'Two compare-and-swaps both replaced the same value.',
       'wrong-cas': 'A compare-and-swap acted on a value that the key did not hold.',
+      'revision-fell': 'The revision of the store went back.',
+      'revision-reused': 'Two writes were given the same revision.',
       'lost-write': 'A write was acknowledged and then lost.',
       'unwritten-value': 'The cluster ended up with a value that nobody wrote.',
     },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { InputError, Refused } from '../../model/errors.ts';
-import { MISMATCH, type Completion, type Operation } from '../../model/records/history.ts';
+import { MISMATCH, type Completion, type OnRevision, type Operation } from '../../model/records/history.ts';
 import { show } from '../../model/words.ts';
 import type { OperationKind, OperationKinds } from '../workload.ts';
 
@@ -14,23 +14,23 @@ export type RegisterOperation =
 
 export interface RegisterClient {
   /** Reads at the system's strongest level, or at the `level` that a workload names. */
-  read(key: string, level?: string): Promise<Value>;
-  write(key: string, value: number): Promise<void>;
+  read(key: string, level?: string, onRevision?: OnRevision): Promise<Value>;
+  write(key: string, value: number, onRevision?: OnRevision): Promise<void>;
   /** Resolves to false if the key held another value. */
-  compareAndSwap?(key: string, expected: Value, next: number): Promise<boolean>;
+  compareAndSwap?(key: string, expected: Value, next: number, onRevision?: OnRevision): Promise<boolean>;
 }
 
 export const operations: OperationKinds<RegisterOperation, Required<RegisterClient>> = {
   read: {
     access: 'read',
-    perform: (client, { key, level }) => client.read(key, level),
+    perform: (client, { key, level }, onRevision) => client.read(key, level, onRevision),
     step: () => null,
     validate: needsValueOn('ok'),
     answer: ({ value }) => show(value),
   },
   write: {
     access: 'write',
-    perform: async (client, { key, value }) => void (await client.write(key, value)),
+    perform: async (client, { key, value }, onRevision) => void (await client.write(key, value, onRevision)),
     writes: ({ key, value }) => ({ [key]: value }),
     step: (number) => number,
     validate: needsValueOn('invoke'),
@@ -39,8 +39,8 @@ export const operations: OperationKinds<RegisterOperation, Required<RegisterClie
   cas: {
     access: 'read-write',
     needs: ['compareAndSwap'],
-    async perform(client, { key, value }) {
-      if (await client.compareAndSwap(key, ...value)) return value;
+    async perform(client, { key, value }, onRevision) {
+      if (await client.compareAndSwap(key, ...value, onRevision)) return value;
       throw new Refused(MISMATCH);
     },
     writes: ({ key, value }) => ({ [key]: value[1] }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { OnRevision } from '../../model/records/history.ts';
 import { show } from '../../model/words.ts';
 import type { Value } from '../register/operations.ts';
 import type { OperationKinds } from '../workload.ts';
@@ -20,7 +21,7 @@ export interface TransactionOperation {
 
 export interface TransactionClient {
   /** Reads and then writes in one atomic step, at the system's strongest level. Resolves with the reads filled in. */
-  transact(transaction: Transaction): Promise<Transaction>;
+  transact(transaction: Transaction, onRevision?: OnRevision): Promise<Transaction>;
 }
 
 const byKey = z.record(z.string(), z.unknown());
@@ -29,7 +30,7 @@ export const operations: OperationKinds<TransactionOperation, TransactionClient>
   txn: {
     access: 'read-write',
     needs: ['transact'],
-    perform: (client, { value }) => client.transact(value),
+    perform: (client, { value }, onRevision) => client.transact(value, onRevision),
     writes: ({ value }) => value.write,
     renameKeys(transaction, rename) {
       const renamed = <Item>(record: Readonly<Record<string, Item>>): Record<string, Item> =>

@@ -1,52 +1,68 @@
 import type { Random } from '../../model/random.ts';
 import { show } from '../../model/words.ts';
 import type { BulkOperation } from '../bulk/operations.ts';
+import { oldestLiveKey } from '../register/index.ts';
+import type { RegisterOperation } from '../register/operations.ts';
 import { transactionGenerator } from '../transaction/index.ts';
 import type { TransactionOperation } from '../transaction/operations.ts';
 import type { OperationGenerator, Workload } from '../workload.ts';
 import { checkWatches, type Example } from './check.ts';
-import { operations, type WatchOperation } from './operations.ts';
-
-/** Short streams test resuming, and long ones live through faults. */
-const SHORTEST_STREAM_MS = 30;
-const LONGEST_STREAM_MS = 10_000;
-
-/** A stream that starts in the past is served from the store, where one that keeps up is served as writes happen. */
-const REWIND_CHANCE = 0.2;
-const LONGEST_REWIND = 100;
+import { operations, type EraseOperation, type WatchOperation } from './operations.ts';
+import { Watchers } from './watchers.ts';
 
 const COMPACTION_CHANCE = 0.003;
+/** Otherwise all but the newest revision is discarded. */
+const COMPACTION_AT_WATCH_CHANCE = 0.5;
 
-const FIRST_REVISION = 1;
+/** Of the operations, those on keys that come and go. */
+const BRIEF_SHARE = 0.4;
+const BRIEF_KEYS = 3;
+const WRITE_CHANCE = 0.6;
+const RANGE_CHANCE = 0.3;
 
-function watchGenerator(
-  prefix: string,
-  random: Random,
-): OperationGenerator<WatchOperation | TransactionOperation | BulkOperation> {
-  const writes = transactionGenerator(prefix, random);
-  /** The next revision of each watcher that has no stream. One is always waiting, so that watchers change members. */
-  const waiting = [FIRST_REVISION];
+type Drawn = WatchOperation | EraseOperation | RegisterOperation | TransactionOperation | BulkOperation;
+
+/** Writes and deletes a few keys, singly or all at once. They are not those of transactions, whose check allows no delete. */
+function briefKeyGenerator(prefix: string, random: Random): OperationGenerator<Drawn> {
+  let count = 0;
   return {
-    next: () =>
-      random.chance(COMPACTION_CHANCE) ? { f: 'compact', key: prefix, value: null } : writes.next(),
-    nextLong() {
-      const rewind = random.chance(REWIND_CHANCE) ? random.integer(1, LONGEST_REWIND) : 0;
-      const from = Math.max((waiting.shift() ?? FIRST_REVISION) - rewind, FIRST_REVISION);
-      if (waiting.length === 0) waiting.push(FIRST_REVISION);
-      const forMs = Math.round(random.logUniform(SHORTEST_STREAM_MS, LONGEST_STREAM_MS));
-      return { f: 'watch', key: prefix, value: { from, forMs, changes: [] } };
-    },
-    ended({ f, value }) {
-      if (f !== 'watch') return;
-      const last = value.changes.at(-1);
-      waiting.push(value.compactedTo ?? (last ? last.revision + 1 : value.from));
+    next() {
+      const range = `${prefix}brief/${oldestLiveKey(++count)}/`;
+      const key = `${range}${random.integer(1, BRIEF_KEYS)}`;
+      if (random.chance(WRITE_CHANCE)) return { f: 'write', key, value: count };
+      return { f: 'erase', key: random.chance(RANGE_CHANCE) ? range : key, value: [] };
     },
   };
 }
 
-/** Transactions, and watchers of their keys. When a watcher's stream ends, it resumes on whichever member is free. */
+function watchGenerator(prefix: string, random: Random, briefShare: number): OperationGenerator<Drawn> {
+  const transactions = transactionGenerator(prefix, random);
+  const briefKeys = briefKeyGenerator(prefix, random);
+  const watchers = new Watchers(random);
+  /** Where the newest stream starts. */
+  let watched: number | null = null;
+  return {
+    next() {
+      if (random.chance(COMPACTION_CHANCE)) {
+        const value = random.chance(COMPACTION_AT_WATCH_CHANCE) ? watched : null;
+        return { f: 'compact', key: prefix, value };
+      }
+      return (random.chance(briefShare) ? briefKeys : transactions).next();
+    },
+    nextLong() {
+      const value = watchers.next();
+      watched = value.from;
+      return { f: 'watch', key: prefix, value };
+    },
+    ended({ f, value }) {
+      if (f === 'watch') watchers.ended(value);
+    },
+  };
+}
+
+/** Transactions, and watchers of their keys. */
 export const watches: Workload = {
-  generator: watchGenerator,
+  generator: (prefix, random) => watchGenerator(prefix, random, 0),
   operations,
   checks: { watches: checkWatches },
   sentences: {
@@ -54,8 +70,16 @@ export const watches: Workload = {
     'watch-order': 'A watch gave changes out of order.',
     'watch-gap': 'A watch skipped a change.',
     'watch-unwritten': 'A watch gave a change that nobody made.',
+    'watch-split': 'A watch gave one revision in pieces.',
+    'watch-progress': 'A watch was said to be up to date while it lacked a change.',
   },
   remarks: ({ stream, change }: Example) => [
     { after: stream, text: `That stream is wrong about ${show(change)}.` },
   ],
+};
+
+/** The same for a client that has `erase`, with keys that are deleted too. */
+export const watchesWithDeletes: Workload = {
+  ...watches,
+  generator: (prefix, random) => watchGenerator(prefix, random, BRIEF_SHARE),
 };

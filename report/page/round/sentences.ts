@@ -8,6 +8,8 @@ const SENTENCES = new Map<string, string>(
   Object.entries({
     ...Object.fromEntries(BUILT_IN_WORKLOADS.sentences),
     'replicas-differ': 'The nodes held different data after the cluster had settled.',
+    'revisions-differ': 'The nodes gave one write different revisions.',
+    'hashes-differ': 'The nodes kept different histories of the same data.',
     'replica-behind': 'A node never caught up after the faults had ended.',
 
     'two-leaders': 'Two nodes led the same term.',

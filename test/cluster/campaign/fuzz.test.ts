@@ -17,6 +17,8 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
     'conan',
     '--fault-model',
     'forged',
+    '--workload',
+    'kv',
     '--seed',
     '46',
     '--rounds',

@@ -4,7 +4,7 @@ import { replayExample } from '../../support/cli.ts';
 import { needRuntime } from '../../support/needs.ts';
 
 test.for([
-  ['stale-read.yml', 'etcd', ['linearizability']],
+  ['stale-read.yml', 'etcd', ['linearizability', 'revision-fell']],
   ['stale-read.yml', 'etcd-current', []],
   ['revoked-leases.yml', 'etcd', ['early-expiry']],
   ['revoked-leases.yml', 'etcd-current', []],

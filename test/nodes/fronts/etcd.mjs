@@ -3,7 +3,7 @@ import { connect, createServer } from 'node:http2';
 
 const [port, flawOffset] = process.argv.slice(2).map(Number);
 
-/** The last byte of a watch response is the last digit of its last value. */
+/** The last byte of a watch response ends its last value, or the revision of a delete. */
 const withOtherValue = (response) =>
   Buffer.concat([response.subarray(0, -1), Buffer.of(response.at(-1) ^ 1)]);
 
@@ -29,8 +29,13 @@ function onMessages(stream, onMessage) {
   });
 }
 
-/** The first response only says that the watch exists. The stream ends after its flaw, so that another begins. */
+/**
+ * Only a stream's first request is passed on, so that it has one watch and no progress notifications. The first
+ * response only says that the watch exists. The stream ends after its flaw, so that another begins.
+ */
 function spoilWatch(upstream, stream) {
+  let requests = 0;
+  onMessages(stream, (request) => ++requests === 1 && upstream.write(request));
   const responses = [];
   onMessages(upstream, (response) => {
     if (responses.push(response) !== 4) return;
@@ -41,7 +46,9 @@ function spoilWatch(upstream, stream) {
 function relay(etcd, stream, headers) {
   let trailers = { 'grpc-status': '14' };
   const upstream = etcd.request(headers);
-  stream.pipe(upstream);
+  const isWatch = headers[':path'].endsWith('/Watch');
+  if (isWatch) spoilWatch(upstream, stream);
+  else stream.pipe(upstream);
   stream.on('error', () => {}).on('close', () => upstream.close());
   stream.on('wantTrailers', () => stream.sendTrailers(trailers));
   upstream.on('error', () => stream.destroy()).on('trailers', (given) => (trailers = given));
@@ -49,9 +56,7 @@ function relay(etcd, stream, headers) {
     if (stream.destroyed) return;
     const isOnlyTrailers = 'grpc-status' in answer;
     stream.respond(answer, { endStream: isOnlyTrailers, waitForTrailers: !isOnlyTrailers });
-    if (isOnlyTrailers) return;
-    if (headers[':path'].endsWith('/Watch')) spoilWatch(upstream, stream);
-    else upstream.pipe(stream);
+    if (!isOnlyTrailers && !isWatch) upstream.pipe(stream);
   });
 }
 

@@ -101,6 +101,19 @@ test('replicas that differ are shown side by side', () => {
   ]);
 });
 
+const print = (revision, value, compactedTo = -1) => ({ revision, hash: { value, compactedTo } });
+
+test.for([
+  ['are alike', [print(5, 1), print(5, 1)], []],
+  ['lack a hash, or a member', [print(5, 1), { revision: 5 }, undefined], []],
+  ['were taken on either side of a compaction', [print(5, 1), print(5, 2, 3)], []],
+  ['have other hashes', [print(5, 1), print(5, 2)], ['inconsistency/hashes-differ']],
+  ['have other revisions', [print(5, 1), print(6, 2)], ['inconsistency/revisions-differ']],
+])('fingerprints that %s', ([, prints, checks]) => {
+  const replicas = prints.map((fingerprint, index) => ({ node: `n${index + 1}`, values: {}, fingerprint }));
+  expect(checksOf({ recovery: { ...settled(), replicas } })).toEqual(checks);
+});
+
 test('a replica that never catches up is a finding', () => {
   expect(checksOf({ recovery: settled({}, undefined) })).toEqual(['inconsistency/replica-behind']);
 });

@@ -8,7 +8,7 @@ import { SEEDED } from '../../support/codecs.ts';
 import { runCheck } from '../../support/judge.ts';
 import { simulate } from '../../support/simulated-store.ts';
 
-const CHECKS = ['leases', 'stale reads', 'transactions', 'watches', 'acknowledged writes'];
+const CHECKS = ['leases', 'stale reads', 'transactions', 'watches', 'acknowledged writes', 'revisions'];
 
 const findingsOf = (observations) => CHECKS.flatMap((check) => runCheck(check, observations));
 const checksOf = (history, values?) =>
@@ -134,10 +134,16 @@ describe('watches', () => {
     write(5, { e: 4 }),
   ];
   const CHANGES = { a: [2, 1], b: [3, 2], c: [4, 3], d: [4, 3], e: [5, 4], x: [6, 9] };
-  const stream = (from, keys, rest = {}) => {
-    const changes = [...keys].map((key) => ({ revision: CHANGES[key][0], key, value: CHANGES[key][1] }));
-    return call('watch', '', { from, changes, ...rest });
-  };
+  /** A capital letter is the delete of that key, at revision 6. */
+  const changeOf = (key) =>
+    key in CHANGES
+      ? { revision: CHANGES[key][0], key, value: CHANGES[key][1] }
+      : { revision: 6, key: key.toLowerCase(), value: null };
+  const watch = (from, keys) => ({ from, changes: [...keys].map(changeOf) });
+  const stream = (from, keys, rest = {}) => call('watch', '', { ...watch(from, keys), ...rest });
+  const progress = (revision, after) => ({ bookmarks: [{ revision, after }] });
+  const erase = (key, found, type = 'ok') =>
+    call('erase', key, found, { type, revision: type === 'ok' ? 6 : undefined });
 
   test.for([
     ['resuming', [stream(1, 'ab'), stream(4, 'cde')], []],
@@ -151,8 +157,43 @@ describe('watches', () => {
     ['a change from before it resumed', [stream(3, 'ab')], ['watch-repeat']],
     ['going back', [stream(1, 'ba')], ['watch-order']],
     ['a change that nobody made', [stream(5, 'ex')], ['watch-unwritten']],
+    ['a revision in one response', [stream(4, 'cde', { batches: [2, 1] })], []],
+    ['a revision in two responses', [stream(4, 'cde', { batches: [1, 2] })], ['watch-split']],
+    ['progress up to what it gave', [stream(4, 'cde', progress(4, 2))], []],
+    ['progress short of a future start', [stream(9, '', progress(5, 0))], []],
+    ['progress ahead of a change that follows', [stream(4, 'cde', progress(5, 2))], ['watch-progress']],
+    ['progress past a change that never comes', [stream(4, 'cd', progress(5, 2))], ['watch-progress']],
+    ['a gap in another watch of the stream', [stream(1, 'a', { others: [watch(4, 'e')] })], ['watch-gap']],
+    ['deletes', [erase('', ['a', 'c']), stream(5, 'eAC')], []],
+    ['half of a range that was deleted', [erase('', ['a', 'c']), stream(5, 'eA')], ['watch-gap']],
+    ['a delete of unknown outcome', [erase('a', [], 'info'), stream(5, 'eA')], []],
+    ['a delete that found nothing', [erase('a', []), stream(5, 'eA')], ['watch-unwritten']],
   ])('%s', ([, streams, checks]) => {
-    expect(checksOf([...writes, ...streams].flat())).toEqual(checks);
+    const findings = runCheck('watches', { history: [...writes, ...streams].flat() });
+    expect(findings.map(({ check }) => check)).toEqual(checks);
+  });
+});
+
+describe('revisions', () => {
+  let keys = 0;
+  const at = (revision, f, rest = {}) =>
+    call(f, `k${keys++}`, f === 'read' ? null : 1, { revision, ...rest });
+  const weakRead = (revision, node) => at(revision, 'read', { level: 'serializable', node });
+  const erase = (revision, found) => call('erase', 'k', found, { revision });
+
+  test.for([
+    ['rising, and staying for reads', [at(2, 'write'), at(2, 'read'), at(3, 'write')], []],
+    ['out of order while they overlap', [overlapping(at(3, 'write'), at(2, 'write'))], []],
+    ['falling for another key', [at(3, 'write'), at(2, 'read')], ['revision-fell']],
+    ['falling below what a weak read saw', [weakRead(3, 'n1'), at(2, 'read')], ['revision-fell']],
+    ['a weak read that trails another member', [at(3, 'write', { node: 'n1' }), weakRead(2, 'n2')], []],
+    ['a weak read that trails its own member', [weakRead(3, 'n2'), weakRead(2, 'n2')], ['revision-fell']],
+    ['a write at the revision of an earlier read', [at(3, 'read'), at(3, 'write')], ['revision-reused']],
+    ['two writes at one', [overlapping(at(3, 'write'), at(3, 'write'))], ['revision-reused']],
+    ['staying for a delete that found nothing', [at(3, 'write'), erase(3, [])], []],
+    ['staying for a delete that found a key', [at(3, 'write'), erase(3, ['k'])], ['revision-reused']],
+  ])('%s', ([, calls, checks]) => {
+    expect(runCheck('revisions', { history: calls.flat() }).map(({ check }) => check)).toEqual(checks);
   });
 });
 
