@@ -20,6 +20,8 @@ import type { LiveControlApi } from './live-control.ts';
 export interface PlannedMember extends Pick<MemberSettings, 'peerKeys'> {
   readonly node: string;
   readonly address: string;
+  /** Every name and address that it goes by. */
+  readonly hosts: readonly string[];
   /** Absent if our clients cannot use it. */
   readonly client?: ClientAccess & Pick<ClientSettings, 'others'>;
 }

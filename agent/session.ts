@@ -4,6 +4,7 @@ import { messageOf } from '../model/errors.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
+import type { Operator } from '../targets/operator.ts';
 import { faultsOf, workloadsOf, type ClientSettings, type Target } from '../targets/target.ts';
 import { COMMAND_WORKLOAD, MIX_SIGN, NO_WORKLOAD } from '../workloads/names.ts';
 import { ClientDriver, type ClientDriverParts } from './clients/client-driver.ts';
@@ -15,6 +16,8 @@ import { StepClients } from './clients/step-clients.ts';
 import { Keyring } from './keyring.ts';
 import type { Remote } from './link.ts';
 import { nemesesOf } from './nemeses.ts';
+import { maintenanceNemeses } from './operator/maintenance.ts';
+import { Operators } from './operator/operators.ts';
 import type { HostApi, PlannedMember, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
 import { TraceSender } from './trace-sender.ts';
@@ -26,6 +29,7 @@ export class Session {
   readonly deadlines: Deadlines;
   readonly sender: TraceSender;
   readonly stepClients: StepClients;
+  readonly operators: Operators;
   readonly #keyring: Keyring;
   readonly #written = new Map<string, Set<string>>();
   readonly #clientScope = {};
@@ -43,6 +47,8 @@ export class Session {
     this.deadlines = deadlinesFor(plan.timeouts, target);
     this.#keyring = new Keyring(plan.members, (node, path) => host.readFile(node, path));
     this.stepClients = new StepClients(this.#clientParts);
+    const { deadlines, signal } = this;
+    this.operators = new Operators({ connect: () => this.#connectOperators(), deadlines, signal });
     this.proxy = new Proxy({
       askClient: (operation) => this.stepClients.operate(operation),
       codec: target.codec,
@@ -54,6 +60,7 @@ export class Session {
       identityOf: (node, side) => this.#keyring.identityOf(node, side),
       descriptors: faultsOf(target),
       nemeses: nemesesOf(plan, target, host),
+      operatorNemeses: maintenanceNemeses(this.operators, () => this.proxy.roles.leader),
       onWarning: (text) => void (this.signal.aborted || host.warn.asEvent(text)),
       onError: (error) => void host.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
@@ -106,6 +113,7 @@ export class Session {
     for (const driver of this.#drivers) await driver.close();
     await this.stepClients.close();
     await this.proxy.close();
+    await this.operators.close();
     await this.sender.close();
     return summary;
   }
@@ -140,6 +148,20 @@ export class Session {
       async (each) => [each.node, await this.#settingsOf(each)] as const,
     );
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
+  }
+
+  async #connectOperators(): Promise<Map<string, Operator>> {
+    const { members } = this.plan;
+    const { administration } = this.target;
+    assert(administration, 'the system has no operator');
+    const nodeAt = (host: string): string | undefined =>
+      members.find(({ hosts }) => hosts.some((each) => each.toLowerCase() === host.toLowerCase()))?.node;
+    const timeoutMs = this.deadlines.requiredStepMs;
+    const operators = members.map(async (member) => {
+      const settings = { ...(await this.#settingsOf(member)), node: member.node, nodeAt, timeoutMs };
+      return [member.node, administration.connect(settings)] as const;
+    });
+    return new Map(await Promise.all(operators));
   }
 
   /** Where clients go through the proxy, these take its own ways in, so that no step takes a poll for a client's request. */

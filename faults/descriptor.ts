@@ -17,10 +17,11 @@ import type { Draws } from './draws.ts';
  *     process      a node's processes, or the data that they leave
  *     network      a node's links
  *     resource     a node's CPU, memory or disk
+ *     operator     the cluster, through its own API for administration
  *     plug-in      whatever its own nemesis does
  */
 export type FaultFamily =
-  'message' | 'connection' | 'client' | 'process' | 'network' | 'resource' | 'plug-in';
+  'message' | 'connection' | 'client' | 'process' | 'network' | 'resource' | 'operator' | 'plug-in';
 
 export interface FaultDescriptor<Kind extends string = string, Settings = Readonly<Record<string, unknown>>> {
   /** Its name in files, in `--only` and in the trace. */
@@ -109,6 +110,11 @@ export function isKind<Kind extends string, Settings>(
 
 export function isSystemFault({ family }: FaultDescriptor): boolean {
   return family !== 'message' && family !== 'connection' && family !== 'client';
+}
+
+/** Whether it is a request to a member's client port. */
+export function needsClient({ family }: FaultDescriptor): boolean {
+  return family === 'client' || family === 'operator';
 }
 
 export function modelAt(

@@ -11,6 +11,7 @@ import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './ki
 import { gracefulRestart, kill, pause, restart, resume, start } from './kinds/process.ts';
 import { cutTail, flipBit, powerLoss, wipe } from './kinds/storage.ts';
 import { exec } from './kinds/exec.ts';
+import { OPERATOR_ACTIONS } from './kinds/operator.ts';
 import { diskStall } from './kinds/disk-stall.ts';
 import { cpuLoad, diskLoad, memoryLoad } from './kinds/loads.ts';
 
@@ -52,6 +53,7 @@ export const FAULTS: readonly FaultDescriptor[] = [
   clientOperation('cas'),
   clientOperation('erase'),
   clientOperation('watch', { watches: integer(1, 500).default(1) }),
+  ...OPERATOR_ACTIONS,
 ];
 
 /** A saved trace may also have a plug-in's faults, which this does not know. */
@@ -59,9 +61,12 @@ export function findBuiltin(kind: string): FaultDescriptor | undefined {
   return FAULTS.find((each) => each.kind === kind);
 }
 
-/** Whether a built-in fault goes by this name in files. */
+/** Whether a built-in fault goes by this name in files. A plug-in may have an operator's action of its own. */
 export function isTaken(name: string): boolean {
-  return FAULTS.some(({ kind, aliases = {} }) => kind === name || Object.hasOwn(aliases, name));
+  return FAULTS.some(
+    ({ kind, family, aliases = {} }) =>
+      family !== 'operator' && (kind === name || Object.hasOwn(aliases, name)),
+  );
 }
 
 export function descriptorOf(kind: string, descriptors = FAULTS): FaultDescriptor {

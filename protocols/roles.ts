@@ -23,12 +23,16 @@ export class Roles implements RoleTracker {
   readonly #wire: RoleTracker;
   /** Absent once the wire rules, and where there is no leader. */
   #reported: ReportedRoles | undefined;
+  /** The member of a cluster of one. It leads, and sends no message that would show it. */
+  readonly #loner: string | undefined;
 
   constructor(
     codec: Pick<Codec, 'family' | 'roles'>,
     private readonly report: (change: StateChange) => void,
+    nodes: readonly string[] = [],
   ) {
     this.#visibility = visibilityOf(codec);
+    this.#loner = nodes.length === 1 && this.#visibility !== 'none' ? nodes[0] : undefined;
     this.#wire = protocolOf(codec).trackRoles(report);
     if (needsReports(codec)) this.#reported = new ReportedRoles(report);
   }
@@ -39,11 +43,11 @@ export class Roles implements RoleTracker {
   }
 
   get leader(): string | undefined {
-    return (this.#reported ?? this.#wire).leader;
+    return this.#loner ?? (this.#reported ?? this.#wire).leader;
   }
 
   leads(node: string, group?: string): boolean {
-    return (this.#reported ?? this.#wire).leads(node, group);
+    return node === this.#loner || (this.#reported ?? this.#wire).leads(node, group);
   }
 
   isMain(group: string): boolean {
@@ -51,7 +55,7 @@ export class Roles implements RoleTracker {
   }
 
   statusOf(node: string): Pick<MemberStatus, 'role' | 'term'> {
-    return (this.#reported ?? this.#wire).statusOf(node);
+    return node === this.#loner ? { role: 'leader' } : (this.#reported ?? this.#wire).statusOf(node);
   }
 
   restarted(node: string): void {

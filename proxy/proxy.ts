@@ -28,7 +28,7 @@ export interface ProxyOptions
   extends
     ConnectionOptions,
     Pick<InjectorParts, 'askClient' | 'descriptors'>,
-    Pick<SystemFaultParts, 'nemeses'> {
+    Pick<SystemFaultParts, 'nemeses' | 'operatorNemeses'> {
   readonly nodes: readonly string[];
   readonly links: readonly Link[];
   readonly clientLinks?: readonly ClientLink[];
@@ -63,7 +63,7 @@ export class Proxy {
 
   constructor(private readonly options: ProxyOptions) {
     this.protocol = protocolOf(options.codec);
-    this.roles = new Roles(options.codec, (change) => this.#onStateChange(change));
+    this.roles = new Roles(options.codec, (change) => this.#onStateChange(change), options.nodes);
     this.#systemFaults = new SystemFaults({
       ...options,
       network: this.network,
@@ -120,9 +120,9 @@ export class Proxy {
     };
   }
 
-  /** Whether a member has had a connection through the proxy. */
+  /** Whether a member has had a connection through the proxy, or has nobody to connect to. */
   hasSeen(node: string): boolean {
-    return this.#connections.members.has(node);
+    return this.#connections.members.has(node) || this.options.nodes.length === 1;
   }
 
   async listen(): Promise<void> {

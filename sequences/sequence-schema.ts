@@ -1,5 +1,6 @@
 /** The steps of a sequence file, checked against the cluster that they are meant for. */
 import { z } from 'zod';
+import { needsClient } from '../faults/descriptor.ts';
 import { descriptorOf, FAULTS } from '../faults/index.ts';
 import { repeats } from '../faults/settings.ts';
 import { faultSchema } from '../faults/spelling.ts';
@@ -87,7 +88,7 @@ export function stepsSchema(vocabulary: Vocabulary): z.ZodType<Sequence> {
 /** Why a fault cannot be made on this cluster, if it cannot. */
 function refusal(fault: Fault, when: Trigger, vocabulary: Vocabulary): string | undefined {
   const { descriptors, transport, clientProblem } = vocabulary;
-  const { family, obstacle } = descriptorOf(fault.kind, descriptors);
-  if (family === 'client') return clientProblem && `${fault.kind} needs a client, and ${clientProblem}`;
-  return transport && obstacle?.(when, transport, fault);
+  const descriptor = descriptorOf(fault.kind, descriptors);
+  if (needsClient(descriptor)) return clientProblem && `${fault.kind} needs a client, and ${clientProblem}`;
+  return transport && descriptor.obstacle?.(when, transport, fault);
 }

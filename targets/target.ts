@@ -2,6 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { FAULTS } from '../faults/index.ts';
 import { clientOperation } from '../faults/kinds/client.ts';
+import type { OperatorAction } from '../faults/kinds/operator.ts';
 import type { Nemesis } from '../faults/nemesis.ts';
 import type { Endpoint, Joining, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
@@ -10,6 +11,7 @@ import { WORKLOADS } from '../workloads/index.ts';
 import { WorkloadSet } from '../workloads/workload-set.ts';
 import type { Workload } from '../workloads/workload.ts';
 import type { Client } from './clients/client.ts';
+import type { Operator } from './operator.ts';
 
 /** How a Compose service starts its program. */
 export interface Launch {
@@ -70,6 +72,21 @@ export interface ClientSettings extends Endpoint {
   readonly others?: readonly { readonly node: string; readonly hosts: readonly string[] }[];
   /** The same object for all clients of one run of a cluster, and so a key for what they share. */
   readonly scope?: object;
+}
+
+export interface OperatorSettings extends ClientSettings {
+  /** The member that it talks to. */
+  readonly node: string;
+  /** The member that goes by a name or an address. */
+  readonly nodeAt: (host: string) => string | undefined;
+}
+
+export interface Administration {
+  /** Its operators have the methods for these. */
+  readonly actions: readonly OperatorAction[];
+  /** Completes "it needs a request that does it, and ...", where the user could supply one. */
+  whyLacks?(action: string): string;
+  connect(settings: OperatorSettings): Operator;
 }
 
 export interface LogPoint {
@@ -151,6 +168,8 @@ export interface Target {
   readonly shortenTimeouts?: ShortenTimeouts;
   /** Has a member that starts with no data join the running cluster, where it would found one. Says why it cannot. */
   launchToJoin?(launch: Launch, joining: Joining, editor: LaunchEditor): string | undefined;
+  /** Absent if it has none of an operator's actions. */
+  readonly administration?: Administration;
   connect(settings: ClientSettings): Client;
   /** Why its client lacks one of the optional methods, if it does. Absent if it has all that its workloads call. */
   readonly whyClientLacks?: (method: string) => string | undefined;
@@ -176,5 +195,14 @@ export function faultsOf(target: Target): FaultDescriptor[] {
     };
     return needs ? { ...fault, misfit } : fault;
   };
-  return [...FAULTS, ...(target.faults ?? []), ...addedSteps.map((f) => clientOperation(f))].map(ifClientCan);
+  const supplied = [...(target.faults ?? []), ...addedSteps.map((f) => clientOperation(f))];
+  const builtIn = FAULTS.filter(({ kind }) => !supplied.some((fault) => fault.kind === kind));
+  return [...builtIn.map((fault) => ifOperatorCan(fault, target)), ...supplied].map(ifClientCan);
+}
+
+function ifOperatorCan(fault: FaultDescriptor, { name, administration }: Target): FaultDescriptor {
+  const { kind, family } = fault;
+  if (family !== 'operator' || administration?.actions.some((action) => action === kind)) return fault;
+  const reason = administration?.whyLacks?.(kind) ?? `we know of none for the system "${name}"`;
+  return { ...fault, isOptIn: true, misfit: () => `${kind} needs a request that does it, and ${reason}` };
 }

@@ -42,13 +42,14 @@ export class Phases {
   }
 
   async disturb(sequence: Sequence, isTrial: boolean): Promise<void> {
-    const { target, proxy, stepClients, signal } = this.session;
+    const { target, proxy, stepClients, operators, signal } = this.session;
     const drivers = this.#drivers;
     assert(drivers.length > 0, 'the cluster was never ready');
     const faults = sequence.flatMap(({ inject }) =>
       inject.map(({ kind }) => descriptorOf(kind, faultsOf(target))),
     );
     if (faults.some(({ family }) => family === 'client')) await stepClients.prepare();
+    if (faults.some(({ family }) => family === 'operator')) await operators.prepare();
     for (const driver of drivers) await driver.start();
     signal.throwIfAborted();
     const churn = this.session.watchChurn();

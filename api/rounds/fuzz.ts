@@ -5,7 +5,7 @@ import { NEW_CAMPAIGN, reopenCampaign } from '../../campaign/store/saved-campaig
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf, isMixable } from '../../campaign/workloads.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
-import type { FaultDescriptor } from '../../faults/descriptor.ts';
+import { needsClient, type FaultDescriptor } from '../../faults/descriptor.ts';
 import { defaultKinds, descriptorOf, drawableKinds } from '../../faults/index.ts';
 import { Generator } from '../../fuzzer/generator.ts';
 import { RoleSurvey } from '../../fuzzer/role-survey.ts';
@@ -94,7 +94,7 @@ function drawableNamed(typed: string, descriptors: readonly FaultDescriptor[]): 
   const kind = findName(typed, known);
   if (kind === undefined) throw new InputError(`--only: ${unknownName('fault', typed, known)}`);
   const fault = descriptorOf(kind, descriptors);
-  const problem = fault.family === 'client' ? fault.misfit?.({ kind: 'after', ms: 0 }) : undefined;
+  const problem = needsClient(fault) ? fault.misfit?.({ kind: 'after', ms: 0 }) : undefined;
   if (problem !== undefined) throw new InputError(`--only: ${problem}`);
   return kind;
 }
@@ -113,9 +113,10 @@ function generatorFor(
 ): Generator {
   const { members, timeouts, target } = cluster;
   const descriptors = faultsOf(target);
-  const { faultModel, only = defaultKinds(descriptors) } = options;
   const lacking = clientProblemOf(cluster);
-  const operation = only.find((kind) => descriptorOf(kind, descriptors).family === 'client');
+  const usable = descriptors.filter((descriptor) => !(lacking && needsClient(descriptor)));
+  const { faultModel, only = defaultKinds(usable) } = options;
+  const operation = only.find((kind) => needsClient(descriptorOf(kind, descriptors)));
   if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);
   const space = {
     nodes: members.map(({ name }) => name),

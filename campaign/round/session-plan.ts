@@ -22,6 +22,7 @@ export function sessionPlanOf({ options, testbed }: Harness, runtimeFaults: read
     members: cluster.members.map(({ name, client, peerKeys }) => ({
       node: name,
       address: addresses[name] ?? '',
+      hosts: named.flatMap(({ node, hosts }) => (node === name ? [name, ...hosts] : [])),
       client: 'port' in client ? { ...client, others: named.filter(({ node }) => node !== name) } : undefined,
       peerKeys,
     })),

@@ -3,7 +3,7 @@ import type { Check } from '../oracle.ts';
 
 /** Traffic that bypassed the proxy, or that the codec could not read, was neither faulted nor held to Raft's rules. */
 export const checkTrafficWasRead: Check = ({ traffic, peering, hadFaults, crashes, recovery }) => {
-  if (!traffic) return [];
+  if (!traffic || peering?.members.length === 1) return [];
   if (!peering) return traffic.messages > 0 ? [] : [{ reason: 'the trace has no message' }];
   const silent = peering.members.filter((node) => !traffic.senders.includes(node));
   // A fault or a crash can silence a member from the start.

@@ -13,6 +13,7 @@ import { slowestOf, type Cluster, type Deployment } from '../deployment.ts';
 import { launchOf } from '../launch.ts';
 import type { Instance, Member, Service } from '../service.ts';
 import { chooseCluster } from './choose-cluster.ts';
+import { hasOnlyKnownSeeds } from './groups.ts';
 import { checkInterceptable } from './interceptable.ts';
 import { hasNamed, howToName, isCluster, possibleMembersOf, recognise } from './recognition.ts';
 import type { Candidates, Recognition } from './recognition.ts';
@@ -35,13 +36,28 @@ export async function detectCluster(deployment: Deployment, survey?: Surveyor): 
   );
 
   const members = instances.flatMap((instance) => asMember(instance, found, deployment) ?? []);
-  if (members.length < 2 || members.length > MOST_MEMBERS) {
-    const problem = `found ${members.length} ${target.name} member(s), and a cluster has 2 to ${MOST_MEMBERS}`;
-    throw deployment.error(`${problem}. ${NAME_THEM}${howToName(target.name)}`);
+  const problem = flawInNumber(members, target, deployment);
+  if (problem !== undefined) throw deployment.error(`${problem}. ${NAME_THEM}${howToName(target.name)}`);
+  for (const member of members) {
+    // Nobody dials a member that is alone, so it may advertise any host.
+    const dialed = members.length > 1 ? member : { ...member, peers: [] };
+    checkInterceptable(dialed, target.hasPartialMesh ? [] : members);
   }
-  for (const member of members) checkInterceptable(member, target.hasPartialMesh ? [] : members);
   const others = instances.filter(({ name }) => !members.some((member) => member.name === name));
   return { deployment, target, members, others, timeouts: slowestOf(members) };
+}
+
+/** One member is more often a cluster whose others were missed, so it must be named, or be set up to stay alone. */
+function flawInNumber(
+  members: readonly Member[],
+  { name }: Target,
+  { settings }: Deployment,
+): string | undefined {
+  if (members.length === 0 || members.length > MOST_MEMBERS) {
+    return `found ${members.length} ${name} members, and a cluster has 1 to ${MOST_MEMBERS}`;
+  }
+  if (members.length > 1 || settings.members || hasOnlyKnownSeeds(members, members)) return undefined;
+  return `found 1 ${name} member, whose settings do not say that it has no peers`;
 }
 
 /** The system or codec that a key of `x-conan` names, if it is set. */

@@ -71,7 +71,7 @@ function hasSeeds({ membership }: Server): boolean {
 }
 
 /** Whether every one of them says whom it joins, and those are servers that we know. */
-function hasOnlyKnownSeeds(group: Group, servers: Group): boolean {
+export function hasOnlyKnownSeeds(group: Group, servers: Group): boolean {
   return group.every((server) => {
     const { seeds, discovery }: Membership = server.membership ?? {};
     if (discovery !== undefined) return group.length > 1;

@@ -18,6 +18,8 @@ export interface SystemFaultParts {
   readonly nodes: readonly string[];
   /** Those of the runtime and of a plug-in. They are tried before the proxy's own. */
   readonly nemeses: readonly Nemesis<Fault, ProxyContext | undefined>[];
+  /** These need the proxy's context, so no primitive is offered to them. */
+  readonly operatorNemeses?: readonly Nemesis<Fault, ProxyContext>[];
   readonly network: Network;
   readonly tracer: Tracer;
   readonly onDeath: (node: string) => void;
@@ -69,7 +71,7 @@ export class SystemFaults {
   }
 
   start(fault: Fault, descriptor: FaultDescriptor, cause: Cause & { model: FaultModel }): StartedFault {
-    const { nodes, nemeses, network, tracer, onError } = this.parts;
+    const { nodes, nemeses, operatorNemeses = [], network, tracer, onError } = this.parts;
     const routes = descriptor.routes?.(fault, nodes);
     const subject = { ...cause, fault: fault.kind, node: fault.node, routes };
     const record = (phase: 'start' | 'end', details: Partial<FaultRecord>): void =>
@@ -86,7 +88,11 @@ export class SystemFaults {
         this.#end([...this.#running].filter((each) => matches(each.fault, each.subject.routes))),
     };
     record('start', descriptor.family === 'plug-in' ? { story: descriptor.story } : {});
-    const undone = startWithFirst([...nemeses, ...LINK_NEMESES, ...NODE_NEMESES], fault, context)
+    const undone = startWithFirst(
+      [...nemeses, ...LINK_NEMESES, ...NODE_NEMESES, ...operatorNemeses],
+      fault,
+      context,
+    )
       .then(async (made) => {
         const started = this.#notingOutage(made);
         if (started && isLasting(started)) {

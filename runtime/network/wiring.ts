@@ -44,7 +44,9 @@ export function wire(
 ): Wiring {
   const links: Link[] = [];
   for (const { name: dialer } of members) {
-    for (const { name: listener, peers } of members.filter(({ name }) => name !== dialer)) {
+    // A member that is alone gets a link to itself, since its address and its way to the monitor are taken from one.
+    const listeners = members.filter(({ name }) => name !== dialer || members.length === 1);
+    for (const { name: listener, peers } of listeners) {
       for (const [network, address] of addressesOf(listener)) {
         const dialerAddress = addressesOf(dialer).get(network);
         const proxyAddress = proxy.get(network);

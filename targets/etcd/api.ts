@@ -65,16 +65,21 @@ export interface Method<Response> {
   readonly deserialize: (bytes: Buffer) => Response;
 }
 
-function method<Response>(service: string, name: string): Method<Response> {
-  const request = root.lookupType(`${name}Request`);
-  const response = root.lookupType(`${name}Response`);
-  return {
-    path: `/etcdserverpb.${service}/${name}`,
-    serialize: (fields) => Buffer.from(request.encode(request.fromObject(fields)).finish()),
-    deserialize: (bytes) =>
-      response.toObject(response.decode(bytes), { longs: String, defaults: true }) as Response,
+/** Makes methods whose messages are NAMERequest and NAMEResponse in `messages`. */
+export function methodsOf(messages: protobuf.Root) {
+  return <Response>(service: string, name: string): Method<Response> => {
+    const request = messages.lookupType(`${name}Request`);
+    const response = messages.lookupType(`${name}Response`);
+    return {
+      path: `/etcdserverpb.${service}/${name}`,
+      serialize: (fields) => Buffer.from(request.encode(request.fromObject(fields)).finish()),
+      deserialize: (bytes) =>
+        response.toObject(response.decode(bytes), { longs: String, defaults: true }) as Response,
+    };
   };
 }
+
+const method = methodsOf(root);
 
 interface KeyValue {
   readonly key: string;

@@ -9,6 +9,7 @@ import type { Target } from '../target.ts';
 import { EtcdClient } from './client.ts';
 import { shortenTimeouts } from './fast.ts';
 import { dataKeepingCommand, imageCommand } from './image.ts';
+import { administration } from './operator/index.ts';
 import { dataFolders, DEFAULTS, recognise } from './recognise.ts';
 
 export const etcd: Target = {
@@ -50,5 +51,6 @@ export const etcd: Target = {
   shortenTimeouts,
   imageCommand,
   dataKeepingCommand,
+  administration,
   connect: (settings) => new EtcdClient(settings),
 };

@@ -49,7 +49,7 @@ test('a cluster has at most 31 members', async () => {
       ),
     );
   expect((await clusterOf(31)).members).toHaveLength(31);
-  await expect(clusterOf(32)).rejects.toThrow('found 32 etcd member(s), and a cluster has 2 to 31');
+  await expect(clusterOf(32)).rejects.toThrow('found 32 etcd members, and a cluster has 1 to 31');
 });
 
 test('a trace that reaches its limit keeps the lines before', () => {

@@ -102,7 +102,7 @@ describe('where messages cannot be read', () => {
       expect(textOf(told)).toMatch(/leader/);
       expect(textOf(told)).not.toMatch(/n\d|message:|term:/);
       expect(textOf(untold)).toMatch(/service:n\d/);
-      expect(textOf(untold)).not.toMatch(/leader|follower-\d/);
+      expect(textOf(untold)).not.toMatch(/\bleader\b|follower-\d/);
     },
   );
 
