@@ -4,8 +4,9 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Nemesis } from '../../faults/nemesis.ts';
 import type { CutPower } from '../../faults/primitives.ts';
+import { aborted } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
-import type { FileEvent, FileMatch } from '../../model/sequence/file.ts';
+import type { FileMatch } from '../../model/sequence/file.ts';
 import type { AgentStreams, Container, FileObserver, Observer } from '../runtime.ts';
 import { connect, type DataFolder, type Remote, type ServerApi } from './server/calls.ts';
 
@@ -24,8 +25,8 @@ interface Running {
 
 export class FileLayer {
   #running: Running | undefined;
-  /** The members whose files we ourselves are changing. */
   readonly #unobserved = new Set<string>();
+  readonly #waiting = new Set<{ readonly node: string; readonly release: () => void }>();
 
   /** Has a server that was just started cover the folders. `stop` is due even if this fails. */
   async start(
@@ -54,15 +55,26 @@ export class FileLayer {
     await this.#server.watch(matches);
   }
 
+  async syncAll(): Promise<void> {
+    await this.#running?.server.syncAll();
+  }
+
+  /** Uncovers the folders, so that they can be removed while members still use them. */
+  async unmount(): Promise<void> {
+    // A server that has failed has been reported.
+    await this.#running?.server.unmount().catch(() => undefined);
+  }
+
   /** Resolves once the mounts are gone. */
   async stop(): Promise<void> {
     await this.#running?.stop();
     this.#running = undefined;
   }
 
-  /** For work on the data of a member that is down, which must fire no trigger. */
+  /** Meanwhile the member's operations are not reported, and none waits for the observer. */
   async unobserved<Result>(node: string, work: () => Promise<Result>): Promise<Result> {
     this.#unobserved.add(node);
+    for (const waiting of this.#waiting) if (waiting.node === node) waiting.release();
     try {
       return await work();
     } finally {
@@ -87,10 +99,18 @@ export class FileLayer {
   }
 
   #filtering(files: FileObserver): FileObserver {
-    const isObserved = ({ node }: Pick<FileEvent, 'node'>): boolean => !this.#unobserved.has(node);
     return {
-      reach: (event) => (isObserved(event) ? files.reach(event) : Promise.resolve()),
-      onActivity: (activity) => void (isObserved(activity) && files.onActivity(activity)),
+      reach: async (event) => {
+        if (this.#unobserved.has(event.node)) return;
+        const released = new AbortController();
+        const waiting = { node: event.node, release: () => released.abort() };
+        this.#waiting.add(waiting);
+        await Promise.race([files.reach(event), aborted(released.signal)]);
+        this.#waiting.delete(waiting);
+      },
+      onActivity: (activity) => {
+        if (!this.#unobserved.has(activity.node)) files.onActivity(activity);
+      },
     };
   }
 }

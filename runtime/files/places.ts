@@ -6,7 +6,6 @@ import { isKernelPath, isWithin } from '../../deployment/paths.ts';
 import type { Instance, Member, Mount } from '../../deployment/service.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Target } from '../../targets/target.ts';
-import type { Surroundings } from '../nemeses/data/places.ts';
 
 export interface Place {
   readonly node: string;
@@ -28,7 +27,7 @@ export function placesOf(
   member: Member,
   members: readonly Member[],
   target: Target,
-  { workingFolder, imageVolumes }: Surroundings,
+  workingFolder: string,
 ): Place[] {
   const { name, service } = member;
   const absolute = (path: string): string => posix.resolve(workingFolder, path);
@@ -37,8 +36,7 @@ export function placesOf(
     !others.some((other) => !other.isReadOnly && overlap(mount, other));
   const mounts = service.mounts.map((mount) => ({ ...mount, target: absolute(mount.target) }));
   const named = target.dataFolders?.(member.launch ?? launchOf(service)) ?? [];
-  const unmounted = imageVolumes.filter((path) => !mounts.some((mount) => mount.target === path));
-  const paths = [...mounts.filter(isOwn).map((mount) => mount.target), ...named.map(absolute), ...unmounted];
+  const paths = [...mounts.filter(isOwn).map((mount) => mount.target), ...named.map(absolute)];
 
   const places = [...new Set(paths)].flatMap((path): Place[] => {
     const around = mounts.filter((mount) => isWithin(mount.target, path));

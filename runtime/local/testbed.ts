@@ -69,6 +69,8 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
       });
     },
     watchFiles: (matches) => layer.watch(matches),
+    syncFiles: () => layer.syncAll(),
+    unobserved: (member, work) => layer.unobserved(member, work),
     async stop() {
       await services.kill();
       await layer.stop();
@@ -81,8 +83,7 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
 function dataFoldersOf(instances: readonly Instance[], cluster: Cluster, fresh: SharedPath): DataFolder[] {
   const members = membersAmong(instances);
   return members.flatMap((member) => {
-    const surroundings = { workingFolder: member.service.workingFolder ?? '/', imageVolumes: [] };
-    const places = placesOf(member, members, cluster.target, surroundings);
+    const places = placesOf(member, members, cluster.target, member.service.workingFolder ?? '/');
     return places.map((place) => ({
       node: place.node,
       target: place.target,

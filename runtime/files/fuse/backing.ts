@@ -10,8 +10,9 @@ export class Backing {
   /** Leads to the folder even once it is covered. */
   readonly folder: string;
 
-  constructor(path: string) {
+  constructor(path: string, { isForAnyUser = false } = {}) {
     ensureFolder(path);
+    if (isForAnyUser && fs.statSync(path).uid === 0) fs.chmodSync(path, 0o777);
     this.folder = `/proc/self/fd/${fs.openSync(path, 'r')}`;
   }
 

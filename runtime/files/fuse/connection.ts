@@ -12,6 +12,8 @@ const DEVICE = '/dev/fuse';
 export type Errno = keyof typeof constants.errno;
 
 export class Connection {
+  #unmounting: Promise<unknown> | undefined;
+
   private constructor(
     private readonly device: number,
     private readonly folder: string,
@@ -58,7 +60,7 @@ export class Connection {
 
   /** Those who still use the mount get errors once this process has ended. */
   async unmount(): Promise<void> {
-    await execute('umount', ['-n', '-l', this.folder]);
+    await (this.#unmounting ??= execute('umount', ['-n', '-l', this.folder]));
   }
 }
 

@@ -12,12 +12,17 @@ export interface DataFolder {
   readonly target: string;
   /** Where the server does. */
   readonly source: string;
+  /** Set if the member's user would have made the folder, which we have made in its place. */
+  readonly isForAnyUser?: boolean;
 }
 
 export interface ServerApi {
   /** Covers each folder with a mount that starts with the same files. */
   mount(folders: readonly DataFolder[]): Promise<void>;
+  /** Uncovers the folders. Those who have them mounted are still served. */
+  unmount(): Promise<void>;
   watch(matches: readonly FileMatch[]): void;
+  syncAll(): void;
   /** From now on the member's writes, syncs, renames and unlinks get no answer. */
   freeze(node: string): void;
   /** Ends a freeze with the loss of what is not synced, and gives how many bytes that was. */

@@ -9,7 +9,7 @@ import { MemberFiles } from './member-files.ts';
 const members = new Map<string, MemberFiles>();
 let matchers: ((event: FileEvent) => boolean)[] = [];
 let mounting: Promise<unknown> = Promise.resolve();
-let ending: Promise<void> | undefined;
+let ending: Promise<unknown> | undefined;
 
 const api: ServerApi = {
   async mount(folders) {
@@ -17,9 +17,11 @@ const api: ServerApi = {
     await (mounting = Promise.allSettled(mounts));
     await Promise.all(mounts);
   },
+  unmount,
   watch(matches) {
     matchers = matches.map(fileMatcher);
   },
+  syncAll: () => members.forEach((files) => files.syncAll()),
   freeze: (node) => filesOf(node).freeze(),
   lose: (node, seed) => filesOf(node).lose(seed ?? undefined),
 };
@@ -39,15 +41,14 @@ function complain(error: unknown): void {
   process.stderr.write(`${messageOf(error)}\n`);
 }
 
-async function unmountAndDie(): Promise<void> {
+async function unmount(): Promise<void> {
   await mounting;
   await Promise.all([...members.values()].map((files) => files.unmount().catch(complain)));
-  // An ordinary exit would wait for the threads that read the device.
-  process.kill(process.pid, 'SIGKILL');
 }
 
 function end(): void {
-  ending ??= unmountAndDie();
+  // An ordinary exit would wait for the threads that read the device.
+  ending ??= unmount().then(() => process.kill(process.pid, 'SIGKILL'));
 }
 
 process.stdin.on('end', end);

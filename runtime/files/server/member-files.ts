@@ -38,15 +38,19 @@ export class MemberFiles {
     setInterval(() => this.#freezes > 0 || this.#disk.tick(), TICK_MS);
   }
 
-  async mount({ source, target }: DataFolder): Promise<void> {
-    const files = new FileSystem(this.#disk, new Backing(source));
+  async mount({ source, target, isForAnyUser }: DataFolder): Promise<void> {
+    const files = new FileSystem(this.#disk, new Backing(source, { isForAnyUser }));
     const mounted = { target, files, connection: await Connection.mount(source) };
     this.#mounts.push(mounted);
     mounted.connection.listen((request) => this.#serve(request, mounted));
   }
 
   async unmount(): Promise<void> {
-    await Promise.all(this.#mounts.splice(0).map(({ connection }) => connection.unmount()));
+    await Promise.all(this.#mounts.map(({ connection }) => connection.unmount()));
+  }
+
+  syncAll(): void {
+    this.#disk.syncAll();
   }
 
   freeze(): void {
