@@ -93,6 +93,8 @@ export interface HostApi {
   /** The runtime's nemeses, as one: a fault that lasts comes back as a handle for `stopFault`. */
   startFault(fault: Fault): Promise<FaultEffect | FaultHandle | undefined>;
   stopFault(id: number): Promise<FaultEffect>;
+  /** Says whether a member may exit for being out of its cluster, or not yet in it. */
+  excuse(node: string, isExcused: boolean): void;
   runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { ChurnWatch } from '../checker/recovery/churn.ts';
 import { messageOf } from '../model/errors.ts';
+import { Roster } from '../protocols/roster.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
 import type { Client } from '../targets/clients/client.ts';
@@ -17,6 +18,7 @@ import { Keyring } from './keyring.ts';
 import type { Remote } from './link.ts';
 import { nemesesOf } from './nemeses.ts';
 import { maintenanceNemeses } from './operator/maintenance.ts';
+import { Membership } from './operator/membership.ts';
 import { Operators } from './operator/operators.ts';
 import type { HostApi, PlannedMember, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
@@ -30,6 +32,8 @@ export class Session {
   readonly sender: TraceSender;
   readonly stepClients: StepClients;
   readonly operators: Operators;
+  readonly membership: Membership;
+  readonly #roster = new Roster();
   readonly #keyring: Keyring;
   readonly #written = new Map<string, Set<string>>();
   readonly #clientScope = {};
@@ -49,6 +53,12 @@ export class Session {
     this.stepClients = new StepClients(this.#clientParts);
     const { deadlines, signal } = this;
     this.operators = new Operators({ connect: () => this.#connectOperators(), deadlines, signal });
+    const voters = (): string[] => this.#voters();
+    this.membership = new Membership({
+      ...{ operators: this.operators, roster: this.#roster, voters, signal },
+      excuse: host.excuse,
+      limitMs: deadlines.joinMs,
+    });
     this.proxy = new Proxy({
       askClient: (operation) => this.stepClients.operate(operation),
       codec: target.codec,
@@ -60,7 +70,11 @@ export class Session {
       identityOf: (node, side) => this.#keyring.identityOf(node, side),
       descriptors: faultsOf(target),
       nemeses: nemesesOf(plan, target, host),
-      operatorNemeses: maintenanceNemeses(this.operators, () => this.proxy.roles.leader),
+      operatorNemeses: [
+        ...maintenanceNemeses(this.operators, () => this.proxy.roles.leader, voters),
+        ...this.membership.nemeses,
+      ],
+      roster: this.#roster,
       onWarning: (text) => void (this.signal.aborted || host.warn.asEvent(text)),
       onError: (error) => void host.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });
@@ -136,6 +150,7 @@ export class Session {
       deadlines: this.deadlines,
       signal: this.signal,
       workloads: workloadsOf(this.target),
+      roster: this.#roster,
       keyspace: this.plan.keyspace,
       written: this.#written,
       connect: () => this.#connect(),
@@ -150,12 +165,21 @@ export class Session {
     return new Map((await Promise.all(settings)).map(([node, each]) => [node, this.target.connect(each)]));
   }
 
+  /** The leader first. */
+  #voters(): string[] {
+    const { leader } = this.proxy.roles;
+    const voters = this.plan.members.map(({ node }) => node).filter((node) => this.#roster.votes(node));
+    return voters.sort((a, b) => Number(b === leader) - Number(a === leader));
+  }
+
   async #connectOperators(): Promise<Map<string, Operator>> {
     const { members } = this.plan;
     const { administration } = this.target;
     assert(administration, 'the system has no operator');
-    const nodeAt = (host: string): string | undefined =>
-      members.find(({ hosts }) => hosts.some((each) => each.toLowerCase() === host.toLowerCase()))?.node;
+    const nodeAt = (address: string): string | undefined => {
+      const host = address.replace(/^\w+:\/\/|:\d+\/?$/g, '').toLowerCase();
+      return members.find(({ hosts }) => hosts.some((each) => each.toLowerCase() === host))?.node;
+    };
     const timeoutMs = this.deadlines.requiredStepMs;
     const operators = members.map(async (member) => {
       const settings = { ...(await this.#settingsOf(member)), node: member.node, nodeAt, timeoutMs };

@@ -1,5 +1,6 @@
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
 import type { Candidates } from '../deployment/detection/recognition.ts';
+import { OPERATOR_ACTIONS } from '../faults/kinds/operator.ts';
 import { allEntriesOf } from '../model/parsing/yaml-data.ts';
 import type { YamlFile } from '../model/parsing/yaml-file.ts';
 import { WIRE_STATE_CHANGES } from '../protocols/index.ts';
@@ -42,7 +43,11 @@ export function checkBeforeSurvey(faults: YamlFile, { settings }: Deployment, se
   const areFieldsKnown = codecs.every(({ fieldNames }) => fieldNames);
   readSequence(faults, {
     nodes: instances.map(({ name }) => name).filter((name) => !given.includes(name)),
-    descriptors: targets.flatMap(faultsOf),
+    // `http` in x-conan may yet give a system any of an operator's actions.
+    descriptors: [
+      ...targets.flatMap(faultsOf).filter(({ family }) => family !== 'operator'),
+      ...OPERATOR_ACTIONS,
+    ],
     events: [...new Set(events)],
     nativeTypes: [...new Set(codecs.flatMap(({ nativeTypes }) => nativeTypes))],
     hasOpenTypes: codecs.some(({ hasOpenTypes }) => hasOpenTypes),

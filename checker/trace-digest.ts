@@ -22,11 +22,12 @@ export class TraceDigest {
     for (const rules of this.invariants) rules.add(record);
     if (record.kind === 'state') return;
     if (record.kind === 'fault') {
-      const { step, injection, fault, node, phase, model, heldMs, ms } = record;
+      const { step, injection, fault, node, phase, model, heldMs, ms, detail } = record;
       const hasTouched = phase === 'end' && !touchedNothing(record);
       // A hold's model is in the records of the messages that it took.
       if (hasTouched && fault !== 'hold' && isStronger(model, this.#model)) this.#model = model;
-      return this.#note({ step, injection, fault, node }, hasTouched ? (heldMs ?? ms) : undefined);
+      const subject = { step, injection, fault, node };
+      return hasTouched ? this.#note(subject, heldMs ?? ms) : this.#note(subject, undefined, detail);
     }
     for (const applied of record.faults ?? []) {
       const { step, injection, fault, model } = applied;
@@ -50,10 +51,10 @@ export class TraceDigest {
     };
   }
 
-  #note(subject: FaultSubject, touchedMs: number | undefined): void {
+  #note(subject: FaultSubject, touchedMs: number | undefined, detail?: string): void {
     const key = Object.values(subject).join();
     this.#hadFaults = true;
-    this.#faults.set(key, { ...subject, touchedMs: this.#faults.get(key)?.touchedMs ?? touchedMs });
+    this.#faults.set(key, { ...subject, detail, touchedMs: this.#faults.get(key)?.touchedMs ?? touchedMs });
   }
 }
 

@@ -7,6 +7,7 @@ import { LEADER_EVENTS } from '../model/sequence/leader.ts';
 import { protocolOf } from './index.ts';
 import type { RoleTracker } from './protocol.ts';
 import { ReportedRoles } from './reported-roles.ts';
+import { Roster } from './roster.ts';
 
 export function visibilityOf({ roles = 'shown' }: Pick<Codec, 'roles'>): NonNullable<Codec['roles']> {
   return roles;
@@ -30,6 +31,7 @@ export class Roles implements RoleTracker {
     codec: Pick<Codec, 'family' | 'roles'>,
     private readonly report: (change: StateChange) => void,
     nodes: readonly string[] = [],
+    readonly roster = new Roster(),
   ) {
     this.#visibility = visibilityOf(codec);
     this.#loner = nodes.length === 1 && this.#visibility !== 'none' ? nodes[0] : undefined;

@@ -16,6 +16,7 @@ import { StatusTracker } from './observation/live-status.ts';
 import { protocolOf } from '../protocols/index.ts';
 import type { Protocol } from '../protocols/protocol.ts';
 import { Roles } from '../protocols/roles.ts';
+import type { Roster } from '../protocols/roster.ts';
 import { Network } from './delivery/network.ts';
 import type { Pipe } from './transport/pipe.ts';
 import { Relay } from './transport/relay.ts';
@@ -30,6 +31,7 @@ export interface ProxyOptions
     Pick<InjectorParts, 'askClient' | 'descriptors'>,
     Pick<SystemFaultParts, 'nemeses' | 'operatorNemeses'> {
   readonly nodes: readonly string[];
+  readonly roster?: Roster;
   readonly links: readonly Link[];
   readonly clientLinks?: readonly ClientLink[];
   readonly withPayloads: boolean;
@@ -63,7 +65,12 @@ export class Proxy {
 
   constructor(private readonly options: ProxyOptions) {
     this.protocol = protocolOf(options.codec);
-    this.roles = new Roles(options.codec, (change) => this.#onStateChange(change), options.nodes);
+    this.roles = new Roles(
+      options.codec,
+      (change) => this.#onStateChange(change),
+      options.nodes,
+      options.roster,
+    );
     this.#systemFaults = new SystemFaults({
       ...options,
       network: this.network,

@@ -2,6 +2,7 @@
 import { named } from '../model/parsing/names.ts';
 import type { Catalogue } from './catalogue.ts';
 import { httpParts } from './http/index.ts';
+import { operatorParts } from './http/operator.ts';
 import type { HttpSettings } from './http/settings.ts';
 import type { Target } from './target.ts';
 
@@ -17,5 +18,6 @@ export function configureTarget(system: Target, settings: TargetSettings, catalo
   const codec = settings.codec === undefined ? usualCodec : named('codec', settings.codec, codecs);
   if (!settings.http) return { ...system, codec };
   const client = httpParts(settings.http);
-  return { ...system, codec, ...client, workloads: { ...client.workloads, ...supplied.workloads } };
+  const workloads = { ...client.workloads, ...supplied.workloads };
+  return { ...system, codec, ...client, ...operatorParts(settings.http, system), workloads };
 }

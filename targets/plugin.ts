@@ -130,6 +130,8 @@ const targetShape = mapping({
   dataFolders: aFunction,
   expiringFiles: z.array(z.string()),
   shortenTimeouts: aFunction,
+  launchToJoin: aFunction,
+  administration: z.object({ actions: z.array(z.string()), connect: aFunction }),
   connect: aFunction,
 })
   .partial()

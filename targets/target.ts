@@ -2,7 +2,7 @@ import type { Codec } from '../codecs/codec.ts';
 import type { FaultDescriptor } from '../faults/descriptor.ts';
 import { FAULTS } from '../faults/index.ts';
 import { clientOperation } from '../faults/kinds/client.ts';
-import type { OperatorAction } from '../faults/kinds/operator.ts';
+import { promoteMember, type OperatorAction } from '../faults/kinds/operator.ts';
 import type { Nemesis } from '../faults/nemesis.ts';
 import type { Endpoint, Joining, Timeouts } from '../model/cluster.ts';
 import type { KeyFiles, KeyPair } from '../model/keys.ts';
@@ -77,8 +77,8 @@ export interface ClientSettings extends Endpoint {
 export interface OperatorSettings extends ClientSettings {
   /** The member that it talks to. */
   readonly node: string;
-  /** The member that goes by a name or an address. */
-  readonly nodeAt: (host: string) => string | undefined;
+  /** The member that `HOST`, `HOST:PORT` or a URL names. */
+  readonly nodeAt: (address: string) => string | undefined;
 }
 
 export interface Administration {
@@ -86,6 +86,8 @@ export interface Administration {
   readonly actions: readonly OperatorAction[];
   /** Completes "it needs a request that does it, and ...", where the user could supply one. */
   whyLacks?(action: string): string;
+  /** A line with which a member exits for being none: it was removed, or is new and has found no peer that knows it. */
+  readonly outsiderOutput?: RegExp;
   connect(settings: OperatorSettings): Operator;
 }
 
@@ -201,8 +203,15 @@ export function faultsOf(target: Target): FaultDescriptor[] {
 }
 
 function ifOperatorCan(fault: FaultDescriptor, { name, administration }: Target): FaultDescriptor {
-  const { kind, family } = fault;
-  if (family !== 'operator' || administration?.actions.some((action) => action === kind)) return fault;
-  const reason = administration?.whyLacks?.(kind) ?? `we know of none for the system "${name}"`;
-  return { ...fault, isOptIn: true, misfit: () => `${kind} needs a request that does it, and ${reason}` };
+  if (fault.family !== 'operator') return fault;
+  const lackOf = (kind: string): string | undefined => {
+    if (administration?.actions.some((action) => action === kind)) return undefined;
+    const reason = administration?.whyLacks?.(kind) ?? `we know of none for the system "${name}"`;
+    return `${kind} needs a request that does it, and ${reason}`;
+  };
+  const misfit: FaultDescriptor['misfit'] = (_, settings) => {
+    const ofLearner = settings?.learner ? lackOf(promoteMember.kind) : undefined;
+    return lackOf(fault.kind) ?? (ofLearner && `a learner could never vote: ${ofLearner}`);
+  };
+  return { ...fault, misfit, isOptIn: lackOf(fault.kind) !== undefined };
 }

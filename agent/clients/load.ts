@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasSucceeded } from '../../model/records/history.ts';
 import type { HistoryEvent, Operation } from '../../model/records/history.ts';
+import type { Roster } from '../../protocols/roster.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { OperationGenerator } from '../../workloads/workload.ts';
 import { Lanes, type Lane } from './lanes.ts';
@@ -23,6 +24,7 @@ const REST_MS = 2 * BEAT_MS;
 type Caller = Pick<Lane, 'node' | 'process'>;
 
 export interface LoadParts extends PerformParts {
+  readonly roster: Roster;
   readonly record: (event: HistoryEvent) => void;
 }
 
@@ -113,7 +115,7 @@ export class Load {
   async #runLong(generator: OperationGenerator, caller: Caller): Promise<void> {
     while (generator.nextLong && !this.isClosed) {
       const paced = sleep(BEAT_MS);
-      if (!this.isPaused && this.clients.get(caller.node)?.isConnected()) {
+      if (!this.isPaused && this.#serves(caller.node)) {
         const completion = await this.#perform(caller, generator.nextLong());
         generator.ended?.(completion);
       }
@@ -122,7 +124,11 @@ export class Load {
   }
 
   #connected(): string[] {
-    return [...this.clients].filter(([, client]) => client.isConnected()).map(([node]) => node);
+    return [...this.clients.keys()].filter((node) => this.#serves(node));
+  }
+
+  #serves(node: string): boolean {
+    return this.parts.roster.votes(node) && this.clients.get(node)?.isConnected() === true;
   }
 
   /** Records one operation from start to end. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EnvironmentError, messageOf, Misconfigured } from '../../model/errors.ts';
 import type { RecoveryReport, Copy, Replica } from '../../model/records/observations.ts';
+import type { Roster } from '../../protocols/roster.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import { readEach } from '../../targets/clients/read-each.ts';
 import { until } from '../until.ts';
@@ -19,6 +20,7 @@ const ACCESS_DENIED =
   /HTTP 40[13]\b|unauthori[sz]ed|authenticat|permission.denied|user name is empty|invalid auth token|ACL not found/i;
 
 export interface ProberParts extends Pick<PerformParts, 'keyspace' | 'written'> {
+  readonly roster: Roster;
   readonly deadlines: Deadlines;
   readonly signal: AbortSignal;
 }
@@ -34,7 +36,6 @@ export class Prober {
   readonly #lastErrors = new Map<string, unknown>();
   /** Since when every request to a member has failed in a way that waiting seldom mends. */
   readonly #hopelessSinceMs = new Map<string, number>();
-  readonly #nodes: readonly string[];
   readonly #keyspace: string;
   #markers = 0;
   #isReady = false;
@@ -43,7 +44,6 @@ export class Prober {
     private readonly clients: ReadonlyMap<string, Client>,
     private readonly parts: ProberParts,
   ) {
-    this.#nodes = [...clients.keys()];
     this.#keyspace = parts.keyspace ?? '';
   }
 
@@ -107,6 +107,10 @@ export class Prober {
     }
   }
 
+  get #nodes(): string[] {
+    return [...this.clients.keys()].filter((node) => this.parts.roster.holdsCopy(node));
+  }
+
   #can(method: 'readOwnCopy' | 'status'): boolean {
     return [...this.clients.values()].every((client) => client[method] !== undefined);
   }
@@ -118,14 +122,15 @@ export class Prober {
     }, limitMs);
   }
 
-  /** Keeps trying on all members at once, and returns the first success. */
+  /** Keeps trying on all voters at once, and returns the first success. */
   #onAnyMember<Answer>(
     attempt: (node: string) => Promise<Answer | undefined>,
     limitMs: number,
   ): Promise<Answer | undefined> {
     let first: Answer | undefined;
     return new Promise((resolve, reject) => {
-      const attempts = this.#nodes.map(async (node) => {
+      const voters = this.#nodes.filter((node) => this.parts.roster.votes(node));
+      const attempts = voters.map(async (node) => {
         const answer = await until(() => first ?? attempt(node), limitMs, this.parts.signal);
         if (answer !== undefined) resolve((first ??= answer));
       });

@@ -12,11 +12,14 @@ const ASKED: FaultEffect = { touched: 1, unit: 'request' };
 export function maintenanceNemeses(
   operators: Operators,
   leader: () => string | undefined,
+  voters: () => readonly string[],
 ): Nemesis<Fault, ProxyContext>[] {
-  const transfer = nemesisFor(transferLeadership, ({ node: heir }, context) =>
+  const transfer = nemesisFor(transferLeadership, ({ node: named }, context) =>
     inBackground(context, async () => {
       const node = leader();
       if (node === undefined) throw new Refused('no member is known to lead');
+      const heir = named ?? voters().find((voter) => voter !== node);
+      if (heir === undefined) throw new Refused('there is no other voter');
       if (node === heir) throw new Refused(`${heir} leads already`);
       await (await operators.of(node)).transferLeadership?.(heir);
     }),

@@ -31,6 +31,11 @@ export class Operators {
     throw new Refused(`${node} accepts no connection`);
   }
 
+  /** Whether a member must be stopped before the cluster can be rid of it. */
+  async mustLeave(node: string): Promise<boolean> {
+    return (await this.#connect()).get(node)?.leave !== undefined;
+  }
+
   async close(): Promise<void> {
     for (const operator of (await this.#operators?.catch(() => undefined))?.values() ?? []) operator.close();
   }

@@ -73,12 +73,17 @@ export class Phases {
   }
 
   settle(): Promise<RecoveryReport> {
-    const { plan, target, proxy, sender, signal } = this.session;
+    const { plan, target, proxy, membership, sender, signal } = this.session;
     assert(this.#disturbance, 'the cluster was never disturbed');
     const { churn, outageMs, workAtLastFault } = this.#disturbance;
     const limitMs = recoveryMsAfter(outageMs, plan.timeouts, target) + proxy.network.backOffMs;
     return withLag(plan.timeouts, async () => {
-      const recovery = await settleAll(this.#drivers, workAtLastFault, limitMs);
+      await membership.settle(limitMs);
+      const settled = await settleAll(this.#drivers, workAtLastFault, limitMs);
+      // A removal that was held up may have been committed meanwhile.
+      if (settled.committed) await membership.settle(limitMs);
+      const replicas = settled.replicas.filter(({ node }) => !proxy.roles.roster.isRemoved(node));
+      const recovery = { ...settled, replicas };
       return awaitQuiet(recovery, () => churn.ongoing(sender.catchUp()), limitMs, signal);
     });
   }

@@ -5,15 +5,18 @@ import { NEW_CAMPAIGN, reopenCampaign } from '../../campaign/store/saved-campaig
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import { chooseWorkloads, clientProblemOf, isMixable } from '../../campaign/workloads.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
+import { relaunched } from '../../deployment/relaunch.ts';
+import type { Member } from '../../deployment/service.ts';
 import { needsClient, type FaultDescriptor } from '../../faults/descriptor.ts';
 import { defaultKinds, descriptorOf, drawableKinds } from '../../faults/index.ts';
+import { FEWEST_VOTERS, removeMember } from '../../faults/kinds/operator.ts';
 import { Generator } from '../../fuzzer/generator.ts';
 import { RoleSurvey } from '../../fuzzer/role-survey.ts';
 import { findName, unknownName } from '../../model/parsing/names.ts';
 import { Random } from '../../model/random.ts';
 import { createSearch } from '../../fuzzer/strategies/index.ts';
 import { STRATEGIES, type RoleSource } from '../../model/records/campaign.ts';
-import { InputError } from '../../model/errors.ts';
+import { attempt, InputError } from '../../model/errors.ts';
 import type { FaultModel } from '../../model/sequence/sequence.ts';
 import { visibilityOf } from '../../protocols/roles.ts';
 import type { FuzzResult } from '../../report/events.ts';
@@ -105,6 +108,12 @@ function usualModelOf(only: readonly string[], descriptors: readonly FaultDescri
   return (['forged', 'damage'] as const).find((model) => named.includes(model)) ?? 'protocol';
 }
 
+/** A smaller cluster would refuse the removal, and a member that cannot be started to join would end its round in an error. */
+function canReplaceMembers(cluster: Cluster): boolean {
+  const canJoin = (member: Member): unknown => attempt(() => relaunched(member, { joining: {} }, cluster));
+  return cluster.members.length > FEWEST_VOTERS && cluster.members.every(canJoin);
+}
+
 function generatorFor(
   cluster: Cluster,
   options: FuzzOptions & { faultModel: FaultModel },
@@ -114,7 +123,11 @@ function generatorFor(
   const { members, timeouts, target } = cluster;
   const descriptors = faultsOf(target);
   const lacking = clientProblemOf(cluster);
-  const usable = descriptors.filter((descriptor) => !(lacking && needsClient(descriptor)));
+  const usable = descriptors.filter(
+    (descriptor) =>
+      !(lacking && needsClient(descriptor)) &&
+      (descriptor.kind !== removeMember.kind || canReplaceMembers(cluster)),
+  );
   const { faultModel, only = defaultKinds(usable) } = options;
   const operation = only.find((kind) => needsClient(descriptorOf(kind, descriptors)));
   if (operation && lacking) throw new InputError(`${operation} needs a client, and ${lacking}`);

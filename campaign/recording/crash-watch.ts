@@ -14,12 +14,21 @@ export class CrashWatch {
   readonly #dying = new Map<string, { readonly crash: Crash; readonly hadStarted: boolean }>();
   /** Each member's last fatal line that the user ignores. It is a crash only if the member then exits. */
   readonly #ignored = new Map<string, Crash>();
+  /** The members that are out of their cluster, or on their way out or in. True once one has said so. */
+  readonly #outsiders = new Map<string, boolean>();
 
   constructor(
     private readonly fatalOutput: readonly RegExp[],
     private readonly hasStarted: (node: string) => boolean,
     private readonly rules: OutputRules = {},
+    private readonly outsiderOutput?: RegExp,
   ) {}
+
+  /** An excused member may exit cleanly, or for being no member. Its panic is still a crash. */
+  excuse(node: string, isExcused: boolean): void {
+    if (isExcused) this.#outsiders.set(node, false);
+    else this.#outsiders.delete(node);
+  }
 
   onOutput(node: string, line: string): void {
     this.#recent.set(node, [...(this.#recent.get(node) ?? []), line].slice(-LINES_BEFORE_EXIT));
@@ -28,6 +37,8 @@ export class CrashWatch {
       if (dying.output.length < LINES_AFTER_FATAL) dying.output.push(line);
       return;
     }
+    if (this.#outsiders.has(node) && this.outsiderOutput?.test(line))
+      return void this.#outsiders.set(node, true);
     const fatalLine = this.fatalOutput.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
     if (fatalLine === undefined) return;
     const crash = { node, fatalLine, output: [line] };
@@ -35,7 +46,12 @@ export class CrashWatch {
     else if (this.hasStarted(node)) this.#ignored.set(node, { ...crash, isIgnored: true });
   }
 
-  onExit(node: string, exitCode: number): Crash {
+  onExit(node: string, exitCode: number): Crash | undefined {
+    const hasSaidWhy = this.#outsiders.get(node);
+    if (hasSaidWhy !== undefined) {
+      this.#outsiders.set(node, false);
+      if ((hasSaidWhy || exitCode === 0) && !this.#crashUnderWay(node)) return undefined;
+    }
     const unannounced = { node, output: this.#recent.get(node) ?? [] };
     const crash = this.#crashUnderWay(node) ?? this.#begin(this.#ignored.get(node) ?? unannounced);
     this.#ignored.delete(node);

@@ -34,7 +34,12 @@ export class Recorder {
     },
   ) {
     const { output } = cluster.deployment.settings;
-    this.#crashWatch = new CrashWatch(cluster.target.fatalOutput, (node) => run.hasStarted(node), output);
+    this.#crashWatch = new CrashWatch(
+      cluster.target.fatalOutput,
+      (node) => run.hasStarted(node),
+      output,
+      cluster.target.administration?.outsiderOutput,
+    );
     this.#outputWatch = new OutputWatch(output);
     this.#logPoints = logPointsOf(cluster);
     this.#logTimes = new LogTimes(folder);
@@ -66,7 +71,11 @@ export class Recorder {
     }
   }
 
-  /** Returns the crash, if the instance is a member. */
+  excuse(node: string, isExcused: boolean): void {
+    this.#crashWatch.excuse(node, isExcused);
+  }
+
+  /** Returns the crash, if the instance is a member that had no reason to exit. */
   exit(instance: string, exitCode: number): Crash | undefined {
     if (!this.#isMember(instance)) return undefined;
     this.run.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });

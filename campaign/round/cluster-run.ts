@@ -186,6 +186,7 @@ export class ClusterRun {
         }),
       runProgram: (name, limitMs) =>
         withDeadline(this.ending, limitMs, (signal) => this.#runProgram(name, signal)),
+      excuse: (node, isExcused) => this.recorder.excuse(node, isExcused),
       warn: (warning) => harness.warnOnce(warning),
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
       startFault: (fault) => this.#faults.start(fault),

@@ -23,7 +23,8 @@ export function shortfallsOf(step: StepOutcome, idle: readonly FaultSubject[]): 
     ...idle
       .filter((fault) => isOf(step, fault))
       .map(
-        ({ fault, node }) => `${name}: ${fault}${node === undefined ? '' : ` on ${node}`} touched nothing`,
+        ({ fault, node, detail }) =>
+          `${name}: ${fault}${node === undefined ? '' : ` on ${node}`} touched nothing${detail === undefined ? '' : ` (${detail})`}`,
       ),
   ];
 }
@@ -38,7 +39,7 @@ export function idleFaultsOf({ steps = [], faults = [] }: Observations): FaultSu
     .filter((asked) => !faults.some((seen) => isOf(asked, seen) && seen.fault === asked.fault));
   const inVain = faults
     .filter(({ touchedMs }) => touchedMs === undefined)
-    .map(({ step, injection, fault, node }) => ({ step, injection, fault, node }));
+    .map(({ step, injection, fault, node, detail }) => ({ step, injection, fault, node, detail }));
   return [...inVain, ...unrecorded];
 }
 

@@ -39,6 +39,40 @@ export const defragment = defineFault({
   story: { start: '{node} is asked to defragment its data.' },
 });
 
-export const OPERATOR_ACTIONS = [transferLeadership, snapshot, compact, defragment];
+/** Of two voters, one may leave before the other has learnt of the commit. That one could never be elected. */
+export const FEWEST_VOTERS = 2;
+
+export const removeMember = defineFault({
+  ...snapshot,
+  kind: 'remove-member',
+  story: { start: 'The cluster is asked to remove {node}.', end: '{node} is no longer a member.' },
+});
+
+/** Brings a removed member back as a new one, with no data. */
+export const addMember = defineFault({
+  kind: 'add-member',
+  family: 'operator',
+  settings: onNode({ learner: flag.optional(), wait }),
+  erasesData: true,
+  shrink: ({ learner, ...asVoter }) => (learner ? [asVoter] : []),
+  story: { start: '{node} is to join again, with no data.', end: '{node} has joined.' },
+});
+
+export const promoteMember = defineFault({
+  kind: 'promote-member',
+  family: 'operator',
+  settings: onNode({ wait }),
+  story: { start: 'The cluster is asked to let {node} vote.', end: '{node} is a voter.' },
+});
+
+export const OPERATOR_ACTIONS = [
+  transferLeadership,
+  snapshot,
+  compact,
+  defragment,
+  removeMember,
+  addMember,
+  promoteMember,
+];
 
 export type OperatorAction = (typeof OPERATOR_ACTIONS)[number]['kind'];

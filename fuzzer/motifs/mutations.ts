@@ -18,6 +18,7 @@ const SHARES: Readonly<Record<keyof typeof MAIN_MOTIFS, number>> = {
   crash: 1,
   lag: 1,
   loose: 1,
+  replace: 1,
   strain: 1,
 };
 const WEIGHTED_MOTIFS = Object.entries(SHARES).flatMap(([motif, share]) => Array<string>(share).fill(motif));

@@ -9,6 +9,7 @@ import { contest, depose, releasesOf } from './kinds/leadership.ts';
 import { loose } from './kinds/loose.ts';
 import { forge, strike } from './kinds/messages.ts';
 import { crash, lag, strain } from './kinds/nodes.ts';
+import { replace } from './kinds/operator.ts';
 import { backlog, echo } from './kinds/setup.ts';
 import { crashPoint } from './kinds/storage.ts';
 import { Chooser, type MotifChoices, type Motif, type MotifContext } from './motif.ts';
@@ -23,6 +24,7 @@ export const MAIN_MOTIFS = {
   forge,
   lag,
   loose,
+  replace,
   strain,
   strike,
 };

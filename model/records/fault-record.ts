@@ -59,6 +59,8 @@ export interface FaultRecord extends Partial<FaultEffect> {
 /** One fault of one step, on one node if it names one. */
 export interface FaultSubject extends Pick<FaultRecord, 'step' | 'injection' | 'node'> {
   readonly fault: string;
+  /** Why it touched nothing, if its record says. */
+  readonly detail?: string;
 }
 
 export function touchedNothing({ touched, connections, packets }: FaultRecord): boolean {

@@ -1,8 +1,10 @@
+import { isKind } from '../../faults/descriptor.ts';
+import { addMember, promoteMember } from '../../faults/kinds/operator.ts';
 import { byName } from '../../model/parsing/names.ts';
 import { ALL_NODES, isRole, mapReferences, referencesOf } from '../../model/sequence/node-reference.ts';
 import { SERVICE_PREFIX, type NodeReference } from '../../model/sequence/node-reference.ts';
 import type { Fault } from '../../model/sequence/sequence.ts';
-import type { RoleTracker } from '../../protocols/protocol.ts';
+import type { Roles } from '../../protocols/roles.ts';
 
 /** Turns the node references of a sequence into members. */
 export class Bindings {
@@ -11,7 +13,7 @@ export class Bindings {
 
   constructor(
     private readonly nodes: readonly string[],
-    private readonly roles: RoleTracker,
+    private readonly roles: Roles,
   ) {}
 
   /** Numbers the followers once, as soon as there is a leader to tell them from. */
@@ -20,7 +22,7 @@ export class Bindings {
     if (this.#hasFollowers || leader === undefined) return;
     this.#hasFollowers = true;
     this.nodes
-      .filter((node) => node !== leader)
+      .filter((node) => node !== leader && !this.roles.roster.isRemoved(node))
       .sort(byName)
       .forEach((node, index) => this.#bound.set(`follower-${index + 1}`, node));
   }
@@ -34,11 +36,16 @@ export class Bindings {
    * It also binds the name given with `as`.
    */
   resolveIn(fault: Fault): Fault[] {
-    if (referencesOf(fault).some((reference) => this.resolve(reference) === undefined)) return [];
-    const resolved = mapReferences(fault, (reference) => this.resolve(reference) ?? reference);
+    // These two may be asked for while their member is still out, under the name that it had.
+    const isReturn = isKind(fault, addMember) || isKind(fault, promoteMember);
+    const resolve = (reference: NodeReference): string | undefined =>
+      isReturn ? this.#lookUp(reference) : this.resolve(reference);
+    if (referencesOf(fault).some((reference) => resolve(reference) === undefined)) return [];
+    const resolved = mapReferences(fault, (reference) => resolve(reference) ?? reference);
     if (resolved.as !== undefined && resolved.node !== undefined) this.bind(resolved.as, resolved.node);
     const isOnAll = resolved.node === ALL_NODES && !this.nodes.includes(ALL_NODES);
-    return isOnAll ? this.nodes.map((node) => ({ ...resolved, node })) : [resolved];
+    const members = this.nodes.filter((node) => !this.roles.roster.isRemoved(node));
+    return isOnAll ? members.map((node) => ({ ...resolved, node })) : [resolved];
   }
 
   /** A role names nobody until the cluster has had a leader. */
@@ -51,7 +58,13 @@ export class Bindings {
     return reference === undefined || this.resolve(reference) === node;
   }
 
+  /** A removed member has no role. The others keep theirs. */
   resolve(reference: NodeReference): string | undefined {
+    const node = this.#lookUp(reference);
+    return node !== undefined && this.roles.roster.isRemoved(node) && isRole(reference) ? undefined : node;
+  }
+
+  #lookUp(reference: NodeReference): string | undefined {
     if (reference === 'leader') return this.roles.leader;
     if (reference.startsWith(SERVICE_PREFIX)) return reference.slice(SERVICE_PREFIX.length);
     return this.#bound.get(reference) ?? (isRole(reference) ? undefined : reference);

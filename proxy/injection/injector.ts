@@ -21,7 +21,7 @@ import { noteFault, type Flight } from '../delivery/flight.ts';
 import { Hold } from '../delivery/holds.ts';
 import { after, both, type Wait } from '../delivery/lane.ts';
 import { applyMessageFault, type MatchedMessage, type MessageFault } from '../delivery/message-faults.ts';
-import type { RoleTracker } from '../../protocols/protocol.ts';
+import type { Roles } from '../../protocols/roles.ts';
 import type { Pipe } from '../transport/pipe.ts';
 import { Bindings } from './bindings.ts';
 import type { StartedFault, SystemFaults } from '../nemesis/system-faults.ts';
@@ -40,7 +40,7 @@ export interface InjectorParts {
   /** The built-in faults if absent. */
   readonly descriptors?: readonly FaultDescriptor[];
   readonly codec: Transport;
-  readonly roles: RoleTracker;
+  readonly roles: Roles;
   readonly tracer: Tracer;
   readonly systemFaults: SystemFaults;
   /** One for each direction of each open connection. */

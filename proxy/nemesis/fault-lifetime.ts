@@ -8,6 +8,8 @@ export class FaultLifetime {
   readonly inEffect = aborted(this.#takingEffect.signal);
   /** Resolves when the fault is to end: after its time, by a later step, or by healing. */
   readonly over = aborted(this.#ending.signal);
+  /** Aborts at that same time. */
+  readonly signal: AbortSignal = this.#ending.signal;
   /** When the fault began to last, on the trace's clock. */
   heldMs: number | undefined;
 

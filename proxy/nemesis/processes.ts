@@ -15,6 +15,8 @@ const NOTHING: FaultEffect = { touched: 0, unit: 'process' };
 export class Processes {
   /** How often we have ended them. */
   deaths = 0;
+  /** Set while the node is out of its cluster. Nothing starts it then. */
+  isRetired = false;
   #held: { readonly by: 'kill' | 'pause'; readonly lifetime: FaultLifetime } | undefined;
   #isRestarting = false;
   #queue: Promise<unknown> = Promise.resolve();
@@ -100,6 +102,7 @@ export class Processes {
 
   #enqueue(operation: NodeOperation, perform = () => this.operate(operation)): Promise<FaultEffect> {
     return this.#inTurn(async () => {
+      if (operation === 'revive' && this.isRetired) return NOTHING;
       const result = await perform();
       if (operation === 'kill' || operation === 'shut-down') {
         this.deaths++;

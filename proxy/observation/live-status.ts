@@ -2,7 +2,7 @@ import { matchesContent } from '../../model/sequence/match.ts';
 import type { MemberStatus, WaitResult, WaitCondition } from '../../model/records/status.ts';
 import type { StateRecord } from '../../model/records/trace.ts';
 import type { Flight } from '../delivery/flight.ts';
-import type { RoleTracker } from '../../protocols/protocol.ts';
+import type { Roles } from '../../protocols/roles.ts';
 import { Bindings } from '../injection/bindings.ts';
 import type { SystemFaults } from '../nemesis/system-faults.ts';
 
@@ -25,7 +25,7 @@ export class StatusTracker {
 
   constructor(
     private readonly nodes: readonly string[],
-    private readonly roles: RoleTracker,
+    private readonly roles: Roles,
     private readonly systemFaults: SystemFaults,
   ) {
     this.#members = new Map(nodes.map((node) => [node, {}]));

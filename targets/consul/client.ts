@@ -37,14 +37,22 @@ function copyOf(entries: readonly Entry[]): Record<string, number> {
   return Object.fromEntries(entries.map((entry) => [entry.Key, valueOf(entry)]));
 }
 
+export function headersOf({ login }: ClientSettings): Record<string, string> {
+  return login?.token === undefined ? {} : { 'X-Consul-Token': login.token };
+}
+
+/** Without permission or a leader, a write is refused before it is proposed. Any other error may follow a commit. */
+export function isRefusal({ status, body }: HttpResponse): boolean {
+  return status === 403 || body.trim().endsWith('No cluster leader');
+}
+
 export class ConsulClient extends HttpClient implements Client {
   #hasNode = false;
   /** The servers' `session_ttl_min`, which their first refusal tells. */
   #leastTtlMs = 0;
 
   constructor(settings: ClientSettings) {
-    const token = settings.login?.token;
-    super(settings, token === undefined ? {} : { 'X-Consul-Token': token });
+    super(settings, headersOf(settings));
   }
 
   async read(key: string, level = 'consistent'): Promise<Value> {
@@ -118,9 +126,8 @@ export class ConsulClient extends HttpClient implements Client {
     return { leads: Stats.raft.state === 'Leader', term: Stats.raft.term };
   }
 
-  /** Without permission or a leader, a write is refused before it is proposed. Any other error may follow a commit. */
-  protected isRefusal({ status, body }: HttpResponse): boolean {
-    return status === 403 || body.trim().endsWith('No cluster leader');
+  protected isRefusal(response: HttpResponse): boolean {
+    return isRefusal(response);
   }
 
   /** Nothing but its TTL can end the session, and its keys are deleted with it. */

@@ -1,7 +1,7 @@
 /** An agent's settings, merged as Consul merges them: files in the order named, then flags, then `-hcl` fragments. */
 import { posix } from 'node:path';
 import { argumentsOf, flagValues, parseFlag } from '../common/flags.ts';
-import type { Launch } from '../target.ts';
+import type { Launch, LaunchEditor } from '../target.ts';
 import { flattenHcl } from './hcl.ts';
 import { configFolderOf, imageFlags, isConsulImage } from './image.ts';
 
@@ -55,6 +55,17 @@ export function configurationOf(launch: Launch): Configuration | undefined {
   const list = (wanted: string): string[] =>
     settings.flatMap(([path, value]) => (path === wanted ? value : []));
   return { list, get: (path) => list(path).at(-1) };
+}
+
+/** Puts flags after all others, or says why it cannot. */
+export function addFlags(launch: Launch, flags: readonly string[], editor: LaunchEditor): string | undefined {
+  const isAdded = ['consul', 'docker-entrypoint.sh'].some((program) =>
+    editor.addArguments([program, 'agent'], 'last', flags),
+  );
+  if (isAdded) return undefined;
+  if (!configurationOf(launch)) return 'its command does not show where "consul agent" is run';
+  editor.changeCommand((command) => [...command, ...flags]);
+  return undefined;
 }
 
 /** The text of a file, or of the configuration files in a folder. */

@@ -2,7 +2,7 @@ import { parseDuration } from '../../model/parsing/duration.ts';
 import { atMost, FAST_LOG_ENTRIES, FAST_SNAPSHOT_CHECK_MS } from '../common/fast.ts';
 import type { ShortenTimeouts } from '../target.ts';
 import { raftTimeouts } from '../common/hashicorp-raft.ts';
-import { configurationOf } from './configuration.ts';
+import { addFlags, configurationOf } from './configuration.ts';
 import { BASE_TIMEOUT_MS } from './recognise.ts';
 
 /** Consul lets no setting take Raft's timers below the library's own. */
@@ -31,12 +31,8 @@ export const shortenTimeouts: ShortenTimeouts = (launch, _timeouts, editor) => {
     ),
   ];
   const flags = settings.map((fragment) => `-hcl=${fragment}`);
-  const isAdded = ['consul', 'docker-entrypoint.sh'].some((program) =>
-    editor.addArguments([program, 'agent'], 'last', flags),
-  );
-  if (!isAdded && !written) return { problem: 'its command does not show where "consul agent" is run' };
-  if (!isAdded) editor.changeCommand((command) => [...command, ...flags]);
-  return raftTimeouts(BASE_TIMEOUT_MS);
+  const problem = addFlags(launch, flags, editor);
+  return problem === undefined ? raftTimeouts(BASE_TIMEOUT_MS) : { problem };
 };
 
 function toHcl(path: string, value: number | string): string {

@@ -10,6 +10,7 @@ import { ConsulClient } from './client.ts';
 import { configurationOf } from './configuration.ts';
 import { shortenTimeouts } from './fast.ts';
 import { imageCommand } from './image.ts';
+import { administration, launchToJoin } from './operator.ts';
 import { DEFAULTS, recognise } from './recognise.ts';
 
 export const consul: Target = {
@@ -39,5 +40,7 @@ export const consul: Target = {
   expiringFiles: ['server_metadata.json'],
   shortenTimeouts,
   imageCommand,
+  administration,
+  launchToJoin,
   connect: (settings) => new ConsulClient(settings),
 };

@@ -1,7 +1,6 @@
-import { isMap, parseDocument } from 'yaml';
 import { atMost, FAST_ELECTION_MS, FAST_LOG_ENTRIES } from '../common/fast.ts';
-import type { Launch, LaunchEditor, ShortenTimeouts } from '../target.ts';
-import { configFileOf, settingsOf, variableOf } from './settings.ts';
+import type { ShortenTimeouts } from '../target.ts';
+import { changeSettings, configFileOf, settingsOf } from './settings.ts';
 
 const HEARTBEATS_IN_AN_ELECTION = 10;
 
@@ -11,8 +10,6 @@ const OLD_KEPT_ENTRIES = {
   flag: `experimental-${KEPT_ENTRIES}`,
   key: 'experimental-snapshot-catch-up-entries',
 };
-
-type Values = Readonly<Record<string, number>>;
 
 /** The least TTL of a lease follows the election timeout by itself. */
 export const shortenTimeouts: ShortenTimeouts = (launch, timeouts, editor) => {
@@ -30,25 +27,6 @@ export const shortenTimeouts: ShortenTimeouts = (launch, timeouts, editor) => {
     'snapshot-count': atMost(FAST_LOG_ENTRIES, setting('snapshot-count')),
     [keptEntries]: atMost(FAST_LOG_ENTRIES, setting(keptEntries)),
   };
-  if (path === undefined) setOutsideFile(values, editor);
-  else if (!setInFile(values, path, launch, editor)) {
-    return { problem: `its settings are in ${path}, which is no YAML file that the Compose file supplies` };
-  }
-  return { heartbeatMs, electionMs };
+  const problem = changeSettings(launch, values, editor);
+  return problem === undefined ? { heartbeatMs, electionMs } : { problem };
 };
-
-/** etcd refuses a flag that it does not know, and a setting that is given both ways. An unknown variable it ignores. */
-function setOutsideFile(values: Values, editor: LaunchEditor): void {
-  for (const [name, value] of Object.entries(values)) {
-    if (!editor.replaceFlag(name, String(value))) editor.setVariable(variableOf(name), String(value));
-  }
-}
-
-function setInFile(values: Values, path: string, launch: Launch, editor: LaunchEditor): boolean {
-  const [text = ''] = launch.filesAt(path).values();
-  const file = parseDocument(text);
-  if (file.errors.length > 0 || !isMap(file.contents)) return false;
-  for (const [name, value] of Object.entries(values)) file.set(name, value);
-  editor.replaceFile(path, file.toString({ lineWidth: 0 }));
-  return true;
-}

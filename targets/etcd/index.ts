@@ -10,6 +10,7 @@ import { EtcdClient } from './client.ts';
 import { shortenTimeouts } from './fast.ts';
 import { dataKeepingCommand, imageCommand } from './image.ts';
 import { administration } from './operator/index.ts';
+import { launchToJoin } from './operator/join.ts';
 import { dataFolders, DEFAULTS, recognise } from './recognise.ts';
 
 export const etcd: Target = {
@@ -52,5 +53,6 @@ export const etcd: Target = {
   imageCommand,
   dataKeepingCommand,
   administration,
+  launchToJoin,
   connect: (settings) => new EtcdClient(settings),
 };

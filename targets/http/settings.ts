@@ -32,7 +32,7 @@ const json = z.unknown().transform((typed, context): Json => {
   const entries = allEntriesOf(typed);
   // YAML reads an unquoted {value} as a mapping.
   const [unquoted] =
-    entries.find(([name, value]) => value === null && /^(key|value|expected)\b/.test(name)) ?? [];
+    entries.find(([name, value]) => value === null && /^(key|value|expected|member)\b/.test(name)) ?? [];
   if (unquoted !== undefined) return reject(context, `put quotes around {${unquoted}}`);
   if (entries.some(([, value]) => typeof value === 'bigint' && !Number.isSafeInteger(Number(value)))) {
     return reject(context, 'a number is too long; write the JSON as text under "body"');
@@ -116,8 +116,9 @@ function flawOf(settings: RequestSettings, blanks: readonly Blank[]): string | u
       const known = blanks.map((blank) => `{${blank}}`).join(', ') || 'none';
       return `${written} is not a placeholder of this request, which has ${known}`;
     }
-    if (form !== undefined && form !== 'base64' && (form !== 'number' || name === 'key')) {
-      return `${written}: expected {${name}}${name === 'key' ? '' : `, {${name}:number}`} or {${name}:base64}`;
+    const isText = name === 'key' || name === 'member';
+    if (form !== undefined && form !== 'base64' && (form !== 'number' || isText)) {
+      return `${written}: expected {${name}}${isText ? '' : `, {${name}:number}`} or {${name}:base64}`;
     }
   }
   const hasBody = settings.body !== undefined || settings.json !== undefined;
@@ -151,6 +152,9 @@ const read = operation(
 
 export type ReadSettings = z.infer<typeof read>;
 
+const onMember = operation(mapping(requestShape), 'member').optional();
+const chore = operation(mapping(requestShape)).optional();
+
 export const httpSchema = mapping({
   read,
   write: operation(mapping(requestShape), 'key', 'value'),
@@ -164,6 +168,16 @@ export const httpSchema = mapping({
   status: operation(
     mapping({ ...requestShape, leads: answerPattern('field'), term: field.optional() }),
   ).optional(),
+  'transfer-leadership': onMember,
+  snapshot: chore,
+  compact: chore,
+  defragment: chore,
+  members: operation(mapping({ ...requestShape, voters: field, learners: field.optional() })).optional(),
+  'remove-member': onMember,
+  'add-member': onMember,
+  'add-learner': onMember,
+  'promote-member': onMember,
+  'join-environment': z.record(z.string().regex(/^[A-Za-z_]\w*$/), text).optional(),
   refused: answerPatterns.optional(),
   headers: headers.optional(),
 });

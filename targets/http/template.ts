@@ -1,9 +1,9 @@
-/** Fills `{key}`, `{value}` and `{expected}` into the parts of a request, each escaped for its place. */
+/** Fills `{key}`, `{value}`, `{expected}` and `{member}` into the parts of a request, each escaped for its place. */
 import { mapValues } from '../../model/parsing/yaml-data.ts';
 
 export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json };
 
-export type Blank = 'key' | 'value' | 'expected';
+export type Blank = 'key' | 'value' | 'expected' | 'member';
 
 export type Filling = Readonly<Partial<Record<Blank, string | number>>>;
 

@@ -52,11 +52,11 @@ export class RqliteClient extends HttpClient implements Client {
   }
 
   async write(key: string, value: number): Promise<void> {
-    await this.#execute(replace(key, value));
+    await this.execute(replace(key, value));
   }
 
   async compareAndSwap(key: string, expected: Value, next: number): Promise<boolean> {
-    const changed = await this.#execute(
+    const changed = await this.execute(
       expected === null
         ? [`INSERT OR IGNORE INTO ${REGISTERS} VALUES (?, ?)`, key, next]
         : [`UPDATE ${REGISTERS} SET value = ? WHERE name = ? AND value = ?`, next, key, expected],
@@ -65,7 +65,7 @@ export class RqliteClient extends HttpClient implements Client {
   }
 
   async append(key: string, value: number): Promise<void> {
-    await this.#execute([`INSERT INTO ${LISTS} VALUES (?, ?)`, key, value]);
+    await this.execute([`INSERT INTO ${LISTS} VALUES (?, ?)`, key, value]);
   }
 
   async transact({ read, write }: Transaction): Promise<Transaction> {
@@ -104,7 +104,7 @@ export class RqliteClient extends HttpClient implements Client {
   }
 
   /** Returns the number of rows that changed. */
-  async #execute(statement: Statement): Promise<number> {
+  protected async execute(statement: Statement): Promise<number> {
     const [result] = await this.#post('/db/execute', [statement]);
     return result?.rows_affected ?? 0;
   }

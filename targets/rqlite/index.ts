@@ -9,6 +9,7 @@ import type { Target } from '../target.ts';
 import { RqliteClient } from './client.ts';
 import { shortenTimeouts } from './fast.ts';
 import { imageCommand } from './image.ts';
+import { administration } from './operator.ts';
 import { DEFAULTS, flagsOf, recognise } from './recognise.ts';
 
 export const rqlite: Target = {
@@ -31,5 +32,6 @@ export const rqlite: Target = {
   dataFolders: (launch) => flagsOf(launch)?.slice(-1) ?? [],
   shortenTimeouts,
   imageCommand,
+  administration,
   connect: (settings) => new RqliteClient(settings),
 };

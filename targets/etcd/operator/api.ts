@@ -9,6 +9,15 @@ const { root } = protobuf.parse(`
   message MemberListRequest {}
   message MemberListResponse { repeated Member members = 2; }
 
+  message MemberAddRequest { repeated string peerUrls = 1; bool isLearner = 2; }
+  message MemberAddResponse { repeated Member members = 3; }
+
+  message MemberRemoveRequest { uint64 id = 1; }
+  message MemberRemoveResponse {}
+
+  message MemberPromoteRequest { uint64 id = 1; }
+  message MemberPromoteResponse {}
+
   message MoveLeaderRequest { uint64 targetId = 1; }
   message MoveLeaderResponse {}
 
@@ -33,6 +42,9 @@ export interface Member {
 }
 
 export const MEMBER_LIST = method<{ members: Member[] }>('Cluster', 'MemberList');
+export const MEMBER_ADD = method<{ members: Member[] }>('Cluster', 'MemberAdd');
+export const MEMBER_REMOVE = method<object>('Cluster', 'MemberRemove');
+export const MEMBER_PROMOTE = method<object>('Cluster', 'MemberPromote');
 export const MOVE_LEADER = method<object>('Maintenance', 'MoveLeader');
 export const SNAPSHOT = method<object>('Maintenance', 'Snapshot');
 export const COMPACT = method<object>('KV', 'Compact');

@@ -1,11 +1,17 @@
 import { finished } from 'node:stream/promises';
 import type { ServiceError } from '@grpc/grpc-js';
-import { attempt, messageOf, Refused } from '../../../model/errors.ts';
-import type { Operator } from '../../operator.ts';
+import { OPERATOR_ACTIONS } from '../../../faults/kinds/operator.ts';
+import type { Joining } from '../../../model/cluster.ts';
+import { messageOf, Refused } from '../../../model/errors.ts';
+import type { Operator, Seat } from '../../operator.ts';
 import type { Administration, OperatorSettings } from '../../target.ts';
-import { STATUS, type Method } from '../api.ts';
+import { RANGE, STATUS, type Method } from '../api.ts';
 import { EtcdConnection, metadataWith, plainError } from '../connection.ts';
-import { COMPACT, DEFRAGMENT, MEMBER_LIST, MOVE_LEADER, SNAPSHOT, type Member } from './api.ts';
+import { MEMBER_ADD, MEMBER_LIST, MEMBER_PROMOTE, MEMBER_REMOVE, type Member } from './api.ts';
+import { COMPACT, DEFRAGMENT, MOVE_LEADER, SNAPSHOT } from './api.ts';
+import { OUTSIDER_OUTPUT } from './join.ts';
+
+const UNUSED_KEY = 'conan-proxy/operator';
 
 /** The statuses that etcd gives to what it has turned down, and the one such error that has another. */
 const TURNED_DOWN =
@@ -16,14 +22,11 @@ class EtcdOperator extends EtcdConnection implements Operator {
     super(settings);
   }
 
-  async transferLeadership(heir?: string): Promise<void> {
+  async transferLeadership(heir: string): Promise<void> {
     const { members } = await this.call(MEMBER_LIST, {});
-    const target = members.find((member) => {
-      const node = this.#nodeOf(member);
-      return heir === undefined ? node !== this.settings.node && !member.isLearner : node === heir;
-    });
-    if (!target) throw new Refused(heir === undefined ? 'there is no other voter' : `${heir} is no member`);
-    await this.call(MOVE_LEADER, { targetId: target.id });
+    const seat = members.map((member) => this.#seatOf(member)).find(({ node }) => node === heir);
+    if (!seat) throw new Refused(`${heir} is no member`);
+    await this.call(MOVE_LEADER, { targetId: seat.id });
   }
 
   /** A backup, as `etcdctl snapshot save` takes it. etcd has no call that makes Raft take a snapshot. */
@@ -49,19 +52,47 @@ class EtcdOperator extends EtcdConnection implements Operator {
     await this.call(DEFRAGMENT, {});
   }
 
+  /** 3.4 answers from the member's own copy, which a linearizable read first brings up to date. */
+  async listMembers(): Promise<Seat[]> {
+    await this.call(RANGE, { key: UNUSED_KEY });
+    return (await this.call(MEMBER_LIST, {})).members.map((member) => this.#seatOf(member));
+  }
+
+  async removeMember({ id }: Seat): Promise<void> {
+    await this.call(MEMBER_REMOVE, { id });
+  }
+
+  async addMember(former: Seat, isLearner: boolean): Promise<Joining> {
+    let seats = await this.listMembers();
+    if (!seats.some(({ address }) => address === former.address)) {
+      const { members } = await this.call(MEMBER_ADD, { peerUrls: former.address.split(','), isLearner });
+      seats = members.map((member) => this.#seatOf(member));
+    }
+    const entries = seats.flatMap(({ id, name, address }) => {
+      const known = address === former.address ? former.name : name || id;
+      return address.split(',').map((url) => `${known}=${url}`);
+    });
+    return { 'initial-cluster': entries.join() };
+  }
+
+  async promoteMember({ id }: Seat): Promise<void> {
+    await this.call(MEMBER_PROMOTE, { id });
+  }
+
   protected override call<Response>(method: Method<Response>, request: object): Promise<Response> {
     return super.call(method, request).catch((error: unknown) => {
       throw TURNED_DOWN.test(messageOf(error)) ? new Refused(messageOf(error)) : error;
     });
   }
 
-  #nodeOf({ name, peerUrls }: Member): string | undefined {
-    const hosts = peerUrls.flatMap((url) => attempt(() => new URL(url).hostname) ?? []);
-    return [...hosts, name].map(this.settings.nodeAt).find(Boolean);
+  #seatOf({ id, name, peerUrls, isLearner }: Member): Seat {
+    const node = [...peerUrls, name].map(this.settings.nodeAt).find(Boolean);
+    return { node, id, name, address: peerUrls.join(), isVoter: !isLearner, hasJoined: name !== '' };
   }
 }
 
 export const administration: Administration = {
-  actions: ['transfer-leadership', 'snapshot', 'compact', 'defragment'],
+  actions: OPERATOR_ACTIONS.map(({ kind }) => kind),
+  outsiderOutput: OUTSIDER_OUTPUT,
   connect: (settings) => new EtcdOperator(settings),
 };
