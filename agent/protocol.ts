@@ -95,6 +95,8 @@ export interface HostApi {
   stopFault(id: number): Promise<FaultEffect>;
   /** Says whether a member may exit for being out of its cluster, or not yet in it. */
   excuse(node: string, isExcused: boolean): void;
+  /** Says that a member's data was damaged, so that its death is no crash. */
+  noteDamage(node: string): void;
   runProgram(name: ProgramName, limitMs: number): Promise<ProgramResult>;
   /** Reads a file inside a member. Its keys may be made only as the cluster starts, so they are fetched when needed. */
   readFile(node: string, path: string): Promise<string>;

@@ -75,6 +75,10 @@ export class Session {
         ...this.membership.nemeses,
       ],
       roster: this.#roster,
+      onDamage: (node) => {
+        this.#roster.noteDamage(node);
+        return host.noteDamage(node);
+      },
       onWarning: (text) => void (this.signal.aborted || host.warn.asEvent(text)),
       onError: (error) => void host.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });

@@ -1,10 +1,11 @@
 /** What the members printed, and how they died. */
 import { groups } from 'd3-array';
+import { causeOf } from '../model/records/observations.ts';
 import { MOST_EXAMPLES, type Check, type Doubt, type Violation } from './oracle.ts';
 
 /** One finding for each cause of death, however many members it struck. An ignored one leaves the round unjudged. */
 export const checkCrashes: Check = ({ crashes }) => {
-  const byCause = groups(crashes, (each) => each.fatalLine ?? `exit status ${each.exitCode ?? 'unknown'}`);
+  const byCause = groups(crashes, causeOf);
   return byCause.map(([cause, struck]): Violation | Doubt => {
     const nodes = nodesOf(struck);
     const summary = `${nodes.join(', ')} crashed: ${cause}`;

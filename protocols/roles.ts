@@ -77,7 +77,10 @@ export class Roles implements RoleTracker {
 
   /** Reports a state change that did not come from the wire, and then any change of role that it tells of. */
   noteStateChange(change: StateChange): void {
-    if (change.source === 'process') this.restarted(change.node);
+    if (change.source === 'process') {
+      this.restarted(change.node);
+      this.roster.noteExit(change.node);
+    }
     // A line of output under one of these names counts only as the change of role that it makes, or it would count twice.
     if (this.#visibility === 'shown' || !LEADER_EVENTS.includes(change.point)) this.report(change);
     this.#reported?.notePoint(change);

@@ -29,7 +29,7 @@ export interface ProxyOptions
   extends
     ConnectionOptions,
     Pick<InjectorParts, 'askClient' | 'descriptors'>,
-    Pick<SystemFaultParts, 'nemeses' | 'operatorNemeses'> {
+    Pick<SystemFaultParts, 'onDamage' | 'nemeses' | 'operatorNemeses'> {
   readonly nodes: readonly string[];
   readonly roster?: Roster;
   readonly links: readonly Link[];

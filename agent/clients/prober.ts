@@ -189,9 +189,13 @@ export class Prober {
         );
       });
     const isReadable = marker && this.#can('readOwnCopy');
-    const values = isReadable
-      ? await until(() => readIfItHas(marker), limitMs, this.parts.signal)
-      : undefined;
+    const { roster, signal } = this.parts;
+    const readUnlessGone = async (committed: Marker): Promise<{ values?: Copy } | undefined> => {
+      const values = await readIfItHas(committed);
+      return values || !roster.holdsCopy(node) ? { values } : undefined;
+    };
+    const { values } =
+      (isReadable ? await until(() => readUnlessGone(marker), limitMs, signal) : undefined) ?? {};
     const replica = values || (marker && !isReadable) ? { node, values } : this.#unread(node);
     const fingerprint =
       marker && values && (await this.#ask(node, async (client) => client.fingerprint?.(marker.key)));

@@ -13,7 +13,7 @@ import type { Session } from '../session.ts';
 import { until } from '../until.ts';
 import { recoveryMsAfter } from './deadlines.ts';
 import { awaitEndOfSequence } from './end-of-sequence.ts';
-import { awaitQuiet, withLag } from './settling.ts';
+import { awaitQuiet, withinRoster, withLag } from './settling.ts';
 
 /** What the faults did, which decides what is asked of the healed cluster. */
 interface Disturbance {
@@ -82,8 +82,11 @@ export class Phases {
       const settled = await settleAll(this.#drivers, workAtLastFault, limitMs);
       // A removal that was held up may have been committed meanwhile.
       if (settled.committed) await membership.settle(limitMs);
-      const replicas = settled.replicas.filter(({ node }) => !proxy.roles.roster.isRemoved(node));
-      const recovery = { ...settled, replicas };
+      const recovery = withinRoster(
+        settled,
+        proxy.roles.roster,
+        plan.members.map(({ node }) => node),
+      );
       return awaitQuiet(recovery, () => churn.ongoing(sender.catchUp()), limitMs, signal);
     });
   }

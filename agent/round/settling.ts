@@ -2,7 +2,22 @@
 import { finalRegistersOf } from '../../checker/recovery/replicas.ts';
 import type { Timeouts } from '../../model/cluster.ts';
 import type { RecoveryReport, Churn } from '../../model/records/observations.ts';
+import type { Roster } from '../../protocols/roster.ts';
 import { until } from '../until.ts';
+
+/** Nothing is asked of a member that has left or rightly stopped, nor of a cluster that such stops leave with no quorum. */
+export function withinRoster(
+  recovery: RecoveryReport,
+  roster: Roster,
+  nodes: readonly string[],
+): RecoveryReport {
+  const replicas = recovery.replicas.filter(
+    ({ node }) => !roster.isRemoved(node) && !roster.stopped.has(node),
+  );
+  if (roster.hasQuorum(nodes)) return { ...recovery, replicas };
+  const starvation = `damaged data stopped ${[...roster.stopped].sort().join(', ')}, which leaves no quorum`;
+  return { ...recovery, replicas, starvation };
+}
 
 /** Waits until a cluster that has recovered is also quiet, and adds to the recovery whatever never stopped. */
 export async function awaitQuiet(

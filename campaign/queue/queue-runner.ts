@@ -100,7 +100,14 @@ export class QueueRunner implements Runner {
 function ignore(): void {}
 
 function notRun(reason: string, durationMs: number): RoundOutput {
-  const tally = { steps: [], touchedNothing: [], stateChanges: {}, messages: 0, unread: 0 };
+  const tally = {
+    steps: [],
+    stoppedByDamage: [],
+    touchedNothing: [],
+    stateChanges: {},
+    messages: 0,
+    unread: 0,
+  };
   return {
     result: {
       verdict: 'unknown',

@@ -1,3 +1,4 @@
+import { getOrInsert } from '../../model/maps.ts';
 import type { Crash } from '../../model/records/observations.ts';
 import { isIgnored, type OutputRules } from '../../model/settings/output-rules.ts';
 
@@ -10,6 +11,9 @@ const MOST_CRASHES = 100;
 /** Builds crash records from members' output and exits. A crash before a member has started is no finding. */
 export class CrashWatch {
   readonly crashes: Crash[] = [];
+  /** Each damaged member's first death. To stop is the right answer to damage, however rudely. */
+  readonly damageStops = new Map<string, Crash>();
+  readonly #damaged = new Set<string>();
   readonly #recent = new Map<string, string[]>();
   readonly #dying = new Map<string, { readonly crash: Crash; readonly hadStarted: boolean }>();
   /** Each member's last fatal line that the user ignores. It is a crash only if the member then exits. */
@@ -27,7 +31,12 @@ export class CrashWatch {
   /** An excused member may exit cleanly, or for being no member. Its panic is still a crash. */
   excuse(node: string, isExcused: boolean): void {
     if (isExcused) this.#outsiders.set(node, false);
-    else this.#outsiders.delete(node);
+    // It has joined with new data.
+    else for (const each of [this.#outsiders, this.#damaged]) each.delete(node);
+  }
+
+  noteDamage(node: string): void {
+    this.#damaged.add(node);
   }
 
   onOutput(node: string, line: string): void {
@@ -37,8 +46,9 @@ export class CrashWatch {
       if (dying.output.length < LINES_AFTER_FATAL) dying.output.push(line);
       return;
     }
-    if (this.#outsiders.has(node) && this.outsiderOutput?.test(line))
+    if (this.#outsiders.has(node) && this.outsiderOutput?.test(line)) {
       return void this.#outsiders.set(node, true);
+    }
     const fatalLine = this.fatalOutput.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
     if (fatalLine === undefined) return;
     const crash = { node, fatalLine, output: [line] };
@@ -57,7 +67,7 @@ export class CrashWatch {
     this.#ignored.delete(node);
     this.#dying.delete(node);
     crash.exitCode = exitCode;
-    return crash;
+    return this.#damaged.has(node) ? undefined : crash;
   }
 
   /** A wrapper script may restart its program without exiting, so a crash at start-up ends once the member is up. */
@@ -69,7 +79,8 @@ export class CrashWatch {
   #begin(crash: Crash): Crash {
     const hadStarted = this.hasStarted(crash.node);
     this.#dying.set(crash.node, { crash, hadStarted });
-    if (hadStarted && this.crashes.length < MOST_CRASHES) this.crashes.push(crash);
+    if (this.#damaged.has(crash.node)) getOrInsert(this.damageStops, crash.node, () => crash);
+    else if (hadStarted && this.crashes.length < MOST_CRASHES) this.crashes.push(crash);
     return crash;
   }
 }

@@ -61,7 +61,7 @@ export class Recorder {
   output(instance: string, line: string): void {
     this.folder.append(`logs/${instance}.log`, `${line}\n`);
     this.#logTimes.onLine(instance);
-    if (!this.#isMember(instance)) return;
+    if (!this.isMember(instance)) return;
     this.run.onMemberOutput(instance, line);
     this.#crashWatch.onOutput(instance, line);
     this.#outputWatch.onOutput(instance, line);
@@ -75,9 +75,13 @@ export class Recorder {
     this.#crashWatch.excuse(node, isExcused);
   }
 
+  noteDamage(node: string): void {
+    this.#crashWatch.noteDamage(node);
+  }
+
   /** Returns the crash, if the instance is a member that had no reason to exit. */
   exit(instance: string, exitCode: number): Crash | undefined {
-    if (!this.#isMember(instance)) return undefined;
+    if (!this.isMember(instance)) return undefined;
     this.run.onStateChange({ node: instance, point: EXIT_POINT, source: 'process' });
     return this.#crashWatch.onExit(instance, exitCode);
   }
@@ -86,13 +90,14 @@ export class Recorder {
     return {
       ...this.#digest.observations(),
       crashes: this.#crashWatch.crashes,
+      damageStops: [...this.#crashWatch.damageStops.values()],
       outputMatches: this.#outputWatch.matches,
       history: this.#history,
       expiredCertificate: this.#expiredCertificate,
     };
   }
 
-  #isMember(instance: string): boolean {
+  isMember(instance: string): boolean {
     return this.cluster.members.some(({ name }) => name === instance);
   }
 }

@@ -187,6 +187,7 @@ export class ClusterRun {
       runProgram: (name, limitMs) =>
         withDeadline(this.ending, limitMs, (signal) => this.#runProgram(name, signal)),
       excuse: (node, isExcused) => this.recorder.excuse(node, isExcused),
+      noteDamage: (node) => this.recorder.noteDamage(node),
       warn: (warning) => harness.warnOnce(warning),
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
       startFault: (fault) => this.#faults.start(fault),
@@ -228,7 +229,7 @@ export class ClusterRun {
       onExit: (instance, exitCode) => {
         const crash = this.recorder.exit(instance, exitCode);
         if (!crash) {
-          if (exitCode !== 0) {
+          if (exitCode !== 0 && !this.recorder.isMember(instance)) {
             harness.warnOnce(`${instance}, which is no member, exited with status ${exitCode}`);
           }
         } else if (!this.started.has(instance)) {

@@ -6,6 +6,7 @@ import { idleFaultsOf } from '../../checker/tested/steps.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
+import { causeOf } from '../../model/records/observations.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { INTERRUPTED, type Judged, type RunRecord, type Tally } from './run-record.ts';
 import { saveDescriptions, saveObservations } from '../store/saved-round.ts';
@@ -19,6 +20,8 @@ export interface Result extends Tally {
   readonly doubts: readonly string[];
   readonly basis: Basis;
   readonly refusing: readonly RefusingMember[];
+  /** The members that stopped on data which a fault had damaged. */
+  readonly stoppedByDamage: readonly { readonly node: string; readonly cause: string }[];
   readonly touchedNothing: readonly FaultSubject[];
   readonly messages: number;
   /** How many of them could not be read, as when they are encrypted. */
@@ -38,6 +41,10 @@ export function conclude(record: RunRecord, workloads: WorkloadSet): Result {
     doubts,
     basis,
     refusing: refusingMembersOf(observations),
+    stoppedByDamage: (observations.damageStops ?? []).map((stop) => ({
+      node: stop.node,
+      cause: causeOf(stop),
+    })),
     touchedNothing: idleFaultsOf(observations),
     messages: basis.decoded + basis.unread,
     unread: basis.unread,

@@ -19,6 +19,10 @@ export interface Crash {
   readonly isIgnored?: boolean;
 }
 
+export function causeOf({ fatalLine, exitCode }: Crash): string {
+  return fatalLine ?? `exit status ${exitCode ?? 'unknown'}`;
+}
+
 /** A line that one of the user's patterns calls a finding. */
 export interface OutputMatch {
   readonly pattern: string;
@@ -86,7 +90,7 @@ export interface RecoveryReport {
   /** Whether any write was acknowledged after healing. */
   readonly committed: boolean;
   readonly waitedMs: number;
-  /** Why a missed deadline may be the machine's doing and not the cluster's. */
+  /** Why a missed deadline may not be the cluster's fault, as when the machine was starved. */
   readonly starvation?: string;
   readonly replicas: readonly Replica[];
   /** The methods that the client lacks, so that no replica has `values`, or none a `status`. */
@@ -128,6 +132,8 @@ export interface Observations {
   /** The first violation of each of Raft's safety rules. Absent where there is no trace. */
   readonly brokenRules?: readonly Omit<Finding, 'model'>[];
   readonly crashes: readonly Crash[];
+  /** The deaths of members whose data a fault had damaged, which are no crashes. */
+  readonly damageStops?: readonly Crash[];
   readonly outputMatches?: readonly OutputMatch[];
   readonly history: readonly HistoryEvent[];
   /** Absent where there was no workload, or the round was cut short. */

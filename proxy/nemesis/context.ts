@@ -15,6 +15,8 @@ export interface ProxyContext {
   readonly routes: readonly Route[];
   readonly processesOf: (node: string) => Processes;
   readonly askRuntime: (primitive: Primitive) => Promise<Started | undefined>;
+  /** From now on the node may exit, as it should if it finds the damage. */
+  readonly noteDamage: (node: string) => Promise<void>;
   /** Ends the earlier faults that match, waits until they are undone, and gives their number. */
   readonly endEarlier: (matches: (fault: Fault, routes?: readonly Route[]) => boolean) => Promise<number>;
 }

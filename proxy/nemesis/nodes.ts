@@ -32,13 +32,18 @@ const cutPower = nemesisFor(powerLoss, ({ node, loses, seed = 0 }, { processesOf
 );
 
 function damage(node: string, change: DataChange, context: ProxyContext): Promise<FaultEffect> {
-  return context.processesOf(node).whileDown(() => {
+  return context.processesOf(node).whileDown(async () => {
     context.lifetime.tookHold();
-    return context.askRuntime({ kind: '#alter-data', node, ...change }).then(finish);
+    const effect = await finish(await context.askRuntime({ kind: '#alter-data', node, ...change }));
+    if (effect.touched > 0) await context.noteDamage(node);
+    return effect;
   });
 }
 
-const runCommand = nemesisFor(exec, async ({ node, command, forMs }, { lifetime, askRuntime }) => {
+const runCommand = nemesisFor(exec, async ({ node, command, forMs }, context) => {
+  const { lifetime, askRuntime, processesOf } = context;
+  const { heldAs } = processesOf(node);
+  if (heldAs) return { touched: 0, detail: `it is ${heldAs}` };
   // The command may need the very message that fired its step.
   lifetime.tookHold();
   const ended = askRuntime({ kind: '#run-command', node, command, limitMs: forMs }).then(finish);

@@ -23,6 +23,7 @@ export interface SystemFaultParts {
   readonly network: Network;
   readonly tracer: Tracer;
   readonly onDeath: (node: string) => void;
+  readonly onDamage: ProxyContext['noteDamage'];
   readonly onError: (error: unknown) => void;
 }
 
@@ -84,6 +85,7 @@ export class SystemFaults {
       routes: routes ?? [],
       processesOf: (node) => this.processesOf(node),
       askRuntime: (primitive) => this.#askRuntime(primitive),
+      noteDamage: this.parts.onDamage,
       endEarlier: (matches) =>
         this.#end([...this.#running].filter((each) => matches(each.fault, each.subject.routes))),
     };

@@ -19,6 +19,7 @@ export function describeResult(result: RunResult): string[] {
     ...doubts,
     ...steps.flatMap((step) => shortfallsOf(step, touchedNothing)),
     ...refusing.map(describeRefusal),
+    ...result.stoppedByDamage.map(({ node, cause }) => `${node} stopped on its damaged data: ${cause}`),
   ]);
   return present([
     `${verdict}: ${reason ?? basis}`,

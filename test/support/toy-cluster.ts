@@ -82,6 +82,7 @@ export async function toyCluster(steps: string, { allowsOvertaking = true, nemes
       },
     ],
     askClient: (operation) => new Promise((end) => operations.push({ ...operation, end })),
+    onDamage: async () => undefined,
     onWarning: (text) => calls.push(`warning ${text}`),
     onError: (error) => calls.push(`error ${error}`),
   });

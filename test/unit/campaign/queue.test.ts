@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
-import { queueNameOf, readAnswer, writeAnswer } from '../../../campaign/queue/messages.ts';
+import { queueNameOf, readAnswer, readJob, writeAnswer } from '../../../campaign/queue/messages.ts';
 import { sumOfBases } from '../../../model/records/basis.ts';
+import { detectCluster } from '../../../deployment/detection/detect.ts';
+import { loadDeployment } from '../../support/deployment.ts';
+import { etcdCompose } from '../../support/etcd-compose.ts';
 import { folderWith } from '../../support/files.ts';
 import { etcd } from '../../../targets/etcd/index.ts';
 
@@ -22,6 +25,21 @@ test("a worker's result reaches the campaign whole", async () => {
   const played = { result, coverage: { states: [], traffic: [], roles: 'wire' } };
   const sent = JSON.stringify(await writeAnswer(played, folderWith({ 'trace.jsonl': '' })));
   expect(await readAnswer(JSON.parse(sent), folderWith())).toEqual(played);
+});
+
+test('a worker takes no job that says what to run', async () => {
+  const cluster = await detectCluster(loadDeployment([etcdCompose('etcd')]));
+  const take = (kind, settings) => {
+    const steps = [{ when: { after: '1s' }, inject: [{ [kind]: { node: 'n1', ...settings } }] }];
+    return () => readJob({ steps, workload: 'kv', seed: 1 }, cluster);
+  };
+  expect(take('restart', {})).not.toThrow();
+  expect(take('exec', { command: 'true' })).toThrow('its exec says what to run');
+  for (const kind of ['restart', 'graceful-restart']) {
+    for (const key of ['image', 'command', 'program']) {
+      expect(take(kind, { [key]: 'other' })).toThrow(`its ${kind} says what to run`);
+    }
+  }
 });
 
 const queueOf = (deployment) =>
