@@ -22,6 +22,15 @@ export function needPrograms(context: TestContext, ...programs: string[]) {
   for (const program of programs) need(context, findProgram(program) !== undefined, program);
 }
 
+export function needLoopDevices(context: TestContext) {
+  needPrograms(context, 'mkfs.ext4', 'mount', 'fallocate');
+  need(context, process.getuid() === 0 && existsSync('/dev/loop-control'), 'root and loop devices');
+}
+
+export function needFuse(context: TestContext) {
+  need(context, succeeds('test', '-w', '/dev/fuse'), 'the right to open /dev/fuse');
+}
+
 const images = new Set<string>();
 
 /** Checks for a runtime and for the cluster's programs. Returns an image that holds them, or any name on `local`. */

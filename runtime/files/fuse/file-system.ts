@@ -179,7 +179,7 @@ export class FileSystem {
     const inode = this.#inode(request);
     const sets = request.u32(0);
     if (sets & SETS.size) {
-      this.disk.resize(inode, request.u64(16));
+      this.disk.truncate(inode, request.u64(16));
       touch(inode);
     }
     if (sets & SETS.modified) inode.modifiedMs = request.u64(40) * 1000 + request.u32(60) / 1e6;
@@ -206,7 +206,7 @@ export class FileSystem {
   #allocate(request: Request): Buffer {
     const [inode, end, mode] = [this.#inode(request), request.u64(8) + request.u64(16), request.u32(24)];
     if (mode & ~ALLOCATES_BEYOND_SIZE) fail('EOPNOTSUPP');
-    this.disk.resize(inode, Math.max(contentsOf(inode).size, mode === ALLOCATES_BEYOND_SIZE ? 0 : end));
+    this.disk.allocate(inode, mode === ALLOCATES_BEYOND_SIZE ? 0 : end);
     return EMPTY;
   }
 

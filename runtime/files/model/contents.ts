@@ -50,7 +50,7 @@ export class Contents {
 
   /** Whether its unsynced bytes need room on the disk, which only the journal can give. Zeros are taken for a hole. */
   get needsRoom(): boolean {
-    return this.#size > this.#sizeOnDisk || [...this.#dirty.values()].some(({ old }) => old === ZEROS);
+    return [...this.#dirty.values()].some(({ old }) => old === ZEROS);
   }
 
   read(offset: number, length: number): Buffer {

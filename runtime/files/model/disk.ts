@@ -83,14 +83,22 @@ export class Disk {
   write(inode: Inode, offset: number, bytes: Buffer): void {
     if (!this.#dirtySince.has(inode)) this.#dirtySince.set(inode, this.#ticks);
     inode.changedIn = this.#journal.transaction;
+    if (offset + bytes.length > contentsOf(inode).size) inode.resizedIn = this.#journal.transaction;
     contentsOf(inode).write(offset, bytes);
   }
 
-  /** For `truncate` and `fallocate`. */
-  resize(inode: Inode, size: number): void {
-    inode.changedIn = inode.resizedIn = this.#journal.transaction;
+  truncate(inode: Inode, size: number): void {
+    inode.changedIn = this.#journal.transaction;
     inode.wasEmptied ||= size === 0;
-    if (size !== contentsOf(inode).size) this.#journal.add(contentsOf(inode).resize(size));
+    if (size === contentsOf(inode).size) return;
+    inode.resizedIn = this.#journal.transaction;
+    this.#journal.add(contentsOf(inode).resize(size));
+  }
+
+  /** Even within the file's size it may take room, which `fdatasync` then waits for. */
+  allocate(inode: Inode, end: number): void {
+    inode.changedIn = inode.resizedIn = this.#journal.transaction;
+    if (end > contentsOf(inode).size) this.truncate(inode, end);
   }
 
   /** ext4 also spares the programs that rewrite a file in place. */
