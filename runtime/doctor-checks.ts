@@ -1,12 +1,16 @@
 /** Tries each thing that a run needs of this machine, in the way that a run does. */
 import { createRequire } from 'node:module';
 import type Docker from 'dockerode';
+import { volumeCopyName } from '../deployment/isolation.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
 import { findCompose } from './docker/engine/compose-cli.ts';
 import { connectToEngine } from './docker/engine/engine.ts';
-import { RunEngine } from './docker/engine/run-engine.ts';
+import { labelsOf, RunEngine } from './docker/engine/run-engine.ts';
+import { sweep } from './docker/engine/sweep.ts';
+import { launchFileServer, servedPath } from './docker/setup/file-server.ts';
 import { ensureToolsImage } from './docker/setup/image.ts';
+import { scratchAt, tryCovering } from './files/trial.ts';
 import { ProgramFailed, requireProgram } from './host/programs.ts';
 import { Sandbox } from './local/sandbox.ts';
 import { checkMachine } from './local/support.ts';
@@ -30,11 +34,20 @@ const NAT_RULE = `table ip conan {
   chain output { type nat hook output priority -110; ip daddr 192.0.2.1 tcp dport 1 dnat to 192.0.2.2:2; }
 }`;
 
+const LAYER_WORKS = 'a FUSE mount works, which power-loss and file triggers need';
+
 export async function examine(options: Options): Promise<Check[]> {
+  const node = await inTurn(undefined, [['Node', checkNode]]);
+  const docker = await inTurn('docker', dockerProbes(options));
+  const local = await inTurn('local', localProbes(options));
+  const ifUsable = (runtime: readonly Check[], probe: Probe): Promise<Check[]> =>
+    inTurn('nothing', runtime.every(({ status }) => status === 'ok') ? [probe] : []);
   return [
-    ...(await inTurn(undefined, [['Node', checkNode]])),
-    ...(await inTurn('docker', dockerProbes(options))),
-    ...(await inTurn('local', localProbes(options))),
+    ...node,
+    ...docker,
+    ...local,
+    ...(await ifUsable(docker, ['File layer on docker', () => checkFileLayerOnDocker(options)])),
+    ...(await ifUsable(local, ['File layer on local', () => checkLocalFileLayer(options)])),
     ...(await inTurn('nothing', [['ChaosBlade', checkBlade]])),
   ];
 }
@@ -106,6 +119,23 @@ async function withNat(loading: Promise<unknown>): Promise<string> {
     );
   });
   return 'a NAT rule loads';
+}
+
+async function checkFileLayerOnDocker({ workspace, logger }: Options): Promise<string> {
+  const { owner } = workspace;
+  const engine = new RunEngine(await connectToEngine(), owner);
+  workspace.onRelease(() => sweep(engine, logger));
+  const Name = volumeCopyName(owner.id, 'trial');
+  await engine.docker.createVolume({ Name, Labels: labelsOf(owner) });
+  const { Mountpoint } = await engine.docker.getVolume(Name).inspect();
+  await tryCovering(await launchFileServer(engine, [Mountpoint]), scratchAt(servedPath(0)));
+  return LAYER_WORKS;
+}
+
+async function checkLocalFileLayer({ workspace }: Options): Promise<string> {
+  const sandbox = await Sandbox.create(workspace);
+  await tryCovering(sandbox.launchFileServer(1), scratchAt(workspace.path('trial')));
+  return LAYER_WORKS;
 }
 
 function checkBlade(): string {

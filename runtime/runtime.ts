@@ -76,11 +76,13 @@ export interface Testbed {
   /** Starts every service on fresh or copied data. With `files`, the members' data lies on the file layer. */
   start(observer: Observer, signal: AbortSignal, files?: FileObserver): Promise<void>;
   /** Resolves once the file layer reports these operations, in place of those named before. */
-  watchFiles?(matches: readonly FileMatch[]): Promise<void>;
+  watchFiles(matches: readonly FileMatch[]): Promise<void>;
+  /** While no services run: why `start` would refuse `files`, if it would. */
+  whyNoFileLayer(): Promise<string | undefined>;
   /** Takes all that the members have written so far out of a power cut's reach. */
-  syncFiles?(): Promise<void>;
+  syncFiles(): Promise<void>;
   /** For work of our own on a member's files, of which the `FileObserver` is told nothing. */
-  unobserved?<Result>(member: string, work: () => Promise<Result>): Promise<Result>;
+  unobserved<Result>(member: string, work: () => Promise<Result>): Promise<Result>;
   container(instance: string): Container;
   /** Runs an nftables script in a member's network, whether or not the member runs, and returns its output. */
   readonly nft: (member: string, script: string) => Promise<string>;

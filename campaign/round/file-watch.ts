@@ -21,7 +21,7 @@ export class FileWatch implements FileObserver {
         this.#matches.set(`${when.at} ${when.path}`, { at: when.at, path: when.path });
       }
     }
-    await this.testbed.watchFiles?.([...this.#matches.values()]);
+    await this.testbed.watchFiles([...this.#matches.values()]);
   }
 
   async reach(event: FileEvent): Promise<void> {

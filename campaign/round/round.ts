@@ -35,7 +35,7 @@ export async function runRound(
     for (const { name } of cluster.members) run.started.add(name);
     await checkLeaderIsTold(spec.sequence, cluster, async () => (await agent.isLeaderUntold()) && !isTrial);
     // A cluster in use was set up long ago, and what it wrote then is on the disk whether or not it synced that.
-    await harness.testbed.syncFiles?.();
+    await harness.testbed.syncFiles();
     await agent.disturb(spec.sequence, isTrial);
     await agent.heal();
     return agent.settle();

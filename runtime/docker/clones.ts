@@ -9,8 +9,10 @@ export function canBeCloned({ members, others }: Cluster): boolean {
   return others.length === 0 && members.every(({ service }) => service.isSelfContained);
 }
 
+export type StartClones = (beforeStart?: () => Promise<void>) => Promise<void>;
+
 /** Returns the way to start the run's services again, as they are now. */
-export async function recordClones(engine: RunEngine): Promise<() => Promise<unknown>> {
+export async function recordClones(engine: RunEngine): Promise<StartClones> {
   const { docker } = engine;
   const templateOf = async ({ Id }: Docker.ContainerInfo): Promise<Docker.ContainerCreateOptions> => {
     const { Name, Config, HostConfig } = await docker.getContainer(Id).inspect();
@@ -20,8 +22,9 @@ export async function recordClones(engine: RunEngine): Promise<() => Promise<unk
     return { ...Config, ...unset, Entrypoint: Config.Entrypoint ?? [], HostConfig, name: Name };
   };
   const templates = await Promise.all((await engine.containers(INSTANCE_LABEL)).map(templateOf));
-  const start = async (template: Docker.ContainerCreateOptions): Promise<void> => {
-    await (await docker.createContainer(template)).start();
+  return async (beforeStart) => {
+    const clones = await allEnded(templates.map((template) => docker.createContainer(template)));
+    await beforeStart?.();
+    await allEnded(clones.map((clone) => clone.start()));
   };
-  return () => allEnded(templates.map(start));
 }

@@ -1,9 +1,11 @@
 import assert from 'node:assert';
 import type { Cluster } from '../../deployment/deployment.ts';
+import type { OperationResult } from '../../faults/primitives.ts';
 import { announceReach } from '../confinement.ts';
+import { FileLayer } from '../files/layer.ts';
+import { refusalOf, tryCovering } from '../files/trial.ts';
 import { openDockerNemeses } from '../nemeses/docker.ts';
 import type { Testbed, TestbedOptions } from '../runtime.ts';
-import { canBeCloned, recordClones } from './clones.ts';
 import type { ComposeCli } from './engine/compose-cli.ts';
 import { ENGINE_GONE } from './engine/engine.ts';
 import { execUnlessDown } from './engine/exec.ts';
@@ -14,6 +16,7 @@ import { operate } from './operate.ts';
 import { startAnchors } from './setup/anchors.ts';
 import { createData, emptyMemoryVolumes, removeData } from './setup/data.ts';
 import { startProxy } from './setup/proxy.ts';
+import { ServiceStarter } from './setup/services.ts';
 import { warnOfMissingNetworks } from './setup/support.ts';
 import { Watcher } from './watcher.ts';
 
@@ -26,26 +29,44 @@ export async function prepareTestbed(
   const { docker } = engine;
   announceReach(cluster.deployment, options.logger);
   await warnOfMissingNetworks(engine, cluster.deployment, options.logger);
-  const { data, up } = await startAnchors(engine, compose, cluster, options);
+  const anchored = await startAnchors(engine, compose, cluster, options);
+  const { data } = anchored;
   const { wiring, agent, nft, proxy } = await startProxy(engine, cluster, options);
   let watcher: Watcher | undefined;
-  let startClones: (() => Promise<unknown>) | undefined;
-  return {
+  const starter = new ServiceStarter(engine, cluster, anchored, wiring.links);
+  const layer = new FileLayer();
+  const testbed: Testbed = {
     wiring,
     agent,
     nft,
-    nemeses: await openDockerNemeses(engine, cluster, wiring, options),
-    async start(observer, signal) {
+    nemeses: [
+      ...(await openDockerNemeses(engine, cluster, wiring, options)),
+      layer.nemesis((name) => testbed.container(name)),
+    ],
+    async start(observer, signal, files) {
       await createData(engine, data);
       watcher = await Watcher.start(engine, observer);
-      await (startClones ? startClones() : up(wiring.links, signal));
-      if (canBeCloned(cluster)) startClones ??= await recordClones(engine);
+      if (!files) return starter.start(signal);
+      await starter.startOnFileLayer(signal, (server, folders) =>
+        layer.start(server, folders, files, observer),
+      );
     },
+    watchFiles: (matches) => layer.watch(matches),
+    whyNoFileLayer: () =>
+      refusalOf(async () => {
+        await createData(engine, data);
+        await starter.createOnFileLayer(options.signal, tryCovering);
+      }).finally(() => testbed.stop()),
+    syncFiles: () => layer.syncAll(),
+    unobserved: (member, work) => layer.unobserved(member, work),
     container: (name) => ({
       async operate(operation) {
         const current = watcher;
         assert(current, 'the cluster was never started');
-        return operate(await engine.container(name), operation, current);
+        const perform = async (): Promise<OperationResult> =>
+          operate(await engine.container(name), operation, current);
+        // The engine cannot freeze a thread that waits for the file layer.
+        return operation === 'pause' ? layer.unobserved(name, perform) : perform();
       },
       readFile: async (path) => readFileIn(await engine.container(name), path),
       workingFolder: async () => (await (await engine.container(name)).inspect()).Config.WorkingDir || '/',
@@ -58,10 +79,14 @@ export async function prepareTestbed(
         () => ENGINE_GONE,
       ),
     async stop() {
-      await watcher?.stop(() => removeContainers(engine, INSTANCE_LABEL));
+      await layer.unmount();
+      const remove = (): Promise<void> => removeContainers(engine, INSTANCE_LABEL);
+      await (watcher?.stop(remove) ?? remove());
+      await layer.stop();
       watcher = undefined;
       await removeData(engine, data.inMemory);
       if (data.inMemory.length > 0) await emptyMemoryVolumes(docker, proxy);
     },
   };
+  return testbed;
 }

@@ -15,6 +15,8 @@ const OWN_PACKAGES: Readonly<Record<string, string>> = {
   bwrap: 'bubblewrap',
   unshare: 'util-linux',
   nsenter: 'util-linux',
+  mount: 'mount',
+  umount: 'mount',
 };
 
 /** Debian leaves the sbin folders, where `nft` and `ip` are, out of an ordinary user's PATH. */

@@ -1,15 +1,17 @@
 import { instancesOf, type Cluster } from '../../deployment/deployment.ts';
 import type { Instance } from '../../deployment/service.ts';
 import { announceReach } from '../confinement.ts';
+import { BindCopies } from '../data/bind-copies.ts';
 import { FileLayer } from '../files/layer.ts';
 import { membersAmong, placesOf } from '../files/places.ts';
 import type { DataFolder } from '../files/server/calls.ts';
+import { refusalOf, scratchAt, tryCovering } from '../files/trial.ts';
 import { removeFolder } from '../host/workspace.ts';
 import { builtinNemeses } from '../nemeses/builtin.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import { openLoopbackToAgent } from '../network/loopback.ts';
 import { withMonitorAddress } from '../network/monitor-address.ts';
-import { interceptionRules, wire } from '../network/wiring.ts';
+import { interceptionRules, wire, type Wiring } from '../network/wiring.ts';
 import type { Container, Testbed, TestbedOptions } from '../runtime.ts';
 import { addressesOf, planNetworks } from './addresses.ts';
 import { programOf } from './host-program.ts';
@@ -38,10 +40,7 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
     networks,
     wiring.clientLinks.map(({ node }) => node),
   );
-  await Promise.all(members.map((name) => sandbox.nft(name, interceptionRules(name, wiring))));
-  const loadRouted = (member: string, script: string): Promise<string> =>
-    sandbox.run(ROUTE_TO_LOOPBACK, member).then(() => sandbox.nft(member, script));
-  await openLoopbackToAgent(cluster.members, wiring, loadRouted, options.logger);
+  await loadRules(sandbox, cluster, wiring, options);
   if (publishesPorts) await publishPorts(instances, networks, sandbox, options);
 
   // The copies of bind mounts stay on disk. All that starts empty may lie in memory.
@@ -69,6 +68,16 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
       });
     },
     watchFiles: (matches) => layer.watch(matches),
+    whyNoFileLayer: () =>
+      refusalOf(() => {
+        const copies = new BindCopies(instances, onDisk);
+        dataFoldersOf(
+          instances.map((each) => copies.applyTo(each)),
+          cluster,
+          fresh,
+        );
+        return tryCovering(sandbox.launchFileServer(1), scratchAt(workspace.path('trial')));
+      }),
     syncFiles: () => layer.syncAll(),
     unobserved: (member, work) => layer.unobserved(member, work),
     async stop() {
@@ -78,6 +87,18 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
       if (isInMemory) await removeFolder(fresh.outside);
     },
   };
+}
+
+async function loadRules(
+  sandbox: Sandbox,
+  { members }: Cluster,
+  wiring: Wiring,
+  { logger }: TestbedOptions,
+): Promise<void> {
+  await Promise.all(members.map(({ name }) => sandbox.nft(name, interceptionRules(name, wiring))));
+  const loadRouted = (member: string, script: string): Promise<string> =>
+    sandbox.run(ROUTE_TO_LOOPBACK, member).then(() => sandbox.nft(member, script));
+  await openLoopbackToAgent(members, wiring, loadRouted, logger);
 }
 
 function dataFoldersOf(instances: readonly Instance[], cluster: Cluster, fresh: SharedPath): DataFolder[] {

@@ -14,6 +14,8 @@ export const SERVICE_LABEL = 'com.docker.compose.service';
 /** On the user's services alone, which are made anew for each round: the name under which their output is logged. */
 export const INSTANCE_LABEL = 'conan-proxy.instance';
 
+export const FILE_SERVER_LABEL = 'conan-proxy.file-server';
+
 export function labelsOf(owner: Owner, instance?: string): Record<string, string> {
   return {
     [RUN_LABEL]: owner.id,

@@ -4,8 +4,8 @@ import type { Logger } from 'pino';
 import { EnvironmentError, messageOf } from '../../../model/errors.ts';
 import type { Owner } from '../../host/workspace.ts';
 import { removeData } from '../setup/data.ts';
-import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
-import { OWNER_LABEL, type RunEngine } from './run-engine.ts';
+import { CONFLICT, ignoreStatus, NOT_FOUND, NOT_MODIFIED } from './engine.ts';
+import { FILE_SERVER_LABEL, OWNER_LABEL, type RunEngine } from './run-engine.ts';
 
 const MOST_PASSES = 50;
 const PASS_INTERVAL_MS = 100;
@@ -45,6 +45,10 @@ async function removeNetwork(network: Docker.Network, logger: Logger): Promise<v
 /** Removes all that carries a run's label. */
 export async function sweep(engine: RunEngine, logger: Logger): Promise<void> {
   const { docker } = engine;
+  // A kill would leave its mounts on the engine's host, and the volumes under them could not be removed.
+  for (const { Id } of await engine.running(FILE_SERVER_LABEL)) {
+    await docker.getContainer(Id).stop().catch(ignoreStatus(NOT_FOUND, NOT_MODIFIED));
+  }
   await removeContainers(engine);
   await removeData(engine);
   for (const { Id } of await docker.listNetworks(engine.owned())) {

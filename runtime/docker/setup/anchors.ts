@@ -2,10 +2,11 @@
 import { writeFileSync } from 'node:fs';
 import { instancesOf, type ServiceSet } from '../../../deployment/deployment.ts';
 import { anchorsOf, PROXY_SERVICE, type IsolationPlan } from '../../../deployment/isolation.ts';
-import { networksOf } from '../../../deployment/service.ts';
+import { networksOf, withMounts, type Instance } from '../../../deployment/service.ts';
 import { unlessAborted } from '../../../model/abort.ts';
 import type { Link } from '../../../model/cluster.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
+import type { Place } from '../../files/places.ts';
 import { ProgramFailed } from '../../host/programs.ts';
 import type { Owner } from '../../host/workspace.ts';
 import { withMonitorAddress } from '../../network/monitor-address.ts';
@@ -24,6 +25,8 @@ export interface Anchored {
   readonly data: DataPlan;
   /** Has Compose start the user's services. The members are told the monitor's address on these links. */
   readonly up: (links: readonly Link[], signal: AbortSignal) => Promise<void>;
+  /** Makes them for `up` to start, with anonymous volumes added at these places. */
+  readonly create: (links: readonly Link[], volumes: readonly Place[], signal: AbortSignal) => Promise<void>;
 }
 
 /** Starts the anchors and the proxy, and firewalls them before any service has sent a packet. */
@@ -50,16 +53,37 @@ export async function startAnchors(
   const file = workspace.path('compose.json');
   // Compose looks in the project's folder for the `.env` that `secrets` and `configs` may take their values from.
   const project = ['--file', file, '--project-name', owner.id, '--project-directory', deployment.folder];
-  const up = async (links: readonly Link[], signal: AbortSignal, ...only: string[]): Promise<void> => {
-    const instances = plan.instances.map((instance) => withMonitorAddress(instance, links));
+  const run = async (
+    instances: IsolationPlan['instances'],
+    signal: AbortSignal,
+    ...args: string[]
+  ): Promise<void> => {
     writeFileSync(file, deployment.toComposeFile({ ...plan, instances }));
     // An anchor that was made anew, as when another run has just rebuilt its image, would have no rules.
-    await compose([...project, 'up', '--detach', '--no-recreate', ...only], { signal }).catch(explain);
+    await compose([...project, 'up', '--no-recreate', ...args], { signal }).catch(explain);
   };
+  const linked = (links: readonly Link[]): Instance[] =>
+    plan.instances.map((instance) => withMonitorAddress(instance, links));
   const anchors = anchorsOf(deployment.instances);
-  if (anchors.length > 0) await up([], signal, ...(plan.proxy ? [PROXY_SERVICE] : []), ...anchors);
+  const ours = [...(plan.proxy ? [PROXY_SERVICE] : []), ...anchors];
+  if (anchors.length > 0) await run(linked([]), signal, '--detach', ...ours);
   await unlessAborted(loadFirewall(engine, plan.destinations), signal);
-  return { data, up };
+  return {
+    data,
+    up: (links, signal) => run(linked(links), signal, '--detach'),
+    create: (links, volumes, signal) =>
+      run(
+        linked(links).map((each) => withVolumes(each, volumes)),
+        signal,
+        '--no-start',
+      ),
+  };
+}
+
+function withVolumes(instance: Instance, places: readonly Place[]): Instance {
+  const { mounts, error } = instance.service;
+  const own = places.filter(({ node }) => node === instance.name);
+  return withMounts(instance, [...mounts, ...own.map(({ target }) => ({ type: 'volume', target, error }))]);
 }
 
 export function planContainers(

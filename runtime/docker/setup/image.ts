@@ -12,7 +12,7 @@ import type { StartOptions } from '../../runtime.ts';
 import { ignoreStatus, NOT_FOUND } from '../engine/engine.ts';
 
 /** The tag counts changes to the Dockerfiles below. */
-export const TOOLS_IMAGE = 'conan-proxy-tools:2';
+export const TOOLS_IMAGE = 'conan-proxy-tools:3';
 
 const FROM_REGISTRY =
   'FROM node:22-alpine\nRUN apk add --no-cache nftables coreutils strace\nENTRYPOINT []\n';
@@ -70,8 +70,9 @@ async function copyPrograms(root: string): Promise<void> {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     copyFileSync(source, join(root, path));
   };
-  // Only a disk stall needs strace.
-  for (const name of ['node', 'nft', 'sleep', 'cp', 'rm', ...(findProgram('strace') ? ['strace'] : [])]) {
+  // Only a disk stall needs the first, and only the file layer the others.
+  const optional = ['strace', 'mount', 'umount'].filter((name) => findProgram(name));
+  for (const name of ['node', 'nft', 'sleep', 'cp', 'rm', ...optional]) {
     const program =
       name === 'node' ? process.execPath : requireProgram(name, ", and the proxy's image needs it");
     copy(program, `bin/${name}`);
