@@ -13,9 +13,11 @@ export function alterDataNemesis(testbed: Testbed, cluster: Cluster): Nemesis<Al
   return {
     kinds: ['#alter-data'],
     start: (fault) =>
-      alterData(fault, testbed.container(fault.node), cluster).catch((error: unknown) => {
-        throw new EnvironmentError(`cannot change the data of ${fault.node}: ${messageOf(error)}`);
-      }),
+      testbed
+        .unobserved(fault.node, () => alterData(fault, testbed.container(fault.node), cluster))
+        .catch((error: unknown) => {
+          throw new EnvironmentError(`cannot change the data of ${fault.node}: ${messageOf(error)}`);
+        }),
   };
 }
 
