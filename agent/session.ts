@@ -1,6 +1,8 @@
 import assert from 'node:assert';
 import { ChurnWatch } from '../checker/recovery/churn.ts';
 import { messageOf } from '../model/errors.ts';
+import type { TraceRecord } from '../model/records/trace.ts';
+import type { Protocol } from '../protocols/protocol.ts';
 import { Roster } from '../protocols/roster.ts';
 import { MonitorService } from '../proxy/observation/monitor-service.ts';
 import { Proxy } from '../proxy/proxy.ts';
@@ -57,6 +59,7 @@ export class Session {
     this.membership = new Membership({
       ...{ operators: this.operators, roster: this.#roster, voters, signal },
       excuse: host.excuse,
+      onWipe: (node) => this.proxy.roles.forget(node),
       limitMs: deadlines.joinMs,
     });
     this.proxy = new Proxy({
@@ -116,7 +119,12 @@ export class Session {
   watchChurn(): ChurnWatch {
     // The first election is no churn, so its records are sent before the watch begins.
     this.sender.catchUp();
-    return (this.#churn = new ChurnWatch(this.proxy.protocol.churnIn, this.deadlines.calmMs));
+    // A removed member that was never told so may stand for election without end.
+    const churnIn: Protocol['churnIn'] = (record) =>
+      nodesOf(record).some((node) => this.#roster.isRemoved(node))
+        ? undefined
+        : this.proxy.protocol.churnIn(record);
+    return (this.#churn = new ChurnWatch(churnIn, this.deadlines.calmMs));
   }
 
   async close(): Promise<SessionSummary> {
@@ -207,4 +215,8 @@ export class Session {
     const timeoutMs = this.deadlines.requestMs;
     return { ...client, address, tls, login, timeoutMs, scope: this.#clientScope };
   }
+}
+
+function nodesOf(record: TraceRecord): string[] {
+  return record.kind === 'message' ? [record.from, record.to] : [record.node ?? []].flat();
 }

@@ -1,5 +1,5 @@
 import { drawPartialRelease, hold } from '../faults/kinds/hold.ts';
-import { isKind, modelAt, type FaultDescriptor } from '../faults/descriptor.ts';
+import { isKind, modelAt, type FaultDescriptor, type FaultFamily } from '../faults/descriptor.ts';
 import { FROM_LEADER, TO_LEADER, type Draws, type DrawSpace } from '../faults/draws.ts';
 import { descriptorOf } from '../faults/index.ts';
 import type { Random } from '../model/random.ts';
@@ -20,6 +20,8 @@ export interface SearchSpace extends DrawSpace, KnownNames {
 export const MOST_STEPS = 12;
 export const MOST_FAULTS_IN_A_STEP = 3;
 const MOST_FIRST_STEPS = 6;
+
+const BETWEEN_MEMBERS: readonly FaultFamily[] = ['message', 'connection', 'network'];
 
 /** Draws the parts of fault sequences. It names nodes by role where it can, since another node may lead the next round. */
 export class Generator {
@@ -102,6 +104,7 @@ export class Generator {
     const descriptor = this.descriptorOf(kind);
     return (
       !(isBlind && descriptor.needsDecoding) &&
+      !(this.isAlone && (when.kind === 'message' || BETWEEN_MEMBERS.includes(descriptor.family))) &&
       (descriptor.misfit?.(when) ?? descriptor.obstacle?.(when, transport)) === undefined &&
       isWithin(modelAt(descriptor, when, transport), strongestModel)
     );
@@ -110,6 +113,11 @@ export class Generator {
   /** Whether a fault that needs no message is among those to draw, and allowed. */
   mayDraw(kind: string): boolean {
     return this.space.faults.includes(kind) && this.allows(kind, { kind: 'after', ms: 0 });
+  }
+
+  /** Whether the cluster has one member, and so no messages. */
+  get isAlone(): boolean {
+    return this.space.nodes.length === 1;
   }
 
   /** Whether any fault at all is allowed. */
@@ -128,7 +136,10 @@ export class Generator {
     const onRequests = REQUEST_POINTS.flatMap((at) =>
       nodes.map((node): Trigger => ({ kind: 'request', at, node })),
     );
-    return [...this.#messageTriggers(), ...(seesRequests ? onRequests : [])];
+    const steady: Trigger[] = this.isAlone
+      ? [{ kind: 'after', ms: this.space.timeouts.heartbeatMs }]
+      : this.#messageTriggers();
+    return [...steady, ...(seesRequests ? onRequests : [])];
   }
 
   /** Only the steady traffic: a step that waited for anything rarer would block all the steps behind it. */

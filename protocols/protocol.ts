@@ -8,6 +8,8 @@ import type { StateChange, TraceRecord } from '../model/records/trace.ts';
 export interface RoleTracker {
   observe(sender: string, message: Message): void;
   restarted(node: string): void;
+  /** The node has lost its data, and so may come back in a lower term. */
+  forget?(node: string): void;
   /** The node that was last seen to win a term of the main group. It may have lost it since. */
   readonly leader: string | undefined;
   /** In `group`, or else in the main one. It decides which trigger points a node's messages pass. */

@@ -64,6 +64,10 @@ export class Roles implements RoleTracker {
     (this.#reported ?? this.#wire).restarted(node);
   }
 
+  forget(node: string): void {
+    this.#wire.forget?.(node);
+  }
+
   observe(sender: string, message: Message): void {
     if (this.#visibility === 'perhaps' && message.term && message.class !== 'other') {
       this.#reported = undefined;

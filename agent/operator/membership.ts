@@ -18,6 +18,7 @@ export interface MembershipParts {
   readonly voters: () => readonly string[];
   /** Tells the command whether a node may exit for being no member. */
   readonly excuse: (node: string, isExcused: boolean) => Promise<void>;
+  readonly onWipe: (node: string) => void;
   /** For one change. A round waits for it, so it cannot go on until healing. */
   readonly limitMs: number;
   readonly signal: AbortSignal;
@@ -138,6 +139,7 @@ export class Membership {
     const { node, processes, askRuntime } = change;
     if (!this.parts.roster.isRemoved(node)) throw new GivenUp(`${node} is a member already`);
     await retire(processes, () => askRuntime({ kind: '#alter-data', node, change: 'wipe' }).then(finish));
+    this.parts.onWipe(node);
     this.#doubts.set(node, (later) => this.#settleAddition({ ...change, tries: later }, isLearner));
     await this.#launch(change, isLearner);
     await this.#awaitJoin(change);

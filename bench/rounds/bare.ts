@@ -14,6 +14,7 @@ import { until } from '../../agent/until.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { commandLineOf, type Member } from '../../deployment/service.ts';
 import { Random } from '../../model/random.ts';
+import { Roster } from '../../protocols/roster.ts';
 
 const ADDRESS = '127.0.0.1';
 const PORTS = [2379, 2380];
@@ -88,6 +89,7 @@ async function work(
     connect: () => Promise.resolve(new Map(members.map(({ name }) => [name, clientOf(name)]))),
     workloads: workloadsOf(target),
     generators: [target.workloads.kv.generator(WORKLOAD_PREFIX, new Random(seed), deadlines.requestMs)],
+    roster: new Roster(),
     record: () => undefined,
     deadlines,
     signal,

@@ -62,6 +62,8 @@ export async function watchCluster(
     await onOpen(agent, signal, run.files);
     signal.throwIfAborted();
     const timeIsUp = Promise.all([agent.inject(sequence), run.start()]).then(() => {
+      // A member that is alone sends nothing by which to tell that it is up.
+      if (cluster.members.length === 1) for (const { name } of cluster.members) run.started.add(name);
       onStarted();
       const end = durationMs === undefined ? aborted(signal) : sleep(durationMs, undefined, { signal });
       return Promise.race([end, checkLeaderIsTold(sequence, cluster, agent.isLeaderUntold).then(() => end)]);

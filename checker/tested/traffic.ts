@@ -3,9 +3,10 @@ import type { Check } from '../oracle.ts';
 
 /** Traffic that bypassed the proxy, or that the codec could not read, was neither faulted nor held to Raft's rules. */
 export const checkTrafficWasRead: Check = ({ traffic, peering, hadFaults, crashes, recovery }) => {
-  if (!traffic || peering?.members.length === 1) return [];
+  if (!traffic) return [];
   if (!peering) return traffic.messages > 0 ? [] : [{ reason: 'the trace has no message' }];
-  const silent = peering.members.filter((node) => !traffic.senders.includes(node));
+  const hasPeers = peering.members.length > 1;
+  const silent = peering.members.filter((node) => hasPeers && !traffic.senders.includes(node));
   // A fault or a crash can silence a member from the start.
   const isExcused = traffic.messages > 0 && (hadFaults === true || crashes.length > 0);
   // A round waits until every member serves, and `up` for nothing.

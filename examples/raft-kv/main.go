@@ -82,9 +82,12 @@ func startRaft(state *store) (*raft.Raft, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = raft.BootstrapCluster(config, logs, logs, snapshots, peers, raft.Configuration{Servers: servers})
-	if err != nil && !errors.Is(err, raft.ErrCantBootstrap) {
-		return nil, err
+	// A member that joins a running cluster must not found one: it waits until the leader calls.
+	if os.Getenv("RAFT_KV_JOINS") == "" {
+		err = raft.BootstrapCluster(config, logs, logs, snapshots, peers, raft.Configuration{Servers: servers})
+		if err != nil && !errors.Is(err, raft.ErrCantBootstrap) {
+			return nil, err
+		}
 	}
 	return raft.NewRaft(config, state, logs, logs, snapshots, peers)
 }

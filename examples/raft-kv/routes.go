@@ -38,6 +38,7 @@ func (a api) routes() http.Handler {
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, map[string]any{"leads": a.leads(), "term": a.node.Stats()["term"]})
 	})
+	a.addOperatorRoutes(mux)
 	return mux
 }
 

@@ -89,8 +89,8 @@ export class Chooser {
 
   /** Some point in the cluster's steady traffic, so that a fault on a node can fall between any two messages. */
   anyMoment(): Trigger {
-    // An earlier motif may have stopped the traffic.
-    if (this.position > 0) return { kind: 'after', ms: 0 };
+    // An earlier motif may have stopped the traffic, and a cluster of one has none.
+    if (this.position > 0 || this.generator.isAlone) return { kind: 'after', ms: 0 };
     const { random } = this.generator;
     const { from, message } = random.pick(this.context.traffic);
     return { kind: 'message', at: random.pick(POINTS_OF[from]), message };

@@ -67,6 +67,10 @@ export class RaftRoles implements RoleTracker {
     for (const group of this.#groups.values()) getOrInsert(group.nodes, node, freshState).leads = false;
   }
 
+  forget(node: string): void {
+    for (const group of this.#groups.values()) group.nodes.delete(node);
+  }
+
   observe(node: string, message: Message): void {
     const { term, isFromFollower = false } = message;
     // Term 0 marks a message that is forwarded for a client.

@@ -58,8 +58,9 @@ class ConsulOperator extends HttpClient implements Operator {
 
   /** The leader adds back any server that gossip holds to be alive, so gossip is told first. */
   async removeMember({ id, name }: Seat): Promise<void> {
-    if (name !== NAMELESS)
+    if (name !== NAMELESS) {
       this.bodyOf(await this.send('PUT', `/v1/agent/force-leave/${encodeURIComponent(name)}`));
+    }
     this.bodyOf(await this.send('DELETE', `/v1/operator/raft/peer?id=${id}`));
   }
 

@@ -11,6 +11,7 @@ import { StepClients } from '../../agent/clients/step-clients.ts';
 import { basisOf } from '../../checker/tested/basis.ts';
 import { validate } from '../../model/parsing/validate.ts';
 import type { HistoryEvent } from '../../model/records/history.ts';
+import { Roster } from '../../protocols/roster.ts';
 import { command } from '../../targets/command/index.ts';
 import { httpParts } from '../../targets/http/index.ts';
 import { httpSchema } from '../../targets/http/settings.ts';
@@ -78,6 +79,7 @@ export function roundOn({ target, connect }: Awaited<ReturnType<typeof startStor
   const parts = {
     connect: async () => new Map(NODES.map((node) => [node, connect(node)])),
     workloads: workloadsOf(target),
+    roster: new Roster(),
     written: new Map(),
     record: (event) => history.push(event),
     deadlines: { requestMs: 60_000, stepMs: patienceMs, requiredStepMs: patienceMs, startMs: 60_000 },

@@ -5,6 +5,7 @@ import { Refused } from '../../../model/errors.ts';
 import { Load } from '../../../agent/clients/load.ts';
 import { Random } from '../../../model/random.ts';
 import type { HistoryEvent } from '../../../model/records/history.ts';
+import { Roster } from '../../../protocols/roster.ts';
 import { openGauss } from '../../../targets/opengauss/index.ts';
 import { workloadsOf } from '../../../targets/target.ts';
 import { needPrograms } from '../../support/needs.ts';
@@ -96,6 +97,7 @@ test.for(Object.keys(openGauss.workloads))('the %s workload raises nothing', asy
   const generator = openGauss.workloads[workload].generator('data/', new Random(1), 1000);
   const load = new Load(clientsOf(), [generator], {
     workloads: workloadsOf(openGauss),
+    roster: new Roster(),
     record: (event) => history.push(event),
   });
   const completed = () => history.filter(({ type }) => type !== 'invoke').length;

@@ -1,0 +1,27 @@
+/** Which exits of a member that is out of its cluster are crashes. */
+import { expect, test } from 'vitest';
+import { CrashWatch } from '../../../campaign/recording/crash-watch.ts';
+import { etcd } from '../../../targets/etcd/index.ts';
+
+const UNKNOWN_TO_PEERS =
+  '{"level":"fatal","msg":"discovery failed","error":"cannot fetch cluster info from peer urls"}';
+
+test.for([
+  [0, true, [], 0],
+  [0, true, [UNKNOWN_TO_PEERS], 1],
+  [1, true, [], 1],
+  [1, true, ['panic: boom'], 2],
+  [1, true, ['the member has been permanently removed from the cluster', 'panic: boom'], 2],
+  [1, false, [], 0],
+  [1, false, [UNKNOWN_TO_PEERS], 1],
+] as const)(
+  '%i crashes if excused is %s, after %j and exit status %i',
+  ([crashes, isExcused, lines, status]) => {
+    const watch = new CrashWatch(etcd.fatalOutput, () => true, {}, etcd.administration.outsiderOutput);
+    watch.excuse('n1', true);
+    watch.excuse('n1', isExcused);
+    for (const line of lines) watch.onOutput('n1', line);
+    watch.onExit('n1', status);
+    expect(watch.crashes).toHaveLength(crashes);
+  },
+);
