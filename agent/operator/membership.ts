@@ -174,6 +174,8 @@ export class Membership {
       async (operator) => {
         const seat = await seatOf(node, operator);
         if (!seat?.hasJoined) throw new Error(`${node} has not joined`);
+        // etcd lists a member as started seconds before it serves, if it had to catch up by a snapshot.
+        await this.parts.operators.of(node);
         return seat;
       },
       () => revive(processes),

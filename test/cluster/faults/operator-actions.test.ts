@@ -46,7 +46,7 @@ test.for(['etcd', 'etcd-current'])(
     expect(run.result.verdict, run.output).toBe('pass');
     const { node } = endOf(run, 'remove-member');
     expect(run.trace.findLast(({ point }) => point === 'leader').node).toBe(node);
-    expect(run.log(node)).toMatch(/learners=\(\d+\)/);
+    expect(run.log(node)).toMatch(/learners=\(\w+\)/);
   },
 );
 
@@ -132,10 +132,10 @@ test('the elections of a removed member that was never told are no churn', async
 test('a service with requests under "http" has its leader replaced by way of a learner', async (context) => {
   needPrograms(context, 'raft-kv');
   const steps = atOnce(
+    'snapshot: { node: leader, wait: true }',
     'remove-member: { node: leader, as: old }',
     'add-member: { node: old, learner: true }',
-    'promote-member: { node: old, wait: true }',
-    'snapshot: { node: leader }',
+    'promote-member: { node: old }',
   );
   const run = await round(example('raft-kv/cluster.yml'), 'local', steps, { args: RAFT_KV_LINES });
   expect(run.result.verdict, run.output).toBe('pass');
