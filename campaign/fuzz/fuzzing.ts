@@ -3,9 +3,8 @@ import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fitnessOf } from '../../fuzzer/strategies/fitness.ts';
-import type { Generator } from '../../fuzzer/generator.ts';
 import type { Candidate, Search } from '../../fuzzer/search.ts';
-import { MAX_SEED } from '../../model/random.ts';
+import { MAX_SEED, type Random } from '../../model/random.ts';
 import { stillRefusing, sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { RoundLine } from '../../model/records/campaign.ts';
@@ -40,7 +39,9 @@ const UNFINISHED = 'the campaign has not finished';
 const CONCURRENCY_CHECK_MS = 500;
 
 export interface Campaign {
-  readonly generator: Generator;
+  readonly random: Random;
+  /** The strongest that the search is allowed. */
+  readonly faultModel: FaultModel;
   readonly search: Search;
   readonly past: SavedCampaign;
   readonly seed: number;
@@ -152,10 +153,10 @@ export class Fuzzing {
 
   async #runRound(): Promise<void> {
     const { runner, folder, campaign } = this;
-    const { generator, search, workloads, origin, past } = campaign;
+    const { random, search, workloads, origin, past } = campaign;
     const candidate = search.propose();
-    const { sequence, workload = generator.random.pick(workloads) } = candidate;
-    const spec = { sequence, workload, seed: generator.random.integer(0, MAX_SEED) };
+    const { sequence, workload = random.pick(workloads) } = candidate;
+    const spec = { sequence, workload, seed: random.integer(0, MAX_SEED) };
     const scratch = SCRATCH_PREFIX + String(++this.#started);
     const output = await runner.run(spec, folder.pathOfRound(scratch));
 
@@ -253,7 +254,7 @@ export class Fuzzing {
       rounds,
       basis: this.#basis,
       refusing: this.#refusing ?? [],
-      faultModel: this.campaign.generator.space.strongestModel,
+      faultModel: this.campaign.faultModel,
       durationMs: this.#elapsedMs,
       findings: this.#groups.summarise(),
       points: this.#points.coverage,

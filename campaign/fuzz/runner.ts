@@ -23,6 +23,8 @@ export interface Runner {
   readonly failure: AbortSignal;
   /** After Ctrl-C, or a failure of ours, no further round can be run. */
   readonly isOver: boolean;
+  /** Before any round: why one that needs the file layer may not get it, if it may not. */
+  whyNoFileLayer(): Promise<string | undefined>;
   /** Leaves the round's folder at `path`, at least if it did not pass. */
   run(spec: RoundSpec, path: string): Promise<RoundOutput>;
 }
@@ -57,6 +59,10 @@ export class LocalRunner implements Runner {
 
   get isOver(): boolean {
     return this.harnesses.some(({ isOver }) => isOver);
+  }
+
+  whyNoFileLayer(): Promise<string | undefined> {
+    return this.harnesses[0].testbed.whyNoFileLayer();
   }
 
   async run(spec: RoundSpec, path: string): Promise<RoundOutput> {

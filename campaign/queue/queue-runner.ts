@@ -67,6 +67,12 @@ export class QueueRunner implements Runner {
     return this.#ending.aborted;
   }
 
+  whyNoFileLayer(): Promise<string> {
+    return Promise.resolve(
+      'not every worker need have the file layer; if all do, name power-loss with --only',
+    );
+  }
+
   async run(spec: RoundSpec, path: string): Promise<RoundOutput> {
     const began = performance.now();
     try {
