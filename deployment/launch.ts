@@ -8,17 +8,15 @@ const SHELLS = ['sh', 'bash', 'ash', 'dash'];
 
 export function launchOf(service: Service): Launch {
   const { image, environment, filesAt } = service;
-  const words = commandLineOf(service);
-  const [shell = '', options = '', script, , ...passedOn] = words;
+  return { image, environment, filesAt, words: wordsOf(commandLineOf(service), environment) };
+}
+
+/** A command line with any `sh -c` script taken apart. */
+export function wordsOf(line: readonly string[], environment: Launch['environment']): readonly string[] {
+  const [shell = '', options = '', script, , ...passedOn] = line;
   const isScript = SHELLS.includes(posix.basename(shell)) && /^-\w*c$/.test(options) && script !== undefined;
-  return {
-    image,
-    environment,
-    filesAt,
-    words: isScript
-      ? wordsOfScript(script, environment).flatMap((word) => (word === '$@' ? passedOn : word))
-      : words,
-  };
+  if (!isScript) return line;
+  return wordsOfScript(script, environment).flatMap((word) => (word === '$@' ? passedOn : word));
 }
 
 /** Whether it only sleeps. A toolbox container does, and may have the members' settings without being one. */

@@ -60,11 +60,11 @@ export interface Container {
   /** Runs a command and returns its exit status. If the signal aborts first, the status means nothing. */
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number>;
   /** While it is down: changes how it is started. Its data and addresses stay, and its image unless one is given. */
-  relaunch?(launch: NewLaunch): Promise<void>;
+  relaunch(launch: NewLaunch): Promise<void>;
   /** The paths at which its image asks for volumes. */
-  imageVolumes?(): Promise<string[]>;
+  imageVolumes(): Promise<string[]>;
   /** While it is down: runs Node with these arguments where `folders` are the instance's own, and returns its output. */
-  runOnData?(folders: readonly string[], args: readonly string[]): Promise<string>;
+  runOnData(folders: readonly string[], args: readonly string[]): Promise<string>;
 }
 
 /** The networks, anchors, rules and agent of a cluster. They last while its services are started afresh again and again. */

@@ -14,17 +14,24 @@ export type StartClones = (beforeStart?: () => Promise<void>) => Promise<void>;
 /** Returns the way to start the run's services again, as they are now. */
 export async function recordClones(engine: RunEngine): Promise<StartClones> {
   const { docker } = engine;
-  const templateOf = async ({ Id }: Docker.ContainerInfo): Promise<Docker.ContainerCreateOptions> => {
-    const { Name, Config, HostConfig } = await docker.getContainer(Id).inspect();
-    // The engine filled these in from the anchor, and refuses to be told them.
-    const unset = { Hostname: '', Domainname: '', ExposedPorts: undefined };
-    // Without an entrypoint, even an empty one, the image's would come back.
-    return { ...Config, ...unset, Entrypoint: Config.Entrypoint ?? [], HostConfig, name: Name };
-  };
-  const templates = await Promise.all((await engine.containers(INSTANCE_LABEL)).map(templateOf));
+  const containers = await engine.containers(INSTANCE_LABEL);
+  const templates = await Promise.all(
+    containers.map(({ Id }) => docker.getContainer(Id).inspect().then(templateOf)),
+  );
   return async (beforeStart) => {
     const clones = await allEnded(templates.map((template) => docker.createContainer(template)));
     await beforeStart?.();
     await allEnded(clones.map((clone) => clone.start()));
   };
+}
+
+export function templateOf({
+  Name,
+  Config,
+  HostConfig,
+}: Docker.ContainerInspectInfo): Docker.ContainerCreateOptions {
+  // The engine filled these in from the anchor, and refuses to be told them.
+  const unset = { Hostname: '', Domainname: '', ExposedPorts: undefined };
+  // Without an entrypoint, even an empty one, the image's would come back.
+  return { ...Config, ...unset, Entrypoint: Config.Entrypoint ?? [], HostConfig, name: Name };
 }

@@ -1,18 +1,15 @@
 import assert from 'node:assert';
 import type { Cluster } from '../../deployment/deployment.ts';
-import type { OperationResult } from '../../faults/primitives.ts';
 import { announceReach } from '../confinement.ts';
 import { FileLayer } from '../files/layer.ts';
 import { refusalOf, tryCovering } from '../files/trial.ts';
 import { openDockerNemeses } from '../nemeses/docker.ts';
 import type { Testbed, TestbedOptions } from '../runtime.ts';
+import { DockerContainer } from './container.ts';
 import type { ComposeCli } from './engine/compose-cli.ts';
 import { ENGINE_GONE } from './engine/engine.ts';
-import { execUnlessDown } from './engine/exec.ts';
-import { copyFolderFrom, readFileIn } from './engine/files.ts';
 import { INSTANCE_LABEL, type RunEngine } from './engine/run-engine.ts';
 import { removeContainers } from './engine/sweep.ts';
-import { operate } from './operate.ts';
 import { startAnchors } from './setup/anchors.ts';
 import { createData, emptyMemoryVolumes, removeData } from './setup/data.ts';
 import { startProxy } from './setup/proxy.ts';
@@ -59,20 +56,10 @@ export async function prepareTestbed(
       }).finally(() => testbed.stop()),
     syncFiles: () => layer.syncAll(),
     unobserved: (member, work) => layer.unobserved(member, work),
-    container: (name) => ({
-      async operate(operation) {
-        const current = watcher;
-        assert(current, 'the cluster was never started');
-        const perform = async (): Promise<OperationResult> =>
-          operate(await engine.container(name), operation, current);
-        // The engine cannot freeze a thread that waits for the file layer.
-        return operation === 'pause' ? layer.unobserved(name, perform) : perform();
-      },
-      readFile: async (path) => readFileIn(await engine.container(name), path),
-      workingFolder: async () => (await (await engine.container(name)).inspect()).Config.WorkingDir || '/',
-      copyFolder: async (path, to) => copyFolderFrom(await engine.container(name), path, to),
-      exec: async (...args) => execUnlessDown(docker, (await engine.container(name)).id, ...args),
-    }),
+    container(name) {
+      assert(watcher, 'the cluster was never started');
+      return new DockerContainer(name, engine, watcher, layer, cluster.target);
+    },
     whyBroken: () =>
       docker.ping().then(
         () => undefined,

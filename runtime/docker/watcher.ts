@@ -54,6 +54,11 @@ export class Watcher {
     return hasEnded;
   }
 
+  /** Waits until all that a stopped container has printed has been reported. */
+  async untilReported(id: string): Promise<void> {
+    await this.#watched.get(id)?.reports;
+  }
+
   /** Runs `remove`, whose kills are expected, and waits until all has been reported. */
   async stop(remove: () => Promise<void>): Promise<void> {
     this.#isStopping = true;

@@ -152,6 +152,10 @@ export class LocalContainer implements Container {
     return isCopied;
   }
 
+  imageVolumes(): Promise<string[]> {
+    return Promise.resolve([]);
+  }
+
   async relaunch(launch: NewLaunch): Promise<void> {
     await this.#keepDown();
     this.#launching = relaunchedPlan(this.plan, launch);

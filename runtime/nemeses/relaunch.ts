@@ -22,7 +22,7 @@ export function relaunchNemesis(testbed: Testbed, cluster: Cluster, workspace: W
       const member = relaunched(original, change, cluster);
       const { entrypoint, command, environment } = member.service;
       const unset = Object.keys(original.service.environment).map((name) => [name, undefined] as const);
-      await testbed.container(node).relaunch?.({
+      await testbed.container(node).relaunch({
         image: change.image,
         entrypoint,
         command,

@@ -24,14 +24,14 @@ export function alterDataNemesis(testbed: Testbed, cluster: Cluster): Nemesis<Al
 async function alterData(fault: AlterData, container: Container, cluster: Cluster): Promise<FaultEffect> {
   const places = dataPlacesOf(memberNamed(cluster, fault.node), cluster, {
     workingFolder: await container.workingFolder(),
-    imageVolumes: (await container.imageVolumes?.()) ?? [],
+    imageVolumes: await container.imageVolumes(),
   });
   if (places.folders.length === 0) {
     throw new Error('its settings do not say where that is. To mend this: give it an empty volume there');
   }
   const run = async (order: DataOrder): Promise<unknown> => {
     const args = evaluating(new URL('worker.js', import.meta.url), order);
-    return JSON.parse((await container.runOnData?.(places.folders, args)) ?? '');
+    return JSON.parse(await container.runOnData(places.folders, args));
   };
 
   if (fault.change === 'wipe') {
