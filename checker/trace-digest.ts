@@ -1,16 +1,21 @@
 import { tcpCodec } from '../codecs/tcp/index.ts';
-import { touchedNothing, type FaultSubject } from '../model/records/fault-record.ts';
-import type { FaultOutcome, Observations } from '../model/records/observations.ts';
+import { clock } from '../faults/kinds/clock.ts';
+import { touchedNothing, type FaultRecord, type FaultSubject } from '../model/records/fault-record.ts';
+import type { FaultOutcome, Observations, Period } from '../model/records/observations.ts';
 import { isStronger, type FaultModel } from '../model/sequence/sequence.ts';
 import type { AppliedFault, TraceRecord } from '../model/records/trace.ts';
 import type { Invariants } from './invariants.ts';
 
-type FromTrace = Required<Pick<Observations, 'brokenRules' | 'model' | 'hadFaults' | 'traffic' | 'faults'>>;
+type FromTrace = Required<
+  Pick<Observations, 'brokenRules' | 'model' | 'hadFaults' | 'traffic' | 'faults' | 'shiftedClocks'>
+>;
 
 /** Reads a trace, live or saved, one record at a time, and keeps only what the oracles need. */
 export class TraceDigest {
   readonly #faults = new Map<string, FaultOutcome>();
   readonly #senders = new Set<string>();
+  readonly #shiftedClocks: Period[] = [];
+  #shiftsInForce = 0;
   #model: FaultModel = 'network';
   #hadFaults = false;
   #messages = 0;
@@ -24,6 +29,7 @@ export class TraceDigest {
     if (record.kind === 'fault') {
       const { step, injection, fault, node, phase, model, heldMs, ms, detail } = record;
       const hasTouched = phase === 'end' && !touchedNothing(record);
+      if (fault === clock.kind) this.#noteShift(record);
       // A hold's model is in the records of the messages that it took.
       if (hasTouched && fault !== 'hold' && isStronger(model, this.#model)) this.#model = model;
       const subject = { step, injection, fault, node };
@@ -48,7 +54,15 @@ export class TraceDigest {
       hadFaults: this.#hadFaults,
       traffic: { messages: this.#messages, unread: this.#unread, senders: [...this.#senders] },
       faults: [...this.#faults.values()],
+      shiftedClocks: [...this.#shiftedClocks],
     };
+  }
+
+  /** Shifts that overlap make one period, which has no end until the last of them has. */
+  #noteShift({ phase, ms }: FaultRecord): void {
+    const fromMs = (this.#shiftsInForce > 0 ? this.#shiftedClocks.pop()?.fromMs : undefined) ?? ms;
+    this.#shiftsInForce += phase === 'start' ? 1 : -1;
+    this.#shiftedClocks.push({ fromMs, toMs: this.#shiftsInForce > 0 ? Infinity : ms });
   }
 
   #note(subject: FaultSubject, touchedMs: number | undefined, detail?: string): void {

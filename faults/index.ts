@@ -10,6 +10,7 @@ import { commitRewrite, indexRewrite, rejectRewrite, termRewrite } from './kinds
 import { bandwidth, networkDelay, networkLoss, partition, reconnect } from './kinds/network.ts';
 import { gracefulRestart, kill, pause, restart, resume, start } from './kinds/process.ts';
 import { cutTail, flipBit, powerLoss, wipe } from './kinds/storage.ts';
+import { clock } from './kinds/clock.ts';
 import { exec } from './kinds/exec.ts';
 import { OPERATOR_ACTIONS } from './kinds/operator.ts';
 import { diskStall } from './kinds/disk-stall.ts';
@@ -48,6 +49,7 @@ export const FAULTS: readonly FaultDescriptor[] = [
   flipBit,
   cutTail,
   exec,
+  clock,
   clientOperation('read'),
   clientOperation('write'),
   clientOperation('cas'),

@@ -6,6 +6,7 @@ import type { PublishedAddress, RuntimeName } from '../model/cluster.ts';
 import type { NodeOperation, OperationResult } from '../faults/primitives.ts';
 import type { NemesisChoice } from '../model/records/fault-record.ts';
 import type { FileActivity, FileEvent, FileMatch } from '../model/sequence/file.ts';
+import type { ClockSetter } from './clock/set-clocks.ts';
 import type { Workspace } from './host/workspace.ts';
 import type { RuntimeNemesis } from './nemeses/runtime-nemesis.ts';
 import type { Wiring } from './network/wiring.ts';
@@ -61,6 +62,7 @@ export interface Container {
   exec(command: readonly string[], onLine: (line: string) => void, signal: AbortSignal): Promise<number>;
   /** While it is down: changes how it is started. Its data and addresses stay, and its image unless one is given. */
   relaunch(launch: NewLaunch): Promise<void>;
+  clockSetter(): ClockSetter;
   /** The paths at which its image asks for volumes. */
   imageVolumes(): Promise<string[]>;
   /** While it is down: runs Node with these arguments where `folders` are the instance's own, and returns its output. */

@@ -20,5 +20,6 @@ await writeSchemas('dist/schemas');
 await bundlePage('dist/report/page/browser');
 await bundleForContainer('dist/agent');
 await bundleForContainer('dist/runtime/files/server');
+await bundleForContainer('dist/runtime/clock/helper');
 await bundleCommand('dist/cli');
 chmodSync('dist/cli/main.js', 0o755);

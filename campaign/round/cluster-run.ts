@@ -8,6 +8,7 @@ import { EnvironmentError, messageOf } from '../../model/errors.ts';
 import type { Crash, ProgramResult, RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
+import { clockNemeses } from '../../runtime/nemeses/clock.ts';
 import { alterDataNemesis } from '../../runtime/nemeses/data/index.ts';
 import { bypassNemesis } from '../../runtime/nemeses/packets.ts';
 import { commandNemesis, operateNemesis } from '../../runtime/nemeses/primitives.ts';
@@ -163,7 +164,7 @@ export class ClusterRun {
         ),
     });
     const onServices = [
-      operateNemesis(testbed),
+      ...clockNemeses(testbed, operateNemesis(testbed)),
       commandNemesis(testbed, this.ending, (node, line) => this.#log(`exec-${node}`, line)),
       relaunchNemesis(testbed, options.cluster, workspace),
       alterDataNemesis(testbed, options.cluster),

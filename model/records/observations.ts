@@ -128,6 +128,12 @@ export interface FaultOutcome extends FaultSubject {
   readonly touchedMs?: number;
 }
 
+/** On the clock of the trace and the history. */
+export interface Period {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
 export interface Observations {
   /** The first violation of each of Raft's safety rules. Absent where there is no trace. */
   readonly brokenRules?: readonly Omit<Finding, 'model'>[];
@@ -145,6 +151,8 @@ export interface Observations {
   readonly steps?: readonly StepOutcome[];
   /** The faults that the trace has a record of. */
   readonly faults?: readonly FaultOutcome[];
+  /** When a fault had shifted some member's wall clock. */
+  readonly shiftedClocks?: readonly Period[];
   /** What shows that a member's certificate is out of date. */
   readonly expiredCertificate?: string;
 }

@@ -3,8 +3,10 @@ import { isWithin } from '../../deployment/paths.ts';
 import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { Target } from '../../targets/target.ts';
+import type { ClockSetter } from '../clock/set-clocks.ts';
 import type { FileLayer } from '../files/layer.ts';
 import type { Container, NewLaunch } from '../runtime.ts';
+import { DockerClockSetter } from './clock.ts';
 import { execUnlessDown } from './engine/exec.ts';
 import { copyFolderFrom, readFileIn } from './engine/files.ts';
 import type { RunEngine } from './engine/run-engine.ts';
@@ -44,6 +46,10 @@ export class DockerContainer implements Container {
 
   async exec(...args: Parameters<Container['exec']>): Promise<number> {
     return execUnlessDown(this.engine.docker, (await this.#current()).id, ...args);
+  }
+
+  clockSetter(): ClockSetter {
+    return new DockerClockSetter(this.engine, () => this.#inspect());
   }
 
   async imageVolumes(): Promise<string[]> {

@@ -7,10 +7,11 @@ import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
 import type { Target } from '../../targets/target.ts';
+import { checkClocksSettable, setClocks, type ClockSetter } from '../clock/set-clocks.ts';
 import { signalAll } from '../host/process-table.ts';
 import { eachLine, exitOf, killGroup, requireProgram } from '../host/programs.ts';
 import { KILLED, type Container, type NewLaunch, type Observer } from '../runtime.ts';
-import { areStoppedUnder, processesUnder, stopAllUnder } from './processes.ts';
+import { areStoppedUnder, isStopped, processesUnder, stopAllUnder } from './processes.ts';
 import { relaunchedPlan } from './relaunch.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -150,6 +151,14 @@ export class LocalContainer implements Container {
     const isCopied = (await this.sandbox.run([...withCopy, ...script, ...copy], anchor)) !== '';
     if (!isCopied) await rmdir(to);
     return isCopied;
+  }
+
+  clockSetter(): ClockSetter {
+    const set: ClockSetter['set'] = async (shiftMs, isPaused) => {
+      checkClocksSettable();
+      return setClocks(await this.processes(), shiftMs, (pid) => isPaused && isStopped(pid));
+    };
+    return { set, close: () => Promise.resolve() };
   }
 
   imageVolumes(): Promise<string[]> {

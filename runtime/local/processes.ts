@@ -16,7 +16,11 @@ export function processesUnder(launcher: number): number[] {
 
 export function areStoppedUnder(launcher: number): boolean {
   const pids = processesUnder(launcher);
-  return pids.length > 0 && pids.every((pid) => fieldOf(pid, 'status', 'State')?.startsWith('T'));
+  return pids.length > 0 && pids.every(isStopped);
+}
+
+export function isStopped(pid: number): boolean {
+  return fieldOf(pid, 'status', 'State') === 'T';
 }
 
 /** Stops them all, and also any that they start meanwhile. Returns those stopped. */

@@ -1,6 +1,6 @@
 /** Starts a service in another way on the same root, by adding to the arguments of bubblewrap. */
-import { existsSync, realpathSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+import { existsSync, lstatSync, readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import type { Instance } from '../../deployment/service.ts';
 import { InputError } from '../../model/errors.ts';
 import type { NewLaunch } from '../runtime.ts';
@@ -27,7 +27,7 @@ export function relaunchedPlan(plan: ContainerPlan, launch: NewLaunch): Containe
   const mounts = new Map(files);
   const runs = serving === first ? (program ?? first) : first;
   // A script finds the new program where the old one was.
-  if (program !== undefined && serving !== first) mounts.set(realpathSync(serving), program);
+  if (program !== undefined && serving !== first) mounts.set(behindLinks(serving), program);
   if (runs === program || isUnseen(runs, plan)) mounts.set(runs, runs);
   const options = [
     ...[...mounts].flatMap(([inside, outside]) => ['--ro-bind', outside, inside]),
@@ -36,6 +36,11 @@ export function relaunchedPlan(plan: ContainerPlan, launch: NewLaunch): Containe
     ),
   ];
   return { ...plan, inRoot: plan.inRoot.toSpliced(-1, 0, ...options), command: [runs, ...args] };
+}
+
+/** Links among its folders stay, since the root has each folder under the name that PATH gives it. */
+function behindLinks(path: string): string {
+  return lstatSync(path).isSymbolicLink() ? behindLinks(resolve(dirname(path), readlinkSync(path))) : path;
 }
 
 /** Whether it is a program of this machine in a folder that the root does not have. */

@@ -2,6 +2,9 @@
  * A server counts a TTL from some moment between a request's start and its return. So a lease is certain to be alive
  * only while each acknowledged renewal returned within one TTL of the previous one's start, and then until one TTL
  * after the last one's start. Its key must be in every listing that began after the grant and returned by that time.
+ *
+ * That assumes that the servers' clocks keep pace with ours. etcd gives a TTL in wall-clock time, and Consul warns of
+ * skew, so no expiry is early if a clock was shifted at any time since the lease was asked for.
  */
 import { callsOf } from '../../checker/calls.ts';
 import { inconsistencies } from '../../checker/inconsistency.ts';
@@ -27,6 +30,7 @@ export interface Example {
 interface Guarantee {
   /** The position of the grant's acknowledgement. */
   readonly grantedAt: number;
+  readonly askedMs: number;
   readonly untilMs: number;
   /** The grant or renewal that gave it. */
   readonly by: HistoryEvent;
@@ -37,9 +41,10 @@ interface Absence {
   readonly example: Example;
   /** The position at which the listing returned. */
   readonly seenAt: number;
+  readonly wasClockShifted: boolean;
 }
 
-export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
+export const checkLeases: WorkloadCheck = ({ history, shiftedClocks = [] }, { writersOf }) => {
   const doubts = new Set<string>();
   const alive = new Map<string, Guarantee>();
   const absences = new Map<string, Absence>();
@@ -52,7 +57,13 @@ export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
     } else if (f === 'grant') {
       const other = writersOf(key).find((writer) => !OWN.some((own) => own === writer));
       if (other !== undefined) doubts.add(`"${other}" changes their keys too`);
-      else alive.set(key, { grantedAt: returnedAt, untilMs: invocation.ms + value.ttlMs, by: outcome });
+      else
+        {alive.set(key, {
+          grantedAt: returnedAt,
+          askedMs: invocation.ms,
+          untilMs: invocation.ms + value.ttlMs,
+          by: outcome,
+        });}
     } else if (f === 'renew') {
       const guarantee = alive.get(key);
       const untilMs = invocation.ms + value.ttlMs;
@@ -65,22 +76,30 @@ export const checkLeases: WorkloadCheck = ({ history }, { writersOf }) => {
       for (const [leased, absence] of absences) {
         if (listed.has(leased) && absence.seenAt < invokedAt) absence.check = 'stale-listing';
       }
-      for (const [leased, { grantedAt, untilMs, by }] of alive) {
+      for (const [leased, { grantedAt, askedMs, untilMs, by }] of alive) {
         if (returnedMs >= untilMs) {
           alive.delete(leased);
         } else if (grantedAt < invokedAt && leased.startsWith(key) && !listed.has(leased)) {
           const missing = { node: outcome.node, ms: returnedMs };
           const earlyByMs = Math.floor(untilMs - returnedMs);
           const example = { key: leased, acknowledged: by, missing, earlyByMs };
-          absences.set(leased, { check: 'early-expiry', example, seenAt: returnedAt });
+          const wasClockShifted = shiftedClocks.some(
+            ({ fromMs, toMs }) => fromMs < returnedMs && toMs > askedMs,
+          );
+          absences.set(leased, { check: 'early-expiry', example, seenAt: returnedAt, wasClockShifted });
           alive.delete(leased);
         }
       }
     }
   }
 
+  const isExcused = ({ check, wasClockShifted }: Absence): boolean =>
+    check === 'early-expiry' && wasClockShifted;
   return [
-    ...inconsistencies(PROBLEMS, [...absences.values()]),
+    ...inconsistencies(
+      PROBLEMS,
+      [...absences.values()].filter((absence) => !isExcused(absence)),
+    ),
     ...[...doubts].map((cause) => ({ reason: `not all leases can be judged, since ${cause}` })),
   ];
 };

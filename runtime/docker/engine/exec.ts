@@ -55,7 +55,7 @@ async function execIn(
 }
 
 /** Whether a container has been paused, stopped or started anew since `startedAt`, or is stopping. */
-async function wentDown(container: Docker.Container, startedAt: string): Promise<boolean> {
+export async function wentDown(container: Docker.Container, startedAt: string): Promise<boolean> {
   const hasChanged = async (): Promise<boolean> => {
     const { Running, Paused, StartedAt } = (await container.inspect()).State;
     return !Running || Paused || StartedAt !== startedAt;

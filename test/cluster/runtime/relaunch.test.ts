@@ -20,7 +20,10 @@ const THREE_PLACES = {
 function nextRelease() {
   const [installed] = /\d+\.\d+\.\d+/.exec(String(execFileSync('etcd', ['--version'])));
   const next = installed.replace(/\d$/, (digit) => String((Number(digit) + 1) % 10));
-  const bytes = Buffer.from(readFileSync(findProgram('etcd'), 'latin1').replaceAll(installed, next), 'latin1');
+  const bytes = Buffer.from(
+    readFileSync(findProgram('etcd'), 'latin1').replaceAll(installed, next),
+    'latin1',
+  );
   const folder = folderWith({ etcd: bytes, neighbour: '' });
   chmodSync(join(folder, 'etcd'), 0o755);
   return { installed, next, program: join(folder, 'etcd') };
@@ -30,14 +33,30 @@ const allOf = (pattern, text) => [...text.matchAll(pattern)].map(([, found]) => 
 const versionsIn = (log) => allOf(/etcd Version: (\S+)/g, log);
 const startsIn = (log) => allOf(/etcdserver: (starting|restarting) member/g, log);
 const endsOf = ({ trace }) => trace.filter(({ kind, phase }) => kind === 'fault' && phase === 'end');
-const inTurn = (...faults) =>
-  faults.map((fault) => `- { when: { after: 1s }, inject: [${JSON.stringify(fault)}] }`).join('\n');
+
+/** Steps that inject each fault once the node of the one before is back. etcd names its role as it starts. */
+function inTurn(...faults) {
+  const steps = faults.flatMap((fault, index) => {
+    const step = { when: { after: '500ms' }, inject: [fault] };
+    const [{ node }] = Object.values(fault);
+    const isBack = { when: { event: 'became-follower', node }, inject: [] };
+    return index < faults.length - 1 && !fault.exec ? [step, isBack] : [step];
+  });
+  return steps.map((step) => `- ${JSON.stringify(step)}`).join('\n');
+}
 
 describe.for(RUNTIMES)('on %s', (runtime) => {
   test('another program runs on the old data, also after a later restart and behind a shell', async (context) => {
     const image = needRuntime(context, runtime, 'etcd', 'etcdctl');
     const { installed, next, program } = nextRelease();
-    const shell = { entrypoint: ['sh', '-c', `test -e ${dirname(program)}/neighbour; echo "neighbour: $?"; exec "$@"`, 'sh'] };
+    const shell = {
+      entrypoint: [
+        'sh',
+        '-c',
+        `test -e ${dirname(program)}/neighbour; echo "neighbour: $?"; exec "$@"`,
+        'sh',
+      ],
+    };
     const member = (node) => ({ ...THREE_PLACES.member(node), ...(node === 'n2' && shell) });
     const upgrades = NODES.map((node) => ({ restart: { node, program } }));
     const run = await round(
@@ -64,13 +83,18 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     const run = await round(compose, runtime, steps, { args: ['--fast'] });
 
     expect(run.result.verdict, run.output).toBe('pass');
-    expect(allOf(/new command: .*--election-timeout (\d+) .*--max-txn-ops=77/g, run.log('n1'))).toEqual(['250']);
+    expect(allOf(/new command: .*--election-timeout (\d+) .*--max-txn-ops=77/g, run.log('n1'))).toEqual([
+      '250',
+    ]);
     expect(startsIn(run.log('n1'))).toEqual(['starting', 'restarting']);
   });
 
   test.for([
     [{ program: 'no-such-etcd' }, /no-such-etcd is not on PATH, and a step restarts n1 with it/],
-    [{ image: 'conan-proxy-test/absent:1' }, runtime === 'local' ? /has no images.*"program"/ : /never pulls one/],
+    [
+      { image: 'conan-proxy-test/absent:1' },
+      runtime === 'local' ? /has no images.*"program"/ : /never pulls one/,
+    ],
   ])('a restart with %j says why it cannot be done', async ([change, cause], context) => {
     const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'));
     const run = await round(compose, runtime, inTurn({ restart: { node: 'n1', ...change } }));
@@ -87,7 +111,10 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
       fi
       echo "found: $(ls | xargs); $(tr -d '\\0' < note); $(cat settings /tmp/outside | xargs)"
       exec "$@"`;
-    const n1 = { entrypoint: ['sh', '/wrapper'], volumes: ['./wrapper:/wrapper:ro', './settings:/etcd-data/settings'] };
+    const n1 = {
+      entrypoint: ['sh', '/wrapper'],
+      volumes: ['./wrapper:/wrapper:ro', './settings:/etcd-data/settings'],
+    };
     const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'), {
       member: (node) => (node === 'n1' ? n1 : {}),
       files: { wrapper, settings: 'mine\n' },
@@ -100,7 +127,7 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
         { 'flip-bit': { node: 'n1', path: 'note', offset: 1 } },
         { 'flip-bit': { node: 'n1', path: '{link,outside,settings}' } },
         { wipe: { node: 'n1' } },
-      ).replaceAll('1s', '4s'),
+      ),
     );
 
     const [cut, flip, miss, wipe] = endsOf(run);
@@ -126,7 +153,11 @@ test('on docker, another image runs on the old data, and no volume is left', asy
   execFileSync(join(ROOT, 'scripts/image-of'), [image, program], { stdio: 'pipe' });
   onTestFinished(() => void execFileSync('docker', ['image', 'rm', image]));
   const volumeOfN2 = { exec: { node: 'n2', command: ['grep', '/etcd-data', '/proc/self/mountinfo'] } };
-  const run = await round(compose, 'docker', inTurn(volumeOfN2, ...NODES.map((node) => ({ restart: { node, image } }))));
+  const run = await round(
+    compose,
+    'docker',
+    inTurn(volumeOfN2, ...NODES.map((node) => ({ restart: { node, image } }))),
+  );
 
   expect(run.result.verdict, run.output).toBe('pass');
   for (const node of NODES) {

@@ -80,6 +80,24 @@ describe('leases', () => {
     expect(checksOf([...grant(0, 1), ...overlapping(gone(2, 3), listed)])).toEqual(['early-expiry']);
   });
 
+  test.for([
+    ['ended before the lease was asked for', [0, 10], ['early-expiry']],
+    ['ended while the lease was being granted', [0, 11], []],
+    ['began before the listing returned', [39, Infinity], []],
+    ['began after the listing had returned', [40, Infinity], ['early-expiry']],
+  ])('a key that is gone, where the shift of a clock %s', ([, [fromMs, toMs], checks]) => {
+    const history = [...grant(10, 20), ...gone(30, 40)];
+    expect(findingsOf({ history, shiftedClocks: [{ fromMs, toMs }] }).map(({ check }) => check)).toEqual(
+      checks,
+    );
+  });
+
+  test('a shifted clock excuses no stale listing', () => {
+    const history = [...grant(0, 1), ...gone(2, 3), ...call('leased', 'p/', ['a'], { ms: [4, 5] })];
+    const shiftedClocks = [{ fromMs: 0, toMs: Infinity }];
+    expect(findingsOf({ history, shiftedClocks })).toMatchObject([{ check: 'stale-listing' }]);
+  });
+
   test('the TTL is the one that the server granted', () => {
     const [asked, granted] = grant(0, 1);
     const history = [{ ...asked, value: { id: '', ttlMs: 5000 } }, granted, ...gone(1500, 1501)];
