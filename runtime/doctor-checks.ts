@@ -4,6 +4,8 @@ import type Docker from 'dockerode';
 import { volumeCopyName } from '../deployment/isolation.ts';
 import type { RuntimeName } from '../model/cluster.ts';
 import { EnvironmentError, messageOf } from '../model/errors.ts';
+import { checkClocksSettable } from './clock/set-clocks.ts';
+import { checkEngineClocks } from './docker/clock.ts';
 import { findCompose } from './docker/engine/compose-cli.ts';
 import { connectToEngine } from './docker/engine/engine.ts';
 import { labelsOf, RunEngine } from './docker/engine/run-engine.ts';
@@ -36,6 +38,8 @@ const NAT_RULE = `table ip conan {
 
 const LAYER_WORKS = 'a FUSE mount works, which power-loss and file triggers need';
 
+const CLOCKS_WORK = 'the vDSO can be changed, as the fault clock needs';
+
 export async function examine(options: Options): Promise<Check[]> {
   const node = await inTurn(undefined, [['Node', checkNode]]);
   const docker = await inTurn('docker', dockerProbes(options));
@@ -48,6 +52,8 @@ export async function examine(options: Options): Promise<Check[]> {
     ...local,
     ...(await ifUsable(docker, ['File layer on docker', () => checkFileLayerOnDocker(options)])),
     ...(await ifUsable(local, ['File layer on local', () => checkLocalFileLayer(options)])),
+    ...(await ifUsable(docker, ['Clocks on docker', () => checkClocksOnDocker(options)])),
+    ...(await ifUsable(local, ['Clocks on local', checkLocalClocks])),
     ...(await inTurn('nothing', [['ChaosBlade', checkBlade]])),
   ];
 }
@@ -136,6 +142,16 @@ async function checkLocalFileLayer({ workspace }: Options): Promise<string> {
   const sandbox = await Sandbox.create(workspace);
   await tryCovering(sandbox.launchFileServer(1), scratchAt(workspace.path('trial')));
   return LAYER_WORKS;
+}
+
+async function checkClocksOnDocker({ workspace }: Options): Promise<string> {
+  await checkEngineClocks(new RunEngine(await connectToEngine(), workspace.owner));
+  return CLOCKS_WORK;
+}
+
+function checkLocalClocks(): string {
+  checkClocksSettable();
+  return CLOCKS_WORK;
 }
 
 function checkBlade(): string {

@@ -73,8 +73,9 @@ function readElf(elf: Buffer): { entries: Map<string, number>; loadedBytes: numb
     Array.from({ length }, (_, index) => start + index * entryBytes);
   const find = (places: readonly number[], type: number): number => {
     const found = places.find((place) => elf.readUInt32LE(place) === type);
-    if (found === undefined)
-      {throw new EnvironmentError("this kernel's vDSO has a layout that we cannot read");}
+    if (found === undefined) {
+      throw new EnvironmentError("this kernel's vDSO has a layout that we cannot read");
+    }
     return found;
   };
 

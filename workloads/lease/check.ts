@@ -57,13 +57,14 @@ export const checkLeases: WorkloadCheck = ({ history, shiftedClocks = [] }, { wr
     } else if (f === 'grant') {
       const other = writersOf(key).find((writer) => !OWN.some((own) => own === writer));
       if (other !== undefined) doubts.add(`"${other}" changes their keys too`);
-      else
-        {alive.set(key, {
+      else {
+        alive.set(key, {
           grantedAt: returnedAt,
           askedMs: invocation.ms,
           untilMs: invocation.ms + value.ttlMs,
           by: outcome,
-        });}
+        });
+      }
     } else if (f === 'renew') {
       const guarantee = alive.get(key);
       const untilMs = invocation.ms + value.ttlMs;

@@ -25,6 +25,9 @@ test('one usable runtime is enough, unless the other is asked for', async (conte
   const { status, stdout } = await cli(['doctor'], { env });
   expect(stdout).toMatch(/^failed +Docker engine .*To mend this: start Docker.*\nskipped Compose/m);
   expect(stdout).toMatch(/^absent +ChaosBlade .*To use it: /m);
+  expect(stdout).toMatch(
+    process.arch === 'x64' ? /^ok +Clocks on local/m : /Clocks on local .*only on x86-64/,
+  );
   expect([status, stdout]).toEqual([0, expect.stringContaining('usable runtimes: local\n')]);
   const asked = await cli(['doctor', '--runtime', 'docker', '--json'], { env });
   expect([asked.status, JSON.parse(asked.stdout)]).toMatchObject([3, { kind: 'doctor', usable: ['local'] }]);
