@@ -21,7 +21,7 @@ import type { Remote } from './link.ts';
 import { nemesesOf } from './nemeses.ts';
 import { maintenanceNemeses } from './operator/maintenance.ts';
 import { Membership } from './operator/membership.ts';
-import { Operators } from './operator/operators.ts';
+import { memberAt, Operators } from './operator/operators.ts';
 import type { HostApi, PlannedMember, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
 import { TraceSender } from './trace-sender.ts';
@@ -188,10 +188,7 @@ export class Session {
     const { members } = this.plan;
     const { administration } = this.target;
     assert(administration, 'the system has no operator');
-    const nodeAt = (address: string): string | undefined => {
-      const host = address.replace(/^\w+:\/\/|:\d+\/?$/g, '').toLowerCase();
-      return members.find(({ hosts }) => hosts.some((each) => each.toLowerCase() === host))?.node;
-    };
+    const nodeAt = (address: string): string | undefined => memberAt(address, members)?.node;
     const timeoutMs = this.deadlines.requiredStepMs;
     const operators = members.map(async (member) => {
       const settings = { ...(await this.#settingsOf(member)), node: member.node, nodeAt, timeoutMs };

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { Refused } from '../../model/errors.ts';
 import type { Operator } from '../../targets/operator.ts';
+import type { PlannedMember } from '../protocol.ts';
 import type { Deadlines } from '../round/deadlines.ts';
 import { until } from '../until.ts';
 
@@ -48,4 +49,10 @@ export class Operators {
     const { deadlines, signal } = this.parts;
     return until(() => operator.isConnected(), deadlines.requestMs, signal);
   }
+}
+
+/** The member that a system means by `HOST`, `HOST:PORT` or a URL. */
+export function memberAt(address: string, members: readonly PlannedMember[]): PlannedMember | undefined {
+  const host = address.replace(/^\w+:\/\/|:\d+\/?$/g, '').toLowerCase();
+  return members.find(({ hosts }) => hosts.some((each) => each.toLowerCase() === host));
 }

@@ -10,10 +10,7 @@ type Round = Awaited<ReturnType<typeof round>>;
 
 const example = (path: string) => join(ROOT, 'examples', path);
 
-const RAFT_KV_LINES = ['conan.yml', 'operator.yml'].flatMap((file) => [
-  '--compose',
-  example(`raft-kv/${file}`),
-]);
+const RAFT_KV_LINES = ['--compose', example('raft-kv/operator.yml')];
 
 const atOnce = (...faults: string[]) =>
   faults.map((fault) => `- { when: { after: 0s }, inject: [{ ${fault} }] }`).join('\n');

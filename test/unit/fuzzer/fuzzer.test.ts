@@ -83,7 +83,7 @@ test('every proposal is a valid file, and keeps to the fault model', () => {
       expect(
         readSequence(new YamlFile('f', text), { nodes, nativeTypes: [], events: [], transport }),
       ).toEqual(sequence);
-      expect(text).not.toMatch(isBlind ? /leader|follower-\d|term|message/ : /n\d/);
+      expect(text).not.toMatch(isBlind ? /\bleader\b|follower-\d|term|message/ : /n\d/);
       expect(sequence.length).toBeLessThanOrEqual(MOST_STEPS);
       const models = sequence.flatMap(({ when, inject }) =>
         inject.map((fault) => modelOf(fault, when, transport)),

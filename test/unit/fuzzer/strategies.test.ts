@@ -62,13 +62,13 @@ describe.for(STRATEGIES)('%s', (strategy) => {
         const text = formatSequenceFile(sequence);
         const vocabulary = { nodes, nativeTypes: [], events: Object.keys(raft.stateChanges), transport };
         expect(readSequence(new YamlFile('f', text), vocabulary)).toEqual(sequence);
-        expect(text).not.toMatch(lacksRoles ? /leader|follower-\d/ : /n\d/);
+        expect(text).not.toMatch(lacksRoles ? /\bleader\b|follower-\d/ : /n\d/);
         for (const { when, inject } of sequence) {
           const models = inject.map((fault) => modelOf(fault, when, transport));
           expect(models.filter((model) => !isWithin(model, strongestModel))).toEqual([]);
         }
       }
-      const allowed = [...faults, 'release', 'start', 'resume', 'reconnect'];
+      const allowed = [...faults, 'release', 'start', 'resume', 'reconnect', 'add-member', 'promote-member'];
       expect(allowed).toEqual(expect.arrayContaining(faultsIn(rounds).map(({ kind }) => kind)));
     };
     const transports = fc.constantFrom([etcdCodec], [consulCodec], [tcpCodec, true]);
@@ -214,6 +214,27 @@ describe('motifs', () => {
     const outcomeOf = (round) => ({ newStates: uses('crash')(round) ? 5 : 0 });
     const [guided, unguided] = [[], ['novelty']].map((without) => countOf(uses('crash'), without, outcomeOf));
     expect(guided).toBeGreaterThan(1.5 * unguided);
+  });
+
+  test('replaces a member as a voter or by way of a learner, with another fault meanwhile', () => {
+    const rounds = run(searchOf('motifs', 1, { space: { faults: ['remove-member', 'pause'] } }), 200);
+    const replacements = rounds.filter(({ motifs }) => motifs?.length === 1 && motifs[0].motif === 'replace');
+    const kinds = replacements.map((round) =>
+      faultsIn([round])
+        .map(({ kind }) => kind)
+        .join(' '),
+    );
+    expect(kinds).toContain('remove-member pause add-member');
+    expect(kinds).toContain('remove-member add-member pause promote-member');
+  });
+
+  test('waits for no message, and cuts no link, in a cluster of one', () => {
+    const rounds = run(searchOf('motifs', 1, { space: { nodes: ['n1'] } }), 100);
+    expect(rounds.flatMap(({ sequence }) => sequence).filter(({ when }) => when.kind === 'message')).toEqual(
+      [],
+    );
+    const families = new Set(faultsIn(rounds).map(({ kind }) => descriptorOf(kind).family));
+    expect([...families].sort()).toEqual(['client', 'operator', 'process', 'resource']);
   });
 
   test('turns away from what has already failed', () => {
