@@ -12,7 +12,7 @@ import { labelsOf, RunEngine } from './docker/engine/run-engine.ts';
 import { sweep } from './docker/engine/sweep.ts';
 import { launchFileServer, servedPath } from './docker/setup/file-server.ts';
 import { ensureToolsImage } from './docker/setup/image.ts';
-import { scratchAt, tryCovering } from './files/trial.ts';
+import { scratchIn, tryCovering } from './files/trial.ts';
 import { ProgramFailed, requireProgram } from './host/programs.ts';
 import { Sandbox } from './local/sandbox.ts';
 import { checkMachine } from './local/support.ts';
@@ -134,13 +134,13 @@ async function checkFileLayerOnDocker({ workspace, logger }: Options): Promise<s
   const Name = volumeCopyName(owner.id, 'trial');
   await engine.docker.createVolume({ Name, Labels: labelsOf(owner) });
   const { Mountpoint } = await engine.docker.getVolume(Name).inspect();
-  await tryCovering(await launchFileServer(engine, [Mountpoint]), scratchAt(servedPath(0)));
+  await tryCovering(await launchFileServer(engine, [Mountpoint]), scratchIn(servedPath(0)));
   return LAYER_WORKS;
 }
 
 async function checkLocalFileLayer({ workspace }: Options): Promise<string> {
   const sandbox = await Sandbox.create(workspace);
-  await tryCovering(sandbox.launchFileServer(1), scratchAt(workspace.path('trial')));
+  await tryCovering(sandbox.launchFileServer(1), scratchIn(workspace.path()));
   return LAYER_WORKS;
 }
 

@@ -13,8 +13,9 @@ export async function tryCovering(server: AgentStreams, folders: readonly DataFo
   await layer.start(server, folders, UNHEARD, UNHEARD).finally(() => layer.stop());
 }
 
-export function scratchAt(source: string): DataFolder[] {
-  return [{ node: 'trial', target: '/', source }];
+/** A folder to try it on, inside this one. */
+export function scratchIn(source: string): DataFolder[] {
+  return [{ node: 'trial', target: '/', source, path: 'trial' }];
 }
 
 /** What the machine or the cluster lacks, if `trial` is refused. */

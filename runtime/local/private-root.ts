@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Instance, Mount } from '../../deployment/service.ts';
 import type { Place } from '../files/places.ts';
+import type { DataFolder } from '../files/server/calls.ts';
 import { requireProgram, searchPath } from '../host/programs.ts';
 import type { SharedPath } from './sandbox.ts';
 
@@ -50,9 +51,10 @@ export function makePrivateRoot(
 }
 
 /** Where the sandbox has a folder of a member's data. */
-export function sourceOf({ node, target, within }: Place, data: SharedPath): string {
-  if (!within) return join(data.inside, 'roots', node, target);
-  return join(within.type === 'bind' ? '/' : join(data.inside, 'volumes'), within.source, within.path);
+export function locate({ node, target, within }: Place, data: SharedPath): DataFolder {
+  if (!within) return { node, target, source: join(data.inside, 'roots', node), path: target };
+  const source = within.type === 'bind' ? within.source : join(data.inside, 'volumes', within.source);
+  return { node, target, source, path: within.path };
 }
 
 /** The system's folders and all on PATH, each with the `lib` next to it, where conda and the like keep libraries. */

@@ -5,7 +5,7 @@ import { BindCopies } from '../data/bind-copies.ts';
 import { FileLayer } from '../files/layer.ts';
 import { membersAmong, placesOf } from '../files/places.ts';
 import type { DataFolder } from '../files/server/calls.ts';
-import { refusalOf, scratchAt, tryCovering } from '../files/trial.ts';
+import { refusalOf, scratchIn, tryCovering } from '../files/trial.ts';
 import { removeFolder } from '../host/workspace.ts';
 import { builtinNemeses } from '../nemeses/builtin.ts';
 import { LocalLoadSite } from '../nemeses/load/local-site.ts';
@@ -16,7 +16,7 @@ import type { Container, Testbed, TestbedOptions } from '../runtime.ts';
 import { addressesOf, planNetworks } from './addresses.ts';
 import { programOf } from './host-program.ts';
 import { publishPorts } from './ports/publish.ts';
-import { sourceOf } from './private-root.ts';
+import { locate } from './private-root.ts';
 import { Sandbox, type SharedPath } from './sandbox.ts';
 import { LocalServices } from './services.ts';
 import { checkPublishable } from './support.ts';
@@ -76,7 +76,7 @@ export async function prepareTestbed(cluster: Cluster, options: TestbedOptions):
           cluster,
           fresh,
         );
-        return tryCovering(sandbox.launchFileServer(1), scratchAt(workspace.path('trial')));
+        return tryCovering(sandbox.launchFileServer(1), scratchIn(workspace.path()));
       }),
     syncFiles: () => layer.syncAll(),
     unobserved: (member, work) => layer.unobserved(member, work),
@@ -105,11 +105,7 @@ function dataFoldersOf(instances: readonly Instance[], cluster: Cluster, fresh: 
   const members = membersAmong(instances);
   return members.flatMap((member) => {
     const places = placesOf(member, members, cluster.target, member.service.workingFolder ?? '/');
-    return places.map((place) => ({
-      node: place.node,
-      target: place.target,
-      source: sourceOf(place, fresh),
-    }));
+    return places.map((place) => locate(place, fresh));
   });
 }
 

@@ -1,5 +1,4 @@
 /** Where the members' data lies on the engine's host, which only their containers can tell once they are made. */
-import { posix } from 'node:path';
 import type Docker from 'dockerode';
 import type { Cluster } from '../../../deployment/deployment.ts';
 import { withMounts, type Member } from '../../../deployment/service.ts';
@@ -42,7 +41,8 @@ export class DataFolders {
     const folders = found.map(({ node, target, path, isRoot }, index) => ({
       node,
       target,
-      source: posix.join(servedPath(index), path),
+      source: servedPath(index),
+      path,
       isForAnyUser: !isRoot && this.#added.some((added) => added.node === node && added.target === target),
     }));
     return { sources: found.map(({ source }) => source), folders };

@@ -1,7 +1,6 @@
 /** The real folder that a mount covers. The bytes of the mount's files pass through to files there. */
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname } from 'node:path';
 import { Contents, type Store } from '../model/contents.ts';
 import type { Disk } from '../model/disk.ts';
 import type { Body, Entry, Inode } from '../model/inode.ts';
@@ -10,9 +9,7 @@ export class Backing {
   /** Leads to the folder even once it is covered. */
   readonly folder: string;
 
-  constructor(path: string, { isForAnyUser = false } = {}) {
-    ensureFolder(path);
-    if (isForAnyUser && fs.statSync(path).uid === 0) fs.chmodSync(path, 0o777);
+  constructor(path: string) {
     this.folder = `/proc/self/fd/${fs.openSync(path, 'r')}`;
   }
 
@@ -46,16 +43,6 @@ export class Backing {
     fs.unlinkSync(path);
     return new Contents(storeIn(file));
   }
-}
-
-/** The member would have made it, so whoever may write to the folder above may write to this one. */
-function ensureFolder(path: string): void {
-  if (fs.existsSync(path)) return;
-  ensureFolder(dirname(path));
-  const { mode, uid, gid } = fs.statSync(dirname(path));
-  fs.mkdirSync(path);
-  fs.chownSync(path, uid, gid);
-  fs.chmodSync(path, mode);
 }
 
 function bodyOf(path: string, stats: fs.BigIntStats): Body {

@@ -10,8 +10,10 @@ export interface DataFolder {
   readonly node: string;
   /** Where the member sees it. */
   readonly target: string;
-  /** Where the server does. */
+  /** Where the server sees the volume, the bind mount or the root that it lies in. */
   readonly source: string;
+  /** Its path in there. */
+  readonly path: string;
   /** Set if the member's user would have made the folder, which we have made in its place. */
   readonly isForAnyUser?: boolean;
 }

@@ -11,6 +11,7 @@ import { Disk, TICK_MS } from '../model/disk.ts';
 import type { DataFolder } from './calls.ts';
 import { HeldRequests } from './held-requests.ts';
 import { patternOf } from './patterns.ts';
+import { realFolderOf } from './real-folder.ts';
 
 const ACTIVITY_INTERVAL_MS = 250;
 
@@ -38,9 +39,10 @@ export class MemberFiles {
     setInterval(() => this.#freezes > 0 || this.#disk.tick(), TICK_MS);
   }
 
-  async mount({ source, target, isForAnyUser }: DataFolder): Promise<void> {
-    const files = new FileSystem(this.#disk, new Backing(source, { isForAnyUser }));
-    const mounted = { target, files, connection: await Connection.mount(source) };
+  async mount(folder: DataFolder): Promise<void> {
+    const path = realFolderOf(folder);
+    const files = new FileSystem(this.#disk, new Backing(path));
+    const mounted = { target: folder.target, files, connection: await Connection.mount(path) };
     this.#mounts.push(mounted);
     mounted.connection.listen((request) => this.#serve(request, mounted));
   }

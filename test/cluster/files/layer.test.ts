@@ -30,7 +30,7 @@ async function mounted(files = {}) {
   });
   await layer.start(
     sandbox.launchFileServer(1),
-    [{ node: 'n1', target: '/data', source }],
+    [{ node: 'n1', target: '/data', source, path: '' }],
     observer,
     observer,
   );
