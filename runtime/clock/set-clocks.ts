@@ -1,7 +1,7 @@
 /** Shifts the wall clocks of processes through `/proc/PID/mem`. A write there changes only that process's own copy of a page. */
 import { closeSync, openSync, readdirSync, readSync, writeSync } from 'node:fs';
 import { attempt, codeOf, EnvironmentError, messageOf } from '../../model/errors.ts';
-import { readProcessFile } from '../host/process-table.ts';
+import { fieldOf, readProcessFile } from '../host/process-table.ts';
 import { JUMP_BYTES, patchFor, type Write } from './vdso.ts';
 
 /** How many processes have the shift now, and how many can get it only during a pause. */
@@ -28,6 +28,8 @@ export function setClocks(
   for (const pid of pids) {
     const outcome = withVdso(pid, (vdso, write, start) => {
       const { writes, jumps } = patchFor(vdso, shiftMs);
+      // A traced process never shows as stopped, so pauses would only slow it. Its turn comes when the tracer leaves.
+      if (jumps.length > 0 && fieldOf(pid, 'status', 'TracerPid') !== '0') return undefined;
       if (jumps.length > 0 && !(isHalted(pid) && areThreadsOutside(pid, start, jumps))) return 'waiting';
       for (const each of [...writes, ...jumps]) write(each);
       return 'shifted';
