@@ -13,5 +13,7 @@ seen:
 steps:
   - when: { after: 0s }
     inject: [{ write: { node: n1, wait: true } }]
+  # Such watches are served every 100 ms, which may come before the first request.
   - when: { after: 0s }
+    times: 3
     inject: [{ watch: { node: n1, wait: true } }]

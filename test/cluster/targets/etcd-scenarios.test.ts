@@ -20,3 +20,20 @@ test.for([
   );
   expect(status, output).toBe(checks.length > 0 ? 1 : 0);
 });
+
+// 3.4.23 is older than the fixes of these reports.
+const REPORTS = [
+  ['15220-early-progress.yml', 'watch-progress'],
+  ['17529-starved-stream.yml', 'watch-gap'],
+  ['18089-compacted-delete.yml', 'watch-gap'],
+  ['17780-crash-in-compaction.yml', 'revision-fell'],
+] as const;
+
+test.for(REPORTS)('reports/%s finds %s on etcd, and nothing on etcd-current', async ([name, check], context) => {
+  needRuntime(context, 'local', 'etcd', 'etcd-current');
+  const replayOn = (ETCD, ...args) => replayExample(`etcd/reports/${name}`, { args, env: { ETCD } });
+  const old = await replayOn('etcd');
+  expect(old.result.findings, old.output).toMatchObject([{ oracle: 'inconsistency', check }]);
+  const current = await replayOn('etcd-current', '--times', '1');
+  expect(current.status, current.output).toBe(0);
+});
