@@ -14,9 +14,15 @@ steps:
   # A member that catches up applies entries without a break. It is killed at the end of a commit, which syncs twice.
   - when: { after: 0s }
     inject: [{ kill: { node: n3, for: 2s } }]
-  - &fed { when: { at: after-follower-receive, message: append, to: n3, where: { entries: { above: 200 } } }, inject: [] }
+  - &fed {
+      when: { at: after-follower-receive, message: append, to: n3, where: { entries: { above: 200 } } },
+      inject: [],
+    }
   - &synced { when: { at: after-file-sync, node: n3, path: snap/db }, inject: [] }
-  - &killed { when: { at: after-file-sync, node: n3, path: snap/db }, inject: [{ kill: { node: n3, for: 1s } }] }
+  - &killed {
+      when: { at: after-file-sync, node: n3, path: snap/db },
+      inject: [{ kill: { node: n3, for: 1s } }],
+    }
   - *fed
   - *synced
   - *killed

@@ -18,7 +18,8 @@ steps:
   - when: { after: 0s }
     inject: [{ exec: { node: n1, wait: true, command: 'etcdctl role add writer' } }]
   - when: { after: 0s }
-    inject: [{ exec: { node: n1, wait: true, command: 'etcdctl role grant-permission writer write greeting' } }]
+    inject:
+      [{ exec: { node: n1, wait: true, command: 'etcdctl role grant-permission writer write greeting' } }]
   - when: { after: 0s }
     inject: [{ exec: { node: n1, wait: true, command: 'etcdctl user grant-role app writer' } }]
   - when: { after: 0s }

@@ -1,7 +1,7 @@
 // The written scenarios break real etcd, with network faults alone.
 import { expect, test } from 'vitest';
 import { replayExample } from '../../support/cli.ts';
-import { needRuntime } from '../../support/needs.ts';
+import { needFuse, needRuntime } from '../../support/needs.ts';
 
 test.for([
   ['stale-read.yml', 'etcd', ['linearizability', 'revision-fell']],
@@ -29,11 +29,15 @@ const REPORTS = [
   ['17780-crash-in-compaction.yml', 'revision-fell'],
 ] as const;
 
-test.for(REPORTS)('reports/%s finds %s on etcd, and nothing on etcd-current', async ([name, check], context) => {
-  needRuntime(context, 'local', 'etcd', 'etcd-current');
-  const replayOn = (ETCD, ...args) => replayExample(`etcd/reports/${name}`, { args, env: { ETCD } });
-  const old = await replayOn('etcd');
-  expect(old.result.findings, old.output).toMatchObject([{ oracle: 'inconsistency', check }]);
-  const current = await replayOn('etcd-current', '--times', '1');
-  expect(current.status, current.output).toBe(0);
-});
+test.for(REPORTS)(
+  'reports/%s finds %s on etcd, and nothing on etcd-current',
+  async ([name, check], context) => {
+    needRuntime(context, 'local', 'etcd', 'etcd-current');
+    if (name.includes('crash')) needFuse(context);
+    const replayOn = (ETCD, ...args) => replayExample(`etcd/reports/${name}`, { args, env: { ETCD } });
+    const old = await replayOn('etcd');
+    expect(old.result.findings, old.output).toMatchObject([{ oracle: 'inconsistency', check }]);
+    const current = await replayOn('etcd-current', '--times', '1');
+    expect(current.status, current.output).toBe(0);
+  },
+);
