@@ -2,10 +2,10 @@
 import type { ClientOperation } from '../../faults/kinds/client.ts';
 import type { HoldFault } from '../../faults/kinds/hold.ts';
 import { MAX_SEED, Random } from '../../model/random.ts';
-import type { FileActivity } from '../../model/sequence/file.ts';
 import type { Fault, MessageTrigger, Step, Trigger, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { Flow } from '../coverage.ts';
 import { Generator, type SearchSpace } from '../generator.ts';
+import type { FileHabits } from './file-habits.ts';
 import type { Scale, Scales } from './scales.ts';
 
 /**
@@ -29,8 +29,7 @@ export interface MotifContext {
   readonly hasClients: boolean;
   /** Whether any round has seen a snapshot sent. */
   readonly hasSnapshots: boolean;
-  /** What any round has seen the members do to their files. */
-  readonly fileActivities: readonly Omit<FileActivity, 'node'>[];
+  readonly fileHabits: FileHabits;
   readonly scales: Scales;
   /** The holds that no step has ended yet, oldest first. */
   readonly openHolds: string[];

@@ -4,9 +4,9 @@ import { best } from '../best.ts';
 import type { Flow } from '../coverage.ts';
 import type { Generator } from '../generator.ts';
 import type { Random } from '../../model/random.ts';
-import { activityAt } from '../../model/sequence/file.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { ThompsonSampler } from '../strategies/thompson.ts';
+import { FileHabits } from './file-habits.ts';
 import type { SteadyFlow } from './motif.ts';
 import { MUTATIONS, randomMotifs, type Draft } from './mutations.ts';
 import { expand, type Scenario, type ExpandedScenario } from './scenario.ts';
@@ -66,8 +66,8 @@ export class MotifSearch implements Search {
   readonly #seeds: Seed[] = [];
   readonly #trafficOf = new Map<string, readonly Flow[]>();
   readonly #unsurveyed: Set<string>;
-  /** The state-change points that any round has reached. */
-  readonly #points = new Set<string>();
+  readonly #fileHabits = new FileHabits();
+  #hasSnapshots = false;
   #gains: number[] = [];
 
   constructor(
@@ -102,8 +102,12 @@ export class MotifSearch implements Search {
     const { round, isJudged, newStates, hasFailed, traffic, stateChanges, durationMs } = outcome;
     if (operator === 'survey') this.#unsurveyed.delete(workload);
     if (traffic && isJudged) this.#trafficOf.set(workload, traffic);
-    for (const point of Object.keys(stateChanges)) this.#points.add(point);
+    if (stateChanges.snapshot) this.#hasSnapshots = true;
     if (!motifs) return;
+
+    // A later motif may never have had its turn.
+    const occasion = motifs[0]?.occasion;
+    if (isJudged && typeof occasion === 'string') this.#fileHabits.learn(occasion, Object.keys(stateChanges));
 
     const isAverse = hasFailed && this.#uses('aversion');
     this.#pairs.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
@@ -146,8 +150,8 @@ export class MotifSearch implements Search {
       random: this.#random,
       traffic: this.#trafficUnder(workload),
       hasClients: options.hasClients,
-      hasSnapshots: this.#points.has('snapshot'),
-      fileActivities: [...this.#points].flatMap((point) => activityAt(point) ?? []),
+      hasSnapshots: this.#hasSnapshots,
+      fileHabits: this.#fileHabits,
       scales: scalesOf(space.timeouts, this.#uses('absolute-times') ? options.fixedTimerMs : undefined),
       openHolds: [],
     };

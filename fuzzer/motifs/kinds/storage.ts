@@ -1,5 +1,5 @@
 /** Motifs that act at a node's file operations. */
-import { FILE_OPERATIONS, type FileTrigger } from '../../../model/sequence/file.ts';
+import { pointOf, type FileTrigger } from '../../../model/sequence/file.ts';
 import { at, type Chooser, type Motif } from '../motif.ts';
 import { faultOn } from './nodes.ts';
 
@@ -9,7 +9,7 @@ const OCCASIONS = ['restart', 'snapshot', 'compact', 'defragment'];
 /** Such work takes a few operations of each kind, and a crash may matter after any of them. */
 const MOST_PASSED = 6;
 
-const ANY_PATH = '**';
+const ANY_LOG_DOES = (['write', 'sync'] as const).map((operation) => ({ operation, pattern: '**' }));
 
 /** A node dies at one of its file operations, where others would compile a failpoint in. */
 export const crashPoint: Motif = (chooser) => {
@@ -19,7 +19,7 @@ export const crashPoint: Motif = (chooser) => {
   const possible = OCCASIONS.filter((kind) => generator.mayDraw(kind));
   const occasion = chooser.pick('occasion', ['none', ...possible]);
   const node = occasion === 'none' ? role : chooser.name('victim');
-  const when = fileTriggerOf(chooser, node, occasion !== 'none');
+  const when = fileTriggerOf(chooser, node, occasion);
   const isFrequent = /write|sync/.test(when.at);
   const passed = isFrequent ? generator.random.integer(0, MOST_PASSED) : 0;
   return [
@@ -29,10 +29,12 @@ export const crashPoint: Motif = (chooser) => {
   ];
 };
 
-function fileTriggerOf(chooser: Chooser, node: string, isOccasion: boolean): FileTrigger {
-  const operation = chooser.pick('operation', isOccasion ? FILE_OPERATIONS : (['write', 'sync'] as const));
-  const seen = chooser.context.fileActivities.filter((each) => each.operation === operation);
-  const path = chooser.pick('path', [ANY_PATH, ...seen.map(({ pattern }) => pattern)]);
+function fileTriggerOf(chooser: Chooser, node: string, occasion: string): FileTrigger {
+  const habits = [...ANY_LOG_DOES, ...chooser.context.fileHabits.on(occasion)];
+  const { operation, pattern } = chooser.choose(
+    'file',
+    Object.fromEntries(habits.map((each) => [pointOf(each), each])),
+  );
   const side = chooser.pick('side', ['before', 'after'] as const);
-  return { kind: 'file', at: `${side}-file-${operation}`, node, ...(path !== ANY_PATH && { path }) };
+  return { kind: 'file', at: `${side}-file-${operation}`, node, path: pattern };
 }

@@ -201,13 +201,23 @@ describe('motifs', () => {
       );
       return new Set(steps.filter(({ when }) => when.kind === 'file').map(({ when }) => when.path));
     };
-    expect(pathsWith(defaultKinds())).toEqual(new Set([undefined, 'wal/*.wal']));
+    expect(pathsWith(defaultKinds())).toEqual(new Set(['**', 'wal/*.wal']));
     expect(pathsWith(defaultKinds().filter((kind) => kind !== 'power-loss'))).toEqual(new Set());
+  });
+
+  test('waits for a file only on the occasions that touch it', () => {
+    const outcomeOf = ({ motifs = [] }) => {
+      const restarts = motifs.some(({ occasion }) => occasion === 'restart');
+      return { stateChanges: restarts ? { 'file-rename db': 1 } : {} };
+    };
+    const motifs = run(searchOf('motifs', 1), 400, outcomeOf).flatMap((round) => round.motifs ?? []);
+    const waiting = motifs.filter(({ file }) => file === 'file-rename db');
+    expect(new Set(waiting.map(({ occasion }) => occasion))).toEqual(new Set(['restart']));
   });
 
   const countOf = (isOfKind, without, outcomeOf) =>
     [1, 2]
-      .flatMap((seed) => run(searchOf('motifs', seed, { options: { without } }), 150, outcomeOf))
+      .flatMap((seed) => run(searchOf('motifs', seed, { options: { without } }), 250, outcomeOf))
       .filter(isOfKind).length;
 
   test('builds on rounds that reach new states', () => {
