@@ -6,7 +6,7 @@ import type { ClockAnswer, ClockOrder } from '../clock/helper/main.ts';
 import type { ClockCounts, ClockSetter } from '../clock/set-clocks.ts';
 import { evaluating } from '../host/programs.ts';
 import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine/engine.ts';
-import { startIn, wentDown } from './engine/exec.ts';
+import { hasEnded, startIn } from './engine/exec.ts';
 import type { RunEngine } from './engine/run-engine.ts';
 
 const HELPER_SCRIPT = new URL('../clock/helper/bundle.mjs', import.meta.url);
@@ -52,10 +52,7 @@ export class DockerClockSetter implements ClockSetter {
     if (!before) return undefined;
     if (before.HostConfig.PidMode) throw new EnvironmentError('it has no process namespace of its own');
     return startHelper(this.engine, { PidMode: `container:${before.Id}` }).catch(async (error: unknown) => {
-      const container = this.engine.docker.getContainer(before.Id);
-      const isGone =
-        (await wentDown(container, before.State.StartedAt).catch(ignoreStatus(NOT_FOUND))) ?? true;
-      if (!isGone) throw error;
+      if (!(await hasEnded(this.engine.docker.getContainer(before.Id), before.State.StartedAt))) throw error;
       return undefined;
     });
   }
@@ -69,11 +66,10 @@ export class DockerClockSetter implements ClockSetter {
 
 /** Throws what keeps the engine's machine from shifting a clock. */
 export async function checkEngineClocks(engine: RunEngine): Promise<void> {
-  const helper = await startHelper(engine, {});
-  const counts = await helper.ask({ shiftMs: 0, isPaused: false }).finally(() => helper.remove());
-  if (!counts) throw new EnvironmentError('the program that shifts clocks ended at once');
+  await (await startHelper(engine, {})).remove();
 }
 
+/** Resolves once the helper has answered. */
 async function startHelper(engine: RunEngine, placement: Docker.HostConfig): Promise<Helper> {
   const [container] = await engine.createTool(['sleep', 'infinity'], { ...CAPABILITIES, ...placement });
   const remove = (): Promise<void> =>
@@ -87,20 +83,30 @@ async function startHelper(engine: RunEngine, placement: Docker.HostConfig): Pro
     const lines = createInterface({ input: stdout });
     const answers = lines[Symbol.asyncIterator]();
     // The engine may leave the output of a command open, if that dies together with its container.
-    const close = (): void => lines.close();
+    const close = (): void => {
+      lines.close();
+      stdin.destroy();
+    };
     container.wait().then(close, close);
-    return {
+    const helper: Helper = {
       async ask(order) {
         stdin.write(`${JSON.stringify(order)}\n`);
         const line = await answers.next();
-        const answer = line.done ? undefined : (JSON.parse(line.value) as ClockAnswer);
-        if (answer && 'problem' in answer) throw new EnvironmentError(answer.problem);
-        return answer;
+        return line.done ? undefined : countsIn(line.value);
       },
-      remove: () => remove().finally(() => stdin.destroy()),
+      remove,
     };
+    if (await helper.ask({ shiftMs: 0, isPaused: false })) return helper;
+    throw new EnvironmentError('the program that shifts clocks ended at once');
   } catch (error) {
     await remove();
     throw error;
   }
+}
+
+function countsIn(line: string): ClockCounts {
+  // Where the engine could not start the helper, its complaint comes in place of an answer.
+  const answer = line.startsWith('{') ? (JSON.parse(line) as ClockAnswer) : { problem: line };
+  if ('problem' in answer) throw new EnvironmentError(answer.problem);
+  return answer;
 }

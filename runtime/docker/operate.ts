@@ -1,6 +1,7 @@
 import type Docker from 'dockerode';
 import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
 import { CONFLICT, ignoreStatus, NOT_MODIFIED } from './engine/engine.ts';
+import { hasEnded } from './engine/exec.ts';
 import type { Watcher } from './watcher.ts';
 
 const NOTHING: OperationResult = { processes: 0 };
@@ -23,14 +24,20 @@ export async function operate(
 ): Promise<OperationResult> {
   const { State } = await container.inspect();
   const isAlive = State.Running && !State.Restarting;
+  // A kill may come between the engine's steps, and it then answers as if it had failed itself.
+  const unlessKilled = (request: Promise<unknown>): Promise<boolean> =>
+    succeeds(request).catch(async (error: unknown) => {
+      if (await hasEnded(container, State.StartedAt)) return false;
+      throw error;
+    });
   switch (operation) {
     case 'revive':
       return { processes: !State.Running && (await succeeds(container.start())) ? 1 : 0 };
     case 'pause':
-      if (!isAlive || !(await succeeds(container.pause()))) return NOTHING;
+      if (!isAlive || !(await unlessKilled(container.pause()))) return NOTHING;
       return { processes: await countProcesses(container) };
     case 'resume':
-      if (!State.Paused || !(await succeeds(container.unpause()))) return NOTHING;
+      if (!State.Paused || !(await unlessKilled(container.unpause()))) return NOTHING;
       return { processes: await countProcesses(container) };
     case 'kill':
     case 'shut-down': {

@@ -4,7 +4,7 @@ import { aborted } from '../../../model/abort.ts';
 import { EnvironmentError } from '../../../model/errors.ts';
 import { eachLine } from '../../host/programs.ts';
 import type { AgentStreams } from '../../runtime.ts';
-import { CONFLICT, ignoreStatus } from './engine.ts';
+import { CONFLICT, ignoreStatus, NOT_FOUND } from './engine.ts';
 
 /** What the engine gives for a command that it could not start, whatever the cause. */
 const NOT_STARTED = 126;
@@ -54,14 +54,21 @@ async function execIn(
   return signal.aborted ? -1 : ((await exec.inspect()).ExitCode ?? -1);
 }
 
-/** Whether a container has been paused, stopped or started anew since `startedAt`, or is stopping. */
-export async function wentDown(container: Docker.Container, startedAt: string): Promise<boolean> {
+/** Whether a container has stopped, started anew or gone since `startedAt`, or is stopping. */
+export async function hasEnded(container: Docker.Container, startedAt: string): Promise<boolean> {
   const hasChanged = async (): Promise<boolean> => {
-    const { Running, Paused, StartedAt } = (await container.inspect()).State;
-    return !Running || Paused || StartedAt !== startedAt;
+    const { State } = (await container.inspect().catch(ignoreStatus(NOT_FOUND))) ?? {};
+    return !State?.Running || State.StartedAt !== startedAt;
   };
   if (await hasChanged()) return true;
   return container.wait({ abortSignal: AbortSignal.timeout(NOTICES_EXIT_MS) }).then(() => true, hasChanged);
+}
+
+/** As `hasEnded`, but a pause counts too. */
+async function wentDown(container: Docker.Container, startedAt: string): Promise<boolean> {
+  const isPaused = async (): Promise<boolean> =>
+    (await container.inspect().catch(ignoreStatus(NOT_FOUND)))?.State.Paused ?? false;
+  return (await isPaused()) || (await hasEnded(container, startedAt)) || isPaused();
 }
 
 /** Like `execIn`, but where a fault has killed or paused the container the command only fails, as a request to it would. */
