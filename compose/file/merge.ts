@@ -18,7 +18,9 @@ export function merge(base: unknown, override: unknown, key = ''): unknown {
     return override;
   }
   const identity = (item: unknown): string =>
-    JSON.stringify(key === 'volumes' && isMapping(item) ? item.target : item);
+    JSON.stringify(key === 'volumes' && isMapping(item) ? item.target : item, (_, part: unknown) =>
+      typeof part === 'bigint' ? String(part) : part,
+    );
   const items = [...(base as unknown[]), ...(override as unknown[])];
   return [...new Map(items.map((item) => [identity(item), item])).values()];
 }

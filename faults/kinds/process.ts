@@ -1,5 +1,5 @@
-/** The faults that take a node's processes away, and those that give them back. */
-import { commandLine, duration, text } from '../../model/parsing/schemas.ts';
+/** The faults that take a node's processes away, give them back, or add one. */
+import { commandLine, duration, flag, program, text } from '../../model/parsing/schemas.ts';
 import { defineFault } from '../descriptor.ts';
 import { onNode } from '../settings.ts';
 
@@ -21,7 +21,7 @@ export const restart = defineFault({
   kind: 'restart',
   family: 'process',
   settings: onNode({ image: text.optional(), command: commandLine.optional(), program: text.optional() }),
-  namesProgram: ({ image, command, program }) => (image ?? command ?? program) !== undefined,
+  namesProgram: (settings) => (settings.image ?? settings.command ?? settings.program) !== undefined,
   draw: ({ node }) => ({ node: node() }),
   story: { start: '{node} is killed for a restart.', end: '{node} is started again.' },
   takesNodeDown: true,
@@ -45,3 +45,15 @@ export const pause = defineFault({
 
 /** The page tells it as the end of the pause. */
 export const resume = defineFault({ kind: 'resume', family: 'process', settings: onNode({}), story: {} });
+
+/** A round waits for the command, so it needs an end. */
+const LONGEST_COMMAND_MS = 60_000;
+
+/** Runs a command inside a node's service. */
+export const exec = defineFault({
+  kind: 'exec',
+  family: 'process',
+  settings: onNode({ command: program, wait: flag.optional(), for: duration.default(LONGEST_COMMAND_MS) }),
+  namesProgram: () => true,
+  story: { start: 'A command runs on {node}.', end: 'The command on {node} ends.' },
+});

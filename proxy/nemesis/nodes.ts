@@ -1,8 +1,7 @@
 /** The nemeses for a node's processes and data. */
 import { join } from 'shlex';
 import type { FaultOf } from '../../faults/descriptor.ts';
-import { exec } from '../../faults/kinds/exec.ts';
-import { gracefulRestart, kill, pause, restart, resume, start } from '../../faults/kinds/process.ts';
+import { exec, gracefulRestart, kill, pause, restart, resume, start } from '../../faults/kinds/process.ts';
 import { cutTail, flipBit, powerLoss, wipe } from '../../faults/kinds/storage.ts';
 import { finish } from '../../faults/nemesis.ts';
 import type { DataChange } from '../../faults/primitives.ts';

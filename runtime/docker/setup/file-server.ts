@@ -36,13 +36,10 @@ export async function launchFileServer(
     HostConfig: placementOf(sources),
   });
   await container.putArchive(Readable.from(pack(upload)), { path: '/' }).catch(explain);
-  const stdin = await container.attach({
-    hijack: true,
-    stream: true,
-    stdin: true,
-    stdout: true,
-    stderr: true,
-  });
+  const streams = { hijack: true, stream: true, stdin: true, stdout: true, stderr: true };
+  // dockerode would send the options as a body too, which an engine may take for the server's first input.
+  const request = { ...streams, _query: streams, _body: {} };
+  const stdin = await container.attach(request);
   await container.start().catch((error: unknown) => {
     stdin.end();
     explain(error);

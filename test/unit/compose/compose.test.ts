@@ -193,6 +193,16 @@ test('writable mounts get copies, which any mount inside them sees too, and a tm
   expect(readdirSync(join(folder, 'copies'))).toEqual(['1', 'tmpfs-0']);
 });
 
+test('lists of numbers merge too', () => {
+  const folder = folderWith({
+    'base.yml':
+      'x-conan: { http: { read: "GET /{key}", write: "PUT /{key}", refused: [503] } }\nservices: { a: { expose: [80] } }',
+    'over.yml': 'x-conan: { http: { refused: [503, 421] } }\nservices: { a: { expose: ["80", 90] } }',
+  });
+  const { settings } = loadProject([join(folder, 'base.yml'), join(folder, 'over.yml')], {});
+  expect(settings.http.refused).toHaveLength(2);
+});
+
 test('an override can replace, remove, and add to x-conan', () => {
   const folder = folderWith({
     'base.yml':
