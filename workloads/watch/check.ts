@@ -83,13 +83,13 @@ export const checkWatches: WorkloadCheck = ({ history }, { writersOf }) => {
   }
   const timeline = new Timeline(history, streamed);
   const breaches = streams.flatMap(({ key, value, node, ms }) => {
-    for (const watch of watchesOf(value)) {
+    const flaws = watchesOf(value).flatMap((watch) => {
       const flaw = flawOf(key, watch, timeline);
-      if (!flaw) continue;
-      const { check, ...evidence } = flaw;
-      return { check, example: { ...evidence, stream: { node, from: watch.from, endedMs: ms } } };
-    }
-    return [];
+      return flaw ? { ...flaw, stream: { node, from: watch.from, endedMs: ms } } : [];
+    });
+    // The watches of a stream tend to go wrong together, so each kind of flaw counts once.
+    const distinct = new Map(flaws.map((flaw) => [flaw.check, flaw]));
+    return [...distinct.values()].map(({ check, ...example }) => ({ check, example }));
   });
   return inconsistencies(PROBLEMS, breaches);
 };

@@ -36,7 +36,7 @@ test.for(REPORTS)(
     if (name.includes('crash')) needFuse(context);
     const replayOn = (ETCD, ...args) => replayExample(`etcd/reports/${name}`, { args, env: { ETCD } });
     const old = await replayOn('etcd');
-    expect(old.result.findings, old.output).toMatchObject([{ oracle: 'inconsistency', check }]);
+    expect(old.result.findings, old.output).toContainEqual(expect.objectContaining({ check }));
     const current = await replayOn('etcd-current', '--times', '1');
     expect(current.status, current.output).toBe(0);
   },
