@@ -42,6 +42,10 @@ function loopback({ address, ports }: LoopbackPlan): Runtime['prepare'] {
       nemeses: [],
       start: nothing,
       stop: nothing,
+      watchFiles: refuse,
+      whyNoFileLayer: refuse,
+      syncFiles: refuse,
+      unobserved: refuse,
       nft: refuse,
       container: refuse,
     });
