@@ -2,17 +2,16 @@ import assert from 'node:assert';
 import type { ChildProcess } from 'node:child_process';
 import { mkdir, rmdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Instance, Readiness } from '../../deployment/service.ts';
+import type { Readiness } from '../../deployment/service.ts';
 import { aborted, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError } from '../../model/errors.ts';
 import type { NodeOperation, OperationResult } from '../../faults/primitives.ts';
-import type { Target } from '../../targets/target.ts';
 import { checkClocksSettable, setClocks, type ClockSetter } from '../clock/set-clocks.ts';
 import { signalAll } from '../host/process-table.ts';
 import { eachLine, exitOf, killGroup, requireProgram } from '../host/programs.ts';
 import { KILLED, type Container, type NewLaunch, type Observer } from '../runtime.ts';
 import { areStoppedUnder, isStopped, processesUnder, stopAllUnder } from './processes.ts';
-import { relaunchedPlan } from './relaunch.ts';
+import { relaunchedPlan, type ContainerPlan } from './container-plan.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Docker's pause before a restart: it starts here and doubles. */
@@ -31,16 +30,6 @@ interface Run {
   hasExited: boolean;
   /** How we first asked it to end. */
   endedBy?: 'kill' | 'shut-down';
-}
-
-export interface ContainerPlan {
-  readonly instance: Instance;
-  /** It knows what its usual image would make of a command. */
-  readonly target: Target;
-  /** Whose network it is in. */
-  readonly anchor: string;
-  readonly inRoot: readonly string[];
-  readonly command: readonly string[];
 }
 
 /** What a container is under Docker: a process that can be started again on the same root and network. */

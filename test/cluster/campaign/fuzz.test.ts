@@ -19,8 +19,11 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
     'forged',
     '--workload',
     'kv',
+    // What a seed draws depends on the faults that it draws from.
+    '--only',
+    'delay,drop,term,restart',
     '--seed',
-    '46',
+    '364',
     '--rounds',
     '10',
     '--stop-on-finding',

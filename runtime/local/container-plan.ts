@@ -1,12 +1,23 @@
-/** Starts a service in another way on the same root, by adding to the arguments of bubblewrap. */
+/** How a service is started. */
 import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import type { Instance } from '../../deployment/service.ts';
 import { InputError } from '../../model/errors.ts';
+import type { Target } from '../../targets/target.ts';
 import type { NewLaunch } from '../runtime.ts';
-import type { ContainerPlan } from './container.ts';
 import { commandOf, isWrapper, programOf } from './host-program.ts';
 
+export interface ContainerPlan {
+  readonly instance: Instance;
+  /** It knows what its usual image would make of a command. */
+  readonly target: Target;
+  /** Whose network it is in. */
+  readonly anchor: string;
+  readonly inRoot: readonly string[];
+  readonly command: readonly string[];
+}
+
+/** Starts a service in another way on the same root, by adding to the arguments of bubblewrap. */
 export function relaunchedPlan(plan: ContainerPlan, launch: NewLaunch): ContainerPlan {
   const { name, service } = plan.instance;
   const { image, entrypoint, command, environment, files, program } = launch;
