@@ -12,6 +12,7 @@ import { checkCopyable } from '../runtime/data/bind-copies.ts';
 import { Provenance } from '../campaign/findings/provenance.ts';
 import { chooseRuntime } from '../runtime/choose-runtime.ts';
 import { checkNemesisChoice } from '../runtime/nemeses/runtime-nemesis.ts';
+import { checkLaunches } from '../runtime/nemeses/relaunch.ts';
 import { withProxiedClients } from '../runtime/network/client-ports.ts';
 import { describeFound } from '../deployment/detection/describe-found.ts';
 import type { Recognition } from '../deployment/detection/recognition.ts';
@@ -87,6 +88,7 @@ async function findCluster(
   checkCopyable(deployment);
   if (options.inMemory) checkFitsInMemory(deployment);
   runtime.check(cluster);
+  await checkLaunches(sequence, runtime);
   return { cluster, sequence, proxyClients };
 }
 

@@ -7,6 +7,7 @@ import type { Harness } from '../../campaign/round/harness.ts';
 import { checkLeaderIsTold, expectedRolesOf } from '../../campaign/roles.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
 import type { FileWatch } from '../../campaign/round/file-watch.ts';
+import { checkLaunches } from '../../runtime/nemeses/relaunch.ts';
 import { findBuiltin, needsFileLayer } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
 import { removeFolder } from '../../runtime/host/workspace.ts';
@@ -73,6 +74,7 @@ export class LiveControl implements Control {
         'power-loss, and a step on files, need a cluster that was started with --file-layer',
       );
     }
+    await checkLaunches(injection.sequence, this.harness.options.runtime);
     await this.#checkLeaderIsTold(injection.sequence);
     return this.#inTurn(async () => {
       if ((await this.status()).injections.filter(isOpen).length >= MOST_OPEN_INJECTIONS) {

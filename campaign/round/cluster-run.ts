@@ -17,6 +17,7 @@ import { RunningFaults } from '../../runtime/nemeses/running-faults.ts';
 import type { RuntimeNemesis } from '../../runtime/nemeses/runtime-nemesis.ts';
 import type { Observer } from '../../runtime/runtime.ts';
 import { DiskWatch } from '../recording/disk-watch.ts';
+import { NewLaunches } from '../recording/new-launches.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { LeaderUntold } from '../roles.ts';
 import { RunFolder } from '../store/run-folder.ts';
@@ -57,6 +58,7 @@ export class ClusterRun {
   readonly #agent: Remote<AgentApi>;
   readonly #disk: DiskWatch;
   readonly #faults: RunningFaults;
+  readonly #newLaunches = new NewLaunches();
   readonly #falseStarts = new Map<string, number>();
   readonly #ending = new AbortController();
   readonly #beganMs = performance.now();
@@ -166,7 +168,7 @@ export class ClusterRun {
     const onServices = [
       ...clockNemeses(testbed, operateNemesis(testbed)),
       commandNemesis(testbed, this.ending, (node, line) => this.#log(`exec-${node}`, line)),
-      relaunchNemesis(testbed, options.cluster, workspace),
+      relaunchNemesis(testbed, options.cluster, workspace, (node) => this.#newLaunches.add(node)),
       alterDataNemesis(testbed, options.cluster),
       ...testbed.nemeses,
     ];
@@ -183,6 +185,7 @@ export class ClusterRun {
             lines,
             history.map((event) => withMaskedError(event, options.mask)),
           );
+          for (const record of trace) this.#newLaunches.onRecord(record);
           this.options.onTrace?.(trace);
         }),
       runProgram: (name, limitMs) =>
@@ -236,20 +239,21 @@ export class ClusterRun {
         } else if (!this.started.has(instance)) {
           this.#onFalseStart(crash);
         } else if (this.options.endsAtCrash) {
-          this.#ending.abort(CRASHED);
+          // A plain exit of a command that has never run is likelier a slip in the step than a defect.
+          const isSlip = crash.fatalLine === undefined && this.#newLaunches.has(instance);
+          this.#ending.abort(isSlip ? failedStart(crash, 'as a step started it in another way') : CRASHED);
         }
       },
     };
   }
 
-  #onFalseStart({ node, exitCode, output }: Crash): void {
+  #onFalseStart(crash: Crash): void {
+    const { node } = crash;
     const count = (this.#falseStarts.get(node) ?? 0) + 1;
     this.#falseStarts.set(node, count);
     const member = this.harness.options.cluster.members.find(({ name }) => name === node);
     if (member?.service.restart && count < MOST_FALSE_STARTS) return;
-    const lines = output.map((line) => `\n  ${line}`).join('');
-    const cause = `${node} exited with status ${String(exitCode)} before the cluster was up:${lines}`;
-    this.#ending.abort(new EnvironmentError(cause));
+    this.#ending.abort(failedStart(crash, 'before the cluster was up'));
   }
 
   #tally({ steps, stateCounts }: SessionSummary): Tally {
@@ -260,4 +264,9 @@ export class ClusterRun {
       durationMs: Math.round(performance.now() - this.#beganMs),
     };
   }
+}
+
+function failedStart({ node, exitCode, output }: Crash, when: string): EnvironmentError {
+  const lines = output.map((line) => `\n  ${line}`).join('');
+  return new EnvironmentError(`${node} exited with status ${String(exitCode)} ${when}:${lines}`);
 }

@@ -1,5 +1,5 @@
 /** The faults that take a node's processes away, give them back, or add one. */
-import { commandLine, duration, flag, program, text } from '../../model/parsing/schemas.ts';
+import { commandLine, duration, flag, program, scalar, text } from '../../model/parsing/schemas.ts';
 import { defineFault } from '../descriptor.ts';
 import { onNode } from '../settings.ts';
 
@@ -16,11 +16,20 @@ export const kill = defineFault({
 /** Starts a node that is down. The page tells it as the end of the kill. */
 export const start = defineFault({ kind: 'start', family: 'process', settings: onNode({}), story: {} });
 
+/** It becomes part of the path of a request to the engine. */
+const imageName = scalar('the name of an image', (typed) =>
+  /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/.test(typed) ? typed : undefined,
+);
+
 /** Kills a node, and starts it again at once: as it was, or from now on with another image, command or program. */
 export const restart = defineFault({
   kind: 'restart',
   family: 'process',
-  settings: onNode({ image: text.optional(), command: commandLine.optional(), program: text.optional() }),
+  settings: onNode({
+    image: imageName.optional(),
+    command: commandLine.optional(),
+    program: text.optional(),
+  }),
   namesProgram: (settings) => (settings.image ?? settings.command ?? settings.program) !== undefined,
   draw: ({ node }) => ({ node: node() }),
   story: { start: '{node} is killed for a restart.', end: '{node} is started again.' },

@@ -14,14 +14,17 @@ async function restartNode(
   { processesOf, lifetime, askRuntime }: ProxyContext,
 ): Promise<FaultEffect> {
   if ((image ?? command ?? program) === undefined) return processesOf(node).restart(by, lifetime);
-  let isRelaunched: boolean | undefined;
-  const effect = await processesOf(node).restart(by, lifetime, async () => {
-    const { touched } = await finish(await askRuntime({ kind: '#relaunch', node, image, command, program }));
-    isRelaunched = touched > 0;
+  let change: FaultEffect = { touched: 0 };
+  const { exitCode } = await processesOf(node).restart(by, lifetime, async () => {
+    change = await finish(await askRuntime({ kind: '#relaunch', node, image, command, program }));
   });
   // A node that came back as it was has tested no upgrade.
-  if (!isRelaunched) return { touched: 0 };
-  return { ...effect, detail: [image, program, command && join(command)].filter(Boolean).join(' ') };
+  if (change.touched === 0) return change;
+  return {
+    ...change,
+    exitCode,
+    detail: [image, program, command && join(command)].filter(Boolean).join(' '),
+  };
 }
 
 const cutPower = nemesisFor(powerLoss, ({ node, loses, seed = 0 }, { processesOf, lifetime, askRuntime }) =>
@@ -48,7 +51,11 @@ const runCommand = nemesisFor(exec, async ({ node, command, forMs }, context) =>
   const ended = askRuntime({ kind: '#run-command', node, command, limitMs: forMs }).then(finish);
   const { exitCode } = (await Promise.race([ended, lifetime.over])) ?? {};
   // A command that failed has not done what its step was written for.
-  return { touched: exitCode ? 0 : 1, unit: 'process', exitCode, detail: join(command) };
+  if (exitCode) {
+    const detail = `${join(command)} exited with status ${exitCode}; see logs/commands/exec-${node}.log`;
+    return { touched: 0, exitCode, detail };
+  }
+  return { touched: 1, unit: 'process', exitCode, detail: join(command) };
 });
 
 export const NODE_NEMESES = [

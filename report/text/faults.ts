@@ -30,9 +30,7 @@ export function describeSystemFault(record: FaultRecord): string {
   const subject = `${stepName(record)}: ${fault}${node === undefined ? '' : ` on ${node}`}`;
   const line = `${subject} ${phase}s${by === 'chaosblade' ? ' (ChaosBlade)' : ''}`;
   const what = detail === undefined ? '' : `: ${detail}`;
-  if (touchedNothing(record)) {
-    return `${line}, and ${exitCode ? `failed with exit status ${exitCode}` : 'touched nothing'}${what}`;
-  }
+  if (touchedNothing(record)) return `${line}, and touched nothing${what}`;
   if (unit === undefined) return line + what;
   const units = IRREGULAR_PLURALS[unit] ?? `${unit}s`;
   const figures = Object.entries({

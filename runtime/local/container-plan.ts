@@ -20,12 +20,7 @@ export interface ContainerPlan {
 /** Starts a service in another way on the same root, by adding to the arguments of bubblewrap. */
 export function relaunchedPlan(plan: ContainerPlan, launch: NewLaunch): ContainerPlan {
   const { name, service } = plan.instance;
-  const { image, entrypoint, command, environment, files, program } = launch;
-  if (image !== undefined) {
-    throw new InputError(
-      `cannot restart ${name} with the image ${image}: the local runtime has no images. To mend this: name a "program" of this machine in its place, or use --runtime docker`,
-    );
-  }
+  const { entrypoint, command, environment, files, program } = launch;
   const instance: Instance = { ...plan.instance, service: { ...service, entrypoint, command } };
   const [first, ...args] = commandOf(instance, plan);
   const serving = programOf(instance, plan);

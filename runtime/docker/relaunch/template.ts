@@ -75,14 +75,9 @@ function successorOf(old: Docker.ContainerInspectInfo, added: Docker.MountSettin
 }
 
 async function presentImage(docker: Docker, image: string, name: string): Promise<Docker.ImageInspectInfo> {
-  // The name becomes part of a request's path.
-  const isName = /^\w[\w.:@-]*(\/\w[\w.:@-]*)*$/.test(image);
-  if (!isName) throw new InputError(`cannot restart ${name} with "${image}", which is no name of an image`);
   const found = await docker.getImage(image).inspect().catch(ignoreStatus(NOT_FOUND, BAD_REQUEST));
   if (found) return found;
-  throw new EnvironmentError(
-    `cannot restart ${name} with the image ${image}: the engine does not have it, and a step never pulls one. To mend this: docker pull ${image}`,
-  );
+  throw new EnvironmentError(`cannot restart ${name} with the image ${image}: the engine no longer has it`);
 }
 
 function variablesOf(entries: readonly string[] | null | undefined): Variables {

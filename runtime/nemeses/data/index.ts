@@ -9,6 +9,8 @@ import { chooseDamage, describeDamage, type DataFile } from './damage.ts';
 import { dataPlacesOf } from './places.ts';
 import type { DataOrder } from './worker.ts';
 
+const MOST_FILES_LISTED = 8;
+
 export function alterDataNemesis(testbed: Testbed, cluster: Cluster): Nemesis<AlterData> {
   return {
     kinds: ['#alter-data'],
@@ -38,8 +40,12 @@ async function alterData(fault: AlterData, container: Container, cluster: Cluste
     const touched = (await run({ action: 'empty', ...places })) as number;
     return { touched, unit: 'file', detail: `emptied ${places.folders.join(' and ')}` };
   }
-  const damage = chooseDamage((await run({ action: 'list', ...places })) as DataFile[], fault);
-  if (!damage) return { touched: 0, unit: 'file' };
+  const files = (await run({ action: 'list', ...places })) as DataFile[];
+  const damage = chooseDamage(files, fault);
+  if (!damage) {
+    const listed = files.slice(0, MOST_FILES_LISTED).map(({ path, size }) => `${path} of ${size} bytes`);
+    return { touched: 0, unit: 'file', detail: `no file suits; it has ${listed.join(', ') || 'none'}` };
+  }
   await run(damage);
   return { touched: 1, unit: 'file', detail: describeDamage(damage) };
 }

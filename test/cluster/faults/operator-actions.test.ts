@@ -113,14 +113,14 @@ test('the elections of a removed member that was never told are no churn', async
   const steps = atOnce(
     'partition: { node: follower-1, as: old }',
     'remove-member: { node: old, wait: true }',
-    'reconnect: { node: old }',
+    // Or the data that the partition has held would tell it.
+    'reset: { node: old }',
   );
-  const run = await round(
-    example('raft-kv/cluster.yml'),
-    'local',
-    `${steps}\n- { when: { after: 3s }, inject: [] }`,
-    { args: RAFT_KV_LINES },
-  );
+  // The leader makes one last try, which must still meet the partition.
+  const mended = '- { when: { after: 2s }, inject: [reconnect], linger: 3s }';
+  const run = await round(example('raft-kv/cluster.yml'), 'local', `${steps}\n${mended}`, {
+    args: RAFT_KV_LINES,
+  });
   expect(run.result.verdict, run.output).toBe('pass');
   const { node } = endOf(run, 'remove-member');
   expect(run.messages.some(({ from, message }) => from === node && message === 'pre-vote')).toBe(true);

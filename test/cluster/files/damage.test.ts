@@ -33,7 +33,9 @@ test('a cluster that serves without its data is a finding of that model', async 
 });
 
 test("an undamaged member's death is still a crash", async (context) => {
-  const steps = after('wipe: { node: n2 }') + after('restart: { node: n3, command: "etcd --no-such-flag" }');
+  const steps =
+    after('wipe: { node: n2 }') +
+    after('restart: { node: n3, command: [sh, -c, "echo panic: boom; exit 2"] }');
   const { result, output } = await damage(context, steps);
   expect(
     result.findings.map(({ summary }) => summary),

@@ -97,9 +97,16 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
     ],
   ])('a restart with %j says why it cannot be done', async ([change, cause], context) => {
     const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'));
-    const run = await round(compose, runtime, inTurn({ restart: { node: 'n1', ...change } }));
-    expect(run.result.verdict).toBe('unknown');
-    expect(run.output).toMatch(cause);
+    const refused = round(compose, runtime, inTurn({ restart: { node: 'n1', ...change } }));
+    await expect(refused).rejects.toThrow('exit 2');
+    await expect(refused).rejects.toThrow(cause);
+  });
+
+  test('a misspelt flag in a new command is no finding', async (context) => {
+    const compose = etcdCompose(needRuntime(context, runtime, 'etcd', 'etcdctl'));
+    const run = await round(compose, runtime, inTurn({ restart: { node: 'n1', command: 'etcd --nmae n1' } }));
+    expect(run.result.verdict, run.output).toBe('unknown');
+    expect(run.result.reason).toContain('n1 exited with status 2 as a step started it in another way');
   });
 
   test('damage and a wipe reach the data, and nothing that was mounted into it or is linked from it', async (context) => {
@@ -144,6 +151,13 @@ describe.for(RUNTIMES)('on %s', (runtime) => {
       'settings; ; mine untouched',
     ]);
   });
+});
+
+test('on local, a member whose new command has no program comes back as it was', async (context) => {
+  const compose = etcdCompose(needRuntime(context, 'local', 'etcd'));
+  const run = await round(compose, 'local', inTurn({ restart: { node: 'n1', command: 'etcdd' } }));
+  expect(run.result.doubts, run.output).toEqual([expect.stringMatching(/touched nothing.*etcdd/)]);
+  expect(startsIn(run.log('n1'))).toEqual(['starting', 'restarting']);
 });
 
 test('on docker, another image runs on the old data, and no volume is left', async (context) => {

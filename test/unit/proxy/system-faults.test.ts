@@ -84,6 +84,7 @@ describe('files', () => {
     ['kill: { node: all, as: dead }', '"as" keeps one node'],
     ['partition: { node: n1, peers: all }', 'unknown node "all"'],
     [`restart: { node: n1, command: "a 'b" }`, 'quoted string'],
+    ['restart: { node: n1, image: ../containers }', 'expected the name of an image'],
     ['exec: { node: n1, command: [] }', 'command'],
   ])('%s is refused', ([fault, problem]) => {
     expect(() => withFault(fault)).toThrow(problem);
