@@ -36,9 +36,9 @@ export async function launchFileServer(
     HostConfig: placementOf(sources),
   });
   await container.putArchive(Readable.from(pack(upload)), { path: '/' }).catch(explain);
-  const streams = { hijack: true, stream: true, stdin: true, stdout: true, stderr: true };
+  const streams = { stream: true, stdin: true, stdout: true, stderr: true };
   // dockerode would send the options as a body too, which an engine may take for the server's first input.
-  const request = { ...streams, _query: streams, _body: {} };
+  const request = { hijack: true, _query: streams, _body: {} };
   const stdin = await container.attach(request);
   await container.start().catch((error: unknown) => {
     stdin.end();
