@@ -56,7 +56,7 @@ test('a removed member stays down, has no role, and is not checked; two voters s
   expect(run.result.verdict, run.output).toBe('pass');
   expect(run.log(endOf(run, 'remove-member').node).match(/etcd Version/g)).toHaveLength(1);
   expect(endOf(run, 'pause')).toBeUndefined();
-  expect(run.trace.findLast(({ phase }) => phase === 'end')).toMatchObject({
+  expect(run.trace.find(({ step, phase }) => step === 2 && phase === 'end')).toMatchObject({
     touched: 0,
     detail: 'fewer than 2 voters would be left',
   });
