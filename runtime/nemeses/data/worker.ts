@@ -94,8 +94,9 @@ function flip(file: number, offset: number, bit: number): void {
 
 function carryOut(order: DataOrder): unknown {
   if (order.action === 'flip') return change(order.path, 'r+', (file) => flip(file, order.offset, order.bit));
-  if (order.action === 'truncate')
-    {return change(order.path, 'r+', (file) => fs.ftruncateSync(file, order.size));}
+  if (order.action === 'truncate') {
+    return change(order.path, 'r+', (file) => fs.ftruncateSync(file, order.size));
+  }
   const { action, spared } = order;
   const folders = order.folders.filter((folder) => fs.existsSync(folder) && !spared.includes(folder));
   if (action === 'list') return folders.flatMap((folder) => list(folder, spared));
