@@ -5,9 +5,7 @@ import { packetLossNemesis } from '../runtime/nemeses/packets.ts';
 import type { ClusterAccess, Target } from '../targets/target.ts';
 import type { Remote } from './link.ts';
 import type { HostApi, SessionPlan } from './protocol.ts';
-
-/** As long as a sequence may last. */
-const LONGEST_COMMAND_MS = 60 * 60_000;
+import { LONGEST_SEQUENCE_MS } from './round/deadlines.ts';
 
 /** The nemeses that the proxy does not have itself, the preferred first. */
 export function nemesesOf(plan: SessionPlan, target: Target, host: Remote<HostApi>): Nemesis[] {
@@ -41,7 +39,7 @@ function accessTo({ members }: SessionPlan, runtime: Nemesis): ClusterAccess {
     },
     async exec(name, command) {
       const { node } = memberNamed(name);
-      const primitive: RunCommand = { kind: '#run-command', node, command, limitMs: LONGEST_COMMAND_MS };
+      const primitive: RunCommand = { kind: '#run-command', node, command, limitMs: LONGEST_SEQUENCE_MS };
       return (await runtime.start(primitive, undefined).then(finish)).exitCode;
     },
   };

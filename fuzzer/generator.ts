@@ -5,7 +5,7 @@ import { descriptorOf } from '../faults/index.ts';
 import type { Random } from '../model/random.ts';
 import { rolesOf, SERVICE_PREFIX, type NodeReference } from '../model/sequence/node-reference.ts';
 import { REQUEST_POINTS } from '../model/sequence/request.ts';
-import { isWithin, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
+import { faultsIn, isWithin, TRIGGER_POINTS } from '../model/sequence/sequence.ts';
 import type { Fault, Sequence, Step, Trigger } from '../model/sequence/sequence.ts';
 import { isWellFormed, type KnownNames } from '../sequences/well-formed.ts';
 
@@ -157,10 +157,6 @@ export class Generator {
   kindsAt(when: Trigger): string[] {
     return this.space.faults.filter((kind) => this.allows(kind, when));
   }
-}
-
-export function faultsIn(sequence: Sequence): Fault[] {
-  return sequence.flatMap(({ inject }) => inject);
 }
 
 function drawsFor(space: SearchSpace, random: Random): Draws {

@@ -2,6 +2,8 @@ import type { Timeouts } from '../../model/cluster.ts';
 import type { ChurnKind } from '../../model/records/observations.ts';
 import type { Target } from '../../targets/target.ts';
 
+export const LONGEST_SEQUENCE_MS = 60 * 60_000;
+
 export interface Deadlines {
   /** For one client request. */
   readonly requestMs: number;

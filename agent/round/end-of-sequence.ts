@@ -1,8 +1,7 @@
 import type { Driver } from '../clients/driver.ts';
 import type { Session } from '../session.ts';
 import { until } from '../until.ts';
-
-const LONGEST_SEQUENCE_MS = 60 * 60_000;
+import { LONGEST_SEQUENCE_MS } from './deadlines.ts';
 
 /** How things stood at one moment of a sequence. */
 export interface Moment {

@@ -15,7 +15,7 @@ import { unlessAborted } from '../../model/abort.ts';
 import type { CarriedCluster } from '../../model/records/carried-cluster.ts';
 import { EnvironmentError, InputError, messageOf } from '../../model/errors.ts';
 import { FIRST_INJECTION, isOpen, type InjectionStatus } from '../../model/sequence/injection.ts';
-import type { Sequence, Trigger } from '../../model/sequence/sequence.ts';
+import { faultsIn, type Sequence, type Trigger } from '../../model/sequence/sequence.ts';
 import type { WaitResult } from '../../model/records/status.ts';
 import type { LiveStatus } from '../../report/text/live.ts';
 import type { Prepared } from '../prepare.ts';
@@ -144,8 +144,9 @@ export class LiveControl implements Control {
   }
 
   #note(id: number, sequence: Sequence): void {
-    const faults = sequence.flatMap(({ inject }) => inject);
-    if (faults.some(({ kind }) => findBuiltin(kind)?.family === 'process')) this.#onProcesses.add(id);
+    if (faultsIn(sequence).some(({ kind }) => findBuiltin(kind)?.family === 'process')) {
+      this.#onProcesses.add(id);
+    }
   }
 
   #inTurn<Result>(action: () => Promise<Result>): Promise<Result> {

@@ -9,7 +9,7 @@ import { extract, pack } from 'tar-fs';
 import { z } from 'zod';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { findBuiltin } from '../../faults/index.ts';
-import { faultsIn } from '../../fuzzer/generator.ts';
+import { faultsIn } from '../../model/sequence/sequence.ts';
 import { InputError } from '../../model/errors.ts';
 import { MAX_SEED } from '../../model/random.ts';
 import { basisSchema } from '../../model/records/basis.ts';

@@ -2,7 +2,8 @@
 import { endsHold, release } from '../../faults/kinds/hold.ts';
 import { isKind } from '../../faults/descriptor.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
-import { faultsIn, MOST_FAULTS_IN_A_STEP, MOST_STEPS, type Generator } from '../generator.ts';
+import { MOST_FAULTS_IN_A_STEP, MOST_STEPS, type Generator } from '../generator.ts';
+import { faultsIn } from '../../model/sequence/sequence.ts';
 
 export const OPERATORS = ['insert', 'delete', 'modify', 'reverse'] as const;
 

@@ -80,6 +80,10 @@ export interface Step {
 
 export type Sequence = readonly Step[];
 
+export function faultsIn(sequence: Sequence): Fault[] {
+  return sequence.flatMap(({ inject }) => inject);
+}
+
 export function isDeliveredAt(at: TriggerPoint): boolean {
   return at.startsWith('after-') && at.endsWith('-receive');
 }

@@ -22,6 +22,8 @@ export interface Firing {
 export class Cursor {
   /** How often each step has fired. */
   readonly fired: number[];
+  /** By step. A member waits while its operation is matched, so each glob is compiled only once. */
+  readonly #fileMatchers: readonly (((event: FileEvent) => boolean) | undefined)[];
   #index = 0;
   #isStopped = false;
   #isPaused = false;
@@ -35,6 +37,9 @@ export class Cursor {
     private readonly onFire: (firing: Firing) => void,
   ) {
     this.fired = injection.sequence.map(() => 0);
+    this.#fileMatchers = injection.sequence.map(({ when }) =>
+      when.kind === 'file' ? fileMatcher(when) : undefined,
+    );
     bindings.bindFollowers();
     this.#arm();
   }
@@ -85,7 +90,7 @@ export class Cursor {
   matchFile(event: FileEvent): Firing | undefined {
     const when = this.armed?.when;
     if (when?.kind !== 'file' || !this.bindings.names(when.node, event.node)) return undefined;
-    if (!fileMatcher(when)(event)) return undefined;
+    if (!this.#fileMatchers[this.#index]?.(event)) return undefined;
     if (when.as !== undefined) this.bindings.bind(when.as, event.node);
     return this.#fire();
   }

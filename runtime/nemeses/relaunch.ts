@@ -8,7 +8,7 @@ import type { Nemesis } from '../../faults/nemesis.ts';
 import type { LaunchChange, Relaunch } from '../../faults/primitives.ts';
 import { EnvironmentError, InputError } from '../../model/errors.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
-import type { Sequence } from '../../model/sequence/sequence.ts';
+import { faultsIn, type Sequence } from '../../model/sequence/sequence.ts';
 import { writeChangedFiles } from '../data/changed-files.ts';
 import { findProgram } from '../host/programs.ts';
 import type { Workspace } from '../host/workspace.ts';
@@ -16,7 +16,7 @@ import type { Runtime, Testbed } from '../runtime.ts';
 
 /** Refuses an image or a program that is not there, before anything starts. */
 export async function checkLaunches(sequence: Sequence, runtime: Runtime): Promise<void> {
-  for (const fault of sequence.flatMap(({ inject }) => inject)) {
+  for (const fault of faultsIn(sequence)) {
     if (!isKind(fault, restart) && !isKind(fault, gracefulRestart)) continue;
     const { node, image, program } = fault;
     if (program !== undefined) pathOf(program, node);
