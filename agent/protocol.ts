@@ -2,8 +2,10 @@
 import type { GrpcDescription } from '../codecs/grpc/settings.ts';
 import type { Commands } from '../deployment/settings.ts';
 import type { ClientLink, Link, Timeouts } from '../model/cluster.ts';
+import type { MachineReading } from '../model/machine.ts';
 import type { FaultEffect } from '../model/records/fault-record.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
+import type { LoadShape } from '../model/sequence/load.ts';
 import type { FileActivity, FileEvent } from '../model/sequence/file.ts';
 import type { StepOutcome } from '../model/sequence/injection.ts';
 import type { RecoveryReport, Peering, ProgramResult } from '../model/records/observations.ts';
@@ -49,6 +51,8 @@ export interface SessionPlan {
 export interface Work {
   readonly workload: string;
   readonly seed: number;
+  /** `steady` unless given. */
+  readonly load?: LoadShape;
 }
 
 export interface RoundSpec extends Work {
@@ -60,6 +64,7 @@ export interface SessionSummary {
   readonly peering?: Peering;
   readonly expiredCertificate?: string;
   readonly stateCounts: Readonly<Record<string, number>>;
+  readonly machine?: MachineReading;
 }
 
 /** A session lasts for one run of the cluster, from `open` to `close`. `campaign/round/round.ts` calls the phases. */

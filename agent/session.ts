@@ -23,7 +23,9 @@ import { maintenanceNemeses } from './operator/maintenance.ts';
 import { Membership } from './operator/membership.ts';
 import { memberAt, Operators } from './operator/operators.ts';
 import type { HostApi, PlannedMember, SessionPlan, SessionSummary, Work } from './protocol.ts';
+import { activityOf } from './round/activity.ts';
 import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
+import { MachineWatch } from './round/machine-watch.ts';
 import { TraceSender } from './trace-sender.ts';
 
 /** The agent's part in one run of a cluster: it wires the proxy, the clients and the line to the command together. */
@@ -36,6 +38,7 @@ export class Session {
   readonly operators: Operators;
   readonly membership: Membership;
   readonly #roster = new Roster();
+  readonly #machine = new MachineWatch();
   readonly #keyring: Keyring;
   readonly #written = new Map<string, Set<string>>();
   readonly #clientScope = {};
@@ -135,6 +138,7 @@ export class Session {
       peering: this.proxy.peering,
       expiredCertificate: this.#keyring.expired,
       stateCounts: { ...this.proxy.stateCounts },
+      machine: this.#machine.finish(),
     };
     for (const driver of this.#drivers) await driver.close();
     await this.stepClients.close();
@@ -154,7 +158,8 @@ export class Session {
   #clientDriver(work: Work): Driver {
     if (work.workload === NO_WORKLOAD) return new ClientDriver(this.#clientParts);
     const generators = createMix(this.target, work, this.deadlines.requestMs);
-    return new ClientDriver({ ...this.#clientParts, generators });
+    const activity = work.load === 'focused' ? () => activityOf(this.proxy) : undefined;
+    return new ClientDriver({ ...this.#clientParts, generators, activity });
   }
 
   get #clientParts(): ClientDriverParts {

@@ -25,7 +25,7 @@ export interface ClusterOptions extends CommonOptions {
   readonly compose?: readonly string[];
   /** Docker unless given. With no engine at all, local stands in if it has the version that the file names. */
   readonly runtime?: RuntimeName;
-  /** Shortens the members' timeouts and logs. A finding that was made so is replayed so, unless this is false. */
+  /** Shortens the members' timeouts and logs. Unless this is false, a campaign does where it can, and so does a replay of what it found. */
   readonly fast?: boolean;
   /** Starts from a copy of the data of a running `up`: the one with this run folder, or the only one. */
   readonly fromLive?: string | boolean;
@@ -46,4 +46,6 @@ export interface ClusterOptions extends CommonOptions {
 export interface PrepareOptions extends ClusterOptions {
   /** The cluster of the finding or the campaign that is run again. */
   readonly saved?: SavedCluster;
+  /** Makes `fast` the default, for a cluster that allows it. */
+  readonly prefersFast?: boolean;
 }

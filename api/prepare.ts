@@ -18,7 +18,7 @@ import { describeFound } from '../deployment/detection/describe-found.ts';
 import type { Recognition } from '../deployment/detection/recognition.ts';
 import { detectCluster } from '../deployment/detection/detect.ts';
 import type { Cluster, Deployment } from '../deployment/deployment.ts';
-import { shortenTimeouts } from '../deployment/shorten-timeouts.ts';
+import { canShortenTimeouts, shortenTimeouts } from '../deployment/shorten-timeouts.ts';
 import { checkFitsInMemory } from '../runtime/data/in-memory.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { formatDuration } from '../model/parsing/duration.ts';
@@ -62,8 +62,8 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
     const deployment = describeProject(provenance.project);
     const { cluster, sequence, proxyClients } = await findCluster(deployment, runtime, options, faults);
     await provenance.identify(cluster);
-    const { fast, inMemory, systemFaults } = options;
-    const flags = { runtime: runtime.name, fast, inMemory, systemFaults, proxyClients };
+    const { inMemory, systemFaults } = options;
+    const flags = { runtime: runtime.name, fast: cluster.isFast, inMemory, systemFaults, proxyClients };
     const data = dataFor(cluster, options, live);
     const descriptors = faultsOf(cluster.target);
     const origin = { composeFiles, ...flags, data, carried: provenance, descriptors };
@@ -77,11 +77,12 @@ export async function prepare(given: PrepareOptions, faults?: YamlFile): Promise
 async function findCluster(
   deployment: Deployment,
   runtime: Runtime,
-  options: ClusterOptions,
+  options: PrepareOptions,
   faults?: YamlFile,
 ): Promise<{ cluster: Cluster; sequence: Sequence; proxyClients: boolean }> {
   const written = await detectOrSurvey(deployment, runtime, options, faults);
-  const detected = options.fast ? shortenTimeouts(written) : written;
+  const { fast = options.prefersFast && canShortenTimeouts(written) } = options;
+  const detected = fast ? shortenTimeouts(written) : written;
   const sequence = faults ? readSequence(faults, vocabularyOf(detected)) : [];
   const proxyClients = options.proxyClients === true || sequence.some(({ when }) => when.kind === 'request');
   const cluster = proxyClients ? withProxiedClients(detected) : detected;
@@ -127,8 +128,9 @@ export async function withFolder<Result>(
     seed,
   });
   provenance.explain(logger);
-  if (options.fast) {
-    logger.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}`);
+  if (cluster.isFast) {
+    const hint = options.fast ? '' : '; --no-fast keeps the timers as written';
+    logger.info(`fast: the election timeout is ${formatDuration(cluster.timeouts.electionMs)}${hint}`);
   }
   try {
     const result = await use(folder);

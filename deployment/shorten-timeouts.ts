@@ -17,6 +17,14 @@ export function shortenTimeouts(cluster: Cluster): Cluster {
   return { ...cluster, members, timeouts: slowestOf(members), isFast: true };
 }
 
+export function canShortenTimeouts({ members, target }: Cluster): boolean {
+  return members.every(({ service, timeouts }) => {
+    const editor = new ServiceEditor(service);
+    const shortened = target.shortenTimeouts?.(editor.launch, timeouts, editor);
+    return shortened !== undefined && !('problem' in shortened);
+  });
+}
+
 /** Edits the service in `editor`, and returns the member's new timers. */
 export function shortenTimeoutsOf(member: Member, target: Target, editor: ServiceEditor): Timeouts {
   if (!target.shortenTimeouts) {

@@ -39,16 +39,35 @@ interface NodeView {
   lastDelivery?: string;
 }
 
-export function coverageOf(trace: readonly TraceRecord[]): Coverage {
-  const tracker = new Tracker();
-  const events = trace.flatMap((record): { ms: number; happen(): void }[] => {
-    if (record.kind === 'state') return [{ ms: record.ms, happen: () => tracker.change(record) }];
-    if (record.kind !== 'message') return [];
-    const deliveries = [record, ...(record.faults ?? [])].flatMap(({ deliveredMs }) => deliveredMs ?? []);
-    return deliveries.map((ms) => ({ ms, happen: () => tracker.deliver(record, ms) }));
-  });
-  for (const event of events.sort((one, other) => one.ms - other.ms)) event.happen();
-  return { states: [...tracker.states], traffic: tracker.traffic, roles: tracker.roles };
+/** Reads a trace as it comes, and keeps only the messages that are still on their way. */
+export class CoverageWatch {
+  readonly #tracker = new Tracker();
+  /** The soonest last. */
+  readonly #underWay: { readonly record: MessageRecord; readonly ms: number }[] = [];
+
+  add(record: TraceRecord): void {
+    this.#deliverUntil(record.ms);
+    if (record.kind === 'state') this.#tracker.change(record);
+    if (record.kind !== 'message') return;
+    for (const { deliveredMs: ms } of [record, ...(record.faults ?? [])]) {
+      if (ms === undefined) continue;
+      this.#underWay.splice(this.#underWay.findLastIndex((other) => other.ms > ms) + 1, 0, { record, ms });
+    }
+  }
+
+  /** To be called after the last record. */
+  finish(): Coverage {
+    this.#deliverUntil(Infinity);
+    const { states, traffic, roles } = this.#tracker;
+    return { states: [...states], traffic, roles };
+  }
+
+  #deliverUntil(ms: number): void {
+    for (let next = this.#underWay.at(-1); next && next.ms <= ms; next = this.#underWay.at(-1)) {
+      this.#underWay.pop();
+      this.#tracker.deliver(next.record, next.ms);
+    }
+  }
 }
 
 /** Follows the cluster in the order in which things reached its nodes. */

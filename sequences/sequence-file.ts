@@ -11,6 +11,7 @@ import { writeFault } from '../faults/spelling.ts';
 import { NEMESIS_CHOICES } from '../model/records/fault-record.ts';
 import { ORACLES } from '../model/records/finding.ts';
 import { orShort } from '../model/parsing/json-schema.ts';
+import { LOAD_SHAPES } from '../model/sequence/load.ts';
 import { writeMatch } from '../model/sequence/match.ts';
 import { paperSequenceSchema } from './paper-sequence.ts';
 import { flag, integer, mapping, oneOf, scalar, text } from '../model/parsing/schemas.ts';
@@ -48,6 +49,7 @@ const header = {
   /** The saved data that the round starts from, relative to the file's own folder. */
   data: text.optional(),
   workload: text.optional(),
+  load: oneOf('load', LOAD_SHAPES).optional(),
   seed: integer(0, MAX_SEED).optional(),
   seen: z.array(briefFinding).readonly().optional(),
   replayed: mapping({ reproduced: roundCount, judged: roundCount }).optional(),

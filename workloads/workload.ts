@@ -39,6 +39,8 @@ export interface OperationGenerator<Op extends Operation = Operation> {
   ended?(completion: Completion<Op>): void;
   /** Whether it has built up the state that faults should meet. The first fault waits a little for that. */
   isPrepared?(): boolean;
+  /** Whether it needs operations now, although a focused load would skip this beat. */
+  isUrgent?(): boolean;
   /** A final read, which is made through every member once the cluster has healed. */
   last?(): Op;
 }

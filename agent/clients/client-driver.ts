@@ -8,7 +8,7 @@ import type { Driver } from './driver.ts';
 import { Load, type LoadParts } from './load.ts';
 import { Prober } from './prober.ts';
 
-const OPERATIONS_IN_A_UNIT = 200;
+const OPERATIONS_IN_A_UNIT = { steady: 200, focused: 50 };
 
 export interface ClientDriverParts extends LoadParts {
   /** Makes a new client of each member. */
@@ -28,7 +28,7 @@ export class ClientDriver implements Driver {
   constructor(private readonly parts: ClientDriverParts) {}
 
   get workDone(): number {
-    return (this.#load?.succeeded ?? 0) / OPERATIONS_IN_A_UNIT;
+    return (this.#load?.succeeded ?? 0) / OPERATIONS_IN_A_UNIT[this.parts.activity ? 'focused' : 'steady'];
   }
 
   async awaitReady(): Promise<void> {

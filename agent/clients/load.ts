@@ -6,6 +6,7 @@ import type { Roster } from '../../protocols/roster.ts';
 import type { Client } from '../../targets/clients/client.ts';
 import type { OperationGenerator } from '../../workloads/workload.ts';
 import { Lanes, type Lane } from './lanes.ts';
+import { BEAT_MS, Pace, type Activity } from './pace.ts';
 import { perform, type PerformParts } from './perform.ts';
 
 /**
@@ -13,9 +14,6 @@ import { perform, type PerformParts } from './perform.ts';
  * the workloads of a mix, each of which gets at least one.
  */
 const OPERATIONS_PER_MEMBER = 2;
-
-/** Operations start in beats, so that they overlap, and so that the load does not starve the cluster of CPU. */
-const BEAT_MS = 15;
 
 /** For each member of the cluster, so that the share of requests that go to resting ones does not grow with it. */
 const REST_MS = 2 * BEAT_MS;
@@ -26,6 +24,16 @@ type Caller = Pick<Lane, 'node' | 'process'>;
 export interface LoadParts extends PerformParts {
   readonly roster: Roster;
   readonly record: (event: HistoryEvent) => void;
+  /** Given for a focused load, which skips beats while nothing happens. */
+  readonly activity?: () => Activity;
+}
+
+/** One workload's part in the load. */
+interface Share {
+  readonly generator: OperationGenerator;
+  readonly lanes: Lanes;
+  /** An operation that finds no lane waits for one, since a generator counts on all that it gave out being tried. */
+  waiting?: Operation;
 }
 
 /** Concurrent client processes on every member, each with one operation open at a time. */
@@ -43,10 +51,10 @@ export class Load {
     private readonly generators: readonly OperationGenerator[],
     private readonly parts: LoadParts,
   ) {
-    this.#loops = generators.flatMap((generator) => [
-      this.#run(generator),
-      ...[...clients.keys()].map((node) => this.#runLong(generator, { node })),
-    ]);
+    const long = generators.flatMap((generator) =>
+      [...clients.keys()].map((node) => this.#runLong(generator, { node })),
+    );
+    this.#loops = [this.#run(), ...long];
   }
 
   /** Makes the workloads' final reads of the healed cluster, and closes. */
@@ -70,31 +78,38 @@ export class Load {
     await Promise.all([...this.#loops, ...this.#open]);
   }
 
-  async #run(generator: OperationGenerator): Promise<void> {
-    const { size } = this.clients;
-    const width = Math.ceil(OPERATIONS_PER_MEMBER / this.generators.length);
-    const lanes = new Lanes([...this.clients.keys()], width, size * REST_MS);
-    // An operation that finds no lane waits for one, since a generator counts on all that it gave out being tried.
-    let waiting: Operation | undefined;
+  async #run(): Promise<void> {
+    const { clients, generators, parts } = this;
+    const width = Math.ceil(OPERATIONS_PER_MEMBER / generators.length);
+    const shares = generators.map(
+      (generator): Share => ({ generator, lanes: new Lanes([...clients.keys()], width, clients.size * REST_MS) }),
+    );
+    const pace = new Pace();
+    let served = 0;
     while (!this.isClosed) {
       const nodes = this.isPaused ? [] : this.#connected();
-      for (let started = 0; started < width * nodes.length; started++) {
-        waiting ??= generator.next();
-        if (!this.#start(waiting, generator, lanes, nodes)) break;
-        waiting = undefined;
+      const activity = parts.activity?.();
+      // A member that has just come back is the likeliest to answer wrongly.
+      const isDue = !activity || pace.isDue(nodes.length > served ? { ...activity, needsTraffic: true } : activity);
+      served = nodes.length;
+      for (const share of shares) {
+        if (isDue || share.generator.isUrgent?.()) this.#beat(share, nodes, width * nodes.length);
       }
       await sleep(BEAT_MS);
     }
   }
 
+  #beat(share: Share, nodes: readonly string[], count: number): void {
+    for (let started = 0; started < count; started++) {
+      share.waiting ??= share.generator.next();
+      if (!this.#start(share.waiting, share, nodes)) return;
+      share.waiting = undefined;
+    }
+  }
+
   /** Says whether one of `nodes` could be asked. One redirect is followed, as an operation of its own. */
-  #start(
-    operation: Operation,
-    generator: OperationGenerator,
-    lanes: Lanes,
-    nodes: readonly string[],
-    mayFollow = true,
-  ): boolean {
+  #start(operation: Operation, share: Share, nodes: readonly string[], mayFollow = true): boolean {
+    const { generator, lanes } = share;
     const { f } = operation;
     const isRead = this.parts.workloads.operations.get(f)?.access === 'read';
     const lane = lanes.take({ f, isRead }, nodes, performance.now());
@@ -102,7 +117,7 @@ export class Load {
     const open = this.#perform(lane, operation).then(({ redirectedTo, ...completion }) => {
       lanes.release(lane, f, hasSucceeded(completion), performance.now());
       const follows = redirectedTo !== undefined && mayFollow && !this.isPaused && !this.isClosed;
-      if (!(follows && this.#start(operation, generator, lanes, [redirectedTo], false))) {
+      if (!(follows && this.#start(operation, share, [redirectedTo], false))) {
         generator.ended?.(completion);
       }
       this.#open.delete(open);

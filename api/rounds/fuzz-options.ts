@@ -25,7 +25,7 @@ export interface FuzzOptions extends ClusterOptions {
   /** The faults to draw from. Unless given: all but those that are drawn only on request. */
   readonly only?: readonly string[];
   readonly stopOnFinding?: boolean;
-  /** How many clusters run side by side; one unless given. */
+  /** How many clusters run side by side; as many as the machine can bear unless given. */
   readonly jobs?: number;
   /** The address of a Redis server, through which workers run the rounds. */
   readonly queue?: string;
@@ -62,12 +62,13 @@ export function withSavedSettings(options: FuzzOptions): FuzzOptions & PrepareOp
         saved: { cluster, file: join(out, SETTINGS_FILE), composeFiles: compose, attachments },
       }
     : { compose };
-  return { ...saved, ...project, data: saved.data && resolve(out, saved.data), ...limits, ...given, out };
+  const data = saved.data && resolve(out, saved.data);
+  return { fast: false, ...saved, ...project, data, ...limits, ...given, out };
 }
 
 export function settingsOf(
   options: FuzzOptions,
-  { composeFiles, runtime, data, carried }: RunSettings,
+  { composeFiles, runtime, fast, data, carried }: RunSettings,
   out: string,
 ): CampaignSettings {
   const compose = composeFiles.map((file) => relative(resolve(out), resolve(file)));
@@ -76,6 +77,7 @@ export function settingsOf(
     version: 1,
     compose,
     runtime,
+    fast,
     data: data && relative(resolve(out), resolve(out, data)),
     cluster: carried?.cluster,
   });

@@ -30,7 +30,9 @@ export async function fuzzWith(makeSearch: typeof createSearch, given: FuzzOptio
   const options = withSavedSettings(given);
   const { seed = randomSeed(), strategy = STRATEGIES[0] } = options;
   const { resume, out, onEvent } = options;
-  const prepared = { ...(await prepare(resume ? { ...options, out: undefined } : options)), options };
+  // A live cluster is tested for the way in which it is set up.
+  const preparing = { ...options, prefersFast: !options.fromLive, out: resume ? undefined : out };
+  const prepared = { ...(await prepare(preparing)), options };
   const { cluster, origin } = prepared;
   const descriptors = faultsOf(cluster.target);
   const only = options.only?.map((typed) => drawableNamed(typed, descriptors));

@@ -1,17 +1,16 @@
 /** Where a command's rounds run. The queue's libraries are loaded only by those who name one. */
 import { resolve } from 'node:path';
 import type { RunFolder } from '../../campaign/store/run-folder.ts';
-import { LocalRunner, type Runner } from '../../campaign/fuzz/runner.ts';
+import { LocalRunner, MOST_JOBS } from '../../campaign/fuzz/local-runner.ts';
+import type { Runner } from '../../campaign/fuzz/runner.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
 import { InputError } from '../../model/errors.ts';
 import { withDefaults } from '../options.ts';
 import { launch, withFolder, type Prepared } from '../prepare.ts';
 
-/** Each is a cluster with a network of its own. */
-const MOST_JOBS = 64;
-
 interface Placement {
   readonly seed?: number;
+  /** As many as the machine can bear unless given. */
   readonly jobs?: number;
   readonly queue?: string;
 }
@@ -24,7 +23,7 @@ export async function withRunner<Result>(
   if (url === undefined) {
     const concurrency = concurrencyOf(prepared, jobs);
     return launch(prepared, { seed }, (harness, folder) =>
-      LocalRunner.with([harness], concurrency, (runner) => use(runner, folder)),
+      LocalRunner.with(harness, concurrency, (runner) => use(runner, folder)),
     );
   }
   if (jobs !== undefined) throw new InputError('--jobs: with --queue, give it to the workers instead');
@@ -50,12 +49,14 @@ export function checkQueueUrl(url: string): void {
   }
 }
 
-function concurrencyOf({ cluster, runtime, options }: Prepared, jobs = 1): number {
-  if (!Number.isInteger(jobs) || jobs < 1 || jobs > MOST_JOBS) {
+function concurrencyOf({ cluster, runtime, options }: Prepared, jobs?: number): number | undefined {
+  if (jobs !== undefined && (!Number.isInteger(jobs) || jobs < 1 || jobs > MOST_JOBS)) {
     throw new InputError(`--jobs: expected a whole number from 1 to ${MOST_JOBS}, not ${jobs}`);
   }
-  const obstacle = jobs > 1 ? runtime.whyOnlyOne(cluster) : undefined;
+  const obstacle = jobs === 1 ? undefined : runtime.whyOnlyOne(cluster);
   if (obstacle === undefined) return jobs;
-  options.logger?.warn(`--jobs: rounds run one at a time, because ${obstacle}`);
+  const text = `rounds run one at a time, because ${obstacle}`;
+  if (jobs === undefined) options.logger?.info(text);
+  else options.logger?.warn(`--jobs: ${text}`);
   return 1;
 }

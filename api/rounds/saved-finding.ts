@@ -50,7 +50,7 @@ export async function openFinding(options: FindingOptions): Promise<OpenedFindin
     file,
   );
   const workload = chooseWorkload(prepared.cluster, options.workload ?? saved.workload);
-  const spec = { sequence: prepared.sequence, workload, seed: saved.seed ?? randomSeed() };
+  const spec = { sequence: prepared.sequence, workload, load: saved.load, seed: saved.seed ?? randomSeed() };
   return { file: options.file, prepared, reproducer: { spec, seen: saved.seen ?? [] } };
 }
 

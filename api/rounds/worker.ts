@@ -5,7 +5,7 @@ import { checkQueueUrl, withRunner } from './runners.ts';
 export interface WorkerOptions extends ClusterOptions {
   /** The address of a Redis server, such as `redis://host:6379`. */
   readonly queue: string;
-  /** How many clusters run side by side; one unless given. */
+  /** How many clusters run side by side; as many as the machine can bear unless given. */
   readonly jobs?: number;
 }
 
@@ -15,7 +15,7 @@ export async function worker(options: WorkerOptions): Promise<{ rounds: number }
   const { logger, signal } = withDefaults(options);
   checkQueueUrl(url);
   const { serveQueue } = await import('../../campaign/queue/worker.ts');
-  return withRunner(await prepare(options), { jobs }, async (runner, folder) => ({
+  return withRunner(await prepare({ ...options, prefersFast: true }), { jobs }, async (runner, folder) => ({
     rounds: await serveQueue(runner, folder, { url, logger, signal }),
   }));
 }

@@ -58,6 +58,7 @@ export function saveFinding(
     ...(origin.systemFaults !== 'auto' && { 'system-faults': origin.systemFaults }),
     data: origin.data && relative(resolve(folder.path, 'findings'), resolve(folder.path, origin.data)),
     workload: spec.workload,
+    load: spec.load,
     seed: spec.seed,
     seen: seen.map(withoutEvidence),
     replayed,

@@ -4,6 +4,7 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fitnessOf } from '../../fuzzer/strategies/fitness.ts';
 import type { Candidate, Search } from '../../fuzzer/search.ts';
+import { loadFor } from '../../fuzzer/load.ts';
 import { MAX_SEED, type Random } from '../../model/random.ts';
 import { stillRefusing, sumOfBases, whyTooFewJudged } from '../../model/records/basis.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
@@ -23,7 +24,7 @@ import { reproducerOf } from '../findings/reproducer.ts';
 import { refineGroups } from '../findings/refining-groups.ts';
 import type { TrialLine } from '../findings/refining.ts';
 import { JOURNAL_FILE, roundName, RunFolder, SCRATCH_PREFIX } from '../store/run-folder.ts';
-import type { RoundOutput, Runner } from './runner.ts';
+import { CONCURRENCY_CHECK_MS, type RoundOutput, type Runner } from './runner.ts';
 import type { SavedCampaign, JournalEntry } from '../store/saved-campaign.ts';
 
 /** A cluster that keeps failing to start, or of which nothing can be judged, will not be helped by more rounds. */
@@ -34,9 +35,6 @@ const MOST_STATES = 100_000;
 
 /** What the result says while the campaign runs, so that a kill leaves no pass behind. */
 const UNFINISHED = 'the campaign has not finished';
-
-/** How often to check for new workers, while waiting for a round to end. */
-const CONCURRENCY_CHECK_MS = 500;
 
 export interface Campaign {
   readonly random: Random;
@@ -105,11 +103,11 @@ export class Fuzzing {
     this.#points = new PointTally(Object.keys(weightsOf(runner.cluster)));
     for (const round of past.rounds) this.#learn(round);
     for (const { line, sequence } of past.rounds.slice(past.groupedRounds)) {
-      const { round, workload, seed, findings, fired } = line;
+      const { round, workload, load, seed, findings, fired } = line;
       const outcome = { findings, steps: fired.map((count) => ({ fired: count })), touchedNothing: [] };
       this.#groups.add(
         round,
-        reproducerOf({ sequence, workload, seed }, outcome, stepMsFor(runner.cluster.timeouts)),
+        reproducerOf({ sequence, workload, load, seed }, outcome, stepMsFor(runner.cluster.timeouts)),
       );
     }
     this.#started = this.#ended;
@@ -156,7 +154,8 @@ export class Fuzzing {
     const { random, search, workloads, origin, past } = campaign;
     const candidate = search.propose();
     const { sequence, workload = random.pick(workloads) } = candidate;
-    const spec = { sequence, workload, seed: random.integer(0, MAX_SEED) };
+    const seed = random.integer(0, MAX_SEED);
+    const spec = { sequence, workload, load: loadFor(sequence, seed), seed };
     const scratch = SCRATCH_PREFIX + String(++this.#started);
     const output = await runner.run(spec, folder.pathOfRound(scratch));
 
@@ -192,7 +191,7 @@ export class Fuzzing {
 
   #describe(
     { operator, parent, motifs }: Candidate,
-    { sequence, workload, seed }: RoundSpec,
+    { sequence, workload, load, seed }: RoundSpec,
     { result, coverage }: RoundOutput,
   ): Omit<RoundLine, 'round'> {
     const { verdict, reason, stateChanges, durationMs, steps, findings, basis } = result;
@@ -211,6 +210,7 @@ export class Fuzzing {
       parent,
       motifs,
       workload,
+      load,
       seed,
       sequence: sequence.map((step) => writeStep(step, faultsOf(this.runner.cluster.target))),
       fired: steps.map(({ fired }) => fired),

@@ -9,6 +9,7 @@ import { extract, pack } from 'tar-fs';
 import { z } from 'zod';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { findBuiltin } from '../../faults/index.ts';
+import { LOAD_SHAPES } from '../../model/sequence/load.ts';
 import { faultsIn } from '../../model/sequence/sequence.ts';
 import { InputError } from '../../model/errors.ts';
 import { MAX_SEED } from '../../model/random.ts';
@@ -19,7 +20,7 @@ import {
   trafficSchema,
   verdictSchema,
 } from '../../model/records/campaign.ts';
-import { integer, mapping, text } from '../../model/parsing/schemas.ts';
+import { integer, mapping, oneOf, text } from '../../model/parsing/schemas.ts';
 import { writeStep } from '../../sequences/sequence-file.ts';
 import { forStoredSteps, stepsSchema } from '../../sequences/sequence-schema.ts';
 import { validate } from '../../model/parsing/validate.ts';
@@ -29,7 +30,7 @@ import type { RoundOutput } from '../fuzz/runner.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import { chooseWorkload } from '../workloads.ts';
 
-const PROTOCOL_VERSION = 3;
+const PROTOCOL_VERSION = 4;
 
 /** Campaigns and workers share a queue only if they have the same cluster, client and codec. Paths are left out, as machines differ in those. */
 export function queueNameOf({ target, members, timeouts, deployment }: Cluster): string {
@@ -44,22 +45,23 @@ export function queueNameOf({ target, members, timeouts, deployment }: Cluster):
   return `conan-proxy-${digest.slice(0, 12)}`;
 }
 
-export function writeJob({ sequence, workload, seed }: RoundSpec, { target }: Cluster): object {
-  return { steps: sequence.map((step) => writeStep(step, faultsOf(target))), workload, seed };
+export function writeJob({ sequence, workload, load, seed }: RoundSpec, { target }: Cluster): object {
+  return { steps: sequence.map((step) => writeStep(step, faultsOf(target))), workload, load, seed };
 }
 
 export function readJob(data: unknown, cluster: Cluster): RoundSpec {
   const schema = mapping({
     steps: stepsSchema(forStoredSteps(vocabularyOf(cluster))),
     workload: text,
+    load: oneOf('load', LOAD_SHAPES).optional(),
     seed: integer(0, MAX_SEED),
   });
-  const { steps, workload, seed } = validate(schema, data);
+  const { steps, workload, load, seed } = validate(schema, data);
   const running = faultsIn(steps).find((fault) => findBuiltin(fault.kind)?.namesProgram?.(fault));
   if (running) {
     throw new InputError(`its ${running.kind} says what to run, and a worker takes that from no job`);
   }
-  return { sequence: steps, workload: chooseWorkload(cluster, workload), seed };
+  return { sequence: steps, workload: chooseWorkload(cluster, workload), load, seed };
 }
 
 /** What a campaign relies on. A result has more, which is passed on as it is. */

@@ -3,7 +3,7 @@ import { UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
 import { aborted, unlessAborted } from '../../model/abort.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { RunFolder } from '../store/run-folder.ts';
-import type { Runner } from '../fuzz/runner.ts';
+import { CONCURRENCY_CHECK_MS, type Runner } from '../fuzz/runner.ts';
 import { leaveAnswer } from './answers.ts';
 import { queueNameOf, readJob, writeAnswer } from './messages.ts';
 import { connectRedis, type QueueSettings } from './redis.ts';
@@ -49,11 +49,18 @@ export async function serveQueue(
 
   // One BullMQ worker for each cluster, since a campaign counts them to know how many rounds to hand out.
   const timing = { lockDuration: LOCK_MS, stalledInterval: STALL_CHECK_MS, maxStalledCount: MOST_STALLS };
-  const workers = Array.from({ length: runner.concurrency }, () =>
-    new Worker(name, runRound, { connection, ...timing }).on('error', (error) => logger.debug(error.message)),
-  );
+  const workers: Worker[] = [];
+  const addWorkers = (): void => {
+    while (workers.length < runner.concurrency) {
+      const worker = new Worker(name, runRound, { connection, ...timing });
+      workers.push(worker.on('error', (error) => logger.debug(error.message)));
+    }
+  };
+  addWorkers();
+  const timer = setInterval(addWorkers, CONCURRENCY_CHECK_MS);
   logger.info(`taking rounds from ${name} until Ctrl-C`);
   await Promise.race([signal, runner.failure, loss].map(aborted));
+  clearInterval(timer);
   const closed = Promise.all(workers.map((worker) => worker.close(loss.aborted)));
   await unlessAborted(closed, loss).finally(() => connection.disconnect());
   runner.failure.throwIfAborted();

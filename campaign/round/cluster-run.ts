@@ -5,6 +5,7 @@ import type { AgentApi, HostApi, SessionSummary } from '../../agent/protocol.ts'
 import { needsFileLayer } from '../../faults/index.ts';
 import { forward, unlessAborted, withDeadline } from '../../model/abort.ts';
 import { EnvironmentError, messageOf } from '../../model/errors.ts';
+import type { MachineReading } from '../../model/machine.ts';
 import type { Crash, ProgramResult, RecoveryReport } from '../../model/records/observations.ts';
 import type { TraceRecord } from '../../model/records/trace.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
@@ -45,6 +46,7 @@ export interface ClusterRunOptions {
   readonly fileLayer?: boolean;
   readonly interrupt?: AbortSignal;
   readonly onTrace?: (records: readonly TraceRecord[]) => void;
+  readonly onMachine?: (reading: MachineReading) => void;
 }
 
 /** One run of a cluster, from fresh data to its removal. It records all that happens, and answers the agent's calls. */
@@ -112,7 +114,8 @@ export class ClusterRun {
     for (const undo of unlink) undo?.();
     this.#folder.close();
     if (refusal) throw refusal;
-    const { steps, peering, expiredCertificate } = summary;
+    const { steps, peering, expiredCertificate, machine } = summary;
+    if (machine) this.options.onMachine?.(machine);
     const seen = this.recorder.observations();
     const observations = {
       ...seen,

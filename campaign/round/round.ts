@@ -5,12 +5,12 @@ import { missedDeadline } from '../../checker/judge.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { checkLeaderIsTold } from '../roles.ts';
 import { CONTROL_FOLDER } from '../store/run-folder.ts';
-import { ClusterRun } from './cluster-run.ts';
+import { ClusterRun, type ClusterRunOptions } from './cluster-run.ts';
 import { conclude, type Result } from './conclusion.ts';
 import type { Harness } from './harness.ts';
 import type { RunRecord } from './run-record.ts';
 
-interface RoundOptions {
+export interface RoundOptions extends Pick<ClusterRunOptions, 'onTrace' | 'onMachine'> {
   /** Set where a search wrote the sequence. Nobody asked for its steps, so they need not fire. */
   readonly isTrial?: boolean;
 }
@@ -20,13 +20,14 @@ export async function runRound(
   harness: Harness,
   spec: RoundSpec,
   path: string,
-  { isTrial = false }: RoundOptions = {},
+  { isTrial = false, ...listeners }: RoundOptions = {},
 ): Promise<Result> {
   const { cluster, signal } = harness.options;
   const run = new ClusterRun(harness, path, {
     sequence: spec.sequence,
     endsAtCrash: true,
     interrupt: signal,
+    ...listeners,
   });
   const record = await run.drive(async (agent) => {
     await run.start();

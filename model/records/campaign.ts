@@ -5,6 +5,7 @@ import { carriedClusterSchema } from './carried-cluster.ts';
 import { RUNTIMES } from '../cluster.ts';
 import { NEMESIS_CHOICES } from './fault-record.ts';
 import { ORACLES } from './finding.ts';
+import { LOAD_SHAPES } from '../sequence/load.ts';
 import { FAULT_MODELS } from '../sequence/sequence.ts';
 
 /** The first is the default. */
@@ -91,6 +92,7 @@ export const roundLineSchema = z.object({
     .readonly()
     .optional(),
   workload: z.string(),
+  load: z.enum(LOAD_SHAPES).optional(),
   seed: z.int(),
   /** The steps as a sequence file has them. */
   sequence: z.array(z.unknown()).readonly(),

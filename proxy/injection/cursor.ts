@@ -29,6 +29,7 @@ export class Cursor {
   #isPaused = false;
   #timer: NodeJS.Timeout | undefined;
   #isOverdue = false;
+  #dueMs = 0;
 
   constructor(
     private readonly injection: Injection,
@@ -62,6 +63,11 @@ export class Cursor {
   /** Whether the armed step waits for its time to come. */
   get isTiming(): boolean {
     return this.armed?.when.kind === 'after' && !this.#isOverdue;
+  }
+
+  /** How long the armed step has yet to wait, if it waits for its time. */
+  get dueInMs(): number | undefined {
+    return this.isTiming ? this.#dueMs - performance.now() : undefined;
   }
 
   matchMessage(at: TriggerPoint, flight: Flight): Firing | undefined {
@@ -155,6 +161,7 @@ export class Cursor {
     this.#isOverdue = false;
     const when = this.armed?.when;
     if (when?.kind !== 'after') return;
+    this.#dueMs = performance.now() + when.ms;
     this.#timer = setTimeout(() => {
       this.#isOverdue = true;
       this.#fireAlone();

@@ -17,6 +17,7 @@ export class Tracer {
   readonly #incomplete = new Set<TraceRecord>();
   #backlog = 0;
   #packedBytes = 0;
+  #faultRecords = 0;
 
   /** Milliseconds on the trace's clock. */
   now(): number {
@@ -32,6 +33,11 @@ export class Tracer {
     return this.#packedBytes;
   }
 
+  /** How often a fault has begun or ended. */
+  get faultRecords(): number {
+    return this.#faultRecords;
+  }
+
   add(record: TraceRecord): void {
     this.#latest.push(record);
     this.#backlog++;
@@ -39,6 +45,7 @@ export class Tracer {
   }
 
   addFault(record: Omit<FaultRecord, 'kind' | 'ms'>): void {
+    this.#faultRecords++;
     this.add({ kind: 'fault', ms: this.now(), ...record });
   }
 

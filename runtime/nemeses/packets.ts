@@ -70,8 +70,7 @@ async function dropPackets(
   await nft(`table ${table} {\ncounter dropped {}\n${chain}\n}\n`);
 
   return async () => {
-    const counter = await nft(`list counter ${table} dropped`);
-    await nft(`delete table ${table}`);
+    const counter = await nft(`list counter ${table} dropped\ndelete table ${table}\n`);
     return Number(/packets (\d+)/.exec(counter)?.[1]);
   };
 }

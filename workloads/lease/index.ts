@@ -22,6 +22,9 @@ const GRANT_CHANCE = 0.7;
 /** At each turn to be renewed, so that some leases expire in every long round. */
 const ABANDON_CHANCE = 0.005;
 
+/** Of its TTL, after which a lease cannot wait for its renewal. The rest is room for an election. */
+const RENEWAL_SHARE = 1 / 3;
+
 interface Held {
   readonly lease: Lease;
   readonly acknowledgedMs: number;
@@ -76,6 +79,11 @@ function leaseGenerator(
       }
     },
     isPrepared: () => held.size >= LEASES,
+    isUrgent() {
+      const [next] = held.values();
+      if (!next || held.size + granting < LEASES) return true;
+      return performance.now() - next.acknowledgedMs > next.lease.ttlMs * RENEWAL_SHARE;
+    },
     last: listing,
   };
 }

@@ -1,6 +1,9 @@
 /** Setup motifs. They leave messages in flight, which arrive during the next motif. */
 import { after, type Motif } from '../motif.ts';
 
+/** Of the copies' delay, the part for which messages are copied. Earlier copies would arrive before any election. */
+const ECHOED_SHARE = 1 / 4;
+
 /** Holds one link while a client uses it. It may release the oldest messages, and leaves the rest to a later motif. */
 export const backlog: Motif = (chooser) => {
   const from = chooser.pick('from', ['follower', 'leader']);
@@ -30,7 +33,7 @@ export const echo: Motif = (chooser) => {
   // Long enough to outlast an election.
   const ms = 2 * chooser.ms('half', 'timeout');
   const flows = chooser.context.traffic.filter((flow) => flow.from === from);
-  const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000)) || 1;
+  const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000) * ECHOED_SHARE) || 1;
   return [
     { when: { kind: 'message', at: `after-${from}-send` }, times, inject: [{ kind: 'duplicate', ms }] },
   ];

@@ -1,0 +1,71 @@
+import type { MachineReading } from '../../model/machine.ts';
+
+/** The processors are kept this idle. With less, members miss their timers; with more, rounds are given away. */
+const IDLE_SHARES = { least: 0.03, most: 0.1 };
+
+/** Over less time, the idle share says more of what the rounds happened to be doing than of their number. */
+const SHORTEST_WINDOW_MS = 2000;
+
+const MOST_LATE_SHARE = 0.2;
+const BACK_OFF_FACTOR = 0.75;
+
+/** Of the memory that was free at first. */
+const MEMORY_RESERVE = 0.25;
+
+/** Rounds mostly wait, but a cluster that hardly works at all must not be started without end. */
+const MOST_JOBS_A_CORE = 8;
+
+export interface RoundReport {
+  readonly isUnknown: boolean;
+  readonly machine?: MachineReading;
+  /** The limit's `backOffs` when the round began. */
+  readonly backOffs: number;
+}
+
+/** How many rounds to run at once: as many as keep the machine nearly busy, and fewer once rounds suffer. */
+export class JobLimit {
+  jobs = 1;
+  backOffs = 0;
+  #windowStart: MachineReading | undefined;
+  #mostFreeBytes = 0;
+
+  constructor(private most: number) {}
+
+  /** For when the machine turns out to have room for no more than these. */
+  capAt(most: number): void {
+    this.most = most;
+    this.#set(this.jobs);
+  }
+
+  note({ isUnknown, machine, backOffs }: RoundReport): void {
+    if (isUnknown || (machine?.lateShare ?? 0) > MOST_LATE_SHARE) {
+      // The rounds that were under way together suffer together, and that is one reason to back off.
+      if (backOffs < this.backOffs) return;
+      this.backOffs++;
+      this.#windowStart = machine;
+      this.#set(Math.floor(this.jobs * BACK_OFF_FACTOR));
+    } else if (machine) {
+      this.#fit(machine);
+    }
+  }
+
+  #fit(machine: MachineReading): void {
+    const { cores, cpuMs, idleMs, freeBytes, freeBytesBefore } = machine;
+    this.#mostFreeBytes = Math.max(this.#mostFreeBytes, freeBytesBefore);
+    const start = (this.#windowStart ??= machine);
+    if (cpuMs - start.cpuMs < SHORTEST_WINDOW_MS * cores) return;
+    this.#windowStart = machine;
+
+    const idleShare = (idleMs - start.idleMs) / (cpuMs - start.cpuMs);
+    const spareShare = idleShare - IDLE_SHARES.most;
+    // It at most doubles, since what a job costs is known only roughly.
+    const forCpu = idleShare < IDLE_SHARES.least ? -1 : Math.max(0, Math.ceil(this.jobs * spareShare));
+    const bytesAJob = Math.max(this.#mostFreeBytes - freeBytes, 1) / this.jobs;
+    const forMemory = Math.floor((freeBytes - this.#mostFreeBytes * MEMORY_RESERVE) / bytesAJob);
+    this.#set(Math.min(this.jobs + Math.min(forCpu, forMemory), MOST_JOBS_A_CORE * cores));
+  }
+
+  #set(jobs: number): void {
+    this.jobs = Math.max(1, Math.min(jobs, this.most));
+  }
+}
