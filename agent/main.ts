@@ -4,23 +4,21 @@ import { Console } from 'node:console';
 import { named } from '../model/parsing/names.ts';
 import { openCatalogue } from '../targets/catalogue.ts';
 import { configureTarget } from '../targets/configure.ts';
-import { Link } from './link.ts';
+import { Link, type Join } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
 import { isLeaderUntold } from './round/leader.ts';
 import { Phases } from './round/phases.ts';
 import { Session } from './session.ts';
 import { liveControlOf } from './live-control.ts';
 
-const link = new Link<HostApi>(process.stdin, process.stdout);
-
-function serveSession(): void {
+function serveSession(join: Join<HostApi>): void {
   let opened: Phases | undefined;
   const phases = (): Phases => {
     assert(opened, 'the session is not open');
     return opened;
   };
   const session = (): Session => phases().session;
-  const host = link.open({
+  const host = join({
     ...liveControlOf(() => session().proxy),
     async open(plan) {
       const catalogue = await openCatalogue(plan.plugin, plan.grpc);
@@ -44,5 +42,5 @@ function serveSession(): void {
 
 // Standard output belongs to the link, and a plug-in may well call console.log.
 globalThis.console = new Console(process.stderr);
-await link.listen(serveSession);
+await new Link<HostApi>(process.stdin, process.stdout).listen(serveSession);
 process.exit();

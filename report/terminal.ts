@@ -1,7 +1,8 @@
 import { pino, type Logger } from 'pino';
 import { printable, printableJson } from './printable.ts';
+import { Spool } from './spool.ts';
 import { describeEvent } from './text/describe.ts';
-import { ProgressLine, type Stream } from './text/progress-line.ts';
+import { ProgressLine, type Output, type Stream } from './text/progress-line.ts';
 import { lineOf } from './trace/lines.ts';
 import type { Event } from './events.ts';
 import { count, seconds } from '../model/words.ts';
@@ -21,7 +22,7 @@ export class Terminal {
 
   constructor(
     private readonly isJson: boolean,
-    private readonly stdout: Stream = process.stdout,
+    private readonly stdout: Output = new Spool(process.stdout),
     private readonly stderr: Stream = process.stderr,
   ) {
     this.progress = new ProgressLine(stderr);

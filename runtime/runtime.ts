@@ -73,6 +73,8 @@ export interface Container {
 export interface Testbed {
   readonly wiring: Wiring;
   readonly agent: AgentStreams;
+  /** Prepares another testbed that this one's agent serves, and that must be released first. Absent where none can be. */
+  readonly prepareBeside?: Runtime['prepare'];
   /** The nemeses that are particular to this runtime, the preferred first. */
   readonly nemeses: readonly RuntimeNemesis[];
   /** Starts every service on fresh or copied data. With `files`, the members' data lies on the file layer. */
@@ -127,5 +129,5 @@ export interface Runtime {
   /** Why the cluster cannot have several testbeds at once, if it cannot. */
   whyOnlyOne(cluster: Cluster): string | undefined;
   /** All that this makes, even if it fails halfway, goes when the workspace is released. */
-  prepare(cluster: Cluster, options: TestbedOptions): Promise<Testbed>;
+  readonly prepare: (cluster: Cluster, options: TestbedOptions) => Promise<Testbed>;
 }

@@ -21,9 +21,11 @@ export async function withRunner<Result>(
   use: (runner: Runner, folder: RunFolder) => Promise<Result>,
 ): Promise<Result> {
   if (url === undefined) {
-    const concurrency = concurrencyOf(prepared, jobs);
+    // Saved data may hold the members' addresses, and a plug-in may keep the state of one cluster in its module.
+    const mayShareAgents = prepared.origin.data === undefined && !prepared.cluster.deployment.plugin;
+    const count = concurrencyOf(prepared, jobs);
     return launch(prepared, { seed }, (harness, folder) =>
-      LocalRunner.with(harness, concurrency, (runner) => use(runner, folder)),
+      LocalRunner.with(harness, { count, mayShareAgents }, (runner) => use(runner, folder)),
     );
   }
   if (jobs !== undefined) throw new InputError('--jobs: with --queue, give it to the workers instead');

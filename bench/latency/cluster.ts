@@ -7,6 +7,9 @@ import { sum } from 'd3-array';
 import { stringify } from 'yaml';
 import { readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
 import { agentOf, cpuMs, until, type Workbench } from '../support/processes.ts';
+import { putHaproxyBetween } from './haproxy.ts';
+
+const FLAGS = ['--runtime', 'local', '--faults', 'bench/support/armed.yml'];
 
 const TMPFS = 0x01021994;
 
@@ -18,12 +21,17 @@ export interface Setting {
   readonly storage: 'disk' | 'tmpfs';
 }
 
+/** What stands between the members. */
+export const RELAYS = ['conan-proxy', 'HAProxy', 'nothing'] as const;
+
+type Relay = (typeof RELAYS)[number];
+
 export interface Cluster {
   /** Makes writes one after another, and returns the time of each in milliseconds. */
   write(count: number): Promise<number[]>;
   tracedAppends(): number;
   /** The CPU time so far. */
-  spentMs(): Record<'etcd' | 'agent' | 'command', number>;
+  spentMs(): Record<'etcd' | 'relay' | 'command', number>;
 }
 
 function composeFile(nodes: readonly string[], isProxied: boolean): string {
@@ -40,34 +48,29 @@ function composeFile(nodes: readonly string[], isProxied: boolean): string {
   });
 }
 
-export async function startCluster(bench: Workbench, setting: Setting, isProxied: boolean): Promise<Cluster> {
-  const folder = join(bench.folder, isProxied ? 'proxied' : 'bare');
+export async function startCluster(bench: Workbench, setting: Setting, relay: Relay): Promise<Cluster> {
+  const folder = join(bench.folder, relay);
   const [compose, out] = [join(folder, 'cluster.yml'), join(folder, 'out')];
   const nodes = Array.from({ length: setting.members }, (_, place) => `n${place + 1}`);
   mkdirSync(folder);
-  writeFileSync(compose, composeFile(nodes, isProxied));
-  const flags = [
-    '--runtime',
-    'local',
-    '--compose',
-    compose,
-    '--out',
-    out,
-    '--faults',
-    'bench/support/armed.yml',
-  ];
+  writeFileSync(compose, composeFile(nodes, relay === 'conan-proxy'));
+  const flags = [...FLAGS, '--compose', compose, '--out', out];
   const up = bench.start(process.execPath, ['dist/cli/main.js', 'up', ...flags], {
     env: { ...process.env, TMPDIR: folder },
     stdio: 'ignore',
   });
 
   const isEtcd = (pid: number): boolean => readProcessFile(pid, 'comm') === 'etcd\n';
-  const member = await until('etcd to start', () => withDescendants([up.pid]).find(isEtcd));
+  const running = (): number[] => withDescendants([up.pid]).filter(isEtcd);
+  await until('etcd to start', () => running().length === nodes.length);
+  const [member = 0] = running();
   const hosts = readProcessFile(member, 'root/etc/hosts');
   const addresses = nodes.map(
     (node) => new RegExp(`^(\\S+)\\s.*\\b${node}\\b`, 'm').exec(hosts)?.[1] ?? node,
   );
   const agent = await until('the agent to start', () => agentOf(up.pid));
+  const site = { folder, agent, members: running(), addresses };
+  const relayPid = relay === 'HAProxy' ? putHaproxyBetween(bench, site) : agent;
   const inNetwork = ['--target', String(agent), '--user', '--preserve-credentials', '--net'];
   const script = join(import.meta.dirname, 'writer.mjs');
   const writer = bench.start('nsenter', [...inNetwork, process.execPath, script, ...addresses], {
@@ -83,8 +86,8 @@ export async function startCluster(bench: Workbench, setting: Setting, isProxied
       return ((await once(writer, 'message')) as [number[]])[0];
     },
     spentMs: () => ({
-      etcd: sum(withDescendants([up.pid]).filter(isEtcd).map(cpuMs)),
-      agent: cpuMs(agent),
+      etcd: sum(running().map(cpuMs)),
+      relay: cpuMs(relayPid),
       command: cpuMs(up.pid),
     }),
     tracedAppends: () =>

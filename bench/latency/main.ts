@@ -1,9 +1,9 @@
-/** etcd's write latency behind the proxy and without it. bench/README.md has the method. */
+/** etcd's write latency behind the proxy, behind HAProxy, and with neither. bench/README.md has the method. */
 import assert from 'node:assert';
 import { parseArgs } from 'node:util';
 import { mean, median, printRow, quantile, rotated } from '../support/figures.ts';
 import { Workbench } from '../support/processes.ts';
-import { startCluster, type Setting } from './cluster.ts';
+import { RELAYS, startCluster, type Cluster, type Setting } from './cluster.ts';
 
 const { values: flags } = parseArgs({ options: { disk: { type: 'string', default: '/var/tmp' } } });
 const FOLDERS = { disk: flags.disk, tmpfs: '/dev/shm' };
@@ -11,37 +11,45 @@ const FOLDERS = { disk: flags.disk, tmpfs: '/dev/shm' };
 /** Enough for the proxy's code to be compiled, as it is a few seconds into any run. */
 const WARM_UP_WRITES = 1000;
 const WRITES_A_TURN = 50;
-const MEASURED_MS = 12_000;
+const MEASURED_MS = 15_000;
 
 const FIGURES = { median, mean, '99%': (timesMs: number[]) => quantile(timesMs, 0.99) };
 
 async function compare(bench: Workbench, setting: Setting): Promise<void> {
-  const proxied = { cluster: await startCluster(bench, setting, true), timesMs: [] as number[] };
-  const bare = { cluster: await startCluster(bench, setting, false), timesMs: [] as number[] };
-  for (const { cluster } of [proxied, bare]) await cluster.write(WARM_UP_WRITES);
-  const before = proxied.cluster.spentMs();
+  const entrants: { relay: string; cluster: Cluster; timesMs: number[] }[] = [];
+  for (const relay of RELAYS) {
+    entrants.push({ relay, cluster: await startCluster(bench, setting, relay), timesMs: [] });
+  }
+  for (const { cluster } of entrants) await cluster.write(WARM_UP_WRITES);
+  const before = entrants.map(({ cluster }) => cluster.spentMs());
   const began = performance.now();
   for (let turn = 0; performance.now() - began < MEASURED_MS; turn++) {
-    for (const { cluster, timesMs } of rotated([proxied, bare], turn)) {
+    for (const { cluster, timesMs } of rotated(entrants, turn)) {
       timesMs.push(...(await cluster.write(WRITES_A_TURN)));
     }
   }
-  const after = proxied.cluster.spentMs();
-  assert(proxied.cluster.tracedAppends() >= proxied.timesMs.length, 'writes went round the proxy');
-  assert.equal(bare.cluster.tracedAppends(), 0, 'the bare cluster went through the proxy');
+  const after = entrants.map(({ cluster }) => cluster.spentMs());
+  const [ours, ...others] = entrants;
+  const writes = ours.timesMs.length;
+  assert(ours.cluster.tracedAppends() >= writes, 'writes went round the proxy');
+  for (const { cluster } of others) assert.equal(cluster.tracedAppends(), 0, 'others went through the proxy');
 
-  const writes = proxied.timesMs.length;
   console.log(`\n${setting.members} members on ${setting.storage}, ${writes} writes each`);
-  printRow('', 'behind the proxy', 'without', 'ratio');
+  printRow('', ...RELAYS);
   for (const [name, of] of Object.entries(FIGURES)) {
-    const [ours, theirs] = [of(proxied.timesMs), of(bare.timesMs)];
-    printRow(`  ${name} ms`, ...[ours, theirs, ours / theirs].map((figure) => figure.toFixed(2)));
+    const figure = of(ours.timesMs);
+    const cells = others.map(
+      ({ timesMs }) => `${of(timesMs).toFixed(2)} (${(figure / of(timesMs)).toFixed(2)})`,
+    );
+    printRow(`  ${name} ms`, figure.toFixed(2), ...cells);
   }
-  for (const who of ['etcd', 'agent', 'command'] as const) {
-    printRow(`  CPU ms a write, ${who}`, ((after[who] - before[who]) / writes).toFixed(2));
+  for (const who of ['etcd', 'relay', 'command'] as const) {
+    const cells = after.map((spent, place) => ((spent[who] - before[place][who]) / writes).toFixed(2));
+    printRow(`  CPU ms a write, ${who}`, ...cells);
   }
 }
 
+console.log('In brackets: our figure over that one.');
 for (const storage of ['disk', 'tmpfs'] as const) {
   for (const members of [3, 5]) {
     await Workbench.with((bench) => compare(bench, { members, storage }), FOLDERS[storage]);

@@ -6,7 +6,9 @@ import { mean, median, printRow, quantile, rotated } from '../support/figures.ts
 import { cpuMs, Workbench } from '../support/processes.ts';
 import { startContenders, type Contender } from './contenders.ts';
 
-const { values: flags } = parseArgs({ options: { turns: { type: 'string', default: '15' } } });
+const { values: flags } = parseArgs({
+  options: { turns: { type: 'string', default: '15' }, only: { type: 'string', default: '' } },
+});
 const TURNS = Number(flags.turns);
 if (!Number.isInteger(TURNS) || TURNS < 1) throw new Error('--turns: expected a whole number above 0');
 
@@ -114,8 +116,10 @@ await Workbench.with(async (bench) => {
   for (const contender of await startContenders(bench, peers.ports)) {
     entrants.push({ ...contender, roundTrip: await peers.connect(contender.address), messages: 0 });
   }
-  const compare = async (title: string, load: Load, turns: number, figures: Figure[]): Promise<void> =>
+  const compare = async (title: string, load: Load, turns: number, figures: Figure[]): Promise<void> => {
+    if (!title.includes(flags.only)) return;
     report(title, entrants, await race(entrants, load, Math.ceil(turns)), figures);
+  };
   const log = new Log();
 
   console.log('In brackets: our figure over that one.');

@@ -1,32 +1,48 @@
-/**
- * What a round costs: beside the bare cluster, in a campaign, and in memory over many rounds.
- * npm run bench -- rounds [cost] [campaign] [--turns 15] [--rounds 1000] [--compose FILE] [-- FLAGS OF FUZZ]
- */
+/** What rounds cost. bench/README.md has the parts and their methods. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { measureCampaign } from './campaign.ts';
+import { duration } from '../../model/parsing/schemas.ts';
 import { measureCost } from './cost.ts';
+import { measureMemory } from './memory.ts';
+import { compareFinds, compareThroughput } from './versus.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    turns: { type: 'string', default: '15' },
-    rounds: { type: 'string', default: '1000' },
-    compose: { type: 'string', default: 'examples/etcd/cluster.yml' },
+    turns: { type: 'string', default: '3' },
+    rounds: { type: 'string', default: '2000' },
+    against: { type: 'string' },
+    jobs: { type: 'string', default: '3,4,6' },
+    seeds: { type: 'string', default: '1,2,3' },
+    budget: { type: 'string', default: '4m' },
   },
 });
-const parts = positionals.filter((word) => word === 'cost' || word === 'campaign');
-const fuzzFlags = positionals.slice(parts.length);
-const isWanted = (part: 'cost' | 'campaign'): boolean => parts.length === 0 || parts.includes(part);
+const [part = '', ...fuzzFlags] = positionals;
+const { against } = values;
+const ours = { name: 'this build', folder: '.', flags: fuzzFlags };
+const others = values.jobs
+  .split(',')
+  .flatMap((jobs) =>
+    against ? { name: `other, ${jobs} jobs`, folder: against, flags: ['--fast', '--jobs', jobs] } : [],
+  );
 
-const folder = mkdtempSync(join(tmpdir(), 'conan-bench-'));
-try {
-  if (isWanted('cost')) await measureCost(Number(values.turns), folder);
-  if (isWanted('campaign')) {
-    await measureCampaign(['--compose', values.compose, '--rounds', values.rounds, ...fuzzFlags], folder);
-  }
-} finally {
-  rmSync(folder, { recursive: true, force: true });
-}
+const scratch = mkdtempSync(join(tmpdir(), 'conan-bench-'));
+const contest = {
+  contenders: [ours, ...others],
+  seeds: values.seeds.split(',').map(Number),
+  limitMs: duration.parse(values.budget),
+  scratch,
+};
+const parts = new Map([
+  ['cost', () => measureCost(Number(values.turns), scratch)],
+  ['throughput', () => compareThroughput(contest)],
+  ['finds', () => compareFinds(contest)],
+  ['memory', () => measureMemory(ours, Number(values.rounds), scratch)],
+]);
+const measure = parts.get(part);
+if (!measure) throw new Error(`expected one of ${[...parts.keys()].join(', ')}`);
+await measure();
+// After a failure it stays, to be looked into.
+rmSync(scratch, { recursive: true, force: true });

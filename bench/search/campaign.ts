@@ -32,6 +32,8 @@ if (subject && !hasEnded(out)) {
     ...options,
     compose: [subject.compose(out)],
     runtime: 'local',
+    // The campaigns share the machine.
+    jobs: 1,
     // Some of the known defects need a forged term.
     faultModel: 'forged',
     shrinkBudgetMs: 0,

@@ -19,7 +19,7 @@ const { values: flags } = parseArgs({
     seeds: { type: 'string', default: '1,2,3,4,5' },
     budget: { type: 'string', default: '10m' },
     parallel: { type: 'string', default: '4' },
-    fast: { type: 'boolean' },
+    fast: { type: 'boolean', default: false },
     out: { type: 'string', default: 'conan-runs/bench-search' },
   },
 });

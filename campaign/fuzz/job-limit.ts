@@ -1,12 +1,12 @@
 import type { MachineReading } from '../../model/machine.ts';
 
 /** The processors are kept this idle. With less, members miss their timers; with more, rounds are given away. */
-const IDLE_SHARES = { least: 0.03, most: 0.1 };
+const IDLE_SHARES = { least: 0.02, most: 0.08 };
 
 /** Over less time, the idle share says more of what the rounds happened to be doing than of their number. */
-const SHORTEST_WINDOW_MS = 2000;
+const SHORTEST_WINDOW_MS = 3000;
 
-const MOST_LATE_SHARE = 0.2;
+const MOST_LATE_SHARE = 1 / 3;
 const BACK_OFF_FACTOR = 0.75;
 
 /** Of the memory that was free at first. */
@@ -20,6 +20,8 @@ export interface RoundReport {
   readonly machine?: MachineReading;
   /** The limit's `backOffs` when the round began. */
   readonly backOffs: number;
+  /** How many other rounds are under way at its end. */
+  readonly others: number;
 }
 
 /** How many rounds to run at once: as many as keep the machine nearly busy, and fewer once rounds suffer. */
@@ -37,14 +39,15 @@ export class JobLimit {
     this.#set(this.jobs);
   }
 
-  note({ isUnknown, machine, backOffs }: RoundReport): void {
+  note({ isUnknown, machine, backOffs, others }: RoundReport): void {
     if (isUnknown || (machine?.lateShare ?? 0) > MOST_LATE_SHARE) {
       // The rounds that were under way together suffer together, and that is one reason to back off.
       if (backOffs < this.backOffs) return;
       this.backOffs++;
       this.#windowStart = machine;
       this.#set(Math.floor(this.jobs * BACK_OFF_FACTOR));
-    } else if (machine) {
+    } else if (machine && others + 1 >= this.jobs) {
+      // With fewer rounds than are allowed, as while a finding is shrunk, an idle machine says nothing.
       this.#fit(machine);
     }
   }

@@ -77,7 +77,7 @@ export class ClusterRun {
       isInMemory: harness.options.isInMemory,
       warn: (warning) => harness.warnOnce(warning),
     });
-    this.#agent = harness.connect(this.#hostApi());
+    this.#agent = harness.agent.connect(this.#hostApi());
     if (options.fileLayer === true || needsFileLayer(options.sequence)) {
       this.files = new FileWatch(harness.testbed, this.#agent, this.ending);
     }

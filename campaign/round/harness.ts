@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import type { Cluster } from '../../deployment/deployment.ts';
@@ -8,9 +7,9 @@ import type { Runtime, Testbed } from '../../runtime/runtime.ts';
 import { watchForUnproxiedPeers } from '../../runtime/network/unproxied-peers.ts';
 import { Workspace } from '../../runtime/host/workspace.ts';
 import type { PublishedAddress } from '../../model/cluster.ts';
-import { EnvironmentError, messageOf } from '../../model/errors.ts';
-import { Link, type Remote } from '../../agent/link.ts';
-import type { AgentApi, HostApi } from '../../agent/protocol.ts';
+import { forward } from '../../model/abort.ts';
+import { messageOf } from '../../model/errors.ts';
+import { AgentLine } from './agent-line.ts';
 import type { Mask } from './masking.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('../../agent/bundle.mjs', import.meta.url));
@@ -35,9 +34,9 @@ export interface HarnessOptions {
 
 /** A cluster's testbed and the line to its agent, ready to start the cluster any number of times. */
 export class Harness {
-  readonly #link: Link<AgentApi>;
   readonly #failure = new AbortController();
-  readonly #warned = new Set<string>();
+  readonly #warned: Set<string>;
+  readonly agent: AgentLine;
 
   private constructor(
     readonly options: HarnessOptions,
@@ -46,21 +45,29 @@ export class Harness {
     readonly published: readonly PublishedAddress[],
     /** Throws if a member has had a peer that is no member. */
     readonly checkForUnproxiedPeers: () => Promise<void>,
+    neighbour: Harness | undefined,
   ) {
-    const { stdin, stdout, stderr } = testbed.agent;
-    this.#link = new Link(stdout, stdin);
-    this.#link.listen().catch((error: unknown) => this.#lose(messageOf(error)));
-    void text(stderr).then((complaint) => this.#lose(complaint.trim()));
+    this.agent = neighbour?.agent ?? new AgentLine(testbed.agent);
+    this.#warned = neighbour ? neighbour.#warned : new Set();
+    forward(this.agent.loss, this.#failure);
   }
 
-  /** Runs `use`, and then removes all that was started, however it ends. */
-  static with<Result>(options: HarnessOptions, use: (harness: Harness) => Promise<Result>): Promise<Result> {
+  /**
+   * Runs `use`, and then removes all that was started, however it ends. With a `neighbour`, whose testbed must have
+   * `prepareBeside`, it shares that one's agent, and must end first.
+   */
+  static with<Result>(
+    options: HarnessOptions,
+    use: (harness: Harness) => Promise<Result>,
+    neighbour?: Harness,
+  ): Promise<Result> {
     const { cluster, runtime, out, purpose, logger, signal } = options;
     const publishesPorts = purpose === 'up';
+    const prepare = neighbour?.testbed.prepareBeside ?? runtime.prepare;
     return Workspace.with({ out, runtime: runtime.name }, logger, async (workspace) => {
       workspace.checkAlone();
       const published: PublishedAddress[] = [];
-      const testbed = await runtime.prepare(withChangedFilesMounted(cluster, workspace), {
+      const testbed = await prepare(withChangedFilesMounted(cluster, workspace), {
         workspace,
         agentScript: AGENT_SCRIPT,
         publishesPorts,
@@ -71,7 +78,7 @@ export class Harness {
         signal,
       });
       const checkForUnproxiedPeers = await watchForUnproxiedPeers(cluster, testbed);
-      return use(new Harness(options, testbed, workspace, published, checkForUnproxiedPeers));
+      return use(new Harness(options, testbed, workspace, published, checkForUnproxiedPeers, neighbour));
     });
   }
 
@@ -83,11 +90,6 @@ export class Harness {
   /** After Ctrl-C, or a failure of ours, no further round can be run. */
   get isOver(): boolean {
     return this.options.signal.aborted || this.failure.aborted;
-  }
-
-  /** Begins a session with the agent, which may call `host` until the session is closed. */
-  connect(host: HostApi): Remote<AgentApi> {
-    return this.#link.open(host);
   }
 
   /** When the engine goes, the first that we notice may be the end of the proxy. */
@@ -112,11 +114,5 @@ export class Harness {
   warnOnce(warning: string): void {
     if (!this.#warned.has(warning)) this.options.logger.warn(this.options.mask(warning));
     this.#warned.add(warning);
-  }
-
-  #lose(complaint: string): void {
-    const error = new EnvironmentError(`the proxy stopped unexpectedly${complaint && `:\n${complaint}`}`);
-    this.fail(error);
-    this.#link.close(error);
   }
 }

@@ -1,7 +1,11 @@
 const CLEAR_LINE = '\r\x1b[K';
 const LOG_EVERY_MS = 10_000;
 
-export type Stream = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'columns'>;
+export interface Output {
+  write(text: string): unknown;
+}
+
+export type Stream = Output & Pick<NodeJS.WriteStream, 'isTTY' | 'columns'>;
 
 /** A live last line. Where there is no terminal to redraw, the line is printed now and then. */
 export class ProgressLine {
@@ -21,7 +25,7 @@ export class ProgressLine {
   }
 
   /** Writes whole lines above the live one. `to` may be another stream on the same terminal. */
-  write(text: string, to = this.stream): void {
+  write(text: string, to: Output = this.stream): void {
     if (this.#live) this.stream.write(CLEAR_LINE);
     to.write(text);
     if (this.#live) this.stream.write(this.#live);

@@ -10,12 +10,15 @@ export interface LocalNetwork {
   readonly addressByInstance: ReadonlyMap<string, string>;
 }
 
-/** Gives every instance an address on each of its networks: the one that the file fixes, or a free one. */
-export function planNetworks(instances: readonly Instance[]): LocalNetwork[] {
+/**
+ * Gives every instance an address on each of its networks: the one that the file fixes, or a free one. Clusters in
+ * one sandbox have different `place`s, and so different subnets.
+ */
+export function planNetworks(instances: readonly Instance[], place = 0): LocalNetwork[] {
   const networks = networksOf(instances);
   const fixed = networks.map((network) => Subnet.of(network));
   const spare = ['10.77', '172.29', '192.168']
-    .flatMap((prefix) => networks.map((_, index) => `${prefix}.${index}.0`))
+    .flatMap((prefix) => networks.map((_, index) => `${prefix}.${place * networks.length + index}.0`))
     .filter((base) => !fixed.some((subnet) => subnet?.contains(base)));
 
   return networks.map(({ name, error }, index) => {
@@ -38,6 +41,11 @@ export function planNetworks(instances: readonly Instance[]): LocalNetwork[] {
     }
     return { name, prefixLength: subnet.prefixLength, proxyAddress, addressByInstance };
   });
+}
+
+/** Whether other copies of the cluster can have networks beside its own. */
+export function hasFreeSubnets(instances: readonly Instance[]): boolean {
+  return networksOf(instances).every((network) => !Subnet.of(network));
 }
 
 export function addressesOf(instance: string, networks: readonly LocalNetwork[]): Addresses {

@@ -28,6 +28,8 @@ export class Sandbox {
   private constructor(
     private readonly pid: number,
     private readonly workspace: Workspace,
+    /** Which of the clusters in these namespaces it is for. */
+    readonly place = 0,
   ) {}
 
   static async create(workspace: Workspace): Promise<Sandbox> {
@@ -47,6 +49,11 @@ export class Sandbox {
     ]);
     if (!hasStarted || holder.pid === undefined) throw Sandbox.refusal(await stderr);
     return new Sandbox(holder.pid, workspace);
+  }
+
+  /** The same namespaces, for another cluster. Its networks last as long as they do. */
+  at(place: number, workspace: Workspace): Sandbox {
+    return new Sandbox(this.pid, workspace, place);
   }
 
   static refusal(stderr: string): EnvironmentError {
@@ -84,9 +91,10 @@ export class Sandbox {
     routers: readonly string[],
   ): Promise<void> {
     mkdirSync(this.workspace.path('anchors'));
+    const bridgeOf = (index: number): string => `c${this.place}br${index}`;
     const onBridges = networks.flatMap(({ proxyAddress, prefixLength }, index) => [
-      `link add br${index} up type bridge`,
-      `address add ${proxyAddress}/${prefixLength} dev br${index}`,
+      `link add ${bridgeOf(index)} up type bridge`,
+      `address add ${proxyAddress}/${prefixLength} dev ${bridgeOf(index)}`,
     ]);
     await Promise.all(
       anchors.map(async (anchor, number) => {
@@ -104,11 +112,11 @@ export class Sandbox {
         networks.forEach(({ addressByInstance, prefixLength }, index) => {
           const address = addressByInstance.get(anchor);
           if (address === undefined) return;
-          const [inner, outer] = [`eth${interfaces++}`, `v${number}n${index}`];
+          const [inner, outer] = [`eth${interfaces++}`, `c${this.place}v${number}n${index}`];
           // Process 1 of the sandbox is in the proxy's network.
           commands.push(`link add ${inner} type veth peer name ${outer} netns 1`, `link set ${inner} up`);
           commands.push(`address add ${address}/${prefixLength} dev ${inner}`);
-          onBridges.push(`link set ${outer} master br${index} up`);
+          onBridges.push(`link set ${outer} master ${bridgeOf(index)} up`);
         });
         await this.#configure(commands, anchor);
       }),

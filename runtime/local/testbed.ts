@@ -12,8 +12,8 @@ import { LocalLoadSite } from '../nemeses/load/local-site.ts';
 import { openLoopbackToAgent } from '../network/loopback.ts';
 import { withMonitorAddress } from '../network/monitor-address.ts';
 import { interceptionRules, wire, type Wiring } from '../network/wiring.ts';
-import type { Container, Testbed, TestbedOptions } from '../runtime.ts';
-import { addressesOf, planNetworks } from './addresses.ts';
+import type { AgentStreams, Container, Testbed, TestbedOptions } from '../runtime.ts';
+import { addressesOf, hasFreeSubnets, planNetworks } from './addresses.ts';
 import { programOf } from './host-program.ts';
 import { publishPorts } from './ports/publish.ts';
 import { locate } from './private-root.ts';
@@ -24,17 +24,30 @@ import { checkPublishable } from './support.ts';
 const ROUTE_TO_LOOPBACK = ['/bin/sh', '-c', 'echo 1 > /proc/sys/net/ipv4/conf/all/route_localnet'];
 
 export async function prepareTestbed(cluster: Cluster, options: TestbedOptions): Promise<Testbed> {
-  const { workspace, publishesPorts, isInMemory } = options;
-  if (publishesPorts) checkPublishable(cluster.deployment);
+  if (options.publishesPorts) checkPublishable(cluster.deployment);
   announce(cluster, options);
+  const sandbox = await Sandbox.create(options.workspace);
+  const agent = sandbox.launch([process.execPath, options.agentScript]);
+  let places = 0;
+  const prepareBeside: Testbed['prepareBeside'] = (copy, its) =>
+    prepareIn(sandbox.at(++places, its.workspace), agent, copy, its);
+  const testbed = await prepareIn(sandbox, agent, cluster, options);
+  return hasFreeSubnets(instancesOf(cluster)) ? { ...testbed, prepareBeside } : testbed;
+}
+
+async function prepareIn(
+  sandbox: Sandbox,
+  agent: AgentStreams,
+  cluster: Cluster,
+  options: TestbedOptions,
+): Promise<Testbed> {
+  const { workspace, publishesPorts, isInMemory } = options;
   const members = cluster.members.map(({ name }) => name);
-  const networks = planNetworks(instancesOf(cluster));
+  const networks = planNetworks(instancesOf(cluster), sandbox.place);
   const proxyAddresses = new Map(networks.map(({ name, proxyAddress }) => [name, proxyAddress]));
   const wiring = wire(cluster.members, (member) => addressesOf(member, networks), proxyAddresses);
   const instances = instancesOf(cluster).map((instance) => withMonitorAddress(instance, wiring.links));
 
-  const sandbox = await Sandbox.create(workspace);
-  const agent = sandbox.launch([process.execPath, options.agentScript]);
   await sandbox.buildNetworks(
     instances.map(({ name }) => name),
     networks,

@@ -22,7 +22,7 @@ function cutInto(lengths: number[]) {
 function linked(agentApi: object, [down, up] = [new PassThrough(), new PassThrough()]) {
   const [command, agent, hosts] = [new Link(up, down), new Link(down, up), []];
   void command.listen();
-  void agent.listen(() => hosts.push(agent.open(agentApi)));
+  void agent.listen((join) => hosts.push(join(agentApi)));
   return { command, hosts };
 }
 
@@ -54,6 +54,17 @@ test('a call from a session that is over reaches nobody', async () => {
   void hosts[0].kill('late');
   await hosts[1].kill('in time');
   expect([first.mock.calls, second.mock.calls]).toEqual([[], [['in time']]]);
+});
+
+test('sessions that are open at once reach only their own side', async () => {
+  const { command, hosts } = linked({ open: () => undefined });
+  const [first, second] = [vi.fn(), vi.fn()];
+  const agents = [command.open({ kill: first }), command.open({ kill: second })];
+  await Promise.all(agents.map((agent) => agent.open()));
+  await Promise.all([hosts[1].kill('n2'), hosts[0].kill('n1')]);
+  agents[1].$close();
+  await hosts[0].kill('n3');
+  expect([first.mock.calls, second.mock.calls]).toEqual([[['n1'], ['n3']], [['n2']]]);
 });
 
 test('once the other side is gone, open calls and those of later sessions fail', async () => {

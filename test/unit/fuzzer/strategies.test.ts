@@ -4,7 +4,7 @@ import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { consulCodec } from '../../../codecs/hashicorp/index.ts';
 import { tcpCodec } from '../../../codecs/tcp/index.ts';
 import { defaultKinds, descriptorOf, modelOf } from '../../../faults/index.ts';
-import { coverageOf } from '../../../fuzzer/coverage.ts';
+import { CoverageWatch } from '../../../fuzzer/coverage.ts';
 import { Generator } from '../../../fuzzer/generator.ts';
 import { RoleSurvey } from '../../../fuzzer/role-survey.ts';
 import { MAIN_MOTIFS, SETUP_MOTIFS } from '../../../fuzzer/motifs/scenario.ts';
@@ -256,6 +256,11 @@ describe('motifs', () => {
 });
 
 describe('coverage', () => {
+  function coverageOf(trace) {
+    const watch = new CoverageWatch();
+    for (const record of trace) watch.add(record);
+    return watch.finish();
+  }
   const state = (ms, node, point, term) => ({ kind: 'state', ms, node, point, term, source: 'wire' });
   const message = (id, from, to, name, term, deliveredMs) => ({
     kind: 'message',

@@ -1,38 +1,32 @@
-/** One long `fuzz --fast` on `local`: its rounds an hour, and the memory of its two programs. */
-import assert from 'node:assert';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+/** The memory of the command and its agents over one long campaign. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
+import { group, rollup } from 'd3-array';
 import { median, printRow } from '../support/figures.ts';
+import { runFuzz, type Contender } from './fuzz-run.ts';
 import type { Sample } from './memory-probe.ts';
 
 const PROGRAMS = { command: 'cli/main.js', agent: 'agent/bundle.mjs' };
 const PERIODS = 5;
 
-/** Forged terms break these systems, and the rounds that shrink a finding are not what is counted here. */
-const FLAGS = '--runtime local --fast --seed 1 --fault-model protocol --shrink-budget 1ms --json'.split(' ');
-
-export async function measureCampaign(flags: readonly string[], folder: string): Promise<void> {
-  const samplesFile = join(folder, 'samples.jsonl');
+export async function measureMemory(contender: Contender, rounds: number, scratch: string): Promise<void> {
+  const samplesFile = join(scratch, 'samples.jsonl');
   const probe = join(import.meta.dirname, 'memory-probe.mjs');
   const env = {
     ...process.env,
     NODE_OPTIONS: `--expose-gc --import "${probe}"`,
     MEMORY_SAMPLES: samplesFile,
   };
-  const args = ['dist/cli/main.js', 'fuzz', ...FLAGS, ...flags, '--out', join(folder, 'campaign')];
-  const began = performance.now();
-  const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
-  let [rounds, spentMs] = [0, 0];
-  createInterface({ input: child.stdout }).on('line', (line) => {
-    if (JSON.parse(line).kind === 'round') [rounds, spentMs] = [rounds + 1, performance.now() - began];
-  });
-  const [status] = await once(child, 'close');
-  assert(status === 0 || status === 1, `fuzz ended with status ${status}`);
+  const flags = ['--compose', 'examples/etcd/three-members.yml', '--seed', '1', '--rounds', String(rounds)];
+  const { lines } = await runFuzz(contender, { flags, scratch, env });
+  const verdicts = rollup(
+    lines,
+    (same) => same.length,
+    ({ verdict, findings }) => findings[0]?.check ?? verdict,
+  );
   console.log(
-    `\n${rounds} fuzz rounds in ${(spentMs / 1000).toFixed(0)} s: ${((rounds * 3_600_000) / spentMs).toFixed(0)} an hour`,
+    `${lines.length} rounds in ${((lines.at(-1)?.elapsedMs ?? 0) / 1000).toFixed(0)} s:`,
+    Object.fromEntries(verdicts),
   );
 
   const samples = readFileSync(samplesFile, 'utf8')
@@ -41,10 +35,8 @@ export async function measureCampaign(flags: readonly string[], folder: string):
     .map((line) => JSON.parse(line) as Sample);
   printRow('fifth of the campaign', ...Array.from({ length: PERIODS }, (_, period) => String(period + 1)));
   for (const [name, file] of Object.entries(PROGRAMS)) {
-    printMemory(
-      name,
-      samples.filter(({ program }) => program.endsWith(file)),
-    );
+    const own = samples.filter(({ program }) => program.endsWith(file));
+    for (const each of group(own, ({ id }) => id).values()) printMemory(name, each);
   }
 }
 
