@@ -4,6 +4,7 @@ import { Console } from 'node:console';
 import { named } from '../model/parsing/names.ts';
 import { openCatalogue } from '../targets/catalogue.ts';
 import { configureTarget } from '../targets/configure.ts';
+import { batchWhileShared } from './batching.ts';
 import { Link, type Join } from './link.ts';
 import type { AgentApi, HostApi } from './protocol.ts';
 import { isLeaderUntold } from './round/leader.ts';
@@ -25,6 +26,7 @@ function serveSession(join: Join<HostApi>): void {
       const system = named('system', plan.system, catalogue.targets);
       const target = configureTarget(system, plan.targetSettings, catalogue);
       opened = new Phases(new Session(plan, target, host));
+      batchWhileShared(session().signal);
       await session().listen();
     },
     awaitReady: (work) => phases().awaitReady(work),

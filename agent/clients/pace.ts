@@ -1,8 +1,8 @@
 /** Operations start in beats, so that they overlap, and so that the load does not starve the cluster of CPU. */
 export const BEAT_MS = 15;
 
-/** About half a second. Even a cluster to which nothing happens is asked this often. */
-const LONGEST_GAP_BEATS = 32;
+/** About a second. Even a cluster to which nothing happens is asked this often. */
+const LONGEST_GAP_BEATS = 64;
 
 /** How a round stands, as far as its load cares. */
 export interface Activity {

@@ -4,7 +4,7 @@ import type { MachineReading } from '../../model/machine.ts';
 const IDLE_SHARES = { least: 0.02, most: 0.08 };
 
 /** Over less time, the idle share says more of what the rounds happened to be doing than of their number. */
-const SHORTEST_WINDOW_MS = 3000;
+const WINDOW_MS = { aJob: 500, most: 3000 };
 
 const MOST_LATE_SHARE = 1 / 3;
 const BACK_OFF_FACTOR = 0.75;
@@ -56,13 +56,14 @@ export class JobLimit {
     const { cores, cpuMs, idleMs, freeBytes, freeBytesBefore } = machine;
     this.#mostFreeBytes = Math.max(this.#mostFreeBytes, freeBytesBefore);
     const start = (this.#windowStart ??= machine);
-    if (cpuMs - start.cpuMs < SHORTEST_WINDOW_MS * cores) return;
+    if (cpuMs - start.cpuMs < Math.min(WINDOW_MS.aJob * this.jobs, WINDOW_MS.most) * cores) return;
     this.#windowStart = machine;
 
     const idleShare = (idleMs - start.idleMs) / (cpuMs - start.cpuMs);
-    const spareShare = idleShare - IDLE_SHARES.most;
+    const roomFor = (idleShare - IDLE_SHARES.most) / (1 - idleShare);
     // It at most doubles, since what a job costs is known only roughly.
-    const forCpu = idleShare < IDLE_SHARES.least ? -1 : Math.max(0, Math.ceil(this.jobs * spareShare));
+    const forCpu =
+      idleShare < IDLE_SHARES.least ? -1 : Math.max(0, Math.ceil(this.jobs * Math.min(roomFor, 1)));
     const bytesAJob = Math.max(this.#mostFreeBytes - freeBytes, 1) / this.jobs;
     const forMemory = Math.floor((freeBytes - this.#mostFreeBytes * MEMORY_RESERVE) / bytesAJob);
     this.#set(Math.min(this.jobs + Math.min(forCpu, forMemory), MOST_JOBS_A_CORE * cores));

@@ -1,6 +1,6 @@
 /** How scenarios are drawn and changed. A choice that is left out here is drawn again when the scenario is expanded. */
 import type { Random } from '../../model/random.ts';
-import { SETUP_MOTIFS, type MAIN_MOTIFS, type Scenario } from './scenario.ts';
+import { REST, SETUP_MOTIFS, type MAIN_MOTIFS, type Scenario } from './scenario.ts';
 import type { MotifChoices } from './motif.ts';
 
 const MOST_MOTIFS = 3;
@@ -56,7 +56,7 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
 
   /** Keeps one motif as it was, among new ones. */
   recast({ workload, motifs }, random) {
-    const kept = random.pick(motifs);
+    const kept = random.pick(motifs.filter(({ motif }) => motif !== REST.motif));
     const others = randomMotifs(random).filter(({ motif }) => motif !== kept.motif);
     return {
       workload,

@@ -5,7 +5,7 @@ import { powerLoss } from '../../faults/kinds/storage.ts';
 import type { Fault, Sequence, Step } from '../../model/sequence/sequence.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
 import type { Generator } from '../generator.ts';
-import { contest, depose, releasesOf } from './kinds/leadership.ts';
+import { contest, depose, releasesOf, rest } from './kinds/leadership.ts';
 import { loose } from './kinds/loose.ts';
 import { forge, strike } from './kinds/messages.ts';
 import { crash, lag, strain } from './kinds/nodes.ts';
@@ -29,7 +29,9 @@ export const MAIN_MOTIFS = {
   strike,
 };
 
-const MOTIFS = new Map<string, Motif>(Object.entries({ ...SETUP_MOTIFS, ...MAIN_MOTIFS }));
+export const REST: MotifChoices = { motif: 'rest' };
+
+const MOTIFS = new Map<string, Motif>(Object.entries({ ...SETUP_MOTIFS, ...MAIN_MOTIFS, rest }));
 
 export interface Scenario {
   readonly workload: string;

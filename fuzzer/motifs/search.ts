@@ -9,12 +9,14 @@ import { ThompsonSampler } from '../strategies/thompson.ts';
 import { FileHabits } from './file-habits.ts';
 import type { SteadyFlow } from './motif.ts';
 import { MUTATIONS, randomMotifs, type Draft } from './mutations.ts';
-import { expand, type Scenario, type ExpandedScenario } from './scenario.ts';
+import { canGrowInto, FULL_ROUND_STEPS } from './episodes.ts';
+import { expand, REST, type Scenario, type ExpandedScenario } from './scenario.ts';
 import { scalesOf } from './scales.ts';
 import { PairCoverage } from './pair-coverage.ts';
 
 /** What the search does beyond drawing motifs at random. `bench/search` turns each off to measure its worth. */
-export type Heuristic = 'novelty' | 'variety' | 'survey' | 'absolute-times' | 'mixes' | 'aversion';
+export type Heuristic =
+  'novelty' | 'variety' | 'survey' | 'absolute-times' | 'mixes' | 'aversion' | 'episodes';
 
 export interface MotifOptions {
   readonly workloads: readonly string[];
@@ -34,6 +36,7 @@ const MUTANT_CHANCE = 0.5;
 /** Each round is the most novel of this many. */
 const VARIANTS = 6;
 const MOST_DRAFTS = 50;
+const MOST_EPISODE_DRAFTS = 8;
 const MOST_IN_A_MIX = 3;
 const RECENT_ROUNDS = 10;
 
@@ -92,10 +95,10 @@ export class MotifSearch implements Search {
     if (mutate) {
       const seed = this.#selectSeed();
       const mutant = this.#mostNovel(() => mutate(seed, this.#random));
-      if (mutant) return { ...mutant, operator, parent: seed.round };
+      if (mutant) return { ...this.#filled(mutant), operator, parent: seed.round };
     }
     const fresh = this.#mostNovel(() => ({ motifs: this.#motifs() }));
-    return { ...(fresh ?? { sequence: this.generator.sequence() }), operator: 'fresh' };
+    return { ...(fresh ? this.#filled(fresh) : { sequence: this.generator.sequence() }), operator: 'fresh' };
   }
 
   learn({ workload = '', motifs, operator = '', parent }: Candidate, outcome: Outcome): void {
@@ -129,6 +132,22 @@ export class MotifSearch implements Search {
 
   #selectSeed(): Seed {
     return best(this.#seeds, ({ worth }) => worth * this.#random.fraction());
+  }
+
+  /** Adds episodes to a short round, since its start, its last operations and its verdict cost more than a few faults. */
+  #filled(first: ExpandedScenario): ExpandedScenario {
+    let round = first;
+    const mayShare = this.#uses('episodes') && !this.generator.space.lacksRoles;
+    for (
+      let tries = 0;
+      mayShare && tries < MOST_EPISODE_DRAFTS && round.sequence.length < FULL_ROUND_STEPS;
+      tries++
+    ) {
+      const { workload, motifs } = round;
+      const longer = this.#mostNovel(() => ({ workload, motifs: [...motifs, REST, ...this.#motifs()] }));
+      if (longer && canGrowInto(round, longer, this.generator.space)) round = longer;
+    }
+    return round;
   }
 
   /** Draws drafts until this cluster allows one, and makes its open choices in the way that has been tried least. */

@@ -48,6 +48,12 @@ export const contest: Motif = (chooser) => {
   ];
 };
 
+/** Stands between two episodes of a round. It lets the first end, and waits until the cluster takes a write. */
+export const rest: Motif = (chooser) => [
+  ...releasesOf(chooser),
+  after(chooser.ms('for', 'short'), ...chooser.clientOperation('write', 'leader', { wait: true })),
+];
+
 /** Ends all the holds that are open, one after another. */
 export function releasesOf(chooser: Chooser): Step[] {
   const releases: Fault[] = chooser.context.openHolds.splice(0).map(release);

@@ -3,9 +3,12 @@ import type { Launch, LaunchEditor } from '../../target.ts';
 import { isBitnami } from '../image.ts';
 import { changeSettings, settingsOf } from '../settings.ts';
 
-/** What a member says as it exits: that it was removed, or that it is new and found no peer that knows of it. */
+/**
+ * What a member says as it exits: that it was removed, or that it is new and found no peer that knows of it. One that
+ * learns of its removal while it starts ends with a fatal line about its listener.
+ */
 export const OUTSIDER_OUTPUT =
-  /permanently removed|cannot fetch cluster info|error validating peerURLs|incompatible with current running cluster/;
+  /permanently removed|cannot fetch cluster info|error validating peerURLs|incompatible with current running cluster|listener failed.*server is stopping/;
 
 export function launchToJoin(launch: Launch, joining: Joining, editor: LaunchEditor): string | undefined {
   if (isBitnami(launch)) return "its image's set-up changes the membership by itself";
