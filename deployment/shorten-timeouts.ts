@@ -17,7 +17,9 @@ export function shortenTimeouts(cluster: Cluster): Cluster {
   return { ...cluster, members, timeouts: slowestOf(members), isFast: true };
 }
 
-export function canShortenTimeouts({ members, target }: Cluster): boolean {
+/** Whether it may be done unasked. A plug-in that began as a copy may have settings that were never tried on its program. */
+export function canShortenTimeouts({ members, target, deployment }: Cluster): boolean {
+  if (deployment.plugin) return false;
   return members.every(({ service, timeouts }) => {
     const editor = new ServiceEditor(service);
     const shortened = target.shortenTimeouts?.(editor.launch, timeouts, editor);

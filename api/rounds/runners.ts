@@ -8,6 +8,8 @@ import { InputError } from '../../model/errors.ts';
 import { withDefaults } from '../options.ts';
 import { launch, withFolder, type Prepared } from '../prepare.ts';
 
+const SHARED_OUTSIDE = 'clusters would share what x-conan.reach names; pass --jobs if they can';
+
 interface Placement {
   readonly seed?: number;
   /** As many as the machine can bear unless given. */
@@ -55,7 +57,9 @@ function concurrencyOf({ cluster, runtime, options }: Prepared, jobs?: number): 
   if (jobs !== undefined && (!Number.isInteger(jobs) || jobs < 1 || jobs > MOST_JOBS)) {
     throw new InputError(`--jobs: expected a whole number from 1 to ${MOST_JOBS}, not ${jobs}`);
   }
-  const obstacle = jobs === 1 ? undefined : runtime.whyOnlyOne(cluster);
+  if (jobs === 1) return jobs;
+  const reachesOut = jobs === undefined && (cluster.deployment.settings.reach ?? []).length > 0;
+  const obstacle = runtime.whyOnlyOne(cluster) ?? (reachesOut ? SHARED_OUTSIDE : undefined);
   if (obstacle === undefined) return jobs;
   const text = `rounds run one at a time, because ${obstacle}`;
   if (jobs === undefined) options.logger?.info(text);

@@ -22,8 +22,8 @@ const GRANT_CHANCE = 0.7;
 /** At each turn to be renewed, so that some leases expire in every long round. */
 const ABANDON_CHANCE = 0.005;
 
-/** Of its TTL, after which a lease cannot wait for its renewal. The rest is room for an election. */
-const RENEWAL_SHARE = 1 / 3;
+/** Leases are renewed in turn, so none may wait longer than the shortest can. The rest of that is room for an election. */
+const LONGEST_UNRENEWED = 0.4 * SHORTEST_TTL;
 
 interface Held {
   readonly lease: Lease;
@@ -82,7 +82,7 @@ function leaseGenerator(
     isUrgent() {
       const [next] = held.values();
       if (!next || held.size + granting < LEASES) return true;
-      return performance.now() - next.acknowledgedMs > next.lease.ttlMs * RENEWAL_SHARE;
+      return performance.now() - next.acknowledgedMs > LONGEST_UNRENEWED * requestMs;
     },
     last: listing,
   };

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { cli, readRunFolder, startCli } from '../../support/cli.ts';
 import { etcdCompose } from '../../support/etcd-compose.ts';
 import { folderWith, parseJsonLines, readJsonLines } from '../../support/files.ts';
@@ -24,6 +25,8 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
     'delay,drop,term,restart',
     '--seed',
     '364',
+    '--jobs',
+    '1',
     '--rounds',
     '10',
     '--stop-on-finding',
@@ -42,7 +45,9 @@ test('from random seeds the fuzzer finds the term overflow in the example, and t
   expect(status).toBe(1);
   for (const name of ['rounds.jsonl', 'result.json']) expect(keysLost('campaign', out, name)).toEqual([]);
 
-  const { findings, file, round } = rounds.at(-1);
+  const { findings, file, round, load } = rounds.at(-1);
+  expect(load).toBe('focused');
+  expect(parse(readFileSync(file, 'utf8'))).toMatchObject({ load, fast: true });
   expect(findings[0].summary).toContain('panic: term should be set when sending MsgVote');
   expect(readFileSync(join(out, 'rounds', String(round).padStart(4, '0'), 'trace.jsonl'), 'utf8')).toContain(
     '"fault":"term"',

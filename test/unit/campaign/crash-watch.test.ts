@@ -6,9 +6,13 @@ import { etcd } from '../../../targets/etcd/index.ts';
 const UNKNOWN_TO_PEERS =
   '{"level":"fatal","msg":"discovery failed","error":"cannot fetch cluster info from peer urls"}';
 
+const STOPPED_AT_START = '{"level":"fatal","msg":"listener failed","error":"server is stopping"}';
+
 test.for([
   [0, true, [], 0],
   [0, true, [UNKNOWN_TO_PEERS], 1],
+  [0, true, [STOPPED_AT_START], 1],
+  [1, false, [STOPPED_AT_START], 1],
   [1, true, [], 1],
   [1, true, ['panic: boom'], 2],
   [1, true, ['the member has been permanently removed from the cluster', 'panic: boom'], 2],

@@ -181,6 +181,18 @@ describe('motifs', () => {
     expect(faultsIn(rounds).some(({ kind }) => descriptorOf(kind).family === 'client')).toBe(true);
   });
 
+  test('fills short rounds with brief episodes, but none that forges', () => {
+    const fresh = run(searchOf('motifs', 1), 150).filter(({ operator }) => operator === 'fresh');
+    const filled = fresh.filter(uses('rest'));
+    expect(filled.length).toBeGreaterThan(fresh.length / 3);
+    for (const { sequence, motifs } of filled) {
+      expect(sequence.length).toBeLessThanOrEqual(12);
+      expect(faultsIn([{ sequence }]).map(({ kind }) => kind)).not.toContain('term');
+      const later = motifs.slice(motifs.findIndex(({ motif }) => motif === 'rest'));
+      expect(later.flatMap(Object.values)).not.toEqual(expect.arrayContaining(['long']));
+    }
+  });
+
   test('damages data only in that model, which forges nothing', () => {
     const modelsUnder = (strongestModel) => {
       const rounds = run(searchOf('motifs', 1, { space: { strongestModel } }), 400);
@@ -227,7 +239,13 @@ describe('motifs', () => {
   });
 
   test('replaces a member as a voter or by way of a learner, with another fault meanwhile', () => {
-    const rounds = run(searchOf('motifs', 1, { space: { faults: ['remove-member', 'pause'] } }), 200);
+    const rounds = run(
+      searchOf('motifs', 1, {
+        space: { faults: ['remove-member', 'pause'] },
+        options: { without: ['episodes'] },
+      }),
+      200,
+    );
     const replacements = rounds.filter(({ motifs }) => motifs?.length === 1 && motifs[0].motif === 'replace');
     const kinds = replacements.map((round) =>
       faultsIn([round])

@@ -1,0 +1,73 @@
+// The number of jobs, on a simulated machine whose rounds each take a fixed share of its processors and memory.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { JobLimit } from '../../../campaign/fuzz/job-limit.ts';
+import { SEEDED } from '../../support/codecs.ts';
+
+const GIB = 2 ** 30;
+
+/** Ends one round a second, and returns the limit after each. */
+function simulate(
+  limit: JobLimit,
+  seconds: number,
+  { cores = 2, coresAJob = 0.25, bytesAJob = 1, ...more } = {},
+) {
+  const { quota = cores, running = (jobs) => jobs } = more;
+  const clock = { cpuMs: 0, idleMs: 0 };
+  return Array.from({ length: seconds }, () => {
+    const jobs = running(limit.jobs);
+    const used = Math.min(jobs * coresAJob, quota);
+    clock.cpuMs += cores * 1000;
+    clock.idleMs += (cores - used) * 1000;
+    const memory = { freeBytesBefore: 8 * GIB, freeBytes: 8 * GIB - jobs * bytesAJob };
+    const machine = { cores, ...clock, ...memory, lateShare: 1 - used / (jobs * coresAJob) };
+    limit.note({ isUnknown: false, machine, backOffs: limit.backOffs, others: jobs - 1 });
+    return limit.jobs;
+  });
+}
+
+test('it comes to within a job or so of what fills the processors', () => {
+  const machines = fc.record({
+    cores: fc.integer({ min: 1, max: 8 }),
+    coresAJob: fc.double({ min: 0.2, max: 3, noNaN: true }),
+  });
+  const property = fc.property(machines, (machine) => {
+    const filling = machine.cores / machine.coresAJob;
+    for (const jobs of simulate(new JobLimit(64), 60, machine).slice(30)) {
+      expect(jobs).toBeGreaterThanOrEqual(Math.max(1, Math.floor(0.9 * filling) - 1));
+      expect(jobs).toBeLessThanOrEqual(filling + 1);
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('a quarter of the memory stays free', () => {
+  expect(Math.max(...simulate(new JobLimit(64), 60, { bytesAJob: 2 * GIB }))).toBe(3);
+});
+
+test('a quota holds it down, although the processors are idle', () => {
+  const later = simulate(new JobLimit(64), 200, { cores: 64, quota: 2 }).slice(100);
+  expect(Math.max(...later)).toBeLessThanOrEqual(24);
+  expect(later.reduce((sum, jobs) => sum + jobs) / later.length).toBeLessThan(16);
+});
+
+test('clusters that cost nothing are not started without end', () => {
+  expect(simulate(new JobLimit(64), 60, { coresAJob: 0.001 }).at(-1)).toBe(16);
+});
+
+test('it does not grow while its jobs are not all used', () => {
+  expect(Math.max(...simulate(new JobLimit(64), 60, { running: () => 1 }))).toBe(2);
+});
+
+test('unknown rounds make it back off, once for all that were under way together', () => {
+  const limit = new JobLimit(64);
+  simulate(limit, 60, { coresAJob: 0.001 });
+  const after = (backOffs) => (limit.note({ isUnknown: true, backOffs, others: 0 }), limit.jobs);
+  expect([0, 0, 0, 1, 2, 3, 4, 5, 6, 7].map(after)).toEqual([12, 12, 12, 9, 6, 4, 3, 2, 1, 1]);
+});
+
+test('a cap holds', () => {
+  const limit = new JobLimit(64);
+  limit.capAt(3);
+  expect(Math.max(...simulate(limit, 60))).toBe(3);
+});
