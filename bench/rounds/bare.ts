@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientDriver } from '../../agent/clients/client-driver.ts';
 import { deadlinesFor } from '../../agent/round/deadlines.ts';
 import { WORKLOAD_PREFIX } from '../../agent/clients/prober.ts';
+import { etcd as target } from '../../targets/etcd/index.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { until } from '../../agent/until.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
@@ -73,7 +74,7 @@ export async function runBare(cluster: Cluster, seed: number, folder: string): P
 }
 
 async function work(
-  { members, target, timeouts }: Cluster,
+  { members, timeouts }: Cluster,
   seed: number,
   ports: Map<string, number>,
 ): Promise<void> {
