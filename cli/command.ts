@@ -65,8 +65,14 @@ export function clusterCommand(program: Command, usage: string, description: str
       asOneOf('runtime', RUNTIMES),
     )
     .option('--out <dir>', 'where the results go (default: a new folder in conan-runs)')
-    .option('--fast', "shorten the members' timeouts and logs, with no change to your files (default: for fuzz and worker)")
-    .option('--no-fast', 'keep them as written, even in a campaign, or for a finding that was made with --fast')
+    .option(
+      '--fast',
+      "shorten the members' timeouts and logs, with no change to your files (default: for fuzz and worker)",
+    )
+    .option(
+      '--no-fast',
+      'keep them as written, even in a campaign, or for a finding that was made with --fast',
+    )
     .option('--in-memory', "keep the members' data on a tmpfs, where the disk is slow to sync")
     .option(...SYSTEM_FAULTS_FLAG)
     .option('--proxy-clients', "trace the requests to the members' HTTP client ports too")

@@ -81,16 +81,18 @@ export class Load {
   async #run(): Promise<void> {
     const { clients, generators, parts } = this;
     const width = Math.ceil(OPERATIONS_PER_MEMBER / generators.length);
-    const shares = generators.map(
-      (generator): Share => ({ generator, lanes: new Lanes([...clients.keys()], width, clients.size * REST_MS) }),
-    );
+    const shares = generators.map((generator): Share => ({
+      generator,
+      lanes: new Lanes([...clients.keys()], width, clients.size * REST_MS),
+    }));
     const pace = new Pace();
     let served = 0;
     while (!this.isClosed) {
       const nodes = this.isPaused ? [] : this.#connected();
       const activity = parts.activity?.();
       // A member that has just come back is the likeliest to answer wrongly.
-      const isDue = !activity || pace.isDue(nodes.length > served ? { ...activity, needsTraffic: true } : activity);
+      const isDue =
+        !activity || pace.isDue(nodes.length > served ? { ...activity, needsTraffic: true } : activity);
       served = nodes.length;
       for (const share of shares) {
         if (isDue || share.generator.isUrgent?.()) this.#beat(share, nodes, width * nodes.length);

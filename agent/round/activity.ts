@@ -13,6 +13,8 @@ export function activityOf({ injections, tracer, stateCounts, fired, progress }:
     happenings: sum(fired) + tracer.faultRecords + leader + snapshot,
     // Some files are written only once in many operations.
     needsTraffic:
-      (cursor !== undefined && progress === 'done') || cursor?.armed?.when.kind === 'file' || (cursor?.dueInMs ?? Infinity) < LEAD_MS,
+      (cursor !== undefined && progress === 'done') ||
+      cursor?.armed?.when.kind === 'file' ||
+      (cursor?.dueInMs ?? Infinity) < LEAD_MS,
   };
 }

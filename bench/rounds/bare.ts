@@ -73,11 +73,7 @@ export async function runBare(cluster: Cluster, seed: number, folder: string): P
   }
 }
 
-async function work(
-  { members, timeouts }: Cluster,
-  seed: number,
-  ports: Map<string, number>,
-): Promise<void> {
+async function work({ members, timeouts }: Cluster, seed: number, ports: Map<string, number>): Promise<void> {
   const deadlines = deadlinesFor(timeouts, target);
   const { signal } = new AbortController();
   const clientOf = (name: string) =>

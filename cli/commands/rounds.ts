@@ -24,7 +24,11 @@ const FROM_LIVE_FLAG = [
   'start from a copy of the data of a running `up`: the one with this run folder, or the only one',
 ] as const;
 const WORKLOAD_FLAG = ['--workload <name>', "what the clients do: one of the system's workloads"] as const;
-const JOBS_FLAG = ['--jobs <n>', 'run this many clusters side by side (default: as many as the machine can bear)', asCount] as const;
+const JOBS_FLAG = [
+  '--jobs <n>',
+  'run this many clusters side by side (default: as many as the machine can bear)',
+  asCount,
+] as const;
 
 export function addFuzzCommands(program: Command, host: Host): void {
   clusterCommand(program, 'fuzz', 'search for fault sequences that break the cluster')

@@ -33,7 +33,8 @@ export const echo: Motif = (chooser) => {
   // Long enough to outlast an election.
   const ms = 2 * chooser.ms('half', 'timeout');
   const flows = chooser.context.traffic.filter((flow) => flow.from === from);
-  const times = Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000) * ECHOED_SHARE) || 1;
+  const times =
+    Math.ceil(flows.reduce((sum, { perSecond }) => sum + perSecond, 0) * (ms / 1000) * ECHOED_SHARE) || 1;
   return [
     { when: { kind: 'message', at: `after-${from}-send` }, times, inject: [{ kind: 'duplicate', ms }] },
   ];
