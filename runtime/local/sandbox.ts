@@ -91,7 +91,7 @@ export class Sandbox {
     routers: readonly string[],
   ): Promise<void> {
     mkdirSync(this.workspace.path('anchors'));
-    const bridgeOf = (index: number): string => `c${this.place}br${index}`;
+    const bridgeOf = (index: number): string => `br${this.place * networks.length + index}`;
     const onBridges = networks.flatMap(({ proxyAddress, prefixLength }, index) => [
       `link add ${bridgeOf(index)} up type bridge`,
       `address add ${proxyAddress}/${prefixLength} dev ${bridgeOf(index)}`,

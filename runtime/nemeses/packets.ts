@@ -70,7 +70,8 @@ async function dropPackets(
   await nft(`table ${table} {\ncounter dropped {}\n${chain}\n}\n`);
 
   return async () => {
-    const counter = await nft(`list counter ${table} dropped\ndelete table ${table}\n`);
+    const counter = await nft(`list counter ${table} dropped`);
+    await nft(`delete table ${table}`);
     return Number(/packets (\d+)/.exec(counter)?.[1]);
   };
 }
