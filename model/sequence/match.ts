@@ -57,9 +57,9 @@ export function matchesContent({ message: kind, where = [] }: Match, message: Me
 }
 
 function isMet({ field, test, value }: Condition, message: Message): boolean {
-  const actual = COMMON_FIELDS.get(field)?.(message) ?? message.fields[field] ?? '';
-  if (test === 'equal') return String(actual) === value;
-  if (typeof actual !== 'bigint' && !WHOLE_NUMBER.test(String(actual))) return false;
+  const actual = String(COMMON_FIELDS.get(field)?.(message) ?? message.fields[field] ?? '');
+  if (test === 'equal') return actual === value;
+  if (!WHOLE_NUMBER.test(actual)) return false;
   return test === 'above' ? BigInt(actual) > BigInt(value) : BigInt(actual) < BigInt(value);
 }
 
