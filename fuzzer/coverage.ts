@@ -6,6 +6,7 @@ import type { RoleSource, trafficSchema } from '../model/records/campaign.ts';
 import { activityAt } from '../model/sequence/file.ts';
 import { LEADER_EVENTS } from '../model/sequence/leader.ts';
 import type { MessageRecord, StateRecord, TraceRecord } from '../model/records/trace.ts';
+import { UnderWay } from '../model/under-way.ts';
 
 /** One class of message on its way from the leader to followers, or back. */
 export type Flow = z.infer<typeof trafficSchema>[number];
@@ -42,31 +43,22 @@ interface NodeView {
 /** Reads a trace as it comes, and keeps only the messages that are still on their way. */
 export class CoverageWatch {
   readonly #tracker = new Tracker();
-  /** The soonest last. */
-  readonly #underWay: { readonly record: MessageRecord; readonly ms: number }[] = [];
+  readonly #underWay = new UnderWay<MessageRecord>((record, ms) => this.#tracker.deliver(record, ms));
 
   add(record: TraceRecord): void {
-    this.#deliverUntil(record.ms);
+    this.#underWay.deliverUntil(record.ms);
     if (record.kind === 'state') this.#tracker.change(record);
     if (record.kind !== 'message') return;
     for (const { deliveredMs: ms } of [record, ...(record.faults ?? [])]) {
-      if (ms === undefined) continue;
-      this.#underWay.splice(this.#underWay.findLastIndex((other) => other.ms > ms) + 1, 0, { record, ms });
+      if (ms !== undefined) this.#underWay.add(record, ms);
     }
   }
 
   /** To be called after the last record. */
   finish(): Coverage {
-    this.#deliverUntil(Infinity);
+    this.#underWay.deliverUntil(Infinity);
     const { states, traffic, roles } = this.#tracker;
     return { states: [...states], traffic, roles };
-  }
-
-  #deliverUntil(ms: number): void {
-    for (let next = this.#underWay.at(-1); next && next.ms <= ms; next = this.#underWay.at(-1)) {
-      this.#underWay.pop();
-      this.#tracker.deliver(next.record, next.ms);
-    }
   }
 }
 

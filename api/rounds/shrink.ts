@@ -16,18 +16,12 @@ export async function shrink(options: ShrinkOptions): Promise<ShrinkResult> {
   const { times: replays = REPLAYS_FOR_A_RATE, budgetMs = Infinity, onEvent } = options;
   const { prepared, reproducer } = await openFinding(options);
   const onTrial: ShrinkJob['onTrial'] = (line) => onEvent?.({ kind: 'trial', ...line });
-  const result = await withRunner(
-    prepared,
-    { seed: reproducer.spec.seed, jobs: 1 },
-    async (runner, folder) => ({
-      ...(await runShrink(
-        runner,
-        { reproducer, origin: prepared.origin, replays, budgetMs, onTrial },
-        folder,
-      )),
-      out: folder.path,
-    }),
-  );
+  const job = { reproducer, origin: prepared.origin, replays, budgetMs, onTrial };
+  const placement = { seed: reproducer.spec.seed, jobs: 1 };
+  const result = await withRunner(prepared, placement, async (runner, folder) => ({
+    ...(await runShrink(runner, job, folder)),
+    out: folder.path,
+  }));
   onEvent?.({ kind: 'shrink', ...result });
   return result;
 }

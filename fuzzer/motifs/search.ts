@@ -136,13 +136,9 @@ export class MotifSearch implements Search {
 
   /** Adds episodes to a short round, since its start, its last operations and its verdict cost more than a few faults. */
   #filled(first: ExpandedScenario): ExpandedScenario {
+    if (!this.#uses('episodes') || this.generator.space.lacksRoles) return first;
     let round = first;
-    const mayShare = this.#uses('episodes') && !this.generator.space.lacksRoles;
-    for (
-      let tries = 0;
-      mayShare && tries < MOST_EPISODE_DRAFTS && round.sequence.length < FULL_ROUND_STEPS;
-      tries++
-    ) {
+    for (let tries = 0; tries < MOST_EPISODE_DRAFTS && round.sequence.length < FULL_ROUND_STEPS; tries++) {
       const { workload, motifs } = round;
       const longer = this.#mostNovel(() => ({ workload, motifs: [...motifs, REST, ...this.#motifs()] }));
       if (longer && canGrowInto(round, longer, this.generator.space)) round = longer;

@@ -2,6 +2,7 @@
 import { findBuiltin } from '../../../faults/index.ts';
 import type { FaultRecord } from '../../../model/records/fault-record.ts';
 import type { MessageRecord, TraceRecord } from '../../../model/records/trace.ts';
+import { UnderWay } from '../../../model/under-way.ts';
 import type { Invariants } from '../../../checker/invariants.ts';
 import type { Violation } from '../../../checker/oracle.ts';
 import { CommitRises } from './commit-rises.ts';
@@ -23,8 +24,9 @@ export class RaftRules implements Invariants {
     new EntriesAgree(),
     new CommittedStays(),
   ]);
-  /** Messages whose delivery lies ahead of the records read so far, the soonest last. */
-  readonly #underWay: { readonly message: Sent; readonly dueMs: number }[] = [];
+  readonly #underWay = new UnderWay<Sent>((message) => {
+    for (const rule of this.#rules) rule.delivered?.(message);
+  });
   /** When the first forged message arrived. Raft assumes that none is, so nothing after it is judged. */
   #forgedMs = Infinity;
   /** The nodes whose data a fault is erasing. The trace does not say when, between that fault's start and its end. */
@@ -40,7 +42,7 @@ export class RaftRules implements Invariants {
     if (record.faults?.some(({ model }) => model === 'forged')) {
       this.#forgedMs = Math.min(this.#forgedMs, dueMs ?? Infinity);
     }
-    this.#deliverUntil(record.ms);
+    this.#underWay.deliverUntil(record.ms);
     const [message, entries] = record.log ? splitOffEntries(record) : [record, []];
     if (!holdsItsTerm(message)) return;
     for (const rule of this.#rules) {
@@ -49,22 +51,13 @@ export class RaftRules implements Invariants {
       this.violations.push(violation);
       this.#rules.delete(rule);
     }
-    if (dueMs === undefined) return;
-    const place = this.#underWay.findLastIndex((other) => other.dueMs > dueMs) + 1;
-    this.#underWay.splice(place, 0, { message, dueMs });
+    if (dueMs !== undefined) this.#underWay.add(message, dueMs);
   }
 
   #noteFault({ fault, node, phase }: FaultRecord): void {
     if (node === undefined || !findBuiltin(fault)?.erasesData) return;
     if (phase === 'start') this.#erasing.push(node);
     else this.#erasing.splice(this.#erasing.indexOf(node), 1);
-  }
-
-  #deliverUntil(ms: number): void {
-    for (let next = this.#underWay.at(-1); next && next.dueMs <= ms; next = this.#underWay.at(-1)) {
-      this.#underWay.pop();
-      for (const rule of this.#rules) rule.delivered?.(next.message);
-    }
   }
 }
 
