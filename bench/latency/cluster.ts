@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { sum } from 'd3-array';
 import { stringify } from 'yaml';
 import { readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
-import { agentOf, cpuMs, until, type Workbench } from '../support/processes.ts';
+import { addressIn, agentOf, cpuMs, inNetworkOf, until, type Workbench } from '../support/processes.ts';
 import { putHaproxyBetween } from './haproxy.ts';
 
 const FLAGS = ['--runtime', 'local', '--faults', 'bench/support/armed.yml'];
@@ -64,16 +64,12 @@ export async function startCluster(bench: Workbench, setting: Setting, relay: Re
   const running = (): number[] => withDescendants([up.pid]).filter(isEtcd);
   await until('etcd to start', () => running().length === nodes.length);
   const [member = 0] = running();
-  const hosts = readProcessFile(member, 'root/etc/hosts');
-  const addresses = nodes.map(
-    (node) => new RegExp(`^(\\S+)\\s.*\\b${node}\\b`, 'm').exec(hosts)?.[1] ?? node,
-  );
+  const addresses = nodes.map((node) => addressIn(member, node));
   const agent = await until('the agent to start', () => agentOf(up.pid));
   const site = { folder, agent, members: running(), addresses };
   const relayPid = relay === 'HAProxy' ? putHaproxyBetween(bench, site) : agent;
-  const inNetwork = ['--target', String(agent), '--user', '--preserve-credentials', '--net'];
   const script = join(import.meta.dirname, 'writer.mjs');
-  const writer = bench.start('nsenter', [...inNetwork, process.execPath, script, ...addresses], {
+  const writer = bench.start('nsenter', [...inNetworkOf(agent), process.execPath, script, ...addresses], {
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
   });
   await once(writer, 'message');

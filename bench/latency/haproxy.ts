@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Workbench } from '../support/processes.ts';
+import { bridgeOf, inNetworkOf, type Workbench } from '../support/processes.ts';
 
 const PEER_PORT = 2380;
 const FIRST_RELAY_PORT = 30_000;
@@ -18,7 +18,7 @@ export interface Site {
 
 /** Returns its process id. The members' direct connections are reset, and they can make no more. */
 export function putHaproxyBetween(bench: Workbench, { folder, agent, members, addresses }: Site): number {
-  const bridge = addresses[0]?.replace(/\d+$/, '1') ?? '';
+  const bridge = bridgeOf(addresses[0] ?? '');
   const relays = addresses.map((address, place) => ({
     address,
     relay: `${bridge}:${FIRST_RELAY_PORT + place}`,
@@ -34,7 +34,7 @@ export function putHaproxyBetween(bench: Workbench, { folder, agent, members, ad
     ]),
   ];
   writeFileSync(config, `${lines.join('\n')}\n`);
-  const inside = ['--target', String(agent), '--user', '--preserve-credentials', '--net'];
+  const inside = inNetworkOf(agent);
   const { pid } = bench.start('nsenter', [...inside, 'haproxy', '-q', '-db', '-f', config]);
 
   const input = `table ip relay {

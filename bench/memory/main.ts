@@ -1,5 +1,5 @@
 /** The resident memory of the agent and of the command. bench/README.md has the method. */
-import { Log, Peers } from '../support/etcd-peers.ts';
+import { Log } from '../support/etcd-peers.ts';
 import { printRow } from '../support/figures.ts';
 import { startOurProxy, type OurProxy } from '../support/our-proxy.ts';
 import { peakMegabytes, Workbench } from '../support/processes.ts';
@@ -15,11 +15,8 @@ const BURST = { appendsAtOnce: 50, entryBytes: 100 };
 const MESSAGES_A_BURST = 2 * BURST.appendsAtOnce;
 
 /** Each case has processes of its own, since Linux keeps only one peak for each. */
-function withProxy(use: (proxy: OurProxy, peers: Peers) => Promise<void>): Promise<void> {
-  return Workbench.with(async (bench) => {
-    const peers = await Peers.listen();
-    await use(await startOurProxy(bench, peers.ports), peers);
-  });
+function withProxy(use: (proxy: OurProxy) => Promise<void>): Promise<void> {
+  return Workbench.with(async (bench) => use(await startOurProxy(bench)));
 }
 
 function peaks({ pids }: OurProxy): number[] {
@@ -31,11 +28,8 @@ function printPeaks(name: string, figures: readonly number[]): void {
 }
 
 /** Returns what sends bursts of appends and replies for as long as it is told, and counts all that it has sent. */
-async function replication(
-  proxy: OurProxy,
-  peers: Peers,
-): Promise<(goOn: (sent: number) => boolean) => Promise<number>> {
-  const roundTrip = await peers.connect(proxy.address);
+async function replication(proxy: OurProxy): Promise<(goOn: (sent: number) => boolean) => Promise<number>> {
+  const roundTrip = await proxy.peers.connect();
   const log = new Log();
   let sent = 0;
   return async (goOn) => {
@@ -44,26 +38,26 @@ async function replication(
   };
 }
 
-async function passSnapshot(proxy: OurProxy, peers: Peers, name: string, bytesPerMs?: number): Promise<void> {
-  await peers.connect(proxy.address);
-  await peers.sendSnapshot(proxy.address, SNAPSHOT_BYTES, bytesPerMs);
+async function passSnapshot(proxy: OurProxy, name: string, bytesPerMs = Infinity): Promise<void> {
+  await proxy.peers.connect();
+  await proxy.peers.sendSnapshot(SNAPSHOT_BYTES, bytesPerMs);
   await proxy.traced(1);
   printPeaks(name, peaks(proxy));
 }
 
 /** The snapshot's record is complete only at its end, and the trace is in time order: all the others wait behind it. */
-async function passSnapshotAmidAppends(proxy: OurProxy, peers: Peers): Promise<void> {
-  const replicate = await replication(proxy, peers);
+async function passSnapshotAmidAppends(proxy: OurProxy): Promise<void> {
+  const replicate = await replication(proxy);
   let isPassing = true;
-  const snapshot = peers.sendSnapshot(proxy.address, SNAPSHOT_BYTES, SLOW_BYTES_PER_MS);
+  const snapshot = proxy.peers.sendSnapshot(SNAPSHOT_BYTES, SLOW_BYTES_PER_MS);
   const [sent] = await Promise.all([replicate(() => isPassing), snapshot.finally(() => (isPassing = false))]);
   await proxy.traced(sent + 1);
   printPeaks(`  amid ${sent} messages`, peaks(proxy));
 }
 
 /** As after Ctrl-Z. */
-async function stopCommand(proxy: OurProxy, peers: Peers): Promise<void> {
-  const replicate = await replication(proxy, peers);
+async function stopCommand(proxy: OurProxy): Promise<void> {
+  const replicate = await replication(proxy);
   process.kill(proxy.pids.command, 'SIGSTOP');
   const sent = await replicate((count) => count < 3 * USUAL_MESSAGES).finally(() =>
     process.kill(proxy.pids.command, 'SIGCONT'),
@@ -72,8 +66,8 @@ async function stopCommand(proxy: OurProxy, peers: Peers): Promise<void> {
   printPeaks(`command stopped for ${sent}`, peaks(proxy));
 }
 
-async function traceForLong(proxy: OurProxy, peers: Peers): Promise<void> {
-  const replicate = await replication(proxy, peers);
+async function traceForLong(proxy: OurProxy): Promise<void> {
+  const replicate = await replication(proxy);
   const rows = new Map<number, number[]>();
   for (let goal = STRIDE; goal <= 10 * USUAL_MESSAGES; goal += STRIDE) {
     await proxy.traced(await replicate((sent) => sent < goal));
@@ -86,12 +80,12 @@ async function traceForLong(proxy: OurProxy, peers: Peers): Promise<void> {
 }
 
 printRow('Peak memory in MB', 'agent', 'command');
-await withProxy(async (proxy, peers) => {
-  await peers.connect(proxy.address);
+await withProxy(async (proxy) => {
+  await proxy.peers.connect();
   printPeaks('idle', peaks(proxy));
-  await passSnapshot(proxy, peers, 'a snapshot of 1 GiB');
+  await passSnapshot(proxy, 'a snapshot of 1 GiB');
 });
-await withProxy((proxy, peers) => passSnapshot(proxy, peers, '  to a slow receiver', SLOW_BYTES_PER_MS));
+await withProxy((proxy) => passSnapshot(proxy, '  to a slow receiver', SLOW_BYTES_PER_MS));
 await withProxy(passSnapshotAmidAppends);
 await withProxy(stopCommand);
 await withProxy(traceForLong);

@@ -1,61 +1,82 @@
-/** What can stand between the two peers. Each has an address of its own, and its default settings. */
+/** What can stand between the two peers. Each listens on the bridge, as our proxy does, and has its default settings. */
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PEER_ADDRESS, type Ports } from '../support/etcd-peers.ts';
-import { startOurProxy } from '../support/our-proxy.ts';
-import type { Workbench } from '../support/processes.ts';
+import { PEER_PORT, UNPROXIED_PORT, type Endpoint, type Route } from '../support/etcd-peers.ts';
+import type { OurProxy } from '../support/our-proxy.ts';
+import { bridgeOf, inNetworkOf, type Workbench } from '../support/processes.ts';
+
+const FIRST_RELAY_PORT = 30_000;
 
 export interface Contender {
   readonly name: string;
-  readonly address: string;
+  readonly route: Route;
   /** The process that passes the bytes on, then any that works for it. */
   readonly pids: readonly number[];
   /** Waits for the work that this many messages in all have left behind. */
   readonly traced?: (messages: number) => Promise<unknown>;
 }
 
-function relay(bench: Workbench, ports: readonly number[], address: string): Contender {
-  const args = [join(import.meta.dirname, 'relay.mjs'), address, PEER_ADDRESS, ...ports.map(String)];
-  return { name: 'bare Node relay', address, pids: [bench.start(process.execPath, args).pid] };
+export interface Relay {
+  readonly front: Endpoint;
+  readonly back: Endpoint;
 }
 
-function toxiproxy(bench: Workbench, ports: readonly number[], address: string): Contender {
-  const [program, config] = [join(bench.folder, 'toxiproxy'), join(bench.folder, 'toxiproxy.json')];
+/** Sets a program up in `folder`, and gives its command line. */
+type Setup = (relays: readonly Relay[], folder: string) => string[];
+
+function textOf({ host, port }: Endpoint): string {
+  return `${host}:${port}`;
+}
+
+const toxiproxy: Setup = (relays, folder) => {
+  const [program, config] = [join(folder, 'toxiproxy'), join(folder, 'toxiproxy.json')];
   execFileSync('go', ['-C', 'bench/proxy/toxiproxy', 'build', '-o', program, 'tool'], { stdio: 'inherit' });
-  const proxies = ports.map((port) => ({
-    name: String(port),
-    listen: `${address}:${port}`,
-    upstream: `${PEER_ADDRESS}:${port}`,
+  const proxies = relays.map(({ front, back }) => ({
+    name: back.host,
+    listen: textOf(front),
+    upstream: textOf(back),
   }));
   writeFileSync(config, JSON.stringify(proxies));
-  const { pid } = bench.start(program, ['-config', config, '-host', address, '-port', '0']);
-  return { name: 'Toxiproxy', address, pids: [pid] };
-}
+  return [program, '-config', config, '-host', '127.0.0.1', '-port', '0'];
+};
 
-function haproxy(bench: Workbench, ports: readonly number[], address: string): Contender {
-  const config = join(bench.folder, 'haproxy.cfg');
+const haproxy: Setup = (relays, folder) => {
+  const config = join(folder, 'haproxy.cfg');
   const lines = [
     ...['global', 'maxconn 100'],
     ...['defaults', 'mode tcp', 'timeout connect 10s', 'timeout client 10m', 'timeout server 10m'],
-    ...ports.flatMap((port) => [
-      `listen ${port}`,
-      `bind ${address}:${port}`,
-      `server peer ${PEER_ADDRESS}:${port}`,
+    ...relays.flatMap(({ front, back }) => [
+      `listen ${back.host}`,
+      `bind ${textOf(front)}`,
+      `server peer ${textOf(back)}`,
     ]),
   ];
   writeFileSync(config, `${lines.join('\n')}\n`);
-  return { name: 'HAProxy', address, pids: [bench.start('haproxy', ['-q', '-db', '-f', config]).pid] };
-}
+  return ['haproxy', '-q', '-db', '-f', config];
+};
 
-export async function startContenders(bench: Workbench, ports: Ports): Promise<Contender[]> {
-  const both = [ports.leader, ports.follower];
-  const { address, pids, traced } = await startOurProxy(bench, ports);
+const bareRelay: Setup = (relays) => [
+  process.execPath,
+  join(import.meta.dirname, 'relay.mjs'),
+  JSON.stringify(relays),
+];
+
+const OTHERS = { Toxiproxy: toxiproxy, HAProxy: haproxy, 'bare Node relay': bareRelay };
+
+export function startContenders(bench: Workbench, { peers, pids, traced }: OurProxy): Contender[] {
+  const direct = peers.routeTo(UNPROXIED_PORT);
+  const host = bridgeOf(direct.leader.host);
+  const others = Object.entries(OTHERS).map(([name, setUp], place): Contender => {
+    const port = FIRST_RELAY_PORT + 2 * place;
+    const route = { leader: { host, port }, follower: { host, port: port + 1 } };
+    const relays = (['leader', 'follower'] as const).map((end) => ({ front: route[end], back: direct[end] }));
+    const { pid } = bench.start('nsenter', [...inNetworkOf(pids.agent), ...setUp(relays, bench.folder)]);
+    return { name, route, pids: [pid] };
+  });
   return [
-    { name: 'conan-proxy', address, pids: [pids.agent, pids.command], traced },
-    toxiproxy(bench, both, '127.0.78.3'),
-    haproxy(bench, both, '127.0.78.4'),
-    relay(bench, both, '127.0.78.5'),
-    { name: 'direct', address: PEER_ADDRESS, pids: [] },
+    { name: 'conan-proxy', route: peers.routeTo(PEER_PORT), pids: [pids.agent, pids.command], traced },
+    ...others,
+    { name: 'direct', route: direct, pids: [] },
   ];
 }

@@ -1,8 +1,9 @@
 /** Our proxy, which decodes, matches and traces, beside relays that do none of that. bench/README.md has the method. */
 import { parseArgs } from 'node:util';
 import { sum } from 'd3-array';
-import { Log, Peers, type Exchange, type Shape } from '../support/etcd-peers.ts';
+import { Log, type Exchange, type Peers, type Shape } from '../support/etcd-peers.ts';
 import { mean, median, printRow, quantile, rotated } from '../support/figures.ts';
+import { startOurProxy } from '../support/our-proxy.ts';
 import { cpuMs, Workbench } from '../support/processes.ts';
 import { startContenders, type Contender } from './contenders.ts';
 
@@ -56,7 +57,7 @@ function exchanges(log: Log, count: number, shape: Shape): Load {
 function snapshot(peers: Peers): Load {
   return () => async (entrant) => {
     const began = performance.now();
-    await peers.sendSnapshot(entrant.address, SNAPSHOT_MEGABYTES * 1e6);
+    await peers.sendSnapshot(SNAPSHOT_MEGABYTES * 1e6, Infinity, entrant.route);
     entrant.messages++;
     return [performance.now() - began];
   };
@@ -111,10 +112,11 @@ function rate(name: string, amount: number): Figure {
 }
 
 await Workbench.with(async (bench) => {
-  const peers = await Peers.listen();
+  const ours = await startOurProxy(bench);
+  const { peers } = ours;
   const entrants: Entrant[] = [];
-  for (const contender of await startContenders(bench, peers.ports)) {
-    entrants.push({ ...contender, roundTrip: await peers.connect(contender.address), messages: 0 });
+  for (const contender of startContenders(bench, ours)) {
+    entrants.push({ ...contender, roundTrip: await peers.connect(contender.route), messages: 0 });
   }
   const compare = async (title: string, load: Load, turns: number, figures: Figure[]): Promise<void> => {
     if (!title.includes(flags.only)) return;

@@ -1,10 +1,10 @@
-/** The least that Node needs to pass bytes on: relay ADDRESS ONWARD-ADDRESS PORT... */
+/** The least that Node needs to pass bytes on: relay RELAYS, each with where it listens and where it dials. */
 import { connect, createServer } from 'node:net';
+import type { Relay } from './contenders.ts';
 
-const [address, host, ...ports] = process.argv.slice(2);
-for (const port of ports.map(Number)) {
+for (const { front, back } of JSON.parse(process.argv[2] ?? '') as Relay[]) {
   createServer({ noDelay: true }, (dialer) => {
-    const listener = connect({ host, port, noDelay: true });
+    const listener = connect({ ...back, noDelay: true });
     dialer.pipe(listener).pipe(dialer);
-  }).listen(port, address);
+  }).listen(front);
 }

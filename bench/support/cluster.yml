@@ -1,10 +1,10 @@
-# The two members that etcd-peers.ts plays. No service is started.
+# The two members that etcd-peers.ts plays. Each service only keeps a network open for it.
 x-conan: { system: etcd, members: [leader, follower] }
 
 services:
   leader:
-    image: etcd
-    command: etcd --name leader
+    image: busybox
+    command: sleep infinity
   follower:
-    image: etcd
-    command: etcd --name follower
+    image: busybox
+    command: sleep infinity

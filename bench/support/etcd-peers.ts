@@ -1,11 +1,11 @@
 /** A leader and a follower that write etcd's peer traffic and only count what they read, so that they cost little. */
-import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { EventEmitter, once } from 'node:events';
+import type { Socket } from 'node:net';
 import * as wire from '../../test/support/etcd-wire.ts';
-import { until } from './processes.ts';
+import type { Member } from './member.ts';
 
-/** Where both listen. Whatever stands between them listens on the same ports, at another address. */
-export const PEER_ADDRESS = '127.0.78.1';
+/** Both listen on both. Connections to the first are turned to our proxy. */
+export const [PEER_PORT, UNPROXIED_PORT] = [2380, 2390];
 
 const TERM = 2n;
 const [MSG_APP_RESP, MSG_SNAP] = [4n, 7n];
@@ -13,10 +13,15 @@ const [MSG_APP_RESP, MSG_SNAP] = [4n, 7n];
 /** The size of the chunks in which Go sends a body. */
 const SNAPSHOT_CHUNK_BYTES = 32 * 1024;
 
-export interface Ports {
-  readonly leader: number;
-  readonly follower: number;
+type Role = 'leader' | 'follower';
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
 }
+
+/** Where each peer is dialed. */
+export type Route = Readonly<Record<Role, Endpoint>>;
 
 /** What the leader writes at once, and what the follower then answers. */
 export interface Exchange {
@@ -53,25 +58,16 @@ export class Log {
 
 /** One connection, on which the listener sends and the dialer counts. */
 class Stream {
-  sender!: Socket;
   #missing = 0;
   #onArrival = (): void => undefined;
 
-  async open(kind: 'msgapp' | 'message', address: string, server: Server): Promise<this> {
-    const onread = { buffer: Buffer.alloc(64 * 1024), callback: (count: number) => this.#count(count) };
-    const accepted = once(server, 'connection');
-    const dialer = await until(`${address} to listen`, () => {
-      const socket = connect({ host: address, port: portOf(server), onread });
-      return once(socket, 'connect').then(
-        () => socket,
-        () => undefined,
-      );
+  constructor(
+    dialer: Socket,
+    private readonly sender: Socket,
+  ) {
+    dialer.on('data', ({ length }: Buffer) => {
+      if ((this.#missing -= length) === 0) this.#onArrival();
     });
-    dialer.unref().write(wire.streamRequest(kind));
-    [this.sender] = (await accepted) as [Socket];
-    await once(this.sender.unref(), 'data');
-    await this.carry(wire.STREAM_RESPONSE);
-    return this;
   }
 
   carry(bytes: Buffer): Promise<void> {
@@ -79,49 +75,49 @@ class Stream {
     this.sender.write(bytes);
     return new Promise((resolve) => (this.#onArrival = resolve));
   }
-
-  #count(bytes: number): boolean {
-    if ((this.#missing -= bytes) === 0) this.#onArrival();
-    return true;
-  }
-}
-
-function portOf(server: Server): number {
-  return (server.address() as AddressInfo).port;
 }
 
 export class Peers {
-  private constructor(private readonly servers: Readonly<Record<keyof Ports, Server>>) {}
+  /** Emits each connection that either member accepts. */
+  readonly #arrivals = new EventEmitter();
 
-  static async listen(): Promise<Peers> {
-    const servers = { leader: createServer({ noDelay: true }), follower: createServer({ noDelay: true }) };
-    for (const server of Object.values(servers)) {
-      await once(server.unref().listen(0, PEER_ADDRESS), 'listening');
+  private constructor(private readonly members: Readonly<Record<Role, Member>>) {}
+
+  static async listen(members: Record<Role, Member>): Promise<Peers> {
+    const peers = new Peers(members);
+    for (const member of Object.values(members)) {
+      for (const port of [PEER_PORT, UNPROXIED_PORT]) {
+        const server = await member.listen(port);
+        server.unref().on('connection', (socket) => peers.#arrivals.emit('connection', socket));
+      }
     }
-    return new Peers(servers);
+    return peers;
   }
 
-  get ports(): Ports {
-    return { leader: portOf(this.servers.leader), follower: portOf(this.servers.follower) };
+  routeTo(port: number): Route {
+    const { leader, follower } = this.members;
+    return { leader: { host: leader.address, port }, follower: { host: follower.address, port } };
   }
 
-  /** Opens a stream each way through `address`, as etcd does, and returns what makes one round trip on them. */
-  async connect(address: string): Promise<(exchange: Exchange) => Promise<void>> {
-    const toFollower = await new Stream().open('msgapp', address, this.servers.leader);
-    const toLeader = await new Stream().open('message', address, this.servers.follower);
+  /** Opens a stream each way, as etcd does, and returns what makes one round trip on them. */
+  async connect(route = this.routeTo(PEER_PORT)): Promise<(exchange: Exchange) => Promise<void>> {
+    const toFollower = await this.#openStream('msgapp', 'follower', route.leader);
+    const toLeader = await this.#openStream('message', 'leader', route.follower);
     return async ({ appends, replies }) => {
       await toFollower.carry(appends);
       await toLeader.carry(replies);
     };
   }
 
-  /** Sends a snapshot through `address` as fast as it will go. The follower reads at most `bytesPerMs`. */
-  async sendSnapshot(address: string, databaseBytes: number, bytesPerMs = Infinity): Promise<void> {
-    const accepted = once(this.servers.follower, 'connection') as Promise<[Socket]>;
-    const leader = connect(this.ports.follower, address);
-    const received = accepted.then(([follower]) => readAll(follower, bytesPerMs));
+  /** Sends a snapshot as fast as it will go. The follower reads at most `bytesPerMs`. */
+  async sendSnapshot(
+    databaseBytes: number,
+    bytesPerMs: number,
+    route = this.routeTo(PEER_PORT),
+  ): Promise<void> {
+    const [leader, follower] = await this.#dial('leader', route.follower, wire.SNAPSHOT_HEAD);
+    const received = readAll(follower, bytesPerMs);
     const part = chunk([Buffer.alloc(SNAPSHOT_CHUNK_BYTES, 'x')]);
-    leader.write(wire.SNAPSHOT_HEAD);
     leader.write(chunk([wire.sized(wire.encodeMessage({ type: MSG_SNAP, term: TERM }))]));
     for (let sent = 0; sent < databaseBytes; sent += SNAPSHOT_CHUNK_BYTES) {
       if (!leader.write(part)) await once(leader, 'drain');
@@ -131,6 +127,22 @@ export class Peers {
     if (arrived !== leader.bytesWritten) {
       throw new Error(`${arrived} of ${leader.bytesWritten} bytes arrived`);
     }
+  }
+
+  async #openStream(kind: string, receiver: Role, sender: Endpoint): Promise<Stream> {
+    const [dialer, listener] = await this.#dial(receiver, sender, wire.streamRequest(kind));
+    await once(listener.unref(), 'data');
+    const stream = new Stream(dialer.unref(), listener);
+    await stream.carry(wire.STREAM_RESPONSE);
+    return stream;
+  }
+
+  /** Gives the dialer's end and the listener's. */
+  async #dial(from: Role, { host, port }: Endpoint, request: Buffer): Promise<[Socket, Socket]> {
+    const accepted = once(this.#arrivals, 'connection') as Promise<[Socket]>;
+    const dialer = await this.members[from].dial(host, port);
+    dialer.setNoDelay().write(request);
+    return [dialer, (await accepted)[0].setNoDelay()];
   }
 }
 

@@ -1,32 +1,50 @@
+/** The built `up` on `local`, around two members that the benchmark plays. */
+import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
-import type { Ports } from './etcd-peers.ts';
-import type { LoopbackPlan } from './loopback-up.ts';
-import { agentOf, until, type Workbench } from './processes.ts';
+import { buffer } from 'node:stream/consumers';
+import { readProcessFile, withDescendants } from '../../runtime/host/process-table.ts';
+import { Peers } from './etcd-peers.ts';
+import { enter, type Member } from './member.ts';
+import { addressIn, agentOf, until, type Workbench } from './processes.ts';
 
-const ADDRESS = '127.0.78.2';
+const FLAGS = '--runtime local --compose bench/support/cluster.yml --faults bench/support/armed.yml'.split(
+  ' ',
+);
 
 export interface OurProxy {
-  readonly address: string;
+  readonly peers: Peers;
   readonly pids: { readonly agent: number; readonly command: number };
   /** Waits until this many messages in all have been judged and written to the trace's file. */
   traced(messages: number): Promise<unknown>;
 }
 
-/** Starts the benchmark's own `command.ts`, which calls `upOnLoopback`. */
-export async function startOurProxy(bench: Workbench, ports: Ports): Promise<OurProxy> {
-  const plan: LoopbackPlan = { address: ADDRESS, ports, out: join(bench.folder, 'out') };
-  const command = bench.start(
-    process.execPath,
-    [join(import.meta.dirname, 'command.mjs'), JSON.stringify(plan)],
-    {
-      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-    },
-  );
-  let traced = 0;
-  command.on('message', (count: number) => (traced = count));
+export async function startOurProxy(bench: Workbench): Promise<OurProxy> {
+  const out = join(bench.folder, 'out');
+  const command = bench.start(process.execPath, ['dist/cli/main.js', 'up', ...FLAGS, '--out', out], {
+    stdio: 'ignore',
+  }).pid;
+  const agent = await until('the agent to start', () => agentOf(command));
+  const memberOf = async (name: string): Promise<Member> => {
+    const isIt = (pid: number): boolean =>
+      readProcessFile(pid, 'comm') === 'sleep\n' && readProcessFile(pid, 'root/etc/hostname').trim() === name;
+    const pid = await until(`${name} to start`, () => withDescendants([command]).find(isIt));
+    return enter(bench, agent, pid, addressIn(pid, name));
+  };
+  const count = messageCounter(join(out, 'trace.jsonl'));
   return {
-    address: ADDRESS,
-    pids: { command: command.pid, agent: await until('the agent to start', () => agentOf(command.pid)) },
-    traced: (messages) => until(`a trace of ${messages} messages`, () => traced === messages),
+    peers: await Peers.listen({ leader: await memberOf('leader'), follower: await memberOf('follower') }),
+    pids: { command, agent },
+    traced: (messages) => until(`a trace of ${messages} messages`, async () => (await count()) === messages),
+  };
+}
+
+/** Each call reads only the whole lines that the trace has gained. */
+function messageCounter(path: string): () => Promise<number> {
+  let [position, messages] = [0, 0];
+  return async () => {
+    const gained = await buffer(createReadStream(path, { start: position }));
+    const lines = gained.subarray(0, gained.lastIndexOf('\n') + 1);
+    position += lines.length;
+    return (messages += lines.toString().split('"kind":"message"').length - 1);
   };
 }

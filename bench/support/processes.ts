@@ -67,6 +67,22 @@ export function agentOf(command: number): number | undefined {
   );
 }
 
+/** The arguments with which `nsenter` joins the network that has the bridge. */
+export function inNetworkOf(agent: number): string[] {
+  return ['--target', String(agent), '--user', '--preserve-credentials', '--net'];
+}
+
+/** The address of a service, as a process of any service sees it. */
+export function addressIn(pid: number, service: string): string {
+  const hosts = readProcessFile(pid, 'root/etc/hosts');
+  return new RegExp(`^(\\S+)\\s.*\\b${service}\\b`, 'm').exec(hosts)?.[1] ?? service;
+}
+
+/** The address of the bridge that a service is on. */
+export function bridgeOf(address: string): string {
+  return address.replace(/\d+$/, '1');
+}
+
 /** The time that the threads of a process have spent on a processor. `stat` counts too coarsely. */
 export function cpuMs(pid: number): number {
   const threads = readdirSync(`/proc/${pid}/task`);
