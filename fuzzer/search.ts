@@ -11,7 +11,7 @@ export interface Candidate extends Pick<RoundLine, 'operator' | 'parent' | 'moti
 /** What came of a candidate. */
 export interface Outcome extends Pick<
   RoundLine,
-  'round' | 'stateChanges' | 'fitness' | 'durationMs' | 'traffic' | 'roles'
+  'round' | 'fired' | 'stateChanges' | 'fitness' | 'durationMs' | 'traffic' | 'roles'
 > {
   /** If not, the rest says nothing about the candidate. */
   readonly isJudged: boolean;

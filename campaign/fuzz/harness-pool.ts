@@ -1,12 +1,18 @@
 import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { least } from 'd3-array';
 import { aborted, forward } from '../../model/abort.ts';
 import { Harness } from '../round/harness.ts';
 
 /**
  * An agent's code takes some seconds of processor time to be compiled, and most of its work is waking up, so several
- * clusters are far cheaper in one agent than in one each. With more than this, they would wait for each other.
+ * clusters are far cheaper in one agent than in one each. Agents take a third of a busy machine, and each has
+ * one thread, so one can serve what two cores can run.
  */
-const CLUSTERS_AN_AGENT = 5;
+const CORES_AN_AGENT = 2;
+
+/** Each takes subnets of its own from one sandbox. */
+const MOST_CLUSTERS_AN_AGENT = 16;
 
 /** The harnesses that one agent serves. */
 interface Group {
@@ -34,7 +40,7 @@ export class HarnessPool {
     mayShareAgents: boolean,
   ) {
     this.#groups = [{ first: Promise.resolve(first), lifetimes: [] }];
-    this.#groupSize = mayShareAgents && first.testbed.prepareBeside ? CLUSTERS_AN_AGENT : 1;
+    this.#groupSize = mayShareAgents && first.testbed.prepareBeside ? MOST_CLUSTERS_AN_AGENT : 1;
     this.#admit(first);
     // Each harness, and each round, listens to these.
     setMaxListeners(0, first.options.signal, this.#closing.signal);
@@ -48,8 +54,11 @@ export class HarnessPool {
   /** Resolves once one more is idle. */
   async add(): Promise<void> {
     this.asked++;
-    const group = this.#groups.find(({ lifetimes }) => lifetimes.length + 1 < this.#groupSize);
-    if (group) return void (await this.#open(group.lifetimes, [], group.first));
+    const group = least(this.#groups, ({ lifetimes }) => lifetimes.length);
+    const hasRoom = group && group.lifetimes.length + 1 < this.#groupSize;
+    if (hasRoom && this.#groups.length >= availableParallelism() / CORES_AN_AGENT) {
+      return void (await this.#open(group.lifetimes, [], group.first));
+    }
     const lifetimes: Promise<void>[] = [];
     const first = this.#open(this.#lifetimes, lifetimes);
     this.#groups.push({ first, lifetimes });

@@ -1,6 +1,6 @@
 /** How scenarios are drawn and changed. A choice that is left out here is drawn again when the scenario is expanded. */
 import type { Random } from '../../model/random.ts';
-import { REST, SETUP_MOTIFS, type MAIN_MOTIFS, type Scenario } from './scenario.ts';
+import { SETUP_MOTIFS, type MAIN_MOTIFS, type Scenario } from './scenario.ts';
 import type { MotifChoices } from './motif.ts';
 
 const MOST_MOTIFS = 3;
@@ -40,6 +40,7 @@ export function randomMotifs(random: Random): MotifChoices[] {
 /** A scenario whose workload may not be chosen yet. */
 export type Draft = Pick<Scenario, 'motifs'> & Partial<Scenario>;
 
+/** It is given one episode of a seed. */
 type Mutation = (scenario: Scenario, random: Random) => Draft;
 
 export const MUTATIONS: Readonly<Record<string, Mutation>> = {
@@ -56,7 +57,7 @@ export const MUTATIONS: Readonly<Record<string, Mutation>> = {
 
   /** Keeps one motif as it was, among new ones. */
   recast({ workload, motifs }, random) {
-    const kept = random.pick(motifs.filter(({ motif }) => motif !== REST.motif));
+    const kept = random.pick(motifs);
     const others = randomMotifs(random).filter(({ motif }) => motif !== kept.motif);
     return {
       workload,

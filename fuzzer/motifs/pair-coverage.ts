@@ -1,22 +1,24 @@
 import { MIX_SIGN } from '../../workloads/names.ts';
+import { episodesOf } from './episodes.ts';
 import type { Scenario } from './scenario.ts';
 
-/** Counts how often each pair of choices was made in one round, since most defects need only two or three things at once. */
+/** Counts how often each pair of choices was made in one episode, since most defects need only two or three things at once. */
 export class PairCoverage {
   readonly #counts = new Map<string, number>();
 
-  add(scenario: Scenario, times = 1): void {
-    for (const pair of pairsOf(scenario)) this.#counts.set(pair, (this.#counts.get(pair) ?? 0) + times);
+  add({ workload, motifs }: Scenario, times = 1): void {
+    const pairs = episodesOf(motifs).flatMap((episode) => pairsOf(workload, episode));
+    for (const pair of pairs) this.#counts.set(pair, (this.#counts.get(pair) ?? 0) + times);
   }
 
-  /** 1 if all its pairs are new, and near 0 if all are common. */
-  noveltyOf(scenario: Scenario): number {
-    const pairs = pairsOf(scenario);
+  /** 1 if all the pairs of its last episode are new, and near 0 if all are common. */
+  noveltyOf({ workload, motifs }: Scenario): number {
+    const pairs = pairsOf(workload, episodesOf(motifs).at(-1) ?? []);
     return pairs.reduce((sum, pair) => sum + 1 / (1 + (this.#counts.get(pair) ?? 0)), 0) / pairs.length;
   }
 }
 
-function pairsOf({ workload, motifs }: Scenario): string[] {
+function pairsOf(workload: string, motifs: Scenario['motifs']): string[] {
   const choices = motifs.flatMap(({ motif, ...made }) => [
     motif,
     ...Object.entries(made).flatMap(([name, value]) =>

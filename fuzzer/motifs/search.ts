@@ -9,7 +9,7 @@ import { ThompsonSampler } from '../strategies/thompson.ts';
 import { FileHabits } from './file-habits.ts';
 import type { SteadyFlow } from './motif.ts';
 import { MUTATIONS, randomMotifs, type Draft } from './mutations.ts';
-import { canGrowInto, FULL_ROUND_STEPS } from './episodes.ts';
+import { canGrowInto, episodesOf, FULL_ROUND_STEPS, isFair } from './episodes.ts';
 import { expand, REST, type Scenario, type ExpandedScenario } from './scenario.ts';
 import { scalesOf } from './scales.ts';
 import { PairCoverage } from './pair-coverage.ts';
@@ -36,7 +36,6 @@ const MUTANT_CHANCE = 0.5;
 /** Each round is the most novel of this many. */
 const VARIANTS = 6;
 const MOST_DRAFTS = 50;
-const MOST_EPISODE_DRAFTS = 8;
 const MOST_IN_A_MIX = 3;
 const RECENT_ROUNDS = 10;
 
@@ -94,7 +93,8 @@ export class MotifSearch implements Search {
     const mutate = MUTATIONS[operator];
     if (mutate) {
       const seed = this.#selectSeed();
-      const mutant = this.#mostNovel(() => mutate(seed, this.#random));
+      const episode = { ...seed, motifs: this.#random.pick(episodesOf(seed.motifs)) };
+      const mutant = this.#mostNovel(() => mutate(episode, this.#random));
       if (mutant) return { ...this.#filled(mutant), operator, parent: seed.round };
     }
     const fresh = this.#mostNovel(() => ({ motifs: this.#motifs() }));
@@ -102,15 +102,18 @@ export class MotifSearch implements Search {
   }
 
   learn({ workload = '', motifs, operator = '', parent }: Candidate, outcome: Outcome): void {
-    const { round, isJudged, newStates, hasFailed, traffic, stateChanges, durationMs } = outcome;
+    const { round, fired, isJudged, newStates, hasFailed, traffic, stateChanges, durationMs } = outcome;
     if (operator === 'survey') this.#unsurveyed.delete(workload);
     if (traffic && isJudged) this.#trafficOf.set(workload, traffic);
     if (stateChanges.snapshot) this.#hasSnapshots = true;
     if (!motifs) return;
 
-    // A later motif may never have had its turn.
-    const occasion = motifs[0]?.occasion;
-    if (isJudged && typeof occasion === 'string') this.#fileHabits.learn(occasion, Object.keys(stateChanges));
+    // Where a step never fired, a later motif may not have had its turn.
+    for (const { occasion } of fired.every(Boolean) ? motifs : motifs.slice(0, 1)) {
+      if (isJudged && typeof occasion === 'string') {
+        this.#fileHabits.learn(occasion, Object.keys(stateChanges));
+      }
+    }
 
     const isAverse = hasFailed && this.#uses('aversion');
     this.#pairs.add({ workload, motifs }, isAverse ? WEIGHT_OF_A_FAILURE : 1);
@@ -136,22 +139,32 @@ export class MotifSearch implements Search {
 
   /** Adds episodes to a short round, since its start, its last operations and its verdict cost more than a few faults. */
   #filled(first: ExpandedScenario): ExpandedScenario {
-    if (!this.#uses('episodes') || this.generator.space.lacksRoles) return first;
+    const { space } = this.generator;
+    if (!this.#uses('episodes') || space.lacksRoles) return first;
     let round = first;
-    for (let tries = 0; tries < MOST_EPISODE_DRAFTS && round.sequence.length < FULL_ROUND_STEPS; tries++) {
+    while (round.sequence.length < FULL_ROUND_STEPS && isFair(round.sequence, space)) {
       const { workload, motifs } = round;
-      const longer = this.#mostNovel(() => ({ workload, motifs: [...motifs, REST, ...this.#motifs()] }));
-      if (longer && canGrowInto(round, longer, this.generator.space)) round = longer;
+      const longer = this.#mostNovel(
+        () => ({ workload, motifs: [...motifs, REST, ...this.#motifs()] }),
+        (variant) => canGrowInto(round, variant, space),
+      );
+      if (!longer) break;
+      round = longer;
     }
     return round;
   }
 
   /** Draws drafts until this cluster allows one, and makes its open choices in the way that has been tried least. */
-  #mostNovel(drawDraft: () => Draft): ExpandedScenario | undefined {
+  #mostNovel(
+    drawDraft: () => Draft,
+    isFit: (variant: ExpandedScenario) => boolean = () => true,
+  ): ExpandedScenario | undefined {
     for (let drafts = 0; drafts < MOST_DRAFTS; drafts++) {
       const draft = drawDraft();
       const length = this.#uses('variety') ? VARIANTS : 1;
-      const variants = Array.from({ length }, () => this.#expand(draft) ?? []).flat();
+      const variants = Array.from({ length }, () => this.#expand(draft) ?? [])
+        .flat()
+        .filter(isFit);
       if (variants.length > 0) return best(variants, (variant) => this.#pairs.noveltyOf(variant));
     }
     return undefined;

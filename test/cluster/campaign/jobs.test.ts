@@ -1,5 +1,6 @@
 // What a campaign does to run more rounds: clusters that share an agent, short timers, and a focused load.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readProcessFile, withDescendants } from '../../../runtime/host/process-table.ts';
@@ -13,7 +14,7 @@ const CURRENT = { env: { ETCD: 'etcd-current' } };
 const countOf = (pid, pattern) =>
   withDescendants([pid]).filter((each) => pattern.test(readProcessFile(each, 'cmdline'))).length;
 
-test('six clusters share two agents, and faults on one touch no other', async (context) => {
+test('six clusters share an agent for every two cores, and faults on one touch no other', async (context) => {
   needRuntime(context, 'local', 'etcd-current');
   const out = join(folderWith(), 'out');
   const search = [
@@ -28,7 +29,9 @@ test('six clusters share two agents, and faults on one touch no other', async (c
   ];
   const fuzz = startCli(['fuzz', ...THREE, ...search, '--jobs', '6', '--rounds', '8', '--out', out], CURRENT);
   await fuzz.printed(/round 1: /);
-  expect(countOf(fuzz.child.pid, /^[^\0]*node\0[^\0]*agent\/bundle\.mjs\0$/)).toBe(2);
+  expect(countOf(fuzz.child.pid, /^[^\0]*node\0[^\0]*agent\/bundle\.mjs\0$/)).toBe(
+    Math.min(6, Math.ceil(availableParallelism() / 2)),
+  );
   const { output, stderr } = await fuzz.ended;
   const rounds = readJsonLines(out, 'rounds.jsonl');
   // Clusters that reached each other would have two leaders in a term, and values that nobody wrote.

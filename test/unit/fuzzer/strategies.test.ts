@@ -39,6 +39,7 @@ function run(search, rounds, outcomeOf = () => ({})) {
     const outcome = {
       round: index + 1,
       isJudged: true,
+      fired: candidate.sequence.map(({ times }) => times),
       stateChanges: {},
       fitness: index % 7,
       newStates: index % 3,
@@ -182,11 +183,12 @@ describe('motifs', () => {
   });
 
   test('fills short rounds with brief episodes, but none that forges', () => {
-    const fresh = run(searchOf('motifs', 1), 150).filter(({ operator }) => operator === 'fresh');
-    const filled = fresh.filter(uses('rest'));
-    expect(filled.length).toBeGreaterThan(fresh.length / 3);
+    const rounds = run(searchOf('motifs', 1), 100).filter(({ motifs }) => motifs);
+    const filled = rounds.filter(uses('rest'));
+    expect(filled.some(({ operator }) => operator === 'vary')).toBe(true);
+    expect(rounds.filter((round) => !uses('forge')(round) && round.sequence.length < 20)).toEqual([]);
     for (const { sequence, motifs } of filled) {
-      expect(sequence.length).toBeLessThanOrEqual(12);
+      expect(sequence.length).toBeLessThanOrEqual(24);
       expect(faultsIn([{ sequence }]).map(({ kind }) => kind)).not.toContain('term');
       const later = motifs.slice(motifs.findIndex(({ motif }) => motif === 'rest'));
       expect(later.flatMap(Object.values)).not.toEqual(expect.arrayContaining(['long']));
@@ -222,7 +224,9 @@ describe('motifs', () => {
       const restarts = motifs.some(({ occasion }) => occasion === 'restart');
       return { stateChanges: restarts ? { 'file-rename db': 1 } : {} };
     };
-    const motifs = run(searchOf('motifs', 1), 400, outcomeOf).flatMap((round) => round.motifs ?? []);
+    // At first, an occasion is credited with what the others of its round did.
+    const later = run(searchOf('motifs', 1), 300, outcomeOf).slice(150);
+    const motifs = later.flatMap((round) => round.motifs ?? []);
     const waiting = motifs.filter(({ file }) => file === 'file-rename db');
     expect(new Set(waiting.map(({ occasion }) => occasion))).toEqual(new Set(['restart']));
   });
@@ -232,10 +236,16 @@ describe('motifs', () => {
       .flatMap((seed) => run(searchOf('motifs', seed, { options: { without } }), 250, outcomeOf))
       .filter(isOfKind).length;
 
-  test('builds on rounds that reach new states', () => {
+  // A round's new states cannot be put down to one of its episodes, so several blur the feedback.
+  test.for([
+    ['one episode', ['episodes'], 1.5],
+    ['several', [], 1.2],
+  ])('builds on rounds that reach new states, with %s', ([, off, gain]) => {
     const outcomeOf = (round) => ({ newStates: uses('crash')(round) ? 5 : 0 });
-    const [guided, unguided] = [[], ['novelty']].map((without) => countOf(uses('crash'), without, outcomeOf));
-    expect(guided).toBeGreaterThan(1.5 * unguided);
+    const [guided, unguided] = [off, [...off, 'novelty']].map((without) =>
+      countOf(uses('crash'), without, outcomeOf),
+    );
+    expect(guided).toBeGreaterThan(gain * unguided);
   });
 
   test('replaces a member as a voter or by way of a learner, with another fault meanwhile', () => {

@@ -43,6 +43,7 @@ test.for(STRATEGIES)('%s draws the example unasked, in sequences that a file can
     const outcome = {
       round,
       isJudged: true,
+      fired: [],
       stateChanges: {},
       fitness: 1,
       newStates: 0,
