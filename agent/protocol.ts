@@ -83,8 +83,8 @@ export interface AgentApi extends LiveControlApi {
   /** For `up`, which has no phases: starts the sequence, with no workload. */
   inject(sequence: Sequence): void;
   noteStateChange(change: StateChange): void;
-  /** Resolves when the operation may go on. */
-  reachFile(event: FileEvent): Promise<void>;
+  /** Resolves when the operation may go on, with the number of steps on files that can fire no more. */
+  reachFile(event: FileEvent): Promise<number>;
   noteFileActivity(activity: FileActivity): void;
   close(): Promise<SessionSummary>;
 }

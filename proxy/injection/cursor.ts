@@ -54,6 +54,12 @@ export class Cursor {
     return this.#isStopped || this.#index === this.fired.length;
   }
 
+  /** The steps that will never fire again. */
+  get spent(): readonly Step[] {
+    const { sequence, repeats } = this.injection;
+    return this.isOver ? sequence : sequence.slice(0, repeats ? 0 : this.#index);
+  }
+
   /** Whether the armed step is about to fire for the first time, with nothing to wait for. */
   get isDue(): boolean {
     const when = this.armed?.when;

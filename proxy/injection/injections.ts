@@ -119,8 +119,10 @@ export class Injections {
     return all;
   }
 
-  async reachFile(event: FileEvent): Promise<void> {
+  /** Resolves when the operation may go on, with the number of steps on files that can fire no more. */
+  async reachFile(event: FileEvent): Promise<number> {
     await this.#open.reduce<Wait>((wait, injector) => both(wait, injector.reachFile(event)), undefined);
+    return this.#all.flatMap(({ cursor }) => cursor.spent).filter(({ when }) => when.kind === 'file').length;
   }
 
   offer(flight: Flight, pipe: Pipe): Wait {

@@ -1,6 +1,7 @@
 // Steps at file operations, and the faults on stored data, on the real proxy between toy nodes.
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
+import { FileWatch } from '../../../campaign/round/file-watch.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
 import { toyCluster } from '../../support/toy-cluster.ts';
@@ -64,6 +65,25 @@ describe('a file trigger', () => {
     expect(toy.records()).toContainEqual(
       expect.objectContaining({ source: 'file', node: 'n2', point: 'before-file-sync /data/wal/1' }),
     );
+  });
+
+  test('is watched only while a step on files may yet fire', async () => {
+    const steps = ['write', 'sync']
+      .map((what) => `- { when: { at: before-file-${what} }, inject: [] }`)
+      .join('\n');
+    const toy = await toyWith(steps);
+    const watched = [];
+    const testbed = { watchFiles: async (matches) => watched.push(matches.length) };
+    const watch = new FileWatch(testbed, toy.proxy.injections, new AbortController().signal);
+    await watch.add(read(`version: 1\nsteps:\n${steps}`));
+    const reach = (at) => watch.reach({ node: 'n1', at, paths: ['/db'] });
+    await reach('before-file-write');
+    await reach('before-file-write');
+    expect(watched).toEqual([2]);
+    // As at healing, with the second step still armed.
+    toy.proxy.injections.stop();
+    await reach('before-file-write');
+    expect(watched).toEqual([2, 0]);
   });
 
   test('with a delay holds the operation, which counts as touched', async () => {
