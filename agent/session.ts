@@ -25,7 +25,7 @@ import { memberAt, Operators } from './operator/operators.ts';
 import type { HostApi, PlannedMember, SessionPlan, SessionSummary, Work } from './protocol.ts';
 import { activityOf } from './round/activity.ts';
 import { deadlinesFor, type Deadlines } from './round/deadlines.ts';
-import { MachineWatch } from './round/machine-watch.ts';
+import { watchMachine } from './round/machine-watch.ts';
 import { TraceSender } from './trace-sender.ts';
 
 /** The agent's part in one run of a cluster: it wires the proxy, the clients and the line to the command together. */
@@ -38,7 +38,7 @@ export class Session {
   readonly operators: Operators;
   readonly membership: Membership;
   readonly #roster = new Roster();
-  readonly #machine = new MachineWatch();
+  readonly #readMachine: ReturnType<typeof watchMachine>;
   readonly #keyring: Keyring;
   readonly #written = new Map<string, Set<string>>();
   readonly #clientScope = {};
@@ -53,6 +53,7 @@ export class Session {
     readonly target: Target,
     private readonly host: Remote<HostApi>,
   ) {
+    this.#readMachine = watchMachine(plan.timeouts);
     this.deadlines = deadlinesFor(plan.timeouts, target);
     this.#keyring = new Keyring(plan.members, (node, path) => host.readFile(node, path));
     this.stepClients = new StepClients(this.#clientParts);
@@ -138,7 +139,7 @@ export class Session {
       peering: this.proxy.peering,
       expiredCertificate: this.#keyring.expired,
       stateCounts: { ...this.proxy.stateCounts },
-      machine: this.#machine.finish(),
+      machine: this.#readMachine(),
     };
     for (const driver of this.#drivers) await driver.close();
     await this.stepClients.close();

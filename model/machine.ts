@@ -1,3 +1,6 @@
+/** If the proxy stalls for more of the time, a cluster that misses a deadline cannot be blamed for it. */
+export const LARGEST_STALLED_SHARE = 0.1;
+
 /** How the machine that runs the members fared during one run of a cluster. With a remote engine it is not ours. */
 export interface MachineReading {
   readonly cores: number;
@@ -7,6 +10,6 @@ export interface MachineReading {
   /** The memory that was to be had before the members started, and just before they ended. */
   readonly freeBytesBefore: number;
   readonly freeBytes: number;
-  /** The share of the run for which the proxy was kept waiting. It shows a CPU quota, which the idle time does not. */
-  readonly lateShare: number;
+  /** The share of the run for which the proxy stalled. It shows a CPU quota, which the idle time does not. */
+  readonly stalledShare: number;
 }

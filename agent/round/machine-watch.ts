@@ -1,28 +1,26 @@
 import { availableParallelism, cpus } from 'node:os';
 import { sum } from 'd3-array';
+import type { Timeouts } from '../../model/cluster.ts';
 import type { MachineReading } from '../../model/machine.ts';
+import { watchStalls } from './stalls.ts';
 
-const TICK_MS = 50;
+/** One stall says little about a machine, so a shorter session counts as this long. */
+const SHORTEST_WINDOW_MS = 10_000;
 
-/** Watches the machine from the start of a session to its end. */
-export class MachineWatch {
-  readonly #beganMs = performance.now();
-  readonly #freeBytesBefore = process.availableMemory();
-  readonly #timer = setInterval(() => this.#ticks++, TICK_MS);
-  #ticks = 0;
-
-  finish(): MachineReading {
-    clearInterval(this.#timer);
+/** Watches the machine from the start of a session. Returns what ends the watch. */
+export function watchMachine(timeouts: Timeouts): () => MachineReading {
+  const freeBytesBefore = process.availableMemory();
+  const endStallWatch = watchStalls(timeouts);
+  return () => {
+    const { stalledMs, windowMs } = endStallWatch();
     const times = cpus().map(({ times }) => times);
-    const dueTicks = Math.floor((performance.now() - this.#beganMs) / TICK_MS);
     return {
       cores: availableParallelism(),
       cpuMs: sum(times.flatMap((each) => Object.values(each))),
       idleMs: sum(times, ({ idle }) => idle),
-      freeBytesBefore: this.#freeBytesBefore,
+      freeBytesBefore,
       freeBytes: process.availableMemory(),
-      // Node counts each interval from when the last one fired, so the ticks that are missing add up its delays.
-      lateShare: 1 - (this.#ticks + 1) / (dueTicks + 1),
+      stalledShare: stalledMs / Math.max(windowMs, SHORTEST_WINDOW_MS),
     };
-  }
+  };
 }

@@ -1,9 +1,11 @@
 /** What is watched while a healed cluster settles: its churn, and the machine's load. */
 import { finalRegistersOf } from '../../checker/recovery/replicas.ts';
 import type { Timeouts } from '../../model/cluster.ts';
+import { LARGEST_STALLED_SHARE } from '../../model/machine.ts';
 import type { RecoveryReport, Churn } from '../../model/records/observations.ts';
 import type { Roster } from '../../protocols/roster.ts';
 import { until } from '../until.ts';
+import { watchStalls } from './stalls.ts';
 
 /** Nothing is asked of a member that has left or rightly stopped, nor of a cluster that such stops leave with no quorum. */
 export function withinRoster(
@@ -40,38 +42,16 @@ function hasRecovered(recovery: RecoveryReport): boolean {
   );
 }
 
-const TICK_MS = 10;
-
-/** Shorter waits for the CPU are everyday life, whatever the cluster's heartbeat. */
-const SHORTEST_STALL_MS = 50;
-const LARGEST_STALLED_SHARE = 0.1;
-
-/**
- * Runs `settle`, and adds to its result whether the machine starved the cluster meanwhile. It times the event loop,
- * which all peer traffic passes through, and which waits for the same CPU as the members.
- */
+/** Runs `settle`, and adds to its result whether the machine starved the cluster meanwhile. */
 export async function withLag(
-  { heartbeatMs, electionMs }: Timeouts,
+  timeouts: Timeouts,
   settle: () => Promise<RecoveryReport>,
 ): Promise<RecoveryReport> {
-  const beganMs = performance.now();
-  let lastTickMs = beganMs;
-  let stalledMs = 0;
-  let longestMs = 0;
-  const tick = (): void => {
-    const now = performance.now();
-    const lagMs = now - lastTickMs - TICK_MS;
-    lastTickMs = now;
-    if (lagMs >= Math.max(heartbeatMs, SHORTEST_STALL_MS)) stalledMs += lagMs;
-    longestMs = Math.max(longestMs, lagMs);
-  };
-  const timer = setInterval(tick, TICK_MS);
-  const recovery = await settle().finally(() => clearInterval(timer));
-  tick();
-
-  const windowMs = lastTickMs - beganMs;
+  const endWatch = watchStalls(timeouts);
+  const recovery = await settle().finally(endWatch);
+  const { windowMs, stalledMs, longestMs } = endWatch();
   // It takes one stall that can depose a leader, or many short ones.
-  if (longestMs < electionMs && stalledMs <= windowMs * LARGEST_STALLED_SHARE) return recovery;
+  if (longestMs < timeouts.electionMs && stalledMs <= windowMs * LARGEST_STALLED_SHARE) return recovery;
   const [stalled, window, longest] = [stalledMs, windowMs, longestMs].map(Math.round);
   const starvation = `the machine starved the proxy for ${stalled} of the ${window} ms after healing, and up to ${longest} ms at a time`;
   return { ...recovery, starvation };

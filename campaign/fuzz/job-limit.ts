@@ -1,4 +1,4 @@
-import type { MachineReading } from '../../model/machine.ts';
+import { LARGEST_STALLED_SHARE, type MachineReading } from '../../model/machine.ts';
 
 /** The processors are kept this idle. With less, members miss their timers; with more, rounds are given away. */
 const IDLE_SHARES = { least: 0.02, most: 0.08 };
@@ -6,8 +6,11 @@ const IDLE_SHARES = { least: 0.02, most: 0.08 };
 /** Over less time, the idle share says more of what the rounds happened to be doing than of their number. */
 const WINDOW_MS = { aJob: 500, most: 3000 };
 
-const MOST_LATE_SHARE = 1 / 3;
+/** Well under the share at which a missed deadline is `unknown`, or speed would cost such findings. */
+const STALLED_SHARES = { toGrow: 0.3 * LARGEST_STALLED_SHARE, most: 0.6 * LARGEST_STALLED_SHARE };
+
 const BACK_OFF_FACTOR = 0.75;
+const CALM_FACTOR = 2 / 3;
 
 /** Of the memory that was free at first. */
 const MEMORY_RESERVE = 0.25;
@@ -30,8 +33,23 @@ export class JobLimit {
   backOffs = 0;
   #windowStart: MachineReading | undefined;
   #mostFreeBytes = 0;
+  readonly #lateRounds = new Set<object>();
 
   constructor(private most: number) {}
+
+  /** Fewer than `jobs` while a cluster is slow to recover. Stalls come in bursts, and one would now cost a finding. */
+  get allowed(): number {
+    return this.#lateRounds.size > 0 ? Math.max(1, Math.floor(this.jobs * CALM_FACTOR)) : this.jobs;
+  }
+
+  /** Counts a round as slow to recover from `ms` on, until the function that it returns is called. */
+  expectRecoveryIn(ms: number): () => void {
+    const timer = setTimeout(() => this.#lateRounds.add(timer), ms);
+    return () => {
+      clearTimeout(timer);
+      this.#lateRounds.delete(timer);
+    };
+  }
 
   /** For when the machine turns out to have room for no more than these. */
   capAt(most: number): void {
@@ -40,13 +58,14 @@ export class JobLimit {
   }
 
   note({ isUnknown, machine, backOffs, others }: RoundReport): void {
-    if (isUnknown || (machine?.lateShare ?? 0) > MOST_LATE_SHARE) {
+    const stalledShare = machine?.stalledShare ?? 0;
+    if (isUnknown || stalledShare > STALLED_SHARES.most) {
       // The rounds that were under way together suffer together, and that is one reason to back off.
       if (backOffs < this.backOffs) return;
       this.backOffs++;
       this.#windowStart = machine;
-      this.#set(Math.floor(this.jobs * BACK_OFF_FACTOR));
-    } else if (machine && others + 1 >= this.jobs) {
+      this.#set(Math.floor(this.jobs * (isUnknown ? BACK_OFF_FACTOR : 1 - stalledShare)));
+    } else if (machine && others + 1 >= this.jobs && stalledShare < STALLED_SHARES.toGrow) {
       // With fewer rounds than are allowed, as while a finding is shrunk, an idle machine says nothing.
       this.#fit(machine);
     }

@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import type { RoundSpec } from '../../agent/protocol.ts';
+import { deadlinesFor } from '../../agent/round/deadlines.ts';
 import { until } from '../../agent/until.ts';
 import type { Cluster } from '../../deployment/deployment.ts';
 import { CoverageWatch } from '../../fuzzer/coverage.ts';
@@ -14,6 +15,9 @@ import type { RoundOutput, Runner } from './runner.ts';
 
 /** Each is a cluster with a network of its own. */
 export const MOST_JOBS = 64;
+
+/** Of the longest time that a healed cluster may get. Nearly all recover within this. */
+const USUAL_RECOVERY_SHARE = 1 / 5;
 
 export interface Jobs {
   /** As many as the machine can bear, unless given. */
@@ -53,7 +57,7 @@ export class LocalRunner implements Runner {
   }
 
   get concurrency(): number {
-    return Math.min(this.#pool.all.length, this.#limit?.jobs ?? Infinity);
+    return Math.min(this.#pool.all.length, this.#limit?.allowed ?? Infinity);
   }
 
   get failure(): AbortSignal {
@@ -76,12 +80,18 @@ export class LocalRunner implements Runner {
     const coverage = new CoverageWatch();
     const backOffs = this.#limit?.backOffs ?? 0;
     let machine: MachineReading | undefined;
+    let noteEnd: (() => void) | undefined;
+    const usualMs = USUAL_RECOVERY_SHARE * deadlinesFor(this.cluster.timeouts, this.cluster.target).joinMs;
     const options: RoundOptions = {
       isTrial: true,
       onTrace: (records) => records.forEach((record) => coverage.add(record)),
       onMachine: (reading) => (machine = reading),
+      onHealed: () => (noteEnd = this.#limit?.expectRecoveryIn(usualMs)),
     };
-    const result = await runRound(harness, spec, path, options).finally(() => idle.push(harness));
+    const result = await runRound(harness, spec, path, options).finally(() => {
+      noteEnd?.();
+      idle.push(harness);
+    });
     const isUnknown = result.verdict === 'unknown';
     this.#limit?.note({ isUnknown, machine, backOffs, others: all.length - idle.length });
     this.#grow();

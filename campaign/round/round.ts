@@ -13,6 +13,7 @@ import type { RunRecord } from './run-record.ts';
 export interface RoundOptions extends Pick<ClusterRunOptions, 'onTrace' | 'onMachine'> {
   /** Set where a search wrote the sequence. Nobody asked for its steps, so they need not fire. */
   readonly isTrial?: boolean;
+  readonly onHealed?: () => void;
 }
 
 /** One round on a fresh cluster: start, await ready, disturb, heal, settle, judge. Its files go to `path`. */
@@ -20,7 +21,7 @@ export async function runRound(
   harness: Harness,
   spec: RoundSpec,
   path: string,
-  { isTrial = false, ...listeners }: RoundOptions = {},
+  { isTrial = false, onHealed, ...listeners }: RoundOptions = {},
 ): Promise<Result> {
   const { cluster, signal } = harness.options;
   const run = new ClusterRun(harness, path, {
@@ -39,6 +40,7 @@ export async function runRound(
     await harness.testbed.syncFiles();
     await agent.disturb(spec.sequence, isTrial);
     await agent.heal();
+    onHealed?.();
     return agent.settle();
   });
   const controlled = await withControlRound(record, harness, spec);

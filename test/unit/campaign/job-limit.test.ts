@@ -1,7 +1,8 @@
 // The number of jobs, on a simulated machine whose rounds each take a fixed share of its processors and memory.
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { JobLimit } from '../../../campaign/fuzz/job-limit.ts';
+import { LARGEST_STALLED_SHARE } from '../../../model/machine.ts';
 import { SEEDED } from '../../support/codecs.ts';
 
 const GIB = 2 ** 30;
@@ -13,6 +14,7 @@ function simulate(
   { cores = 2, coresAJob = 0.25, bytesAJob = 1, ...more } = {},
 ) {
   const { quota = cores, running = (jobs) => jobs } = more;
+  const { stalls = (jobs, used) => 1 - used / (jobs * coresAJob) } = more;
   const clock = { cpuMs: 0, idleMs: 0 };
   return Array.from({ length: seconds }, () => {
     const jobs = running(limit.jobs);
@@ -20,7 +22,7 @@ function simulate(
     clock.cpuMs += cores * 1000;
     clock.idleMs += (cores - used) * 1000;
     const memory = { freeBytesBefore: 8 * GIB, freeBytes: 8 * GIB - jobs * bytesAJob };
-    const machine = { cores, ...clock, ...memory, lateShare: 1 - used / (jobs * coresAJob) };
+    const machine = { cores, ...clock, ...memory, stalledShare: stalls(jobs, used) };
     limit.note({ isUnknown: false, machine, backOffs: limit.backOffs, others: jobs - 1 });
     return limit.jobs;
   });
@@ -51,6 +53,14 @@ test('a quota holds it down, although the processors are idle', () => {
   expect(later.reduce((sum, jobs) => sum + jobs) / later.length).toBeLessThan(16);
 });
 
+test('it stays below the stalls that would leave a missed deadline unjudged, although the processors are idle', () => {
+  const stalls = (jobs) => Math.max(0, jobs - 6) * 0.025;
+  for (const jobs of simulate(new JobLimit(64), 100, { coresAJob: 0.1, stalls }).slice(20)) {
+    expect(jobs).toBeGreaterThanOrEqual(6);
+    expect(stalls(jobs)).toBeLessThan(LARGEST_STALLED_SHARE);
+  }
+});
+
 test('clusters that cost nothing are not started without end', () => {
   expect(simulate(new JobLimit(64), 60, { coresAJob: 0.001 }).at(-1)).toBe(16);
 });
@@ -64,6 +74,16 @@ test('unknown rounds make it back off, once for all that were under way together
   simulate(limit, 60, { coresAJob: 0.001 });
   const after = (backOffs) => (limit.note({ isUnknown: true, backOffs, others: 0 }), limit.jobs);
   expect([0, 0, 0, 1, 2, 3, 4, 5, 6, 7].map(after)).toEqual([12, 12, 12, 9, 6, 4, 3, 2, 1, 1]);
+});
+
+test('fewer rounds may run while any is slow to recover', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const limit = new JobLimit(9);
+  simulate(limit, 60, { coresAJob: 0.001 });
+  const [endQuick, endSlow, endSlower] = [1, 2, 3].map(() => limit.expectRecoveryIn(1000));
+  const events = [endQuick, () => vi.advanceTimersByTime(1000), endSlow, endSlower];
+  expect(events.map((happen) => (happen(), limit.allowed))).toEqual([9, 6, 6, 9]);
 });
 
 test('a cap holds', () => {
