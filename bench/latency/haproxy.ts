@@ -1,11 +1,8 @@
 /** HAProxy where our proxy would be: on the bridge, with each member's peer connections turned to it by NAT. */
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { PEER_PORT } from '../support/etcd-peers.ts';
 import { bridgeOf, inNetworkOf, type Workbench } from '../support/processes.ts';
-
-const PEER_PORT = 2380;
-const FIRST_RELAY_PORT = 30_000;
+import { FIRST_RELAY_PORT, setUpHaproxy, textOf } from '../support/relays.ts';
 
 export interface Site {
   readonly folder: string;
@@ -19,28 +16,17 @@ export interface Site {
 /** Returns its process id. The members' direct connections are reset, and they can make no more. */
 export function putHaproxyBetween(bench: Workbench, { folder, agent, members, addresses }: Site): number {
   const bridge = bridgeOf(addresses[0] ?? '');
-  const relays = addresses.map((address, place) => ({
-    address,
-    relay: `${bridge}:${FIRST_RELAY_PORT + place}`,
+  const relays = addresses.map((host, place) => ({
+    front: { host: bridge, port: FIRST_RELAY_PORT + place },
+    back: { host, port: PEER_PORT },
   }));
-  const config = join(folder, 'haproxy.cfg');
-  const lines = [
-    ...['global', 'maxconn 1000'],
-    ...['defaults', 'mode tcp', 'timeout connect 10s', 'timeout client 10m', 'timeout server 10m'],
-    ...relays.flatMap(({ address, relay }) => [
-      `listen ${address}`,
-      `bind ${relay}`,
-      `server peer ${address}:${PEER_PORT}`,
-    ]),
-  ];
-  writeFileSync(config, `${lines.join('\n')}\n`);
   const inside = inNetworkOf(agent);
-  const { pid } = bench.start('nsenter', [...inside, 'haproxy', '-q', '-db', '-f', config]);
+  const { pid } = bench.start('nsenter', [...inside, ...setUpHaproxy(relays, folder, 1000)]);
 
   const input = `table ip relay {
     chain turn {
       type nat hook output priority -100;
-      ${relays.map(({ address, relay }) => `ip daddr ${address} tcp dport ${PEER_PORT} dnat to ${relay}`).join('\n')}
+      ${relays.map(({ front, back }) => `ip daddr ${back.host} tcp dport ${back.port} dnat to ${textOf(front)}`).join('\n')}
     }
     chain refuse {
       type filter hook output priority 0;

@@ -2,11 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PEER_PORT, UNPROXIED_PORT, type Endpoint, type Route } from '../support/etcd-peers.ts';
+import { PEER_PORT, UNPROXIED_PORT, type Route } from '../support/etcd-peers.ts';
 import type { OurProxy } from '../support/our-proxy.ts';
 import { bridgeOf, inNetworkOf, type Workbench } from '../support/processes.ts';
-
-const FIRST_RELAY_PORT = 30_000;
+import { FIRST_RELAY_PORT, setUpHaproxy, textOf, type Relay } from '../support/relays.ts';
 
 export interface Contender {
   readonly name: string;
@@ -17,17 +16,8 @@ export interface Contender {
   readonly traced?: (messages: number) => Promise<unknown>;
 }
 
-export interface Relay {
-  readonly front: Endpoint;
-  readonly back: Endpoint;
-}
-
 /** Sets a program up in `folder`, and gives its command line. */
 type Setup = (relays: readonly Relay[], folder: string) => string[];
-
-function textOf({ host, port }: Endpoint): string {
-  return `${host}:${port}`;
-}
 
 const toxiproxy: Setup = (relays, folder) => {
   const [program, config] = [join(folder, 'toxiproxy'), join(folder, 'toxiproxy.json')];
@@ -41,20 +31,7 @@ const toxiproxy: Setup = (relays, folder) => {
   return [program, '-config', config, '-host', '127.0.0.1', '-port', '0'];
 };
 
-const haproxy: Setup = (relays, folder) => {
-  const config = join(folder, 'haproxy.cfg');
-  const lines = [
-    ...['global', 'maxconn 100'],
-    ...['defaults', 'mode tcp', 'timeout connect 10s', 'timeout client 10m', 'timeout server 10m'],
-    ...relays.flatMap(({ front, back }) => [
-      `listen ${back.host}`,
-      `bind ${textOf(front)}`,
-      `server peer ${textOf(back)}`,
-    ]),
-  ];
-  writeFileSync(config, `${lines.join('\n')}\n`);
-  return ['haproxy', '-q', '-db', '-f', config];
-};
+const haproxy: Setup = (relays, folder) => setUpHaproxy(relays, folder, 100);
 
 const bareRelay: Setup = (relays) => [
   process.execPath,
