@@ -34,6 +34,10 @@ export function obstacleToOvertaking({ allowsOvertaking }: Transport): string | 
   return `this protocol lets no message overtake another: ${WOULD_MISREAD}. A delay or a plain hold keeps the order`;
 }
 
+export function obstacleToCopying({ allowsDuplicates }: Transport): string | undefined {
+  return allowsDuplicates ? undefined : `this protocol allows no duplicate: ${WOULD_MISREAD}`;
+}
+
 /** A message that waits in flight is overtaken by none. */
 const IN_FLIGHT: Partial<Record<TriggerPoint, TriggerPoint>> = {
   'before-follower-receive': 'after-leader-send',
@@ -78,8 +82,7 @@ export const duplicate = defineFault({
   settings: duration.nullable().transform((ms) => ({ ms: ms ?? 0 })),
   write: ({ ms }) => (ms > 0 ? formatDuration(ms) : undefined),
   misfit: needsMessage('duplicate'),
-  obstacle: (_, { allowsDuplicates }) =>
-    allowsDuplicates ? undefined : `this protocol allows no duplicate: ${WOULD_MISREAD}`,
+  obstacle: (_, transport) => obstacleToCopying(transport),
   model(when) {
     const isNamed = when.kind === 'message' && when.message !== undefined;
     return isNamed && !isDeduplicated(classAt(when) ?? 'other') ? 'forged' : 'protocol';

@@ -2,10 +2,10 @@
 import type { MessageClass } from '../../model/message.ts';
 import { flag, mapping, reject, text } from '../../model/parsing/schemas.ts';
 import { matchShape, messageKindSchema, writeMatch, type Match } from '../../model/sequence/match.ts';
-import { isStronger } from '../../model/sequence/sequence.ts';
+import { isStronger, type FaultModel } from '../../model/sequence/sequence.ts';
 import type { FaultDescriptor, FaultOf } from '../descriptor.ts';
 import { FROM_LEADER, TO_LEADER, type Draws } from '../draws.ts';
-import { obstacleToOvertaking } from './delivery.ts';
+import { obstacleToCopying, obstacleToOvertaking } from './delivery.ts';
 import { optionalSettings, repeats, writeSettings } from '../settings.ts';
 
 const MOST_RELEASED_EARLY = 8;
@@ -27,6 +27,8 @@ type HoldSettings = {
   readonly match?: Match;
   /** Whether other messages pass the held ones on their connection. */
   readonly overtake?: boolean;
+  /** Whether the messages pass, and a copy of each is held. */
+  readonly copies?: boolean;
 };
 
 /** With neither `count` nor `through` it lets everything go, and ends the hold. */
@@ -43,20 +45,29 @@ export const hold: FaultDescriptor<'hold', HoldSettings> = {
   family: 'connection',
   settings: (names) =>
     optionalSettings(
-      mapping({ name: text.optional(), ...matchShape(names), overtake: flag.optional() }),
+      mapping({
+        name: text.optional(),
+        ...matchShape(names),
+        overtake: flag.optional(),
+        copies: flag.optional(),
+      }),
       'name',
-    ).transform(({ name, overtake, ...match }) => ({
-      name,
-      match: Object.keys(match).length > 0 ? match : undefined,
-      overtake,
-    })),
-  write: ({ name, match = {}, overtake }) => writeSettings({ name, ...writeMatch(match), overtake }),
+    ).transform(({ name, overtake, copies, ...match }, context) =>
+      overtake && copies
+        ? reject(context, 'expected "overtake" or "copies", not both')
+        : { name, match: Object.keys(match).length > 0 ? match : undefined, overtake, copies },
+    ),
+  write: ({ name, match = {}, overtake, copies }) =>
+    writeSettings({ name, ...writeMatch(match), overtake, copies }),
   misfit: (when, settings) =>
     settings && !settings.match && when.kind !== 'message'
       ? 'hold needs to know what to hold: give it "from", "to" or "message", or the step an "at"'
       : undefined,
-  obstacle: (_, transport, settings) => (settings?.overtake ? obstacleToOvertaking(transport) : undefined),
-  model: (_when, _transport, settings) => (settings?.overtake ? 'protocol' : 'network'),
+  obstacle(_, transport, { overtake, copies } = {}) {
+    if (copies) return obstacleToCopying(transport);
+    return overtake ? obstacleToOvertaking(transport) : undefined;
+  },
+  model: (_when, _transport, settings = {}) => modelOfHold(settings),
   draw: (draws) => ({ name: `h${draws.serial()}`, ...drawHeld(draws) }),
   redraw: ({ name }, draws) => ({ name, ...drawHeld(draws) }),
   story: { start: 'From now on, messages {place} are held back.', end: 'The hold {place} ends.' },
@@ -84,6 +95,10 @@ export const release: FaultDescriptor<'release', ReleaseSettings> = {
 
 export type HoldFault = FaultOf<typeof hold>;
 export type Release = FaultOf<typeof release>;
+
+export function modelOfHold({ overtake, copies }: HoldSettings): FaultModel {
+  return overtake || copies ? 'protocol' : 'network';
+}
 
 export function endsHold({ count, through }: Release): boolean {
   return count === undefined && through === undefined;

@@ -19,7 +19,7 @@ export interface AppliedFault {
   readonly index?: string;
   readonly commit?: string;
   readonly reject?: boolean;
-  /** When a duplicate was delivered, if it was. */
+  /** When a duplicate, or a hold's copy, was delivered, if it was. */
   deliveredMs?: number;
   /** How many later messages passed one that was reordered. */
   overtakenBy?: number;

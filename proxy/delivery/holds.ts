@@ -1,5 +1,6 @@
 /** Holds keep what matches until a later step releases it. None has a timer, so none keeps a round from ending. */
-import { endsHold, type HoldFault, type Release } from '../../faults/kinds/hold.ts';
+import { isDeduplicated } from '../../faults/kinds/delivery.ts';
+import { endsHold, modelOfHold, type HoldFault, type Release } from '../../faults/kinds/hold.ts';
 import { aborted } from '../../model/abort.ts';
 import type { FaultEffect } from '../../model/records/fault-record.ts';
 import type { Cause, FaultInForce } from '../../model/sequence/injection.ts';
@@ -61,21 +62,21 @@ export class Hold {
     if (this.#held.length > 0 && this.tracer.backlog > MOST_WAITING_RECORDS) this.end('overflow');
     if (this.isOver || from !== flight.from || to !== flight.to) return undefined;
     if (!matchesContent(this.match, flight.message)) return undefined;
+    const { copies, overtake } = this.fault;
+    if (copies && !(flight.frame.isRepeatable && isDeduplicated(flight.message.class))) return undefined;
     if (!this.#pipes.has(pipe)) this.#forgetClosed();
     this.#pipes.add(pipe);
 
-    const isOvertaken = this.fault.overtake === true && flight.transport.allowsOvertaking;
-    const applied = noteFault(flight, {
-      ...this.cause,
-      fault: 'hold',
-      model: isOvertaken ? 'protocol' : 'network',
-    });
+    const isOvertaken = overtake && flight.transport.allowsOvertaking;
+    const model = modelOfHold({ overtake: isOvertaken, copies });
+    const applied = noteFault(flight, { ...this.cause, fault: 'hold', model });
     const released = new Promise<void>((letGo) => this.#held.push({ flight, pipe, applied, letGo }));
     this.#touched++;
     this.#spendAllowances();
-    if (!isOvertaken) return released;
-    (flight.overtakableWaits ??= []).push(() => released);
-    return undefined;
+    const wait = (): Wait => released;
+    const onDelivered = (): void => void (applied.deliveredMs = this.tracer.now());
+    if (copies) return void (flight.duplicates ??= []).push({ wait, onDelivered });
+    return isOvertaken ? void (flight.overtakableWaits ??= []).push(wait) : released;
   }
 
   release(release: Release, step: number): void {
@@ -115,7 +116,7 @@ export class Hold {
   }
 
   #record(phase: 'start' | 'end', effect?: FaultEffect): void {
-    const model = this.fault.overtake ? 'protocol' : 'network';
+    const model = modelOfHold(this.fault);
     this.tracer.addFault({ ...this.cause, fault: 'hold', phase, node: this.#node, model, ...effect });
   }
 }

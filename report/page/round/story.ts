@@ -56,14 +56,17 @@ function focusOf(evidence: readonly Caption[], { calls }: Timeline, captions: re
   return { fromMs: Math.min(fromMs, leadUp[0]?.ms ?? Infinity), toMs };
 }
 
-/** Messages sent before an operation began and delayed until it was under way. Its node may take them for current. */
+/** Messages sent before an operation began which came, or came again, while it was under way. Its node may take them for current. */
 function tellLateMessages({ call: index = -1 }: Caption, { calls, arrows }: Timeline): Caption[] {
   const call = calls[index];
   if (!call) return [];
   const captions = arrows.flatMap(({ record, label, isRoutine }, arrow): Caption[] => {
-    const { from, to, message, term = '0', ms, faults, deliveredMs = ms } = record;
-    const isLate = ms < call.fromMs && call.fromMs < deliveredMs && deliveredMs <= call.toMs;
-    if (!isLate || to !== call.node || !faults || isRoutine) return [];
+    const { from, to, message, term = '0', ms, faults } = record;
+    if (ms >= call.fromMs || to !== call.node || !faults || isRoutine) return [];
+    const deliveredMs = [record, ...faults]
+      .map((each) => each.deliveredMs ?? ms)
+      .find((arrivalMs) => call.fromMs < arrivalMs && arrivalMs <= call.toMs);
+    if (deliveredMs === undefined) return [];
     const meaning = MEANINGS.has(message) ? ` ("${MEANINGS.get(message)}")` : '';
     const age = `${Math.round(deliveredMs - ms)} ms ago${term === '0' ? '' : `, in term ${term}`}`;
     const text = `${to} receives the ${label}${meaning} that ${from} sent ${age}.`;

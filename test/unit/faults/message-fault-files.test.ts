@@ -82,6 +82,7 @@ test.for([
   ['after: 1s', 'duplicate', 'duplicate needs a message to act on'],
   ['after: 1s', 'write: { node: n1, key: "a b" }', 'expected a key of at most 40'],
   [SENDING, 'hold: a, release: b', 'the steps before leave no hold named "b"'],
+  [SENDING, 'hold: { overtake: true, copies: true }', 'not both'],
   [SENDING, 'hold, release, release', 'the steps before leave no hold'],
   [SENDING, 'hold, release: { count: 1, through: vote }', 'not both'],
   [
@@ -97,6 +98,7 @@ test.for([
   ['duplicate', consulCodec, 'this protocol allows no duplicate'],
   ['reorder', consulCodec, 'this protocol lets no message overtake another'],
   ['hold: { overtake: true }', consulCodec, 'this protocol lets no message overtake another'],
+  ['hold: { copies: true }', consulCodec, 'this protocol allows no duplicate'],
   ['commit: { add: 1 }', tcpCodec, "this protocol's codec cannot rewrite commit"],
   ['read: { node: n1 }', tcpCodec, 'read needs a client, and there is none'],
 ])('%s is refused where it cannot be made', ([inject, codec, error]) => {

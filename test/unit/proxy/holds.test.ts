@@ -51,6 +51,21 @@ describe('a hold', () => {
     expect(toy.ends()).toMatchObject([{ touched: 2, cause: 'healing' }]);
   });
 
+  test('of copies lets the messages pass, and delivers them again at its release, but no proposal', async () => {
+    const toy = await started(onCue('hold: { from: leader, copies: true }'), onCue('release'));
+    await toy.cue();
+    await toy.toN2(['append', 'a'], ['proposal', 'b'], ['heartbeat', 'c']);
+    await toy.arrival('n2', 'c');
+    expect(toy.received.n2).toEqual(['a', 'b', 'c']);
+    await toy.cue();
+    await toy.toN2(['append', 'after']);
+    await toy.arrival('n2', 'after');
+    expect(toy.received.n2).toEqual(['a', 'b', 'c', 'a', 'c', 'after']);
+    expect(toy.recordOf('a').faults).toEqual([
+      { step: 0, fault: 'hold', model: 'protocol', releasedBy: 1, deliveredMs: expect.any(Number) },
+    ]);
+  });
+
   test('is released in parts, which also cover messages that are still to come', async () => {
     const toy = await started(
       onCue('hold: { from: leader }'),
