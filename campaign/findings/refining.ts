@@ -3,7 +3,8 @@ import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
 import type { Recipe } from '../../fuzzer/shrinking/draft.ts';
-import { lengthened, shrink, type Shrunk } from '../../fuzzer/shrinking/shrink.ts';
+import { withMorePasses } from '../../fuzzer/shrinking/passes.ts';
+import { shrink, type Shrunk } from '../../fuzzer/shrinking/shrink.ts';
 import type { Trial } from '../../fuzzer/shrinking/trials.ts';
 import { Random } from '../../model/random.ts';
 import type { Basis } from '../../model/records/basis.ts';
@@ -67,8 +68,8 @@ export class Refiner {
   readonly #began = performance.now();
   /** How each recipe went the last time that it showed the finding. */
   readonly #lastHits = new Map<string, Reproducer>();
-  /** Oldest first. */
-  readonly #taken: Recipe[] = [];
+  /** What failed steadily, before it was made smaller. Absent if it never was. */
+  #unshrunk: Recipe | undefined;
   #best: Reproducer;
   #wanted: BriefFinding | undefined;
   #started = 0;
@@ -87,6 +88,7 @@ export class Refiner {
   async run(): Promise<Refined> {
     const { reproducer, width } = this.refinement;
     const vocabulary = vocabularyOf(this.runner.cluster);
+    let taken: Recipe | undefined;
     const { outcome } = await shrink(reproducer.spec, {
       transport: this.runner.cluster.target.codec,
       descriptors: vocabulary.descriptors,
@@ -98,8 +100,8 @@ export class Refiner {
       width,
       attempt: (candidate) => this.#tryCandidate(candidate),
       onBetter: (recipe) => {
-        this.#taken.push(recipe);
-        this.#take(recipe);
+        this.#unshrunk ??= taken;
+        this.#take((taken = recipe));
       },
     });
     if (this.#wanted) await this.#measureAndMend();
@@ -117,8 +119,11 @@ export class Refiner {
     await this.#measure();
     for (let mends = 0; mends < MOST_MENDS && shareOf(this.#best) < STEADY_SHARE; mends++) {
       const before = this.#best;
-      const unshrunk = shareOf(before) < 1 / 2 && this.#taken.length > 1 && this.#taken.splice(0)[0];
-      const mended = unshrunk || (shareOf(before) > 0 && lengthened(before.spec, this.#lastMissMs));
+      const { reproduced: hits = 0, judged = 0 } = before.replayed ?? {};
+      const unshrunk = shareOf(before) < 1 / 2 && mends === 0 && this.#unshrunk;
+      const mended =
+        unshrunk ||
+        withMorePasses(before.spec, { hits, misses: judged - hits, durationMs: this.#lastMissMs }, 'result');
       if (!mended || this.#leftMs < 2 * this.#lastRoundMs * this.#wavesAtFullWidth) return;
       this.#take(mended);
       await this.#measure();
@@ -141,18 +146,19 @@ export class Refiner {
   async #measure(): Promise<void> {
     const { replays, width, onReproducer } = this.refinement;
     const rate = { reproduced: 0, judged: 0 };
-    let left = replays;
-    const lane = async (): Promise<void> => {
-      while (left-- > 0 && this.#leftMs > 0 && !this.runner.isOver) {
-        const { shows, verdict } = await this.#attempt('replaying', this.#best.spec);
-        if (shows) rate.reproduced++;
-        if (verdict !== 'unknown') rate.judged++;
-        onReproducer((this.#best = { ...this.#best, replayed: { ...rate } }));
-      }
+    const replay = async (): Promise<void> => {
+      const { shows, verdict } = await this.#attempt('replaying', this.#best.spec);
+      if (shows) rate.reproduced++;
+      if (verdict !== 'unknown') rate.judged++;
+      onReproducer((this.#best = { ...this.#best, replayed: { ...rate } }));
     };
-    // As few at once as half of the time allows, since `replay` runs one alone and a race may depend on the load.
-    const lanes = Math.ceil((2 * replays * this.#lastRoundMs) / this.#leftMs);
-    await Promise.all(Array.from({ length: Math.min(Math.max(lanes, 1), width()) }, lane));
+    for (let left = replays; left > 0 && this.#leftMs > 0 && !this.runner.isOver;) {
+      // As few at once as half of the time allows, since `replay` runs one alone and a race may depend on the load.
+      const wanted = Math.ceil((2 * left * this.#lastRoundMs) / this.#leftMs);
+      const length = Math.min(Math.max(wanted, 1), width(), left);
+      left -= length;
+      await Promise.all(Array.from({ length }, replay));
+    }
   }
 
   async #tryCandidate(recipe: Recipe): Promise<Trial> {

@@ -1,4 +1,5 @@
 /** The ways in which a reproducer can be made smaller, from those that gain most to those that gain least. */
+import { group } from 'd3-array';
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { descriptorOf, modelOf } from '../../faults/index.ts';
 import { writingFlaw } from '../../faults/spelling.ts';
@@ -8,8 +9,6 @@ import type { Fault, FaultModel, Step, Transport } from '../../model/sequence/se
 import { MIX_SIGN } from '../../workloads/names.ts';
 import { inEachStep, scaled, withoutEnding, type Draft, type Edit } from './draft.ts';
 
-export type Reduction = (draft: Draft) => Edit[];
-
 type Descriptors = readonly FaultDescriptor[];
 
 /** Halving further would cost rounds and tell the reader nothing. */
@@ -18,20 +17,18 @@ const SHORTEST_MS = 50;
 /** Among fewer, too many matter for several to go at once. */
 const FEWEST_STEPS_FOR_CHUNKS = 12;
 
-export function reductionsFor(transport: Transport, descriptors: Descriptors): Reduction[] {
-  const weakenings: Reduction = (draft) =>
-    FAULT_MODELS.slice(0, -1).map((model) => withinModel(draft, model, transport, descriptors));
+export function reductionsOf(draft: Draft, transport: Transport, descriptors: Descriptors): Edit[] {
   return [
-    weakenings,
-    withoutChunks,
-    withoutOneStep,
-    (draft) => [...inEachStep(draft, withoutOneFault), ...soleWorkloads(draft)],
-    // One fault's going can free a step, and an edit may have been turned down by bad luck.
-    withoutOneStep,
-    merges,
-    (draft) => inEachStep(draft, plainer),
-    weakenings,
-    (draft) => [...inEachStep(draft, (step) => milder(step, descriptors)), ...halvings(draft, descriptors)],
+    ...FAULT_MODELS.slice(0, -1).map((model) => withinModel(draft, model, transport, descriptors)),
+    ...withoutChunks(draft),
+    ...withoutOneStep(draft),
+    ...withoutLikeFaults(draft),
+    ...inEachStep(draft, withoutOneFault),
+    ...soleWorkloads(draft),
+    ...merges(draft),
+    ...inEachStep(draft, plainer),
+    ...inEachStep(draft, (step) => milder(step, descriptors)),
+    ...halvings(draft, descriptors),
   ];
 }
 
@@ -93,6 +90,26 @@ function withoutChunks(draft: Draft): Edit[] {
       steps: Object.fromEntries(places.slice(part * size, (part + 1) * size).map((place) => [place, null])),
     }));
   });
+}
+
+/** All copies of a fault at once, such as the reads that widened a race. */
+function withoutLikeFaults({ steps }: Draft): Edit[] {
+  const groups = group(
+    steps.flatMap((step) => step?.inject ?? []),
+    (fault) => JSON.stringify(fault),
+  );
+  return [...groups.values()]
+    .filter(({ length }) => length > 1)
+    .map((alike) => {
+      const left = steps.map(
+        (step) => step && { ...step, inject: step.inject.filter((fault) => !alike.includes(fault)) },
+      );
+      return {
+        steps: Object.fromEntries(
+          [...left.entries()].filter(([place, step]) => step?.inject.length !== steps[place]?.inject.length),
+        ),
+      };
+    });
 }
 
 export function withoutOneFault(step: Step): Step[] {

@@ -8,8 +8,9 @@ import type { Random } from '../../model/random.ts';
 import { episodesOf, joinEpisodes } from '../../model/sequence/episodes.ts';
 import { faultsIn, type Sequence, type Transport } from '../../model/sequence/sequence.ts';
 import { draftOf, edited, pruned, recipeOf, type Draft, type Edit, type Recipe } from './draft.ts';
-import { isWritable, reductionsFor, type Reduction } from './reductions.ts';
-import { LONG_ROUND_MS, MOST_REPEATS, Steadier, STEADY_HITS } from './steadying.ts';
+import { withMorePasses } from './passes.ts';
+import { isWritable, reductionsOf } from './reductions.ts';
+import { Steadier, STEADY_HITS } from './steadying.ts';
 import { keyOf, Trials, type Rounds } from './trials.ts';
 import { variantOf } from './widenings.ts';
 
@@ -42,16 +43,6 @@ export function shrink(original: Recipe, shrinking: Shrinking): Promise<Shrunk> 
   return new Shrinker(original, shrinking).run();
 }
 
-/** The recipe with at least twice the passes, and so the chances for a race. Nothing if its rounds are long enough. */
-export function lengthened(recipe: Recipe, roundMs: number): Recipe | undefined {
-  const draft = draftOf(recipe);
-  if (recipe.sequence.length === 0 || draft.repeat >= MOST_REPEATS || roundMs >= LONG_ROUND_MS) {
-    return undefined;
-  }
-  const repeat = Math.ceil(draft.repeat * Math.max(2, LONG_ROUND_MS / 2 / roundMs));
-  return recipeOf({ ...draft, repeat: Math.min(repeat, MOST_REPEATS) });
-}
-
 class Shrinker {
   readonly #trials: Trials;
   readonly #descriptors: readonly FaultDescriptor[];
@@ -77,8 +68,10 @@ class Shrinker {
     }).run();
     if (!steady) return { ...this.original, outcome: trials.isStopped ? 'stopped' : 'unseen' };
     this.#take(steady);
-    for (const reduction of reductionsFor(this.shrinking.transport, this.#descriptors)) {
-      await this.#reduce(reduction);
+    // One fault's going can free a step, and an edit may have been turned down by bad luck.
+    for (let before; before !== this.#best;) {
+      before = this.#best;
+      await this.#reduce();
     }
     const outcome = trials.isStopped ? 'stopped' : 'minimal';
     if (this.#best.repeat > 1) await this.#settlePasses();
@@ -88,12 +81,12 @@ class Shrinker {
   /** What needs more than one pass is a race, and may be rarer on another machine. So it gets passes to spare. */
   async #settlePasses(): Promise<void> {
     const once = { ...this.#best, repeat: 1 };
-    if (await this.#trials.isSteady(once, STEADY_HITS.variant)) return this.#take(once);
+    await this.#trials.whichReach([once], STEADY_HITS.variant, 1);
+    if (this.#trials.isSteady(once, STEADY_HITS.variant)) return this.#take(once);
     // It may never have run with just these passes.
-    await this.#trials.reaches(this.#best, 1, 1);
-    const { durationMs } = this.#trials.tallyOf(this.#best);
-    const longer = durationMs < LONG_ROUND_MS / 2 && lengthened(recipeOf(this.#best), durationMs);
-    if (durationMs > 0 && longer) this.#take(draftOf(longer));
+    await this.#trials.whichReach([this.#best], 1, 1);
+    const longer = withMorePasses(recipeOf(this.#best), this.#trials.tallyOf(this.#best), 'result');
+    if (longer) this.#take(draftOf(longer));
   }
 
   /** Each episode alone, from the one in which the failure showed backwards, and then the whole. */
@@ -118,23 +111,30 @@ class Shrinker {
   }
 
   /** Tries as many edits at once as there are clusters, each alone, and then makes those together that did no harm. */
-  async #reduce(reduction: Reduction): Promise<void> {
-    const tried = new Set<string>();
+  async #reduce(): Promise<void> {
+    const refused = new Set<string>();
+    const refuse = (edit: Edit): unknown => refused.add(JSON.stringify(edit));
     while (!this.#trials.isStopped) {
-      const edits = this.#nextBatch(reduction(this.#best), tried);
+      const edits = this.#nextBatch(refused);
       if (edits.length === 0) return;
-      const probe = (edit: Edit): Draft => this.#with([edit.probe ?? edit]);
-      await this.#confirm(await this.#trials.thoseThatShow(edits, probe, this.#missesAllowed - 1));
+      const probes = edits.map((edit) => this.#with([edit.probe ?? edit]));
+      const shown = await this.#trials.whichReach(probes, 1, this.#missesAllowed - 1);
+      edits.filter((_, index) => !shown[index]).forEach(refuse);
+      const harmless = edits.filter((_, index) => shown[index]);
+      if (harmless[0] && !(await this.#confirm(harmless))) refuse(harmless[0]);
     }
   }
 
-  async #confirm(edits: readonly Edit[]): Promise<void> {
-    const candidate = this.#with(edits);
-    if (keyOf(candidate) === keyOf(this.#best)) return;
-    if (await this.#trials.reaches(candidate, HITS_NEEDED, this.#missesAllowed)) return this.#take(candidate);
-    if (edits.length === 1) return;
-    await this.#confirm(edits.slice(0, edits.length >> 1));
-    await this.#confirm(edits.slice(edits.length >> 1));
+  /** Edits that do no harm alone may do so together. So all of them, the first half and so on are tried side by side. */
+  async #confirm(edits: readonly Edit[]): Promise<boolean> {
+    const candidates: Draft[] = [];
+    for (let { length } = edits; length > 0; length >>= 1) {
+      candidates.push(this.#with(edits.slice(0, length)));
+    }
+    const steady = await this.#trials.whichReach(candidates, HITS_NEEDED, this.#missesAllowed);
+    const smallest = candidates.find((_, index) => steady[index]);
+    if (smallest) this.#take(smallest);
+    return smallest !== undefined;
   }
 
   /** A candidate may miss about twice as often as the best one has. */
@@ -143,13 +143,12 @@ class Shrinker {
     return Math.min(2 + Math.floor((2 * HITS_NEEDED * misses) / (hits + 1)), MOST_MISSES);
   }
 
-  /** The first edits that change something and are not among those `tried`, to which they are added. */
-  #nextBatch(edits: readonly Edit[], tried: Set<string>): Edit[] {
+  /** The first edits that change something and have not been refused. */
+  #nextBatch(refused: ReadonlySet<string>): Edit[] {
     const batch = new Map<string, Edit>();
-    for (const edit of edits) {
+    for (const edit of reductionsOf(this.#best, this.shrinking.transport, this.#descriptors)) {
       if (batch.size === this.#trials.width) break;
-      if (tried.has(JSON.stringify(edit))) continue;
-      tried.add(JSON.stringify(edit));
+      if (refused.has(JSON.stringify(edit))) continue;
       const draft = this.#with([edit]);
       if (this.#isWritable(draft) && keyOf(draft) !== keyOf(this.#best)) batch.set(keyOf(draft), edit);
     }

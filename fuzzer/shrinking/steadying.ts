@@ -3,7 +3,8 @@ import { least, sum } from 'd3-array';
 import type { Random } from '../../model/random.ts';
 import { endsEpisode } from '../../model/sequence/episodes.ts';
 import { best } from '../best.ts';
-import type { Draft } from './draft.ts';
+import { draftOf, recipeOf, type Draft } from './draft.ts';
+import { chanceOfAMiss, withMorePasses } from './passes.ts';
 import { keyOf, type Trials } from './trials.ts';
 
 /** A draft is steady if it shows this often in a row. Among many variants, one would do with fewer by luck. */
@@ -17,14 +18,6 @@ const MOST_ROUNDS = { unseen: 10, seen: 30 };
 
 /** Of the time for shrinking. Until the failure has come back, there is nothing else to spend it on. */
 const SHARE_OF_THE_TIME = 0.35;
-
-export const MOST_REPEATS = 64;
-
-/** A round this long is not made longer. */
-export const LONG_ROUND_MS = 30_000;
-
-/** The passes of the result are to leave this chance of a miss. */
-const RISK_OF_A_MISS = 0.05;
 
 export interface Steadying {
   /** The likeliest first. */
@@ -77,10 +70,7 @@ export class Steadier {
   }
 
   get #steady(): Contender | undefined {
-    return this.#seen.find(({ draft, hitsNeeded }) => {
-      const { hits, misses } = this.job.trials.tallyOf(draft);
-      return hits >= hitsNeeded && misses === 0;
-    });
+    return this.#seen.find(({ draft, hitsNeeded }) => this.job.trials.isSteady(draft, hitsNeeded));
   }
 
   #next(): Contender {
@@ -125,16 +115,11 @@ export class Steadier {
   /** What is not steady is made so by more passes. */
   #likeliestWithPasses(): Draft | undefined {
     const { trials } = this.job;
-    const chanceOfAMiss = ({ draft }: Contender): number => {
-      const { hits, misses } = trials.tallyOf(draft);
-      return ((misses + 2) / (hits + misses + 2)) ** (1 / draft.repeat);
-    };
-    const likeliest = least(this.#promising, chanceOfAMiss);
-    if (!likeliest || likeliest.draft.steps.every((step) => !step)) return likeliest?.draft;
-    const { draft } = likeliest;
-    const wanted = Math.ceil(Math.log(RISK_OF_A_MISS) / Math.log(chanceOfAMiss(likeliest)));
-    const affordable = Math.floor((draft.repeat * LONG_ROUND_MS) / trials.tallyOf(draft).durationMs);
-    return { ...draft, repeat: Math.max(draft.repeat, Math.min(wanted, affordable, MOST_REPEATS)) };
+    const draft = least(this.#promising, ({ draft }) =>
+      chanceOfAMiss(trials.tallyOf(draft), draft.repeat),
+    )?.draft;
+    const longer = draft && withMorePasses(recipeOf(draft), trials.tallyOf(draft), 'trial');
+    return longer ? draftOf(longer) : draft;
   }
 }
 

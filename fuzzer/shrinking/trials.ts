@@ -1,6 +1,6 @@
 /** Runs drafts side by side, and counts how often each has shown the failure. */
-import { getOrInsert } from '../../model/maps.ts';
 import { recipeOf, type Draft, type Recipe } from './draft.ts';
+import type { Tally } from './passes.ts';
 
 /** What a round says about a recipe. */
 export type Trial = { readonly shows: boolean; readonly durationMs: number } | 'stop';
@@ -9,13 +9,6 @@ export interface Rounds {
   /** How many can run at once just now. */
   width(): number;
   attempt(recipe: Recipe): Promise<Trial>;
-}
-
-interface Tally {
-  hits: number;
-  misses: number;
-  /** Of its last round, and of a miss if there was one: a crash cuts a round short, and a deadline draws it out. */
-  durationMs: number;
 }
 
 export class Trials {
@@ -29,35 +22,20 @@ export class Trials {
     return Math.max(this.rounds.width(), 1);
   }
 
-  tallyOf(draft: Draft): Readonly<Tally> {
-    return this.#tallyOf(draft);
+  tallyOf(draft: Draft): Tally {
+    return this.#tallies.get(keyOf(draft)) ?? { hits: 0, misses: 0, durationMs: 0 };
   }
 
-  /** Those that show in one of `tries` further rounds, if they have not shown before. */
-  async thoseThatShow<Item>(
-    items: readonly Item[],
-    draftOf: (item: Item) => Draft,
-    tries: number,
-  ): Promise<Item[]> {
-    const shown = await Promise.all(
-      items.map(draftOf).map((draft) => this.reaches(draft, 1, this.#tallyOf(draft).misses + tries)),
-    );
-    return items.filter((_, index) => shown[index]);
+  /** Whether it has shown that often, and never missed. */
+  isSteady(draft: Draft, hits: number): boolean {
+    const tally = this.tallyOf(draft);
+    return tally.hits >= hits && tally.misses === 0;
   }
 
-  /** Whether it comes to that many hits before that many misses, its earlier rounds included. */
-  async reaches(draft: Draft, hits: number, misses: number): Promise<boolean> {
-    const tally = this.#tallyOf(draft);
-    while (tally.hits < hits && tally.misses < misses && !this.isStopped) {
-      await Promise.all(
-        Array.from({ length: Math.min(hits - tally.hits, this.width) }, () => this.run(draft)),
-      );
-    }
-    return tally.hits >= hits;
-  }
-
-  async isSteady(draft: Draft, hits: number): Promise<boolean> {
-    return (await this.reaches(draft, hits, 1)) && this.#tallyOf(draft).misses === 0;
+  /** Whether each comes to that many hits before that many misses, its earlier rounds included. They share the clusters. */
+  whichReach(drafts: readonly Draft[], hits: number, misses: number): Promise<boolean[]> {
+    const lanes = Math.max(Math.floor(this.width / drafts.length), 1);
+    return Promise.all(drafts.map((draft) => this.#reaches(draft, hits, misses, lanes)));
   }
 
   async run(draft: Draft): Promise<void> {
@@ -66,13 +44,21 @@ export class Trials {
       this.isStopped = true;
       return;
     }
-    const tally = this.#tallyOf(draft);
-    tally[trial.shows ? 'hits' : 'misses']++;
-    if (!trial.shows || tally.misses === 0) tally.durationMs = trial.durationMs;
+    const { hits, misses, durationMs } = this.tallyOf(draft);
+    const tally = trial.shows
+      ? { hits: hits + 1, misses, durationMs: misses > 0 ? durationMs : trial.durationMs }
+      : { hits, misses: misses + 1, durationMs: trial.durationMs };
+    this.#tallies.set(keyOf(draft), tally);
   }
 
-  #tallyOf(draft: Draft): Tally {
-    return getOrInsert(this.#tallies, keyOf(draft), () => ({ hits: 0, misses: 0, durationMs: 0 }));
+  /** Clusters that would stand idle run the rounds that may be needed next. */
+  async #reaches(draft: Draft, hits: number, misses: number, lanes: number): Promise<boolean> {
+    for (;;) {
+      const tally = this.tallyOf(draft);
+      if (tally.hits >= hits || tally.misses >= misses || this.isStopped) return tally.hits >= hits;
+      const undecided = hits - tally.hits + misses - tally.misses - 1;
+      await Promise.all(Array.from({ length: Math.min(undecided, lanes) }, () => this.run(draft)));
+    }
   }
 }
 

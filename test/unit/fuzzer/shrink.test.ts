@@ -23,9 +23,10 @@ async function shrunk(
   const random = new Random(seed);
   const rateOf = (recipe) =>
     1 - (1 - chanceOf(recipe.sequence, recipe)) ** (recipe.sequence.at(-1)?.repeat ?? 1);
-  let [rounds, open, mostOpen] = [0, 0, 0];
+  let [rounds, turns, open, mostOpen] = [0, 0, 0, 0];
   const attempt = async (recipe) => {
     expect(isWellFormed(recipe.sequence, KNOWN)).toBe(true);
+    if (open === 0) turns++;
     mostOpen = Math.max(mostOpen, ++open);
     await Promise.resolve();
     open--;
@@ -41,7 +42,7 @@ async function shrunk(
     ...rest,
   };
   const result = await shrink({ sequence, workload }, shrinking);
-  return { ...result, rounds, mostOpen, rate: rateOf(result) };
+  return { ...result, rounds, turns, mostOpen, rate: rateOf(result) };
 }
 
 const manyTimes = (length, run) => Promise.all(Array.from({ length }, (_, seed) => run(seed)));
@@ -156,6 +157,18 @@ test('a step that makes a failure reliable is seldom given up for a lucky round'
   const chanceOf = (steps) => has(steps, 'term') * (has(steps, 'restart') ? 1 : 0.2);
   const results = await manyTimes(100, (seed) => shrunk(sequence, chanceOf, { seed }));
   expect(results.filter((result) => result.sequence.length === 2).length).toBeGreaterThan(90);
+});
+
+test('the clusters are kept busy: eight need under a third of the turns that one does', async () => {
+  const sequence = Array.from({ length: 10 }, (_, index) => noise(index)).with(
+    4,
+    at('before-leader-send', TERM, RESTART),
+  );
+  const [alone, eight] = await Promise.all(
+    [1, 8].map((width) => shrunk(sequence, (steps) => has(steps, 'term'), { width })),
+  );
+  expect(eight.sequence).toEqual(alone.sequence);
+  expect(eight.turns).toBeLessThan(alone.turns / 3);
 });
 
 test('times are halved while that leaves a margin', async () => {
