@@ -1,7 +1,8 @@
 /** What a sequence does to a cluster, in terms so broad that all ways to one defect mostly share them. */
-import type { FaultDescriptor } from '../faults/descriptor.ts';
+import { isKind, type FaultDescriptor } from '../faults/descriptor.ts';
 import { descriptorOf } from '../faults/index.ts';
 import { duplicate } from '../faults/kinds/delivery.ts';
+import { hold } from '../faults/kinds/hold.ts';
 import { pause } from '../faults/kinds/process.ts';
 import { episodesOf } from '../model/sequence/episodes.ts';
 import { faultsIn, type Sequence } from '../model/sequence/sequence.ts';
@@ -20,7 +21,10 @@ function effectsOfKind({ kind, family, model, takesNodeDown, needsFileLayer }: F
 }
 
 export function effectsOf(steps: Sequence, descriptors: Descriptors): string[] {
-  return [...new Set(faultsIn(steps).flatMap(({ kind }) => effectsOfKind(descriptorOf(kind, descriptors))))];
+  const kinds = faultsIn(steps).map(
+    (fault) => (isKind(fault, hold) && fault.copies ? duplicate : fault).kind,
+  );
+  return [...new Set(kinds.flatMap((kind) => effectsOfKind(descriptorOf(kind, descriptors))))];
 }
 
 /** Whether all that an episode of `reproducer` does, one episode of `round` does too. */

@@ -35,11 +35,17 @@ function real(name: string, needs: string, compose: string, shows: Symptom, isFo
 }
 
 const THREE = 'examples/etcd/three-members.yml';
+const ONE = 'examples/etcd/one-member.yml';
 const RQLITE = 'examples/rqlite/cluster.yml';
 
 export const ETCD_DEFECTS = [
   real('etcd-overflow', 'etcd', THREE, ({ summary }) => summary.includes('term should be set'), true),
-  real('etcd-20418', 'etcd', THREE, unforged('linearizability', 'transaction-cycle', 'stale-listing')),
+  real(
+    'etcd-20418',
+    'etcd',
+    THREE,
+    unforged('linearizability', 'revision-fell', 'transaction-cycle', 'stale-listing'),
+  ),
   // A leader that is only cut off can cost a lease too, by renewing it in vain.
   real(
     'etcd-15247',
@@ -63,16 +69,16 @@ const OTHER_DEFECTS = [
   ),
 ];
 
-/** Each on a release where no other report has the same symptom, if there is one. */
+/** Each on the cluster of its sequence in `examples/`, and on a release where no other report has the same symptom, if there is one. */
 const REPORTS = (
   [
     [13766, '3.5.2', THREE, 'revisions-differ', 'replicas-differ', 'hashes-differ'],
-    [14370, '3.5.4', 'examples/etcd/one-member.yml', 'lost-write', 'linearizability', 'revision-fell'],
+    [14370, '3.5.4', ONE, 'lost-write', 'linearizability', 'revision-fell'],
     [14685, '3.5.5', THREE, 'revisions-differ'],
-    [15220, '3.5.7', THREE, 'watch-progress'],
-    [17780, '3.5.13', THREE, 'revision-fell'],
-    [18089, '3.5.14', THREE, 'watch-gap'],
-    [19179, '3.5.17', THREE, 'watch-gap'],
+    [15220, '3.5.7', ONE, 'watch-progress'],
+    [17780, '3.5.13', ONE, 'revision-fell'],
+    [18089, '3.5.14', ONE, 'watch-gap'],
+    [19179, '3.5.17', ONE, 'watch-gap'],
   ] as const
 ).map(([report, release, compose, ...checks]): Subject => ({
   name: `etcd-${report}`,

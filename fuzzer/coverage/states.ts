@@ -76,10 +76,12 @@ export class StateWatch {
   }
 
   sent(record: MessageRecord): void {
-    const { from, message, ms, deliveredMs = ms } = record;
+    const { from, message, ms, faults = [] } = record;
     this.#logs.sent(record);
     this.#viewOf(from).lastSent = message;
-    if (deliveredMs - ms > USUAL_TRANSIT_MS) this.#keptBack.add(record);
+    if ([record, ...faults].some(({ deliveredMs = ms }) => deliveredMs - ms > USUAL_TRANSIT_MS)) {
+      this.#keptBack.add(record);
+    }
   }
 
   delivered(record: MessageRecord, ms: number): void {
@@ -87,7 +89,7 @@ export class StateWatch {
     const receiver = this.#viewOf(to);
     const wasOvertaken = id <= (this.#newestOnLink.get(`${from} ${to}`) ?? -1);
     if (!wasOvertaken) this.#newestOnLink.set(`${from} ${to}`, id);
-    const isLate = this.#keptBack.delete(record) || wasOvertaken;
+    const isLate = (ms - record.ms > USUAL_TRANSIT_MS && this.#keptBack.delete(record)) || wasOvertaken;
 
     const term = BigInt(record.faults?.findLast((fault) => fault.term)?.term ?? record.term ?? 0);
     // Term 0 marks a message that is forwarded for a client.

@@ -9,10 +9,10 @@ import type { Habits } from './habits.ts';
 export type Scale = 'short' | 'timeout' | 'long';
 
 /** Retries, leases and keep-alives have timers of their own, which people set in seconds. */
-const SECONDS = [2000, 8000] as const;
+export const SECONDS = [2000, 8000] as const;
 
 /** A long wait costs as much as an episode, so it is this much likelier where a workload has such timers. */
-const LONG_WITH_TIMERS = 6;
+const LONG_WITH_TIMERS = 12;
 
 /** An episode likes each option up to this many times more, or less, than its weight says. */
 const MOST_LEANING = 2.5;
@@ -29,6 +29,10 @@ export interface Knowledge {
   readonly hasClients: boolean;
   /** Whether the round's workload tests something that runs out after seconds. */
   readonly hasTimers: boolean;
+  /** Whether the round runs on the file layer. That slows all its episodes, so they make the most of it. */
+  readonly hasFileLayer: boolean;
+  /** Whether no episode follows, so that this one may do what healing does not undo. */
+  readonly isLast: boolean;
   readonly habits: Habits;
 }
 
@@ -68,6 +72,11 @@ export class Chooser {
   /** Picks a key of the table, and gives its value. */
   choose<Value>(name: string, table: Readonly<Record<string, Value>>): Value {
     return table[this.pick(name, Object.fromEntries(Object.keys(table).map((key) => [key, 1])))] as Value;
+  }
+
+  /** The weight of something that needs the file layer. */
+  onFiles(weight: number): number {
+    return this.known.hasFileLayer ? weight : 0;
   }
 
   ms(weights: Partial<Record<Scale, number>>): number {

@@ -22,6 +22,10 @@ export class Habits {
     return Math.min(1, 0.1 + (2 * (fired + 1)) / (tried + 1));
   }
 
+  triesOf(when: Trigger, situation: Situation): number {
+    return this.#waits.get(keyOf(when, situation))?.tried ?? 0;
+  }
+
   filesIn(situation: Situation): Omit<FileActivity, 'node'>[] {
     return [...(this.#filePoints.get(occasionOf(situation)) ?? [])].flatMap(
       (point) => activityAt(point) ?? [],

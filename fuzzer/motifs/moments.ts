@@ -1,11 +1,11 @@
 /** The instants at which a motif can strike: whatever the situation makes likely to happen next. */
-import { powerLoss } from '../../faults/kinds/storage.ts';
 import { MESSAGE_CLASSES } from '../../model/message.ts';
-import { activityAt, pointOf, type FileActivity } from '../../model/sequence/file.ts';
+import { activityAt, type FileActivity } from '../../model/sequence/file.ts';
 import type { Condition } from '../../model/sequence/match.ts';
 import type { MessageTrigger, Trigger, TriggerPoint } from '../../model/sequence/sequence.ts';
+import { best } from '../best.ts';
 import { partsOf } from '../coverage/states.ts';
-import type { Chooser } from './chooser.ts';
+import type { Chooser, Scale } from './chooser.ts';
 import { spareNodesIn, type Phase, type Situation } from './situation.ts';
 
 export interface Moment {
@@ -58,13 +58,21 @@ function atFile(
   return { when: { kind: 'file', at, node, path, as }, passed, subject: as };
 }
 
+export function atTime(chooser: Chooser, situation: Situation): Moment {
+  return { when: { kind: 'after', ms: chooser.ms(scalesIn(situation)) }, subject: situation.subject };
+}
+
+function scalesIn({ phase, open }: Situation): Partial<Record<Scale, number>> {
+  if (open.some(({ isAbsence }) => isAbsence)) return { short: 4, timeout: 2, long: 0.3 };
+  // A node that has come back, or an action, is soon as it would have been without the fault.
+  if (phase === 'repair' || phase === 'action') return { short: 6, timeout: 1 };
+  // While nothing is wrong, more time changes nothing.
+  if (open.length === 0) return { short: 6, timeout: phase === 'calm' ? 0 : 3 };
+  return { short: 6, timeout: 3, long: phase === 'backlog' ? 0.1 : 0 };
+}
+
 const MOMENTS = {
-  time(chooser, { phase, subject, open }) {
-    // While nothing is wrong, more time changes nothing.
-    const hasFaults = open.length > 0;
-    const scales = { short: 6, timeout: hasFaults || phase !== 'calm' ? 3 : 0, long: hasFaults ? 0.2 : 0 };
-    return { when: { kind: 'after', ms: chooser.ms(scales) }, subject };
-  },
+  time: atTime,
 
   traffic(chooser, _, as) {
     const flows = Object.fromEntries(chooser.known.traffic.map((flow) => [flow.message ?? flow.from, flow]));
@@ -109,29 +117,31 @@ const MOMENTS = {
 
   snapshot: (chooser, _, as) => atMessage(chooser, { message: 'snapshot', as }),
 
+  /** Mostly the one that has been tried least in such a situation, so that each gets its turn. */
   file(chooser, situation, as) {
-    const habits = [...ANY_LOG_DOES, ...chooser.known.habits.filesIn(situation)];
-    const activity = chooser.choose('file', Object.fromEntries(habits.map((each) => [pointOf(each), each])));
-    return atFile(chooser, activity, situation.subject, as);
+    const { habits } = chooser.known;
+    const activities = [...ANY_LOG_DOES, ...habits.filesIn(situation)];
+    const moments = activities.map((activity) => atFile(chooser, activity, situation.subject, as));
+    return best(moments, ({ when }) => chooser.random.fraction() / (1 + habits.triesOf(when, situation)));
   },
 } satisfies Record<string, Draw>;
 
 const WEIGHTS: Readonly<Record<Phase, Partial<Record<keyof typeof MOMENTS, number>>>> = {
-  calm: { time: 4, traffic: 1.5, entries: 3, file: 0.3 },
+  calm: { time: 4, traffic: 1.5, entries: 3, file: 1 },
   backlog: { time: 6, entries: 1 },
   election: { victory: 7, ballot: 3, time: 0.3 },
-  'new-leader': { time: 4, entries: 3, file: 0.2 },
-  repair: { time: 4, repair: 3, file: 0.6 },
-  transfer: { time: 2, snapshot: 5, file: 1 },
-  compaction: { time: 5, file: 0.5 },
-  action: { time: 3, entries: 2, file: 2 },
+  'new-leader': { time: 4, entries: 3, file: 1 },
+  repair: { time: 4, repair: 3, file: 2 },
+  transfer: { time: 2, snapshot: 5, file: 4 },
+  compaction: { time: 5, file: 2 },
+  action: { time: 3, entries: 2, file: 12 },
 };
 
 export function drawMoment(chooser: Chooser, situation: Situation, name: string): Moment {
   const { space, generator } = chooser;
   const weights = { ...WEIGHTS[situation.phase] };
   weights.ballot = chooser.optional('ballots', weights.ballot ?? 0);
-  if (!generator.mayDraw(powerLoss.kind)) weights.file = 0;
+  weights.file = chooser.onFiles(weights.file ?? 0);
   if (space.isBlind || generator.isAlone) {
     Object.assign(weights, { entries: 0, ballot: 0, repair: 0, snapshot: 0 });
   }
@@ -145,7 +155,7 @@ export function drawMoment(chooser: Chooser, situation: Situation, name: string)
 export function momentOf(chooser: Chooser, state: string, as: string): Moment | undefined {
   const { topic, detail } = partsOf(state);
   const activity = topic === 'file' ? activityAt(detail) : undefined;
-  if (activity && chooser.generator.mayDraw(powerLoss.kind)) return atFile(chooser, activity, undefined, as);
+  if (activity && chooser.known.hasFileLayer) return atFile(chooser, activity, undefined, as);
   const message = MESSAGE_CLASSES.find((each) => each === topic && each !== 'other');
   return message && !chooser.space.isBlind ? atMessage(chooser, { message, as }) : undefined;
 }

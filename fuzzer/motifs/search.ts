@@ -1,5 +1,6 @@
 /** The default search. Its episodes are walks from motif to motif, and half go on from a prefix that reached a rare state. */
 import { modelOf, needsFileLayer } from '../../faults/index.ts';
+import { powerLoss } from '../../faults/kinds/storage.ts';
 import type { Random } from '../../model/random.ts';
 import { episodesOf, joinEpisodes } from '../../model/sequence/episodes.ts';
 import { faultsIn, isWithin, type Sequence, type Step } from '../../model/sequence/sequence.ts';
@@ -11,7 +12,7 @@ import type { Generator } from '../generator.ts';
 import type { Candidate, Outcome, Search } from '../search.ts';
 import { Archive } from './archive.ts';
 import { Aversion } from './aversion.ts';
-import { Chooser, type SteadyFlow } from './chooser.ts';
+import { Chooser, type Knowledge, type SteadyFlow } from './chooser.ts';
 import { Habits } from './habits.ts';
 import { situationAfter } from './situation.ts';
 import { Walk } from './walk.ts';
@@ -26,6 +27,7 @@ export interface MotifOptions {
 }
 
 const CHANCE_TO_GO_ON = 0.3;
+const CHANCE_OF_THE_FILE_LAYER = 0.3;
 const MOTIFS_IN_A_FRESH_WALK = [1, 5] as const;
 const MOTIFS_AFTER_A_PREFIX = [1, 3] as const;
 
@@ -34,6 +36,8 @@ const FULL_ROUND_STEPS = 28;
 
 /** The first rounds are short, so that the number of jobs soon grows and a shallow defect soon shows. */
 const FURTHER_STEPS_A_ROUND = 1;
+
+const STEPS_OF_AN_EPISODE = 5;
 
 const MOST_DRAWS = 30;
 
@@ -115,6 +119,14 @@ export class MotifSearch implements Search {
     const wanted = space.lacksRoles
       ? 0
       : Math.min(FURTHER_STEPS_A_ROUND * (this.#rounds + 1), FULL_ROUND_STEPS);
+    const { hasClients, timed } = this.options;
+    const known = {
+      traffic: this.#flows,
+      habits: this.#habits,
+      hasClients,
+      hasTimers: workload.split(MIX_SIGN).some((name) => timed.includes(name)),
+      hasFileLayer: this.generator.mayDraw(powerLoss.kind) && this.#random.chance(CHANCE_OF_THE_FILE_LAYER),
+    };
     const episodes: Episode[] = [];
     const sofar = (): Sequence => episodes.flatMap(({ steps }) => steps);
     for (
@@ -122,12 +134,11 @@ export class MotifSearch implements Search {
       draws < MOST_DRAWS && sofar().length < wanted && this.#mayGoOnAfter(sofar());
       draws++
     ) {
-      const episode = this.#episode(workload);
+      const episode = this.#episode({ ...known, isLast: sofar().length + STEPS_OF_AN_EPISODE >= wanted });
       const { steps } = episode;
       const effects = effectsOf(steps, space.descriptors);
-      // The file layer would slow the earlier episodes too.
       const fits =
-        episodes.length === 0 || (this.#isFair(steps) && (needsFileLayer(sofar()) || !needsFileLayer(steps)));
+        (episodes.length === 0 || this.#isFair(steps)) && (known.hasFileLayer || !needsFileLayer(steps));
       const isWelcome =
         effects.length > 0 && this.#random.chance(this.#aversion.welcomeOf(workload, effects));
       if (fits && isWelcome && isWellFormed(steps, space)) episodes.push(episode);
@@ -135,12 +146,9 @@ export class MotifSearch implements Search {
     return episodes;
   }
 
-  #episode(workload: string): Episode {
+  #episode(known: Knowledge): Episode {
     const random = this.#random;
     const prefix = random.chance(CHANCE_TO_GO_ON) ? this.#archive.select(random) : undefined;
-    const { hasClients, timed } = this.options;
-    const hasTimers = workload.split(MIX_SIGN).some((name) => timed.includes(name));
-    const known = { traffic: this.#flows, hasClients, hasTimers, habits: this.#habits };
     const walk = new Walk(new Chooser(this.generator, known), prefix?.steps);
     const [least, most] = prefix ? MOTIFS_AFTER_A_PREFIX : MOTIFS_IN_A_FRESH_WALK;
     const { steps, motifs } = walk.run(random.integer(least, most), prefix?.state);

@@ -1,13 +1,19 @@
 /** Writes an episode, one motif at a time. */
 import { modelAt } from '../../faults/descriptor.ts';
 import { referencesOf } from '../../model/sequence/node-reference.ts';
-import type { Fault, Sequence, Step, Trigger } from '../../model/sequence/sequence.ts';
-import type { Chooser } from './chooser.ts';
-import { depose, endOf, lag, mend, sever } from './kinds/absence.ts';
+import {
+  isWithin,
+  type Fault,
+  type Sequence,
+  type Step,
+  type Trigger,
+} from '../../model/sequence/sequence.ts';
+import { SECONDS, type Chooser } from './chooser.ts';
+import { depose, endOf, lag, mend, nextToEnd, sever } from './kinds/absence.ts';
 import { commit, fill } from './kinds/clients.ts';
 import { backlog, echo, forge, strike } from './kinds/messages.ts';
 import { crash, operate, remove, strain } from './kinds/nodes.ts';
-import { drawMoment, momentOf, type Moment } from './moments.ts';
+import { atTime, drawMoment, momentOf, type Moment } from './moments.ts';
 import type { Motif, Scene } from './motif.ts';
 import { situationAfter, spareNodesIn, type Phase, type Situation } from './situation.ts';
 
@@ -24,7 +30,7 @@ const BACKBONE = [depose, mend, commit, fill];
 const MOST_DRAWS = 40;
 
 /** These took steps to bring about, and nothing has yet been made of them. */
-const UNFINISHED: readonly Phase[] = ['backlog', 'election', 'compaction', 'transfer'];
+const UNFINISHED: readonly Phase[] = ['backlog', 'election', 'compaction', 'transfer', 'action'];
 const MOST_FURTHER_MOTIFS = 4;
 
 export class Walk {
@@ -51,20 +57,23 @@ export class Walk {
     for (let added = 0; added < MOST_FURTHER_MOTIFS && UNFINISHED.includes(this.#situation.phase); added++) {
       this.#addMotif();
     }
-    for (let { open } = this.#situation; open.length > 0; { open } = this.#situation) {
-      const when = { kind: 'after', ms: chooser.ms({ short: 3, timeout: 2, long: 0.3 }) } as const;
-      // Nodes first and then the oldest hold, so that a node gets late messages before the news that outdates them.
-      const inOrder = open
-        .filter(({ isAbsence }) => isAbsence)
-        .concat(open)
-        .slice(0, 1);
-      const next = chooser.random.pick(chooser.choose('order of ends', { inOrder, any: open }));
-      this.steps.push({ when, times: 1, inject: endOf(this.#sceneAt({ when }), next) });
+    while (this.#situation.open.length > 0) {
+      const scene = this.#sceneAt(atTime(chooser, this.#situation));
+      this.steps.push({ when: scene.when, times: 1, inject: endOf(scene, nextToEnd(scene)) });
     }
-    // What the last step does needs a moment to show before healing undoes it.
+    const lingerMs = this.#lingerMs;
     const last = this.steps.pop();
-    if (last) this.steps.push({ ...last, lingerMs: chooser.ms({ short: 1 }) });
+    if (last) this.steps.push({ ...last, lingerMs });
     return this;
+  }
+
+  /** What the last step does needs a moment to show. What a timer has set off may wait for another, and must be left alone. */
+  get #lingerMs(): number {
+    const { chooser } = this;
+    const [least, most] = SECONDS;
+    const outlasts = ({ when, inject }: Step): boolean =>
+      (when.kind === 'after' && when.ms >= least) || inject.some(({ forMs = 0 }) => forMs >= least);
+    return chooser.known.hasTimers && this.steps.some(outlasts) ? most : chooser.ms({ short: 1 });
   }
 
   #addMotif(cue?: Moment): void {
@@ -107,13 +116,14 @@ export class Walk {
     const transport = isInOrder
       ? { ...space.transport, allowsOvertaking: false, allowsDuplicates: false }
       : space.transport;
-    // A duplicated proposal counts as forged, but is left out even where forging is allowed: it breaks any Raft.
-    const isForgery = modelAt(descriptor, when, transport, fault) === 'forged';
+    const model = modelAt(descriptor, when, transport, fault);
     return (
+      isWithin(model, space.strongestModel) &&
       space.faults.includes(fault.kind) &&
       generator.allows(fault.kind, when) &&
       (descriptor.misfit?.(when, fault) ?? descriptor.obstacle?.(when, transport, fault)) === undefined &&
-      isForgery === (descriptor.model === 'forged')
+      // A duplicated proposal counts as forged, but is left out even where forging is allowed: it breaks any Raft.
+      (model === 'forged') === (descriptor.model === 'forged')
     );
   }
 }

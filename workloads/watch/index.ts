@@ -10,7 +10,8 @@ import { checkWatches, type Example } from './check.ts';
 import { operations, type EraseOperation, type WatchOperation } from './operations.ts';
 import { Watchers } from './watchers.ts';
 
-const COMPACTION_CHANCE = 0.003;
+/** Each round draws one. Rare compactions leave a past to catch up on, and frequent ones meet the watches. */
+const COMPACTION_CHANCES = [0.001, 0.05] as const;
 /** Otherwise all but the newest revision is discarded. */
 const COMPACTION_AT_WATCH_CHANCE = 0.5;
 
@@ -39,11 +40,12 @@ function watchGenerator(prefix: string, random: Random, briefShare: number): Ope
   const transactions = transactionGenerator(prefix, random);
   const briefKeys = briefKeyGenerator(prefix, random);
   const watchers = new Watchers(random);
+  const compactionChance = random.logUniform(...COMPACTION_CHANCES);
   /** Where the newest stream starts. */
   let watched: number | null = null;
   return {
     next() {
-      if (random.chance(COMPACTION_CHANCE)) {
+      if (random.chance(compactionChance)) {
         const value = random.chance(COMPACTION_AT_WATCH_CHANCE) ? watched : null;
         return { f: 'compact', key: prefix, value };
       }

@@ -59,7 +59,7 @@ export const mend: Motif = {
     const pressing = situation.open.filter(({ isAbsence, isOutrun, fault }) =>
       spareNodes < 0 ? isAbsence || matchOf(fault)?.message?.includes('vote') : isOutrun,
     );
-    const open = chooser.random.pick(pressing.length > 0 ? pressing : situation.open);
+    const open = pressing.length > 0 ? chooser.random.pick(pressing) : nextToEnd(scene);
     if (open.isOutrun) return { inject: faultsOfNode(scene, open).flatMap((each) => endOf(scene, each)) };
     const isPartial = open.end.kind === 'release' && chooser.pick('release', { all: 2, some: 1 }) === 'some';
     if (!isPartial) return { inject: endOf(scene, open) };
@@ -67,6 +67,12 @@ export const mend: Motif = {
     return { inject: [drawPartialRelease(chooser.generator.draws, String(open.end.hold), mayNameClass)] };
   },
 };
+
+/** Mostly nodes first and then the oldest hold, so that a node gets late messages before the news that outdates them. */
+export function nextToEnd({ chooser, situation: { open } }: Scene): OpenFault {
+  const inOrder = [...open.filter(({ isAbsence }) => isAbsence), ...open].slice(0, 1);
+  return chooser.random.pick(chooser.pick('end', { inOrder: 3, any: 1 }) === 'any' ? open : inOrder);
+}
 
 /** A node that comes back is asked at once what it holds. */
 export function endOf(scene: Scene, { end, fault, isOutrun }: OpenFault): Fault[] {
@@ -92,9 +98,16 @@ function faultsOfNode({ situation }: Scene, absence: OpenFault): OpenFault[] {
 /** To its peers, these all look like silence. */
 function absenceOf(scene: Scene, node: string, as: string): Fault[] {
   const { chooser, situation } = scene;
-  // Only a node that stands still comes back with timers that have run out unnoticed.
-  const stall = chooser.known.hasTimers ? 4 : 1;
-  const ways = { partition: 5, kill: 2, pause: 2 * stall, 'power-loss': 0.3, 'disk-stall': 0.2 * stall };
+  const isAwaited = situation.phase === 'backlog';
+  // Only a node that stands still comes back unchanged, to meet late messages or timers that have run out.
+  const stall = chooser.known.hasTimers || isAwaited ? 4 : 1;
+  const ways = {
+    partition: 5,
+    kill: 2,
+    pause: 2 * stall,
+    'power-loss': chooser.onFiles(1),
+    'disk-stall': 0.2 * stall,
+  };
   const kind = chooser.pick<string>('absence', { ...chooser.drawable(ways), none: Number.MIN_VALUE });
   if (kind === 'none') return [];
   if (kind === 'disk-stall') return [faultOn(scene, kind, node)];
@@ -104,7 +117,7 @@ function absenceOf(scene: Scene, node: string, as: string): Fault[] {
   // If what is sent to it meanwhile is held, it can be back before it has heard the news.
   const news = chooser.pick<string>('news', {
     heard: 2,
-    ...chooser.drawable({ hold: situation.phase === 'backlog' ? 5 : node === 'leader' ? 1.5 : 0.4 }),
+    ...chooser.drawable({ hold: isAwaited ? 8 : node === 'leader' ? 1.5 : 0.4 }),
   });
   if (news === 'hold') return [kind === 'pause' ? fault : { ...fault, direction: 'out' }, deafness];
   const direction = kind === 'pause' ? 'both' : chooser.pick('direction', { both: 6, in: 1, out: 1 });

@@ -8,9 +8,6 @@ import { aFollower, type Motif, type Scene } from '../motif.ts';
 
 const LONGEST_BURST = 40;
 
-/** Of the copies' delay, the part for which messages are copied. Earlier copies would arrive before any election. */
-const ECHOED_SHARE = 1 / 4;
-
 /** Values that a node is likely to treat alike are one choice. */
 const FORGERIES: Readonly<Record<string, readonly (readonly [NumberChange['change'], bigint])[]>> = {
   newer: [['add', 1n]],
@@ -71,11 +68,12 @@ export const forge: Motif = {
 export const backlog: Motif = {
   weight: ({ situation: { open }, when }) => (open.length > 2 ? 0 : when.kind === 'event' ? 6 : 2.5),
   write(scene) {
-    const { transport, strongestModel } = scene.chooser.space;
-    const match = scene.chooser.choose('held', heldIn(scene))();
+    const { chooser } = scene;
+    const { transport, strongestModel } = chooser.space;
+    const match = chooser.choose('held', heldIn(scene))();
     const mayOvertake =
       match.message !== undefined && transport.allowsOvertaking && isWithin('protocol', strongestModel);
-    const overtake = mayOvertake && scene.chooser.pick('order', { kept: 1, overtaken: 2 }) === 'overtaken';
+    const overtake = mayOvertake && chooser.pick('order', { kept: 1, overtaken: 2 }) === 'overtaken';
     return { inject: [{ kind: 'hold', name: scene.name('backlog'), match, ...(overtake && { overtake }) }] };
   },
 };
@@ -123,20 +121,11 @@ function heldIn(scene: Scene): Record<string, () => Match> {
   };
 }
 
-/** All that one role sends for a while is doubled. The copies come late enough for the leader to have changed. */
+/** All that one side sends is copied, to come again later. Until then that disturbs nothing, so it costs an episode little. */
 export const echo: Motif = {
-  weight: ({ situation: { phase, open }, passed }) =>
-    phase === 'calm' && open.length === 0 && !passed ? 2.5 : 0,
-  write({ chooser }) {
-    const from = chooser.pick('echo', { follower: 3, leader: 2 });
-    const ms = chooser.space.timeouts.electionMs + chooser.ms({ timeout: 1 });
-    const flows = chooser.known.traffic.filter((flow) => flow.from === from);
-    const perSecond = flows.reduce((sum, flow) => sum + flow.perSecond, 0);
-    const times = Math.ceil(perSecond * (ms / 1000) * ECHOED_SHARE) || 1;
-    return {
-      when: { kind: 'message', at: `after-${from}-send` },
-      times,
-      inject: [{ kind: 'duplicate', ms }],
-    };
+  weight: ({ situation: { phase, open } }) => (phase === 'calm' && open.length === 0 ? 7 : 0),
+  write({ chooser, name }) {
+    const match = { [chooser.pick('echo', { to: 3, from: 2 })]: 'leader' };
+    return { inject: [{ kind: 'hold', name: name('echo'), match, copies: true }] };
   },
 };

@@ -30,7 +30,7 @@ export const crash: Motif = {
       follower: [aFollower(scene)],
       all: [ALL_NODES],
     };
-    const deaths = { restart: 3, 'power-loss': when.kind === 'file' ? 4 : 2, 'graceful-restart': 0.3 };
+    const deaths = { restart: 3, 'power-loss': chooser.onFiles(5), 'graceful-restart': 0.3 };
     const fault = faultOn(scene, chooser.pick('death', deaths), 'leader');
     const nodes = who === 'followers' ? others.slice(-quorum) : victims[who];
     return { inject: nodes.map((node) => ({ ...fault, node })) };
@@ -50,7 +50,7 @@ export const strain: Motif = {
 
 /** An operator hands the leadership over, or has a node work on its data. */
 export const operate: Motif = {
-  weight: ({ situation }) => (situation.phase === 'election' ? 0 : 2),
+  weight: ({ situation, chooser }) => (situation.phase === 'election' ? 0 : 1.5 + chooser.onFiles(4)),
   write(scene) {
     const { chooser } = scene;
     const actions = chooser.space.faults.filter(
@@ -70,8 +70,10 @@ export const operate: Motif = {
 
 /** A member is removed. `mend` adds it again, perhaps by way of a learner. */
 export const remove: Motif = {
-  weight: ({ situation: { phase, open } }) =>
-    phase === 'election' || open.some(({ end }) => end.kind.endsWith('member')) ? 0 : 0.7,
+  weight: ({ situation: { phase, open }, chooser }) =>
+    !chooser.known.isLast || phase === 'election' || open.some(({ end }) => end.kind.endsWith('member'))
+      ? 0
+      : 6,
   write(scene) {
     const { chooser } = scene;
     const node = chooser.choose('leaver', { leader: 'leader', follower: aFollower(scene) });

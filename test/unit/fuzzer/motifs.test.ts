@@ -121,10 +121,10 @@ test('it neither duplicates nor reorders a class that travels only in order', ()
     const moving = stepsIn(rounds).filter((step) =>
       kindsIn([step]).some((kind) => /duplicate|reorder/.test(kind)),
     );
-    return ['append', 'heartbeat', undefined].filter((message) =>
+    return ['append', 'heartbeat'].filter((message) =>
       moving.some(({ when }) => when.message === message && !when.where),
     );
   };
-  expect(movedWith(undefined)).toEqual(['append', 'heartbeat', undefined]);
+  expect(movedWith(undefined)).toEqual(['append', 'heartbeat']);
   expect(movedWith(true)).toEqual(['heartbeat']);
 });
