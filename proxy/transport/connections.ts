@@ -6,6 +6,7 @@ import type { Link } from '../../model/cluster.ts';
 import { codeOf, messageOf } from '../../model/errors.ts';
 import { SocketChannel, type Channel } from './channel.ts';
 import { relayCalls, speaksHttp2 } from './http2/sessions.ts';
+import { isOver } from './peek.ts';
 import { Pipe, type Connection, type Traffic } from './pipe.ts';
 import { readOpening, terminateTls, type Pair } from './tls.ts';
 
@@ -34,6 +35,8 @@ export class Connections {
     const { codec } = this.options;
     if (codec === tcpCodec) return this.#pipe(link, sockets, tcpCodec, context);
     const { preamble, startsTls } = await readOpening(sockets, codec);
+    // Bytes that nobody will get, such as a probe of a member that has just died, need not be readable.
+    if (isOver(sockets.listener)) return this.#pipe(link, sockets, tcpCodec, context);
     if (!startsTls) return this.#pipe(link, sockets, codec, context, preamble);
     const identities = await this.#identitiesFor(link, sockets.listener);
     if (!identities) return this.#pipe(link, sockets, tcpCodec, context);

@@ -13,7 +13,7 @@ function anyActivity(sockets: readonly Socket[]): Promise<void> {
   });
 }
 
-function isOver(socket: Socket): boolean {
+export function isOver(socket: Socket): boolean {
   return socket.destroyed || socket.readableEnded;
 }
 
