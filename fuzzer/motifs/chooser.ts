@@ -23,7 +23,7 @@ const SWARM = { leftOut: 0.55, rarely: 0.01, often: 2 };
 /** A flow of one class, or of all messages where they cannot be read. */
 export type SteadyFlow = Omit<Flow, 'message'> & Partial<Flow>;
 
-/** What is known of the cluster beyond its search space. */
+/** What is known of the cluster beyond its search space, and of the round. */
 export interface Knowledge {
   readonly traffic: readonly SteadyFlow[];
   readonly hasClients: boolean;
@@ -31,6 +31,8 @@ export interface Knowledge {
   readonly hasTimers: boolean;
   /** Whether the round runs on the file layer. That slows all its episodes, so they make the most of it. */
   readonly hasFileLayer: boolean;
+  /** A forged message or damaged data would excuse whatever another episode finds, and so gets a round to itself. */
+  readonly isFair: boolean;
   /** Whether no episode follows, so that this one may do what healing does not undo. */
   readonly isLast: boolean;
   readonly habits: Habits;

@@ -1,6 +1,6 @@
 /** The default search. Its episodes are walks from motif to motif, and half go on from a prefix that reached a rare state. */
+import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { modelOf, needsFileLayer } from '../../faults/index.ts';
-import { powerLoss } from '../../faults/kinds/storage.ts';
 import type { Random } from '../../model/random.ts';
 import { episodesOf, joinEpisodes } from '../../model/sequence/episodes.ts';
 import { faultsIn, isWithin, type Sequence, type Step } from '../../model/sequence/sequence.ts';
@@ -27,7 +27,6 @@ export interface MotifOptions {
 }
 
 const CHANCE_TO_GO_ON = 0.3;
-const CHANCE_OF_THE_FILE_LAYER = 0.3;
 const MOTIFS_IN_A_FRESH_WALK = [1, 5] as const;
 const MOTIFS_AFTER_A_PREFIX = [1, 3] as const;
 
@@ -38,6 +37,11 @@ const FULL_ROUND_STEPS = 28;
 const FURTHER_STEPS_A_ROUND = 1;
 
 const STEPS_OF_AN_EPISODE = 5;
+
+const CHANCE_OF_THE_FILE_LAYER = 0.3;
+
+/** Where the fault model allows one. It has a single episode, so these take about half of the time. */
+const CHANCE_OF_AN_UNFAIR_ROUND = 0.75;
 
 const MOST_DRAWS = 30;
 
@@ -77,8 +81,8 @@ export class MotifSearch implements Search {
       return { sequence: [], workload: this.options.workloads[0], operator: 'survey' };
     }
     const workload = this.#workload();
-    const episodes = this.#episodes(workload);
     // Motifs are about roles.
+    const episodes = this.generator.space.lacksRoles ? [] : this.#episodes(workload);
     if (episodes.length === 0) return { sequence: this.generator.sequence(), workload, operator: 'fresh' };
     const parent = episodes.find((episode) => episode.parent !== undefined)?.parent;
     return {
@@ -116,34 +120,42 @@ export class MotifSearch implements Search {
 
   #episodes(workload: string): Episode[] {
     const { space } = this.generator;
-    const wanted = space.lacksRoles
-      ? 0
-      : Math.min(FURTHER_STEPS_A_ROUND * (this.#rounds + 1), FULL_ROUND_STEPS);
-    const { hasClients, timed } = this.options;
-    const known = {
-      traffic: this.#flows,
-      habits: this.#habits,
-      hasClients,
-      hasTimers: workload.split(MIX_SIGN).some((name) => timed.includes(name)),
-      hasFileLayer: this.generator.mayDraw(powerLoss.kind) && this.#random.chance(CHANCE_OF_THE_FILE_LAYER),
-    };
+    const round = this.#roundFor(workload);
+    const wanted = round.isFair ? Math.min(FURTHER_STEPS_A_ROUND * (this.#rounds + 1), FULL_ROUND_STEPS) : 1;
     const episodes: Episode[] = [];
-    const sofar = (): Sequence => episodes.flatMap(({ steps }) => steps);
-    for (
-      let draws = 0;
-      draws < MOST_DRAWS && sofar().length < wanted && this.#mayGoOnAfter(sofar());
-      draws++
-    ) {
-      const episode = this.#episode({ ...known, isLast: sofar().length + STEPS_OF_AN_EPISODE >= wanted });
+    for (let draws = 0, left = wanted; draws < MOST_DRAWS && left > 0; draws++) {
+      const episode = this.#episode({ ...round, isLast: left <= STEPS_OF_AN_EPISODE });
       const { steps } = episode;
       const effects = effectsOf(steps, space.descriptors);
-      const fits =
-        (episodes.length === 0 || this.#isFair(steps)) && (known.hasFileLayer || !needsFileLayer(steps));
+      const fits = this.#isFair(steps) === round.isFair && (round.hasFileLayer || !needsFileLayer(steps));
       const isWelcome =
         effects.length > 0 && this.#random.chance(this.#aversion.welcomeOf(workload, effects));
-      if (fits && isWelcome && isWellFormed(steps, space)) episodes.push(episode);
+      if (!fits || !isWelcome || !isWellFormed(steps, space)) continue;
+      episodes.push(episode);
+      // Healing brings no removed member back.
+      left = faultsIn(steps).some(({ kind }) => kind === 'remove-member') ? 0 : left - steps.length;
     }
     return episodes;
+  }
+
+  #roundFor(workload: string): Omit<Knowledge, 'isLast'> {
+    const { generator, options } = this;
+    const drawable = generator.space.faults.filter((kind) =>
+      generator.triggers().some((when) => generator.allows(kind, when)),
+    );
+    /** Whether to have a round for the faults that pass this test. */
+    const isFor = (chance: number, test: (descriptor: FaultDescriptor) => unknown): boolean => {
+      const chosen = drawable.filter((kind) => test(generator.descriptorOf(kind))).length;
+      return chosen > 0 && (chosen === drawable.length || this.#random.chance(chance));
+    };
+    return {
+      traffic: this.#flows,
+      habits: this.#habits,
+      hasClients: options.hasClients,
+      hasTimers: workload.split(MIX_SIGN).some((name) => options.timed.includes(name)),
+      hasFileLayer: isFor(CHANCE_OF_THE_FILE_LAYER, ({ needsFileLayer }) => needsFileLayer),
+      isFair: !isFor(CHANCE_OF_AN_UNFAIR_ROUND, ({ model }) => model === 'forged' || model === 'damage'),
+    };
   }
 
   #episode(known: Knowledge): Episode {
@@ -155,12 +167,6 @@ export class MotifSearch implements Search {
     return { steps, motifs, parent: prefix?.round };
   }
 
-  /** Healing brings no removed member back. */
-  #mayGoOnAfter(steps: Sequence): boolean {
-    return this.#isFair(steps) && faultsIn(steps).every(({ kind }) => kind !== 'remove-member');
-  }
-
-  /** A forged message or damaged data would excuse whatever another episode finds. */
   #isFair(steps: Sequence): boolean {
     const { transport, descriptors } = this.generator.space;
     return steps.every(({ when, inject }) =>

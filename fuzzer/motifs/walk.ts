@@ -12,7 +12,7 @@ import { SECONDS, type Chooser } from './chooser.ts';
 import { depose, endOf, lag, mend, nextToEnd, sever } from './kinds/absence.ts';
 import { commit, fill } from './kinds/clients.ts';
 import { backlog, echo, forge, strike } from './kinds/messages.ts';
-import { crash, operate, remove, strain } from './kinds/nodes.ts';
+import { crash, damage, operate, remove, strain } from './kinds/nodes.ts';
 import { atTime, drawMoment, momentOf, type Moment } from './moments.ts';
 import type { Motif, Scene } from './motif.ts';
 import { situationAfter, spareNodesIn, type Phase, type Situation } from './situation.ts';
@@ -20,11 +20,11 @@ import { situationAfter, spareNodesIn, type Phase, type Situation } from './situ
 export const MOTIFS: Readonly<Record<string, Motif>> = {
   ...{ depose, lag, sever, mend, commit, fill },
   ...{ backlog, echo, strike, forge },
-  ...{ crash, strain, operate, remove },
+  ...{ crash, damage, strain, operate, remove },
 };
 
-/** Most of Raft is there for a change of leader or of log, so no episode leaves these out. */
-const BACKBONE = [depose, mend, commit, fill];
+/** Most of Raft is there for a change of leader or of log, so no episode leaves these out. Nor what its round is for. */
+const BACKBONE = [depose, mend, commit, fill, forge, damage];
 
 /** A draw is in vain if this cluster, or the campaign's settings, do not allow it. */
 const MOST_DRAWS = 40;

@@ -57,7 +57,10 @@ export const strike: Motif = {
 
 /** The moment's message gets a term that is one off, or at a 64-bit boundary. */
 export const forge: Motif = {
-  weight: (scene) => (canHarmMessage(scene) && scene.chooser.generator.allows('term', scene.when) ? 25 : 0),
+  weight: (scene) =>
+    !scene.chooser.known.isFair && canHarmMessage(scene) && scene.chooser.generator.allows('term', scene.when)
+      ? 25
+      : 0,
   write(scene) {
     const [change, amount] = scene.chooser.random.pick(scene.chooser.choose('term', FORGERIES));
     return { inject: [{ kind: 'term', change, amount: String(amount) }], times: timesFor(scene, 0) };

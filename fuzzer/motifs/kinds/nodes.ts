@@ -1,7 +1,7 @@
 /** Motifs that strike nodes, and need no later step to end them. */
 import { descriptorOf } from '../../../faults/index.ts';
 import { ALL_NODES, nonLeadersOf } from '../../../model/sequence/node-reference.ts';
-import { aFollower, faultOn, type Motif } from '../motif.ts';
+import { aFollower, faultOn, type Motif, type Scene } from '../motif.ts';
 
 /** Nodes die and start again, so that only what they had stored is left. */
 export const crash: Motif = {
@@ -37,7 +37,21 @@ export const crash: Motif = {
   },
 };
 
-/** Any fault at all, for what no other motif writes: loads, slow links, damaged data and a plug-in's own. */
+/** A node comes back with other data than it had stored. */
+export const damage: Motif = {
+  weight: (scene) => (scene.chooser.known.isFair || damagesIn(scene).length === 0 ? 0 : 8),
+  write(scene) {
+    const { chooser, subject = aFollower(scene) } = scene;
+    const node = chooser.choose('damaged', { subject, leader: 'leader' });
+    return { inject: [faultOn(scene, chooser.random.pick(damagesIn(scene)), node)] };
+  },
+};
+
+function damagesIn({ chooser: { generator }, when }: Scene): string[] {
+  return generator.kindsAt(when).filter((kind) => generator.descriptorOf(kind).model === 'damage');
+}
+
+/** Any fault at all, for what no other motif writes: loads, slow links and a plug-in's own. */
 export const strain: Motif = {
   weight: () => 0.7,
   write({ chooser: { generator, random }, when, name }) {

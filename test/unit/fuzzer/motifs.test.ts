@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { etcdCodec } from '../../../codecs/etcd/index.ts';
-import { defaultKinds, descriptorOf, modelOf } from '../../../faults/index.ts';
+import { defaultKinds, descriptorOf, modelOf, needsFileLayer } from '../../../faults/index.ts';
 import { MOTIFS } from '../../../fuzzer/motifs/walk.ts';
 import { episodesOf } from '../../../model/sequence/episodes.ts';
 import { faultsIn, run, searchOf } from '../../support/searches.ts';
@@ -13,22 +13,23 @@ const modelsIn = (steps) =>
   steps.flatMap(({ when, inject }) => inject.map((fault) => modelOf(fault, when, etcdCodec)));
 const FAIR = { space: { strongestModel: 'protocol' } };
 
-test('after one survey it uses every motif and every default fault, tests on fields, and mixes workloads', () => {
-  const rounds = run(searchOf('motifs', 1), 300);
+test('after one survey it uses every motif and every default fault but damage, tests on fields, and mixes workloads', () => {
+  const rounds = run(searchOf('motifs', 1), 900);
   expect(rounds.filter(({ sequence }) => sequence.length === 0)).toEqual([rounds[0]]);
   const drawn = new Set(rounds.flatMap(({ motifs = [] }) => motifs.map(({ motif }) => motif)));
-  expect(Object.keys(MOTIFS).filter((name) => !drawn.has(name))).toEqual([]);
+  expect(Object.keys(MOTIFS).filter((name) => !drawn.has(name))).toEqual(['damage']);
   const kinds = new Set(kindsIn(stepsIn(rounds)));
   expect(defaultKinds().filter((kind) => !kinds.has(kind))).toEqual(['wipe', 'flip-bit', 'cut-tail']);
   expect(stepsIn(rounds).some(({ when }) => when.where)).toBe(true);
   expect(rounds.map(({ workload }) => workload)).toContain('writes+reads');
 });
 
-test('a forged message or damaged data shares its round with no other episode', () => {
+test('a forged message or damaged data gets most rounds, and shares none with another episode', () => {
   for (const strongestModel of ['forged', 'damage']) {
     const rounds = run(searchOf('motifs', 1, { space: { strongestModel } }), 200);
     expect(new Set(modelsIn(stepsIn(rounds)))).toEqual(new Set(['network', 'protocol', strongestModel]));
     const unfair = rounds.filter(({ sequence }) => modelsIn(sequence).includes(strongestModel));
+    expect(unfair.length).toBeGreaterThan(rounds.length / 2);
     expect(episodesIn(unfair)).toHaveLength(unfair.length);
     expect(episodesIn(rounds).length).toBeGreaterThan(1.5 * rounds.length);
   }
@@ -92,6 +93,24 @@ test('a member that it removes is added again, as a voter or by way of a learner
   expect(changes).toContain('remove-member add-member');
   expect(changes).toContain('remove-member add-member promote-member');
   expect(changes.filter((text) => text.endsWith('remove-member'))).toEqual([]);
+});
+
+test('most rounds stay off the file layer, unless no other fault is allowed', () => {
+  const shareWith = (faults) => {
+    const rounds = run(searchOf('motifs', 1, { space: { strongestModel: 'protocol', faults } }), 101).slice(
+      1,
+    );
+    expect(rounds.every(({ motifs }) => motifs)).toBe(true);
+    return rounds.filter(({ sequence }) => needsFileLayer(sequence)).length / rounds.length;
+  };
+  expect(shareWith(defaultKinds())).toBeLessThan(0.4);
+  expect(shareWith(['power-loss'])).toBe(1);
+});
+
+test('a fault of seconds is given time to show, under a workload with timers', () => {
+  const search = searchOf('motifs', 1, { ...FAIR, options: { timed: ['writes', 'reads'] } });
+  const long = episodesIn(run(search, 50)).filter((steps) => steps.some(({ when }) => when.ms >= 2000));
+  expect(new Set(long.map((steps) => steps.at(-1).lingerMs))).toEqual(new Set([8000]));
 });
 
 test('it waits for no message, and cuts no link, in a cluster of one', () => {
