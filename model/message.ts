@@ -25,6 +25,8 @@ export interface LogEntry {
   readonly index: bigint;
   readonly term: bigint;
   readonly data: Uint8Array;
+  /** Set if it changes who the members are. */
+  readonly isMembership?: true;
 }
 
 /** Native fields for the trace. Every uint64 is a decimal string. */

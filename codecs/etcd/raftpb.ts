@@ -6,7 +6,7 @@ import type { Rewrite } from '../codec.ts';
 // Entries are declared as bytes, so that they move between frame kinds without being encoded again.
 const { root } = protobuf.parse(`
   syntax = "proto2";
-  message Entry { optional uint64 term = 2; optional uint64 index = 3; optional bytes data = 4; }
+  message Entry { optional int32 type = 1; optional uint64 term = 2; optional uint64 index = 3; optional bytes data = 4; }
   message SnapshotMetadata { optional uint64 index = 2; optional uint64 term = 3; }
   message Snapshot { optional SnapshotMetadata metadata = 2; }
   message Message {
@@ -26,6 +26,9 @@ const { root } = protobuf.parse(`
 `);
 const entryType = root.lookupType('Entry');
 const messageType = root.lookupType('Message');
+
+/** Both other types of entry are changes of the configuration. */
+const ENTRY_NORMAL = 0;
 
 export const MSG_APP = 3;
 export const MSG_SNAP = 7;
@@ -48,6 +51,11 @@ export interface RaftEntry extends LogEntry {
 
 type Position = Record<'index' | 'term', protobuf.Long>;
 
+interface DecodedEntry extends Position {
+  type: number;
+  data: Uint8Array;
+}
+
 interface DecodedMessage extends Record<Uint64Field, protobuf.Long> {
   type: number;
   entries: Uint8Array[];
@@ -62,12 +70,13 @@ function toBigInt({ high, low }: protobuf.Long): bigint {
 }
 
 export function decodeEntry(encoded: Uint8Array): RaftEntry {
-  const { index, term, data } = entryType.decode(encoded) as unknown as Position & { data: Uint8Array };
+  const { type, index, term, data } = entryType.decode(encoded) as unknown as DecodedEntry;
   // protobufjs gives absent bytes as a plain array.
   return {
     index: toBigInt(index),
     term: toBigInt(term),
     data: data.length > 0 ? data : new Uint8Array(),
+    isMembership: type !== ENTRY_NORMAL || undefined,
     encoded,
   };
 }

@@ -54,6 +54,9 @@ export const RAFT_FIELDS = [
   ...['success', 'lastLog', 'noRetryBackoff', 'granted', 'error'],
 ];
 
+/** `LogConfiguration`, and the two types that it replaced. */
+const MEMBERSHIP_LOG_TYPES = [2n, 3n, 5n];
+
 /** A transport carries one group, and the wire gives it no name. */
 export const GROUP = 'raft';
 
@@ -70,6 +73,7 @@ export function describeRequest(rpc: Rpc, body: Struct, turn: number): Message &
     index: entry.integer('Index'),
     term: entry.integer('Term'),
     data: entry.bytes('Data'),
+    isMembership: MEMBERSHIP_LOG_TYPES.includes(entry.integer('Type')) || undefined,
   }));
   const requestClass = rpc.class === 'append' && entries.length === 0 ? classOfEmptyAppend(body) : rpc.class;
   return {

@@ -89,6 +89,9 @@ const MOMENTS = {
     return { ...moment, passed: phase === 'action' ? chooser.random.integer(0, MOST_PASSED) : 0 };
   },
 
+  /** A change of the members is in force on some nodes before it is on others. */
+  change: (chooser, _, as) => atMessage(chooser, { message: 'append', where: whereTrue('membership'), as }),
+
   ballot(chooser, _, as) {
     const message = chooser.pick('ballot', {
       'pre-vote': 0.5,
@@ -134,6 +137,7 @@ const WEIGHTS: Readonly<Record<Phase, Partial<Record<keyof typeof MOMENTS, numbe
   repair: { time: 4, repair: 3, file: 2 },
   transfer: { time: 2, snapshot: 5, file: 4 },
   compaction: { time: 5, file: 2 },
+  change: { change: 10, time: 2 },
   action: { time: 3, entries: 2, file: 12 },
 };
 
@@ -143,7 +147,7 @@ export function drawMoment(chooser: Chooser, situation: Situation, name: string)
   weights.ballot = chooser.optional('ballots', weights.ballot ?? 0);
   weights.file = chooser.onFiles(weights.file ?? 0);
   if (space.isBlind || generator.isAlone) {
-    Object.assign(weights, { entries: 0, ballot: 0, repair: 0, snapshot: 0 });
+    Object.assign(weights, { entries: 0, change: 0, ballot: 0, repair: 0, snapshot: 0 });
   }
   if (generator.isAlone) Object.assign(weights, { traffic: 0, victory: 0 });
   // With no quorum, little happens by itself.

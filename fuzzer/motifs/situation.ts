@@ -25,10 +25,11 @@ export interface OpenFault {
  *     repair       a node has come back, and gets the entries that it lacks
  *     transfer     the same, for one that needs a snapshot
  *     compaction   the log has grown so long that the nodes take snapshots
- *     action       an operator is at work
+ *     change       a member is being removed, added or promoted
+ *     action       an operator is at other work
  */
 export type Phase =
-  'calm' | 'backlog' | 'election' | 'new-leader' | 'repair' | 'transfer' | 'compaction' | 'action';
+  'calm' | 'backlog' | 'election' | 'new-leader' | 'repair' | 'transfer' | 'compaction' | 'change' | 'action';
 
 export interface Situation {
   readonly phase: Phase;
@@ -94,12 +95,13 @@ function afterFault(before: Situation, fault: Fault, descriptor: FaultDescriptor
   }
   if (wait) return { phase: 'calm', open };
   if (ended?.fault.as !== undefined) {
-    const phase = ended.isOutrun ? 'transfer' : occasion.endsWith('member') ? 'action' : 'repair';
+    const phase = ended.isOutrun ? 'transfer' : occasion.endsWith('member') ? 'change' : 'repair';
     return { phase, occasion, subject: ended.fault.as, open };
   }
   const isKeptBack =
     ['hold', 'duplicate', 'delay'].includes(occasion) && !open.some(({ isAbsence }) => isAbsence);
   if (isKeptBack && before.phase === 'calm') return { phase: 'backlog', open };
+  if (occasion === 'remove-member') return { phase: 'change', occasion, subject, open };
   if (descriptor.family === 'operator') return { phase: 'action', occasion, subject, open };
   const isRestart = descriptor.takesNodeDown && opened.length === 0;
   return isRestart ? { phase: 'repair', occasion: 'start', subject, open } : { ...before, open };

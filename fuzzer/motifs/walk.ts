@@ -30,7 +30,7 @@ const BACKBONE = [depose, mend, commit, fill, forge, damage];
 const MOST_DRAWS = 40;
 
 /** These took steps to bring about, and nothing has yet been made of them. */
-const UNFINISHED: readonly Phase[] = ['backlog', 'election', 'compaction', 'transfer', 'action'];
+const UNFINISHED: readonly Phase[] = ['backlog', 'election', 'compaction', 'transfer', 'change', 'action'];
 const MOST_FURTHER_MOTIFS = 4;
 
 export class Walk {

@@ -38,13 +38,14 @@ type FieldValue = bigint | number | string | boolean | undefined;
 const COMMON_FIELDS = new Map<string, (message: Message) => FieldValue>([
   ['term', ({ term }) => term],
   ['entries', ({ entries }) => entries.length],
+  ['membership', ({ entries }) => entries.some(({ isMembership }) => isMembership)],
   ['index', ({ neutral }) => neutral?.index],
   ['commit', ({ neutral }) => neutral?.commit],
   ['reject', ({ rejected }) => rejected],
   ['granted', (message) => (message.class.endsWith('vote-reply') ? !message.rejected : undefined)],
 ]);
 
-const FLAGS = ['reject', 'granted'];
+const FLAGS = ['reject', 'granted', 'membership'];
 const WHOLE_NUMBER = /^[+-]?\d+$/;
 
 export function isOfKind(message: Message, classOrType: string): boolean {

@@ -9,7 +9,8 @@ const LONG_TAIL = 16;
 
 /** The leader goes. If that would leave no quorum, one who left earlier mostly returns at the same instant. */
 export const depose: Motif = {
-  weight: ({ situation: { phase } }) => (phase === 'election' ? 0 : phase === 'backlog' ? 16 : 6),
+  weight: ({ situation: { phase } }) =>
+    phase === 'election' ? 0 : phase === 'backlog' || phase === 'change' ? 16 : 6,
   write(scene) {
     const { chooser, situation, spareNodes } = scene;
     const old = scene.name('old');

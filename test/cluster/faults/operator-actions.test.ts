@@ -141,3 +141,21 @@ test('a service with requests under "http" has its leader replaced by way of a l
     expect(logs).toContain(sign);
   }
 });
+
+test.for([
+  ['etcd', 'etcd/three-members.yml', []],
+  ['raft-kv', 'raft-kv/cluster.yml', RAFT_KV_LINES],
+])(
+  'on %s, a step can wait for the entry that changes the members',
+  async ([program, compose, args], context) => {
+    needPrograms(context, program);
+    const atChange =
+      'when: { at: before-leader-send, where: { membership: true } }, inject: [{ delay: 10ms }]';
+    const steps = `- { ${atChange}, optional: true }
+${atOnce('remove-member: { node: follower-1 }')}
+- { ${atChange} }`;
+    const run = await round(example(compose), 'local', steps, { args });
+    expect(run.result.verdict, run.output).toBe('pass');
+    expect(run.result.steps.map(({ fired }) => fired)).toEqual([0, 1, 1]);
+  },
+);
