@@ -15,7 +15,7 @@ export interface Prefix {
 
 interface Entry {
   readonly state: string;
-  /** The rounds that reached the state, and the episodes that set out for it. */
+  /** The rounds that reached the state, and the episodes that went on from its prefix. */
   visits: number;
   prefix?: Prefix;
 }
@@ -46,7 +46,8 @@ export class Archive {
     if (parts.length === 0) return undefined;
     // The largest of these keys belongs to each entry with a chance in proportion to 1 / visits².
     const entry = best(random.pick(parts), ({ visits }) => Math.log(random.fraction()) * visits ** 2);
-    entry.visits++;
+    // One prefix often reaches many rare states, and must not get a turn for each.
+    for (const each of parts.flat()) if (each.prefix === entry.prefix) each.visits++;
     return entry.prefix && { ...entry.prefix, state: entry.state };
   }
 }

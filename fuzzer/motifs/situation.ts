@@ -65,6 +65,11 @@ export function spareNodesIn({ phase, open }: Situation, { nodes }: SearchSpace)
   return Math.floor((nodes.length - 1) / 2) - open.filter(({ isAbsence }) => isAbsence).length;
 }
 
+/** Whether the cluster can end it only while it has a quorum. */
+export function isChange({ end }: OpenFault): boolean {
+  return end.kind.endsWith('member');
+}
+
 export function matchOf(fault: Fault): HoldFault['match'] {
   return (fault as HoldFault).match;
 }
@@ -89,6 +94,7 @@ function afterFault(before: Situation, fault: Fault, descriptor: FaultDescriptor
   const takesNodeAway = descriptor.takesNodeDown || opened[0]?.isAbsence || occasion === 'disk-stall';
   const deposes =
     occasion === 'transfer-leadership' || (takesNodeAway && (node === 'leader' || node === 'all'));
+  if (occasion === 'remove-member' && !wait) return { phase: 'change', occasion, subject, open };
   if (before.phase === 'election' || deposes) return { phase: 'election', open };
   if (wait && fault.count) {
     return { phase: 'compaction', open: open.map((each) => ({ ...each, isOutrun: each.isAbsence })) };
@@ -101,7 +107,6 @@ function afterFault(before: Situation, fault: Fault, descriptor: FaultDescriptor
   const isKeptBack =
     ['hold', 'duplicate', 'delay'].includes(occasion) && !open.some(({ isAbsence }) => isAbsence);
   if (isKeptBack && before.phase === 'calm') return { phase: 'backlog', open };
-  if (occasion === 'remove-member') return { phase: 'change', occasion, subject, open };
   if (descriptor.family === 'operator') return { phase: 'action', occasion, subject, open };
   const isRestart = descriptor.takesNodeDown && opened.length === 0;
   return isRestart ? { phase: 'repair', occasion: 'start', subject, open } : { ...before, open };

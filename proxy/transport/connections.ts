@@ -35,15 +35,15 @@ export class Connections {
     const { codec } = this.options;
     if (codec === tcpCodec) return this.#pipe(link, sockets, tcpCodec, context);
     const { preamble, startsTls } = await readOpening(sockets, codec);
-    // Bytes that nobody will get, such as a probe of a member that has just died, need not be readable.
-    if (isOver(sockets.listener)) return this.#pipe(link, sockets, tcpCodec, context);
+    // The listener hung up before the opening was known, so no codec can be chosen for what comes later.
+    if (isOver(sockets.listener)) return close(sockets);
     if (!startsTls) return this.#pipe(link, sockets, codec, context, preamble);
     const identities = await this.#identitiesFor(link, sockets.listener);
     if (!identities) return this.#pipe(link, sockets, tcpCodec, context);
     try {
       await this.#pipe(link, await terminateTls(sockets, identities, codec), codec, context, preamble);
     } catch (error) {
-      for (const socket of Object.values(sockets)) socket.destroy();
+      close(sockets);
       const code = String(codeOf(error));
       if (code.startsWith('ERR_SSL')) {
         this.options.onWarning(`a peer's TLS handshake with the proxy failed (${code})`);
@@ -103,4 +103,8 @@ export class Connections {
     dialer.start();
     listener.start();
   }
+}
+
+function close(sockets: Pair<Socket>): void {
+  for (const socket of Object.values(sockets)) socket.destroy();
 }

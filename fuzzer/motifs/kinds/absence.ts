@@ -1,8 +1,9 @@
 /** Motifs in which a node leaves its cluster, or comes back. */
+import { sort } from 'd3-array';
 import { drawPartialRelease } from '../../../faults/kinds/hold.ts';
 import type { Fault } from '../../../model/sequence/sequence.ts';
 import { aFollower, faultOn, operation, type Motif, type Scene } from '../motif.ts';
-import { matchOf, type OpenFault } from '../situation.ts';
+import { isChange, matchOf, type OpenFault } from '../situation.ts';
 
 /** More than the next leader is likely to append before the two meet again. */
 const LONG_TAIL = 16;
@@ -17,7 +18,7 @@ export const depose: Motif = {
     const leaving = absenceOf(scene, 'leader', old);
     const goesOn = leaving[0]?.kind === 'partition' && chooser.pick('tail', { usual: 2, long: 1 }) === 'long';
     const tail = goesOn ? operation(scene, 'write', old, { count: LONG_TAIL }) : [];
-    const absent = situation.open.find(({ isAbsence }) => isAbsence);
+    const absent = situation.open.find((each) => each.isAbsence && !isChange(each));
     const needsIt = spareNodes <= 0 && chooser.pick('quorum', { kept: 10, lost: 1 }) === 'kept';
     const returning = needsIt && absent ? faultsOfNode(scene, absent).map(({ end }) => end) : [];
     return { inject: [...leaving, ...tail, ...returning] };
@@ -57,8 +58,10 @@ export const mend: Motif = {
   },
   write(scene) {
     const { chooser, situation, spareNodes } = scene;
-    const pressing = situation.open.filter(({ isAbsence, isOutrun, fault }) =>
-      spareNodes < 0 ? isAbsence || matchOf(fault)?.message?.includes('vote') : isOutrun,
+    const pressing = situation.open.filter((each) =>
+      spareNodes < 0
+        ? (each.isAbsence && !isChange(each)) || matchOf(each.fault)?.message?.includes('vote')
+        : each.isOutrun,
     );
     const open = pressing.length > 0 ? chooser.random.pick(pressing) : nextToEnd(scene);
     if (open.isOutrun) return { inject: faultsOfNode(scene, open).flatMap((each) => endOf(scene, each)) };
@@ -69,9 +72,9 @@ export const mend: Motif = {
   },
 };
 
-/** Mostly nodes first and then the oldest hold, so that a node gets late messages before the news that outdates them. */
+/** Mostly nodes first and then the oldest hold, so that a node gets late messages before the news that outdates them. Members last. */
 export function nextToEnd({ chooser, situation: { open } }: Scene): OpenFault {
-  const inOrder = [...open.filter(({ isAbsence }) => isAbsence), ...open].slice(0, 1);
+  const inOrder = sort(open, isChange, ({ isAbsence }) => !isAbsence).slice(0, 1);
   return chooser.random.pick(chooser.pick('end', { inOrder: 3, any: 1 }) === 'any' ? open : inOrder);
 }
 

@@ -2,6 +2,7 @@
 import { descriptorOf } from '../../../faults/index.ts';
 import { ALL_NODES, nonLeadersOf } from '../../../model/sequence/node-reference.ts';
 import { aFollower, faultOn, type Motif, type Scene } from '../motif.ts';
+import { isChange } from '../situation.ts';
 
 /** Nodes die and start again, so that only what they had stored is left. */
 export const crash: Motif = {
@@ -85,9 +86,7 @@ export const operate: Motif = {
 /** A member is removed. `mend` adds it again, perhaps by way of a learner. */
 export const remove: Motif = {
   weight: ({ situation: { phase, open }, chooser }) =>
-    !chooser.known.isLast || phase === 'election' || open.some(({ end }) => end.kind.endsWith('member'))
-      ? 0
-      : 6,
+    !chooser.known.isLast || phase === 'election' || open.some(isChange) ? 0 : 6,
   write(scene) {
     const { chooser } = scene;
     const node = chooser.choose('leaver', { leader: 'leader', follower: aFollower(scene) });

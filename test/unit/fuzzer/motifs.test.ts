@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { etcdCodec } from '../../../codecs/etcd/index.ts';
 import { defaultKinds, descriptorOf, modelOf, needsFileLayer } from '../../../faults/index.ts';
+import { Archive } from '../../../fuzzer/motifs/archive.ts';
 import { MOTIFS } from '../../../fuzzer/motifs/walk.ts';
+import { Random } from '../../../model/random.ts';
 import { episodesOf } from '../../../model/sequence/episodes.ts';
 import { faultsIn, run, searchOf } from '../../support/searches.ts';
 
@@ -57,6 +59,18 @@ test('it goes on from the prefix that reached a rare state, and not from one tha
   };
   expect(usesOf(false)).toBeGreaterThan(5);
   expect(usesOf(true)).toBe(1);
+});
+
+test('a prefix that reached many rare states leaves turns to one that reached few', () => {
+  const [archive, random] = [new Archive(), new Random(1)];
+  const prefixOf = (round) => ({ steps: [], round });
+  archive.add(
+    Array.from({ length: 30 }, (_, index) => `vote: ${index}`),
+    prefixOf(1),
+  );
+  archive.add(['vote: other'], prefixOf(2));
+  const turns = Array.from({ length: 60 }, () => archive.select(random).round);
+  expect(turns.filter((round) => round === 2).length).toBeGreaterThan(10);
 });
 
 test('it learns not to wait for what this cluster never sends', () => {

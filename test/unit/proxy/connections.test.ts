@@ -15,23 +15,14 @@ async function socketPair() {
   return { member, ours };
 }
 
-test('a probe for TLS that comes after its listener has hung up is not unreadable traffic', async () => {
+test('a listener that hangs up first ends the connection, before a probe for TLS could count as unreadable', async () => {
   const [dialer, listener] = [await socketPair(), await socketPair()];
-  const heard = vi.fn();
-  const traffic = {
-    ...Object.fromEntries(
-      ['isHeldBack', 'opened', 'latencyOf', 'crossing', 'recordEntries'].map((name) => [name, vi.fn()]),
-    ),
-    onMessage: (frame) => ({ frame }),
-    carry: () => heard('as bytes'),
-    unreadable: (from, to, cause) => heard(cause),
-  };
+  const traffic = { opened: vi.fn(), isHeldBack: vi.fn() };
   listener.member.end();
   await new Connections({ codec: rqliteCodec }, traffic).join(
     { dialer: 'n1', listener: 'n2' },
     { dialer: dialer.ours, listener: listener.ours },
   );
-  dialer.member.write(Buffer.of(0x16, 3, 1));
-  await vi.waitUntil(() => heard.mock.calls.length > 0);
-  expect(heard.mock.calls).toEqual([['as bytes']]);
+  expect(traffic.opened).not.toHaveBeenCalled();
+  await once(dialer.member.resume(), 'end');
 });
