@@ -1,5 +1,6 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Network } from '../delivery/network.ts';
+import { endsEpisode } from '../../model/sequence/episodes.ts';
 import type { FileEvent } from '../../model/sequence/file.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
@@ -27,15 +28,14 @@ export class Injections {
   #all: Injector[] = [];
   /** Those that every message must be shown to. */
   #open: Injector[] = [];
-  readonly #recovery: RecoveryWatch;
+  /** Absent until a sequence has episodes, since it looks at every message. */
+  #recovery: RecoveryWatch | undefined;
   #lastId = FIRST_INJECTION;
 
   constructor(
     private readonly parts: InjectorParts,
     private readonly network: Network,
-  ) {
-    this.#recovery = new RecoveryWatch(parts.nodes, parts.roles);
-  }
+  ) {}
 
   /** Whether a timer or a client operation is pending. */
   get isBusy(): boolean {
@@ -80,7 +80,7 @@ export class Injections {
   }
 
   noteMessage(flight: Flight): void {
-    this.#recovery.note(flight);
+    this.#recovery?.note(flight);
   }
 
   mayTouch(flight: Flight): boolean {
@@ -134,6 +134,9 @@ export class Injections {
 
   #add(id: number, injection: Injection): Injector {
     this.#tidy();
+    if (injection.sequence.some(endsEpisode)) {
+      this.#recovery ??= new RecoveryWatch(this.parts.nodes, this.parts.roles);
+    }
     const injector: Injector = new Injector(id, injection, this.parts, () =>
       this.#endEpisode(injector).catch(this.parts.onError),
     );
@@ -169,7 +172,7 @@ export class Injections {
     const limitMs = performance.now() + LONGEST_ACTION_MS;
     if (injector.isActing) await until(() => !injector.isActing || performance.now() > limitMs);
     await this.#undo([injector], false);
-    if (!injector.cursor.isOver) await until(this.#recovery.begin());
+    if (this.#recovery && !injector.cursor.isOver) await until(this.#recovery.begin());
   }
 
   #tidy(): void {

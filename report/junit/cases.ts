@@ -50,8 +50,14 @@ export function casesOf(event: Event, round: TestCase | undefined): TestCase[] {
   }
 }
 
-/** A finding is named by its signature, so that CI knows it again in the next campaign. */
-function caseOfFinding(finding: FuzzResult['findings'][number]): TestCase {
+/** A finding is named by its signature, so that CI knows it again in the next campaign. Further causes get a number. */
+function caseOfFinding(
+  finding: FuzzResult['findings'][number],
+  _: number,
+  all: FuzzResult['findings'],
+): TestCase {
+  const signature = signatureOf(finding);
+  const place = all.filter((each) => signatureOf(each) === signature).indexOf(finding) + 1;
   const outcome = { verdict: 'fail', findings: [finding] } as const;
-  return caseOf('fuzz', signatureOf(finding), outcome, describeGroup(finding));
+  return caseOf('fuzz', place > 1 ? `${signature} (${place})` : signature, outcome, describeGroup(finding));
 }

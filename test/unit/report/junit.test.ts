@@ -49,13 +49,21 @@ test('a campaign is one passing case, or a failing one for each finding', (conte
       { classname: 'conan-proxy.fuzz', element: 'system-out', text: expect.stringContaining('3 passed') },
     ],
   });
-  const findings = [GROUP, { ...GROUP, oracle: 'inconsistency', check: 'lost-write' }];
+  const findings = [
+    GROUP,
+    { ...GROUP, oracle: 'inconsistency', check: 'lost-write' },
+    { ...GROUP, round: 2 },
+  ];
   const { failures, cases } = written(context, [{ ...CAMPAIGN, verdict: 'fail', findings }], {
     verdict: 'fail',
   });
   expect([failures, cases.map(({ name }) => name)]).toEqual([
-    '2',
-    ['unexpected-output/panic: panic: at #', 'inconsistency/lost-write'],
+    '3',
+    [
+      'unexpected-output/panic: panic: at #',
+      'inconsistency/lost-write',
+      'unexpected-output/panic: panic: at # (2)',
+    ],
   ]);
   expect(cases[0].text).toContain('conan-proxy replay out/findings/0001-panic.yml');
 });
