@@ -6,7 +6,7 @@ import type { MachineReading } from '../model/machine.ts';
 import type { FaultEffect } from '../model/records/fault-record.ts';
 import type { HistoryEvent } from '../model/records/history.ts';
 import type { LoadShape } from '../model/sequence/load.ts';
-import type { FileActivity, FileEvent } from '../model/sequence/file.ts';
+import type { FileActivity, FileEvent, FileMatch } from '../model/sequence/file.ts';
 import type { StepOutcome } from '../model/sequence/injection.ts';
 import type { RecoveryReport, Peering, ProgramResult } from '../model/records/observations.ts';
 import type { Fault, Sequence } from '../model/sequence/sequence.ts';
@@ -83,8 +83,8 @@ export interface AgentApi extends LiveControlApi {
   /** For `up`, which has no phases: starts the sequence, with no workload. */
   inject(sequence: Sequence): void;
   noteStateChange(change: StateChange): void;
-  /** Resolves when the operation may go on, with the number of steps on files that can fire no more. */
-  reachFile(event: FileEvent): Promise<number>;
+  /** Resolves when the operation may go on. */
+  reachFile(event: FileEvent): Promise<void>;
   noteFileActivity(activity: FileActivity): void;
   close(): Promise<SessionSummary>;
 }
@@ -98,6 +98,8 @@ export interface HostApi {
   /** The runtime's nemeses, as one: a fault that lasts comes back as a handle for `stopFault`. */
   startFault(fault: Fault): Promise<FaultEffect | FaultHandle | undefined>;
   stopFault(id: number): Promise<FaultEffect>;
+  /** From now on, only these operations are brought to `AgentApi.reachFile`. */
+  watchFiles(matches: readonly FileMatch[]): Promise<void>;
   /** Says whether a member may exit for being out of its cluster, or not yet in it. */
   excuse(node: string, isExcused: boolean): void;
   /** Says that a member's data was damaged, so that its death is no crash. */

@@ -86,6 +86,7 @@ export class Session {
         this.#roster.noteDamage(node);
         return host.noteDamage(node);
       },
+      watchFiles: (matches) => host.watchFiles(matches),
       onWarning: (text) => void (this.signal.aborted || host.warn.asEvent(text)),
       onError: (error) => void host.fail.asEvent(`the proxy failed: ${messageOf(error)}`),
     });

@@ -9,6 +9,7 @@ import { SystemFaults, type SystemFaultParts } from './nemesis/system-faults.ts'
 import { ClientPort } from './transport/client-port.ts';
 import { Connections, type ConnectionOptions } from './transport/connections.ts';
 import type { Flight } from './delivery/flight.ts';
+import type { WatchFiles } from './injection/file-watch.ts';
 import { Injections } from './injection/injections.ts';
 import type { InjectorParts } from './injection/injector.ts';
 import { DeliveryPipeline } from './delivery/pipeline.ts';
@@ -35,6 +36,7 @@ export interface ProxyOptions
   readonly links: readonly Link[];
   readonly clientLinks?: readonly ClientLink[];
   readonly withPayloads: boolean;
+  readonly watchFiles: WatchFiles;
   /** Lets the codec cut short the members' waits for each other at their first start. */
   readonly hurriesStart: boolean;
   /** A fault could not be made or undone, so nothing that follows can be trusted. */
@@ -78,7 +80,11 @@ export class Proxy {
       onDeath: (node) => this.roles.restarted(node),
     });
     const parts = { roles: this.roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
-    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer }, this.network);
+    this.injections = new Injections(
+      { ...options, ...parts, tracer: this.tracer },
+      this.network,
+      options.watchFiles,
+    );
     this.statusTracker = new StatusTracker(options.nodes, this.roles, this.#systemFaults);
     const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults, this.network);
     this.#connections = new Connections(options, {

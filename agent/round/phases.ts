@@ -51,6 +51,7 @@ export class Phases {
     if (faults.some(({ family }) => family === 'client')) await stepClients.prepare();
     if (faults.some(({ family }) => family === 'operator')) await operators.prepare();
     for (const driver of drivers) await driver.start();
+    await proxy.injections.watchFiles(sequence);
     signal.throwIfAborted();
     const churn = this.session.watchChurn();
 

@@ -6,7 +6,6 @@ import type { AgentApi } from '../../agent/protocol.ts';
 import type { Harness } from '../../campaign/round/harness.ts';
 import { checkLeaderIsTold, expectedRolesOf } from '../../campaign/roles.ts';
 import { vocabularyOf } from '../../campaign/vocabulary.ts';
-import type { FileWatch } from '../../campaign/round/file-watch.ts';
 import { checkLaunches } from '../../runtime/nemeses/relaunch.ts';
 import { findBuiltin, needsFileLayer } from '../../faults/index.ts';
 import { saveData } from '../../runtime/data/saved-data.ts';
@@ -36,7 +35,7 @@ export class LiveControl implements Control {
     private readonly agent: Remote<AgentApi>,
     private readonly prepared: Prepared,
     private readonly ending: AbortSignal,
-    private readonly files: FileWatch | undefined,
+    private readonly hasFileLayer: boolean,
   ) {
     this.#note(FIRST_INJECTION, prepared.sequence);
     setMaxListeners(0, ending);
@@ -69,7 +68,7 @@ export class LiveControl implements Control {
         "a step on clients' requests needs a cluster that was started with --proxy-clients",
       );
     }
-    if (!this.files && needsFileLayer(injection.sequence)) {
+    if (!this.hasFileLayer && needsFileLayer(injection.sequence)) {
       throw new InputError(
         'power-loss, and a step on files, need a cluster that was started with --file-layer',
       );
@@ -80,7 +79,6 @@ export class LiveControl implements Control {
       if ((await this.status()).injections.filter(isOpen).length >= MOST_OPEN_INJECTIONS) {
         throw new InputError(`${MOST_OPEN_INJECTIONS} injections are open already; heal some first`);
       }
-      await this.files?.add(injection.sequence);
       const status = await this.#ask((agent) => agent.addInjection(injection));
       this.#note(status.id, injection.sequence);
       logger.info(`injection ${status.id}: ${status.title}`);

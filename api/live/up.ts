@@ -47,8 +47,8 @@ export async function keepUp(
       fileLayer,
       onTrace: (records) => records.forEach((record) => onEvent?.(record)),
       onFinding: (finding) => onEvent?.({ kind: 'finding', ...finding }),
-      async onOpen(agent, ending, files) {
-        control = new LiveControl(harness, agent, prepared, ending, files);
+      async onOpen(agent, ending, hasFileLayer) {
+        control = new LiveControl(harness, agent, prepared, ending, hasFileLayer);
         const server = await serve(control, { out, scratch: harness.workspace.path(), port: controlPort });
         void aborted(ending).then(server.close);
         if (server.port !== undefined) {

@@ -16,13 +16,12 @@ import { commandNemesis, operateNemesis } from '../../runtime/nemeses/primitives
 import { relaunchNemesis } from '../../runtime/nemeses/relaunch.ts';
 import { RunningFaults } from '../../runtime/nemeses/running-faults.ts';
 import type { RuntimeNemesis } from '../../runtime/nemeses/runtime-nemesis.ts';
-import type { Observer } from '../../runtime/runtime.ts';
+import type { FileObserver, Observer } from '../../runtime/runtime.ts';
 import { DiskWatch } from '../recording/disk-watch.ts';
 import { NewLaunches } from '../recording/new-launches.ts';
 import { Recorder } from '../recording/recorder.ts';
 import { LeaderUntold } from '../roles.ts';
 import { RunFolder } from '../store/run-folder.ts';
-import { FileWatch } from './file-watch.ts';
 import type { Harness } from './harness.ts';
 import { withMaskedError, withoutSecrets } from './masking.ts';
 import { INTERRUPTED, type RunRecord, type Tally } from './run-record.ts';
@@ -54,8 +53,7 @@ export class ClusterRun {
   /** The members that have come up. An exit of one of these is a crash, and of any other a false start. */
   readonly started = new Set<string>();
   readonly recorder: Recorder;
-  /** Absent without the file layer. */
-  readonly files: FileWatch | undefined;
+  readonly hasFileLayer: boolean;
   readonly #folder: RunFolder;
   readonly #agent: Remote<AgentApi>;
   readonly #disk: DiskWatch;
@@ -78,9 +76,7 @@ export class ClusterRun {
       warn: (warning) => harness.warnOnce(warning),
     });
     this.#agent = harness.agent.connect(this.#hostApi());
-    if (options.fileLayer === true || needsFileLayer(options.sequence)) {
-      this.files = new FileWatch(harness.testbed, this.#agent, this.ending);
-    }
+    this.hasFileLayer = options.fileLayer === true || needsFileLayer(options.sequence);
     this.recorder = new Recorder(harness.options.cluster, this.#folder, {
       hasStarted: (node) => this.started.has(node),
       onMemberOutput: (node, line) => this.#disk.onOutput(node, line),
@@ -130,12 +126,9 @@ export class ClusterRun {
   start(): Promise<void> {
     const { testbed, options } = this.harness;
     const observer = this.#faults.excusing(this.#observer(), this.#ending);
-    const onStarted = async (): Promise<void> => {
-      await this.files?.add(this.options.sequence);
-      await options.onStarted();
-    };
+    const files = this.hasFileLayer ? this.#fileObserver() : undefined;
     return (this.#starting = withDeadline(this.ending, LONGEST_START_MS, (signal) =>
-      testbed.start(observer, signal, this.files).then(onStarted, (error: unknown) => {
+      testbed.start(observer, signal, files).then(options.onStarted, (error: unknown) => {
         if (!signal.aborted || this.ending.aborted) throw error;
         throw new EnvironmentError(
           'the services had not all started after 15 minutes: does one wait for a job that never ends?',
@@ -178,6 +171,16 @@ export class ClusterRun {
     return [bypassNemesis(testbed), ...onServices.map(onceStarted)];
   }
 
+  /** The agent's session may close while an operation waits, and that operation then goes on. */
+  #fileObserver(): FileObserver {
+    const { ending } = this;
+    return {
+      reach: async (event) =>
+        ending.aborted ? undefined : this.#agent.reachFile(event).catch(() => undefined),
+      onActivity: (activity) => void (ending.aborted || this.#agent.noteFileActivity.asEvent(activity)),
+    };
+  }
+
   #hostApi(): HostApi {
     const { harness } = this;
     const { testbed, options } = harness;
@@ -199,6 +202,12 @@ export class ClusterRun {
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
       startFault: (fault) => this.#faults.start(fault),
       stopFault: (id) => this.#faults.stop(id),
+      // Under `up` a sequence begins while services are still being started.
+      watchFiles: async (matches) =>
+        this.#starting?.then(
+          async () => (this.ending.aborted ? undefined : testbed.watchFiles(matches)),
+          () => undefined,
+        ),
       readFile: (node, path) => testbed.container(node).readFile(path),
     };
   }

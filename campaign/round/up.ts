@@ -9,7 +9,6 @@ import type { TraceRecord } from '../../model/records/trace.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { checkLeaderIsTold } from '../roles.ts';
 import { conclude, type Result } from './conclusion.ts';
-import type { FileWatch } from './file-watch.ts';
 import type { Harness } from './harness.ts';
 import { ClusterRun } from './cluster-run.ts';
 import { INTERRUPTED } from './run-record.ts';
@@ -24,7 +23,7 @@ export interface Watch {
   /** Called as soon as the trace shows that one of Raft's rules was broken, once for each rule. */
   readonly onFinding: (finding: Finding) => void;
   /** Called before the services start. The agent takes live control from then until `ending` aborts. */
-  readonly onOpen: (agent: Remote<AgentApi>, ending: AbortSignal, files?: FileWatch) => Promise<void>;
+  readonly onOpen: (agent: Remote<AgentApi>, ending: AbortSignal, hasFileLayer: boolean) => Promise<void>;
   /** Called once all services have started. */
   readonly onStarted: () => void;
 }
@@ -59,7 +58,7 @@ export async function watchCluster(
   });
   const record = await run.drive(async (agent) => {
     const { ending: signal } = run;
-    await onOpen(agent, signal, run.files);
+    await onOpen(agent, signal, run.hasFileLayer);
     signal.throwIfAborted();
     const timeIsUp = Promise.all([agent.inject(sequence), run.start()]).then(() => {
       // A member that is alone sends nothing by which to tell that it is up.

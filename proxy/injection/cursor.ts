@@ -4,7 +4,7 @@ import type { Injection } from '../../model/sequence/injection.ts';
 import { matchesContent } from '../../model/sequence/match.ts';
 import { referencesOf } from '../../model/sequence/node-reference.ts';
 import type { Request, RequestPoint } from '../../model/sequence/request.ts';
-import type { Step, TriggerPoint } from '../../model/sequence/sequence.ts';
+import type { Sequence, Step, TriggerPoint } from '../../model/sequence/sequence.ts';
 import type { StateChange } from '../../model/records/trace.ts';
 import type { Flight } from '../delivery/flight.ts';
 import { canActOn } from '../delivery/message-faults.ts';
@@ -86,12 +86,11 @@ export class Cursor {
     return this.#isStopped || this.#index === this.fired.length;
   }
 
-  /** The steps that will never fire again. */
-  get spent(): readonly Step[] {
+  /** The steps that may yet fire before the next healing. */
+  get ahead(): Sequence {
     const { sequence, repeats } = this.injection;
-    if (this.isOver) return sequence;
-    const next = this.isInRepeatedEpisode ? spanAround(sequence, this.#index).first : this.#index;
-    return sequence.slice(0, repeats ? 0 : next);
+    if (this.isOver) return [];
+    return repeats ? sequence : sequence.slice(this.#index, spanAround(sequence, this.#index).last + 1);
   }
 
   /** Whether the armed step is about to fire for the first time, with nothing to wait for. */

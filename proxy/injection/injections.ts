@@ -1,13 +1,15 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Network } from '../delivery/network.ts';
-import { endsEpisode } from '../../model/sequence/episodes.ts';
+import { endsEpisode, episodesOf } from '../../model/sequence/episodes.ts';
 import type { FileEvent } from '../../model/sequence/file.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
 import type { Request, RequestPoint } from '../../model/sequence/request.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
 import type { StateChange } from '../../model/records/trace.ts';
 import type { Interference } from '../transport/client-port.ts';
 import type { Flight } from '../delivery/flight.ts';
+import { FileWatch, type WatchFiles } from './file-watch.ts';
 import { Injector, type InjectorParts, type Holdup } from './injector.ts';
 import { both, type Wait } from '../delivery/lane.ts';
 import { RecoveryWatch } from './recovery.ts';
@@ -30,12 +32,18 @@ export class Injections {
   #open: Injector[] = [];
   /** Absent until a sequence has episodes, since it looks at every message. */
   #recovery: RecoveryWatch | undefined;
+  /** Those that are between two episodes. */
+  readonly #recovering = new Set<Injector>();
+  readonly #files: FileWatch;
   #lastId = FIRST_INJECTION;
 
   constructor(
     private readonly parts: InjectorParts,
     private readonly network: Network,
-  ) {}
+    watchFiles: WatchFiles,
+  ) {
+    this.#files = new FileWatch(watchFiles);
+  }
 
   /** Whether a timer or a client operation is pending. */
   get isBusy(): boolean {
@@ -57,6 +65,7 @@ export class Injections {
 
   /** Resolves once the steps that are due at once have taken hold. */
   async add(injection: Injection): Promise<InjectionStatus> {
+    await this.watchFiles(injection.sequence);
     const injector = this.#add(++this.#lastId, injection);
     await injector.tookHold();
     return injector.status;
@@ -120,10 +129,16 @@ export class Injections {
     return all;
   }
 
-  /** Resolves when the operation may go on, with the number of steps on files that can fire no more. */
-  async reachFile(event: FileEvent): Promise<number> {
+  /** Resolves when the operation may go on. */
+  async reachFile(event: FileEvent): Promise<void> {
     await this.#open.reduce<Wait>((wait, injector) => both(wait, injector.reachFile(event)), undefined);
-    return this.#all.flatMap(({ cursor }) => cursor.spent).filter(({ when }) => when.kind === 'file').length;
+    void this.watchFiles();
+  }
+
+  /** Resolves once the file layer reports what the open sequences may fire on, and what `next` may as it begins. */
+  watchFiles(next: Sequence = []): Promise<void> {
+    const ahead = this.#open.flatMap((each) => (this.#recovering.has(each) ? [] : each.cursor.ahead));
+    return this.#files.follow([...ahead, ...(episodesOf(next)[0]?.steps ?? [])]).catch(this.parts.onError);
   }
 
   offer(flight: Flight, pipe: Pipe): Wait {
@@ -142,6 +157,7 @@ export class Injections {
     );
     this.#all.push(injector);
     this.#open.push(injector);
+    void this.watchFiles();
     return injector;
   }
 
@@ -168,11 +184,14 @@ export class Injections {
       do await sleep(POLL_MS);
       while (injector.cursor.isHealing && !isMet());
     };
+    this.#recovering.add(injector);
     await until(() => !injector.isTiming);
     const limitMs = performance.now() + LONGEST_ACTION_MS;
     if (injector.isActing) await until(() => !injector.isActing || performance.now() > limitMs);
     await this.#undo([injector], false);
     if (this.#recovery && !injector.cursor.isOver) await until(this.#recovery.begin());
+    this.#recovering.delete(injector);
+    await this.watchFiles();
   }
 
   #tidy(): void {

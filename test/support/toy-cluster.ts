@@ -63,7 +63,9 @@ export async function toyCluster(steps: string, { allowsOvertaking = true, nemes
   );
 
   const open = () => ({ dialer: new Direction(readLines), listener: new Direction(readLines) });
+  const watches = [];
   const proxy = new Proxy({
+    watchFiles: async (matches) => void watches.push(matches),
     codec: { name: 'toy', nativeTypes: [], dropModel: 'protocol', allowsOvertaking, open },
     nodes: NODES,
     links,
@@ -126,6 +128,7 @@ export async function toyCluster(steps: string, { allowsOvertaking = true, nemes
     links,
     received,
     calls,
+    watches,
     operations,
     sockets,
     records,

@@ -1,7 +1,6 @@
 // Steps at file operations, and the faults on stored data, on the real proxy between toy nodes.
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
-import { FileWatch } from '../../../campaign/round/file-watch.ts';
 import { YamlFile } from '../../../model/parsing/yaml-file.ts';
 import { formatSequenceFile, readSequence } from '../../../sequences/sequence-file.ts';
 import { toyCluster } from '../../support/toy-cluster.ts';
@@ -67,23 +66,26 @@ describe('a file trigger', () => {
     );
   });
 
-  test('is watched only while a step on files may yet fire', async () => {
-    const steps = ['write', 'sync']
-      .map((what) => `- { when: { at: before-file-${what} }, inject: [] }`)
-      .join('\n');
-    const toy = await toyWith(steps);
-    const watched = [];
-    const testbed = { watchFiles: async (matches) => watched.push(matches.length) };
-    const watch = new FileWatch(testbed, toy.proxy.injections, new AbortController().signal);
-    await watch.add(read(`version: 1\nsteps:\n${steps}`));
-    const reach = (at) => watch.reach({ node: 'n1', at, paths: ['/db'] });
-    await reach('before-file-write');
-    await reach('before-file-write');
-    expect(watched).toEqual([2]);
-    // As at healing, with the second step still armed.
+  test('is watched only while a step of the present episode may yet fire on it', async () => {
+    const toy = await toyWith(`- { when: { at: before-file-write }, inject: [] }
+- { when: { at: before-file-sync }, inject: [], heal: true }
+- { when: { at: before-file-rename }, inject: [] }`);
+    const watched = () => toy.watches.at(-1).map(({ at }) => at.split('-').at(-1));
+    expect(watched()).toEqual(['write', 'sync']);
+    await toy.reach('n1', 'before-file-write', '/db');
+    expect(watched()).toEqual(['sync']);
+    await toy.reach('n1', 'before-file-sync', '/db');
+    expect(watched()).toEqual([]);
+    await vi.waitFor(async () => {
+      for (const node of ['n2', 'n3']) {
+        await toy.send(node, 'n1', 'heartbeat-reply', `${node}-${toy.records().length}`);
+      }
+      expect(watched()).toEqual(['rename']);
+    }, 10_000);
+    // As at the end of a round, with the last step still armed.
     toy.proxy.injections.stop();
-    await reach('before-file-write');
-    expect(watched).toEqual([2, 0]);
+    await toy.reach('n1', 'before-file-rename', '/db');
+    expect(watched()).toEqual([]);
   });
 
   test('with a delay holds the operation, which counts as touched', async () => {
