@@ -1,4 +1,4 @@
-/** The default search. Its episodes are walks from motif to motif, and half go on from a prefix that reached a rare state. */
+/** The default search. Its episodes are walks from motif to motif, and some go on from a prefix that reached a rare state. */
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { modelOf, needsFileLayer } from '../../faults/index.ts';
 import type { Random } from '../../model/random.ts';
@@ -36,6 +36,7 @@ const FULL_ROUND_STEPS = 28;
 /** The first rounds are short, so that the number of jobs soon grows and a shallow defect soon shows. */
 const FURTHER_STEPS_A_ROUND = 1;
 
+/** On average. */
 const STEPS_OF_AN_EPISODE = 5;
 
 const CHANCE_OF_THE_FILE_LAYER = 0.3;

@@ -77,6 +77,13 @@ export function inEachStep(draft: Draft, change: (step: Step) => (Step | null)[]
   );
 }
 
+/** The edits of `inEachStep` as one. */
+export function inAllSteps(draft: Draft, change: (step: Step) => (Step | null)[]): Edit {
+  return {
+    steps: Object.fromEntries(inEachStep(draft, change).flatMap(({ steps = {} }) => Object.entries(steps))),
+  };
+}
+
 /** Every time in a step, a trigger or a fault is a field whose name ends in `ms`. */
 export function scaled<Part extends object>(part: Part, factor: number): Part {
   const entries = Object.entries(part).map(([name, value]: [string, unknown]) =>

@@ -4,10 +4,10 @@ import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { descriptorOf, modelOf } from '../../faults/index.ts';
 import { writingFlaw } from '../../faults/spelling.ts';
 import { endsEpisode } from '../../model/sequence/episodes.ts';
-import { FAULT_MODELS, isWithin } from '../../model/sequence/sequence.ts';
+import { FAULT_MODELS, faultsIn, isWithin } from '../../model/sequence/sequence.ts';
 import type { Fault, FaultModel, Step, Transport } from '../../model/sequence/sequence.ts';
 import { MIX_SIGN } from '../../workloads/names.ts';
-import { inEachStep, scaled, withoutEnding, type Draft, type Edit } from './draft.ts';
+import { inAllSteps, inEachStep, recipeOf, scaled, withoutEnding, type Draft, type Edit } from './draft.ts';
 
 type Descriptors = readonly FaultDescriptor[];
 
@@ -40,13 +40,12 @@ export function soleWorkloads({ workload }: Draft): Edit[] {
 function withinModel(draft: Draft, model: FaultModel, transport: Transport, descriptors: Descriptors): Edit {
   const fits = (fault: Fault, { when }: Step): boolean =>
     isWithin(modelOf(fault, when, transport, descriptors), model);
-  const edits = inEachStep(draft, (step) => {
+  return inAllSteps(draft, (step) => {
     if (step.inject.every((fault) => fits(fault, step))) return [];
     const weaker = weakened(step, descriptors);
     const inject = weaker.inject.filter((fault) => fits(fault, weaker));
     return [inject.length > 0 ? { ...weaker, inject } : null];
   });
-  return { steps: Object.fromEntries(edits.flatMap(({ steps = {} }) => Object.entries(steps))) };
 }
 
 function weakened(step: Step, descriptors: Descriptors): Step {
@@ -93,23 +92,16 @@ function withoutChunks(draft: Draft): Edit[] {
 }
 
 /** All copies of a fault at once, such as the reads that widened a race. */
-function withoutLikeFaults({ steps }: Draft): Edit[] {
-  const groups = group(
-    steps.flatMap((step) => step?.inject ?? []),
-    (fault) => JSON.stringify(fault),
-  );
-  return [...groups.values()]
+function withoutLikeFaults(draft: Draft): Edit[] {
+  const groups = group(faultsIn(recipeOf(draft).sequence), (fault) => JSON.stringify(fault)).values();
+  return [...groups]
     .filter(({ length }) => length > 1)
-    .map((alike) => {
-      const left = steps.map(
-        (step) => step && { ...step, inject: step.inject.filter((fault) => !alike.includes(fault)) },
-      );
-      return {
-        steps: Object.fromEntries(
-          [...left.entries()].filter(([place, step]) => step?.inject.length !== steps[place]?.inject.length),
-        ),
-      };
-    });
+    .map((alike) =>
+      inAllSteps(draft, (step) => {
+        const inject = step.inject.filter((fault) => !alike.includes(fault));
+        return inject.length < step.inject.length ? [{ ...step, inject }] : [];
+      }),
+    );
 }
 
 export function withoutOneFault(step: Step): Step[] {

@@ -3,7 +3,7 @@ import type { Random } from '../../model/random.ts';
 import { ALL_NODES } from '../../model/sequence/node-reference.ts';
 import { TRIGGER_POINTS, type Fault, type Step } from '../../model/sequence/sequence.ts';
 import { NO_WORKLOAD } from '../../workloads/names.ts';
-import { edited, inEachStep, scaled, type Draft, type Edit } from './draft.ts';
+import { edited, inAllSteps, inEachStep, scaled, type Draft, type Edit } from './draft.ts';
 import { soleWorkloads, withoutOneFault, withoutOneStep } from './reductions.ts';
 
 const WRITE: Fault = { kind: 'write', node: 'leader', key: 'x' };
@@ -41,11 +41,10 @@ function withOperations(draft: Draft, random: Random): Draft {
 }
 
 function wideningsOf(draft: Draft): Edit[][] {
-  const allLonger = draft.steps.map((step) => step && lasting(step, 2));
   return [
     // More operations meet the moment, or those of one workload get all the clients.
     [{ load: 'steady' }, ...soleWorkloads(draft)],
-    [{ steps: Object.fromEntries(allLonger.entries()) }],
+    [inAllSteps(draft, (step) => [lasting(step, 2)])],
     inEachStep(draft, (step) => [4, 2, 1 / 2, 1 / 4].map((factor) => lasting(step, factor))),
     inEachStep(draft, atOtherPoints),
     [...withoutOneStep(draft), ...inEachStep(draft, withoutOneFault)],

@@ -72,7 +72,10 @@ export const mend: Motif = {
   },
 };
 
-/** Mostly nodes first and then the oldest hold, so that a node gets late messages before the news that outdates them. Members last. */
+/**
+ * Mostly nodes first and then the oldest hold, so that a node gets late messages before the news that outdates them.
+ * A change of the members needs a quorum, and comes last.
+ */
 export function nextToEnd({ chooser, situation: { open } }: Scene): OpenFault {
   const inOrder = sort(open, isChange, ({ isAbsence }) => !isAbsence).slice(0, 1);
   return chooser.random.pick(chooser.pick('end', { inOrder: 3, any: 1 }) === 'any' ? open : inOrder);

@@ -171,6 +171,15 @@ test('the clusters are kept busy: eight need under a third of the turns that one
   expect(eight.turns).toBeLessThan(alone.turns / 3);
 });
 
+test('a fault that every step has goes in one edit', async () => {
+  const read = { kind: 'read', node: 'all', key: 'x' };
+  const sequence = [at('before-leader-send', TERM, read), at('after-leader-send', RESTART, read)];
+  const taken = [];
+  const onBetter = (recipe) => taken.push(recipe.sequence.flatMap(({ inject }) => inject).length);
+  await shrunk(sequence, (steps) => has(steps, 'term') && has(steps, 'restart'), { onBetter });
+  expect(taken).toEqual([4, 2]);
+});
+
 test('times are halved while that leaves a margin', async () => {
   const step = {
     when: { kind: 'after', ms: 3200 },
