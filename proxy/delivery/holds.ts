@@ -33,6 +33,8 @@ export class Hold {
   readonly #pipes = new WeakSet<Pipe>();
   readonly #allowances: Allowance[] = [];
   #touched = 0;
+  /** When it took its first message. */
+  #heldMs: number | undefined;
   readonly #ending = new AbortController();
   readonly over = aborted(this.#ending.signal);
 
@@ -72,6 +74,7 @@ export class Hold {
     const applied = noteFault(flight, { ...this.cause, fault: 'hold', model });
     const released = new Promise<void>((letGo) => this.#held.push({ flight, pipe, applied, letGo }));
     this.#touched++;
+    this.#heldMs ??= this.tracer.now();
     this.#spendAllowances();
     const wait = (): Wait => released;
     const onDelivered = (): void => void (applied.deliveredMs = this.tracer.now());
@@ -117,7 +120,15 @@ export class Hold {
 
   #record(phase: 'start' | 'end', effect?: FaultEffect): void {
     const model = modelOfHold(this.fault);
-    this.tracer.addFault({ ...this.cause, fault: 'hold', phase, node: this.#node, model, ...effect });
+    this.tracer.addFault({
+      ...this.cause,
+      fault: 'hold',
+      phase,
+      node: this.#node,
+      model,
+      heldMs: this.#heldMs,
+      ...effect,
+    });
   }
 }
 

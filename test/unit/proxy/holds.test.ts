@@ -49,6 +49,8 @@ describe('a hold', () => {
     expect(toy.received.n2).toEqual(['c', 'a', 'b']);
     expect(toy.recordOf('a').faults).toEqual([{ step: 0, fault: 'hold', model: 'protocol' }]);
     expect(toy.ends()).toMatchObject([{ touched: 2, cause: 'healing' }]);
+    // Operations count as tested from then on, and not only from the end.
+    expect(toy.ends()[0].heldMs).toBeLessThanOrEqual(toy.recordOf('b').ms);
   });
 
   test('of copies lets the messages pass, and delivers them again at its release, but no proposal', async () => {
