@@ -33,10 +33,10 @@ export async function awaitEndOfSequence(
   const hasEnded = (): boolean => {
     const now = look();
     const { progress } = proxy;
-    // An action that hangs must not keep a search waiting for what it was to bring about.
+    // An action that hangs must not keep a search waiting for long for what it was to bring about.
     const isInVain = isTrial && cursor?.armed !== undefined && !cursor.isTiming && !injector?.isTiming;
     if ((progress === 'busy' && !isInVain) || now.fired !== last.fired) last = now;
-    const isPatient = cursor?.isHealing || (!isTrial && cursor?.isOwed);
+    const isPatient = cursor?.isHealing || injector?.isActing || (!isTrial && cursor?.isOwed);
     const isOverdue = now.ms - last.ms > (isPatient ? deadlines.requiredStepMs : deadlines.stepMs);
     const haveWorked = now.workDone.every((done, index) => done - (last.workDone[index] ?? 0) >= 1);
     if (!isOverdue) return progress === 'done' && haveWorked;

@@ -36,7 +36,7 @@ const A_SNAPSHOT = '- { when: { at: before-leader-send, message: snapshot }, inj
 const A_RESTART = '- { when: { after: 0s }, inject: [restart: { node: follower-1 }] }';
 
 describe('a round', () => {
-  test.for([['run'], ['fuzz', '--rounds', '50']])(
+  test.for([['run'], ['fuzz', '--rounds', '50', '--workload', 'kv']])(
     'of %s with the wrong codec blames the codec',
     async (command, context) => {
       const compose = etcd(context, withSettings({ codec: 'consul' }));

@@ -74,11 +74,11 @@ describe('where messages cannot be read', () => {
     expect(rounds.flatMap(({ sequence }) => sequence)).toEqual([]);
   });
 
-  test('every motif is drawn that needs no forgery or duplicate, and waits only for what the members can tell', () => {
+  test('every motif is drawn that needs no forgery, damage or duplicate, and waits only for what the members can tell', () => {
     const rounds = run(surveying('motifs'), 100, () => ({ roles: 'members' }));
     const drawn = new Set(rounds.flatMap(({ motifs = [] }) => motifs.map(({ motif }) => motif)));
     const all = Object.keys(MOTIFS);
-    expect(all.filter((motif) => !drawn.has(motif))).toEqual(['echo', 'forge']);
+    expect(all.filter((motif) => !drawn.has(motif))).toEqual(['echo', 'forge', 'damage']);
     expect(new Set(textOf(rounds).match(/event: [\w-]+/g))).toEqual(new Set(['event: leader']));
     expect(textOf(rounds)).not.toMatch(/message:|through:/);
   });
