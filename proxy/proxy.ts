@@ -80,11 +80,7 @@ export class Proxy {
       onDeath: (node) => this.roles.restarted(node),
     });
     const parts = { roles: this.roles, systemFaults: this.#systemFaults, pipes: this.#pipes };
-    this.injections = new Injections(
-      { ...options, ...parts, tracer: this.tracer },
-      this.network,
-      options.watchFiles,
-    );
+    this.injections = new Injections({ ...options, ...parts, tracer: this.tracer }, this.network);
     this.statusTracker = new StatusTracker(options.nodes, this.roles, this.#systemFaults);
     const pipeline = new DeliveryPipeline(this.injections, this.#systemFaults, this.network);
     this.#connections = new Connections(options, {

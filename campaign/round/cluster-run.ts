@@ -149,17 +149,17 @@ export class ClusterRun {
     return summary;
   }
 
+  /** Under `up` a sequence begins while services are still being started. If they never start, the work is not done. */
+  async #onceStarted<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
+    return this.#starting?.then(work, () => undefined);
+  }
+
   #nemeses(): RuntimeNemesis[] {
     const { testbed, workspace, options } = this.harness;
-    // Under `up` a step can fire while services are still being started.
     const onceStarted = (nemesis: RuntimeNemesis): RuntimeNemesis => ({
       kinds: nemesis.kinds,
       hasFallback: nemesis.hasFallback,
-      start: async (fault) =>
-        this.#starting?.then(
-          () => nemesis.start(fault, undefined),
-          () => undefined,
-        ),
+      start: (fault) => this.#onceStarted(() => nemesis.start(fault, undefined)),
     });
     const onServices = [
       ...clockNemeses(testbed, operateNemesis(testbed)),
@@ -202,12 +202,8 @@ export class ClusterRun {
       fail: (cause) => harness.fail(new EnvironmentError(cause)),
       startFault: (fault) => this.#faults.start(fault),
       stopFault: (id) => this.#faults.stop(id),
-      // Under `up` a sequence begins while services are still being started.
-      watchFiles: async (matches) =>
-        this.#starting?.then(
-          async () => (this.ending.aborted ? undefined : testbed.watchFiles(matches)),
-          () => undefined,
-        ),
+      watchFiles: (matches) =>
+        this.#onceStarted(async () => (this.ending.aborted ? undefined : testbed.watchFiles(matches))),
       readFile: (node, path) => testbed.container(node).readFile(path),
     };
   }

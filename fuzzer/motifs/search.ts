@@ -141,9 +141,7 @@ export class MotifSearch implements Search {
 
   #roundFor(workload: string): Omit<Knowledge, 'isLast'> {
     const { generator, options } = this;
-    const drawable = generator.space.faults.filter((kind) =>
-      generator.triggers().some((when) => generator.allows(kind, when)),
-    );
+    const drawable = [...new Set(generator.triggers().flatMap((when) => generator.kindsAt(when)))];
     /** Whether to have a round for the faults that pass this test. */
     const isFor = (chance: number, test: (descriptor: FaultDescriptor) => unknown): boolean => {
       const chosen = drawable.filter((kind) => test(generator.descriptorOf(kind))).length;

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Network } from '../delivery/network.ts';
-import { endsEpisode, episodesOf } from '../../model/sequence/episodes.ts';
+import { episodesOf } from '../../model/sequence/episodes.ts';
 import type { FileEvent } from '../../model/sequence/file.ts';
 import { FIRST_INJECTION, isOpen } from '../../model/sequence/injection.ts';
 import type { Injection, InjectionStatus, StepOutcome } from '../../model/sequence/injection.ts';
@@ -30,19 +30,18 @@ export class Injections {
   #all: Injector[] = [];
   /** Those that every message must be shown to. */
   #open: Injector[] = [];
-  /** Absent until a sequence has episodes, since it looks at every message. */
-  #recovery: RecoveryWatch | undefined;
+  readonly #recovery: RecoveryWatch;
   /** Those that are between two episodes. */
   readonly #recovering = new Set<Injector>();
   readonly #files: FileWatch;
   #lastId = FIRST_INJECTION;
 
   constructor(
-    private readonly parts: InjectorParts,
+    private readonly parts: InjectorParts & { readonly watchFiles: WatchFiles },
     private readonly network: Network,
-    watchFiles: WatchFiles,
   ) {
-    this.#files = new FileWatch(watchFiles);
+    this.#recovery = new RecoveryWatch(parts.nodes, parts.roles);
+    this.#files = new FileWatch(parts.watchFiles);
   }
 
   /** Whether a timer or a client operation is pending. */
@@ -89,7 +88,7 @@ export class Injections {
   }
 
   noteMessage(flight: Flight): void {
-    this.#recovery?.note(flight);
+    this.#recovery.note(flight);
   }
 
   mayTouch(flight: Flight): boolean {
@@ -149,9 +148,6 @@ export class Injections {
 
   #add(id: number, injection: Injection): Injector {
     this.#tidy();
-    if (injection.sequence.some(endsEpisode)) {
-      this.#recovery ??= new RecoveryWatch(this.parts.nodes, this.parts.roles);
-    }
     const injector: Injector = new Injector(id, injection, this.parts, () =>
       this.#endEpisode(injector).catch(this.parts.onError),
     );
@@ -189,7 +185,7 @@ export class Injections {
     const limitMs = performance.now() + LONGEST_ACTION_MS;
     if (injector.isActing) await until(() => !injector.isActing || performance.now() > limitMs);
     await this.#undo([injector], false);
-    if (this.#recovery && !injector.cursor.isOver) await until(this.#recovery.begin());
+    if (!injector.cursor.isOver) await until(this.#recovery.begin());
     this.#recovering.delete(injector);
     await this.watchFiles();
   }

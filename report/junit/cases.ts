@@ -33,7 +33,7 @@ export function casesOf(event: Event, round: TestCase | undefined): TestCase[] {
     }
     case 'campaign':
       return event.findings.length > 0
-        ? event.findings.map(caseOfFinding)
+        ? event.findings.map((finding) => caseOfFinding(finding, event.findings))
         : [caseOf('fuzz', 'campaign', event, describeEvent(event))];
     case 'shrink': {
       const findings = [...event.findings, ...event.others];
@@ -51,11 +51,7 @@ export function casesOf(event: Event, round: TestCase | undefined): TestCase[] {
 }
 
 /** A finding is named by its signature, so that CI knows it again in the next campaign. Further causes get a number. */
-function caseOfFinding(
-  finding: FuzzResult['findings'][number],
-  _: number,
-  all: FuzzResult['findings'],
-): TestCase {
+function caseOfFinding(finding: FuzzResult['findings'][number], all: FuzzResult['findings']): TestCase {
   const signature = signatureOf(finding);
   const place = all.filter((each) => signatureOf(each) === signature).indexOf(finding) + 1;
   const outcome = { verdict: 'fail', findings: [finding] } as const;

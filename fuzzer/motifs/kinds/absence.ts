@@ -18,7 +18,7 @@ export const depose: Motif = {
     const leaving = absenceOf(scene, 'leader', old);
     const goesOn = leaving[0]?.kind === 'partition' && chooser.pick('tail', { usual: 2, long: 1 }) === 'long';
     const tail = goesOn ? operation(scene, 'write', old, { count: LONG_TAIL }) : [];
-    const absent = situation.open.find((each) => each.isAbsence && !isChange(each));
+    const absent = situation.open.find(canReturn);
     const needsIt = spareNodes <= 0 && chooser.pick('quorum', { kept: 10, lost: 1 }) === 'kept';
     const returning = needsIt && absent ? faultsOfNode(scene, absent).map(({ end }) => end) : [];
     return { inject: [...leaving, ...tail, ...returning] };
@@ -59,9 +59,7 @@ export const mend: Motif = {
   write(scene) {
     const { chooser, situation, spareNodes } = scene;
     const pressing = situation.open.filter((each) =>
-      spareNodes < 0
-        ? (each.isAbsence && !isChange(each)) || matchOf(each.fault)?.message?.includes('vote')
-        : each.isOutrun,
+      spareNodes < 0 ? canReturn(each) || matchOf(each.fault)?.message?.includes('vote') : each.isOutrun,
     );
     const open = pressing.length > 0 ? chooser.random.pick(pressing) : nextToEnd(scene);
     if (open.isOutrun) return { inject: faultsOfNode(scene, open).flatMap((each) => endOf(scene, each)) };
@@ -94,6 +92,11 @@ export function endOf(scene: Scene, { end, fault, isOutrun }: OpenFault): Fault[
   const loss = loses ? [{ kind: 'reset', node: fault.as }] : [];
   const isListening = end.kind === 'resume' || end.kind === 'reconnect';
   return [...loss, end, ...(isListening && fault.as !== undefined ? operation(scene, 'read', fault.as) : [])];
+}
+
+/** Whether its node can come back to a cluster that has no quorum. */
+function canReturn(open: OpenFault): boolean {
+  return open.isAbsence && !isChange(open);
 }
 
 /** An absence, and the hold that may have come with it. */

@@ -154,7 +154,7 @@ test('it neither duplicates nor reorders a class that travels only in order', ()
     const moving = stepsIn(rounds).filter((step) =>
       kindsIn([step]).some((kind) => /duplicate|reorder/.test(kind)),
     );
-    return ['append', 'heartbeat'].filter((message) =>
+    return ['append', 'heartbeat', undefined].filter((message) =>
       moving.some(({ when }) => when.message === message && !when.where),
     );
   };
