@@ -38,6 +38,7 @@ function serveSession(join: Join<HostApi>): void {
     noteStateChange: (change) => session().proxy.noteStateChange(change),
     reachFile: (event) => session().proxy.injections.reachFile(event),
     noteFileActivity: (activity) => session().proxy.noteFileActivity(activity),
+    readMachine: () => session().readMachine(),
     close: () => session().close(),
   } satisfies AgentApi);
 }

@@ -86,6 +86,7 @@ export interface AgentApi extends LiveControlApi {
   /** Resolves when the operation may go on. */
   reachFile(event: FileEvent): Promise<void>;
   noteFileActivity(activity: FileActivity): void;
+  readMachine(): MachineReading;
   close(): Promise<SessionSummary>;
 }
 

@@ -37,8 +37,8 @@ export class Session {
   readonly stepClients: StepClients;
   readonly operators: Operators;
   readonly membership: Membership;
+  readonly readMachine: ReturnType<typeof watchMachine>;
   readonly #roster = new Roster();
-  readonly #readMachine: ReturnType<typeof watchMachine>;
   readonly #keyring: Keyring;
   readonly #written = new Map<string, Set<string>>();
   readonly #clientScope = {};
@@ -53,7 +53,7 @@ export class Session {
     readonly target: Target,
     private readonly host: Remote<HostApi>,
   ) {
-    this.#readMachine = watchMachine(plan.timeouts);
+    this.readMachine = watchMachine(plan.timeouts, this.signal);
     this.deadlines = deadlinesFor(plan.timeouts, target);
     this.#keyring = new Keyring(plan.members, (node, path) => host.readFile(node, path));
     this.stepClients = new StepClients(this.#clientParts);
@@ -145,7 +145,7 @@ export class Session {
       peering: this.proxy.peering,
       expiredCertificate: this.#keyring.expired,
       stateCounts: { ...this.proxy.stateCounts },
-      machine: this.#readMachine(),
+      machine: this.readMachine(),
     };
     for (const driver of this.#drivers) await driver.close();
     await this.stepClients.close();

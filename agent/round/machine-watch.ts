@@ -7,12 +7,12 @@ import { watchStalls } from './stalls.ts';
 /** One stall says little about a machine, so a shorter session counts as this long. */
 const SHORTEST_WINDOW_MS = 10_000;
 
-/** Watches the machine from the start of a session. Returns what ends the watch. */
-export function watchMachine(timeouts: Timeouts): () => MachineReading {
+/** Watches the machine from the start of a session. Returns what gives a reading. */
+export function watchMachine(timeouts: Timeouts, ending: AbortSignal): () => MachineReading {
   const freeBytesBefore = process.availableMemory();
-  const endStallWatch = watchStalls(timeouts);
+  const readStalls = watchStalls(timeouts, ending);
   return () => {
-    const { stalledMs, windowMs } = endStallWatch();
+    const { stalledMs, windowMs } = readStalls();
     const times = cpus().map(({ times }) => times);
     return {
       cores: availableParallelism(),

@@ -47,9 +47,10 @@ export async function withLag(
   timeouts: Timeouts,
   settle: () => Promise<RecoveryReport>,
 ): Promise<RecoveryReport> {
-  const endWatch = watchStalls(timeouts);
-  const recovery = await settle().finally(endWatch);
-  const { windowMs, stalledMs, longestMs } = endWatch();
+  const watch = new AbortController();
+  const readStalls = watchStalls(timeouts, watch.signal);
+  const recovery = await settle().finally(() => watch.abort());
+  const { windowMs, stalledMs, longestMs } = readStalls();
   // It takes one stall that can depose a leader, or many short ones.
   if (longestMs < timeouts.electionMs && stalledMs <= windowMs * LARGEST_STALLED_SHARE) return recovery;
   const [stalled, window, longest] = [stalledMs, windowMs, longestMs].map(Math.round);

@@ -13,9 +13,9 @@ export interface Stalls {
 
 /**
  * Times the event loop, which all peer traffic passes through, and which waits for the same CPU as the members. Returns
- * what ends the watch, and gives its result.
+ * what gives the stalls so far.
  */
-export function watchStalls({ heartbeatMs }: Timeouts): () => Stalls {
+export function watchStalls({ heartbeatMs }: Timeouts, ending: AbortSignal): () => Stalls {
   const beganMs = performance.now();
   let lastTickMs = beganMs;
   let stalledMs = 0;
@@ -28,8 +28,8 @@ export function watchStalls({ heartbeatMs }: Timeouts): () => Stalls {
     longestMs = Math.max(longestMs, lagMs);
   };
   const timer = setInterval(tick, TICK_MS);
+  ending.addEventListener('abort', () => clearInterval(timer));
   return () => {
-    clearInterval(timer);
     tick();
     return { windowMs: lastTickMs - beganMs, stalledMs, longestMs };
   };

@@ -3,6 +3,9 @@ import { LARGEST_STALLED_SHARE, type MachineReading } from '../../model/machine.
 /** The processors are kept this idle. With less, members miss their timers; with more, rounds are given away. */
 const IDLE_SHARES = { least: 0.02, most: 0.08 };
 
+/** A round may wait for long, and a machine that is this idle gets more before any has ended. */
+const PLAINLY_IDLE_SHARE = 0.4;
+
 /** Over less time, the idle share says more of what the rounds happened to be doing than of their number. */
 const WINDOW_MS = { aJob: 500, most: 3000 };
 
@@ -71,14 +74,22 @@ export class JobLimit {
     }
   }
 
-  #fit(machine: MachineReading): void {
+  /** A reading from a round that is under way. `running` counts those whose cluster has shown what it costs. */
+  noteEarly(machine: MachineReading, running: number): void {
+    if (running >= this.allowed && machine.stalledShare < STALLED_SHARES.toGrow) {
+      this.#fit(machine, PLAINLY_IDLE_SHARE);
+    }
+  }
+
+  #fit(machine: MachineReading, leastIdleShare = 0): void {
     const { cores, cpuMs, idleMs, freeBytes, freeBytesBefore } = machine;
     this.#mostFreeBytes = Math.max(this.#mostFreeBytes, freeBytesBefore);
     const start = (this.#windowStart ??= machine);
     if (cpuMs - start.cpuMs < Math.min(WINDOW_MS.aJob * this.jobs, WINDOW_MS.most) * cores) return;
+    const idleShare = (idleMs - start.idleMs) / (cpuMs - start.cpuMs);
+    if (idleShare < leastIdleShare) return;
     this.#windowStart = machine;
 
-    const idleShare = (idleMs - start.idleMs) / (cpuMs - start.cpuMs);
     const roomFor = (idleShare - IDLE_SHARES.most) / (1 - idleShare);
     // It at most triples, since what a job costs is known only roughly.
     const forCpu =

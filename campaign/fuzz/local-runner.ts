@@ -31,6 +31,8 @@ export class LocalRunner implements Runner {
   readonly #pool: HarnessPool;
   /** Absent where the number of jobs was given. */
   readonly #limit: JobLimit | undefined;
+  /** Those on which a cluster has served. Until then, a slow starter has yet to take its memory. */
+  readonly #proven = new Set<Harness>();
 
   private constructor(
     private readonly first: Harness,
@@ -85,6 +87,7 @@ export class LocalRunner implements Runner {
     const options: RoundOptions = {
       isTrial: true,
       onTrace: (records) => records.forEach((record) => coverage.add(record)),
+      onServing: this.#limit && ((reading) => this.#noteServing(harness, reading)),
       onMachine: (reading) => (machine = reading),
       onHealed: () => (noteEnd = this.#limit?.expectRecoveryIn(usualMs)),
     };
@@ -96,6 +99,13 @@ export class LocalRunner implements Runner {
     this.#limit?.note({ isUnknown, machine, backOffs, others: all.length - idle.length });
     this.#grow();
     return { result, coverage: (isUnknown ? new CoverageWatch() : coverage).finish(result.steps) };
+  }
+
+  #noteServing(harness: Harness, machine: MachineReading): void {
+    const { idle } = this.#pool;
+    const running = [...this.#proven.add(harness)].filter((each) => !idle.includes(each));
+    this.#limit?.noteEarly(machine, running.length);
+    this.#grow();
   }
 
   #grow(): void {

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProgramName } from '../../agent/clients/command-driver.ts';
 import type { Remote } from '../../agent/link.ts';
 import type { AgentApi, HostApi, SessionSummary } from '../../agent/protocol.ts';
@@ -35,6 +36,8 @@ const LONGEST_START_MS = 15 * 60_000;
 
 const PROGRAM_LINES_KEPT = 20;
 
+const MACHINE_READING_MS = 500;
+
 /** The reason with which a run is aborted when a crash has already decided it. */
 const CRASHED = Symbol('crashed');
 
@@ -45,6 +48,7 @@ export interface ClusterRunOptions {
   readonly fileLayer?: boolean;
   readonly interrupt?: AbortSignal;
   readonly onTrace?: (records: readonly TraceRecord[]) => void;
+  /** Gets the last reading of the run. */
   readonly onMachine?: (reading: MachineReading) => void;
 }
 
@@ -135,6 +139,18 @@ export class ClusterRun {
         );
       }),
     ));
+  }
+
+  /** From now until the run ends. */
+  watchMachine(onReading: (reading: MachineReading) => void): void {
+    const watch = async (): Promise<void> => {
+      for (;;) {
+        await sleep(MACHINE_READING_MS, undefined, { signal: this.ending });
+        onReading(await this.#agent.readMachine());
+      }
+    };
+    // It ends by the run's abort or the agent's loss, and `drive` reports both.
+    watch().catch(() => undefined);
   }
 
   async #stop(): Promise<SessionSummary> {

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RoundSpec } from '../../agent/protocol.ts';
 import { missedDeadline } from '../../checker/judge.ts';
+import type { MachineReading } from '../../model/machine.ts';
 import { workloadsOf } from '../../targets/target.ts';
 import { checkLeaderIsTold } from '../roles.ts';
 import { CONTROL_FOLDER } from '../store/run-folder.ts';
@@ -13,6 +14,8 @@ import type { RunRecord } from './run-record.ts';
 export interface RoundOptions extends Pick<ClusterRunOptions, 'onTrace' | 'onMachine'> {
   /** Set where a search wrote the sequence. Nobody asked for its steps, so they need not fire. */
   readonly isTrial?: boolean;
+  /** Gets readings of the machine from the moment that the cluster serves. */
+  readonly onServing?: (reading: MachineReading) => void;
   readonly onHealed?: () => void;
 }
 
@@ -21,7 +24,7 @@ export async function runRound(
   harness: Harness,
   spec: RoundSpec,
   path: string,
-  { isTrial = false, onHealed, ...listeners }: RoundOptions = {},
+  { isTrial = false, onServing, onHealed, ...listeners }: RoundOptions = {},
 ): Promise<Result> {
   const { cluster, signal } = harness.options;
   const run = new ClusterRun(harness, path, {
@@ -33,6 +36,7 @@ export async function runRound(
   const record = await run.drive(async (agent) => {
     await run.start();
     await agent.awaitReady(spec);
+    if (onServing) run.watchMachine(onServing);
     await harness.checkForUnproxiedPeers();
     for (const { name } of cluster.members) run.started.add(name);
     await checkLeaderIsTold(spec.sequence, cluster, async () => (await agent.isLeaderUntold()) && !isTrial);

@@ -69,6 +69,21 @@ test('it does not grow while its jobs are not all used', () => {
   expect(Math.max(...simulate(new JobLimit(64), 60, { running: () => 1 }))).toBe(3);
 });
 
+test.for([
+  ['grows on an idle machine', { idleShare: 0.9 }, 16],
+  ['waits for an end on one that is half busy', { idleShare: 0.3 }, 1],
+  ['waits for clusters that have yet to serve', { idleShare: 0.9, serving: 1 }, 3],
+  ['does not grow while the proxy stalls', { idleShare: 0.9, stalledShare: 0.05 }, 1],
+])('before any round has ended, it %s', ([, { idleShare, stalledShare = 0, serving }, jobs]) => {
+  const limit = new JobLimit(64);
+  for (let cpuMs = 0; cpuMs < 40_000; cpuMs += 1000) {
+    const memory = { freeBytesBefore: 8 * GIB, freeBytes: 8 * GIB };
+    const machine = { cores: 2, cpuMs, idleMs: cpuMs * idleShare, ...memory, stalledShare };
+    limit.noteEarly(machine, serving ?? limit.jobs);
+  }
+  expect(limit.jobs).toBe(jobs);
+});
+
 test('unknown rounds make it back off, once for all that were under way together', () => {
   const limit = new JobLimit(64);
   simulate(limit, 60, { coresAJob: 0.001 });
