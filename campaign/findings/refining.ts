@@ -1,6 +1,7 @@
 /** Shrinks a finding, and then measures how often it replays. The shrinking rounds would bias that rate, so they do not count. */
-import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
 import type { Recipe } from '../../fuzzer/shrinking/draft.ts';
 import { withMorePasses } from '../../fuzzer/shrinking/passes.ts';
@@ -14,7 +15,7 @@ import { vocabularyOf } from '../vocabulary.ts';
 import type { Reproducer } from './finding-file.ts';
 import { reproducerOf } from './reproducer.ts';
 import { SCRATCH_PREFIX, type RunFolder } from '../store/run-folder.ts';
-import type { Runner } from '../fuzz/runner.ts';
+import { CONCURRENCY_CHECK_MS, type Runner } from '../fuzz/runner.ts';
 
 export const REPLAYS_FOR_A_RATE = 10;
 
@@ -98,6 +99,7 @@ export class Refiner {
       shownByStep: reproducer.shownByStep,
       spent: () => (performance.now() - this.#began) / this.refinement.budgetMs,
       width,
+      pause: () => sleep(CONCURRENCY_CHECK_MS, 0, { ref: false }),
       attempt: (candidate) => this.#tryCandidate(candidate),
       onBetter: (recipe) => {
         this.#unshrunk ??= taken;

@@ -56,6 +56,7 @@ export function edited(draft: Draft, edits: readonly Edit[]): Draft {
 
 /** Takes out the faults and the steps that name a node or a hold which no earlier step gives any more. */
 export function pruned(draft: Draft, isWellFormed: (sequence: Sequence) => boolean): Draft {
+  if (isWellFormed(recipeOf(draft).sequence)) return draft;
   const kept: Step[] = [];
   const steps = draft.steps.map((step) => {
     if (!step || !isWellFormed([...kept, { ...step, inject: [] }])) return null;

@@ -22,10 +22,10 @@ export function reductionsOf(draft: Draft, transport: Transport, descriptors: De
     ...FAULT_MODELS.slice(0, -1).map((model) => withinModel(draft, model, transport, descriptors)),
     ...withoutChunks(draft),
     ...withoutOneStep(draft),
+    ...merges(draft),
     ...withoutLikeFaults(draft),
     ...inEachStep(draft, withoutOneFault),
     ...soleWorkloads(draft),
-    ...merges(draft),
     ...inEachStep(draft, plainer),
     ...inEachStep(draft, (step) => milder(step, descriptors)),
     ...halvings(draft, descriptors),
@@ -108,19 +108,24 @@ export function withoutOneFault(step: Step): Step[] {
   return step.inject.map((_, index) => ({ ...step, inject: step.inject.toSpliced(index, 1) }));
 }
 
-/** A step that fires by the clock joins the one before it, if the time between them does not matter or is all that it has. */
+/** Two steps become one, at the moment of either. A wait for a state change stays, as in `withoutOneStep`. */
 function merges(draft: Draft): Edit[] {
   const places = placesOf(draft);
   return places.slice(1).flatMap((place, index) => {
     const before = places[index] ?? 0;
     const [first, second] = [draft.steps[before], draft.steps[place]];
-    if (!first || second?.when.kind !== 'after' || endsEpisode(first) || second.times > 1) return [];
-    const { inject, heal } = second;
+    if (!first || !second || endsEpisode(first) || second.when.kind === 'event' || second.times > 1)
+      return [];
+    const { when, inject, heal } = second;
     if (inject.length > 0 && first.times > 1) return [];
-    const lingerMs =
-      (second.lingerMs ?? 0) + (inject.length > 0 ? 0 : second.when.ms + (first.lingerMs ?? 0));
-    const merged = { ...first, inject: [...first.inject, ...inject], lingerMs: lingerMs || undefined, heal };
-    return { steps: { [before]: merged, [place]: null } };
+    // Where a time is all that a step has, that time stays.
+    const waitMs = when.kind === 'after' && inject.length === 0 ? when.ms + (first.lingerMs ?? 0) : 0;
+    const lingerMs = (second.lingerMs ?? 0) + waitMs || undefined;
+    const merged = { ...first, inject: [...first.inject, ...inject], lingerMs, heal };
+    const mayGoLater = when.kind !== 'after' && first.when.kind !== 'event' && first.times === 1;
+    return [merged, ...(mayGoLater ? [{ ...merged, when }] : [])].map((step) => ({
+      steps: { [before]: step, [place]: null },
+    }));
   });
 }
 

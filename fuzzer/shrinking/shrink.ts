@@ -7,16 +7,13 @@ import { FAULTS } from '../../faults/index.ts';
 import type { Random } from '../../model/random.ts';
 import { episodesOf, joinEpisodes } from '../../model/sequence/episodes.ts';
 import { faultsIn, type Sequence, type Transport } from '../../model/sequence/sequence.ts';
-import { draftOf, edited, pruned, recipeOf, type Draft, type Edit, type Recipe } from './draft.ts';
+import { draftOf, edited, pruned, recipeOf, type Draft, type Recipe } from './draft.ts';
 import { withMorePasses } from './passes.ts';
+import { Reducer } from './reducing.ts';
 import { isWritable, reductionsOf } from './reductions.ts';
 import { Steadier, STEADY_HITS } from './steadying.ts';
 import { keyOf, Trials, type Rounds } from './trials.ts';
 import { variantOf } from './widenings.ts';
-
-/** One lucky round must not trade a sequence that nearly always fails for one that hardly ever does. */
-const HITS_NEEDED = 3;
-const MOST_MISSES = 10;
 
 export interface Shrinking extends Rounds {
   readonly transport: Transport;
@@ -68,23 +65,24 @@ class Shrinker {
     }).run();
     if (!steady) return { ...this.original, outcome: trials.isStopped ? 'stopped' : 'unseen' };
     this.#take(steady);
-    // One fault's going can free a step, and an edit may have been turned down by bad luck.
-    for (let before; before !== this.#best;) {
-      before = this.#best;
-      await this.#reduce();
-    }
+    await new Reducer(steady, {
+      trials,
+      editsOf: (draft) => reductionsOf(draft, shrinking.transport, this.#descriptors),
+      edit: (draft, edits) => this.#mended(edited(draft, edits)) ?? draft,
+      onBetter: (draft) => this.#take(draft),
+    }).run();
     const outcome = trials.isStopped ? 'stopped' : 'minimal';
     if (this.#best.repeat > 1) await this.#settlePasses();
+    await trials.allEnded();
     return { ...recipeOf(this.#best), outcome };
   }
 
   /** What needs more than one pass is a race, and may be rarer on another machine. So it gets passes to spare. */
   async #settlePasses(): Promise<void> {
     const once = { ...this.#best, repeat: 1 };
-    await this.#trials.whichReach([once], STEADY_HITS.variant, 1);
-    if (this.#trials.isSteady(once, STEADY_HITS.variant)) return this.#take(once);
+    if (await this.#trials.meets(once, { hits: STEADY_HITS.variant, misses: 1 })) return this.#take(once);
     // It may never have run with just these passes.
-    await this.#trials.whichReach([this.#best], 1, 1);
+    await this.#trials.meets(this.#best, { hits: 1, misses: 1 });
     const longer = withMorePasses(recipeOf(this.#best), this.#trials.tallyOf(this.#best), 'result');
     if (longer) this.#take(draftOf(longer));
   }
@@ -102,61 +100,14 @@ class Shrinker {
 
   #variantOf(draft: Draft): Draft {
     const { random, mayOperate } = this.shrinking;
-    const variant = this.#pruned(variantOf(draft, random, mayOperate));
-    return this.#isWritable(variant) ? variant : draft;
+    return this.#mended(variantOf(draft, random, mayOperate)) ?? draft;
   }
 
-  #isWritable(draft: Draft): boolean {
-    return faultsIn(recipeOf(draft).sequence).every((fault) => isWritable(fault, this.#descriptors));
-  }
-
-  /** Tries as many edits at once as there are clusters, each alone, and then makes those together that did no harm. */
-  async #reduce(): Promise<void> {
-    const refused = new Set<string>();
-    const refuse = (edit: Edit): unknown => refused.add(JSON.stringify(edit));
-    while (!this.#trials.isStopped) {
-      const edits = this.#nextBatch(refused);
-      if (edits.length === 0) return;
-      const probes = edits.map((edit) => this.#with([edit.probe ?? edit]));
-      const shown = await this.#trials.whichReach(probes, 1, this.#missesAllowed - 1);
-      edits.filter((_, index) => !shown[index]).forEach(refuse);
-      const harmless = edits.filter((_, index) => shown[index]);
-      if (harmless[0] && !(await this.#confirm(harmless))) refuse(harmless[0]);
-    }
-  }
-
-  /** Edits that do no harm alone may do so together. So all of them, the first half and so on are tried side by side. */
-  async #confirm(edits: readonly Edit[]): Promise<boolean> {
-    const candidates: Draft[] = [];
-    for (let { length } = edits; length > 0; length >>= 1) {
-      candidates.push(this.#with(edits.slice(0, length)));
-    }
-    const steady = await this.#trials.whichReach(candidates, HITS_NEEDED, this.#missesAllowed);
-    const smallest = candidates.find((_, index) => steady[index]);
-    if (smallest) this.#take(smallest);
-    return smallest !== undefined;
-  }
-
-  /** A candidate may miss about twice as often as the best one has. */
-  get #missesAllowed(): number {
-    const { hits, misses } = this.#trials.tallyOf(this.#best);
-    return Math.min(2 + Math.floor((2 * HITS_NEEDED * misses) / (hits + 1)), MOST_MISSES);
-  }
-
-  /** The first edits that change something and have not been refused. */
-  #nextBatch(refused: ReadonlySet<string>): Edit[] {
-    const batch = new Map<string, Edit>();
-    for (const edit of reductionsOf(this.#best, this.shrinking.transport, this.#descriptors)) {
-      if (batch.size === this.#trials.width) break;
-      if (refused.has(JSON.stringify(edit))) continue;
-      const draft = this.#with([edit]);
-      if (this.#isWritable(draft) && keyOf(draft) !== keyOf(this.#best)) batch.set(keyOf(draft), edit);
-    }
-    return [...batch.values()];
-  }
-
-  #with(edits: readonly Edit[]): Draft {
-    return this.#pruned(edited(this.#best, edits));
+  /** Nothing if no file could hold it. */
+  #mended(changed: Draft): Draft | undefined {
+    const draft = this.#pruned(changed);
+    const faults = faultsIn(recipeOf(draft).sequence);
+    return faults.every((fault) => isWritable(fault, this.#descriptors)) ? draft : undefined;
   }
 
   #pruned(draft: Draft): Draft {

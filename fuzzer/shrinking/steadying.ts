@@ -42,18 +42,16 @@ export class Steadier {
 
   /** Nothing if the failure never came back. */
   async run(): Promise<Draft | undefined> {
-    const { trials } = this.job;
-    const running = new Set<Promise<void>>();
-    for (;;) {
-      while (running.size < trials.width && this.#wantsRound) {
+    await this.job.trials.runUntil(
+      () => this.#steady !== undefined,
+      () => {
+        if (!this.#wantsRound) return undefined;
         const contender = this.#next();
         contender.started++;
-        const round: Promise<void> = trials.run(contender.draft).then(() => void running.delete(round));
-        running.add(round);
-      }
-      if (running.size === 0) return this.#steady?.draft ?? this.#likeliestWithPasses();
-      await Promise.race(running);
-    }
+        return contender.draft;
+      },
+    );
+    return this.#steady?.draft ?? this.#likeliestWithPasses();
   }
 
   get #wantsRound(): boolean {
@@ -62,7 +60,7 @@ export class Steadier {
     const isLate = isSeen && this.job.spent() > SHARE_OF_THE_TIME;
     const mostRounds = trials.width * (isSeen ? MOST_ROUNDS.seen : MOST_ROUNDS.unseen);
     const rounds = sum(this.#contenders.values(), ({ started }) => started);
-    return !trials.isStopped && !isLate && !this.#steady && rounds < mostRounds;
+    return !isLate && rounds < mostRounds;
   }
 
   get #seen(): Contender[] {

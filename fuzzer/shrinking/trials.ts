@@ -8,13 +8,19 @@ export type Trial = { readonly shows: boolean; readonly durationMs: number } | '
 export interface Rounds {
   /** How many can run at once just now. */
   width(): number;
+  /** Resolves when the width is worth another look, although no round has ended. */
+  pause(): Promise<unknown>;
   attempt(recipe: Recipe): Promise<Trial>;
 }
+
+export type Goal = Pick<Tally, 'hits' | 'misses'>;
 
 export class Trials {
   /** Set once the rounds have run out. No draft shows after that. */
   isStopped = false;
   readonly #tallies = new Map<string, Tally>();
+  /** Each round that is under way, with the key of its draft. */
+  readonly #running = new Map<Promise<void>, string>();
 
   constructor(private readonly rounds: Rounds) {}
 
@@ -32,13 +38,52 @@ export class Trials {
     return tally.hits >= hits && tally.misses === 0;
   }
 
-  /** Whether each comes to that many hits before that many misses, its earlier rounds included. They share the clusters. */
-  whichReach(drafts: readonly Draft[], hits: number, misses: number): Promise<boolean[]> {
-    const lanes = Math.max(Math.floor(this.width / drafts.length), 1);
-    return Promise.all(drafts.map((draft) => this.#reaches(draft, hits, misses, lanes)));
+  /** The rounds that it has under way. */
+  runningOf(draft: Draft): number {
+    const key = keyOf(draft);
+    return [...this.#running.values()].filter((each) => each === key).length;
   }
 
-  async run(draft: Draft): Promise<void> {
+  /** Whether it has come to the goal's hits before its misses. Undefined while it has come to neither. */
+  hasMet(draft: Draft, goal: Goal): boolean | undefined {
+    const { hits, misses } = this.tallyOf(draft);
+    return hits >= goal.hits || (misses >= goal.misses ? false : undefined);
+  }
+
+  /** Whether it needs another round, even if all that it has under way hit. */
+  lacksRound(draft: Draft, goal: Goal): boolean {
+    const { hits } = this.tallyOf(draft);
+    return this.hasMet(draft, goal) === undefined && hits + this.runningOf(draft) < goal.hits;
+  }
+
+  async meets(draft: Draft, goal: Goal): Promise<boolean> {
+    await this.runUntil(
+      () => this.hasMet(draft, goal) !== undefined,
+      () => (this.lacksRound(draft, goal) ? draft : undefined),
+    );
+    return this.hasMet(draft, goal) === true;
+  }
+
+  /**
+   * Gives each cluster that comes free the `next` draft, so that none waits for another's slow round. It ends early if
+   * nothing is left to run. Rounds that are under way at its end go on.
+   */
+  async runUntil(isDone: () => boolean, next: () => Draft | undefined): Promise<void> {
+    while (!isDone()) {
+      for (let draft; !this.isStopped && this.#running.size < this.width && (draft = next());) {
+        const round: Promise<void> = this.#run(draft).then(() => void this.#running.delete(round));
+        this.#running.set(round, keyOf(draft));
+      }
+      if (this.#running.size === 0) return;
+      await Promise.race([...this.#running.keys(), this.rounds.pause()]);
+    }
+  }
+
+  async allEnded(): Promise<void> {
+    await Promise.all(this.#running.keys());
+  }
+
+  async #run(draft: Draft): Promise<void> {
     const trial = await this.rounds.attempt(recipeOf(draft));
     if (trial === 'stop') {
       this.isStopped = true;
@@ -50,18 +95,12 @@ export class Trials {
       : { hits, misses: misses + 1, durationMs: trial.durationMs };
     this.#tallies.set(keyOf(draft), tally);
   }
-
-  /** Clusters that would stand idle run the rounds that may be needed next. */
-  async #reaches(draft: Draft, hits: number, misses: number, lanes: number): Promise<boolean> {
-    for (;;) {
-      const tally = this.tallyOf(draft);
-      if (tally.hits >= hits || tally.misses >= misses || this.isStopped) return tally.hits >= hits;
-      const undecided = hits - tally.hits + misses - tally.misses - 1;
-      await Promise.all(Array.from({ length: Math.min(undecided, lanes) }, () => this.run(draft)));
-    }
-  }
 }
 
+const keys = new WeakMap<Draft, string>();
+
 export function keyOf(draft: Draft): string {
-  return JSON.stringify(recipeOf(draft));
+  const key = keys.get(draft) ?? JSON.stringify(recipeOf(draft));
+  keys.set(draft, key);
+  return key;
 }

@@ -13,6 +13,9 @@ const noise = (index) => at('after-leader-send', { kind: 'delay', ms: 200 + inde
 const TERM = { kind: 'term', change: 'add', amount: '1' };
 const RESTART = { kind: 'restart', node: 'leader' };
 const has = (sequence, wanted) => sequence.some(({ inject }) => inject.some(({ kind }) => kind === wanted));
+/** For a cause whose faults must come at different moments. */
+const hasApart = (sequence, one, other) =>
+  sequence.some((step, place) => has([step], one) && has(sequence.toSpliced(place, 1), other));
 
 /** `chanceOf` is that of one pass. */
 async function shrunk(
@@ -37,6 +40,7 @@ async function shrunk(
     isWellFormed: (steps) => isWellFormed(steps, KNOWN),
     attempt,
     width: () => width,
+    pause: () => new Promise(() => undefined),
     random,
     spent: () => 0,
     ...rest,
@@ -53,7 +57,7 @@ test('the two steps that matter are found wherever they stand among twenty', asy
     const sequence = Array.from({ length: 20 }, (_, index) => noise(index))
       .with(first, { ...at('before-leader-send', { kind: 'drop' }, TERM), times: 5 })
       .with(second, at('before-leader-send', RESTART));
-    const result = await shrunk(sequence, (steps) => has(steps, 'term') && has(steps, 'restart'), { width });
+    const result = await shrunk(sequence, (steps) => hasApart(steps, 'term', 'restart'), { width });
     const expected = [at('before-leader-send', TERM), at('before-leader-send', RESTART)];
     expect(result.sequence).toEqual(first < second ? expected : expected.toReversed());
     expect(result.outcome).toBe('minimal');
@@ -154,7 +158,7 @@ test('a race in the first of two episodes ends up alone, though the whole shows 
 
 test('a step that makes a failure reliable is seldom given up for a lucky round', async () => {
   const sequence = [at('before-leader-send', TERM), at('before-leader-send', RESTART)];
-  const chanceOf = (steps) => has(steps, 'term') * (has(steps, 'restart') ? 1 : 0.2);
+  const chanceOf = (steps) => has(steps, 'term') * (hasApart(steps, 'term', 'restart') ? 1 : 0.2);
   const results = await manyTimes(100, (seed) => shrunk(sequence, chanceOf, { seed }));
   expect(results.filter((result) => result.sequence.length === 2).length).toBeGreaterThan(90);
 });
@@ -171,12 +175,57 @@ test('the clusters are kept busy: eight need under a third of the turns that one
   expect(eight.turns).toBeLessThan(alone.turns / 3);
 });
 
+test('a round that is slow holds up no other cluster', async () => {
+  const sequence = [...Array.from({ length: 6 }, (_, index) => noise(index)), at('before-leader-send', TERM)];
+  let endSlowRound;
+  const attempt = async (recipe) => {
+    const shows = has(recipe.sequence, 'term');
+    if (!shows && !endSlowRound) await new Promise((resolve) => (endSlowRound = resolve));
+    return { shows, durationMs: 1000 };
+  };
+  // Were it waited for, this would never end.
+  const onBetter = (recipe) => recipe.sequence.length === 1 && endSlowRound();
+  const result = await shrunk(sequence, () => 0, { width: 4, attempt, onBetter });
+  expect(result.sequence).toEqual(sequence.slice(-1));
+});
+
+test('clusters that are added get rounds before any has ended', async () => {
+  const ends = [];
+  let width = 1;
+  const attempt = () => new Promise((resolve) => ends.push(() => resolve('stop')));
+  const pause = async () => (width < 4 ? width++ : ends.forEach((end) => end()));
+  const shrinking = { transport, isWellFormed: () => true, random: new Random(1), spent: () => 0 };
+  await shrink(
+    { sequence: [noise(0)], workload: 'kv' },
+    { ...shrinking, attempt, pause, width: () => width },
+  );
+  expect(ends).toHaveLength(4);
+});
+
+test('an edit that halves the rate is seldom kept, although it is tried again after each other gain', async () => {
+  const loss = { kind: 'network-loss', node: 'leader', percent: 100, forMs: 60_000 };
+  const sequence = [at('before-leader-send', RESTART, loss)];
+  const chanceOf = (steps) => has(steps, 'network-loss') * (has(steps, 'restart') ? 1 : 0.5);
+  const results = await manyTimes(100, (seed) => shrunk(sequence, chanceOf, { seed, width: 8 }));
+  expect(results.filter((result) => has(result.sequence, 'restart')).length).toBeGreaterThan(60);
+});
+
+test.for(['before-leader-send', 'after-leader-send'])(
+  'two steps become one at whichever moment matters: %s',
+  async (point) => {
+    const original = [at('before-leader-send', RESTART), at('after-leader-send', TERM)];
+    const chanceOf = (steps) =>
+      has(steps, 'restart') && has(steps, 'term') && steps.some(({ when }) => when.at === point);
+    expect((await shrunk(original, chanceOf)).sequence).toEqual([at(point, RESTART, TERM)]);
+  },
+);
+
 test('a fault that every step has goes in one edit', async () => {
   const read = { kind: 'read', node: 'all', key: 'x' };
   const sequence = [at('before-leader-send', TERM, read), at('after-leader-send', RESTART, read)];
   const taken = [];
   const onBetter = (recipe) => taken.push(recipe.sequence.flatMap(({ inject }) => inject).length);
-  await shrunk(sequence, (steps) => has(steps, 'term') && has(steps, 'restart'), { onBetter });
+  await shrunk(sequence, (steps) => hasApart(steps, 'term', 'restart'), { onBetter });
   expect(taken).toEqual([4, 2]);
 });
 
@@ -195,7 +244,7 @@ test('faults give way to their twins in a weaker model', async () => {
     at('before-follower-receive', { kind: 'delay', ms: 60 }),
     at('before-leader-send', { kind: 'drop' }, TERM),
   ];
-  const { sequence } = await shrunk(original, (steps) => has(steps, 'delay') && has(steps, 'drop'));
+  const { sequence } = await shrunk(original, (steps) => hasApart(steps, 'delay', 'drop'));
   expect(sequence).toEqual([
     at('after-leader-send', { kind: 'delay', ms: 60 }),
     at('before-leader-send', { kind: 'drop', by: 'reset' }),
