@@ -11,8 +11,11 @@ import { keyOf, type Goal, type Trials } from './trials.ts';
 const HITS_NEEDED = 4;
 const MOST_MISSES = 10;
 
-/** A harmful edit that is tried often enough gets its lucky rounds too, so each refusal adds to the hits that it needs. */
-const FURTHER_HITS = { aRefusal: 2, most: 6 };
+/**
+ * A harmful edit that is tried often enough gets its lucky rounds too, so each refusal adds to the hits that it needs.
+ * So does a draft that was kept despite a miss, or small losses would add up.
+ */
+const FURTHER_HITS = { aRefusal: 2, aKeptMiss: 6, most: 6 };
 
 export interface Reducing {
   readonly trials: Trials;
@@ -42,13 +45,14 @@ export class Reducer {
   readonly #known = new Map<string, Option>();
   readonly #refusals = new Map<string, Option['refusals']>();
   #best: Draft;
+  #keptMisses = 0;
   /** Those that change the best draft. */
   #options: readonly Option[];
   /** The boldest first. */
   #challengers: readonly Challenger[] = [];
 
   constructor(
-    steady: Draft,
+    private readonly steady: Draft,
     private readonly job: Reducing,
   ) {
     this.#best = steady;
@@ -103,6 +107,7 @@ export class Reducer {
       if (!isRunning && !this.#isHarmless(option)) option.probe = undefined;
     }
     this.#best = draft;
+    this.#keptMisses += trials.tallyOf(draft).misses;
     this.#options = this.#optionsNow();
     this.job.onBetter(draft);
   }
@@ -138,13 +143,16 @@ export class Reducer {
 
   #goalOf({ options }: Challenger): Goal {
     const refusals = max(options, ({ refusals }) => refusals.count) ?? 0;
-    const further = Math.min(FURTHER_HITS.aRefusal * refusals, FURTHER_HITS.most);
+    const further = Math.min(
+      FURTHER_HITS.aRefusal * refusals + FURTHER_HITS.aKeptMiss * this.#keptMisses,
+      FURTHER_HITS.most,
+    );
     return { hits: HITS_NEEDED + further, misses: this.#missesAllowed };
   }
 
-  /** A challenger may miss about twice as often as the best one has. */
+  /** About twice as often as the steady draft has missed. Were it the best one, each loss would allow a greater one. */
   get #missesAllowed(): number {
-    const { hits, misses } = this.job.trials.tallyOf(this.#best);
+    const { hits, misses } = this.job.trials.tallyOf(this.steady);
     return Math.min(2 + Math.floor((2 * HITS_NEEDED * misses) / (hits + 1)), MOST_MISSES);
   }
 

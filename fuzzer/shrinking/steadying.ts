@@ -16,8 +16,11 @@ const PASSES_OF_A_VARIANT = 3;
 /** For each cluster: the rounds after which it gives up with no hit, and with some. */
 const MOST_ROUNDS = { unseen: 10, seen: 30 };
 
-/** Of the time for shrinking. Until the failure has come back, there is nothing else to spend it on. */
+/** Of the time for shrinking, unless no draft is good enough by then: the rate comes before the length. */
 const SHARE_OF_THE_TIME = 0.35;
+
+/** With all the passes that it can have. */
+const GOOD_ENOUGH_RATE = 0.8;
 
 export interface Steadying {
   /** The likeliest first. */
@@ -51,13 +54,14 @@ export class Steadier {
         return contender.draft;
       },
     );
-    return this.#steady?.draft ?? this.#likeliestWithPasses();
+    return this.#steady?.draft ?? this.#likeliestWithPasses()?.draft;
   }
 
   get #wantsRound(): boolean {
     const { trials } = this.job;
     const isSeen = this.#seen.length > 0;
-    const isLate = isSeen && this.job.spent() > SHARE_OF_THE_TIME;
+    const isLate =
+      this.job.spent() > SHARE_OF_THE_TIME && (this.#likeliestWithPasses()?.rate ?? 0) >= GOOD_ENOUGH_RATE;
     const mostRounds = trials.width * (isSeen ? MOST_ROUNDS.seen : MOST_ROUNDS.unseen);
     const rounds = sum(this.#contenders.values(), ({ started }) => started);
     return !isLate && rounds < mostRounds;
@@ -110,14 +114,15 @@ export class Steadier {
     return contender;
   }
 
-  /** What is not steady is made so by more passes. */
-  #likeliestWithPasses(): Draft | undefined {
+  /** What is not steady is made so by more passes. The rate is an estimate. */
+  #likeliestWithPasses(): { draft: Draft; rate: number } | undefined {
     const { trials } = this.job;
-    const draft = least(this.#promising, ({ draft }) =>
-      chanceOfAMiss(trials.tallyOf(draft), draft.repeat),
-    )?.draft;
-    const longer = draft && withMorePasses(recipeOf(draft), trials.tallyOf(draft), 'trial');
-    return longer ? draftOf(longer) : draft;
+    const missOfAPass = ({ draft }: Contender): number => chanceOfAMiss(trials.tallyOf(draft), draft.repeat);
+    const likeliest = least(this.#promising, missOfAPass);
+    if (!likeliest) return undefined;
+    const longer = withMorePasses(recipeOf(likeliest.draft), trials.tallyOf(likeliest.draft), 'trial');
+    const draft = longer ? draftOf(longer) : likeliest.draft;
+    return { draft, rate: 1 - missOfAPass(likeliest) ** draft.repeat };
   }
 }
 

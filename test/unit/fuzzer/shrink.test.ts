@@ -1,4 +1,5 @@
 // The shrinker against simulated clusters, each of which fails with some chance when a sequence holds its cause.
+import { median } from 'd3-array';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Random } from '../../../model/random.ts';
@@ -208,6 +209,33 @@ test('an edit that halves the rate is seldom kept, although it is tried again af
   const chanceOf = (steps) => has(steps, 'network-loss') * (has(steps, 'restart') ? 1 : 0.5);
   const results = await manyTimes(100, (seed) => shrunk(sequence, chanceOf, { seed, width: 8 }));
   expect(results.filter((result) => has(result.sequence, 'restart')).length).toBeGreaterThan(60);
+});
+
+test('small losses of rate do not add up, where passes cannot make up for them', async () => {
+  const original = Array.from({ length: 10 }, (_, index) => noise(index));
+  const rateOf = ({ sequence }) => 0.85 ** (original.length - sequence.length);
+  const rates = await manyTimes(30, async (seed) => {
+    const random = new Random(seed);
+    const attempt = async (recipe) => ({ shows: random.chance(rateOf(recipe)), durationMs: 1000 });
+    return rateOf(await shrunk(original, () => 0, { seed, width: 8, attempt }));
+  });
+  expect(median(rates)).toBeGreaterThan(0.5);
+});
+
+test.for([
+  ['goes on while passes cannot make a race steady', 30_000, true],
+  ['ends on time if they can', 1000, false],
+])('the search for a wider race %s', async ([, durationMs, goesOn]) => {
+  const step = at('after-leader-send', { kind: 'pause', node: 'leader', forMs: 300 });
+  const results = await manyTimes(20, (seed) => {
+    const random = new Random(seed);
+    const attempt = async ({ sequence, load }) => ({
+      shows: has(sequence, 'pause') && random.chance(load === 'steady' ? 1 : 0.3),
+      durationMs,
+    });
+    return shrunk([step], () => 0, { seed, width: 4, attempt, spent: () => 0.5 });
+  });
+  expect(results.filter(({ load }) => load === 'steady').length > 15).toBe(goesOn);
 });
 
 test.for(['before-leader-send', 'after-leader-send'])(
