@@ -114,8 +114,9 @@ function merges(draft: Draft): Edit[] {
   return places.slice(1).flatMap((place, index) => {
     const before = places[index] ?? 0;
     const [first, second] = [draft.steps[before], draft.steps[place]];
-    if (!first || !second || endsEpisode(first) || second.when.kind === 'event' || second.times > 1)
+    if (!first || !second || endsEpisode(first) || second.when.kind === 'event' || second.times > 1) {
       return [];
+    }
     const { when, inject, heal } = second;
     if (inject.length > 0 && first.times > 1) return [];
     // Where a time is all that a step has, that time stays.
