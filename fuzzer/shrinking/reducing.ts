@@ -13,9 +13,9 @@ const MOST_MISSES = 10;
 
 /**
  * A harmful edit that is tried often enough gets its lucky rounds too, so each refusal adds to the hits that it needs.
- * So does a draft that was kept despite a miss, or small losses would add up.
+ * Once a draft was kept despite a miss, every edit needs the most, or small losses would add up.
  */
-const FURTHER_HITS = { aRefusal: 2, aKeptMiss: 6, most: 6 };
+const FURTHER_HITS = { aRefusal: 2, most: 6 };
 
 export interface Reducing {
   readonly trials: Trials;
@@ -45,7 +45,7 @@ export class Reducer {
   readonly #known = new Map<string, Option>();
   readonly #refusals = new Map<string, Option['refusals']>();
   #best: Draft;
-  #keptMisses = 0;
+  #hasKeptAMiss = false;
   /** Those that change the best draft. */
   #options: readonly Option[];
   /** The boldest first. */
@@ -107,7 +107,7 @@ export class Reducer {
       if (!isRunning && !this.#isHarmless(option)) option.probe = undefined;
     }
     this.#best = draft;
-    this.#keptMisses += trials.tallyOf(draft).misses;
+    this.#hasKeptAMiss ||= trials.tallyOf(draft).misses > 0;
     this.#options = this.#optionsNow();
     this.job.onBetter(draft);
   }
@@ -143,10 +143,8 @@ export class Reducer {
 
   #goalOf({ options }: Challenger): Goal {
     const refusals = max(options, ({ refusals }) => refusals.count) ?? 0;
-    const further = Math.min(
-      FURTHER_HITS.aRefusal * refusals + FURTHER_HITS.aKeptMiss * this.#keptMisses,
-      FURTHER_HITS.most,
-    );
+    const { aRefusal, most } = FURTHER_HITS;
+    const further = this.#hasKeptAMiss ? most : Math.min(aRefusal * refusals, most);
     return { hits: HITS_NEEDED + further, misses: this.#missesAllowed };
   }
 

@@ -211,7 +211,7 @@ test('an edit that halves the rate is seldom kept, although it is tried again af
   expect(results.filter((result) => has(result.sequence, 'restart')).length).toBeGreaterThan(60);
 });
 
-test('small losses of rate do not add up, where passes cannot make up for them', async () => {
+test('small losses mostly leave over half of the rate, where passes cannot make up for them', async () => {
   const original = Array.from({ length: 10 }, (_, index) => noise(index));
   const rateOf = ({ sequence }) => 0.85 ** (original.length - sequence.length);
   const rates = await manyTimes(30, async (seed) => {
