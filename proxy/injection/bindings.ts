@@ -7,11 +7,13 @@ import { SERVICE_PREFIX, splitOffGroup, type NodeReference } from '../../model/s
 import type { Fault } from '../../model/sequence/sequence.ts';
 import type { Roles } from '../../protocols/roles.ts';
 
-/** Turns the node references of a sequence into members. */
+/** Turns the names in a sequence into members and keys. */
 export class Bindings {
   readonly #bound = new Map<string, string>();
   /** By group. Any but the main one is followed from when it is first named. */
   readonly #successions = new Map<string | undefined, Succession>();
+  /** Counts each pass. */
+  #episode = 1;
 
   constructor(
     private readonly nodes: readonly string[],
@@ -23,8 +25,14 @@ export class Bindings {
   }
 
   beginEpisode(): void {
+    this.#episode++;
     this.#successions.clear();
     this.noteLeader();
+  }
+
+  /** Each episode has keys of its own, or its writes would cover up one that an earlier episode lost. */
+  keyOf(name: string): string {
+    return this.#episode === 1 ? name : `${name}-${this.#episode}`;
   }
 
   bind(name: string, node: string): void {

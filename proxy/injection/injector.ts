@@ -335,7 +335,8 @@ export class Injector {
   }
 
   #operate(operation: ClientOperation, turn: Wait): Promise<void> {
-    const ask = (): Promise<void> => this.parts.askClient(operation).catch(this.parts.onError);
+    const key = this.#bindings.keyOf(operation.key);
+    const ask = (): Promise<void> => this.parts.askClient({ ...operation, key }).catch(this.parts.onError);
     const ended: Promise<void> = (turn?.then(ask) ?? ask()).then(() => void this.#operations.delete(ended));
     this.#operations.add(ended);
     return ended;

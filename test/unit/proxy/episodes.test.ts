@@ -60,6 +60,17 @@ test('a repeated episode fires each step anew in each pass, and a pass can be gi
   expect([cursor.fired, toy.proxy.progress]).toEqual([[5, 2], 'done']);
 });
 
+test('no pass writes to the key of an earlier one', async () => {
+  const toy = await toyCluster(`
+  - { when: { after: 0s }, inject: [{ write: { node: leader } }, { read: { node: leader } }], repeat: 2 }`);
+  await toy.start();
+  await until(() => toy.operations.length === 2);
+  for (const { end } of toy.operations) end();
+  await recover(toy, 'n1', 2);
+  await until(() => toy.operations.length === 4);
+  expect(toy.operations.map(({ key }) => key)).toEqual(['x', 'x', 'x-2', 'x-2']);
+});
+
 test('the non-leaders are in the order in which they last led', async () => {
   const step =
     '  - { when: { at: after-leader-send, message: append }, inject: [{ exec: { node: NODE, command: x } }] }';
