@@ -1,5 +1,5 @@
 import { hasCauseOf } from '../../fuzzer/cause.ts';
-import { NEVER_REPLAYED, signatureOf, withoutEvidence } from '../../model/records/finding.ts';
+import { isAmong, NEVER_REPLAYED, signatureOf, withoutEvidence } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate } from '../../model/records/finding.ts';
 import { isStronger } from '../../model/sequence/sequence.ts';
 import { findingName, saveFinding, type RunSettings, type Reproducer } from './finding-file.ts';
@@ -23,7 +23,7 @@ export interface FindingGroup {
   readonly name: string;
   readonly round: number;
   hits: number;
-  /** By signature. A simpler reproducer may show less than an earlier one did. */
+  /** All that its rounds showed, by signature. A simpler reproducer may show less than an earlier one did. */
   readonly also: Map<string, BriefFinding>;
   reproducer: Reproducer;
   file: string;
@@ -57,6 +57,11 @@ export class FindingGroups {
     return seen.some((finding) => !this.#everSeen.has(signatureOf(finding)));
   }
 
+  /** Whether it is the finding of a group other than this one. */
+  isApart(finding: BriefFinding, from?: FindingGroup): boolean {
+    return this.all.some((group) => group !== from && isAmong(finding, group.reproducer.seen.slice(0, 1)));
+  }
+
   /** A defect often breaks several rules, so a round counts once: for what is new in it, or else for its first finding. */
   add(round: number, hit: Reproducer): FindingGroup | undefined {
     const { seen } = hit;
@@ -75,8 +80,9 @@ export class FindingGroups {
 
   save(group: FindingGroup, reproducer: Reproducer): void {
     this.#note(group, reproducer);
-    group.reproducer = reproducer;
-    const saved = { ...reproducer, replayed: reproducer.replayed ?? NEVER_REPLAYED };
+    const seen = reproducer.seen.filter((finding, place) => place === 0 || !this.isApart(finding, group));
+    group.reproducer = { ...reproducer, seen };
+    const saved = { ...group.reproducer, replayed: reproducer.replayed ?? NEVER_REPLAYED };
     group.file = saveFinding(this.folder, group.name, this.origin, saved);
   }
 
@@ -92,18 +98,19 @@ export class FindingGroups {
 
   summarise(): CampaignFinding[] {
     return this.all.flatMap(({ round, hits, file, also, reproducer: { spec, seen, replayed } }) => {
-      const details = { round, hits, file, also: [...also.values()], steps: spec.sequence.length };
+      const others = [...also.values()].filter((finding) => !isAmong(finding, seen.slice(0, 1)));
+      const details = { round, hits, file, also: others, steps: spec.sequence.length };
       const rate = replayed?.judged ? replayed : undefined;
       return seen[0] ? { ...withoutEvidence(seen[0]), ...details, replayed: rate } : [];
     });
   }
 
-  #explains(group: FindingGroup, { spec, seen }: Reproducer): boolean {
-    const [own, other] = [group.reproducer.seen, seen].map(([first]) => first && signatureOf(first));
-    const { sequence } = group.reproducer.spec;
-    return (
-      own === other && (!hasComeBack(group) || hasCauseOf(sequence, spec.sequence, this.origin.descriptors))
-    );
+  /** Until a finding has come back, what came with it may be of another defect. */
+  #explains(group: FindingGroup, { spec, seen: [finding] }: Reproducer): boolean {
+    const { seen, spec: own } = group.reproducer;
+    if (!finding) return false;
+    if (!hasComeBack(group)) return isAmong(finding, seen.slice(0, 1));
+    return isAmong(finding, seen) && hasCauseOf(own.sequence, spec.sequence, this.origin.descriptors);
   }
 
   #open(round: number, reproducer: Reproducer): FindingGroup {
@@ -116,8 +123,10 @@ export class FindingGroups {
   }
 
   #note(group: FindingGroup, { seen }: Reproducer): void {
-    for (const finding of seen) this.#everSeen.add(signatureOf(finding));
-    for (const other of seen.slice(1)) group.also.set(signatureOf(other), withoutEvidence(other));
+    for (const finding of seen) {
+      this.#everSeen.add(signatureOf(finding));
+      group.also.set(signatureOf(finding), withoutEvidence(finding));
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 import { readYamlFile } from '../../compose/read-file.ts';
 import { hasCauseOf } from '../../fuzzer/cause.ts';
 import { InputError } from '../../model/errors.ts';
-import { signatureOf, type BriefFinding } from '../../model/records/finding.ts';
+import { isAmong, type BriefFinding } from '../../model/records/finding.ts';
 import type { Sequence } from '../../model/sequence/sequence.ts';
 import { readReplaySettings, readSequence } from '../../sequences/sequence-file.ts';
 import type { Vocabulary } from '../../sequences/sequence-schema.ts';
@@ -17,7 +17,7 @@ export interface KnownHits {
 interface Listed {
   readonly file: string;
   readonly sequence: Sequence;
-  readonly signatures: readonly string[];
+  readonly seen: readonly BriefFinding[];
   hits: number;
 }
 
@@ -36,12 +36,17 @@ export class KnownFindings {
       if (seen.length === 0) {
         throw new InputError(`${file}: a known finding needs "seen", to say how it shows`);
       }
-      return { file, sequence: readSequence(yaml, vocabulary), signatures: seen.map(signatureOf), hits: 0 };
+      return { file, sequence: readSequence(yaml, vocabulary), seen, hits: 0 };
     });
   }
 
   get hits(): KnownHits[] {
     return this.#listed.map(({ file, hits }) => ({ file, hits }));
+  }
+
+  /** Whether a listed finding has this signature, whatever its cause. */
+  lists(finding: BriefFinding): boolean {
+    return this.#listed.some(({ seen }) => isAmong(finding, seen));
   }
 
   /** The round's findings that no listed one explains. */
@@ -58,8 +63,8 @@ export class KnownFindings {
 
   #explaining(finding: BriefFinding, round: Sequence): Listed | undefined {
     return this.#listed.find(
-      ({ signatures, sequence }) =>
-        signatures.includes(signatureOf(finding)) && hasCauseOf(sequence, round, this.vocabulary.descriptors),
+      ({ seen, sequence }) =>
+        isAmong(finding, seen) && hasCauseOf(sequence, round, this.vocabulary.descriptors),
     );
   }
 }

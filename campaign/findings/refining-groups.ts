@@ -41,6 +41,7 @@ export async function refineGroups(
         width: () => Math.ceil(runner.concurrency / busy),
         keepAs: group.name,
         onTrial,
+        isForeign: (finding) => known.lists(finding) || groups.isApart(finding, group),
         onOther(reproducer) {
           const other = { ...reproducer, seen: known.unexplainedIn(reproducer) };
           return groups.isNew(other) ? groups.add(lastRound, other)?.name : undefined;

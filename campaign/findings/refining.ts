@@ -1,19 +1,22 @@
 /** Shrinks a finding, and then measures how often it replays. The shrinking rounds would bias that rate, so they do not count. */
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RoundSpec } from '../../agent/protocol.ts';
 import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
-import type { Recipe } from '../../fuzzer/shrinking/draft.ts';
+import { until } from '../../agent/until.ts';
+import { draftOf, recipeOf, type Recipe } from '../../fuzzer/shrinking/draft.ts';
 import { withMorePasses } from '../../fuzzer/shrinking/passes.ts';
 import { shrink, type Shrunk } from '../../fuzzer/shrinking/shrink.ts';
 import type { Trial } from '../../fuzzer/shrinking/trials.ts';
 import { Random } from '../../model/random.ts';
 import type { Basis } from '../../model/records/basis.ts';
-import { signatureOf, type BriefFinding, type Verdict } from '../../model/records/finding.ts';
+import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import type { Reproducer } from './finding-file.ts';
 import { reproducerOf } from './reproducer.ts';
+import { Symptoms } from './symptoms.ts';
 import { SCRATCH_PREFIX, type RunFolder } from '../store/run-folder.ts';
 import { CONCURRENCY_CHECK_MS, type Runner } from '../fuzz/runner.ts';
 
@@ -25,6 +28,9 @@ const MOST_MENDS = 2;
 
 /** Of the time, at most. */
 const SHARE_FOR_REPLAYS = 0.35;
+
+/** Between the starts of two replays, so that ten long ones do not take ten times as long. */
+const LONGEST_GAP_MS = 10_000;
 
 /** A round that cannot be judged says nothing about a candidate. After this many such rounds it is rejected. */
 const MOST_TRIES = 3;
@@ -55,6 +61,8 @@ export interface Refinement {
   /** The folder in `rounds/` that keeps the last replay which showed the finding. */
   readonly keepAs: string;
   readonly onTrial: (line: TrialLine) => void;
+  /** Whether it is reported apart from this finding. */
+  readonly isForeign: (finding: BriefFinding) => boolean;
   /** Told of a round that failed in another way. Returns the folder in `rounds/` to keep it in, if the failure is new. */
   readonly onOther: (reproducer: Reproducer) => string | undefined;
   /** Told of each better reproducer at once, so that an interruption loses none. */
@@ -67,12 +75,12 @@ export interface Refined extends Reproducer {
 
 export class Refiner {
   readonly #began = performance.now();
-  /** How each recipe went the last time that it showed the finding. */
-  readonly #lastHits = new Map<string, Reproducer>();
+  readonly #symptoms: Symptoms;
+  /** What fired of each recipe, the last time that it showed the finding. */
+  readonly #lastHits = new Map<string, RoundSpec>();
   /** What failed steadily, before it was made smaller. Absent if it never was. */
   #unshrunk: Recipe | undefined;
   #best: Reproducer;
-  #wanted: BriefFinding | undefined;
   #started = 0;
   #lastRoundMs = 0;
   #lastMissMs = 0;
@@ -83,19 +91,20 @@ export class Refiner {
     private readonly refinement: Refinement,
   ) {
     this.#best = refinement.reproducer;
-    this.#wanted = refinement.reproducer.seen[0];
+    this.#symptoms = new Symptoms(refinement.reproducer.seen, refinement.isForeign);
   }
 
   async run(): Promise<Refined> {
     const { reproducer, width } = this.refinement;
     const vocabulary = vocabularyOf(this.runner.cluster);
+    const isOfData = (reproducer.seen[0]?.oracle ?? 'inconsistency') === 'inconsistency';
     let taken: Recipe | undefined;
     const { outcome } = await shrink(reproducer.spec, {
       transport: this.runner.cluster.target.codec,
       descriptors: vocabulary.descriptors,
       isWellFormed: (candidate) => isWellFormed(candidate, vocabulary),
       random: new Random(reproducer.spec.seed),
-      mayOperate: !vocabulary.clientProblem && !vocabulary.leaderProblem,
+      mayOperate: isOfData && !vocabulary.clientProblem && !vocabulary.leaderProblem,
       shownByStep: reproducer.shownByStep,
       spent: () => (performance.now() - this.#began) / this.refinement.budgetMs,
       width,
@@ -106,7 +115,7 @@ export class Refiner {
         this.#take((taken = recipe));
       },
     });
-    if (this.#wanted) await this.#measureAndMend();
+    if (!this.#symptoms.isEmpty) await this.#measureAndMend();
     return { ...this.#best, outcome };
   }
 
@@ -123,10 +132,10 @@ export class Refiner {
       const before = this.#best;
       const { reproduced: hits = 0, judged = 0 } = before.replayed ?? {};
       const unshrunk = shareOf(before) < 1 / 2 && mends === 0 && this.#unshrunk;
-      const mended =
-        unshrunk ||
-        withMorePasses(before.spec, { hits, misses: judged - hits, durationMs: this.#lastMissMs }, 'result');
-      if (!mended || this.#leftMs < 2 * this.#lastRoundMs * this.#wavesAtFullWidth) return;
+      const tally = { hits, misses: judged - hits, durationMs: this.#lastMissMs };
+      const longer = withMorePasses(draftOf(before.spec), tally, 'result');
+      const mended = unshrunk || (longer && recipeOf(longer));
+      if (!mended || this.#leftMs <= this.#lastRoundMs * (this.#wavesAtFullWidth - 1)) return;
       this.#take(mended);
       await this.#measure();
       if (unshrunk && shareOf(this.#best) <= shareOf(before)) {
@@ -141,26 +150,36 @@ export class Refiner {
 
   #take(recipe: Recipe): void {
     const { spec, seen } = this.#best;
-    this.#best = this.#lastHits.get(JSON.stringify(recipe)) ?? { spec: { ...spec, ...recipe }, seen };
+    this.#best = {
+      spec: this.#lastHits.get(JSON.stringify(recipe)) ?? { ...spec, ...recipe },
+      seen: this.#symptoms.seenWith(recipe) ?? seen,
+    };
     this.refinement.onReproducer(this.#best);
   }
 
+  /** As few at once as half of the time allows, since `replay` runs one alone and a race may depend on the load. */
   async #measure(): Promise<void> {
     const { replays, width, onReproducer } = this.refinement;
+    const { spec } = this.#best;
     const rate = { reproduced: 0, judged: 0 };
+    let running = 0;
     const replay = async (): Promise<void> => {
-      const { shows, verdict } = await this.#attempt('replaying', this.#best.spec);
+      running++;
+      const { shows, verdict } = await this.#attempt('replaying', spec).finally(() => running--);
       if (shows) rate.reproduced++;
       if (verdict !== 'unknown') rate.judged++;
-      onReproducer((this.#best = { ...this.#best, replayed: { ...rate } }));
+      const seen = this.#symptoms.seenWith(spec) ?? this.#best.seen;
+      onReproducer((this.#best = { ...this.#best, seen, replayed: { ...rate } }));
     };
-    for (let left = replays; left > 0 && this.#leftMs > 0 && !this.runner.isOver;) {
-      // As few at once as half of the time allows, since `replay` runs one alone and a race may depend on the load.
-      const wanted = Math.ceil((2 * left * this.#lastRoundMs) / this.#leftMs);
-      const length = Math.min(Math.max(wanted, 1), width(), left);
-      left -= length;
-      await Promise.all(Array.from({ length }, replay));
+    const gapMs = Math.min(this.#leftMs / (2 * replays), LONGEST_GAP_MS);
+    const rounds: Promise<void>[] = [];
+    while (rounds.length < replays && this.#leftMs > 0 && !this.runner.isOver) {
+      rounds.push(replay());
+      const dueMs = performance.now() + gapMs;
+      const hasRoom = (): boolean => running === 0 || (running < width() && performance.now() >= dueMs);
+      await Promise.race([Promise.all(rounds), until(hasRoom, Infinity)]);
     }
+    await Promise.all(rounds);
   }
 
   async #tryCandidate(recipe: Recipe): Promise<Trial> {
@@ -182,22 +201,18 @@ export class Refiner {
     const { result } = await runner.run(spec, path);
     const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
     const reproducer = reproducerOf(spec, result, stepMsFor(runner.cluster.timeouts));
-    const wanted = (this.#wanted ??= findings[0]);
-    const hit = findings.find((finding) => wanted && signatureOf(finding) === signatureOf(wanted));
-    if (hit) {
-      const seen = [hit, ...findings.filter((other) => other !== hit)];
-      this.#lastHits.set(JSON.stringify(recipe), { spec: reproducer.spec, seen });
-    }
-    const keepAs = hit ? phase === 'replaying' && refinement.keepAs : refinement.onOther(reproducer);
+    const shows = this.#symptoms.note(recipe, findings);
+    if (shows) this.#lastHits.set(JSON.stringify(recipe), reproducer.spec);
+    const keepAs = shows ? phase === 'replaying' && refinement.keepAs : refinement.onOther(reproducer);
     if (keepAs) folder.moveRound(scratch, keepAs);
     else rmSync(path, { recursive: true, force: true });
     this.#lastRoundMs = durationMs;
-    if (!hit) this.#lastMissMs = durationMs;
+    if (!shows) this.#lastMissMs = durationMs;
     const [shortfall] = steps.flatMap((step) =>
       sequence[step.step]?.optional ? [] : shortfallsOf(step, touchedNothing),
     );
     const size = { steps: sequence.length, repeat: sequence.at(-1)?.repeat };
-    const line = { phase, ...size, verdict, reason, shows: hit !== undefined, shortfall, basis, durationMs };
+    const line = { phase, ...size, verdict, reason, shows, shortfall, basis, durationMs };
     refinement.onTrial(line);
     return line;
   }

@@ -1,5 +1,5 @@
 import { sumOfBases, whyTooFewJudged, type Basis } from '../../model/records/basis.ts';
-import { roundsForAPass, signatureOf } from '../../model/records/finding.ts';
+import { isAmong, roundsForAPass } from '../../model/records/finding.ts';
 import type { BriefFinding, ReplayRate, Verdict } from '../../model/records/finding.ts';
 import { hasHarnessError, verdictOf, type Result } from '../round/conclusion.ts';
 import type { Reproducer } from './finding-file.ts';
@@ -38,9 +38,10 @@ export async function runReplay(
   folder: RunFolder,
 ): Promise<ReplaySummary> {
   const { file, spec, seen, replayed, times, onRound } = replay;
-  const [wanted] = seen;
-  const owed = times === undefined && wanted && replayed?.reproduced ? roundsForAPass(replayed) : undefined;
-  const planned = times ?? owed ?? (wanted ? USUAL_ATTEMPTS : 1);
+  const isFinding = seen.length > 0;
+  const owed =
+    times === undefined && isFinding && replayed?.reproduced ? roundsForAPass(replayed) : undefined;
+  const planned = times ?? owed ?? (isFinding ? USUAL_ATTEMPTS : 1);
   const results: Result[] = [];
   const judgedRounds = (): Result[] => results.filter(({ verdict }) => verdict !== 'unknown');
   // A round that cannot be judged is no miss, so as many again may be run in the place of those.
@@ -49,7 +50,7 @@ export async function runReplay(
       ? results.length === planned
       : judgedRounds().length === owed || results.length === 2 * owed;
   const isSeries = times !== undefined && times > 1;
-  const wasSeen = (finding: BriefFinding): boolean => !wanted || signatureOf(finding) === signatureOf(wanted);
+  const wasSeen = (finding: BriefFinding): boolean => !isFinding || isAmong(finding, seen);
   for (let isLast = false; !isLast;) {
     const result = await runRound(harness, spec, folder.path);
     const round = results.push(result);

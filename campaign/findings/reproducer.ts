@@ -26,9 +26,10 @@ export function reproducerOf(spec: RoundSpec, outcome: StepsAndFindings, stepMs:
     asFired(episode, firings.splice(0, episode.steps.length), stepMs),
   );
   const shownMs = Math.min(...findings.map(({ evidence }) => lastMomentOf(evidence)));
-  const before = steps.filter(({ firedMs = Infinity }) => firedMs <= shownMs).length;
-  const shownByStep = episodes.length > 1 && shownMs < Infinity ? Math.max(before - 1, 0) : undefined;
-  return { spec: { ...spec, sequence: joinEpisodes(episodes) }, seen: findings, shownByStep };
+  const before = steps.filter(({ firedMs }) => firedMs !== undefined && firedMs <= shownMs).length;
+  const sequence = joinEpisodes(episodes);
+  const shownByStep = before < sequence.length && shownMs < Infinity ? Math.max(before - 1, 0) : undefined;
+  return { spec: { ...spec, sequence }, seen: findings, shownByStep };
 }
 
 function asFired({ steps, repeat }: Episode, firings: readonly number[], stepMs: number): Episode {

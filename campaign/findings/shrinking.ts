@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { sumOfBases, whyTooFewJudged, type Basis } from '../../model/records/basis.ts';
 import { messageOf } from '../../model/errors.ts';
 import { withoutEvidence } from '../../model/records/finding.ts';
@@ -40,15 +41,18 @@ export async function runShrink(runner: Runner, job: ShrinkJob, folder: RunFolde
   let file: string | undefined;
   const hasShown = (): boolean => trials.some(({ shows }) => shows);
   const save: Refinement['onReproducer'] = (reproducer) => {
-    if (hasShown()) {
-      file = saveFinding(folder, findingName('shrunk', reproducer.seen), job.origin, reproducer);
-    }
+    if (!hasShown()) return;
+    const earlier = file;
+    file = saveFinding(folder, findingName('shrunk', reproducer.seen), job.origin, reproducer);
+    // The name follows the symptom that shows most.
+    if (earlier && earlier !== file) rmSync(earlier);
   };
   const refined = await new Refiner(runner, folder, {
     ...job,
     width: () => runner.concurrency,
     keepAs: 'shrunk',
     onReproducer: save,
+    isForeign: (finding) => others.isApart(finding),
     onOther: (reproducer) => others.add(trials.length + 1, reproducer)?.name,
     onTrial(line) {
       trials.push(line);

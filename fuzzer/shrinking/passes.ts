@@ -1,13 +1,15 @@
 /** A race that one pass misses, the next may hit. This says how many a round needs. */
-import { draftOf, recipeOf, type Recipe } from './draft.ts';
+import { endsEpisode, MOST_REPEATS } from '../../model/sequence/episodes.ts';
+import { withoutEnding, type Draft } from './draft.ts';
 
-/** That a round misses. A trial must be cheap, and a result must hold on a machine where its race is rarer. */
-const RISKS = { trial: 0.05, result: 0.001 };
-
-const MOST_PASSES = 64;
-
-/** No round is made longer than this. */
-const LONG_ROUND_MS = 30_000;
+/**
+ * The risk that a round misses, and the longest round that it is worth. A trial must be cheap, and a result must hold
+ * on a machine where its race is rarer.
+ */
+const USES = {
+  trial: { risk: 0.05, longestMs: 30_000 },
+  result: { risk: 0.005, longestMs: 120_000 },
+};
 
 /** How a recipe has done. */
 export interface Tally {
@@ -17,17 +19,27 @@ export interface Tally {
   readonly durationMs: number;
 }
 
-/** For one of `passes`. Two misses are added, since a recipe is picked for having done well. */
-export function chanceOfAMiss({ hits, misses }: Tally, passes: number): number {
-  return ((misses + 2) / (hits + misses + 2)) ** (1 / passes);
+/** For a round. Two misses are added, since a recipe is picked for having done well. */
+export function chanceOfAMiss({ hits, misses }: Tally): number {
+  return (misses + 2) / (hits + misses + 2);
+}
+
+/** The last episode gets `repeat` passes, and the others grow or shrink alike, since the race may be in any. */
+export function withPasses(draft: Draft, repeat: number): Draft {
+  const steps = draft.steps.map((step) => {
+    if (!step || !endsEpisode(step)) return step;
+    const own = Math.min(Math.ceil(((step.repeat ?? 1) * repeat) / draft.repeat), MOST_REPEATS);
+    return { ...withoutEnding(step), ...(own > 1 ? { repeat: own } : { heal: true }) };
+  });
+  return { ...draft, steps, repeat };
 }
 
 /** Nothing if it has enough passes, has never run, or cannot be given more. */
-export function withMorePasses(recipe: Recipe, tally: Tally, use: keyof typeof RISKS): Recipe | undefined {
-  if (recipe.sequence.length === 0 || tally.durationMs === 0) return undefined;
-  const draft = draftOf(recipe);
-  const wanted = Math.ceil(Math.log(1 / RISKS[use]) / Math.log(1 / chanceOfAMiss(tally, draft.repeat)));
-  const affordable = Math.floor((draft.repeat * LONG_ROUND_MS) / tally.durationMs);
-  const repeat = Math.min(wanted, affordable, MOST_PASSES);
-  return repeat > draft.repeat ? recipeOf({ ...draft, repeat }) : undefined;
+export function withMorePasses(draft: Draft, tally: Tally, use: keyof typeof USES): Draft | undefined {
+  if (!draft.steps.some(Boolean) || tally.durationMs === 0) return undefined;
+  const { risk, longestMs } = USES[use];
+  const wanted = Math.ceil((draft.repeat * Math.log(1 / risk)) / Math.log(1 / chanceOfAMiss(tally)));
+  const affordable = Math.floor((draft.repeat * longestMs) / tally.durationMs);
+  const repeat = Math.min(wanted, affordable, MOST_REPEATS);
+  return repeat > draft.repeat ? withPasses(draft, repeat) : undefined;
 }

@@ -1,5 +1,5 @@
 /** The ways in which a reproducer can be made smaller, from those that gain most to those that gain least. */
-import { group } from 'd3-array';
+import { group, range } from 'd3-array';
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { descriptorOf, modelOf } from '../../faults/index.ts';
 import { writingFlaw } from '../../faults/spelling.ts';
@@ -58,6 +58,10 @@ function weakened(step: Step, descriptors: Descriptors): Step {
   return { ...step, when, inject };
 }
 
+function without(places: readonly number[]): Edit {
+  return { steps: Object.fromEntries(places.map((place) => [place, null])) };
+}
+
 function placesOf({ steps }: Draft): number[] {
   return [...steps.keys()].filter((place) => steps[place]);
 }
@@ -69,14 +73,13 @@ function placesOf({ steps }: Draft): number[] {
 export function withoutOneStep(draft: Draft): Edit[] {
   const places = placesOf(draft);
   const isWait = (index: number): boolean => draft.steps[places[index] ?? -1]?.when.kind === 'event';
-  const without = (from: number, to: number): Edit => ({
-    steps: Object.fromEntries(places.slice(from, to + 1).map((place) => [place, null])),
-  });
   return [...places.keys()]
     .reverse()
     .flatMap((index) => [
-      ...(isWait(index + 1) ? [without(index, index + 1)] : []),
-      ...(!isWait(index) || index === 0 || index === places.length - 1 ? [without(index, index)] : []),
+      ...(isWait(index + 1) ? [without(places.slice(index, index + 2))] : []),
+      ...(!isWait(index) || index === 0 || index === places.length - 1
+        ? [without(places.slice(index, index + 1))]
+        : []),
     ]);
 }
 
@@ -85,10 +88,19 @@ function withoutChunks(draft: Draft): Edit[] {
   const places = placesOf(draft);
   return (places.length < FEWEST_STEPS_FOR_CHUNKS ? [] : [2, 4]).flatMap((parts) => {
     const size = Math.ceil(places.length / parts);
-    return Array.from({ length: parts }, (_, part) => ({
-      steps: Object.fromEntries(places.slice(part * size, (part + 1) * size).map((place) => [place, null])),
-    }));
+    return Array.from({ length: parts }, (_, part) => without(places.slice(part * size, (part + 1) * size)));
   });
+}
+
+/** Two or more steps off the end or off the start. A failure seldom needs all that came after it or before it. */
+export function withoutAnEnd(draft: Draft): Edit[] {
+  const places = placesOf(draft);
+  const counts = range(2, places.length);
+  const beginsWithAWait = (count: number): boolean => draft.steps[places[count] ?? -1]?.when.kind === 'event';
+  return [
+    ...counts.map((count) => places.slice(-count)),
+    ...counts.filter((count) => !beginsWithAWait(count)).map((count) => places.slice(0, count)),
+  ].map(without);
 }
 
 /** All copies of a fault at once, such as the reads that widened a race. */
@@ -117,12 +129,12 @@ function merges(draft: Draft): Edit[] {
     if (!first || !second || endsEpisode(first) || second.when.kind === 'event' || second.times > 1) {
       return [];
     }
-    const { when, inject, heal } = second;
+    const { when, inject, heal, repeat } = second;
     if (inject.length > 0 && first.times > 1) return [];
     // Where a time is all that a step has, that time stays.
     const waitMs = when.kind === 'after' && inject.length === 0 ? when.ms + (first.lingerMs ?? 0) : 0;
     const lingerMs = (second.lingerMs ?? 0) + waitMs || undefined;
-    const merged = { ...first, inject: [...first.inject, ...inject], lingerMs, heal };
+    const merged = { ...first, inject: [...first.inject, ...inject], lingerMs, heal, repeat };
     const mayGoLater = when.kind !== 'after' && first.when.kind !== 'event' && first.times === 1;
     return [merged, ...(mayGoLater ? [{ ...merged, when }] : [])].map((step) => ({
       steps: { [before]: step, [place]: null },

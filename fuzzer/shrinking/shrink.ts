@@ -5,10 +5,10 @@
 import type { FaultDescriptor } from '../../faults/descriptor.ts';
 import { FAULTS } from '../../faults/index.ts';
 import type { Random } from '../../model/random.ts';
-import { episodesOf, joinEpisodes } from '../../model/sequence/episodes.ts';
 import { faultsIn, type Sequence, type Transport } from '../../model/sequence/sequence.ts';
 import { draftOf, edited, pruned, recipeOf, type Draft, type Recipe } from './draft.ts';
-import { withMorePasses } from './passes.ts';
+import { originalsOf } from './originals.ts';
+import { withMorePasses, withPasses } from './passes.ts';
 import { Reducer } from './reducing.ts';
 import { isWritable, reductionsOf } from './reductions.ts';
 import { Steadier, STEADY_HITS } from './steadying.ts';
@@ -22,7 +22,7 @@ export interface Shrinking extends Rounds {
   /** Leaving out one step can leave another without the name that it uses. */
   isWellFormed(sequence: Sequence): boolean;
   readonly random: Random;
-  /** Whether steps can make client operations on the leader. */
+  /** Whether steps can make client operations on the leader, and those could show the failure. */
   readonly mayOperate: boolean;
   /** The last step that had fired when the failure showed. */
   readonly shownByStep?: number;
@@ -56,14 +56,15 @@ class Shrinker {
 
   async run(): Promise<Shrunk> {
     const [trials, { shrinking }] = [this.#trials, this];
-    const steady = await new Steadier({
+    const found = await new Steadier({
       originals: this.#originals(),
       trials,
       random: shrinking.random,
       vary: (draft) => this.#variantOf(draft),
       spent: () => shrinking.spent(),
     }).run();
-    if (!steady) return { ...this.original, outcome: trials.isStopped ? 'stopped' : 'unseen' };
+    if (!found) return { ...this.original, outcome: trials.isStopped ? 'stopped' : 'unseen' };
+    const { steady, tried } = found;
     this.#take(steady);
     await new Reducer(steady, {
       trials,
@@ -72,29 +73,28 @@ class Shrinker {
       onBetter: (draft) => this.#take(draft),
     }).run();
     const outcome = trials.isStopped ? 'stopped' : 'minimal';
-    if (this.#best.repeat > 1) await this.#settlePasses();
+    if (this.#best.repeat > 1) await this.#settlePasses(tried);
     await trials.allEnded();
     return { ...recipeOf(this.#best), outcome };
   }
 
-  /** What needs more than one pass is a race, and may be rarer on another machine. So it gets passes to spare. */
-  async #settlePasses(): Promise<void> {
-    const once = { ...this.#best, repeat: 1 };
-    if (await this.#trials.meets(once, { hits: STEADY_HITS.variant, misses: 1 })) return this.#take(once);
-    // It may never have run with just these passes.
-    await this.#trials.meets(this.#best, { hits: 1, misses: 1 });
-    const longer = withMorePasses(recipeOf(this.#best), this.#trials.tallyOf(this.#best), 'result');
-    if (longer) this.#take(draftOf(longer));
+  /**
+   * What needs more than one pass is a race, and may be rarer on another machine. So it gets passes to spare. If no
+   * round was left for the best draft, they are reckoned from the one that was `tried` with fewer.
+   */
+  async #settlePasses(tried: Draft): Promise<void> {
+    const trials = this.#trials;
+    const once = withPasses(this.#best, 1);
+    if (await trials.meets(once, { hits: STEADY_HITS.variant, misses: 1 })) return this.#take(once);
+    const known = trials.tallyOf(this.#best).hits > 0 ? this.#best : tried;
+    const longer = withMorePasses(known, trials.tallyOf(known), 'result');
+    if (longer) this.#take(longer);
   }
 
-  /** Each episode alone, from the one in which the failure showed backwards, and then the whole. */
   #originals(): Draft[] {
-    const { sequence } = this.original;
-    const { shownByStep = sequence.length } = this.shrinking;
-    const episodes = episodesOf(sequence).map((episode) => joinEpisodes([episode]));
-    const reached = episodesOf(sequence.slice(0, shownByStep + 1)).length;
-    const inOrder = [...episodes.slice(0, reached).reverse(), ...episodes.slice(reached), sequence];
-    const drafts = inOrder.map((steps) => this.#pruned(draftOf({ ...this.original, sequence: steps })));
+    const drafts = originalsOf(this.original.sequence, this.shrinking.shownByStep).map((sequence) =>
+      this.#pruned(draftOf({ ...this.original, sequence })),
+    );
     return [...new Map(drafts.map((draft) => [keyOf(draft), draft])).values()];
   }
 

@@ -1,14 +1,17 @@
 /** Looks among the episodes of a failed round, and variants of them, for one that fails in nearly every round. */
-import { least, sum } from 'd3-array';
+import { greatest, sum } from 'd3-array';
 import type { Random } from '../../model/random.ts';
 import { endsEpisode } from '../../model/sequence/episodes.ts';
 import { best } from '../best.ts';
-import { draftOf, recipeOf, type Draft } from './draft.ts';
-import { chanceOfAMiss, withMorePasses } from './passes.ts';
+import type { Draft } from './draft.ts';
+import { chanceOfAMiss, withMorePasses, withPasses } from './passes.ts';
 import { keyOf, type Trials } from './trials.ts';
 
 /** A draft is steady if it shows this often in a row. Among many variants, one would do with fewer by luck. */
 export const STEADY_HITS = { original: 4, variant: 10 };
+
+/** Most first hits are luck, so a draft's rounds grow by this factor while it has no miss. */
+const ROUNDS_A_HIT = 4;
 
 /** A round's start and its verdict cost about as much as this many passes. */
 const PASSES_OF_A_VARIANT = 3;
@@ -17,10 +20,13 @@ const PASSES_OF_A_VARIANT = 3;
 const MOST_ROUNDS = { unseen: 10, seen: 30 };
 
 /** Of the time for shrinking, unless no draft is good enough by then: the rate comes before the length. */
-const SHARE_OF_THE_TIME = 0.35;
+const SHARE_OF_THE_TIME = 0.2;
 
-/** With all the passes that it can have. */
-const GOOD_ENOUGH_RATE = 0.8;
+/** The rate is that with all the passes that a trial can have. From fewer hits, the best of many drafts flatters. */
+const GOOD_ENOUGH = { rate: 0.7, hits: 4 };
+
+/** A variant is likelier to lose the cause than to widen the race, so what has not shown yet is mostly run as it is. */
+const CHANCES_TO_VARY = { seen: 0.7, unseen: 0.3 };
 
 export interface Steadying {
   /** The likeliest first. */
@@ -30,6 +36,12 @@ export interface Steadying {
   vary(draft: Draft): Draft;
   /** The share of the time that is gone. */
   spent(): number;
+}
+
+export interface Steadied {
+  readonly tried: Draft;
+  /** The same, with the passes that it needs to show in most rounds. */
+  readonly steady: Draft;
 }
 
 interface Contender {
@@ -44,7 +56,7 @@ export class Steadier {
   constructor(private readonly job: Steadying) {}
 
   /** Nothing if the failure never came back. */
-  async run(): Promise<Draft | undefined> {
+  async run(): Promise<Steadied | undefined> {
     await this.job.trials.runUntil(
       () => this.#steady !== undefined,
       () => {
@@ -54,17 +66,26 @@ export class Steadier {
         return contender.draft;
       },
     );
-    return this.#steady?.draft ?? this.#likeliestWithPasses()?.draft;
+    const draft = this.#steady?.draft;
+    return draft ? { tried: draft, steady: draft } : this.#likeliestWithPasses();
   }
 
   get #wantsRound(): boolean {
     const { trials } = this.job;
     const isSeen = this.#seen.length > 0;
-    const isLate =
-      this.job.spent() > SHARE_OF_THE_TIME && (this.#likeliestWithPasses()?.rate ?? 0) >= GOOD_ENOUGH_RATE;
+    const isLate = this.job.spent() > SHARE_OF_THE_TIME && this.#isGoodEnough;
     const mostRounds = trials.width * (isSeen ? MOST_ROUNDS.seen : MOST_ROUNDS.unseen);
     const rounds = sum(this.#contenders.values(), ({ started }) => started);
     return !isLate && rounds < mostRounds;
+  }
+
+  get #isGoodEnough(): boolean {
+    const likeliest = this.#likeliestWithPasses();
+    if (!likeliest) return false;
+    const { tried, steady } = likeliest;
+    const tally = this.job.trials.tallyOf(tried);
+    const rate = 1 - chanceOfAMiss(tally) ** (steady.repeat / tried.repeat);
+    return rate >= GOOD_ENOUGH.rate && tally.hits >= GOOD_ENOUGH.hits;
   }
 
   get #seen(): Contender[] {
@@ -77,35 +98,36 @@ export class Steadier {
 
   #next(): Contender {
     const { originals, trials, random } = this.job;
-    const flawless = this.#seen.find(
-      ({ draft, started, hitsNeeded }) => trials.tallyOf(draft).misses === 0 && started < hitsNeeded,
-    );
+    const flawless = this.#seen.find(({ draft, started, hitsNeeded }) => {
+      const { hits, misses } = trials.tallyOf(draft);
+      return misses === 0 && started < Math.min(hitsNeeded, ROUNDS_A_HIT * hits);
+    });
     if (flawless) return flawless;
     const untried = originals.find((draft) => !this.#contenders.has(keyOf(draft)));
     if (untried) return this.#enter(untried, STEADY_HITS.original);
-    const parent = this.#parent();
-    const longer = { ...parent, repeat: Math.max(parent.repeat, PASSES_OF_A_VARIANT) };
-    return this.#enter(random.chance(0.7) ? this.job.vary(longer) : longer, STEADY_HITS.variant);
+    const seen = this.#pickSeen();
+    const parent = seen ?? this.#pickOriginal();
+    const longer = withPasses(parent, Math.max(parent.repeat, PASSES_OF_A_VARIANT));
+    const varies = random.chance(CHANCES_TO_VARY[seen ? 'seen' : 'unseen']);
+    return this.#enter(varies ? this.job.vary(longer) : longer, STEADY_HITS.variant);
   }
 
-  /** Those that have shown, and of them the single episodes if there are any: passes repeat only the last episode. */
-  get #promising(): Contender[] {
-    const single = this.#seen.filter(({ draft }) => isOneEpisode(draft));
-    return single.length > 0 ? single : this.#seen;
-  }
-
-  /** By Thompson sampling among those that have shown. Until a single episode has, mostly the likeliest original. */
-  #parent(): Draft {
-    const { originals, trials, random } = this.job;
-    const promising = this.#promising;
-    const isSettled = promising.some(
-      ({ draft }) => isOneEpisode(draft) || random.chance(0.3 / promising.length),
-    );
-    if (!isSettled) return random.pick(random.chance(0.6) ? originals.slice(0, 1) : originals);
-    return best(promising, ({ draft }) => {
-      const { hits, misses } = trials.tallyOf(draft);
-      return random.beta(hits, misses + 1);
+  /** By Thompson sampling. Mostly none until a single episode has shown. */
+  #pickSeen(): Draft | undefined {
+    const { trials, random } = this.job;
+    const seen = this.#seen;
+    if (!seen.some(({ draft }) => isOneEpisode(draft) || random.chance(0.3 / seen.length))) return undefined;
+    return best(seen, ({ draft }) => {
+      const { hits, misses, durationMs } = trials.tallyOf(draft);
+      return worthOf(draft, random.beta(misses + 1, hits), durationMs);
     }).draft;
+  }
+
+  /** The likeliest gets a quarter of the rounds. Of the rest, each gets about as much time as another. */
+  #pickOriginal(): Draft {
+    const { originals, random } = this.job;
+    const among = random.chance(0.25) ? originals.slice(0, 1) : originals;
+    return best(among, (draft) => Math.log(random.fraction()) * lengthOf(draft));
   }
 
   #enter(draft: Draft, hitsNeeded: number): Contender {
@@ -114,16 +136,27 @@ export class Steadier {
     return contender;
   }
 
-  /** What is not steady is made so by more passes. The rate is an estimate. */
-  #likeliestWithPasses(): { draft: Draft; rate: number } | undefined {
+  /** What is not steady is made so by more passes. */
+  #likeliestWithPasses(): Steadied | undefined {
     const { trials } = this.job;
-    const missOfAPass = ({ draft }: Contender): number => chanceOfAMiss(trials.tallyOf(draft), draft.repeat);
-    const likeliest = least(this.#promising, missOfAPass);
-    if (!likeliest) return undefined;
-    const longer = withMorePasses(recipeOf(likeliest.draft), trials.tallyOf(likeliest.draft), 'trial');
-    const draft = longer ? draftOf(longer) : likeliest.draft;
-    return { draft, rate: 1 - missOfAPass(likeliest) ** draft.repeat };
+    const tried = greatest(this.#seen, ({ draft }) => {
+      const tally = trials.tallyOf(draft);
+      return worthOf(draft, chanceOfAMiss(tally), tally.durationMs);
+    })?.draft;
+    return tried && { tried, steady: withMorePasses(tried, trials.tallyOf(tried), 'trial') ?? tried };
   }
+}
+
+/**
+ * Its hits for the time that it takes, since passes fill whatever time a round may have. So few rounds tell little, and
+ * most steps are needless, so the shorter draft has the benefit of the doubt.
+ */
+function worthOf(draft: Draft, chanceOfAMiss: number, durationMs: number): number {
+  return -Math.log(chanceOfAMiss) / durationMs / lengthOf(draft);
+}
+
+function lengthOf({ steps }: Draft): number {
+  return Math.max(steps.filter(Boolean).length, 1);
 }
 
 function isOneEpisode({ steps }: Draft): boolean {

@@ -33,6 +33,10 @@ export function signatureOf({ oracle, check, summary }: BriefFinding): string {
   return `${oracle}/${check}: ${words.replace(PARTICULARS, '#')}`;
 }
 
+export function isAmong(finding: BriefFinding, others: readonly BriefFinding[]): boolean {
+  return others.map(signatureOf).includes(signatureOf(finding));
+}
+
 /** In how many of the rounds that could be judged a finding showed again. */
 export interface ReplayRate {
   readonly reproduced: number;

@@ -1,7 +1,7 @@
 /** Which file replays a round's finding, and which page leads to the round. */
 import { basename, dirname, join, resolve } from 'node:path';
 import { REPORT_FILE } from '../../../campaign/store/run-folder.ts';
-import { signatureOf, type BriefFinding } from '../../../model/records/finding.ts';
+import { isAmong, type BriefFinding } from '../../../model/records/finding.ts';
 import type { FindingFile, RoundPage } from '../data.ts';
 import { campaignResultSchema, fileOf, findingsOf, roundsOf } from '../saved-findings.ts';
 import { namesIn, readFindingFile, readResult, replayedFile } from '../saved.ts';
@@ -31,7 +31,7 @@ function fileInParent(
   if (!result) return undefined;
   const findings = findingsOf(result);
   const keeping = findings.find((finding) => Object.values(roundsOf(finding)).includes(round));
-  const alike = findings.filter((finding) => shown.map(signatureOf).includes(signatureOf(finding)));
+  const alike = findings.filter((finding) => isAmong(finding, shown));
   // Two defects may have one symptom, and nothing says which of them a later round showed.
   const finding = keeping ?? (alike.length === 1 ? alike[0] : undefined);
   return finding ? fileOf(finding, parent, result) : replayedFile(result);

@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { parse } from 'yaml';
 import { withLag } from '../../../agent/round/settling.ts';
 import { FindingGroups } from '../../../campaign/findings/finding-groups.ts';
 import { KnownFindings } from '../../../campaign/findings/known.ts';
 import { reproducerOf } from '../../../campaign/findings/reproducer.ts';
+import { Symptoms } from '../../../campaign/findings/symptoms.ts';
 import { roundsForAPass } from '../../../model/records/finding.ts';
 import { formatSequenceFile } from '../../../sequences/sequence-file.ts';
 import { RunFolder } from '../../../campaign/store/run-folder.ts';
@@ -71,6 +73,37 @@ describe('grouping', () => {
       { check: 'a', hits: 2, also: [{ check: 'b' }] },
       { check: 'c', hits: 1, also: [{ check: 'a' }] },
     ]);
+    const checksIn = ({ file }) => parse(readFileSync(file, 'utf8')).seen.map(({ check }) => check);
+    expect(findings.map(checksIn)).toEqual([['a', 'b'], ['c']]);
+  });
+});
+
+describe('symptoms', () => {
+  const rules = (checks) =>
+    [...checks].map((check) => ({ oracle: 'inconsistency', check, summary: '', model: 'network' }));
+  const recipe = (workload) => ({ sequence: [], workload });
+  const hitsAmong = (symptoms, rounds) => rounds.filter((round) => symptoms.note(recipe('kv'), rules(round)));
+
+  test('a round is a hit by any of them, and what comes with one is another', () => {
+    const symptoms = new Symptoms(rules('ab'), () => false);
+    expect(hitsAmong(symptoms, ['', 'c', 'b', 'bc', 'c', 'd'])).toEqual(['b', 'bc', 'c']);
+  });
+
+  test('what is reported apart never becomes one', () => {
+    const symptoms = new Symptoms(rules('ab'), ({ check }) => check !== 'd');
+    expect(hitsAmong(symptoms, ['b', 'ac', 'c', 'cd'])).toEqual(['ac']);
+    expect(symptoms.seenWith(recipe('kv'))).toEqual(rules('a'));
+  });
+
+  test('a sequence that has shown nothing yet takes its first failure', () => {
+    expect(hitsAmong(new Symptoms([], () => false), ['', 'b', 'a', 'b'])).toEqual(['b', 'b']);
+  });
+
+  test('a recipe is known by the one that it shows most, and not by one that never came back', () => {
+    const symptoms = new Symptoms(rules('abcd'), () => false);
+    symptoms.note(recipe('bulk'), rules('b'));
+    hitsAmong(symptoms, ['cd', 'd']);
+    expect(['kv', 'watch'].map((name) => symptoms.seenWith(recipe(name)))).toEqual([rules('dcb'), undefined]);
   });
 });
 
@@ -97,6 +130,19 @@ describe('causes', () => {
       { round: 1, hits: 3, steps: 1, replayed: { reproduced: 9 } },
       { round: 2, hits: 1, replayed: undefined },
     ]);
+  });
+
+  test('once a finding has come back, each of its symptoms counts for it', () => {
+    const groups = new FindingGroups(new RunFolder(folderWith()), { composeFiles: [], runtime: 'local' });
+    const other = { ...seen[0], check: 'stale-listing' };
+    const group = groups.add(1, hit(['pause']));
+    groups.save(group, {
+      ...hit(['pause']),
+      seen: [other, ...seen],
+      replayed: { reproduced: 9, judged: 10 },
+    });
+    groups.add(2, hit(['pause', 'kill']));
+    expect(groups.summarise()).toMatchObject([{ check: 'stale-listing', hits: 2, also: seen }]);
   });
 
   function knowing(files) {

@@ -3,6 +3,7 @@ import { median } from 'd3-array';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Random } from '../../../model/random.ts';
+import { episodesOf } from '../../../model/sequence/episodes.ts';
 import { shrink } from '../../../fuzzer/shrinking/shrink.ts';
 import { isWellFormed } from '../../../sequences/well-formed.ts';
 import { SEEDED } from '../../support/codecs.ts';
@@ -102,6 +103,18 @@ test.for([
   );
 });
 
+test('a race at a time is widened by waiting for a message after that time', async () => {
+  const timed = (ms, fault) => ({ when: { kind: 'after', ms }, times: 1, inject: [fault] });
+  const original = [timed(0, RESTART), timed(400, { kind: 'pause', node: 'leader' })];
+  const chanceOf = ([first, second]) => {
+    const waitedMs = (first?.lingerMs ?? 0) + (second?.when.ms ?? 0);
+    if (!hasApart([first, second].filter(Boolean), 'restart', 'pause') || waitedMs < 300) return 0;
+    return second.when.message === 'append-reply' ? 1 : 0.03;
+  };
+  const results = await manyTimes(20, (seed) => shrunk(original, chanceOf, { seed, width: 12 }));
+  expect(results.filter(({ sequence }) => chanceOf(sequence) === 1).length).toBeGreaterThan(12);
+});
+
 test('a wait for a state change stays while the step before it does', async () => {
   const wait = { when: { kind: 'event', event: 'leader' }, times: 1, inject: [] };
   const original = [
@@ -144,17 +157,43 @@ test('the episode and the workload that failed are found, and two episodes stay 
   expect(two.sequence[0].heal).toBe(true);
 });
 
-test('a race in the first of two episodes ends up alone, though the whole shows it as often', async () => {
-  const sequence = [{ ...at('before-leader-send', TERM), heal: true }, noise(0), noise(1)];
-  // Only the last episode has passes, so the rate of the whole stays that of one.
-  const chanceOf = (steps) => {
-    const passes = steps.some(({ heal }) => heal) ? (steps.at(-1).repeat ?? 1) : 1;
-    return has(steps, 'term') * (1 - 0.7 ** (1 / passes));
-  };
-  const results = await manyTimes(20, (seed) =>
-    shrunk(sequence, chanceOf, { seed, width: 8, shownByStep: 0 }),
+test('a race that needs two episodes gets passes in both', async () => {
+  const sequence = [{ ...at('before-leader-send', TERM), heal: true }, at('before-leader-send', RESTART)];
+  const rateOf = (steps) =>
+    (episodesOf(steps).length > 1 && has(steps, 'restart')) *
+    (1 - 0.8 ** (episodesOf(steps).find((episode) => has(episode.steps, 'term'))?.repeat ?? 0));
+  const rates = await manyTimes(20, async (seed) => {
+    const random = new Random(seed);
+    const attempt = async (recipe) => ({ shows: random.chance(rateOf(recipe.sequence)), durationMs: 1000 });
+    return rateOf((await shrunk(sequence, () => 0, { seed, width: 8, attempt })).sequence);
+  });
+  expect(rates.filter((rate) => rate < 0.8)).toEqual([]);
+});
+
+test('the first round has none of the faults that came after the failure had shown', async () => {
+  const sequence = [{ ...noise(0), heal: true }, at('before-leader-send', TERM), noise(1), noise(2)];
+  const tried = [];
+  const attempt = async (recipe) => tried.push(recipe.sequence) && 'stop';
+  await shrunk(sequence, () => 0, { attempt, shownByStep: 1 });
+  expect(tried).toEqual([[sequence[1], at('after-leader-send')]]);
+});
+
+test('a race that cannot be widened gets short passes, and so many that it shows', async () => {
+  const sequence = Array.from({ length: 10 }, (_, index) => noise(index)).with(
+    2,
+    at('before-leader-send', TERM),
   );
-  expect(results.filter(({ rate }) => rate < 0.9)).toEqual([]);
+  const rateOf = (steps) => has(steps, 'term') * (1 - 0.95 ** (steps.at(-1)?.repeat ?? 1));
+  const rates = await manyTimes(30, async (seed) => {
+    const random = new Random(seed);
+    let rounds = 0;
+    const attempt = async ({ sequence: steps }) => {
+      const durationMs = 2000 + 500 * steps.length * (steps.at(-1)?.repeat ?? 1);
+      return ++rounds > 150 ? 'stop' : { shows: random.chance(rateOf(steps)), durationMs };
+    };
+    return rateOf((await shrunk(sequence, () => 0, { seed, width: 12, attempt })).sequence);
+  });
+  expect(median(rates)).toBeGreaterThan(0.75);
 });
 
 test('a step that makes a failure reliable is seldom given up for a lucky round', async () => {
@@ -227,15 +266,19 @@ test.for([
   ['ends on time if they can', 1000, false],
 ])('the search for a wider race %s', async ([, durationMs, goesOn]) => {
   const step = at('after-leader-send', { kind: 'pause', node: 'leader', forMs: 300 });
-  const results = await manyTimes(20, (seed) => {
+  const roundsTaken = await manyTimes(20, async (seed) => {
     const random = new Random(seed);
-    const attempt = async ({ sequence, load }) => ({
-      shows: has(sequence, 'pause') && random.chance(load === 'steady' ? 1 : 0.3),
-      durationMs,
-    });
-    return shrunk([step], () => 0, { seed, width: 4, attempt, spent: () => 0.5 });
+    let [rounds, untilTaken] = [0, undefined];
+    const attempt = async ({ sequence }) => {
+      rounds++;
+      return { shows: has(sequence, 'pause') && random.chance(0.2), durationMs };
+    };
+    const onBetter = () => (untilTaken ??= rounds);
+    await shrunk([step], () => 0, { seed, width: 4, attempt, onBetter, spent: () => 0.5 });
+    return untilTaken;
   });
-  expect(results.filter(({ load }) => load === 'steady').length > 15).toBe(goesOn);
+  // Thirty rounds for each cluster are the most.
+  expect(median(roundsTaken) === 120).toBe(goesOn);
 });
 
 test.for(['before-leader-send', 'after-leader-send'])(
