@@ -20,7 +20,7 @@ function replay(
   sequence: Mistake['proof'],
   times: string,
   out: string,
-): ReplaySummary {
+): Promise<ReplaySummary> {
   writeFileSync(`${out}.yml`, stringify({ version: 1, ...sequence }));
   return resultOf(
     ['replay', `${out}.yml`, ...flags, '--runtime', 'local', '--times', times, '--out', out],
@@ -32,9 +32,9 @@ printRow('rounds that failed', 'with it', 'without it', 'with no faults');
 for (const { name, host, edits, proof } of files.map(readMistake)) {
   const scratch = mkdtempSync(join(tmpdir(), 'conan-bench-'));
   const summaries = [
-    replay(plant(host, edits), proof, values.times, join(scratch, 'with')),
-    replay(plant(host, []), proof, values.times, join(scratch, 'without')),
-    replay(plant(host, edits), { fast: proof.fast, steps: [] }, '1', join(scratch, 'no-faults')),
+    await replay(plant(host, edits), proof, values.times, join(scratch, 'with')),
+    await replay(plant(host, []), proof, values.times, join(scratch, 'without')),
+    await replay(plant(host, edits), { fast: proof.fast, steps: [] }, '1', join(scratch, 'no-faults')),
   ];
   printRow(name.slice(0, 30), ...summaries.map(({ reproduced, judged }) => `${reproduced} of ${judged}`));
   const [planted, ...controls] = summaries;

@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { duration } from '../../model/parsing/schemas.ts';
 import { findProgram } from '../../runtime/host/programs.ts';
-import { refine, search } from './campaign.ts';
+import { search } from './campaign.ts';
+import { replay, shrink } from './finding.ts';
 import { describe, type Row } from './results.ts';
 import { allSubjects } from './subjects.ts';
 
@@ -44,18 +45,24 @@ async function kept<Result>(path: string, measure: () => Result | Promise<Result
 
 const rows: Row[] = [];
 for (const seed of flags.seeds.split(',').map(Number)) {
+  /** Each gives its row, once its finding has been replayed. */
+  const pending: (() => Promise<Row>)[] = [];
   for (const subject of subjects) {
     for (const strategy of flags.strategies.split(',')) {
       const folder = join(flags.out, flags.budget, `${subject.name}-${strategy}-${seed}`);
       const searched = await kept(`${folder}.json`, () =>
         search(subject, { strategy, seed, limitMs }, folder),
       );
-      const file = flags.shrink ? searched.hit?.file : undefined;
-      const refined = file
-        ? await kept(`${folder}-shrunk.json`, () => refine(subject, file, folder))
-        : undefined;
-      rows.push({ subject: subject.name, strategy, searched, refined });
+      const hit = flags.shrink ? searched.hit : undefined;
+      const shrunk = hit && (await kept(`${folder}-shrunk.json`, () => shrink(subject, hit.file, folder)));
+      pending.push(async () => {
+        const replayed =
+          shrunk && (await kept(`${folder}-replayed.json`, () => replay(subject, shrunk.file, folder)));
+        return { subject: subject.name, strategy, searched, shrunk, replayed };
+      });
     }
   }
+  // A replay has one cluster at a time, where a campaign or a shrinking fills the machine.
+  rows.push(...(await Promise.all(pending.map((rowOf) => rowOf()))));
 }
 console.log(describe(rows, limitMs / 1000));

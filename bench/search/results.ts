@@ -1,13 +1,15 @@
 /** Turns the campaigns into the benchmark's tables. */
 import { groups, rollups, sum } from 'd3-array';
 import { median } from '../support/figures.ts';
-import type { Refinement, Search } from './campaign.ts';
+import type { Search } from './campaign.ts';
+import type { Replayed, Shrunk } from './finding.ts';
 
 export interface Row {
   readonly subject: string;
   readonly strategy: string;
   readonly searched: Search;
-  readonly refined?: Refinement;
+  readonly shrunk?: Shrunk;
+  readonly replayed?: Replayed;
 }
 
 function table(rows: readonly (readonly (string | number)[])[]): string {
@@ -24,14 +26,14 @@ function describeFinds(rows: readonly Row[]): string {
     name,
     seeds.map(({ searched }) => searched.hit?.seconds ?? '-').join(', '),
     [...new Set(seeds.flatMap(({ searched }) => searched.hit?.signature.slice(0, 70) ?? []))].join('; '),
-    seeds.flatMap(({ refined }) => refined?.steps ?? []).join(', '),
-    seeds.flatMap(({ refined }) => (refined ? describeRate(refined) : [])).join(', '),
+    seeds.flatMap(({ shrunk }) => shrunk?.steps ?? []).join(', '),
+    seeds.flatMap(({ replayed }) => (replayed ? describeRate(replayed) : [])).join(', '),
   ]);
   return table([['Subject', 'Strategy', 'Seconds, by seed', 'Shown as', 'Steps', 'Of 10 replays'], ...body]);
 }
 
-function describeRate({ replayed, control }: Refinement): string {
-  return `${replayed.reproduced}${control ? ', and WITHOUT THE MISTAKE TOO' : ''}`;
+function describeRate({ reproduced, control }: Replayed): string {
+  return `${reproduced}${control ? ', and WITHOUT THE MISTAKE TOO' : ''}`;
 }
 
 /** A miss counts as the whole budget, which flatters it. */
@@ -41,14 +43,15 @@ function describeTotals(rows: readonly Row[], limitSeconds: number): string {
     const found = subjects.filter(
       ([, seeds]) => 2 * seeds.filter(({ searched }) => searched.hit).length > seeds.length,
     );
-    const refined = own.flatMap((row) => row.refined ?? []);
+    const steps = own.flatMap(({ shrunk }) => shrunk?.steps ?? []);
+    const rates = own.flatMap(({ replayed }) => replayed ?? []);
     return [
       strategy,
       `${found.length} of ${subjects.length}`,
       sum(own, ({ searched }) => searched.hit?.seconds ?? limitSeconds),
       `${sum(own, ({ searched }) => searched.unknown)} of ${sum(own, ({ searched }) => searched.rounds)}`,
-      refined.length > 0 ? median(refined.map(({ steps }) => steps)) : '',
-      `${refined.filter(({ replayed }) => replayed.reproduced >= 8).length} of ${refined.length}`,
+      steps.length > 0 ? median(steps) : '',
+      `${rates.filter(({ reproduced }) => reproduced >= 8).length} of ${rates.length}`,
     ];
   });
   const head = [
