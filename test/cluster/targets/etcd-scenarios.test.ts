@@ -21,6 +21,17 @@ test.for([
   expect(status, output).toBe(checks.length > 0 ? 1 : 0);
 });
 
+test('a power cut undoes a snapshot on etcd-current', async (context) => {
+  needRuntime(context, 'local', 'etcd-current');
+  needFuse(context);
+  const { result, output } = await replayExample('etcd/defects/snapshot-undone.yml', {
+    env: { ETCD: 'etcd-current' },
+  });
+  expect(result.findings, output).toContainEqual(
+    expect.objectContaining({ check: 'lost-write', model: 'network' }),
+  );
+});
+
 // 3.4.23 is older than the fixes of these reports.
 const REPORTS = [
   ['15220-early-progress.yml', 'watch-progress'],
