@@ -12,6 +12,9 @@ import { replay, shrink } from './finding.ts';
 import { describe, type Row } from './results.ts';
 import { allSubjects } from './subjects.ts';
 
+/** A replay has one cluster at a time, where a campaign or a shrinking fills the machine. Ten starve two cores. */
+const REPLAYS_AT_ONCE = 4;
+
 const { values: flags, positionals: names } = parseArgs({
   allowPositionals: true,
   options: {
@@ -62,7 +65,9 @@ for (const seed of flags.seeds.split(',').map(Number)) {
       });
     }
   }
-  // A replay has one cluster at a time, where a campaign or a shrinking fills the machine.
-  rows.push(...(await Promise.all(pending.map((rowOf) => rowOf()))));
+  const lane = async (): Promise<void> => {
+    for (let rowOf; (rowOf = pending.shift());) rows.push(await rowOf());
+  };
+  await Promise.all(Array.from({ length: REPLAYS_AT_ONCE }, lane));
 }
 console.log(describe(rows, limitMs / 1000));
