@@ -6,7 +6,7 @@ import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
 import { until } from '../../agent/until.ts';
 import { draftOf, recipeOf, type Recipe } from '../../fuzzer/shrinking/draft.ts';
-import { withMorePasses } from '../../fuzzer/shrinking/passes.ts';
+import { timeOfAllPasses, withMorePasses } from '../../fuzzer/shrinking/passes.ts';
 import { shrink, type Shrunk } from '../../fuzzer/shrinking/shrink.ts';
 import type { Trial } from '../../fuzzer/shrinking/trials.ts';
 import { Random } from '../../model/random.ts';
@@ -182,17 +182,17 @@ export class Refiner {
     await Promise.all(rounds);
   }
 
-  async #tryCandidate(recipe: Recipe): Promise<Trial> {
+  async #tryCandidate(recipe: Recipe): Promise<Trial | 'stop'> {
     for (let tries = 1; ; tries++) {
       const { budgetMs, replays } = this.refinement;
       const reservedMs = Math.min(SHARE_FOR_REPLAYS * budgetMs, 2 * replays * this.#lastRoundMs);
       if (this.runner.isOver || this.#leftMs <= reservedMs) return 'stop';
-      const trial = await this.#attempt('shrinking', recipe);
-      if (trial.verdict !== 'unknown' || tries === MOST_TRIES) return trial;
+      const { verdict, ...trial } = await this.#attempt('shrinking', recipe);
+      if (verdict !== 'unknown' || tries === MOST_TRIES) return trial;
     }
   }
 
-  async #attempt(phase: TrialLine['phase'], recipe: Recipe): Promise<TrialLine> {
+  async #attempt(phase: TrialLine['phase'], recipe: Recipe): Promise<Trial & { verdict: Verdict }> {
     const { runner, folder, refinement } = this;
     const { sequence } = recipe;
     const spec = { ...refinement.reproducer.spec, ...recipe };
@@ -207,13 +207,14 @@ export class Refiner {
     if (keepAs) folder.moveRound(scratch, keepAs);
     else rmSync(path, { recursive: true, force: true });
     this.#lastRoundMs = durationMs;
-    if (!shows) this.#lastMissMs = durationMs;
+    const fired = steps.map((step) => step.fired);
+    const fullMs = timeOfAllPasses(sequence, fired, durationMs);
+    if (!shows) this.#lastMissMs = fullMs;
     const [shortfall] = steps.flatMap((step) =>
       sequence[step.step]?.optional ? [] : shortfallsOf(step, touchedNothing),
     );
     const size = { steps: sequence.length, repeat: sequence.at(-1)?.repeat };
-    const line = { phase, ...size, verdict, reason, shows, shortfall, basis, durationMs };
-    refinement.onTrial(line);
-    return line;
+    refinement.onTrial({ phase, ...size, verdict, reason, shows, shortfall, basis, durationMs });
+    return { verdict, shows, durationMs: fullMs };
   }
 }

@@ -1,5 +1,7 @@
 /** A race that one pass misses, the next may hit. This says how many a round needs. */
-import { endsEpisode, MOST_REPEATS } from '../../model/sequence/episodes.ts';
+import { max, sum } from 'd3-array';
+import { endsEpisode, episodesOf, MOST_REPEATS } from '../../model/sequence/episodes.ts';
+import type { Sequence } from '../../model/sequence/sequence.ts';
 import { withoutEnding, type Draft } from './draft.ts';
 
 /**
@@ -15,8 +17,18 @@ const USES = {
 export interface Tally {
   readonly hits: number;
   readonly misses: number;
-  /** Of its last round, and of a miss if there was one: a crash cuts a round short, and a deadline draws it out. */
+  /** For all passes of its last round, and of a miss if there was one: a missed deadline draws a round out. */
   readonly durationMs: number;
+}
+
+/** A crash, or a cluster that does not recover, ends a round early. A build without the defect makes every pass. */
+export function timeOfAllPasses(sequence: Sequence, fired: readonly number[], durationMs: number): number {
+  const episodes = episodesOf(sequence);
+  let place = 0;
+  const begun = sum(episodes, ({ steps }) =>
+    max(steps, ({ times }) => Math.ceil((fired[place++] ?? 0) / times)),
+  );
+  return begun > 0 ? (durationMs * sum(episodes, ({ repeat }) => repeat)) / begun : durationMs;
 }
 
 /** For a round. Two misses are added, since a recipe is picked for having done well. */

@@ -2,15 +2,18 @@
 import { recipeOf, type Draft, type Recipe } from './draft.ts';
 import type { Tally } from './passes.ts';
 
-/** What a round says about a recipe. */
-export type Trial = { readonly shows: boolean; readonly durationMs: number } | 'stop';
+/** What a round says about a recipe. The time is that of all its passes. */
+export interface Trial {
+  readonly shows: boolean;
+  readonly durationMs: number;
+}
 
 export interface Rounds {
   /** How many can run at once just now. */
   width(): number;
   /** Resolves when the width is worth another look, although no round has ended. */
   pause(): Promise<unknown>;
-  attempt(recipe: Recipe): Promise<Trial>;
+  attempt(recipe: Recipe): Promise<Trial | 'stop'>;
 }
 
 export type Goal = Pick<Tally, 'hits' | 'misses'>;

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Random } from '../../../model/random.ts';
 import { episodesOf } from '../../../model/sequence/episodes.ts';
+import { timeOfAllPasses } from '../../../fuzzer/shrinking/passes.ts';
 import { shrink } from '../../../fuzzer/shrinking/shrink.ts';
 import { isWellFormed } from '../../../sequences/well-formed.ts';
 import { SEEDED } from '../../support/codecs.ts';
@@ -168,6 +169,20 @@ test('a race that needs two episodes gets passes in both', async () => {
     return rateOf((await shrunk(sequence, () => 0, { seed, width: 8, attempt })).sequence);
   });
   expect(rates.filter((rate) => rate < 0.8)).toEqual([]);
+});
+
+test.for([
+  ['made every pass', [1, 18, 9], 1000],
+  ['gave up some passes halfway', [1, 18, 2], 1000],
+  ['ended in the first pass of nine', [1, 1, 0], 5000],
+  ['ended in the first episode', [1, 0, 0], 10_000],
+])('the time for passes is reckoned from a round that %s', ([, fired, expectedMs]) => {
+  const sequence = [
+    { ...noise(0), heal: true },
+    { ...noise(1), times: 2 },
+    { ...noise(2), repeat: 9 },
+  ];
+  expect(timeOfAllPasses(sequence, fired, 1000)).toBe(expectedMs);
 });
 
 test('the first round has none of the faults that came after the failure had shown', async () => {
