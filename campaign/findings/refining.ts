@@ -1,7 +1,6 @@
 /** Shrinks a finding, and then measures how often it replays. The shrinking rounds would bias that rate, so they do not count. */
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RoundSpec } from '../../agent/protocol.ts';
 import { stepMsFor } from '../../agent/round/deadlines.ts';
 import { shortfallsOf } from '../../checker/tested/steps.ts';
 import { until } from '../../agent/until.ts';
@@ -15,6 +14,7 @@ import type { BriefFinding, Verdict } from '../../model/records/finding.ts';
 import { isWellFormed } from '../../sequences/well-formed.ts';
 import { vocabularyOf } from '../vocabulary.ts';
 import type { Reproducer } from './finding-file.ts';
+import { FiredSteps } from './fired-steps.ts';
 import { reproducerOf } from './reproducer.ts';
 import { Symptoms } from './symptoms.ts';
 import { SCRATCH_PREFIX, type RunFolder } from '../store/run-folder.ts';
@@ -76,8 +76,7 @@ export interface Refined extends Reproducer {
 export class Refiner {
   readonly #began = performance.now();
   readonly #symptoms: Symptoms;
-  /** What fired of each recipe, the last time that it showed the finding. */
-  readonly #lastHits = new Map<string, RoundSpec>();
+  readonly #firedSteps = new FiredSteps();
   /** What failed steadily, before it was made smaller. Absent if it never was. */
   #unshrunk: Recipe | undefined;
   #best: Reproducer;
@@ -151,7 +150,7 @@ export class Refiner {
   #take(recipe: Recipe): void {
     const { spec, seen } = this.#best;
     this.#best = {
-      spec: this.#lastHits.get(JSON.stringify(recipe)) ?? { ...spec, ...recipe },
+      spec: { ...spec, ...this.#firedSteps.of(recipe) },
       seen: this.#symptoms.seenWith(recipe) ?? seen,
     };
     this.refinement.onReproducer(this.#best);
@@ -202,7 +201,7 @@ export class Refiner {
     const { verdict, reason, findings, steps, touchedNothing, basis, durationMs } = result;
     const reproducer = reproducerOf(spec, result, stepMsFor(runner.cluster.timeouts));
     const shows = this.#symptoms.note(recipe, findings);
-    if (shows) this.#lastHits.set(JSON.stringify(recipe), reproducer.spec);
+    if (shows) this.#firedSteps.note(recipe, reproducer.spec);
     const keepAs = shows ? phase === 'replaying' && refinement.keepAs : refinement.onOther(reproducer);
     if (keepAs) folder.moveRound(scratch, keepAs);
     else rmSync(path, { recursive: true, force: true });

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { withLag } from '../../../agent/round/settling.ts';
 import { FindingGroups } from '../../../campaign/findings/finding-groups.ts';
+import { FiredSteps } from '../../../campaign/findings/fired-steps.ts';
 import { KnownFindings } from '../../../campaign/findings/known.ts';
 import { reproducerOf } from '../../../campaign/findings/reproducer.ts';
 import { Symptoms } from '../../../campaign/findings/symptoms.ts';
@@ -166,6 +167,17 @@ describe('causes', () => {
     expect(() => knowing({ 'a.yml': 'version: 1\nsteps: []\n' })).toThrow(
       /a\.yml: a known finding needs "seen"/,
     );
+  });
+
+  test('a step that never fired stays out when its recipe gets more passes', () => {
+    const recipe = (kinds, repeat) => ({
+      sequence: kinds.map(stepOf).with(-1, { ...stepOf(kinds.at(-1)), repeat }),
+      workload: 'kv',
+    });
+    const firedSteps = new FiredSteps();
+    firedSteps.note(recipe(['pause', 'kill'], 3), recipe(['pause'], 3));
+    expect(firedSteps.of(recipe(['pause', 'kill'], 25))).toEqual(recipe(['pause'], 25));
+    expect(firedSteps.of(recipe(['kill', 'pause'], 25))).toEqual(recipe(['kill', 'pause'], 25));
   });
 
   test('a reproducer has what fired of each episode, and the time that was spent waiting', () => {
