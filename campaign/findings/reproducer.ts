@@ -26,7 +26,7 @@ export function reproducerOf(spec: RoundSpec, outcome: StepsAndFindings, stepMs:
     asFired(episode, firings.splice(0, episode.steps.length), stepMs),
   );
   const shownMs = Math.min(...findings.map(({ evidence }) => lastMomentOf(evidence)));
-  const before = steps.filter(({ firedMs }) => firedMs !== undefined && firedMs <= shownMs).length;
+  const before = steps.filter(({ firedMs = Infinity }) => firedMs <= shownMs).length;
   const sequence = joinEpisodes(episodes);
   const shownByStep = before < sequence.length && shownMs < Infinity ? Math.max(before - 1, 0) : undefined;
   return { spec: { ...spec, sequence }, seen: findings, shownByStep };

@@ -1,6 +1,7 @@
 /** One defect often breaks several rules, and not the same ones each time. This keeps those of a finding that is refined. */
 import { sort } from 'd3-array';
-import type { Recipe } from '../../fuzzer/shrinking/draft.ts';
+import { draftOf, type Recipe } from '../../fuzzer/shrinking/draft.ts';
+import { keyOf } from '../../fuzzer/shrinking/trials.ts';
 import { getOrInsert } from '../../model/maps.ts';
 import { signatureOf, type BriefFinding } from '../../model/records/finding.ts';
 
@@ -29,13 +30,13 @@ export class Symptoms {
     if (!findings.some((finding) => this.isEmpty || isSymptom(finding))) return false;
     const own = findings.filter((finding) => isSymptom(finding) || !this.isForeign(finding));
     for (const finding of own) this.#all.set(signatureOf(finding), finding);
-    getOrInsert(this.#hits, keyOf(recipe), () => []).push(...own);
+    getOrInsert(this.#hits, keyOf(draftOf(recipe)), () => []).push(...own);
     return true;
   }
 
   /** All that have come back, and first the one that this recipe has shown most. Nothing if it has shown none. */
   seenWith(recipe: Recipe): BriefFinding[] | undefined {
-    const hits = this.#hits.get(keyOf(recipe));
+    const hits = this.#hits.get(keyOf(draftOf(recipe)));
     if (!hits) return undefined;
     const tallies = [...this.#all].map(([signature, last]) => {
       const alike = hits.filter((finding) => signatureOf(finding) === signature);
@@ -43,8 +44,4 @@ export class Symptoms {
     });
     return sort(tallies, ({ count }) => -count).flatMap(({ finding }) => finding ?? []);
   }
-}
-
-function keyOf({ sequence, workload, load }: Recipe): string {
-  return JSON.stringify([sequence, workload, load]);
 }
