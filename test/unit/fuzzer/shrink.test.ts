@@ -158,6 +158,19 @@ test('the episode and the workload that failed are found, and two episodes stay 
   expect(two.sequence[0].heal).toBe(true);
 });
 
+test('a race in the first of two episodes ends up alone, though the whole shows it as often', async () => {
+  const sequence = [{ ...at('before-leader-send', TERM), heal: true }, noise(0), noise(1)];
+  // Here passes do nothing for the first of two episodes, so the rate of the whole stays that of one.
+  const chanceOf = (steps) => {
+    const passes = steps.some(({ heal }) => heal) ? (steps.at(-1).repeat ?? 1) : 1;
+    return has(steps, 'term') * (1 - 0.7 ** (1 / passes));
+  };
+  const results = await manyTimes(20, (seed) =>
+    shrunk(sequence, chanceOf, { seed, width: 8, shownByStep: 0 }),
+  );
+  expect(results.filter(({ rate }) => rate < 0.9)).toEqual([]);
+});
+
 test('a race that needs two episodes gets passes in both', async () => {
   const sequence = [{ ...at('before-leader-send', TERM), heal: true }, at('before-leader-send', RESTART)];
   const rateOf = (steps) =>
