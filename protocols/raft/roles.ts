@@ -23,6 +23,8 @@ interface NodeState {
   leads: boolean;
   /** Whether it has asked for votes, and not followed or led since. */
   isCandidate: boolean;
+  /** Whether it has started again since it last asked for votes. */
+  hasRestarted: boolean;
   /** The last term in which each change was reported, so that a broadcast to several peers counts once. */
   readonly reported: Map<Change, bigint>;
   readonly termsLed: Set<bigint>;
@@ -63,7 +65,11 @@ export class RaftRoles implements RoleTracker {
 
   /** A process that starts again starts as a follower. */
   restarted(node: string): void {
-    for (const group of this.#groups.values()) getOrInsert(group.nodes, node, freshState).leads = false;
+    for (const group of this.#groups.values()) {
+      const state = getOrInsert(group.nodes, node, freshState);
+      state.leads = false;
+      state.hasRestarted = true;
+    }
   }
 
   forget(node: string): void {
@@ -75,6 +81,8 @@ export class RaftRoles implements RoleTracker {
     // Term 0 marks a message that is forwarded for a client.
     if (term === undefined || term === 0n) return;
     const group = this.#groupNamed(message.group);
+    // It may have lost its term with its data, and win one that it has had before.
+    if (message.class === 'vote' && group.nodes.get(node)?.hasRestarted) group.nodes.delete(node);
     const state = getOrInsert(group.nodes, node, freshState);
     const report = (point: Change): void => {
       const change = { node, point, source: 'wire', term: String(term), group: message.group } as const;
@@ -130,7 +138,14 @@ export class RaftRoles implements RoleTracker {
 }
 
 function freshState(): NodeState {
-  return { term: 0n, leads: false, isCandidate: false, reported: new Map(), termsLed: new Set() };
+  return {
+    term: 0n,
+    leads: false,
+    isCandidate: false,
+    hasRestarted: false,
+    reported: new Map(),
+    termsLed: new Set(),
+  };
 }
 
 function isFromLeader(message: Message): boolean {

@@ -50,6 +50,16 @@ describe('where a pre-vote carries the next term', () => {
     expect(send('a', 'append-reply', 3, { rejected: true })).toEqual(['step-down', 'term', 'rejection']);
     expect([send('a', 'append', 2), roles.leads('a')]).toEqual([[], false]);
   });
+
+  test.for([3, 1])('a leader of term 3 that restarts without its data can win term %i', (term) => {
+    const { roles, send } = watch();
+    send('a', 'vote', 3);
+    send('a', 'heartbeat', 3);
+    roles.restarted('a');
+    expect([send('a', 'heartbeat', 3), roles.leads('a')]).toEqual([[], false]);
+    expect([send('a', 'vote', term), send('a', 'append', term)]).toEqual([['term', 'election'], ['leader']]);
+    expect([send('a', 'vote', term), roles.statusOf('a')]).toEqual([[], { role: 'leader', term: `${term}` }]);
+  });
 });
 
 describe('where messages state the role, and groups share a transport', () => {
