@@ -7,11 +7,16 @@ import type { Check } from '../oracle.ts';
 /** A step that was not carried out leaves untested whatever it was written to test. */
 export const checkStepsWereDone: Check = (observations) => {
   const idle = idleFaultsOf(observations);
-  return (observations.steps ?? [])
-    .filter(({ optional }) => !optional)
-    .flatMap((step) => shortfallsOf(step, idle))
-    .map((reason) => ({ reason }));
+  const owed = (observations.steps ?? []).filter(({ optional }) => !optional);
+  const reasons = [...owed.flatMap(passesMissedBy), ...owed.flatMap((step) => shortfallsOf(step, idle))];
+  return [...new Set(reasons)].map((reason) => ({ reason }));
 };
+
+/** A finding's rate holds for all its passes. An episode that never began shows in its steps. */
+function passesMissedBy({ fired, passes }: StepOutcome): string[] {
+  if (fired === 0 || !passes || passes.made >= passes.asked) return [];
+  return [`the sequence ended after ${passes.made} of the ${passes.asked} passes of an episode`];
+}
 
 /** What a step left undone: its firings, and those of the `idle` faults that are its own. */
 export function shortfallsOf(step: StepOutcome, idle: readonly FaultSubject[]): string[] {
@@ -39,7 +44,7 @@ export function idleFaultsOf({ steps = [], faults = [] }: Observations): FaultSu
     .filter((asked) => !faults.some((seen) => isOf(asked, seen) && seen.fault === asked.fault));
   // A role names other nodes from pass to pass.
   const hasTouchedInAnotherPass = (idle: FaultSubject): boolean =>
-    steps.some((step) => step.isRepeated && isOf(step, idle)) &&
+    steps.some((step) => step.passes && isOf(step, idle)) &&
     faults.some((other) => isOf(idle, other) && other.fault === idle.fault && other.touchedMs !== undefined);
   const inVain = faults
     .filter((fault) => fault.touchedMs === undefined && !hasTouchedInAnotherPass(fault))

@@ -33,8 +33,8 @@ export interface StepOutcome extends StepHits, Cause {
   /** The kinds of those that should show in the trace. */
   readonly faults?: readonly string[];
   readonly optional?: boolean;
-  /** Set if its episode runs more than once. */
-  readonly isRepeated?: boolean;
+  /** Those of its episode, if that was to run more than once. */
+  readonly passes?: { readonly made: number; readonly asked: number };
   /** When it first fired, on the trace's clock. */
   readonly firedMs?: number;
 }

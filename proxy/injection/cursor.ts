@@ -30,13 +30,13 @@ export interface CursorListeners {
 export class Cursor {
   /** How often each step has fired. */
   readonly fired: number[];
+  /** By the last step of their episode. */
+  readonly #passes = new Map<number, number>();
   /** By step. A member waits while its operation is matched, so each glob is compiled only once. */
   readonly #fileMatchers: readonly (((event: FileEvent) => boolean) | undefined)[];
   #index = 0;
   /** Of the armed step, since it was armed. */
   #firings = 0;
-  /** How often the present episode has run to its end. */
-  #passes = 0;
   #isHealing = false;
   #isStopped = false;
   #isPaused = false;
@@ -107,6 +107,11 @@ export class Cursor {
   /** How long the armed step has yet to wait, if it waits for its time. */
   get dueInMs(): number | undefined {
     return this.isTiming ? this.#dueMs - performance.now() : undefined;
+  }
+
+  /** How often the episode of a step has run to its end, or was given up. */
+  passesAround(step: number): number {
+    return this.#passes.get(spanAround(this.injection.sequence, step).last) ?? 0;
   }
 
   matchMessage(at: TriggerPoint, flight: Flight): Firing | undefined {
@@ -207,8 +212,9 @@ export class Cursor {
     const step = sequence[index];
     [this.#index, this.#firings] = [index + 1, 0];
     if (!step || !endsEpisode(step)) return;
-    if (++this.#passes < (step.repeat ?? 1)) this.#index = spanAround(sequence, index).first;
-    else this.#passes = 0;
+    const passes = this.passesAround(index) + 1;
+    this.#passes.set(index, passes);
+    if (passes % (step.repeat ?? 1) > 0) this.#index = spanAround(sequence, index).first;
     this.#isHealing = true;
     void this.listeners.heal().then(() => {
       this.#isHealing = false;

@@ -118,9 +118,14 @@ export class Injector {
       times,
       faults: inject.filter((fault) => this.#descriptorOf(fault).family !== 'client').map(({ kind }) => kind),
       optional,
-      isRepeated: repeatAround(this.injection.sequence, step) > 1 || undefined,
+      passes: this.#passesAround(step),
       firedMs: this.#firedMs[step],
     }));
+  }
+
+  #passesAround(step: number): StepOutcome['passes'] {
+    const asked = repeatAround(this.injection.sequence, step);
+    return asked > 1 ? { made: this.cursor.passesAround(step), asked } : undefined;
   }
 
   /** Waits until the steps that are due at once have fired, and their faults have taken hold. */

@@ -103,6 +103,15 @@ describe('a step', () => {
     expect(doubtsOf({ steps: [{ ...step, optional: true }], trace })).toEqual([]);
   });
 
+  test('is not carried out while its episode has passes left, which is said once', () => {
+    const doubtsAfter = (made, optional?) =>
+      doubtsOf({
+        steps: [0, 1].map((step) => ({ step, fired: 1, times: 1, optional, passes: { made, asked: 62 } })),
+      });
+    expect(doubtsAfter(1)).toEqual(['the sequence ended after 1 of the 62 passes of an episode']);
+    expect([doubtsAfter(62), doubtsAfter(1, true)]).toEqual([[], []]);
+  });
+
   test('is carried out if each fault touched something in any of its firings', () => {
     const steps = [{ step: 0, fired: 2, times: 2, faults: ['restart', 'write', 'release'] }];
     expect(doubtsOf({ steps, trace: [ended('restart', 1), ended('restart', 0)] })).toEqual([]);

@@ -55,9 +55,12 @@ test('a repeated episode fires each step anew in each pass, and a pass can be gi
   await pass('append', 'snapshot', 'append', 'snapshot');
   await recover(toy, 'n1', 2);
   expect([cursor.fired, cursor.isOwed, cursor.isOver]).toEqual([[3, 1], false, false]);
+  const passes = () => toy.proxy.injections.first.outcomes.map((outcome) => outcome.passes);
+  expect(passes()).toEqual(Array(2).fill({ made: 2, asked: 3 }));
   await pass('append', 'append', 'snapshot');
   await vi.waitUntil(() => !cursor.isHealing);
   expect([cursor.fired, toy.proxy.progress]).toEqual([[5, 2], 'done']);
+  expect(passes()).toEqual(Array(2).fill({ made: 3, asked: 3 }));
 });
 
 test('no pass writes to the key of an earlier one', async () => {
