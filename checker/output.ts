@@ -1,11 +1,11 @@
 /** What the members printed, and how they died. */
 import { groups } from 'd3-array';
-import { causeOf } from '../model/records/observations.ts';
+import { causeOfDeath } from './cause-of-death.ts';
 import { MOST_EXAMPLES, type Check, type Doubt, type Violation } from './oracle.ts';
 
 /** One finding for each cause of death, however many members it struck. An ignored one leaves the round unjudged. */
 export const checkCrashes: Check = ({ crashes }) => {
-  const byCause = groups(crashes, causeOf);
+  const byCause = groups(crashes, causeOfDeath);
   return byCause.map(([cause, struck]): Violation | Doubt => {
     const nodes = nodesOf(struck);
     const summary = `${nodes.join(', ')} crashed: ${cause}`;

@@ -3,9 +3,10 @@ import { sort } from 'd3-array';
 import { draftOf, type Recipe } from '../../fuzzer/shrinking/draft.ts';
 import { keyOf } from '../../fuzzer/shrinking/trials.ts';
 import { getOrInsert } from '../../model/maps.ts';
-import { signatureOf, type BriefFinding } from '../../model/records/finding.ts';
+import { isAmong, signatureOf, type BriefFinding } from '../../model/records/finding.ts';
 
 export class Symptoms {
+  readonly #listed: readonly BriefFinding[];
   /** By signature, in the order in which they were met. Undefined for one that has not come back. */
   readonly #all: Map<string, BriefFinding | undefined>;
   /** By recipe, what its hits showed. */
@@ -16,8 +17,8 @@ export class Symptoms {
     seen: readonly BriefFinding[],
     private readonly isForeign: (finding: BriefFinding) => boolean,
   ) {
-    const own = seen.filter((finding, place) => place === 0 || !isForeign(finding));
-    this.#all = new Map(own.map((finding) => [signatureOf(finding), undefined]));
+    this.#listed = seen.filter((finding, place) => place === 0 || !isForeign(finding));
+    this.#all = new Map(this.#listed.map((finding) => [signatureOf(finding), undefined]));
   }
 
   get isEmpty(): boolean {
@@ -26,7 +27,8 @@ export class Symptoms {
 
   /** Says whether the round is a hit. If so, whatever else it showed is a symptom from now on. */
   note(recipe: Recipe, findings: readonly BriefFinding[]): boolean {
-    const isSymptom = (finding: BriefFinding): boolean => this.#all.has(signatureOf(finding));
+    const isSymptom = (finding: BriefFinding): boolean =>
+      isAmong(finding, this.#listed) || this.#all.has(signatureOf(finding));
     if (!findings.some((finding) => this.isEmpty || isSymptom(finding))) return false;
     const own = findings.filter((finding) => isSymptom(finding) || !this.isForeign(finding));
     for (const finding of own) this.#all.set(signatureOf(finding), finding);

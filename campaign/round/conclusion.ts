@@ -1,3 +1,4 @@
+import { causeOfDeath } from '../../checker/cause-of-death.ts';
 import { judge, type Judgement } from '../../checker/judge.ts';
 import type { Limits } from '../../checker/oracle.ts';
 import { basisOf } from '../../checker/tested/basis.ts';
@@ -6,7 +7,6 @@ import { idleFaultsOf } from '../../checker/tested/steps.ts';
 import type { Basis, RefusingMember } from '../../model/records/basis.ts';
 import type { FaultSubject } from '../../model/records/fault-record.ts';
 import type { Finding, Verdict } from '../../model/records/finding.ts';
-import { causeOf } from '../../model/records/observations.ts';
 import type { WorkloadSet } from '../../workloads/workload-set.ts';
 import { INTERRUPTED, type Judged, type RunRecord, type Tally } from './run-record.ts';
 import { saveDescriptions, saveObservations } from '../store/saved-round.ts';
@@ -43,7 +43,7 @@ export function conclude(record: RunRecord, workloads: WorkloadSet): Result {
     refusing: refusingMembersOf(observations),
     stoppedByDamage: (observations.damageStops ?? []).map((stop) => ({
       node: stop.node,
-      cause: causeOf(stop),
+      cause: causeOfDeath(stop),
     })),
     touchedNothing: idleFaultsOf(observations),
     messages: basis.decoded + basis.unread,

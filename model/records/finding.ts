@@ -33,8 +33,12 @@ export function signatureOf({ oracle, check, summary }: BriefFinding): string {
   return `${oracle}/${check}: ${words.replace(PARTICULARS, '#')}`;
 }
 
+/** A crash that is listed by its exit status alone stands for every complaint that may follow it. */
 export function isAmong(finding: BriefFinding, others: readonly BriefFinding[]): boolean {
-  return others.map(signatureOf).includes(signatureOf(finding));
+  const own = signatureOf(finding);
+  return others
+    .map(signatureOf)
+    .some((listed) => own === listed || (finding.check === 'crash' && own.startsWith(`${listed}: `)));
 }
 
 /** In how many of the rounds that could be judged a finding showed again. */

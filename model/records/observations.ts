@@ -19,10 +19,6 @@ export interface Crash {
   readonly isIgnored?: boolean;
 }
 
-export function causeOf({ fatalLine, exitCode }: Crash): string {
-  return fatalLine ?? `exit status ${exitCode ?? 'unknown'}`;
-}
-
 /** A line that one of the user's patterns calls a finding. */
 export interface OutputMatch {
   readonly pattern: string;

@@ -104,8 +104,8 @@ function inTheOutput({ node, line, source }: EvidencePart, records: RoundRecords
 
 function ofACrash({ nodes, output }: EvidencePart, summary: string, records: RoundRecords): Caption[] {
   if (!Array.isArray(nodes) || !Array.isArray(output)) return [];
-  // The summary names the members first, and quotes their fatal line, if they printed one, after a colon.
-  const cause = summary.slice(summary.indexOf(': ') + 1).trim();
+  // The summary ends with the members' own words, if they left any.
+  const cause = summary.replace(/^.*?: (exit status \d+: )?/, '').trim();
   const wasAnnounced = output.some((line) => isText(line) && line.includes(cause));
   return nodes.filter(isText).flatMap((node): Caption[] => {
     const fatalLine = wasAnnounced ? [printing(node, cause, records)] : [];

@@ -159,6 +159,12 @@ test.for([
     [/^1010 n2 exits/],
   ],
   [
+    'crash',
+    { trace: [exit(1010, 'n1')], crashes: [{ node: 'n1', exitCode: 1, output: ['failed: no log'] }] },
+    'A node exited by itself.',
+    [/n1 prints: failed: no log/, /^1010 n1 exits/],
+  ],
+  [
     'output-pattern',
     {
       history: call(0, 'write', 1, { type: 'fail', error: 'corrupt' }),
