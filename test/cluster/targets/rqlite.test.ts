@@ -63,6 +63,12 @@ test("a compressed snapshot passes between the official image's nodes, with TLS 
   expect(JSON.stringify([run.trace, run.history, run.result, run.output])).not.toContain('sesame');
 });
 
+test('a member of rqlite 8.17.0 that cannot restart is quoted', async (context) => {
+  const { status, output } = await replayExample('rqlite/gap-in-log.yml', { env: needRqlite(context) });
+  expect(status, output).toBe(1);
+  expect(output).toMatch(/crashed: exit status 1: failed to open store: /);
+});
+
 test('a lost Execute response makes rqlite 8.17.0 insert a row twice', async (context) => {
   const env = needRqlite(context);
   const { status, output, result, history } = await replayExample('rqlite/duplicate-insert.yml', { env });
